@@ -1,0 +1,5 @@
+import sys
+
+from regdesk.cli import main
+
+sys.exit(main())

@@ -1,0 +1,41 @@
+"""R's `confint`."""
+
+from regdesk.analyses.core.analysis import Analysis
+from regdesk.analyses.core.coefficients import interval_fields, term_field
+from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.model_notes import error_notes
+from regdesk.analyses.core.options import ModelChoice
+from regdesk.analyses.core.r_code import model_name, vcov_code
+from regdesk.analyses.core.result import Field, Layout, RCall, Result, ResultTable
+from regdesk.data.table import Table
+from regdesk.formula.deparse import r_value
+
+
+def compute(table: Table, model: Model) -> Result:
+    level = model.spec.level
+    arguments = model_name(model) if level == 0.95 else f"{model_name(model)}, level = {r_value(level)}"
+    code = (
+        f"lmtest::coefci({arguments}, vcov. = {vcov_code(model)})"
+        if model.is_robust
+        else f"confint({arguments})"
+    )
+    ends = interval_fields(level, *model.interval(model.fit.coefficients, model.std_errors))
+    title = f"{100 * level:g}% confidence intervals"
+    intervals = ResultTable(
+        "intervals",
+        title,
+        (term_field(model), Field("estimate", None, model.fit.coefficients), *ends),
+        Layout.MATRIX,
+    )
+    return Result(f"{title} for {model.name}", [RCall(code), intervals, *error_notes(model)])
+
+
+ANALYSIS = Analysis(
+    "confint",
+    "Confidence intervals",
+    "For each coefficient, the range of values that the data are compatible with.",
+    "Analyse/Read the model",
+    210,
+    (ModelChoice(),),
+    compute,
+)

@@ -1,0 +1,1 @@
+"""What every analysis is made of: options, fitted models, results and plot descriptions."""

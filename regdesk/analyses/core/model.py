@@ -1,0 +1,242 @@
+"""A fitted model, and the quantities that most analyses read from it. Undefined values are NaN."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from regdesk.analyses.core.spec import CLASSICAL, ModelSpec
+from regdesk.data.table import Table
+from regdesk.engine import influence, sandwich
+from regdesk.engine.arrays import Floats, Ints, Mask
+from regdesk.engine.distributions import f_p_value, t_critical, t_p_value
+from regdesk.engine.least_squares import Fit, OutOfRange, least_squares
+from regdesk.errors import UserError
+from regdesk.formula.design import Design
+from regdesk.formula.frame import Frame, build_frame, expand_for
+from regdesk.formula.schema import Coding, Schema
+
+
+def fit_model(table: Table, spec: ModelSpec, within: Mask | None = None) -> Model:
+    """`within` restricts the fit to some rows; `scale` and `poly` still learn from all, as in R."""
+    if spec.cluster:
+        known = ~table[spec.cluster].missing()
+        within = known if within is None else within & known
+    formula = expand_for(spec.formula, table)
+    frame = build_frame(table, formula, spec.weights, dict(spec.references), Coding(spec.coding), within)
+    design = frame.design
+    outcome = frame.observed - design.offset() if formula.offsets else frame.observed
+    try:
+        fit = least_squares(design, outcome, frame.weights, formula.intercept)
+    except OutOfRange as error:
+        name = (*design.schema.names, design.schema.variables[0].label)[error.column]
+        raise UserError(f"The values of {name} are too large or too small to fit. Change its unit.") from None
+    return Model(spec, table, frame, fit)
+
+
+def ratio(top: Floats, bottom: Floats) -> Floats:
+    """As in R, 0/0 is NaN and 1/0 is infinite."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.divide(top, bottom)
+
+
+@dataclass(frozen=True)
+class FTest:
+    statistic: float
+    df1: int
+    df2: int
+
+    @property
+    def p_value(self) -> float:
+        return float(f_p_value(self.statistic, self.df1, self.df2))
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Arrays for coefficients have an entry for each name, aliased or not; for rows, one for each used."""
+
+    spec: ModelSpec
+    table: Table
+    frame: Frame
+    fit: Fit
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+    @property
+    def design(self) -> Design:
+        return self.frame.design
+
+    @property
+    def schema(self) -> Schema:
+        return self.design.schema
+
+    @property
+    def outcome_label(self) -> str:
+        return self.schema.variables[0].label
+
+    @property
+    def rows(self) -> Ints:
+        return self.design.rows
+
+    @property
+    def n(self) -> int:
+        return self.design.row_count
+
+    @property
+    def df(self) -> int:
+        return self.n - self.fit.rank
+
+    @property
+    def model_df(self) -> int:
+        return self.fit.rank - self.schema.intercept
+
+    @property
+    def sigma(self) -> float:
+        return math.sqrt(self.fit.rss / self.df) if self.df else math.nan
+
+    @cached_property
+    def ess(self) -> float:
+        """About the mean where there is an intercept, else about zero. An offset explains nothing."""
+        return float((self.fit.effects[int(self.schema.intercept) :] ** 2).sum())
+
+    @property
+    def tss(self) -> float:
+        return self.ess + self.fit.rss
+
+    @property
+    def r_squared(self) -> float:
+        return self.ess / self.tss if self.tss else math.nan
+
+    @property
+    def adjusted_r_squared(self) -> float:
+        if not (self.df and self.tss):
+            return math.nan
+        return 1 - self.fit.rss / self.tss * (self.n - self.schema.intercept) / self.df
+
+    @property
+    def log_likelihood(self) -> float:
+        if not self.fit.rss:
+            return math.inf
+        of_weights = 0.0 if self.frame.weights is None else float(np.log(self.frame.weights).sum())
+        return (of_weights - self.n * (math.log(2 * math.pi * self.fit.rss / self.n) + 1)) / 2
+
+    @property
+    def aic(self) -> float:
+        return 2 * (self.fit.rank + 1) - 2 * self.log_likelihood
+
+    @property
+    def bic(self) -> float:
+        return math.log(self.n) * (self.fit.rank + 1) - 2 * self.log_likelihood
+
+    @cached_property
+    def fitted(self) -> Floats:
+        return self.frame.observed - self.fit.residuals
+
+    @cached_property
+    def is_perfect(self) -> bool:
+        """The residuals are no larger than the rounding of the outcome."""
+        if self.fit.rss > 1e-6 * self.tss > 1e-20 * self.n * self.fit.centres[-1] ** 2:
+            return False
+        return self.fit.rss <= 1e-30 * float(np.square(self.weighted(self.frame.observed)).sum())
+
+    def weighted(self, values: Floats) -> Floats:
+        """Times √weight."""
+        return values if self.frame.weights is None else values * np.sqrt(self.frame.weights)
+
+    @cached_property
+    def weighted_residuals(self) -> Floats:
+        return self.weighted(self.fit.residuals)
+
+    @cached_property
+    def leverage(self) -> Floats:
+        return influence.leverage(self.design, self.fit, self.frame.weights)
+
+    @cached_property
+    def standardised_residuals(self) -> Floats:
+        sigma = math.nan if self.is_perfect else self.sigma
+        return influence.standardised(self.weighted_residuals, self.leverage, sigma)
+
+    @cached_property
+    def cooks_distance(self) -> Floats:
+        return influence.cooks_distance(self.standardised_residuals, self.leverage, self.fit.rank)
+
+    @property
+    def is_robust(self) -> bool:
+        return bool(self.spec.cluster) or self.spec.se != CLASSICAL
+
+    @cached_property
+    def clusters(self) -> Ints | None:
+        """Each row's cluster, numbered from 0."""
+        if not self.spec.cluster:
+            return None
+        distinct, numbers = np.unique(self.table[self.spec.cluster].data[self.rows], return_inverse=True)
+        if len(distinct) < 2:
+            raise UserError(f"Clustered errors need at least two clusters, and {self.spec.cluster} has one.")
+        return numbers
+
+    @cached_property
+    def spread(self) -> Floats:
+        """The covariance of the estimates in the fit's orthonormal coordinates.
+
+        Every standard error, interval and Wald test comes from this, so all follow the model's choice.
+        """
+        if not (self.is_robust and self.df):
+            return np.eye(self.fit.rank) * self.sigma**2
+        scores = self.weighted(self.weighted_residuals)
+        if self.clusters is not None:
+            return sandwich.clustered(self.design, self.fit, scores, self.clusters)
+        if self.spec.se == "HC1":
+            scores = scores * math.sqrt(self.n / self.df)
+        elif self.spec.se != "HC0":
+            scores = scores / influence.free_share(self.leverage) ** (0.5 if self.spec.se == "HC2" else 1)
+        return sandwich.heteroskedastic(self.design, self.fit, scores)
+
+    def errors_of(self, coordinates: Floats) -> Floats:
+        """Standard errors of combinations of the coefficients, given as `fit.orthonormal` gives them."""
+        spread_out = self.spread @ coordinates if self.is_robust else self.sigma**2 * coordinates
+        errors: Floats = np.sqrt(np.maximum(np.einsum("ij,ij->j", coordinates, spread_out), 0))
+        return errors
+
+    @cached_property
+    def std_errors(self) -> Floats:
+        errors = np.full(self.design.width, np.nan)
+        errors[self.fit.kept] = self.errors_of(self.fit.root_covariance.T)
+        return errors
+
+    @cached_property
+    def t_values(self) -> Floats:
+        return ratio(self.fit.coefficients, self.std_errors)
+
+    @cached_property
+    def p_values(self) -> Floats:
+        return t_p_value(self.t_values, self.df)
+
+    def interval(self, estimates: Floats, errors: Floats) -> tuple[Floats, Floats]:
+        """At the model's confidence level."""
+        margin = t_critical(self.spec.level, self.df) * errors
+        return estimates - margin, estimates + margin
+
+    def wald_test(self, coordinates: Floats, departures: Floats) -> FTest:
+        """That independent combinations (as for `errors_of`) take the values from which they depart."""
+        basis, triangle = np.linalg.qr(coordinates)
+        spread, count = basis.T @ self.spread @ basis, len(departures)
+        if self.fit.rss == 0 and self.df and departures.any():
+            return FTest(math.inf, count, self.df)
+        if not (count and np.isfinite(spread).all() and np.linalg.matrix_rank(spread, rtol=1e-12) == count):
+            return FTest(math.nan, count, self.df)
+        distances = np.linalg.solve(triangle.T, departures)
+        return FTest(float(distances @ np.linalg.solve(spread, distances)) / count, count, self.df)
+
+    @cached_property
+    def overall_test(self) -> FTest:
+        """That every coefficient but the intercept is zero."""
+        first = int(self.schema.intercept)
+        if self.is_robust:
+            return self.wald_test(np.eye(self.fit.rank)[:, first:], self.fit.effects[first:])
+        statistic = ratio(np.array(self.ess), np.array(self.model_df * self.sigma**2))
+        return FTest(float(statistic), self.model_df, self.df)

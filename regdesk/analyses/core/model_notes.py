@@ -1,0 +1,96 @@
+"""Plain notes on whatever is unusual about a fit."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.result import Note
+from regdesk.data.table import Table
+from regdesk.formula.frame import describe_rows
+from regdesk.formula.syntax import variable_names
+from regdesk.phrases import counted, listed, row_numbers
+
+_MOST_ALIASES_EXPLAINED = 5
+
+
+def model_notes(model: Model) -> list[Note]:
+    """Everything that the summary says. Other analyses usually need only `error_notes`."""
+    texts = (*_rows_left_out(model), *_aliases(model), *_shape(model))
+    return [*map(Note, texts), *error_notes(model)]
+
+
+def exclusion_notes(table: Table) -> list[Note]:
+    if not table.excluded_count:
+        return []
+    return [Note(f"Filtered out or excluded: {table.excluded_count:,} of {counted(table.row_count, 'row')}.")]
+
+
+def error_notes(model: Model) -> list[Note]:
+    """For any result that shows standard errors, intervals or tests of this model."""
+    notes = []
+    if model.clusters is not None:
+        count = int(model.clusters.max()) + 1
+        few = " With so few clusters they tend to be too small." if count < 30 else ""
+        notes.append(f"Standard errors are clustered by {model.spec.cluster} ({count:,} clusters).{few}")
+    elif model.is_robust:
+        notes.append(f"Standard errors are robust to unequal variance ({model.spec.se}).")
+        if model.spec.se in ("HC2", "HC3") and len(alone := model.rows[model.leverage == 1]):
+            notes.append(f"They are undefined, as {describe_rows(alone)} has leverage 1. Choose HC1.")
+    if model.spec.chosen_by:
+        notes.append(
+            f"The predictors were chosen by {model.spec.chosen_by} on these same data, so the p-values "
+            "are too small and the intervals too narrow."
+        )
+    return [Note(text) for text in notes]
+
+
+def _rows_left_out(model: Model) -> Iterator[str]:
+    frame, table = model.frame, model.table
+    if len(frame.missing_rows):
+        left_out = counted(len(frame.missing_rows), "row")
+        yield f"{left_out} left out for missing values: {describe_rows(frame.missing_rows)}."
+    used_names = [name for node in model.schema.formula.variables for name in variable_names(node)]
+    for name in dict.fromkeys([*used_names, *model.spec.columns]):
+        if name in table and (stray := table[name].stray_text):
+            rows = sorted(stray)
+            texts = listed([f"“{stray[row]}”" for row in rows[:8]], total=len(rows))
+            yield f"{name} holds text that counts as missing in {row_numbers(rows)}: {texts}."
+    for label, rows_lost in frame.undefined.items():
+        yield f"{label} is undefined in {describe_rows(rows_lost)}, which count as missing."
+    if len(frame.weightless_rows):
+        weightless = describe_rows(frame.weightless_rows)
+        yield f"Weight zero, so not in the fit or its degrees of freedom: {weightless}."
+
+
+def _aliases(model: Model) -> Iterator[str]:
+    names = model.schema.names
+    aliased = np.flatnonzero(np.isnan(model.fit.coefficients)).tolist()
+    for column in aliased[:_MOST_ALIASES_EXPLAINED]:
+        sources = [names[k] for k in model.fit.determining_columns(column) if k or not model.schema.intercept]
+        cause = f"it is determined by {listed(sources)}" if sources else "it does not vary in the rows used"
+        yield f"{names[column]} has no estimate (NA): {cause}."
+    if others := [names[column] for column in aliased[_MOST_ALIASES_EXPLAINED:]]:
+        yield f"Also determined by earlier columns: {listed(others)}."
+
+
+def _shape(model: Model) -> Iterator[str]:
+    if not model.df:
+        yield (
+            f"With {counted(model.n, 'row')} and as many coefficients the fit is exact, and nothing is left "
+            "to estimate the error from. Standard errors, tests and intervals are undefined. "
+            "Use fewer predictors or more rows."
+        )
+    elif not model.tss:
+        yield f"{model.outcome_label} is the same in every row used, so R² and the tests are undefined."
+    elif model.is_perfect:
+        yield "The fit is essentially perfect: the residuals are only rounding, so the tests mean nothing."
+    if not model.schema.intercept and model.schema.terms:
+        yield (
+            "With no intercept, R² is uncentred: it compares the model with predicting zero, not the mean. "
+            "It cannot be set beside the R² of a model that has an intercept."
+        )
+    elif model.schema.intercept and not model.schema.terms:
+        yield "With no predictors, the intercept is the mean of the outcome, and there is no R² or F test."
+    if model.schema.formula.offsets:
+        yield "R² and F describe the outcome after the offset is taken away."

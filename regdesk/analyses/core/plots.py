@@ -1,0 +1,143 @@
+"""Plot descriptions: plain data that any view can draw. All text is plain text.
+
+Colours are roles, and the view picks the ink. Points with a NaN coordinate are not drawn.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+from regdesk.engine.arrays import Floats, Ints
+
+
+class Ink(Enum):
+    DATA = auto()
+    FIT = auto()
+    GUIDE = auto()
+    ALERT = auto()
+
+
+Colour = Ink | int
+"""A role, or a position in the plot's `legend`."""
+
+
+@dataclass(frozen=True)
+class Link:
+    """A request for another analysis, made by clicking."""
+
+    analysis: str
+    options: Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    x: Floats
+    y: Floats
+    rows: Ints | None = None
+    """Each point's position in the table. With it, points are named on hover and can be selected."""
+    sizes: Floats | None = None
+    """From 0 to 1, in proportion to area."""
+    groups: Ints | None = None
+    """Each point's position in the legend."""
+    names: Mapping[int, str] = field(default_factory=dict)
+    """Text to write beside a few points, by their index."""
+    noun: str = "Point"
+    """What hovering calls a point that is not a row: 'Resample' gives 'Resample 12'."""
+    colour: Colour = Ink.DATA
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    x: Floats
+    y: Floats
+    colour: Colour = Ink.FIT
+    dashed: bool = False
+
+
+@dataclass(frozen=True)
+class Rule:
+    """An endless line through (x, y). It is level by default; an infinite slope makes it upright."""
+
+    x: float = 0.0
+    y: float = 0.0
+    slope: float = 0.0
+    colour: Colour = Ink.GUIDE
+    label: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    x: Floats
+    low: Floats
+    high: Floats
+    colour: Colour = Ink.FIT
+
+
+@dataclass(frozen=True, eq=False)
+class Bars:
+    """A histogram, or a bar chart. With `values` and `rows`, a bar selects the rows that it counts."""
+
+    left: Floats
+    right: Floats
+    heights: Floats
+    values: Floats | None = None
+    rows: Ints | None = None
+    colour: Colour = Ink.DATA
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """A dot with a whisker at each place. Places run up the y axis unless `upright`."""
+
+    places: Floats
+    estimates: Floats
+    low: Floats
+    high: Floats
+    upright: bool = False
+    colour: Colour = Ink.DATA
+
+
+@dataclass(frozen=True, eq=False)
+class Heat:
+    """Cell [i, j] is centred at x = j, y = i, and coloured by a value from -1 to 1."""
+
+    values: Floats
+    texts: Mapping[tuple[int, int], str] = field(default_factory=dict)
+    link: Link | None = None
+    """Clicking a cell requests this, with options `x` and `y` set to the cell's categories."""
+
+
+Layer = Points | Line | Rule | Band | Bars | Intervals | Heat
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str = ""
+    categories: tuple[str, ...] = ()
+    """Names at 0, 1, 2... in place of numbers. On a y axis the first is at the top."""
+    dates: bool = False
+    """The numbers are days since 1970."""
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    title: str
+    x: Axis
+    y: Axis
+    layers: tuple[Layer, ...]
+    legend: tuple[str, ...] = ()
+    message: str = ""
+    """Shown in place of layers, to say why there is nothing to draw."""
+
+
+@dataclass(frozen=True, eq=False)
+class PlotGrid:
+    title: str
+    plots: tuple[Plot, ...]
+    columns: int
+    shared_axes: bool = False
+    """A scatter-plot matrix: only the outer plots label their axes."""
+
+
+Figure = Plot | PlotGrid

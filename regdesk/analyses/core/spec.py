@@ -1,0 +1,44 @@
+"""What the user asked of a model: a plain record of JSON values."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from regdesk.formula.deparse import rename_variable
+from regdesk.formula.parser import parse
+from regdesk.formula.syntax import variable_names
+
+CLASSICAL = "classical"
+STANDARD_ERRORS = (CLASSICAL, "HC0", "HC1", "HC2", "HC3")
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    formula: str
+    name: str = "M1"
+    id: int = 1
+    """Stays the same when the model is renamed or edited."""
+    weights: str | None = None
+    level: float = 0.95
+    references: tuple[tuple[str, str], ...] = ()
+    """Pairs of a categorical variable, as the formula writes it, and its reference level."""
+    coding: str = "treatment"
+    se: str = CLASSICAL
+    cluster: str | None = None
+    """Clustered standard errors, in place of `se`."""
+    chosen_by: str = ""
+    """The search that picked the predictors, if one did."""
+
+    @property
+    def columns(self) -> list[str]:
+        """The variables that it names."""
+        return [*variable_names(parse(self.formula)), *filter(None, [self.weights, self.cluster])]
+
+    def with_variable_renamed(self, old: str, new: str) -> ModelSpec:
+        return replace(
+            self,
+            formula=rename_variable(self.formula, old, new),
+            weights=new if self.weights == old else self.weights,
+            cluster=new if self.cluster == old else self.cluster,
+            references=tuple((rename_variable(label, old, new), level) for label, level in self.references),
+        )

@@ -1,0 +1,57 @@
+"""Numbers inside sentences."""
+
+import math
+
+from regdesk.analyses.core.model import FTest
+from regdesk.analyses.core.result import Sentence
+
+
+class Italic(str):
+    """Marks a statistical symbol, so that users' own text is never searched for markup."""
+
+
+Piece = str | tuple[str, ...]
+
+
+def number(value: float, digits: int = 3) -> str:
+    """To a few significant digits, but never rounding away whole units."""
+    if not math.isfinite(value):
+        return "undefined"
+    if value and not 1e-5 <= abs(value) < 1e12:
+        return f"{value:.{digits - 1}e}"
+    decimals = max(0, digits - 1 - math.floor(math.log10(abs(value)))) if value else 0
+    return f"{value + 0.0:,.{decimals}f}"
+
+
+def number_range(low: float, high: float) -> str:
+    """'2.58 to 5.00', with as many digits as it takes to tell the ends apart."""
+    digits = next((digits for digits in range(3, 12) if number(low, digits) != number(high, digits)), 3)
+    return f"{number(low, digits)} to {number(high, digits)}"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.1f}%" if math.isfinite(share) else "undefined"
+
+
+def bounded(value: float, decimals: int = 2) -> str:
+    """APA style drops the leading zero from what cannot pass 1."""
+    return f"{round(value, decimals) + 0.0:.{decimals}f}".replace("0.", ".", abs(value) < 1)
+
+
+def apa_p(p_value: float) -> tuple[str, ...]:
+    if p_value > 0.999:
+        return Italic("p"), " > .999"
+    return Italic("p"), " < .001" if p_value < 0.001 else f" = {bounded(p_value, 3)}"
+
+
+def apa_f(test: FTest) -> tuple[str, ...]:
+    return Italic("F"), f"({test.df1}, {test.df2}) = {test.statistic:.2f}, ", *apa_p(test.p_value)
+
+
+def apa_t(statistic: float, df: int, p_value: float) -> tuple[str, ...]:
+    return Italic("t"), f"({df}) = {statistic:.2f}, ", *apa_p(p_value)
+
+
+def sentence(*pieces: Piece) -> Sentence:
+    runs = [run for piece in pieces for run in ((piece,) if isinstance(piece, str) else piece)]
+    return Sentence(tuple((str(run), isinstance(run, Italic)) for run in runs))

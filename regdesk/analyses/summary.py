@@ -1,0 +1,109 @@
+"""R's `summary(lm)`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from regdesk.analyses.core.analysis import Analysis
+from regdesk.analyses.core.coefficients import estimate_fields, term_field
+from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.model_notes import model_notes
+from regdesk.analyses.core.options import ModelChoice
+from regdesk.analyses.core.r_code import fit_code, lm_call, model_name, vcov_code
+from regdesk.analyses.core.result import Field, Layout, Part, RCall, Result, ResultTable, Role, Verbatim
+from regdesk.data.table import Table
+from regdesk.engine.quantiles import quantiles
+from regdesk.formula.deparse import deparse
+
+_FEWEST_DF_FOR_QUARTILES = 6
+
+
+def compute(table: Table, model: Model) -> Result:
+    parts = [
+        RCall(fit_code(model)),
+        RCall(_summary_code(model)),
+        Verbatim(f"\nCall:\n{deparse(lm_call(model, name_formula=True), cutoff=60)}\n"),
+        *_residuals(model),
+        *_coefficients(model),
+        Verbatim(""),
+        fit_table(model),
+        *model_notes(model),
+    ]
+    return Result(f"Summary of {model.name}", parts)
+
+
+def _summary_code(model: Model) -> str:
+    name = model_name(model)
+    if not model.is_robust:
+        return f"summary({name})"
+    lines = [
+        f"s <- summary({name}); v <- {vcov_code(model)}",
+        f"s$coefficients <- lmtest::coeftest({name}, v)[, , drop = FALSE]",
+    ]
+    if model.model_df and not np.isnan(model.overall_test.statistic):
+        tested = "-1" if model.schema.intercept else ""
+        lines.append(f"b <- s$coefficients[{tested}, 1]")
+        lines.append(f"s$fstatistic[1] <- b %*% solve(v[{tested}, {tested}], b) / length(b)")
+    return "\n".join([*lines, "s"])
+
+
+def _residuals(model: Model) -> Iterator[Part]:
+    frame = model.frame
+    weighted = frame.weights is not None and (len(frame.weightless_rows) > 0 or np.ptp(frame.weights) > 0)
+    title = "Weighted Residuals" if weighted else "Residuals"
+    yield Verbatim(f"{title}:")
+    if not model.df:
+        yield Verbatim(f"ALL {model.fit.rank} residuals are 0: no residual degrees of freedom!")
+        return
+    residuals = model.weighted_residuals
+    if len(frame.weightless_rows):
+        residuals = np.concatenate([residuals, np.zeros(len(frame.weightless_rows))])
+    if model.df >= _FEWEST_DF_FOR_QUARTILES:
+        name, values = "residuals", quantiles(residuals, [0, 0.25, 0.5, 0.75, 1])
+        labels = Field("statistic", "", ["Min", "1Q", "Median", "3Q", "Max"], Role.LABEL)
+    else:
+        rows = np.concatenate([model.rows, frame.weightless_rows])
+        name, values = "residuals.by.row", residuals[np.argsort(rows)]
+        labels = Field("row", "", (np.sort(rows) + 1).tolist(), Role.LABEL)
+    layout = Layout.QUARTILES if name == "residuals" else Layout.VECTOR
+    yield ResultTable(name, title, (labels, Field("value", "Residual", values)), layout, digits=4)
+
+
+def _coefficients(model: Model) -> Iterator[Part]:
+    if not model.design.width:
+        yield Verbatim("\nNo Coefficients")
+        return
+    aliased = model.design.width - model.fit.rank
+    yield Verbatim(
+        f"\nCoefficients:{f' ({aliased} not defined because of singularities)' if aliased else ''}"
+    )
+    fields = (term_field(model), *estimate_fields(model))
+    yield ResultTable("coefficients", f"Regression of {model.outcome_label}", fields, Layout.COEFFICIENTS)
+
+
+def fit_table(model: Model) -> ResultTable:
+    """One row, with broom's `glance` names."""
+    test = model.overall_test
+    fields = (
+        Field("r.squared", "R²", [model.r_squared], Role.BOUNDED),
+        Field("adj.r.squared", "Adjusted R²", [model.adjusted_r_squared], Role.BOUNDED),
+        Field("sigma", "Residual SE", [model.sigma]),
+        Field("statistic", "F", [test.statistic], Role.STATISTIC),
+        Field("df", "df1", [test.df1], Role.COUNT),
+        Field("df.residual", "df2", [test.df2], Role.COUNT),
+        Field("p.value", "p", [test.p_value], Role.P_VALUE),
+        Field("nobs", "n", [model.n], Role.COUNT),
+        Field("n.missing", None, [len(model.frame.missing_rows)], Role.COUNT),
+    )
+    return ResultTable("fit", "Model fit", fields, Layout.MODEL_FIT)
+
+
+ANALYSIS = Analysis(
+    "summary",
+    "Model summary",
+    "The coefficients with their tests, and how well the model fits.",
+    "Analyse/Read the model",
+    200,
+    (ModelChoice(),),
+    compute,
+)

@@ -1,0 +1,57 @@
+"""The command line. Each command loads only what it needs, so the window and --help start quickly."""
+
+import argparse
+import importlib
+import io
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from regdesk import __version__
+from regdesk.errors import UserError
+
+_COMMANDS = {
+    "describe": "list the variables of a data file",
+    "fit": "fit a model and print its results",
+}
+BAD_INPUT = 2
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8")
+    try:
+        if words and words[0] in _COMMANDS:
+            _run_command(words[0], words[1:])
+            return 0
+        return _open_window(words)
+    except UserError as error:
+        print(f"regdesk: {error.for_console()}", file=sys.stderr)
+        return BAD_INPUT
+    except BrokenPipeError:
+        return 0
+
+
+def _run_command(name: str, words: list[str]) -> None:
+    command = importlib.import_module(f"regdesk.commands.{name}")
+    parser = argparse.ArgumentParser(prog=f"regdesk {name}", description=command.__doc__, allow_abbrev=False)
+    command.add_arguments(parser)
+    command.run(parser.parse_args(words))
+
+
+def _open_window(words: list[str]) -> int:
+    commands = "".join(f"\n  regdesk {name:<9} {purpose}" for name, purpose in _COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="regdesk",
+        description="Multiple linear regression. With no command, opens the window.",
+        epilog=f"commands (each has its own --help):{commands}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a data file or project to open")
+    parser.add_argument("--version", action="version", version=f"regdesk {__version__}")
+    file = parser.parse_args(words).file
+    from regdesk.ui.launch import launch
+
+    return launch(file)

@@ -1,0 +1,1 @@
+"""The immutable typed table, its edits, and its readers and writers."""

@@ -1,0 +1,135 @@
+"""One variable: its values and what is known about them. Never changed once made."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regdesk.engine.arrays import Ints, Mask
+
+EPOCH = datetime(1970, 1, 1)
+NO_LEVEL = -1
+
+
+class Kind(StrEnum):
+    NUMERIC = "numeric"
+    CATEGORICAL = "categorical"
+    IDENTIFIER = "identifier"
+    DATE = "date"
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Compared by identity, so an unchanged column is recognised at no cost."""
+
+    name: str
+    kind: Kind
+    values: NDArray[Any]
+    """As entered. Numbers and dates (days since 1970) are float64 with NaN for a gap;
+    text is int32 positions in `levels`, with NO_LEVEL for a gap."""
+    levels: tuple[str, ...] = ()
+    label: str = ""
+    value_labels: Mapping[float, str] = field(default_factory=dict)
+    """Names for numeric codes. In a categorical column, the code behind each level."""
+    missing_codes: tuple[float, ...] = ()
+    missing_ranges: tuple[tuple[float, float], ...] = ()
+    missing_levels: tuple[str, ...] = ()
+    stray_text: Mapping[int, str] = field(default_factory=dict)
+    """By row position, text found among numbers or dates. It is shown, and counts as missing."""
+    expression: str = ""
+    """What a computed column is computed from."""
+    keep_case: bool = False
+    """The user has said that levels which differ only in letter case are distinct."""
+
+    @staticmethod
+    def numeric(name: str, values: Sequence[float] | NDArray[Any]) -> Column:
+        return Column(name, Kind.NUMERIC, np.asarray(values, dtype=np.float64))
+
+    @staticmethod
+    def of_text(name: str, texts: Sequence[str | None], kind: Kind = Kind.CATEGORICAL) -> Column:
+        levels = level_order({text for text in texts if text is not None})
+        positions: dict[str | None, int] = {level: index for index, level in enumerate(levels)}
+        codes = np.array([positions.get(text, NO_LEVEL) for text in texts], dtype=np.int32)
+        return Column(name, kind, codes, levels)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def is_text(self) -> bool:
+        return self.kind in (Kind.CATEGORICAL, Kind.IDENTIFIER)
+
+    @cached_property
+    def data(self) -> NDArray[Any]:
+        """What analyses see: `values`, with gaps where a value is declared missing."""
+        if self.is_text:
+            if not self.missing_levels:
+                return self.values
+            declared = [code for code, level in enumerate(self.levels) if level in self.missing_levels]
+            return np.where(np.isin(self.values, declared), np.int32(NO_LEVEL), self.values)
+        if not self.missing_codes and not self.missing_ranges:
+            return self.values
+        hidden = np.isin(self.values, self.missing_codes)
+        for low, high in self.missing_ranges:
+            hidden |= (self.values >= low) & (self.values <= high)
+        return np.where(hidden, np.nan, self.values)
+
+    @cached_property
+    def missing_count(self) -> int:
+        return int(np.count_nonzero(self.missing()))
+
+    def missing(self) -> Mask:
+        gaps: Mask = self.data == NO_LEVEL if self.is_text else np.isnan(self.data)
+        return gaps
+
+    def text(self, row: int) -> str:
+        """The cell as entered; empty for a gap."""
+        value = self.values[row]
+        if self.is_text:
+            return "" if value == NO_LEVEL else str(self.levels[value])
+        if np.isnan(value):
+            return self.stray_text.get(row, "")
+        return date_text(value) if self.kind is Kind.DATE else number_text(value)
+
+    def take(self, rows: Ints) -> Column:
+        """The given row positions, in that order."""
+        stray = {}
+        if self.stray_text:
+            for position in np.flatnonzero(np.isin(rows, list(self.stray_text))).tolist():
+                stray[position] = self.stray_text[int(rows[position])]
+        return replace(self, values=self.values[rows], stray_text=stray)
+
+
+def number_text(value: float) -> str:
+    """As R's `as.character`: 15 significant digits, and no needless ones."""
+    return f"{value + 0.0:.15g}"
+
+
+def date_text(days: float) -> str:
+    try:
+        moment = EPOCH + timedelta(seconds=round(days * 86400))
+    except OverflowError:
+        return number_text(days)
+    return moment.isoformat(" ").removesuffix(" 00:00:00")
+
+
+def level_order(levels: Iterable[str]) -> tuple[str, ...]:
+    """Numeric codes in numeric order; other labels alphabetically, ignoring case and accents."""
+    ordered = sorted(levels, key=lambda text: (_plain_letters(text), text.swapcase()))
+    try:
+        return tuple(sorted(ordered, key=float))
+    except ValueError:
+        return tuple(ordered)
+
+
+def _plain_letters(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return letters if letters.isascii() else "".join(c for c in letters if not unicodedata.combining(c))

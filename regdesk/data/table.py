@@ -1,0 +1,72 @@
+"""The data: columns of equal length, with row ids that survive edits. Never changed once made."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from regdesk.data.column import Column, Kind
+from regdesk.engine.arrays import Ints, Mask
+from regdesk.errors import UserError
+from regdesk.phrases import suggestion
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A row is named by its position everywhere; users see position + 1."""
+
+    columns: tuple[Column, ...]
+    row_ids: Ints
+    name: str = "data"
+    excluded: Mask | None = None
+    """Rows that stay in the grid but take no part in any analysis; None where there are none."""
+
+    @staticmethod
+    def of(columns: Iterable[Column], name: str = "data") -> Table:
+        held = tuple(columns)
+        return Table(held, np.arange(len(held[0]) if held else 0), name)
+
+    @property
+    def row_count(self) -> int:
+        return len(self.row_ids)
+
+    @cached_property
+    def excluded_count(self) -> int:
+        return 0 if self.excluded is None else int(np.count_nonzero(self.excluded))
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._by_name)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._by_name
+
+    def __getitem__(self, name: str) -> Column:
+        if name not in self:
+            raise UserError(f"There is no variable called “{name}”.{suggestion(name, self.names)}")
+        return self._by_name[name]
+
+    def included(self) -> Mask:
+        """A new mask of the rows that analyses may use."""
+        return np.ones(self.row_count, dtype=bool) if self.excluded is None else ~self.excluded
+
+    def with_column(self, column: Column) -> Table:
+        """Replace the column of that name, or add it at the end."""
+        return replace(self, columns=tuple({**self._by_name, column.name: column}.values()))
+
+    @cached_property
+    def label_column(self) -> Column | None:
+        """The column that names the rows, such as `country`."""
+        return next((column for column in self.columns if column.kind is Kind.IDENTIFIER), None)
+
+    def row_label(self, row: int) -> str:
+        """The row's name where it has one, else its number."""
+        named = "" if self.label_column is None else self.label_column.text(row)
+        return named or str(row + 1)

@@ -1,0 +1,100 @@
+"""Row blocks: a matrix is visited a cache-sized piece at a time, on all cores, and never held whole."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from regdesk.engine.arrays import Floats
+from regdesk.progress import checkpoint
+
+T = TypeVar("T")
+S = TypeVar("S")
+
+_WORKERS = min(os.cpu_count() or 1, 8)
+_POOL = ThreadPoolExecutor(_WORKERS, thread_name_prefix="blocks")
+_BLOCK_VALUES = 200_000
+_FEWEST_ROWS = 1024
+
+
+class RowSource(Protocol):
+    """A matrix that can produce any run of its rows."""
+
+    @property
+    def row_count(self) -> int: ...
+
+    @property
+    def width(self) -> int: ...
+
+    def fill(self, rows: slice, out: Floats) -> None:
+        """Write the rows into `out`, transposed: one line of `out` for each column."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A row source over columns that are already in memory."""
+
+    columns: Sequence[Floats]
+
+    @property
+    def row_count(self) -> int:
+        return len(self.columns[0])
+
+    @property
+    def width(self) -> int:
+        return len(self.columns)
+
+    def fill(self, rows: slice, out: Floats) -> None:
+        for line, column in zip(out, self.columns, strict=True):
+            line[:] = column[rows]
+
+
+def read_block(source: RowSource, rows: slice | None = None, spare: int = 0) -> Floats:
+    """The rows (all by default), transposed, with `spare` unset lines below for the caller to fill."""
+    rows = rows or slice(0, source.row_count)
+    block = np.empty((source.width + spare, len(range(rows.start, rows.stop, rows.step or 1))))
+    source.fill(rows, block[: source.width])
+    return block
+
+
+def row_blocks(row_count: int, width: int) -> list[slice]:
+    step = max(_FEWEST_ROWS, _BLOCK_VALUES // max(width, 1))
+    return [slice(start, min(start + step, row_count)) for start in range(0, row_count, step)]
+
+
+def in_parallel(work: Callable[[S], T], pieces: Sequence[S]) -> Iterator[T]:
+    """Results in the order of `pieces`, so sums do not depend on the number of cores.
+
+    Reports progress and can be cancelled. `work` must not itself call this on several pieces.
+    """
+    if len(pieces) == 1:
+        checkpoint()
+        yield work(pieces[0])
+        return
+    # Only a few results wait at a time, which bounds memory and makes Cancel prompt.
+    waiting: deque[Future[T]] = deque()
+    try:
+        for index, piece in enumerate(pieces):
+            checkpoint(index / len(pieces))
+            waiting.append(_POOL.submit(work, piece))
+            if len(waiting) > 2 * _WORKERS:
+                yield waiting.popleft().result()
+        while waiting:
+            checkpoint()
+            yield waiting.popleft().result()
+    finally:
+        for future in waiting:
+            future.cancel()
+
+
+def total(parts: Iterable[Floats]) -> Floats:
+    """The sum of at least one freshly made array."""
+    remaining = iter(parts)
+    result = next(remaining)
+    for part in remaining:
+        result += part
+    return result

@@ -1,0 +1,1 @@
+"""R's language for formulas, computed columns, filters and restrictions; the design matrix."""

@@ -1,0 +1,97 @@
+"""The design matrix, produced a block of rows at a time from the table's own columns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regdesk.data.column import NO_LEVEL
+from regdesk.data.table import Table
+from regdesk.engine.arrays import Floats, Ints
+from regdesk.errors import UserError
+from regdesk.formula.evaluate import Scope
+from regdesk.formula.schema import Schema, Term
+from regdesk.formula.values import Matrix, Value, factor_of, gaps_of, numbers_of, recoded
+from regdesk.phrases import listed
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """A row source for the engine."""
+
+    schema: Schema
+    values: Mapping[int, NDArray[Any]]
+    """By position in the schema's variables, numbers or level codes for every row of the table."""
+    rows: Ints
+    """The positions in the table of the design's rows."""
+    whole: bool = False
+    """`rows` is every row in order, so a block is a slice and need not be gathered."""
+
+    @property
+    def row_count(self) -> int:
+        return len(self.rows)
+
+    @property
+    def width(self) -> int:
+        return len(self.schema.names)
+
+    def variable(self, index: int, rows: slice = slice(None)) -> NDArray[Any]:
+        """One variable's numbers or level codes on the design's rows."""
+        values = self.values[index]
+        return values[..., rows] if self.whole else values.take(self.rows[rows], axis=-1)
+
+    def offset(self) -> Floats | float:
+        return sum((self.variable(index) for index in self.schema.formula.offsets), start=0.0)
+
+    def fill(self, rows: slice, out: Floats) -> None:
+        if self.schema.intercept:
+            out[0] = 1.0
+        for term in self.schema.terms:
+            product = self._coded(term, 0, rows)
+            for part in range(1, len(term.variables)):
+                product = (np.atleast_2d(self._coded(term, part, rows))[:, None] * product).reshape(
+                    -1, out.shape[1]
+                )
+            out[term.columns.start : term.columns.stop] = product
+
+    def _coded(self, term: Term, part: int, rows: slice) -> Floats:
+        index = term.variables[part]
+        variable, values = self.schema.variables[index], self.variable(index, rows)
+        if not variable.levels:
+            return values
+        return (variable.indicators if term.every_level[part] else variable.contrasts).take(values, axis=1)
+
+
+def design_values(value: Value, levels: tuple[str, ...]) -> NDArray[Any]:
+    if levels:
+        return recoded(factor_of(value), levels).codes
+    return value.data if isinstance(value, Matrix) else numbers_of(value)
+
+
+def design_for(schema: Schema, table: Table, skip_unseen: bool = False) -> Design:
+    """The design of other rows, coded as the fitted ones were. The outcome is not needed.
+
+    Rows that lack a predictor are left out. A level that the model never saw is an error,
+    unless `skip_unseen` leaves those rows out too.
+    """
+    scope = Scope(table, schema.memory)
+    usable = np.ones(table.row_count, dtype=bool)
+    values = {}
+    for index in (*schema.predictors, *schema.formula.offsets):
+        variable = schema.variables[index]
+        value = scope.evaluate(variable.node)
+        values[index] = coded = design_values(value, variable.levels)
+        if not variable.levels:
+            usable &= np.isfinite(np.atleast_2d(coded)).all(axis=0)
+            continue
+        usable &= coded != NO_LEVEL
+        unseen = np.flatnonzero((coded == NO_LEVEL) & ~gaps_of(value))
+        if len(unseen) and not skip_unseen:
+            given = factor_of(value)
+            raise UserError(
+                f"The model has never seen the level “{given.levels[given.codes[unseen[0]]]}” of "
+                f"{variable.label}. Its levels are {listed(variable.levels)}."
+            )
+    return Design(schema, values, np.flatnonzero(usable), bool(usable.all()))

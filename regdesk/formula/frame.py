@@ -1,0 +1,194 @@
+"""A formula meets the data: which rows can be used, and what the design is on them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from regdesk.data.column import Kind
+from regdesk.data.table import Table
+from regdesk.engine.arrays import Floats, Ints, Mask
+from regdesk.errors import UserError
+from regdesk.formula.deparse import deparse
+from regdesk.formula.design import Design, design_values
+from regdesk.formula.evaluate import Scope
+from regdesk.formula.schema import Coding, Variable, code_terms
+from regdesk.formula.syntax import FormulaError, Name, Node, variable_names
+from regdesk.formula.terms import Formula, expand
+from regdesk.formula.values import Factor, Items, Matrix, Truths, Value, factor_of, gaps_of
+from regdesk.phrases import listed, row_numbers
+
+
+class CaseConflict(UserError):
+    """Levels of a column differ only in letter case, and the user has not said whether that is meant."""
+
+    def __init__(self, column: str, spellings: list[list[str]]) -> None:
+        pairs = listed([" / ".join(f"“{level}”" for level in group) for group in spellings])
+        super().__init__(f"In {column}, some values differ only in letter case: {pairs}.")
+        self.column = column
+
+    def for_console(self) -> str:
+        return (
+            f"{self} Give --letter-case merge if they are typing slips, or --letter-case keep if they differ."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    design: Design
+    observed: Floats
+    weights: Floats | None
+    missing_rows: Ints
+    """Left out for lack of a value. Rows that the table excludes are not among them."""
+    weightless_rows: Ints
+    """Complete, but of weight zero: they take no part in the fit."""
+    undefined: Mapping[str, Ints]
+    """For each expression such as `log(x)`, the rows where it has no value although its inputs do."""
+
+
+def expand_for(text: str, table: Table) -> Formula:
+    """`.` stands for every column but identifiers."""
+    return expand(text, [column.name for column in table.columns if column.kind is not Kind.IDENTIFIER])
+
+
+def describe_rows(rows: Ints) -> str:
+    return row_numbers(rows[:8].tolist(), len(rows))
+
+
+def build_frame(
+    table: Table,
+    formula: Formula,
+    weights: str | None = None,
+    references: Mapping[str, str] | None = None,
+    coding: Coding = Coding.TREATMENT,
+    within: Mask | None = None,
+) -> Frame:
+    """`references` gives reference levels by variable label. Rows outside `within` count as missing."""
+    scope = Scope(table)
+    values = [_column_value(scope, node) for node in formula.variables]
+    if isinstance(values[0], Factor | Matrix):
+        message = f"The outcome must be one column of numbers, and {deparse(formula.outcome)} is not."
+        raise FormulaError(message, formula.outcome.span)
+    complete = table.included() if within is None else table.included() & within
+    undefined = {}
+    for node, value in zip(formula.variables, values, strict=True):
+        if isinstance(node, Name) and not table[node.name].missing_count:
+            continue
+        gaps = gaps_of(value)
+        complete &= ~gaps
+        if not isinstance(node, Name) and len(rows := _undefined_rows(table, node, gaps)):
+            undefined[deparse(node)] = rows
+    all_weights = _weights(table, weights, complete) if weights else None
+    if all_weights is not None:
+        complete &= ~np.isnan(all_weights)
+    used = complete if all_weights is None else complete & (all_weights > 0)
+    if not used.any():
+        raise UserError(_why_no_rows(table, formula, complete))
+
+    in_terms = {index for term in formula.terms for index in term}
+    variables = [
+        _learn(table, node, value, complete, references or {}, coding)
+        if index in in_terms
+        else Variable(node, deparse(node))
+        for index, (node, value) in enumerate(zip(formula.variables, values, strict=True))
+    ]
+    coded = {i: design_values(values[i], variables[i].levels) for i in (0, *in_terms, *formula.offsets)}
+    for index, numbers in coded.items():
+        if not isinstance(variables[index].node, Name):
+            _refuse_infinite(variables[index], numbers, used)
+    rows = np.flatnonzero(used)
+    design = Design(code_terms(formula, variables, scope.memory), coded, rows, len(rows) == table.row_count)
+    return Frame(
+        design,
+        design.variable(0),
+        None if all_weights is None else all_weights[rows],
+        np.flatnonzero(table.included() & ~complete),
+        np.flatnonzero(complete & ~used),
+        undefined,
+    )
+
+
+def _column_value(scope: Scope, node: Node) -> Value:
+    value = scope.evaluate(node)
+    constant = isinstance(value, Items) or not np.ndim(
+        value.codes if isinstance(value, Factor) else value.data
+    )
+    if constant or (isinstance(value, Matrix) and value.data.ndim < 2):
+        raise FormulaError(f"{deparse(node)} is not a variable: it has no value for each row.", node.span)
+    return value
+
+
+def _undefined_rows(table: Table, node: Node, gaps: Mask) -> Ints:
+    unexplained = gaps & table.included()
+    for name in variable_names(node):
+        if name in table and table[name].missing_count:
+            unexplained &= ~table[name].missing()
+    return np.flatnonzero(unexplained)
+
+
+def _weights(table: Table, name: str, complete: Mask) -> Floats:
+    column = table[name]
+    if column.kind is not Kind.NUMERIC:
+        raise UserError(f"Weights must be numbers, and {name} is not numeric.")
+    negative = np.flatnonzero(complete & (column.data < 0))
+    if len(negative):
+        raise UserError(f"Weights cannot be negative, but {name} is below zero in {describe_rows(negative)}.")
+    return column.data
+
+
+def _why_no_rows(table: Table, formula: Formula, complete: Mask) -> str:
+    if complete.any():
+        return "Every row has a weight of zero, so there is nothing to fit."
+    if table.row_count == table.excluded_count:
+        return "There are no rows to fit: the data is empty, or every row is filtered out."
+    names = [name for node in formula.variables for name in variable_names(node) if name in table]
+    empty = [name for name in names if table[name].missing_count == table.row_count]
+    cause = f" There are no values at all in {listed(empty)}." if empty else ""
+    return f"No row has a value for every variable of the model.{cause}"
+
+
+def _learn(
+    table: Table, node: Node, value: Value, complete: Mask, references: Mapping[str, str], coding: Coding
+) -> Variable:
+    label = deparse(node)
+    if isinstance(value, Matrix):
+        return Variable(node, label, width=len(value.data))
+    if not isinstance(value, Factor | Truths):
+        return Variable(node, label)
+    if isinstance(node, Name) and table[node.name].kind is Kind.IDENTIFIER:
+        raise FormulaError(
+            f"{label} names the rows: nearly every row has its own value, so it cannot be a predictor. "
+            "If it really holds groups, change its type to categorical.",
+            node.span,
+        )
+    factor = factor_of(value)
+    levels = factor.levels
+    if isinstance(value, Factor):
+        counts = np.bincount(factor.codes[complete], minlength=len(levels))
+        levels = tuple(levels[code] for code in np.flatnonzero(counts))
+    for name in variable_names(node):
+        if name in table and table[name].is_text and not table[name].keep_case:
+            _refuse_case_conflict(name, levels)
+    if len(levels) < 2:
+        message = f"{label} is “{levels[0]}” in every row used, so it has nothing to compare. Remove it."
+        raise FormulaError(message, node.span)
+    reference = levels.index(references[label]) if references.get(label) in levels else 0
+    return Variable(node, label, levels, reference, coding)
+
+
+def _refuse_case_conflict(column: str, levels: tuple[str, ...]) -> None:
+    spellings: dict[str, list[str]] = {}
+    for level in levels:
+        spellings.setdefault(level.casefold(), []).append(level)
+    if len(spellings) < len(levels):
+        raise CaseConflict(column, [group for group in spellings.values() if len(group) > 1])
+
+
+def _refuse_infinite(variable: Variable, numbers: Floats, used: Mask) -> None:
+    infinite = np.flatnonzero(np.isinf(np.atleast_2d(numbers)).any(axis=0) & used)
+    if len(infinite):
+        raise FormulaError(
+            f"{variable.label} is infinite in {describe_rows(infinite)}, as the log of 0 or a division by 0 "
+            "is. Exclude those rows or use another transformation.",
+            variable.node.span,
+        )

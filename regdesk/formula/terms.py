@@ -1,0 +1,149 @@
+"""A formula expanded into its terms, in R's order. Knows no data beyond the names that `.` stands for."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from regdesk.formula.deparse import deparse
+from regdesk.formula.parser import parse
+from regdesk.formula.syntax import (
+    Call,
+    Chain,
+    Constant,
+    FormulaError,
+    Group,
+    Name,
+    Node,
+    Span,
+    Unary,
+    variable_names,
+)
+
+MOST_TERMS = 5000
+_MOST_WORK = 1_000_000
+
+_Terms = list[frozenset[int]]
+
+
+@dataclass(frozen=True)
+class Formula:
+    tree: Chain
+    variables: tuple[Node, ...]
+    """The outcome, then every expression mentioned. A row that lacks any of them is left out."""
+    terms: tuple[tuple[int, ...], ...]
+    """Each is the positions in `variables` that it multiplies."""
+    offsets: tuple[int, ...]
+    intercept: bool
+
+    @property
+    def outcome(self) -> Node:
+        return self.variables[0]
+
+    def term_label(self, term: tuple[int, ...]) -> str:
+        return ":".join(deparse(self.variables[index]) for index in term)
+
+
+def expand(text: str, dot: Sequence[str] = ()) -> Formula:
+    """`dot` lists the columns that `.` may stand for."""
+    tree = parse(text)
+    if not (isinstance(tree, Chain) and tree.operators == ("~",)):
+        message = "Write the formula as outcome ~ predictors, with one ~. For example: y ~ a + b."
+        raise FormulaError(message, Span(text, 0, len(text)))
+    outcome, predictors = tree.operands
+    expander = _Expander(outcome, dot)
+    terms = expander.terms(predictors)
+    variables = tuple(expander.positions)
+    offsets = [i for i, node in enumerate(variables) if isinstance(node, Call) and node.function == "offset"]
+    kept = [tuple(sorted(term)) for term in terms if term != {0} and term.isdisjoint(offsets)]
+    return Formula(tree, variables, tuple(sorted(kept, key=len)), tuple(offsets), expander.intercept)
+
+
+class _Expander:
+    def __init__(self, outcome: Node, dot: Sequence[str]) -> None:
+        self.positions = {outcome: 0}
+        self.intercept = True
+        self._outcome_names = variable_names(outcome)
+        self._dot = dot
+        self._removing = False
+        self._work = 0
+
+    def terms(self, node: Node) -> _Terms:
+        match node:
+            case Name("."):
+                names = (name for name in self._dot if name not in self._outcome_names)
+                return self._distinct((self._variable(Name(name, span=node.span)) for name in names), node)
+            case Name() | Call():
+                return [self._variable(node)]
+            case Constant(float(number)) if number in (0, 1):
+                self.intercept = (number == 1) != self._removing
+                return []
+            case Group(inner) | Unary("+", inner):
+                return self.terms(inner)
+            case Unary("-", inner):
+                self._removed(inner)
+                return []
+            case Chain((base, power), ("^",)):
+                return self._power(self.terms(base), power, node)
+            case Chain(_, ("+" | "-", *_)):
+                return self._sum(node)
+            case Chain(operands, operators) if set(operators) <= {":", "*", "/", "%in%"}:
+                terms = self.terms(operands[0])
+                for operator, operand in zip(operators, operands[1:], strict=True):
+                    terms = self._combine(operator, terms, self.terms(operand), node)
+                return terms
+            case Constant(str()):
+                raise FormulaError("Put a variable's name in backticks, not quotes: `like this`.", node.span)
+            case Constant():
+                message = "Only 0 and 1 can stand alone in a formula. Put arithmetic inside I(): I(2 * x)."
+                raise FormulaError(message, node.span)
+        raise FormulaError(f"Put a calculation inside I(): I({deparse(node)[:60]}).", node.span)
+
+    def _variable(self, node: Node) -> frozenset[int]:
+        return frozenset([self.positions.setdefault(node, len(self.positions))])
+
+    def _removed(self, node: Node) -> _Terms:
+        self._removing = not self._removing
+        terms = self.terms(node)
+        self._removing = not self._removing
+        return terms
+
+    def _sum(self, node: Chain) -> _Terms:
+        terms: dict[frozenset[int], None] = {}
+        for operator, operand in zip(("+", *node.operators), node.operands, strict=True):
+            if operator == "+":
+                terms.update(dict.fromkeys(self.terms(operand)))
+            else:
+                for term in self._removed(operand):
+                    terms.pop(term, None)
+        return self._distinct(terms, node)
+
+    def _combine(self, operator: str, left: _Terms, right: _Terms, node: Node) -> _Terms:
+        if operator == "%in%":
+            return self._crossed(left, [frozenset[int]().union(*right)], node)
+        if not left:
+            return []
+        if operator == "/":
+            return self._distinct(left + self._crossed([frozenset[int]().union(*left)], right, node), node)
+        crossed = self._crossed(left, right, node)
+        return crossed if operator == ":" else self._distinct(left + right + crossed, node)
+
+    def _power(self, base: _Terms, power: Node, node: Node) -> _Terms:
+        order = power.value if isinstance(power, Constant) else None
+        if not (isinstance(order, float) and order.is_integer() and order >= 1):
+            message = "After ^ a formula needs a whole number. For a power of a variable, write I(x^0.5)."
+            raise FormulaError(message, power.span)
+        terms = base
+        for _ in range(min(int(order) - 1, len(base))):
+            terms = self._crossed(base, terms, node)
+        return terms
+
+    def _crossed(self, left: _Terms, right: _Terms, node: Node) -> _Terms:
+        return self._distinct((a | b for a in left for b in right), node)
+
+    def _distinct(self, terms: Iterable[frozenset[int]], node: Node) -> _Terms:
+        found: dict[frozenset[int], None] = {}
+        for term in terms:
+            found[term] = None
+            self._work += len(term)
+            if len(found) > MOST_TERMS or self._work > _MOST_WORK:
+                raise FormulaError(f"This makes too many terms: the limit is {MOST_TERMS:,}.", node.span)
+        return list(found)

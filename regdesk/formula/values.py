@@ -1,0 +1,97 @@
+"""What an expression can evaluate to. Arrays have one entry a row, or no dimensions for a constant."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from regdesk.data.column import NO_LEVEL
+from regdesk.engine.arrays import Floats, Ints, Mask
+from regdesk.errors import UserError
+from regdesk.formula.deparse import r_value
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    data: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Truths(Numbers):
+    """1 for TRUE, 0 for FALSE and NaN for NA."""
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    codes: Ints
+    levels: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    """Several columns at once, as `poly` gives: one line of `data` for each."""
+
+    data: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Items:
+    """The list that `c(...)` gives."""
+
+    values: tuple["Value", ...]
+
+
+Value = Numbers | Factor | Matrix | Items
+
+
+def text_constant(text: str) -> Factor:
+    return Factor(np.array(0, dtype=np.int32), (text,))
+
+
+def numbers_of(value: Value) -> Floats:
+    if isinstance(value, Numbers):
+        return value.data
+    if isinstance(value, Factor):
+        raise UserError("This needs numbers, but it is given text or categories.")
+    raise UserError("This needs a single column of numbers.")
+
+
+def constant_of(value: Value, what: str) -> float:
+    if not isinstance(value, Numbers) or value.data.ndim or not np.isfinite(value.data):
+        raise UserError(f"{what} must be a single value.")
+    return float(value.data)
+
+
+def factor_of(value: Value) -> Factor:
+    if isinstance(value, Factor):
+        return value
+    data = numbers_of(value)
+    if isinstance(value, Truths):
+        return Factor(np.where(np.isnan(data), NO_LEVEL, data).astype(np.int32), ("FALSE", "TRUE"))
+    distinct = np.unique(data[~np.isnan(data)])
+    if len(distinct) > 100_000:
+        raise UserError(f"With {len(distinct):,} different values, this cannot be treated as categories.")
+    names = tuple(r_value(number) for number in distinct.tolist())
+    codes = np.where(np.isnan(data), NO_LEVEL, np.searchsorted(distinct, data))
+    # Numbers that print alike are one level, as in R.
+    return recoded(Factor(codes, names), tuple(dict.fromkeys(names)))
+
+
+def recoded(factor: Factor, levels: tuple[str, ...]) -> Factor:
+    """The same labels as positions in other levels; a gap where the label is not among them."""
+    if levels == factor.levels:
+        return factor
+    positions = {level: code for code, level in enumerate(levels)}
+    lookup = np.array([*(positions.get(level, NO_LEVEL) for level in factor.levels), NO_LEVEL], np.int32)
+    return Factor(lookup[factor.codes], levels)
+
+
+def gaps_of(value: Value) -> Mask:
+    if isinstance(value, Factor):
+        return np.asarray(value.codes == NO_LEVEL)
+    if isinstance(value, Matrix):
+        return np.asarray(np.isnan(value.data).any(axis=0))
+    return np.isnan(numbers_of(value))
+
+
+def truths(condition: Mask, unknown: Mask) -> Truths:
+    return Truths(np.where(unknown, np.nan, condition))

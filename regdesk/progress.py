@@ -1,0 +1,42 @@
+"""Progress and cancellation for long work, without threading a parameter through every function."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class Cancelled(Exception):
+    """Raised at a checkpoint of a job that is no longer wanted."""
+
+
+@dataclass(eq=False)
+class Job:
+    """What a watcher on another thread may read (`fraction`) and set (`cancelled`)."""
+
+    cancelled: bool = False
+    fraction: float | None = None
+
+    def run(self, work: Callable[[], T]) -> T:
+        token = _current.set(self)
+        try:
+            checkpoint()
+            return work()
+        finally:
+            _current.reset(token)
+
+
+_current: ContextVar[Job | None] = ContextVar("job", default=None)
+
+
+def checkpoint(fraction: float | None = None) -> None:
+    """Call a few times a second in any long loop. Does nothing outside a job."""
+    job = _current.get()
+    if job is None:
+        return
+    if job.cancelled:
+        raise Cancelled
+    if fraction is not None:
+        job.fraction = fraction

@@ -1,0 +1,1 @@
+"""The document (data, models, requested results), its history and its recomputation."""

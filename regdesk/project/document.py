@@ -1,0 +1,119 @@
+"""Everything the user has made. Never changed once made: each step gives a new document."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from regdesk.analyses.core.analysis import catalogue
+from regdesk.analyses.core.options import Option
+from regdesk.analyses.core.spec import ModelSpec
+from regdesk.data.readers.options import ImportOptions
+from regdesk.data.table import Table
+from regdesk.errors import UserError
+
+FIRST_RESULTS = ("summary", "confint")
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where the data came from, so that it can be read again."""
+
+    path: str
+    options: ImportOptions
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Rows for which the expression is not TRUE are left out."""
+
+    expression: str
+    active: bool = True
+
+
+@dataclass(frozen=True)
+class Block:
+    """One item of the output: a request for an analysis. Headings and notes are analyses too."""
+
+    id: int
+    analysis: str
+    options: Mapping[str, Any] = field(default_factory=dict)
+    collapsed: bool = False
+    figure_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """By a figure's number in the result (from "0"), the user's own `title`, `x` and `y`."""
+
+    def given(self) -> list[tuple[Option, Any]]:
+        analysis = catalogue().get(self.analysis)
+        return [] if analysis is None else list(analysis.given(self.options))
+
+    @property
+    def model_ids(self) -> list[int]:
+        return [model_id for option, value in self.given() for model_id in option.model_ids(value)]
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    table: Table
+    """With computed columns up to date, and `excluded` in step with `filters` and `excluded_ids`."""
+    source: Source | None = None
+    filters: tuple[Filter, ...] = ()
+    excluded_ids: frozenset[int] = frozenset()
+    models: tuple[ModelSpec, ...] = ()
+    blocks: tuple[Block, ...] = ()
+
+    def model(self, model_id: int | None) -> ModelSpec | None:
+        return next((spec for spec in self.models if spec.id == model_id), None)
+
+    def block(self, block_id: int | None) -> Block | None:
+        return next((block for block in self.blocks if block.id == block_id), None)
+
+    def next_model_name(self) -> str:
+        taken = {spec.name for spec in self.models}
+        return next(name for n in itertools.count(len(taken) + 1) if (name := f"M{n}") not in taken)
+
+    def with_new_model(self, spec: ModelSpec, results: Iterable[str] = FIRST_RESULTS) -> Document:
+        """The model gets an id of its own and becomes the last in `models`."""
+        spec = replace(spec, id=max((model.id for model in self.models), default=0) + 1)
+        self._check_name(spec)
+        document = replace(self, models=(*self.models, spec))
+        for analysis in results:
+            document = document.with_new_block(analysis, {"model": spec.id})
+        return document
+
+    def with_model(self, spec: ModelSpec) -> Document:
+        """Replace the model that has this id."""
+        self._check_name(spec)
+        return replace(self, models=tuple(spec if model.id == spec.id else model for model in self.models))
+
+    def without_model(self, model_id: int) -> Document:
+        """Its results go with it."""
+        models = tuple(spec for spec in self.models if spec.id != model_id)
+        return replace(
+            self, models=models, blocks=tuple(b for b in self.blocks if model_id not in b.model_ids)
+        )
+
+    def _check_name(self, spec: ModelSpec) -> None:
+        if not spec.name.strip():
+            raise UserError("A model needs a name.")
+        if any(other.name == spec.name and other.id != spec.id for other in self.models):
+            raise UserError(f"There is already a model called “{spec.name}”. Choose another name.")
+
+    def with_new_block(
+        self, analysis: str, options: Mapping[str, Any], position: int | None = None
+    ) -> Document:
+        block = Block(max((block.id for block in self.blocks), default=0) + 1, analysis, dict(options))
+        return self._with_block_at(block, len(self.blocks) if position is None else position)
+
+    def with_block(self, block: Block) -> Document:
+        return replace(self, blocks=tuple(block if old.id == block.id else old for old in self.blocks))
+
+    def with_block_moved(self, block: Block, position: int) -> Document:
+        return self.without_block(block.id)._with_block_at(block, max(position, 0))
+
+    def without_block(self, block_id: int) -> Document:
+        return replace(self, blocks=tuple(block for block in self.blocks if block.id != block_id))
+
+    def _with_block_at(self, block: Block, position: int) -> Document:
+        return replace(self, blocks=(*self.blocks[:position], block, *self.blocks[position:]))

@@ -1,0 +1,74 @@
+"""Computing a document's blocks, and knowing when a computed one is still current."""
+
+import json
+import logging
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+from regdesk.analyses.core.analysis import catalogue, find_analysis
+from regdesk.analyses.core.context import Context
+from regdesk.analyses.core.plots import Figure, Plot, PlotGrid
+from regdesk.analyses.core.result import Note, Part, Result
+from regdesk.errors import UserError
+from regdesk.progress import Cancelled
+from regdesk.project.document import Block, Document
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """A block's result, or the reason why it has none."""
+
+    inputs: Hashable
+    result: Result
+    error: UserError | None = None
+
+
+def context_for(document: Document, previous: Context | None = None) -> Context:
+    """Keeps the previous context's fits where they still hold."""
+    if previous is None or previous.table is not document.table:
+        return Context(document.table, document.models)
+    fitted = {spec: model for spec, model in previous.fitted.copy().items() if spec in document.models}
+    return replace(previous, specs=document.models, fitted=fitted)
+
+
+def inputs_of(document: Document, block: Block) -> Hashable:
+    """Everything that the block's result depends on."""
+    models = tuple(document.model(model_id) for model_id in block.model_ids)
+    return document.table, models, block.analysis, json.dumps(block.options, sort_keys=True)
+
+
+def compute_block(document: Document, block: Block, context: Context) -> Outcome:
+    inputs = inputs_of(document, block)
+    try:
+        return Outcome(inputs, find_analysis(block.analysis).run(context, block.options))
+    except UserError as error:
+        failure = error
+    except Cancelled:
+        raise
+    except Exception:
+        logging.getLogger(__name__).exception("The analysis %s failed", block.analysis)
+        failure = UserError("This could not be computed, because of a fault in regdesk. Your work is safe.")
+    title = catalogue()[block.analysis].title if block.analysis in catalogue() else block.analysis
+    return Outcome(inputs, Result(title, [Note(str(failure))]), failure)
+
+
+def labelled(result: Result, block: Block) -> Result:
+    """With the user's own titles and axis labels on its figures."""
+    numbers = {id(figure): str(number) for number, figure in enumerate(result.figures)}
+
+    def relabel(figure: Figure) -> Part:
+        own = block.figure_labels.get(numbers[id(figure)])
+        if not own:
+            return figure
+        figure = replace(figure, title=own.get("title", figure.title))
+        if isinstance(figure, PlotGrid):
+            return figure
+        x, y = own.get("x", figure.x.label), own.get("y", figure.y.label)
+        return replace(figure, x=replace(figure.x, label=x), y=replace(figure.y, label=y))
+
+    return Result(result.title, [relabel(p) if isinstance(p, Plot | PlotGrid) else p for p in result.parts])
+
+
+def compute_all(document: Document) -> list[Result]:
+    context = context_for(document)
+    return [labelled(compute_block(document, block, context).result, block) for block in document.blocks]

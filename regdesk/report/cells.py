@@ -1,0 +1,39 @@
+"""Reading a result table's columns, for any view."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from regdesk.analyses.core.result import Field, ResultTable, Role
+
+MOST_ROWS_SHOWN = 5001
+"""Enough for the coefficients of the largest model. JSON always has every row."""
+
+
+def is_textual(field: Field) -> bool:
+    return field.role in (Role.LABEL, Role.TEXT)
+
+
+def numbers_of(field: Field) -> list[float]:
+    numbers: list[float] = np.asarray(field.values, dtype=np.float64).tolist()
+    return numbers
+
+
+def labels_of(table: ResultTable) -> list[str]:
+    """The row names; blank where the table has none."""
+    for field in table.shown:
+        if field.role is Role.LABEL:
+            return [str(value) for value in field.values]
+    return [""] * len(table)
+
+
+def first_rows(table: ResultTable, most: int = MOST_ROWS_SHOWN) -> ResultTable:
+    return replace(table, fields=tuple(replace(field, values=field.values[:most]) for field in table.fields))
+
+
+def gap_texts(table: ResultTable) -> list[str]:
+    """What R prints for a gap in each row: NA throughout an aliased one, NaN beside a known estimate."""
+    for field in table.fields:
+        if field.key == "estimate":
+            return ["NA" if np.isnan(estimate) else "NaN" for estimate in numbers_of(field)]
+    return ["NA"] * len(table)

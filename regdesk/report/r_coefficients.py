@@ -1,0 +1,77 @@
+"""R's `printCoefmat`, which lays out both coefficient and ANOVA tables, and the lines that end `summary`."""
+
+import math
+from collections.abc import Sequence
+
+from regdesk.analyses.core.result import Field, Layout, ResultTable, Role
+from regdesk.phrases import counted
+from regdesk.report.cells import gap_texts, labels_of, numbers_of
+from regdesk.report.r_grid import matrix_lines, pad_left, pad_right, widest
+from regdesk.report.r_numbers import format_number, format_numbers, format_p_values, rounded, stars, zap_small
+
+_LEGEND = "Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
+
+
+def coefficient_lines(table: ResultTable) -> list[str]:
+    is_anova = table.layout is Layout.ANOVA
+    digits = table.digits or (5 if is_anova else 4)
+    test_digits = max(1, min(5, digits - 1))
+    fields = [field for field in table.shown if field.role is not Role.LABEL]
+    estimates = iter(_estimate_cells([field for field in fields if field.role is Role.ESTIMATE], digits))
+    gaps = [""] * len(table) if is_anova else gap_texts(table)
+    columns, p_values = [], []
+    for field in fields:
+        if field.role is Role.TEXT:
+            columns.append([field.heading or "", *map(str, field.values)])
+            continue
+        values = numbers_of(field)
+        if field.role is Role.P_VALUE:
+            cells, p_values = format_p_values(values, test_digits, na=""), values
+        elif field.role is Role.ESTIMATE:
+            cells = next(estimates)
+        elif field.role is Role.STATISTIC:
+            cells = format_numbers(rounded(values, test_digits), digits)
+        else:
+            zapped = is_anova and (field.heading or "").startswith(("Sum ", "Mean "))
+            cells = format_numbers(zap_small(values, digits) if zapped else values, digits)
+        shown = [
+            gap if math.isnan(value) else cell for gap, value, cell in zip(gaps, values, cells, strict=True)
+        ]
+        columns.append([field.heading or "", *shown])
+    starred = any(p_value < 0.1 for p_value in p_values)
+    if starred:
+        marks = [stars(p_value) or " " for p_value in p_values]
+        columns.append(["", *(pad_right(mark, widest(marks)) for mark in marks)])
+    return matrix_lines(labels_of(table), columns) + (["---", _LEGEND] if starred else [])
+
+
+def _estimate_cells(fields: Sequence[Field], digits: int) -> list[list[str]]:
+    """Estimates and their errors share one number of decimals and one width."""
+    values = [value for field in fields for value in numbers_of(field)]
+    smallest = min((abs(value) for value in values if value and math.isfinite(value)), default=1.0)
+    cells = format_numbers(rounded(values, max(1, digits - 1 - math.floor(math.log10(smallest)))), digits)
+    width = widest(cells)
+    cells = [pad_left(cell, width) for cell in cells]
+    rows = len(values) // max(len(fields), 1)
+    return [cells[index * rows : (index + 1) * rows] for index in range(len(fields))]
+
+
+def model_fit_lines(table: ResultTable) -> list[str]:
+    fit = {field.key: field.values[0] for field in table.fields}
+
+    def short(key: str) -> str:
+        return f"{fit[key]:5.4g}" if math.isfinite(fit[key]) else f"{format_number(fit[key], na='NaN'):>5}"
+
+    sigma = format_number(float(f"{fit['sigma']:.4g}"), na="NaN")
+    lines = [f"Residual standard error: {sigma} on {fit['df.residual']} degrees of freedom"]
+    if fit["n.missing"]:
+        lines.append(
+            f"  ({counted(fit['n.missing'], 'observation').replace(',', '')} deleted due to missingness)"
+        )
+    if fit["df"]:
+        lines += [
+            f"Multiple R-squared:  {short('r.squared')},\tAdjusted R-squared:  {short('adj.r.squared')} ",
+            f"F-statistic: {short('statistic')} on {fit['df']} and {fit['df.residual']} DF,  "
+            f"p-value: {format_p_values([fit['p.value']], 4)[0]}",
+        ]
+    return [*lines, ""]

@@ -1,0 +1,54 @@
+"""Cells of text laid out in columns as R's console does, wrapping at 80 characters."""
+
+import unicodedata
+from collections.abc import Sequence
+
+CONSOLE_WIDTH = 80
+
+
+def text_width(text: str) -> int:
+    """In a monospaced font, where East Asian letters take two places and accents none."""
+    if text.isascii():
+        return len(text)
+    return sum(
+        0 if unicodedata.category(c) in ("Mn", "Me") else 1 + (unicodedata.east_asian_width(c) in "WF")
+        for c in text
+    )
+
+
+def pad_left(text: str, width: int) -> str:
+    return " " * (width - text_width(text)) + text
+
+
+def pad_right(text: str, width: int) -> str:
+    return text + " " * (width - text_width(text))
+
+
+def widest(texts: Sequence[str]) -> int:
+    return max(map(text_width, texts), default=0)
+
+
+def matrix_lines(row_names: Sequence[str], columns: Sequence[Sequence[str]]) -> list[str]:
+    """Each column is its heading followed by its cells. Columns that do not fit continue below."""
+    margin = widest(row_names)
+    names = [pad_right(name, margin) for name in ("", *row_names)]
+    panels: list[list[list[str]]] = [[names]]
+    used = margin
+    for column in columns:
+        width = widest(column) + 1
+        if used + width >= CONSOLE_WIDTH and len(panels[-1]) > 1:
+            panels.append([names])
+            used = margin
+        panels[-1].append([pad_left(cell, width) for cell in column])
+        used += width
+    return ["".join(cells) for panel in panels for cells in zip(*panel, strict=True)]
+
+
+def vector_lines(names: Sequence[str], cells: Sequence[str]) -> list[str]:
+    width = widest([*names, *cells])
+    across = max(1, CONSOLE_WIDTH // (width + 1))
+    return [
+        "".join(pad_left(text, width) + " " for text in texts[start : start + across])
+        for start in range(0, len(cells), across)
+        for texts in (names, cells)
+    ]

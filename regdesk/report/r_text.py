@@ -1,0 +1,112 @@
+"""A Result as R's console would show it."""
+
+import textwrap
+from collections.abc import Callable
+
+from regdesk.analyses.core.result import (
+    Field,
+    Layout,
+    Note,
+    Part,
+    RCall,
+    Reading,
+    Result,
+    ResultTable,
+    Role,
+    Sentence,
+    Verbatim,
+)
+from regdesk.report.cells import first_rows, gap_texts, is_textual, labels_of, numbers_of
+from regdesk.report.r_coefficients import coefficient_lines, model_fit_lines
+from regdesk.report.r_grid import CONSOLE_WIDTH, matrix_lines, vector_lines
+from regdesk.report.r_numbers import format_numbers, format_p_values, rounded, zap_small
+
+
+def _cells(field: Field, table: ResultTable) -> list[str]:
+    if is_textual(field):
+        return ["<NA>" if value is None else str(value) for value in field.values]
+    values = numbers_of(field)
+    if field.role is Role.COUNT:
+        return format_numbers(values, 15) if any(value % 1 > 0 for value in values) else _whole(values)
+    if field.role is Role.P_VALUE and table.layout is Layout.FRAME:
+        return format_p_values(values, min(table.digits or 4, 4))
+    cells = format_numbers(
+        values if table.decimals is None else rounded(values, table.decimals), table.digits or 7
+    )
+    return [gap if cell == "NA" else cell for gap, cell in zip(gap_texts(table), cells, strict=True)]
+
+
+def _whole(values: list[float]) -> list[str]:
+    return [f"{value:.0f}".replace("nan", "NA") for value in values]
+
+
+def _grid_lines(table: ResultTable) -> list[str]:
+    fields = [field for field in table.shown if field.role is not Role.LABEL]
+    return matrix_lines(labels_of(table), [[field.heading or "", *_cells(field, table)] for field in fields])
+
+
+def _vector_lines(table: ResultTable) -> list[str]:
+    return vector_lines(labels_of(table), _cells(table.shown[1], table))
+
+
+def _quartile_lines(table: ResultTable) -> list[str]:
+    digits = table.digits or 7
+    return vector_lines(
+        labels_of(table), format_numbers(zap_small(numbers_of(table.shown[1]), digits + 1), digits)
+    )
+
+
+_LAYOUTS: dict[Layout, Callable[[ResultTable], list[str]]] = {
+    Layout.FRAME: _grid_lines,
+    Layout.MATRIX: _grid_lines,
+    Layout.TIBBLE: _grid_lines,
+    Layout.VECTOR: _vector_lines,
+    Layout.QUARTILES: _quartile_lines,
+    Layout.COEFFICIENTS: coefficient_lines,
+    Layout.ANOVA: coefficient_lines,
+    Layout.MODEL_FIT: model_fit_lines,
+}
+
+
+def table_lines(table: ResultTable) -> list[str]:
+    if table.layout is Layout.HIDDEN:
+        return []
+    shown = first_rows(table)
+    omitted = [f" [ {len(table) - len(shown):,} more rows are not shown ]"] if len(shown) < len(table) else []
+    return _LAYOUTS[table.layout](shown) + omitted
+
+
+def console_lines(part: Part) -> list[str]:
+    """What R would show for this part; nothing for words and plots."""
+    match part:
+        case RCall(code):
+            return [f"{'+' if line[:1] in ' })' else '>'} {line}" for line in code.split("\n")]
+        case Verbatim(text):
+            return text.split("\n")
+        case ResultTable():
+            return table_lines(part)
+    return []
+
+
+def words_of(part: Part) -> str:
+    """The plain text of a note, reading or sentence; empty for other parts."""
+    match part:
+        case Note(text):
+            return f"Note: {text}"
+        case Reading(text):
+            return text
+        case Sentence(runs):
+            return "".join(text for text, _ in runs)
+    return ""
+
+
+def result_text(result: Result, words: tuple[type, ...] = (Note, Reading, Sentence)) -> str:
+    """R's text, with the chosen kinds of words set apart as comments."""
+    lines: list[str] = []
+    for part in result.parts:
+        lines += console_lines(part)
+        if isinstance(part, words):
+            lines += textwrap.wrap(
+                words_of(part), CONSOLE_WIDTH, initial_indent="# ", subsequent_indent="#   "
+            )
+    return "".join(f"{line}\n" for line in lines)
