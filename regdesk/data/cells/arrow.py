@@ -1,0 +1,49 @@
+"""Between Arrow and numpy by their buffers: pyarrow's own conversions import pandas, which takes 0.3 s."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import DTypeLike, NDArray
+
+from regdesk.engine.arrays import Floats, Ints, Mask
+
+Texts: TypeAlias = "pa.Array"
+"""An Arrow array of strings."""
+
+
+def texts_of(cells: Sequence[str | None]) -> Texts:
+    """None becomes empty text."""
+    encoded = [cell.encode(errors="replace") if cell else b"" for cell in cells]
+    offsets = np.zeros(len(encoded) + 1, dtype=np.int32)
+    np.cumsum(np.fromiter(map(len, encoded), np.int32, len(encoded)), out=offsets[1:])
+    return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
+
+
+def values_of(array: pa.Array, dtype: DTypeLike, gap: float) -> NDArray[Any]:
+    """Fixed-width values, with `gap` for each null. Where there is none, this is a view."""
+    if not len(array):
+        return np.empty(0, dtype)
+    validity, data = array.buffers()[:2]
+    values = np.frombuffer(data, dtype, array.offset + len(array))[array.offset :]
+    return np.where(_bits(validity, array), values, gap) if array.null_count else values
+
+
+def floats_of(array: pa.Array) -> Floats:
+    """Of numbers, or of text that is all plain numbers."""
+    return values_of(array if array.type == pa.float64() else array.cast(pa.float64()), np.float64, np.nan)
+
+
+def mask_of(truths: pa.Array) -> Mask:
+    return _bits(truths.buffers()[1], truths) if len(truths) else np.zeros(0, dtype=bool)
+
+
+def pick(array: pa.Array, rows: Ints | Mask) -> pa.Array:
+    positions = np.flatnonzero(rows) if rows.dtype == bool else np.ascontiguousarray(rows, dtype=np.int64)
+    return array.take(pa.Array.from_buffers(pa.int64(), len(positions), [None, pa.py_buffer(positions)]))
+
+
+def _bits(buffer: pa.Buffer, array: pa.Array) -> Mask:
+    bits = np.unpackbits(np.frombuffer(buffer, np.uint8), count=array.offset + len(array), bitorder="little")
+    return bits[array.offset :].view(bool)

@@ -1,0 +1,65 @@
+"""Text as a label, and the marks that stand for a missing value."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+
+from regdesk.data.convention import Convention
+
+# Joiners (U+200C, U+200D) are here too: they change how letters are drawn, not which word it is.
+INVISIBLE = (
+    "\x00-\x08\x0e-\x1b\x7f\u00ad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0e\ufe0f\ufeff"
+)
+SPACES = "\t\n\r \u00a0\u2000-\u200a\u202f\u205f\u3000"
+_INVISIBLE = re.compile(f"[{INVISIBLE}]")
+
+_SHEET_ERRORS = {
+    *("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!"),
+    *("#NV", "#WERT!", "#ZAHL!", "#BEZUG!", "#N/D", "#¡DIV/0!", "#¡VALOR!", "#VALEUR!", "#N/B"),
+}
+# Exact spellings, since “Na” is sodium, “null” a genotype, and “None” and “-” are often groups.
+_AMONG_LABELS = {
+    "",
+    "NA",
+    "na",
+    "N/A",
+    "n/a",
+    "n.a.",
+    "<NA>",
+    "NaN",
+    "nan",
+    "NULL",
+    "\\N",
+    ".",
+    "..",
+} | _SHEET_ERRORS
+_AMONG_NUMBERS = {mark.casefold() for mark in _AMONG_LABELS} | {
+    *("-", "--", "–", "—", "−", "...", "…", "?", "none", "missing", "nat", "-nan"),
+}
+USUAL_MARKS = sorted(_AMONG_LABELS | _AMONG_NUMBERS)
+"""Spellings of a gap among numbers."""
+
+
+def label_of(text: str) -> str:
+    """Without invisible characters and needless spaces, in one Unicode form."""
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    return " ".join(text.split())
+
+
+def is_missing(text: str, convention: Convention | None = None, among_labels: bool = False) -> bool:
+    """Whether the cell is a gap. More marks count among numbers and dates than among labels."""
+    label = label_of(text)
+    if convention and label in convention.missing:
+        return True
+    if convention and label in convention.not_missing:
+        return False
+    return label in _AMONG_LABELS if among_labels else label.casefold() in _AMONG_NUMBERS
+
+
+def na_is_a_code(labels: Collection[str]) -> bool:
+    """Beside EU and AS, or US and ZA, NA is North America or Namibia."""
+    others = [label for label in labels if label not in _AMONG_LABELS]
+    if not all(re.fullmatch("[A-Z]{2,5}", label) for label in others) or "YES" in others:
+        return False
+    return any(len(label) == 2 for label in others)

@@ -1,0 +1,122 @@
+"""Numbers as people write them: grouped, with percent or currency signs, and either decimal mark."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+
+from regdesk.data.cells.arrow import Texts, floats_of, pick
+from regdesk.data.cells.labels import INVISIBLE, SPACES
+from regdesk.data.cells.patterns import matching, replacing
+from regdesk.data.convention import Ambiguity
+from regdesk.engine.arrays import Floats, Mask
+
+OTHER_MARK = {".": ",", ",": "."}
+MINUS = "-−–‐‑‒﹣－"
+CURRENCY = (
+    r"(?:US|AU|CA|NZ|HK|[RACS])?\$|[€£¥₹₩₽₺₪฿₫₦₱￥]|USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|INR|kr\.?|zł|Kč"
+)
+_PAD = f"[{SPACES}{INVISIBLE}]*"
+_GROUPING = " '’\u00a0\u2009\u202f"
+
+
+def number_pattern(decimal: str) -> str:
+    """Written so that Python and Arrow both understand it."""
+    other = OTHER_MARK[decimal]
+    grouped = f"[1-9][0-9]{{0,2}}(?:(?:[{other}][0-9]{{3}})+|(?:[{_GROUPING}][0-9]{{3}})+)"
+    lakhs = "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if decimal == "." else ""
+    digits = f"(?:(?:{grouped}{lakhs}|[0-9]+)(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)"
+    size = f"{digits}(?:[eE][{MINUS}+]?[0-9]+)?"
+    sign, money = f"(?:[{MINUS}+]{_PAD})?", f"(?:{CURRENCY})"
+    before = f"{sign}(?:{money}{_PAD})?|{money}{_PAD}{sign}"
+    after = f"(?:{_PAD}(?:[%％]|{money}))?"
+    owed = f"(?:{money}{_PAD})?\\((?:{money}{_PAD})?{size}{after}\\){after}"
+    return f"{_PAD}(?:(?:{before}){size}{after}|{owed}){_PAD}"
+
+
+def numbers_in(texts: Texts, decimal: str) -> Floats:
+    """NaN for whatever is no finite number. `12%` is 12, and `(5)` is -5, as in accounts."""
+    values = _plain_numbers(texts if decimal == "." else _with_points(texts))
+    if values is None:
+        values = np.full(len(texts), np.nan)
+        plain = matching(texts, f"-?[0-9]+(?:[{decimal}][0-9]+)?")
+        values[plain] = floats_of(pick(texts if decimal == "." else _with_points(texts), plain))
+        rest = np.flatnonzero(~plain)
+        dressed = rest[matching(pick(texts, rest), number_pattern(decimal))]
+        values[dressed] = floats_of(_undressed(pick(texts, dressed), decimal))
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def _plain_numbers(texts: Texts) -> Floats | None:
+    try:
+        # A failing cast still visits every cell, slowly, so a few cells go first.
+        floats_of(texts[:200])
+        return floats_of(texts)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _with_points(texts: Texts) -> Texts:
+    """With commas and points swapped."""
+    validity, offsets, data = texts.buffers()
+    swapped = pa.py_buffer(data.to_pybytes().translate(bytes.maketrans(b",.", b".,")))
+    return pa.StringArray.from_buffers(len(texts), offsets, swapped, validity, offset=texts.offset)
+
+
+def _undressed(texts: Texts, decimal: str) -> Texts:
+    bare = replacing(texts, f"{CURRENCY}|[^{MINUS}0-9eE({decimal}]")
+    signed = replacing(bare, f"[{MINUS}(]", "-")
+    return signed if decimal == "." else _with_points(signed)
+
+
+def only_with(texts: Texts, decimal: str) -> Mask:
+    """Which texts are numbers with this decimal mark, and not with the other."""
+    return matching(texts, number_pattern(decimal)) & ~matching(texts, number_pattern(OTHER_MARK[decimal]))
+
+
+def two_way(texts: Texts, mark: str) -> Mask:
+    """Which texts, like 2,664, are a number whether the mark is decimal or groups thousands."""
+    marked = matching(texts, f"(?s).*[0-9][{mark}][0-9].*")
+    return marked & matching(texts, number_pattern(".")) & matching(texts, number_pattern(","))
+
+
+def decimal_mark(columns: Iterable[Texts], doubtful: str = ",") -> str | None:
+    """The one mark that the columns bear out, or None where no cell depends on it.
+
+    With nothing else to go by, a mark in `doubtful` raises Ambiguity, and otherwise the point is decimal.
+    """
+    votes = {".": 0, ",": 0}
+    examples: dict[str, str] = {}
+    for texts in columns:
+        wordy = int(np.count_nonzero(matching(texts, "(?s).*[0-9].*")))
+        marked = pick(texts, matching(texts, "(?s).*[.,][0-9].*"))
+        if not len(marked):
+            continue
+        for mark in votes:
+            # Version numbers and lists of ticked answers (1,2,5) are no evidence.
+            if 2 * np.count_nonzero(matching(texts, number_pattern(mark))) > wordy:
+                votes[mark] += int(np.count_nonzero(only_with(marked, mark)))
+                if mark not in examples and (both := two_way(marked, mark)).any():
+                    examples[mark] = marked[int(both.argmax())].as_py().strip()
+    if any(votes.values()):
+        return max(votes, key=votes.__getitem__)
+    for mark, example in examples.items():
+        if mark in doubtful or len(examples) == 2:
+            raise _which_mark(example, mark)
+    return "." if examples else None
+
+
+def _which_mark(example: str, mark: str) -> Ambiguity:
+    fraction, whole = example.replace(mark, "."), example.replace(mark, "")
+    return Ambiguity(
+        f"The decimal mark is unclear: “{example}” could be {fraction} or {whole}.",
+        "decimal",
+        {mark: fraction, OTHER_MARK[mark]: whole},
+    )
+
+
+def are_codes(texts: Texts) -> bool:
+    """Whether reading these digits as numbers would lose something: a leading zero, or a 16th digit."""
+    if not matching(texts, f"{_PAD}(?:0[0-9]+|[1-9][0-9]{{14,}}[1-9]0*){_PAD}").any():
+        return False
+    return not matching(texts, f"{_PAD}(?:[{MINUS}][0-9.,]+|[0-9]*[.,][0-9]+){_PAD}").any()

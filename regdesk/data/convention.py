@@ -1,0 +1,34 @@
+"""How numbers, dates and gaps are spelled, and the question to ask where the text cannot tell."""
+
+from dataclasses import dataclass
+
+from regdesk.errors import UserError
+
+
+@dataclass(frozen=True)
+class Convention:
+    """None leaves a choice to the text itself."""
+
+    decimal: str | None = None
+    """“.” or “,”. The other one may group thousands."""
+    date_order: str | None = None
+    """“dmy”, “mdy” or “ymd”, for dates that do not show it."""
+    missing: tuple[str, ...] = ()
+    """Marks for a missing value, beside the usual ones."""
+    not_missing: tuple[str, ...] = ()
+    """Usual marks, such as NA, that are real labels here."""
+
+
+class Ambiguity(UserError):
+    """A question with a few answers. `option` is the field of `Convention` that an answer goes into."""
+
+    def __init__(self, question: str, option: str, answers: dict[str, str]) -> None:
+        super().__init__(question)
+        self.option = option
+        self.answers = answers
+        """Each value of the option, with what the doubtful text then means."""
+
+    def for_console(self) -> str:
+        flag = "--" + self.option.replace("_", "-")
+        ways = [f"{flag} {value} for {meaning}" for value, meaning in self.answers.items()]
+        return f"{self} Give {', or '.join(ways)}."
