@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from regdesk.analyses.core.result import Field, Layout, ResultTable, Role
 from regdesk.phrases import counted
 from regdesk.report.cells import gap_texts, labels_of, numbers_of
-from regdesk.report.r_grid import matrix_lines, pad_left, pad_right, widest
+from regdesk.report.r_grid import pad_left, pad_right, table_grid, widest
 from regdesk.report.r_numbers import format_number, format_numbers, format_p_values, rounded, stars, zap_small
 
 _LEGEND = "Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
@@ -32,17 +32,21 @@ def coefficient_lines(table: ResultTable) -> list[str]:
         elif field.role is Role.STATISTIC:
             cells = format_numbers(rounded(values, test_digits), digits)
         else:
-            zapped = is_anova and (field.heading or "").startswith(("Sum ", "Mean "))
+            zapped = is_anova and field.role is not Role.COUNT
+            values = values if table.decimals is None else rounded(values, table.decimals)
             cells = format_numbers(zap_small(values, digits) if zapped else values, digits)
+        # R pads before it blanks the gaps, so an unseen "NA" can widen a column.
+        width = widest(cells)
         shown = [
-            gap if math.isnan(value) else cell for gap, value, cell in zip(gaps, values, cells, strict=True)
+            gap if math.isnan(value) else pad_left(cell, width)
+            for gap, value, cell in zip(gaps, values, cells, strict=True)
         ]
         columns.append([field.heading or "", *shown])
     starred = any(p_value < 0.1 for p_value in p_values)
     if starred:
         marks = [stars(p_value) or " " for p_value in p_values]
         columns.append(["", *(pad_right(mark, widest(marks)) for mark in marks)])
-    return matrix_lines(labels_of(table), columns) + (["---", _LEGEND] if starred else [])
+    return table_grid(labels_of(table), columns) + (["---", _LEGEND] if starred else [])
 
 
 def _estimate_cells(fields: Sequence[Field], digits: int) -> list[list[str]]:

@@ -18,8 +18,9 @@ from regdesk.analyses.core.result import (
 )
 from regdesk.report.cells import first_rows, gap_texts, is_textual, labels_of, numbers_of
 from regdesk.report.r_coefficients import coefficient_lines, model_fit_lines
-from regdesk.report.r_grid import CONSOLE_WIDTH, matrix_lines, vector_lines
+from regdesk.report.r_grid import CONSOLE_WIDTH, table_grid, vector_lines
 from regdesk.report.r_numbers import format_numbers, format_p_values, rounded, zap_small
+from regdesk.report.r_tibble import tibble_lines
 
 
 def _cells(field: Field, table: ResultTable) -> list[str]:
@@ -42,7 +43,7 @@ def _whole(values: list[float]) -> list[str]:
 
 def _grid_lines(table: ResultTable) -> list[str]:
     fields = [field for field in table.shown if field.role is not Role.LABEL]
-    return matrix_lines(labels_of(table), [[field.heading or "", *_cells(field, table)] for field in fields])
+    return table_grid(labels_of(table), [[field.heading or "", *_cells(field, table)] for field in fields])
 
 
 def _vector_lines(table: ResultTable) -> list[str]:
@@ -59,7 +60,7 @@ def _quartile_lines(table: ResultTable) -> list[str]:
 _LAYOUTS: dict[Layout, Callable[[ResultTable], list[str]]] = {
     Layout.FRAME: _grid_lines,
     Layout.MATRIX: _grid_lines,
-    Layout.TIBBLE: _grid_lines,
+    Layout.TIBBLE: tibble_lines,
     Layout.VECTOR: _vector_lines,
     Layout.QUARTILES: _quartile_lines,
     Layout.COEFFICIENTS: coefficient_lines,
