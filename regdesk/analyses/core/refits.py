@@ -1,0 +1,57 @@
+"""A model fitted again to some of its rows, and the R code for that."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.r_code import lm_call, model_name
+from regdesk.formula.deparse import deparse
+from regdesk.formula.syntax import Call, Chain, Constant, Name, Node, call, joined, variable_names
+
+
+def renamed(model: Model, name: str) -> Model:
+    return replace(model, spec=replace(model.spec, name=name))
+
+
+def formula_with(model: Model, terms: Sequence[str], intercept: bool, offsets: bool = True) -> str:
+    """The model's outcome on other terms."""
+    kept = [model.schema.variables[index].label for index in model.schema.formula.offsets if offsets]
+    start = ([] if terms else ["1"]) if intercept else ["0"]
+    return f"{model.outcome_label} ~ {' + '.join([*start, *terms, *kept])}"
+
+
+def usable_rows(models: Iterable[Model]) -> list[Node]:
+    """R's conditions for a row to be used by every one of the models; none where all rows are."""
+    gappy: dict[Node, None] = {}
+    conditions: dict[Node, None] = {}
+    for model in models:
+        table, spec = model.table, model.spec
+        for node in (*model.schema.formula.variables, *map(Name, filter(None, [spec.weights, spec.cluster]))):
+            has_gaps = any(name in table and table[name].missing_count for name in variable_names(node))
+            if has_gaps or deparse(node) in model.frame.undefined:
+                gappy[node] = None
+        if spec.weights and len(model.frame.weightless_rows):
+            conditions[Chain((Name(spec.weights), Constant(0.0)), (">",))] = None
+    return [*([call("complete.cases", *gappy)] if gappy else []), *conditions]
+
+
+def subset_call(model: Model, conditions: Sequence[Node]) -> Call:
+    """The call to `lm`, on the rows that meet all the conditions."""
+    whole = lm_call(model)
+    if not conditions:
+        return whole
+    arguments = dict(zip(whole.keywords, whole.arguments, strict=True))
+    arguments["subset"] = joined("&", list(conditions))
+    return Call("lm", tuple(arguments.values()), tuple(arguments))
+
+
+def refit_code(model: Model, conditions: Sequence[Node]) -> str:
+    return f"{model_name(model)} <- {deparse(subset_call(model, conditions), cutoff=50)}"
+
+
+def without_weightless_rows(model: Model) -> tuple[Model, list[str]]:
+    """R keeps rows of weight zero in a fit and miscounts them in places, so its code gets a fit without."""
+    if not len(model.frame.weightless_rows):
+        return model, []
+    used = renamed(model, f"{model.name}.used")
+    return used, [refit_code(used, usable_rows([model]))]

@@ -1,0 +1,138 @@
+"""The coefficients of several fits in one table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.plots import Axis, Intervals, Plot, PlotGrid, Rule
+from regdesk.analyses.core.r_code import vcov_code
+from regdesk.analyses.core.refits import renamed
+from regdesk.analyses.core.result import Field, Layout, Note, Part, RCall, ResultTable, Role
+from regdesk.engine.arrays import Floats
+from regdesk.formula.deparse import r_name
+from regdesk.formula.schema import INTERCEPT, Coding
+from regdesk.phrases import listed
+
+_KEYS = ("estimate", "std.error", "statistic", "p.value", "conf.low", "conf.high")
+_MOST_FITS_WITH_P = 2
+_MOST_PANELS = 9
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """All that the table needs of a fit, so that many fits do not each hold on to their rows."""
+
+    label: str
+    terms: tuple[str, ...]
+    numbers: Floats
+    """A line for each of `_KEYS`, and a column for each term."""
+    code: str
+    baselines: dict[str, tuple[str, ...]]
+    """For each categorical predictor, the levels that its coefficients are measured from."""
+
+    @staticmethod
+    def of(model: Model, label: str, name_in_r: str) -> Estimates:
+        estimates, errors, name = model.fit.coefficients, model.std_errors, r_name(name_in_r)
+        numbers = [estimates, errors, model.t_values, model.p_values, *model.interval(estimates, errors)]
+        covariance = vcov_code(renamed(model, name_in_r))
+        code = f"lmtest::coeftest({name}, {covariance})" if model.is_robust else f"coef(summary({name}))"
+        baselines = {
+            variable.label: variable.levels
+            if variable.coding is Coding.SUM
+            else (variable.levels[variable.reference],)
+            for variable in model.schema.variables
+            if variable.levels
+        }
+        return Estimates(label, model.schema.names, np.array(numbers), code, baselines)
+
+    def aligned(self, terms: Sequence[str]) -> dict[str, Floats]:
+        """By broom's names, with NaN for a term that this fit lacks."""
+        # Two coefficients can share a name, so a fit's own terms are not looked up.
+        numbers = self.numbers
+        if tuple(terms) != self.terms:
+            places = {term: place for place, term in enumerate(self.terms)}
+            padded = np.column_stack([numbers, np.full(len(_KEYS), np.nan)])
+            numbers = padded[:, [places.get(term, -1) for term in terms]]
+        return dict(zip(_KEYS, numbers, strict=True))
+
+
+def all_terms(fits: Sequence[Estimates]) -> list[str]:
+    return list(dict.fromkeys(term for fit in fits for term in fit.terms))
+
+
+def side_by_side(fits: Sequence[Estimates], noun: str) -> list[Part]:
+    """`noun` says what the labels name. JSON gets a line for each fit and term."""
+    terms, with_p = all_terms(fits), len(fits) <= _MOST_FITS_WITH_P
+    wide = [Field("term", "", terms, Role.LABEL)]
+    for fit in fits:
+        numbers = fit.aligned(terms)
+        wide.append(Field(f"{fit.label}.estimate", fit.label, numbers["estimate"], Role.ESTIMATE))
+        wide.append(Field(f"{fit.label}.std.error", "SE", numbers["std.error"], Role.ESTIMATE))
+        if with_p:
+            wide.append(Field(f"{fit.label}.p.value", "p", numbers["p.value"], Role.P_VALUE))
+    long = (
+        Field(noun, None, [fit.label for fit in fits for _ in fit.terms], Role.TEXT),
+        Field("term", None, [term for fit in fits for term in fit.terms], Role.TEXT),
+        *(
+            Field(key, None, line)
+            for key, line in zip(_KEYS, np.hstack([fit.numbers for fit in fits]), strict=True)
+        ),
+    )
+    return [
+        RCall(_code(fits, with_p)),
+        ResultTable("side.by.side", "Coefficients side by side", tuple(wide), digits=3),
+        ResultTable("coefficients", "Coefficients", long, Layout.HIDDEN),
+        *_baseline_notes(fits),
+    ]
+
+
+def _code(fits: Sequence[Estimates], with_p: bool) -> str:
+    tables = ",\n  ".join(f"{r_name(fit.label)} = {fit.code}" for fit in fits)
+    return (
+        "# Coefficients side by side\n"
+        f".b <- list({tables})\n"
+        ".terms <- unique(unlist(lapply(.b, rownames)))\n"
+        "data.frame(row.names = .terms, lapply(.b, function(b)\n"
+        f"  b[match(.terms, rownames(b)), {'c(1, 2, 4)' if with_p else '1:2'}, drop = FALSE]))"
+    )
+
+
+def _baseline_notes(fits: Sequence[Estimates]) -> list[Note]:
+    seen: dict[str, set[tuple[str, ...]]] = {}
+    for fit in fits:
+        for label, baseline in fit.baselines.items():
+            seen.setdefault(label, set()).add(baseline)
+    differing = [label for label, baselines in seen.items() if len(baselines) > 1]
+    if not differing:
+        return []
+    return [
+        Note(
+            f"The fits measure {listed(differing)} from different reference levels, so the intercept and the "
+            "coefficients of those categories do not mean the same thing in each."
+        )
+    ]
+
+
+def interval_panels(fits: Sequence[Estimates], level: float) -> PlotGrid:
+    """A panel for each slope, as each has its own unit."""
+    terms = [term for term in all_terms(fits) if term != INTERCEPT] or [INTERCEPT]
+    shown = terms[:_MOST_PANELS]
+    aligned = [fit.aligned(shown) for fit in fits]
+    labels, places = Axis("", tuple(fit.label for fit in fits)), np.arange(len(fits), dtype=np.float64)
+    plots = []
+    for index, term in enumerate(shown):
+        ends = (
+            np.array([fit[key][index] for fit in aligned]) for key in ("estimate", "conf.low", "conf.high")
+        )
+        estimates, low, high = ends
+        plots.append(
+            Plot(term, Axis(), labels, (Rule(slope=np.inf), Intervals(places, estimates, low, high)))
+        )
+    which = f"The first {len(shown)} coefficients" if len(shown) < len(terms) else "Coefficients"
+    return PlotGrid(
+        f"{which}, with {100 * level:g}% intervals", tuple(plots), min(len(plots), 2 if len(plots) < 7 else 3)
+    )

@@ -1,0 +1,118 @@
+"""An F test of linear restrictions, as `car::linearHypothesis`."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from regdesk.analyses.core.analysis import Analysis
+from regdesk.analyses.core.comparison_tables import heading_formula, nested_table
+from regdesk.analyses.core.hypotheses import RestrictionText, departures_from, matrix_code, restrictions_on
+from regdesk.analyses.core.model import FTest, Model
+from regdesk.analyses.core.model_notes import error_notes
+from regdesk.analyses.core.options import ModelChoice
+from regdesk.analyses.core.r_code import model_name, vcov_code
+from regdesk.analyses.core.refits import without_weightless_rows
+from regdesk.analyses.core.result import (
+    Field,
+    Layout,
+    Note,
+    Part,
+    RCall,
+    Reading,
+    Result,
+    ResultTable,
+    Role,
+    Verbatim,
+)
+from regdesk.analyses.core.wording import apa_f, apa_p, sentence
+from regdesk.data.table import Table
+from regdesk.errors import UserError
+from regdesk.formula.deparse import r_value
+from regdesk.formula.restrictions import Restrictions
+from regdesk.phrases import counted, listed
+
+
+def compute(table: Table, model: Model, test: str) -> Result:
+    restrictions = restrictions_on(model, test)
+    if not model.df or model.is_perfect:
+        raise UserError(f"{model.name} fits every row exactly, so there is no error to test against.")
+    coordinates, departures = departures_from(model, restrictions)
+    f_test = model.wald_test(coordinates, departures)
+    squares = float(np.square(np.linalg.solve(np.linalg.qr(coordinates).R.T, departures)).sum())
+    residual_df, rss = [model.df + f_test.df1, model.df], [model.fit.rss + squares, model.fit.rss]
+    each = (
+        Field("restriction", None, restrictions.labels, Role.TEXT),
+        Field("estimate", None, departures + restrictions.values),
+        Field("null.value", None, restrictions.values),
+        Field("std.error", None, model.errors_of(coordinates)),
+    )
+    parts = [
+        RCall(_code(model, restrictions)),
+        Verbatim(_heading(model, restrictions)),
+        nested_table(residual_df, rss, [squares], [f_test], model.is_robust),
+        ResultTable("restrictions", "Restrictions", each, Layout.HIDDEN),
+        *_words(model, restrictions, f_test),
+        *error_notes(model),
+    ]
+    return Result(f"Joint test in {model.name}", parts)
+
+
+def _code(model: Model, restrictions: Restrictions) -> str:
+    fit, lines = without_weightless_rows(model)
+    arguments = [f"{model_name(fit)}, {matrix_code(model, restrictions)}"]
+    if restrictions.values.any():
+        arguments.append(f"rhs = c({', '.join(map(r_value, restrictions.values.tolist()))})")
+    if model.is_robust:
+        arguments.append(f"vcov. = {vcov_code(fit)}")
+    if model.fit.rank < model.design.width:
+        arguments.append("singular.ok = TRUE")
+    separator = ",\n  "
+    return "\n".join([*lines, f"car::linearHypothesis({separator.join(arguments)})"])
+
+
+def _heading(model: Model, restrictions: Restrictions) -> str:
+    models = ["Model 1: restricted model", f"Model 2: {heading_formula(model)}"]
+    supplied = ["", "Note: Coefficient covariance matrix supplied."] if model.is_robust else []
+    return "\n".join(
+        ["Linear hypothesis test", "", "Hypothesis:", *restrictions.labels, "", *models, *supplied, ""]
+    )
+
+
+def _words(model: Model, restrictions: Restrictions, test: FTest) -> Iterator[Part]:
+    if restrictions.implied:
+        yield Note(f"Left out, as following from the others: {counted(restrictions.implied, 'restriction')}.")
+    if math.isnan(test.statistic):
+        yield Note("F is undefined: so are the standard errors, or there are too few clusters for this test.")
+        return
+    claim, rejected = _claim(restrictions), test.p_value < 1 - model.spec.level
+    p_value = "".join(apa_p(test.p_value))
+    if not rejected:
+        text = f"The data are compatible with the claim that {claim} ({p_value}). That does not prove it."
+    else:
+        which = " The test does not say which part of it fails." if test.df1 > 1 else ""
+        text = f"The data are hard to square with the claim that {claim} ({p_value}).{which}"
+    yield Reading(text)
+    verdict = f"was {'' if rejected else 'not '}rejected, {'robust ' if model.is_robust else ''}"
+    yield sentence(f"The hypothesis that {claim} {verdict}", apa_f(test), ".")
+
+
+def _claim(restrictions: Restrictions) -> str:
+    if (columns := restrictions.zeroed) is None:
+        return f"the coefficients satisfy {listed(restrictions.labels)}"
+    names = listed([restrictions.names[column] for column in columns])
+    if len(columns) == 1:
+        return f"the coefficient of {names} is zero"
+    return f"the coefficients of {names} are {'both' if len(columns) == 2 else 'all'} zero"
+
+
+ANALYSIS = Analysis(
+    "joint-test",
+    "Joint test of coefficients",
+    "Could several coefficients all be zero, or equal to each other? With none chosen, all the slopes "
+    "are tested.",
+    "Analyse/Compare models",
+    320,
+    (ModelChoice(), RestrictionText()),
+    compute,
+)
