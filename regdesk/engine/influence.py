@@ -3,6 +3,7 @@
 import numpy as np
 
 from regdesk.engine.arrays import Floats
+from regdesk.engine.basis import Basis
 from regdesk.engine.blocks import RowSource, in_parallel, read_block, row_blocks
 from regdesk.engine.least_squares import Fit
 
@@ -41,3 +42,21 @@ def studentised(standardised_residuals: Floats, residual_df: int) -> Floats:
 
 def cooks_distance(standardised_residuals: Floats, hat: Floats, rank: int) -> Floats:
     return standardised_residuals**2 * hat / (free_share(hat) * (rank or np.nan))
+
+
+def dffits(studentised_residuals: Floats, hat: Floats) -> Floats:
+    return studentised_residuals * np.sqrt(hat / free_share(hat))
+
+
+def dfbetas(basis: Basis, studentised_residuals: Floats, hat: Floats) -> Floats:
+    """A line for each estimable coefficient: how many standard errors each row of `basis` moves it."""
+    root = basis.fit.root_covariance
+    directions = root / np.linalg.norm(root, axis=1, keepdims=True)
+    pulls = studentised_residuals / np.sqrt(free_share(hat))
+    moves = np.empty((basis.fit.rank, basis.row_count))
+
+    def of_block(rows: slice) -> None:
+        moves[:, rows] = directions @ basis.block(rows) * pulls[rows]
+
+    list(in_parallel(of_block, basis.blocks))
+    return moves

@@ -1,0 +1,153 @@
+"""How well the model would fit by luck alone, found by breaking the outcome's link to the predictors."""
+
+import math
+
+import numpy as np
+
+from regdesk.analyses.core.analysis import Analysis
+from regdesk.analyses.core.charts import histogram
+from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.options import Choice, ModelChoice, Seed
+from regdesk.analyses.core.plots import Axis, Ink, Plot, Rule
+from regdesk.analyses.core.residuals import (
+    Resamples,
+    basis_of,
+    problem_code,
+    require_residuals,
+    resampling_note,
+    scoped_code,
+    seed_code,
+)
+from regdesk.analyses.core.result import Field, Note, Part, RCall, Reading, Result, ResultTable, Role
+from regdesk.analyses.core.wording import Italic, apa_p, bounded, number, sentence
+from regdesk.data.table import Table
+from regdesk.engine.arrays import Floats
+from regdesk.engine.bootstrap import resampling_p_value
+from regdesk.engine.permutation import null_r_squared
+from regdesk.engine.quantiles import quantiles
+from regdesk.errors import UserError
+
+_STATISTICS = {"adj-r2": "Adjusted R²", "F": "F"}
+_METHODS = {"permute": "Shuffle the outcome", "resample": "Resample the outcome with replacement"}
+# A shuffle that only swaps equal values ties with the data, whatever the rounding.
+_TIE = 1 - 1e-9
+
+
+def compute(table: Table, model: Model, method: str, statistic: str, reps: int, seed: int) -> Result:
+    _require_testable(model)
+    outcome = model.frame.observed - model.design.offset()
+    if model.schema.intercept:
+        outcome = outcome - np.average(outcome, weights=model.frame.weights)
+    replace = method == "resample"
+    shares = null_r_squared(
+        basis_of(model), model.weighted(outcome), model.schema.intercept, replace, reps, seed
+    )
+    as_large = int(np.count_nonzero(shares >= model.r_squared * _TIE))
+    p_value = resampling_p_value(as_large, reps)
+    draws = _statistic(model, statistic, shares, 1 - shares)
+    observed = float(
+        _statistic(model, statistic, np.array(model.r_squared), np.array(model.fit.rss / model.tss))
+    )
+    label, by_luck = _STATISTICS[statistic], float(quantiles(draws, [0.95])[0])
+    fields = (
+        Field("term", "", [label], Role.LABEL),
+        Field("statistic", "Observed", [observed]),
+        Field("null.mean", "Null mean", [draws.mean()]),
+        Field("null.q95", "Null 95%", [by_luck]),
+        Field("as.extreme", "As large", [as_large], Role.COUNT),
+        Field("reps", "Resamples", [reps], Role.COUNT),
+        Field("p.value", "p-value", [p_value], Role.P_VALUE),
+        Field("seed", None, [seed], Role.COUNT),
+    )
+    noun = "resamples" if replace else "shuffles"
+    reached = f"{as_large:,}" if as_large else "none"
+    layers = (histogram(draws), Rule(x=observed, slope=math.inf, colour=Ink.ALERT, label="Observed"))
+    parts: list[Part] = [
+        seed_code(seed),
+        _code(model, replace, statistic, reps),
+        ResultTable("test", "The fit beside fits by luck", fields, digits=4),
+        resampling_note(f"From {reps:,} {noun} of {model.outcome_label}", seed),
+        *([Note(_ROBUST)] if model.is_robust else []),
+        Reading(
+            f"With the link to the predictors broken, {label.replace('Adj', 'adj')} stayed below "
+            f"{number(by_luck)} in 95% of the {noun}. The real data give {number(observed)}, which "
+            f"{reached} of the {reps:,} reached. {_conclusion(model, p_value)}"
+        ),
+        sentence(
+            f"In a {'bootstrap' if replace else 'permutation'} test with {reps:,} resamples, adjusted ",
+            Italic("R"),
+            f"² = {bounded(model.adjusted_r_squared)}, ",
+            apa_p(p_value),
+            ".",
+        ),
+        Plot(f"{label} by luck alone ({model.name})", Axis(label), Axis("Resamples"), layers),
+    ]
+    return Result(f"Could {model.name} fit this well by luck?", parts)
+
+
+_ROBUST = (
+    "Robust errors play no part here. The test asks whether the outcome is unrelated to the predictors "
+    "in every way, so a spread that changes with them can also make p small."
+)
+
+
+def _require_testable(model: Model) -> None:
+    if not model.model_df:
+        raise UserError(f"{model.name} has no predictors, so there is no link to break. Add a predictor.")
+    if model.spec.cluster:
+        raise UserError(
+            f"Shuffling treats rows as independent, but {model.name} clusters them by {model.spec.cluster}. "
+            "Use the joint test of the bootstrap, which keeps clusters whole."
+        )
+    require_residuals(model, "test")
+
+
+def _statistic(model: Model, statistic: str, explained: Floats, unexplained: Floats) -> Floats:
+    if statistic == "F":
+        return explained / np.maximum(unexplained, 1e-32) * model.df / model.model_df
+    return 1 - unexplained * (model.n - model.schema.intercept) / model.df
+
+
+def _conclusion(model: Model, p_value: float) -> str:
+    if p_value < 1 - model.spec.level:
+        return "Luck is a poor explanation of the fit."
+    return "The fit is compatible with luck, which does not show that there is no link."
+
+
+def _code(model: Model, replace: bool, statistic: str, reps: int) -> RCall:
+    base = "X[, 1]" if model.schema.intercept else "X[, 0]"
+    value = (
+        f"(tss - rss) / rss * {model.df} / {model.model_df}"
+        if statistic == "F"
+        else f"1 - rss / tss * {model.n - model.schema.intercept} / {model.df}"
+    )
+    lines = [
+        *problem_code(model),
+        f"full <- qr(X); null <- qr({base}); y <- qr.resid(null, y)",
+        "measure <- function(y) {",
+        "  rss <- sum(qr.resid(full, y)^2); tss <- sum(qr.resid(null, y)^2)",
+        f"  {value} }}",
+        f"draws <- replicate({reps}, measure(sample(y{', replace = TRUE' if replace else ''})))",
+        "k <- sum(draws >= measure(y) - 1e-9, na.rm = TRUE)",
+        "data.frame(Observed = measure(y), Null.mean = mean(draws, na.rm = TRUE),",
+        "  Null.95 = quantile(draws, 0.95, TRUE, FALSE), As.large = k,",
+        f"  Resamples = {reps}, p.value = (1 + k) / (1 + {reps}))",
+    ]
+    return scoped_code(model, lines)
+
+
+ANALYSIS = Analysis(
+    "null-test",
+    "Could the fit be luck?",
+    "Shuffle the outcome many times and refit, to see how well a model fits when there is nothing to find.",
+    "Analyse/Resample",
+    610,
+    (
+        ModelChoice(),
+        Choice("method", "Break the link", choices=tuple(_METHODS.items())),
+        Choice("statistic", "Measure of fit", choices=tuple(_STATISTICS.items())),
+        Resamples(for_many_rows=500),
+        Seed(),
+    ),
+    compute,
+)
