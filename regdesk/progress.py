@@ -1,6 +1,7 @@
 """Progress and cancellation for long work, without threading a parameter through every function."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TypeVar
@@ -18,6 +19,8 @@ class Job:
 
     cancelled: bool = False
     fraction: float | None = None
+    span: tuple[float, float] = (0.0, 1.0)
+    """The part of the whole that the work in hand stands for."""
 
     def run(self, work: Callable[[], T]) -> T:
         token = _current.set(self)
@@ -39,4 +42,17 @@ def checkpoint(fraction: float | None = None) -> None:
     if job.cancelled:
         raise Cancelled
     if fraction is not None:
-        job.fraction = fraction
+        job.fraction = job.span[0] + fraction * (job.span[1] - job.span[0])
+
+
+@contextmanager
+def portion(start: float, stop: float) -> Iterator[None]:
+    """Progress reported inside counts as this part of the work around it."""
+    job = _current.get() or Job()
+    low, high = outer = job.span
+    job.span = (low + start * (high - low), low + stop * (high - low))
+    try:
+        checkpoint(0.0)
+        yield
+    finally:
+        job.span = outer

@@ -19,6 +19,10 @@ def compute(table: Table, model: Model) -> Result:
         if model.is_robust
         else f"confint({arguments})"
     )
+    if model.is_robust and model.fit.rank < model.design.width:
+        # `coefci` leaves out the rows that `confint` shows as NA.
+        name = model_name(model)
+        code = f"ci <- confint({arguments})\nci[!is.na(coef({name})), ] <- {code}\nci"
     ends = interval_fields(level, *model.interval(model.fit.coefficients, model.std_errors))
     title = f"{100 * level:g}% confidence intervals"
     intervals = ResultTable(

@@ -44,6 +44,8 @@ def _summary_code(model: Model) -> str:
         tested = "-1" if model.schema.intercept else ""
         lines.append(f"b <- s$coefficients[{tested}, 1]")
         lines.append(f"s$fstatistic[1] <- b %*% solve(v[{tested}, {tested}], b) / length(b)")
+    elif model.model_df:
+        lines.append("s$fstatistic[1] <- NaN")
     return "\n".join([*lines, "s"])
 
 
@@ -83,7 +85,10 @@ def _coefficients(model: Model) -> Iterator[Part]:
 
 def fit_table(model: Model) -> ResultTable:
     """One row, with broom's `glance` names."""
-    test = model.overall_test
+    test, missing = model.overall_test, model.frame.missing_rows
+    if model.spec.cluster:
+        # The call leaves these out by `subset`, so R does not count them here. The note does.
+        missing = missing[~model.table[model.spec.cluster].missing()[missing]]
     fields = (
         Field("r.squared", "R²", [model.r_squared], Role.BOUNDED),
         Field("adj.r.squared", "Adjusted R²", [model.adjusted_r_squared], Role.BOUNDED),
@@ -93,7 +98,7 @@ def fit_table(model: Model) -> ResultTable:
         Field("df.residual", "df2", [test.df2], Role.COUNT),
         Field("p.value", "p", [test.p_value], Role.P_VALUE),
         Field("nobs", "n", [model.n], Role.COUNT),
-        Field("n.missing", None, [len(model.frame.missing_rows)], Role.COUNT),
+        Field("n.missing", None, [len(missing)], Role.COUNT),
     )
     return ResultTable("fit", "Model fit", fields, Layout.MODEL_FIT)
 

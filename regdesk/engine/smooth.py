@@ -69,7 +69,7 @@ def _local_fit(x: Floats, y: Floats, counts: Floats, vertex: float) -> tuple[flo
     radius = distances[nearest[np.searchsorted(np.cumsum(counts[nearest]), int(counts.sum() * SPAN + 1e-5))]]
     # Where ties leave nothing strictly inside, reach just far enough to take them in.
     if radius <= distances.min() * (1 + 1e-9):
-        radius *= 1.001
+        radius += 1e-3 * (x[-1] - x[0])
     inside = distances < radius
     u = (x[inside] - vertex) / radius
     roots = np.sqrt(counts[inside] * (1 - np.abs(u) ** 3) ** 3)

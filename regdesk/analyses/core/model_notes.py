@@ -33,6 +33,8 @@ def error_notes(model: Model) -> list[Note]:
         count = int(model.clusters.max()) + 1
         few = " With so few clusters they tend to be too small." if count < 30 else ""
         notes.append(f"Standard errors are clustered by {model.spec.cluster} ({count:,} clusters).{few}")
+        if count <= model.model_df:
+            notes.append(f"A test of {count:,} or more coefficients at once, as the overall F, is undefined.")
     elif model.is_robust:
         notes.append(f"Standard errors are robust to unequal variance ({model.spec.se}).")
         if model.spec.se in ("HC2", "HC3") and len(alone := model.rows[model.leverage == 1]):

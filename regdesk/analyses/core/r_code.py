@@ -4,7 +4,7 @@ import re
 
 from regdesk.analyses.core.model import Model
 from regdesk.data.table import Table
-from regdesk.formula.deparse import deparse, r_name
+from regdesk.formula.deparse import deparse, r_name, r_value
 from regdesk.formula.schema import Coding, Variable
 from regdesk.formula.syntax import (
     Call,
@@ -30,10 +30,10 @@ def model_name(model: Model) -> str:
     return r_name(model.name)
 
 
-def formula_tree(model: Model) -> Node:
-    """As typed, but with `.` written out where R's would take in identifiers too."""
+def formula_tree(model: Model, write_out: bool = False) -> Node:
+    """As typed, but with `.` written out where R's would take in identifiers too, or on request."""
     formula = model.schema.formula
-    if model.table.label_column is None or "." not in variable_names(formula.tree):
+    if (model.table.label_column is None and not write_out) or "." not in variable_names(formula.tree):
         return formula.tree
     outcome = variable_names(formula.outcome)
     others: list[Node] = [
@@ -78,8 +78,19 @@ def fit_code(model: Model) -> str:
 
 def vcov_code(model: Model) -> str:
     """The model's covariance matrix."""
-    if model.spec.cluster:
-        return f"sandwich::vcovCL({model_name(model)}, cluster = ~{r_name(model.spec.cluster)})"
-    if model.is_robust:
-        return f'sandwich::vcovHC({model_name(model)}, type = "{model.spec.se}")'
-    return f"vcov({model_name(model)})"
+    fitted, cluster = model_name(model), model.spec.cluster
+    if not model.is_robust:
+        return f"vcov({fitted})"
+    data = data_name(model.table)
+    if model.spec.weights and len(model.frame.weightless_rows):
+        # sandwich counts rows of weight zero in one half of its formula and not in the other.
+        known = f" & !is.na({r_name(cluster)})" if cluster else ""
+        fitted = f"update({fitted}, subset = {r_name(model.spec.weights)} > 0{known})"
+    if not cluster:
+        return f'sandwich::vcovHC({fitted}, type = "{model.spec.se}")'
+    assert model.clusters is not None
+    if len(model.table[cluster].levels) > model.clusters.max() + 1:
+        # Given a factor, it would count the levels that have no rows as clusters.
+        rows = f"names(resid({fitted}))"
+        return f"sandwich::vcovCL({fitted}, cluster = paste({data}[{rows}, {r_value(cluster)}]))"
+    return f"sandwich::vcovCL({fitted}, cluster = ~{r_name(cluster)})"

@@ -34,6 +34,8 @@ class Layout(Enum):
     FRAME = auto()
     """A data frame. Without a LABEL field, as `print(row.names = FALSE)`."""
     MATRIX = auto()
+    MIXED_UNITS = auto()
+    """A data frame whose rows are in different units, so each number is rounded by itself."""
     VECTOR = auto()
     """A named vector: a LABEL field and one other."""
     QUARTILES = auto()

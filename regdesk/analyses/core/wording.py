@@ -35,7 +35,7 @@ def percent(share: float) -> str:
 
 def bounded(value: float, decimals: int = 2) -> str:
     """APA style drops the leading zero from what cannot pass 1."""
-    return f"{round(value, decimals) + 0.0:.{decimals}f}".replace("0.", ".", abs(value) < 1)
+    return f"{round(value, decimals) + 0.0:.{decimals}f}".replace("0.", ".", int(abs(value) < 1))
 
 
 def apa_p(p_value: float) -> tuple[str, ...]:
