@@ -9,7 +9,6 @@ from regdesk.analyses.core.comparison_tables import (
     anova_parts,
     change_parts,
     criteria_parts,
-    list_code,
 )
 from regdesk.analyses.core.comparison_words import criteria_words, step_words
 from regdesk.analyses.core.held_out import FOLDS, FixedSeed, HeldOut
@@ -18,8 +17,8 @@ from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.nesting import is_nested
 from regdesk.analyses.core.options import ModelChoices
 from regdesk.analyses.core.plots import Link
-from regdesk.analyses.core.result import Field, Note, Offer, Part, RCall, Result, ResultTable, Role
-from regdesk.analyses.core.side_by_side import Estimates, side_by_side
+from regdesk.analyses.core.result import Note, Offer, Part, RCall, Result
+from regdesk.analyses.core.side_by_side import Estimates, fit_parts, side_by_side
 from regdesk.data.table import Table
 from regdesk.errors import UserError
 from regdesk.phrases import listed
@@ -58,18 +57,9 @@ def _obstacle(models: Sequence[Model]) -> Note | None:
     )
 
 
-def _described(models: Sequence[Model]) -> Iterator[Part]:
-    names = [model.name for model in models]
-    columns = 'c("nobs", "r.squared", "sigma")'
-    yield RCall(f"{list_code(names, models)}\nt(sapply(.fits, broom::glance))[, {columns}]")
-    fields = (
-        Field("model", "", names, Role.LABEL),
-        Field("nobs", "nobs", [model.n for model in models], Role.COUNT),
-        Field("r.squared", "r.squared", [model.r_squared for model in models], Role.BOUNDED),
-        Field("sigma", "sigma", [model.sigma for model in models]),
-    )
-    yield ResultTable("criteria", "Fit of each model", fields)
-    yield from side_by_side([Estimates.of(model, model.name, model.name) for model in models], "model")
+def _described(models: Sequence[Model]) -> list[Part]:
+    fits = [Estimates.of(model, model.name, model.name) for model in models]
+    return [*fit_parts(fits, "model"), *side_by_side(fits, "model")]
 
 
 def _compared(comparison: Comparison, folds: int, seed: int) -> Iterator[Part]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from regdesk.analyses.core.analysis import Analysis
-from regdesk.analyses.core.comparison_tables import heading_formula, nested_table
+from regdesk.analyses.core.comparison_tables import heading_formula, nested_table, on_like_scales
 from regdesk.analyses.core.hypotheses import RestrictionText, departures_from, matrix_code, restrictions_on
 from regdesk.analyses.core.model import FTest, Model
 from regdesk.analyses.core.model_notes import error_notes
@@ -27,10 +27,21 @@ from regdesk.analyses.core.result import (
 )
 from regdesk.analyses.core.wording import apa_f, apa_p, sentence
 from regdesk.data.table import Table
+from regdesk.engine.arrays import Floats
 from regdesk.errors import UserError
 from regdesk.formula.deparse import r_value
 from regdesk.formula.restrictions import Restrictions
 from regdesk.phrases import counted, listed
+
+_LEAST_RSS_FOR_CAR = 2e-8
+_PLAIN_CODE = """.b <- na.omit(coef({name})); .l <- {matrix}
+.v <- .l %*% {vcov}[names(.b), names(.b)] %*% t(.l)
+.z <- (.l %*% .b - {values}) / sqrt(diag(.v)); .q <- nrow(.l)
+.F <- sum(.z * solve(cov2cor(.v), .z)) / .q
+.df <- df.residual({name}); .ss <- .F * .q * sigma({name})^2
+data.frame(Res.Df = .df + c(.q, 0), RSS = deviance({name}) + c(.ss, 0),
+  Df = c(NA, .q), Sum.of.Sq = c(NA, .ss), F = c(NA, .F),
+  p = c(NA, pf(.F, .q, .df, lower.tail = FALSE)))"""
 
 
 def compute(table: Table, model: Model, test: str) -> Result:
@@ -38,17 +49,22 @@ def compute(table: Table, model: Model, test: str) -> Result:
     if not model.df or model.is_perfect:
         raise UserError(f"{model.name} fits every row exactly, so there is no error to test against.")
     coordinates, departures = departures_from(model, restrictions)
-    f_test = model.wald_test(coordinates, departures)
+    f_test, errors = model.wald_test(coordinates, departures), model.errors_of(coordinates)
+    if math.isnan(f_test.statistic):
+        raise UserError(
+            f"The robust standard errors of {model.name} cannot support this test: there are too few "
+            "clusters, or some rows fix their own fitted values. Test fewer, or use classical errors."
+        )
     squares = float(np.square(np.linalg.solve(np.linalg.qr(coordinates).R.T, departures)).sum())
     residual_df, rss = [model.df + f_test.df1, model.df], [model.fit.rss + squares, model.fit.rss]
     each = (
         Field("restriction", None, restrictions.labels, Role.TEXT),
         Field("estimate", None, departures + restrictions.values),
         Field("null.value", None, restrictions.values),
-        Field("std.error", None, model.errors_of(coordinates)),
+        Field("std.error", None, errors),
     )
     parts = [
-        RCall(_code(model, restrictions)),
+        RCall(_code(model, restrictions, errors)),
         Verbatim(_heading(model, restrictions)),
         nested_table(residual_df, rss, [squares], [f_test], model.is_robust),
         ResultTable("restrictions", "Restrictions", each, Layout.HIDDEN),
@@ -58,17 +74,24 @@ def compute(table: Table, model: Model, test: str) -> Result:
     return Result(f"Joint test in {model.name}", parts)
 
 
-def _code(model: Model, restrictions: Restrictions) -> str:
-    fit, lines = without_weightless_rows(model)
-    arguments = [f"{model_name(fit)}, {matrix_code(model, restrictions)}"]
+def _code(model: Model, restrictions: Restrictions, errors: Floats) -> str:
+    fit, refit = without_weightless_rows(model)
+    name, matrix = model_name(fit), matrix_code(model, restrictions)
+    values = f"c({', '.join(map(r_value, restrictions.values.tolist()))})"
+    if model.fit.rss < _LEAST_RSS_FOR_CAR or not on_like_scales(errors):
+        steps = _PLAIN_CODE.format(name=name, matrix=matrix, values=values, vcov=vcov_code(fit))
+        return "\n".join(
+            ["# The Wald test, step by step, as car::linearHypothesis would stop here", *refit, steps]
+        )
+    arguments = [f"{name}, {matrix}"]
     if restrictions.values.any():
-        arguments.append(f"rhs = c({', '.join(map(r_value, restrictions.values.tolist()))})")
+        arguments.append(f"rhs = {values}")
     if model.is_robust:
         arguments.append(f"vcov. = {vcov_code(fit)}")
     if model.fit.rank < model.design.width:
         arguments.append("singular.ok = TRUE")
     separator = ",\n  "
-    return "\n".join([*lines, f"car::linearHypothesis({separator.join(arguments)})"])
+    return "\n".join([*refit, f"car::linearHypothesis({separator.join(arguments)})"])
 
 
 def _heading(model: Model, restrictions: Restrictions) -> str:
@@ -82,9 +105,6 @@ def _heading(model: Model, restrictions: Restrictions) -> str:
 def _words(model: Model, restrictions: Restrictions, test: FTest) -> Iterator[Part]:
     if restrictions.implied:
         yield Note(f"Left out, as following from the others: {counted(restrictions.implied, 'restriction')}.")
-    if math.isnan(test.statistic):
-        yield Note("F is undefined: so are the standard errors, or there are too few clusters for this test.")
-        return
     claim, rejected = _claim(restrictions), test.p_value < 1 - model.spec.level
     p_value = "".join(apa_p(test.p_value))
     if not rejected:

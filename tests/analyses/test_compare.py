@@ -60,6 +60,7 @@ NESTED = {
     "robust": specs(*BLOCKS, se="HC3", weights="w"),
     "robust alone": specs("y ~ a + g", se="HC1"),
     "robust by span": specs("y ~ total + offset(c)", "y ~ a + b + total + c + g", se="HC2"),
+    "far scales": specs("y ~ c", "y ~ c + a + I(1e9 * b)", se="HC0"),
     "clustered": specs(*BLOCKS, cluster="site"),
     "mixed errors": [*specs(*BLOCKS)[:2], specs(*BLOCKS, se="HC0")[2]],
 }
@@ -105,7 +106,7 @@ def test_r_prints_the_same_text(results):
 def test_only_what_is_valid_is_given(results, name):
     tables = results[name].tables
     assert ("anova" in tables) == (name in NESTED)
-    assert ("AIC" in [field.key for field in tables["criteria"].fields]) == (name not in INCOMPARABLE)
+    assert ("criteria" in tables) == (name not in INCOMPARABLE)
 
 
 def test_common_rows_are_announced(results):

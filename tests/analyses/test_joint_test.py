@@ -14,6 +14,8 @@ CASES = {
     "values": (specs(FULL), "(Intercept) = 20, a + 2 * b = 0.5, I(c^2) = `my var`"),
     "aliased": (specs("y ~ a + b + total + c"), "a = c"),
     "aliased and robust": (specs("y ~ a + b + total + c", se="HC1"), ""),
+    "far scales": (specs("y ~ a + I(1e9 * b)", se="HC0"), ""),
+    "tiny outcome": (specs("I(y / 1e7) ~ a + b"), "a = 2e-7"),
     "clustered": (specs("y ~ 0 + g + a", cluster="site"), "ghigh = glow = gmid"),
 }
 
@@ -55,6 +57,8 @@ def test_a_far_origin_costs_no_digits():
 def test_refusals():
     with pytest.raises(UserError, match="total has no estimate"):
         analyse("joint-test", survey(), "y ~ a + b + total", test="total = 0")
+    with pytest.raises(UserError, match="too few clusters"):
+        analyse("joint-test", survey(), *specs("y ~ a + b + c", cluster="h"))
     with pytest.raises(UserError, match="no predictors"):
         analyse("joint-test", survey(), "y ~ 1")
     with pytest.raises(UserError, match="fits every row exactly"):

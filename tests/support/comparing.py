@@ -51,7 +51,7 @@ def r_outputs(table, cases, digits=7):
     return dict(zip(cases, run_r("\n".join(lines)).split("@@\n")[1:], strict=True))
 
 
-def unprinted(result, output, but=()):
+def unprinted(result, output):
     """The tables' numbers that R, asked for 12 digits, did not print."""
     printed = np.array(re.findall(r"(?<![\w.])-?\d+\.?\d*(?:e[+-]\d+)?", output), dtype=float)
     return [
@@ -59,8 +59,8 @@ def unprinted(result, output, but=()):
         for table in result.tables.values()
         if table.layout is not Layout.HIDDEN
         for field in table.shown
-        if not is_textual(field) and field.key not in but
-        for value in numbers_of(field)
+        if not is_textual(field)
+        for value in (numbers_of(field) if table.decimals is None else np.round(field.values, table.decimals))
         if abs(value) > 3e-16
         and not np.isclose(printed, value, 1e-4 if table.layout is Layout.ANOVA else 1e-7, 0).any()
     ]

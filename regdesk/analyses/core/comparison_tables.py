@@ -12,14 +12,15 @@ from regdesk.analyses.core.nesting import only_adds_columns
 from regdesk.analyses.core.r_code import formula_tree, model_name, vcov_code
 from regdesk.analyses.core.refits import renamed
 from regdesk.analyses.core.result import Field, Layout, Part, RCall, ResultTable, Role, Verbatim
+from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import deparse, r_name
 
 _WALD_CODE = """.wald <- function(small, large, v) {
   x <- model.matrix(large)[, !is.na(coef(large)), drop = FALSE]
-  q <- qr(qr.solve(x, model.matrix(small)))
-  l <- qr.Q(q, complete = TRUE)[, seq_len(ncol(x)) > q$rank, drop = FALSE]
-  d <- t(l) %*% qr.solve(x, fitted(large) - fitted(small))
-  sum(d * qr.solve(t(l) %*% v[colnames(x), colnames(x)] %*% l, d)) / ncol(l)
+  basis <- qr.Q(qr(x)); q <- qr(t(basis) %*% model.matrix(small))
+  added <- basis %*% qr.Q(q, complete = TRUE)[, seq_len(ncol(x)) > q$rank]
+  l <- t(added) %*% x; d <- t(added) %*% (fitted(large) - fitted(small))
+  sum(d * solve(l %*% v[colnames(x), colnames(x)] %*% t(l), d)) / nrow(l)
 }"""
 
 
@@ -74,23 +75,26 @@ def anova_parts(comparison: Comparison) -> Iterator[Part]:
     yield table
 
 
+def on_like_scales(std_errors: Floats) -> bool:
+    """R's `solve` stops at a covariance matrix whose entries differ in size by much more than this."""
+    return bool(std_errors.max(initial=0) < 1e5 * std_errors.min(initial=np.inf))
+
+
 def _suits_waldtest(comparison: Comparison) -> bool:
     return all(
         only_adds_columns(step.small, step.large)
         and step.large.fit.rank == step.large.design.width
         and math.isfinite(step.test.statistic)
+        and on_like_scales(step.large.std_errors[int(step.large.schema.intercept) :])
         for step in comparison.steps
     )
 
 
-def list_code(names: Sequence[str], models: Sequence[Model]) -> str:
-    pairs = (f"{r_name(name)} = {model_name(model)}" for name, model in zip(names, models, strict=True))
-    return f".fits <- list({', '.join(pairs)})"
-
-
 def _totals_code(comparison: Comparison) -> str:
+    fits = zip(comparison.names, comparison.in_r, strict=True)
+    pairs = ", ".join(f"{r_name(name)} = {model_name(model)}" for name, model in fits)
     return (
-        f"{list_code(comparison.names, comparison.in_r)}\n.null <- {comparison.baseline_code()}\n"
+        f".fits <- list({pairs})\n.null <- {comparison.baseline_code()}\n"
         ".rss <- c(deviance(.null), sapply(.fits, deviance))\n"
         ".df <- c(df.residual(.null), sapply(.fits, df.residual))"
     )

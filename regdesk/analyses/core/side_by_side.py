@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.model import FTest, Model
 from regdesk.analyses.core.plots import Axis, Intervals, Plot, PlotGrid, Rule
 from regdesk.analyses.core.r_code import vcov_code
 from regdesk.analyses.core.refits import renamed
@@ -31,6 +31,11 @@ class Estimates:
     numbers: Floats
     """A line for each of `_KEYS`, and a column for each term."""
     code: str
+    name_in_r: str
+    n: int
+    r_squared: float
+    sigma: float
+    test: FTest
     baselines: dict[str, tuple[str, ...]]
     """For each categorical predictor, the levels that its coefficients are measured from."""
 
@@ -47,7 +52,8 @@ class Estimates:
             for variable in model.schema.variables
             if variable.levels
         }
-        return Estimates(label, model.schema.names, np.array(numbers), code, baselines)
+        whole = model.n, model.r_squared, model.sigma, model.overall_test
+        return Estimates(label, model.schema.names, np.array(numbers), code, name, *whole, baselines)
 
     def aligned(self, terms: Sequence[str]) -> dict[str, Floats]:
         """By broom's names, with NaN for a term that this fit lacks."""
@@ -62,6 +68,25 @@ class Estimates:
 
 def all_terms(fits: Sequence[Estimates]) -> list[str]:
     return list(dict.fromkeys(term for fit in fits for term in fit.terms))
+
+
+def fit_parts(fits: Sequence[Estimates], noun: str) -> list[Part]:
+    """How well each fits, on its own rows."""
+    fields = (
+        Field(noun, "", [fit.label for fit in fits], Role.LABEL),
+        Field("nobs", "n", [fit.n for fit in fits], Role.COUNT),
+        Field("r.squared", "R2", [fit.r_squared for fit in fits], Role.BOUNDED),
+        Field("sigma", "Residual.SE", [fit.sigma for fit in fits]),
+    )
+    models = ",\n  ".join(f"{r_name(fit.label)} = {fit.name_in_r}" for fit in fits)
+    code = f"""# The fit of each
+t(sapply(list({models}), function(m) {{
+  y <- model.response(model.frame(m)) - if (is.null(m$offset)) 0 else m$offset
+  w <- if (is.null(weights(m))) rep(1, length(y)) else weights(m)
+  tss <- sum(w * (y - attr(terms(m), "intercept") * weighted.mean(y, w))^2)
+  c(n = nobs(m), R2 = 1 - deviance(m) / tss, Residual.SE = sigma(m))
+}}))"""
+    return [RCall(code), ResultTable("fit", "Fit", fields, Layout.MATRIX)]
 
 
 def side_by_side(fits: Sequence[Estimates], noun: str) -> list[Part]:

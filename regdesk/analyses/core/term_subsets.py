@@ -1,0 +1,68 @@
+"""A model's terms as things to take or leave."""
+
+import numpy as np
+
+from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.r_code import model_name
+from regdesk.analyses.core.refits import without_weightless_rows
+from regdesk.engine.arrays import Mask
+from regdesk.engine.term_space import TermSpace
+from regdesk.errors import UserError
+from regdesk.formula.schema import Schema
+
+
+def term_space(model: Model) -> TermSpace:
+    schema = model.schema
+    if not schema.terms:
+        raise UserError(f"{model.name} has no predictors. Edit it to add the ones that you want to weigh up.")
+    if not model.tss:
+        raise UserError(
+            f"{model.outcome_label} is the same in every row used, so there is nothing to explain."
+        )
+    _check_coding(schema)
+    return TermSpace.of(model.fit, [len(term.columns) for term in schema.terms], _inside(schema))
+
+
+def _inside(schema: Schema) -> Mask:
+    members = np.zeros((len(schema.terms), len(schema.variables)), dtype=bool)
+    for line, term in zip(members, schema.terms, strict=True):
+        line[list(term.variables)] = True
+    sizes = members.sum(axis=1)
+    inside = np.zeros((len(sizes), len(sizes)), dtype=bool)
+    for index in np.flatnonzero(sizes > 1):
+        shared = members[:, list(schema.terms[index].variables)].sum(axis=1)
+        inside[:, index] = (shared == sizes) & (sizes < sizes[index])
+    return inside
+
+
+def _check_coding(schema: Schema) -> None:
+    """A factor that lost a column to an unrelated term would get it back in a model without that term."""
+    present = {term.variables for term in schema.terms} | ({()} if schema.intercept else set())
+    for term in schema.terms:
+        for index, every_level in zip(term.variables, term.every_level, strict=True):
+            rest = tuple(other for other in term.variables if other != index)
+            if schema.variables[index].levels and not every_level and rest not in present:
+                lacking = ":".join(schema.variables[other].label for other in rest) or "an intercept"
+                raise UserError(
+                    f"The meaning of {term.label} changes when other terms are left out, because the model "
+                    f"lacks {lacking}. Edit the model to add that."
+                )
+
+
+def subset_code(model: Model) -> str:
+    """Defines `.k` terms, `.inside`, and `.fit(s)` and `.rss(s)` for a logical vector over the terms."""
+    fit, refit = without_weightless_rows(model)
+    name = model_name(fit)
+    offset = f" - model.offset(model.frame({name}))" if model.schema.formula.offsets else ""
+    weights = "rep(1, nrow(.x))" if model.frame.weights is None else f"weights({name})"
+    definitions = f""".x <- model.matrix({name}); .w <- {weights}
+.y <- c(model.response(model.frame({name})){offset})
+.f <- attr(terms({name}), "factors") > 0; .k <- ncol(.f)
+.inside <- crossprod(.f) == colSums(.f) & !diag(.k)
+.fit <- function(s)
+  lm.wfit(.x[, c(TRUE, s)[attr(.x, "assign") + 1], drop = FALSE], .y, .w)
+.rss <- function(s) sum(.w * .fit(s)$residuals^2)"""
+    return "\n".join([*refit, definitions])
+
+
+EVERY_SUBSET_CODE = ".sets <- as.matrix(expand.grid(rep(list(c(FALSE, TRUE)), .k)))"

@@ -1,0 +1,167 @@
+"""Each term's unique R² and its LMG share."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from regdesk.analyses.core.analysis import Analysis
+from regdesk.analyses.core.held_out import FixedSeed
+from regdesk.analyses.core.model import Model, ratio
+from regdesk.analyses.core.options import ModelChoice
+from regdesk.analyses.core.plots import Axis, Intervals, Plot, Rule
+from regdesk.analyses.core.result import Field, Note, Part, RCall, Reading, Result, ResultTable, Role
+from regdesk.analyses.core.term_subsets import EVERY_SUBSET_CODE, subset_code, term_space
+from regdesk.analyses.core.wording import Italic, bounded, percent, sentence
+from regdesk.data.table import Table
+from regdesk.engine.arrays import Floats
+from regdesk.engine.shares import SWEEPS, average_squares, sampled_squares, unique_squares
+from regdesk.engine.subsets import every_subset_work
+from regdesk.engine.term_space import TermSpace
+from regdesk.phrases import listed
+
+_MOST_EXACT_TERMS = 15
+_MOST_COEFFICIENTS = 1000
+_WORK = 1e10
+_FEWEST_ORDERS, _MOST_ORDERS = 30, 2000
+_MOST_PLOTTED = 20
+
+_EXACT_CODE = f"""{EVERY_SUBSET_CODE}
+.all <- apply(.sets, 1, .rss)
+.ways <- c(1, numeric(2^.k - 1)); .gain <- matrix(0, 2^.k, .k)
+for (.s in 1:2^.k) for (.j in which(!.sets[.s, ] & !(!.sets[.s, ]) %*% .inside)) {{
+  .t <- .s + 2^(.j - 1); .ways[.t] <- .ways[.t] + .ways[.s]
+  .gain[.t, ] <- .gain[.t, ] + .gain[.s, ] +
+    (1:.k == .j) * .ways[.s] * (.all[.s] - .all[.t])
+}}
+.lmg <- .gain[2^.k, ] / .ways[2^.k]"""
+
+_SAMPLED_CODE = """# R draws its own random orders, so LMG agrees within Monte Carlo error.
+set.seed({seed})
+.lmg <- rowMeans(replicate({orders}, {{
+  u <- (colSums(.inside) + runif(.k)) / (max(colSums(.inside)) + 1)
+  for (j in rep(1:.k, {sweeps}))
+    u[j] <- runif(1, max(0, u[.inside[, j]]), min(1, u[.inside[j, ]]))
+  a <- attr(.x, "assign"); o <- order(c(0, u)[a + 1])
+  f <- lm.wfit(.x[, o], .y, .w); kept <- 1:f$rank
+  sapply(1:.k, function(j) sum(f$effects[kept][a[o][f$qr$pivot[kept]] == j]^2))
+}}))"""
+
+
+@dataclass(frozen=True, eq=False)
+class _Lmg:
+    """Parts of R²."""
+
+    values: Floats
+    errors: Floats
+    code: str
+    notes: tuple[Note, ...] = ()
+
+
+def compute(table: Table, model: Model, seed: int) -> Result:
+    space = term_space(model)
+    labels = [term.label for term in model.schema.terms]
+    unique, lmg = unique_squares(space) / space.total, _lmg(space, seed)
+    fields = (
+        Field("term", "", labels, Role.LABEL),
+        Field("unique.r.squared", "Unique.R2", unique, Role.BOUNDED),
+        Field("lmg", "LMG", lmg.values, Role.BOUNDED),
+        Field("lmg.share", "Share.of.R2", ratio(lmg.values, lmg.values.sum()), Role.BOUNDED),
+        Field("lmg.mc.error", None, lmg.errors),
+    )
+    parts: list[Part] = [
+        RCall(_code(model, lmg)),
+        ResultTable("importance", f"Shares of the variation in {model.outcome_label}", fields, decimals=4),
+        *lmg.notes,
+        *_notes(model, space),
+        *_words(model, labels, unique, lmg.values),
+        _plot(labels, unique, lmg.values),
+    ]
+    return Result(f"Importance of the predictors in {model.name}", parts)
+
+
+def _lmg(space: TermSpace, seed: int) -> _Lmg:
+    if len(space.lines) > _MOST_COEFFICIENTS:
+        unknown = np.full(space.count, np.nan)
+        note = Note(f"LMG is NA: it is worked out for models of up to {_MOST_COEFFICIENTS:,} slopes.")
+        return _Lmg(unknown, unknown, ".lmg <- NA", (note,))
+    if space.count <= _MOST_EXACT_TERMS and every_subset_work(space) <= _WORK:
+        return _Lmg(average_squares(space) / space.total, np.zeros(space.count), _EXACT_CODE)
+    orders = int(np.clip(_WORK // len(space.lines) ** 3, _FEWEST_ORDERS, _MOST_ORDERS))
+    samples = sampled_squares(space, orders, seed) / space.total
+    errors = samples.std(axis=0, ddof=1) / math.sqrt(orders)
+    note = Note(
+        f"The model is too large to try every order, so LMG is the average of {orders:,} random orders (seed "
+        f"{seed}). Its largest Monte Carlo standard error is {errors.max():.1g}."
+    )
+    code = _SAMPLED_CODE.format(seed=seed, orders=orders, sweeps=SWEEPS if space.inside.any() else 1)
+    return _Lmg(samples.mean(axis=0), errors, code, (note,))
+
+
+def _code(model: Model, lmg: _Lmg) -> str:
+    return f"""# Each term's unique R-squared and its LMG share
+{subset_code(model)}
+.unique <- sapply(1:.k, function(j)
+  .rss(!.inside[j, ] & 1:.k != j) - .rss(!.inside[j, ]))
+{lmg.code}
+.tss <- .rss(logical(.k))
+round(data.frame(row.names = colnames(.f), Unique.R2 = .unique / .tss,
+  LMG = .lmg / .tss, Share.of.R2 = .lmg / sum(.lmg)), 4)"""
+
+
+def _notes(model: Model, space: TermSpace) -> Iterator[Note]:
+    if space.inside.any():
+        yield Note(
+            "An interaction enters only after its parts. The unique R² of a part leaves out the interactions "
+            "that hold it."
+        )
+    if space.aliased:
+        yield Note("Some columns are determined by others. What two terms both hold is unique to neither.")
+    if not model.schema.intercept:
+        yield Note("With no intercept, these are shares of the uncentred R².")
+
+
+def _words(model: Model, labels: list[str], unique: Floats, lmg: Floats) -> Iterator[Part]:
+    top = int(unique.argmax())
+    text = (
+        f"Together the predictors account for {percent(model.r_squared)} of the variation in "
+        f"{model.outcome_label}. Unique R² is what a term adds to all the others: {labels[top]} adds most, "
+        f"{percent(unique[top])}."
+    )
+    leaders = [term for term in np.argsort(-lmg)[:3] if np.isfinite(lmg[term])]
+    if leaders:
+        portions = listed([f"{labels[term]} gets {percent(lmg[term])}" for term in leaders])
+        text += (
+            " LMG also shares out what the terms have in common, by averaging over the orders in which they "
+            f"could enter, so it adds up to R²: {portions}."
+        )
+    yield Reading(f"{text} Both describe these data and this set of predictors; neither shows a cause.")
+    if leaders:
+        parts = listed([f"{bounded(float(lmg[term]), 3)} to {labels[term]}" for term in leaders])
+        total = f"² = {bounded(model.r_squared, 3)}, "
+        yield sentence("Of the total ", Italic("R"), total, f"the LMG decomposition attributed {parts}.")
+
+
+def _plot(labels: list[str], unique: Floats, lmg: Floats) -> Plot:
+    measures = {"LMG": lmg, "Unique R²": unique} if np.isfinite(lmg).all() else {"Unique R²": unique}
+    order = np.argsort(-next(iter(measures.values())))[:_MOST_PLOTTED]
+    places = np.arange(len(order)) - 0.12 * (len(measures) - 1)
+    layers = [
+        Intervals(places + 0.24 * index, values[order], np.zeros(len(order)), values[order], colour=index)
+        for index, values in enumerate(measures.values())
+    ]
+    title = "Shares of R²" if len(order) == len(labels) else f"The {len(order)} largest shares of R²"
+    terms = Axis("", tuple(labels[term] for term in order))
+    return Plot(title, Axis("Part of R²"), terms, (Rule(slope=np.inf), *layers), tuple(measures))
+
+
+ANALYSIS = Analysis(
+    "importance",
+    "Importance of each predictor",
+    "How much of R² each predictor alone accounts for, and its fair share of the whole.",
+    "Analyse/Which predictors matter",
+    800,
+    (ModelChoice(), FixedSeed(help=f"Used only for a model of more than {_MOST_EXACT_TERMS} terms.")),
+    compute,
+)

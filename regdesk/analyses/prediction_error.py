@@ -1,0 +1,63 @@
+"""How well a model predicts rows that it was not fitted to."""
+
+import math
+from collections.abc import Iterator
+
+from regdesk.analyses.core.analysis import Analysis
+from regdesk.analyses.core.held_out import FOLDS, FixedSeed, HeldOut, root_mean
+from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.options import ModelChoice
+from regdesk.analyses.core.r_code import model_name
+from regdesk.analyses.core.refits import without_weightless_rows
+from regdesk.analyses.core.result import Field, Part, RCall, Reading, Result, ResultTable, Role
+from regdesk.analyses.core.wording import number, sentence
+from regdesk.data.table import Table
+
+
+def compute(table: Table, model: Model, folds: int, seed: int) -> Result:
+    errors, own = HeldOut.of([model], folds, seed), root_mean(model, model.fit.rss)
+    fields = (
+        Field("model", "", [model.name], Role.LABEL),
+        Field("rmse", "RMSE", [own]),
+        *errors.fields,
+    )
+    parts = [
+        RCall(_code(model, errors)),
+        ResultTable("error", "Root mean squared error", fields),
+        *errors.notes(),
+        *_words(model, own, errors),
+    ]
+    return Result(f"Prediction error of {model.name}", parts)
+
+
+def _code(model: Model, errors: HeldOut) -> str:
+    fit, refit = without_weightless_rows(model)
+    name = model_name(fit)
+    size = f"nobs({name})" if model.frame.weights is None else f"sum(weights({name}))"
+    caption = f"# Error in the fit, by leave-one-out and by {errors.folds}-fold cross-validation"
+    table = f"rbind({model_name(model)} = c(RMSE = sqrt(deviance({name}) / {size}), .errors({name})))"
+    return "\n".join([caption, *refit, errors.code, table])
+
+
+def _words(model: Model, own: float, errors: HeldOut) -> Iterator[Part]:
+    one_out, k_fold = errors.one_out[0], errors.k_fold[0]
+    if math.isnan(one_out) or model.is_perfect:
+        return
+    folded = f" and {number(k_fold)} by {errors.folds}-fold cross-validation" if math.isfinite(k_fold) else ""
+    yield Reading(
+        f"On the rows it was fitted to, {model.name} typically misses {model.outcome_label} by "
+        f"{number(own)}. On other rows it misses by {number(one_out)} when they are left out one at a time"
+        f"{folded}. Expect the held-out error for new rows like these; a wide gap suggests overfitting."
+    )
+    yield sentence(f"The root mean squared prediction error was {number(one_out)} by leave-one-out{folded}.")
+
+
+ANALYSIS = Analysis(
+    "prediction-error",
+    "Prediction error",
+    "How far off the model would be on new rows, judged by holding some of your rows out of the fit.",
+    "Analyse/Which predictors matter",
+    810,
+    (ModelChoice(), FOLDS, FixedSeed()),
+    compute,
+)

@@ -1,0 +1,137 @@
+"""The coefficients with and without some rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from regdesk.analyses.core.analysis import Analysis
+from regdesk.analyses.core.model import Model, fit_model, ratio
+from regdesk.analyses.core.model_notes import error_notes
+from regdesk.analyses.core.options import ModelChoice, RowChoices
+from regdesk.analyses.core.r_code import data_name
+from regdesk.analyses.core.refits import refit_code, renamed, usable_rows, without_weightless_rows
+from regdesk.analyses.core.result import Note, Offer, Part, RCall, Reading, Result, SelectRows
+from regdesk.analyses.core.side_by_side import Estimates, fit_parts, interval_panels, side_by_side
+from regdesk.analyses.core.wording import Italic, apa_p, number, sentence
+from regdesk.data.table import Table
+from regdesk.engine.arrays import Ints
+from regdesk.errors import UserError
+from regdesk.formula.frame import describe_rows
+from regdesk.formula.syntax import Name
+from regdesk.phrases import counted, listed
+
+_RUNS_IN_A_LINE = 8
+
+
+def compute(table: Table, model: Model, rows: Ints) -> Result:
+    if not len(rows):
+        raise UserError("Select some points in a plot, or some rows in the data, and then ask again.")
+    left_out = rows[np.isin(rows, model.rows)]
+    if not 0 < len(left_out) < model.n:
+        which = "every one" if len(left_out) else "none"
+        raise UserError(f"These are {which} of the rows that {model.name} uses. Select some of them.")
+    within = np.ones(table.row_count, dtype=bool)
+    within[left_out] = False
+    try:
+        rest = renamed(fit_model(table, model.spec, within), f"{model.name}.without")
+    except UserError as error:
+        raise UserError(f"{model.name} cannot be fitted without {describe_rows(left_out)}. {error}") from None
+    whole, refit = without_weightless_rows(model)
+    fits = [Estimates.of(model, "With", whole.name), Estimates.of(rest, "Without", rest.name)]
+    parts = [
+        RCall(
+            "\n".join(
+                [
+                    *_rows_code(table, left_out),
+                    *refit,
+                    refit_code(rest, [Name(".keep"), *usable_rows([model])]),
+                ]
+            )
+        ),
+        *fit_parts(fits, "rows"),
+        *side_by_side(fits, "rows"),
+        *_notes(model, rest, left_out, len(rows) - len(left_out)),
+        *_words(model, fits, left_out),
+        interval_panels(fits, model.spec.level),
+        Offer("Select these rows", SelectRows(left_out)),
+    ]
+    return Result(f"{model.name} with and without {counted(len(left_out), 'row')}", parts)
+
+
+def _rows_code(table: Table, rows: Ints) -> list[str]:
+    """R's data frame lacks the excluded rows, so its rows are numbered among the rest."""
+    numbers = np.cumsum(table.included())[rows]
+    breaks = np.flatnonzero(np.diff(numbers) > 1)
+    ends = zip(
+        numbers[np.append(0, breaks + 1)].tolist(), numbers[np.append(breaks, -1)].tolist(), strict=True
+    )
+    runs = [f"{first}:{last}" if first < last else str(first) for first, last in ends]
+    lines = [
+        ", ".join(runs[start : start + _RUNS_IN_A_LINE]) for start in range(0, len(runs), _RUNS_IN_A_LINE)
+    ]
+    separator = ",\n  "
+    return [
+        f"# Fit again without {counted(len(rows), 'row')}",
+        f".keep <- !seq_len(nrow({data_name(table)})) %in% c({separator.join(lines)})",
+    ]
+
+
+def _named(table: Table, rows: Ints) -> str:
+    if table.label_column is None:
+        return describe_rows(rows)
+    return listed([f"{table.row_label(row)} (row {row + 1})" for row in rows[:8].tolist()], total=len(rows))
+
+
+def _notes(model: Model, rest: Model, left_out: Ints, unused: int) -> Iterator[Note]:
+    yield Note(f"Left out here: {_named(model.table, left_out)}. The data and {model.name} are unchanged.")
+    if unused:
+        yield Note(f"Also selected, but not used by {model.name} in any case: {counted(unused, 'row')}.")
+    if rest.fit.rank < model.fit.rank:
+        yield Note("Some coefficients rest wholly on these rows, and have no estimate (NA) without them.")
+    if not rest.df:
+        yield Note("Too few rows remain to estimate the error, so there are no standard errors without them.")
+    yield from error_notes(model)
+
+
+def _words(model: Model, fits: list[Estimates], left_out: Ints) -> Iterator[Part]:
+    terms = fits[0].terms
+    before, after = (fit.aligned(terms) for fit in fits)
+    shifts = np.abs(ratio(after["estimate"] - before["estimate"], before["std.error"]))
+    if model.model_df and model.schema.intercept:
+        shifts[0] = np.nan
+    known = np.isfinite(shifts) & np.isfinite(after["p.value"])
+    if not known.any() or model.is_perfect or fits[0].baselines != fits[1].baselines:
+        return
+    top, alpha = int(np.where(known, shifts, -1).argmax()), 1 - model.spec.level
+    changes = {
+        "Changing sign": before["estimate"] * after["estimate"] < 0,
+        f"Crossing p = {alpha:.3g}": (before["p.value"] < alpha) != (after["p.value"] < alpha),
+    }
+    lists = [
+        f"{kind}: {listed([terms[i] for i in np.flatnonzero(known & found)]) or 'none'}."
+        for kind, found in changes.items()
+    ]
+    old_p, new_p = (apa_p(float(fit["p.value"][top])) for fit in (before, after))
+    old, new = (number(fit["estimate"][top]) for fit in (before, after))
+    yield Reading(
+        f"Without {describe_rows(left_out)}, {terms[top]} moves most: from {old} to {new}, or "
+        f"{number(shifts[top], 2)} of its standard errors. {' '.join(lists)} That rows matter is no reason "
+        "to delete them: check them for mistakes, and report both fits."
+    )
+    observations = counted(len(left_out), "observation")
+    yield sentence(
+        f"With {observations} excluded, the coefficient of {terms[top]} changed from ",
+        *(Italic("b"), f" = {old}, ", old_p, ", to "),
+        *(Italic("b"), f" = {new}, ", new_p, "."),
+    )
+
+
+ANALYSIS = Analysis(
+    "without-rows",
+    "Does it depend on these rows?",
+    "Sets the coefficients with and without the selected rows side by side. The data stays as it is.",
+    "Analyse/Check the model",
+    590,
+    (ModelChoice(), RowChoices("rows", "Rows to leave out")),
+    compute,
+)
