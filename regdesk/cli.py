@@ -52,6 +52,9 @@ def _open_window(words: list[str]) -> int:
     parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a data file or project to open")
     parser.add_argument("--version", action="version", version=f"regdesk {__version__}")
     file = parser.parse_args(words).file
+    from regdesk.ui.system_libraries import check_system
+
+    check_system(on_screen=True)
     from regdesk.ui.launch import launch
 
     return launch(file)

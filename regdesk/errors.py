@@ -1,5 +1,7 @@
 """The one kind of error that users are shown."""
 
+import logging
+
 
 class UserError(Exception):
     """Something the user can put right. The message names the place, the cause and the next step."""
@@ -7,3 +9,13 @@ class UserError(Exception):
     def for_console(self) -> str:
         """The message, with whatever only a terminal needs, such as the option that settles it."""
         return str(self)
+
+
+def explain_fault(error: BaseException) -> UserError:
+    """Any error as something to tell the user. An unexpected one is logged."""
+    if isinstance(error, UserError):
+        return error
+    if isinstance(error, MemoryError):
+        return UserError("There is not enough free memory for this. Close other programs, or use less data.")
+    logging.getLogger(__name__).error("Unexpected fault", exc_info=error)
+    return UserError("That did not work, because of a fault in regdesk. Your work is safe.")

@@ -1,7 +1,6 @@
 """Computing a document's blocks, and knowing when a computed one is still current."""
 
 import json
-import logging
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
@@ -9,7 +8,7 @@ from regdesk.analyses.core.analysis import catalogue, find_analysis
 from regdesk.analyses.core.context import Context
 from regdesk.analyses.core.plots import Figure, Plot, PlotGrid
 from regdesk.analyses.core.result import Note, Part, Result
-from regdesk.errors import UserError
+from regdesk.errors import UserError, explain_fault
 from regdesk.progress import Cancelled
 from regdesk.project.document import Block, Document
 
@@ -41,15 +40,15 @@ def compute_block(document: Document, block: Block, context: Context) -> Outcome
     inputs = inputs_of(document, block)
     try:
         return Outcome(inputs, find_analysis(block.analysis).run(context, block.options))
-    except UserError as error:
-        failure = error
     except Cancelled:
         raise
-    except Exception:
-        logging.getLogger(__name__).exception("The analysis %s failed", block.analysis)
-        failure = UserError("This could not be computed, because of a fault in regdesk. Your work is safe.")
-    title = catalogue()[block.analysis].title if block.analysis in catalogue() else block.analysis
-    return Outcome(inputs, Result(title, [Note(str(failure))]), failure)
+    except Exception as error:
+        failure = explain_fault(error)
+    return Outcome(inputs, Result(title_of(block), [Note(str(failure))]), failure)
+
+
+def title_of(block: Block) -> str:
+    return catalogue()[block.analysis].title if block.analysis in catalogue() else block.analysis
 
 
 def labelled(result: Result, block: Block) -> Result:

@@ -141,3 +141,7 @@ class PlotGrid:
 
 
 Figure = Plot | PlotGrid
+
+
+def message_plot(message: str) -> Plot:
+    return Plot("", Axis(), Axis(), (), message=message)

@@ -1,0 +1,141 @@
+"""A formula as the model builder's controls see it: an outcome, and terms arranged in blocks."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from regdesk.errors import UserError
+from regdesk.formula.deparse import deparse
+from regdesk.formula.syntax import Call, Chain, Constant, Node, call
+from regdesk.formula.terms import Formula
+
+Term = tuple[Node, ...]
+"""The expressions that it multiplies."""
+
+_MOST_INTERACTING = 6
+LOG = call("log")
+CENTRE = call("scale", scale=Constant(False))
+CATEGORIES = call("factor")
+
+
+def term_text(term: Term) -> str:
+    return ":".join(map(deparse, term))
+
+
+def power_of(node: Node) -> tuple[Node, int]:
+    """The base and exponent of `I(x^2)`; anything else is its own first power."""
+    match node:
+        case Call("I", (Chain((base, Constant(float(exponent))), ("^",)),)) if exponent.is_integer():
+            return base, int(exponent)
+    return node, 1
+
+
+def raised(base: Node, exponent: int) -> Node:
+    return base if exponent == 1 else call("I", Chain((base, Constant(float(exponent))), ("^",)))
+
+
+def is_wrapped(node: Node, wrapper: Call) -> bool:
+    return (
+        isinstance(node, Call)
+        and replace(node, arguments=node.arguments[1:], keywords=node.keywords[1:]) == wrapper
+    )
+
+
+def toggled(node: Node, wrapper: Call) -> Node:
+    """Apply the function, or take it off again."""
+    if isinstance(node, Call) and is_wrapped(node, wrapper):
+        return node.arguments[0]
+    return Call(wrapper.function, (node, *wrapper.arguments), ("", *wrapper.keywords))
+
+
+@dataclass(frozen=True)
+class Draft:
+    outcome: Node | None = None
+    blocks: tuple[tuple[Term, ...], ...] = ((),)
+    intercept: bool = True
+
+    @property
+    def terms(self) -> list[Term]:
+        return [term for block in self.blocks for term in block]
+
+    def text(self, block_count: int | None = None) -> str:
+        """The formula, or that of its first few blocks."""
+        parts = [term_text(term) for block in self.blocks[:block_count] for term in block]
+        right = " + ".join(parts or ["1"] if self.intercept else ["0", *parts])
+        if self.outcome is None:
+            return f"~ {right}" if parts else ""
+        return f"{deparse(self.outcome)} ~ {right}"
+
+    def steps(self) -> list[str]:
+        """The formulas of a hierarchical regression: one more block each time."""
+        return [self.text(count) for count, block in enumerate(self.blocks, start=1) if block]
+
+    def following(self, formula: Formula) -> Draft:
+        """In step with a typed formula. Terms that were already here stay in their blocks."""
+        members = [*formula.terms, *((index,) for index in formula.offsets)]
+        terms = [tuple(formula.variables[index] for index in term) for term in members]
+        places = {frozenset(term): place for place, block in enumerate(self.blocks) for term in block}
+        last = len(self.blocks) - 1
+        blocks = (
+            tuple(term for term in terms if places.get(frozenset(term), last) == place)
+            for place in range(last + 1)
+        )
+        return Draft(formula.outcome, tuple(blocks), formula.intercept)._tidied()
+
+    def _tidied(self) -> Draft:
+        """No term twice, no outcome among the predictors, and no empty block but the last."""
+        seen = {frozenset([self.outcome])}
+        blocks: list[list[Term]] = [[] for _ in self.blocks]
+        for kept, block in zip(blocks, self.blocks, strict=True):
+            for term in block:
+                if frozenset(term) not in seen:
+                    seen.add(frozenset(term))
+                    kept.append(tuple(dict.fromkeys(term)))
+        return replace(self, blocks=(*(tuple(block) for block in blocks[:-1] if block), tuple(blocks[-1])))
+
+    def with_outcome(self, outcome: Node | None) -> Draft:
+        return replace(self, outcome=outcome)._tidied()
+
+    def with_terms(self, terms: Iterable[Term], place: int = -1) -> Draft:
+        """Added to the last block, or the one given. Terms that are already there stay where they are."""
+        present = {frozenset(term) for term in self.terms}
+        blocks = list(self.blocks)
+        blocks[place] += tuple(term for term in terms if frozenset(term) not in present)
+        return replace(self, blocks=tuple(blocks))._tidied()
+
+    def without(self, terms: Sequence[Term]) -> Draft:
+        """Interactions that hold a removed term go with it."""
+        gone = [set(term) for term in terms]
+        blocks = (
+            tuple(term for term in block if not any(part <= set(term) for part in gone))
+            for block in self.blocks
+        )
+        return replace(self, blocks=tuple(blocks))._tidied()
+
+    def with_new_block(self) -> Draft:
+        return replace(self, blocks=(*self.blocks, ()))._tidied()
+
+    def with_interaction(self, nodes: Sequence[Node]) -> Draft:
+        """As `a * b * c`: every lower-order term comes too."""
+        if len(nodes) > _MOST_INTERACTING:
+            raise UserError(f"Select at most {_MOST_INTERACTING} predictors for an interaction.")
+        sizes = range(1, len(nodes) + 1)
+        return self.with_terms(term for size in sizes for term in itertools.combinations(nodes, size))
+
+    def with_next_power(self, node: Node) -> Draft:
+        base, present = power_of(node)[0], set(self.terms)
+        exponent = next(n for n in itertools.count(2) if (raised(base, n),) not in present)
+        return self.with_terms([(base,), (raised(base, exponent),)])
+
+    def with_transformed(self, node: Node, wrapper: Call) -> Draft:
+        """Transform a predictor wherever it appears: alone, in powers and in interactions."""
+        target = power_of(node)[0]
+
+        def changed(member: Node) -> Node:
+            base, exponent = power_of(member)
+            return raised(toggled(base, wrapper), exponent) if base == target else member
+
+        blocks = tuple(tuple(tuple(map(changed, term)) for term in block) for block in self.blocks)
+        return replace(self, blocks=blocks)._tidied()

@@ -1,0 +1,135 @@
+"""The panes around the data grid: where they start, and remembering where the user put them."""
+
+import itertools
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtWidgets import QAbstractScrollArea, QDockWidget, QMainWindow, QTabWidget, QWidget
+
+_Area = Qt.DockWidgetArea
+_ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+_LEFT_WIDTH = 178
+_OUTPUT_WIDTH = 630
+
+
+class Place(Enum):
+    LEFT = auto()
+    RIGHT = auto()
+    PLOTS = auto()
+
+
+@dataclass(frozen=True)
+class _Entry:
+    dock: QDockWidget
+    place: Place
+    order: int
+    shown_at_first: bool
+
+
+class Docks(QMainWindow):
+    def __init__(self, centre: QWidget) -> None:
+        super().__init__(dockNestingEnabled=True, animated=False)
+        self._centre = centre
+        self.setCentralWidget(centre)
+        self.setCorner(Qt.Corner.BottomLeftCorner, _Area.LeftDockWidgetArea)
+        self.setCorner(Qt.Corner.BottomRightCorner, _Area.RightDockWidgetArea)
+        self.setTabPosition(_Area.RightDockWidgetArea, QTabWidget.TabPosition.North)
+        self._entries: list[_Entry] = []
+
+    def add(
+        self, name: str, title: str, widget: QWidget, place: Place, order: int, shown: bool = True
+    ) -> QDockWidget:
+        """`name` identifies it in saved layouts. Docks of the right side, and of the plots, share tabs."""
+        dock = QDockWidget(title, self)
+        dock.setObjectName(name)
+        dock.setWidget(widget)
+        self._entries.append(_Entry(dock, place, order, shown))
+        self._entries.sort(key=lambda entry: entry.order)
+        return dock
+
+    def all(self) -> list[QDockWidget]:
+        return [entry.dock for entry in self._entries]
+
+    def __getitem__(self, name: str) -> QDockWidget:
+        return {dock.objectName(): dock for dock in self.all()}[name]
+
+    def reveal(self, name: str) -> None:
+        self[name].show()
+        self[name].raise_()
+
+    def focus_next_pane(self) -> None:
+        panes = [self._centre, *(dock for dock in self.all() if not dock.visibleRegion().isEmpty())]
+        focused = self.focusWidget()
+        here = next(
+            (
+                i
+                for i, pane in enumerate(panes)
+                if focused and (pane is focused or pane.isAncestorOf(focused))
+            ),
+            -1,
+        )
+        pane = panes[(here + 1) % len(panes)]
+        areas = [area for area in pane.findChildren(QAbstractScrollArea) if area.isVisible()]
+        (pane if isinstance(pane, QAbstractScrollArea) or not areas else areas[0]).setFocus()
+
+    def _gather(self, place: Place, area: Qt.DockWidgetArea) -> list[QDockWidget]:
+        docks = [entry.dock for entry in self._entries if entry.place is place]
+        for dock in docks:
+            dock.setFloating(False)
+            self.removeDockWidget(dock)
+        for dock in docks:
+            self.addDockWidget(area, dock)
+        return docks
+
+    def _tab(self, place: Place, area: Qt.DockWidgetArea) -> None:
+        first, *others = self._gather(place, area)
+        for dock in others:
+            self.tabifyDockWidget(first, dock)
+        self._show_defaults(place)
+        first.raise_()
+
+    def _show_defaults(self, place: Place) -> list[QDockWidget]:
+        entries = [entry for entry in self._entries if entry.place is place]
+        for entry in entries:
+            entry.dock.setVisible(entry.shown_at_first)
+        return [entry.dock for entry in entries if entry.shown_at_first]
+
+    def tab_plots(self) -> None:
+        self._tab(Place.PLOTS, _Area.BottomDockWidgetArea)
+        self.resizeDocks(self._show_defaults(Place.PLOTS)[:1], [self.height() * 57 // 100], _DOWN)
+
+    def tile_plots(self) -> None:
+        """In two rows. Docks that start hidden share the last tile."""
+        docks = self._gather(Place.PLOTS, _Area.BottomDockWidgetArea)
+        tiles = self._show_defaults(Place.PLOTS)
+        upper, lower = tiles[: len(tiles) // 2], tiles[len(tiles) // 2 :]
+        self.splitDockWidget(upper[0], lower[0], _DOWN)
+        for line in (upper, lower):
+            for left, right in itertools.pairwise(line):
+                self.splitDockWidget(left, right, _ACROSS)
+        for dock in docks:
+            if dock not in tiles:
+                self.tabifyDockWidget(upper[0], dock)
+        self.resizeDocks([upper[0], lower[0]], [self.height() * 41 // 100] * 2, _DOWN)
+        centre = self._centre.width()
+        for line in (upper, lower):
+            self.resizeDocks(line, [centre // len(line) - 4] * len(line), _ACROSS)
+
+    def reset(self) -> None:
+        self._gather(Place.LEFT, _Area.LeftDockWidgetArea)
+        left = self._show_defaults(Place.LEFT)
+        self._tab(Place.RIGHT, _Area.RightDockWidgetArea)
+        self.tab_plots()
+        right = self._show_defaults(Place.RIGHT)[0]
+        self.resizeDocks([left[0], right], [_LEFT_WIDTH, min(_OUTPUT_WIDTH, self.width() // 2)], _ACROSS)
+        self.resizeDocks(left, [self.height() * share // 100 for share in (60, 40)], _DOWN)
+
+    def layout_text(self) -> str:
+        return self.saveState().toBase64().toStdString()
+
+    def restore_layout(self, text: str) -> None:
+        """Falls back on the first layout where the text is empty or damaged."""
+        self.reset()
+        if text:
+            self.restoreState(QByteArray.fromBase64(text.encode()))

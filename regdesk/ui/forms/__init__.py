@@ -1,0 +1,1 @@
+"""Forms made from the options that an analysis declares."""

@@ -1,0 +1,46 @@
+"""Starting the window: the start screen at once, and the rest while the user looks at it."""
+
+import importlib
+import threading
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+
+from regdesk.ui.faults import report_faults
+from regdesk.ui.garbage import collect_garbage_on_gui_thread
+from regdesk.ui.main_window import MainWindow
+from regdesk.ui.theme import start_theme
+
+
+def launch(file: Path | None) -> int:
+    application = QApplication(["regdesk"])
+    application.setApplicationName("regdesk")
+    application.setDesktopFileName("regdesk")
+    start_theme()
+    collect_garbage_on_gui_thread(application)
+    window = MainWindow()
+    report_faults(window)
+    window.show()
+    loader = threading.Thread(target=_load_libraries, daemon=True)
+
+    def finish_when_loaded() -> None:
+        if loader.is_alive():
+            QTimer.singleShot(10, window, finish_when_loaded)
+        elif file:
+            window.workbench.open_path(file)
+        else:
+            window.workbench.started.emit()
+
+    def start_loading() -> None:
+        loader.start()
+        finish_when_loaded()
+
+    QTimer.singleShot(20, window, start_loading)
+    return application.exec()
+
+
+def _load_libraries() -> None:
+    for name in ("numpy", "pyarrow.csv", "scipy.special"):
+        importlib.import_module(name)
+    importlib.import_module("regdesk.analyses.core.analysis").catalogue()

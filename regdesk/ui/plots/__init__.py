@@ -1,0 +1,1 @@
+"""Drawing plot descriptions: on screen with pyqtgraph, and as pictures."""

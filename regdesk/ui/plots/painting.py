@@ -1,0 +1,279 @@
+"""Painting a plot's layers. The docks, the output's pictures and every export all use this."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QPolygonF
+
+from regdesk.analyses.core.plots import Band, Bars, Colour, Heat, Ink, Intervals, Line, Plot, Points, Rule
+from regdesk.engine.arrays import Floats, Ints, Mask
+from regdesk.ui.plots.density import PixelGrid
+from regdesk.ui.plots.viewport import Viewport
+from regdesk.ui.theme import Colours, tinted
+
+_MOST_DRAWN_SINGLY = 1200
+_MOST_LEGEND_LINES = 12
+_FAR = 1e5
+_CENTRE = Qt.AlignmentFlag.AlignCenter
+
+
+def plot_font(pixels: int = 11, bold: bool = False) -> QFont:
+    """Sized in pixels, so that text scales with the painter on any device."""
+    font = QFont()
+    font.setPixelSize(pixels)
+    font.setBold(bold)
+    font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
+    return font
+
+
+@dataclass(frozen=True)
+class LayerPainter:
+    painter: QPainter
+    view: Viewport
+    colours: Colours
+    scale: float
+    """Device pixels to a unit of the page, for clouds of points painted as pictures."""
+
+    def paint(self, plot: Plot) -> None:
+        self._begin()
+        for layer in plot.layers:
+            match layer:
+                case Points():
+                    self._points(layer)
+                case Line():
+                    self._line(layer)
+                case Rule():
+                    self._rule(layer)
+                case Band():
+                    self._band(layer)
+                case Bars():
+                    self._bars(layer, layer.heights, tinted(self._ink(layer.colour), 0.55))
+                case Intervals():
+                    self._intervals(layer)
+                case Heat():
+                    self._heat(layer)
+        self._names(plot)
+        self._legend(plot.legend)
+        self.painter.setPen(self.colours.faint)
+        self.painter.drawText(
+            self.view.rect.adjusted(12, 0, -12, 0), _CENTRE | Qt.TextFlag.TextWordWrap, plot.message
+        )
+        self.painter.restore()
+
+    def paint_selection(self, plot: Plot, selection: Mask) -> None:
+        """Selected points are larger and outlined as well as coloured."""
+        self._begin()
+        colour = QColor(self.colours.selected)
+        for layer in plot.layers:
+            if not isinstance(layer, Points | Bars) or layer.rows is None:
+                continue
+            chosen = np.flatnonzero(selection.take(layer.rows, mode="clip"))
+            if isinstance(layer, Points):
+                self._cloud(layer.x[chosen], layer.y[chosen], colour, outlined=True)
+            elif layer.values is not None:
+                counts = bar_counts(layer, layer.values[chosen])
+                self._bars(layer, counts * (layer.heights.sum() / len(layer.values)), colour)
+        self.painter.restore()
+
+    def _begin(self) -> None:
+        self.painter.save()
+        self.painter.setClipRect(self.view.rect, Qt.ClipOperation.IntersectClip)
+        self.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self.painter.setFont(plot_font())
+
+    def _ink(self, colour: Colour) -> QColor:
+        colours = self.colours
+        if isinstance(colour, Ink):
+            roles = {
+                Ink.DATA: colours.accent,
+                Ink.FIT: colours.fit,
+                Ink.GUIDE: colours.faint,
+                Ink.ALERT: colours.alert,
+            }
+            return QColor(roles[colour])
+        return QColor(colours.groups[colour % len(colours.groups)])
+
+    def _on_page(self, x: Floats, y: Floats) -> list[QPointF]:
+        across, down = (np.clip(v, -_FAR, _FAR).tolist() for v in (self.view.page_x(x), self.view.page_y(y)))
+        return [QPointF(a, d) for a, d in zip(across, down, strict=True)]
+
+    def _points(self, layer: Points) -> None:
+        dense = len(layer.x) > _MOST_DRAWN_SINGLY
+        if layer.groups is not None:
+            shades = layer.groups % len(self.colours.groups)
+            for shade in np.flatnonzero(np.bincount(shades)).tolist():
+                members = np.flatnonzero(shades == shade)
+                self._cloud(layer.x[members], layer.y[members], self._ink(shade), dense=dense)
+        elif dense or layer.sizes is None:
+            self._cloud(layer.x, layer.y, self._ink(layer.colour))
+        if layer.sizes is not None:
+            large = _largest(layer.sizes) if dense else np.arange(len(layer.x))
+            self._discs(
+                layer.x[large], layer.y[large], np.sqrt(5 + 85 * layer.sizes[large]), self._ink(layer.colour)
+            )
+
+    def _cloud(
+        self, x: Floats, y: Floats, colour: QColor, outlined: bool = False, dense: bool = False
+    ) -> None:
+        if dense or len(x) > _MOST_DRAWN_SINGLY:
+            grid = PixelGrid(self.view, self.scale)
+            counts = grid.counts(grid.cells(x, y))
+            if dense or counts.sum() > _MOST_DRAWN_SINGLY:
+                self.painter.drawImage(
+                    self.view.rect, grid.picture(counts, colour, 0.85 if outlined else 0.4)
+                )
+                return
+            in_view = points_within(x, y, self.view.x, self.view.y)
+            x, y = x[in_view], y[in_view]
+        radius = min(3.0, max(1.5, self.view.rect.width() / 70)) + outlined
+        self._discs(x, y, np.full(len(x), radius), colour, outlined)
+
+    def _discs(self, x: Floats, y: Floats, radii: Floats, colour: QColor, outlined: bool = False) -> None:
+        known = np.isfinite(x) & np.isfinite(y)
+        self.painter.setPen(QPen(QColor(self.colours.text), 1) if outlined else Qt.PenStyle.NoPen)
+        self.painter.setBrush(colour if outlined else tinted(colour, 0.62))
+        for point, radius in zip(self._on_page(x[known], y[known]), radii[known].tolist(), strict=True):
+            self.painter.drawEllipse(point, radius, radius)
+
+    def _stroke(self, colour: Colour, width: float, dashed: bool = False) -> None:
+        self.painter.setPen(
+            QPen(self._ink(colour), width, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
+        )
+
+    def _line(self, layer: Line) -> None:
+        self._stroke(layer.colour, 1.3 if layer.dashed else 2, layer.dashed)
+        for run in _unbroken_runs(layer.x + layer.y):
+            self.painter.drawPolyline(self._on_page(layer.x[run], layer.y[run]))
+
+    def _rule(self, layer: Rule) -> None:
+        if math.isinf(layer.slope):
+            x, y = np.full(2, layer.x), np.array(self.view.y)
+        else:
+            x = np.array(self.view.x)
+            y = layer.y + layer.slope * (x - layer.x)
+        if not np.isfinite(x + y).all():
+            return
+        is_guide = layer.colour is Ink.GUIDE
+        self._stroke(layer.colour, 1 if is_guide else 1.8, is_guide)
+        start, end = self._on_page(x, y)
+        self.painter.drawLine(start, end)
+        width = QFontMetricsF(self.painter.font()).horizontalAdvance(layer.label) + 4
+        left = end.x() + 4 if end.x() + width < self.view.rect.right() else end.x() - width
+        self.painter.drawText(QPointF(left, max(end.y() - 4, self.view.rect.top() + 12)), layer.label)
+
+    def _band(self, layer: Band) -> None:
+        self.painter.setPen(Qt.PenStyle.NoPen)
+        self.painter.setBrush(tinted(self._ink(layer.colour), 0.16))
+        for run in _unbroken_runs(layer.x + layer.low + layer.high):
+            lower, upper = (self._on_page(layer.x[run], edge[run]) for edge in (layer.low, layer.high))
+            self.painter.drawPolygon(QPolygonF(lower + upper[::-1]))
+
+    def _bars(self, layer: Bars, heights: Floats, colour: QColor) -> None:
+        self.painter.setPen(Qt.PenStyle.NoPen)
+        self.painter.setBrush(colour)
+        drawn = np.flatnonzero(np.abs(heights) > 0)
+        bases = self._on_page(layer.left[drawn], np.zeros(len(drawn)))
+        for base, top in zip(bases, self._on_page(layer.right[drawn], heights[drawn]), strict=True):
+            bar = QRectF(base, top).normalized()
+            # A bar of one row among a million must still show.
+            bar.setTop(min(bar.top(), bar.bottom() - 1.5))
+            self.painter.drawRect(bar.adjusted(0.5, 0, -0.5, 0) if bar.width() > 3 else bar)
+
+    def _intervals(self, layer: Intervals) -> None:
+        def along(values: Floats, known: Mask) -> list[QPointF]:
+            pair = layer.places[known], values[known]
+            return self._on_page(*(pair if layer.upright else pair[::-1]))
+
+        self._stroke(layer.colour, 1.8)
+        bounded = ~np.isnan(layer.low + layer.high)
+        for low, high in zip(along(layer.low, bounded), along(layer.high, bounded), strict=True):
+            self.painter.drawLine(QLineF(low, high))
+        self.painter.setBrush(self._ink(layer.colour))
+        for point in along(layer.estimates, np.isfinite(layer.estimates)):
+            self.painter.drawEllipse(point, 3, 3)
+
+    def _heat(self, layer: Heat) -> None:
+        self.painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        lefts = self.view.page_x(np.arange(layer.values.shape[1] + 1) - 0.5).tolist()
+        tops = self.view.page_y(np.arange(layer.values.shape[0] + 1) - 0.5).tolist()
+        width, height = lefts[1] - lefts[0], tops[1] - tops[0]
+        gap = 0.5 if width > 8 else 0
+        self.painter.setFont(plot_font(11 if width > 52 else 9))
+        self.painter.setPen(self.colours.text)
+        positive, negative = self._ink(Ink.DATA), self._ink(Ink.FIT)
+        for i, values in enumerate(np.nan_to_num(layer.values).clip(-1, 1).tolist()):
+            for j, value in enumerate(values):
+                cell = QRectF(lefts[j], tops[i], width, height).adjusted(gap, gap, -gap, -gap)
+                self.painter.fillRect(cell, tinted(positive if value > 0 else negative, 0.62 * abs(value)))
+                if width > 30 and height > 10:
+                    self.painter.drawText(cell, _CENTRE, layer.texts.get((i, j), ""))
+
+    def _names(self, plot: Plot) -> None:
+        self.painter.setFont(plot_font())
+        self.painter.setPen(self.colours.text)
+        metrics, taken = QFontMetricsF(self.painter.font()), list[QRectF]()
+        for layer in plot.layers:
+            for index, name in layer.names.items() if isinstance(layer, Points) else ():
+                assert isinstance(layer, Points)
+                at = QPointF(self.view.page_x(float(layer.x[index])), self.view.page_y(float(layer.y[index])))
+                width, height = metrics.horizontalAdvance(name) + 2, metrics.height()
+                offsets = (
+                    (10, -height / 2),
+                    (-10 - width, -height / 2),
+                    (-width / 2, -height - 7),
+                    (-width / 2, 7),
+                )
+                for box in (QRectF(at.x() + dx, at.y() + dy, width, height) for dx, dy in offsets):
+                    if self.view.rect.contains(box) and not any(box.intersects(other) for other in taken):
+                        self.painter.drawText(box, _CENTRE, name)
+                        taken.append(box)
+                        break
+
+    def _legend(self, names: tuple[str, ...]) -> None:
+        if not names:
+            return
+        metrics, rect = QFontMetricsF(self.painter.font()), self.view.rect
+        lines = [
+            metrics.elidedText(name, Qt.TextElideMode.ElideRight, rect.width() / 2)
+            for name in names[:_MOST_LEGEND_LINES]
+        ]
+        if len(names) > len(lines):
+            lines.append(f"and {len(names) - len(lines)} more")
+        step = metrics.height() + 1
+        box = QRectF(
+            rect.left() + 6,
+            rect.top() + 4,
+            max(map(metrics.horizontalAdvance, lines)) + 24,
+            step * len(lines) + 4,
+        )
+        self.painter.fillRect(box, tinted(self.colours.paper, 0.75))
+        for index, line in enumerate(lines):
+            top = box.top() + 2 + index * step
+            if index < _MOST_LEGEND_LINES:
+                self.painter.fillRect(QRectF(box.left() + 4, top + step / 2 - 5, 10, 10), self._ink(index))
+            self.painter.drawText(QPointF(box.left() + 19, top + metrics.ascent()), line)
+
+
+def points_within(x: Floats, y: Floats, across: tuple[float, float], up: tuple[float, float]) -> Ints:
+    return np.flatnonzero((x >= min(across)) & (x <= max(across)) & (y >= min(up)) & (y <= max(up)))
+
+
+def bar_edges(layer: Bars) -> Floats:
+    """Where each bar's values begin, and where the last one's end, allowing for rounding as the bars did."""
+    return np.append(layer.left, layer.right[-1]) - 1e-9 * float(layer.right[0] - layer.left[0])
+
+
+def bar_counts(layer: Bars, values: Floats) -> Floats:
+    return np.asarray(np.diff(np.searchsorted(np.sort(values), bar_edges(layer))), dtype=np.float64)
+
+
+def _largest(sizes: Floats) -> Ints:
+    large = np.flatnonzero(sizes > 0.2)
+    return large.take(np.argsort(sizes[large])[-60:])
+
+
+def _unbroken_runs(values: Floats) -> list[Ints]:
+    known = np.flatnonzero(np.isfinite(values))
+    return [run for run in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1) if len(run) > 1]

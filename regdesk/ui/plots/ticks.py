@@ -1,0 +1,60 @@
+"""Where an axis is marked, and with what."""
+
+import math
+from datetime import datetime, timedelta
+
+from PySide6.QtGui import QFontMetricsF
+
+from regdesk.analyses.core.plots import Axis
+from regdesk.data.column import EPOCH, date_text
+from regdesk.ui.plots.viewport import Range
+
+Ticks = list[tuple[float, str]]
+
+_DAY_STEPS = (1 / 1440, 1 / 288, 1 / 96, 1 / 24, 1 / 8, 1 / 4, 1 / 2, 1, 2, 7, 14)
+_MONTH_STEPS = (1, 3, 6, 12, 24, 60, 120, 240, 600, 1200)
+_CALENDAR_DAYS = 500_000
+
+
+def ticks_for(axis: Axis, span: Range, length: float, metrics: QFontMetricsF, upright: bool) -> Ticks:
+    """As many as fit in `length` without their labels touching."""
+    low, high = sorted(span)
+    if axis.categories:
+        stride = max(1, math.ceil((high - low) * metrics.height() / max(length, 1)))
+        return [
+            (float(i), name) for i, name in enumerate(axis.categories) if low <= i <= high and not i % stride
+        ]
+    ticks: Ticks = []
+    for count in range(max(2, int(length / (38 if upright else 62))), 0, -1):
+        dated = axis.dates and max(-low, high) < _CALENDAR_DAYS
+        ticks = (_dates if dated else _numbers)(low, high, (high - low) / count)
+        if upright or sum(metrics.horizontalAdvance(text) + 14 for _, text in ticks) <= length:
+            break
+    return ticks
+
+
+def _multiples(low: float, high: float, step: float) -> list[float]:
+    return [index * step for index in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
+def _numbers(low: float, high: float, rough: float) -> Ticks:
+    power = math.floor(math.log10(rough))
+    step = min((factor * 10.0**power for factor in (1, 2, 5, 10)), key=lambda s: abs(math.log(s / rough)))
+    place = math.floor(math.log10(step) + 1e-9)
+    leading = math.floor(math.log10(max(-low, high)))
+    pattern = f".{max(0, -place)}f" if leading >= -5 and place < 6 else f".{max(0, leading - place)}e"
+    return [
+        (value, format(value, pattern).replace("-", "−") if value else "0")
+        for value in _multiples(low, high, step)
+    ]
+
+
+def _dates(low: float, high: float, rough: float) -> Ticks:
+    if rough <= _DAY_STEPS[-1]:
+        step = next(step for step in _DAY_STEPS if step >= rough)
+        return [(days, date_text(days)[:16]) for days in _multiples(low, high, step)]
+    stride = next((months for months in _MONTH_STEPS if 30.4 * months >= rough), _MONTH_STEPS[-1])
+    first, last = (EPOCH + timedelta(days) for days in (low, high))
+    months = _multiples(12 * first.year + first.month, 12 * last.year + last.month - 1, stride)
+    starts = [datetime(int(month // 12), int(month % 12) + 1, 1) for month in months]
+    return [((start - EPOCH).days, start.isoformat()[: 7 if stride < 12 else 4]) for start in starts]

@@ -1,0 +1,63 @@
+"""A result's table of data rows: sortable, and tied to the one selection."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PySide6.QtCore import Qt
+
+from regdesk.analyses.core.result import Field, ResultTable, Role
+from regdesk.analyses.core.wording import number
+from regdesk.engine.arrays import Ints
+from regdesk.report.cells import is_textual
+from regdesk.ui.linked_rows import ALIGN_NUMBER, ALIGNMENT, DISPLAY, LinkedRowsModel, LinkedRowsView
+from regdesk.ui.session import Session
+
+if TYPE_CHECKING:
+    from regdesk.ui.workbench import Workbench
+
+
+class _ResultRows(LinkedRowsModel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.fields: list[Field] = []
+
+    def show_table(self, table: ResultTable) -> None:
+        assert table.rows is not None
+        self.beginResetModel()
+        self.fields = [field for field in table.shown if field.heading]
+        self.set_rows(table.rows, len(self.fields))
+        self.endResetModel()
+
+    def sorted_order(self, column: int, descending: bool) -> Ints:
+        field = self.fields[column]
+        if is_textual(field):
+            return np.argsort(np.asarray(field.values, dtype=str), kind="stable")[:: -1 if descending else 1]
+        return np.argsort(np.asarray(field.values, dtype=float) * (-1 if descending else 1), kind="stable")
+
+    def heading(self, column: int, role: int) -> Any:
+        return self.fields[column].heading if role == DISPLAY else None
+
+    def cell(self, line: int, column: int, role: int) -> Any:
+        field = self.fields[column]
+        if role == ALIGNMENT and not is_textual(field):
+            return ALIGN_NUMBER
+        if role != DISPLAY:
+            return None
+        value = field.values[line]
+        if is_textual(field):
+            return str(value)
+        return "NA" if np.isnan(value) else f"{value:.0f}" if field.role is Role.COUNT else number(value)
+
+
+class RowTable(LinkedRowsView):
+    def __init__(self, bench: Workbench) -> None:
+        self._rows = _ResultRows(bench.session)
+        super().__init__(bench, self._rows, "Rows of the result")
+        self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
+        self.horizontalHeader().setDefaultSectionSize(84)
+
+    def show_table(self, table: ResultTable) -> None:
+        self._rows.show_table(table)
+        self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
