@@ -11,7 +11,7 @@ from regdesk.analyses.core.context import Context
 from regdesk.analyses.core.model import FTest, Model, fit_model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoice, VariableChoice
-from regdesk.analyses.core.refits import formula_with, refit_code, usable_rows
+from regdesk.analyses.core.refits import as_refitted, formula_with, refit_code, usable_rows
 from regdesk.analyses.core.result import AddModel, Note, Offer, Part, RCall, Reading, Result
 from regdesk.analyses.core.side_by_side import Estimates, fit_parts, interval_panels, side_by_side
 from regdesk.analyses.core.spec import ModelSpec
@@ -25,6 +25,7 @@ from regdesk.formula.schema import INTERCEPT
 from regdesk.formula.syntax import Chain, Constant, Name, Node, call, variable_names
 from regdesk.formula.values import factor_of
 from regdesk.phrases import counted, listed
+from regdesk.progress import portion
 
 _MOST_GROUPS = 200
 _MOST_IN_WORDS = 6
@@ -90,16 +91,18 @@ def _fit_groups(
             f"that makes from 2 to {_MOST_GROUPS} groups."
         )
     fits, codes, failures = [], [], []
-    for code in present:
+    for index, code in enumerate(present):
         level = groups.levels[code]
         try:
-            fit = fit_model(table, replace(spec, name=f"{model.name}.{name}{level}"), groups.codes == code)
-            fits.append(Estimates.of(fit, level, fit.name))
+            with portion(index / len(present), (index + 1) / len(present)):
+                fit = fit_model(table, spec, groups.codes == code)
+                in_r = as_refitted(fit, f"{model.name}.{name}{level}")
+                fits.append(Estimates.of(fit, level, in_r))
         except UserError as error:
             failures.append(f"Where {name} is “{level}”: {error}")
         else:
             codes.append(
-                refit_code(fit, [Chain((grouping, Constant(level)), ("%in%",)), *usable_rows([fit])])
+                refit_code(in_r, [Chain((grouping, Constant(level)), ("%in%",)), *usable_rows([fit])])
             )
     return fits, codes, failures
 

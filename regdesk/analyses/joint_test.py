@@ -49,13 +49,17 @@ def compute(table: Table, model: Model, test: str) -> Result:
     if not model.df or model.is_perfect:
         raise UserError(f"{model.name} fits every row exactly, so there is no error to test against.")
     coordinates, departures = departures_from(model, restrictions)
-    f_test, errors = model.wald_test(coordinates, departures), model.errors_of(coordinates)
+    errors = model.errors_of(coordinates)
+    if test.strip():
+        f_test = model.wald_test(coordinates, departures)
+        squares = float(np.square(np.linalg.solve(np.linalg.qr(coordinates).R.T, departures)).sum())
+    else:
+        f_test, squares = model.overall_test, model.ess
     if math.isnan(f_test.statistic):
         raise UserError(
             f"The robust standard errors of {model.name} cannot support this test: there are too few "
             "clusters, or some rows fix their own fitted values. Test fewer, or use classical errors."
         )
-    squares = float(np.square(np.linalg.solve(np.linalg.qr(coordinates).R.T, departures)).sum())
     residual_df, rss = [model.df + f_test.df1, model.df], [model.fit.rss + squares, model.fit.rss]
     each = (
         Field("restriction", None, restrictions.labels, Role.TEXT),

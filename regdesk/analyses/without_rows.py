@@ -9,7 +9,7 @@ from regdesk.analyses.core.model import Model, fit_model, ratio
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoice, RowChoices
 from regdesk.analyses.core.r_code import data_name
-from regdesk.analyses.core.refits import refit_code, renamed, usable_rows, without_weightless_rows
+from regdesk.analyses.core.refits import as_refitted, refit_code, usable_rows, without_weightless_rows
 from regdesk.analyses.core.result import Note, Offer, Part, RCall, Reading, Result, SelectRows
 from regdesk.analyses.core.side_by_side import Estimates, fit_parts, interval_panels, side_by_side
 from regdesk.analyses.core.wording import Italic, apa_p, number, sentence
@@ -33,11 +33,11 @@ def compute(table: Table, model: Model, rows: Ints) -> Result:
     within = np.ones(table.row_count, dtype=bool)
     within[left_out] = False
     try:
-        rest = renamed(fit_model(table, model.spec, within), f"{model.name}.without")
+        rest = as_refitted(fit_model(table, model.spec, within), f"{model.name}.without")
     except UserError as error:
         raise UserError(f"{model.name} cannot be fitted without {describe_rows(left_out)}. {error}") from None
     whole, refit = without_weightless_rows(model)
-    fits = [Estimates.of(model, "With", whole.name), Estimates.of(rest, "Without", rest.name)]
+    fits = [Estimates.of(model, "With", whole), Estimates.of(rest, "Without", rest)]
     parts = [
         RCall(
             "\n".join(

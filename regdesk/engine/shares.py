@@ -5,7 +5,7 @@ import numpy as np
 from regdesk.engine.arrays import Floats
 from regdesk.engine.subsets import every_subset, needs
 from regdesk.engine.term_space import Shrinking, TermSpace
-from regdesk.progress import checkpoint
+from regdesk.progress import checkpoint, portion
 
 SWEEPS = 100
 
@@ -50,8 +50,8 @@ def sampled_squares(space: TermSpace, count: int, seed: int) -> Floats:
     """What each term adds in each of `count` random orders of entry: a line for each order."""
     squares = np.empty((count, space.count))
     for index, times in enumerate(_entry_times(space, count, np.random.default_rng(seed)).T):
-        checkpoint(index / count)
-        fit, owners = space.fit(np.argsort(times).tolist())
+        with portion(index / count, (index + 1) / count):
+            fit, owners = space.fit(np.argsort(times).tolist())
         squares[index] = np.bincount(owners[fit.kept], fit.effects**2, space.count)
     return squares
 

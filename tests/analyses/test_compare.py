@@ -48,6 +48,7 @@ def test_reference_case():
 BLOCKS = ("y ~ a", "y ~ a + b + c", "y ~ a * g + b + c + `my var`")
 NESTED = {
     "blocks": specs(*BLOCKS),
+    "dot": specs("y ~ a", "y ~ . - w - total"),
     "weights": specs(*BLOCKS[::-1], weights="w"),
     "alone": specs("y ~ a + c + offset(b)", weights="w"),
     "by span": specs("y ~ total", "y ~ poly(a, 2) + b"),
@@ -94,7 +95,7 @@ def test_r_prints_the_same_numbers(results, printed, name):
 
 
 def test_r_prints_the_same_text(results):
-    names = ["blocks", "weights", "robust", "clustered", "cell means", "freed offset"]
+    names = ["blocks", "dot", "weights", "robust", "clustered", "cell means", "freed offset"]
     outputs = r_outputs(survey(), {name: (results[name], ALL[name]) for name in names})
     for name in names:
         end = results[name].parts.index(results[name].tables["anova"]) + 1

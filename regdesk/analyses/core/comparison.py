@@ -12,7 +12,7 @@ import numpy as np
 from regdesk.analyses.core.model import Model, fit_model, ratio
 from regdesk.analyses.core.nesting import Step, is_nested, offset_labels
 from regdesk.analyses.core.r_code import model_name
-from regdesk.analyses.core.refits import formula_with, refit_code, renamed, subset_call, usable_rows
+from regdesk.analyses.core.refits import as_refitted, formula_with, refit_code, subset_call, usable_rows
 from regdesk.analyses.core.result import Note
 from regdesk.engine.arrays import Floats, Mask
 from regdesk.errors import UserError
@@ -81,7 +81,7 @@ class Comparison:
         """The models under the names that R's code knows them by."""
         same = [model for model in self.own if not len(model.frame.weightless_rows)]
         return [
-            model if model in same or model is self.baseline else renamed(model, f"{model.name}.common")
+            model if model in same or model is self.baseline else as_refitted(model, f"{model.name}.common")
             for model in self.models
         ]
 

@@ -10,7 +10,7 @@ from regdesk.analyses.core.held_out import HeldOut
 from regdesk.analyses.core.model import FTest, Model
 from regdesk.analyses.core.nesting import only_adds_columns
 from regdesk.analyses.core.r_code import formula_tree, model_name, vcov_code
-from regdesk.analyses.core.refits import renamed
+from regdesk.analyses.core.refits import as_refitted
 from regdesk.analyses.core.result import Field, Layout, Part, RCall, ResultTable, Role, Verbatim
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import deparse, r_name
@@ -26,7 +26,7 @@ _WALD_CODE = """.wald <- function(small, large, v) {
 
 def heading_formula(model: Model) -> str:
     """As R writes it above an analysis of variance."""
-    return deparse(formula_tree(model), cutoff=60)
+    return deparse(formula_tree(model, write_out=True), cutoff=60)
 
 
 def nested_table(
@@ -60,7 +60,7 @@ def anova_parts(comparison: Comparison) -> Iterator[Part]:
     squares = [step.squares for step in steps]
     table = nested_table([model.df for model in models], comparison.rss.tolist(), squares, tests, wald)
     names = ", ".join(map(model_name, comparison.in_r))
-    covariances = {vcov_code(renamed(step.large, "m")) for step in steps}
+    covariances = {vcov_code(as_refitted(step.large, "m")) for step in steps}
     if not wald:
         yield RCall(f"anova({names})")
     elif len(covariances) == 1 and _suits_waldtest(comparison):

@@ -17,6 +17,7 @@ from regdesk.engine.cross_validation import MODULUS, STRIDE, held_out_squares
 from regdesk.engine.influence import free_share
 from regdesk.engine.spans import Orthonormal
 from regdesk.formula.frame import describe_rows
+from regdesk.progress import portion
 
 
 @dataclass(frozen=True)
@@ -109,5 +110,6 @@ def _k_fold_error(model: Model, folds: list[Ints]) -> float:
     for index, fold in enumerate(folds):
         rows = Orthonormal(replace(model.design, rows=model.rows[fold], whole=False), model.fit)
         own_weights = None if weights is None else weights[fold]
-        squares[index] = held_out_squares(rows, model.fit.residuals[fold], own_weights)
+        with portion(index / len(folds), (index + 1) / len(folds)):
+            squares[index] = held_out_squares(rows, model.fit.residuals[fold], own_weights)
     return root_mean(model, float(squares.sum()))

@@ -11,6 +11,7 @@ from regdesk.analyses.core.context import Context
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.options import Text
 from regdesk.engine.arrays import Floats
+from regdesk.engine.blocks import in_parallel, row_blocks
 from regdesk.errors import UserError
 from regdesk.formula.deparse import r_name, r_value
 from regdesk.formula.restrictions import Restrictions, parse_restrictions, zero_restrictions
@@ -53,7 +54,9 @@ def departures_from(model: Model, restrictions: Restrictions) -> tuple[Floats, F
     """The restricted combinations in orthonormal coordinates, and how far each estimate is from its value."""
     matrix = restrictions.matrix[:, model.fit.kept]
     departures = matrix @ model.fit.coefficients[model.fit.kept] - restrictions.values
-    return (matrix @ model.fit.root_covariance).T, departures
+    root = model.fit.root_covariance
+    blocks = in_parallel(lambda rows: matrix[rows] @ root, row_blocks(*matrix.shape))
+    return np.vstack(list(blocks)).T, departures
 
 
 def matrix_code(model: Model, restrictions: Restrictions) -> str:

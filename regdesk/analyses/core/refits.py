@@ -9,8 +9,10 @@ from regdesk.formula.deparse import deparse
 from regdesk.formula.syntax import Call, Chain, Constant, Name, Node, call, joined, variable_names
 
 
-def renamed(model: Model, name: str) -> Model:
-    return replace(model, spec=replace(model.spec, name=name))
+def as_refitted(model: Model, name: str) -> Model:
+    """For writing R code about a fit on `usable_rows`, which holds no rows of weight zero."""
+    frame = replace(model.frame, weightless_rows=model.rows[:0])
+    return replace(model, spec=replace(model.spec, name=name), frame=frame)
 
 
 def formula_with(model: Model, terms: Sequence[str], intercept: bool, offsets: bool = True) -> str:
@@ -53,5 +55,5 @@ def without_weightless_rows(model: Model) -> tuple[Model, list[str]]:
     """R keeps rows of weight zero in a fit and miscounts them in places, so its code gets a fit without."""
     if not len(model.frame.weightless_rows):
         return model, []
-    used = renamed(model, f"{model.name}.used")
+    used = as_refitted(model, f"{model.name}.used")
     return used, [refit_code(used, usable_rows([model]))]

@@ -9,8 +9,7 @@ import numpy as np
 
 from regdesk.analyses.core.model import FTest, Model
 from regdesk.analyses.core.plots import Axis, Intervals, Plot, PlotGrid, Rule
-from regdesk.analyses.core.r_code import vcov_code
-from regdesk.analyses.core.refits import renamed
+from regdesk.analyses.core.r_code import model_name, vcov_code
 from regdesk.analyses.core.result import Field, Layout, Note, Part, RCall, ResultTable, Role
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import r_name
@@ -40,10 +39,10 @@ class Estimates:
     """For each categorical predictor, the levels that its coefficients are measured from."""
 
     @staticmethod
-    def of(model: Model, label: str, name_in_r: str) -> Estimates:
-        estimates, errors, name = model.fit.coefficients, model.std_errors, r_name(name_in_r)
+    def of(model: Model, label: str, in_r: Model) -> Estimates:
+        estimates, errors, name = model.fit.coefficients, model.std_errors, model_name(in_r)
         numbers = [estimates, errors, model.t_values, model.p_values, *model.interval(estimates, errors)]
-        covariance = vcov_code(renamed(model, name_in_r))
+        covariance = vcov_code(in_r)
         code = f"lmtest::coeftest({name}, {covariance})" if model.is_robust else f"coef(summary({name}))"
         baselines = {
             variable.label: variable.levels
