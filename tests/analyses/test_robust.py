@@ -1,0 +1,79 @@
+"""Robust and clustered standard errors, against sandwich and lmtest."""
+
+import numpy as np
+import pytest
+
+from regdesk.analyses.core.model import fit_model
+from regdesk.analyses.core.spec import ModelSpec
+from regdesk.errors import UserError
+from tests.support.groups import printed_by_r, unbalanced
+from tests.support.models import analyse, fit, table_of
+from tests.support.oracle import floats, r_data_frame, r_json
+
+TABLE = unbalanced()
+KINDS = [{"se": se} for se in ("HC0", "HC1", "HC2", "HC3")] + [{"cluster": "site"}, {"cluster": "k"}]
+MODELS = [
+    ("y ~ x * g + z", None),
+    ("y ~ x + h + z", "w"),
+    ("log(y) ~ 0 + g + poly(x, 2) + offset(z)", "w0"),
+    ("y ~ x + twin + z", "w0"),
+    ("y ~ 1", None),
+    ("y ~ x", "w"),
+]
+SPECS = [ModelSpec(formula, weights=weights, **kind) for formula, weights in MODELS for kind in KINDS]
+
+
+def test_errors_tests_and_intervals_are_those_of_sandwich_and_lmtest():
+    def check(spec):
+        # sandwich counts rows of weight zero and clusters with no rows, so R is given neither.
+        kept = " & ".join(["TRUE", *([f"d${spec.weights} > 0"] if spec.weights else [])])
+        columns = ", ".join(f'"{name}"' for name in spec.columns)
+        covariance = f"vcovCL(m, ~{spec.cluster})" if spec.cluster else f'vcovHC(m, "{spec.se}")'
+        return f"""local({{
+            u <- droplevels(d[complete.cases(d[c({columns})]) & {kept}, ])
+            m <- lm({spec.formula.replace("poly(x, 2)", "poly(x, 2, coefs = basis)")}, u,
+                    weights = {spec.weights or "NULL"})
+            v <- sandwich::{covariance}; t <- lmtest::coeftest(m, v)
+            exact(cbind(t[, 2:4, drop = FALSE], lmtest::coefci(m, vcov. = v))) }})"""
+
+    setup = f'd <- {r_data_frame(TABLE)}\nbasis <- attr(poly(d$x, 2), "coefs")'
+    for spec, expected in zip(SPECS, r_json(setup, f"list({', '.join(map(check, SPECS))})"), strict=True):
+        model = fit_model(TABLE, spec)
+        ends = model.interval(model.fit.coefficients, model.std_errors)
+        ours = np.array([model.std_errors, model.t_values, model.p_values, *ends])[:, model.fit.kept]
+        np.testing.assert_allclose(ours.ravel(), floats(expected), rtol=1e-8, err_msg=str(spec))
+
+
+def test_the_overall_test_is_waldtests():
+    setup = f"d <- na.omit({r_data_frame(TABLE)}[c('y', 'x', 'g', 'z', 'w')])"
+    setup += "; m <- lm(y ~ x * g + z, d, weights = w)"
+    test = "lmtest::waldtest(m, vcov = sandwich::vcovHC(m, 'HC3'))"
+    ours = fit(TABLE, "y ~ x * g + z", weights="w", se="HC3").overall_test
+    expected = floats(r_json(setup, f"exact({test}[2, 3:4])"))
+    assert [ours.statistic, ours.p_value] == pytest.approx(expected, rel=1e-9)
+
+
+def test_the_r_calls_print_what_we_print():
+    cases = [(analyse(name, TABLE, spec), spec) for spec in SPECS for name in ("summary", "confint")]
+    for (_, spec), (ours, theirs) in zip(cases, printed_by_r(TABLE, cases), strict=True):
+        if "offset" in spec.formula:
+            # R 4.2 lets an offset count towards R².
+            ours, theirs = ([line for line in lines if "R-squared" not in line] for lines in (ours, theirs))
+        assert ours == theirs, spec
+
+
+def test_hc0_of_a_mean_has_its_closed_form():
+    model = fit(table_of(y=[1, 2, 4, 9]), "y ~ 1", se="HC0")
+    assert model.std_errors[0] == pytest.approx((9 + 4 + 0 + 25) ** 0.5 / 4)
+
+
+def test_a_row_of_leverage_one_makes_hc3_undefined_and_is_named():
+    table = table_of(y=[1, 2, 4, 9, 3], g=list("aaaab"))
+    result = analyse("summary", table, ModelSpec("y ~ g", se="HC3"))
+    assert np.isnan(result.tables["coefficients"]["std.error"]).all()
+    assert any("row 5 has leverage 1" in note for note in result.notes)
+
+
+def test_one_cluster_is_refused():
+    with pytest.raises(UserError, match="at least two clusters"):
+        analyse("summary", table_of(y=[1, 2, 4], c=[1, 1, 1]), ModelSpec("y ~ 1", cluster="c"))
