@@ -7,9 +7,12 @@ from collections.abc import Sequence
 EPSILON = sys.float_info.epsilon
 
 
-def format_numbers(values: Sequence[float], digits: int = 7, na: str = "NA") -> list[str]:
-    """R's `format`, unpadded: the fewest decimals that show every value to `digits` significant digits."""
-    decimals, scientific = _common_format([value for value in values if math.isfinite(value)], digits)
+def format_numbers(values: Sequence[float], digits: int = 7, na: str = "NA", scipen: int = 0) -> list[str]:
+    """R's `format`, unpadded: the fewest decimals that show every value to `digits` significant digits.
+
+    Scientific notation is used where it is shorter by more than `scipen` characters.
+    """
+    decimals, scientific = _common_format([value for value in values if math.isfinite(value)], digits, scipen)
     pattern = f".{decimals}{'e' if scientific else 'f'}"
     return [format(value + 0.0, pattern) if math.isfinite(value) else _special(value, na) for value in values]
 
@@ -22,7 +25,7 @@ def _special(value: float, na: str) -> str:
     return na if math.isnan(value) else "Inf" if value > 0 else "-Inf"
 
 
-def _common_format(values: Sequence[float], digits: int) -> tuple[int, bool]:
+def _common_format(values: Sequence[float], digits: int, scipen: int) -> tuple[int, bool]:
     most_digits, left, right, long_exponent = 1, 1, 0, False
     for value in values:
         mantissa, _, exponent_text = f"{abs(value):.{digits - 1}e}".partition("e")
@@ -37,7 +40,7 @@ def _common_format(values: Sequence[float], digits: int) -> tuple[int, bool]:
         long_exponent |= abs(exponent) >= 100
     negative = any(value < 0 for value in values)
     scientific_width = negative + most_digits + (most_digits > 1) + 4 + long_exponent
-    if left + right + (right > 0) <= scientific_width:
+    if left + right + (right > 0) <= scientific_width + scipen:
         return right, False
     return most_digits - 1, True
 

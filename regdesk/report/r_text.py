@@ -22,6 +22,8 @@ from regdesk.report.r_grid import CONSOLE_WIDTH, table_grid, vector_lines
 from regdesk.report.r_numbers import format_numbers, format_p_values, rounded, zap_small
 from regdesk.report.r_tibble import tibble_lines
 
+_MOST_CODE_LINES = 14
+
 
 def _cells(field: Field, table: ResultTable) -> list[str]:
     if is_textual(field):
@@ -31,6 +33,8 @@ def _cells(field: Field, table: ResultTable) -> list[str]:
         return format_numbers(values, 15) if any(value % 1 > 0 for value in values) else _whole(values)
     if field.role is Role.P_VALUE and table.layout is Layout.FRAME:
         return format_p_values(values, min(table.digits or 4, 4))
+    if table.layout is Layout.MIXED_UNITS:
+        return [format_numbers([value], table.digits or 7, na="", scipen=4)[0] for value in values]
     cells = format_numbers(
         values if table.decimals is None else rounded(values, table.decimals), table.digits or 7
     )
@@ -60,6 +64,7 @@ def _quartile_lines(table: ResultTable) -> list[str]:
 _LAYOUTS: dict[Layout, Callable[[ResultTable], list[str]]] = {
     Layout.FRAME: _grid_lines,
     Layout.MATRIX: _grid_lines,
+    Layout.MIXED_UNITS: _grid_lines,
     Layout.TIBBLE: tibble_lines,
     Layout.VECTOR: _vector_lines,
     Layout.QUARTILES: _quartile_lines,
@@ -77,11 +82,20 @@ def table_lines(table: ResultTable) -> list[str]:
     return _LAYOUTS[table.layout](shown) + omitted
 
 
+def _call_lines(code: str) -> list[str]:
+    lines = code.split("\n")
+    if len(lines) > _MOST_CODE_LINES + 1:
+        lines[_MOST_CODE_LINES:] = [
+            f"  # ... {len(lines) - _MOST_CODE_LINES:,} more lines in the exported R script"
+        ]
+    return [f"{'+' if line[:1] in ' })' else '>'} {line}" for line in lines]
+
+
 def console_lines(part: Part) -> list[str]:
     """What R would show for this part; nothing for words and plots."""
     match part:
         case RCall(code):
-            return [f"{'+' if line[:1] in ' })' else '>'} {line}" for line in code.split("\n")]
+            return _call_lines(code)
         case Verbatim(text):
             return text.split("\n")
         case ResultTable():

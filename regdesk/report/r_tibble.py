@@ -35,8 +35,8 @@ def tibble_lines(table: ResultTable) -> list[str]:
 
 
 def _spellings(field: Field, digits: int, gaps: Sequence[str]) -> list[list[str]]:
-    """The ways to write a column under its heading and type, best first."""
-    heading = escaped(field.heading or field.key)
+    """The ways to write a column under broom's name for it and its type, best first."""
+    heading = field.key
     if is_textual(field):
         cells = [heading, "<chr>", *("<NA>" if text is None else escaped(str(text)) for text in field.values)]
         width = widest(cells)
