@@ -1,48 +1,147 @@
-"""A line for each variable: its type, gaps, centre and spread."""
+"""A line for each variable, with counts of the levels and a histogram or bar chart."""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from regdesk.analyses.core.analysis import Analysis
-from regdesk.analyses.core.r_code import data_name
-from regdesk.analyses.core.result import Field, RCall, Result, ResultTable, Role
-from regdesk.data.column import Column, Kind
+from regdesk.analyses.core.exploring import MOST_LEVELS, complete_rows, distribution_plot, on_rows
+from regdesk.analyses.core.options import ANY_KIND, Flag, VariableChoices
+from regdesk.analyses.core.plots import PlotGrid
+from regdesk.analyses.core.r_blocks import columns_code, local
+from regdesk.analyses.core.result import Field, Layout, Note, Part, Reading, Result, ResultTable, Role
+from regdesk.analyses.core.wording import percent
+from regdesk.data.column import Column, Kind, date_text
 from regdesk.data.table import Table
+from regdesk.engine.blocks import in_parallel
+from regdesk.engine.correlation import mean_and_sd
 from regdesk.engine.quantiles import quantiles
-from regdesk.progress import checkpoint
+from regdesk.errors import UserError
+from regdesk.phrases import counted, listed
+
+_STATISTICS = ("mean", "sd", "min", "median", "max")
+_MOST_PLOTS = 30
 
 
-def _statistics(column: Column, table: Table) -> list[float]:
-    checkpoint()
-    known = column.data[table.included() & ~column.missing()]
-    counts = [len(known), table.row_count - table.excluded_count - len(known)]
-    if column.kind is not Kind.NUMERIC or not len(known):
-        return [*counts, *[np.nan] * 5]
-    deviation = known.std(ddof=1) if len(known) > 1 else np.nan
-    return [*counts, known.mean(), deviation, *quantiles(known, [0, 0.5, 1])]
+def compute(table: Table, variables: Sequence[Column], plots: bool) -> Result:
+    if not variables:
+        raise UserError("Choose at least one variable to describe.")
+    summary = _variables_table(table, variables)
+    counted_levels = [c for c in variables if c.kind is Kind.CATEGORICAL and 0 < len(c.levels) <= MOST_LEVELS]
+    parts = [
+        _variables_code(table, variables),
+        summary,
+        *(_levels(table, counted_levels) if counted_levels else ()),
+        *_notes(table, variables),
+        _reading(table, variables, summary),
+        *(_plots(table, variables) if plots else ()),
+    ]
+    return Result("Descriptives", parts)
 
 
-def compute(table: Table) -> Result:
-    n, missing, *rest = np.array([_statistics(column, table) for column in table.columns]).reshape(-1, 7).T
+def _variables_table(table: Table, variables: Sequence[Column]) -> ResultTable:
+    def statistics(column: Column) -> list[float]:
+        known = on_rows(column, complete_rows(table, [column]))
+        if column.kind is not Kind.NUMERIC or not len(known):
+            return [len(known), *[np.nan] * len(_STATISTICS)]
+        return [len(known), *mean_and_sd(known), *quantiles(known, [0, 0.5, 1])]
+
+    n, *rest = np.array(list(in_parallel(statistics, variables))).T
     fields = (
-        Field("name", "", table.names, Role.LABEL),
-        Field("type", "type", [column.kind.value for column in table.columns], Role.TEXT),
+        Field("name", "", [column.name for column in variables], Role.LABEL),
+        Field("type", "type", [column.kind.value for column in variables], Role.TEXT),
         Field("n", "n", n, Role.COUNT),
-        Field("missing", "missing", missing, Role.COUNT),
-        *(
-            Field(key, key, values)
-            for key, values in zip(("mean", "sd", "min", "median", "max"), rest, strict=True)
-        ),
+        Field("missing", "missing", table.row_count - table.excluded_count - n, Role.COUNT),
+        *(Field(key, key, values) for key, values in zip(_STATISTICS, rest, strict=True)),
     )
-    variables = ResultTable("variables", "Variables", fields, digits=4)
-    return Result("Descriptives", [RCall(f"summary({data_name(table)})"), variables])
+    return ResultTable("variables", "Variables", fields, Layout.MIXED_UNITS, digits=4)
+
+
+def _variables_code(table: Table, variables: Sequence[Column]) -> Part:
+    return local(
+        f"columns <- {columns_code(table, variables)}",
+        "line <- function(x) c(n = sum(!is.na(x)), missing = sum(is.na(x)),",
+        '  sapply(c("mean", "sd", "min", "median", "max"), function(f)',
+        "    if (!is.numeric(x) || all(is.na(x))) NA else",
+        "    format(get(f)(x, na.rm = TRUE), digits = 4, scientific = 4)))",
+        'print(t(sapply(columns, line)), quote = FALSE, right = TRUE, na.print = "")',
+    )
+
+
+def _levels(table: Table, variables: Sequence[Column]) -> Iterator[Part]:
+    names: list[str] = []
+    levels: list[str] = []
+    counts, shares = [], []
+    for column in variables:
+        found = np.bincount(on_rows(column, complete_rows(table, [column])))
+        present = np.flatnonzero(found)
+        names += [column.name] * len(present)
+        levels += [column.levels[code] for code in present]
+        counts.append(found[present])
+        shares.append(100 * found[present] / found.sum())
+    if not names:
+        return
+    fields = (
+        Field("name", "variable", names, Role.TEXT),
+        Field("level", "level", levels, Role.TEXT),
+        Field("n", "n", np.concatenate(counts), Role.COUNT),
+        Field("percent", "percent", np.concatenate(shares)),
+    )
+    yield local(
+        f"counts <- lapply({columns_code(table, variables)}, function(x) table(factor(x)))",
+        "print(data.frame(variable = rep(names(counts), lengths(counts)),",
+        "  level = unlist(lapply(counts, names)), n = unlist(counts),",
+        "  percent = round(100 * unlist(lapply(counts, prop.table)), 1),",
+        "  row.names = NULL), row.names = FALSE)",
+    )
+    yield ResultTable("levels", "Levels of the categorical variables", fields, decimals=1)
+
+
+def _notes(table: Table, variables: Sequence[Column]) -> Iterator[Note]:
+    for column in variables:
+        if column.kind is Kind.DATE and len(days := on_rows(column, complete_rows(table, [column]))):
+            yield Note(f"{column.name} runs from {date_text(days.min())} to {date_text(days.max())}.")
+    if many := [c.name for c in variables if c.kind is Kind.CATEGORICAL and len(c.levels) > MOST_LEVELS]:
+        yield Note(
+            f"With more than {MOST_LEVELS} levels, these are not counted level by level: {listed(many)}."
+        )
+    if stray := [column.name for column in variables if column.stray_text]:
+        yield Note(f"Text among the numbers counts as missing in {listed(stray)}.")
+
+
+def _reading(table: Table, variables: Sequence[Column], summary: ResultTable) -> Reading:
+    rows = table.row_count - table.excluded_count
+    missing, deviations = np.asarray(summary["missing"]), np.asarray(summary["sd"])
+    texts = [f"{counted(len(variables), 'variable')} on {counted(rows, 'row')}, with no missing values."]
+    if missing.any():
+        complete, worst = len(complete_rows(table, variables)), int(missing.argmax())
+        texts = [
+            f"Of {counted(rows, 'row')}, {complete:,} ({percent(complete / rows)}) lack nothing. The most "
+            f"values are missing from {variables[worst].name}: {missing[worst]:,.0f}."
+        ]
+    if constant := [variables[index].name for index in np.flatnonzero(deviations == 0).tolist()]:
+        texts.append(f"Every value is the same in {listed(constant)}.")
+    return Reading(" ".join(texts))
+
+
+def _plots(table: Table, variables: Sequence[Column]) -> Iterator[Part]:
+    drawn = [column for column in variables if column.kind is not Kind.IDENTIFIER]
+    if drawn:
+        plots = tuple(in_parallel(lambda column: distribution_plot(table, column), drawn[:_MOST_PLOTS]))
+        yield PlotGrid("Distributions", plots, min(len(plots), 2 if len(plots) <= 4 else 3))
+    if len(drawn) > _MOST_PLOTS:
+        yield Note(f"The first {_MOST_PLOTS} variables are plotted. Choose fewer to see the others.")
 
 
 ANALYSIS = Analysis(
     "describe",
     "Descriptives",
-    "Each variable's type, missing values, centre and spread.",
+    "Each variable's type, missing values, centre and spread, with a histogram or bar chart.",
     "Analyse/Explore the data",
     100,
-    (),
+    (
+        VariableChoices("variables", "Variables", kinds=ANY_KIND, ticked=_MOST_PLOTS),
+        Flag("plots", "Histograms and bar charts", default=True),
+    ),
     compute,
 )

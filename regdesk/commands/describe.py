@@ -13,4 +13,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     document = read_document(arguments)
-    print_results(document.with_new_block("describe", {"variables": document.table.names}), arguments)
+    options = {"variables": document.table.names, "plots": False}
+    print_results(document.with_new_block("describe", options), arguments)

@@ -24,6 +24,12 @@ def histogram(values: Floats, rows: Ints | None = None, density: bool = False) -
     return Bars(edges[:-1], edges[1:], heights, None if rows is None else values, rows)
 
 
+def bar_chart(codes: Ints, levels: int, rows: Ints) -> Bars:
+    """A bar for each level, at its code."""
+    places, counts = np.arange(levels, dtype=np.float64), np.bincount(codes, minlength=levels)
+    return Bars(places - 0.4, places + 0.4, counts.astype(np.float64), codes.astype(np.float64), rows)
+
+
 def smooth(x: Floats, y: Floats) -> Line:
     return Line(*loess_curve(x, y))
 

@@ -1,0 +1,269 @@
+"""A test for each term: R's `anova` for type I, and `car::Anova` for types II and III."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from regdesk.analyses.core.analysis import Analysis
+from regdesk.analyses.core.context import Context
+from regdesk.analyses.core.model import FTest, Model, fit_model, ratio
+from regdesk.analyses.core.model_notes import error_notes
+from regdesk.analyses.core.options import Choice, ModelChoice
+from regdesk.analyses.core.r_blocks import local, r_positions
+from regdesk.analyses.core.r_code import fit_code, model_name, vcov_code
+from regdesk.analyses.core.requirements import require_no_aliases, require_predictors
+from regdesk.analyses.core.result import (
+    Field,
+    Layout,
+    Note,
+    Part,
+    RCall,
+    Reading,
+    Result,
+    ResultTable,
+    Role,
+    Verbatim,
+)
+from regdesk.analyses.core.spec import CLASSICAL
+from regdesk.analyses.core.wording import Piece, apa_f, bounded, percent, sentence
+from regdesk.data.table import Table
+from regdesk.engine.arrays import Floats
+from regdesk.engine.term_spaces import added_space, places_of
+from regdesk.errors import UserError
+from regdesk.formula.schema import INTERCEPT, Coding
+from regdesk.phrases import listed
+from regdesk.progress import checkpoint
+
+_NUMERALS = {"1": "I", "2": "II", "3": "III"}
+_GIVEN = {
+    "1": "Each term is tested after the terms above it, so their order matters.",
+    "2": "Each term is tested after all the others, apart from interactions that contain it.",
+    "3": "Each term is tested after all the others, interactions included.",
+}
+_SMALLEST_RSS_FOR_CAR = 1.5e-8
+_MOST_IN_SENTENCE = 8
+
+
+@dataclass(frozen=True)
+class _Line:
+    label: str
+    squares: float
+    test: FTest
+    effect: float
+    """Partial η²."""
+
+
+@dataclass(frozen=True)
+class _TypeChoice(Choice):
+    """Type I has no robust form, so a model with robust errors starts at type II."""
+
+    def initial(self, context: Context, model_id: int | None) -> Any:
+        spec = None if model_id is None else context.spec(model_id)
+        return "2" if spec and (spec.cluster or spec.se != CLASSICAL) else "1"
+
+
+def compute(table: Table, model: Model, type: str) -> Result:
+    require_predictors(model, "Tests of terms")
+    if not model.df or model.is_perfect:
+        raise UserError(
+            f"{model.name} fits every row exactly, so there is no error to test its terms against."
+        )
+    if type == "3" or (type == "2" and model.is_robust):
+        require_no_aliases(model, f"Type {_NUMERALS[type]} tests{' with robust errors' * (type == '2')}")
+    tested = _sum_coded(model) if type == "3" else model
+    lines = list(_sequential(tested) if type == "1" else _marginal(tested, type))
+    terms = [line for line in lines if line.label != INTERCEPT]
+    robust = model.is_robust and type != "1"
+    effects = (
+        Field("term", "", [line.label for line in terms], Role.LABEL),
+        Field("partial.eta.squared", "Partial η²", [line.effect for line in terms], Role.BOUNDED),
+    )
+    call, effects_call = _code(tested, type, tested is not model, range(len(lines) - len(terms), len(lines)))
+    parts = [
+        call,
+        Verbatim(f"{_heading(type, robust)}\n\nResponse: {model.outcome_label}"),
+        _table(tested, type, lines),
+        effects_call,
+        ResultTable("effects", "Effect sizes", effects, Layout.VECTOR, decimals=4),
+        *_notes(tested, type),
+        *_words(model, type, terms),
+    ]
+    return Result(f"Type {_NUMERALS[type]} analysis of variance of {model.name}", parts)
+
+
+def _sum_coded(model: Model) -> Model:
+    if model.spec.coding == Coding.SUM or not any(variable.levels for variable in model.schema.variables):
+        return model
+    return fit_model(model.table, replace(model.spec, coding=Coding.SUM.value, references=()))
+
+
+def _line(model: Model, label: str, departures: Floats, test: FTest | None = None) -> _Line:
+    count = len(departures)
+    squares = float(departures @ departures) if count else math.nan
+    test = test or FTest(squares / max(count, 1) / model.sigma**2, count, model.df)
+    return _Line(label, squares, test, squares / (squares + model.fit.rss))
+
+
+def _sequential(model: Model) -> Iterator[_Line]:
+    for term in model.schema.terms:
+        if len(places := places_of(model.fit, term.columns)):
+            yield _line(model, term.label, model.fit.effects[places])
+
+
+def _marginal(model: Model, type: str) -> Iterator[_Line]:
+    terms, fit = model.schema.terms, model.fit
+    if type == "3" and model.schema.intercept:
+        departure = fit.coefficients[:1] / np.linalg.norm(fit.root_covariance[0])
+        yield _line(model, INTERCEPT, departure, FTest(float(model.t_values[0]) ** 2, 1, model.df))
+    interactions = [term for term in terms if len(term.variables) > 1 and type == "2"]
+    for index, term in enumerate(terms):
+        checkpoint(index / len(terms))
+        members = set(term.variables)
+        ignored = [
+            column for other in interactions if members < set(other.variables) for column in other.columns
+        ]
+        test = _robust_test(model, term.columns, ignored) if model.is_robust else None
+        yield _line(model, term.label, fit.effects @ added_space(fit, term.columns, ignored), test)
+
+
+def _robust_test(model: Model, columns: Sequence[int], ignored: Sequence[int]) -> FTest:
+    """What the columns add to the Wald statistic of `ignored`."""
+
+    def wald(tested: Sequence[int]) -> float:
+        space = added_space(model.fit, tested)
+        return len(tested) * model.wald_test(space, model.fit.effects @ space).statistic if tested else 0.0
+
+    added = wald([*columns, *ignored]) - wald(ignored)
+    return FTest(max(added, 0.0) / len(columns), len(columns), model.df)
+
+
+def _heading(type: str, robust: bool) -> str:
+    if type == "1":
+        return "Analysis of Variance Table"
+    return f"{'Analysis of Deviance' if robust else 'Anova'} Table (Type {_NUMERALS[type]} tests)"
+
+
+def _table(model: Model, type: str, lines: Sequence[_Line]) -> ResultTable:
+    robust = model.is_robust and type != "1"
+    squares = np.array([*(line.squares for line in lines), model.fit.rss])
+    counts = np.array([*(line.test.df1 for line in lines), model.df], dtype=float)
+    df = Field("df", "Df", counts, Role.COUNT)
+    sums = Field("sumsq", None if robust else "Sum Sq", squares)
+    fields = (
+        Field("term", "", [*(line.label for line in lines), "Residuals"], Role.LABEL),
+        *((df, sums) if type == "1" else (sums, df)),
+        Field("meansq", "Mean Sq" if type == "1" else None, ratio(squares, counts)),
+        Field(
+            "statistic",
+            "F" if robust else "F value",
+            [*(line.test.statistic for line in lines), math.nan],
+            Role.STATISTIC,
+        ),
+        Field("p.value", "Pr(>F)", [*(line.test.p_value for line in lines), math.nan], Role.P_VALUE),
+        Field("partial.eta.squared", None, [*(line.effect for line in lines), math.nan]),
+    )
+    return ResultTable(
+        "anova", f"Type {_NUMERALS[type]} tests for {model.outcome_label}", fields, Layout.ANOVA
+    )
+
+
+def _code(model: Model, type: str, recoded: bool, terms: range) -> tuple[RCall, RCall]:
+    """For the table, and for partial η²."""
+    name = model_name(model)
+    classical = f"anova({name})" if type == "1" else f"car::Anova({name}, type = {type})"
+    code = f"{classical[:-1]}, vcov. = {vcov_code(model)})" if model.is_robust and type != "1" else classical
+    refit = fit_code(model) if recoded else ""
+    calls = (
+        local(refit, code) if recoded else RCall(code),
+        local(
+            refit,
+            f'terms <- {classical}; ss <- setNames(terms$"Sum Sq", rownames(terms))',
+            f"round(ss / (ss + tail(ss, 1)), 4)[{r_positions(terms)}] # Partial eta squared",
+        ),
+    )
+    if type != "1" and model.fit.rss < _SMALLEST_RSS_FOR_CAR:
+        remark = "# car::Anova refuses sums of squares this small. Change the outcome's unit."
+        return RCall(remark), RCall("# Partial eta squared")
+    return calls
+
+
+def _notes(model: Model, type: str) -> Iterator[Note]:
+    if type == "1" and model.is_robust:
+        yield Note(
+            "Type I tests have no robust form, and assume independent errors of equal variance. "
+            "Types II and III use this model's robust errors."
+        )
+        model = replace(model, spec=replace(model.spec, se=CLASSICAL, cluster=None))
+    yield from error_notes(model)
+    if type == "3" and any(variable.levels for variable in model.schema.variables):
+        yield Note(
+            "Type III tests use sum-to-zero coding. Within an interaction, a main effect is averaged "
+            "over the levels of a categorical variable, and holds where a numeric one is zero."
+        )
+    if model.fit.rank < model.design.width:
+        yield Note(
+            "Some coefficients are determined by others, so a term's Df counts only what it adds. "
+            "One that adds nothing has no test."
+        )
+
+
+def _words(model: Model, type: str, lines: Sequence[_Line]) -> Iterator[Part]:
+    lines = [line for line in lines if math.isfinite(line.test.statistic + line.test.p_value)]
+    if not lines:
+        return
+    alpha = 1 - model.spec.level
+    clear = [line.label for line in lines if line.test.p_value < alpha]
+    unclear = [line.label for line in lines if line.test.p_value >= alpha]
+    largest = max(lines, key=lambda line: line.effect)
+    texts = [_GIVEN[type]] if len(model.schema.terms) > 1 else []
+    if clear:
+        texts.append(
+            f"There is evidence (p < {alpha:.3g}) of an association with "
+            f"{model.outcome_label} for {listed(clear)}."
+        )
+    if unclear:
+        texts.append(
+            f"For {listed(unclear)}, the data are compatible with no association, "
+            "which does not show that there is none."
+        )
+    texts.append(
+        "Partial η² is a term's sum of squares as a share of that and the residual one together: "
+        f"{'at most ' * (len(lines) > 1)}{percent(largest.effect)}, for {largest.label}."
+    )
+    yield Reading(" ".join(texts))
+    if len(lines) <= _MOST_IN_SENTENCE:
+        pieces: list[Piece] = [f"Type {_NUMERALS[type]} tests gave, "]
+        for line in lines:
+            pieces += [
+                f"for {line.label}, ",
+                apa_f(line.test),
+                f", partial η² = {bounded(line.effect)}",
+                "; ",
+            ]
+        yield sentence(*pieces[:-1], ".")
+
+
+ANALYSIS = Analysis(
+    "anova",
+    "Analysis of variance",
+    "One test for each term of the model, taking all the levels of a categorical predictor together.",
+    "Analyse/Read the model",
+    250,
+    (
+        ModelChoice(),
+        _TypeChoice(
+            "type",
+            "Sums of squares",
+            help="The types differ only where predictors overlap or interact. SPSS and SAS show type III.",
+            choices=(
+                ("1", "Type I: each term after those before it"),
+                ("2", "Type II: after the others, but not its interactions"),
+                ("3", "Type III: after all the others"),
+            ),
+        ),
+    ),
+    compute,
+)

@@ -1,0 +1,53 @@
+"""Pieces of longer R calls."""
+
+import textwrap
+from collections.abc import Iterable, Sequence
+
+from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.r_code import data_name, model_name
+from regdesk.analyses.core.result import RCall
+from regdesk.data.column import Column
+from regdesk.data.table import Table
+from regdesk.formula.deparse import r_value
+
+_LONGEST_LINE = 60
+
+
+def local(*lines: str) -> RCall:
+    """Statements whose variables must not replace the user's data or models. Empty ones are left out."""
+    body = textwrap.indent("\n".join(filter(None, lines)), "  ")
+    return RCall(f"local({{\n{body}\n}})")
+
+
+def r_vector(items: Iterable[str]) -> str:
+    """`c(...)` of pieces of code, on as many lines as it takes."""
+    lines: list[list[str]] = [[]]
+    for item in items:
+        if lines[-1] and len(", ".join([*lines[-1], item])) > _LONGEST_LINE - 12 * (len(lines) == 1):
+            lines.append([])
+        lines[-1].append(item)
+    return "c(" + ",\n  ".join(map(", ".join, lines)) + ")"
+
+
+def r_positions(positions: Sequence[int]) -> str:
+    """Python's positions as R's, such as `2:7`."""
+    if len(positions) > 1 and list(positions) == list(range(positions[0], positions[-1] + 1)):
+        return f"{positions[0] + 1}:{positions[-1] + 1}"
+    return (
+        r_vector(str(position + 1) for position in positions)
+        if len(positions) != 1
+        else str(positions[0] + 1)
+    )
+
+
+def columns_code(table: Table, columns: Sequence[Column]) -> str:
+    """A data frame of these columns."""
+    if tuple(columns) == table.columns:
+        return data_name(table)
+    return f"{data_name(table)}[{r_vector(r_value(column.name) for column in columns)}]"
+
+
+def outcome_code(model: Model) -> str:
+    """The outcome on the model's rows, less any offset."""
+    name = model_name(model)
+    return f"model.frame({name})[[1]]" + (f" - {name}$offset" if model.schema.formula.offsets else "")

@@ -1,0 +1,79 @@
+"""The correlation of two variables once any others are held constant."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from regdesk.analyses.core.added_variables import (
+    added_variable_plots,
+    correlations_code,
+    correlations_in,
+    correlations_table,
+    partial_words,
+)
+from regdesk.analyses.core.analysis import Analysis
+from regdesk.analyses.core.context import Context
+from regdesk.analyses.core.model import fit_model
+from regdesk.analyses.core.model_notes import model_notes
+from regdesk.analyses.core.options import NUMBERS, VariableChoice, VariableChoices, model_columns
+from regdesk.analyses.core.r_blocks import local
+from regdesk.analyses.core.r_code import fit_code
+from regdesk.analyses.core.result import Result
+from regdesk.analyses.core.spec import ModelSpec
+from regdesk.data.column import Column, Kind
+from regdesk.data.table import Table
+from regdesk.errors import UserError
+from regdesk.formula.deparse import r_name
+from regdesk.phrases import counted, listed
+
+
+@dataclass(frozen=True)
+class _Controls(VariableChoices):
+    """At first, the selected model's other variables."""
+
+    def initial(self, context: Context, model_id: int | None) -> Any:
+        names = model_columns(context, model_id)
+        offered = set(self.offered(context))
+        pair = {option.initial(context, model_id) for option in _PAIR}
+        return [name for name in names if name in offered - pair]
+
+
+def compute(table: Table, x: Column, y: Column, controls: Sequence[Column]) -> Result:
+    if x is y:
+        raise UserError(f"Choose two different variables: both are {x.name}.")
+    names = [column.name for column in controls if column not in (x, y)]
+    # With x last, it is the one to lose its estimate where the controls determine it.
+    formula = f"{r_name(y.name)} ~ {' + '.join(map(r_name, [*names, x.name]))}"
+    model = fit_model(table, ModelSpec(formula, "both"))
+    column, found = model.design.width - 1, correlations_in(model) if model.tss else None
+    if found is None or math.isnan(found.partial[column]):
+        lacking = x if model.tss and column not in model.fit.kept else y
+        cause = "the controls leave no variation in it" if names else "it does not vary"
+        raise UserError(
+            f"{lacking.name} has no correlation in the {counted(model.n, 'complete row')}: {cause}."
+        )
+    plot = added_variable_plots(model, [column], "the controls" if names else "its mean")[0]
+    parts = [
+        local(fit_code(model), *correlations_code(model, f"[{column}, , drop = FALSE]")),
+        correlations_table(model, found, slice(column, None)),
+        *model_notes(model),
+        *partial_words(model, found, column, listed(names)),
+        replace(plot, title=f"Residuals of {y.name} and {x.name}"),
+    ]
+    return Result(
+        f"Correlation of {x.name} with {y.name}{f', given {listed(names, 4)}' * bool(names)}", parts
+    )
+
+
+_PAIR = (VariableChoice("x", "First variable", rank=1), VariableChoice("y", "Second variable"))
+
+ANALYSIS = Analysis(
+    "partial-pair",
+    "Partial correlation",
+    "The correlation of two variables after taking out of both whatever the controls account for.",
+    "Analyse/Explore the data",
+    120,
+    (*_PAIR, _Controls("controls", "Controls", kinds=(*NUMBERS, Kind.CATEGORICAL))),
+    compute,
+)

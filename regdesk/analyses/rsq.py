@@ -1,0 +1,183 @@
+"""R² and adjusted R² with exact intervals, and the sums of squares behind them."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from regdesk.analyses.core.analysis import Analysis
+from regdesk.analyses.core.coefficients import interval_fields
+from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.model_notes import error_notes
+from regdesk.analyses.core.options import ModelChoice
+from regdesk.analyses.core.r_blocks import local
+from regdesk.analyses.core.r_code import model_name, vcov_code
+from regdesk.analyses.core.requirements import require_predictors
+from regdesk.analyses.core.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
+from regdesk.analyses.core.wording import Italic, Piece, apa_f, bounded, percent, sentence
+from regdesk.data.table import Table
+from regdesk.engine.r_squared import r_squared_interval
+from regdesk.formula.deparse import r_value
+
+_DECIMALS = 4
+_INTERVAL_CODE = """below <- function(rho2, r) {
+  ends <- qnbinom(c(1e-12, 1 - 1e-12), (n - 1) / 2, 1 - rho2)
+  j <- seq(ends[1], ends[2], by = 1 + diff(ends) %/% 1e4)
+  weighted.mean(pbeta(r, K / 2 + j, (n - K - 1) / 2),
+                dnbinom(j, (n - 1) / 2, 1 - rho2)) }
+end <- function(r, p) if (below(0, r) <= p) 0 else uniroot(
+  function(x) below(x, r) - p, c(0, 1 - (1 - r) / 1e6), tol = 1e-9)$root"""
+
+
+def compute(table: Table, model: Model) -> Result:
+    require_predictors(model, "R² and its test")
+    shares = [model.r_squared, model.adjusted_r_squared]
+    reason = _why_no_interval(model)
+    ends = [
+        (math.nan, math.nan)
+        if reason
+        else r_squared_interval(share, model.n, model.model_df, model.spec.level)
+        for share in shares
+    ]
+    fields = (
+        Field("term", "", ["R-squared", "Adjusted R-squared"], Role.LABEL),
+        Field("estimate", "Estimate", shares, Role.BOUNDED),
+        *(
+            replace(field, role=Role.BOUNDED)
+            for field in interval_fields(model.spec.level, *np.array(ends).T)
+        ),
+    )
+    if reason:
+        fields = (*fields[:2], *(replace(field, heading=None) for field in fields[2:]))
+    parts = [
+        _interval_code(model, not reason),
+        ResultTable("intervals", "Variance explained", fields, Layout.MATRIX, decimals=_DECIMALS),
+        _fit_code(model),
+        _fit_table(model),
+        *map(Note, [reason] if reason else _cautions(model, ends[0][1])),
+        *error_notes(model),
+        *_words(model, *ends[0]),
+    ]
+    return Result(f"R² of {model.name}", parts)
+
+
+def _why_no_interval(model: Model) -> str:
+    if not model.schema.intercept:
+        return (
+            "With no intercept, R² is uncentred: it compares the model with predicting zero, not the mean. "
+            "It has no interval."
+        )
+    if not model.df or model.is_perfect:
+        return "The model fits every row exactly, so R² has no interval and the F test means nothing."
+    return ""
+
+
+def _cautions(model: Model, upper_end: float) -> Iterator[str]:
+    if not upper_end:
+        yield "R² is smaller than even unrelated predictors usually give, so its interval is only 0."
+    if model.is_robust or model.frame.weights is not None:
+        yield "The intervals assume normal data with equal variance, so for this model they are only a guide."
+
+
+def _sums_code(model: Model) -> str:
+    """From `anova`, since `summary` in R 4.2 counts an offset as explained."""
+    return f'RSS <- deviance({model_name(model)}); TSS <- sum(anova({model_name(model)})$"Sum Sq")'
+
+
+def _interval_code(model: Model, with_ends: bool) -> RCall:
+    name, level = model_name(model), model.spec.level
+    rest = "(n - 1) / (n - K - 1)" if model.schema.intercept else "n / (n - K)"
+    ends = (
+        [
+            f"{end} = sapply(r2, end, {r_value((1 + sign * level) / 2)})"
+            for end, sign in (("lwr", 1), ("upr", -1))
+        ]
+        if with_ends
+        else []
+    )
+    return local(
+        _sums_code(model),
+        f"n <- nobs({name}); K <- {model.model_df}",
+        f"r2 <- 1 - RSS / TSS * c(R2 = 1, adj.R2 = {rest})",
+        _INTERVAL_CODE if with_ends else "",
+        "round(cbind(" + ",\n            ".join(["Estimate = r2", *ends]) + f"), {_DECIMALS})",
+    )
+
+
+def _fit_code(model: Model) -> RCall:
+    name, count = model_name(model), model.model_df
+    statistic = f"F <- (TSS - RSS) / {count} / (RSS / {model.df})"
+    if model.is_robust:
+        statistic = (
+            f"b <- tail(na.omit(coef({name})), {count}); V <- {vcov_code(model)}\n"
+            f"F <- drop(b %*% solve(V[names(b), names(b)], b)) / {count}"
+        )
+    return local(
+        _sums_code(model),
+        "F <- NA_real_" if math.isnan(model.overall_test.statistic) else statistic,
+        f"p <- pf(F, {count}, {model.df}, lower.tail = FALSE)",
+        f"print(data.frame(RSS, ESS = TSS - RSS, TSS, F, df1 = {count}L, df2 = {model.df}L, p,",
+        f"  AIC = AIC({name}), BIC = BIC({name})), digits = 5, row.names = FALSE)",
+    )
+
+
+def _fit_table(model: Model) -> ResultTable:
+    test = model.overall_test
+    fields = (
+        Field("r.squared", None, [model.r_squared]),
+        Field("adj.r.squared", None, [model.adjusted_r_squared]),
+        Field("rss", "RSS", [model.fit.rss]),
+        Field("ess", "ESS", [model.ess]),
+        Field("tss", "TSS", [model.tss]),
+        Field("statistic", "F", [test.statistic], Role.STATISTIC),
+        Field("df", "df1", [test.df1], Role.COUNT),
+        Field("df.residual", "df2", [test.df2], Role.COUNT),
+        Field("p.value", "p", [test.p_value], Role.P_VALUE),
+        Field("AIC", "AIC", [model.aic]),
+        Field("BIC", "BIC", [model.bic]),
+        Field("nobs", None, [model.n], Role.COUNT),
+    )
+    return ResultTable("fit", "Sums of squares and overall test", fields, Layout.MATRIX, digits=5)
+
+
+def _words(model: Model, low: float, high: float) -> Iterator[Part]:
+    about = "" if model.schema.intercept else " about zero"
+    level = f"{100 * model.spec.level:g}%"
+    text = (
+        f"The model accounts for {percent(model.r_squared)} of the variation in "
+        f"{model.outcome_label}{about} in these rows."
+    )
+    interval: list[Piece] = []
+    if not math.isnan(low):
+        text += f" The {level} interval for the population is {percent(low)} to {percent(high)}."
+        interval = [f"{level} CI [{bounded(low)}, {bounded(high)}], "]
+    if not model.df or model.is_perfect:
+        yield Reading(text)
+        return
+    yield Reading(
+        f"{text} Adjusted R², {percent(model.adjusted_r_squared)}, allows for the number of predictors: "
+        "it is less biased than R², and can be negative."
+    )
+    if math.isfinite(model.overall_test.statistic):
+        yield sentence(
+            Italic("R"),
+            f"² = {bounded(model.r_squared)}, ",
+            *interval,
+            "adjusted ",
+            Italic("R"),
+            f"² = {bounded(model.adjusted_r_squared)}, ",
+            apa_f(model.overall_test),
+            ".",
+        )
+
+
+ANALYSIS = Analysis(
+    "rsq",
+    "R² and its interval",
+    "How much of the outcome's variation the model accounts for, and how precisely that is known.",
+    "Analyse/Read the model",
+    240,
+    (ModelChoice(),),
+    compute,
+)

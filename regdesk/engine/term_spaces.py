@@ -1,0 +1,88 @@
+"""What a group of columns adds to a fit, and shares with the others, from the fit's small matrices.
+
+Spaces are given by orthonormal columns, in the fit's orthonormal coordinates.
+"""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.blocks import Columns, RowSource, in_parallel, read_block, row_blocks
+from regdesk.engine.cholesky import invert_triangle
+from regdesk.engine.least_squares import Fit, least_squares
+from regdesk.progress import checkpoint
+
+_NEGLIGIBLE = 1e-7
+
+
+def places_of(fit: Fit, columns: Sequence[int]) -> Ints:
+    """Where those of the columns that have estimates lie among the kept ones."""
+    return np.flatnonzero(np.isin(fit.kept, columns))
+
+
+def _lost_without(fit: Fit, columns: Sequence[int]) -> Floats:
+    """The part of the fit's space that the other columns cannot reach."""
+    places = places_of(fit, columns)
+    lengths = np.linalg.norm(fit.factor[:, fit.kept[places]], axis=0)
+    directions = fit.root_covariance[places].T * lengths
+    if fit.rank < len(fit.coefficients) and len(places):
+        # An aliased column among the others takes the place of one that is left out.
+        spare = fit.factor[:, np.setdiff1d(np.flatnonzero(np.isnan(fit.coefficients)), columns)]
+        shares = directions.T @ spare / np.fmax(np.linalg.norm(spare, axis=0), 1e-300)
+        turned, sizes, _ = np.linalg.svd(shares)
+        directions = directions @ turned[:, np.count_nonzero(sizes > _NEGLIGIBLE) :]
+    return np.asarray(np.linalg.qr(directions)[0], dtype=np.float64)
+
+
+def added_space(fit: Fit, columns: Sequence[int], ignored: Sequence[int] = ()) -> Floats:
+    """What the columns add to a model of all the others but `ignored`."""
+    both = _lost_without(fit, [*columns, *ignored])
+    if not ignored:
+        return both
+    overlap = both.T @ _lost_without(fit, ignored)
+    return both @ np.asarray(np.linalg.qr(overlap, mode="complete")[0][:, overlap.shape[1] :], np.float64)
+
+
+def variance_inflations(fit: Fit, groups: Sequence[Sequence[int]], intercept: bool) -> Floats:
+    """Fox and Monette's generalised VIF of each group of kept columns, given the other groups.
+
+    For a group of one column it is 1/(1 - R²).
+    """
+    factor = _triangle(fit.factor[int(intercept) :, [column for group in groups for column in group]])
+    inverse = invert_triangle(factor)
+    edges = np.cumsum([0, *map(len, groups)])
+    logs = [
+        sum(np.log(np.abs(_triangle(side[:, start:stop]).diagonal())).sum() for side in (factor, inverse.T))
+        for start, stop in itertools.pairwise(edges)
+    ]
+    with np.errstate(over="ignore"):
+        return np.exp(2 * np.array(logs, dtype=np.float64))
+
+
+def _triangle(columns: Floats) -> Floats:
+    checkpoint()
+    return np.asarray(np.linalg.qr(columns, mode="r"), dtype=np.float64)
+
+
+def slopes_alone(fit: Fit, columns: Sequence[int]) -> Floats:
+    """Their coefficients in a model of only these columns and the intercept, which the fit must have."""
+    centred = [fit.factor[1:, column] for column in columns]
+    if len(centred) > 1:
+        return least_squares(Columns(centred), fit.effects[1:], None, intercept=False).coefficients
+    squares = centred[0] @ centred[0]
+    return np.array([centred[0] @ fit.effects[1:] / squares if squares else np.nan])
+
+
+def unexplained_parts(design: RowSource, fit: Fit, columns: Sequence[int]) -> Floats:
+    """For each of these kept columns, a line of its residuals from a regression on all the others."""
+    directions = fit.root_covariance[np.searchsorted(fit.kept, columns)]
+    multiples = directions / np.square(directions).sum(axis=1, keepdims=True) @ fit.inverse_factor.T
+    parts = np.empty((len(columns), design.row_count))
+
+    def fill(rows: slice) -> None:
+        parts[:, rows] = multiples @ (read_block(design, rows)[fit.kept] - fit.centres[fit.kept, None])
+
+    list(in_parallel(fill, row_blocks(design.row_count, design.width)))
+    return parts
