@@ -1,0 +1,61 @@
+"""A table's numbers rounded for publication, as APA 7 asks."""
+
+import math
+import statistics
+
+from regdesk.analyses.core.result import Field, Layout, ResultTable, Role
+from regdesk.analyses.core.wording import bounded
+from regdesk.report.cells import is_textual, numbers_of
+
+_FEWEST_DECIMALS, _MOST_DECIMALS = 2, 5
+_LARGEST_FIXED = 1e12
+_GAP = "—"
+
+
+def apa_cells(field: Field, table: ResultTable) -> list[str]:
+    if is_textual(field):
+        return [_GAP if value is None else str(value) for value in field.values]
+    values = numbers_of(field)
+    gap = "" if table.layout is Layout.ANOVA else _GAP
+    decimals = _shared_decimals(field, table)
+    # Down a column of residuals or quartiles, a value near zero is just that, and needs no exponent.
+    exact = table.rows is None and table.layout is not Layout.QUARTILES and table.decimals is None
+    return [gap if math.isnan(value) else _cell(value, field.role, decimals, exact) for value in values]
+
+
+def _cell(value: float, role: Role, decimals: int | None, exact: bool) -> str:
+    if math.isinf(value):
+        return "∞" if value > 0 else "-∞"
+    if role is Role.P_VALUE:
+        return "< .001" if value < 0.001 else "> .999" if value > 0.999 else bounded(value, 3)
+    if role is Role.BOUNDED:
+        return bounded(value, 3)
+    if role is Role.COUNT and value.is_integer():
+        return f"{value + 0.0:.0f}"
+    if role in (Role.STATISTIC, Role.COUNT):
+        decimals, exact = _FEWEST_DECIMALS, False
+    elif decimals is None:
+        decimals = min(_decimals_for(value, 3), _MOST_DECIMALS)
+    if abs(value) >= _LARGEST_FIXED or (exact and 0 < abs(value) < 10.0**-decimals):
+        return f"{value:.2e}"
+    return f"{round(value, decimals) + 0.0:.{decimals}f}"
+
+
+def _decimals_for(value: float, digits: int = 2) -> int:
+    return max(_FEWEST_DECIMALS, digits - 1 - math.floor(math.log10(abs(value) or 1)))
+
+
+def _shared_decimals(field: Field, table: ResultTable) -> int | None:
+    """One number of decimals puts the points in line. Estimates, their errors and intervals share it."""
+    if table.layout is Layout.MIXED_UNITS:
+        return None
+    if table.decimals is not None:
+        return table.decimals
+    estimates = [each for each in table.fields if each.role is Role.ESTIMATE or each.key == "estimate"]
+    follows = field in estimates or field.key.endswith(("conf.low", "conf.high", "std.error"))
+    leading = estimates if estimates and follows else [field]
+    sizes = [abs(value) for each in leading for value in numbers_of(each) if 0 < abs(value) < math.inf]
+    if sizes and (table.rows is not None or table.layout is Layout.QUARTILES):
+        sizes = [statistics.median(sizes)]
+    needs = map(_decimals_for, sizes)
+    return max((need for need in needs if need <= _MOST_DECIMALS), default=_FEWEST_DECIMALS)

@@ -1,0 +1,151 @@
+"""Results as HTML that needs no other file. Styles are inline, so that it also pastes into Word and Excel."""
+
+import base64
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from html import escape
+from itertools import groupby
+
+from regdesk.analyses.core.plots import Figure
+from regdesk.analyses.core.result import Result, Role
+from regdesk.report.cells import numbers_of
+from regdesk.report.items import Console, Item, Picture, Style, Title, Voice, Words, report_items
+from regdesk.report.publication import PublicationColumn, PublicationTable, Runs
+
+
+@dataclass(frozen=True)
+class Drawing:
+    png: bytes
+    width: float
+    height: float
+    """In units of 1/96 inch."""
+
+
+Draw = Callable[[Figure], Drawing]
+"""Only the window's package can draw, so views are handed this."""
+
+CALL_COLOUR = "#1766b5"
+SHADES = {Voice.NOTE: "#fff6df", Voice.READING: "#edf4fc"}
+_RULE = "1px solid #000"
+_PRE = "font-family:Consolas,Menlo,'DejaVu Sans Mono','Courier New',monospace;font-size:9pt"
+_PAGE = """<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width">
+<meta name="color-scheme" content="only light">
+<title>{title}</title>
+<style>
+body {{ background: #fff; color: #000; font: 11pt/1.4 Calibri, Arial, sans-serif; }}
+body {{ max-width: 50em; margin: 2em auto; padding: 0 1em; }}
+h2 {{ font-size: 1.15em; margin-top: 1.6em; }}
+pre, .wide {{ overflow-x: auto; }}
+img {{ max-width: 100%; height: auto; }}
+</style>
+</head>
+<body>
+{body}
+</body>
+</html>
+"""
+
+
+def html_page(
+    title: str, results: Iterable[Result], style: Style | None = None, draw: Draw | None = None
+) -> str:
+    """R's text unless `style` says otherwise. Without `draw`, figures are named and not shown."""
+    return _PAGE.format(title=escape(title), body=items_html(report_items(results, style or Style()), draw))
+
+
+def items_html(items: Iterable[Item], draw: Draw | None = None) -> str:
+    pieces = []
+    for is_console, run in groupby(items, lambda item: isinstance(item, Console)):
+        markup = [_item(item, draw) for item in run]
+        # A browser drops the line break that follows <pre>, so this one saves a first line that is blank.
+        pieces += [f'<pre style="{_PRE}">\n' + "\n".join(markup) + "</pre>"] if is_console else markup
+    return "\n".join(pieces)
+
+
+def runs_html(runs: Runs) -> str:
+    markup = "".join(f"<i>{escape(text)}</i>" if italic else escape(text) for text, italic in runs)
+    return markup.replace("\n", "<br>")
+
+
+def _item(item: Item, draw: Draw | None) -> str:
+    match item:
+        case Title(text, level):
+            return f"<h{level}>{escape(text)}</h{level}>"
+        case Console():
+            text = escape("\n".join(item.marked_lines), quote=False)
+            return f'<span style="color:{CALL_COLOUR}">{text}</span>' if item.is_call else text
+        case Words(runs, voice):
+            shade = f' style="background:{SHADES[voice]};padding:6px"' if voice in SHADES else ""
+            return f"<p{shade}>{runs_html(runs)}</p>"
+        case PublicationTable():
+            return f'{_caption(item)}<div class="wide">{table_html(item)}</div>' + (
+                f"<p>{item.footnote}</p>" if item.omitted else ""
+            )
+        case Picture(figure, label):
+            if draw is None:
+                return f"<p>[Figure: {escape(figure.title)}]</p>"
+            drawing = draw(figure)
+            return (f"<p><b>{label}</b></p>" if label else "") + (
+                f'<p><img alt="{escape(figure.title)}" width="{drawing.width:.0f}" '
+                f'height="{drawing.height:.0f}" '
+                f'src="data:image/png;base64,{base64.b64encode(drawing.png).decode()}"></p>'
+            )
+
+
+def _caption(table: PublicationTable) -> str:
+    """A paragraph, since Word ignores <caption>."""
+    label = f"<b>{table.label}</b><br>" if table.label else ""
+    return f'<p style="margin-bottom:4px">{label}<i>{escape(table.title)}</i></p>'
+
+
+def _cell_style(column: PublicationColumn) -> str:
+    return f"padding:2px 8px;text-align:{'left' if column.is_text else 'right'}"
+
+
+def table_html(table: PublicationTable) -> str:
+    head = "".join(
+        f'<th style="{_cell_style(column)};font-weight:normal;border-top:{_RULE};border-bottom:{_RULE};'
+        f'mso-number-format:\'\\@\'" sdnum="1033;0;@">{runs_html(column.heading)}</th>'
+        for column in table.columns
+    )
+    rows = "".join(f"<tr>{''.join(row)}</tr>\n" for row in zip(*map(_cells, table.columns), strict=True))
+    return (
+        f'<table style="border-collapse:collapse">\n<thead><tr>{head}</tr></thead>\n'
+        f"<tbody>\n{rows}</tbody></table>"
+    )
+
+
+def _cells(column: PublicationColumn) -> list[str]:
+    """Excel reads `mso-number-format` and `x:num`, LibreOffice `sdnum` and `sdval`.
+
+    So text such as =1+1 stays text, and a number keeps every digit whatever the system's decimal mark.
+    """
+    if column.is_text:
+        hints = [';mso-number-format:\'\\@\'" sdnum="1033;0;@"'] * len(column.cells)
+    else:
+        hints = list(map(_number_hint, numbers_of(column.field), column.cells))
+        if column.field.role is Role.P_VALUE:
+            hints = [
+                '"' if cell[:1] in "<>" else hint for cell, hint in zip(column.cells, hints, strict=True)
+            ]
+    style, last = _cell_style(column), len(column.cells) - 1
+    return [
+        f'<td style="{style}{f";border-bottom:{_RULE}" if row == last else ""}{hint}>{escape(cell)}</td>'
+        for row, (cell, hint) in enumerate(zip(column.cells, hints, strict=True))
+    ]
+
+
+def _number_hint(value: float, cell: str) -> str:
+    if not math.isfinite(value):
+        return '"'
+    whole, point, decimals = cell.lstrip("-").partition(".")
+    shape = "0.00E+00" if "e" in cell else ("0" if whole else "#") + point + "0" * len(decimals)
+    return (
+        f";white-space:nowrap;mso-number-format:'{shape}'\" "
+        f'x:num="{value!r}" sdval="{value!r}" sdnum="1033;1033;{shape}"'
+    )

@@ -1,0 +1,137 @@
+"""Results as a run of things to set on a page. The output pane and every export start from these."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from regdesk.analyses.core.own_text import Heading, own_text
+from regdesk.analyses.core.plots import Figure, Plot, PlotGrid
+from regdesk.analyses.core.result import Layout, Note, Part, RCall, Reading, Result, ResultTable, Sentence
+from regdesk.progress import checkpoint
+from regdesk.report.publication import PublicationTable, Runs, publication_table
+from regdesk.report.r_text import console_lines
+
+MOST_CALL_LINES = 3
+_MOST_PANELS = 24
+_MOST_MATRIX_SIDE = 12
+
+
+@dataclass(frozen=True)
+class Style:
+    publication: bool = False
+    """APA tables in place of R's text."""
+    words: bool = True
+    """With the readings and APA sentences."""
+
+
+@dataclass(frozen=True)
+class Title:
+    text: str
+    level: int = 2
+    """1 for the user's own headings, 2 for a result's."""
+
+
+@dataclass(frozen=True)
+class Console:
+    lines: list[str]
+    is_call: bool = False
+    folded: int = 0
+    """Lines of R code left out after the first."""
+
+    @property
+    def marked_lines(self) -> list[str]:
+        """For a page on which the code cannot be unfolded."""
+        more = [f"+   # {self.folded:,} more lines, in the exported R script"] if self.folded else []
+        return self.lines + more
+
+
+class Voice(StrEnum):
+    NOTE = "note"
+    READING = "reading"
+    REMARK = "remark"
+
+
+@dataclass(frozen=True)
+class Words:
+    runs: Runs
+    voice: Voice
+
+
+@dataclass(frozen=True)
+class Picture:
+    figure: Figure
+    label: str = ""
+    """Such as 'Figure 2', in a report."""
+
+
+Item = Title | Console | Words | PublicationTable | Picture
+
+
+def call_item(call: RCall, whole: bool = False) -> Console:
+    lines = [f"{'+' if line[:1] in ' })' else '>'} {line}" for line in call.code.split("\n")]
+    if whole or len(lines) <= MOST_CALL_LINES:
+        return Console(lines, is_call=True)
+    return Console(lines[:1], is_call=True, folded=len(lines) - 1)
+
+
+def item_of(part: Part, style: Style) -> Item | None:
+    match part:
+        case Note(text):
+            return Words(((text, False),), Voice.NOTE)
+        case Reading(text):
+            return Words(((text, False),), Voice.READING) if style.words else None
+        case Sentence(runs):
+            return Words(runs, Voice.READING) if style.words else None
+        case Plot() | PlotGrid():
+            return Picture(capped(part))
+        case ResultTable() if style.publication and part.layout is not Layout.HIDDEN and part.shown:
+            return publication_table(part)
+        case _ if style.publication:
+            return None
+        case RCall():
+            return call_item(part)
+    lines = console_lines(part)
+    return Console(lines) if lines else None
+
+
+def own_item(result: Result) -> Item | None:
+    """The user's heading or note, if that is what the result is."""
+    own = own_text(result)
+    if own is None:
+        return None
+    return Title(own.text, 1) if isinstance(own, Heading) else Words(((own.text, False),), Voice.REMARK)
+
+
+def report_items(results: Iterable[Result], style: Style) -> Iterator[Item]:
+    """With publication tables and figures numbered through the report."""
+    counts: Counter[str] = Counter()
+    for result in results:
+        if own := own_item(result):
+            yield own
+            continue
+        yield Title(result.title)
+        for part in result.parts:
+            checkpoint()
+            item = item_of(part, style)
+            if style.publication and isinstance(item, PublicationTable | Picture):
+                noun = "Figure" if isinstance(item, Picture) else "Table"
+                counts[noun] += 1
+                item = replace(item, label=f"{noun} {counts[noun]}")
+            if item:
+                yield item
+
+
+def capped(figure: Figure) -> Figure:
+    """No more panels than can be read on a page. The title says when some are left out."""
+    if isinstance(figure, Plot):
+        return figure
+    plots, columns = figure.plots[:_MOST_PANELS], figure.columns
+    if figure.shared_axes:
+        columns = min(columns, _MOST_MATRIX_SIDE)
+        starts = range(0, len(figure.plots), figure.columns)[:_MOST_MATRIX_SIDE]
+        plots = tuple(plot for start in starts for plot in figure.plots[start : start + columns])
+    if len(plots) == len(figure.plots):
+        return figure
+    title = f"{figure.title} (first {len(plots)} of {len(figure.plots):,} panels)"
+    return replace(figure, title=title, plots=plots, columns=columns)

@@ -1,0 +1,131 @@
+"""A result's table in APA 7 style: cells of text that any view can set."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+
+from regdesk.analyses.core.result import Field, Layout, ResultTable, Role
+from regdesk.progress import checkpoint
+from regdesk.report.apa_numbers import apa_cells
+from regdesk.report.cells import MOST_ROWS_SHOWN, first_rows, is_textual, labels_of
+from regdesk.report.r_grid import widest
+
+Runs = tuple[tuple[str, bool], ...]
+"""Pieces of text, each with whether it is italic."""
+
+_PAGE_CHARACTERS = 96
+_CELL_MARGIN = 3
+# R's headings as journals write them, with italics between stars.
+_HEADINGS = {
+    heading: written
+    for written, headings in {
+        "Estimate": ("estimate",),
+        "*SE*": ("Std. Error", "std.error", "SE"),
+        "*t*": ("t value", "t.ratio", "t"),
+        "*F*": ("F value", "F"),
+        "*p*": ("Pr(>|t|)", "Pr(>F)", "p.value", "p"),
+        "*df*": ("Df", "df"),
+        "*df*₁": ("df1",),
+        "*df*₂": ("df2",),
+        "Residual *df*": ("Res.Df",),
+        "*SS*": ("Sum Sq", "Sum of Sq"),
+        "*MS*": ("Mean Sq",),
+        "*R*²": ("R2", "R²"),
+        "Adjusted *R*²": ("Adj.R2", "Adjusted R²"),
+        "Δ*R*²": ("R2.change",),
+        "*F* change": ("F.change",),
+        "Increase in error": ("Error.increase",),
+        "Residual *SE*": ("Residual.SE", "Residual SE"),
+        "*n*": ("n",),
+        "*r*": ("r",),
+        "*M*": ("mean",),
+        "*SD*": ("sd",),
+        "*Mdn*": ("median",),
+        "Min": ("min",),
+        "Max": ("max",),
+        "Term": ("term",),
+        "Statistic": ("statistic",),
+        "CI lower": ("conf.low", "lower.CL"),
+        "CI upper": ("conf.high", "upper.CL"),
+    }.items()
+    for heading in headings
+}
+
+
+@dataclass(frozen=True, eq=False)
+class PublicationColumn:
+    heading: Runs
+    cells: list[str]
+    field: Field
+
+    @property
+    def is_text(self) -> bool:
+        return is_textual(self.field)
+
+    @property
+    def characters(self) -> int:
+        """Its width, given that a heading can break between words."""
+        return widest([*plain(self.heading).split(), *self.cells]) + _CELL_MARGIN
+
+
+@dataclass(frozen=True, eq=False)
+class PublicationTable:
+    title: str
+    columns: tuple[PublicationColumn, ...]
+    omitted: int = 0
+    """Rows of the result that it leaves out."""
+    label: str = ""
+    """Such as 'Table 2', in a report."""
+
+    @property
+    def rows(self) -> list[tuple[str, ...]]:
+        return list(zip(*(column.cells for column in self.columns), strict=True))
+
+    @property
+    def footnote(self) -> str:
+        return f"{self.omitted:,} more rows are not shown." if self.omitted else ""
+
+    def panels(self) -> list[PublicationTable]:
+        """Columns that would not fit a page continue in another table, which repeats the row names."""
+        first, *rest = self.columns
+        groups, used = [[first]], first.characters
+        for column in rest:
+            if used + column.characters > _PAGE_CHARACTERS and len(groups[-1]) > 1:
+                groups.append([first])
+                used = first.characters
+            groups[-1].append(column)
+            used += column.characters
+        continued = replace(self, title=f"{self.title} (continued)", label="")
+        return [replace(continued if at else self, columns=tuple(each)) for at, each in enumerate(groups)]
+
+
+def plain(runs: Runs) -> str:
+    return "".join(text for text, _ in runs)
+
+
+def publication_table(table: ResultTable, most_rows: int = MOST_ROWS_SHOWN) -> PublicationTable:
+    shown = first_rows(table, most_rows)
+    # In a table of variables against variables, the headings are the user's own names.
+    names = set(labels_of(shown))
+    columns = []
+    for field in shown.shown:
+        checkpoint()
+        own = field.heading and field.heading in names and field.role is not Role.STATISTIC
+        heading = ((field.heading or "", False),) if own else _heading(field, table)
+        columns.append(PublicationColumn(heading, apa_cells(field, shown), field))
+    return PublicationTable(table.title, tuple(columns), len(table) - len(shown))
+
+
+def _heading(field: Field, table: ResultTable) -> Runs:
+    heading = field.heading or ""
+    if not heading and field.role is Role.LABEL:
+        return ((field.key.replace(".", " ").capitalize(), False),)
+    if field.key.endswith(("conf.low", "conf.high")) and (end := re.fullmatch(r"([\d.]+) %", heading)):
+        side = "lower" if field.key.endswith("low") else "upper"
+        return ((f"{round(abs(100 - 2 * float(end[1])), 6):g}% CI {side}", False),)
+    if table.layout is Layout.COEFFICIENTS and heading == "Estimate":
+        return (("b", True),)
+    if heading not in _HEADINGS:
+        return ((heading, False),)
+    return tuple((text, place % 2 == 1) for place, text in enumerate(_HEADINGS[heading].split("*")) if text)

@@ -1,0 +1,156 @@
+"""Results as a Word document, with real tables and headings."""
+
+import io
+import re
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from html import escape
+
+import docx
+from docx.document import Document
+from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+from docx.shared import Inches, Mm, Pt, RGBColor
+
+from regdesk.progress import checkpoint
+from regdesk.report.html_view import CALL_COLOUR, SHADES, Draw
+from regdesk.report.items import Console, Item, Picture, Title, Voice, Words
+from regdesk.report.publication import PublicationColumn, PublicationTable, Runs
+
+_TEXT_WIDTH, _TALLEST_FIGURE = 6.27, 8.6
+"""In inches, on A4 with margins of one."""
+_TWIPS_PER_CHARACTER = 118
+_MOST_KEPT_TOGETHER = 30
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+_RULE = 'w:val="single" w:sz="6" w:space="0" w:color="000000"'
+_VOICE_STYLES = {Voice.NOTE: "ResultNote", Voice.READING: "Reading", Voice.REMARK: "Normal"}
+
+
+def word_document(title: str, items: Iterable[Item], draw: Draw) -> bytes:
+    document = _blank(title)
+    for item in items:
+        match item:
+            case Title(text, level):
+                _append(document, _paragraph(f"Heading{level}", ((text, False),)))
+            case Console():
+                lines = item.marked_lines
+                for place, line in enumerate(lines, start=1):
+                    keep = item.is_call or place < len(lines) <= _MOST_KEPT_TOGETHER or line.endswith(":")
+                    _append(
+                        document, _paragraph("RCall" if item.is_call else "RText", ((line, False),), keep)
+                    )
+            case Words(runs, voice):
+                _append(document, _paragraph(_VOICE_STYLES[voice], runs))
+            case PublicationTable():
+                for panel in item.panels():
+                    _add_table(document, panel)
+            case Picture():
+                _add_picture(document, item, draw)
+    file = io.BytesIO()
+    document.save(file)
+    return file.getvalue()
+
+
+def _blank(title: str) -> Document:
+    document = docx.Document()
+    facts = document.core_properties
+    facts.title, facts.author, facts.comments = _NOT_IN_XML.sub(" ", title)[:255], "", ""
+    facts.created = facts.modified = datetime.now(UTC)
+    page = document.sections[0]
+    page.page_width, page.page_height = Mm(210), Mm(297)
+    page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Inches(1)
+    header = page.header.paragraphs[0]
+    header.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+    header._p.append(_element('<w:fldSimple w:instr="PAGE"><w:r><w:t>1</w:t></w:r></w:fldSimple>'))
+    document.styles["Normal"].font.name = "Calibri"
+    for level in (1, 2):
+        document.styles[f"Heading {level}"].font.color.rgb = RGBColor(0, 0, 0)
+    for name, font, size, before, after, shade in (
+        ("R Text", "Courier New", 9, 0, 0, ""),
+        ("R Call", "Courier New", 9, 0, 0, ""),
+        ("Table Text", "Calibri", 10, 1.5, 1.5, ""),
+        ("Exhibit Label", "Calibri", 11, 10, 0, ""),
+        ("Exhibit Title", "Calibri", 11, 4, 4, ""),
+        ("Result Note", "Calibri", 10, 8, 6, SHADES[Voice.NOTE]),
+        ("Reading", "Calibri", 11, 8, 6, SHADES[Voice.READING]),
+    ):
+        style = document.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
+        if shade:
+            shading = f'<w:shd {nsdecls("w")} w:val="clear" w:color="auto" w:fill="{shade[1:]}"/>'
+            style.element.get_or_add_pPr().append(parse_xml(shading))
+        style.font.name, style.font.size, spacing = font, Pt(size), style.paragraph_format
+        spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(before), Pt(after), 1
+    document.styles["R Call"].font.color.rgb = RGBColor.from_string(CALL_COLOUR[1:].upper())
+    document.styles["Exhibit Label"].font.bold = True
+    return document
+
+
+def _element(markup: str) -> object:
+    return parse_xml(markup.replace(">", f" {nsdecls('w')}>", 1))
+
+
+def _append(document: Document, markup: str) -> None:
+    """As markup, because python-docx searches the whole body or table for each paragraph or cell."""
+    checkpoint()
+    document.element.body[-1].addprevious(_element(markup))
+
+
+def _paragraph(style: str, runs: Runs, keep: bool = False, right: bool = False) -> str:
+    """`keep` holds it on one page with the next."""
+    opening = '<w:t xml:space="preserve">'
+    pieces = [
+        f"<w:r>{'<w:rPr><w:i/></w:rPr>' * italic}{opening}"
+        + escape(_NOT_IN_XML.sub(" ", text), quote=False)
+        .replace("\n", f"</w:t><w:br/>{opening}")
+        .replace("\t", f"</w:t><w:tab/>{opening}")
+        + "</w:t></w:r>"
+        for text, italic in runs
+    ]
+    settings = f'<w:pStyle w:val="{style}"/>' + "<w:keepNext/>" * keep + '<w:jc w:val="right"/>' * right
+    return f"<w:p><w:pPr>{settings}</w:pPr>{''.join(pieces)}</w:p>"
+
+
+def _add_table(document: Document, table: PublicationTable) -> None:
+    if table.label:
+        _append(document, _paragraph("ExhibitLabel", ((table.label, False),), keep=True))
+    _append(document, _paragraph("ExhibitTitle", ((table.title, True),), keep=True))
+    wanted = [max(column.characters, 10) * _TWIPS_PER_CHARACTER for column in table.columns]
+    widths = [round(width * min(1.25, _TEXT_WIDTH * 1440 / sum(wanted))) for width in wanted]
+
+    def row(texts: Iterable[Runs], is_head: bool, keep: bool) -> str:
+        cells = map(_cell, texts, table.columns, widths, [is_head] * len(widths), [keep] * len(widths))
+        return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * is_head}</w:trPr>{''.join(cells)}</w:tr>"
+
+    grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
+    _append(
+        document,
+        f'<w:tbl><w:tblPr><w:tblW w:w="{sum(widths)}" w:type="dxa"/>'
+        f"<w:tblBorders><w:top {_RULE}/><w:bottom {_RULE}/></w:tblBorders>"
+        '<w:tblCellMar><w:left w:w="70" w:type="dxa"/><w:right w:w="70" w:type="dxa"/></w:tblCellMar>'
+        f"</w:tblPr><w:tblGrid>{grid}</w:tblGrid>"
+        f"{row([column.heading for column in table.columns], True, True)}</w:tbl>",
+    )
+    element, rows = document.element.body[-2], table.rows
+    for place, texts in enumerate(rows, start=1):
+        checkpoint()
+        keep = place < len(rows) <= _MOST_KEPT_TOGETHER
+        element.append(_element(row([((text, False),) for text in texts], False, keep)))
+    if table.omitted:
+        _append(document, _paragraph("TableText", ((table.footnote, False),)))
+
+
+def _cell(runs: Runs, column: PublicationColumn, width: int, is_head: bool, keep: bool) -> str:
+    ruled = f'<w:tcBorders><w:bottom {_RULE}/></w:tcBorders><w:vAlign w:val="bottom"/>' * is_head
+    text = _paragraph("TableText", runs, keep, right=not column.is_text)
+    return f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/>{ruled}</w:tcPr>{text}</w:tc>'
+
+
+def _add_picture(document: Document, picture: Picture, draw: Draw) -> None:
+    if picture.label:
+        _append(document, _paragraph("ExhibitLabel", ((picture.label, False),), keep=True))
+    drawing = draw(picture.figure)
+    inches = min(drawing.width / 96, _TEXT_WIDTH, _TALLEST_FIGURE * drawing.width / drawing.height)
+    shape = document.add_picture(io.BytesIO(drawing.png), width=Inches(inches))
+    shape._inline.docPr.set("descr", _NOT_IN_XML.sub(" ", picture.figure.title))
