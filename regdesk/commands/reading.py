@@ -2,20 +2,98 @@
 
 import argparse
 import sys
+from dataclasses import fields
 from pathlib import Path
 
+from regdesk.data.column import Kind
+from regdesk.data.letter_case import settle_case
 from regdesk.data.readers import read_table
-from regdesk.data.readers.options import ImportOptions
+from regdesk.data.readers.options import SEPARATORS, ImportOptions
 from regdesk.project.document import Document, Source
 
 
 def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="the data file")
-    parser.add_argument("--separator", help="the character between fields")
+    add = parser.add_argument_group(
+        "reading the file (each is worked out from the file unless given)"
+    ).add_argument
+    add("--sheet", metavar="NAME", help="a workbook's sheet or an RData file's data frame, by name or number")
+    add("--range", metavar="A5:F44", help="the cells to read; 5:44 is rows only, and B:F columns only")
+    add("--header", type=_header, metavar="ROW", help="the number of the row of names, or none")
+    add(
+        "--header-rows",
+        type=_count,
+        metavar="N",
+        help="how many rows the header takes, with units or questions",
+    )
+    add("--separator", type=_separator, metavar="CHAR", help=f"a character, or {', '.join(SEPARATORS)}")
+    add("--decimal", type=_decimal, metavar="MARK", help="the decimal mark: point (.) or comma (,)")
+    add("--date-order", choices=["dmy", "mdy", "ymd"], help="for dates such as 01/02/2024")
+    add("--encoding", metavar="NAME", help="such as utf-8, utf-16-le, windows-1250 or shift-jis")
+    add(
+        "--missing",
+        action="append",
+        default=[],
+        metavar="MARK",
+        help="one more mark for a missing value, such as -99",
+    )
+    add(
+        "--not-missing",
+        action="append",
+        default=[],
+        metavar="MARK",
+        help="a usual mark, such as NA, that is a label",
+    )
+    add(
+        "--column-type",
+        dest="types",
+        type=_column_type,
+        action="append",
+        default=[],
+        metavar="COL=TYPE",
+        help=", ".join(Kind),
+    )
+    add("--letter-case", choices=["merge", "keep"], help="for labels that differ only in letter case")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"“{text}” is not a whole number from 1 up")
+    return int(text)
+
+
+def _header(text: str) -> int:
+    return 0 if text in ("none", "0") else _count(text)
+
+
+def _separator(text: str) -> str:
+    return SEPARATORS.get(text, text.replace("\\t", "\t"))
+
+
+def _decimal(text: str) -> str:
+    mark = {"point": ".", "dot": ".", "comma": ","}.get(text, text)
+    if mark not in (".", ","):
+        raise argparse.ArgumentTypeError("give point or comma")
+    return mark
+
+
+def _column_type(text: str) -> tuple[str, str]:
+    name, _, kind = text.rpartition("=")
+    if not name or kind not in list(Kind):
+        raise argparse.ArgumentTypeError(f"give a column, = and one of {', '.join(Kind)}")
+    return name, kind
 
 
 def read_document(arguments: argparse.Namespace) -> Document:
-    imported = read_table(arguments.file, ImportOptions(separator=arguments.separator))
+    options = ImportOptions(**{field.name: getattr(arguments, field.name) for field in fields(ImportOptions)})
+    imported = read_table(arguments.file, options)
     for notice in imported.notices:
         print(f"Note: {notice}", file=sys.stderr)
-    return Document(imported.table, Source(str(arguments.file.resolve()), imported.options))
+    if imported.several_tables:
+        print("Note: --sheet and --range choose another table.", file=sys.stderr)
+    table = imported.table
+    if arguments.letter_case:
+        for column in table.columns:
+            if column.is_text:
+                table = settle_case(table, column.name, merge=arguments.letter_case == "merge")
+    return Document(table, Source(str(arguments.file.resolve()), imported.options))

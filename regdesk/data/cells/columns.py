@@ -10,6 +10,7 @@ from regdesk.data.cells.dates import dates_in
 from regdesk.data.cells.labels import is_missing, label_of, na_is_a_code
 from regdesk.data.cells.numbers import OTHER_MARK, are_codes, decimal_mark, numbers_in, only_with, two_way
 from regdesk.data.cells.patterns import matching
+from regdesk.data.cells.sorts import Sort, sort_of
 from regdesk.data.column import NO_LEVEL, Column, Kind, level_order
 from regdesk.data.convention import Convention
 from regdesk.engine.arrays import Floats, Ints, Mask
@@ -18,6 +19,7 @@ from regdesk.progress import checkpoint
 _USUAL = Convention()
 _BLOCK = 200_000
 _FEW_CODES = 12
+_FEW_LABELS = 1000
 
 
 def number_of(text: str, convention: Convention = _USUAL) -> float | None:
@@ -57,6 +59,10 @@ def column_of_codes(
     name: str, distinct: Texts, codes: Ints, kind: Kind | None, convention: Convention
 ) -> Column:
     """From each distinct text, and each row's position among them (NO_LEVEL for a gap)."""
+    if kind is None and len(distinct) < _FEW_LABELS:
+        sorts = set(map(sort_of, labels := distinct.to_pylist()))
+        if Sort.WORD in sorts and Sort.VALUE not in sorts:
+            return column_of_labels(name, labels, codes, kind, convention)
     counts = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
     for tried in (Kind.NUMERIC, Kind.DATE):
         if kind is tried or (kind is None and _could_be(tried, distinct)):
@@ -88,8 +94,10 @@ def read_numbers(texts: Texts, convention: Convention) -> Floats:
         checkpoint()
         values[start : start + _BLOCK] = numbers_in(texts[start : start + _BLOCK], decimal)
     other = OTHER_MARK[decimal]
-    if (foreign := np.count_nonzero(only_with(pick(texts, np.isnan(values)), other))) and (
-        foreign > np.count_nonzero(only_with(texts, decimal))
+    if (
+        np.isnan(values).any()
+        and (foreign := np.count_nonzero(only_with(pick(texts, np.isnan(values)), other)))
+        and (foreign > np.count_nonzero(only_with(texts, decimal)))
     ):
         # Beside 0.125, 7.775 is not 7775, whatever the rest of the file does.
         values[two_way(texts, other)] = np.nan

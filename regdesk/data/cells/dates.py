@@ -40,7 +40,7 @@ _TIME = (
     " ?(?:Z|UTC|GMT)?(?:(?P<ahead>[-+][0-9]{2}):?(?P<ahead_minutes>[0-9]{2})?)?)?"
 )
 _WEEKDAY = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\\.?,? )?"
-_SPELLINGS = [
+SPELLINGS = [
     f"(?i){_WEEKDAY}{spelling}{_TIME}"
     for spelling in (
         "(?P<year>[0-9]{4})(?:[-/.年] ?)(?P<month>[0-9]{1,2})(?:[-/.月] ?)(?P<day>[0-9]{1,2})[日.]?",
@@ -53,16 +53,12 @@ _SPELLINGS = [
 ]
 
 
-def date_patterns() -> list[str]:
-    return _SPELLINGS
-
-
 def dates_in(texts: Texts, order: str | None) -> Floats:
     """NaN for whatever is no date. One order holds for all: `order`, unless the cells bear out another."""
     texts = replacing(replacing(texts, f"[{INVISIBLE}]|^[{SPACES}]+|[{SPACES}]+$"), f"[{SPACES}]+", " ")
     days = np.full(len(texts), np.nan)
     left = np.arange(len(texts))
-    for spelling in _SPELLINGS:
+    for spelling in SPELLINGS:
         found = matching(pick(texts, left), spelling)
         if found.any():
             cells = pick(texts, left[found])

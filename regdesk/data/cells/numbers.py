@@ -16,6 +16,7 @@ MINUS = "-−–‐‑‒﹣－"
 CURRENCY = (
     r"(?:US|AU|CA|NZ|HK|[RACS])?\$|[€£¥₹₩₽₺₪฿₫₦₱￥]|USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|INR|kr\.?|zł|Kč"
 )
+_CONVINCING = 1000
 _PAD = f"[{SPACES}{INVISIBLE}]*"
 _GROUPING = " '’\u00a0\u2009\u202f"
 
@@ -88,6 +89,8 @@ def decimal_mark(columns: Iterable[Texts], doubtful: str = ",") -> str | None:
     votes = {".": 0, ",": 0}
     examples: dict[str, str] = {}
     for texts in columns:
+        if max(votes.values()) > _CONVINCING + 10 * min(votes.values()):
+            break
         wordy = int(np.count_nonzero(matching(texts, "(?s).*[0-9].*")))
         marked = pick(texts, matching(texts, "(?s).*[.,][0-9].*"))
         if not len(marked):

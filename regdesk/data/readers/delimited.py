@@ -1,30 +1,117 @@
 """Text files with one row to a line."""
 
+import io
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.csv
+from regdesk.data.column import Column
+from regdesk.data.readers.grid import Grid, read_grid, read_heading, show_top
+from regdesk.data.readers.layout import find_footer, table_starts
+from regdesk.data.readers.long_text import read_blocks
+from regdesk.data.readers.options import area_of
+from regdesk.data.readers.packed import is_packed, unpacked
+from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
+from regdesk.data.readers.rows import Profile, filled
+from regdesk.data.readers.separators import find_separator, split_lines
+from regdesk.data.readers.text_source import Opener, TextSource, text_source
 
-from regdesk.data.column import Column, Kind
-from regdesk.data.readers.options import ImportOptions
-from regdesk.errors import UserError
+SHORT_BYTES = 2**19
+"""Up to this size every row is looked at; above it, only those at the top and the bottom."""
+_SAMPLE_BYTES, _FEWEST_LINES, _FOOTER_LINES = 2**16, 30, 100
 
 
-def read_delimited(path: Path, options: ImportOptions) -> list[Column]:
-    try:
-        parsed = pyarrow.csv.read_csv(
-            path,
-            parse_options=pyarrow.csv.ParseOptions(delimiter=options.separator or ","),
-            convert_options=pyarrow.csv.ConvertOptions(strings_can_be_null=True, null_values=["", "NA"]),
+def read_file(path: Path, reading: Reading) -> list[Column]:
+    if is_packed(path):
+        return read_delimited(partial(io.BytesIO, unpacked(path)), reading)
+    return read_delimited(lambda: path.open("rb"), reading)
+
+
+def read_delimited(opener: Opener, reading: Reading) -> list[Column]:
+    source = text_source(opener, reading)
+    if not source.size:
+        raise Unreadable("is empty.")
+    short = source.size <= SHORT_BYTES
+    top = _text(source, 0, source.size) if short else _sample(source, 1)
+    separator = reading.options.separator or find_separator(top)
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
+        raise WrongChoice(f"cannot be split at “{separator}”. Choose one plain character.", "--separator")
+    reading.found(separator=separator)
+    if top.lstrip('"').lower().startswith("sep="):
+        top = top[top.find("\n") :]
+    grid = split_lines(top, separator, whole=short and not reading.options.range)
+    if not short:
+        return _read_long(source, grid, separator, reading)
+    _check_ending(source, grid, reading)
+    return read_grid(grid, reading)
+
+
+def _text(source: TextSource, start: int, stop: int) -> str:
+    return source.read(start, stop).decode().removeprefix("\ufeff")
+
+
+def _sample(source: TextSource, line: int) -> str:
+    start = source.offset_of(line)
+    lines = source.read(start, min(start + _SAMPLE_BYTES, source.size)).count(b"\n")
+    return _text(source, start, source.offset_of(line + max(lines, _FEWEST_LINES)))
+
+
+def _read_long(source: TextSource, top: Grid, separator: str, reading: Reading) -> list[Column]:
+    show_top(top, reading)
+    options, area = reading.options, area_of(reading.options.range)
+    first = max(area.rows.start + 1, options.header or 1)
+    if first > 1:
+        top = split_lines(_sample(source, first), separator, first, whole=False)
+    fields = Profile.of(top.rows).length
+    top = top.within(area)
+    if not any(map(filled, top.rows)):
+        raise WrongChoice(
+            "has nothing where the data should start. Choose another range or header row.", "--range"
         )
-    except (OSError, pa.ArrowInvalid) as error:
-        raise UserError(f"“{path.name}” could not be read: {error}") from error
-    columns = []
-    for name, cells in zip(parsed.column_names, parsed.columns, strict=True):
-        if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
-            columns.append(Column.numeric(name, cells.to_numpy()))
-        else:
-            texts = cells.cast(pa.string()).to_pylist()
-            unique = len(set(texts)) > 0.9 * len(texts)
-            columns.append(Column.of_text(name, texts, Kind.IDENTIFIER if unique else Kind.CATEGORICAL))
-    return columns
+    starts = table_starts(top.rows) if options.header is None else [0]
+    heading = read_heading(top, starts[-1] if _is_preamble(top[: starts[-1]]) else 0, reading)
+    sample = top[heading.layout.header.stop :]
+    if not sample.rows:
+        raise WrongChoice("has column names but no rows of data below them.", "--header")
+    stop = source.blocks[-1].first_line + source.blocks[-1].lines
+    if area.rows.stop:
+        stop = min(stop, area.rows.stop + 1)
+    else:
+        bottom = _bottom(
+            source,
+            max(sample.numbers[0], stop - max(_FEWEST_LINES, min(_FOOTER_LINES, len(top.rows)))),
+            separator,
+        )
+        _check_ending(source, bottom, reading)
+        footer = bottom[find_footer(bottom.within(area).rows, heading.layout.profile) :]
+        footer.note_left_out("below the data", reading.notices)
+        stop = footer.numbers[0] if footer.rows else stop
+    sample_rows = replace(heading.body, skipped=[], short=[]).tidy(sample[: sample.position(stop)])
+    return read_blocks(source, source.lines(sample.numbers[0], stop), heading, fields, sample_rows, reading)
+
+
+def _is_preamble(grid: Grid) -> bool:
+    return sum(filled(row) > 1 for row in grid.rows) < _FOOTER_LINES
+
+
+def _bottom(source: TextSource, line: int, separator: str) -> Grid:
+    """The rows from about that line on, not starting inside quotes."""
+    lines = _text(source, source.offset_of(line), source.size).split("\n")
+    skipped = next(at for at in range(len(lines)) if sum(text.count('"') for text in lines[at:]) % 2 == 0)
+    return split_lines("\n".join(lines[skipped:]), separator, line + skipped, whole=False)
+
+
+def _check_ending(source: TextSource, grid: Grid, reading: Reading) -> None:
+    """A last line that stops short, with no line break, may also stop in the middle of a number."""
+    if reading.options.range or len(grid.rows) < 3 or source.read(source.size - 1, source.size) == b"\n":
+        return
+    *others, last = grid.rows[-20:]
+    if all(len(row) > len(last) for row in others) and find_footer(grid.rows, Profile.of(others)) == len(
+        grid.rows
+    ):
+        line = grid.numbers[-1]
+        raise WrongChoice(
+            f"seems cut off: it ends in the middle of line {line}. Copy or download it again, "
+            f"or read only the range 1:{line - 1}.",
+            "--range",
+        )

@@ -1,0 +1,104 @@
+"""What holds for columns from any kind of file: the user's types and missing marks, and no infinity."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from regdesk.data.cells.arrow import texts_of
+from regdesk.data.cells.columns import column_of_codes, without_missing_codes
+from regdesk.data.column import Column, Kind, date_text, number_text
+from regdesk.data.readers.limits import check_size
+from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
+from regdesk.phrases import listed, row_numbers, suggestion
+from regdesk.progress import checkpoint
+
+_USUAL_CODES = (-99, -999, -9999)
+_MOST_NAMED = 5
+
+
+def finished(columns: list[Column], reading: Reading) -> list[Column]:
+    if not columns or not len(columns[0]):
+        raise Unreadable("holds no data.")
+    check_size(len(columns[0]), len(columns), 0)
+    names = [column.name for column in columns]
+    folded = {name.casefold() for name in names}
+    for name, _ in reading.options.types:
+        if name.casefold() not in folded:
+            raise WrongChoice(
+                f"has no column “{name}” to give a type to.{suggestion(name, names)}", "--column-type"
+            )
+    done = []
+    for column in columns:
+        checkpoint()
+        done.append(_with_missing_marks(_with_kind(_finite(column), reading), reading))
+    _note_strays([column for column in done if column.stray_text], reading.notices)
+    if coded := [column.name for column in done if _looks_coded(column)]:
+        reading.notices.append(
+            f"The only negative value in {listed(coded)} is a code such as -99. It was read as a number: "
+            "if it means “missing”, add it to the missing marks."
+        )
+    return done
+
+
+def _finite(column: Column) -> Column:
+    if column.is_text or not (rows := np.flatnonzero(np.isinf(column.values))).size:
+        return column
+    strays = {row: "Inf" if column.values[row] > 0 else "-Inf" for row in rows.tolist()}
+    values = np.where(np.isinf(column.values), np.nan, column.values)
+    return replace(column, values=values, stray_text=dict(sorted({**column.stray_text, **strays}.items())))
+
+
+def _with_kind(column: Column, reading: Reading) -> Column:
+    """Readers of text have done this already; here it is done for files that store types."""
+    kind = reading.kind_of(column.name)
+    if kind is None or kind is column.kind:
+        return column
+    if column.is_text and kind in (Kind.CATEGORICAL, Kind.IDENTIFIER):
+        return replace(column, kind=kind)
+    convention = reading.options.convention
+    if column.is_text:
+        behind = {label: number_text(code) for code, label in column.value_labels.items()}
+        texts, codes = [behind.get(level, level) for level in column.levels], column.data
+    else:
+        distinct, codes = np.unique(column.data, return_inverse=True)
+        spell = date_text if column.kind is Kind.DATE else number_text
+        texts = [
+            "" if np.isnan(value) else column.value_labels.get(value) or spell(value) for value in distinct
+        ]
+    if column.value_labels or not column.is_text:
+        convention = replace(convention, decimal=".")
+    changed = column_of_codes(column.name, texts_of(texts), codes, kind, convention)
+    return replace(changed, label=column.label, value_labels=column.value_labels)
+
+
+def _with_missing_marks(column: Column, reading: Reading) -> Column:
+    if not (marks := reading.options.missing):
+        return column
+    if column.kind is Kind.NUMERIC:
+        return replace(column, values=without_missing_codes(column.values, reading.options.convention))
+    coded = [label for code, label in column.value_labels.items() if number_text(code) in marks]
+    more = [
+        level for level in (*marks, *coded) if level in column.levels and level not in column.missing_levels
+    ]
+    return replace(column, missing_levels=(*column.missing_levels, *more))
+
+
+def _note_strays(columns: list[Column], notices: list[str]) -> None:
+    for column in columns[:_MOST_NAMED]:
+        rows = list(column.stray_text)
+        examples = listed(
+            [f"“{text[:30]}”" for text in dict.fromkeys(column.stray_text[row] for row in rows[:3])]
+        )
+        among = "dates" if column.kind is Kind.DATE else "numbers"
+        notices.append(
+            f"{column.name} has text among its {among}, which counts as missing: {examples} in "
+            f"{row_numbers(rows)}."
+        )
+    if more := [column.name for column in columns[_MOST_NAMED:]]:
+        notices.append(f"Text also counts as missing in {listed(more)}.")
+
+
+def _looks_coded(column: Column) -> bool:
+    if column.kind is not Kind.NUMERIC or (lowest := np.fmin.reduce(column.data)) not in _USUAL_CODES:
+        return False
+    return bool(((column.data < 0) == (column.data == lowest)).all())

@@ -1,0 +1,65 @@
+"""Parquet files."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
+
+from regdesk.data.cells.arrow import floats_of, values_of
+from regdesk.data.column import NO_LEVEL, Column, Kind
+from regdesk.data.readers.limits import check_size, check_unpacked
+from regdesk.data.readers.reading import Reading
+from regdesk.data.readers.stored import factor_column, named_columns, text_column
+from regdesk.progress import checkpoint
+
+_UNITS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+
+
+def read_parquet(path: Path, reading: Reading) -> list[Column]:
+    columns, left_out = [], []
+    with path.open("rb") as file, pyarrow.parquet.ParquetFile(file) as parquet:
+        about, names = parquet.metadata, parquet.schema_arrow.names
+        check_size(about.num_rows, len(names))
+        check_unpacked(sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)))
+        distinct = list(dict.fromkeys(names))
+        for position, name in enumerate(distinct):
+            checkpoint(position / len(distinct))
+            table = parquet.read([name])
+            for found, cells in zip(table.column_names, table.columns, strict=True):
+                if found == name and (column := _column(name, cells.combine_chunks())) is not None:
+                    columns.append(column)
+                elif found == name:
+                    left_out.append(name)
+    return named_columns(columns, reading, left_out)
+
+
+def _column(name: str, cells: pa.Array) -> Column | None:
+    kind, types = cells.type, pa.types
+    if types.is_nested(kind) or "binary" in str(kind) or isinstance(kind, pa.BaseExtensionType):
+        return None
+    if types.is_dictionary(kind):
+        codes = values_of(cells.indices.cast(pa.int32()), np.int32, NO_LEVEL)
+        return factor_column(name, cells.dictionary.cast(pa.string()).to_pylist(), codes)
+    if types.is_boolean(kind):
+        return factor_column(name, ["FALSE", "TRUE"], values_of(cells.cast(pa.int32()), np.int32, NO_LEVEL))
+    if types.is_date(kind):
+        return _column(name, cells.cast(pa.timestamp("ms")))
+    if types.is_timestamp(kind) or types.is_duration(kind):
+        seconds = (
+            floats_of(cells.cast(pa.int64()).cast(pa.float64(), safe=False)) / _UNITS_A_SECOND[kind.unit]
+        )
+        return (
+            Column(name, Kind.DATE, seconds / 86400)
+            if types.is_timestamp(kind)
+            else Column.numeric(name, seconds)
+        )
+    if types.is_decimal(kind):
+        # Through text, which rounds correctly.
+        return Column.numeric(name, floats_of(cells.cast(pa.string())))
+    if types.is_floating(kind) or types.is_integer(kind) or types.is_null(kind):
+        try:
+            return Column.numeric(name, floats_of(cells))
+        except pa.ArrowInvalid:
+            pass  # Integers too long to hold exactly are identifiers.
+    return text_column(name, cells.cast(pa.string()))

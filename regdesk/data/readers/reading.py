@@ -1,0 +1,63 @@
+"""What a reader is given, and where it leaves what it found beside the columns."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from regdesk.data.column import Kind
+from regdesk.data.readers.options import ImportOptions
+from regdesk.errors import UserError
+from regdesk.phrases import listed
+
+
+@dataclass
+class Reading:
+    options: ImportOptions
+    """The user's choices, filled in with the reader's own as it makes them."""
+    notices: list[str] = field(default_factory=list)
+    sheets: tuple[str, ...] = ()
+    several_tables: bool = False
+    top: list[list[str]] = field(default_factory=list)
+    """The first rows as they stand in the file."""
+
+    def found(self, **choices: Any) -> None:
+        self.options = replace(self.options, **choices)
+
+    def kind_of(self, name: str) -> Kind | None:
+        """The type that the user chose for a column."""
+        chosen = [kind for column, kind in self.options.types if column == name]
+        chosen = chosen or [
+            kind for column, kind in self.options.types if column.casefold() == name.casefold()
+        ]
+        return Kind(chosen[-1]) if chosen else None
+
+    def chosen_sheet(self) -> str | None:
+        """By name, by name in any letter case, or by number."""
+        wanted = self.options.sheet
+        if wanted is None or wanted in self.sheets:
+            return wanted
+        for name in self.sheets:
+            if name.casefold().strip() == wanted.casefold().strip():
+                return name
+        if wanted.isdecimal() and 1 <= int(wanted) <= len(self.sheets):
+            return self.sheets[int(wanted) - 1]
+        raise Unreadable(f"has no sheet or table called “{wanted}”. It has {listed(self.sheets, 20)}.")
+
+    def note_other_tables(self, chosen: str) -> None:
+        self.several_tables = True
+        others = [f"“{name}”" for name in self.sheets if name != chosen]
+        self.notices.append(f"Read “{chosen}”. The file also holds {listed(others)}.")
+
+
+class Unreadable(UserError):
+    """Its message goes on from the file's name, which `read_table` puts in front."""
+
+
+class WrongChoice(Unreadable):
+    """One that another choice of import options may put right."""
+
+    def __init__(self, message: str, flags: str) -> None:
+        super().__init__(message)
+        self.flags = flags
+
+    def for_console(self) -> str:
+        return f"{self} See {self.flags}."

@@ -1,0 +1,99 @@
+"""Rows of cells as a text file or a sheet holds them, and the shape that a table's rows share."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from regdesk.data.cells.sorts import Sort, sort_of
+
+Row = Sequence[object]
+"""Text, or in a sheet also numbers, dates and truths. An empty cell is ""."""
+
+_COMMENT = re.compile(r"#(?![A-Z¡/0]+[!?]?$|\d*$)|//|% ")
+_PROFILE_CELLS = 10_000
+
+
+def text_of(cell: object, decimal: str = ".") -> str:
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0").replace(".", decimal)
+    return cell.isoformat() if isinstance(cell, date) else str(cell)
+
+
+def sort_at(row: Row, column: int) -> Sort:
+    return sort_of(text_of(row[column])) if column < len(row) else Sort.BLANK
+
+
+def filled(row: Row) -> int:
+    return len(row) - row.count("")
+
+
+def span(row: Row) -> int:
+    """The row's length without its empty cells at the end."""
+    return next((end for end in range(len(row), 0, -1) if row[end - 1] != ""), 0)
+
+
+def first_text(row: Row) -> str:
+    return next((text_of(cell) for cell in row if cell != ""), "")
+
+
+def is_comment(row: Row) -> bool:
+    return bool(row) and isinstance(row[0], str) and bool(_COMMENT.match(row[0]))
+
+
+def commonest(sizes: Iterable[int]) -> int:
+    """The size that accounts for most cells, so that many short notes do not outvote a table."""
+    counts = Counter(sizes)
+    return max(counts, key=lambda size: (size * counts[size], counts[size]), default=0)
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What a typical row of data is like."""
+
+    sample: Sequence[Row]
+    filled: int
+    span: int
+    length: int
+    value_columns: tuple[int, ...]
+    """Those that hold numbers or dates."""
+
+    @staticmethod
+    def of(rows: Sequence[Row]) -> "Profile":
+        most = max(12, _PROFILE_CELLS // max([1, *map(len, rows[:50])]))
+        spread = [row for row in rows[:: len(rows) // most + 1] if filled(row)]
+        spread = [row for row in spread if not is_comment(row)] or spread
+        valued = [row for row in spread if any(sort_at(row, at) is Sort.VALUE for at in range(len(row)))]
+        usual = commonest(map(filled, valued if 3 * len(valued) >= len(spread) else spread))
+        sample = [row for row in spread if 2 * filled(row) > usual]
+        columns = []
+        for column in range(max(map(span, sample), default=0)):
+            sorts = [sort_at(row, column) for row in sample]
+            if Sort.VALUE in sorts and 2 * sorts.count(Sort.VALUE) >= sorts.count(Sort.WORD):
+                columns.append(column)
+        data = [row for row in valued if 2 * filled(row) > usual] or sample
+        return Profile(sample, usual, commonest(map(span, data)), commonest(map(len, data)), tuple(columns))
+
+    def is_wide(self, row: Row) -> bool:
+        return 2 * filled(row) > self.filled
+
+    def count(self, row: Row, sort: Sort) -> int:
+        """Among the cells where data has numbers or dates."""
+        return sum(sort_at(row, column) is sort for column in self.value_columns)
+
+    def is_wordy(self, row: Row) -> bool:
+        return self.count(row, Sort.WORD) > self.count(row, Sort.VALUE)
+
+    def recurs(self, row: Row, column: int) -> bool:
+        """Whether the cell is a label that other rows have too, as no name or unit is."""
+        if sort_at(row, column) is not Sort.WORD:
+            return False
+        return any(
+            column < len(other) and other[column] == row[column] and other != row and not self.is_wordy(other)
+            for other in self.sample
+        )

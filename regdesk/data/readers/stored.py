@@ -1,0 +1,118 @@
+"""Columns from files that store types, value labels and declared missing values."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from regdesk.data.cells.arrow import Texts, values_of
+from regdesk.data.cells.columns import column_of_labels
+from regdesk.data.cells.labels import label_of
+from regdesk.data.column import NO_LEVEL, Column, Kind, number_text
+from regdesk.data.convention import Convention
+from regdesk.data.readers.names import unique_names
+from regdesk.data.readers.reading import Reading
+from regdesk.engine.arrays import Ints
+from regdesk.phrases import listed
+
+_AS_STORED = Convention(not_missing=("NA", "na"))
+_MOST_CODES = 20
+
+
+def text_column(name: str, texts: Texts, kind: Kind | None = None) -> Column:
+    """The file says that it is text, so it stays text, and NA in it is a label."""
+    coded = texts.dictionary_encode()
+    codes = values_of(coded.indices, np.int32, NO_LEVEL)
+    return column_of_labels(name, coded.dictionary.to_pylist(), codes, kind, _AS_STORED)
+
+
+def factor_column(name: str, levels: Sequence[str], codes: Ints) -> Column:
+    """Levels keep the file's order. Those that look alike become one, and blank ones become gaps."""
+    labels = [label_of(level) for level in levels]
+    positions = {label: at for at, label in enumerate(dict.fromkeys(filter(None, labels)))}
+    recoded = np.array([*(positions.get(label, NO_LEVEL) for label in labels), NO_LEVEL], dtype=np.int32)[
+        codes
+    ]
+    unique = len(positions) > _MOST_CODES and len(np.unique(recoded)) > 0.9 * len(codes)
+    return Column(name, Kind.IDENTIFIER if unique else Kind.CATEGORICAL, recoded, tuple(positions))
+
+
+def with_value_labels(column: Column, labels: Mapping[float, str], nominal: bool = False) -> Column:
+    """Categorical where the labels name the values, and numeric where they only remark on a few.
+
+    So an age with a label for 99, or a scale from 1 to 7 with labelled ends, stays numeric.
+    """
+    labels = {float(code): label_of(text) or number_text(code) for code, text in labels.items()}
+    column = replace(column, value_labels=labels)
+    if not labels:
+        return column
+    valid = np.unique(column.data[~np.isnan(column.data)])
+    named = [value for value in valid.tolist() if value in labels] if len(valid) < 5000 else []
+    if all(labels[value] == number_text(value) for value in named):
+        return column
+    share = len(named) / len(valid)
+    if not (share >= 0.75 or (nominal and share > 0.5 and len(valid) <= _MOST_CODES)):
+        return column
+    return as_categories(column)
+
+
+def as_categories(column: Column) -> Column:
+    """A level for each code, in the codes' order."""
+    present = ~np.isnan(column.values)
+    codes = np.unique(column.values[present])
+    names = _distinct({code: column.value_labels.get(code) or number_text(code) for code in codes.tolist()})
+    hidden = np.unique(column.values[present & np.isnan(column.data)])
+    return Column(
+        column.name,
+        Kind.CATEGORICAL,
+        np.where(present, np.searchsorted(codes, column.values), NO_LEVEL).astype(np.int32),
+        tuple(names.values()),
+        label=column.label,
+        value_labels={**column.value_labels, **names},
+        missing_levels=tuple(names[code] for code in hidden.tolist()),
+    )
+
+
+def _distinct(names: Mapping[float, str]) -> dict[float, str]:
+    """Two codes with one label stay two levels."""
+    uses = Counter(names.values())
+    return {
+        code: name if uses[name] == 1 else f"{name} ({number_text(code)})" for code, name in names.items()
+    }
+
+
+def with_text_labels(column: Column, labels: Mapping[str, str], missing: Collection[str]) -> Column:
+    """For text codes, such as m for male."""
+    named = (
+        [label_of(labels.get(level) or level) for level in column.levels] if labels else list(column.levels)
+    )
+    uses = Counter(named)
+    levels = {
+        old: new if uses[new] == 1 else f"{new} ({old})"
+        for old, new in zip(column.levels, named, strict=True)
+    }
+    return replace(
+        column,
+        kind=Kind.CATEGORICAL if labels else column.kind,
+        levels=tuple(levels.values()),
+        missing_levels=tuple(levels[code] for code in map(label_of, missing) if code in levels),
+    )
+
+
+def named_columns(columns: Sequence[Column], reading: Reading, left_out: Sequence[str] = ()) -> list[Column]:
+    if left_out:
+        reading.notices.append(
+            f"Left out {listed(left_out)}: only one number, date or text to a cell can be read."
+        )
+    names = unique_names([label_of(column.name) for column in columns], reading.notices)
+    declared = [
+        column.name
+        for column in columns
+        if column.missing_codes or column.missing_ranges or column.missing_levels
+    ]
+    if declared:
+        reading.notices.append(
+            f"Values that the file declares missing count as missing in {listed(declared)}."
+        )
+    return [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
