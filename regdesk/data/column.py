@@ -48,6 +48,14 @@ class Column:
     """What a computed column is computed from."""
     keep_case: bool = False
     """The user has said that levels which differ only in letter case are distinct."""
+    automatic_kind: bool = False
+    """It was begun in the grid and nobody has chosen its type, so the type follows what is typed."""
+    edited: bool = False
+    """Its cells were changed in the grid, so reading the source file again would lose work."""
+    source_name: str = ""
+    """Its name in the source file, where it has been renamed since."""
+    renamed_levels: tuple[tuple[str, str], ...] = ()
+    """Pairs of a level as the source file spells it and as it is called now."""
 
     @staticmethod
     def numeric(name: str, values: Sequence[float] | NDArray[Any]) -> Column:

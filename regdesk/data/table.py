@@ -59,6 +59,8 @@ class Table:
 
     def with_column(self, column: Column) -> Table:
         """Replace the column of that name, or add it at the end."""
+        if self._by_name.get(column.name) is column:
+            return self
         return replace(self, columns=tuple({**self._by_name, column.name: column}.values()))
 
     @cached_property

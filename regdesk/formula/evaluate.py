@@ -38,7 +38,7 @@ class Scope:
             raise
         except UserError as error:
             place = "" if isinstance(node, Name) else f"{deparse(node)[:60]}: "
-            raise FormulaError(f"{place}{error}", node.span) from None
+            raise FormulaError(f"{place}{error}", node.span) from error
 
     def _value(self, node: Node) -> Value:
         match node:

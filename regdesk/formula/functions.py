@@ -2,16 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Mask
 from regdesk.errors import UserError
+from regdesk.formula import recoding
 from regdesk.formula.values import (
     Items,
     Matrix,
     Numbers,
+    SideBySide,
+    TooFewValues,
     Truths,
     Value,
     constant_of,
@@ -19,6 +23,7 @@ from regdesk.formula.values import (
     gaps_of,
     numbers_of,
 )
+from regdesk.progress import checkpoint
 
 T = TypeVar("T")
 
@@ -39,7 +44,7 @@ class Learner:
         if key not in self.memory:
             known = np.isfinite(data) if self.excluded is None else np.isfinite(data) & ~self.excluded
             if not data.ndim or not known.any():
-                raise UserError("This needs a variable that has some values.")
+                raise TooFewValues("This needs a variable that has some values.")
             self.memory[key] = lesson(data[known])
         return cast(T, self.memory[key])
 
@@ -68,6 +73,36 @@ def _log(_: Learner, /, x: Value, base: Value | None = None) -> Value:
     return Numbers(exact(numbers_of(x)) if exact else np.log(numbers_of(x)) / np.log(number))
 
 
+def _round(_: Learner, /, x: Value, digits: Value = _FALSE) -> Value:
+    """As R 4 does: the nearer of the two candidates as they are stored, and the even one at a tie."""
+    data, unit = numbers_of(x), np.float64(10) ** np.floor(constant_of(digits, "digits") + 0.5)
+    scaled = data * unit
+    down, up = np.floor(scaled) / unit, np.ceil(scaled) / unit
+    goes_up = np.where(up - data == data - down, np.floor(scaled) % 2 == 1, up - data < data - down)
+    return Numbers(np.where(np.abs(scaled) < 1e15, np.where(goes_up, up, down), data))
+
+
+def _extreme(with_gaps: np.ufunc, without_gaps: np.ufunc) -> Function:
+    def extreme(_: Learner, /, x: Value, *others: Value, na_rm: Value = _FALSE) -> Value:
+        pick = without_gaps if constant_of(na_rm, "na.rm") else with_gaps
+        return Numbers(reduce(pick, map(numbers_of, others), numbers_of(x)))
+
+    return extreme
+
+
+def _row_totals(columns: Value, na_rm: Value) -> tuple[Floats, Floats]:
+    """Each row's sum, and how many values went into it."""
+    if not isinstance(columns, SideBySide):
+        raise UserError("Put the variables inside cbind, as in rowMeans(cbind(a, b, c)).")
+    skip_gaps = bool(constant_of(na_rm, "na.rm"))
+    total, count = np.zeros(()), np.zeros(())
+    for data in map(numbers_of, columns.values):
+        checkpoint()
+        skipped = np.isnan(data) & skip_gaps
+        total, count = total + np.where(skipped, 0, data), count + ~skipped
+    return total, count
+
+
 def _scale(learner: Learner, /, x: Value, center: Value = _TRUE, scale: Value = _TRUE) -> Value:
     given_centre, given_unit = constant_of(center, "center"), constant_of(scale, "scale")
 
@@ -76,7 +111,7 @@ def _scale(learner: Learner, /, x: Value, center: Value = _TRUE, scale: Value = 
         if not isinstance(scale, Truths):
             return centre, given_unit
         if given_unit and known.min() == known.max():
-            raise UserError("A variable with only one value cannot be standardised.")
+            raise TooFewValues("A variable with only one value cannot be standardised.")
         return centre, _root_mean_square(known - centre) if given_unit else 1.0
 
     centre, unit = learner.learn(numbers_of(x), lesson)
@@ -129,13 +164,29 @@ FUNCTIONS: dict[str, Function] = {
     "abs": _elementwise(np.abs),
     "sin": _elementwise(np.sin),
     "cos": _elementwise(np.cos),
+    "tan": _elementwise(np.tan),
+    "asin": _elementwise(np.arcsin),
+    "floor": _elementwise(np.floor),
+    "ceiling": _elementwise(np.ceil),
+    "round": _round,
+    "pmin": _extreme(np.minimum, np.fmin),
+    "pmax": _extreme(np.maximum, np.fmax),
+    "cbind": lambda _, /, first, *others: SideBySide((first, *others)),
+    "rowSums": lambda _, /, x, na_rm=_FALSE: Numbers(_row_totals(x, na_rm)[0]),
+    "rowMeans": lambda _, /, x, na_rm=_FALSE: Numbers(np.divide(*_row_totals(x, na_rm))),
     "scale": _scale,
     "poly": _poly,
-    "factor": lambda _, /, x: factor_of(x),
+    "factor": recoding.factor,
+    "cut": recoding.cut,
+    "ifelse": recoding.ifelse,
+    "as.character": recoding.as_character,
+    "as.numeric": recoding.as_numeric,
+    "as.Date": recoding.as_date,
     "as.factor": lambda _, /, x: factor_of(x),
     "is.na": lambda _, /, x: Truths(gaps_of(x).astype(np.float64)),
     "c": lambda _, /, *items: Items(items),
     "mean": _statistic(np.mean),
+    "sum": _statistic(np.sum),
     "median": _statistic(np.median),
     "sd": _statistic(lambda known: _root_mean_square(known - known.mean())),
     "min": _statistic(np.min),

@@ -5,12 +5,12 @@ import numpy as np
 from regdesk.errors import UserError
 from regdesk.formula.values import (
     Factor,
-    Items,
     Numbers,
     Truths,
     Value,
     factor_of,
     gaps_of,
+    items_of,
     numbers_of,
     recoded,
     truths,
@@ -50,7 +50,7 @@ def apply_binary(operator: str, left: Value, right: Value) -> Value:
         return _combine(operator, left, right)
     if operator == "%in%":
         found = np.zeros_like(gaps_of(left))
-        for item in right.values if isinstance(right, Items) else (right,):
+        for item in items_of(right):
             found = found | (_compare("==", left, item).data == 1)
         return Truths(found.astype(np.float64))
     advice = " To compare two things, write ==." if operator == "=" else ""

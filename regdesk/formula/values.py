@@ -27,6 +27,11 @@ class Factor:
 
 
 @dataclass(frozen=True, eq=False)
+class Characters(Factor):
+    """What R holds as text and not as a factor. Some of its functions treat the two differently."""
+
+
+@dataclass(frozen=True, eq=False)
 class Matrix:
     """Several columns at once, as `poly` gives: one line of `data` for each."""
 
@@ -40,11 +45,20 @@ class Items:
     values: tuple["Value", ...]
 
 
+@dataclass(frozen=True, eq=False)
+class SideBySide(Items):
+    """The columns that `cbind(...)` gives."""
+
+
 Value = Numbers | Factor | Matrix | Items
 
 
+class TooFewValues(UserError):
+    """The expression is sound, but the data hold too little for it. More data would put that right."""
+
+
 def text_constant(text: str) -> Factor:
-    return Factor(np.array(0, dtype=np.int32), (text,))
+    return Characters(np.array(0, dtype=np.int32), (text,))
 
 
 def numbers_of(value: Value) -> Floats:
@@ -59,6 +73,10 @@ def constant_of(value: Value, what: str) -> float:
     if not isinstance(value, Numbers) or value.data.ndim or not np.isfinite(value.data):
         raise UserError(f"{what} must be a single value.")
     return float(value.data)
+
+
+def items_of(value: Value) -> tuple[Value, ...]:
+    return value.values if isinstance(value, Items) else (value,)
 
 
 def factor_of(value: Value) -> Factor:
