@@ -97,7 +97,7 @@ def _fit_groups(
             with portion(index / len(present), (index + 1) / len(present)):
                 fit = fit_model(table, spec, groups.codes == code)
                 in_r = as_refitted(fit, f"{model.name}.{name}{level}")
-                fits.append(Estimates.of(fit, level, in_r))
+                fits.append(Estimates.of(fit, level if table[name].is_text else f"{name}={level}", in_r))
         except UserError as error:
             failures.append(f"Where {name} is “{level}”: {error}")
         else:

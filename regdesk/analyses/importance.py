@@ -30,7 +30,8 @@ _MOST_PLOTTED = 20
 _EXACT_CODE = f"""{EVERY_SUBSET_CODE}
 .all <- apply(.sets, 1, .rss)
 .ways <- c(1, numeric(2^.k - 1)); .gain <- matrix(0, 2^.k, .k)
-for (.s in 1:2^.k) for (.j in which(!.sets[.s, ] & !(!.sets[.s, ]) %*% .inside)) {{
+.open <- !.sets & (!.sets) %*% .inside == 0
+for (.s in 1:2^.k) for (.j in which(.open[.s, ])) {{
   .t <- .s + 2^(.j - 1); .ways[.t] <- .ways[.t] + .ways[.s]
   .gain[.t, ] <- .gain[.t, ] + .gain[.s, ] +
     (1:.k == .j) * .ways[.s] * (.all[.s] - .all[.t])

@@ -187,7 +187,7 @@ def _notes(search: _Search, chosen: list[int]) -> Iterator[Note]:
 def _words(search: _Search, chosen: list[int], how: str) -> Iterator[Part]:
     model, kept = search.model, listed(search.labels(chosen), most=30) or "no predictors"
     left = listed(search.labels(sorted(set(range(search.space.count)) - set(chosen))))
-    others = f" It leaves out {left}, which does not show that they have no effect." if left else ""
+    others = f" It leaves out {left}; a term left out may still matter." if left else ""
     yield Reading(
         f"The search keeps {kept}.{others} Lower {search.criterion} is better, and only differences matter: "
         "these values leave out a constant that Compare models includes."

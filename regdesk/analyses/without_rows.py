@@ -103,20 +103,20 @@ def _words(model: Model, fits: list[Estimates], left_out: Ints) -> Iterator[Part
     if not known.any() or model.is_perfect or fits[0].baselines != fits[1].baselines:
         return
     top, alpha = int(np.where(known, shifts, -1).argmax()), 1 - model.spec.level
-    changes = {
-        "Changing sign": before["estimate"] * after["estimate"] < 0,
-        f"Crossing p = {alpha:.3g}": (before["p.value"] < alpha) != (after["p.value"] < alpha),
-    }
-    lists = [
-        f"{kind}: {listed([terms[i] for i in np.flatnonzero(known & found)]) or 'none'}."
-        for kind, found in changes.items()
-    ]
+    signs, verdicts = (
+        listed([terms[index] for index in np.flatnonzero(known & changed)]) or "no predictor"
+        for changed in (
+            before["estimate"] * after["estimate"] < 0,
+            (before["p.value"] < alpha) != (after["p.value"] < alpha),
+        )
+    )
     old_p, new_p = (apa_p(float(fit["p.value"][top])) for fit in (before, after))
     old, new = (number(fit["estimate"][top]) for fit in (before, after))
     yield Reading(
-        f"Without {describe_rows(left_out)}, {terms[top]} moves most: from {old} to {new}, or "
-        f"{number(shifts[top], 2)} of its standard errors. {' '.join(lists)} That rows matter is no reason "
-        "to delete them: check them for mistakes, and report both fits."
+        f"Without {describe_rows(left_out)}, {terms[top]} moves most: from {old} to {new}, which is "
+        f"{number(shifts[top], 2)} standard errors. The sign changes for {signs}, and the p-value crosses "
+        f"{alpha:.3g} for {verdicts}. Influence alone is no reason to delete a row: check it for mistakes, "
+        "and report both fits."
     )
     observations = counted(len(left_out), "observation")
     yield sentence(

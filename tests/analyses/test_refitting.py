@@ -82,3 +82,14 @@ def test_refusals(analysis, options, message):
 def test_too_many_groups_are_refused():
     with pytest.raises(UserError, match="from 2 to 200 groups"):
         analyse("by-group", survey(300), "y ~ a", by="b")
+
+
+def test_coefficients_that_share_a_name_each_keep_their_line():
+    table = table_of(y=[1, 3, 5, 9, 8, 6], x=[*"010101"], x1=[2, 4, 3, 8, 9, 1])
+    shown = analyse("without-rows", table, "y ~ x + x1", rows=[0]).tables["side.by.side"]
+    assert shown["With.estimate"] == approx(fit(table, "y ~ x + x1").fit.coefficients)
+
+
+def test_the_reading_names_what_changes():
+    table = table_of(y=[5, 4.1, 3, 2.1, 1, 30], x=[1, 2, 3, 4, 5, 20])
+    assert "The sign changes for x," in words(analyse("without-rows", table, "y ~ x", rows=[5]))

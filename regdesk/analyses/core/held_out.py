@@ -30,7 +30,7 @@ class FixedSeed(Seed):
 
 FOLDS = Number(
     "folds",
-    "Folds",
+    "Cross-validation folds",
     help="The rows are dealt at random into this many groups, and each is predicted from the others.",
     default=10,
     low=2,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -52,20 +53,28 @@ class Estimates:
             if variable.levels
         }
         whole = model.n, model.r_squared, model.sigma, model.overall_test
-        return Estimates(label, model.schema.names, np.array(numbers), code, name, *whole, baselines)
+        return Estimates(
+            label, _distinct(model.schema.names), np.array(numbers), code, name, *whole, baselines
+        )
 
     def aligned(self, terms: Sequence[str]) -> dict[str, Floats]:
         """By broom's names, with NaN for a term that this fit lacks."""
-        # Two coefficients can share a name, so a fit's own terms are not looked up.
-        numbers = self.numbers
-        if tuple(terms) != self.terms:
-            places = {term: place for place, term in enumerate(self.terms)}
-            padded = np.column_stack([numbers, np.full(len(_KEYS), np.nan)])
-            numbers = padded[:, [places.get(term, -1) for term in terms]]
-        return dict(zip(_KEYS, numbers, strict=True))
+        places = {term: place for place, term in enumerate(self.terms)}
+        padded = np.column_stack([self.numbers, np.full(len(_KEYS), np.nan)])
+        return dict(zip(_KEYS, padded[:, [places.get(term, -1) for term in terms]], strict=True))
 
 
-def all_terms(fits: Sequence[Estimates]) -> list[str]:
+def _distinct(names: Sequence[str]) -> tuple[str, ...]:
+    """A variable `x1` and level 1 of a factor `x` give two coefficients one name."""
+    seen: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        seen[name] += 1
+        distinct.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return tuple(distinct)
+
+
+def _all_terms(fits: Sequence[Estimates]) -> list[str]:
     return list(dict.fromkeys(term for fit in fits for term in fit.terms))
 
 
@@ -85,12 +94,12 @@ t(sapply(list({models}), function(m) {{
   tss <- sum(w * (y - attr(terms(m), "intercept") * weighted.mean(y, w))^2)
   c(n = nobs(m), R2 = 1 - deviance(m) / tss, Residual.SE = sigma(m))
 }}))"""
-    return [RCall(code), ResultTable("fit", "Fit", fields, Layout.MATRIX)]
+    return [RCall(code), ResultTable("fit", "Fit", fields, Layout.MATRIX, digits=4)]
 
 
 def side_by_side(fits: Sequence[Estimates], noun: str) -> list[Part]:
     """`noun` says what the labels name. JSON gets a line for each fit and term."""
-    terms, with_p = all_terms(fits), len(fits) <= _MOST_FITS_WITH_P
+    terms, with_p = _all_terms(fits), len(fits) <= _MOST_FITS_WITH_P
     wide = [Field("term", "", terms, Role.LABEL)]
     for fit in fits:
         numbers = fit.aligned(terms)
@@ -143,7 +152,7 @@ def _baseline_notes(fits: Sequence[Estimates]) -> list[Note]:
 
 def interval_panels(fits: Sequence[Estimates], level: float) -> PlotGrid:
     """A panel for each slope, as each has its own unit."""
-    terms = [term for term in all_terms(fits) if term != INTERCEPT] or [INTERCEPT]
+    terms = [term for term in _all_terms(fits) if term != INTERCEPT] or [INTERCEPT]
     shown = terms[:_MOST_PANELS]
     aligned = [fit.aligned(shown) for fit in fits]
     labels, places = Axis("", tuple(fit.label for fit in fits)), np.arange(len(fits), dtype=np.float64)
@@ -158,5 +167,7 @@ def interval_panels(fits: Sequence[Estimates], level: float) -> PlotGrid:
         )
     which = f"The first {len(shown)} coefficients" if len(shown) < len(terms) else "Coefficients"
     return PlotGrid(
-        f"{which}, with {100 * level:g}% intervals", tuple(plots), min(len(plots), 2 if len(plots) < 7 else 3)
+        f"{which}, with {100 * level:g}% intervals",
+        tuple(plots),
+        min(len(plots), 2 if len(plots) == 4 else 3),
     )
