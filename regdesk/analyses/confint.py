@@ -6,7 +6,7 @@ from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoice
 from regdesk.analyses.core.r_code import model_name, vcov_code
-from regdesk.analyses.core.result import Field, Layout, RCall, Result, ResultTable
+from regdesk.analyses.core.result import Field, Layout, RCall, Reading, Result, ResultTable
 from regdesk.data.table import Table
 from regdesk.formula.deparse import r_value
 
@@ -31,7 +31,12 @@ def compute(table: Table, model: Model) -> Result:
         (term_field(model), Field("estimate", None, model.fit.coefficients), *ends),
         Layout.MATRIX,
     )
-    return Result(f"{title} for {model.name}", [RCall(code), intervals, *error_notes(model)])
+    reading = Reading(
+        "Each line gives the values of a coefficient that the data are compatible with. Intervals made "
+        f"this way contain the true value in {100 * level:g}% of samples, if the model is right. One "
+        "that includes zero does not show that there is no effect."
+    )
+    return Result(f"{title} for {model.name}", [RCall(code), intervals, *error_notes(model), reading])
 
 
 ANALYSIS = Analysis(

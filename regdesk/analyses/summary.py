@@ -5,12 +5,24 @@ from collections.abc import Iterator
 import numpy as np
 
 from regdesk.analyses.core.analysis import Analysis
+from regdesk.analyses.core.coefficient_words import coefficient_readings
 from regdesk.analyses.core.coefficients import estimate_fields, term_field
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import model_notes
 from regdesk.analyses.core.options import ModelChoice
 from regdesk.analyses.core.r_code import fit_code, lm_call, model_name, vcov_code
-from regdesk.analyses.core.result import Field, Layout, Part, RCall, Result, ResultTable, Role, Verbatim
+from regdesk.analyses.core.result import (
+    Field,
+    Layout,
+    Part,
+    RCall,
+    Reading,
+    Result,
+    ResultTable,
+    Role,
+    Verbatim,
+)
+from regdesk.analyses.core.wording import Italic, apa_f, bounded, number, percent, sentence
 from regdesk.data.table import Table
 from regdesk.engine.quantiles import quantiles
 from regdesk.formula.deparse import deparse
@@ -28,6 +40,8 @@ def compute(table: Table, model: Model) -> Result:
         Verbatim(""),
         fit_table(model),
         *model_notes(model),
+        *_fit_words(model),
+        *coefficient_readings(model),
     ]
     return Result(f"Summary of {model.name}", parts)
 
@@ -81,6 +95,32 @@ def _coefficients(model: Model) -> Iterator[Part]:
     )
     fields = (term_field(model), *estimate_fields(model))
     yield ResultTable("coefficients", f"Regression of {model.outcome_label}", fields, Layout.COEFFICIENTS)
+
+
+def _fit_words(model: Model) -> Iterator[Part]:
+    test = model.overall_test
+    if not model.model_df or model.is_perfect or np.isnan(test.statistic):
+        return
+    about = "" if model.schema.intercept else " about zero"
+    at_weight = "" if model.frame.weights is None else " for a row of weight 1"
+    verdict = (
+        "That is more than chance would give."
+        if test.p_value < 1 - model.spec.level
+        else "The data are also compatible with no association at all."
+    )
+    yield Reading(
+        f"The model accounts for {percent(model.r_squared)} of the variation in "
+        f"{model.outcome_label}{about}. {verdict} Its predictions typically miss by about "
+        f"{number(model.sigma)}{at_weight}."
+    )
+    r_squared = Italic("R"), f"² = {bounded(model.r_squared)}, adjusted ", Italic("R")
+    yield sentence(
+        f"The model explained {percent(model.r_squared)} of the variance in {model.outcome_label}{about}, ",
+        apa_f(test),
+        ", ",
+        r_squared,
+        f"² = {bounded(model.adjusted_r_squared)}.",
+    )
 
 
 def fit_table(model: Model) -> ResultTable:

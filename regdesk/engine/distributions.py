@@ -15,7 +15,7 @@ def _special() -> Any:
     return scipy.special
 
 
-def t_p_value(statistic: Values, df: float) -> Values:
+def t_p_value(statistic: Values, df: float | Floats) -> Values:
     """Two-sided."""
     return cast(Values, 2 * _special().stdtr(df, -np.abs(statistic)))
 

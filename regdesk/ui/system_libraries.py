@@ -12,7 +12,7 @@ _ALWAYS = {
     "libGL.so.1": "libgl1",
     "libglib-2.0.so.0": "libglib2.0-0",
     "libdbus-1.so.3": "libdbus-1-3",
-    "libfontconfig.so.1": "libfontconfig1",
+    "libfontconfig.so.1": "fontconfig",
     "libxkbcommon.so.0": "libxkbcommon0",
 }
 _X11 = {
@@ -46,14 +46,18 @@ def missing_packages(on_screen: bool) -> list[str]:
     return [package for library, package in needed.items() if not _loads(library)]
 
 
+def how_to_install(packages: list[str]) -> str:
+    return (
+        "Some system libraries that the window needs are missing. On Debian or Ubuntu, an administrator "
+        f"can install them with:\n  sudo apt-get install {' '.join(packages)}"
+    )
+
+
 def check_system(on_screen: bool) -> None:
     platform = os.environ.get("QT_QPA_PLATFORM", "xcb")
     uses_x11 = on_screen and sys.platform == "linux" and platform == "xcb"
     if packages := missing_packages(uses_x11):
-        raise UserError(
-            "Some system libraries that the window needs are missing. On Debian or Ubuntu, an administrator "
-            f"can install them with:\n  sudo apt-get install {' '.join(packages)}"
-        )
+        raise UserError(how_to_install(packages))
     if uses_x11 and not os.environ.get("WAYLAND_DISPLAY") and not _display_answers():
         raise UserError(
             "There is no display to open the window on. See “regdesk --help” for commands that need none."

@@ -49,10 +49,4 @@ def analyse(name, table, *models, **options):
 def expected_output(call):
     """The lines that R printed for this call in the textbook's transcript."""
     transcript = shared("textbook/expected.txt").read_text(encoding="utf-8")
-    return (
-        transcript.split(f"> {call}\n")[1]
-        .split("\n> ")[0]
-        .removesuffix("\n\n")
-        .removesuffix("\n")
-        .split("\n")
-    )
+    return (transcript + "> ").split(f"> {call}\n")[1].split("\n> ")[0].removesuffix("\n").split("\n")

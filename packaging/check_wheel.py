@@ -1,0 +1,19 @@
+"""Build the wheel, unpack it away from the checkout, and fit a bundled example with it."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+
+with tempfile.TemporaryDirectory() as folder:
+    pip = [sys.executable, "-m", "pip", "--quiet"]
+    subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", folder, ROOT], check=True)
+    (wheel,) = Path(folder).glob("regdesk-*.whl")
+    site = Path(folder) / "site"
+    subprocess.run([*pip, "install", "--no-deps", "--target", site, wheel], check=True)
+    example = site / "regdesk" / "resources" / "examples" / "mtcars.csv"
+    command = [sys.executable, "-m", "regdesk", "fit", example, "mpg ~ wt"]
+    subprocess.run(command, check=True, cwd=folder, env={**os.environ, "PYTHONPATH": str(site)})

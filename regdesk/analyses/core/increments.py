@@ -1,0 +1,103 @@
+"""A realistic change in a predictor, for putting its coefficient into words."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from regdesk.analyses.core.model import Model
+from regdesk.data.column import Column, Kind
+from regdesk.engine.arrays import Floats, Ints
+from regdesk.formula.syntax import Call, Constant, Name, Node
+
+_BASES = {"log": math.e, "log2": 2.0, "log10": 10.0}
+_SAMPLE = 2000
+_COLUMNS_SEARCHED = 100
+
+
+@dataclass(frozen=True)
+class Increment:
+    size: float
+    """On the scale of the design's column."""
+    words: str
+    """Completes 'where ...': 'support is 0.1 higher'."""
+    origin: str
+    """Where the design's column is zero: 'support is 0'."""
+
+
+def logarithm_of(node: Node) -> tuple[str, float] | None:
+    """The variable and the base, where the expression is a plain logarithm."""
+    match node:
+        case Call(function, (Name(name),)) if function in _BASES:
+            return name, _BASES[function]
+        case Call("log", (Name(name), Constant(float(base)))) if base > 1:
+            return name, base
+    return None
+
+
+def sampled(model: Model) -> slice:
+    """Enough of the rows used to judge a variable's spread."""
+    return slice(0, model.n, max(1, model.n // _SAMPLE))
+
+
+def increment_of(model: Model, index: int) -> Increment:
+    """For a numeric variable of the schema that has one column."""
+    variable = model.schema.variables[index]
+    values = np.ravel(model.design.variable(index, sampled(model)))
+    if logarithm := logarithm_of(variable.node):
+        return _multiple(*logarithm, values)
+    match variable.node:
+        case Call("scale", (Name(name),)):
+            return Increment(1, f"{name} is one standard deviation higher", f"{name} is at its mean")
+        case Call("scale", (Name(name), Constant(False)), (_, "scale")):
+            size = _round_step(values - values[0])
+            return Increment(size, f"{name} is {size:,.10g} higher", f"{name} is at its mean")
+        case Name(name) if name in model.table:
+            return _of_column(model, model.table[name], values)
+    size = _round_step(values)
+    return Increment(size, f"{variable.label} is {size:,.10g} higher", f"{variable.label} is 0")
+
+
+def _of_column(model: Model, column: Column, values: Floats) -> Increment:
+    name, size = column.name, _round_step(values)
+    if column.kind is Kind.DATE:
+        return Increment(
+            size, f"{name} is {size:,.10g} day{'s' * (size != 1)} later", f"{name} is 1970-01-01"
+        )
+    if logarithm := _logged_column(model, values, model.rows[sampled(model)]):
+        multiple = _multiple(*logarithm, values)
+        return Increment(
+            multiple.size, f"{multiple.words} ({name} {multiple.size:.3g} higher)", f"{name} is 0"
+        )
+    low, high = values.min(), values.max()
+    if low < high and np.isin(values, (low, high)).all():
+        return Increment(high - low, f"{name} is {high:.10g} rather than {low:.10g}", f"{name} is 0")
+    return Increment(size, f"{name} is {size:,.10g} higher", f"{name} is 0")
+
+
+def _logged_column(model: Model, values: Floats, rows: Ints) -> tuple[str, float] | None:
+    """Another column of which these values are the logarithm, as `lgdp` is of `gdp`."""
+    if np.ptp(values) < 0.01 or len(np.unique(values)) < 4:
+        return None
+    for column in model.table.columns[:_COLUMNS_SEARCHED]:
+        if column.kind is Kind.NUMERIC and (others := column.data[rows]).min() > 0:
+            for base in _BASES.values():
+                if np.abs(np.log(others) / math.log(base) - values).max() < 1e-4:
+                    return column.name, base
+    return None
+
+
+def _multiple(name: str, base: float, logs: Floats) -> Increment:
+    reach = float(np.ptp(logs)) * math.log(base)
+    choices = [(10.0, "ten times as large")] if base == 10 else []
+    choices += [(2.0, "twice as large"), (1.1, "10% larger")]
+    factor, words = next((choice for choice in choices if math.log(choice[0]) <= reach), (1.01, "1% larger"))
+    return Increment(math.log(factor, base), f"{name} is {words}", f"{name} is 1")
+
+
+def _round_step(values: Floats) -> float:
+    """The power of ten nearest the standard deviation that the variable can really take."""
+    if not np.ptp(values):
+        return 1.0
+    power = min(round(math.log10(values.std())), math.floor(math.log10(np.ptp(values)) + 1e-9))
+    return 10.0 ** (max(power, 0) if (values % 1 == 0).all() else power)
