@@ -51,14 +51,17 @@ class User:
         self.wait()
 
     def choose(self, *titles):
-        """Click through the menus: choose("Model", "New model"). A title need only begin the entry."""
+        """Go through the menus: choose("Model", "New model"). A title need only begin the entry."""
         menu = self.window.menus[titles[0]]
         menu.popup(QPoint(0, 0))
         for title in titles[1:]:
             (action, *_) = (a for a in menu.actions() if a.text().replace("&", "").startswith(title))
             assert action.isEnabled(), f"{title} is greyed out"
-            QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
-            menu = action.menu()
+            menu.setActiveAction(action)
+            if action.menu():
+                menu = action.menu()
+            else:
+                QTest.keyClick(menu, Qt.Key.Key_Return)
         self.wait()
 
     def dialog(self, kind=QDialog):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
@@ -105,7 +107,7 @@ def test_reference_level_and_confidence_level(user, builder):
     QTest.keyClicks(builder.options.pickers["group"], "N")
     user.type(builder.options.level, "90")
     user.press("OK")
-    assert "groupHigh    4.48219" in user.output
+    assert re.search(r"groupHigh +4.48219", user.output)
     assert "confint(M1, level = 0.9)" in user.output
 
 

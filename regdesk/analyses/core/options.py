@@ -15,6 +15,8 @@ from regdesk.analyses.core.context import Context
 from regdesk.data.column import Column, Kind
 from regdesk.errors import UserError
 from regdesk.formula.deparse import r_name
+from regdesk.formula.frame import expand_for
+from regdesk.formula.syntax import variable_names
 from regdesk.phrases import listed, suggestion
 
 ANY_KIND = tuple(Kind)
@@ -84,8 +86,9 @@ class ModelChoices(Option):
 
 def model_columns(context: Context, model_id: int | None) -> list[str]:
     """The selected model's variables, outcome first: a good default for most choices of variables."""
-    names = [] if model_id is None else context.spec(model_id).columns
-    return [name for name in dict.fromkeys(names) if name in context.table]
+    nodes = () if model_id is None else expand_for(context.spec(model_id).formula, context.table).variables
+    names = dict.fromkeys(name for node in nodes for name in variable_names(node))
+    return [name for name in names if name in context.table]
 
 
 @dataclass(frozen=True)

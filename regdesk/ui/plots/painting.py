@@ -9,12 +9,12 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QPolygon
 
 from regdesk.analyses.core.plots import Band, Bars, Colour, Heat, Ink, Intervals, Line, Plot, Points, Rule
 from regdesk.engine.arrays import Floats, Ints, Mask
+from regdesk.ui.plots.annotations import paint_legend, paint_names
 from regdesk.ui.plots.density import PixelGrid
-from regdesk.ui.plots.viewport import Viewport
+from regdesk.ui.plots.viewport import Viewport, points_within
 from regdesk.ui.theme import Colours, tinted
 
 _MOST_DRAWN_SINGLY = 1200
-_MOST_LEGEND_LINES = 12
 _FAR = 1e5
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 
@@ -54,8 +54,11 @@ class LayerPainter:
                     self._intervals(layer)
                 case Heat():
                     self._heat(layer)
-        self._names(plot)
-        self._legend(plot.legend)
+        self.painter.setFont(plot_font())
+        self.painter.setPen(self.colours.text)
+        paint_names(self.painter, plot, self.view)
+        if plot.legend:
+            paint_legend(self.painter, plot, self.view, tinted(self.colours.paper, 0.75), self._ink)
         self.painter.setPen(self.colours.faint)
         self.painter.drawText(
             self.view.rect.adjusted(12, 0, -12, 0), _CENTRE | Qt.TextFlag.TextWordWrap, plot.message
@@ -209,55 +212,6 @@ class LayerPainter:
                 self.painter.fillRect(cell, tinted(positive if value > 0 else negative, 0.62 * abs(value)))
                 if width > 30 and height > 10:
                     self.painter.drawText(cell, _CENTRE, layer.texts.get((i, j), ""))
-
-    def _names(self, plot: Plot) -> None:
-        self.painter.setFont(plot_font())
-        self.painter.setPen(self.colours.text)
-        metrics, taken = QFontMetricsF(self.painter.font()), list[QRectF]()
-        for layer in plot.layers:
-            for index, name in layer.names.items() if isinstance(layer, Points) else ():
-                assert isinstance(layer, Points)
-                at = QPointF(self.view.page_x(float(layer.x[index])), self.view.page_y(float(layer.y[index])))
-                width, height = metrics.horizontalAdvance(name) + 2, metrics.height()
-                offsets = (
-                    (10, -height / 2),
-                    (-10 - width, -height / 2),
-                    (-width / 2, -height - 7),
-                    (-width / 2, 7),
-                )
-                for box in (QRectF(at.x() + dx, at.y() + dy, width, height) for dx, dy in offsets):
-                    if self.view.rect.contains(box) and not any(box.intersects(other) for other in taken):
-                        self.painter.drawText(box, _CENTRE, name)
-                        taken.append(box)
-                        break
-
-    def _legend(self, names: tuple[str, ...]) -> None:
-        if not names:
-            return
-        metrics, rect = QFontMetricsF(self.painter.font()), self.view.rect
-        lines = [
-            metrics.elidedText(name, Qt.TextElideMode.ElideRight, rect.width() / 2)
-            for name in names[:_MOST_LEGEND_LINES]
-        ]
-        if len(names) > len(lines):
-            lines.append(f"and {len(names) - len(lines)} more")
-        step = metrics.height() + 1
-        box = QRectF(
-            rect.left() + 6,
-            rect.top() + 4,
-            max(map(metrics.horizontalAdvance, lines)) + 24,
-            step * len(lines) + 4,
-        )
-        self.painter.fillRect(box, tinted(self.colours.paper, 0.75))
-        for index, line in enumerate(lines):
-            top = box.top() + 2 + index * step
-            if index < _MOST_LEGEND_LINES:
-                self.painter.fillRect(QRectF(box.left() + 4, top + step / 2 - 5, 10, 10), self._ink(index))
-            self.painter.drawText(QPointF(box.left() + 19, top + metrics.ascent()), line)
-
-
-def points_within(x: Floats, y: Floats, across: tuple[float, float], up: tuple[float, float]) -> Ints:
-    return np.flatnonzero((x >= min(across)) & (x <= max(across)) & (y >= min(up)) & (y <= max(up)))
 
 
 def bar_edges(layer: Bars) -> Floats:

@@ -10,8 +10,8 @@ from regdesk.analyses.core.wording import number
 from regdesk.data.column import date_text
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
-from regdesk.ui.plots.painting import bar_edges, points_within
-from regdesk.ui.plots.viewport import Range, Viewport
+from regdesk.ui.plots.painting import bar_edges
+from regdesk.ui.plots.viewport import Range, Viewport, points_within
 
 _REACH = 7.0
 _NO_ROWS = np.empty(0, dtype=np.intp)

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
 from regdesk.analyses.core.plots import Axis, Band, Bars, Heat, Intervals, Layer, Line, Plot, Points, Rule
-from regdesk.engine.arrays import Floats
+from regdesk.engine.arrays import Floats, Ints
 
 V = TypeVar("V", float, Floats)
 Range = tuple[float, float]
@@ -32,6 +32,10 @@ class Viewport:
         across = (point.x() - self.rect.left()) / self.rect.width()
         up = (self.rect.bottom() - point.y()) / self.rect.height()
         return self.x[0] + across * (self.x[1] - self.x[0]), self.y[0] + up * (self.y[1] - self.y[0])
+
+
+def points_within(x: Floats, y: Floats, across: Range, up: Range) -> Ints:
+    return np.flatnonzero((x >= min(across)) & (x <= max(across)) & (y >= min(up)) & (y <= max(up)))
 
 
 def whole_view(plot: Plot) -> tuple[Range, Range]:

@@ -1,0 +1,179 @@
+import threading
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, QPointF, QSizeF, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QToolTip
+
+from regdesk.analyses.core.plots import Axis, Plot, Points
+from regdesk.analyses.diagnostics import DIAGNOSTICS
+from regdesk.progress import checkpoint
+from regdesk.ui.plots.figure import figure_image
+from regdesk.ui.plots.picking import nearest_point
+from regdesk.ui.theme import DARK, LIGHT, theme
+from tests.support.models import REFERENCE, case, fit
+from tests.support.paths import CASES, ROOT
+from tests.support.window import CTRL, LEFT, PLAIN, User
+
+
+def show(user, key):
+    user.choose("Plots", DIAGNOSTICS[key].title)
+    return user.bench.docks[f"plot-{key}"].widget()
+
+
+def pixel(view, x, y):
+    port = view.canvas.area.viewport()
+    return view.canvas.mapFromScene(view.canvas.area.mapToScene(QPointF(port.page_x(x), port.page_y(y))))
+
+
+def pixel_of_row(view, row):
+    points = next(layer for layer in view.plot.layers if isinstance(layer, Points))
+    index = list(points.rows).index(row)
+    return pixel(view, points.x[index], points.y[index])
+
+
+def drag(view, start, end, button=LEFT):
+    QTest.mousePress(view.canvas.viewport(), button, PLAIN, start)
+    QTest.mouseMove(view.canvas.viewport(), end)
+    QTest.mouseRelease(view.canvas.viewport(), button, PLAIN, end)
+
+
+def count_of(image, colour):
+    pixels = np.frombuffer(image.constBits(), np.uint32) & 0xFFFFFF
+    return int((pixels == QColor(colour).rgb() & 0xFFFFFF).sum())
+
+
+@pytest.fixture
+def fitted(user):
+    user.open(CASES / "gaps-above-outlier.csv")
+    user.build(REFERENCE)
+    return user
+
+
+def test_clicking_a_point_selects_its_row_everywhere(fitted):
+    view = show(fitted, "residuals")
+    QTest.mouseClick(view.canvas.viewport(), LEFT, PLAIN, pixel_of_row(view, 10))
+    assert fitted.session.selected_rows.tolist() == [10]
+    assert fitted.bench.grid.model().index(10, 0).data(Qt.ItemDataRole.BackgroundRole) == QColor(
+        LIGHT.selected_row
+    )
+    QTest.mouseClick(view.canvas.viewport(), LEFT, CTRL, pixel_of_row(view, 0))
+    assert fitted.session.selected_rows.tolist() == [0, 10]
+    for key in DIAGNOSTICS:
+        assert count_of(show(fitted, key).grab().toImage(), LIGHT.selected) > 10
+
+
+def test_dragging_selects_the_rows_inside(fitted):
+    view = show(fitted, "residuals")
+    (left, right), (_, top) = view.canvas.area.viewRange()
+    drag(view, pixel(view, left, 0), pixel(view, right, top))
+    model = fitted.session.context.model(1)
+    assert fitted.session.selected_rows.tolist() == model.rows[model.fit.residuals > 0].tolist()
+
+
+def test_clicking_a_bar_selects_the_rows_that_it_counts(fitted):
+    view = show(fitted, "histogram")
+    bars = view.plot.layers[0]
+    QTest.mouseClick(
+        view.canvas.viewport(),
+        LEFT,
+        PLAIN,
+        pixel(view, (bars.left[-1] + bars.right[-1]) / 2, bars.heights[-1] / 2),
+    )
+    assert fitted.session.selected_rows.tolist() == [10]
+
+
+def test_a_row_chosen_in_the_grid_shows_in_the_plot(fitted):
+    view, grid = show(fitted, "qq"), fitted.bench.grid
+    assert count_of(view.grab().toImage(), LIGHT.selected) == 0
+    QTest.mouseClick(grid.viewport(), LEFT, PLAIN, grid.visualRect(grid.model().index(3, 0)).center())
+    assert view.canvas.grab().toImage().pixelColor(pixel_of_row(view, 3)) == QColor(LIGHT.selected)
+
+
+def test_hovering_names_the_row(user):
+    user.open(ROOT / "resources/examples/USArrests.csv")
+    user.build("Murder ~ Assault")
+    view = show(user, "residuals")
+    QTest.mouseMove(view.canvas.viewport(), pixel_of_row(view, 9))
+    user.qtbot.waitUntil(lambda: "Georgia (row 10)" in QToolTip.text())
+
+
+def test_zoom_pan_and_reset(fitted):
+    view = show(fitted, "leverage")
+    whole = np.array(view.canvas.area.viewRange())
+    fitted.press("Zoom in", view)
+    zoomed = np.array(view.canvas.area.viewRange())
+    assert np.diff(zoomed) == pytest.approx(np.diff(whole) / 1.4)
+    drag(view, QPoint(200, 100), QPoint(150, 100), Qt.MouseButton.RightButton)
+    assert view.canvas.area.viewRange()[0][0] > zoomed[0, 0]
+    fitted.press("Reset the zoom", view)
+    assert np.array(view.canvas.area.viewRange()) == pytest.approx(whole)
+
+
+def test_plots_follow_the_selected_model(fitted):
+    fitted.build("yield ~ dose")
+    assert show(fitted, "residuals").plot.title == "Residuals against fitted (M2)"
+    fitted.choose("Model", "Delete model")
+    assert show(fitted, "residuals").plot.title == "Residuals against fitted (M1)"
+
+
+def test_docks_tile_float_are_remembered_and_reset(fitted, qtbot):
+    def in_sight(user):
+        return sum(not user.bench.docks[f"plot-{key}"].visibleRegion().isEmpty() for key in DIAGNOSTICS)
+
+    assert in_sight(fitted) == 1
+    fitted.choose("Plots", "Tile the plots")
+    assert in_sight(fitted) == 5
+    fitted.bench.docks["plot-qq"].setFloating(True)
+    fitted.bench.before_leaving = lambda proceed: proceed()
+    fitted.choose("File", "Quit")
+    again = User(qtbot)
+    again.open(CASES / "clean.csv")
+    assert (in_sight(again), again.bench.docks["plot-qq"].isFloating()) == (5, True)
+    again.choose("View", "Reset the layout")
+    assert (in_sight(again), again.bench.docks["plot-qq"].isFloating()) == (1, False)
+    again.leave()
+
+
+def test_the_dark_theme_reaches_the_plots(fitted):
+    fitted.choose("View", "Theme", "Dark")
+    assert theme.colours is DARK
+    assert show(fitted, "residuals").canvas.grab().toImage().pixelColor(3, 3) == QColor(DARK.paper)
+
+
+def test_long_work_shows_progress_and_can_be_cancelled(fitted):
+    stopped = threading.Event()
+
+    def endless():
+        try:
+            while not stopped.wait(0.01):
+                checkpoint(0.5)
+        finally:
+            stopped.set()
+
+    fitted.session.tasks.start("test", "Working", endless, pytest.fail)
+    cancel = fitted.window.statusBar().cancel
+    fitted.qtbot.waitUntil(cancel.isVisible)
+    QTest.mouseClick(cancel, LEFT)
+    assert stopped.wait(10)
+
+
+def test_a_dense_plot_keeps_its_outlier_and_it_can_be_picked(qapp):
+    x, y = np.random.default_rng(1).normal(size=(2, 300_000))
+    x[777], y[777] = 20, 20
+    plot = Plot("", Axis(), Axis(), (Points(x, y, np.arange(len(x))),))
+    image, [(_, view)] = figure_image(plot, QSizeF(500, 300), 1, LIGHT)
+    at = QPointF(view.page_x(20.0), view.page_y(20.0))
+    assert image.pixelColor(at.toPoint()).lightness() < 200
+    assert nearest_point(plot, view, at).index == 777
+
+
+@pytest.mark.parametrize(
+    ("name", "formula"), [("unix-time.csv", "temp ~ time"), ("clean.csv", "yield ~ group")]
+)
+@pytest.mark.parametrize("key", ["residuals", "histogram", "qq", "scale-location"])
+def test_the_line_is_drawn(qapp, name, formula, key):
+    image, _ = figure_image(DIAGNOSTICS[key].plot(fit(case(name), formula)), QSizeF(500, 300), 2, LIGHT)
+    assert count_of(image, LIGHT.fit) > 300
