@@ -1,0 +1,58 @@
+"""What stored models and blocks must satisfy, beyond the types of their fields."""
+
+from typing import Any
+
+from regdesk.analyses.core import options
+from regdesk.analyses.core.spec import STANDARD_ERRORS, ModelSpec
+from regdesk.errors import UserError
+from regdesk.formula.parser import parse
+from regdesk.formula.schema import Coding
+from regdesk.project.document import Block
+from regdesk.project.storage.records import Decoder, Invalid, require
+
+_LARGEST_ID = 2**30
+_DEEPEST_OPTION = 8
+_STORED: dict[type[options.Option], Any] = {
+    options.ModelChoice: int | None,
+    options.ModelChoices: list[int],
+    options.VariableChoice: str | None,
+    options.VariableChoices: list[str],
+    options.CoefficientChoice: str | None,
+    options.Choice: str,
+    options.Flag: bool | None,
+    options.Number: float | None,
+    options.Seed: int,
+    options.Text: str | None,
+    options.RowChoices: list[int] | None,
+}
+
+
+def check_model(spec: ModelSpec) -> None:
+    require(0 <= spec.id <= _LARGEST_ID and spec.name.strip(), "a model has no id or name")
+    require(0 < spec.level < 1, "a confidence level is out of range")
+    require(spec.se in STANDARD_ERRORS and spec.coding in list(Coding), "a model's setting is unknown")
+    try:
+        parse(spec.formula)
+    except UserError as error:
+        raise Invalid("a formula does not parse") from error
+
+
+def check_block(block: Block) -> None:
+    """Each option checks its own range when the block is computed. Unknown analyses and options are kept."""
+    require(0 <= block.id <= _LARGEST_ID, "a block's id is out of range")
+    _check_depth(block.options, _DEEPEST_OPTION)
+    decoder = Decoder()
+    for option, value in block.given():
+        decoder.value(_STORED.get(type(option), Any), value)
+        try:
+            decoder.value(list[int], option.model_ids(value))
+            decoder.value(list[str], option.columns(value))
+        except (TypeError, AttributeError, LookupError) as error:
+            raise Invalid("an option is mistyped") from error
+
+
+def _check_depth(value: object, room: int) -> None:
+    if isinstance(value, dict | list):
+        require(room, "an option is nested too deeply")
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_depth(item, room - 1)

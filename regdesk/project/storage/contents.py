@@ -1,0 +1,58 @@
+"""project.json and rows.parquet: all of a project but its variables, and where those are."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from regdesk import __version__
+from regdesk.data.column import Column
+from regdesk.project.document import Document
+from regdesk.project.storage.archive import Packer, json_bytes
+from regdesk.project.storage.parquet import add_parquet, plain_array
+from regdesk.project.storage.records import fields_of
+
+MANIFEST = "project.json"
+ROWS = "rows.parquet"
+FORMAT = "regdesk project"
+UPGRADES: tuple[Callable[[dict[str, Any]], dict[str, Any]], ...] = ()
+"""The Nth turns project.json of version N into version N + 1. A new field needs only a default."""
+VERSION = len(UPGRADES) + 1
+
+
+@dataclass(frozen=True)
+class View:
+    """How the window looked."""
+
+    layout: str = ""
+    model_id: int | None = None
+
+
+@dataclass(frozen=True)
+class Project:
+    document: Document
+    view: View = View()
+    stamp: str = ""
+    """Of the file as it was read, to tell later whether someone else has changed it."""
+
+
+class Place(NamedTuple):
+    part: int
+    position: int
+
+
+def add_contents(packer: Packer, document: Document, view: View, places: Mapping[Column, Place]) -> None:
+    table = document.table
+    manifest = {
+        "format": FORMAT,
+        "version": VERSION,
+        "written_by": __version__,
+        "columns": [[column.name, *places[column]] for column in table.columns],
+        "table": fields_of(table, ["columns", "row_ids", "excluded"]),
+        "document": fields_of(document, ["table"]),
+        "view": fields_of(view),
+    }
+    packer.add(MANIFEST, json_bytes(manifest))
+    rows = [plain_array(np.asarray(table.row_ids, np.int64)), plain_array(~table.included())]
+    add_parquet(packer, ROWS, ["id", "excluded"], rows)

@@ -1,0 +1,114 @@
+"""Plain columns to Parquet and back. Nothing but numbers, truth values and text is ever taken from it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from regdesk.data.cells.arrow import texts_of
+from regdesk.data.column import NO_LEVEL
+from regdesk.project.storage.archive import Allowance, Archive, Packer
+from regdesk.project.storage.records import Invalid, require
+
+_CELL_BYTES = 8
+_SAMPLE = 1000
+
+
+def plain_array(values: NDArray[Any], present: NDArray[Any] | None = None) -> pa.Array:
+    """By its buffer, because `pa.array` imports pandas."""
+    content = _bits(values) if values.dtype == bool else pa.py_buffer(np.ascontiguousarray(values))
+    validity = None if present is None else _bits(present)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, content])
+
+
+def _bits(truths: NDArray[Any]) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(truths, bitorder="little"))
+
+
+def text_array(codes: NDArray[Any], levels: Sequence[str]) -> pa.Array:
+    positions = plain_array(np.asarray(codes, np.int32), codes != NO_LEVEL)
+    return pa.DictionaryArray.from_arrays(positions, texts_of(levels))
+
+
+def _repeats(array: pa.Array) -> bool:
+    """Whether a dictionary of its values would pay for the time that it takes to build."""
+    if array.type != pa.float64():
+        return bool(pa.types.is_dictionary(array.type))
+    sample = np.frombuffer(array.buffers()[1], np.int64, min(len(array), _SAMPLE))
+    return 2 * len(np.unique(sample)) < len(sample)
+
+
+def add_parquet(packer: Packer, member: str, names: Sequence[str], arrays: Sequence[pa.Array]) -> None:
+    names = [name.encode(errors="replace").decode() for name in names]
+    sink = pa.BufferOutputStream()
+    written: list[pq.FileMetaData] = []
+    pq.write_table(
+        pa.Table.from_arrays(arrays, names),
+        sink,
+        row_group_size=max(len(arrays[0]), 1),
+        use_dictionary=[name for name, array in zip(names, arrays, strict=True) if _repeats(array)],
+        write_statistics=False,
+        store_schema=False,
+        write_page_checksum=True,
+        metadata_collector=written,
+    )
+    _count(written[0], packer.allowance)
+    packer.add(member, sink.getvalue().to_pybytes())
+
+
+def _count(metadata: pq.FileMetaData, allowance: Allowance) -> None:
+    groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
+    for position in range(metadata.num_columns):
+        chunks = [group.column(position) for group in groups]
+        require(sum(chunk.num_values for chunk in chunks) == metadata.num_rows, "the rows do not add up")
+        unpacked = sum(chunk.total_uncompressed_size for chunk in chunks)
+        allowance.spend(max(unpacked, metadata.num_rows * _CELL_BYTES))
+
+
+@contextmanager
+def _as_invalid() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        raise Invalid("the Parquet data is damaged") from error
+
+
+class Parquet:
+    """Each page has its own checksum, so damage to one column leaves the others readable."""
+
+    def __init__(self, archive: Archive, member: str) -> None:
+        content, self.is_sound = archive.read(member)
+        with _as_invalid():
+            metadata = pq.read_metadata(pa.BufferReader(content))
+            # An Arrow schema is the one place where a file could name an extension type, and so code.
+            require(not metadata.metadata, "the Parquet data has extras")
+            _count(metadata, archive.allowance)
+            self._file = pq.ParquetFile(
+                pa.BufferReader(content),
+                metadata=metadata,
+                read_dictionary=list(range(metadata.num_columns)),
+                page_checksum_verification=not self.is_sound,
+            )
+            schema = self._file.schema_arrow
+            self.names: list[str] = schema.names
+            self._types = schema.types
+
+    def is_text(self, position: int) -> bool:
+        return bool(self._types[position] == pa.dictionary(pa.int32(), pa.string()))
+
+    def column(self, position: int, kind: pa.DataType | None) -> pa.Array:
+        """A `kind` of None asks for text."""
+        require(position < len(self._types), "a column is missing")
+        require(self.is_text(position) if kind is None else self._types[position] == kind, "wrong type")
+        with _as_invalid():
+            chunks = self._file.reader.read_column(position)
+            array = chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
+            array.validate(full=True)
+        require(len(array) == self._file.metadata.num_rows, "a column is cut short")
+        return array

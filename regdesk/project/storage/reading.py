@@ -1,0 +1,182 @@
+"""Putting a project together from its members, and accounting for whatever cannot be read."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from regdesk import __version__
+from regdesk.analyses.core.options import RowChoices
+from regdesk.analyses.core.spec import ModelSpec
+from regdesk.data.cells.arrow import mask_of, values_of
+from regdesk.data.column import Column
+from regdesk.data.table import Table
+from regdesk.errors import UserError
+from regdesk.phrases import counted, listed
+from regdesk.progress import checkpoint
+from regdesk.project.document import Block, Document
+from regdesk.project.storage.archive import Archive
+from regdesk.project.storage.checks import check_block, check_model
+from regdesk.project.storage.contents import FORMAT, MANIFEST, ROWS, UPGRADES, VERSION, Project, View
+from regdesk.project.storage.parquet import Parquet
+from regdesk.project.storage.parts import Part
+from regdesk.project.storage.records import Decoder, Invalid, require
+
+Item = TypeVar("Item", ModelSpec, Block)
+_LARGEST_ROW_ID = 2**53
+_LONGEST_LAYOUT = 1 << 16
+
+
+class Unreadable(UserError):
+    """A project that does not open whole. `rescued` is what could be read, if any of the data could."""
+
+    def __init__(self, message: str, rescued: Project | None) -> None:
+        super().__init__(message)
+        self.rescued = rescued
+
+    def for_console(self) -> str:
+        return f"{self} Open it in the window to recover what is left." if self.rescued else str(self)
+
+
+def read_project(archive: Archive, name: str, holder: Callable[[int], Archive] | None = None) -> Project:
+    """`holder` gives the archive that has a part, where that is another one."""
+    reader = _Reader(archive, holder or (lambda _: archive))
+    project = reader.project()
+    newer = reader.version > VERSION or bool(reader.decoder.unknown)
+    if not newer and not reader.lost and archive.is_whole and not reader.is_scratched:
+        return project
+    rescued = project if project.document.table.columns else None
+    if newer:
+        problem = f"“{name}” was saved by a newer regdesk than this one ({__version__})."
+        advice = "Install the newer version to open all of it."
+    else:
+        problem = f"“{name}” is damaged{'' if rescued else ', or is not a regdesk project'}."
+        advice = "If it was copied or downloaded, try a fresh copy."
+    raise Unreadable(f"{problem} {advice}\n\n{_account(rescued, reader.lost)}", rescued)
+
+
+def _account(rescued: Project | None, lost: list[str]) -> str:
+    if rescued is None:
+        return "No data can be recovered from it."
+    table = rescued.document.table
+    size = f"{counted(table.row_count, 'row')} of {counted(len(table.columns), 'variable')}"
+    without = f", but not {listed(list(dict.fromkeys(lost)))}" if lost else ""
+    return f"{size} can be recovered{without}."
+
+
+class _Reader:
+    def __init__(self, archive: Archive, holder: Callable[[int], Archive]) -> None:
+        self._archive, self._holder = archive, holder
+        self._part_in_hand: tuple[int, Part | None] | None = None
+        self.decoder = Decoder()
+        self.version = VERSION
+        self.lost: list[str] = []
+        self.is_scratched = False
+
+    @contextmanager
+    def _or_lose(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except Invalid:
+            self.lost.append(what)
+
+    def project(self) -> Project:
+        with self._or_lose("the models, results and filters"):
+            manifest = self._manifest()
+            places = self.decoder.value(list[tuple[str, int, int]], manifest.get("columns"))
+            return self._described(manifest, self._columns(places))
+        return Project(Document(Table.of(self._columns(self._places_found()))))
+
+    def _manifest(self) -> dict[str, Any]:
+        manifest: dict[str, Any] = self.decoder.value(dict[str, Any], self._archive.json(MANIFEST))
+        require(manifest.get("format") == FORMAT, "not a project")
+        self.version = self.decoder.value(int, manifest.get("version"))
+        require(self.version >= 1, "no such version")
+        for upgrade in UPGRADES[self.version - 1 :]:
+            manifest = upgrade(manifest)
+        return manifest
+
+    def _places_found(self) -> list[tuple[str, int, int]]:
+        found = (re.fullmatch(r"data/([0-9]{1,6})\.parquet", name) for name in self._archive.names)
+        places = []
+        for number in sorted(int(match[1]) for match in found if match):
+            with self._or_lose("some of the variables"):
+                places += [(name, number, at) for at, name in enumerate(self._part(number).values.names)]
+        return places
+
+    def _part(self, number: int) -> Part:
+        if self._part_in_hand is None or self._part_in_hand[0] != number:
+            self._part_in_hand = number, None
+            part = Part(self._holder(number), number, self.decoder)
+            self._part_in_hand = number, part
+            self.is_scratched |= not part.values.is_sound
+        if self._part_in_hand[1] is None:
+            raise Invalid("a part is damaged")
+        return self._part_in_hand[1]
+
+    def _columns(self, places: list[tuple[str, int, int]]) -> list[Column]:
+        read: dict[str, Column] = {}
+        used = set()
+        for name, number, position in sorted(places, key=lambda place: place[1:]):
+            checkpoint(len(read) / len(places))
+            with self._or_lose(f"the variable “{name}”"):
+                require(name not in read and position >= 0 and (number, position) not in used, "a repeat")
+                used.add((number, position))
+                column = self._column(name, self._part(number), position)
+                require(len(column) == len(next(iter(read.values()), column)), "the lengths differ")
+                read[name] = column
+        return [read.pop(name) for name, _, _ in places if name in read]
+
+    def _column(self, name: str, part: Part, position: int) -> Column:
+        with suppress(Invalid):
+            column = part.column(position)
+            require(column.name == name, "the names differ")
+            return column
+        column = replace(part.bare_column(position), name=name)
+        self.lost.append("the variables' types, labels and missing codes")
+        return column
+
+    def _described(self, manifest: dict[str, Any], columns: list[Column]) -> Project:
+        stored = self.decoder.value(dict[str, Any], manifest.get("document"))
+        models = self._items(ModelSpec, stored.get("models"), check_model, "some of the models")
+        blocks = self._items(Block, stored.get("blocks"), check_block, "some of the results")
+        view = View()
+        with self._or_lose("the layout"):
+            found = self.decoder.record(View, manifest.get("view"))
+            require(len(found.layout) <= _LONGEST_LAYOUT and found.layout.isascii(), "not a layout")
+            view = found
+        with self._or_lose("the filters and the choice of rows to leave out"):
+            table = self._table(manifest.get("table"), columns)
+            return Project(
+                self.decoder.record(Document, stored, table=table, models=models, blocks=blocks), view
+            )
+        # With new row ids, a block that names rows would name the wrong ones.
+        blocks = tuple(b for b in blocks if not any(isinstance(each, RowChoices) for each, _ in b.given()))
+        return Project(Document(Table.of(columns), models=models, blocks=blocks), view)
+
+    def _items(
+        self, kind: type[Item], stored: object, check: Callable[[Item], None], what: str
+    ) -> tuple[Item, ...]:
+        items: dict[int, Item] = {}
+        for each in self.decoder.value(list[Any], stored):
+            with self._or_lose(what):
+                item = self.decoder.record(kind, each)
+                check(item)
+                require(item.id not in items, "an id is repeated")
+                items[item.id] = item
+        return tuple(items.values())
+
+    def _table(self, stored: object, columns: list[Column]) -> Table:
+        rows = Parquet(self._archive, ROWS)
+        require(rows.is_sound, "the rows are damaged")
+        ids = values_of(rows.column(0, pa.int64()), np.int64, -1)
+        excluded = mask_of(rows.column(1, pa.bool_()))
+        require(not columns or len(ids) == len(columns[0]), "the lengths differ")
+        require(((ids >= 0) & (ids <= _LARGEST_ROW_ID)).all(), "a row id is out of range")
+        require(np.diff(np.sort(ids)).all(), "a row id is repeated")
+        mask = excluded if excluded.any() else None
+        return self.decoder.record(Table, stored, columns=tuple(columns), row_ids=ids, excluded=mask)
