@@ -6,6 +6,7 @@ from regdesk.engine.arrays import Floats
 from regdesk.engine.basis import Basis
 from regdesk.engine.blocks import in_parallel, read_block, total
 from regdesk.engine.resampling import random_stream
+from regdesk.progress import portion
 
 _PIECE_VALUES = 100_000
 _BATCH_VALUES = 8_000_000
@@ -21,8 +22,12 @@ def null_r_squared(
     size = max(1, _BATCH_VALUES // len(outcome))
     found = []
     for start in range(0, reps, size):
-        outcomes = _drawn(outcome, replace, range(start, min(start + size, reps)), seed)
-        found.append(_r_squared(basis, outcomes, intercept))
+        stop = min(start + size, reps)
+        halfway = (start + stop) / 2 / reps
+        with portion(start / reps, halfway):
+            outcomes = _drawn(outcome, replace, range(start, stop), seed)
+        with portion(halfway, stop / reps):
+            found.append(_r_squared(basis, outcomes, intercept))
     return np.concatenate(found)
 
 

@@ -86,11 +86,11 @@ def resampled_sums(
     groups = units.groups()
     blocks = [(number, rows) for number, group in enumerate(groups) for rows in units.blocks(group)]
     sizes = np.array([len(group) for group in groups])
-    batch_size = max(1, min(_MOST_COUNTS // int(sizes.max()), _MOST_SUMS // width))
+    batch_size = max(1, min(_MOST_COUNTS // int(sizes.max()), _MOST_SUMS // max(width, len(groups))))
     batches = range(0, reps, batch_size)
 
     # Sharing out the draws among the groups first lets each be drawn alone, in cache.
-    @lru_cache(maxsize=8)
+    @lru_cache(maxsize=4)
     def shares(batch: int) -> Ints:
         size = min(batch_size, reps - batches[batch])
         return random_stream(seed, batch).multinomial(units.count, sizes / units.count, size)

@@ -55,7 +55,7 @@ def test_the_null_test_approaches_the_exact_permutation_test_with_ties():
 
 def test_the_r_calls_agree_within_monte_carlo_error():
     table, more = unbalanced(70), {"reps": 8000, "seed": 1}
-    clustered = ModelSpec("y ~ a + b", weights="b", cluster="site")
+    clustered = ModelSpec("y ~ a", weights="total", cluster="site")
     runs = [
         (fit_model(table, spec), analyse(name, table, spec, **more, **options))
         for name, spec, options in [

@@ -91,7 +91,7 @@ def joint_plot(boot: Bootstrapped, lines: list[int], test: JointTest) -> Plot:
     if test.cloud is not None:
         outline = centre[:, None] + test.cloud.ellipse(model.spec.level)
         layers.append(Line(outline[0], outline[1]))
-    layers.append(Points(centre[:1], centre[1:], names={0: "Estimate"}, noun="Estimate", colour=Ink.FIT))
+    layers.append(Points(centre[:1], centre[1:], noun="Estimate", colour=Ink.FIT))
     layers.append(
         Points(np.zeros(1), np.zeros(1), names={0: "Both zero"}, noun="Null point", colour=Ink.ALERT)
     )

@@ -27,7 +27,7 @@ class Resamples(Number):
     """The first choice where the data are large."""
 
     def initial(self, context: Context, model_id: int | None) -> Any:
-        return self.for_many_rows if context.table.row_count > _MANY_ROWS else 10_000
+        return self.for_many_rows if context.table.row_count > _MANY_ROWS else self.default or 10_000
 
 
 def basis_of(model: Model, chosen: Ints | None = None) -> Basis:

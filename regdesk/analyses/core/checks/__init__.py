@@ -1,0 +1,1 @@
+"""The six checks of a model's check-up."""

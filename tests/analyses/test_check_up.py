@@ -1,0 +1,128 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from regdesk.analyses.check_up import check_up
+from regdesk.analyses.core.analysis import find_analysis
+from regdesk.analyses.core.checks.verdict import Verdict
+from regdesk.analyses.core.context import Context
+from regdesk.analyses.core.model import fit_model
+from regdesk.analyses.core.plots import Link
+from regdesk.analyses.core.spec import ModelSpec
+from regdesk.errors import UserError
+from regdesk.report.r_text import result_text
+from tests.benchmarks import check_up_rates as rates
+from tests.support.checking import AWKWARD, assert_among, numbers_printed, unbalanced
+from tests.support.models import HAPPINESS, REFERENCE, analyse, case, fit, table_of, textbook
+
+
+def checks_of(model):
+    return {check.name: check for check in check_up(model)}
+
+
+def after_step(model, name, offer=0):
+    step = checks_of(model)[name].offers[offer].step
+    return step.spec, checks_of(fit_model(model.table, step.spec))[name].verdict
+
+
+@pytest.mark.parametrize(("n", "runs"), [(30, 40), (3000, 8)])
+def test_correct_models_seldom_raise_an_alarm_and_faults_are_caught(n, runs):
+    assert np.mean([rates.alarm_rate(make, n, runs) for make in rates.CORRECT]) < 0.1
+    assert np.mean([rates.alarm_rate(make, n, runs // 2) for make in rates.FAULTS]) >= 0.9
+
+
+def test_many_rows_do_not_turn_harmless_departures_into_alarms():
+    random = np.random.default_rng(1)
+    x, errors = random.normal(size=100_000), random.standard_t(9, 100_001)
+    y = x + 0.04 * x**2 + np.exp(0.05 * x) * (errors[1:] + 0.05 * errors[:-1])
+    y[7] += 12
+    verdicts = [check.verdict for check in check_up(fit(table_of(x=x, y=y), "y ~ x"))]
+    assert verdicts == [*[Verdict.SLIGHT] * 5, Verdict.FINE]
+
+
+def test_the_textbook_model():
+    result = analyse("check-up", textbook(), HAPPINESS)
+    checks = result.tables["checks"]
+    assert checks["verdict"] == [
+        "Looks fine",
+        "Needs attention",
+        "Only slight",
+        "Cannot tell",
+        "Looks fine",
+        "Only slight",
+    ]
+    assert (checks["size"][3], checks["size"][5]) == ("rows are sorted by the outcome", "largest VIF 5.89")
+    assert len(result.figures) == 6 and max(map(len, result_text(result).splitlines())) <= 80
+
+
+def test_each_next_step_mends_its_fault():
+    random = np.random.default_rng(2)
+    spec, verdict = after_step(rates.curved(random, 200), "Linearity")
+    assert (spec.formula, verdict) == ("y ~ a + b + I(b^2)", Verdict.FINE)
+    spec, verdict = after_step(rates.fanned(random, 200), "Constant variance")
+    assert (spec.se, verdict) == ("HC3", Verdict.HANDLED)
+    x, error = random.normal(size=(2, 200))
+    spec, verdict = after_step(
+        fit(table_of(**{"a b": np.exp(x / 3 + error), "x": x}), "`a b` ~ ."), "Normality"
+    )
+    assert (spec.formula, verdict) == ("log(`a b`) ~ .", Verdict.FINE)
+    site = np.arange(200) // 10
+    table = table_of(y=x + error + 2 * random.normal(size=20)[site], x=x, site=[f"s{k}" for k in site])
+    spec, verdict = after_step(fit(table, "y ~ x"), "Independence")
+    assert (spec.cluster, verdict) == ("site", Verdict.HANDLED)
+
+
+def test_the_outlier_is_offered_by_its_row_in_the_grid():
+    check = checks_of(fit(case("gaps-above-outlier.csv"), REFERENCE))["Influential rows"]
+    assert check.verdict is Verdict.ALARM and check.explanation.startswith("Row 11 ")
+    assert list(check.offers[0].step.rows) == [10]
+
+
+def test_a_redundant_predictor_is_named():
+    check = checks_of(fit(case("dependent-columns.csv"), "yield ~ dose + mass + total"))["Collinearity"]
+    assert check.verdict is Verdict.ALARM and "determine total" in check.explanation
+
+
+def test_the_r_calls_print_the_further_tests():
+    table = unbalanced(60)
+    runs = [(fit_model(table, spec), analyse("check-up", table, spec)) for spec in AWKWARD]
+    for (_, result), printed in zip(runs, numbers_printed(*runs), strict=True):
+        for name in ("squared.term", "glejser"):
+            assert_among(
+                [result.tables[name][key][0] for key in ("statistic", "p.value")], printed, margin=3e-16
+            )
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(
+        st.tuples(*[st.sampled_from([0.0, 1.0, 2.0, 3.0, 50.0])] * 3, st.sampled_from("pqr")),
+        min_size=3,
+        max_size=12,
+    ),
+    st.sampled_from(
+        ["a", "1", "0 + a", "g", "a * g", "a + b", "0 + g + a", "a + I(a^2) + b", "a + offset(b)", "0"]
+    ),
+    st.sampled_from([{}, {"weights": "b"}, {"se": "HC3"}, {"cluster": "g"}]),
+)
+def test_any_small_data_gets_results_or_a_reason(rows, terms, choices):
+    table = table_of(**dict(zip("yabg", zip(*rows, strict=True), strict=True)))
+    context = Context(table, (replace(ModelSpec(f"y ~ {terms}"), **choices),))
+    requests = [
+        Link(name, {}) for name in ("check-up", "assumptions", "influence", "residual-shape", "null-test")
+    ]
+    requests += [Link("bootstrap", {"interval": "bca", "sigma": True}), Link("noise-predictors", {})]
+    for request in requests:
+        try:
+            result = find_analysis(request.analysis).run(
+                context, {"model": 1, "reps": 20, "seed": 1, **request.options}
+            )
+        except UserError as error:
+            assert str(error).endswith(".")
+            continue
+        assert " nan" not in result_text(result)
+        links = [part.step for part in result.parts if isinstance(getattr(part, "step", None), Link)]
+        assert all(find_analysis(link.analysis) for link in links)
