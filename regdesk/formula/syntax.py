@@ -105,6 +105,8 @@ def walk(node: Node) -> Iterator[Node]:
 
 def variable_names(node: Node) -> list[str]:
     """Each once, in order of appearance."""
+    if isinstance(node, Name):
+        return [node.name]
     return list(dict.fromkeys(part.name for part in walk(node) if isinstance(part, Name)))
 
 

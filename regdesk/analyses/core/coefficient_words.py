@@ -2,8 +2,10 @@
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -75,12 +77,13 @@ class _Reader:
 
     def _is_entangled(self, index: int) -> bool:
         """It has several columns, or another expression uses the same variable, as `I(x^2)` beside `x`."""
+        variable = self.model.schema.variables[index]
+        return variable.width > 1 or any(self._uses[name] > 1 for name in variable_names(variable.node))
+
+    @cached_property
+    def _uses(self) -> Counter[str]:
         schema = self.model.schema
-        own = set(variable_names(schema.variables[index].node))
-        others = (schema.variables[other].node for other in schema.predictors if other != index)
-        return schema.variables[index].width > 1 or any(
-            own.intersection(variable_names(node)) for node in others
-        )
+        return Counter(name for i in schema.predictors for name in variable_names(schema.variables[i].node))
 
     def _estimate(self, multiples: Floats) -> tuple[float, float, float]:
         fit = self.model.fit

@@ -12,6 +12,7 @@ from regdesk.formula.syntax import Call, Constant, Name, Node
 
 _BASES = {"log": math.e, "log2": 2.0, "log10": 10.0}
 _SAMPLE = 2000
+_LOG_TOLERANCE = 1e-4
 _COLUMNS_SEARCHED = 100
 
 
@@ -77,12 +78,19 @@ def _of_column(model: Model, column: Column, values: Floats) -> Increment:
 
 def _logged_column(model: Model, values: Floats, rows: Ints) -> tuple[str, float] | None:
     """Another column of which these values are the logarithm, as `lgdp` is of `gdp`."""
-    if np.ptp(values) < 0.01 or len(np.unique(values)) < 4:
-        return None
     for column in model.table.columns[:_COLUMNS_SEARCHED]:
-        if column.kind is Kind.NUMERIC and (others := column.data[rows]).min() > 0:
-            for base in _BASES.values():
-                if np.abs(np.log(others) / math.log(base) - values).max() < 1e-4:
+        if column.kind is not Kind.NUMERIC or not (first := float(column.data[rows[0]])) > 0:
+            continue
+        for base in _BASES.values():
+            if (
+                abs(math.log(first, base) - values[0]) < _LOG_TOLERANCE
+                and len(np.unique(values.round(2))) > 3
+            ):
+                others = column.data[rows]
+                if (
+                    others.min() > 0
+                    and np.abs(np.log(others) / math.log(base) - values).max() < _LOG_TOLERANCE
+                ):
                     return column.name, base
     return None
 

@@ -5,7 +5,7 @@ A value is stored as plain JSON. From the declaration follow the form's field, t
 """
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -50,6 +50,9 @@ class Option:
         return []
 
     def with_variable_renamed(self, value: Any, old: str, new: str) -> Any:
+        return value
+
+    def with_levels_renamed(self, value: Any, column: str, renames: Mapping[str, str]) -> Any:
         return value
 
 

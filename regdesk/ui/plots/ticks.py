@@ -25,10 +25,15 @@ def ticks_for(axis: Axis, span: Range, length: float, metrics: QFontMetricsF, up
             (float(i), name) for i, name in enumerate(axis.categories) if low <= i <= high and not i % stride
         ]
     ticks: Ticks = []
-    for count in range(max(2, int(length / (38 if upright else 62))), 0, -1):
+    for count in range(max(4, int(length / (38 if upright else 62))), 0, -1):
         dated = axis.dates and max(-low, high) < _CALENDAR_DAYS
         ticks = (_dates if dated else _numbers)(low, high, (high - low) / count)
-        if upright or sum(metrics.horizontalAdvance(text) + 14 for _, text in ticks) <= length:
+        if (
+            sum(
+                metrics.height() + 2 if upright else metrics.horizontalAdvance(text) + 14 for _, text in ticks
+            )
+            <= length
+        ):
             break
     return ticks
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QCursor, QPalette
+from PySide6.QtGui import QCursor, QPalette, QResizeEvent
 from PySide6.QtWidgets import QMenu, QSizePolicy, QToolTip, QWidget
 
 from regdesk.analyses.core.plots import Link, Plot, message_plot
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from regdesk.ui.plots.canvas import PlotCanvas
     from regdesk.ui.workbench import Workbench
 
+_NARROW = 300
 _HOW = (
     "Click or drag to select rows. Scroll to zoom, drag with the right button to move, double-click to reset."
 )
@@ -66,12 +67,23 @@ class PlotView(QWidget):
 
     def show_plot(self, plot: Plot) -> None:
         self.plot = plot
-        self.title.setText(plot.title)
         self.title.setToolTip(tooltip(_HOW if has_rows(plot) else plot.title))
-        for each in self._buttons:
-            each.setVisible(not plot.message)
+        self._fit_header()
         self.canvas.show_plot(plot)
         self._show_selection()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_header()
+
+    def _fit_header(self) -> None:
+        """In a narrow tile the title comes first: the wheel and the menu still zoom."""
+        drawn = self.plot is not None and not self.plot.message
+        shown = (self._buttons if self.width() > _NARROW else self._buttons[-1:]) if drawn else ()
+        for each in self._buttons:
+            each.setVisible(each in shown)
+        room = self.width() - 12 - sum(each.sizeHint().width() for each in shown)
+        title = "" if self.plot is None else self.plot.title
+        self.title.setText(self.title.fontMetrics().elidedText(title, Qt.TextElideMode.ElideMiddle, room))
 
     def show_message(self, message: str) -> None:
         self.show_plot(message_plot(message))
