@@ -13,7 +13,7 @@ from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoice, VariableChoice
 from regdesk.analyses.core.refits import as_refitted, formula_with, refit_code, usable_rows
 from regdesk.analyses.core.result import AddModel, Note, Offer, Part, RCall, Reading, Result
-from regdesk.analyses.core.side_by_side import Estimates, fit_parts, interval_panels, side_by_side
+from regdesk.analyses.core.side_by_side import FitSummary, fit_parts, interval_panels, side_by_side
 from regdesk.analyses.core.spec import ModelSpec
 from regdesk.analyses.core.wording import Italic, Piece, apa_f, bounded, number, sentence
 from regdesk.data.column import NO_LEVEL, Column, Kind
@@ -80,7 +80,7 @@ def _terms_within_groups(model: Model, group: str) -> tuple[list[str], bool]:
 
 def _fit_groups(
     model: Model, spec: ModelSpec, grouping: Node
-) -> tuple[list[Estimates], list[str], list[str]]:
+) -> tuple[list[FitSummary], list[str], list[str]]:
     """The fits, their R code, and why any group has none."""
     table, (name,) = model.table, variable_names(grouping)
     groups = factor_of(Scope(table).evaluate(grouping))
@@ -97,7 +97,7 @@ def _fit_groups(
             with portion(index / len(present), (index + 1) / len(present)):
                 fit = fit_model(table, spec, groups.codes == code)
                 in_r = as_refitted(fit, f"{model.name}.{name}{level}")
-                fits.append(Estimates.of(fit, level if table[name].is_text else f"{name}={level}", in_r))
+                fits.append(FitSummary.of(fit, level if table[name].is_text else f"{name}={level}", in_r))
         except UserError as error:
             failures.append(f"Where {name} is “{level}”: {error}")
         else:
@@ -107,7 +107,7 @@ def _fit_groups(
     return fits, codes, failures
 
 
-def _notes(model: Model, by: Column, fits: list[Estimates], failures: list[str]) -> Iterator[Note]:
+def _notes(model: Model, by: Column, fits: list[FitSummary], failures: list[str]) -> Iterator[Note]:
     if failures:
         yield Note(f"{counted(len(failures), 'group')} could not be fitted. {' '.join(failures[:3])}")
     if by.name in model.schema.predictor_columns:
@@ -119,7 +119,7 @@ def _notes(model: Model, by: Column, fits: list[Estimates], failures: list[str])
     yield from error_notes(model)
 
 
-def _words(model: Model, by: Column, fits: list[Estimates]) -> Iterator[Part]:
+def _words(model: Model, by: Column, fits: list[FitSummary]) -> Iterator[Part]:
     shared = [term for term in fits[0].terms if term != INTERCEPT]
     slopes = np.array([fit.aligned(shared)["estimate"] for fit in fits]).T
     ranges = [

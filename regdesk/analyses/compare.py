@@ -18,7 +18,7 @@ from regdesk.analyses.core.nesting import is_nested
 from regdesk.analyses.core.options import ModelChoices
 from regdesk.analyses.core.plots import Link
 from regdesk.analyses.core.result import Note, Offer, Part, RCall, Result
-from regdesk.analyses.core.side_by_side import Estimates, fit_parts, side_by_side
+from regdesk.analyses.core.side_by_side import FitSummary, fit_parts, side_by_side
 from regdesk.data.table import Table
 from regdesk.errors import UserError
 from regdesk.phrases import listed
@@ -58,7 +58,7 @@ def _obstacle(models: Sequence[Model]) -> Note | None:
 
 
 def _described(models: Sequence[Model]) -> list[Part]:
-    fits = [Estimates.of(model, model.name, model) for model in models]
+    fits = [FitSummary.of(model, model.name, model) for model in models]
     return [*fit_parts(fits, "model"), *side_by_side(fits, "model")]
 
 
@@ -78,7 +78,7 @@ def _compared(comparison: Comparison, folds: int, seed: int) -> Iterator[Part]:
     yield from errors.notes()
     yield from criteria_words(comparison, errors)
     fits = zip(comparison.models, comparison.in_r, strict=True)
-    yield from side_by_side([Estimates.of(model, model.name, in_r) for model, in_r in fits], "model")
+    yield from side_by_side([FitSummary.of(model, model.name, in_r) for model, in_r in fits], "model")
 
 
 def _not_nested(comparison: Comparison) -> Iterator[Part]:

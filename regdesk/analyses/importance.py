@@ -16,10 +16,12 @@ from regdesk.analyses.core.term_subsets import EVERY_SUBSET_CODE, subset_code, t
 from regdesk.analyses.core.wording import Italic, bounded, percent, sentence
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
-from regdesk.engine.shares import SWEEPS, average_squares, sampled_squares, unique_squares
+from regdesk.engine.shares import SWEEPS, average_squares, sampled_squares
+from regdesk.engine.submodels import TermSpace
 from regdesk.engine.subsets import every_subset_work
-from regdesk.engine.term_space import TermSpace
+from regdesk.engine.term_spaces import added_space
 from regdesk.phrases import listed
+from regdesk.progress import checkpoint
 
 _MOST_EXACT_TERMS = 15
 _MOST_COEFFICIENTS = 1000
@@ -61,9 +63,9 @@ class _Lmg:
 
 
 def compute(table: Table, model: Model, seed: int) -> Result:
-    space = term_space(model)
+    space = term_space(model, "Shares of R²")
     labels = [term.label for term in model.schema.terms]
-    unique, lmg = unique_squares(space) / space.total, _lmg(space, seed)
+    unique, lmg = _unique_squares(model, space) / space.total, _lmg(space, seed)
     fields = (
         Field("term", "", labels, Role.LABEL),
         Field("unique.r.squared", "Unique.R2", unique, Role.BOUNDED),
@@ -80,6 +82,16 @@ def compute(table: Table, model: Model, seed: int) -> Result:
         _plot(labels, unique, lmg.values),
     ]
     return Result(f"Importance of the predictors in {model.name}", parts)
+
+
+def _unique_squares(model: Model, space: TermSpace) -> Floats:
+    """What each term adds to all the others, leaving aside the interactions that hold it."""
+    terms, squares = model.schema.terms, np.empty(space.count)
+    for index, term in enumerate(terms):
+        checkpoint()
+        holders = [column for other in np.flatnonzero(space.inside[index]) for column in terms[other].columns]
+        squares[index] = np.square(model.fit.effects @ added_space(model.fit, term.columns, holders)).sum()
+    return squares
 
 
 def _lmg(space: TermSpace, seed: int) -> _Lmg:

@@ -11,6 +11,7 @@ from regdesk.analyses.core.hypotheses import RestrictionText, departures_from, m
 from regdesk.analyses.core.model import FTest, Model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoice
+from regdesk.analyses.core.r_blocks import r_vector
 from regdesk.analyses.core.r_code import model_name, vcov_code
 from regdesk.analyses.core.refits import without_weightless_rows
 from regdesk.analyses.core.result import (
@@ -81,7 +82,7 @@ def compute(table: Table, model: Model, test: str) -> Result:
 def _code(model: Model, restrictions: Restrictions, errors: Floats) -> str:
     fit, refit = without_weightless_rows(model)
     name, matrix = model_name(fit), matrix_code(model, restrictions)
-    values = f"c({', '.join(map(r_value, restrictions.values.tolist()))})"
+    values = r_vector(map(r_value, restrictions.values.tolist()))
     if model.fit.rss < _LEAST_RSS_FOR_CAR or not on_like_scales(errors):
         steps = _PLAIN_CODE.format(name=name, matrix=matrix, values=values, vcov=vcov_code(fit))
         return "\n".join(

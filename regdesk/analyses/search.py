@@ -28,8 +28,8 @@ from regdesk.analyses.core.term_subsets import EVERY_SUBSET_CODE, subset_code, t
 from regdesk.analyses.core.wording import Italic, sentence
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.submodels import TermSpace
 from regdesk.engine.subsets import every_subset, every_subset_work, hierarchical, stepwise
-from regdesk.engine.term_space import TermSpace
 from regdesk.errors import UserError
 from regdesk.formula.deparse import deparse
 from regdesk.formula.parser import parse
@@ -65,7 +65,7 @@ class _Search:
 
 
 def compute(table: Table, model: Model, method: str, criterion: str) -> Result:
-    search = _Search(model, term_space(model), criterion)
+    search = _Search(model, term_space(model, "Searches"), criterion)
     if not model.df or model.is_perfect:
         raise UserError(
             f"{model.name} fits every row exactly, so {criterion} is undefined. Start from fewer predictors."
@@ -78,7 +78,7 @@ def compute(table: Table, model: Model, method: str, criterion: str) -> Result:
         *_words(search, chosen, how),
         Offer("Add the chosen model", AddModel(spec)),
     ]
-    return Result(f"Search of {model.name} by {how}", parts)
+    return Result(f"Predictors of {model.name} chosen by {how}", parts)
 
 
 def _path(search: _Search, method: str) -> tuple[list[int], list[Part]]:

@@ -8,10 +8,11 @@ from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.model import Model, fit_model, ratio
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoice, RowChoices
+from regdesk.analyses.core.r_blocks import r_vector
 from regdesk.analyses.core.r_code import data_name
 from regdesk.analyses.core.refits import as_refitted, refit_code, usable_rows, without_weightless_rows
 from regdesk.analyses.core.result import Note, Offer, Part, RCall, Reading, Result, SelectRows
-from regdesk.analyses.core.side_by_side import Estimates, fit_parts, interval_panels, side_by_side
+from regdesk.analyses.core.side_by_side import FitSummary, fit_parts, interval_panels, side_by_side
 from regdesk.analyses.core.wording import Italic, apa_p, number, sentence
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
@@ -19,8 +20,6 @@ from regdesk.errors import UserError
 from regdesk.formula.frame import describe_rows
 from regdesk.formula.syntax import Name
 from regdesk.phrases import counted, listed
-
-_RUNS_IN_A_LINE = 8
 
 
 def compute(table: Table, model: Model, rows: Ints) -> Result:
@@ -37,7 +36,7 @@ def compute(table: Table, model: Model, rows: Ints) -> Result:
     except UserError as error:
         raise UserError(f"{model.name} cannot be fitted without {describe_rows(left_out)}. {error}") from None
     whole, refit = without_weightless_rows(model)
-    fits = [Estimates.of(model, "With", whole), Estimates.of(rest, "Without", rest)]
+    fits = [FitSummary.of(model, "With", whole), FitSummary.of(rest, "Without", rest)]
     parts = [
         RCall(
             "\n".join(
@@ -66,13 +65,9 @@ def _rows_code(table: Table, rows: Ints) -> list[str]:
         numbers[np.append(0, breaks + 1)].tolist(), numbers[np.append(breaks, -1)].tolist(), strict=True
     )
     runs = [f"{first}:{last}" if first < last else str(first) for first, last in ends]
-    lines = [
-        ", ".join(runs[start : start + _RUNS_IN_A_LINE]) for start in range(0, len(runs), _RUNS_IN_A_LINE)
-    ]
-    separator = ",\n  "
     return [
         f"# Fit again without {counted(len(rows), 'row')}",
-        f".keep <- !seq_len(nrow({data_name(table)})) %in% c({separator.join(lines)})",
+        f".keep <- !seq_len(nrow({data_name(table)})) %in% {r_vector(runs)}",
     ]
 
 
@@ -87,13 +82,13 @@ def _notes(model: Model, rest: Model, left_out: Ints, unused: int) -> Iterator[N
     if unused:
         yield Note(f"Also selected, but not used by {model.name} in any case: {counted(unused, 'row')}.")
     if rest.fit.rank < model.fit.rank:
-        yield Note("Some coefficients rest wholly on these rows, and have no estimate (NA) without them.")
+        yield Note("Some coefficients rest wholly on these rows, and have no estimate without them.")
     if not rest.df:
         yield Note("Too few rows remain to estimate the error, so there are no standard errors without them.")
     yield from error_notes(model)
 
 
-def _words(model: Model, fits: list[Estimates], left_out: Ints) -> Iterator[Part]:
+def _words(model: Model, fits: list[FitSummary], left_out: Ints) -> Iterator[Part]:
     terms = fits[0].terms
     before, after = (fit.aligned(terms) for fit in fits)
     shifts = np.abs(ratio(after["estimate"] - before["estimate"], before["std.error"]))
@@ -104,19 +99,24 @@ def _words(model: Model, fits: list[Estimates], left_out: Ints) -> Iterator[Part
         return
     top, alpha = int(np.where(known, shifts, -1).argmax()), 1 - model.spec.level
     signs, verdicts = (
-        listed([terms[index] for index in np.flatnonzero(known & changed)]) or "no predictor"
+        listed([terms[index] for index in np.flatnonzero(known & changed)])
         for changed in (
             before["estimate"] * after["estimate"] < 0,
             (before["p.value"] < alpha) != (after["p.value"] < alpha),
         )
     )
+    turned = f"The sign changes for {signs}." if signs else "No slope changes sign."
+    crossed = (
+        f"The p-value crosses {alpha:.3g} for {verdicts}."
+        if verdicts
+        else f"No slope's p-value crosses {alpha:.3g}."
+    )
     old_p, new_p = (apa_p(float(fit["p.value"][top])) for fit in (before, after))
     old, new = (number(fit["estimate"][top]) for fit in (before, after))
     yield Reading(
         f"Without {describe_rows(left_out)}, {terms[top]} moves most: from {old} to {new}, which is "
-        f"{number(shifts[top], 2)} standard errors. The sign changes for {signs}, and the p-value crosses "
-        f"{alpha:.3g} for {verdicts}. Influence alone is no reason to delete a row: check it for mistakes, "
-        "and report both fits."
+        f"{number(shifts[top], 2)} standard errors. {turned} {crossed} Influence alone is no reason to "
+        "delete a row: check it for mistakes, and report both fits."
     )
     observations = counted(len(left_out), "observation")
     yield sentence(

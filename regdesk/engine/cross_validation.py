@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints
-from regdesk.engine.blocks import RowSource, in_parallel, read_block, row_blocks, total
+from regdesk.engine.basis import Basis
+from regdesk.engine.blocks import in_parallel, total
 from regdesk.engine.cholesky import invert_triangle
 
 MODULUS = 67_108_859
@@ -21,24 +22,21 @@ def folds(row_count: int, count: int, seed: int) -> list[Ints]:
     return [np.sort(order[fold::count]) for fold in range(min(count, row_count))]
 
 
-def held_out_squares(fold: RowSource, residuals: Floats, weights: Floats | None) -> float:
+def held_out_squares(fold: Basis, residuals: Floats) -> float:
     """The weighted sum of a fold's squared errors when only the other rows are fitted.
 
-    `fold` holds its rows in the whole fit's orthonormal coordinates, and `residuals` are the whole fit's.
+    `fold` and `residuals` are its rows of the whole fit's basis and weighted residuals.
     NaN where the other rows leave some coefficient undetermined.
     """
 
     def of_block(rows: slice) -> Floats:
-        block = read_block(fold, rows, spare=1)
-        block[-1] = residuals[rows]
-        if weights is not None:
-            block *= np.sqrt(weights[rows])
+        block = np.vstack([fold.block(rows), residuals[rows]])
         return block @ block.T
 
-    products = total(in_parallel(of_block, row_blocks(fold.row_count, fold.width)))
+    products = total(in_parallel(of_block, fold.blocks))
     own, pull = products[:-1, :-1], products[:-1, -1]
     try:
-        inverse = invert_triangle(np.asarray(np.linalg.cholesky(np.eye(fold.width) - own), np.float64).T)
+        inverse = invert_triangle(np.asarray(np.linalg.cholesky(np.eye(len(own)) - own), np.float64).T)
     except np.linalg.LinAlgError:
         return math.nan
     if np.square(inverse).sum() > _MOST_INFLATION:

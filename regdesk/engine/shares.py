@@ -3,22 +3,11 @@
 import numpy as np
 
 from regdesk.engine.arrays import Floats
+from regdesk.engine.submodels import TermSpace
 from regdesk.engine.subsets import every_subset, needs
-from regdesk.engine.term_space import Shrinking, TermSpace
 from regdesk.progress import checkpoint, portion
 
 SWEEPS = 100
-
-
-def unique_squares(space: TermSpace) -> Floats:
-    """What each term adds to all the others, leaving aside the interactions that hold it."""
-    model = Shrinking(space)
-    squares, _ = model.changes(np.arange(space.count))
-    for term in np.flatnonzero(space.inside.any(axis=1)).tolist():
-        checkpoint()
-        holders = np.flatnonzero(space.inside[term]).tolist()
-        squares[term] = np.square(model.lost_with([term, *holders]) - model.lost_with(holders)).sum()
-    return squares
 
 
 def average_squares(space: TermSpace) -> Floats:

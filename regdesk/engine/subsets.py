@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints, Mask
-from regdesk.engine.term_space import NEGLIGIBLE, Growing, Shrinking, TermSpace
+from regdesk.engine.submodels import NEGLIGIBLE, Growing, Shrinking, TermSpace
 from regdesk.progress import checkpoint
 
 Score = Callable[[Floats, Ints], Floats]

@@ -102,7 +102,7 @@ def test_lmg_is_the_average_over_allowed_orders():
 
 
 def test_sampled_orders_agree_with_all_orders():
-    space = term_space(fit(survey(), "y ~ a * g * h + b + c"))
+    space = term_space(fit(survey(), "y ~ a * g * h + b + c"), "")
     samples = sampled_squares(space, 1500, 1)
     errors = samples.std(axis=0) / np.sqrt(len(samples))
     assert (np.abs(samples.mean(axis=0) - average_squares(space)) < 4 * errors).all()
@@ -131,7 +131,7 @@ def test_a_large_model_is_sampled_repeatably_and_r_agrees():
 def test_every_subset_matches_a_refit(code):
     table = survey()
     model = fit(table, "y ~ a + total + b + g + factor(site %% 3) + I(g == 'low') + a:g", weights="w")
-    space = term_space(model)
+    space = term_space(model, "")
     code = max(allowed for allowed in np.flatnonzero(hierarchical(space)) if allowed <= code)
     labels = [term.label for index, term in enumerate(model.schema.terms) if code >> index & 1]
     refit = fit(table, f"y ~ {' + '.join(['1', *labels])}", weights="w").fit
@@ -168,7 +168,7 @@ def test_refusals():
         analyse("search", wide_table(9, n=8), "y ~ .")
     with pytest.raises(UserError, match="lacks an intercept"):
         analyse("search", survey(), "y ~ 0 + g + h")
-    with pytest.raises(UserError, match="no predictors"):
+    with pytest.raises(UserError, match="M1 has none"):
         analyse("importance", survey(), "y ~ 1")
-    with pytest.raises(UserError, match="nothing to explain"):
+    with pytest.raises(UserError, match="the same in every row"):
         analyse("importance", table_of(y=[2, 2, 2], x=[1, 2, 4]), "y ~ x")

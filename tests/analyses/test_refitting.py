@@ -92,4 +92,4 @@ def test_coefficients_that_share_a_name_each_keep_their_line():
 
 def test_the_reading_names_what_changes():
     table = table_of(y=[5, 4.1, 3, 2.1, 1, 30], x=[1, 2, 3, 4, 5, 20])
-    assert "The sign changes for x," in words(analyse("without-rows", table, "y ~ x", rows=[5]))
+    assert "The sign changes for x." in words(analyse("without-rows", table, "y ~ x", rows=[5]))

@@ -13,9 +13,9 @@ from regdesk.analyses.core.options import Number, Seed
 from regdesk.analyses.core.result import Field, Note
 from regdesk.engine import cross_validation
 from regdesk.engine.arrays import Ints
+from regdesk.engine.basis import Basis
 from regdesk.engine.cross_validation import MODULUS, STRIDE, held_out_squares
 from regdesk.engine.influence import free_share
-from regdesk.engine.spans import Orthonormal
 from regdesk.formula.frame import describe_rows
 from regdesk.progress import portion
 
@@ -108,8 +108,8 @@ def _one_out_error(model: Model) -> float:
 def _k_fold_error(model: Model, folds: list[Ints]) -> float:
     weights, squares = model.frame.weights, np.zeros(len(folds))
     for index, fold in enumerate(folds):
-        rows = Orthonormal(replace(model.design, rows=model.rows[fold], whole=False), model.fit)
-        own_weights = None if weights is None else weights[fold]
+        design = replace(model.design, rows=model.rows[fold], whole=False)
+        basis = Basis(design, model.fit, None if weights is None else weights[fold])
         with portion(index / len(folds), (index + 1) / len(folds)):
-            squares[index] = held_out_squares(rows, model.fit.residuals[fold], own_weights)
+            squares[index] = held_out_squares(basis, model.weighted_residuals[fold])
     return root_mean(model, float(squares.sum()))

@@ -10,6 +10,7 @@ import numpy as np
 from regdesk.analyses.core.context import Context
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.options import Text
+from regdesk.analyses.core.r_blocks import r_positions, r_vector
 from regdesk.engine.arrays import Floats
 from regdesk.engine.blocks import in_parallel, row_blocks
 from regdesk.errors import UserError
@@ -64,6 +65,6 @@ def matrix_code(model: Model, restrictions: Restrictions) -> str:
     matrix = restrictions.matrix[:, model.fit.kept]
     rows, columns = np.nonzero(matrix)
     if len(rows) == len(matrix) and (matrix[rows, columns] == 1).all():
-        return f"diag({model.fit.rank})[c({', '.join(map(str, columns + 1))}), , drop = FALSE]"
-    lines = [f"c({', '.join(map(r_value, row))})" for row in matrix.tolist()]
-    return f"rbind({', '.join(lines)})"
+        return f"diag({model.fit.rank})[{r_positions(columns.tolist())}, , drop = FALSE]"
+    lines = [r_vector(map(r_value, row)) for row in matrix.tolist()]
+    return "rbind(" + ",\n  ".join(lines) + ")"

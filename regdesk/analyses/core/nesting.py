@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from regdesk.analyses.core.model import FTest, Model, ratio
-from regdesk.engine.blocks import Columns
-from regdesk.engine.spans import Orthonormal, coordinates_in, spans
+from regdesk.engine.basis import Basis
+from regdesk.engine.spans import coordinates_in, spans
 
 
 def offset_labels(model: Model) -> set[str]:
@@ -42,11 +42,14 @@ def is_nested(small: Model, large: Model) -> bool:
     """Whether the large one can give every set of fitted values that the small one can."""
     if only_adds_columns(small, large):
         return True
-    basis, weights = Orthonormal(large.design, large.fit), large.frame.weights
-    if small.fit.rank > large.fit.rank or not spans(basis, Orthonormal(small.design, small.fit), weights):
+    if small.fit.rank > large.fit.rank or not spans(_basis(large), _basis(small).block):
         return False
-    shift = np.zeros(large.n) + small.design.offset() - large.design.offset()
-    return spans(basis, Columns([shift]), weights)
+    shift = large.weighted(np.zeros(large.n) + small.design.offset() - large.design.offset())
+    return spans(_basis(large), lambda rows: shift[None, rows])
+
+
+def _basis(model: Model) -> Basis:
+    return Basis(model.design, model.fit, model.frame.weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +83,9 @@ class Step:
         small, large = self.small, self.large
         if not (large.is_robust and self.df):
             return self.f_test(large)
-        basis, weights = Orthonormal(large.design, large.fit), large.frame.weights
-        shared = coordinates_in(basis, Orthonormal(small.design, small.fit), weights)
+        shared = coordinates_in(_basis(large), _basis(small).block)
         added = np.linalg.qr(shared, mode="complete").Q[:, small.fit.rank :]
-        moved = coordinates_in(basis, Columns([small.fit.residuals - large.fit.residuals]), weights)
-        return large.wald_test(added, moved[:, 0] @ added)
+        moved = small.weighted_residuals - large.weighted_residuals
+        return large.wald_test(
+            added, coordinates_in(_basis(large), lambda rows: moved[None, rows])[:, 0] @ added
+        )

@@ -23,7 +23,7 @@ _MOST_PANELS = 9
 
 
 @dataclass(frozen=True, eq=False)
-class Estimates:
+class FitSummary:
     """All that the table needs of a fit, so that many fits do not each hold on to their rows."""
 
     label: str
@@ -40,7 +40,7 @@ class Estimates:
     """For each categorical predictor, the levels that its coefficients are measured from."""
 
     @staticmethod
-    def of(model: Model, label: str, in_r: Model) -> Estimates:
+    def of(model: Model, label: str, in_r: Model) -> FitSummary:
         estimates, errors, name = model.fit.coefficients, model.std_errors, model_name(in_r)
         numbers = [estimates, errors, model.t_values, model.p_values, *model.interval(estimates, errors)]
         covariance = vcov_code(in_r)
@@ -53,7 +53,7 @@ class Estimates:
             if variable.levels
         }
         whole = model.n, model.r_squared, model.sigma, model.overall_test
-        return Estimates(
+        return FitSummary(
             label, _distinct(model.schema.names), np.array(numbers), code, name, *whole, baselines
         )
 
@@ -74,11 +74,11 @@ def _distinct(names: Sequence[str]) -> tuple[str, ...]:
     return tuple(distinct)
 
 
-def _all_terms(fits: Sequence[Estimates]) -> list[str]:
+def _all_terms(fits: Sequence[FitSummary]) -> list[str]:
     return list(dict.fromkeys(term for fit in fits for term in fit.terms))
 
 
-def fit_parts(fits: Sequence[Estimates], noun: str) -> list[Part]:
+def fit_parts(fits: Sequence[FitSummary], noun: str) -> list[Part]:
     """How well each fits, on its own rows."""
     fields = (
         Field(noun, "", [fit.label for fit in fits], Role.LABEL),
@@ -97,7 +97,7 @@ t(sapply(list({models}), function(m) {{
     return [RCall(code), ResultTable("fit", "Fit", fields, Layout.MATRIX, digits=4)]
 
 
-def side_by_side(fits: Sequence[Estimates], noun: str) -> list[Part]:
+def side_by_side(fits: Sequence[FitSummary], noun: str) -> list[Part]:
     """`noun` says what the labels name. JSON gets a line for each fit and term."""
     terms, with_p = _all_terms(fits), len(fits) <= _MOST_FITS_WITH_P
     wide = [Field("term", "", terms, Role.LABEL)]
@@ -117,13 +117,13 @@ def side_by_side(fits: Sequence[Estimates], noun: str) -> list[Part]:
     )
     return [
         RCall(_code(fits, with_p)),
-        ResultTable("side.by.side", "Coefficients side by side", tuple(wide), digits=3),
+        ResultTable("side.by.side", "Coefficients side by side", tuple(wide), Layout.MIXED_UNITS, digits=4),
         ResultTable("coefficients", "Coefficients", long, Layout.HIDDEN),
         *_baseline_notes(fits),
     ]
 
 
-def _code(fits: Sequence[Estimates], with_p: bool) -> str:
+def _code(fits: Sequence[FitSummary], with_p: bool) -> str:
     tables = ",\n  ".join(f"{r_name(fit.label)} = {fit.code}" for fit in fits)
     return (
         "# Coefficients side by side\n"
@@ -134,7 +134,7 @@ def _code(fits: Sequence[Estimates], with_p: bool) -> str:
     )
 
 
-def _baseline_notes(fits: Sequence[Estimates]) -> list[Note]:
+def _baseline_notes(fits: Sequence[FitSummary]) -> list[Note]:
     seen: dict[str, set[tuple[str, ...]]] = {}
     for fit in fits:
         for label, baseline in fit.baselines.items():
@@ -150,7 +150,7 @@ def _baseline_notes(fits: Sequence[Estimates]) -> list[Note]:
     ]
 
 
-def interval_panels(fits: Sequence[Estimates], level: float) -> PlotGrid:
+def interval_panels(fits: Sequence[FitSummary], level: float) -> PlotGrid:
     """A panel for each slope, as each has its own unit."""
     terms = [term for term in _all_terms(fits) if term != INTERCEPT] or [INTERCEPT]
     shown = terms[:_MOST_PANELS]

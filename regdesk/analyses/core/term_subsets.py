@@ -3,22 +3,20 @@
 import numpy as np
 
 from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.r_blocks import outcome_code
 from regdesk.analyses.core.r_code import model_name
 from regdesk.analyses.core.refits import without_weightless_rows
+from regdesk.analyses.core.requirements import require_predictors
 from regdesk.engine.arrays import Mask
-from regdesk.engine.term_space import TermSpace
+from regdesk.engine.submodels import TermSpace
 from regdesk.errors import UserError
 from regdesk.formula.schema import Schema
 
 
-def term_space(model: Model) -> TermSpace:
+def term_space(model: Model, subject: str) -> TermSpace:
+    """`subject` is as for `require_predictors`."""
     schema = model.schema
-    if not schema.terms:
-        raise UserError(f"{model.name} has no predictors. Edit it to add the ones that you want to weigh up.")
-    if not model.tss:
-        raise UserError(
-            f"{model.outcome_label} is the same in every row used, so there is nothing to explain."
-        )
+    require_predictors(model, subject)
     _check_coding(schema)
     return TermSpace.of(model.fit, [len(term.columns) for term in schema.terms], _inside(schema))
 
@@ -53,10 +51,9 @@ def subset_code(model: Model) -> str:
     """Defines `.k` terms, `.inside`, and `.fit(s)` and `.rss(s)` for a logical vector over the terms."""
     fit, refit = without_weightless_rows(model)
     name = model_name(fit)
-    offset = f" - model.offset(model.frame({name}))" if model.schema.formula.offsets else ""
     weights = "rep(1, nrow(.x))" if model.frame.weights is None else f"weights({name})"
     definitions = f""".x <- model.matrix({name}); .w <- {weights}
-.y <- c(model.response(model.frame({name})){offset})
+.y <- c({outcome_code(fit)})
 .f <- attr(terms({name}), "factors") > 0; .k <- ncol(.f)
 .inside <- crossprod(.f) == colSums(.f) & !diag(.k)
 .fit <- function(s)

@@ -112,19 +112,14 @@ class Shrinking:
         self._spares, self._spare_owners = fit.factor[:, :-1].T[spare], owners[spare]
         self.rss, self.rank = fit.rss, fit.rank
 
-    def _directions(self, terms: Sequence[int]) -> Floats:
-        """Those that only these terms reach."""
-        directions = np.linalg.qr(self._duals[np.isin(self._owners, terms)].T).Q.T
-        reach = directions @ self._spares[~np.isin(self._spare_owners, terms)].T
+    def _directions(self, term: int) -> Floats:
+        """Those that only this term reaches."""
+        directions = np.linalg.qr(self._duals[self._owners == term].T).Q.T
+        reach = directions @ self._spares[self._spare_owners != term].T
         if not reach.size:
             return np.asarray(directions, np.float64)
         turn, sizes, _ = np.linalg.svd(reach)
         return np.asarray(turn[:, np.count_nonzero(sizes > NEGLIGIBLE) :].T @ directions, np.float64)
-
-    def lost_with(self, terms: Sequence[int]) -> Floats:
-        """The part of the fitted values that goes if these terms do."""
-        directions = self._directions(terms)
-        return (directions @ self._effects) @ directions
 
     def changes(self, terms: Ints) -> tuple[Floats, Ints]:
         """The change in RSS and in rank from moving each of these terms alone."""
@@ -134,12 +129,12 @@ class Shrinking:
         ranks = np.bincount(self._owners, minlength=count)[terms]
         reached = np.square(self._duals @ self._spares.T).sum(axis=1) > NEGLIGIBLE**2 * lengths
         for place in np.flatnonzero((ranks > 1) | np.isin(terms, self._owners[reached])):
-            effects = self._directions([terms[place]]) @ self._effects
+            effects = self._directions(terms[place]) @ self._effects
             squares[place], ranks[place] = effects @ effects, len(effects)
         return np.asarray(squares, np.float64), -ranks
 
     def move(self, term: int) -> None:
-        directions, others = self._directions([term]), self._owners != term
+        directions, others = self._directions(term), self._owners != term
         self._terms.remove(term)
         if len(directions) < np.count_nonzero(~others):
             self._start(self._terms)
