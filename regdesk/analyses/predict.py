@@ -95,7 +95,7 @@ def _tables(
 
     code = intervals_code(model, predictions)
     flag_code, flag_fields = _flags(predictions)
-    ends = np.array([*predictions.confidence, *predictions.prediction])
+    ends = predictions.lines[1:]
     both = [conf, f"pred = {pred}[, -1, drop = FALSE]"]
     yield RCall(
         "\n".join([*code, wrapped_call("cbind" if beside else "data.frame", [*beside, *both, *flag_code])])
@@ -141,10 +141,12 @@ def _flags(predictions: Predictions) -> tuple[list[str], list[Field]]:
 
 def _held_notes(model: Model, scenarios: Scenarios, new_rows: Cells) -> Iterator[str]:
     held = [scenarios.predictors[name] for name in scenarios.held if name != model.spec.weights]
-    if means := [predictor.name for predictor in held if not predictor.is_categorical]:
-        yield f"Held at the mean of the rows used: {listed(means)}."
-    if levels := [f"{p.name} ({p.text(p.typical)})" for p in held if p.is_categorical]:
-        yield f"Held at the reference level: {listed(levels)}."
+    places = {
+        "the mean of the rows used": [predictor.name for predictor in held if not predictor.is_categorical],
+        "the reference level": [predictor.name for predictor in held if predictor.is_categorical],
+    }
+    if held:
+        yield " ".join(f"Held at {place}: {listed(names)}." for place, names in places.items() if names)
     if strangers := [name for name in new_rows if name not in model.table]:
         yield f"Not variables of the data, and so not used from the new rows: {listed(strangers)}."
     if replaced := [name for name in scenarios.typed if name in new_rows]:
@@ -168,8 +170,7 @@ def _row_notes(
         return f"{'row' if len(found) == 1 else 'rows'} {names}"
 
     for name, beyond in list(predictions.outside.items())[:8]:
-        predictor = scenarios.predictors[name]
-        seen = f"{predictor.text(predictor.low)} to {predictor.text(predictor.high)}"
+        seen = scenarios.predictors[name].range_text
         yield (
             f"Extrapolation in {rows(beyond)}: {name} is outside the range of the data ({seen}), where the "
             "model may not hold."
@@ -197,7 +198,7 @@ def _readings(
     model: Model, scenarios: Scenarios, predictions: Predictions, labels: Sequence[str]
 ) -> Iterator[str]:
     logged, given = logged_outcome(model), scenarios.given()
-    numbers = np.array([predictions.values, *predictions.confidence, *predictions.prediction])
+    numbers = predictions.lines
     outcome, average = (f"median {logged.label}", "median") if logged else (model.outcome_label, "mean")
     complete = np.isfinite(np.array([numbers[0], *given.values()])).all(axis=0)
     for row in np.flatnonzero(complete)[:_MOST_READ].tolist():
@@ -226,8 +227,10 @@ ANALYSIS = Analysis(
     400,
     (
         ModelChoice(),
-        TypedValues(help="One or several for any predictor. Every combination is predicted."),
-        NewRows("new_rows", "New rows", help="A table whose first row names the predictors."),
+        TypedValues(
+            help="Type one or several, such as 1, 2, 5. Every combination is predicted.", averaged=False
+        ),
+        NewRows("new_rows", "Or whole rows", help="A table whose first row names the predictors."),
         Flag("no_outcome", "Predict the rows of the data that have no outcome", default=False),
     ),
     compute,

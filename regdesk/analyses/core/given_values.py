@@ -12,12 +12,14 @@ from regdesk.analyses.core.context import Context
 from regdesk.analyses.core.options import ANY_KIND, Option, VariableChoice
 from regdesk.analyses.core.predictors import Predictor
 from regdesk.data.column import Column, Kind, number_text
+from regdesk.data.convention import Ambiguity
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.errors import UserError
 from regdesk.phrases import listed, suggestion
 
 MOST_ROWS = 200_000
+_PLAIN_SPELLING = "Write numbers as 2664.5, and dates as 2024-03-31."
 
 Cell = str | float | None
 Cells = Mapping[str, Sequence[Cell]]
@@ -41,7 +43,7 @@ class _CellsByName(Option):
         if not (
             lists and all(set(map(type, cells)) <= {str, int, float, type(None)} for cells in value.values())
         ):
-            raise UserError(f"“{self.label}” cannot be read. Edit this result and enter them again.")
+            raise UserError("The stored values cannot be read. Edit this result and enter them again.")
         return value
 
     def columns(self, value: Any) -> list[str]:
@@ -55,6 +57,8 @@ class _CellsByName(Option):
 class TypedValues(_CellsByName):
     key: str = "at"
     label: str = "Values"
+    averaged: bool = True
+    """Categories that are given no value are averaged over, and not held at their reference level."""
 
     def parse(self, texts: Sequence[str], context: Context) -> Any:
         typed: dict[str, list[str]] = {}
@@ -76,12 +80,15 @@ class NewRows(_CellsByName):
     def parse(self, texts: Sequence[str], context: Context) -> Any:
         from regdesk.data.readers import read_table
 
-        return stored_rows(read_table(Path(texts[-1])).table, context.table)
+        try:
+            return stored_rows(read_table(Path(texts[-1])).table, context.table)
+        except Ambiguity as doubt:
+            raise UserError(f"In the new rows: {doubt} {_PLAIN_SPELLING}") from None
 
     def resolve(self, value: Any, context: Context) -> Any:
         rows = super().resolve(value, context)
         if len(set(map(len, rows.values())) - {0}) > 1:
-            raise UserError(f"“{self.label}” are damaged: their columns differ in length. Load them again.")
+            raise UserError("The columns of the new rows differ in length. Load them again.")
         return rows
 
 
@@ -153,7 +160,11 @@ def _numbers(predictor: Predictor, cells: Sequence[Cell]) -> Floats:
     if texts := {row: cell for row, cell in enumerate(cells) if isinstance(cell, str)}:
         from regdesk.data.cells import column_of
 
-        values[list(texts)] = column_of(predictor.name, list(texts.values()), predictor.source.kind).values
+        try:
+            read = column_of(predictor.name, list(texts.values()), predictor.source.kind)
+        except Ambiguity as doubt:
+            raise UserError(f"{doubt} {_PLAIN_SPELLING}") from None
+        values[list(texts)] = read.values
     return values
 
 

@@ -197,5 +197,6 @@ def grid_notes(grid: ReferenceGrid, shown: Sequence[str], slope_of: str = "") ->
     for name in grid.moved:
         predictor, values = grid.predictors[name], grid.values[name]
         if values.min() < predictor.low or values.max() > predictor.high:
-            seen = f"{predictor.text(predictor.low)} to {predictor.text(predictor.high)}"
-            yield f"Extrapolation: a value of {name} is outside the range of the data ({seen})."
+            yield (
+                f"Extrapolation: a value of {name} is outside the range of the data ({predictor.range_text})."
+            )

@@ -25,6 +25,11 @@ class Predictions:
     """Each value is in range, but together they lie farther from the centre than any row does."""
 
     @property
+    def lines(self) -> Floats:
+        """The values, then the ends of the confidence interval, then those of the prediction interval."""
+        return np.array([self.values, *self.confidence, *self.prediction])
+
+    @property
     def extrapolated(self) -> Mask:
         return np.asarray(np.any([self.unusual, *self.outside.values()], axis=0))
 

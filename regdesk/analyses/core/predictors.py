@@ -50,6 +50,10 @@ class Predictor:
         origins = abs(value) / (self.high - self.low or np.inf)
         return number(value, 3 + round(np.log10(max(origins, 1))))
 
+    @property
+    def range_text(self) -> str:
+        return f"{self.text(self.low)} to {self.text(self.high)}"
+
     def column(self, values: Floats) -> Column:
         data = np.nan_to_num(values, nan=NO_LEVEL).astype(np.int32) if self.source.is_text else values
         return Column(self.name, self.source.kind, data, self.source.levels)
@@ -82,6 +86,14 @@ def predictors_of(model: Model, rows: Ints | None = None) -> dict[str, Predictor
     }
     names = [name for name in schema.predictor_columns if name in model.table]
     return {name: _described(model, model.table[name], rows, factors.get(name)) for name in names}
+
+
+def predictors_and_weights(model: Model) -> dict[str, Predictor]:
+    """A prediction interval depends on the new row's weight too. As in R, that is 1 unless given."""
+    predictors = predictors_of(model)
+    if (weights := model.spec.weights) and weights not in predictors:
+        predictors[weights] = Predictor(model.table[weights], 1.0, 0.0, np.inf, _NONE)
+    return predictors
 
 
 def _described(model: Model, column: Column, rows: Ints, factor: int | None) -> Predictor:

@@ -7,7 +7,13 @@ import numpy as np
 
 from regdesk.analyses.core.given_values import MOST_ROWS, Cells, read_values
 from regdesk.analyses.core.model import Model
-from regdesk.analyses.core.predictors import Predictor, combinations, find_predictor, predictors_of, values_in
+from regdesk.analyses.core.predictors import (
+    Predictor,
+    combinations,
+    find_predictor,
+    predictors_and_weights,
+    values_in,
+)
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.errors import UserError
 from regdesk.formula.design import design_for
@@ -58,9 +64,7 @@ def rows_without_outcome(model: Model) -> Ints:
 
 
 def scenarios_for(model: Model, typed: Cells, new_rows: Cells, own_rows: bool) -> Scenarios:
-    predictors = predictors_of(model)
-    if (weights := model.spec.weights) and weights not in predictors:
-        predictors[weights] = Predictor(model.table[weights], 1.0, 0.0, math.inf, np.zeros(0))
+    predictors, weights = predictors_and_weights(model), model.spec.weights
     values = {
         name: read_values(find_predictor(predictors, name, model), typed[name])
         for name in typed
