@@ -35,7 +35,7 @@ TABLE = Table.of(
 
 
 def cells_of(path):
-    return CalamineWorkbook.from_path(path, load_merged_cells=False).get_sheet_by_index(0).to_python()
+    return CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
 
 
 def test_csv_keeps_every_digit_and_no_text_is_a_formula(tmp_path):
