@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.charts import column_axis
+from regdesk.analyses.core.context import Context
 from regdesk.analyses.core.exploring import (
     GROUP_CHOICE,
     MOST_LEVELS,
@@ -36,7 +38,6 @@ from regdesk.phrases import listed
 
 _LEVEL = 0.95
 _ALL = "All rows"
-_KINDS = (*NUMBERS, Kind.CATEGORICAL)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,18 @@ class _Group:
     """Along a categorical axis, groups stand side by side."""
     x: Floats
     y: Floats
+
+
+@dataclass(frozen=True)
+class _AxisChoice(VariableChoice):
+    """Categories can be chosen, but numbers come first."""
+
+    kinds: tuple[Kind, ...] = (*NUMBERS, Kind.CATEGORICAL)
+
+    def initial(self, context: Context, model_id: int | None) -> Any:
+        numeric = VariableChoice(self.key, self.label, rank=self.rank)
+        others = [name for name in self.offered(context) if context.table[name].is_text]
+        return numeric.initial(context, model_id) or next(iter(others), None)
 
 
 def compute(table: Table, x: Column, y: Column, group: Column | None, line: str) -> Result:
@@ -70,7 +83,13 @@ def compute(table: Table, x: Column, y: Column, group: Column | None, line: str)
         ]
     layers: list[Layer] = []
     parts: list[Part] = []
-    if line != "none" and not (x.is_text and y.is_text):
+    if x.is_text and y.is_text:
+        parts = [
+            Reading(
+                "Each point is a row, moved a little at random so that rows with the same two levels show."
+            )
+        ]
+    elif line != "none":
         summarise = _means if x.is_text or y.is_text else _lines
         layers, parts = summarise(_frame_code(table, x, y, group), x, y, groups, line)
     points = Points(
@@ -229,8 +248,8 @@ ANALYSIS = Analysis(
     "Plots",
     200,
     (
-        VariableChoice("y", "Up the side (y)", kinds=_KINDS),
-        VariableChoice("x", "Along the bottom (x)", kinds=_KINDS, rank=1),
+        _AxisChoice("y", "Up the side (y)"),
+        _AxisChoice("x", "Along the bottom (x)", rank=1),
         GROUP_CHOICE,
         Choice(
             "line",

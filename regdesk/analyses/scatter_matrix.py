@@ -1,7 +1,6 @@
 """A scatter plot for every pair of a few variables, with their histograms on the diagonal."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.charts import column_axis
@@ -17,7 +16,7 @@ from regdesk.analyses.core.exploring import (
     tendency,
 )
 from regdesk.analyses.core.options import VariableChoices
-from regdesk.analyses.core.plots import Axis, Plot, PlotGrid, Points
+from regdesk.analyses.core.plots import Plot, PlotGrid, Points
 from regdesk.analyses.core.r_blocks import columns_code
 from regdesk.analyses.core.r_code import data_name
 from regdesk.analyses.core.result import Part, RCall, Reading, Result
@@ -44,20 +43,20 @@ def compute(table: Table, variables: Sequence[Column], group: Column | None) -> 
     def panel(up: int, across: int) -> Plot:
         x, y = column_axis(variables[across]), column_axis(variables[up])
         if up == across:
-            return replace(distribution_plot(table, variables[up]), title="", y=Axis(y.label))
+            return distribution_plot(table, variables[up])
         points = Points(values[across], values[up], rows, groups=groups.codes if groups else None)
         return Plot("", x, y, (points,), groups.levels if groups else ())
 
-    count = len(variables)
+    count, title = len(variables), "Scatter-plot matrix" + ("" if group is None else f", by {group.name}")
     panels = tuple(panel(up, across) for up in range(count) for across in range(count))
     colour = "" if group is None else f", col = factor({data_name(table)}${r_name(group.name)})"
     parts: list[Part] = [
         RCall(f"pairs({columns_code(table, variables)}{colour})"),
-        PlotGrid("Scatter-plot matrix", panels, count, shared_axes=True),
+        PlotGrid(title, panels, count, shared_axes=True),
         *left_out_notes(table, rows, grouping),
         *_words(variables, numbers),
     ]
-    return Result("Scatter-plot matrix", parts)
+    return Result(title, parts)
 
 
 def _words(variables: Sequence[Column], numbers: Sequence[Floats]) -> Iterator[Reading]:

@@ -75,11 +75,11 @@ def distribution_plot(table: Table, column: Column) -> Plot:
     x, y = column_axis(column), Axis("Rows")
     if not len(rows) or len(column.levels) > MOST_LEVELS:
         return Plot(
-            column.name, Axis(), y, (), message="Too many levels to draw." if len(rows) else "No values."
+            "", Axis(column.name), y, (), message="Too many levels to draw." if len(rows) else "No values."
         )
     values = on_rows(column, rows)
     bars = bar_chart(values, len(column.levels), rows) if column.is_text else histogram(values, rows)
-    return Plot(column.name, x, y, (bars,))
+    return Plot("", x, y, (bars,))
 
 
 def strongest_pair(matrix: Floats) -> tuple[int, int] | None:
