@@ -18,10 +18,12 @@ from regdesk.data.column import Column, Kind
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.engine.correlation import pearson, spearman
+from regdesk.engine.distributions import t_p_value
 from regdesk.phrases import counted, listed
 
 _MOST_VARIABLES = 500
 _MOST_LABELLED = 30
+_MOST_PRINTED = 100
 _STAR_LIMITS = np.array([0.05, 0.01, 0.001])
 
 
@@ -38,9 +40,7 @@ class _Matrix:
 
     @cached_property
     def p(self) -> Floats:
-        from scipy.special import stdtr
-
-        return np.asarray(2 * stdtr(self.n - 2, -np.abs(self.t)))
+        return t_p_value(self.t, self.n - 2)
 
     def stars(self, i: int, j: int) -> str:
         return "*" * int((self.p[i, j] <= _STAR_LIMITS).sum())
@@ -57,7 +57,9 @@ def compute(table: Table, variables: Sequence[Column], method: str) -> Result:
     settings = ', use = "pairwise"' if matrix.n.min() < len(numbers[0]) else ""
     settings += ', method = "spearman"' if method == "spearman" else ""
     parts = [
-        RCall(f"round(cor({data}{settings}), 3)"),
+        RCall(f"round(cor({data}{settings}), 3)")
+        if len(names) <= _MOST_PRINTED
+        else Note(f"With more than {_MOST_PRINTED} variables, the matrix is drawn but not printed."),
         _matrix_table(matrix),
         _heat_map(matrix),
         *_notes(matrix),
@@ -74,7 +76,8 @@ def _matrix_table(matrix: _Matrix) -> ResultTable:
         label = f".{label}"
     columns = (Field(name, name, r, Role.BOUNDED) for name, r in zip(matrix.names, matrix.r, strict=True))
     fields = (Field(label, "", matrix.names, Role.LABEL), *columns)
-    return ResultTable("matrix", f"{matrix.method.title()} correlations", fields, Layout.MATRIX, decimals=3)
+    layout = Layout.MATRIX if len(matrix.names) <= _MOST_PRINTED else Layout.HIDDEN
+    return ResultTable("matrix", f"{matrix.method.title()} correlations", fields, layout, decimals=3)
 
 
 def _pairs_table(matrix: _Matrix) -> ResultTable:

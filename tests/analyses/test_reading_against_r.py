@@ -2,8 +2,9 @@
 
 from regdesk.analyses.core.model import fit_model
 from regdesk.analyses.core.spec import ModelSpec
+from regdesk.data.column import Column
 from regdesk.errors import UserError
-from tests.support.models import analyse, case
+from tests.support.models import analyse, case, fit
 from tests.support.reading import assert_same_numbers, our_lines, r_lines, study
 
 SPECS = [
@@ -75,4 +76,21 @@ def test_awkward_names_survive_the_r_calls():
     results = [analyse(name, table, spec) for name in names]
     printed = r_lines(table, [(result, fit_model(table, spec)) for result in results])
     for result, theirs in zip(results, printed, strict=True):
+        assert_same_numbers(our_lines(result), theirs)
+
+
+def test_r_calls_run_at_the_edges():
+    table = study()
+    table = table.with_column(Column.numeric("close", table["a"].data + table["w"].data / 1000))
+    requests = [
+        ("vif", "sum ~ a + b"),
+        ("rsq", "close ~ a"),
+        ("rsq", "w ~ a + b + h"),
+        ("tidy", "y ~ site + a:site"),
+        ("standardized", "y ~ a + I(0 * b + 1)"),
+        ("anova", "y ~ g"),
+        ("partial", "y ~ a"),
+    ]
+    cases = [(analyse(name, table, formula), fit(table, formula)) for name, formula in requests]
+    for (result, _), theirs in zip(cases, r_lines(table, cases), strict=True):
         assert_same_numbers(our_lines(result), theirs)

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from regdesk.analyses.core.result import Field, Layout, ResultTable, Role
+from regdesk.analyses.core.result import Field, Layout, RCall, ResultTable, Role
 from regdesk.formula.deparse import r_value
-from regdesk.report.r_text import table_lines
+from regdesk.report.r_text import console_lines, table_lines
 from tests.support.oracle import r_json
 
 NAMES = ["x", "dose", "größe", "a.rather.long.name", "two\nlines", "tab\there", "back\\slash", "体重", "\x01"]
@@ -110,3 +110,18 @@ def test_a_wide_tibble_hides_nothing():
     assert max(map(len, lines)) <= 80
     assert "".join(lines).count("1.23") == 6
     assert "".join(lines).count(name) > 1
+
+
+def test_a_very_long_call_is_cut_short():
+    lines = console_lines(RCall("c(1,\n" + "  2,\n" * 1200 + "  3)"))
+    assert (len(lines), lines[0], lines[13]) == (15, "> c(1,", "+   2,")
+    assert "1,188 more lines" in lines[-1]
+
+
+def test_mixed_units_are_rounded_one_by_one():
+    fields = (
+        Field("x", "x", [100000, 0.00123456, np.nan]),
+        Field("p", "p", [0, 0.123456, np.nan], Role.P_VALUE),
+    )
+    lines = table_lines(ResultTable("", "", fields, Layout.MIXED_UNITS, digits=3))
+    assert [line.split() for line in lines[1:]] == [["100000", "<2e-16"], ["0.00123", "0.123"], []]
