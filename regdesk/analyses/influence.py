@@ -9,6 +9,7 @@ import numpy as np
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.options import Flag, ModelChoice, Number
+from regdesk.analyses.core.r_blocks import r_positions
 from regdesk.analyses.core.r_code import model_name
 from regdesk.analyses.core.residuals import basis_of, named_rows, require_residuals
 from regdesk.analyses.core.result import (
@@ -122,14 +123,11 @@ def _every_row(model: Model, studentised: Floats) -> ResultTable:
         *_measures(model, slice(None), studentised),
         *(Field(f"dfbetas.{name}", None, _OnDemand(moves, line)) for line, name in enumerate(names)),
     )
-    return ResultTable("rows", "Influence of every row", fields, Layout.HIDDEN, rows=model.rows)
+    return ResultTable("rows", "Influence of every row", fields, Layout.HIDDEN)
 
 
 def _picked_code(places: Ints) -> str:
-    numbers = [str(place + 1) for place in places.tolist()]
-    step = 44 // (len(max(numbers, key=len)) + 2)
-    lines = (", ".join(numbers[start : start + step]) for start in range(0, len(numbers), step))
-    return "[c(" + ",\n    ".join(lines) + "), , drop = FALSE]"
+    return f"[{r_positions(places.tolist())}, , drop = FALSE]"
 
 
 def _listing(model: Model, places: Ints, studentised: Floats, marks: Ints) -> list[Part]:
