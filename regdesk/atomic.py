@@ -21,6 +21,7 @@ _CAUSES = {
     errno.ENOSPC: "the disk is full",
     errno.EDQUOT: "your share of the disk is used up",
     errno.ENOENT: "its folder is no longer there",
+    errno.ENOTDIR: "its folder is no longer there",
     errno.EROFS: "the disk is read-only",
     errno.EACCES: _NOT_ALLOWED,
     errno.EPERM: _NOT_ALLOWED,

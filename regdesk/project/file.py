@@ -11,7 +11,7 @@ from regdesk.errors import UserError
 from regdesk.progress import checkpoint
 from regdesk.project.document import Document
 from regdesk.project.storage.archive import Archive, Packer
-from regdesk.project.storage.contents import Place, Project, View, add_contents
+from regdesk.project.storage.contents import Place, Project, Unreadable, View, add_contents
 
 SUFFIX = ".regdesk"
 _STAMPED_BYTES = 1 << 20
@@ -55,8 +55,8 @@ def save_project(
 
 
 def open_project(path: Path) -> Project:
-    """Raises `storage.reading.Unreadable`, with what could be rescued, for a damaged or newer file."""
-    from regdesk.project.storage.reading import Unreadable, read_project
+    """Raises Unreadable, with what could be rescued, for a damaged or newer file."""
+    from regdesk.project.storage.reading import read_project
 
     if not os.path.isfile(path):  # noqa: PTH113  Path.is_file raises where a folder is closed to us.
         raise UserError(f"There is no project at “{path}”. It may have been moved, renamed or deleted.")

@@ -35,9 +35,9 @@ class Allowance:
         self._left = MOST_BYTES
 
     def spend(self, size: int) -> None:
-        self._left -= size
-        if not 0 <= size <= MOST_MEMBER_BYTES or self._left < 0:
+        if size > min(self._left, MOST_MEMBER_BYTES):
             raise TooLarge
+        self._left -= size
 
 
 def json_bytes(value: object) -> bytes:

@@ -4,10 +4,11 @@ from typing import Any
 
 from regdesk.analyses.core import options
 from regdesk.analyses.core.spec import STANDARD_ERRORS, ModelSpec
+from regdesk.data.column import Kind
 from regdesk.errors import UserError
 from regdesk.formula.parser import parse
 from regdesk.formula.schema import Coding
-from regdesk.project.document import Block
+from regdesk.project.document import Block, Source
 from regdesk.project.storage.records import Decoder, Invalid, require
 
 _LARGEST_ID = 2**30
@@ -18,7 +19,7 @@ _STORED: dict[type[options.Option], Any] = {
     options.VariableChoice: str | None,
     options.VariableChoices: list[str],
     options.CoefficientChoice: str | None,
-    options.Choice: str,
+    options.Choice: str | None,
     options.Flag: bool | None,
     options.Number: float | None,
     options.Seed: int,
@@ -37,6 +38,12 @@ def check_model(spec: ModelSpec) -> None:
         raise Invalid("a formula does not parse") from error
 
 
+def check_source(source: Source) -> None:
+    settings = source.options
+    require(min(settings.header or 0, settings.header_rows or 0) >= 0, "a row number is negative")
+    require(all(kind in list(Kind) for _, kind in settings.types), "a variable's type is unknown")
+
+
 def check_block(block: Block) -> None:
     """Each option checks its own range when the block is computed. Unknown analyses and options are kept."""
     require(0 <= block.id <= _LARGEST_ID, "a block's id is out of range")
@@ -47,6 +54,7 @@ def check_block(block: Block) -> None:
         try:
             decoder.value(list[int], option.model_ids(value))
             decoder.value(list[str], option.columns(value))
+            option.with_variable_renamed(value, "", "")
         except (TypeError, AttributeError, LookupError) as error:
             raise Invalid("an option is mistyped") from error
 

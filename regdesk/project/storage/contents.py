@@ -8,9 +8,9 @@ import numpy as np
 
 from regdesk import __version__
 from regdesk.data.column import Column
+from regdesk.errors import UserError
 from regdesk.project.document import Document
 from regdesk.project.storage.archive import Packer, json_bytes
-from regdesk.project.storage.parquet import add_parquet, plain_array
 from regdesk.project.storage.records import fields_of
 
 MANIFEST = "project.json"
@@ -37,12 +37,25 @@ class Project:
     """Of the file as it was read, to tell later whether someone else has changed it."""
 
 
+class Unreadable(UserError):
+    """A project that does not open whole. `rescued` is what could be read, if any of the data could."""
+
+    def __init__(self, message: str, rescued: Project | None) -> None:
+        super().__init__(message)
+        self.rescued = rescued
+
+    def for_console(self) -> str:
+        return f"{self} Open it in the window to recover what is left." if self.rescued else str(self)
+
+
 class Place(NamedTuple):
     part: int
     position: int
 
 
 def add_contents(packer: Packer, document: Document, view: View, places: Mapping[Column, Place]) -> None:
+    from regdesk.project.storage.parquet import add_parquet, plain_array
+
     table = document.table
     manifest = {
         "format": FORMAT,

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from regdesk.data.cells.arrow import texts_of
 from regdesk.data.column import NO_LEVEL
-from regdesk.project.storage.archive import Allowance, Archive, Packer
+from regdesk.project.storage.archive import Allowance, Archive, Packer, TooLarge
 from regdesk.project.storage.records import Invalid, require
 
 _CELL_BYTES = 8
@@ -61,12 +61,11 @@ def add_parquet(packer: Packer, member: str, names: Sequence[str], arrays: Seque
 
 
 def _count(metadata: pq.FileMetaData, allowance: Allowance) -> None:
-    groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
-    for position in range(metadata.num_columns):
-        chunks = [group.column(position) for group in groups]
-        require(sum(chunk.num_values for chunk in chunks) == metadata.num_rows, "the rows do not add up")
-        unpacked = sum(chunk.total_uncompressed_size for chunk in chunks)
-        allowance.spend(max(unpacked, metadata.num_rows * _CELL_BYTES))
+    """Not column by column: asked about a column whose entry is damaged, pyarrow ends the process."""
+    require(metadata.num_row_groups == 1, "the rows are not in one group")
+    group = metadata.row_group(0)
+    require(group.num_rows == metadata.num_rows >= 0, "the rows do not add up")
+    allowance.spend(max(group.total_byte_size, group.num_rows * metadata.num_columns * _CELL_BYTES))
 
 
 @contextmanager
@@ -88,7 +87,11 @@ class Parquet:
             metadata = pq.read_metadata(pa.BufferReader(content))
             # An Arrow schema is the one place where a file could name an extension type, and so code.
             require(not metadata.metadata, "the Parquet data has extras")
-            _count(metadata, archive.allowance)
+            try:
+                _count(metadata, archive.allowance)
+            except TooLarge:
+                require(self.is_sound, "the sizes are damaged")
+                raise
             self._file = pq.ParquetFile(
                 pa.BufferReader(content),
                 metadata=metadata,
@@ -106,9 +109,12 @@ class Parquet:
         """A `kind` of None asks for text."""
         require(position < len(self._types), "a column is missing")
         require(self.is_text(position) if kind is None else self._types[position] == kind, "wrong type")
+        rows = self._file.metadata.num_rows
         with _as_invalid():
-            chunks = self._file.reader.read_column(position)
+            # Batches stop at the number of rows that was allowed for, whatever the pages hold.
+            batches = self._file.reader.iter_batches(max(rows, 1), [0], [position], use_threads=False)
+            chunks = pa.chunked_array([batch.column(0) for batch in batches], self._types[position])
             array = chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
             array.validate(full=True)
-        require(len(array) == self._file.metadata.num_rows, "a column is cut short")
+        require(len(array) == rows, "a column is cut short")
         return array

@@ -15,13 +15,21 @@ from regdesk.analyses.core.spec import ModelSpec
 from regdesk.data.cells.arrow import mask_of, values_of
 from regdesk.data.column import Column
 from regdesk.data.table import Table
-from regdesk.errors import UserError
 from regdesk.phrases import counted, listed
 from regdesk.progress import checkpoint
 from regdesk.project.document import Block, Document
 from regdesk.project.storage.archive import Archive
-from regdesk.project.storage.checks import check_block, check_model
-from regdesk.project.storage.contents import FORMAT, MANIFEST, ROWS, UPGRADES, VERSION, Project, View
+from regdesk.project.storage.checks import check_block, check_model, check_source
+from regdesk.project.storage.contents import (
+    FORMAT,
+    MANIFEST,
+    ROWS,
+    UPGRADES,
+    VERSION,
+    Project,
+    Unreadable,
+    View,
+)
 from regdesk.project.storage.parquet import Parquet
 from regdesk.project.storage.parts import Part
 from regdesk.project.storage.records import Decoder, Invalid, require
@@ -29,17 +37,6 @@ from regdesk.project.storage.records import Decoder, Invalid, require
 Item = TypeVar("Item", ModelSpec, Block)
 _LARGEST_ROW_ID = 2**53
 _LONGEST_LAYOUT = 1 << 16
-
-
-class Unreadable(UserError):
-    """A project that does not open whole. `rescued` is what could be read, if any of the data could."""
-
-    def __init__(self, message: str, rescued: Project | None) -> None:
-        super().__init__(message)
-        self.rescued = rescued
-
-    def for_console(self) -> str:
-        return f"{self} Open it in the window to recover what is left." if self.rescued else str(self)
 
 
 def read_project(archive: Archive, name: str, holder: Callable[[int], Archive] | None = None) -> Project:
@@ -151,12 +148,18 @@ class _Reader:
             view = found
         with self._or_lose("the filters and the choice of rows to leave out"):
             table = self._table(manifest.get("table"), columns)
-            return Project(
-                self.decoder.record(Document, stored, table=table, models=models, blocks=blocks), view
-            )
+            document = self.decoder.record(Document, stored, table=table, models=models, blocks=blocks)
+            return Project(self._with_checked_source(document), view)
         # With new row ids, a block that names rows would name the wrong ones.
         blocks = tuple(b for b in blocks if not any(isinstance(each, RowChoices) for each, _ in b.given()))
         return Project(Document(Table.of(columns), models=models, blocks=blocks), view)
+
+    def _with_checked_source(self, document: Document) -> Document:
+        with self._or_lose("the import settings"):
+            if document.source:
+                check_source(document.source)
+            return document
+        return replace(document, source=None)
 
     def _items(
         self, kind: type[Item], stored: object, check: Callable[[Item], None], what: str

@@ -1,0 +1,1 @@
+"""Autosaved work, kept in a private folder for each window until that window closes properly."""

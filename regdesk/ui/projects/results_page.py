@@ -1,0 +1,37 @@
+"""The copy of the results that a project holds for people without regdesk."""
+
+from collections.abc import Callable
+
+from regdesk.analyses.core.result import Note, Result
+from regdesk.errors import explain_fault
+from regdesk.progress import Cancelled
+from regdesk.project.document import Block
+from regdesk.project.results import labelled, title_of
+from regdesk.ui.session import Session
+
+_UNFINISHED = "This was still being worked out when the project was saved. Open it in regdesk to see it."
+
+
+def results_page(session: Session, title: str) -> Callable[[], str]:
+    """Work for another thread. Saving neither waits for a slow result nor fails with the page."""
+    results = [_as_it_stands(session, block) for block in session.document.blocks]
+
+    def page() -> str:
+        from regdesk.report.html_view import html_page
+
+        try:
+            return html_page(title, results)
+        except Cancelled:
+            raise
+        except Exception as error:
+            explain_fault(error)
+            return ""
+
+    return page
+
+
+def _as_it_stands(session: Session, block: Block) -> Result:
+    outcome = session.results.latest(block.id)
+    if outcome is None or not session.results.is_current(block.id):
+        return Result(title_of(block), [Note(_UNFINISHED)])
+    return labelled(outcome.result, block)

@@ -1,0 +1,8 @@
+import pytest
+
+from tests.support.kills import MOMENTS, kill_once
+
+
+@pytest.mark.parametrize("seed", range(len(MOMENTS)), ids=MOMENTS)
+def test_a_killed_window_leaves_whole_files_and_its_recent_work(tmp_path, seed):
+    assert kill_once(tmp_path, seed).seconds_lost <= 5
