@@ -21,7 +21,7 @@ def compute(table: Table, model: Model) -> Result:
         "unequal variance": tests.breusch_pagan,
         "curvature": tests.reset,
         "likeness between neighbouring rows": tests.durbin_watson,
-        "residuals that are not normal": tests.shapiro_wilk,
+        "non-normal residuals": tests.shapiro_wilk,
         "an outlier": tests.outlier,
     }
     parts: list[Part] = [part for test in by_fault.values() for part in test.parts]
@@ -43,7 +43,7 @@ def _reading(by_fault: dict[str, Tested]) -> str:
     texts = [f"At the 5% level there is evidence of {listed(found)}."] if found else []
     if clear:
         texts.append(
-            f"The tests find no clear sign of {' or of '.join(clear)}, which does not rule that out."
+            f"Not clearly seen, though not ruled out: {listed(clear)}."
         )
     texts.append("A p-value does not measure size: with many rows even a harmless departure is detected.")
     return " ".join(texts)
