@@ -79,7 +79,7 @@ def compute(table: Table, model: Model, type: str) -> Result:
     robust = model.is_robust and type != "1"
     effects = (
         Field("term", "", [line.label for line in terms], Role.LABEL),
-        Field("partial.eta.squared", "Partial η²", [line.effect for line in terms], Role.BOUNDED),
+        Field("partial.eta.squared", "Partial eta Sq", [line.effect for line in terms], Role.BOUNDED),
     )
     call, effects_call = _code(tested, type, tested is not model, range(len(lines) - len(terms), len(lines)))
     parts = [
@@ -87,7 +87,7 @@ def compute(table: Table, model: Model, type: str) -> Result:
         Verbatim(f"{_heading(type, robust)}\n\nResponse: {model.outcome_label}"),
         _table(tested, type, lines),
         effects_call,
-        ResultTable("effects", "Effect sizes", effects, Layout.VECTOR, decimals=4),
+        ResultTable("effects", "Effect sizes", effects, Layout.MATRIX, decimals=4),
         *_notes(tested, type),
         *_words(model, type, terms),
     ]
@@ -181,7 +181,7 @@ def _code(model: Model, type: str, recoded: bool, terms: range) -> tuple[RCall, 
         local(
             refit,
             f'terms <- {classical}; ss <- setNames(terms$"Sum Sq", rownames(terms))',
-            f"round(ss / (ss + tail(ss, 1)), 4)[{r_positions(terms)}] # Partial eta squared",
+            f'cbind("Partial eta Sq" = round(ss / (ss + tail(ss, 1)), 4)[{r_positions(terms)}])',
         ),
     )
     if type != "1" and model.fit.rss < _SMALLEST_RSS_FOR_CAR:

@@ -1,12 +1,12 @@
 """Zero-order, partial and semi-partial correlations of a model's outcome with each predictor."""
 
 from regdesk.analyses.core.added_variables import (
-    added_variable_plots,
     chosen_column,
     correlations_code,
     correlations_in,
     correlations_table,
     partial_words,
+    residual_plot,
 )
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.model import Model
@@ -14,8 +14,13 @@ from regdesk.analyses.core.model_notes import model_notes
 from regdesk.analyses.core.options import CoefficientChoice, ModelChoice
 from regdesk.analyses.core.r_blocks import local
 from regdesk.analyses.core.requirements import require_intercept, require_predictors
-from regdesk.analyses.core.result import Result
+from regdesk.analyses.core.result import Note, Result
 from regdesk.data.table import Table
+
+_INTERACTIONS = (
+    "Within an interaction, a main effect's partial correlation depends, as its coefficient does, on where "
+    "the other variable is zero or which level is its reference."
+)
 
 
 def compute(table: Table, model: Model, predictor: str | None) -> Result:
@@ -27,8 +32,9 @@ def compute(table: Table, model: Model, predictor: str | None) -> Result:
         local(*correlations_code(model)),
         correlations_table(model, found, slice(1, None)),
         *model_notes(model),
+        *([Note(_INTERACTIONS)] if any(len(term.variables) > 1 for term in model.schema.terms) else []),
         *partial_words(model, found, column, "the other predictors" if model.model_df > 1 else ""),
-        *added_variable_plots(model, [column]),
+        residual_plot(model, column, "the others"),
     ]
     return Result(f"Partial correlations in {model.name}", parts)
 

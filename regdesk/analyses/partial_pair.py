@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from regdesk.analyses.core.added_variables import (
-    added_variable_plots,
     correlations_code,
     correlations_in,
     correlations_table,
     partial_words,
+    residual_plot,
 )
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.context import Context
@@ -53,13 +53,13 @@ def compute(table: Table, x: Column, y: Column, controls: Sequence[Column]) -> R
         raise UserError(
             f"{lacking.name} has no correlation in the {counted(model.n, 'complete row')}: {cause}."
         )
-    plot = added_variable_plots(model, [column], "the controls" if names else "its mean")[0]
+
     parts = [
         local(fit_code(model), *correlations_code(model, f"[{column}, , drop = FALSE]")),
         correlations_table(model, found, slice(column, None)),
         *model_notes(model),
         *partial_words(model, found, column, listed(names)),
-        replace(plot, title=f"Residuals of {y.name} and {x.name}"),
+        residual_plot(model, column, "the controls" if names else "its mean"),
     ]
     return Result(
         f"Correlation of {x.name} with {y.name}{f', given {listed(names, 4)}' * bool(names)}", parts

@@ -1,7 +1,7 @@
 """Added-variable plots, and the partial correlations that they show."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,6 +33,11 @@ def added_variable_plots(model: Model, columns: Sequence[int], given: str = "the
         axes = (Axis(f"{label}, given {given}") for label in (name, model.outcome_label))
         plots.append(Plot(f"{name}: slope {number(slope)}", next(axes), next(axes), layers))
     return plots
+
+
+def residual_plot(model: Model, column: int, given: str) -> Plot:
+    (plot,) = added_variable_plots(model, [column], given)
+    return replace(plot, title=f"Residuals of {model.outcome_label} and {model.schema.names[column]}")
 
 
 @dataclass(frozen=True, eq=False)
