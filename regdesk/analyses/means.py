@@ -31,7 +31,7 @@ def compute(
     name = chosen(grid, factor) or next(iter(groups), None)
     parts: list[Part] = []
     if name:
-        partners = [] if overall else [other for other in grid.partners(name) if other in grid.groups]
+        partners = [] if overall else grid.group_partners(name)
         shown = [*dict.fromkeys([name, *split_by(grid, name, within, partners)])]
         parts += _means_parts(grid.spread_out(shown), shown)
         parts += _other_groups(model, [other for other in groups if other not in shown and factor is None])

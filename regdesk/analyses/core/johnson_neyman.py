@@ -15,10 +15,11 @@ from regdesk.analyses.core.new_data_code import spare_name, wrapped_call
 from regdesk.analyses.core.plots import Axis, Band, Ink, Layer, Line, Plot, Rule
 from regdesk.analyses.core.predictors import values_in
 from regdesk.analyses.core.reference_grid import ReferenceGrid
-from regdesk.analyses.core.result import Field, Part, RCall, Reading, ResultTable, Role
+from regdesk.analyses.core.result import Field, Note, Part, RCall, Reading, ResultTable, Role
 from regdesk.analyses.core.wording import percent
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import r_value
+from regdesk.phrases import listed
 
 _POINTS = 129
 
@@ -89,8 +90,8 @@ class JohnsonNeyman:
     def _effect_label(self) -> str:
         if self._is_slope:
             return f"slope of {self.focus}"
-        first, second = map(self.grid.predictors[self.focus].text, self.grid.values[self.focus])
-        return f"difference {second} − {first}"
+        first, second = map(self.grid.predictors[self.focus].level_name, self.grid.values[self.focus])
+        return f"difference in {self.grid.model.outcome_label} ({second} minus {first})"
 
     def parts(self) -> Iterator[Part]:
         effects = self.effects(self._seen)
@@ -106,6 +107,13 @@ class JohnsonNeyman:
             )
             yield RCall(self._code())
             yield ResultTable("johnson.neyman", f"Johnson-Neyman bounds on {self.moderator}", fields)
+        others = [
+            name for name in self.grid.partners(self.focus, of_every_term=True) if name != self.moderator
+        ]
+        if others and not self._is_slope:
+            yield Note(
+                f"This difference also depends on {listed(others)}, which is averaged over or held fixed."
+            )
         yield Reading(self._words())
         yield self._plot(effects)
 

@@ -16,7 +16,7 @@ _MOST_READ = 4
 
 def _interval(tested: Tested, index: int, scale: float = 1.0) -> str:
     low, high = sorted(scale * end[index] for end in tested.ends)
-    return f" ({100 * tested.level:g}% interval {number_range(low, high)})" if np.isfinite(low) else ""
+    return f" ({100 * tested.level:g}% CI {number_range(low, high)})" if np.isfinite(low) else ""
 
 
 def means_words(margins: Margins) -> Iterator[Part]:
@@ -70,10 +70,10 @@ def _pairs_words(margins: Margins, quantity: str) -> Iterator[Part]:
     sign = -1.0 if pairs.values[clearest] < 0 else 1.0
     higher, lower = [int(cells[clearest]) for cells in margins.pair_cells][:: int(sign)]
     factor, within = margins.grid.predictors[margins.shown[0]], margins.shown[1:]
-    above, below = (factor.text(margins.cells[factor.name][cell]) for cell in (higher, lower))
+    above, below = (factor.level_name(margins.cells[factor.name][cell]) for cell in (higher, lower))
     where = f", where {margins.place(higher, within)}" if within else ""
     size = sign * pairs.values[clearest]
-    text = f"{quantity} is {number(size)} higher for {factor.name} {above} than for {below}{where}"
+    text = f"{quantity} is {number(size)} higher for {above} than for {below}{where}"
     text += f"{_interval(pairs, clearest, sign)}."
     logged = logged_outcome(margins.grid.model)
     if logged and not (logged.shift or margins.slope_of):

@@ -183,15 +183,15 @@ def grid_notes(grid: ReferenceGrid, shown: Sequence[str], slope_of: str = "") ->
         relevant.append(slope_of)
         yield f"The outcome may curve with {slope_of}. The slope is that of the curve at the value shown."
     hidden = {name: grid.values[name] for name in relevant if name not in shown}
-    if averaged := [name for name, values in hidden.items() if len(values) > 1]:
-        yield f"Averaged equally over the levels of {listed(averaged)}."
+    averaged = [name for name, values in hidden.items() if len(values) > 1]
     held = [
         f"{name} = {grid.predictors[name].text(values[0])}{'' if name in grid.moved else ' (its mean)'}"
         for name, values in hidden.items()
         if len(values) == 1
     ]
-    if held:
-        yield f"Held fixed: {listed(held)}."
+    fates = {"Averaged equally over the levels of": averaged, "Held fixed:": held}
+    if hidden:
+        yield " ".join(f"{fate} {listed(names)}." for fate, names in fates.items() if names)
     if not slope_of and (partners := [name for name in grid.partners(shown[0], True) if name not in shown]):
         yield f"{shown[0]} interacts with {listed(partners)}, so the differences are not the same everywhere."
     for name in grid.moved:

@@ -1,17 +1,20 @@
 """R code that sets predictors to new values."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.predictors import Predictor, Predictors
 from regdesk.analyses.core.r_code import data_name, model_name
-from regdesk.data.column import Kind
+from regdesk.data.column import Kind, number_text
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import deparse, r_name, r_value
 from regdesk.formula.syntax import Call, Chain, Constant, Group, Node, Unary, call
+from regdesk.progress import checkpoint
 
 _WIDTH = 77
 
@@ -38,8 +41,10 @@ def values_arguments(model: Model, predictors: Predictors, values: Mapping[str, 
 
 
 def _vector(model: Model, predictor: Predictor, values: Floats) -> str:
+    checkpoint()
     is_text = predictor.source.is_text
-    items = [r_value(predictor.text(v) if is_text and not np.isnan(v) else v) for v in values.tolist()]
+    spelt = cache(lambda value: r_value(predictor.text(value))) if is_text else number_text
+    items = ["NA" if math.isnan(value) else spelt(value) for value in values.tolist()]
     code = items[0] if len(items) == 1 else "c(" + ",\n".join(items) + ")"
     if np.isnan(values).all():
         code = f"as.{'character' if is_text else 'numeric'}({code})"

@@ -50,6 +50,11 @@ class Predictor:
         origins = abs(value) / (self.high - self.low or np.inf)
         return number(value, 3 + round(np.log10(max(origins, 1))))
 
+    def level_name(self, value: float) -> str:
+        """'Low', but 'cyl 4' where the level alone would pass for a quantity."""
+        text = self.text(value)
+        return text if any(character.isalpha() for character in text) else f"{self.name} {text}"
+
     @property
     def range_text(self) -> str:
         return f"{self.text(self.low)} to {self.text(self.high)}"

@@ -102,6 +102,12 @@ class ReferenceGrid:
         chosen = terms if of_every_term else [max(terms, key=len, default=[])]
         return [*dict.fromkeys(other for names in chosen for other in names if other != name)]
 
+    def group_partners(self, name: str) -> list[str]:
+        """The groups that it interacts with, in the interaction that has the most."""
+        terms = [names for names in self._term_names if name in names]
+        groups = ([other for other in names if other != name and other in self.groups] for names in terms)
+        return max(groups, key=len, default=[])
+
     def is_straight(self, name: str) -> bool:
         """Whether the prediction is surely a straight line in this number."""
         for term in self.model.schema.terms:

@@ -1,5 +1,6 @@
 """The fields that choose a predictor, give predictors values, and bring in new rows."""
 
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -113,9 +114,8 @@ class ValueFields(QWidget):
             grid.addWidget(label(ending, faint=True), len(self.fields), 0, 1, 3)
         grid.setRowStretch(len(self.fields) + 1, 1)
         self._area.setWidget(holding(grid))
-        before: QWidget = self.search
-        for field in self.fields.values():
-            QWidget.setTabOrder(before, before := field)
+        for before, after in itertools.pairwise([self.search, *self.fields.values()]):
+            QWidget.setTabOrder(before, after)
 
     def _field(self, predictor: Predictor) -> QLineEdit:
         name = predictor.name

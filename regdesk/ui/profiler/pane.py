@@ -21,8 +21,8 @@ from regdesk.ui.workbench import Workbench
 
 _SEARCH_FROM = 10
 _KEY = (
-    "Drag an orange line, or type a value. Blue: confidence interval. Grey: prediction interval. "
-    "Hatched: the data run out. The bars show where the data lie."
+    "Drag an orange line, use the arrow keys or type. Blue: confidence interval. Grey: prediction interval. "
+    "Hatched: the data run out. Bars: where the data lie."
 )
 
 
@@ -180,7 +180,6 @@ class ProfilerPane(QWidget):
 
     def _add_to_output(self) -> None:
         add_result(self._bench, "predict", {"at": {name: [self._cells[name]] for name in self._chosen}})
-        self._bench.docks.reveal("output")
 
 
 def _words(profiler: Profiler, profile: Profile) -> tuple[str, str, str]:
