@@ -13,6 +13,7 @@ from regdesk.errors import UserError
 _COMMANDS = {
     "describe": "list the variables of a data file",
     "fit": "fit a model and print its results",
+    "export": "write a project's report, R script or data",
 }
 BAD_INPUT = 2
 

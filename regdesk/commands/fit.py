@@ -2,12 +2,14 @@
 
 import argparse
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from regdesk.analyses.core.analysis import Analysis, catalogue, find_analysis
 from regdesk.analyses.core.context import Context
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.options import Choice, Flag, ModelChoice, ModelChoices, Option
+from regdesk.analyses.core.result import Result
 from regdesk.analyses.core.spec import CLASSICAL, STANDARD_ERRORS, ModelSpec
 from regdesk.commands.names import column_name, with_column_names
 from regdesk.commands.printing import add_output_arguments, print_results
@@ -27,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("formula", metavar="FORMULA", help='in R\'s language, such as "y ~ a + b"')
     add("--show", default="summary", metavar="NAME,NAME", help=f"from: {', '.join(catalogue())}")
     add_output_arguments(parser)
+    add("--save", type=Path, metavar="PROJECT.regdesk", help="also save it all as a project")
     add = parser.add_argument_group("the model").add_argument
     add("--weights", metavar="COL", help="a column of weights")
     add("--level", type=float, default=0.95, help="the confidence level (0.95)")
@@ -70,7 +73,18 @@ def run(arguments: argparse.Namespace) -> None:
         document = document.with_new_model(named, results=())
     context = context_for(document)
     _check_references(context.fit(document.models[-1]))
-    print_results(_with_analyses(document, context, analyses, arguments), arguments, context)
+    document = _with_analyses(document, context, analyses, arguments)
+    if arguments.save:
+        results = [find_analysis(block.analysis).run(context, block.options) for block in document.blocks]
+        _save(document, results, arguments.save)
+    print_results(document, arguments, context)
+
+
+def _save(document: Document, results: list[Result], path: Path) -> None:
+    from regdesk.project.file import save_project
+    from regdesk.report.html_view import html_page
+
+    save_project(document, path, html_page(path.stem, results))
 
 
 def _check_references(model: Model) -> None:
@@ -83,6 +97,8 @@ def _check_references(model: Model) -> None:
 
 
 def _check(arguments: argparse.Namespace, analyses: list[Analysis]) -> None:
+    if arguments.save and arguments.save.suffix.lower() != ".regdesk":
+        raise UserError(f"--save: a project's name ends in .regdesk, and “{arguments.save.name}” does not.")
     if not 0 < arguments.level < 1:
         raise UserError("--level must lie between 0 and 1, such as 0.95.")
     if arguments.se and arguments.cluster:

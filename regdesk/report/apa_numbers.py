@@ -20,10 +20,25 @@ def apa_cells(field: Field, table: ResultTable) -> list[str]:
     decimals = _shared_decimals(field, table)
     # Down a column of residuals or quartiles, a value near zero is just that, and needs no exponent.
     exact = table.rows is None and table.layout is not Layout.QUARTILES and table.decimals is None
-    return [gap if math.isnan(value) else _cell(value, field.role, decimals, exact) for value in values]
+    smallest = 10.0 ** -(_MOST_DECIMALS if decimals is None else decimals) if exact else 0
+    # An estimate that is tiny beside its standard error needs no exponent either.
+    errors = _errors_beside(field, table)
+    scales = numbers_of(errors[0]) if len(errors) == 1 else values
+    return [
+        gap if math.isnan(value) else _cell(value, field.role, decimals, 0 if scale >= smallest else smallest)
+        for value, scale in zip(values, scales, strict=True)
+    ]
 
 
-def _cell(value: float, role: Role, decimals: int | None, exact: bool) -> str:
+def _errors_beside(field: Field, table: ResultTable) -> list[Field]:
+    """The table's standard errors, if this field is in their unit."""
+    if not field.key.endswith(("estimate", "conf.low", "conf.high", "std.error")):
+        return []
+    return [each for each in table.fields if each.key.endswith("std.error")]
+
+
+def _cell(value: float, role: Role, decimals: int | None, smallest: float) -> str:
+    """Values nearer zero than `smallest` get an exponent."""
     if math.isinf(value):
         return "∞" if value > 0 else "-∞"
     if role is Role.P_VALUE:
@@ -33,10 +48,10 @@ def _cell(value: float, role: Role, decimals: int | None, exact: bool) -> str:
     if role is Role.COUNT and value.is_integer():
         return f"{value + 0.0:.0f}"
     if role in (Role.STATISTIC, Role.COUNT):
-        decimals, exact = _FEWEST_DECIMALS, False
+        decimals, smallest = _FEWEST_DECIMALS, 0
     elif decimals is None:
         decimals = min(_decimals_for(value, 3), _MOST_DECIMALS)
-    if abs(value) >= _LARGEST_FIXED or (exact and 0 < abs(value) < 10.0**-decimals):
+    if abs(value) >= _LARGEST_FIXED or 0 < abs(value) < smallest:
         return f"{value:.2e}"
     return f"{round(value, decimals) + 0.0:.{decimals}f}"
 
@@ -51,9 +66,8 @@ def _shared_decimals(field: Field, table: ResultTable) -> int | None:
         return None
     if table.decimals is not None:
         return table.decimals
-    estimates = [each for each in table.fields if each.role is Role.ESTIMATE or each.key == "estimate"]
-    follows = field in estimates or field.key.endswith(("conf.low", "conf.high", "std.error"))
-    leading = estimates if estimates and follows else [field]
+    ends = [each for each in table.fields if each.key.endswith(("conf.low", "conf.high"))]
+    leading = _errors_beside(field, table) or (ends if field in ends else [field])
     sizes = [abs(value) for each in leading for value in numbers_of(each) if 0 < abs(value) < math.inf]
     if sizes and (table.rows is not None or table.layout is Layout.QUARTILES):
         sizes = [statistics.median(sizes)]

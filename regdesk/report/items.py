@@ -1,7 +1,7 @@
 """Results as a run of things to set on a page. The output pane and every export start from these."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -103,8 +103,8 @@ def own_item(result: Result) -> Item | None:
     return Title(own.text, 1) if isinstance(own, Heading) else Words(((own.text, False),), Voice.REMARK)
 
 
-def report_items(results: Iterable[Result], style: Style) -> Iterator[Item]:
-    """With publication tables and figures numbered through the report."""
+def report_items(results: Iterable[Result], style: Style, numbered: bool = True) -> Iterator[Item]:
+    """In APA style, tables and figures are numbered through the report."""
     counts: Counter[str] = Counter()
     for result in results:
         if own := own_item(result):
@@ -114,12 +114,21 @@ def report_items(results: Iterable[Result], style: Style) -> Iterator[Item]:
         for part in result.parts:
             checkpoint()
             item = item_of(part, style)
-            if style.publication and isinstance(item, PublicationTable | Picture):
+            if numbered and style.publication and isinstance(item, PublicationTable | Picture):
                 noun = "Figure" if isinstance(item, Picture) else "Table"
                 counts[noun] += 1
                 item = replace(item, label=f"{noun} {counts[noun]}")
             if item:
                 yield item
+
+
+def with_labels(figure: Figure, own: Mapping[str, str]) -> Figure:
+    """With the user's own `title`, `x` and `y`, where given."""
+    figure = replace(figure, title=own.get("title", figure.title))
+    if isinstance(figure, PlotGrid):
+        return figure
+    x, y = own.get("x", figure.x.label), own.get("y", figure.y.label)
+    return replace(figure, x=replace(figure.x, label=x), y=replace(figure.y, label=y))
 
 
 def capped(figure: Figure) -> Figure:

@@ -1,192 +1,173 @@
-"""The output pane: every block's result, in order."""
+"""The output pane: every block's result, in order, kept in step with the document."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections import defaultdict
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPoint, QPointF, QTimer, QUrl
-from PySide6.QtGui import (
-    QCursor,
-    QFontMetricsF,
-    QImage,
-    QPaintEvent,
-    QTextCursor,
-    QTextDocument,
-    QTextFrame,
-    QTextFrameFormat,
-)
-from PySide6.QtWidgets import QApplication, QTextBrowser, QWidget
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QFontMetricsF
+from PySide6.QtWidgets import QWidget
 
-from regdesk.analyses.core.plots import Figure, Plot, PlotGrid
-from regdesk.analyses.core.result import Offer
 from regdesk.project.document import Block
-from regdesk.report.r_text import result_text
-from regdesk.ui.forms.analysis_form import open_form
-from regdesk.ui.output.markup import BlockMarkup, Style
-from regdesk.ui.plots.figure import Panels, figure_image, natural_size
-from regdesk.ui.plots.picking import link_at
+from regdesk.report.items import Style
+from regdesk.ui.output.content import Content, Wish
+from regdesk.ui.output.find_bar import FindBar
+from regdesk.ui.output.page import Page
+from regdesk.ui.output.sections import Section
+from regdesk.ui.output.typesetter import Look
 from regdesk.ui.settings import setting, settings
-from regdesk.ui.steps import take_step
 from regdesk.ui.theme import monospace, theme
-from regdesk.ui.widgets import column, holding, icon_button, paint_hint, row, search_box
+from regdesk.ui.widgets import column
 
 if TYPE_CHECKING:
     from regdesk.ui.workbench import Workbench
 
-_PICTURE_WIDTH = 560
-
-
-class _Page(QTextBrowser):
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if self.document().isEmpty():
-            paint_hint(
-                self,
-                "Results will appear here.\nClick New model to fit a regression, or use the Analyse menu.",
-            )
+NORMAL_TEXT_SIZE = 12
+_PICTURE_WIDTHS = range(280, 721, 20)
 
 
 class OutputPane(QWidget):
+    changed = Signal()
+    """Its style, its blocks' places or the chosen block."""
+
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self._bench, self._session = bench, bench.session
-        self._frames: list[tuple[QTextFrame, BlockMarkup]] = []
-        self._panels: dict[Figure, Panels] = {}
+        self._unfolded: defaultdict[int, frozenset[int]] = defaultdict(frozenset)
         self._revealing: int | None = None
-        self.page = _Page(openLinks=False)
-        self.page.setAccessibleName("Output")
-        self.page.document().setDocumentMargin(6)
-        self.search = search_box("Find in the output")
-        self.search.returnPressed.connect(self._find_next)
-        self._find_bar = holding(
-            row(self.search, icon_button("close", "Close find", lambda: self._find_bar.hide()))
-        )
-        self._find_bar.hide()
-        self.setLayout(column(self._find_bar, self.page, spacing=2))
-        self._timer = QTimer(self, interval=30, singleShot=True)
-        self._timer.timeout.connect(self._render)
-        self._session.results.changed.connect(self._schedule)
-        theme.changed.connect(self._schedule)
-        self.page.anchorClicked.connect(self._follow)
+        self._in_hand: tuple[Section, Wish, Look] | None = None
+        self._rewriting = False
+        self.report_style = Style(setting("output_style") == "apa", setting("output_words") != "hidden")
+        self.text_size = int(size) if (size := setting("text_size")).isdecimal() else NORMAL_TEXT_SIZE
+        self.page = Page(self._session.tasks)
+        self.find_bar = FindBar(self.page)
+        self.stack = column(self.find_bar, self.page, spacing=0)
+        self.setLayout(self.stack)
+        self.setProperty("help_topic", "The output")
+        self._resized = QTimer(self, interval=150, singleShot=True)
+        self._resized.timeout.connect(self._refresh)
+        self._set_tab_stops()
+        self._session.results.changed.connect(self._refresh)
+        self._session.opened.connect(self._start_afresh)
+        theme.changed.connect(self._refresh)
+        self.page.view_changed.connect(self._resized.start)
+        self.page.cursorPositionChanged.connect(self._follow_cursor)
+        self.page.verticalScrollBar().actionTriggered.connect(self._stop_revealing)
 
     @property
-    def text_size(self) -> int:
-        return int(setting("text_size", "12"))
+    def chosen(self) -> Block | None:
+        return self._session.document.block(self.page.chosen_id)
 
-    def set_text_size(self, pixels: int) -> None:
-        settings().setValue("text_size", min(max(pixels, 8), 32))
-        self._schedule()
+    def choose(self, block_id: int | None) -> None:
+        if block_id != self.page.chosen_id:
+            self.page.chosen_id, self._revealing = block_id, None
+            self.page.viewport().update()
+            self.changed.emit()
 
     def reveal(self, block_id: int) -> None:
-        self._revealing = block_id
+        """Choose the block and bring it into view, and hold it there while results arrive."""
         self._bench.docks.reveal("output")
-        self._schedule()
+        self.choose(block_id)
+        self._revealing = block_id
+        self._refresh()
 
-    def find_text(self) -> None:
-        self._find_bar.show()
-        self.search.setFocus()
+    def set_style(self, style: Style) -> None:
+        self.report_style = style
+        settings().setValue("output_style", "apa" if style.publication else "r")
+        settings().setValue("output_words", "shown" if style.words else "hidden")
+        self._refresh()
 
-    def _find_next(self) -> None:
-        if not self.page.find(self.search.text()):
-            self.page.moveCursor(QTextCursor.MoveOperation.Start)
-            self.page.find(self.search.text())
+    def set_text_size(self, pixels: int) -> None:
+        self.text_size = min(max(pixels, 8), 32)
+        settings().setValue("text_size", self.text_size)
+        self._set_tab_stops()
+        self._refresh()
 
-    def _schedule(self) -> None:
-        if not self._timer.isActive():
-            self._timer.start()
+    def toggle_fold(self, block_id: int, index: int) -> None:
+        self._unfolded[block_id] ^= {index}
+        self._refresh()
 
-    def _render(self) -> None:
-        """Only the blocks that changed are laid out again."""
-        results, document = self._session.results, self.page.document()
-        style = Style(theme.colours, self.text_size, words=True)
-        self.page.setTabStopDistance(8 * QFontMetricsF(monospace(style.text_size)).horizontalAdvance("0"))
-        wanted = [
-            BlockMarkup(b, results.latest(b.id), results.is_current(b.id), style, self._picture)
-            for b in self._session.document.blocks
-        ]
-        scrolled = self.page.verticalScrollBar().value()
-        if len(wanted) < len(self._frames):
-            document.clear()
-            self._frames.clear()
-        for place, markup in enumerate(wanted):
-            if place == len(self._frames):
-                frame = document.rootFrame().lastCursorPosition().insertFrame(QTextFrameFormat())
-                self._frames.append((frame, markup))
-            elif self._frames[place][1] == markup:
-                continue
-            frame = self._frames[place][0]
-            cursor = frame.firstCursorPosition()
-            cursor.setPosition(frame.lastPosition(), QTextCursor.MoveMode.KeepAnchor)
-            cursor.removeSelectedText()
-            cursor.insertHtml(markup.page())
-            self._frames[place] = frame, markup
-        self.page.verticalScrollBar().setValue(scrolled)
-        for frame, markup in self._frames:
-            if markup.block.id == self._revealing:
-                self.page.verticalScrollBar().setValue(
-                    int(document.documentLayout().frameBoundingRect(frame).top())
-                )
-        if all(markup.current for markup in wanted):
+    def _set_tab_stops(self) -> None:
+        self.page.setTabStopDistance(8 * QFontMetricsF(monospace(self.text_size)).horizontalAdvance("0"))
+
+    def _start_afresh(self) -> None:
+        self._unfolded.clear()
+        self.choose(None)
+        self.page.scroll_to(0)
+        self._refresh()
+
+    def _stop_revealing(self) -> None:
+        self._revealing = None
+
+    def _follow_cursor(self) -> None:
+        if not self._rewriting and (section := self.page.sections.at(self.page.textCursor().position())):
+            self.choose(section.block_id)
+
+    def _wanted(self, block: Block) -> tuple[Wish, Look]:
+        outcome = self._session.results.latest(block.id)
+        room = self.page.viewport().width() - 14 if outcome and outcome.result.figures else 0
+        width = max((width for width in _PICTURE_WIDTHS if width <= room), default=_PICTURE_WIDTHS[0])
+        wish = Wish(block, outcome, self.report_style, self._unfolded[block.id])
+        return wish, Look(theme.colours, self.text_size, width)
+
+    def _status(self, section: Section, wish: Wish) -> str:
+        shown = section.shown[0].outcome if section.shown else None
+        if section.is_own_text or (shown is wish.outcome and self._session.results.is_current(wish.block.id)):
+            return ""
+        return "Out of date: updating…" if shown else "Computing…"
+
+    def _refresh(self) -> None:
+        """Veil what is out of date, and rewrite one block. Each leads back here, so nothing stalls."""
+        page, blocks = self.page, self._session.document.blocks
+        self._rewriting = True
+        with page.holding_still():
+            page.sections.arrange([block.id for block in blocks])
+        self._rewriting = False
+        waiting = []
+        for section, block in zip(page.sections, blocks, strict=True):
+            wanted = self._wanted(block)
+            section.status = self._status(section, wanted[0])
+            if section.shown != wanted:
+                waiting.append((section, *wanted))
+        page.pictures.keep_only({slot.figure for section in page.sections for slot in section.slots})
+        self._show_revealed(settled=not waiting and not any(section.status for section in page.sections))
+        page.viewport().update()
+        self.changed.emit()
+        if waiting and not (self._in_hand in waiting and self in self._session.tasks.running):
+            in_view = page.sections.at_height(page.scrolled.y())
+            start = in_view.frame.firstPosition() if in_view else 0
+            self._prepare(*min(waiting, key=lambda each: each[0].frame.firstPosition() < start))
+
+    def _prepare(self, section: Section, wish: Wish, look: Look) -> None:
+        def write(content: Content) -> None:
+            self._in_hand = None
+            if section in self.page.sections:
+                self._write(section, wish, look, content)
+            self._refresh()
+
+        self._in_hand = section, wish, look
+        self._session.tasks.start(self, "", wish.content, write, lambda error: write(wish.failure(error)))
+
+    def _write(self, section: Section, wish: Wish, look: Look, content: Content) -> None:
+        page = self.page
+        caret = page.textCursor().position() - section.frame.firstPosition()
+        had_caret = 0 <= caret <= section.frame.lastPosition() - section.frame.firstPosition()
+        self._rewriting = True
+        with page.holding_still():
+            page.sections.fill(section, wish, look, content)
+            if had_caret:
+                self._put_caret(section, caret)
+        self._rewriting = False
+
+    def _put_caret(self, section: Section, offset: int) -> None:
+        cursor, frame = self.page.textCursor(), section.frame
+        cursor.setPosition(min(frame.firstPosition() + offset, frame.lastPosition()))
+        self.page.setTextCursor(cursor)
+
+    def _show_revealed(self, settled: bool) -> None:
+        if section := self.page.sections.of(self._revealing):
+            self._put_caret(section, 0 if section.is_own_text else 1)
+            self.page.scroll_to(self.page.sections.rect(section).top() - 4)
+        if settled:
             self._revealing = None
-
-    def _picture(self, figure: Figure) -> str:
-        size, scale, colours = natural_size(figure, _PICTURE_WIDTH), self.devicePixelRatio(), theme.colours
-        name = QUrl(f"figure:{id(figure)}")
-
-        def show(drawn: tuple[QImage, Panels]) -> None:
-            self.page.document().addResource(QTextDocument.ResourceType.ImageResource, name, drawn[0])
-            self._panels[figure] = drawn[1]
-            self.page.viewport().update()
-
-        blank = QImage(1, 1, QImage.Format.Format_ARGB32)
-        blank.fill(0)
-        show((blank, []))
-        self._session.tasks.start(
-            figure, "Drawing", lambda: figure_image(figure, size, scale, colours), show, queued=True
-        )
-        return f'<img src="{name.toString()}" width="{size.width():.0f}" height="{size.height():.0f}">'
-
-    def _follow(self, link: QUrl) -> None:
-        action, block_id, index = link.toString().split(":")
-        session = self._session
-        block, outcome = session.document.block(int(block_id)), session.results.latest(int(block_id))
-        if block is None:
-            return
-        if action == "collapse":
-            session.edit(
-                "Collapse",
-                lambda document: document.with_block(replace(block, collapsed=not block.collapsed)),
-            )
-        elif action == "remove":
-            session.edit("Remove result", lambda document: document.without_block(block.id))
-        elif action == "edit":
-            open_form(self._bench, block.analysis, block)
-        elif action == "retry":
-            session.results.retry(session.document, session.context)
-        elif outcome and action == "copy":
-            QApplication.clipboard().setText(result_text(outcome.result))
-        elif outcome and isinstance(part := outcome.result.parts[int(index)], Offer):
-            take_step(self._bench, part.step)
-        elif outcome and isinstance(part, Plot | PlotGrid):
-            self._click_figure(block, int(index), part, self.page.viewport().mapFromGlobal(QCursor.pos()))
-        else:
-            self._bench.detail_requested.emit(block.id, int(index), 0)
-
-    def _click_figure(self, block: Block, index: int, figure: Figure, at: QPoint) -> None:
-        document = self.page.document()
-        line = document.documentLayout().blockBoundingRect(self.page.cursorForPosition(at).block())
-        point = (
-            QPointF(
-                at + QPoint(self.page.horizontalScrollBar().value(), self.page.verticalScrollBar().value())
-            )
-            - line.topLeft()
-        )
-        for panel, (plot, view) in enumerate(self._panels.get(figure, [])):
-            if view.rect.contains(point):
-                if link := link_at(plot, view, point):
-                    take_step(self._bench, link)
-                else:
-                    self._bench.detail_requested.emit(block.id, index, panel)
-                return
-        self._bench.detail_requested.emit(block.id, index, 0)

@@ -1,0 +1,68 @@
+"""Writing a document's report to a file, for the window and the command line alike."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from regdesk.analyses.core.context import Context
+from regdesk.analyses.core.result import Result
+from regdesk.atomic import write_bytes
+from regdesk.errors import UserError
+from regdesk.progress import portion
+from regdesk.project.document import Document
+from regdesk.project.results import Outcome, compute_block, inputs_of, labelled
+from regdesk.report.html_view import Draw, html_page
+from regdesk.report.items import Item, Style, report_items
+from regdesk.report.plain_text import items_text
+
+REPORT_FORMATS = {
+    "docx": "Word document",
+    "pdf": "PDF document",
+    "html": "Web page",
+    "txt": "Plain text",
+    "R": "R script with its data",
+}
+
+
+@dataclass(frozen=True)
+class Artist:
+    """The parts of an export that need Qt."""
+
+    draw: Draw
+    pdf: Callable[[str, Iterable[Item]], bytes]
+
+
+def current_results(document: Document, context: Context, known: Iterable[Outcome] = ()) -> list[Result]:
+    """A `known` outcome is used only if it came from just what its block now asks, and did not fail."""
+    by_inputs = {outcome.inputs: outcome for outcome in known if outcome.error is None}
+    results = []
+    for place, block in enumerate(document.blocks):
+        with portion(place / len(document.blocks), (place + 1) / len(document.blocks)):
+            outcome = by_inputs.get(inputs_of(document, block)) or compute_block(document, block, context)
+        results.append(labelled(outcome.result, block))
+    return results
+
+
+def export_report(
+    document: Document, results: Sequence[Result], context: Context, path: Path, style: Style, artist: Artist
+) -> None:
+    """In the format of the path's suffix, which is one of REPORT_FORMATS in any letter case."""
+    suffix, title = path.suffix[1:].lower(), path.stem
+    if suffix == "r":
+        from regdesk.project.r_script import write_r_script
+
+        write_r_script(document, results, context, path)
+        return
+    if not results:
+        raise UserError("There are no results to put in a report yet. Fit a model or run an analysis first.")
+    items = report_items(results, style)
+    if suffix == "docx":
+        from regdesk.report.word import word_document
+
+        content = word_document(title, items, artist.draw)
+    elif suffix == "pdf":
+        content = artist.pdf(title, items)
+    else:
+        text = html_page(title, results, style, artist.draw) if suffix == "html" else items_text(items)
+        content = text.encode(errors="replace")
+    write_bytes(path, content)

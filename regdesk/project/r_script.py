@@ -1,0 +1,164 @@
+"""The whole project as an R script, with its data file beside it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from regdesk import __version__
+from regdesk.analyses.core.context import Context
+from regdesk.analyses.core.own_text import Heading, own_text
+from regdesk.analyses.core.r_code import data_name, fit_code
+from regdesk.analyses.core.result import RCall, Result
+from regdesk.atomic import write_bytes, writing
+from regdesk.errors import UserError
+from regdesk.formula.parser import parse
+from regdesk.formula.syntax import Call, walk
+from regdesk.phrases import listed
+from regdesk.project.derived import computing_order, excluded_by_hand
+from regdesk.project.document import Document
+from regdesk.project.results import compute_block, context_for
+from regdesk.report import r_script_data
+from regdesk.report.r_script_data import STATISTICS, comment
+
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*"|(`(?:[^`\\]|\\.)*`)|#.*')
+_ASSIGNED = re.compile(r"(?<![\w.$])([\w.]+|`[^`\n]*`)\s*<<?-|for \(([\w.]+) in")
+_PARAMETERS = re.compile(r"(?:function|\\)\(([^)]*)\)")
+_R_VALUES = {"pi", "T", "F", "letters", "LETTERS"}
+# R refuses these in a script unless they are spelt out.
+_DIRECTION_MARKS = re.compile("[\u202a-\u202e\u2066-\u2069]")
+_MONTE_CARLO = (
+    "R draws other random numbers than regdesk does, so resampled and simulated figures (bootstraps, null "
+    "tests, random folds) agree with regdesk's only within Monte Carlo error."
+)
+
+
+def data_path(script: Path) -> Path:
+    return script.with_name(f"{script.stem}-data-for-R.csv")
+
+
+def write_r_script(document: Document, results: Sequence[Result], context: Context, path: Path) -> None:
+    """`results` are the blocks', computed in `context`."""
+    if document.source and Path(document.source.path).resolve() == data_path(path).resolve():
+        raise UserError(f"The script's data would replace “{data_path(path).name}”. Choose another name.")
+    safe, renamings = _without_clashes(document, results, context)
+    if renamings:
+        context = context_for(safe, context)
+        results = [compute_block(safe, block, context).result for block in safe.blocks]
+    body = "\n".join(_body(safe, results, context, data_path(path).name))
+    script = "\n".join([*_preamble(body, renamings, path), body, ""])
+    script = _DIRECTION_MARKS.sub(lambda mark: f"\\u{ord(mark[0]):04x}", script)
+    with writing(data_path(path)) as file:
+        r_script_data.write_data(safe.table, file)
+        write_bytes(path, script.encode(errors="replace"))
+
+
+def _fits(context: Context) -> dict[str, str | UserError]:
+    """By model name, the code that fits it, or why it cannot be fitted."""
+    fits: dict[str, str | UserError] = {}
+    for spec in context.specs:
+        try:
+            fits[spec.name] = fit_code(context.fit(spec))
+        except UserError as error:
+            fits[spec.name] = error
+    return fits
+
+
+def _calls(result: Result, fits: dict[str, str | UserError]) -> list[str]:
+    """The models are fitted once, before the results."""
+    return [part.code for part in result.parts if isinstance(part, RCall) and part.code not in fits.values()]
+
+
+def _variables_of(code: str) -> set[str]:
+    code = _STRING.sub(lambda found: found[1] or "", code)
+    assigned = {(name or counter).strip("`") for name, counter in _ASSIGNED.findall(code)}
+    return assigned.union(*(re.findall(r"[\w.]+", names) for names in _PARAMETERS.findall(code)))
+
+
+def _without_clashes(
+    document: Document, results: Sequence[Result], context: Context
+) -> tuple[Document, dict[str, str]]:
+    """Renames the data frame and the models where a column, or a variable of the R code, would hide them."""
+    fits = _fits(context)
+    taken = {*_R_VALUES, *STATISTICS, *document.table.names}
+    taken.update(*(_variables_of(code) for result in results for code in _calls(result, fits)))
+    renamings = {}
+
+    def free(name: str, prefix: str, what: str) -> str:
+        new = name
+        while new in taken or new.startswith(".") or (new != name and new in fits):
+            new = prefix + new
+        taken.add(new)
+        if new != name:
+            renamings[f"{what} {name}"] = new
+        return new
+
+    frame = free(data_name(document.table), "data_", "the data frame")
+    table = document.table if frame == data_name(document.table) else replace(document.table, name=frame)
+    models = tuple(replace(spec, name=free(spec.name, "model_", "the model")) for spec in document.models)
+    return replace(document, table=table, models=models), renamings
+
+
+def _preamble(body: str, renamings: dict[str, str], path: Path) -> Iterator[str]:
+    yield from comment(
+        f"Written by regdesk {__version__}. Keep {data_path(path).name} beside it, and run it in R 4.1 "
+        "or later:"
+    )
+    yield from comment(f'  source("{path.name}", echo = TRUE, max.deparse.length = Inf, encoding = "UTF-8")')
+    yield from comment(f"\n{_MONTE_CARLO}")
+    if packages := sorted(set(re.findall(r"\b(car|sandwich|lmtest|emmeans|broom)::", body))):
+        yield from comment(f"\nIt needs {listed(packages)}. To install what is missing:")
+        yield f"#   install.packages(c({', '.join(f'{chr(34)}{name}{chr(34)}' for name in packages)}))"
+    for old, new in renamings.items():
+        yield from comment(f"\nHere {old} is called {new}, as its own name has another use below.")
+    if not body.isascii():
+        yield '\nif (!l10n_info()$`UTF-8`) invisible(Sys.setlocale("LC_CTYPE", "C.UTF-8"))'
+
+
+def _section(title: str, rule: str = "----") -> list[str]:
+    """RStudio lists these in a script's outline."""
+    *lines, last = comment(title) or ["#"]
+    return ["", *lines, f"{last} {rule}"]
+
+
+def _body(document: Document, results: Sequence[Result], context: Context, data_file: str) -> Iterator[str]:
+    table, fits = document.table, _fits(context)
+    yield from _section("The data")
+    yield from r_script_data.reading_lines(table, data_file)
+    if computed := computing_order(table):
+        yield from _section("Computed variables")
+        yield from r_script_data.computed_lines(table, computed)
+    filters = [each.expression for each in document.filters if each.active]
+    if filters or table.excluded_count:
+        yield from _section("Rows left out")
+        yield from r_script_data.filter_lines(table, filters, np.flatnonzero(excluded_by_hand(document)))
+    if fits:
+        yield from _section("Models")
+        yield from _gap_skippers(document, fits)
+    for name, fit in fits.items():
+        yield from [fit] if isinstance(fit, str) else comment(f"{name} cannot be fitted. {fit}")
+    for result in results:
+        if own := own_text(result):
+            yield from _section(own.text, "====") if isinstance(own, Heading) else ["", *comment(own.text)]
+            continue
+        yield from _section(result.title)
+        yield from _calls(result, fits)
+        for note in result.notes:
+            yield from comment(f"Note: {note}")
+
+
+def _gap_skippers(document: Document, fits: dict[str, str | UserError]) -> Iterator[str]:
+    """A formula's `mean(x)` passes over gaps here. It cannot be rewritten, as it names a coefficient."""
+    used = {
+        node.function
+        for spec in document.models
+        if isinstance(fits[spec.name], str)
+        for node in walk(parse(spec.formula))
+        if isinstance(node, Call) and node.function in STATISTICS and "na.rm" not in node.keywords
+    }
+    for name in sorted(used):
+        yield (
+            f"{name} <- function(..., na.rm = TRUE) get({name!r}, 2)(..., na.rm = na.rm)  # passes over gaps"
+        )
