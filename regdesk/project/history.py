@@ -1,5 +1,6 @@
 """Undo and redo over whole documents, which share whatever a step left unchanged."""
 
+import sys
 from dataclasses import dataclass
 
 from regdesk.project.document import Document
@@ -14,6 +15,15 @@ class _Step:
     before: Document
     after: Document
     replaced_bytes: int
+
+
+def _bulk(document: Document) -> dict[int, int]:
+    """The bytes of each piece that can grow with the rows, by its identity."""
+    table = document.table
+    arrays = [table.row_ids, table.excluded, *(column.values for column in table.columns)]
+    collections = [document.excluded_ids, *(column.levels for column in table.columns)]
+    sizes = {id(array): array.nbytes for array in arrays if array is not None}
+    return sizes | {id(collection): sys.getsizeof(collection) for collection in collections}
 
 
 class History:
@@ -33,8 +43,8 @@ class History:
     def record(self, name: str, document: Document) -> None:
         if document is self.document:
             return
-        kept = {id(column.values) for column in document.table.columns}
-        replaced = sum(c.values.nbytes for c in self.document.table.columns if id(c.values) not in kept)
+        kept = _bulk(document)
+        replaced = sum(size for identity, size in _bulk(self.document).items() if identity not in kept)
         self._done.append(_Step(name, self.document, document, replaced))
         self._undone.clear()
         self.document = document

@@ -17,6 +17,8 @@ MOST_MEMBER_BYTES = 512 << 20
 _MOST_MEMBERS = 10_000
 _SIGNATURE = b"PK\x03\x04"
 _HEADER = struct.Struct("<4s4xH4xIIIHH")
+_UNSTATED = (0, 0xFFFFFFFF)
+"""As a size in a member's own header, where another program has packed the zip afresh."""
 _STRIDE = 1 << 20
 
 
@@ -87,7 +89,11 @@ class Archive:
             require(len(index.filelist) <= _MOST_MEMBERS, "too many members")
             for each in index.filelist:
                 name, member = self._header(each.header_offset)
-                require(name == each.filename, "the index is wrong")
+                sizes_agree = member.size in (each.file_size, *_UNSTATED) and member.packed in (
+                    each.compress_size,
+                    *_UNSTATED,
+                )
+                require(name == each.filename and sizes_agree, "the index is wrong")
                 yield name, member._replace(crc=each.CRC, packed=each.compress_size, size=each.file_size)
 
     def _header(self, offset: int) -> tuple[str, _Member]:
