@@ -1,6 +1,7 @@
 """R's `predict`, with both kinds of interval, for typed values or whole new rows."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -85,7 +86,7 @@ def _tables(
     if len(given) > _MOST_BESIDE:
         yield RCall(shown)
         yield ResultTable("given", "Values given", (names, *inputs))
-        inputs, beside = [_unshown(field) for field in inputs], []
+        inputs, beside = [replace(field, heading=None) for field in inputs], []
     inputs += [
         Field(field.key, None, np.broadcast_to(field.values, scenarios.count), field.role)
         for field in (predictors[name].field(value, _KEYS) for name, value in scenarios.held.items())
@@ -119,10 +120,6 @@ def _tables(
         yield ResultTable(
             "original.units", title, (names, medians, *_end_fields(logged.undone(ends))), rows=rows
         )
-
-
-def _unshown(field: Field) -> Field:
-    return Field(field.key, None, field.values, field.role)
 
 
 def _end_fields(ends: Floats) -> list[Field]:

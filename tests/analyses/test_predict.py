@@ -59,6 +59,7 @@ def test_r_prints_the_same_for_every_kind_of_model():
         (ModelSpec("log(y) ~ sqrt(x) + twin + offset(z)", cluster="site"), {"at": {"x": [-1, 4]}}),
         (ModelSpec("y ~ x + z + g + b"), {"new_rows": rows, "at": {"b": [0, 1]}}),
         (ModelSpec("y ~ x + g"), {"no_outcome": True}),
+        (ModelSpec("y ~ g + cut(x, c(0, 5, 30))"), {"at": at}),
         (ModelSpec("y ~ 1"), {}),
     ]
     assert_prints_alike(TABLE, [(analyse("predict", TABLE, spec, **asked), spec) for spec, asked in requests])

@@ -31,7 +31,7 @@ def emmeans_code(
         arguments.append(f"var = {r_value(slope_of)}")
         if not grid.is_straight(slope_of):
             arguments.append(f"delta.var = {grid.slope_step(slope_of) / 100:.1g}")
-    at = values_arguments(model, grid.predictors, {n: grid.values[n] for n in grid.moved if n != free})
+    at = values_arguments(grid.predictors, {n: grid.values[n] for n in grid.moved if n != free})
     if at := at + [f"{r_name(free)} = value"] * bool(free):
         arguments.append("at = list(" + ",\n".join(at) + ")")
     if model.is_robust:
@@ -62,9 +62,9 @@ def _names(names: Sequence[str]) -> str:
     return r_value(names[0]) if len(names) == 1 else "c(" + ",\n".join(map(r_value, names)) + ")"
 
 
-def printing_code(grid: ReferenceGrid, code: str, digits: int, tests: bool) -> str:
-    """As a plain data frame, which emmeans does not round."""
+def printing_code(grid: ReferenceGrid, code: str, digits: int, infer: str = "") -> str:
+    """As a plain data frame, which emmeans does not round. `infer` asks for intervals and for tests."""
     level = "" if grid.model.spec.level == 0.95 else f", level = {r_value(grid.model.spec.level)}"
-    summary = f"summary({code}{', infer = TRUE' * tests}{level})"
+    summary = f"summary({code}{infer and ', infer = ' + infer}{level})"
     plain = ", check.names = FALSE" * any(r_name(name) != name for name in grid.values)
     return wrapped_call("print", [f"data.frame({summary}{plain})", f"digits = {digits}", "row.names = FALSE"])

@@ -92,7 +92,10 @@ def _pairs_words(margins: Margins, quantity: str) -> Iterator[Part]:
         rest = f" For {'the rest' if clear else 'each'}, the data are compatible with no difference." * int(
             clear < tested
         )
-        count = f"Of {counted(int(tested), 'difference')}, {f'{clear:,}' if clear else 'none'}"
+        count = (
+            f"Of {counted(int(tested), 'difference')}, "
+            f"{'all' if clear == tested else f'{clear:,}' if clear else 'none'}"
+        )
         count += " have" if clear > 1 else " has"
         yield Reading(f"{count} an interval that leaves out zero.{rest} The clearest: {text}")
     opening = f"The difference in {quantity} between {above} and {below}{where}{',' * bool(where)} was "

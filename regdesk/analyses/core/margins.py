@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -21,6 +21,7 @@ from regdesk.phrases import listed
 from regdesk.progress import checkpoint
 
 MOST_PAIRS = 200_000
+_ROOM_FOR_NAMES = 21
 _KEYS = ("contrast", "estimate", "std.error", "df", "conf.low", "conf.high", "statistic", "p.value")
 
 
@@ -126,21 +127,34 @@ class Margins:
             f"Slope of {outcome} on {self.slope_of}" if slopes else f"Estimated marginal means of {outcome}"
         )
         making = emmeans_code(f"{name} <-", grid, self.shown, self.slope_of)
-        yield RCall(f"{making}\n{printing_code(grid, name, self.tested.digits, slopes)}")
+        yield RCall(f"{making}\n{printing_code(grid, name, self.tested.digits, 'TRUE' * slopes)}")
         fields = self._fields(self.cells) + self.tested.fields(
             f"{self.slope_of}.trend" if slopes else "emmean", slopes
         )
         title += f", by {listed(self.shown)}"
         yield ResultTable("slopes" if slopes else "means", title, tuple(fields), digits=self.tested.digits)
         if self.has_pairs:
-            yield RCall(printing_code(grid, f"pairs({name})", 4, tests=True))
-            within = {by: self.cells[by][self.pair_cells[0]] for by in self.shown[1:]}
-            labels = Field("contrast", "contrast", self._pair_labels(), Role.TEXT)
-            fields = [labels, *self._fields(within), *self.pairs.fields("estimate", tests=True)]
-            title = (
-                f"Differences between the {'slopes' if slopes else 'means'}{' (Tukey)' * (self.family > 2)}"
-            )
-            yield ResultTable("slope.pairs" if slopes else "pairs", title, tuple(fields), digits=4)
+            yield from self._pair_parts(f"pairs({name})")
+
+    def _pair_parts(self, code: str) -> Iterator[Part]:
+        """Beside long names there is no room for both tests and intervals, so each gets a table."""
+        within = {by: self.cells[by][self.pair_cells[0]] for by in self.shown[1:]}
+        labels = [Field("contrast", "contrast", self._pair_labels(), Role.TEXT), *self._fields(within)]
+        numbers = self.pairs.fields("estimate", tests=True)
+        name, compared = ("slope.pairs", "slopes") if self.slope_of else ("pairs", "means")
+        title = f"Differences between the {compared}{' (Tukey)' * (self.family > 2)}"
+        views: dict[str, tuple[str, tuple[str, ...]]] = (
+            {name: ("TRUE", ())}
+            if sum(map(_width, labels)) <= _ROOM_FOR_NAMES
+            else {
+                name: ("", ("conf.low", "conf.high")),
+                f"{name}.intervals": ("c(TRUE, FALSE)", ("statistic", "p.value")),
+            }
+        )
+        for table, (infer, hidden) in views.items():
+            yield RCall(printing_code(self.grid, code, 4, infer))
+            fields = [replace(field, heading=None) if field.key in hidden else field for field in numbers]
+            yield ResultTable(table, title, (*labels, *fields), digits=4)
 
     def _fields(self, cells: Mapping[str, Floats]) -> list[Field]:
         return [self.grid.predictors[name].field(values, _KEYS) for name, values in cells.items()]
@@ -176,6 +190,11 @@ class Margins:
             yield "The model has no residual degrees of freedom, so the intervals and tests are undefined."
 
 
+def _width(field: Field) -> int:
+    longest = max(map(len, field.values)) if field.role is Role.TEXT else 4
+    return 1 + max(longest, len(field.heading or ""))
+
+
 def grid_notes(grid: ReferenceGrid, shown: Sequence[str], slope_of: str = "") -> Iterator[str]:
     """What became of the predictors that are not shown."""
     relevant = grid.partners(slope_of, of_every_term=True) if slope_of else list(grid.values)
@@ -184,12 +203,14 @@ def grid_notes(grid: ReferenceGrid, shown: Sequence[str], slope_of: str = "") ->
         yield f"The outcome may curve with {slope_of}. The slope is that of the curve at the value shown."
     hidden = {name: grid.values[name] for name in relevant if name not in shown}
     averaged = [name for name, values in hidden.items() if len(values) > 1]
-    held = [
-        f"{name} = {grid.predictors[name].text(values[0])}{'' if name in grid.moved else ' (its mean)'}"
-        for name, values in hidden.items()
-        if len(values) == 1
-    ]
-    fates = {"Averaged equally over the levels of": averaged, "Held fixed:": held}
+    held = {
+        name: f"{name} = {grid.predictors[name].text(at[0])}" for name, at in hidden.items() if len(at) == 1
+    }
+    fates = {
+        "Averaged equally over the levels of": averaged,
+        "Held fixed:": [text for name, text in held.items() if name in grid.moved],
+        "Held at the mean:": [text for name, text in held.items() if name not in grid.moved],
+    }
     if hidden:
         yield " ".join(f"{fate} {listed(names)}." for fate, names in fates.items() if names)
     if not slope_of and (partners := [name for name in grid.partners(shown[0], True) if name not in shown]):

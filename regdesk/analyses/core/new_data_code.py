@@ -10,7 +10,7 @@ import numpy as np
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.predictors import Predictor, Predictors
 from regdesk.analyses.core.r_code import data_name, model_name
-from regdesk.data.column import Kind, number_text
+from regdesk.data.column import number_text
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import deparse, r_name, r_value
 from regdesk.formula.syntax import Call, Chain, Constant, Group, Node, Unary, call
@@ -35,12 +35,12 @@ def wrapped_call(opening: str, arguments: Iterable[str]) -> str:
     return "\n".join(lines) + ")"
 
 
-def values_arguments(model: Model, predictors: Predictors, values: Mapping[str, Floats]) -> list[str]:
+def values_arguments(predictors: Predictors, values: Mapping[str, Floats]) -> list[str]:
     """For `wrapped_call`: name = c(...)."""
-    return [f"{r_name(name)} = {_vector(model, predictors[name], each)}" for name, each in values.items()]
+    return [f"{r_name(name)} = {_vector(predictors[name], each)}" for name, each in values.items()]
 
 
-def _vector(model: Model, predictor: Predictor, values: Floats) -> str:
+def _vector(predictor: Predictor, values: Floats) -> str:
     checkpoint()
     is_text = predictor.source.is_text
     spelt = cache(lambda value: r_value(predictor.text(value))) if is_text else number_text
@@ -48,8 +48,6 @@ def _vector(model: Model, predictor: Predictor, values: Floats) -> str:
     code = items[0] if len(items) == 1 else "c(" + ",\n".join(items) + ")"
     if np.isnan(values).all():
         code = f"as.{'character' if is_text else 'numeric'}({code})"
-    if predictor.source.kind is Kind.DATE:
-        return f"structure({code},\nclass = oldClass({data_name(model.table)}${r_name(predictor.name)}))"
     return code
 
 

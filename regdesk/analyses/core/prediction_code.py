@@ -16,9 +16,9 @@ def new_rows_code(model: Model, scenarios: Scenarios) -> str:
     if not predictors:
         return f"{name} <- data.frame(row.names = 1:{scenarios.count})"
     if not scenarios.rows and scenarios.data_rows is None:
-        arguments = values_arguments(model, predictors, scenarios.typed | scenarios.held)
+        arguments = values_arguments(predictors, scenarios.typed | scenarios.held)
         return wrapped_call(f"{name} <- expand.grid", arguments)
-    arguments = values_arguments(model, predictors, scenarios.given() | scenarios.held)
+    arguments = values_arguments(predictors, scenarios.given() | scenarios.held)
     awkward = any(r_name(column) != column for column in predictors)
     return wrapped_call(f"{name} <- data.frame", arguments + ["check.names = FALSE"] * awkward)
 

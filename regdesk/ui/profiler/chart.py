@@ -109,6 +109,7 @@ class ProfileChart(QWidget):
         view, colours = self.view(), theme.colours
         with QPainter(self) as painter:
             painter.setOpacity(1 if self.isEnabled() else 0.3)
+            painter.fillRect(view.rect, QColor(colours.paper))
             painter.setFont(plot_font())
             ticks = self._x_ticks(view), self._y_ticks()
             plot = Plot("", Axis(), Axis(), tuple(self._layers()))

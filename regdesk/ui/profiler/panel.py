@@ -13,6 +13,7 @@ from regdesk.ui.widgets import column, label, named, row, tooltip
 
 _FIELD_WIDTH = 92
 _FARTHEST = 1e100
+_DAYS_WITHOUT_HOURS = 60
 
 
 class ProfilePanel(QWidget):
@@ -68,5 +69,7 @@ class ProfilePanel(QWidget):
         if isinstance(self.field, QComboBox):
             self.field.setCurrentIndex(int(np.searchsorted(self.predictor.levels, value)))
         elif isinstance(self.field, QLineEdit):
-            self.field.setText(text)
+            # Over months, the hour of a mean date would only crowd the box.
+            months = self.predictor.high - self.predictor.low > _DAYS_WITHOUT_HOURS
+            self.field.setText(text.partition(" ")[0] if months else text)
             self.field.setCursorPosition(0)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QRect, Qt, Signal
-from PySide6.QtGui import QPaintEvent, QResizeEvent
+from PySide6.QtGui import QPaintEvent, QPalette, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QWidget
 
 from regdesk.analyses.core.predictors import Predictor
@@ -25,6 +25,7 @@ class PanelGrid(QAbstractScrollArea):
         self.panels: dict[Predictor, ProfilePanel] = {}
         self._make, self._hint = make, ""
         self._predictors: Sequence[Predictor] = ()
+        self.viewport().setBackgroundRole(QPalette.ColorRole.Window)
         self.setFrameShape(QAbstractScrollArea.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setMinimumSize(_LEAST_WIDTH, _LEAST_HEIGHT - 45)
