@@ -24,7 +24,8 @@ from regdesk.data.table import Table
 from regdesk.errors import UserError
 from regdesk.project.document import Block, Document, Filter, Source
 from regdesk.project.file import ChangedElsewhere, open_project, save_project
-from regdesk.project.results import compute_all
+from regdesk.project.results import compute_all, context_for
+from regdesk.analyses.core.analysis import catalogue
 from regdesk.project.storage import archive, parts
 from regdesk.project.storage.contents import Unreadable, View
 from tests.support.projects import plain, rewrite, small_document
@@ -132,6 +133,13 @@ def test_other_programs_can_read_the_members(path):
         frame = pd.read_parquet(io.BytesIO(members.read("data/1.parquet")))
     assert frame["g"].fillna("gap").tolist()[:3] == ["a", "b", "gap"]
     assert frame["x"].tolist() == small_document().table["x"].values.tolist()
+
+
+def test_a_new_request_for_any_analysis_can_be_reopened(path):
+    document = small_document()
+    for analysis in catalogue().values():
+        document = document.with_new_block(analysis.name, analysis.initial_values(context_for(document), 1))
+    assert reopened(document, path).blocks == document.blocks
 
 
 def test_a_block_of_an_unknown_analysis_is_kept(path):

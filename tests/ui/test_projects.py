@@ -69,6 +69,7 @@ def test_work_is_saved_and_reopened_as_it_was(user, tmp_path):
     assert not user.window.isWindowModified()
     user.build("Fertility ~ Education")
     user.build("Fertility ~ Catholic")
+    user.session.edit("Plots", lambda document: document.with_new_block("diagnostics", {"model": 1}))
     user.session.choose_model(1)
     user.bench.docks["variables"].hide()
     assert user.window.isWindowModified()
@@ -78,7 +79,8 @@ def test_work_is_saved_and_reopened_as_it_was(user, tmp_path):
     assert (user.window.isWindowModified(), recent_files()[0]) == (False, path)
     assert user.window.windowTitle().startswith(path.name)
     with zipfile.ZipFile(path) as members:
-        assert "-0.8624" in members.read("results.html").decode()
+        page = members.read("results.html").decode()
+    assert "-0.8624" in page and "data:image/png" in page
     user.open(RESOURCES / "examples" / "mtcars.csv")
     user.bench.docks.reset()
     user.open(path)

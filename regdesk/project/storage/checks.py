@@ -22,10 +22,10 @@ _STORED: dict[type[options.Option], Any] = {
     options.Choice: str | None,
     options.Flag: bool | None,
     options.Number: float | None,
-    options.Seed: int,
     options.Text: str | None,
     options.RowChoices: list[int] | None,
 }
+"""What each kind of option stores, and so each kind derived from it."""
 
 
 def check_model(spec: ModelSpec) -> None:
@@ -50,7 +50,7 @@ def check_block(block: Block) -> None:
     _check_depth(block.options, _DEEPEST_OPTION)
     decoder = Decoder()
     for option, value in block.given():
-        decoder.value(_STORED.get(type(option), Any), value)
+        decoder.value(next((hint for kind, hint in _STORED.items() if isinstance(option, kind)), Any), value)
         try:
             decoder.value(list[int], option.model_ids(value))
             decoder.value(list[str], option.columns(value))

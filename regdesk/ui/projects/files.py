@@ -115,7 +115,7 @@ class ProjectFiles(QObject):
 
     def _write(self, link: Link, then: Then | None) -> None:
         document, view, path = self._session.document, self.view, link.path
-        page = results_page(self._session, path.stem)
+        page = results_page(self._session, path.stem, self._bench.output.report_style)
 
         def work() -> None:
             # The stamp is noted here, since Cancel may come too late to stop the file being replaced.

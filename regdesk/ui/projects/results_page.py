@@ -4,23 +4,26 @@ from collections.abc import Callable
 
 from regdesk.analyses.core.result import Note, Result
 from regdesk.errors import explain_fault
-from regdesk.progress import Cancelled
+from regdesk.progress import Cancelled, checkpoint
 from regdesk.project.document import Block
 from regdesk.project.results import labelled, title_of
 from regdesk.ui.session import Session
+from regdesk.report.items import Style
+from regdesk.ui.output.drawing import png_drawing
+from regdesk.report.html_view import Drawing, html_page
+from regdesk.analyses.core.plots import Figure
 
+_DPI = 96
 _UNFINISHED = "This was still being worked out when the project was saved. Open it in regdesk to see it."
 
 
-def results_page(session: Session, title: str) -> Callable[[], str]:
+def results_page(session: Session, title: str, style: Style) -> Callable[[], str]:
     """Work for another thread. Saving neither waits for a slow result nor fails with the page."""
     results = [_as_it_stands(session, block) for block in session.document.blocks]
 
     def page() -> str:
-        from regdesk.report.html_view import html_page
-
         try:
-            return html_page(title, results)
+            return html_page(title, results, style, _draw)
         except Cancelled:
             raise
         except Exception as error:
@@ -28,6 +31,11 @@ def results_page(session: Session, title: str) -> Callable[[], str]:
             return ""
 
     return page
+
+
+def _draw(figure: Figure) -> Drawing:
+    checkpoint()
+    return png_drawing(figure, _DPI)
 
 
 def _as_it_stands(session: Session, block: Block) -> Result:
