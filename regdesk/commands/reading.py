@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 
 from regdesk.data.column import Kind
@@ -13,7 +13,7 @@ from regdesk.project.document import Document, Source
 
 
 def add_file_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE", help="the data file")
+    parser.add_argument("file", type=Path, metavar="FILE", help="a data file or project")
     add = parser.add_argument_group(
         "reading the file (each is worked out from the file unless given)"
     ).add_argument
@@ -85,15 +85,26 @@ def _column_type(text: str) -> tuple[str, str]:
 
 
 def read_document(arguments: argparse.Namespace) -> Document:
+    is_project = arguments.file.suffix.lower() == ".regdesk"
+    document = _saved_document(arguments.file) if is_project else _imported_document(arguments)
+    table = document.table
+    for column in table.columns if arguments.letter_case else ():
+        if column.is_text:
+            table = settle_case(table, column.name, merge=arguments.letter_case == "merge")
+    return replace(document, table=table)
+
+
+def _saved_document(path: Path) -> Document:
+    from regdesk.project.file import open_project
+
+    return open_project(path).document
+
+
+def _imported_document(arguments: argparse.Namespace) -> Document:
     options = ImportOptions(**{field.name: getattr(arguments, field.name) for field in fields(ImportOptions)})
     imported = read_table(arguments.file, options)
     for notice in imported.notices:
         print(f"Note: {notice}", file=sys.stderr)
     if imported.several_tables:
         print("Note: --sheet and --range choose another table.", file=sys.stderr)
-    table = imported.table
-    if arguments.letter_case:
-        for column in table.columns:
-            if column.is_text:
-                table = settle_case(table, column.name, merge=arguments.letter_case == "merge")
-    return Document(table, Source(str(arguments.file.resolve()), imported.options))
+    return Document(imported.table, Source(str(arguments.file.resolve()), imported.options))

@@ -30,5 +30,5 @@ class Ambiguity(UserError):
 
     def for_console(self) -> str:
         flag = "--" + self.option.replace("_", "-")
-        ways = [f"{flag} {value} for {meaning}" for value, meaning in self.answers.items()]
+        ways = [f'{flag} "{value}" for {meaning}' for value, meaning in self.answers.items()]
         return f"{self} Give {', or '.join(ways)}."

@@ -42,6 +42,8 @@ from regdesk.data.table import Table
         ("EUR 5", 5),
         ("($12.50)", -12.5),
         ("007", 7),
+        ("1,200.5-", -1200.5),
+        ("１２．５", 12.5),
         *[
             (text, None)
             for text in ("", "NA", "inf", "-Infinity", "1e999", "1,23,4", "1 2", "<5", "3g", "0x10")
@@ -55,7 +57,7 @@ def test_numbers(text, value):
 def test_a_comma_that_reads_both_ways_is_asked_about():
     with pytest.raises(Ambiguity) as asked:
         number_of("2,664")
-    assert asked.value.answers == {",": "2.664", ".": "2664"}
+    assert asked.value.answers == {",": "2.664 (decimal comma)", ".": "2664 (thousands)"}
     assert number_of("2,664", Convention(decimal=",")) == 2.664
     assert number_of("2,664", convention_for([["2,664"], ["0.5"]])) == 2664
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from regdesk.data.cells.arrow import Texts, pick, texts_of, values_of
-from regdesk.data.cells.dates import dates_in
+from regdesk.data.cells.dates import dates_in, numbered_dates
 from regdesk.data.cells.labels import is_missing, label_of, na_is_a_code
 from regdesk.data.cells.numbers import OTHER_MARK, are_codes, decimal_mark, numbers_in, only_with, two_way
 from regdesk.data.cells.patterns import matching
@@ -70,6 +70,8 @@ def column_of_codes(
                 values = read_numbers(distinct, convention)
             else:
                 values = dates_in(distinct, convention.date_order)
+                if kind and len(distinct) > 1 and np.isnan(values).all():
+                    values = numbered_dates(numbers_in(distinct, convention.decimal or "."))
             stray = _strays(distinct, values, convention)
             if kind or _mostly_values(values, stray, counts, distinct):
                 rows = np.flatnonzero(np.append(stray, False)[codes])
@@ -105,7 +107,7 @@ def read_numbers(texts: Texts, convention: Convention) -> Floats:
 
 
 def without_missing_codes(values: Floats, convention: Convention) -> Floats:
-    if not convention.missing:
+    if not any(sort_of(mark) is Sort.VALUE for mark in convention.missing):
         return values
     codes = numbers_in(texts_of(convention.missing), convention.decimal or ".")
     return np.where(np.isin(values, codes), np.nan, values)

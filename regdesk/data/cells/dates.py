@@ -10,6 +10,7 @@ from regdesk.data.convention import Ambiguity
 from regdesk.engine.arrays import Floats
 
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_SHEET_DAYS_TO_1970 = 25569
 _MONTH_NAMES = (
     "january januar jänner janvier enero gennaio januari janeiro",
     "february februar février febrero febbraio februari fevereiro",
@@ -66,6 +67,16 @@ def dates_in(texts: Texts, order: str | None) -> Floats:
             days[left[found]] = _in_order(cells, parts, order) if "first" in parts else _days(parts)
             left = left[~found]
     return days
+
+
+def numbered_dates(numbers: Floats) -> Floats:
+    """For a column that the user says holds dates: 20240315, or a spreadsheet's day number."""
+    packed = np.where((numbers >= 10**7) & (numbers < 10**8) & (np.floor(numbers) == numbers), numbers, 0)
+    parts = {"year": packed // 10_000, "month": packed // 100 % 100, "day": packed % 100}
+    clock = dict.fromkeys(("hour", "minute", "second", "half", "ahead", "ahead_minutes"), packed * np.nan)
+    return np.where(
+        (numbers >= 10_000) & (numbers < 80_000), numbers - _SHEET_DAYS_TO_1970, _days(parts | clock)
+    )
 
 
 def _part(name: str, texts: Texts) -> Floats:

@@ -6,12 +6,14 @@ from collections.abc import Collection
 
 from regdesk.data.convention import Convention
 
-# Joiners (U+200C, U+200D) are here too: they change how letters are drawn, not which word it is.
+# Joiners (U+200C, U+200D) are here too: except in emoji they change only how letters are drawn.
 INVISIBLE = (
     "\x00-\x08\x0e-\x1b\x7f\u00ad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0e\ufe0f\ufeff"
 )
 SPACES = "\t\n\r \u00a0\u2000-\u200a\u202f\u205f\u3000"
-_INVISIBLE = re.compile(f"[{INVISIBLE}]")
+_INVISIBLE = re.compile(f"(?!\u200d[\u2600-\u27ff\U0001f300-\U0001faff])[{INVISIBLE}]")
+# Ligatures and full-width letters. NFKC on all text would also turn m² into m2, and µ into a Greek letter.
+_OTHER_FORMS = re.compile("[\ufb00-\ufb06\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]")
 
 _SHEET_ERRORS = {
     *("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!"),
@@ -43,6 +45,7 @@ USUAL_MARKS = sorted(_AMONG_LABELS | _AMONG_NUMBERS)
 def label_of(text: str) -> str:
     """Without invisible characters and needless spaces, in one Unicode form."""
     if not (text.isascii() and text.isprintable()):
+        text = _OTHER_FORMS.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
         text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
     return " ".join(text.split())
 

@@ -1,11 +1,12 @@
 """Numbers as people write them: grouped, with percent or currency signs, and either decimal mark."""
 
+import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
 
-from regdesk.data.cells.arrow import Texts, floats_of, pick
+from regdesk.data.cells.arrow import Texts, floats_of, pick, texts_of
 from regdesk.data.cells.labels import INVISIBLE, SPACES
 from regdesk.data.cells.patterns import matching, replacing
 from regdesk.data.convention import Ambiguity
@@ -32,20 +33,28 @@ def number_pattern(decimal: str) -> str:
     before = f"{sign}(?:{money}{_PAD})?|{money}{_PAD}{sign}"
     after = f"(?:{_PAD}(?:[%％]|{money}))?"
     owed = f"(?:{money}{_PAD})?\\((?:{money}{_PAD})?{size}{after}\\){after}"
-    return f"{_PAD}(?:(?:{before}){size}{after}|{owed}){_PAD}"
+    return f"{_PAD}(?:(?:{before}){size}{after}|{owed}|{size}-){_PAD}"
 
 
 def numbers_in(texts: Texts, decimal: str) -> Floats:
-    """NaN for whatever is no finite number. `12%` is 12, and `(5)` is -5, as in accounts."""
+    """NaN for whatever is no finite number. `12%` is 12, and `(5)` and `5-` are -5, as in accounts."""
     values = _plain_numbers(texts if decimal == "." else _with_points(texts))
     if values is None:
         values = np.full(len(texts), np.nan)
         plain = matching(texts, f"-?[0-9]+(?:[{decimal}][0-9]+)?")
         values[plain] = floats_of(pick(texts if decimal == "." else _with_points(texts), plain))
         rest = np.flatnonzero(~plain)
-        dressed = rest[matching(pick(texts, rest), number_pattern(decimal))]
-        values[dressed] = floats_of(_undressed(pick(texts, dressed), decimal))
+        others = _narrowed(pick(texts, rest))
+        dressed = matching(others, number_pattern(decimal))
+        values[rest[dressed]] = floats_of(_undressed(pick(others, dressed), decimal))
     return np.where(np.isfinite(values), values, np.nan)
+
+
+def _narrowed(texts: Texts) -> Texts:
+    """With the full-width digits of East Asian keyboards as ordinary ones."""
+    if not matching(texts, "(?s).*[０-９].*").any():
+        return texts
+    return texts_of([unicodedata.normalize("NFKC", text) for text in texts.to_pylist()])
 
 
 def _plain_numbers(texts: Texts) -> Floats | None:
@@ -66,7 +75,7 @@ def _with_points(texts: Texts) -> Texts:
 
 def _undressed(texts: Texts, decimal: str) -> Texts:
     bare = replacing(texts, f"{CURRENCY}|[^{MINUS}0-9eE({decimal}]")
-    signed = replacing(bare, f"[{MINUS}(]", "-")
+    signed = replacing(replacing(bare, f"[{MINUS}(]", "-"), "^(.*)-$", r"-\1")
     return signed if decimal == "." else _with_points(signed)
 
 
@@ -91,13 +100,13 @@ def decimal_mark(columns: Iterable[Texts], doubtful: str = ",") -> str | None:
     for texts in columns:
         if max(votes.values()) > _CONVINCING + 10 * min(votes.values()):
             break
-        wordy = int(np.count_nonzero(matching(texts, "(?s).*[0-9].*")))
+        with_digits = int(np.count_nonzero(matching(texts, "[^#]*[0-9][^#]*")))
         marked = pick(texts, matching(texts, "(?s).*[.,][0-9].*"))
         if not len(marked):
             continue
         for mark in votes:
             # Version numbers and lists of ticked answers (1,2,5) are no evidence.
-            if 2 * np.count_nonzero(matching(texts, number_pattern(mark))) > wordy:
+            if 2 * np.count_nonzero(matching(texts, number_pattern(mark))) > with_digits:
                 votes[mark] += int(np.count_nonzero(only_with(marked, mark)))
                 if mark not in examples and (both := two_way(marked, mark)).any():
                     examples[mark] = marked[int(both.argmax())].as_py().strip()
@@ -111,10 +120,11 @@ def decimal_mark(columns: Iterable[Texts], doubtful: str = ",") -> str | None:
 
 def _which_mark(example: str, mark: str) -> Ambiguity:
     fraction, whole = example.replace(mark, "."), example.replace(mark, "")
+    name = "comma" if mark == "," else "point"
     return Ambiguity(
         f"The decimal mark is unclear: “{example}” could be {fraction} or {whole}.",
         "decimal",
-        {mark: fraction, OTHER_MARK[mark]: whole},
+        {mark: f"{fraction} (decimal {name})", OTHER_MARK[mark]: f"{whole} (thousands)"},
     )
 
 

@@ -5,11 +5,11 @@ from enum import Enum, auto
 from functools import cache, lru_cache
 
 from regdesk.data.cells.dates import SPELLINGS
-from regdesk.data.cells.labels import is_missing
+from regdesk.data.cells.labels import is_missing, label_of
 from regdesk.data.cells.numbers import number_pattern
 
 _PLAIN = re.compile(r"[<>≤≥]=? ?[0-9.,]+|<\s?(?:LO[DQ]|DL)|-?[0-9]+(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?")
-_NAME_LIKE = re.compile(r"[^0-9]*|[a-zA-Z_]+[0-9]{1,3}")
+_NAME_LIKE = re.compile(r"\D*|[a-zA-Z_]+[0-9]{1,3}")
 
 
 class Sort(Enum):
@@ -22,7 +22,7 @@ class Sort(Enum):
 
 @lru_cache(maxsize=50_000)
 def sort_of(text: str) -> Sort:
-    text = text.strip()
+    text = label_of(text)
     if _PLAIN.fullmatch(text):
         return Sort.VALUE
     if is_missing(text):

@@ -2,8 +2,7 @@
 
 import importlib
 import io
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from regdesk.data.column import Column
@@ -23,27 +22,41 @@ class Imported:
     """What to read the file with again: the user's choices, and the sheet."""
     notices: tuple[str, ...] = ()
     """What was skipped or converted."""
-    found: ImportOptions = field(default_factory=ImportOptions)
-    """The choices in force, the reader's own included."""
-    format: Format = TEXT
-    sheets: tuple[str, ...] = ()
     several_tables: bool = False
     """The file holds other tables worth choosing, and the options did not say which is wanted."""
-    top: list[list[str]] = field(default_factory=list)
-    """The first rows of a text file or sheet, as they stand."""
 
 
 def read_table(path: Path, options: ImportOptions | None = None) -> Imported:
     """Raises UserError, which is an `Ambiguity` where an answer to its question would settle it."""
-    reading = Reading(options or ImportOptions())
-    name = Path(path.name.removesuffix(".gz")).stem
-    return _imported(f"“{path.name}”", name, reading, lambda: _read_file(path, reading))
+    return read_source(path, Reading(options or ImportOptions()))
 
 
-def read_text(text: str, options: ImportOptions | None = None, name: str = "pasted") -> Imported:
+def read_text(text: str, options: ImportOptions | None = None) -> Imported:
     """A table from the clipboard: cells from a spreadsheet, or the lines of a text file."""
-    reading = Reading(options or ImportOptions())
-    return _imported("The pasted text", name, reading, lambda: (_read_pasted(text, reading), TEXT))
+    return read_source(text, Reading(options or ImportOptions()))
+
+
+def read_source(source: Path | str, reading: Reading) -> Imported:
+    """A file or pasted text. `reading` is left holding what was found, also after an error."""
+    from regdesk.data.readers.finishing import finished
+
+    chosen = reading.options
+    subject = f"“{source.name}”" if isinstance(source, Path) else "The pasted text"
+    try:
+        if isinstance(source, Path):
+            name, columns = Path(source.name.removesuffix(".gz")).stem, _read_file(source, reading)
+        else:
+            name, columns = "pasted", _read_pasted(source, reading)
+        table = Table.of(finished(columns, reading), name)
+    except Unreadable as error:
+        error.args = (f"{subject} {error}",)
+        raise
+    except MemoryError as error:
+        raise UserError(
+            f"{subject} does not fit in free memory. Close other programs and try again."
+        ) from error
+    kept = replace(chosen, sheet=reading.options.sheet)
+    return Imported(table, kept, tuple(reading.notices), reading.several_tables)
 
 
 def _read_pasted(text: str, reading: Reading) -> list[Column]:
@@ -51,6 +64,7 @@ def _read_pasted(text: str, reading: Reading) -> list[Column]:
     from regdesk.data.readers.delimited import SHORT_BYTES, read_delimited
     from regdesk.data.readers.grid import Grid, read_grid
 
+    reading.choices = tuple(choice for choice in TEXT.choices if choice != "encoding")
     if reading.options.separator is None and "\t" in text and len(text) < SHORT_BYTES:
         rows = [[cell.strip() for cell in row] for row in split_range(text)]
         reading.found(separator="\t")
@@ -60,30 +74,7 @@ def _read_pasted(text: str, reading: Reading) -> list[Column]:
     return read_delimited(lambda: io.BytesIO(data), reading)
 
 
-def _imported(
-    subject: str, name: str, reading: Reading, read: Callable[[], tuple[list[Column], Format]]
-) -> Imported:
-    from regdesk.data.readers.finishing import finished
-
-    chosen = reading.options
-    try:
-        columns, format_ = read()
-        table = Table.of(finished(columns, reading), name)
-    except Unreadable as error:
-        error.args = (f"{subject} {error}",)
-        raise
-    except MemoryError as error:
-        raise UserError(
-            f"{subject} does not fit in the free memory. Close other programs and try again."
-        ) from error
-    kept = replace(chosen, sheet=reading.options.sheet)
-    notices = tuple(reading.notices)
-    return Imported(
-        table, kept, notices, reading.options, format_, reading.sheets, reading.several_tables, reading.top
-    )
-
-
-def _read_file(path: Path, reading: Reading) -> tuple[list[Column], Format]:
+def _read_file(path: Path, reading: Reading) -> list[Column]:
     format_ = named = named_format(path)
     try:
         if path.is_dir():
@@ -91,15 +82,18 @@ def _read_file(path: Path, reading: Reading) -> tuple[list[Column], Format]:
         if path.exists() and not path.is_file():
             raise Unreadable("is not an ordinary file. Save the data to a file, and open that.")
         format_ = format_of(path, unpacked(path, 1024))
+        reading.choices = format_.choices
         module, function = format_.reader.split(".")
-        columns = getattr(importlib.import_module(f"{__name__}.{module}"), function)(path, reading)
+        columns: list[Column] = getattr(importlib.import_module(f"{__name__}.{module}"), function)(
+            path, reading
+        )
         if named and named is not format_:
             if format_ is TEXT and len(columns) < 2:
                 raise _mislabelled(named)
             reading.notices.insert(
                 0, f"“{path.name}” is not what its name says: it was read as {format_.name} data."
             )
-        return columns, format_
+        return columns
     except FileNotFoundError as error:
         raise Unreadable(
             f"was not found in {path.absolute().parent}. It may have been moved or renamed."

@@ -1,9 +1,12 @@
 """Text files with one row to a line."""
 
 import io
+import re
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from regdesk.data.column import Column
 from regdesk.data.readers.grid import Grid, read_grid, read_heading, show_top
@@ -29,16 +32,19 @@ def read_file(path: Path, reading: Reading) -> list[Column]:
 
 def read_delimited(opener: Opener, reading: Reading) -> list[Column]:
     source = text_source(opener, reading)
-    if not source.size:
-        raise Unreadable("is empty.")
     short = source.size <= SHORT_BYTES
     top = _text(source, 0, source.size) if short else _sample(source, 1)
+    if not top.strip():
+        raise Unreadable("is empty.")
     separator = reading.options.separator or find_separator(top)
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
         raise WrongChoice(f"cannot be split at “{separator}”. Choose one plain character.", "--separator")
     reading.found(separator=separator)
     if top.lstrip('"').lower().startswith("sep="):
         top = top[top.find("\n") :]
+    if re.search('"[A-Z]{2}"', top) and '"NA"' not in top and "NA" not in reading.options.not_missing:
+        # R quotes every label, so there a bare NA is a gap even among codes such as WT and KO.
+        reading.found(missing=tuple(dict.fromkeys([*reading.options.missing, "NA"])))
     grid = split_lines(top, separator, whole=short and not reading.options.range)
     if not short:
         return _read_long(source, grid, separator, reading)
@@ -97,7 +103,9 @@ def _is_preamble(grid: Grid) -> bool:
 def _bottom(source: TextSource, line: int, separator: str) -> Grid:
     """The rows from about that line on, not starting inside quotes."""
     lines = _text(source, source.offset_of(line), source.size).split("\n")
-    skipped = next(at for at in range(len(lines)) if sum(text.count('"') for text in lines[at:]) % 2 == 0)
+    quotes = np.cumsum([text.count('"') for text in reversed(lines)])[::-1]
+    # With an odd mark in the last line itself, no start is even, and parsing the block reports it.
+    skipped = int(np.argmax(quotes[:-1] % 2 == 0)) if len(lines) > 1 else 0
     return split_lines("\n".join(lines[skipped:]), separator, line + skipped, whole=False)
 
 

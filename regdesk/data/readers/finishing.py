@@ -9,6 +9,7 @@ from regdesk.data.cells.columns import column_of_codes, without_missing_codes
 from regdesk.data.column import Column, Kind, date_text, number_text
 from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
+from regdesk.data.readers.stored import as_categories
 from regdesk.phrases import listed, row_numbers, suggestion
 from regdesk.progress import checkpoint
 
@@ -55,6 +56,8 @@ def _with_kind(column: Column, reading: Reading) -> Column:
         return column
     if column.is_text and kind in (Kind.CATEGORICAL, Kind.IDENTIFIER):
         return replace(column, kind=kind)
+    if column.kind is Kind.NUMERIC and kind is Kind.CATEGORICAL:
+        return as_categories(column)
     convention = reading.options.convention
     if column.is_text:
         behind = {label: number_text(code) for code, label in column.value_labels.items()}
@@ -62,9 +65,7 @@ def _with_kind(column: Column, reading: Reading) -> Column:
     else:
         distinct, codes = np.unique(column.data, return_inverse=True)
         spell = date_text if column.kind is Kind.DATE else number_text
-        texts = [
-            "" if np.isnan(value) else column.value_labels.get(value) or spell(value) for value in distinct
-        ]
+        texts = ["" if np.isnan(value) else spell(value) for value in distinct]
     if column.value_labels or not column.is_text:
         convention = replace(convention, decimal=".")
     changed = column_of_codes(column.name, texts_of(texts), codes, kind, convention)

@@ -8,6 +8,7 @@ import numpy as np
 
 from regdesk.data.cells.arrow import Texts, texts_of
 from regdesk.data.cells.columns import column_of_texts
+from regdesk.data.cells.labels import is_missing
 from regdesk.data.cells.numbers import CURRENCY, decimal_mark
 from regdesk.data.column import Column, Kind
 from regdesk.data.readers.layout import Layout, find_footer, find_header, find_table, table_starts
@@ -164,9 +165,11 @@ def read_heading(grid: Grid, start: int, reading: Reading) -> Heading:
     layout = replace(layout, header=range(layout.header.start + start, layout.header.stop + start))
     header, profile = list(grid.rows[layout.header.start : layout.header.stop]), layout.profile
     grid[: layout.header.start].note_left_out("above the data", reading.notices)
-    grid[layout.header.start + 1 : layout.header.stop].note_left_out(
-        "taken as part of the header", reading.notices
-    )
+    if len(header) > 1:
+        first, last = grid.numbers[layout.header.start], grid.numbers[layout.header.start + len(header) - 1]
+        reading.notices.append(
+            f"Took {grid.noun}s {first} to {last} as the header: names, then units or labels."
+        )
     reading.found(header=grid.numbers[layout.header.start] if header else 0, header_rows=len(header) or None)
     if not header and chosen is None:
         reading.notices.append(
@@ -254,9 +257,23 @@ def finish_columns(
         search = re.compile(pattern).search
         if names := [name for name, (column, text) in texts.items() if column.kind in kinds and search(text)]:
             reading.notices.append(f"{notice} in {listed(names)}.")
+    _note_gaps(columns, sample, reading)
     if heading.layout.header and not heading.names[used[0]] and reading.kind_of(columns[0].name) is None:
         columns[0] = _as_row_names(columns[0])
     return columns
+
+
+def _note_gaps(columns: list[Column], sample: Sequence[Row], reading: Reading) -> None:
+    cells = {cell for row in sample for cell in row if isinstance(cell, str) and not cell[-2:].isdigit()}
+    kept = {level for column in columns if column.kind is Kind.CATEGORICAL for level in column.levels}
+    marks = sorted(cell for cell in cells - kept - {"", "NA"} if is_missing(cell))
+    if marks:
+        reading.notices.append(f"Read {listed([f'“{mark}”' for mark in marks])} as missing.")
+    if "NA" not in reading.options.not_missing and (coded := [c.name for c in columns if "NA" in c.levels]):
+        reading.notices.append(
+            f"Kept NA as a label in {listed(coded)}, beside similar codes. "
+            "If it means “missing”, add it to the missing marks."
+        )
 
 
 def _as_row_names(column: Column) -> Column:

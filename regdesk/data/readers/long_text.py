@@ -46,7 +46,7 @@ def read_blocks(
     sample = sample[: max(12, _SAMPLE_CELLS // width)]
     cells = [[text_of(row[position]) for row in sample] for position in range(width)]
     if reading.options.decimal is None:
-        reading.found(decimal=_evident_decimal(cells))
+        reading.found(decimal=_evident_decimal(cells, reading.options.separator))
     parser = _Parser(source, blocks, heading.body, fields, reading)
     for position, name in enumerate(heading.names):
         if name and reading.kind_of(name) in (None, Kind.NUMERIC):
@@ -76,10 +76,12 @@ def read_blocks(
     return finish_columns(columns, heading, used, sample, reading)
 
 
-def _evident_decimal(columns: list[list[str]]) -> str | None:
+def _evident_decimal(columns: list[list[str]], separator: str | None) -> str | None:
     """The mark, where plain numbers such as 0.5 in the first rows leave no doubt."""
     text = "\n".join(cell for cells in columns for cell in cells)
     marks = set(re.findall(r"(?m)^-?(?![1-9]\d{0,2}[.,]\d{3}$)\d+([.,])\d+(?:[eE][-+]?\d+)?$", text))
+    if separator != ";" and re.search(r"(?m)^-?\d+\.\d+$", text) and not re.search(r"\d,\d", text):
+        return "."
     return marks.pop() if len(marks) == 1 else None
 
 
@@ -140,7 +142,11 @@ class _Parser:
         data = self.source.read(block.start, block.stop)
         if block.start == 0:
             data = data.removeprefix("\ufeff".encode())
+        if self.reading.options.decimal is None and self._separator != "," and b"." in data:
+            self.doubted.update(self.numbers)
         numeric = [position for position in self.numbers if position not in self.doubted]
+        if not numeric and not text_columns:
+            return 0, {}
         parsed = None if block in self.untidy else self._by_arrow(data, numeric, text_columns)
         if parsed is None:
             self.untidy.add(block)
@@ -151,7 +157,7 @@ class _Parser:
             self.numbers[position][start : start + len(values)] = values
             if position in self.whole_numbers and self._not_simply_whole(values):
                 self.doubted.add(position)
-        rows = len(next(iter(parsed.values()))) if parsed else 0
+        rows = len(next(iter(parsed.values())))
         return rows, {position: parsed[position] for position in text_columns}
 
     def _not_simply_whole(self, values: Floats) -> bool:
@@ -191,6 +197,9 @@ class _Parser:
             position: column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
             for position, column in zip(kinds, table.columns, strict=True)
         }
+        if b'"' in data and np.count_nonzero(np.frombuffer(data, np.uint8) == ord('"')) % 2:
+            # Arrow lets a quotation mark that is never closed swallow the rest of the block.
+            return None
         if (0 not in numeric or parsed[0].null_count) and self._has_empty_row(data):
             return None
         return parsed | {position: floats_of(parsed[position]) for position in numeric}

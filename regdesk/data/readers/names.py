@@ -19,6 +19,9 @@ def names_and_labels(header: Sequence[Row], width: int) -> tuple[list[str], list
     spanning = any(lower and not name for name, lower in zip(names[1:], below[1:], strict=True))
     if not spanning and (len(set(named)) == len(named) or not any(below)):
         return names, ["" if label == name else label for name, label in zip(names, below, strict=True)]
+    if below[0] and len(set(filter(None, below))) == width - below.count(""):
+        # The corner of a cross-table says what the columns to its right are, and groups nothing.
+        names[0] = ""
     joined, group = [], ""
     for name, lower in zip(names, below, strict=True):
         group = name or (group if lower else "")

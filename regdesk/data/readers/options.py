@@ -59,7 +59,7 @@ def area_of(text: str | None) -> Area:
     if found:
         left, top, right, bottom = found.groups()
         rows = slice(int(top or 1) - 1, int(bottom) if bottom else None)
-        columns = slice(_column_number(left or "A") - 1, _column_number(right) or None)
+        columns = slice(column_number(left or "A") - 1, column_number(right) or None)
         if all(part.stop is None or part.start < part.stop for part in (rows, columns)):
             return Area(rows, columns)
     raise UserError(
@@ -67,7 +67,7 @@ def area_of(text: str | None) -> Area:
     )
 
 
-def _column_number(letters: str) -> int:
+def column_number(letters: str) -> int:
     return sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
 

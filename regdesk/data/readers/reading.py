@@ -14,6 +14,8 @@ class Reading:
     options: ImportOptions
     """The user's choices, filled in with the reader's own as it makes them."""
     notices: list[str] = field(default_factory=list)
+    choices: tuple[str, ...] = ()
+    """The options that apply to this kind of file, beside missing marks and types."""
     sheets: tuple[str, ...] = ()
     several_tables: bool = False
     top: list[list[str]] = field(default_factory=list)

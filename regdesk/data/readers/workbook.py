@@ -1,8 +1,11 @@
 """Excel and OpenDocument workbooks."""
 
+import re
+import zipfile
 from pathlib import Path
 
 from python_calamine import (
+    CalamineError,
     CalamineSheet,
     CalamineWorkbook,
     CellError,
@@ -17,18 +20,20 @@ from regdesk.data.column import Column
 from regdesk.data.readers.formats import PROTECTED
 from regdesk.data.readers.grid import Grid, read_grid
 from regdesk.data.readers.limits import check_size
+from regdesk.data.readers.options import column_number
 from regdesk.data.readers.reading import Reading, Unreadable
 from regdesk.data.readers.rows import Profile
 from regdesk.progress import checkpoint
 
 _BYTES_A_CELL = 80
+_MOST_CELLS = 100_000_000
 
 
 def read_workbook(path: Path, reading: Reading) -> list[Column]:
+    if zipfile.is_zipfile(path):
+        _check_extents(path)
     try:
-        # Given a path, calamine would go by its ending.
-        with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)
+        book = _workbook(path)
     except PasswordError as error:
         raise Unreadable(PROTECTED) from error
     with book:
@@ -41,6 +46,42 @@ def read_workbook(path: Path, reading: Reading) -> list[Column]:
             name, rows = _first_table(book, shown or list(reading.sheets), reading)
     reading.found(sheet=name)
     return read_grid(Grid(rows, range(1, len(rows) + 1)), reading)
+
+
+def _workbook(path: Path) -> CalamineWorkbook:
+    """Given a path, calamine goes by its ending, which may lie. But only then does it notice a password."""
+    try:
+        with path.open("rb") as file:
+            return CalamineWorkbook.from_filelike(file)
+    except CalamineError:
+        return CalamineWorkbook.from_path(path)
+
+
+def _check_extents(path: Path) -> None:
+    """calamine fills the whole rectangle around a sheet's cells, and aborts if that does not fit."""
+    with zipfile.ZipFile(path) as archive:
+        for name in archive.namelist():
+            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+                continue
+            with archive.open(name) as sheet:
+                declared = re.search(rb'dimension ref="[A-Z0-9]+:([A-Z]{1,3})(\d+)"', sheet.read(4096))
+            if declared and _cells_up_to(*declared.groups()) < _MOST_CELLS:
+                continue
+            # Formatting alone can stretch what a sheet declares, so the cells that hold something decide.
+            content = archive.read(name)
+            columns = set(re.findall(rb'<c r="([A-Z]{1,3})\d+"[^>/]*>', content))
+            last = re.search(rb'(?s)^.*<c r="[A-Z]{1,3}(\d+)"[^>/]*>', content)
+            right = max(columns, key=lambda letters: (len(letters), letters), default=b"A")
+            if last and _cells_up_to(right, last[1]) >= _MOST_CELLS:
+                raise Unreadable(
+                    f"has a sheet that reaches to cell {(right + last[1]).decode()}, and regdesk opens "
+                    "sheets of "
+                    f"up to {_MOST_CELLS:,} cells. Delete stray cells far from the table, or save it as CSV."
+                )
+
+
+def _cells_up_to(letters: bytes, row: bytes) -> int:
+    return column_number(letters.decode()) * int(row)
 
 
 def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:

@@ -1,42 +1,41 @@
-"""Opening a data file."""
+"""Opening a data file or pasted cells."""
 
+from __future__ import annotations
+
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QKeySequence
+from PySide6.QtGui import QGuiApplication, QKeySequence, QShortcut
 
 from regdesk.bundled import RESOURCES
-from regdesk.data.readers import Imported, read_table
+from regdesk.data.readers import Imported
+from regdesk.data.readers.options import ImportOptions
+from regdesk.phrases import counted
 from regdesk.project.document import Document, Source
 from regdesk.ui.commands import Command
 from regdesk.ui.dialogs import choose_file, tell
+from regdesk.ui.importing.attempt import source_name
+from regdesk.ui.importing.flow import file_filters, import_data
 from regdesk.ui.settings import remember_file
-from regdesk.ui.workbench import Workbench
+
+if TYPE_CHECKING:
+    from regdesk.ui.workbench import Workbench
+
+_BANNER_CHARACTERS = 320
 
 
 def install(bench: Workbench) -> None:
-    def read(path: Path) -> None:
-        bench.session.tasks.start(
-            "open",
-            f"Opening {path.name}",
-            lambda: read_table(path),
-            lambda imported: bench.before_leaving(lambda: show(path, imported)),
-            lambda error: tell(bench.window, "The file cannot be opened", str(error)),
-        )
+    def browse(preview: bool = False) -> None:
+        if preview:
+            choose_file(
+                bench.window, "Open with a preview", file_filters(), partial(_open, bench, preview=True)
+            )
+        else:
+            choose_file(bench.window, "Open", file_filters(*filter(None, bench.openers)), bench.open_path)
 
-    def show(path: Path, imported: Imported) -> None:
-        bench.session.open(Document(imported.table, Source(str(path.absolute()), imported.options)))
-        bench.show_name(path.name)
-        if not path.is_relative_to(RESOURCES):
-            remember_file(path)
-        if imported.notices:
-            bench.window.banner.inform(" ".join(imported.notices))
-
-    def browse() -> None:
-        choose_file(
-            bench.window, "Open", ["Data and projects (*.csv *.regdesk)", "All files (*)"], bench.open_path
-        )
-
-    bench.openers[""] = read
+    bench.openers[""] = partial(_open, bench)
+    QShortcut(QKeySequence.StandardKey.Paste, bench.window.start_screen, partial(_paste, bench))
     bench.commands.add(
         Command(
             "open",
@@ -47,5 +46,57 @@ def install(bench: Workbench) -> None:
             QKeySequence.StandardKey.Open,
             "open",
             toolbar=(100, "Open"),
-        )
+        ),
+        Command(
+            "open-with-preview",
+            "Open with a pre&view…",
+            "File",
+            120,
+            partial(browse, preview=True),
+            tip="Choose the sheet, range, header, separator, decimal mark, missing marks and types",
+        ),
+        Command("open-pasted", "Open pasted &cells", "File", 130, partial(_paste, bench), icon="paste"),
     )
+
+
+def _paste(bench: Workbench) -> None:
+    copied = QGuiApplication.clipboard().mimeData()
+    if copied and (files := [url.toLocalFile() for url in copied.urls() if url.isLocalFile()]):
+        bench.open_path(Path(files[0]))
+    elif copied and copied.text().strip():
+        _open(bench, copied.text())
+    else:
+        tell(
+            bench.window,
+            "Nothing to paste",
+            "Select the cells in your spreadsheet, with their headings, and copy them. Then paste again.",
+            warning=False,
+        )
+
+
+def _open(
+    bench: Workbench, source: Path | str, options: ImportOptions | None = None, preview: bool = False
+) -> None:
+    def done(imported: Imported) -> None:
+        bench.before_leaving(lambda: _show(bench, source, imported))
+
+    import_data(bench.window, bench.session.tasks, source, done, options, preview)
+
+
+def _show(bench: Workbench, source: Path | str, imported: Imported) -> None:
+    origin = Source(str(source.absolute()), imported.options) if isinstance(source, Path) else None
+    bench.session.open(Document(imported.table, origin))
+    bench.show_name(source_name(source))
+    if isinstance(source, Path) and not source.is_relative_to(RESOURCES):
+        remember_file(source)
+    if imported.notices:
+        review = partial(_open, bench, source, imported.options, preview=True)
+        bench.window.banner.inform(_in_brief(imported.notices), {"See how it was read…": review})
+
+
+def _in_brief(notices: tuple[str, ...]) -> str:
+    shown = len(notices)
+    while shown > 1 and sum(map(len, notices[:shown])) > _BANNER_CHARACTERS:
+        shown -= 1
+    more = [f"({counted(len(notices) - shown, 'more note')}.)"] if shown < len(notices) else []
+    return " ".join([*notices[:shown], *more])

@@ -1,0 +1,259 @@
+"""Kinds of text file. Each is read both as a short file and, in many small blocks, as a long one."""
+
+import csv
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from regdesk.data.column import Kind
+from regdesk.data.convention import Ambiguity
+from regdesk.data.readers import delimited, read_table, read_text, text_source
+from regdesk.data.readers.options import ImportOptions
+from regdesk.errors import UserError
+from tests.support.paths import ROOT
+
+ROWS = [[f"{1 + at * 0.25}", str(100 + at * 7), ["low", "high", "no dose"][at % 3]] for at in range(60)]
+NAMES = ["y", "n", "g"]
+
+
+def lines(rows, separator=","):
+    return "".join(separator.join(row) + "\n" for row in rows)
+
+
+HEAD, BODY = "y,n,g\n", lines(ROWS)
+
+
+def cells(table):
+    return [[column.text(row) for column in table.columns] for row in range(table.row_count)]
+
+
+@pytest.fixture(params=["short", "long"])
+def read(request, tmp_path, monkeypatch):
+    if request.param == "long":
+        monkeypatch.setattr(delimited, "SHORT_BYTES", 0)
+        monkeypatch.setattr(delimited, "_SAMPLE_BYTES", 0)
+        monkeypatch.setattr(text_source, "BLOCK_BYTES", 24)
+
+    def read(content, **options):
+        path = tmp_path / "data.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(path, ImportOptions(**options))
+
+    return read
+
+
+SAME_TABLE = {
+    "plain": HEAD + BODY,
+    "no last line break": (HEAD + BODY).rstrip(),
+    "byte-order mark": "\ufeff" + HEAD + BODY,
+    "Windows line ends": (HEAD + BODY).replace("\n", "\r\n"),
+    "old Mac line ends": (HEAD + BODY).replace("\n", "\r"),
+    "doubled line ends": (HEAD + BODY).replace("\n", "\r\r\n"),
+    "UTF-16": (HEAD + BODY).encode("utf-16"),
+    "tabs": lines([NAMES, *ROWS], "\t"),
+    "bars": lines([NAMES, *ROWS], " | "),
+    "semicolons and decimal commas": lines([NAMES, *ROWS], ";").replace(".", ","),
+    "quoted decimal commas": lines([[f'"{cell}"' for cell in row] for row in [NAMES, *ROWS]]).replace(
+        ".", ","
+    ),
+    "spaces before quotes": lines([[f'"{cell}"' for cell in row] for row in [NAMES, *ROWS]], ", "),
+    "aligned": lines([NAMES, *([f"{y:>7}", f"{n:>5}", f'"{g}"'] for y, n, g in ROWS)], " "),
+    "declared separator": "sep=;\n" + lines([NAMES, *ROWS], ";"),
+    "trailing separators": (HEAD + BODY).replace("\n", ",\n"),
+    "title with a comma": "Trial 4, greenhouse B\n" + HEAD + BODY,
+    "settings above": "Operator,Ann\nRun,12\nGain,2.5\n" + HEAD + BODY,
+    "small table above": "part,serial\nlamp,12\npump,31\n\n" + HEAD + BODY,
+    "comments": "# made by a, b, c\n" + HEAD + lines(ROWS[:50]) + "# recalibrated\n" + lines(ROWS[50:]),
+    "header as a comment": "# " + HEAD + BODY,
+    "units": HEAD + "mg/L,1/s,\n" + BODY,
+    "rule under the names": HEAD + "---,---,---\n" + BODY,
+    "survey header": HEAD
+    + 'Yield?,How many?,Which?\n"{""ImportId"":""a""}","{""ImportId"":""b""}",x\n'
+    + BODY,
+    "empty rows": HEAD
+    + "\n"
+    + lines(ROWS[:40])
+    + ",,\n"
+    + lines(ROWS[40:55])
+    + "\n"
+    + lines(ROWS[55:])
+    + "\n",
+    "two files joined": HEAD + lines(ROWS[:45]) + HEAD + lines(ROWS[45:]),
+    "totals": HEAD + BODY + "Total,18390,\nMean,306.5,\n",
+    "source below": HEAD + BODY + "Source: field notes,,\n",
+    "count below": HEAD + BODY + "(60 rows)",
+    "notes below": HEAD + BODY + "\nMeasured by Ann, Bob and Cy\n",
+}
+
+
+@pytest.mark.parametrize("kind", SAME_TABLE)
+def test_the_same_table_however_it_is_written(read, kind):
+    table = read(SAME_TABLE[kind]).table
+    assert table.names == NAMES
+    assert cells(table) == [[y.removesuffix(".0"), n, g] for y, n, g in ROWS]
+    assert [column.kind for column in table.columns] == [Kind.NUMERIC, Kind.NUMERIC, Kind.CATEGORICAL]
+
+
+@pytest.mark.parametrize(
+    ("late", "kind", "shown"),
+    [
+        ("007", Kind.IDENTIFIER, "007"),
+        ("12345678901234567", Kind.IDENTIFIER, "12345678901234567"),
+        ("2.5", Kind.NUMERIC, "2.5"),
+        ('"1,234"', Kind.NUMERIC, "1234"),
+        ("−3", Kind.NUMERIC, "-3"),
+        ("<5", Kind.NUMERIC, "<5"),
+        ("inf", Kind.NUMERIC, "inf"),
+        ("1e999", Kind.NUMERIC, "1e999"),
+        ("N/A", Kind.NUMERIC, ""),
+    ],
+)
+def test_what_shows_only_late(read, late, kind, shown):
+    column = read(HEAD + BODY + f"1.5,{late},low\n" + "2.5,5,low\n").table["n"]
+    assert (column.kind, column.text(60).casefold(), column.text(59)) == (kind, shown, "513")
+    assert not np.isinf(column.values).any()
+
+
+def test_a_decimal_mark_that_shows_only_late(read):
+    start = "a;b\n" + "".join(f"{at};{at * 3}\n" for at in range(1, 70))
+    assert read(start + "2,375;0,5\n").table["a"].values[-1] == 2.375
+    assert read(start + "2.375;0,5\n").table["a"].values[-1] == 2375
+    with pytest.raises(Ambiguity):
+        read(start + "2.000;5\n")
+
+
+def test_numbers_that_turn_into_text(read):
+    text = "y,code\n" + "".join(f"{at}.5,{at if at < 40 else f'B{at}'}\n" for at in range(200))
+    assert read(text).table["code"].kind is Kind.IDENTIFIER
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "rows"),
+    [
+        ("1.5,2\n2.5,7\n3.5,1\n", ["V1", "V2"], 3),
+        ("a,1.5\nb,2.5\na,3.5\n", ["V1", "V2"], 3),
+        ("country,2019,2020\nChad,1.5,2\nPeru,3,9\nFiji,4,1\n", ["country", "2019", "2020"], 3),
+        ("0,1,2\n1.5,2,8\n4,3,1\n", ["0", "1", "2"], 2),
+        ("x\n1,5\n2,25\n3\n", ["x"], 3),
+        ("city\nNew York\nLos Angeles\nSan Jose\n", ["city"], 3),
+        ("first name,home town\nAnn Lee,New York\nBob Ray,San Jose\n", ["first name", "home town"], 2),
+        ("sample id\tmass\nrat 1\t3.4\nrat 2\t3.9\n", ["sample id", "mass"], 2),
+        ("id,tags\n1,a;b\n2,c;d\n3,a;c\n", ["id", "tags"], 3),
+        ("#,mass\n1,3.4\n2,3.9\n", ["#", "mass"], 2),
+        ("id,lead\nA1,<LOD\nA2,0.4\nA3,0.9\nA4,<LOD\n", ["id", "lead"], 4),
+        ("id,lead\nA1,0.3\nA2,0.4\nA3,\n", ["id", "lead"], 3),
+        ("stat,value\nmin,1\nmean,2\nmax,3\n", ["stat", "value"], 3),
+        ("colour,n\n#ff0000,1\n#00ff00,5\n#0000ff,3\n", ["colour", "n"], 3),
+        (",Pre,,Post,\nid,a,b,a,b\nx,1,2,3,5\ny,4,3,2,2\n", ["id", "Pre a", "Pre b", "Post a", "Post b"], 2),
+        ("ID,Age,Rate,\n,Response,tea,milk\n1,30,2,3\n2,41,5,1\n", ["ID", "Age", "Rate tea", "Rate milk"], 2),
+    ],
+)
+def test_where_the_names_are(read, text, names, rows):
+    table = read(text).table
+    assert (table.names, table.row_count) == (names, rows)
+
+
+def test_units_become_labels(read):
+    assert read(SAME_TABLE["units"]).table["y"].label == "mg/L"
+
+
+def test_line_breaks_and_quotes_inside_cells(read):
+    text = "y,note\n" + "".join(f'{at}.5,"one\n""two"", {at % 2}"\n' for at in range(80)) + '3.5,5" disk\n'
+    table = read(text).table
+    assert table.row_count == 81
+    assert table["note"].levels == ('5" disk', 'one "two", 0', 'one "two", 1')
+
+
+def test_each_choice_can_be_made(read):
+    table = read(HEAD + BODY, range="B3:C5", header=0).table
+    assert cells(table) == [row[1:] for row in ROWS[1:4]]
+    assert read("a,b,c\n" + HEAD + BODY, header=2).table.names == NAMES
+    assert read(HEAD + BODY, header_rows=3).table.row_count == 58
+    assert read(lines([NAMES, *ROWS], ":"), separator=":").table.names == NAMES
+    assert read("ş,n\n1,2\n".encode("cp1254"), encoding="cp1254").table.names[0] == "ş"
+    table = read(HEAD + BODY, missing=("107", "low"), types=(("y", "categorical"),)).table
+    assert [column.missing_count for column in table.columns] == [0, 1, 20]
+    assert table["y"].kind is Kind.CATEGORICAL
+    assert read("g,y\nNA,1\nx,2\nx,3\n", not_missing=("NA",)).table["g"].levels == ("NA", "x")
+    assert read("d,y\n01/02/2024,1\n", date_order="mdy").table["d"].text(0) == "2024-01-02"
+    assert read("d,y\n45294,1\n20240104,2\n", types=(("d", "date"),)).table["d"].values.tolist() == [
+        19725,
+        19726,
+    ]
+
+
+def test_na_as_r_writes_it_is_missing_even_among_short_codes(read):
+    assert read('"g","y"\n"WT",1.5\nNA,2\n"KO",3\n"KO",3\n').table["g"].levels == ("KO", "WT")
+    assert read("g,y\nEU,1.5\nNA,2\nAS,3\nAS,3\n").table["g"].levels == ("AS", "EU", "NA")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (HEAD + BODY + "3.5,1", "cut off.*line 62"),
+        (HEAD + BODY + '3.5,1,"no do', "line 62 that is never closed"),
+        (HEAD + BODY + "3,5,1,low\n" + BODY, "4 values on line 62"),
+        (HEAD, "no rows of data"),
+        ("\n \n", "is empty"),
+        ("d,y\n01/02/2024,1\n", "day and month"),
+    ],
+)
+def test_what_cannot_be_read_says_why(read, text, message):
+    with pytest.raises(UserError, match=message):
+        read(text)
+
+
+def test_of_two_tables_the_larger_is_read_and_the_other_offered():
+    imported = read_text(HEAD + lines(ROWS[:20]) + "\nSecond run\nu,v,w\n" + BODY)
+    assert (imported.table.names, imported.several_tables) == (["u", "v", "w"], True)
+    assert (
+        read_text(HEAD + lines(ROWS[:20]) + "\nu,v,w\n" + BODY, ImportOptions(header=1)).table.row_count == 20
+    )
+
+
+def test_pasted_cells():
+    table = read_text('price\tsize\r\n$1,200.50\t5" disk\r\n$3.00\t"a" b\r\n').table
+    assert cells(table) == [["1200.5", '5" disk'], ["3", '"a" b']]
+
+
+@given(
+    st.lists(st.tuples(st.floats(allow_nan=False, allow_infinity=False), st.integers(-999, 999)), min_size=1),
+    st.sampled_from(",;\t|"),
+    st.sampled_from(".,"),
+    st.sampled_from([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]),
+)
+def test_every_number_comes_back_exactly(rows, separator, decimal, quoting):
+    rows = [(0.5, 1), *rows]
+    text = io.StringIO()
+    written = [(repr(x).replace(".", decimal), n) for x, n in rows]
+    csv.writer(text, delimiter=separator, quoting=quoting).writerows([("x", "n"), *written])
+    table = read_text(text.getvalue()).table
+    assert list(zip(table["x"].values, table["n"].values, strict=True)) == rows
+
+
+@given(st.text(',;\t"\n\r #a1.0-', max_size=40))
+def test_any_text_gives_a_table_or_a_message(text):
+    try:
+        table = read_text(text).table
+    except UserError as error:
+        assert str(error)
+    else:
+        assert {len(column) for column in table.columns} == {table.row_count}
+
+
+def test_a_long_ordinary_file_loads_no_slow_library(tmp_path):
+    (tmp_path / "long.csv").write_text(HEAD + (BODY + ",3,low\n") * 1000)
+    script = (
+        "import sys, pathlib; from regdesk.data.readers import read_table;"
+        "print(read_table(pathlib.Path(sys.argv[1])).table.row_count,"
+        "[name for name in ('pandas', 'pyarrow.compute', 'bs4') if name in sys.modules])"
+    )
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script, tmp_path / "long.csv"], cwd=ROOT, text=True
+    )
+    assert printed.strip() == "61000 []"
