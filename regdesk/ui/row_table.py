@@ -26,7 +26,7 @@ class _ResultRows(LinkedRowsModel):
     def show_table(self, table: ResultTable) -> None:
         assert table.rows is not None
         self.beginResetModel()
-        self.fields = [field for field in table.shown if field.heading]
+        self.fields = [field for field in table.shown if field.heading and field.key != "row"]
         self.set_rows(table.rows, len(self.fields))
         self.endResetModel()
 
@@ -56,8 +56,12 @@ class RowTable(LinkedRowsView):
         self._rows = _ResultRows(bench.session)
         super().__init__(bench, self._rows, "Rows of the result")
         self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
-        self.horizontalHeader().setDefaultSectionSize(84)
 
     def show_table(self, table: ResultTable) -> None:
         self._rows.show_table(table)
+        for index, field in enumerate(self._rows.fields):
+            widest = max(
+                self.fontMetrics().horizontalAdvance(text) for text in (field.heading or "", "−0.0000")
+            )
+            self.setColumnWidth(index, 110 if is_textual(field) else widest + 20)
         self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)

@@ -124,3 +124,8 @@ def test_an_offset_explains_nothing():
     assert fit(table, "yield ~ mass + offset(dose)").r_squared == pytest.approx(
         fit(table, "I(yield - dose) ~ mass").r_squared
     )
+
+
+def test_too_few_clusters_give_na_and_not_rounding_noise():
+    model = fit(case("clean.csv"), "yield ~ dose * group", cluster="group")
+    assert np.isnan([*model.std_errors, model.overall_test.statistic]).all()

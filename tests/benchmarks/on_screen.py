@@ -33,7 +33,8 @@ def painted(window, event): QTimer.singleShot(0, lambda: os._exit(0))
 _EMPTY_WINDOW = (
     _WHEN_PAINTED
     + """class Empty(QMainWindow): paintEvent = painted
-application = QApplication([]); window = Empty(); window.resize(1366, 740); window.show(); application.exec()"""
+application = QApplication([]); window = Empty(); window.resize(1366, 740)
+window.show(); application.exec()"""
 )
 _REGDESK = (
     _WHEN_PAINTED

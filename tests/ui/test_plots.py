@@ -131,6 +131,7 @@ def test_docks_tile_float_are_remembered_and_reset(fitted, qtbot):
     fitted.choose("File", "Quit")
     again = User(qtbot)
     again.open(CASES / "clean.csv")
+    print([(d.objectName(),d.isVisible(),d.geometry(),d.visibleRegion().isEmpty()) for d in again.bench.docks.all()])
     assert (in_sight(again), again.bench.docks["plot-qq"].isFloating()) == (5, True)
     again.choose("View", "Reset the layout")
     assert (in_sight(again), again.bench.docks["plot-qq"].isFloating()) == (1, False)

@@ -56,7 +56,9 @@ _TERMS = {
         "How unusual the row's predictor values are, from 0 to 1. A row with high leverage can pull the "
         "fit towards itself."
     ),
-    "Cook's distance|Cook's|cooksd": "How far all the fitted values would move if this row were left out.",
+    "Cook's distance|Cook's|cooksd|cooks.d": (
+        "How far all the fitted values would move if this row were left out."
+    ),
     "rstandard|std.resid": "The residual divided by its standard error. About 1 in 20 lie beyond ±2.",
     "rstudent": "The standardised residual, judged by a fit that leaves this row out.",
     "DFFITS|dffits": "How far the row's own fitted value moves if it is left out, in standard errors.",
@@ -67,6 +69,11 @@ _TERMS = {
     "RMSE": "The root mean squared error: the typical size of a prediction's miss.",
     "BCa": "A bootstrap interval that is corrected for bias and skew.",
     "HC0|HC1|HC2|HC3": "Standard errors that stay valid when the residuals' spread differs between rows.",
+    "BP": "The Breusch-Pagan statistic: large when the residuals' spread changes with the predictors.",
+    "RESET": "Large when the residuals bend with the fitted values.",
+    "DW": "The Durbin-Watson statistic: near 2 for independent rows, lower when neighbours are alike.",
+    "Bonferroni": "The p-value multiplied by the number of rows, since the worst of them was picked.",
+    "Boot": "From refitting the model to many resamples of its rows.",
     "skewness": "0 for a symmetric shape; negative where the longer tail is on the left.",
     "kurtosis": "3 for a normal shape; higher where extreme values are more common.",
     "singularities": "Some predictors are exact combinations of earlier ones, so they have no estimate.",

@@ -51,16 +51,16 @@ def increment_of(model: Model, index: int) -> Increment:
         case Call("scale", (Name(name),)):
             return Increment(1, f"{name} is one standard deviation higher", f"{name} is at its mean")
         case Call("scale", (Name(name), Constant(False)), (_, "scale")):
-            size = _round_step(values - values[0])
+            size = round_step(values - values[0])
             return Increment(size, f"{name} is {size:,.10g} higher", f"{name} is at its mean")
         case Name(name) if name in model.table:
             return _of_column(model, model.table[name], values)
-    size = _round_step(values)
+    size = round_step(values)
     return Increment(size, f"{variable.label} is {size:,.10g} higher", f"{variable.label} is 0")
 
 
 def _of_column(model: Model, column: Column, values: Floats) -> Increment:
-    name, size = column.name, _round_step(values)
+    name, size = column.name, round_step(values)
     if column.kind is Kind.DATE:
         return Increment(
             size, f"{name} is {size:,.10g} day{'s' * (size != 1)} later", f"{name} is 1970-01-01"
@@ -103,7 +103,7 @@ def _multiple(name: str, base: float, logs: Floats) -> Increment:
     return Increment(math.log(factor, base), f"{name} is {words}", f"{name} is 1")
 
 
-def _round_step(values: Floats) -> float:
+def round_step(values: Floats) -> float:
     """The power of ten nearest the standard deviation that the variable can really take."""
     if not np.ptp(values):
         return 1.0

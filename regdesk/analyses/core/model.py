@@ -12,12 +12,17 @@ from regdesk.analyses.core.spec import CLASSICAL, ModelSpec
 from regdesk.data.table import Table
 from regdesk.engine import influence, sandwich
 from regdesk.engine.arrays import Floats, Ints, Mask
+from regdesk.engine.cholesky import invert_triangle
 from regdesk.engine.distributions import f_p_value, t_critical, t_p_value
 from regdesk.engine.least_squares import Fit, OutOfRange, least_squares
 from regdesk.errors import UserError
 from regdesk.formula.design import Design
 from regdesk.formula.frame import Frame, build_frame, expand_for
 from regdesk.formula.schema import Coding, Schema
+from regdesk.progress import checkpoint
+
+_ONLY_ROUNDING = 1e-13
+"""A robust variance this small beside the classical one is really zero, as with too few clusters."""
 
 
 def fit_model(table: Table, spec: ModelSpec, within: Mask | None = None) -> Model:
@@ -198,9 +203,11 @@ class Model:
 
     def errors_of(self, coordinates: Floats) -> Floats:
         """Standard errors of combinations of the coefficients, given as `fit.orthonormal` gives them."""
-        spread_out = self.spread @ coordinates if self.is_robust else self.sigma**2 * coordinates
-        errors: Floats = np.sqrt(np.maximum(np.einsum("ij,ij->j", coordinates, spread_out), 0))
-        return errors
+        classical: Floats = self.sigma**2 * np.einsum("ij,ij->j", coordinates, coordinates)
+        if not self.is_robust:
+            return np.sqrt(classical)
+        robust: Floats = np.einsum("ij,ij->j", coordinates, self.spread @ coordinates)
+        return np.sqrt(np.where(robust >= _ONLY_ROUNDING * classical, robust, np.nan))
 
     @cached_property
     def std_errors(self) -> Floats:
@@ -223,20 +230,31 @@ class Model:
 
     def wald_test(self, coordinates: Floats, departures: Floats) -> FTest:
         """That independent combinations (as for `errors_of`) take the values from which they depart."""
-        basis, triangle = np.linalg.qr(coordinates)
-        spread, count = basis.T @ self.spread @ basis, len(departures)
-        if self.fit.rss == 0 and self.df and departures.any():
-            return FTest(math.inf, count, self.df)
-        if not (count and np.isfinite(spread).all() and np.linalg.matrix_rank(spread, rtol=1e-12) == count):
+        count = len(departures)
+        if not (count and self.df):
             return FTest(math.nan, count, self.df)
-        distances = np.linalg.solve(triangle.T, departures)
-        return FTest(float(distances @ np.linalg.solve(spread, distances)) / count, count, self.df)
+        if self.fit.rss == 0:
+            return FTest(math.inf if departures.any() else math.nan, count, self.df)
+        basis, triangle = np.linalg.qr(coordinates)
+        distances = departures @ invert_triangle(np.asarray(triangle, dtype=np.float64))
+        if not self.is_robust:
+            return FTest(float(distances @ distances) / self.sigma**2 / count, count, self.df)
+        checkpoint()
+        return self._robust_test(basis.T @ self.spread @ basis, distances)
+
+    def _robust_test(self, spread: Floats, distances: Floats) -> FTest:
+        statistic = math.nan
+        if len(distances) and np.isfinite(spread).all():
+            sizes, directions = np.linalg.eigh(spread)
+            if sizes[0] > _ONLY_ROUNDING * max(sizes[-1], self.sigma**2):
+                statistic = float(np.mean((distances @ directions) ** 2 / sizes))
+        return FTest(statistic, len(distances), self.df)
 
     @cached_property
     def overall_test(self) -> FTest:
         """That every coefficient but the intercept is zero."""
         first = int(self.schema.intercept)
         if self.is_robust:
-            return self.wald_test(np.eye(self.fit.rank)[:, first:], self.fit.effects[first:])
+            return self._robust_test(self.spread[first:, first:], self.fit.effects[first:])
         statistic = ratio(np.array(self.ess), np.array(self.model_df * self.sigma**2))
         return FTest(float(statistic), self.model_df, self.df)

@@ -33,6 +33,10 @@ def error_notes(model: Model) -> list[Note]:
         count = int(model.clusters.max()) + 1
         few = " With so few clusters they tend to be too small." if count < 30 else ""
         notes.append(f"Standard errors are clustered by {model.spec.cluster} ({count:,} clusters).{few}")
+        if model.df and count <= model.model_df:
+            notes.append(
+                "There are too few clusters to test this many coefficients at once, so the overall F is NA."
+            )
         if count <= model.model_df:
             notes.append(f"A test of {count:,} or more coefficients at once, as the overall F, is undefined.")
     elif model.is_robust:

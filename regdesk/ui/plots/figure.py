@@ -1,7 +1,7 @@
 """A whole figure, with titles and axes, on any paint device. Safe to use off the GUI thread."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPen
@@ -52,6 +52,7 @@ def paint_figure(painter: QPainter, figure: Figure, rect: QRectF, colours: Colou
     columns, rows = figure.columns, math.ceil(len(figure.plots) / figure.columns)
     if figure.shared_axes:
         body.adjust(_LINE + 46, 0, -4, -2 * _LINE - 6)
+        body = page.legend_row(max((plot.legend for plot in figure.plots), key=len), body)
     width, height = body.width() / columns, body.height() / max(rows, 1)
     panels = []
     for index, plot in enumerate(figure.plots):
@@ -59,7 +60,9 @@ def paint_figure(painter: QPainter, figure: Figure, rect: QRectF, colours: Colou
         line, place = divmod(index, columns)
         cell = QRectF(body.left() + place * width, body.top() + line * height, width, height)
         if figure.shared_axes:
-            panels.append(page.matrix_plot(plot, cell.adjusted(2, 2, -2, -2), place == 0, line == rows - 1))
+            # The first panel is a histogram, so its row is labelled from its neighbour.
+            beside = None if place else figure.plots[index or min(1, columns - 1)]
+            panels.append(page.matrix_plot(plot, cell.adjusted(2, 2, -2, -2), beside, line == rows - 1))
         else:
             panels.append(page.plot(plot, page.title(plot.title, cell, 11)))
     return panels
@@ -130,15 +133,32 @@ class _Page:
         self._y_axis(plot, view, up, beside)
         return plot, view
 
-    def matrix_plot(self, plot: Plot, area: QRectF, leftmost: bool, lowest: bool) -> tuple[Plot, Viewport]:
+    def legend_row(self, names: tuple[str, ...], rect: QRectF) -> QRectF:
+        """Returns the room left below it."""
+        self.painter.setFont(plot_font())
+        left = rect.left()
+        for index, name in enumerate(names):
+            width = min(self._metrics.horizontalAdvance(name) + 2, rect.width() / len(names) - 22)
+            colour = self.colours.groups[index % len(self.colours.groups)]
+            self.painter.fillRect(QRectF(left, rect.top() + 3, 10, 10), QColor(colour))
+            self._text(name, QRectF(left + 13, rect.top(), width, _LINE))
+            left += width + 22
+        return rect.adjusted(0, _LINE + 2 if names else 0, 0, 0)
+
+    def matrix_plot(
+        self, plot: Plot, area: QRectF, beside: Plot | None, lowest: bool
+    ) -> tuple[Plot, Viewport]:
+        """`beside` is the plot whose y axis is drawn on the left."""
         view = Viewport(area, *whole_view(plot))
-        across = ticks_for(plot.x, view.x, area.width() - 8, self._metrics, upright=False)
-        up = ticks_for(plot.y, view.y, area.height(), self._metrics, upright=True)
-        self._inside(plot, view, ([], []))
+        self._inside(replace(plot, legend=()), view, ([], []))
         if lowest:
+            across = ticks_for(plot.x, view.x, area.width(), self._metrics, upright=False)
             self._x_axis(plot, view, across, _LINE + 4, slanted=False)
-        if leftmost:
-            self._y_axis(plot, view, up, 46)
+        if beside:
+            scale = Viewport(area, *whole_view(beside))
+            self._y_axis(
+                beside, scale, ticks_for(beside.y, scale.y, area.height(), self._metrics, upright=True), 46
+            )
         return plot, view
 
     def _inside(self, plot: Plot, view: Viewport, ticks: tuple[Ticks, Ticks]) -> None:

@@ -24,18 +24,25 @@ def ticks_for(axis: Axis, span: Range, length: float, metrics: QFontMetricsF, up
         return [
             (float(i), name) for i, name in enumerate(axis.categories) if low <= i <= high and not i % stride
         ]
-    ticks: Ticks = []
-    for count in range(max(4, int(length / (38 if upright else 62))), 0, -1):
-        dated = axis.dates and max(-low, high) < _CALENDAR_DAYS
-        ticks = (_dates if dated else _numbers)(low, high, (high - low) / count)
-        if (
-            sum(
-                metrics.height() + 2 if upright else metrics.horizontalAdvance(text) + 14 for _, text in ticks
-            )
-            <= length
-        ):
-            break
-    return ticks
+    mark = _dates if axis.dates and max(-low, high) < _CALENDAR_DAYS else _numbers
+    most = max(5, int(length / (38 if upright else 62)))
+    ticks = mark(low, high, (high - low) / most)
+
+    def crowded() -> bool:
+        if len(ticks) < 2:
+            return False
+        needed = (
+            metrics.height() if upright else max(metrics.horizontalAdvance(text) for _, text in ticks) + 8
+        )
+        return needed > (ticks[1][0] - ticks[0][0]) / (high - low) * length
+
+    for count in range(most - 1, 0, -1):
+        if crowded() and len(fewer := mark(low, high, (high - low) / count)) > 1:
+            ticks = fewer
+    # One mark gives no scale, so where round steps leave only one, keep the two ends of a finer set.
+    if crowded():
+        ticks = ticks[:: len(ticks) - 1]
+    return ticks[:1] if crowded() else ticks
 
 
 def _multiples(low: float, high: float, step: float) -> list[float]:
