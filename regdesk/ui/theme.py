@@ -67,6 +67,12 @@ def _apply() -> None:
     system_is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
     theme.colours = {"light": LIGHT, "dark": DARK}.get(setting("theme"), DARK if system_is_dark else LIGHT)
     QApplication.setPalette(_palette(theme.colours))
+    # Fusion outlines a tick box in a shade of the window's colour, which is lost in the dark.
+    outlined = _palette(theme.colours)
+    if theme.colours is DARK:
+        outlined.setColor(QPalette.ColorRole.Window, QColor(DARK.faint))
+    for kind in ("QCheckBox", "QRadioButton", "QListWidget"):
+        QApplication.setPalette(outlined, kind)
     theme.changed.emit()
 
 

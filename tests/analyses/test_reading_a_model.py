@@ -230,4 +230,4 @@ def test_awkward_fits_give_a_result_or_a_reason():
             except UserError:
                 continue
             assert " nan" not in result_text(result), (name, spec)
-            assert name == "tidy" or "undefined" not in reading_of(result), (name, spec)
+            assert "undefined" not in reading_of(result), (name, spec)

@@ -27,7 +27,9 @@ def run_r(code):
         script = Path(folder) / "script.R"
         script.write_text(_PRELUDE + code, encoding="utf-8")
         environment = {**os.environ, "LC_ALL": "C.UTF-8"}
-        done = subprocess.run(["Rscript", "--vanilla", script], capture_output=True, env=environment)
+        done = subprocess.run(
+            ["Rscript", "--vanilla", script], capture_output=True, env=environment, cwd=folder
+        )
     assert done.returncode == 0, done.stderr.decode()
     return done.stdout.decode()
 

@@ -121,7 +121,8 @@ def test_plots_follow_the_selected_model(fitted):
 
 def test_docks_tile_float_are_remembered_and_reset(fitted, qtbot):
     def in_sight(user):
-        return sum(not user.bench.docks[f"plot-{key}"].visibleRegion().isEmpty() for key in DIAGNOSTICS)
+        docks = [user.bench.docks[f"plot-{key}"] for key in DIAGNOSTICS]
+        return sum(dock.isFloating() or not dock.visibleRegion().isEmpty() for dock in docks)
 
     assert in_sight(fitted) == 1
     fitted.choose("Plots", "Tile the plots")
@@ -131,7 +132,6 @@ def test_docks_tile_float_are_remembered_and_reset(fitted, qtbot):
     fitted.choose("File", "Quit")
     again = User(qtbot)
     again.open(CASES / "clean.csv")
-    print([(d.objectName(),d.isVisible(),d.geometry(),d.visibleRegion().isEmpty()) for d in again.bench.docks.all()])
     assert (in_sight(again), again.bench.docks["plot-qq"].isFloating()) == (5, True)
     again.choose("View", "Reset the layout")
     assert (in_sight(again), again.bench.docks["plot-qq"].isFloating()) == (1, False)

@@ -90,8 +90,9 @@ class PlotView(QWidget):
 
     def show_stale(self, text: str = "Updating…") -> None:
         """Veil the plot until the next one is shown."""
-        self.canvas.area.veil = text
-        self.canvas.area.update()
+        if self.plot is not None:
+            self.canvas.area.veil = text
+            self.canvas.area.update()
 
     def _show_selection(self) -> None:
         self.canvas.area.selection = self._bench.session.selection
