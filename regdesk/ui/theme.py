@@ -72,7 +72,7 @@ def _apply() -> None:
     if theme.colours is DARK:
         outlined.setColor(QPalette.ColorRole.Window, QColor(DARK.faint))
     for kind in ("QCheckBox", "QRadioButton", "QListWidget"):
-        QApplication.setPalette(outlined, kind)
+        QApplication.setPalette(outlined, kind)  # type: ignore[arg-type]
     theme.changed.emit()
 
 

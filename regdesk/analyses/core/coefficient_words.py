@@ -112,7 +112,7 @@ class _Reader:
             unit = "%"
         ends = number_range(low, high).replace(" to", f"{unit} to") + unit
         doubt = " The data are also compatible with no difference." if low <= 0 <= high else ""
-        interval = "(its interval is undefined)" if math.isnan(low) else self._interval(ends)
+        interval = "(no interval can be given)" if math.isnan(low) else self._interval(ends)
         return f"{number(abs(estimate))}{unit} {direction}", f"{interval}.{doubt}"
 
     def _difference(self, multiples: Floats, than: str = "") -> str:
