@@ -17,6 +17,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from regdesk.analyses.core.analysis import catalogue
 from regdesk.analyses.core.spec import ModelSpec
 from regdesk.data.column import Column, Kind
 from regdesk.data.readers.options import ImportOptions
@@ -25,7 +26,6 @@ from regdesk.errors import UserError
 from regdesk.project.document import Block, Document, Filter, Source
 from regdesk.project.file import ChangedElsewhere, open_project, save_project
 from regdesk.project.results import compute_all, context_for
-from regdesk.analyses.core.analysis import catalogue
 from regdesk.project.storage import archive, parts
 from regdesk.project.storage.contents import Unreadable, View
 from tests.support.projects import plain, rewrite, small_document

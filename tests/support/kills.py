@@ -110,6 +110,7 @@ def kill_once(folder, seed, rows=50_000, longest=1.5):
     work.mkdir(parents=True)
     places = ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA")
     environment = {**os.environ, **dict.fromkeys(places, str(home)), "QT_QPA_PLATFORM": "offscreen"}
+    environment["QT_LOGGING_RULES"] = "default.warning=false"
     call = f"from tests.support.kills import *; work_until_killed(Path(sys.argv[1]), {rows}, {saves})"
     with subprocess.Popen([sys.executable, "-c", call, folder], cwd=ROOT, env=environment) as process:
         try:

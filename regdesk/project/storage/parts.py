@@ -55,7 +55,6 @@ class Part:
     def column(self, position: int) -> Column:
         require(position < len(self._settings), "a variable has no settings")
         column = self._decoder.record(Column, self._settings[position], values=np.empty(0))
-        require(len(set(column.levels)) == len(column.levels), "a level is repeated")
         column = self._filled(column, position)
         require(all(0 <= row < len(column) for row in column.stray_text), "text lies outside the rows")
         return column
@@ -73,6 +72,7 @@ class Part:
         if not column.is_text:
             return replace(column, values=floats_of(self.values.column(position, pa.float64())))
         texts, levels = self.values.column(position, None), texts_of(column.levels)
+        require(len(pc.unique(levels)) == len(levels), "a level is repeated")
         codes = values_of(texts.indices, np.int32, NO_LEVEL)
         if not texts.dictionary.equals(levels):
             found = pc.index_in(texts.dictionary, value_set=levels)

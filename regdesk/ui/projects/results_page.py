@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 
+from regdesk.analyses.core.plots import Figure
 from regdesk.analyses.core.result import Note, Result
 from regdesk.errors import explain_fault
 from regdesk.progress import Cancelled, checkpoint
 from regdesk.project.document import Block
 from regdesk.project.results import labelled, title_of
-from regdesk.ui.session import Session
+from regdesk.report.html_view import Drawing, html_page
 from regdesk.report.items import Style
 from regdesk.ui.output.drawing import png_drawing
-from regdesk.report.html_view import Drawing, html_page
-from regdesk.analyses.core.plots import Figure
+from regdesk.ui.session import Session
 
 _DPI = 96
 _UNFINISHED = "This was still being worked out when the project was saved. Open it in regdesk to see it."

@@ -1,0 +1,66 @@
+"""A project saved by any release opens whole. Each file in versions/ has R's numbers for it alongside."""
+
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from regdesk.analyses.core.analysis import catalogue
+from regdesk.project.derived import refreshed
+from regdesk.project.file import open_project, save_project
+from regdesk.project.results import compute_block, context_for
+from regdesk.project.storage.contents import VERSION
+
+FOLDER = Path(__file__).with_name("versions")
+
+
+@pytest.fixture(params=range(1, VERSION + 1))
+def path(request):
+    return FOLDER / f"{request.param}.regdesk"
+
+
+def holds(new, old):
+    """Later releases may add fields, but lose none."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+def test_every_setting_is_still_there_when_it_is_saved_again(path, tmp_path):
+    project, again = open_project(path), tmp_path / path.name
+    save_project(project.document, again, view=project.view)
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(again) as new:
+        for member in ("project.json", "data/1.json"):
+            stored = json.loads(old.read(member))
+            if member == "project.json":
+                del stored["written_by"], stored["version"]
+            assert holds(json.loads(new.read(member)), stored)
+
+
+def test_the_data_and_models_give_rs_numbers(path):
+    expected, document = json.loads(path.with_suffix(".json").read_text("utf-8")), open_project(path).document
+    for table in (document.table, refreshed(document).table):
+        assert (np.flatnonzero(table.included()) + 1).tolist() == expected["rows used"]
+        for name, values in expected["numbers"].items():
+            np.testing.assert_allclose(table[name].data, np.array(values, float), rtol=1e-13)
+        for name, texts in expected["texts"].items():
+            assert [table[name].text(row) for row in range(table.row_count)] == texts
+    context = context_for(document)
+    assert [spec.name for spec in document.models] == list(expected["models"])
+    for spec in document.models:
+        block = next(b for b in document.blocks if (b.analysis, b.model_ids) == ("confint", [spec.id]))
+        (intervals,) = compute_block(document, block, context).result.tables.values()
+        found = [field.values for field in intervals.fields[-2:]]
+        np.testing.assert_allclose(found, expected["models"][spec.name], rtol=1e-9)
+
+
+def test_every_result_is_still_worked_out_with_all_its_options(path):
+    document = open_project(path).document
+    context = context_for(document)
+    for block in document.blocks:
+        assert block.options.keys() <= {option.key for option in catalogue()[block.analysis].options}
+        assert compute_block(document, block, context).error is None, block
