@@ -73,8 +73,9 @@ def test_loaded_rows_outlast_their_file_and_doubts_are_asked_about(modelled, tmp
     modelled.type(name, str(path))
     QTest.keyClick(name, Qt.Key.Key_Return)
     modelled.wait()
-    QTest.mouseClick(next(b for b in modelled.dialog().buttons() if "1000" in b.text()), LEFT)
-    modelled.wait()
+    modelled.press("It is 1000")
+    modelled.qtbot.waitUntil(modelled.dialog().ok.isEnabled)
+    modelled.press("OK")
     path.unlink()
     modelled.press("OK")
     assert modelled.session.document.blocks[-1].options["new_rows"] == {"dose": [1000], "mass": [1500]}

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from regdesk.analyses.core.increments import round_step, sampled
 from regdesk.analyses.core.logged_outcome import logged_outcome
 from regdesk.analyses.core.margins import Margins, Tested
+from regdesk.analyses.core.predictors import values_in
 from regdesk.analyses.core.result import Part, Reading
 from regdesk.analyses.core.wording import Italic, apa_t, number, number_range, sentence
 from regdesk.data.column import Kind, number_text
@@ -38,8 +40,8 @@ def means_words(margins: Margins) -> Iterator[Part]:
 
 def slopes_words(margins: Margins) -> Iterator[Part]:
     grid, tested, name = margins.grid, margins.tested, margins.slope_of
-    spread = grid.sd(name)
-    step = 1.0 if name in grid.groups or not spread else 10.0 ** np.floor(np.log10(spread))
+    sample = values_in(grid.predictors[name].source, grid.model.rows[sampled(grid.model)])
+    step = round_step(np.nan_to_num(sample, nan=grid.predictors[name].typical))
     unit = f" {'day' if step == 1 else 'days'}" if grid.predictors[name].source.kind is Kind.DATE else ""
     known = np.flatnonzero(~np.isnan(tested.values))
     if len(known) > _MOST_READ:

@@ -68,11 +68,11 @@ class ReferenceGrid:
         for name in names:
             if name not in self.groups and name not in self.moved:
                 predictor = self.predictors[name]
-                places = predictor.typical + self.sd(name) * np.array([-1.0, 0.0, 1.0])
+                places = predictor.typical + self._sd(name) * np.array([-1.0, 0.0, 1.0])
                 grid = grid.at(name, np.unique(places.clip(predictor.low, predictor.high)))
         return grid
 
-    def sd(self, name: str) -> float:
+    def _sd(self, name: str) -> float:
         values = values_in(self.predictors[name].source, self.model.rows)
         known = values[~np.isnan(values)]
         return float(known.std(ddof=1)) if len(known) > 1 else 0.0

@@ -15,11 +15,7 @@ def install(bench: Workbench) -> None:
     pane = ProfilerPane(bench)
     pane.setProperty("help_topic", _TITLE)
     dock = bench.docks.add("profiler", _TITLE, pane, Place.RIGHT, 150, shown=False)
-    dock.visibilityChanged.connect(pane.set_in_sight)
-
-    def reveal() -> None:
-        bench.docks.reveal("profiler")
-        pane.set_in_sight(True)
+    reveal = pane.follow_model(dock).reveal
 
     tip = "Drag each predictor's value and watch the prediction follow."
     bench.commands.add(

@@ -2,8 +2,6 @@
 
 import itertools
 import math
-from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,14 +21,12 @@ from regdesk.analyses.core.given_values import (
 )
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.predictors import Predictor, predictors_and_weights, predictors_of
-from regdesk.data.convention import Ambiguity
-from regdesk.data.readers import Imported, read_table, read_text
-from regdesk.data.readers.options import ImportOptions
-from regdesk.errors import UserError
+from regdesk.data.readers import Imported
 from regdesk.phrases import counted, listed
-from regdesk.ui.dialogs import ask, choose_file
+from regdesk.ui.dialogs import choose_file
 from regdesk.ui.forms.analysis_form import AnalysisForm
 from regdesk.ui.forms.editors import Editor, combo_box, editor_for, fill_combo_box
+from regdesk.ui.importing.flow import file_filters, import_data
 from regdesk.ui.theme import icon
 from regdesk.ui.widgets import STRETCH, button, column, holding, label, literal, named, row, search_box
 
@@ -192,41 +188,23 @@ class RowLoader(QWidget):
         self._clear.setEnabled(bool(names))
 
     def _paste(self) -> None:
-        self._read(partial(read_text, QGuiApplication.clipboard().text()), ImportOptions())
+        self._read(QGuiApplication.clipboard().text())
 
     def _browse(self) -> None:
-        def chosen(path: Path) -> None:
-            self._read(partial(read_table, path), ImportOptions())
+        choose_file(self._form, "Load new rows", file_filters(), self._read)
 
-        choose_file(self._form, "Load new rows", ["All files (*)"], chosen)
+    def _read(self, source: Path | str) -> None:
+        self._form.error.say("")
+        import_data(self._form, self._form.bench.session.tasks, source, self._store)
 
-    def _read(self, read: Callable[[ImportOptions], Imported], options: ImportOptions) -> None:
+    def _store(self, imported: Imported) -> None:
         form, data = self._form, self._form.context.table
-
-        def work() -> tuple[dict[str, list[Cell]], tuple[str, ...]]:
-            imported = read(options)
-            return stored_rows(imported.table, data), imported.notices
-
-        def failed(error: UserError) -> None:
-            if not isinstance(error, Ambiguity):
-                form.error.say(str(error))
-                return
-            settled: dict[str, dict[str, Any]] = {
-                text: {error.option: value} for value, text in error.answers.items()
-            }
-            answers = {
-                text: partial(self._read, read, replace(options, **choice))
-                for text, choice in settled.items()
-            }
-            ask(form, "New rows", str(error), answers)
-
-        form.error.say("")
         form.bench.session.tasks.start(
             self,
             "Reading the new rows",
-            work,
-            lambda found: self._use(*found),
-            failed,
+            lambda: stored_rows(imported.table, data),
+            lambda rows: self._use(rows, imported.notices),
+            lambda error: form.error.say(str(error)),
             owner=self,
             patience=0.05,
         )

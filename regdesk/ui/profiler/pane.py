@@ -1,10 +1,10 @@
 """The profiler's pane. It follows the selected model, and computes only while it can be seen."""
 
 import contextlib
+from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QDockWidget, QSizePolicy, QWidget
 
 from regdesk.analyses.core.given_values import Cell, read_values
 from regdesk.analyses.core.predictors import Predictor
@@ -12,6 +12,7 @@ from regdesk.analyses.core.profile import Profile, Profiler
 from regdesk.analyses.core.wording import number, number_range
 from regdesk.errors import UserError
 from regdesk.phrases import listed
+from regdesk.ui.following import ModelFollower
 from regdesk.ui.profiler.panel import ProfilePanel
 from regdesk.ui.profiler.panels import PanelGrid
 from regdesk.ui.steps import add_result
@@ -31,8 +32,6 @@ class ProfilerPane(QWidget):
         super().__init__()
         self._bench, self._session = bench, bench.session
         self._profiler: Profiler | None = None
-        self._inputs: object = None
-        self._in_sight = False
         self._cells: dict[str, Cell] = {}
         """The user's values, kept from model to model. `_chosen` holds those that this one can take."""
         self._chosen: dict[str, float] = {}
@@ -50,8 +49,6 @@ class ProfilerPane(QWidget):
         top.setStretch(0, 1)
         header = column(top, self.intervals, self.warning, spacing=1)
         self.setLayout(column(header, self.search, self.grid, label(_KEY, wrap=True, faint=True), margin=6))
-        self._session.changed.connect(self._refresh)
-        self._session.model_chosen.connect(self._refresh)
         self._session.opened.connect(self._forget)
         theme.changed.connect(self._restyle)
         self._restyle()
@@ -59,32 +56,11 @@ class ProfilerPane(QWidget):
     def _restyle(self) -> None:
         self.warning.setStyleSheet(f"color: {theme.colours.alert}")
 
-    def set_in_sight(self, in_sight: bool) -> None:
-        self._in_sight = in_sight
-        QTimer.singleShot(0, self, self._refresh)
-
-    def _refresh(self) -> None:
-        context, spec, tasks = self._session.context, self._session.model, self._session.tasks
-        if self._inputs == (context.table, spec):
-            return
-        self._set_profiler(None, "Updating…" if spec else "")
-        self._inputs = (context.table, spec) if self._in_sight else None
-        if spec is None:
-            self._show_nothing("Ask “what if?” of a model here.\nClick New model to build one.")
-        elif self._in_sight:
-            tasks.start(
-                self,
-                "Preparing the profiler",
-                lambda: Profiler.of(context.fit(spec)),
-                self._start,
-                lambda error: self._show_nothing(f"{spec.name} cannot be profiled. {error}"),
-                cancelled=self._cancelled,
-                patience=0.03,
-            )
-
-    def _cancelled(self) -> None:
-        self._inputs = None
-        self._show_nothing("Cancelled. Choose Analyse ▸ Predict ▸ What-if profiler to start again.")
+    def follow_model(self, dock: QDockWidget) -> ModelFollower[Profiler]:
+        outdate = partial(self._set_profiler, None, "Updating…")
+        return ModelFollower(
+            self._session, dock, "The what-if profile", Profiler.of, self._start, self._show_nothing, outdate
+        )
 
     def _show_nothing(self, hint: str) -> None:
         self._set_profiler(None, "")
@@ -93,8 +69,7 @@ class ProfilerPane(QWidget):
 
     def _set_profiler(self, profiler: Profiler | None, headline: str = "") -> None:
         """Without one, whatever still shows is greyed as out of date."""
-        for key in (self, self.grid):
-            self._session.tasks.drop(key)
+        self._session.tasks.drop(self.grid)
         self._profiler = profiler
         self._say(headline, "", "")
         for widget in (self.grid, self._reset, self._add):
