@@ -1,5 +1,6 @@
 """The files that ship with the program."""
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,10 @@ _PACKAGE = Path(__file__).parent
 _ROOT = _PACKAGE if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent
 RESOURCES = _ROOT / "resources"
 DOCS = _ROOT / "docs"
+SAMPLES = RESOURCES / "samples"
+_RUNTIME = Path(sys.prefix)
+PROGRAM = _RUNTIME.parent if (_RUNTIME / "regdesk-runtime.txt").is_file() else None
+"""The folder of a package that brings its own Python."""
 
 
 @dataclass(frozen=True)
