@@ -23,9 +23,51 @@ from regdesk.bundled import EXAMPLES
 from tests.support.paths import CASES
 from tests.support.window import CTRL, LEFT, PLAIN
 
-_TEXTS = ["1", "0", "-3.5", "2,5", "1e300", "x", "NA", "<b>&", "=1+1", " ", "2024-01-31", "dose", "log(", "~", "`", "12"]
-_KEYS = ["Return", "Tab", "Down", "Down", "Up", "Left", "Right", "Space", "Del", "Esc", "Home", "End", "F2", "F6"]
-_KEYS += ["Shift+Down", "Shift+Right", "Ctrl+A", "Ctrl+C", "Ctrl+V", "Ctrl+X", "Ctrl+Z", "PgDown", "Backspace"]
+_TEXTS = [
+    "1",
+    "0",
+    "-3.5",
+    "2,5",
+    "1e300",
+    "x",
+    "NA",
+    "<b>&",
+    "=1+1",
+    " ",
+    "2024-01-31",
+    "dose",
+    "log(",
+    "~",
+    "`",
+    "12",
+]
+_KEYS = [
+    "Return",
+    "Tab",
+    "Down",
+    "Down",
+    "Up",
+    "Left",
+    "Right",
+    "Space",
+    "Del",
+    "Esc",
+    "Home",
+    "End",
+    "F2",
+    "F6",
+]
+_KEYS += [
+    "Shift+Down",
+    "Shift+Right",
+    "Ctrl+A",
+    "Ctrl+C",
+    "Ctrl+V",
+    "Ctrl+X",
+    "Ctrl+Z",
+    "PgDown",
+    "Backspace",
+]
 _NEVER = ("Quit", "Print")
 
 
@@ -94,7 +136,9 @@ class Clicker:
         self.recent.append("build")
         self.user.bench.commands["new-model"].trigger()
         if (builder := self.user.dialog()) and (names := self.user.session.table.names):
-            builder.terms.variables.chosen.emit(self.random.sample(names, min(len(names), self.random.randint(2, 4))))
+            builder.terms.variables.chosen.emit(
+                self.random.sample(names, min(len(names), self.random.randint(2, 4)))
+            )
 
     def _answer(self, dialog):
         """Never clicked at random: it could change files outside the test's folder."""
@@ -124,14 +168,20 @@ class Clicker:
             for widget in (holder, *holder.findChildren(QWidget))
             if widget.isEnabled()
             and not widget.visibleRegion().isEmpty()
-            and (widget.focusPolicy() != Qt.FocusPolicy.NoFocus or isinstance(widget, QAbstractButton | QTabBar | QAbstractScrollArea))
+            and (
+                widget.focusPolicy() != Qt.FocusPolicy.NoFocus
+                or isinstance(widget, QAbstractButton | QTabBar | QAbstractScrollArea)
+            )
         ]
         if not widgets:
             return
         sizes = [6 if isinstance(widget, QAbstractScrollArea) else 1 for widget in widgets]
         (widget,) = self.random.choices(widgets, sizes)
         surface = widget.viewport() if isinstance(widget, QAbstractScrollArea) else widget
-        at, to = (QPoint(*(self.random.randrange(max(side, 1)) for side in surface.size().toTuple())) for _ in range(2))
+        at, to = (
+            QPoint(*(self.random.randrange(max(side, 1)) for side in surface.size().toTuple()))
+            for _ in range(2)
+        )
         gesture = self.random.choice(["click"] * 4 + ["double", "drag", "key", "key", "type", "menu"])
         self.recent.append(f"{gesture} {type(widget).__name__} {widget.accessibleName()} {at.toTuple()}")
         if gesture in ("key", "type"):
@@ -140,9 +190,13 @@ class Clicker:
                 focused = holder.focusWidget() if isValid(holder) else None
                 if focused and focused.isVisible():
                     self.recent.append(key)
-                    QTest.keySequence(focused, QKeySequence(key)) if gesture == "key" else QTest.keyClicks(focused, key)
+                    QTest.keySequence(focused, QKeySequence(key)) if gesture == "key" else QTest.keyClicks(
+                        focused, key
+                    )
         elif gesture == "menu":
-            QApplication.sendEvent(surface, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, at, surface.mapToGlobal(at)))
+            QApplication.sendEvent(
+                surface, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, at, surface.mapToGlobal(at))
+            )
         elif gesture == "drag" and isinstance(widget, QAbstractScrollArea):
             QTest.mousePress(surface, LEFT, PLAIN, at)
             QTest.mouseMove(surface, to)
