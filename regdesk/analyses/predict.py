@@ -70,17 +70,16 @@ def _tables(
 ) -> Iterator[Part]:
     new, conf, pred = (spare_name(name, model) for name in ("new", "conf", "pred"))
     predictors, given = scenarios.predictors, scenarios.given()
-    code = [new_rows_code(model, scenarios)]
-    if labels != _numbered(len(labels)):
-        code.append(wrapped_call(f"rownames({new}) <- c", map(r_value, labels)))
-    yield RCall("\n".join(code))
+    yield RCall(new_rows_code(model, scenarios))
     names = Field("row", "", labels, Role.LABEL)
     columns = "1" if len(given) == 1 else f"c(1:{len(given)})"
     shown = f"{new}[{columns}]"
     if scenarios.held:
         fields = [predictors[name].field(value, _KEYS) for name, value in scenarios.held.items()]
         yield RCall(f"head({new}[-{columns}], 1)" if given else f"head({new}, 1)")
-        yield ResultTable("held", "Values held fixed", (Field("row", "", labels[:1], Role.LABEL), *fields))
+        yield ResultTable("held", "Values held fixed", (Field("row", "", ["1"], Role.LABEL), *fields))
+    if labels != _numbered(len(labels)):
+        yield RCall(wrapped_call(f"rownames({new}) <- c", map(r_value, labels)))
     inputs = [predictors[name].field(each, _KEYS) for name, each in given.items()]
     beside = [shown] * bool(given)
     if len(given) > _MOST_BESIDE:

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from regdesk.analyses.core.given_values import TypedValues
 from regdesk.analyses.core.result import Offer, Reading
 from regdesk.analyses.core.spec import ModelSpec
 from regdesk.cli import main
@@ -146,6 +147,13 @@ def test_with_no_residual_df_there_is_a_prediction_but_no_interval():
 def test_bad_values_are_named(options, message):
     with pytest.raises(UserError, match=message):
         analyse("predict", TABLE, "y ~ x + g + factor(k)", **options)
+
+
+def test_stored_values_follow_renamed_variables_and_levels():
+    renamed = TypedValues().with_levels_renamed(
+        {"g": ["a", 2.0, None], "h": ["a"]}, "g", {"a": "A", "2": "two"}
+    )
+    assert TypedValues().with_variable_renamed(renamed, "h", "k") == {"g": ["A", "two", None], "k": ["a"]}
 
 
 def test_the_command_line_takes_values_and_a_file(tmp_path, capsys):

@@ -73,7 +73,7 @@ def test_loaded_rows_outlast_their_file_and_doubts_are_asked_about(modelled, tmp
     modelled.type(name, str(path))
     QTest.keyClick(name, Qt.Key.Key_Return)
     modelled.wait()
-    modelled.press("It is 1000")
+    modelled.press("It is 1000 (thousands)")
     modelled.qtbot.waitUntil(modelled.dialog().ok.isEnabled)
     modelled.press("OK")
     path.unlink()

@@ -52,6 +52,11 @@ class _CellsByName(Option):
     def with_variable_renamed(self, value: Any, old: str, new: str) -> Any:
         return value and {new if name == old else name: cells for name, cells in value.items()}
 
+    def with_levels_renamed(self, value: Any, column: str, renames: Mapping[str, str]) -> Any:
+        if not value or column not in value:
+            return value
+        return {**value, column: [renames.get(_text_of(cell), cell) for cell in value[column]]}
+
 
 @dataclass(frozen=True)
 class TypedValues(_CellsByName):
