@@ -1,6 +1,7 @@
 """Commands are records. The menus and the toolbar are made from them."""
 
 import bisect
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -14,6 +15,8 @@ from regdesk.ui.widgets import literal
 
 SELECTION_MENU = "Data/Selected rows"
 """Its commands also show when the user right-clicks a plot or the grid."""
+# There Qt turns Ctrl into ⌘, and these two hide and minimise the window.
+_ON_MACOS = {"Ctrl+H": "Ctrl+Alt+F", "Ctrl+M": "Ctrl+Shift+M"} if sys.platform == "darwin" else {}
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ class Commands:
             action = QAction(self._window, checkable=command.checked is not None, menuRole=command.role)
             action.setStatusTip(command.tip)
             if isinstance(command.shortcut, str):
-                action.setShortcut(QKeySequence(command.shortcut))
+                action.setShortcut(QKeySequence(_ON_MACOS.get(command.shortcut, command.shortcut)))
             elif command.shortcut is not None:
                 action.setShortcuts(command.shortcut)
             if command.icon:

@@ -1,16 +1,31 @@
 """Starting the window: the start screen at once, and the rest while the user looks at it."""
 
 import importlib
+import sys
 import threading
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from regdesk.ui.faults import report_faults
 from regdesk.ui.garbage import collect_garbage_on_gui_thread
 from regdesk.ui.main_window import MainWindow
 from regdesk.ui.theme import start_theme
+
+
+class _FileEvents(QObject):
+    """macOS hands over a double-clicked file as an event, not as an argument."""
+
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window = window
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent):
+            self._window.workbench.open_path(Path(event.file()))
+        return False
 
 
 def launch(file: Path | None) -> int:
@@ -21,6 +36,8 @@ def launch(file: Path | None) -> int:
     collect_garbage_on_gui_thread(application)
     window = MainWindow()
     report_faults(window)
+    if sys.platform == "darwin":
+        application.installEventFilter(_FileEvents(window))
     window.show()
     loader = threading.Thread(target=_load_libraries, daemon=True)
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEventLoop, QPoint, QSettings, Qt
+from PySide6.QtCore import QEventLoop, QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -50,7 +50,6 @@ def private_home():
     """So that the benchmark neither reads nor changes the user's own settings."""
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"), home))
-        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, home)
         yield
 
 

@@ -19,7 +19,11 @@ from PySide6.QtWidgets import (
 )
 from shiboken6 import isValid
 
+from regdesk.analyses.core.result import AddModel
+from regdesk.analyses.core.spec import ModelSpec
 from regdesk.bundled import EXAMPLES
+from regdesk.formula.deparse import r_name
+from regdesk.ui.steps import take_step
 from tests.support.paths import CASES
 from tests.support.window import CTRL, LEFT, PLAIN
 
@@ -100,7 +104,7 @@ class Clicker:
         self.remaining -= 1
         if self.remaining > 0:
             QTimer.singleShot(self.random.choice([1, 1, 1, 20]), self._step)
-        popup = QApplication.activePopupWidget()
+        popup, menus = QApplication.activePopupWidget(), self.user.window.menus
         dialog = QApplication.activeModalWidget() or self.user.dialog()
         if isinstance(popup, QMenu):
             entries = list(_entries(popup))
@@ -115,7 +119,7 @@ class Clicker:
         elif self.user.session.model is None and self.random.random() < 0.3:
             self._build()
         elif self.random.random() < 0.3:
-            self._trigger(list(_entries(self.random.choice(list(self.user.window.menus.values())))))
+            self._trigger(list(_entries(self.random.choice([*menus.values(), *[menus["Analyse"]] * 4]))))
         else:
             self._poke(self.user.window)
 
@@ -133,12 +137,16 @@ class Clicker:
         self.user.bench.open_path(path)
 
     def _build(self):
-        self.recent.append("build")
-        self.user.bench.commands["new-model"].trigger()
-        if (builder := self.user.dialog()) and (names := self.user.session.table.names):
-            builder.terms.variables.chosen.emit(
-                self.random.sample(names, min(len(names), self.random.randint(2, 4)))
-            )
+        """A model that has a chance of fitting, so that the analyses are reached."""
+        names = [
+            r_name(column.name) for column in self.user.session.table.columns if column.kind != "identifier"
+        ]
+        if len(names) < 2:
+            self._open()
+            return
+        predictors = self.random.sample(names[1:], min(len(names) - 1, self.random.randint(1, 3)))
+        self.recent.append(formula := f"{names[0]} ~ {self.random.choice(['+', '+', '*']).join(predictors)}")
+        take_step(self.user.bench, AddModel(ModelSpec(formula)))
 
     def _answer(self, dialog):
         """Never clicked at random: it could change files outside the test's folder."""
@@ -153,7 +161,7 @@ class Clicker:
 
     def _use_dialog(self, dialog):
         box, chance = dialog.findChild(QDialogButtonBox), self.random.random()
-        if chance < 0.08:
+        if chance < (0.08 if box else 0.3):
             self.recent.append(f"close {dialog.windowTitle()}")
             dialog.close()
         elif chance < 0.3 and isinstance(dialog, QDialog) and box:

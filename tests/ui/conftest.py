@@ -2,7 +2,6 @@ import gc
 import logging
 
 import pytest
-from PySide6.QtCore import QSettings
 
 from tests.support.window import User
 
@@ -19,7 +18,6 @@ def home(tmp_path, monkeypatch):
         "WIN_PD_OVERRIDE_LOCAL_APPDATA",
     ):
         monkeypatch.setenv(name, str(folder))
-    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(folder))
     return folder
 
 

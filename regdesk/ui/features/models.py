@@ -174,7 +174,8 @@ def install(bench: Workbench) -> None:
     actions = [bench.commands[command.name] for command in commands]
     models.addActions([*actions, bench.commands["rename-model"]])
     models.doubleClicked.connect(bench.commands["edit-model"].trigger)
-    QShortcut(QKeySequence.StandardKey.Delete, models, delete, context=Qt.ShortcutContext.WidgetShortcut)
+    for key in ("Del", "Backspace"):
+        QShortcut(QKeySequence(key), models, delete, context=Qt.ShortcutContext.WidgetShortcut)
     bar = QToolBar(iconSize=QSize(18, 18))
     bar.addActions(actions)
     pane: QWidget = holding(column(models, bar, spacing=0))
