@@ -7,11 +7,12 @@ import numpy as np
 
 from regdesk.data.cells.arrow import Texts, pick, texts_of, values_of
 from regdesk.data.cells.dates import dates_in, numbered_dates
-from regdesk.data.cells.labels import is_missing, label_of, na_is_a_code
+from regdesk.data.cells.labels import is_missing, label_of
+from regdesk.data.cells.levels import column_of_labels
 from regdesk.data.cells.numbers import OTHER_MARK, are_codes, decimal_mark, numbers_in, only_with, two_way
 from regdesk.data.cells.patterns import matching
 from regdesk.data.cells.sorts import Sort, sort_of
-from regdesk.data.column import NO_LEVEL, Column, Kind, level_order
+from regdesk.data.column import NO_LEVEL, Column, Kind
 from regdesk.data.convention import Convention
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.progress import checkpoint
@@ -19,7 +20,7 @@ from regdesk.progress import checkpoint
 _USUAL = Convention()
 _BLOCK = 200_000
 _FEW_CODES = 12
-_FEW_LABELS = 1000
+_SAMPLE = 1000
 
 
 def number_of(text: str, convention: Convention = _USUAL) -> float | None:
@@ -59,13 +60,11 @@ def column_of_codes(
     name: str, distinct: Texts, codes: Ints, kind: Kind | None, convention: Convention
 ) -> Column:
     """From each distinct text, and each row's position among them (NO_LEVEL for a gap)."""
-    if kind is None and len(distinct) < _FEW_LABELS:
-        sorts = set(map(sort_of, labels := distinct.to_pylist()))
-        if Sort.WORD in sorts and Sort.VALUE not in sorts:
-            return column_of_labels(name, labels, codes, kind, convention)
+    if kind is None and _only_words(distinct):
+        return column_of_labels(name, distinct, codes, kind, convention)
     counts = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
     for tried in (Kind.NUMERIC, Kind.DATE):
-        if kind is tried or (kind is None and _could_be(tried, distinct)):
+        if kind is tried or (kind is None and (tried is Kind.DATE or not are_codes(distinct))):
             if tried is Kind.NUMERIC:
                 values = read_numbers(distinct, convention)
             else:
@@ -78,14 +77,18 @@ def column_of_codes(
                 words = map(label_of, pick(distinct, codes[rows]).to_pylist())
                 kept = dict(zip(rows.tolist(), words, strict=True))
                 return Column(name, tried, np.append(values, np.nan)[codes], stray_text=kept)
-    return column_of_labels(name, distinct.to_pylist(), codes, kind, convention)
+    return column_of_labels(name, distinct, codes, kind, convention)
 
 
-def _could_be(kind: Kind, distinct: Texts) -> bool:
-    if kind is Kind.NUMERIC:
-        return not are_codes(distinct)
-    # Spares a column of a million names from being tried in every spelling.
-    return len(distinct) < 2000 or bool((~np.isnan(dates_in(distinct[:2000], "dmy"))).any())
+def _only_words(distinct: Texts) -> bool:
+    """Spares labels from being tried as numbers and dates. Of very many, an even sample is enough."""
+    sample = (
+        distinct
+        if len(distinct) < _SAMPLE
+        else pick(distinct, np.arange(0, len(distinct), len(distinct) // _SAMPLE))
+    )
+    sorts = set(map(sort_of, sample.to_pylist()))
+    return Sort.WORD in sorts and Sort.VALUE not in sorts
 
 
 def read_numbers(texts: Texts, convention: Convention) -> Floats:
@@ -139,26 +142,3 @@ def _mostly_values(values: Floats, stray: Mask, counts: Ints, distinct: Texts) -
         return False
     # Measurements stay numbers even where most are “<LOD”.
     return bool(cells > strays or kinds > max(_FEW_CODES, 4 * int(stray.sum())))
-
-
-def column_of_labels(
-    name: str, distinct: Sequence[str], codes: Ints, kind: Kind | None, convention: Convention
-) -> Column:
-    """A categorical column or, where nearly every row has its own label, an identifier."""
-    labels = [label_of(text) for text in distinct]
-    found = dict.fromkeys(labels)
-    gaps = {
-        label
-        for label in found
-        if (len(label) < 9 or convention.missing) and is_missing(label, convention, among_labels=True)
-    }
-    if "NA" in gaps and "NA" not in convention.missing and na_is_a_code(found):
-        gaps.remove("NA")
-    kept = [label for label in found if label not in gaps]
-    filled = np.count_nonzero(np.array([*(label not in gaps for label in labels), False])[codes])
-    kind = kind or (Kind.IDENTIFIER if len(kept) > max(2, 0.9 * filled) else Kind.CATEGORICAL)
-    checkpoint()
-    levels = level_order(kept) if len(kept) <= _BLOCK // 4 else tuple(sorted(kept))
-    positions = {level: position for position, level in enumerate(levels)}
-    recoded = np.array([*(positions.get(label, NO_LEVEL) for label in labels), NO_LEVEL], dtype=np.int32)
-    return Column(name, kind, recoded[codes], levels)

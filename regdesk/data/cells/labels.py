@@ -60,9 +60,14 @@ def is_missing(text: str, convention: Convention | None = None, among_labels: bo
     return label in _AMONG_LABELS if among_labels else label.casefold() in _AMONG_NUMBERS
 
 
+def marks_among_labels(convention: Convention) -> set[str]:
+    return _AMONG_LABELS.difference(convention.not_missing).union(convention.missing)
+
+
 def na_is_a_code(labels: Collection[str]) -> bool:
     """Beside EU and AS, or US and ZA, NA is North America or Namibia."""
-    others = [label for label in labels if label not in _AMONG_LABELS]
-    if not all(re.fullmatch("[A-Z]{2,5}", label) for label in others) or "YES" in others:
+    if "YES" in labels or not all(
+        label in _AMONG_LABELS or re.fullmatch("[A-Z]{2,5}", label) for label in labels
+    ):
         return False
-    return any(len(label) == 2 for label in others)
+    return any(len(label) == 2 and label not in _AMONG_LABELS for label in labels)

@@ -15,7 +15,7 @@ from regdesk.data.readers.long_text import read_blocks
 from regdesk.data.readers.options import area_of
 from regdesk.data.readers.packed import is_packed, unpacked
 from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
-from regdesk.data.readers.rows import Profile, filled
+from regdesk.data.readers.rows import Profile, commonest, filled
 from regdesk.data.readers.separators import find_separator, split_lines
 from regdesk.data.readers.text_source import Opener, TextSource, text_source
 
@@ -68,7 +68,7 @@ def _read_long(source: TextSource, top: Grid, separator: str, reading: Reading) 
     first = max(area.rows.start + 1, options.header or 1)
     if first > 1:
         top = split_lines(_sample(source, first), separator, first, whole=False)
-    fields = Profile.of(top.rows).length
+    fields = commonest(len(row) for row in top.rows[len(top.rows) // 2 :])
     top = top.within(area)
     if not any(map(filled, top.rows)):
         raise WrongChoice(

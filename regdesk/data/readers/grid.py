@@ -1,7 +1,7 @@
 """From rows of cells to columns, for sheets, pasted cells and text files."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -206,7 +206,10 @@ def _columns(rows: list[Row], heading: Heading, reading: Reading) -> list[Column
         cells.append([row[position] for row in rows])
     used = [at for at, name in enumerate(heading.names) if name or filled(cells[at])]
     names = column_names(heading, used, reading)
-    settle_decimal([texts_of([cell for cell in cells[at] if isinstance(cell, str)]) for at in used], reading)
+    texts = (
+        [cell for cell in cells[at] if isinstance(cell, str)] for at in used if not _all_numbers(cells[at])
+    )
+    settle_decimal(map(texts_of, texts), reading)
     columns = []
     for name, position in zip(names, used, strict=True):
         checkpoint()
@@ -218,7 +221,7 @@ def column_names(heading: Heading, used: list[int], reading: Reading) -> list[st
     return unique_names([heading.names[position] for position in used], reading.notices)
 
 
-def settle_decimal(columns: list[Texts], reading: Reading) -> None:
+def settle_decimal(columns: Iterable[Texts], reading: Reading) -> None:
     """Where commas separate the fields, one inside a number groups thousands, failing other evidence.
 
     Semicolons come with decimal commas, so there even a point is in doubt.
@@ -230,11 +233,16 @@ def settle_decimal(columns: list[Texts], reading: Reading) -> None:
 
 def _column(name: str, cells: list[object], reading: Reading) -> Column:
     kind, convention = reading.kind_of(name), reading.options.convention
-    if kind in (None, Kind.NUMERIC) and all(type(cell) in (float, int) or cell == "" for cell in cells):
+    if kind in (None, Kind.NUMERIC) and _all_numbers(cells):
         return Column.numeric(name, np.array([np.nan if cell == "" else cell for cell in cells]))
     return column_of_texts(
         name, texts_of([text_of(cell, convention.decimal or ".") for cell in cells]), kind, convention
     )
+
+
+def _all_numbers(cells: list[object]) -> bool:
+    types = list(map(type, cells))
+    return types.count(float) + types.count(int) + cells.count("") == len(cells)
 
 
 def finish_columns(

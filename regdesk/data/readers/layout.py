@@ -31,6 +31,8 @@ class Layout:
 def find_table(rows: Sequence[Row]) -> tuple[range, bool]:
     """The rows of the largest table, and whether another one is large enough to be worth choosing."""
     parts = [range(start, stop) for start, stop in pairwise([*table_starts(rows), len(rows)])]
+    if len(parts) == 1:
+        return parts[0], False
     sizes = [_size(rows[part.start : part.stop]) for part in parts]
     return parts[sizes.index(max(sizes))], sum(5 * size >= max(sizes) for size in sizes) > 1
 

@@ -12,10 +12,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from regdesk.data.cells.arrow import floats_of, texts_of, values_of
+from regdesk.data.cells.arrow import Texts, floats_of, pick, texts_of, values_of
 from regdesk.data.cells.columns import column_of_codes
 from regdesk.data.cells.labels import USUAL_MARKS
-from regdesk.data.cells.numbers import OTHER_MARK, are_codes, numbers_in
+from regdesk.data.cells.numbers import are_codes, numbers_in
+from regdesk.data.cells.patterns import matching
 from regdesk.data.column import NO_LEVEL, Column, Kind
 from regdesk.data.readers.grid import Body, Heading, column_names, finish_columns, settle_decimal
 from regdesk.data.readers.limits import check_size
@@ -29,7 +30,8 @@ from regdesk.engine.blocks import in_parallel
 from regdesk.progress import checkpoint
 
 _LABELS = pa.dictionary(pa.int32(), pa.string())
-_SAMPLE_CELLS = 10_000
+_SAMPLE_CELLS = 4000
+_CACHED_BYTES = 2**18
 
 
 def read_blocks(
@@ -83,6 +85,27 @@ def _evident_decimal(columns: list[list[str]], separator: str | None) -> str | N
     if separator != ";" and re.search(r"(?m)^-?\d+\.\d+$", text) and not re.search(r"\d,\d", text):
         return "."
     return marks.pop() if len(marks) == 1 else None
+
+
+def _has_leading_zero(data: bytes, separator: int) -> bool:
+    """Whether a cell starts like 007. A quote, space, tab or line break can also stand before a cell."""
+    if re.match(rb"0\d", data):
+        return True
+    codes = np.frombuffer(data, np.uint8)
+    for start in range(0, len(codes), _CACHED_BYTES):
+        part = codes[start : start + _CACHED_BYTES + 2]
+        found = (part[:-2] == separator) | (part[:-2] <= ord('"'))
+        found &= part[1:-1] == ord("0")
+        found &= part[2:] - np.uint8(ord("0")) < 10
+        if found.any():
+            # In 2024-01-05 09:30 the zero starts no cell.
+            before = start + np.flatnonzero(found)
+            in_time = (codes[before] == ord(" ")) & (
+                codes[np.minimum(before + 3, len(codes) - 1)] == ord(":")
+            )
+            if not in_time.all():
+                return True
+    return False
 
 
 @dataclass
@@ -170,7 +193,10 @@ class _Parser:
     ) -> dict[int, pa.Array] | None:
         if self._needs_tidying(data, bool(numeric)):
             return None
+        whole = [position for position in numeric if position in self.whole_numbers]
+        as_text = whole if whole and _has_leading_zero(data, ord(self._separator)) else []
         kinds = {position: pa.float64() for position in numeric} | dict.fromkeys(text_columns, _LABELS)
+        kinds |= dict.fromkeys(as_text, pa.string())
         names = {position: str(position + self._columns.start) for position in kinds}
         if self._columns == slice(0, None) and self.fields != self.body.width:
             return None
@@ -200,9 +226,14 @@ class _Parser:
         if b'"' in data and np.count_nonzero(np.frombuffer(data, np.uint8) == ord('"')) % 2:
             # Arrow lets a quotation mark that is never closed swallow the rest of the block.
             return None
-        if (0 not in numeric or parsed[0].null_count) and self._has_empty_row(data):
+        if (0 not in numeric or 0 in as_text or parsed[0].null_count) and self._has_empty_row(data):
             return None
-        return parsed | {position: floats_of(parsed[position]) for position in numeric}
+        for position in numeric:
+            cells = parsed[position]
+            parsed[position] = (
+                self._checked_numbers(position, cells) if position in as_text else floats_of(cells)
+            )
+        return parsed
 
     def _needs_tidying(self, data: bytes, any_numbers: bool) -> bool:
         """Whether the block may hold what Arrow would take without complaint, but wrongly."""
@@ -211,19 +242,12 @@ class _Parser:
             return True
         if b'"' in data and self._separator != SPACES and b" " in data and separator + b' "' in data:
             return True
-        if not any_numbers and self.body.header and text_of(self.body.header[0]).encode() + separator in data:
-            return bool(self.body.header[0])
-        if self.whole_numbers <= self.doubted:
-            return False
-        codes = np.frombuffer(b"\n" + data, np.uint8)
-        zeros = np.flatnonzero(
-            (codes[1:-1] == ord("0"))
-            & ((codes[:-2] <= ord('"')) | (codes[:-2] == separator[0]))
-            & (codes[2:] - ord("0") < 10)
-        )
-        # In 2024-01-05 09:30 the zero follows a digit and a space, and starts no cell.
-        return bool(
-            ((codes[zeros] != ord(" ")) | (codes[zeros - 1] - ord("0") > 9) | (separator == b" ")).any()
+        # A repeated header is an error among numbers, but would pass among text.
+        names = [text_of(name).encode() for name in self.body.header[:2]]
+        return (
+            not any_numbers
+            and bool(names)
+            and any(mark.join(names) in data for mark in (separator, b'"%s"' % separator))
         )
 
     def _has_empty_row(self, data: bytes) -> bool:
@@ -240,11 +264,16 @@ class _Parser:
         rows = self.body.tidy(replace(grid, rows=[row[self._columns] for row in grid.rows]))
         parsed = {at: texts_of([text_of(row[at]) for row in rows]).dictionary_encode() for at in text_columns}
         for position in numeric:
-            cells = [text_of(row[position]) for row in rows]
-            texts = texts_of(cells)
-            parsed[position] = values = numbers_in(texts, self._decimal)
-            stray = any(cells[row] not in self._gaps for row in np.flatnonzero(np.isnan(values)).tolist())
-            grouped = self.reading.options.decimal is None and OTHER_MARK[self._decimal] in "".join(cells)
-            if stray or grouped or (position in self.whole_numbers and are_codes(texts)):
-                self.doubted.add(position)
+            parsed[position] = self._checked_numbers(
+                position, texts_of([text_of(row[position]) for row in rows])
+            )
         return parsed
+
+    def _checked_numbers(self, position: int, texts: Texts) -> Floats:
+        """Anything but numbers and gaps puts the whole column in doubt."""
+        values = numbers_in(texts, self._decimal)
+        stray = not self._gaps.issuperset(pick(texts, np.isnan(values)).unique().to_pylist())
+        dressed = not matching(pick(texts, ~np.isnan(values)), f"[-+0-9eE {self._decimal}]+").all()
+        if stray or dressed or (position in self.whole_numbers and are_codes(texts)):
+            self.doubted.add(position)
+        return values

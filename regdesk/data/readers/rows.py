@@ -12,7 +12,7 @@ Row = Sequence[object]
 """Text, or in a sheet also numbers, dates and truths. An empty cell is ""."""
 
 _COMMENT = re.compile(r"#(?![A-Z¡/0]+[!?]?$|\d*$)|//|% ")
-_PROFILE_CELLS = 10_000
+_PROFILE_CELLS = 3000
 
 
 def text_of(cell: object, decimal: str = ".") -> str:

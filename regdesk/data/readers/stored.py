@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from regdesk.data.cells.arrow import Texts, values_of
-from regdesk.data.cells.columns import column_of_labels
 from regdesk.data.cells.labels import label_of
+from regdesk.data.cells.levels import column_of_labels
 from regdesk.data.column import NO_LEVEL, Column, Kind, number_text
 from regdesk.data.convention import Convention
 from regdesk.data.readers.names import unique_names
@@ -24,7 +24,7 @@ def text_column(name: str, texts: Texts, kind: Kind | None = None) -> Column:
     """The file says that it is text, so it stays text, and NA in it is a label."""
     coded = texts.dictionary_encode()
     codes = values_of(coded.indices, np.int32, NO_LEVEL)
-    return column_of_labels(name, coded.dictionary.to_pylist(), codes, kind, _AS_STORED)
+    return column_of_labels(name, coded.dictionary, codes, kind, _AS_STORED)
 
 
 def factor_column(name: str, levels: Sequence[str], codes: Ints) -> Column:
