@@ -12,7 +12,7 @@ from regdesk.analyses.core.options import Choice, Flag, ModelChoice, ModelChoice
 from regdesk.analyses.core.result import Result
 from regdesk.analyses.core.spec import CLASSICAL, STANDARD_ERRORS, ModelSpec
 from regdesk.commands.names import column_name, with_column_names
-from regdesk.commands.printing import add_output_arguments, print_results
+from regdesk.commands.printing import add_output_arguments, compute_shown, print_computed
 from regdesk.commands.reading import add_file_arguments, read_document
 from regdesk.data.table import Table
 from regdesk.errors import UserError
@@ -63,7 +63,7 @@ def _help(key: str, uses: list[tuple[Analysis, Option]]) -> dict[str, Any]:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    analyses = [find_analysis(name.strip()) for name in arguments.show.split(",")]
+    analyses = [find_analysis(name.strip()) for name in dict.fromkeys(arguments.show.split(","))]
     _check(arguments, analyses)
     document = read_document(arguments)
     spec = _spec(arguments, document.table)
@@ -74,10 +74,10 @@ def run(arguments: argparse.Namespace) -> None:
     context = context_for(document)
     _check_references(context.fit(document.models[-1]))
     document = _with_analyses(document, context, analyses, arguments)
+    results = compute_shown(document, context)
     if arguments.save:
-        results = [find_analysis(block.analysis).run(context, block.options) for block in document.blocks]
-        _save(document, results, arguments.save)
-    print_results(document, arguments, context)
+        _save(document, list(results.values()), arguments.save)
+    print_computed(results, arguments)
 
 
 def _save(document: Document, results: list[Result], path: Path) -> None:

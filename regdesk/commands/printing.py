@@ -6,7 +6,7 @@ import sys
 
 from regdesk.analyses.core.analysis import find_analysis
 from regdesk.analyses.core.context import Context
-from regdesk.analyses.core.result import Reading, Sentence
+from regdesk.analyses.core.result import Reading, Result, Sentence
 from regdesk.project.document import Document
 from regdesk.project.results import context_for
 from regdesk.report.json_view import result_json
@@ -18,9 +18,17 @@ def add_output_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--words", action="store_true", help="also put the results into words")
 
 
-def print_results(document: Document, arguments: argparse.Namespace, fits: Context | None = None) -> None:
+def compute_shown(document: Document, fits: Context | None = None) -> dict[str, Result]:
+    """By analysis. One that cannot be computed is bad input."""
     context = context_for(document, fits)
-    results = {b.analysis: find_analysis(b.analysis).run(context, b.options) for b in document.blocks}
+    return {b.analysis: find_analysis(b.analysis).run(context, b.options) for b in document.blocks}
+
+
+def print_results(document: Document, arguments: argparse.Namespace) -> None:
+    print_computed(compute_shown(document), arguments)
+
+
+def print_computed(results: dict[str, Result], arguments: argparse.Namespace) -> None:
     if arguments.json:
         print(json.dumps({name: result_json(result) for name, result in results.items()}, ensure_ascii=False))
     else:

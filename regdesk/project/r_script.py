@@ -74,6 +74,9 @@ def _calls(result: Result, fits: dict[str, str | UserError]) -> list[str]:
 def _variables_of(code: str) -> set[str]:
     code = _STRING.sub(lambda found: found[1] or "", code)
     assigned = {(name or counter).strip("`") for name, counter in _ASSIGNED.findall(code)}
+    if code.startswith("local("):
+        # A block that refits M1 under that name inside `local` means to, and harms nothing outside.
+        assigned = {name for name in assigned if not re.fullmatch(r"M[\d.]+", name)}
     return assigned.union(*(re.findall(r"[\w.]+", names) for names in _PARAMETERS.findall(code)))
 
 

@@ -11,6 +11,7 @@ from regdesk.analyses.core.result import Note, Part, Result
 from regdesk.errors import UserError, explain_fault
 from regdesk.progress import Cancelled
 from regdesk.project.document import Block, Document
+from regdesk.report.items import with_labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,13 +58,7 @@ def labelled(result: Result, block: Block) -> Result:
 
     def relabel(figure: Figure) -> Part:
         own = block.figure_labels.get(numbers[id(figure)])
-        if not own:
-            return figure
-        figure = replace(figure, title=own.get("title", figure.title))
-        if isinstance(figure, PlotGrid):
-            return figure
-        x, y = own.get("x", figure.x.label), own.get("y", figure.y.label)
-        return replace(figure, x=replace(figure.x, label=x), y=replace(figure.y, label=y))
+        return with_labels(figure, own) if own else figure
 
     return Result(result.title, [relabel(p) if isinstance(p, Plot | PlotGrid) else p for p in result.parts])
 

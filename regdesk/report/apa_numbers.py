@@ -9,6 +9,7 @@ from regdesk.report.cells import is_textual, numbers_of
 
 _FEWEST_DECIMALS, _MOST_DECIMALS = 2, 5
 _LARGEST_FIXED = 1e12
+_ENDS = ("conf.low", "conf.high", "pred.low", "pred.high")
 _GAP = "—"
 
 
@@ -32,7 +33,7 @@ def apa_cells(field: Field, table: ResultTable) -> list[str]:
 
 def _errors_beside(field: Field, table: ResultTable) -> list[Field]:
     """The table's standard errors, if this field is in their unit."""
-    if not field.key.endswith(("estimate", "conf.low", "conf.high", "std.error")):
+    if not field.key.endswith(("estimate", "std.error", *_ENDS)):
         return []
     return [each for each in table.fields if each.key.endswith("std.error")]
 
@@ -60,15 +61,28 @@ def _decimals_for(value: float, digits: int = 2) -> int:
     return max(_FEWEST_DECIMALS, digits - 1 - math.floor(math.log10(abs(value) or 1)))
 
 
+def _sizes(values: list[float]) -> list[float]:
+    return [abs(value) for value in values if 0 < abs(value) < math.inf]
+
+
 def _shared_decimals(field: Field, table: ResultTable) -> int | None:
     """One number of decimals puts the points in line. Estimates, their errors and intervals share it."""
     if table.layout is Layout.MIXED_UNITS:
         return None
     if table.decimals is not None:
         return table.decimals
-    ends = [each for each in table.fields if each.key.endswith(("conf.low", "conf.high"))]
-    leading = _errors_beside(field, table) or (ends if field in ends else [field])
-    sizes = [abs(value) for each in leading for value in numbers_of(each) if 0 < abs(value) < math.inf]
+    leading = [value for each in _errors_beside(field, table) for value in numbers_of(each)]
+    if (
+        not leading
+        and field.key.endswith(_ENDS)
+        and {"conf.low", "conf.high"} <= {f.key for f in table.fields}
+    ):
+        # A quarter of a 95% interval is about a standard error.
+        leading = [
+            (float(high) - float(low)) / 4
+            for low, high in zip(table["conf.low"], table["conf.high"], strict=True)
+        ]
+    sizes = _sizes(leading) or _sizes(numbers_of(field))
     if sizes and (table.rows is not None or table.layout is Layout.QUARTILES):
         sizes = [statistics.median(sizes)]
     needs = map(_decimals_for, sizes)

@@ -1,5 +1,6 @@
 """Results as a run of things to set on a page. The output pane and every export start from these."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -7,12 +8,24 @@ from enum import StrEnum
 
 from regdesk.analyses.core.own_text import Heading, own_text
 from regdesk.analyses.core.plots import Figure, Plot, PlotGrid
-from regdesk.analyses.core.result import Layout, Note, Part, RCall, Reading, Result, ResultTable, Sentence
+from regdesk.analyses.core.result import (
+    Layout,
+    Note,
+    Part,
+    RCall,
+    Reading,
+    Result,
+    ResultTable,
+    Sentence,
+    Verbatim,
+)
 from regdesk.progress import checkpoint
 from regdesk.report.publication import PublicationTable, Runs, publication_table
-from regdesk.report.r_text import console_lines
+from regdesk.report.r_text import console_lines, prompted
 
 MOST_CALL_LINES = 3
+_KEY_TO_MODELS = re.compile(r"^(Hypothesis|Model +1):.*", re.MULTILINE | re.DOTALL)
+"""The one kind of R's fixed text without which a table cannot be read."""
 _MOST_PANELS = 24
 _MOST_MATRIX_SIDE = 12
 
@@ -69,7 +82,7 @@ Item = Title | Console | Words | PublicationTable | Picture
 
 
 def call_item(call: RCall, whole: bool = False) -> Console:
-    lines = [f"{'+' if line[:1] in ' })' else '>'} {line}" for line in call.code.split("\n")]
+    lines = prompted(call.code.split("\n"))
     if whole or len(lines) <= MOST_CALL_LINES:
         return Console(lines, is_call=True)
     return Console(lines[:1], is_call=True, folded=len(lines) - 1)
@@ -87,6 +100,8 @@ def item_of(part: Part, style: Style) -> Item | None:
             return Picture(capped(part))
         case ResultTable() if style.publication and part.layout is not Layout.HIDDEN and part.shown:
             return publication_table(part)
+        case Verbatim(text) if style.publication and (key := _KEY_TO_MODELS.search(text)):
+            return Words(((re.sub(r"\n +", " ", key[0].strip()).replace("\n\n", "\n"), False),), Voice.REMARK)
         case _ if style.publication:
             return None
         case RCall():

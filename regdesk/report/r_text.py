@@ -35,6 +35,8 @@ def _cells(field: Field, table: ResultTable) -> list[str]:
         return format_p_values(values, min(table.digits or 4, 4))
     if table.layout is Layout.MIXED_UNITS and field.role is Role.P_VALUE:
         return [format_p_values([value], table.digits or 4, na="")[0] for value in values]
+    if field.role is Role.P_VALUE and table.layout is Layout.MIXED_UNITS:
+        return [format_p_values([value], min(table.digits or 4, 4), na="")[0] for value in values]
     if table.layout is Layout.MIXED_UNITS:
         return [format_numbers([value], table.digits or 7, na="", scipen=4)[0] for value in values]
     cells = format_numbers(
@@ -84,13 +86,17 @@ def table_lines(table: ResultTable) -> list[str]:
     return _LAYOUTS[table.layout](shown) + omitted
 
 
+def prompted(lines: list[str]) -> list[str]:
+    return [f"{'+' if line[:1] in ' })' else '>'} {line}" for line in lines]
+
+
 def _call_lines(code: str) -> list[str]:
     lines = code.split("\n")
     if len(lines) > _MOST_CODE_LINES + 1:
         lines[_MOST_CODE_LINES:] = [
             f"  # ... {len(lines) - _MOST_CODE_LINES:,} more lines in the exported R script"
         ]
-    return [f"{'+' if line[:1] in ' })' else '>'} {line}" for line in lines]
+    return prompted(lines)
 
 
 def console_lines(part: Part) -> list[str]:

@@ -13,11 +13,12 @@ from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Inches, Mm, Pt, RGBColor
+from docx.text.paragraph import Paragraph
 
 from regdesk.progress import checkpoint
 from regdesk.report.html_view import CALL_COLOUR, SHADES, Draw
 from regdesk.report.items import Console, Item, Picture, Title, Voice, Words
-from regdesk.report.publication import PublicationColumn, PublicationTable, Runs
+from regdesk.report.publication import PublicationColumn, PublicationTable, Runs, plain
 
 _TEXT_WIDTH, _TALLEST_FIGURE = 6.27, 8.6
 """In inches, on A4 with margins of one."""
@@ -116,7 +117,11 @@ def _add_table(document: Document, table: PublicationTable) -> None:
     if table.label:
         _append(document, _paragraph("ExhibitLabel", ((table.label, False),), keep=True))
     _append(document, _paragraph("ExhibitTitle", ((table.title, True),), keep=True))
-    wanted = [max(column.characters, 10) * _TWIPS_PER_CHARACTER for column in table.columns]
+    wanted = [
+        max(c.characters, min(len(plain(c.heading)) + 2, 15), 8) * _TWIPS_PER_CHARACTER for c in table.columns
+    ]
+    if sum(wanted) > _TEXT_WIDTH * 1440:
+        wanted = [column.characters * _TWIPS_PER_CHARACTER for column in table.columns]
     widths = [round(width * min(1.25, _TEXT_WIDTH * 1440 / sum(wanted))) for width in wanted]
 
     def row(texts: Iterable[Runs], is_head: bool, keep: bool) -> str:
@@ -148,9 +153,11 @@ def _cell(runs: Runs, column: PublicationColumn, width: int, is_head: bool, keep
 
 
 def _add_picture(document: Document, picture: Picture, draw: Draw) -> None:
-    if picture.label:
-        _append(document, _paragraph("ExhibitLabel", ((picture.label, False),), keep=True))
     drawing = draw(picture.figure)
     inches = min(drawing.width / 96, _TEXT_WIDTH, _TALLEST_FIGURE * drawing.width / drawing.height)
-    shape = document.add_picture(io.BytesIO(drawing.png), width=Inches(inches))
+    # In one paragraph with its label, so that no page ends between them.
+    _append(document, _paragraph("ExhibitLabel", ((f"{picture.label}\n" * bool(picture.label), False),)))
+    paragraph = Paragraph(document.element.body[-2], document)
+    paragraph.paragraph_format.keep_together = True
+    shape = paragraph.add_run().add_picture(io.BytesIO(drawing.png), width=Inches(inches))
     shape._inline.docPr.set("descr", _NOT_IN_XML.sub(" ", picture.figure.title))

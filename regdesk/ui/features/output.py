@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 
 from regdesk.ui.commands import Command
 from regdesk.ui.output.block_actions import BlockActions
-from regdesk.ui.output.context_menu import BLOCK_MENU, menu_at
+from regdesk.ui.output.context_menu import BLOCK_MENU, show_menu
 from regdesk.ui.output.controls import BlockButtons, StyleStrip, handle_key
 from regdesk.ui.output.export_form import ExportForm, print_report
 from regdesk.ui.output.pane import NORMAL_TEXT_SIZE
@@ -27,8 +26,7 @@ def install(bench: Workbench) -> None:
     BlockButtons(actions)
     page.anchorClicked.connect(actions.follow)
     page.key_pressed.connect(partial(handle_key, actions))
-    page.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-    page.customContextMenuRequested.connect(partial(menu_at, actions))
+    page.menu_requested.connect(partial(show_menu, actions))
     bench.pane_commands[pane] = {
         "copy": actions.copy,
         "find": pane.find_bar.open,

@@ -128,7 +128,7 @@ class BlockActions:
         elif results := [section.content.result for section in sections if section.content]:
             one = "the text" if own_text(results[0]) else "the result"
             make = partial(copying.as_report, results, self._pane.report_style)
-            self.copy_later(one if len(results) == 1 else "the whole output", make)
+            self.copy_later(one if len(results) == 1 else f"{len(results)} blocks", make)
 
     def copy_block(self) -> None:
         if section := self._page.sections.of(self._page.chosen_id):
@@ -137,11 +137,13 @@ class BlockActions:
     def copy(self) -> None:
         """The selected text, or else the chosen block."""
         selection = self._page.textCursor()
-        length = selection.selectionEnd() - selection.selectionStart()
-        if not length:
+        start, end = selection.selectionStart(), selection.selectionEnd()
+        # Qt widens a selection that leaves a block to take in whole blocks.
+        whole = [s for s in self._page.sections if start < s.frame.firstPosition() <= end]
+        if start == end:
             self.copy_block()
-        elif length == self._page.document().characterCount() - 1:
-            self.copy_sections(list(self._page.sections))
+        elif whole:
+            self.copy_sections(whole)
         elif copying.is_stale(selection, self._page.sections):
             self.bench.report(copying.STALE)
         else:

@@ -126,8 +126,9 @@ def _table(index: int, table: ResultTable, style: Style) -> Iterator[Piece]:
             shown = first_rows(shown, _PREVIEW_ROWS)
             lines = console_lines(shown)
         items = [_bounded(Console(lines))]
-    yield from (Piece(index, item) for item in items)
-    actions = [Action("table", "Copy table")] if style.publication else []
+    copy = (Action("table", "Copy table"),) if style.publication else ()
+    yield from (Piece(index, item, copy) for item in items)
+    actions = []
     if (len(shown), len(shown.shown)) != (len(table), len(table.shown)):
         size = f"{counted(len(table), 'row')} and {counted(len(table.shown), 'column')}"
         actions.append(Action("whole", f"This is only the first part. See all {size}"))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QCursor, QTextCursor
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QMenu
 
 from regdesk.analyses.core.plots import Plot, PlotGrid
@@ -22,20 +22,11 @@ _MOST_LISTED = 12
 Entry = tuple[str, Callable[[], object]]
 
 
-def menu_at(actions: BlockActions, at: QPoint) -> None:
-    """For a right click, or for the menu key, which means the place of the text cursor."""
-    pane = actions.bench.output
-    page = pane.page
-    clicked = page.viewport().mapToGlobal(at) == QCursor.pos() or page.last_click is not None
-    cursor = page.cursorForPosition(at) if clicked else page.textCursor()
-    section = page.sections.at(cursor.position())
-    pane.choose(section.block_id if section else None)
-    where = page.viewport().mapToGlobal(at if clicked else page.cursorRect().bottomLeft())
-    show_menu(actions, where, cursor)
-
-
 def show_menu(actions: BlockActions, where: QPoint, cursor: QTextCursor | None = None) -> None:
+    """For the place of the cursor, or else for the chosen block."""
     page = actions.bench.output.page
+    if cursor and (there := page.sections.at(cursor.position())):
+        actions.bench.output.choose(there.block_id)
     menu = QMenu(page)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     section = page.sections.of(page.chosen_id)

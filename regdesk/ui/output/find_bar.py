@@ -62,7 +62,10 @@ class FindBar(QWidget):
         start = here.selectionStart() + (direction > 0 and here.hasSelection())
         place = bisect.bisect_left(matches, start, key=QTextCursor.selectionStart) - (direction < 0)
         place %= len(matches)
-        self._page.setTextCursor(matches[place])
+        page, before = self._page, self._page.scrolled
+        page.setTextCursor(matches[place])
+        if page.scrolled != before:
+            page.scroll_to(page.scrolled.y() + page.cursorRect().top() - page.viewport().height() / 4)
         self.count.setText(f"{place + 1} of {len(matches)}{'+' * (len(matches) == _MOST_MATCHES)}")
 
 

@@ -5,7 +5,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QTextCursor
+from PySide6.QtGui import (
+    QColor,
+    QContextMenuEvent,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QTextCursor,
+)
 from PySide6.QtWidgets import QTextBrowser, QToolTip
 
 from regdesk.analyses.core.glossary import explanation_at
@@ -26,6 +35,8 @@ _Flag = Qt.TextInteractionFlag
 class Page(QTextBrowser):
     view_changed = Signal()
     """It scrolled or changed size, or the pointer moved to another block."""
+    menu_requested = Signal(QPoint, QTextCursor)
+    """Where on the screen, and for which place in the text."""
     key_pressed = Signal(QKeyEvent)
     """Accept the event to keep it from the text."""
 
@@ -136,6 +147,14 @@ class Page(QTextBrowser):
         self.key_pressed.emit(event)
         if not event.isAccepted():
             super().keyPressEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if event.reason() == QContextMenuEvent.Reason.Mouse:
+            self.menu_requested.emit(event.globalPos(), self.cursorForPosition(event.pos()))
+        else:
+            self.menu_requested.emit(
+                self.viewport().mapToGlobal(self.cursorRect().bottomLeft()), self.textCursor()
+            )
 
     def createMimeDataFromSelection(self) -> QMimeData:
         return selection_data(self.textCursor(), self.sections)

@@ -83,14 +83,17 @@ class Typesetter:
             case Words(runs, voice):
                 self._words(runs, voice)
             case PublicationTable():
-                self._table(piece.item)
+                self._new_line(top=10, bottom=3)
+                self._cursor.insertText(piece.item.title, self._prose(italic=True))
             case Picture(figure):
                 self._picture(figure, piece.index)
             case None:
                 self._new_line(top=3, bottom=3)
         for place, action in enumerate(piece.actions):
             self._action(action, piece.index, spaced=bool(piece.item or place))
-        if isinstance(piece.item, Words) and piece.item.voice is Voice.NOTE:
+        if isinstance(piece.item, PublicationTable):
+            self._table(piece.item)
+        elif isinstance(piece.item, Words) and piece.item.voice is Voice.NOTE:
             self._close_box()
 
     def _prose(self, bold: bool = False, italic: bool = False, larger: int = 0) -> QTextCharFormat:
@@ -154,11 +157,12 @@ class Typesetter:
     def _open_box(self, background: str, top: int) -> None:
         shape = QTextTableFormat()
         shape.setWidth(QTextLength(QTextLength.Type.PercentageLength, 100))
-        shape.setBackground(QColor(background))
         shape.setCellPadding(5)
         shape.setTopMargin(top)
         shape.setBottomMargin(3)
-        self._open_table(1, 1, shape)
+        shaded = QTextTableCellFormat()
+        shaded.setBackground(QColor(background))
+        self._open_table(1, 1, shape).cellAt(0, 0).setFormat(shaded)
 
     def _close_box(self) -> None:
         if self._box is not None:
@@ -166,11 +170,10 @@ class Typesetter:
             self._box, self._line_is_free = None, True
 
     def _table(self, table: PublicationTable) -> None:
-        self._new_line(top=6, bottom=3)
-        self._cursor.insertText(table.title, self._prose(italic=True))
         rows, ink, cursor = table.rows, self._prose(), self._cursor
         shape = QTextTableFormat()
         shape.setBorderCollapse(True)
+        shape.setBottomMargin(6)
         grid = self._open_table(len(rows) + 1, len(table.columns), shape)
         right = QTextBlockFormat()
         right.setAlignment(Qt.AlignmentFlag.AlignRight)
@@ -196,6 +199,7 @@ class Typesetter:
         shape.setRightPadding(7)
         shape.setBorderStyle(_SOLID)
         shape.setBorderBrush(QColor(self._colours.text))
+        shape.setBorder(0)
         shape.setTopBorder(above)
         shape.setBottomBorder(below)
         return shape

@@ -1,0 +1,109 @@
+"""APA tables, and their views as HTML, text, LaTeX and Word."""
+
+import io
+
+import docx
+import numpy as np
+from bs4 import BeautifulSoup
+
+from regdesk.analyses.core.plots import PlotGrid, message_plot
+from regdesk.analyses.core.result import Field, Layout, RCall, Result, ResultTable, Role
+from regdesk.report.html_view import html_page, table_html
+from regdesk.report.items import Style, capped, report_items
+from regdesk.report.plain_text import items_text, latex, tab_separated
+from regdesk.report.publication import plain, publication_table
+from regdesk.report.r_text import result_text, table_lines
+from regdesk.report.word import word_document
+from tests.support.models import HAPPINESS, REFERENCE, analyse, case, textbook
+
+APA = Style(publication=True)
+
+
+def coefficients(table, formula):
+    return publication_table(analyse("summary", table, formula).tables["coefficients"])
+
+
+def awkward_results():
+    table = case("markup-in-names.csv")
+    return [
+        analyse("heading", table, text="<h1>One</h1>\x01"),
+        analyse("summary", table, "`a<b & c` ~ 0 + `if` + group"),
+        analyse("describe", table, variables=table.names, plots=False),
+    ]
+
+
+def test_the_textbook_coefficients_are_rounded_as_apa_asks():
+    table = coefficients(textbook(), HAPPINESS)
+    assert [plain(column.heading) for column in table.columns] == ["Term", "b", "SE", "t", "p"]
+    assert table.rows[1:3] == [
+        ("lgdp", "0.328", "0.214", "1.53", ".128"),
+        ("support", "3.787", "0.612", "6.19", "< .001"),
+    ]
+
+
+def test_a_tiny_slope_is_not_rounded_to_zero_and_an_aliased_one_is_a_dash():
+    assert coefficients(case("huge-scale.csv"), "y ~ x").rows[1][1] == "-3.00e-13"
+    assert float(coefficients(case("unix-time.csv"), "temp ~ time").rows[1][1]) == -0.00424
+    assert coefficients(case("dependent-columns.csv"), "yield ~ dose + mass + total").rows[-1] == (
+        "total",
+        *"————",
+    )
+
+
+def test_a_comparison_still_says_which_model_is_which():
+    result = analyse("compare", case("clean.csv"), REFERENCE, "yield ~ dose + mass")
+    assert "Model 1: yield ~ dose + mass\nModel 2: " in items_text(report_items([result], APA))
+
+
+def test_html_holds_rs_text_exactly():
+    result = analyse("summary", case("clean.csv"), REFERENCE)
+    page = BeautifulSoup(html_page("t", [result]), "html.parser")
+    assert page.pre.text == "\n" + result_text(result, ()).removesuffix("\n")
+
+
+def test_names_stay_text_in_html_and_word():
+    for style in (Style(), APA):
+        page = BeautifulSoup(html_page("<i>", awkward_results(), style), "html.parser")
+        assert page.h1.text.startswith("<h1>One</h1>")
+        assert all(text in page.text for text in ("a<b & c", "group<b>low</b>", "group=1+1"))
+    document = docx.Document(io.BytesIO(word_document("t", report_items(awkward_results(), APA), None)))
+    assert (document.paragraphs[0].style.name, document.paragraphs[0].text) == ("Heading 1", "<h1>One</h1> ")
+    cells = {cell.text for table in document.tables for row in table.rows for cell in row.cells}
+    assert {"a<b & c", "if", "group<b>low</b>", "group=1+1", "< .001"} <= cells
+    assert [p.text for p in document.paragraphs if p.text.startswith("Table")] == [
+        f"Table {n}" for n in range(1, 6)
+    ]
+
+
+def test_a_table_for_spreadsheets_marks_its_text_and_carries_every_digit():
+    fields = (Field("term", "", ["=1+1", "a\tb_%"], Role.LABEL), Field("x", "x", [1 / 3, -2.5]))
+    table = publication_table(ResultTable("t", "R & D", fields))
+    name, number, *_ = BeautifulSoup(table_html(table), "html.parser").find_all("td")
+    assert (name.text, number.text, float(number["x:num"])) == ("=1+1", "0.33", 1 / 3)
+    assert "mso-number-format:'\\@'" in name["style"]
+    assert tab_separated(table) == "Term\tx\n=1+1\t0.33\na b_%\t-2.50\n"
+    assert "\\caption{R \\& D}" in latex(table)
+    assert "a b\\_\\% & $-$2.50 \\\\" in latex(table)
+
+
+def test_a_wide_table_continues_with_its_row_names():
+    fields = (Field("term", "", ["a"], Role.LABEL), *(Field(f"v{n}", f"v{n}", [1000.5]) for n in range(30)))
+    panels = publication_table(ResultTable("t", "Wide", fields)).panels()
+    assert len(panels) > 2
+    assert {panel.rows[0][0] for panel in panels} == {"a"}
+    assert [c.field.key for panel in panels for c in panel.columns[1:]] == [f"v{n}" for n in range(30)]
+
+
+def test_long_r_calls_fold_and_huge_grids_are_capped():
+    text = items_text(report_items([Result("T", [RCall("a\nb\nc"), RCall("d\ne\nf\ng")])], Style()))
+    assert text.endswith("> a\n> b\n> c\n> d\n+   # 3 more lines, in the exported R script\n")
+    plots = tuple(message_plot(str(n)) for n in range(2500))
+    matrix = capped(PlotGrid("Matrix", plots, 50, shared_axes=True))
+    assert (matrix.title, matrix.plots[12].message) == ("Matrix (first 144 of 2,500 panels)", "50")
+
+
+def test_an_underflowed_p_value_is_never_printed_as_zero():
+    table = ResultTable(
+        "t", "T", (Field("p.value", "p", np.array([0, 0.25]), Role.P_VALUE),), Layout.MIXED_UNITS
+    )
+    assert [line.strip() for line in table_lines(table)] == ["p", "< 2.2e-16", "0.25"]
