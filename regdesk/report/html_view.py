@@ -55,7 +55,9 @@ def html_page(
     title: str, results: Iterable[Result], style: Style | None = None, draw: Draw | None = None
 ) -> str:
     """R's text unless `style` says otherwise. Without `draw`, figures are named and not shown."""
-    return _PAGE.format(title=escape(title), body=items_html(report_items(results, style or Style()), draw))
+    return _PAGE.format(
+        title=escape(title), body=items_html(report_items(list(results), style or Style()), draw)
+    )
 
 
 def items_html(items: Iterable[Item], draw: Draw | None = None) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -118,16 +118,16 @@ def own_item(result: Result) -> Item | None:
     return Title(own.text, 1) if isinstance(own, Heading) else Words(((own.text, False),), Voice.REMARK)
 
 
-def report_items(results: Iterable[Result], style: Style, numbered: bool = True) -> Iterator[Item]:
+def report_items(results: Sequence[Result], style: Style, numbered: bool = True) -> Iterator[Item]:
     """In APA style, tables and figures are numbered through the report."""
     counts: Counter[str] = Counter()
-    for result in results:
+    for place, result in enumerate(results):
         if own := own_item(result):
             yield own
             continue
         yield Title(result.title)
         for part in result.parts:
-            checkpoint()
+            checkpoint(place / len(results))
             item = item_of(part, style)
             if numbered and style.publication and isinstance(item, PublicationTable | Picture):
                 noun = "Figure" if isinstance(item, Picture) else "Table"

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from regdesk.analyses.core.result import Note, Result
 
+OWN_TEXTS = ("heading", "note")
+"""The names of their analyses."""
+
 
 @dataclass(frozen=True)
 class Heading(Note):

@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import QUrl
 
-from regdesk.analyses.core.own_text import own_text
+from regdesk.analyses.core.own_text import OWN_TEXTS, own_text
 from regdesk.analyses.core.plots import Figure, Plot, PlotGrid
 from regdesk.analyses.core.result import Offer, ResultTable, Sentence
 from regdesk.errors import UserError
@@ -15,7 +15,7 @@ from regdesk.project.results import title_of
 from regdesk.ui.forms.analysis_form import open_form
 from regdesk.ui.output import copying
 from regdesk.ui.output.sections import Section
-from regdesk.ui.output.text_form import OWN_TEXTS, TextForm
+from regdesk.ui.output.text_form import TextForm
 from regdesk.ui.output.whole_table import WholeTable
 from regdesk.ui.plots.picking import link_at
 from regdesk.ui.steps import take_step

@@ -3,7 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from regdesk.analyses.core.analysis import find_analysis
+from regdesk.analyses.core.context import Context
+from regdesk.analyses.core.own_text import OWN_TEXTS
 from regdesk.analyses.core.result import Layout, Offer, Part, RCall, Reading, Result, ResultTable, Sentence
+from regdesk.data.table import Table
 from regdesk.phrases import counted
 from regdesk.project.document import FIRST_RESULTS, Block
 from regdesk.project.results import Outcome, labelled, title_of
@@ -54,11 +58,13 @@ class Wish:
     unfolded: frozenset[int]
 
     def content(self) -> Content:
+        if self.block.analysis in OWN_TEXTS:
+            # They need no data, so they never wait their turn behind long results.
+            result = find_analysis(self.block.analysis).run(Context(Table.of([])), self.block.options)
+            return Content("", result, [Piece(0, own_item(result))])
         if self.outcome is None:
             return Content(title_of(self.block), Result("", ()), [])
         result = labelled(self.outcome.result, self.block)
-        if own := own_item(result):
-            return Content("", result, [Piece(0, own)])
         pieces = [] if self.block.collapsed else list(self._pieces(result))
         if isinstance(self.outcome.error, WasCancelled):
             pieces.append(Piece(0, None, (Action("retry", "Compute it now"),)))

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer, Signal
@@ -100,8 +102,18 @@ class OutputPane(QWidget):
     def _stop_revealing(self) -> None:
         self._revealing = None
 
+    @contextmanager
+    def _own_doing(self) -> Iterator[None]:
+        """The text cursor's moves in here are not the user's, and choose no block."""
+        self._rewriting = True
+        try:
+            yield
+        finally:
+            self._rewriting = False
+
     def _follow_cursor(self) -> None:
         if not self._rewriting and (section := self.page.sections.at(self.page.textCursor().position())):
+            self._stop_revealing()
             self.choose(section.block_id)
 
     def _wanted(self, block: Block) -> tuple[Wish, Look]:
@@ -120,10 +132,8 @@ class OutputPane(QWidget):
     def _refresh(self) -> None:
         """Veil what is out of date, and rewrite one block. Each leads back here, so nothing stalls."""
         page, blocks = self.page, self._session.document.blocks
-        self._rewriting = True
-        with page.holding_still():
+        with self._own_doing(), page.holding_still():
             page.sections.arrange([block.id for block in blocks])
-        self._rewriting = False
         waiting = []
         for section, block in zip(page.sections, blocks, strict=True):
             wanted = self._wanted(block)
@@ -153,12 +163,10 @@ class OutputPane(QWidget):
         page = self.page
         caret = page.textCursor().position() - section.frame.firstPosition()
         had_caret = 0 <= caret <= section.frame.lastPosition() - section.frame.firstPosition()
-        self._rewriting = True
-        with page.holding_still():
+        with self._own_doing(), page.holding_still():
             page.sections.fill(section, wish, look, content)
             if had_caret:
                 self._put_caret(section, caret)
-        self._rewriting = False
 
     def _put_caret(self, section: Section, offset: int) -> None:
         cursor, frame = self.page.textCursor(), section.frame
@@ -167,7 +175,8 @@ class OutputPane(QWidget):
 
     def _show_revealed(self, settled: bool) -> None:
         if section := self.page.sections.of(self._revealing):
-            self._put_caret(section, 0 if section.is_own_text else 1)
+            with self._own_doing():
+                self._put_caret(section, 0 if section.is_own_text else 1)
             self.page.scroll_to(self.page.sections.rect(section).top() - 4)
         if settled:
             self._revealing = None

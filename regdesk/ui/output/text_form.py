@@ -12,8 +12,6 @@ from regdesk.ui.forms.editors import combo_box
 from regdesk.ui.widgets import column, label, named
 from regdesk.ui.workbench import Workbench
 
-OWN_TEXTS = ("heading", "note")
-
 
 class TextForm(Form):
     def __init__(self, bench: Workbench, name: str, block: Block | None = None) -> None:
