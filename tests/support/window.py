@@ -28,6 +28,8 @@ class User:
             dialog.reject()
         self.bench.before_leaving = lambda proceed: proceed()
         self.window.close()
+        # With no display, Qt crashes at exit if the clipboard still holds what Python put there.
+        QApplication.clipboard().clear()
         self.window.deleteLater()
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 

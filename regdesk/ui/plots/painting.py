@@ -220,7 +220,8 @@ def bar_edges(layer: Bars) -> Floats:
 
 
 def bar_counts(layer: Bars, values: Floats) -> Floats:
-    return np.asarray(np.diff(np.searchsorted(np.sort(values), bar_edges(layer))), dtype=np.float64)
+    places = np.searchsorted(bar_edges(layer), values, side="right")
+    return np.bincount(places, minlength=len(layer.left) + 2)[1:-1].astype(np.float64)
 
 
 def _largest(sizes: Floats) -> Ints:
