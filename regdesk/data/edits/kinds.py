@@ -1,0 +1,113 @@
+"""Changing a column's type, and reading the codes that stand for a missing value."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from regdesk.data.cells import Convention, column_of, date_of, number_of
+from regdesk.data.column import NO_LEVEL, Column, Kind, date_text, level_order, number_text
+from regdesk.errors import UserError
+from regdesk.progress import checkpoint
+
+_POINT = Convention(decimal=".")
+_RANGE = re.compile(r"(?i)(?P<low>.+?) (?:to|thru) (?P<high>.+)|(?P<least>.+) or more|(?P<most>.+) or less")
+
+
+def with_kind(column: Column, kind: Kind, convention: Convention) -> Column:
+    """Nothing is lost: text that is no number stays as stray text, and labelled codes keep their labels."""
+    if kind is column.kind:
+        return column
+    column = replace(column, automatic_kind=False)
+    if kind in (Kind.CATEGORICAL, Kind.IDENTIFIER):
+        return replace(column, kind=kind) if column.is_text else _as_text(column, kind)
+    if column.kind is Kind.DATE:
+        return replace(column, kind=kind)
+    return _as_values(column if column.is_text else _as_text(column, Kind.IDENTIFIER), kind, convention)
+
+
+def codes_of_levels(column: Column) -> dict[str, str]:
+    """For each value label, its code as text: the first, where levels were merged."""
+    return {text: number_text(code) for code, text in reversed(list(column.value_labels.items()))}
+
+
+def _as_text(column: Column, kind: Kind) -> Column:
+    spell = date_text if column.kind is Kind.DATE else number_text
+    distinct, first_rows = np.unique(column.values, return_index=True)
+    known = ~np.isnan(distinct)
+    checkpoint()
+    texts = [column.value_labels.get(value) or spell(value) for value in distinct[known].tolist()]
+    strays = level_order(set(column.stray_text.values()))
+    places = {text: code for code, text in enumerate(dict.fromkeys([*texts, *strays]))}
+    codes = np.array([*map(places.__getitem__, texts), NO_LEVEL], dtype=np.int32)
+    values = codes[np.searchsorted(distinct[known], column.values)]
+    values[list(column.stray_text)] = [places[text] for text in column.stray_text.values()]
+    declared = np.flatnonzero(np.isnan(column.data[first_rows[known]])).tolist()
+    return replace(
+        column,
+        kind=kind,
+        values=values,
+        levels=tuple(places),
+        missing_levels=tuple(dict.fromkeys(texts[place] for place in declared)),
+        missing_codes=(),
+        missing_ranges=(),
+        stray_text={},
+    )
+
+
+def _as_values(column: Column, kind: Kind, convention: Convention) -> Column:
+    codes = codes_of_levels(column)
+    read = column_of("", [codes.get(level, level) for level in column.levels], kind, convention)
+    if read.stray_text and read.missing_count == len(read):
+        example, noun = next(iter(read.stray_text.values())), "date" if kind is Kind.DATE else "number"
+        advice = "" if kind is Kind.DATE else " To give groups numbers, recode them as a new variable."
+        raise UserError(f"No value of {column.name} reads as a {noun}; one is “{example}”.{advice}")
+    stray_rows = np.flatnonzero(np.isin(column.values, list(read.stray_text))).tolist()
+    declared = read.values[[level in column.missing_levels for level in column.levels]]
+    return replace(
+        column,
+        kind=kind,
+        values=np.append(read.values, np.nan)[column.values],
+        levels=(),
+        stray_text={row: read.stray_text[int(column.values[row])] for row in stray_rows},
+        missing_codes=tuple(declared[~np.isnan(declared)].tolist()),
+        missing_levels=(),
+        renamed_levels=(),
+    )
+
+
+def missing_codes_text(column: Column) -> str:
+    """As `with_missing_codes` reads them."""
+    spell = date_text if column.kind is Kind.DATE else number_text
+
+    def span(low: float, high: float) -> str:
+        if high > 1e300:
+            return f"{spell(low)} or more"
+        return f"{spell(high)} or less" if low < -1e300 else f"{spell(low)} to {spell(high)}"
+
+    return ", ".join([*map(spell, column.missing_codes), *(span(*ends) for ends in column.missing_ranges)])
+
+
+def with_missing_codes(column: Column, text: str) -> Column:
+    """From such text as `-99, 900 to 999, 1000 or more`."""
+    if text == missing_codes_text(column):
+        return column
+
+    def value(word: str) -> float:
+        found = date_of(word, _POINT) if column.kind is Kind.DATE else number_of(word, _POINT)
+        if found is None:
+            noun = "date" if column.kind is Kind.DATE else "number"
+            raise UserError(
+                f"“{word}” is not a {noun}. Write missing codes as in: -99, 900 to 999, 0 or less"
+            )
+        return found
+
+    codes, ranges = [], []
+    for part in filter(None, map(str.strip, re.split("[,;]", text))):
+        if span := _RANGE.fullmatch(part):
+            start, stop = span["low"] or span["least"], span["high"] or span["most"]
+            low, high = sorted([value(start) if start else -np.inf, value(stop) if stop else np.inf])
+            ranges.append((low, high))
+        else:
+            codes.append(value(part))
+    return replace(column, missing_codes=tuple(dict.fromkeys(codes)), missing_ranges=tuple(ranges))

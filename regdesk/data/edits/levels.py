@@ -1,0 +1,50 @@
+"""Ordering, renaming and merging the levels of a text column."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from regdesk.data.column import NO_LEVEL, Column, level_order
+
+_MOST_SORTED = 20_000
+
+
+def with_level_order(column: Column, order: Iterable[str]) -> Column:
+    """Levels that `order` leaves out come last."""
+    known = set(column.levels)
+    levels = tuple(dict.fromkeys([*(level for level in order if level in known), *column.levels]))
+    return column if levels == column.levels else _recoded(column, {}, levels)
+
+
+def in_order_of(column: Column, earlier: tuple[str, ...]) -> Column:
+    """Alphabetical if the `earlier` levels were; otherwise in their order, with newcomers last."""
+    alphabetical = len(column.levels) <= _MOST_SORTED and level_order(earlier) == earlier
+    if not alphabetical and column.levels[: len(earlier)] == earlier:
+        return column
+    return with_level_order(column, level_order(column.levels) if alphabetical else earlier)
+
+
+def with_levels_renamed(column: Column, renames: Mapping[str, str]) -> Column:
+    """Levels that end with one name merge, in the place of the first. One renamed to "" becomes gaps."""
+    if not renames:
+        return column
+    levels = tuple(dict.fromkeys(filter(None, (renames.get(level, level) for level in column.levels))))
+    declared = set(column.missing_levels)
+    valid = {renames.get(level, level) for level in column.levels if level not in declared}
+    missing = dict.fromkeys(renames.get(level, level) for level in column.missing_levels)
+    history = {spelt: renames.get(now, now) for spelt, now in column.renamed_levels}
+    return replace(
+        _recoded(column, renames, levels),
+        value_labels={
+            code: new for code, text in column.value_labels.items() if (new := renames.get(text, text))
+        },
+        missing_levels=tuple(level for level in missing if level and level not in valid),
+        renamed_levels=tuple({**renames, **history}.items()),
+    )
+
+
+def _recoded(column: Column, renames: Mapping[str, str], levels: tuple[str, ...]) -> Column:
+    places = {level: code for code, level in enumerate(levels)}
+    codes = [places.get(renames.get(level, level), NO_LEVEL) for level in column.levels]
+    return replace(column, values=np.array([*codes, NO_LEVEL], dtype=np.int32)[column.values], levels=levels)

@@ -1,0 +1,64 @@
+"""Which row of a changed file is which row of the table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regdesk.data.column import Column, Kind
+from regdesk.engine.arrays import Ints
+from regdesk.progress import checkpoint
+
+NO_ROW = -1
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+Keys = NDArray[np.uint64]
+
+
+@dataclass(frozen=True)
+class Matches:
+    old_rows: Ints
+    """For each new row, or NO_ROW."""
+    guessed: Ints
+    """The old rows that were matched by their place alone."""
+
+
+def matching_rows(old: Sequence[Column], new: Sequence[Column], old_count: int, new_count: int) -> Matches:
+    """By all their cells; failing that by their identifiers; failing that by their place after a known row."""
+    old_rows, is_free = np.full(new_count, NO_ROW), np.ones(old_count, dtype=bool)
+    naming = [place for place, column in enumerate(old) if column.kind is Kind.IDENTIFIER]
+    for places in filter(None, (range(len(old)), naming)):
+        free, unmatched = np.flatnonzero(is_free), np.flatnonzero(old_rows == NO_ROW)
+        keys = _keys([old[p] for p in places], free), _keys([new[p] for p in places], unmatched)
+        _, were, are = np.intersect1d(*keys, return_indices=True)
+        old_rows[unmatched[are]], is_free[free[were]] = free[were], False
+    rows = np.arange(new_count)
+    anchors = np.maximum.accumulate(np.where(old_rows != NO_ROW, rows, NO_ROW))
+    guesses = np.append(old_rows, NO_ROW)[anchors] + rows - anchors
+    open_rows = np.flatnonzero((old_rows == NO_ROW) & (guesses < old_count))
+    open_rows = open_rows[is_free[guesses[open_rows]]]
+    guessed, firsts = np.unique(guesses[open_rows], return_index=True)
+    old_rows[open_rows[firsts]] = guessed
+    return Matches(old_rows, guessed)
+
+
+def _mixed(keys: Keys, more: Keys) -> Keys:
+    product = (keys ^ more) * _ODD
+    return (product ^ (product >> np.uint64(32))) * _ODD
+
+
+def _keys(columns: Sequence[Column], rows: Ints) -> Keys:
+    """A hash of each row's cells, and of how many rows just like it came before."""
+    keys = np.zeros(len(rows), dtype=np.uint64)
+    for column in columns:
+        checkpoint()
+        values = column.values[rows]
+        if column.is_text:
+            cells = np.array([*map(hash, column.levels), 0], dtype=np.int64)[values]
+        else:
+            cells = np.where(np.isnan(values), np.inf, values + 0.0)
+        keys = _mixed(keys, cells.view(np.uint64))
+    order = np.argsort(keys, kind="stable")
+    repeats = np.empty(len(rows), dtype=np.uint64)
+    repeats[order] = np.arange(len(rows)) - np.searchsorted(keys[order], keys[order])
+    return _mixed(keys, repeats)

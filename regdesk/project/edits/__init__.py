@@ -1,0 +1,1 @@
+"""Changes to a document's data, carried into everything that depends on it. Each gives a new document."""

@@ -1,0 +1,131 @@
+"""Typing, pasting, clearing and replacing in cells. The sheet grows to take what is entered."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from regdesk.data.cells import Convention, label_of
+from regdesk.data.column import Column, Kind
+from regdesk.data.edits.entry import begins_with_names, convention_of, with_cells
+from regdesk.data.edits.search import Query
+from regdesk.data.edits.shape import filled, free_name, with_blank_column, with_blank_rows, with_only_rows
+from regdesk.data.table import Table
+from regdesk.engine.arrays import Ints
+from regdesk.errors import UserError
+from regdesk.progress import checkpoint
+from regdesk.project.derived import refreshed
+from regdesk.project.document import Document
+from regdesk.project.edits.mentions import with_dots_spelt_out
+from regdesk.project.edits.rows import with_table
+from regdesk.project.edits.variables import with_levels, with_variable_renamed
+
+Cells = Sequence[Sequence[str]]
+"""A list for each column: a text for each row, or one for them all."""
+
+
+class Computed(UserError):
+    def __init__(self, column: Column) -> None:
+        super().__init__(f"{column.name} is computed as {column.expression}, so its cells cannot be changed.")
+        self.name = column.name
+
+
+def _widened(document: Document, width: int) -> Document:
+    if width <= len(document.table.columns):
+        return document
+    table = document.table
+    for position in range(len(table.columns), width):
+        checkpoint()
+        table = with_blank_column(table, position)
+    return replace(with_dots_spelt_out(document), table=table)
+
+
+def with_column_named(document: Document, position: int, name: str) -> Document:
+    """Past the last column, this adds one."""
+    document = _widened(document, position + 1)
+    return with_variable_renamed(document, document.table.columns[position].name, name)
+
+
+def with_cells_entered(
+    document: Document, rows: Ints, left: int, cells: Cells, answered: Convention
+) -> Document:
+    """Computed columns among those from `left` on are passed over."""
+    changed = _widened(document, left + len(cells))
+    table = changed.table
+    if (lacking := int(rows.max(initial=-1)) + 1 - table.row_count) > 0:
+        table = with_blank_rows(table, table.row_count, lacking)
+    columns = list(table.columns)
+    targets = {place: texts for place, texts in enumerate(cells, start=left) if not columns[place].expression}
+    if not targets:
+        raise Computed(columns[left])
+    numeric = [t for place, t in targets.items() if columns[place].kind is Kind.NUMERIC]
+    convention = convention_of(numeric, answered)
+    for place, texts in targets.items():
+        checkpoint((place - left) / len(cells))
+        columns[place] = with_cells(columns[place], rows, texts, convention)
+    if table is document.table and tuple(columns) == table.columns:
+        return document
+    table = _without_blank_end(replace(table, columns=tuple(columns)), rows)
+    return with_table(replace(changed, table=document.table), table)
+
+
+def _without_blank_end(table: Table, touched: Ints) -> Table:
+    """Rows emptied at the foot of the sheet are spare again, and not rows of missing values."""
+    if table.row_count - 1 not in touched:
+        return table
+    rows, end = np.arange(int(touched.min()), table.row_count), int(touched.min())
+    for column in table.columns:
+        if not column.expression and len(held := rows[filled(column, rows)]):
+            end = max(end, int(held[-1]) + 1)
+        if end == table.row_count:
+            return table
+    return with_only_rows(table, np.arange(end))
+
+
+def with_cells_cleared(document: Document, ranges: Sequence[tuple[Ints, range]]) -> Document:
+    """Each range is some rows and some columns, all within the table."""
+    for rows, columns in ranges:
+        if len(rows := rows[rows < document.table.row_count]):
+            document = with_cells_entered(document, rows, columns.start, [[""]] * len(columns), Convention())
+    return document
+
+
+def with_columns_pasted(document: Document, rows: Ints, cells: Cells, answered: Convention) -> Document:
+    """As new columns from the first row down, taking their names from the first line where it holds them."""
+    left = len(document.table.columns)
+    convention = convention_of(cells, answered)
+    if not begins_with_names(cells, document.table.row_count, convention):
+        return with_cells_entered(document, rows, left, cells, answered)
+    changed = with_cells_entered(document, rows[:-1], left, [texts[1:] for texts in cells], answered)
+    columns, taken = list(changed.table.columns), set(document.table.names)
+    for place, texts in enumerate(cells, start=left):
+        name = free_name(label_of(texts[0]).strip(".") or columns[place].name, taken)
+        taken.add(name)
+        columns[place] = replace(columns[place], name=name)
+    return with_table(changed, replace(changed.table, columns=tuple(columns)))
+
+
+def replacement_in(column: Column, row: int, query: Query, replacement: str) -> str:
+    """What a matching cell becomes."""
+    is_words = column.is_text or row in column.stray_text
+    return query.replaced_in(column.text(row), replacement) if is_words else replacement
+
+
+def with_all_replaced(document: Document, query: Query, replacement: str) -> tuple[Document, int]:
+    """And how many cells matched. Changing a level everywhere renames it, so filters and models follow."""
+    changed, count = document, 0
+    for column in query.columns(document.table):
+        if column.expression or not len(rows := np.flatnonzero(query.rows_in(column))):
+            continue
+        count += len(rows)
+        if column.is_text:
+            found = filter(query.finds, column.levels)
+            renames = {level: label_of(query.replaced_in(level, replacement)) for level in found}
+            changed = with_levels(changed, column.name, renames)
+            continue
+        texts = [replacement]
+        if column.stray_text:
+            texts = [replacement_in(column, row, query, replacement) for row in rows.tolist()]
+        column = with_cells(column, rows, texts, convention_of([texts], query.convention))
+        changed = replace(changed, table=changed.table.with_column(column))
+    return refreshed(changed, document), count

@@ -1,0 +1,160 @@
+"""Everywhere that a document mentions a variable or one of its levels."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from regdesk.analyses.core.hypotheses import RestrictionText
+from regdesk.analyses.core.options import CoefficientChoice, Option
+from regdesk.analyses.core.spec import ModelSpec
+from regdesk.data.column import Column, Kind
+from regdesk.formula.deparse import deparse, r_name, r_value, rename_variable
+from regdesk.formula.parser import parse
+from regdesk.formula.syntax import Call, Chain, Constant, Group, Name, Node, joined, substitute, walk
+from regdesk.project.derived import names_in
+from regdesk.project.document import Block, Document
+from regdesk.project.results import title_of
+
+_PASSING_LEVELS_ON = ("factor", "as.factor", "as.character")
+
+
+def _rewritten(
+    document: Document,
+    expression: Callable[[str], str],
+    model: Callable[[ModelSpec], ModelSpec],
+    option: Callable[[Option, Any], Any],
+) -> Document:
+    def column(old: Column) -> Column:
+        text = old.expression and expression(old.expression)
+        return old if text == old.expression else replace(old, expression=text)
+
+    def block(old: Block) -> Block:
+        options = {**old.options, **{each.key: option(each, value) for each, value in old.given()}}
+        return old if options == old.options else replace(old, options=options)
+
+    return replace(
+        document,
+        table=replace(document.table, columns=tuple(map(column, document.table.columns))),
+        filters=tuple(replace(each, expression=expression(each.expression)) for each in document.filters),
+        models=tuple(map(model, document.models)),
+        blocks=tuple(map(block, document.blocks)),
+    )
+
+
+def _with_coefficients_renamed(option: Option, value: Any, renames: Mapping[str, str]) -> Any:
+    """R runs a variable and its level together, as in `groupLow`."""
+    if not (isinstance(option, CoefficientChoice | RestrictionText) and value):
+        return value
+    present = sorted((name for name in renames if name in value), key=len, reverse=True)
+    pattern = rf"(?<![\w.])(?:{'|'.join(map(re.escape, present))})(?![\w.])"
+    return re.sub(pattern, lambda found: renames[found.group()], value) if present else value
+
+
+def following_name(document: Document, column: Column, new: str) -> Document:
+    """With every mention of the column changed to its new name."""
+    old, levels = column.name, column.levels if column.kind is Kind.CATEGORICAL else ()
+    coefficients = {r_name(old) + level: r_name(new) + level for level in levels}
+    return _rewritten(
+        document,
+        lambda text: rename_variable(text, old, new),
+        lambda spec: spec.with_variable_renamed(old, new),
+        lambda option, value: option.with_variable_renamed(
+            _with_coefficients_renamed(option, value, coefficients), old, new
+        ),
+    )
+
+
+def following_levels(document: Document, name: str, renames: Mapping[str, str]) -> Document:
+    """With every mention of the variable's levels changed to their new names."""
+    renames = {old: new for old, new in renames.items() if new}
+    if not renames:
+        return document
+    coefficients = {r_name(name) + old: r_name(name) + new for old, new in renames.items()}
+
+    def expression(text: str) -> str:
+        mentions = {level.span: level.value for level in _levels_mentioned(parse(text), name)}
+        for span in sorted(mentions, key=lambda span: -span.start):
+            level = mentions[span] if isinstance(mentions[span], str) else r_value(mentions[span])
+            if level in renames:
+                text = text[: span.start] + r_value(renames[str(level)]) + text[span.stop :]
+        return text
+
+    def model(spec: ModelSpec) -> ModelSpec:
+        references = tuple(
+            (label, renames.get(level, level) if _has_levels_of(parse(label), name) else level)
+            for label, level in spec.references
+        )
+        return replace(spec, formula=expression(spec.formula), references=references)
+
+    def option(each: Option, value: Any) -> Any:
+        return each.with_levels_renamed(_with_coefficients_renamed(each, value, coefficients), name, renames)
+
+    return _rewritten(document, expression, model, option)
+
+
+def _has_levels_of(node: Node, name: str) -> bool:
+    match node:
+        case Call(function, (inner,)) if function in _PASSING_LEVELS_ON:
+            return _has_levels_of(inner, name)
+        case Group(inner):
+            return _has_levels_of(inner, name)
+    return node == Name(name)
+
+
+def _levels_mentioned(tree: Node, name: str) -> Iterator[Constant]:
+    for node in walk(tree):
+        match node:
+            case Chain(sides, ("==" | "!=" | "%in%",)) if any(_has_levels_of(side, name) for side in sides):
+                lists = list(sides)
+            case Call("factor", (first, *others), (_, *keywords)) if _has_levels_of(first, name):
+                lists = [others[keywords.index("levels")]] if "levels" in keywords else others[:1]
+            case _:
+                continue
+        for each in lists:
+            items = each.arguments if isinstance(each, Call) and each.function == "c" else (each,)
+            yield from (item for item in items if isinstance(item, Constant))
+
+
+def with_dots_spelt_out(document: Document) -> Document:
+    """So that `y ~ .` does not take a column made from the data, such as its own residuals, for a predictor."""
+
+    def spelt(spec: ModelSpec) -> ModelSpec:
+        tree = parse(spec.formula)
+        if "." not in spec.columns or not isinstance(tree, Chain):
+            return spec
+        outcome, right = tree.operands[0], tree.operands[-1]
+        taken = names_in(deparse(outcome))
+        others = [
+            c.name for c in document.table.columns if c.kind is not Kind.IDENTIFIER and c.name not in taken
+        ]
+        if not others:
+            return spec
+        every = joined("+", [Name(name) for name in others])
+        dot = every if right == Name(".") else Group(every)
+        return replace(
+            spec, formula=deparse(substitute(tree, lambda name: dot if name.name == "." else name))
+        )
+
+    return replace(document, models=tuple(map(spelt, document.models)))
+
+
+def effects_of_deleting(document: Document, names: Collection[str]) -> list[str]:
+    """A line for each thing that uses one of the variables."""
+    table, gone, effects = document.table, set(names), []
+    under_dot = any(table[name].kind is not Kind.IDENTIFIER for name in names)
+    for spec in document.models:
+        if gone.intersection(spec.columns):
+            effects.append(f"Model {spec.name} cannot be fitted until you edit it.")
+        elif under_dot and "." in spec.columns:
+            effects.append(f"Model {spec.name} is fitted again with the variables that remain.")
+    for column in table.columns:
+        if column.expression and column.name not in gone and gone.intersection(names_in(column.expression)):
+            effects.append(f"The computed variable {column.name} keeps its values, but no longer updates.")
+    for each in document.filters:
+        if gone.intersection(names_in(each.expression)):
+            effects.append(f"The filter “{each.expression}” is removed.")
+    for block in document.blocks:
+        if any(gone.intersection(option.columns(value)) for option, value in block.given()):
+            effects.append(f"The result “{title_of(block)}” cannot be worked out until you edit it.")
+    return list(dict.fromkeys(effects))

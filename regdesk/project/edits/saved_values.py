@@ -1,0 +1,83 @@
+"""A model's fitted values, residuals and the like, as columns of the data."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from regdesk.analyses.core.estimates import Estimates, design_block
+from regdesk.analyses.core.model import Model
+from regdesk.data.column import Column
+from regdesk.data.edits.shape import free_name
+from regdesk.engine.arrays import Floats
+from regdesk.engine.blocks import in_parallel, row_blocks
+from regdesk.engine.influence import studentised
+from regdesk.formula.design import design_for
+from regdesk.project.document import Document
+from regdesk.project.edits.mentions import with_dots_spelt_out
+from regdesk.project.edits.rows import with_table
+
+QUANTITIES = {
+    "fitted": "Fitted values",
+    "residual": "Residuals",
+    "std_residual": "Standardised residuals",
+    "stud_residual": "Studentised residuals",
+    "confidence": "Confidence intervals for the mean",
+    "prediction": "Prediction intervals",
+    "leverage": "Leverage",
+    "cooks": "Cook's distance",
+}
+
+
+def with_saved_values(document: Document, model: Model, quantities: Sequence[str]) -> Document:
+    """They record the fit as it is now, and do not follow later changes."""
+    table, predicted = document.table, _predicted(model)
+    for quantity in quantities:
+        for ending, (values, remark) in _columns(model, quantity, *predicted).items():
+            column = Column.numeric(free_name(f"{model.name}_{ending}", table), values)
+            label = f"{QUANTITIES[quantity]}{remark}, saved from {model.name}: {model.spec.formula}"
+            table = table.with_column(replace(column, label=label, edited=True))
+    return with_table(with_dots_spelt_out(document), table)
+
+
+def _predicted(model: Model) -> tuple[Floats, Floats]:
+    """Values and standard errors for every row that has its predictors, whether or not it was fitted."""
+    design = design_for(model.schema, model.table, skip_unseen=True)
+    defined = np.ones(design.row_count, dtype=bool)
+    # It works in parallel itself, which it may not do from within a block.
+    _ = model.spread
+
+    def of_block(rows: slice) -> Floats:
+        found = Estimates.of(model, design_block(design, defined, rows))
+        return np.array([found.values, found.errors])
+
+    both = np.full((2, model.table.row_count), np.nan)
+    blocks = in_parallel(of_block, row_blocks(design.row_count, design.width))
+    both[:, design.rows] = np.concatenate(list(blocks), axis=1)
+    both[0, model.rows] = model.fitted
+    return both[0], both[1]
+
+
+def _columns(model: Model, quantity: str, fitted: Floats, errors: Floats) -> dict[str, tuple[Floats, str]]:
+    if quantity in ("confidence", "prediction"):
+        if quantity == "prediction":
+            weights = model.table[model.spec.weights].data if model.spec.weights else np.ones(1)
+            errors = np.sqrt(errors**2 + model.sigma**2 / np.where(weights > 0, weights, np.nan))
+        ends = zip(("lower", "upper"), model.interval(fitted, errors), strict=True)
+        return {
+            f"{quantity[:4]}_{end}": (at, f" ({model.spec.level * 100:g}%, {end} end)") for end, at in ends
+        }
+    if quantity == "fitted":
+        return {quantity: (fitted, "")}
+    values = np.full(len(fitted), np.nan)
+    values[model.rows] = {
+        "residual": lambda: model.fit.residuals,
+        "std_residual": lambda: model.standardised_residuals,
+        "stud_residual": lambda: studentised(model.standardised_residuals, model.df),
+        "leverage": lambda: model.leverage,
+        "cooks": lambda: model.cooks_distance,
+    }[quantity]()
+    if quantity == "residual":
+        weightless = model.frame.weightless_rows
+        values[weightless] = model.design.values[0][weightless] - fitted[weightless]
+    return {quantity: (np.where(np.isfinite(values), values, np.nan), "")}

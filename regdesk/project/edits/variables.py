@@ -1,0 +1,145 @@
+"""Adding, renaming, changing and deleting variables."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+from regdesk.data.cells import Convention, label_of
+from regdesk.data.column import Column, Kind
+from regdesk.data.edits.kinds import codes_of_levels, with_kind, with_missing_codes
+from regdesk.data.edits.levels import with_level_order, with_levels_renamed
+from regdesk.data.edits.shape import with_blank_column
+from regdesk.data.letter_case import merge_case
+from regdesk.data.table import Table
+from regdesk.errors import UserError
+from regdesk.project.derived import computed, computing_order, names_in, refreshed
+from regdesk.project.document import Document
+from regdesk.project.edits.mentions import following_levels, following_name, with_dots_spelt_out
+from regdesk.project.edits.rows import with_table
+
+
+def checked_name(text: str, table: Table, own: str = "") -> str:
+    """For a new variable, or for the one now called `own`."""
+    name = own if text == own else label_of(text)
+    if name in ("", "."):
+        raise UserError("A variable needs a name.")
+    if name != own and name in table:
+        raise UserError(f"There is already a variable called “{name}”. Choose another name.")
+    return name
+
+
+def with_variable_inserted(document: Document, position: int) -> Document:
+    document = with_dots_spelt_out(document)
+    return with_table(document, with_blank_column(document.table, position))
+
+
+def with_variable_renamed(document: Document, old: str, text: str) -> Document:
+    new, column = checked_name(text, document.table, old), document.table[old]
+    if new == old:
+        return document
+    changed = following_name(document, column, new)
+    columns = tuple(
+        replace(each, name=new, source_name=each.source_name or old) if each.name == old else each
+        for each in changed.table.columns
+    )
+    return refreshed(replace(changed, table=replace(changed.table, columns=columns)), document)
+
+
+def without_variables(document: Document, names: Collection[str]) -> Document:
+    """See `effects_of_deleting`."""
+    gone = set(names)
+
+    def uses_one(expression: str) -> bool:
+        return bool(expression and gone.intersection(names_in(expression)))
+
+    columns = tuple(
+        replace(column, expression="") if uses_one(column.expression) else column
+        for column in document.table.columns
+        if column.name not in gone
+    )
+    table = replace(document.table, columns=columns) if columns else Table.of([], document.table.name)
+    filters = tuple(each for each in document.filters if not uses_one(each.expression))
+    return refreshed(with_table(replace(document, filters=filters), table), document)
+
+
+def with_levels(document: Document, name: str, renames: Mapping[str, str]) -> Document:
+    """Renamed or merged. The caller refreshes."""
+    changed = following_levels(document, name, renames)
+    return replace(
+        changed, table=changed.table.with_column(with_levels_renamed(changed.table[name], renames))
+    )
+
+
+def with_case_merged(document: Document, name: str) -> Document:
+    """Levels that differ only in letter case take their commonest spelling."""
+    column = document.table[name]
+    kept = {level.casefold(): level for level in merge_case(column).levels}
+    renames = {level: new for level in column.levels if (new := kept[level.casefold()]) != level}
+    changed = with_levels(document, name, renames)
+    ordered = with_level_order(changed.table[name], kept.values())
+    return refreshed(replace(changed, table=changed.table.with_column(ordered)), document)
+
+
+@dataclass(frozen=True)
+class Level:
+    old: str
+    new: str
+    is_missing: bool = False
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What the variable editor asks for."""
+
+    name: str
+    label: str
+    kind: Kind
+    levels: tuple[Level, ...] = ()
+    """In their new order; none leaves them as they are."""
+    missing_codes: str = ""
+
+
+def with_settings(document: Document, name: str, settings: Settings, convention: Convention) -> Document:
+    before = document.table[name]
+    column, changed = with_kind(before, settings.kind, convention), document
+    if column.is_text != before.is_text:
+        codes = codes_of_levels(before)
+        renames = codes if before.is_text else {code: text for text, code in codes.items()}
+        changed = following_levels(changed, name, renames)
+    renames = {level.old: label_of(level.new) for level in settings.levels if level.new != level.old}
+    if unnamed := [old for old, new in renames.items() if not new]:
+        raise UserError(f"The level “{unnamed[0]}” needs a name. To leave it out, tick Missing.")
+    if settings.levels:
+        column = with_level_order(column, [level.old for level in settings.levels])
+        missing = tuple(level.old for level in settings.levels if level.is_missing)
+        if set(missing) != set(column.missing_levels):
+            column = replace(column, missing_levels=missing)
+    elif not column.is_text:
+        column = with_missing_codes(column, settings.missing_codes)
+    if column is not before or renames:
+        changed = replace(changed, table=changed.table.with_column(replace(column, automatic_kind=False)))
+        changed = with_levels(changed, name, renames)
+    if (label := settings.label.strip()) != before.label:
+        changed = replace(changed, table=changed.table.with_column(replace(changed.table[name], label=label)))
+    return with_variable_renamed(refreshed(changed, document), name, settings.name)
+
+
+def tried_expression(table: Table, expression: str, own: str = "") -> Column:
+    """The column that an expression would give, as a new one or in place of `own`."""
+    column = replace(table[own] if own else Column.numeric("", []), expression=expression.strip())
+    if own:
+        computing_order(table.with_column(column))
+    return computed(column, table)
+
+
+def with_computed(document: Document, text: str, expression: str, own: str = "") -> Document:
+    """A new computed variable at the end, or `own` changed."""
+    name, column = checked_name(text, document.table, own), tried_expression(document.table, expression, own)
+    if own:
+        return with_variable_renamed(with_table(document, document.table.with_column(column)), own, name)
+    return with_table(with_dots_spelt_out(document), document.table.with_column(replace(column, name=name)))
+
+
+def with_plain_values(document: Document, name: str) -> Document:
+    """A computed variable becomes an ordinary one."""
+    column = replace(document.table[name], expression="", edited=True)
+    return with_table(document, document.table.with_column(column))
