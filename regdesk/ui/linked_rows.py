@@ -5,6 +5,7 @@ Nothing here takes time for each row in Python, so a million rows cost what a sc
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,10 +15,11 @@ from PySide6.QtCore import (
     QItemSelectionRange,
     QModelIndex,
     QPersistentModelIndex,
+    QPoint,
     Qt,
 )
 from PySide6.QtGui import QColor, QContextMenuEvent
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QMenu, QTableView
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QMenu, QTableView, QWidget
 
 from regdesk.engine.arrays import Ints
 from regdesk.ui.commands import SELECTION_MENU
@@ -44,6 +46,13 @@ def selected_ranges(view: QAbstractItemView) -> list[QItemSelectionRange]:
     """Unlike `selectedIndexes`, this does not grow with the number of cells selected."""
     selection = view.selectionModel().selection()
     return [selection.at(index) for index in range(selection.count())]
+
+
+def popup(parent: QWidget, fill: Callable[[QMenu], object], at: QPoint) -> None:
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    fill(menu)
+    menu.popup(at)
 
 
 class LinkedRowsModel(QAbstractTableModel):
@@ -111,7 +120,7 @@ class LinkedRowsModel(QAbstractTableModel):
         """Cheaper than a reset, which makes the headers rebuild a section for every row."""
         if rows := self.rowCount():
             self.headerDataChanged.emit(Qt.Orientation.Vertical, 0, 0)
-            self.dataChanged.emit(self.index(0, 0), self.index(rows - 1, max(self._column_count - 1, 0)))
+            self.dataChanged.emit(self.index(0, 0), self.index(rows - 1, max(self.columnCount() - 1, 0)))
 
 
 class LinkedRowsView(QTableView):
@@ -133,13 +142,13 @@ class LinkedRowsView(QTableView):
         self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.horizontalHeader().setSortIndicatorClearable(True)
         self.setSortingEnabled(True)
-        self.horizontalHeader().sortIndicatorChanged.connect(self._show_selection)
+        self.horizontalHeader().sortIndicatorChanged.connect(self.drop_own_selection)
         self.selectionModel().selectionChanged.connect(self._share_selection)
         rows.headerDataChanged.connect(self.verticalHeader().viewport().update)
-        rows.modelReset.connect(self._fit_row_numbers)
+        rows.modelReset.connect(self.fit_row_numbers)
         bench.session.selection_changed.connect(self._follow_selection)
 
-    def _fit_row_numbers(self) -> None:
+    def fit_row_numbers(self) -> None:
         digits = len(str(self.bench.session.table.row_count))
         self.verticalHeader().setFixedWidth(self.fontMetrics().horizontalAdvance("0" * max(digits, 2)) + 14)
 
@@ -149,8 +158,8 @@ class LinkedRowsView(QTableView):
             pieces = [shown[part.top() : part.bottom() + 1] for part in selected_ranges(self)]
             self.bench.session.select(np.concatenate(pieces) if pieces else None, self)
 
-    def _show_selection(self) -> None:
-        """Drop the view's own selection: the shared one is painted from its mask."""
+    def drop_own_selection(self) -> None:
+        """The shared one stays, and is painted from its mask."""
         self._following = True
         self.clearSelection()
         self._following = False
@@ -160,7 +169,7 @@ class LinkedRowsView(QTableView):
         if origin is self:
             self.viewport().update()
             return
-        self._show_selection()
+        self.drop_own_selection()
         selection, shown = self.bench.session.selection, self._model.shown_rows
         if selection is None or not len(shown) or not self.isVisible():
             return
@@ -174,7 +183,4 @@ class LinkedRowsView(QTableView):
         menu.addActions(self.bench.commands.menu(SELECTION_MENU).actions())
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.fill_menu(menu)
-        menu.popup(event.globalPos())
+        popup(self, self.fill_menu, event.globalPos())

@@ -24,7 +24,10 @@ def describe_column(variable: Column) -> str:
         facts.append(counted(len(variable.levels), "different value"))
     if variable.missing_count:
         facts.append(f"{variable.missing_count:,} missing")
-    return "\n".join(filter(None, [variable.name, variable.label, ", ".join(facts)]))
+    if variable.stray_text:
+        facts.append(f"{len(variable.stray_text):,} of them text")
+    formula = variable.expression and f"computed as {variable.expression[:300]}"
+    return "\n".join(filter(None, [variable.name, variable.label, formula, ", ".join(facts)]))
 
 
 def dragged_names(dragged: QMimeData) -> list[str]:
@@ -118,6 +121,11 @@ class VariableList(QWidget):
         ]
         if wanted:
             found.sort(key=lambda variable: variable.name.casefold() != wanted)
+        if not wanted and found and [c.name for c in found] == [c.name for c in self._variables.columns]:
+            # An edit keeps the list's place and selection.
+            self._variables.columns = found
+            self._variables.dataChanged.emit(self._variables.index(0), self._variables.index(len(found) - 1))
+            return
         self._variables.beginResetModel()
         self._variables.columns = found
         self._variables.endResetModel()

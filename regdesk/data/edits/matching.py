@@ -24,7 +24,7 @@ class Matches:
 
 
 def matching_rows(old: Sequence[Column], new: Sequence[Column], old_count: int, new_count: int) -> Matches:
-    """By all their cells; failing that by their identifiers; failing that by their place after a known row."""
+    """By all their cells; else by their identifiers; else by their place after a known row."""
     old_rows, is_free = np.full(new_count, NO_ROW), np.ones(old_count, dtype=bool)
     naming = [place for place, column in enumerate(old) if column.kind is Kind.IDENTIFIER]
     for places in filter(None, (range(len(old)), naming)):
@@ -44,7 +44,7 @@ def matching_rows(old: Sequence[Column], new: Sequence[Column], old_count: int, 
 
 def _mixed(keys: Keys, more: Keys) -> Keys:
     product = (keys ^ more) * _ODD
-    return (product ^ (product >> np.uint64(32))) * _ODD
+    return np.asarray((product ^ (product >> np.uint64(32))) * _ODD)
 
 
 def _keys(columns: Sequence[Column], rows: Ints) -> Keys:

@@ -1,7 +1,7 @@
 """Finding cells by what they hold. Numbers and dates match whole, so that 5 is never found inside 150."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -21,7 +21,7 @@ class Query:
     match_case: bool = False
     variable: str | None = None
     """None searches them all."""
-    convention: Convention = Convention()
+    convention: Convention = field(default_factory=Convention)
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:

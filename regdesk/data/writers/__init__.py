@@ -1,9 +1,10 @@
 """A Table out, as a file for other programs."""
 
-import secrets
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import BinaryIO
 
+from regdesk.atomic import writing
 from regdesk.data.column import Column
 from regdesk.data.table import Table
 from regdesk.errors import UserError
@@ -19,7 +20,7 @@ def write_table(table: Table, path: Path) -> list[str]:
     """
     from regdesk.data.writers import labelled, sheets
 
-    writers: dict[str, Callable[[Sequence[Column], Path], list[str]]] = {
+    writers: dict[str, Callable[[Sequence[Column], BinaryIO], list[str]]] = {
         "csv": sheets.write_csv,
         "xlsx": sheets.write_xlsx,
         "sav": labelled.write_sav,
@@ -30,17 +31,5 @@ def write_table(table: Table, path: Path) -> list[str]:
         raise UserError(f"“{path.name}” must end in one of {listed([f'.{kind}' for kind in FORMATS])}.")
     if not table.columns:
         raise UserError("There is no data to export yet.")
-    draft = path.with_name(f".{secrets.token_hex(4)}.{suffix}")
-    try:
-        draft.touch()
-        try:
-            notices = writers[suffix](table.columns, draft)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise UserError(
-            f"“{path.name}” could not be written: {error.strerror or error}. "
-            "Close it if another program has it open, or choose another folder."
-        ) from error
-    return notices
+    with writing(path) as file:
+        return writers[suffix](table.columns, file)

@@ -2,11 +2,13 @@
 
 import itertools
 import re
+import shutil
+import tempfile
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -46,7 +48,7 @@ _STATA = _Rules(
 _SPSS_EPOCH_DAYS, _STATA_EPOCH_DAYS = 141_428, 3653
 
 
-def write_sav(columns: Sequence[Column], path: Path) -> list[str]:
+def write_sav(columns: Sequence[Column], file: BinaryIO) -> list[str]:
     import pyreadstat
 
     coded = [_coded(column, _SPSS) for column in columns]
@@ -69,10 +71,10 @@ def write_sav(columns: Sequence[Column], path: Path) -> list[str]:
         if declared := [*({"lo": a, "hi": b} for a, b in column.missing_ranges), *column.missing_codes]:
             missing[name] = declared
     settings = {"variable_format": formats, "missing_ranges": missing, "variable_measure": measures}
-    return notices + _write(pyreadstat.write_sav, coded, data, path, _SPSS, settings)
+    return notices + _write(pyreadstat.write_sav, coded, data, file, _SPSS, settings)
 
 
-def write_dta(columns: Sequence[Column], path: Path) -> list[str]:
+def write_dta(columns: Sequence[Column], file: BinaryIO) -> list[str]:
     import pyreadstat
 
     coded, notices = without_missing_codes([_coded(column, _STATA) for column in columns])
@@ -86,7 +88,7 @@ def write_dta(columns: Sequence[Column], path: Path) -> list[str]:
             notices.append(f"Stata labels only whole numbers, so {column.name} loses some value labels.")
             labels = {code: text for code, text in column.value_labels.items() if _is_stata_code(code)}
             coded[place] = replace(column, value_labels=labels)
-    return notices + _write(pyreadstat.write_dta, coded, data, path, _STATA, {"variable_format": formats})
+    return notices + _write(pyreadstat.write_dta, coded, data, file, _STATA, {"variable_format": formats})
 
 
 def _is_stata_code(code: float) -> bool:
@@ -139,7 +141,7 @@ def _write(
     write: Callable[..., None],
     columns: Sequence[Column],
     data: dict[str, Any],
-    path: Path,
+    file: BinaryIO,
     rules: _Rules,
     settings: dict[str, Any],
 ) -> list[str]:
@@ -159,14 +161,13 @@ def _write(
         if label := column.label or (column.name if name != column.name else ""):
             labels[name] = _cut(label, rules.label_bytes)
     checkpoint()
+    settings = {**settings, "column_labels": labels, "variable_value_labels": value_labels}
     try:
-        write(
-            pd.DataFrame(data, copy=False),
-            path,
-            column_labels=labels,
-            variable_value_labels=value_labels,
-            **settings,
-        )
+        # The library writes only to a path.
+        with tempfile.TemporaryDirectory() as folder:
+            write(pd.DataFrame(data, copy=False), draft := Path(folder, "data"), **settings)
+            with draft.open("rb") as written:
+                shutil.copyfileobj(written, file)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise UserError(f"The {rules.program} file could not be written: {error}. Choose CSV.") from error
     checkpoint()

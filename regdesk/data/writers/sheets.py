@@ -3,8 +3,7 @@
 import codecs
 import re
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -25,18 +24,17 @@ def inert(text: str) -> str:
     return f" {text}" if _FORMULA.match(text) else text
 
 
-def write_csv(columns: Sequence[Column], path: Path) -> list[str]:
+def write_csv(columns: Sequence[Column], file: BinaryIO) -> list[str]:
     columns, notices = without_missing_codes(columns)
-    with path.open("wb") as file:
-        # Without the mark, Excel does not read UTF-8.
-        file.write(codecs.BOM_UTF8)
-        file.writelines(delimited_lines(columns, np.arange(len(columns[0])), ",", inert, headings=True))
+    # Without the mark, Excel does not read UTF-8.
+    file.write(codecs.BOM_UTF8)
+    file.writelines(delimited_lines(columns, np.arange(len(columns[0])), ",", inert, headings=True))
     if any(column.label or column.value_labels for column in columns):
         notices.append("A CSV file has no place for labels; the other formats keep them.")
     return notices
 
 
-def write_xlsx(columns: Sequence[Column], path: Path) -> list[str]:
+def write_xlsx(columns: Sequence[Column], file: BinaryIO) -> list[str]:
     import xlsxwriter
 
     if len(columns[0]) > _EXCEL_ROWS or len(columns) > _EXCEL_COLUMNS:
@@ -49,7 +47,7 @@ def write_xlsx(columns: Sequence[Column], path: Path) -> list[str]:
         )
     columns, notices = without_missing_codes(columns)
     try:
-        with xlsxwriter.Workbook(path, {"constant_memory": True, "use_zip64": True}) as book:
+        with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
             _fill(book, columns)
     except xlsxwriter.exceptions.FileCreateError as error:
         raise error.args[0] from None

@@ -27,8 +27,9 @@ def typed_number(text: str, what: str) -> float:
     return number
 
 
-def reversed_score(name: str, lowest: float, highest: float) -> str:
-    return f"{r_value(lowest + highest)} - {r_name(name)}"
+def reversed_score(name: str, lowest: str, highest: str) -> str:
+    total = typed_number(lowest, "the lowest score") + typed_number(highest, "the highest score")
+    return f"{r_value(total)} - {r_name(name)}"
 
 
 def across(function: str, names: Sequence[str], skip_gaps: bool) -> str:

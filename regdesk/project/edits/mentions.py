@@ -117,7 +117,7 @@ def _levels_mentioned(tree: Node, name: str) -> Iterator[Constant]:
 
 
 def with_dots_spelt_out(document: Document) -> Document:
-    """So that `y ~ .` does not take a column made from the data, such as its own residuals, for a predictor."""
+    """So that `y ~ .` does not take a new column, such as its own residuals, for a predictor."""
 
     def spelt(spec: ModelSpec) -> ModelSpec:
         tree = parse(spec.formula)

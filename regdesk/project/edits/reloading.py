@@ -5,19 +5,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regdesk.data.cells import Convention
 from regdesk.data.column import Column, Kind
 from regdesk.data.edits.entry import same_cells
 from regdesk.data.edits.kinds import with_kind
 from regdesk.data.edits.levels import in_order_of, with_level_order, with_levels_renamed
 from regdesk.data.edits.matching import NO_ROW, Matches, matching_rows
 from regdesk.data.edits.shape import filled, free_name, gap_of
+from regdesk.data.readers.options import ImportOptions
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
+from regdesk.errors import UserError
 from regdesk.phrases import counted, listed
 from regdesk.progress import checkpoint
 from regdesk.project.derived import excluded_by_hand
 from regdesk.project.document import Document
+from regdesk.project.edits.mentions import effects_of_deleting
 from regdesk.project.edits.rows import with_table
 
 
@@ -29,45 +31,68 @@ class Reloaded:
     notices: tuple[str, ...]
 
 
-def reloaded(document: Document, fresh: Table) -> Reloaded:
-    table = document.table
+def reloaded(document: Document, fresh: Table, options: ImportOptions) -> Reloaded:
+    assert document.source is not None
+    table, earlier = document.table, document.source.options
     # Where a renamed column and a newer one both answer to a name, the renamed one came from the file.
-    claims = {
-        c.source_name or c.name: c
-        for c in sorted(table.columns, key=lambda c: bool(c.source_name))
-        if not c.expression
+    plain = sorted((c for c in table.columns if not c.expression), key=lambda c: bool(c.source_name))
+    claims = {column.source_name or column.name: column for column in plain}
+    read = {
+        old.name: _as_before(_typed(fresh[name], old, options, earlier), old)
+        for name, old in claims.items()
+        if name in fresh
     }
-    read = {old.name: _as_before(fresh[name], old) for name, old in claims.items() if name in fresh}
-    matches = matching_rows(
-        [table[name] for name in read], list(read.values()), table.row_count, fresh.row_count
-    )
+    replaced = [table[name] for name in read]
+    matches = matching_rows(replaced, list(read.values()), table.row_count, fresh.row_count)
+    absent = [column for column in plain if column.name not in read]
+    kept = [column for column in absent if column.edited or effects_of_deleting(document, [column.name])]
+    dropped = set(absent) - set(kept)
     unmoved = np.array_equal(matches.old_rows, np.arange(table.row_count))
-    columns = [read.get(c.name) or (c if unmoved else _carried(c, matches.old_rows)) for c in table.columns]
-    taken, added = set(table.names), []
-    for column in fresh.columns:
-        if column.name not in claims:
-            added.append(free_name(column.name, taken))
-            taken.add(added[-1])
-            columns.append(replace(column, name=added[-1], source_name=column.name))
-    ids = table.row_ids if unmoved else _row_ids(table, matches.old_rows)
-    unchanged = unmoved and tuple(columns) == table.columns
-    kept = [column for column in table.columns if column.name not in read and not column.expression]
-    notices = [
-        "The file holds the same data as before." if unchanged else f"It now has {counted(len(ids), 'row')}.",
-        *([f"Added: {listed(added)}."] if added else []),
-        *([f"Not in the file, so kept as before: {listed([c.name for c in kept])}."] if kept else []),
+    columns = [
+        read[c.name] if c.name in read else c if unmoved else _carried(c, matches.old_rows)
+        for c in table.columns
+        if c not in dropped
     ]
-    return Reloaded(
-        document if unchanged else with_table(document, Table(tuple(columns), ids, table.name)),
-        tuple(_losses(document, [table[name] for name in read], kept, matches)),
-        tuple(notices),
-    )
+    added = list(_newcomers([c for c in fresh.columns if c.name not in claims], {c.name for c in columns}))
+    columns += added
+    ids = table.row_ids if unmoved else _row_ids(table, matches.old_rows)
+    changed = document
+    if options != earlier:
+        changed = replace(document, source=replace(document.source, options=options))
+    if unmoved and tuple(columns) == table.columns:
+        notices = ["It holds the same data as before."]
+    else:
+        changed = with_table(changed, Table(tuple(columns), ids, table.name))
+        notices = [f"It now has {counted(len(ids), 'row')}."]
+    for words, some in (
+        ("Added", added),
+        ("No longer in the file", [column for column in absent if column in dropped]),
+        ("Not in the file, but kept as before", kept),
+    ):
+        notices += [f"{words}: {listed([column.name for column in some])}."] if some else []
+    return Reloaded(changed, tuple(_losses(document, replaced, kept, matches)), tuple(notices))
 
 
-def _as_before(fresh: Column, old: Column) -> Column:
-    """The file's values under the old column's name and settings."""
+def _newcomers(columns: Sequence[Column], taken: set[str]) -> Iterator[Column]:
+    for column in columns:
+        taken.add(name := free_name(column.name, taken))
+        yield replace(column, name=name, source_name=column.name)
+
+
+def _typed(fresh: Column, old: Column, options: ImportOptions, earlier: ImportOptions) -> Column:
+    """With the old column's type, unless the user has asked for it to be read differently."""
     checkpoint()
-    column = with_kind(fresh, old.kind, Convention()) if filled(old).any() else fresh
+    if dict(options.types).get(fresh.name) != dict(earlier.types).get(fresh.name) or not filled(old).any():
+        return fresh
+    try:
+        column = with_kind(fresh, old.kind, options.convention)
+    except UserError:
+        return fresh
+    return column if options == earlier or set(column.levels) == set(old.levels) else fresh
+
+
+def _as_before(column: Column, old: Column) -> Column:
+    """The file's values under the old column's name and settings."""
     if column.is_text:
         column = with_levels_renamed(column, dict(old.renamed_levels))
         ordered = in_order_of if old.kind is Kind.CATEGORICAL and not old.value_labels else with_level_order

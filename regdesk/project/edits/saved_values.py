@@ -1,6 +1,6 @@
 """A model's fitted values, residuals and the like, as columns of the data."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -34,7 +34,7 @@ def with_saved_values(document: Document, model: Model, quantities: Sequence[str
     table, predicted = document.table, _predicted(model)
     for quantity in quantities:
         for ending, (values, remark) in _columns(model, quantity, *predicted).items():
-            column = Column.numeric(free_name(f"{model.name}_{ending}", table), values)
+            column = Column.numeric(free_name(f"{model.name}_{ending}", table.names), values)
             label = f"{QUANTITIES[quantity]}{remark}, saved from {model.name}: {model.spec.formula}"
             table = table.with_column(replace(column, label=label, edited=True))
     return with_table(with_dots_spelt_out(document), table)
@@ -70,13 +70,14 @@ def _columns(model: Model, quantity: str, fitted: Floats, errors: Floats) -> dic
     if quantity == "fitted":
         return {quantity: (fitted, "")}
     values = np.full(len(fitted), np.nan)
-    values[model.rows] = {
+    of_rows_used: dict[str, Callable[[], Floats]] = {
         "residual": lambda: model.fit.residuals,
         "std_residual": lambda: model.standardised_residuals,
         "stud_residual": lambda: studentised(model.standardised_residuals, model.df),
         "leverage": lambda: model.leverage,
         "cooks": lambda: model.cooks_distance,
-    }[quantity]()
+    }
+    values[model.rows] = of_rows_used[quantity]()
     if quantity == "residual":
         weightless = model.frame.weightless_rows
         values[weightless] = model.design.values[0][weightless] - fitted[weightless]

@@ -52,7 +52,7 @@ def without_variables(document: Document, names: Collection[str]) -> Document:
         return bool(expression and gone.intersection(names_in(expression)))
 
     columns = tuple(
-        replace(column, expression="") if uses_one(column.expression) else column
+        replace(column, expression="", edited=True) if uses_one(column.expression) else column
         for column in document.table.columns
         if column.name not in gone
     )
@@ -95,7 +95,7 @@ class Settings:
     kind: Kind
     levels: tuple[Level, ...] = ()
     """In their new order; none leaves them as they are."""
-    missing_codes: str = ""
+    missing_codes: str | None = None
 
 
 def with_settings(document: Document, name: str, settings: Settings, convention: Convention) -> Document:
@@ -113,7 +113,7 @@ def with_settings(document: Document, name: str, settings: Settings, convention:
         missing = tuple(level.old for level in settings.levels if level.is_missing)
         if set(missing) != set(column.missing_levels):
             column = replace(column, missing_levels=missing)
-    elif not column.is_text:
+    elif not column.is_text and settings.missing_codes is not None:
         column = with_missing_codes(column, settings.missing_codes)
     if column is not before or renames:
         changed = replace(changed, table=changed.table.with_column(replace(column, automatic_kind=False)))

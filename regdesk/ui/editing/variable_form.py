@@ -1,0 +1,159 @@
+"""The variable editor: name, label, type, levels and missing codes."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QTableWidget, QTableWidgetItem
+
+from regdesk.data.column import Column, Kind
+from regdesk.data.edits.kinds import missing_codes_text, with_kind
+from regdesk.data.edits.shape import level_counts
+from regdesk.errors import UserError
+from regdesk.formula.frame import describe_rows
+from regdesk.phrases import counted
+from regdesk.project.edits.variables import Level, Settings, with_settings
+from regdesk.ui.editing.compute_form import ComputeForm
+from regdesk.ui.editing.editor import Editor
+from regdesk.ui.editing.parts import (
+    EditForm,
+    choice,
+    fields,
+    fixed_item,
+    item_at,
+    line,
+    small_table,
+    tick_state,
+)
+from regdesk.ui.theme import icon
+from regdesk.ui.widgets import STRETCH, button, column, holding, label, row
+
+MOST_LEVELS = 1000
+_KINDS = {
+    Kind.NUMERIC: "Numeric: amounts and measurements",
+    Kind.CATEGORICAL: "Categorical: groups",
+    Kind.IDENTIFIER: "Identifier: names the rows",
+    Kind.DATE: "Date",
+}
+_OLD, _COUNT, _NEW, _MISSING = range(4)
+
+
+class VariableForm(EditForm):
+    def __init__(self, editor: Editor, name: str) -> None:
+        super().__init__(editor, "Variable settings", "Variable settings")
+        self._column = variable = self.table[name]
+        self._draft = variable
+        self.name, self.label = line("Name", name), line("Label", variable.label, "A longer description")
+        self.kind = choice("Type")
+        for kind, text in _KINDS.items():
+            self.kind.addItem(icon(kind.value), text)
+        self.kind.setCurrentText(_KINDS[variable.kind])
+        self.kind.setEnabled(not variable.expression)
+        self.missing_codes = line("Missing codes", hint="For example: -99, 900 to 999, 0 or less")
+        self._fields = fields(
+            ("&Name", self.name),
+            ("&Label", self.label),
+            ("&Type", self.kind),
+            ("Missing &codes", self.missing_codes),
+        )
+        self.levels = small_table("Levels", ["Level", "Rows", "Name", "Missing"])
+        self.levels.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
+        buttons = column(
+            button("Move &up", partial(self._move, -1)),
+            button("Move &down", partial(self._move, 1)),
+            button("&Merge", self._merge, "Give the selected levels one name"),
+            STRETCH,
+        )
+        advice = (
+            "Double-click a name to change it. Levels with one name are merged. Models compare with the "
+            "first."
+        )
+        self._levels_part = holding(column(row(self.levels, buttons), label(advice, wrap=True, faint=True)))
+        self.remark = label(wrap=True, faint=True)
+        body = column(self._fields, self._levels_part, self.remark)
+        if variable.expression:
+            body.addLayout(row(button("Change &how it is computed…", self._recompute), STRETCH))
+        self.set_body(body)
+        self.setMinimumWidth(560)
+        self._show(variable)
+        self.kind.currentIndexChanged.connect(self._convert)
+        self.name.selectAll()
+
+    def _recompute(self) -> None:
+        self.reject()
+        ComputeForm.open_for(self.editor, self._column.name)
+
+    def _chosen_kind(self) -> Kind:
+        return list(_KINDS)[self.kind.currentIndex()]
+
+    def _convert(self) -> None:
+        def refuse(error: UserError) -> None:
+            self.error.say(str(error))
+
+        work = partial(with_kind, self._column, self._chosen_kind(), self.editor.convention)
+        self.preview(work, self._show, partial(self.editor.settle, self._convert, refuse))
+
+    def _show(self, draft: Column) -> None:
+        self._draft = draft
+        listed = draft.kind is Kind.CATEGORICAL and len(draft.levels) <= MOST_LEVELS and not draft.expression
+        self.levels.setRowCount(len(draft.levels) if listed else 0)
+        for place, count in enumerate(level_counts(draft).tolist() if listed else ()):
+            level, tick = draft.levels[place], fixed_item("")
+            tick.setFlags(tick.flags() | Qt.ItemFlag.ItemIsUserCheckable)
+            tick.setCheckState(tick_state(level in draft.missing_levels))
+            for at, item in enumerate(
+                (fixed_item(level), fixed_item(f"{count:,}"), QTableWidgetItem(level), tick)
+            ):
+                self.levels.setItem(place, at, item)
+        self._levels_part.setVisible(listed)
+        self._fields.setRowVisible(self.missing_codes, not draft.is_text)
+        self.missing_codes.setText(missing_codes_text(draft))
+        self.remark.setText(_remark(draft))
+        self.remark.setVisible(bool(self.remark.text()))
+        self.adjustSize()
+
+    def _move(self, step: int) -> None:
+        here = self.levels.currentRow()
+        if here < 0 or not 0 <= here + step < self.levels.rowCount():
+            return
+        for at in range(self.levels.columnCount()):
+            one, other = self.levels.takeItem(here, at), self.levels.takeItem(here + step, at)
+            self.levels.setItem(here, at, other)
+            self.levels.setItem(here + step, at, one)
+        self.levels.setCurrentCell(here + step, _NEW)
+
+    def _merge(self) -> None:
+        names = [
+            item_at(self.levels, at, _NEW) for at in sorted({i.row() for i in self.levels.selectedIndexes()})
+        ]
+        self.error.say("" if len(names) > 1 else "Select two or more levels first: hold Ctrl and click them.")
+        for item in names[1:]:
+            item.setText(names[0].text())
+
+    def submit(self) -> None:
+        self.ok.setFocus()
+        kind, name = self._chosen_kind(), self._column.name
+        levels = tuple(
+            Level(
+                item_at(self.levels, at, _OLD).text(),
+                item_at(self.levels, at, _NEW).text(),
+                item_at(self.levels, at, _MISSING).checkState() == tick_state(True),
+            )
+            for at in range(self.levels.rowCount() if kind is self._draft.kind else 0)
+        )
+        codes = self.missing_codes.text() if kind is self._draft.kind else None
+        settings = Settings(self.name.text(), self.label.text(), kind, levels, codes)
+        self.apply(
+            f"Change {name}", lambda document: with_settings(document, name, settings, self.editor.convention)
+        )
+
+
+def _remark(draft: Column) -> str:
+    if draft.expression:
+        return f"Computed as {draft.expression[:200]}"
+    if draft.stray_text:
+        rows = np.sort(np.fromiter(draft.stray_text, np.intp))
+        return f"Text such as “{draft.stray_text[rows[0]]}” counts as missing in {describe_rows(rows)}."
+    if draft.kind is Kind.CATEGORICAL and len(draft.levels) > MOST_LEVELS:
+        return f"With {counted(len(draft.levels), 'level')}, there are too many to list. Use Edit ▸ Replace."
+    return ""
