@@ -79,6 +79,14 @@ def parse_restrictions(text: str, names: Sequence[str]) -> Restrictions:
     return Restrictions(names, matrix[:, :_CONSTANT], 0.0 - matrix[:, _CONSTANT], implied)
 
 
+def with_coefficients_renamed(text: str, names: Sequence[str], new_names: Sequence[str]) -> str:
+    """The restrictions as typed, with the new name wherever they mention a coefficient."""
+    for (start, stop), column in reversed(_Reader(text, names).columns.items()):
+        if new_names[column] != names[column]:
+            text = text[:start] + new_names[column] + text[stop:]
+    return text
+
+
 def _spelt(row: Floats, names: Sequence[str]) -> str:
     pieces = []
     for column in np.flatnonzero(row).tolist():
@@ -108,7 +116,7 @@ class _Reader:
 
     def __init__(self, text: str, names: Sequence[str]) -> None:
         self._text, self._names = text, names
-        self._columns = dict(self._mentions())
+        self.columns = dict(self._mentions())
 
     def _mentions(self) -> Iterator[tuple[tuple[int, int], int]]:
         """Where each name starts and stops, and its column. The longest name that fits wins."""
@@ -129,7 +137,7 @@ class _Reader:
 
     def nodes(self) -> list[Node]:
         letters = list(self._text)
-        for start, stop in self._columns:
+        for start, stop in self.columns:
             letters[start:stop] = "x" * (stop - start)
         try:
             return parse_list("".join(letters))
@@ -148,7 +156,7 @@ class _Reader:
         return [self._sum(node)]
 
     def _sum(self, node: Node) -> _Sum:
-        if (column := self._columns.get((node.span.start, node.span.stop))) is not None:
+        if (column := self.columns.get((node.span.start, node.span.stop))) is not None:
             if self._names.count(self._names[column]) > 1:
                 raise self.error("Two coefficients have this name. Rename one of their variables.", node.span)
             return {column: Fraction(1)}

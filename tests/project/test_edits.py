@@ -84,9 +84,20 @@ def test_an_edit_shares_all_that_it_left_alone():
 
 
 def test_labelled_codes_survive_a_change_of_type_and_either_can_be_typed():
-    coded = Column("q", Kind.NUMERIC, np.array([2, 1, 9, np.nan]), value_labels={1.0: "Yes", 2.0: "No"}, missing_codes=(9.0,), stray_text={3: "7?"})
+    coded = Column(
+        "q",
+        Kind.NUMERIC,
+        np.array([2, 1, 9, np.nan]),
+        value_labels={1.0: "Yes", 2.0: "No"},
+        missing_codes=(9.0,),
+        stray_text={3: "7?"},
+    )
     groups = with_kind(coded, Kind.CATEGORICAL, USUAL)
-    assert (texts(groups), groups.levels, groups.missing_levels) == (["No", "Yes", "9", "7?"], ("Yes", "No", "9", "7?"), ("9",))
+    assert (texts(groups), groups.levels, groups.missing_levels) == (
+        ["No", "Yes", "9", "7?"],
+        ("Yes", "No", "9", "7?"),
+        ("9",),
+    )
     back = with_kind(groups, Kind.NUMERIC, USUAL)
     assert (texts(back), back.missing_codes) == (texts(coded), (9,))
     document = typed(typed(Document(Table.of([coded, replace(groups, name="g")])), 0, 0, "Yes"), 0, 1, "1")
@@ -104,11 +115,13 @@ def test_missing_codes_and_ranges():
 
 
 def built_on():
-    document = Document(case("clean.csv"), filters=(Filter('group %in% c("Low", "None", "High") & dose > -1'),))
+    document = Document(
+        case("clean.csv"), filters=(Filter('group %in% c("Low", "None", "High") & dose > -1'),)
+    )
     document = variables.with_computed(refreshed(document), "low", 'ifelse(group == "Low", dose, 0)')
     document = document.with_new_model(ModelSpec(REFERENCE, references=(("group", "Low"),)), ["summary"])
     document = document.with_new_block("joint-test", {"model": 1, "test": "groupNone = dose"})
-    return document.with_new_block("predict", {"model": 1, "at": {"group": ["None"], "dose": ["2"]}})
+    return document.with_new_block("predict", {"model": 1, "at": {"group": ["High"], "dose": ["2"]}})
 
 
 def numbers_shown(document):
@@ -120,19 +133,24 @@ def numbers_shown(document):
 def test_renaming_variables_and_levels_changes_no_result():
     before = built_on()
     levels = (Level("None", 'no "dose"'), Level("Low", "High"), Level("High", "Low"))
-    after = variables.with_settings(before, "group", Settings("a<b & c", "Arm", Kind.CATEGORICAL, levels), USUAL)
+    after = variables.with_settings(
+        before, "group", Settings("a<b & c", "Arm", Kind.CATEGORICAL, levels), USUAL
+    )
     after = variables.with_variable_renamed(after, "dose", "if")
     assert after.models[0].references == (("`a<b & c`", "High"),)
     assert after.table["low"].expression == 'ifelse(`a<b & c` == "High", `if`, 0)'
     assert after.table.excluded is None
+    assert after.blocks[1].options["test"] == '`a<b & c`no "dose" = `if`'
     np.testing.assert_allclose(*(np.concatenate(numbers_shown(each)) for each in (before, after)))
     with pytest.raises(UserError, match="already a variable"):
         variables.with_variable_renamed(after, "mass", " yield ")
 
 
 def test_merging_spellings_gives_the_reference_fit():
-    document = variables.with_case_merged(Document(case("letter-case.csv")), "group")
-    np.testing.assert_allclose(fit_model(document.table, ModelSpec(REFERENCE)).fit.coefficients, REFERENCE_FIT)
+    document = variables.with_case_settled(Document(case("letter-case.csv")), "group", merge=True)
+    np.testing.assert_allclose(
+        fit_model(document.table, ModelSpec(REFERENCE)).fit.coefficients, REFERENCE_FIT
+    )
 
 
 def test_deleting_says_what_it_affects_and_does_just_that():
@@ -161,7 +179,11 @@ def test_find_and_replace_take_numbers_whole():
     assert next_match(document.table, Query("5"), order, (0, 1)) == ((2, 0), 4)
     assert next_match(document.table, Query("a", match_case=True), order, (0, 1)) == ((0, 1), 1)
     changed, count = cells.with_all_replaced(refreshed(document), Query("5"), "6")
-    assert (count, texts(changed.table["x"]), texts(changed.table["g"])) == (4, ["6", "150", "6"], ["a6", "b", "A6"])
+    assert (count, texts(changed.table["x"]), texts(changed.table["g"])) == (
+        4,
+        ["6", "150", "6"],
+        ["a6", "b", "A6"],
+    )
     assert changed.table.excluded.tolist() == [True, False, False]
 
 
@@ -175,8 +197,16 @@ def test_ready_made_expressions():
     assert gives(expressions.across("rowSums", ["a", "b"], True)) == ["4", "6", "10", "2", ""]
     assert gives(expressions.across("rowMeans", ["a", "b"], False)) == ["2", "3", "5", "", ""]
     assert gives(expressions.binned("a", [2, 1])) == ["up to 1", "over 1 to 2", "over 2", "", ""]
-    assert expressions.even_cut_points(table["a"], 2, True) + expressions.even_cut_points(table["a"], 2, False) == [2, 3]
-    assert gives(expressions.recoded(table["g"], {"x": "1,5", "y": "2", "z": ""})) == ["1.5", "2", "1.5", "", ""]
+    assert expressions.even_cut_points(table["a"], 2, True) + expressions.even_cut_points(
+        table["a"], 2, False
+    ) == [2, 3]
+    assert gives(expressions.recoded(table["g"], {"x": "1,5", "y": "2", "z": ""})) == [
+        "1.5",
+        "2",
+        "1.5",
+        "",
+        "",
+    ]
     assert gives(expressions.recoded(table["a"], {"1": "lo", "2": "lo", "5": "hi"}))[:3] == ["lo", "lo", "hi"]
     assert gives(expressions.condition(table["g"], expressions.NOT_AMONG, ["x", "y"])) == list("00010")
 
@@ -199,11 +229,13 @@ def test_saved_values_land_on_their_own_rows():
 def test_saved_values_are_those_of_r(name, weights):
     setup = f"""d <- {r_data_frame(case(name))}; if (is.null(d$w)) d$w <- 1
     m <- lm({REFERENCE}, d, subset = w > 0, weights = w); by_row <- function(x) exact(x[rownames(d)])
-    conf <- predict(m, d, interval = "confidence"); pred <- predict(m, d, interval = "prediction", weights = ifelse(d$w > 0, d$w, NA))"""
+    conf <- predict(m, d, interval = "confidence")
+    pred <- predict(m, d, interval = "prediction", weights = ifelse(d$w > 0, d$w, NA))"""
     expected = r_json(
         setup,
-        """lapply(list(fitted = conf[, 1], conf_lower = conf[, 2], pred_upper = pred[, 3], leverage = hatvalues(m),
-        std_residual = rstandard(m), stud_residual = rstudent(m), cooks = cooks.distance(m)), by_row)""",
+        """lapply(list(fitted = conf[, 1], conf_lower = conf[, 2], pred_upper = pred[, 3],
+        leverage = hatvalues(m), std_residual = rstandard(m),
+        stud_residual = rstudent(m), cooks = cooks.distance(m)), by_row)""",
     )
     table = saved(name, weights=weights)
     for ending, values in expected.items():
@@ -237,7 +269,9 @@ class PlainSheet:
         numbers = [float(line["x"]) if line["x"].lstrip("-").isdigit() else None for line in self.lines]
         assert (texts(x), texts(g)) == tuple([line[key] for line in self.lines] for key in "xg")
         assert texts(twice) == ["" if number is None else f"{2 * number:g}" for number in numbers]
-        passing = [n is not None and n >= 0 and not line["out"] for n, line in zip(numbers, self.lines, strict=True)]
+        passing = [
+            n is not None and n >= 0 and not line["out"] for n, line in zip(numbers, self.lines, strict=True)
+        ]
         assert table.included().tolist() == passing
         assert set(g.levels) == {line["g"] for line in self.lines} - {""}
         assert len(set(table.row_ids.tolist())) == len(self.lines)
@@ -255,7 +289,11 @@ STEPS = st.tuples(
 def test_edits_and_undo_agree_with_plain_lists(steps):
     start = variables.with_computed(Document(table_of(x=[1, -2], g=["a", "b"])), "twice", "2 * x")
     history = History(rows.with_filters(start, [Filter("twice >= 0")]))
-    sheets = {history.document: PlainSheet([{"x": "1", "g": "a", "out": False}, {"x": "-2", "g": "b", "out": False}])}
+    sheets = {
+        history.document: PlainSheet(
+            [{"x": "1", "g": "a", "out": False}, {"x": "-2", "g": "b", "out": False}]
+        )
+    }
     for number, (step, at, picks) in enumerate(steps):
         document, sheet = history.document, PlainSheet(sheets[history.document].lines)
         table = document.table
@@ -265,8 +303,13 @@ def test_edits_and_undo_agree_with_plain_lists(steps):
             sheets[history.document].check(history.document.table)
             continue
         if step in "xg":
-            entries = [{"x": ["", "0", "7", "-3", "oops"], "g": ["", "a", "b", "c", "=1"]}[step][pick] for pick in picks]
-            changed = cells.with_cells_entered(document, at + np.arange(len(picks)), "xg".index(step), [entries], USUAL)
+            entries = [
+                {"x": ["", "0", "7", "-3", "oops"], "g": ["", "a", "b", "c", "=1"]}[step][pick]
+                for pick in picks
+            ]
+            changed = cells.with_cells_entered(
+                document, at + np.arange(len(picks)), "xg".index(step), [entries], USUAL
+            )
             sheet.enter(at, step, entries)
         elif step == "insert":
             changed = rows.with_rows_inserted(document, at, len(picks))

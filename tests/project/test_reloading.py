@@ -38,11 +38,17 @@ def test_an_unchanged_file_changes_nothing():
 
 
 def test_settings_exclusions_and_own_columns_follow_their_rows():
-    fresh = table_of(x=[5, 4, -99, 2, 1], g=["lo", "hi", "low", "hi", "lo"], dose=[5, 20, 10, 20, 10], z=[0] * 5)
+    fresh = table_of(
+        x=[5, 4, -99, 2, 1], g=["lo", "hi", "low", "hi", "lo"], dose=[5, 20, 10, 20, 10], z=[0] * 5
+    )
     plan = reloaded(prepared(), fresh, OPTIONS)
     table = plan.document.table
     assert (table.names, plan.losses) == (["x", "arm", "dose", "twice", "var5", "z"], ())
-    assert (table["arm"].levels, table["arm"].label, table["dose"].levels) == (("Low", "High"), "Arm", ("5", "10", "20"))
+    assert (table["arm"].levels, table["arm"].label, table["dose"].levels) == (
+        ("Low", "High"),
+        "Arm",
+        ("5", "10", "20"),
+    )
     assert cells_of(table, "twice") == ["10", "8", "", "4", "2"]
     assert cells_of(table, "var5") == ["", "14", "13", "12", "11"]
     assert table.included().tolist() == [False, True, False, False, True]

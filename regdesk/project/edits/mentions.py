@@ -1,7 +1,7 @@
 """Everywhere that a document mentions a variable or one of its levels."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +14,11 @@ from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Call, Chain, Constant, Group, Name, Node, joined, substitute, walk
 from regdesk.project.derived import names_in
 from regdesk.project.document import Block, Document
-from regdesk.project.results import title_of
+from regdesk.project.results import context_for, title_of
+from regdesk.errors import UserError
+from regdesk.formula.frame import build_frame, expand_for
+from regdesk.formula.schema import Coding, code_terms
+from regdesk.formula.restrictions import with_coefficients_renamed
 
 _PASSING_LEVELS_ON = ("factor", "as.factor", "as.character")
 
@@ -22,6 +26,7 @@ _PASSING_LEVELS_ON = ("factor", "as.factor", "as.character")
 def _rewritten(
     document: Document,
     expression: Callable[[str], str],
+    level: Callable[[Node, str], str],
     model: Callable[[ModelSpec], ModelSpec],
     option: Callable[[Option, Any], Any],
 ) -> Document:
@@ -29,8 +34,17 @@ def _rewritten(
         text = old.expression and expression(old.expression)
         return old if text == old.expression else replace(old, expression=text)
 
+    def stored(block: Block, each: Option, value: Any) -> Any:
+        of_coefficients = isinstance(each, CoefficientChoice | RestrictionText) and value and block.model_ids
+        names = of_coefficients and _coefficient_names(document, block.model_ids[0], expression, level)
+        if not names:
+            return option(each, value)
+        if isinstance(each, RestrictionText):
+            return with_coefficients_renamed(value, *names)
+        return dict(zip(*names, strict=True)).get(value, value)
+
     def block(old: Block) -> Block:
-        options = {**old.options, **{each.key: option(each, value) for each, value in old.given()}}
+        options = {**old.options, **{each.key: stored(old, each, value) for each, value in old.given()}}
         return old if options == old.options else replace(old, options=options)
 
     return replace(
@@ -42,26 +56,32 @@ def _rewritten(
     )
 
 
-def _with_coefficients_renamed(option: Option, value: Any, renames: Mapping[str, str]) -> Any:
-    """R runs a variable and its level together, as in `groupLow`."""
-    if not (isinstance(option, CoefficientChoice | RestrictionText) and value):
-        return value
-    present = sorted((name for name in renames if name in value), key=len, reverse=True)
-    pattern = rf"(?<![\w.])(?:{'|'.join(map(re.escape, present))})(?![\w.])"
-    return re.sub(pattern, lambda found: renames[found.group()], value) if present else value
+def _coefficient_names(
+    document: Document, model_id: int, expression: Callable[[str], str], level: Callable[[Node, str], str]
+) -> tuple[Sequence[str], Sequence[str]] | None:
+    """As they are and as they will be. R runs a variable and its level together, as in `groupLow`."""
+    try:
+        spec = context_for(document).spec(model_id)
+        formula = expand_for(spec.formula, document.table)
+        frame = build_frame(document.table, formula, spec.weights, dict(spec.references), Coding(spec.coding))
+    except UserError:
+        return None
+    schema = frame.design.schema
+    variables = [
+        replace(each, label=expression(each.label), levels=tuple(level(each.node, text) for text in each.levels))
+        for each in schema.variables
+    ]
+    return schema.names, code_terms(formula, variables, {}).names
 
 
-def following_name(document: Document, column: Column, new: str) -> Document:
-    """With every mention of the column changed to its new name."""
-    old, levels = column.name, column.levels if column.kind is Kind.CATEGORICAL else ()
-    coefficients = {r_name(old) + level: r_name(new) + level for level in levels}
+def following_name(document: Document, old: str, new: str) -> Document:
+    """With every mention of the variable changed to its new name."""
     return _rewritten(
         document,
         lambda text: rename_variable(text, old, new),
+        lambda _, level: level,
         lambda spec: spec.with_variable_renamed(old, new),
-        lambda option, value: option.with_variable_renamed(
-            _with_coefficients_renamed(option, value, coefficients), old, new
-        ),
+        lambda option, value: option.with_variable_renamed(value, old, new),
     )
 
 
@@ -70,7 +90,6 @@ def following_levels(document: Document, name: str, renames: Mapping[str, str]) 
     renames = {old: new for old, new in renames.items() if new}
     if not renames:
         return document
-    coefficients = {r_name(name) + old: r_name(name) + new for old, new in renames.items()}
 
     def expression(text: str) -> str:
         mentions = {level.span: level.value for level in _levels_mentioned(parse(text), name)}
@@ -80,17 +99,14 @@ def following_levels(document: Document, name: str, renames: Mapping[str, str]) 
                 text = text[: span.start] + r_value(renames[str(level)]) + text[span.stop :]
         return text
 
+    def level_of(node: Node, level: str) -> str:
+        return renames.get(level, level) if _has_levels_of(node, name) else level
+
     def model(spec: ModelSpec) -> ModelSpec:
-        references = tuple(
-            (label, renames.get(level, level) if _has_levels_of(parse(label), name) else level)
-            for label, level in spec.references
-        )
+        references = tuple((expression(label), level_of(parse(label), level)) for label, level in spec.references)
         return replace(spec, formula=expression(spec.formula), references=references)
 
-    def option(each: Option, value: Any) -> Any:
-        return each.with_levels_renamed(_with_coefficients_renamed(each, value, coefficients), name, renames)
-
-    return _rewritten(document, expression, model, option)
+    return _rewritten(document, expression, level_of, model, lambda option, value: option.with_levels_renamed(value, name, renames))
 
 
 def _has_levels_of(node: Node, name: str) -> bool:

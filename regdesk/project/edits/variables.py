@@ -8,7 +8,7 @@ from regdesk.data.column import Column, Kind
 from regdesk.data.edits.kinds import codes_of_levels, with_kind, with_missing_codes
 from regdesk.data.edits.levels import with_level_order, with_levels_renamed
 from regdesk.data.edits.shape import with_blank_column
-from regdesk.data.letter_case import merge_case
+from regdesk.data.letter_case import settle_case
 from regdesk.data.table import Table
 from regdesk.errors import UserError
 from regdesk.project.derived import computed, computing_order, names_in, refreshed
@@ -33,10 +33,10 @@ def with_variable_inserted(document: Document, position: int) -> Document:
 
 
 def with_variable_renamed(document: Document, old: str, text: str) -> Document:
-    new, column = checked_name(text, document.table, old), document.table[old]
+    new = checked_name(text, document.table, old)
     if new == old:
         return document
-    changed = following_name(document, column, new)
+    changed = following_name(document, old, new)
     columns = tuple(
         replace(each, name=new, source_name=each.source_name or old) if each.name == old else each
         for each in changed.table.columns
@@ -69,10 +69,12 @@ def with_levels(document: Document, name: str, renames: Mapping[str, str]) -> Do
     )
 
 
-def with_case_merged(document: Document, name: str) -> Document:
-    """Levels that differ only in letter case take their commonest spelling."""
-    column = document.table[name]
-    kept = {level.casefold(): level for level in merge_case(column).levels}
+def with_case_settled(document: Document, name: str, merge: bool) -> Document:
+    """Merged, levels that differ only in letter case take their commonest spelling."""
+    column, settled = document.table[name], settle_case(document.table, name, merge)
+    if not merge:
+        return with_table(document, settled)
+    kept = {level.casefold(): level for level in settled[name].levels}
     renames = {level: new for level in column.levels if (new := kept[level.casefold()]) != level}
     changed = with_levels(document, name, renames)
     ordered = with_level_order(changed.table[name], kept.values())

@@ -10,7 +10,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit
 
 from regdesk.analyses.core.spec import ModelSpec
-from regdesk.data.letter_case import settle_case
+from regdesk.project.edits.variables import with_case_settled
 from regdesk.errors import UserError
 from regdesk.formula.draft import Draft
 from regdesk.formula.frame import CaseConflict, expand_for
@@ -158,7 +158,7 @@ class ModelBuilder(Form):
         name = self._conflict.column
 
         def change(document: Document) -> Document:
-            return replace(document, table=settle_case(document.table, name, merge))
+            return with_case_settled(document, name, merge)
 
         self._session.edit(f"{'Merge' if merge else 'Keep'} spellings of {name}", change, self._try)
 
