@@ -3,7 +3,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QMenu
 
 from regdesk.data.column import Column, Kind
 from regdesk.data.table import Table
@@ -49,7 +49,9 @@ def shown(user, place):
 
 def numbering(user):
     model = user.bench.grid.rows
-    return [int(model.headerData(line, Qt.Orientation.Vertical)) for line in range(user.session.table.row_count)]
+    return [
+        int(model.headerData(line, Qt.Orientation.Vertical)) for line in range(user.session.table.row_count)
+    ]
 
 
 def start_with(user, table=None):
@@ -93,7 +95,7 @@ def test_typing_far_below_the_data_leaves_no_blank_rows(user):
     strike(user, "8\n")
     assert shown(user, 0) == ["3", "1", "2", "8"]
     click_cell(user, 3, 0)
-    user.keys(user.bench.grid, "Del")
+    user.keys(user.bench.grid, "Backspace")
     user.wait()
     assert user.session.table.row_count == 3
 
@@ -107,7 +109,11 @@ def test_editing_while_sorted_keeps_the_order_and_hits_the_right_rows(user, qtmo
     assert (numbering(user), user.session.table["g"].text(1)) == ([2, 3, 1], "z")
     click_cell(user, 2, 0)
     paste(user, "9\tp\t1\n0\tq\t2\n")
-    assert (numbering(user), shown(user, 0), shown(user, 2)) == ([2, 3, 1, 4], list("1290"), ["NA", "NA", "1", "2"])
+    assert (numbering(user), shown(user, 0), shown(user, 2)) == (
+        [2, 3, 1, 4],
+        list("1290"),
+        ["NA", "NA", "1", "2"],
+    )
     click_cell(user, 1, 0)
     user.choose("Data", "Selected rows", "Delete these rows")
     assert shown(user, 0) == ["0", "1", "9"]
@@ -133,10 +139,11 @@ def test_cut_copy_and_paste(user):
 
 def test_pasting_into_an_empty_sheet_takes_the_names_and_asks_about_commas(user):
     user.press("Type in data")
-    user.keys(user.bench.grid.name_field, "Esc")
-    paste(user, "mass\tgroup\n2,664\ta\n1,500\tb\n")
+    QGuiApplication.clipboard().setText("mass\tgroup\n2,664\ta\n1,500\tb\n")
+    user.keys(user.bench.grid.name_field, "Ctrl+V")
+    user.wait()
     assert "2,664" in user.dialog().text()
-    user.press("2.664")
+    user.press("2.664 (decimal comma)")
     assert (user.session.table.names, shown(user, 0)) == (["mass", "group"], ["2.664", "1.500"])
 
 
@@ -277,8 +284,8 @@ def test_saving_values_and_exporting(user, tmp_path):
     user.choose("Data", "Save values")
     user.press("OK")
     user.choose("File", "Export data")
-    user.dialog(QFileDialog).selectFile(str(tmp_path / "out.csv"))
-    user.dialog(QFileDialog).accept()
+    user.type(field := user.dialog(QFileDialog).findChild(QLineEdit, "fileNameEdit"), str(tmp_path / "out"))
+    user.keys(field, "Return")
     user.wait()
     lines = [line.split(",") for line in (tmp_path / "out.csv").read_text().splitlines()]
     assert lines[0][-2:] == ["M1_fitted", "M1_residual"]
@@ -309,7 +316,9 @@ def test_the_grid_shows_labels_strays_and_markup_as_text(user):
     cell = model.index(shown(user, place).index("<b>low</b>"), place)
     assert "&lt;b&gt;low" in cell.data(Qt.ItemDataRole.ToolTipRole)
     values = np.array([1, 2.5, np.nan, np.nan])
-    start_with(user, Table.of([Column("q", Kind.NUMERIC, values, value_labels={1.0: "Yes"}, stray_text={3: "<LOD"})]))
+    start_with(
+        user, Table.of([Column("q", Kind.NUMERIC, values, value_labels={1.0: "Yes"}, stray_text={3: "<LOD"})])
+    )
     assert shown(user, 0) == ["Yes (1)", "2.5", "NA", "<LOD"]
 
 

@@ -1,6 +1,5 @@
 """Everywhere that a document mentions a variable or one of its levels."""
 
-import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,16 +8,16 @@ from regdesk.analyses.core.hypotheses import RestrictionText
 from regdesk.analyses.core.options import CoefficientChoice, Option
 from regdesk.analyses.core.spec import ModelSpec
 from regdesk.data.column import Column, Kind
-from regdesk.formula.deparse import deparse, r_name, r_value, rename_variable
+from regdesk.errors import UserError
+from regdesk.formula.deparse import deparse, r_value, rename_variable
+from regdesk.formula.frame import build_frame, expand_for
 from regdesk.formula.parser import parse
+from regdesk.formula.restrictions import with_coefficients_renamed
+from regdesk.formula.schema import Coding, code_terms
 from regdesk.formula.syntax import Call, Chain, Constant, Group, Name, Node, joined, substitute, walk
 from regdesk.project.derived import names_in
 from regdesk.project.document import Block, Document
 from regdesk.project.results import context_for, title_of
-from regdesk.errors import UserError
-from regdesk.formula.frame import build_frame, expand_for
-from regdesk.formula.schema import Coding, code_terms
-from regdesk.formula.restrictions import with_coefficients_renamed
 
 _PASSING_LEVELS_ON = ("factor", "as.factor", "as.character")
 
@@ -68,7 +67,9 @@ def _coefficient_names(
         return None
     schema = frame.design.schema
     variables = [
-        replace(each, label=expression(each.label), levels=tuple(level(each.node, text) for text in each.levels))
+        replace(
+            each, label=expression(each.label), levels=tuple(level(each.node, text) for text in each.levels)
+        )
         for each in schema.variables
     ]
     return schema.names, code_terms(formula, variables, {}).names
@@ -103,10 +104,18 @@ def following_levels(document: Document, name: str, renames: Mapping[str, str]) 
         return renames.get(level, level) if _has_levels_of(node, name) else level
 
     def model(spec: ModelSpec) -> ModelSpec:
-        references = tuple((expression(label), level_of(parse(label), level)) for label, level in spec.references)
+        references = tuple(
+            (expression(label), level_of(parse(label), level)) for label, level in spec.references
+        )
         return replace(spec, formula=expression(spec.formula), references=references)
 
-    return _rewritten(document, expression, level_of, model, lambda option, value: option.with_levels_renamed(value, name, renames))
+    return _rewritten(
+        document,
+        expression,
+        level_of,
+        model,
+        lambda option, value: option.with_levels_renamed(value, name, renames),
+    )
 
 
 def _has_levels_of(node: Node, name: str) -> bool:

@@ -10,12 +10,12 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit
 
 from regdesk.analyses.core.spec import ModelSpec
-from regdesk.project.edits.variables import with_case_settled
 from regdesk.errors import UserError
 from regdesk.formula.draft import Draft
 from regdesk.formula.frame import CaseConflict, expand_for
 from regdesk.formula.terms import MOST_TERMS
 from regdesk.project.document import Document
+from regdesk.project.edits.variables import with_case_settled
 from regdesk.ui.builder.options_panel import OptionsPanel
 from regdesk.ui.builder.preview import Preview, Trial, try_model
 from regdesk.ui.builder.terms_panel import TermsPanel

@@ -16,11 +16,17 @@ from regdesk.ui.dialogs import ask, choose_destination, tell
 from regdesk.ui.editing.editor import Editor
 from regdesk.ui.importing.flow import import_data
 
+_HOW_TO_TYPE = (
+    "Type the variables' names with Tab between them, and press Enter. Then type each row the same way. "
+    "Or paste cells from a spreadsheet."
+)
+
 
 def new_sheet(editor: Editor) -> None:
     def begin() -> None:
         editor.session.open(Document(Table.of([])))
         editor.bench.show_name("Untitled")
+        editor.inform(_HOW_TO_TYPE)
         editor.grid.begin_naming(0)
 
     editor.bench.before_leaving(begin)

@@ -37,5 +37,6 @@ def add_variables_dock(editor: Editor, fill_menu: Callable[[QMenu], object]) -> 
     view.selectionModel().selectionChanged.connect(lambda: show_in_grid() if view.hasFocus() else None)
     view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
     view.customContextMenuRequested.connect(show_menu)
-    QShortcut(QKeySequence.StandardKey.Delete, view, delete, context=Qt.ShortcutContext.WidgetShortcut)
+    for key in ("Del", "Backspace"):
+        QShortcut(QKeySequence(key), view, delete).setContext(Qt.ShortcutContext.WidgetShortcut)
     editor.bench.docks.add("variables", "Variables", variables, Place.LEFT, 100)

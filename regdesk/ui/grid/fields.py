@@ -1,7 +1,7 @@
 """The fields in which a cell's value or a variable's name is typed."""
 
 from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent
+from PySide6.QtGui import QFocusEvent, QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from regdesk.ui.linked_rows import Index
@@ -82,6 +82,15 @@ class NameField(QLineEdit):
             self.ended.emit(event.key())
             return True
         return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """A range of cells pasted where a new name was awaited is meant for the grid."""
+        if event.matches(QKeySequence.StandardKey.Paste) and not self.text():
+            copied = QGuiApplication.clipboard().text().strip()
+            if "\t" in copied or "\n" in copied:
+                self.ended.emit(Key.Key_Paste)
+                return
+        super().keyPressEvent(event)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)

@@ -23,9 +23,6 @@ _COLUMNS_MEASURED = 60
 _Move = QAbstractItemView.CursorAction
 _Select = QItemSelectionModel.SelectionFlag
 _CONTROL = Qt.KeyboardModifier.ControlModifier
-_HINT = (
-    "Type each variable's name, with Tab between them, then press Enter and type the rows.\nOr paste cells."
-)
 
 
 class DataGrid(LinkedRowsView):
@@ -234,6 +231,11 @@ class DataGrid(LinkedRowsView):
 
     def _end_naming(self, key: int) -> None:
         place, text = self.name_field.position, self.name_field.text()
+        if key == Key.Key_Paste:
+            self._close_name_field()
+            self.setFocus()
+            self.bench.pane_commands[self]["paste"]()
+            return
         if key != Key.Key_Escape and text.strip():
             self.name_typed.emit(place, text)
         is_refused = text.strip() in self.table and self.table.names.index(text.strip()) != place
@@ -257,11 +259,6 @@ class DataGrid(LinkedRowsView):
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         super().scrollContentsBy(dx, dy)
         self.name_field.cover_heading()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if not self.table.row_count:
-            paint_hint(self, _HINT)
 
     def fill_menu(self, menu: QMenu) -> None:
         self.cell_menu_opened.emit(menu)
