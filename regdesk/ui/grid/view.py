@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPoint, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPaintEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QAbstractItemView, QMenu
 
 from regdesk.data.edits.shape import is_unnamed
@@ -14,7 +14,6 @@ from regdesk.engine.arrays import Ints
 from regdesk.ui.grid.fields import ENTER, TABS, CellDelegate, Key, NameField
 from regdesk.ui.grid.model import GridModel, extends, shown_text
 from regdesk.ui.linked_rows import LinkedRowsView, popup, selected_ranges
-from regdesk.ui.widgets import paint_hint
 
 if TYPE_CHECKING:
     from regdesk.ui.workbench import Workbench
