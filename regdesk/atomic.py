@@ -20,6 +20,7 @@ _NOT_ALLOWED = "the file or its folder is read-only, or another program has it o
 _CAUSES = {
     errno.ENOSPC: "the disk is full",
     errno.EDQUOT: "your share of the disk is used up",
+    errno.EFBIG: "it is too large for that disk",
     errno.ENOENT: "its folder is no longer there",
     errno.ENOTDIR: "its folder is no longer there",
     errno.EROFS: "the disk is read-only",

@@ -230,7 +230,9 @@ def test_a_file_cut_short_gives_the_variables_before_the_cut(path, monkeypatch):
         cut = members.getinfo("data/3.parquet").header_offset + 60
     path.write_bytes(path.read_bytes()[:cut])
     error = refusal(path)
-    assert "12 rows of 2 variables can be recovered, but not the variable “g”" in str(error)
+    assert "12 rows of 2 variables, 1 model and 2 results can be recovered, but not the variable “g”" in str(
+        error
+    )
     assert error.rescued.document.models == small_document().models
 
 

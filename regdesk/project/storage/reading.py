@@ -59,10 +59,12 @@ def read_project(archive: Archive, name: str, holder: Callable[[int], Archive] |
 def _account(rescued: Project | None, lost: list[str]) -> str:
     if rescued is None:
         return "No data can be recovered from it."
-    table = rescued.document.table
+    document, table = rescued.document, rescued.document.table
     size = f"{counted(table.row_count, 'row')} of {counted(len(table.columns), 'variable')}"
+    work = ((len(document.models), "model"), (len(document.blocks), "result"))
+    kept = listed([size, *(counted(count, noun) for count, noun in work if count)])
     without = f", but not {listed(list(dict.fromkeys(lost)))}" if lost else ""
-    return f"{size} can be recovered{without}."
+    return f"{kept} can be recovered{without}."
 
 
 class _Reader:

@@ -34,6 +34,7 @@ class Recovery(QObject):
         self._is_closed = False
         self._trouble = ""
         self._sign = label("Recovery is off", bold=True)
+        self._sign.setContentsMargins(6, 0, 6, 0)
         bench.window.statusBar().addPermanentWidget(self._sign)
         self._sign.hide()
         self._trouble_changed.connect(self._show_trouble, Qt.ConnectionType.QueuedConnection)
