@@ -10,7 +10,7 @@ MOST_NESTING = 60
 _LOOSEST_FIRST = ("=", "~", "|", "&", "!", "== != < > <= >=", "+ -", "* /", "%in% %%", ":", "sign", "^")
 _PRECEDENCE = {operator: rank for rank, line in enumerate(_LOOSEST_FIRST) for operator in line.split()}
 _PREFIX = {"!": _PRECEDENCE.pop("!"), "-": _PRECEDENCE["sign"], "+": _PRECEDENCE.pop("sign")}
-CONSTANTS: dict[str, bool | None] = {"TRUE": True, "FALSE": False, "NA": None}
+CONSTANTS: dict[str, float | None] = {"TRUE": True, "FALSE": False, "NA": None, "Inf": float("inf")}
 
 
 @lru_cache(maxsize=256)

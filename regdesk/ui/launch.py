@@ -58,6 +58,6 @@ def launch(file: Path | None) -> int:
 
 
 def _load_libraries() -> None:
-    for name in ("numpy", "pyarrow.csv", "scipy.special"):
+    for name in ("numpy", "pyarrow.csv", "pyarrow.compute", "scipy.special"):
         importlib.import_module(name)
     importlib.import_module("regdesk.analyses.core.analysis").catalogue()

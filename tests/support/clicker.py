@@ -72,7 +72,8 @@ _KEYS += [
     "PgDown",
     "Backspace",
 ]
-_NEVER = ("Quit", "Print")
+# These reach outside the program.
+_NEVER = ("Quit", "Print", "Show the folder")
 
 
 def _entries(menu):
@@ -175,6 +176,7 @@ class Clicker:
             widget
             for widget in (holder, *holder.findChildren(QWidget))
             if widget.isEnabled()
+            and not (isinstance(widget, QAbstractButton) and widget.text().startswith(_NEVER))
             and not widget.visibleRegion().isEmpty()
             and (
                 widget.focusPolicy() != Qt.FocusPolicy.NoFocus

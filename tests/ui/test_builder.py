@@ -154,3 +154,15 @@ def test_the_list_of_models(user):
     assert "summary(M1)" not in user.output
     user.choose("Edit", "Undo Delete M1")
     assert "summary(M1)" in user.output
+
+
+def test_the_delete_key_removes_a_model_only_from_the_list(user):
+    user.open(CASES / "clean.csv")
+    user.build("yield ~ dose")
+    user.window.activateWindow()
+    for pane, left in ((user.bench.grid, 1), (user.window.findChild(ModelList), 0)):
+        pane.setFocus()
+        user.qtbot.waitUntil(pane.hasFocus)
+        user.keys(pane, "Del")
+        user.wait()
+        assert len(user.session.document.models) == left

@@ -175,7 +175,7 @@ def install(bench: Workbench) -> None:
     models.addActions([*actions, bench.commands["rename-model"]])
     models.doubleClicked.connect(bench.commands["edit-model"].trigger)
     for key in ("Del", "Backspace"):
-        QShortcut(QKeySequence(key), models, delete, context=Qt.ShortcutContext.WidgetShortcut)
+        QShortcut(QKeySequence(key), models, delete).setContext(Qt.ShortcutContext.WidgetShortcut)
     bar = QToolBar(iconSize=QSize(18, 18))
     bar.addActions(actions)
     pane: QWidget = holding(column(models, bar, spacing=0))
