@@ -52,10 +52,13 @@ def _open_window(words: list[str]) -> int:
     )
     parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a data file or project to open")
     parser.add_argument("--version", action="version", version=f"regdesk {__version__}")
-    file = parser.parse_args(words).file
+    parser.add_argument("--self-test", action="store_true", help="check this installation")
+    arguments = parser.parse_args(words)
+    if arguments.self_test:
+        return int(importlib.import_module("regdesk.commands.self_test").run())
     from regdesk.ui.system_libraries import check_system
 
     check_system(on_screen=True)
     from regdesk.ui.launch import launch
 
-    return launch(file)
+    return launch(arguments.file)

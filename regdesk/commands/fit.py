@@ -40,8 +40,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--against", action="append", default=[], metavar="FORMULA", help="a model to compare with")
     add = parser.add_argument_group("the analyses").add_argument
     for key, uses in _analysis_options().items():
-        action: Any = argparse.BooleanOptionalAction if isinstance(uses[0][1], Flag) else "append"
-        add(f"--{key.replace('_', '-')}", action=action, dest=f"option_{key}", **_help(key, uses))
+        # BooleanOptionalAction would take a flag that begins with --no- for a negation.
+        switch: Any = "store_true" if key.startswith("no_") else argparse.BooleanOptionalAction
+        action = switch if isinstance(uses[0][1], Flag) else "append"
+        add(
+            f"--{key.replace('_', '-')}",
+            action=action,
+            dest=f"option_{key}",
+            default=None,
+            **_help(key, uses),
+        )
 
 
 def _analysis_options() -> dict[str, list[tuple[Analysis, Option]]]:

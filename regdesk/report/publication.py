@@ -60,7 +60,11 @@ _HEADINGS = {
         "Studentised residual": ("rstudent",),
         "Cook's *D*": ("cooks.d",),
         "DFFITS": ("dffits",),
-        "Mean": ("emmean",),
+        "Adjusted *M*": ("emmean",),
+        "Contrast": ("contrast",),
+        "Extrapolated": ("extrapolated",),
+        "Bound": ("bound",),
+        "Within the data": ("in.data",),
     }.items()
     for heading in headings
 }

@@ -48,6 +48,11 @@ def test_json_has_brooms_names_and_every_digit(regdesk):
     assert [row["estimate"] for row in rows] == pytest.approx(REFERENCE_FIT, abs=1e-11)
 
 
+def test_a_flag_that_begins_with_no_turns_its_option_on(regdesk):
+    words = "fit", CASES / "gaps-above-outlier.csv", REFERENCE, "--show", "predict", "--no-outcome"
+    assert "9.3576" in regdesk(*words)[1]
+
+
 def test_describe_lists_the_variables(regdesk):
     rows = json.loads(regdesk("describe", CLEAN, "--json")[1])["describe"]["variables"]
     assert all({"name", "type", "n", "missing", "mean"} <= row.keys() for row in rows)

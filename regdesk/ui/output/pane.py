@@ -11,6 +11,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QFontMetricsF
 from PySide6.QtWidgets import QWidget
 
+from regdesk.presets import TEXT_SIZES
 from regdesk.project.document import Block
 from regdesk.report.items import Style
 from regdesk.ui.output.content import Content, Wish
@@ -81,7 +82,7 @@ class OutputPane(QWidget):
         self._refresh()
 
     def set_text_size(self, pixels: int) -> None:
-        self.text_size = min(max(pixels, 8), 32)
+        self.text_size = min(max(pixels, min(TEXT_SIZES)), max(TEXT_SIZES))
         settings().setValue("text_size", self.text_size)
         self._set_tab_stops()
         self._refresh()

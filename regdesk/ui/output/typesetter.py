@@ -55,6 +55,7 @@ class Typesetter:
         self._cursor, self._look, self._colours = cursor, look, look.colours
         self._start = cursor.position()
         self._line_is_free = True
+        self._follows_output = False
         self._box: QTextTable | None = None
         self.starts: list[tuple[int, int]] = []
         """The offset of each piece, with the index of its part."""
@@ -119,9 +120,14 @@ class Typesetter:
         ink = _inked(monospace(self._look.text_size), self._colours.text)
         if console.is_call:
             ink.setForeground(QColor(self._colours.accent))
-        self._new_line(unbroken=not console.is_call)
-        self._cursor.setBlockCharFormat(ink)
-        self._cursor.insertText("\n".join(console.lines), ink)
+        # A gap above a call that follows other output sets it apart.
+        gap = 8 * (console.is_call and self._follows_output)
+        for lines, top in ((console.lines[:1], gap), (console.lines[1:], 0)):
+            if lines:
+                self._new_line(top=top, unbroken=not console.is_call)
+                self._cursor.setBlockCharFormat(ink)
+                self._cursor.insertText("\n".join(lines), ink)
+        self._follows_output = not console.is_call
 
     def _link(self, text: str, action: str, index: int, ink: QTextCharFormat) -> None:
         ink.setAnchor(True)
@@ -133,7 +139,8 @@ class Typesetter:
         if spaced:
             self._cursor.insertText("   ", ink)
         ink.setForeground(QColor(self._colours.accent))
-        self._link(ARROW + action.text, action.name, index, ink)
+        text = action.text.replace(" ", "\u00a0") if spaced else action.text
+        self._link(ARROW + text, action.name, index, ink)
 
     def _runs(self, cursor: QTextCursor, runs: Runs) -> None:
         for text, italic in runs:
