@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 
 from regdesk.data.cells import Convention
@@ -62,6 +64,12 @@ def test_whatever_would_be_lost_or_guessed_is_said_first():
     assert "lose their values of var5 and exclusion" in reloaded(prepared(), shorter, OPTIONS).losses[0]
     mended = reloaded(prepared(), table_of(**{**FILE, "x": [1, 3, -99, 4]}), OPTIONS)
     assert mended.document.excluded_ids == {1} and "told only by their place" in mended.losses[0]
+
+
+def test_missing_codes_that_the_file_has_gained_are_taken_and_reported():
+    fresh = table_of(**FILE)
+    plan = reloaded(opened(), fresh.with_column(replace(fresh["x"], missing_codes=(-99.0,))), OPTIONS)
+    assert plan.document.table["x"].missing_count == 1 and "missing codes in: x" in plan.notices[-1]
 
 
 def test_a_type_chosen_in_the_import_settings_wins():

@@ -9,7 +9,7 @@ from regdesk.data.cells import Ambiguity, Convention, column_of, convention_for
 from regdesk.data.column import NO_LEVEL, Column, Kind, number_text
 from regdesk.data.edits.kinds import codes_of_levels
 from regdesk.data.edits.levels import in_order_of
-from regdesk.data.edits.shape import filled, gap_of, without_emptied_levels
+from regdesk.data.edits.shape import filled, gaps_for, without_emptied_levels
 from regdesk.data.texts import cell_texts
 from regdesk.engine.arrays import Ints
 
@@ -30,9 +30,11 @@ def convention_of(columns: Iterable[Sequence[str]], answered: Convention) -> Con
 def with_cells(column: Column, rows: Ints, texts: Sequence[str], convention: Convention) -> Column:
     """A text for each row, or one for them all. The same column comes back where nothing changes."""
     changed = column
-    if column.automatic_kind and _holds_nothing_else(column, rows):
+    if not any(texts):
+        incoming = Column("", column.kind, gaps_for(column, len(texts)))
+    elif column.automatic_kind and _holds_nothing_else(column, rows):
         incoming = column_of("", texts, None, convention)
-        gaps = np.full(len(column), gap_of(incoming), dtype=incoming.values.dtype)
+        gaps = gaps_for(incoming, len(column))
         changed = replace(column, kind=incoming.kind, values=gaps, levels=(), stray_text={})
     else:
         if column.is_text and "NA" in column.levels:

@@ -73,6 +73,7 @@ def _as_values(column: Column, kind: Kind, convention: Convention) -> Column:
         missing_codes=tuple(declared[~np.isnan(declared)].tolist()),
         missing_levels=(),
         renamed_levels=(),
+        edited=column.edited or bool(column.renamed_levels),
     )
 
 

@@ -4,8 +4,10 @@ import itertools
 import re
 from collections.abc import Container
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from regdesk.data.column import NO_LEVEL, Column, Kind
 from regdesk.data.table import Table
@@ -13,8 +15,8 @@ from regdesk.engine.arrays import Ints, Mask
 from regdesk.progress import checkpoint
 
 
-def gap_of(column: Column) -> float:
-    return NO_LEVEL if column.is_text else np.nan
+def gaps_for(column: Column, count: int) -> NDArray[Any]:
+    return np.full(count, NO_LEVEL if column.is_text else np.nan, dtype=column.values.dtype)
 
 
 def filled(column: Column, rows: Ints | slice = slice(None)) -> Mask:
@@ -45,7 +47,7 @@ def with_blank_column(table: Table, position: int) -> Table:
 def with_blank_rows(table: Table, position: int, count: int) -> Table:
     def lengthened(column: Column) -> Column:
         checkpoint()
-        gaps = np.full(count, gap_of(column), dtype=column.values.dtype)
+        gaps = gaps_for(column, count)
         values = np.concatenate([column.values[:position], gaps, column.values[position:]])
         stray = {row + count * (row >= position): text for row, text in column.stray_text.items()}
         return replace(column, values=values, stray_text=stray, edited=True)

@@ -10,7 +10,7 @@ from regdesk.data.edits.entry import same_cells
 from regdesk.data.edits.kinds import with_kind
 from regdesk.data.edits.levels import in_order_of, with_level_order, with_levels_renamed
 from regdesk.data.edits.matching import NO_ROW, Matches, matching_rows
-from regdesk.data.edits.shape import filled, free_name, gap_of
+from regdesk.data.edits.shape import filled, free_name, gaps_for
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
@@ -66,6 +66,10 @@ def reloaded(document: Document, fresh: Table, options: ImportOptions) -> Reload
         notices = [f"It now has {counted(len(ids), 'row')}."]
     for words, some in (
         ("Added", added),
+        (
+            "The file declares further missing codes in",
+            [c for c in replaced if _declared(c) != _declared(read[c.name])],
+        ),
         ("No longer in the file", [column for column in absent if column in dropped]),
         ("Not in the file, but kept as before", kept),
     ):
@@ -97,9 +101,7 @@ def _as_before(column: Column, old: Column) -> Column:
         column = with_levels_renamed(column, dict(old.renamed_levels))
         ordered = in_order_of if old.kind is Kind.CATEGORICAL and not old.value_labels else with_level_order
         column = ordered(column, old.levels)
-    if same_cells(column, old) and not old.edited:
-        return old
-    return replace(
+    merged = replace(
         old,
         kind=column.kind,
         values=column.values,
@@ -111,12 +113,18 @@ def _as_before(column: Column, old: Column) -> Column:
         missing_levels=tuple(dict.fromkeys(old.missing_levels + column.missing_levels)),
         edited=False,
     )
+    return (
+        old if same_cells(merged, old) and _declared(merged) == _declared(old) and not old.edited else merged
+    )
+
+
+def _declared(column: Column) -> tuple[object, ...]:
+    return column.missing_codes, column.missing_ranges, column.missing_levels
 
 
 def _carried(column: Column, old_rows: Ints) -> Column:
     """A column that the file lacks stays with its rows, and is blank in new ones."""
-    gap = np.full(1, gap_of(column), dtype=column.values.dtype)
-    return replace(column, values=np.append(column.values, gap)).take(old_rows)
+    return replace(column, values=np.append(column.values, gaps_for(column, 1))).take(old_rows)
 
 
 def _row_ids(table: Table, old_rows: Ints) -> Ints:

@@ -20,6 +20,7 @@ from regdesk.ui.builder.options_panel import OptionsPanel
 from regdesk.ui.builder.preview import Preview, Trial, try_model
 from regdesk.ui.builder.terms_panel import TermsPanel
 from regdesk.ui.dialogs import Form
+from regdesk.ui.settings import settings
 from regdesk.ui.steps import show_model_results, show_new_model
 from regdesk.ui.theme import monospace
 from regdesk.ui.widgets import STRETCH, button, column, holding, label, named, row
@@ -37,7 +38,8 @@ class ModelBuilder(Form):
     def __init__(self, bench: Workbench, spec: ModelSpec | None = None) -> None:
         super().__init__(bench.window, f"Edit {spec.name}" if spec else "New model", "Building a model")
         self._bench, self._session, self._original = bench, bench.session, spec
-        self._start = spec or ModelSpec("", self._session.document.next_model_name())
+        level = settings().presets.confidence_level
+        self._start = spec or ModelSpec("", self._session.document.next_model_name(), level=level)
         self._fits = self._accept_when_fitted = False
         self._conflict: CaseConflict | None = None
         table = self._session.table

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QFormLayout,
@@ -60,6 +61,13 @@ class EditForm(Form):
         """Only the latest is answered."""
         self.error.say("")
         self.editor.session.tasks.start(self, "", work, done, failed, owner=self, patience=0.03)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A form that grows must not push its buttons off the screen."""
+        super().resizeEvent(event)
+        overhang = self.frameGeometry().bottom() - self.screen().availableGeometry().bottom()
+        if self.isVisible() and overhang > 0:
+            self.move(self.x(), max(self.y() - overhang, self.screen().availableGeometry().top()))
 
     def done(self, result: int) -> None:
         self.editor.session.tasks.drop(self)

@@ -116,9 +116,8 @@ class DataGrid(LinkedRowsView):
 
     def show_column(self, name: str) -> None:
         """It becomes the variable that the Data menu acts on."""
-        place = self.table.names.index(name)
-        self._make_current(place)
-        self.horizontalScrollBar().setValue(self.horizontalHeader().sectionPosition(place))
+        self._make_current(self.table.names.index(name))
+        self.scrollTo(self.currentIndex())
 
     def _make_current(self, place: int) -> None:
         self.drop_own_selection()
