@@ -17,7 +17,6 @@ from regdesk.phrases import suggestion
 
 _R_NAMES: dict[str, Value] = {
     "pi": Numbers(np.array(np.pi)),
-    "Inf": Numbers(np.array(np.inf)),
     "T": Truths(np.array(1.0)),
     "F": Truths(np.array(0.0)),
 }

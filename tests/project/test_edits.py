@@ -121,7 +121,7 @@ def built_on():
     document = variables.with_computed(refreshed(document), "low", 'ifelse(group == "Low", dose, 0)')
     document = document.with_new_model(ModelSpec(REFERENCE, references=(("group", "Low"),)), ["summary"])
     document = document.with_new_block("joint-test", {"model": 1, "test": "groupNone = dose"})
-    return document.with_new_block("predict", {"model": 1, "at": {"group": ["High"], "dose": ["2"]}})
+    return document.with_new_block("predict", {"model": 1, "at": {"group": ["None"], "dose": ["2"]}})
 
 
 def numbers_shown(document):

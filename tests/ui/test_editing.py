@@ -95,7 +95,8 @@ def test_typing_far_below_the_data_leaves_no_blank_rows(user):
     strike(user, "8\n")
     assert shown(user, 0) == ["3", "1", "2", "8"]
     click_cell(user, 3, 0)
-    user.choose("Edit", "Clear cells")
+    user.keys(user.bench.grid, "Del")
+    user.wait()
     user.wait()
     assert user.session.table.row_count == 3
 
