@@ -151,8 +151,6 @@ def _expression(text: str, table: Table) -> str:
 def _as_r_needs(node: Node, table: Table) -> Node:
     """Written so that R gives what we do: statistics pass over gaps, and categories compare by label."""
     match node:
-        case Name("Inf") if "Inf" not in table:
-            return Constant(np.inf)
         case Group(inner):
             return replace(node, inner=_as_r_needs(inner, table))
         case Unary(_, operand):

@@ -25,6 +25,9 @@ _TEXT_WIDTH, _TALLEST_FIGURE = 6.27, 8.6
 _TWIPS_PER_CHARACTER = 118
 _MOST_KEPT_TOGETHER = 30
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+# Otherwise a line may end between a number and its sign.
+_MINUS = re.compile(r"(?<=[ (\[])-(?=\.?\d)")
+_UNBROKEN_MINUS = '</w:t><w:noBreakHyphen/><w:t xml:space="preserve">'
 _RULE = 'w:val="single" w:sz="6" w:space="0" w:color="000000"'
 _VOICE_STYLES = {Voice.NOTE: "ResultNote", Voice.READING: "Reading", Voice.REMARK: "Normal"}
 
@@ -43,7 +46,7 @@ def word_document(title: str, items: Iterable[Item], draw: Draw) -> bytes:
                         document, _paragraph("RCall" if item.is_call else "RText", ((line, False),), keep)
                     )
             case Words(runs, voice):
-                _append(document, _paragraph(_VOICE_STYLES[voice], runs))
+                _append(document, _MINUS.sub(_UNBROKEN_MINUS, _paragraph(_VOICE_STYLES[voice], runs)))
             case PublicationTable():
                 for panel in item.panels():
                     _add_table(document, panel)

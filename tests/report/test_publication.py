@@ -7,7 +7,7 @@ import numpy as np
 from bs4 import BeautifulSoup
 
 from regdesk.analyses.core.plots import PlotGrid, message_plot
-from regdesk.analyses.core.result import Field, Layout, RCall, Result, ResultTable, Role
+from regdesk.analyses.core.result import Field, Layout, RCall, Reading, Result, ResultTable, Role
 from regdesk.report.html_view import html_page, table_html
 from regdesk.report.items import Style, capped, report_items
 from regdesk.report.plain_text import items_text, latex, tab_separated
@@ -73,6 +73,12 @@ def test_names_stay_text_in_html_and_word():
     assert [p.text for p in document.paragraphs if p.text.startswith("Table")] == [
         f"Table {n}" for n in range(1, 6)
     ]
+
+
+def test_word_keeps_a_number_with_its_sign():
+    content = word_document("t", report_items([Result("T", [Reading("From -0.5 up")])], APA), None)
+    paragraph = docx.Document(io.BytesIO(content)).paragraphs[1]
+    assert paragraph.text == "From -0.5 up" and "noBreakHyphen" in paragraph._p.xml
 
 
 def test_a_table_for_spreadsheets_marks_its_text_and_carries_every_digit():

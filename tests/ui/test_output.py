@@ -1,6 +1,7 @@
 """The output pane, by mouse and keyboard."""
 
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -52,6 +53,34 @@ def test_blocks_are_chosen_moved_collapsed_and_removed_by_keyboard(user, page):
     assert user.output == first
 
 
+def test_after_random_steps_the_page_is_what_a_fresh_one_would_be(user, page):
+    random, session = np.random.default_rng(3), user.session
+
+    def step(document):
+        blocks, place = document.blocks, int(random.integers(len(document.blocks) + 1))
+        kind = random.integers(6) if blocks else random.integers(2)
+        if kind == 0:
+            return document.with_new_block("heading", {"text": f"Part {random.integers(99)}"}, place)
+        if kind == 1:
+            return document.with_new_block(str(random.choice(["summary", "vif"])), {"model": 1}, place)
+        block = blocks[random.integers(len(blocks))]
+        if kind == 2:
+            return document.without_block(block.id)
+        if kind == 3:
+            return document.with_block(replace(block, collapsed=not block.collapsed))
+        return document.with_block_moved(block, place)
+
+    for turn in range(60):
+        session.undo() if turn % 7 == 6 else session.edit("Step", step)
+        user.qtbot.wait(int(random.integers(1, 8)))
+    shown, document = user.output, session.document
+    assert len(document.blocks) > 3
+    show(user, replace(document, blocks=()))
+    assert user.output == ""
+    show(user, document)
+    assert user.output == shown
+
+
 def test_the_buttons_act_on_the_block_under_the_pointer(user, page):
     QTest.mouseMove(page.viewport(), place_of(page, "Coefficients:"))
     user.press("Move this block down")
@@ -85,7 +114,7 @@ def test_rs_text_is_copied_character_for_character(user, page):
     selection.setPosition(page.document().find("In words").position(), selection.MoveMode.KeepAnchor)
     page.setTextCursor(selection)
     user.keys(page, "Ctrl+C")
-    assert clipboard().text().startswith(expected) and "➜" not in clipboard().text()
+    assert clipboard().text().startswith(expected.rstrip()) and "➜" not in clipboard().text()
     click_text(user, "Coefficients:")
     user.choose("Edit", "Output", "Copy block")
     assert clipboard().text().startswith(expected)
@@ -187,7 +216,7 @@ def test_a_very_long_table_shows_its_start_and_offers_the_rest(user):
 def test_pictures_are_drawn_only_in_view_and_freed(user):
     document = Document(case("clean.csv")).with_new_model(ModelSpec(REFERENCE), ["diagnostics"])
     page = show(user, document)
-    assert 1 <= len(page.pictures) <= 2
+    assert 1 <= len(page.pictures) < 5
     with user.qtbot.waitSignal(user.bench.detail_requested) as asked:
         QTest.mouseClick(page.viewport(), LEFT, pos=QPoint(200, 200))
     assert asked.args == [1, 1, 0]

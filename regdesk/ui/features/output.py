@@ -13,7 +13,6 @@ from regdesk.ui.output.controls import BlockButtons, StyleStrip, handle_key
 from regdesk.ui.output.export_form import ExportForm, print_report
 from regdesk.ui.output.pane import NORMAL_TEXT_SIZE
 from regdesk.ui.output.plot_forms import SavePlotForm, copy_plot
-from regdesk.ui.output.text_form import TextForm
 from regdesk.ui.workbench import Workbench
 
 _Key = QKeySequence.StandardKey
@@ -72,8 +71,8 @@ def _block_commands(actions: BlockActions) -> Iterator[Command]:
             lambda: chosen() and bool(actions.neighbour(1)),
         ),
         ("remove-block", "&Remove block\tDel", 150, actions.remove, chosen),
-        ("add-heading", "Add a &heading…", 200, lambda: TextForm(bench, "heading").open(), bench.has_data),
-        ("add-note", "Add a &note…", 210, lambda: TextForm(bench, "note").open(), bench.has_data),
+        ("add-heading", "Add a &heading…", 200, partial(actions.add_text, "heading"), bench.has_data),
+        ("add-note", "Add a &note…", 210, partial(actions.add_text, "note"), bench.has_data),
         ("collapse-all", "Collapse &all", 300, partial(actions.collapse_all, True), has_blocks),
         ("expand-all", "E&xpand all", 310, partial(actions.collapse_all, False), has_blocks),
     ]

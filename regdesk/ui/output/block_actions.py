@@ -97,6 +97,9 @@ class BlockActions:
                 lambda: self._pane.choose(following.id if following else None),
             )
 
+    def add_text(self, name: str) -> None:
+        TextForm(self.bench, name).open()
+
     def edit(self) -> None:
         if block := self._pane.chosen:
             if block.analysis in OWN_TEXTS:

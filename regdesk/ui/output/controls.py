@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
@@ -10,7 +11,6 @@ from PySide6.QtWidgets import QCheckBox, QToolButton, QWidget
 from regdesk.ui.output.block_actions import BlockActions
 from regdesk.ui.output.context_menu import show_menu
 from regdesk.ui.output.pane import OutputPane
-from regdesk.ui.output.text_form import TextForm
 from regdesk.ui.widgets import STRETCH, icon_button, named, row, tooltip
 
 
@@ -47,7 +47,7 @@ class StyleStrip(QWidget):
                 f"+ {name.capitalize()}",
                 f"Add a {name}",
                 f"Add a {name} of your own to the output",
-                lambda name=name: TextForm(bench, name).open(),  # type: ignore[misc]
+                partial(actions.add_text, name),
             )
             for name in ("heading", "note")
         ]
@@ -86,7 +86,7 @@ class BlockButtons(QWidget):
                 lambda: show_menu(actions, self.mapToGlobal(self.rect().bottomLeft())),
             ),
         ):
-            each = icon_button(icon, name, lambda run=run: self._act(run))  # type: ignore[misc]
+            each = icon_button(icon, name, partial(self._act, run))
             each.setIconSize(QSize(16, 16))
             each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             layout.addWidget(each)

@@ -141,7 +141,7 @@ class OutputPane(QWidget):
             section.status = self._status(section, wanted[0])
             if section.shown != wanted:
                 waiting.append((section, *wanted))
-        page.pictures.keep_only({slot.figure for section in page.sections for slot in section.slots})
+        page.pictures.keep_only(slot for section in page.sections for slot in section.slots)
         self._show_revealed(settled=not waiting and not any(section.status for section in page.sections))
         page.viewport().update()
         self.changed.emit()

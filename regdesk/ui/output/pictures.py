@@ -1,6 +1,6 @@
 """The pictures of the figures in view. Others are not drawn, and only the last few are kept."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from PySide6.QtCore import QSizeF
@@ -40,8 +40,9 @@ class Pictures:
             self._draw(key)
         return self._drawn.get(key)
 
-    def keep_only(self, figures: Collection[Figure]) -> None:
-        self._drawn = {key: drawn for key, drawn in self._drawn.items() if key.figure in figures}
+    def keep_only(self, slots: Iterable[Slot]) -> None:
+        wanted = {(slot.figure, slot.size.width()) for slot in slots}
+        self._drawn = {key: drawn for key, drawn in self._drawn.items() if (key.figure, key.width) in wanted}
 
     def _draw(self, key: _Key) -> None:
         def keep(drawn: tuple[QImage, Panels]) -> None:
