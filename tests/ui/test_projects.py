@@ -6,7 +6,8 @@ import zipfile
 from dataclasses import replace
 
 import pytest
-from PySide6.QtWidgets import QFileDialog, QLabel, QLineEdit, QMessageBox
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QLineEdit, QMessageBox
 
 from regdesk.bundled import RESOURCES
 from regdesk.project.file import open_project, save_project
@@ -87,6 +88,28 @@ def test_work_is_saved_and_reopened_as_it_was(user, tmp_path):
     assert (user.output, user.session.model_id) == (output, 1)
     assert user.bench.docks["variables"].isHidden()
     assert user.session.document.source.path == str(SWISS)
+
+
+def test_a_cell_still_being_typed_is_saved(user, path):
+    user.open(path)
+    user.window.activateWindow()
+    user.qtbot.waitUntil(user.bench.grid.hasFocus)
+    for key in "42":
+        QTest.keyClick(QApplication.focusWidget(), key)
+    user.keys(QApplication.focusWidget(), "Ctrl+S")
+    user.wait()
+    assert open_project(path).document.table["y"].values[0] == 42
+    assert not user.window.isWindowModified()
+
+
+def test_pasted_data_is_unsaved_work_and_an_empty_sheet_is_not(user):
+    user.choose("File", "New")
+    assert not user.window.isWindowModified()
+    QApplication.clipboard().setText("y\tx\n1\t2\n3\t5\n")
+    user.bench.commands["open-pasted"].trigger()
+    user.wait()
+    assert user.window.isWindowModified()
+    user.qtbot.waitUntil(lambda: bool(states()))
 
 
 def test_undoing_back_to_the_saved_state_is_not_unsaved_work(user, path):

@@ -13,6 +13,7 @@ from regdesk.project.recovery.store import Abandoned, Findings, Origin, find_aba
 from regdesk.project.storage.contents import Project
 from regdesk.ui.dialogs import ask, tell
 from regdesk.ui.projects.files import Link, ProjectFiles
+from regdesk.ui.settings import settings
 from regdesk.ui.widgets import label, tooltip
 from regdesk.ui.workbench import Workbench
 
@@ -28,7 +29,7 @@ class Recovery(QObject):
     def __init__(self, bench: Workbench, files: ProjectFiles) -> None:
         super().__init__(bench)
         self._bench, self._files = bench, files
-        self._root = recovery_root()
+        self._root = settings().presets.recovery_folder or recovery_root()
         self._offered: set[Path] = set()
         self._recovered_from: Path | None = None
         self._is_closed = False
