@@ -114,6 +114,9 @@ def test_one_date_settles_the_order_of_all():
         (["None", "Low", "NA", "-", "Na"] * 2, Kind.CATEGORICAL, 2),
         (["EU", "NA", "AS"] * 2, Kind.CATEGORICAL, 0),
         (["M", "F", "NA"] * 2, Kind.CATEGORICAL, 2),
+        (["2010-11", "2010-12", "2011-01"], Kind.DATE, 0),
+        (["2009-10", "2010-11"] * 2, Kind.CATEGORICAL, 0),
+        ([f" S{at}" for at in range(50_000)] + ["S1", "NA"], Kind.IDENTIFIER, 1),
         (["", "NA"], Kind.NUMERIC, 2),
     ],
 )

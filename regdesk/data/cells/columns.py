@@ -1,5 +1,6 @@
 """Cells of text as a typed column."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -21,6 +22,7 @@ _USUAL = Convention()
 _BLOCK = 200_000
 _FEW_CODES = 12
 _SAMPLE = 1000
+_MEASURE = re.compile(r"(?P<number>-?[0-9][0-9.,]*) ?(?P<unit>[^0-9]*)")
 
 
 def number_of(text: str, convention: Convention = _USUAL) -> float | None:
@@ -67,6 +69,8 @@ def column_of_codes(
         if kind is tried or (kind is None and (tried is Kind.DATE or not are_codes(distinct))):
             if tried is Kind.NUMERIC:
                 values = read_numbers(distinct, convention)
+                if kind and len(distinct) > 1 and np.isnan(values).all():
+                    values = _insisted_numbers(distinct, convention)
             else:
                 values = dates_in(distinct, convention.date_order)
                 if kind and len(distinct) > 1 and np.isnan(values).all():
@@ -107,6 +111,17 @@ def read_numbers(texts: Texts, convention: Convention) -> Floats:
         # Beside 0.125, 7.775 is not 7775, whatever the rest of the file does.
         values[two_way(texts, other)] = np.nan
     return without_missing_codes(values, replace(convention, decimal=decimal))
+
+
+def _insisted_numbers(texts: Texts, convention: Convention) -> Floats:
+    """Where the user insists: without a unit that all share, and by the column's own decimal mark."""
+    measures = [_MEASURE.fullmatch(label_of(text)) for text in texts.to_pylist()]
+    if len({found["unit"] for found in measures if found}) != 1:
+        return np.full(len(texts), np.nan)
+    bare = texts_of([found["number"] if found else "" for found in measures])
+    values = read_numbers(bare, convention)
+    other = replace(convention, decimal=OTHER_MARK[convention.decimal or "."])
+    return read_numbers(bare, other) if np.isnan(values).all() else values
 
 
 def without_missing_codes(values: Floats, convention: Convention) -> Floats:

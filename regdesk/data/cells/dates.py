@@ -50,6 +50,7 @@ SPELLINGS = [
         f"{_NAME}[-/ ]{_DAY}(?:[-/ ]|, ?){_YEAR}",
         f"{_LONG_YEAR}[-/ ]{_NAME}[-/ ]{_DAY}",
         f"{_NAME}[-/ ]{_LONG_YEAR}",
+        "(?P<year>(?:19|20)[0-9]{2})-(?P<month>[0-9]{2})",
     )
 ]
 
@@ -64,6 +65,8 @@ def dates_in(texts: Texts, order: str | None) -> Floats:
         if found.any():
             cells = pick(texts, left[found])
             parts = {name: _part(name, part) for name, part in groups(cells, spelling).items()}
+            if spelling is SPELLINGS[-1] and (parts["month"] == (parts["year"] + 1) % 100).all():
+                break  # 2010-11 beside 2011-12 is a school or financial year.
             days[left[found]] = _in_order(cells, parts, order) if "first" in parts else _days(parts)
             left = left[~found]
     return days

@@ -16,7 +16,7 @@ from regdesk.data.readers.options import area_of
 from regdesk.data.readers.packed import is_packed, unpacked
 from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
 from regdesk.data.readers.rows import Profile, commonest, filled
-from regdesk.data.readers.separators import find_separator, split_lines
+from regdesk.data.readers.separators import find_separator, split_lines, unwrapped
 from regdesk.data.readers.text_source import Opener, TextSource, text_source
 
 SHORT_BYTES = 2**19
@@ -37,6 +37,9 @@ def read_delimited(opener: Opener, reading: Reading) -> list[Column]:
     if not top.strip():
         raise Unreadable("is empty.")
     separator = reading.options.separator or find_separator(top)
+    if reading.options.separator is None and _is_wrapped(top):
+        reading.notices.append("Each line was one quoted cell, and was split into columns.")
+        return read_delimited(partial(io.BytesIO, unwrapped(_text(source, 0, source.size)).encode()), reading)
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
         raise WrongChoice(f"cannot be split at “{separator}”. Choose one plain character.", "--separator")
     reading.found(separator=separator)
@@ -50,6 +53,13 @@ def read_delimited(opener: Opener, reading: Reading) -> list[Column]:
         return _read_long(source, grid, separator, reading)
     _check_ending(source, grid, reading)
     return read_grid(grid, reading)
+
+
+def _is_wrapped(top: str) -> bool:
+    lines = top.split("\n", 10)[:10]
+    if not all(re.fullmatch(r'"(?:[^"]|"")*+"\r?|', line) for line in lines):
+        return False
+    return find_separator(unwrapped("\n".join(lines))) in set(",;\t").intersection(lines[0])
 
 
 def _text(source: TextSource, start: int, stop: int) -> str:

@@ -8,9 +8,9 @@ import numpy as np
 
 from regdesk.data.cells.arrow import Texts, texts_of
 from regdesk.data.cells.columns import column_of_texts
-from regdesk.data.cells.labels import is_missing
-from regdesk.data.cells.numbers import CURRENCY, decimal_mark
+from regdesk.data.cells.numbers import decimal_mark
 from regdesk.data.column import Column, Kind
+from regdesk.data.readers.conversions import note_conversions
 from regdesk.data.readers.layout import Layout, find_footer, find_header, find_table, table_starts
 from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.names import names_and_labels, unique_names
@@ -250,38 +250,11 @@ def finish_columns(
 ) -> list[Column]:
     """Add the labels, and say what was converted."""
     columns = [replace(column, label=heading.labels[at]) for column, at in zip(columns, used, strict=True)]
-    texts = {
-        column.name: (column, "\n".join(cell for row in sample if isinstance(cell := row[at], str)))
-        for column, at in zip(columns, used, strict=True)
-    }
-    grouping = "," if reading.options.decimal == "." else "."
-    for notice, kinds, pattern in (
-        ("Read the comma as the decimal mark", [Kind.NUMERIC] * (grouping == "."), ","),
-        (f"Read “{grouping}” as grouping thousands", [Kind.NUMERIC], rf"[{grouping}]\d\d\d"),
-        ("Dropped the percent sign, so that 12% is 12,", [Kind.NUMERIC], "%"),
-        ("Dropped the currency sign", [Kind.NUMERIC], CURRENCY),
-        ("Kept codes such as 007 as text", [Kind.CATEGORICAL, Kind.IDENTIFIER], r"(?m)^0\d+$"),
-    ):
-        search = re.compile(pattern).search
-        if names := [name for name, (column, text) in texts.items() if column.kind in kinds and search(text)]:
-            reading.notices.append(f"{notice} in {listed(names)}.")
-    _note_gaps(columns, sample, reading)
+    samples = [[cell for row in sample if isinstance(cell := row[at], str)] for at in used]
+    note_conversions(columns, samples, reading)
     if heading.layout.header and not heading.names[used[0]] and reading.kind_of(columns[0].name) is None:
         columns[0] = _as_row_names(columns[0])
     return columns
-
-
-def _note_gaps(columns: list[Column], sample: Sequence[Row], reading: Reading) -> None:
-    cells = {cell for row in sample for cell in row if isinstance(cell, str) and not cell[-2:].isdigit()}
-    kept = {level for column in columns if column.kind is Kind.CATEGORICAL for level in column.levels}
-    marks = sorted(cell for cell in cells - kept - {"", "NA"} if is_missing(cell))
-    if marks:
-        reading.notices.append(f"Read {listed([f'“{mark}”' for mark in marks])} as missing.")
-    if "NA" not in reading.options.not_missing and (coded := [c.name for c in columns if "NA" in c.levels]):
-        reading.notices.append(
-            f"Kept NA as a label in {listed(coded)}, beside similar codes. "
-            "If it means “missing”, add it to the missing marks."
-        )
 
 
 def _as_row_names(column: Column) -> Column:

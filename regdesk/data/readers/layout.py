@@ -10,11 +10,12 @@ from regdesk.data.readers.rows import Profile, Row, filled, first_text, is_comme
 
 _LOOK_AHEAD = 200
 _MOST_HEADER_ROWS = 12
-_SUMMARY = re.compile(
-    r"(?i)(?:grand |overall )?(?:totals?|totale|totaal|sum|summe|gesamt|mean|average|avg|mittelwert|"
-    r"moyenne|median"
-    r"|sd|stdev|std\.? ?dev\.?|standard deviation|sem|min|max|minimum|maximum|count)(?: ?\(.*\))?:?"
+_PLAINLY_SUMMARY = re.compile(
+    r"(?i)(?:grand |overall )?(?:totals?|totale|totaal|sum|summe|gesamt|mean|average|avg|mittelwert|moyenne"
+    r"|median|stdev|std\.? ?dev\.?|standard deviation|minimum|maximum|count)(?: ?\(.*\))?:?"
 )
+# Alone, Max is a person and SD a state.
+_SUMMARY = re.compile(_PLAINLY_SUMMARY.pattern + "|n|sd|se|sem|min|max")
 _NOTE = re.compile(
     r"(?i)(?:sources?|notes?|legend|end of|exported|generated|n ?=)\b|[*†©]|\(?\d+ rows|.*:(?: |$)|(?:\S+ "
     r"){4}"
@@ -124,17 +125,25 @@ def _is_data(rows: Sequence[Row], position: int, profile: Profile) -> bool:
         len(below) > 3 and all(profile.recurs(other, at) for other in below if filled(other)) for at in labels
     ):
         return False
-    return not (_is_series(row) and not any(map(_is_series, below[:3])))
-
-
-def _is_series(row: Row) -> bool:
-    texts = [text_of(cell) for cell in row if sort_of(text_of(cell)) is Sort.VALUE]
-    if not all(text.isdecimal() and len(text) < 9 for text in texts):
-        return False
-    numbers = [int(text) for text in texts]
-    steps = {after - before for before, after in pairwise(numbers)}
+    numbers = _rising_whole_numbers(row)
     years = all(1900 <= number <= 2100 for number in numbers)
-    return bool(steps) and min(steps) > 0 and (years or (len(steps) == 1 and len(numbers) > 2))
+    alike = [
+        later
+        for later in map(_rising_whole_numbers, below)
+        if later and (1900 <= later[0] <= 2100 or not years)
+    ]
+    if not numbers or alike:
+        return True
+    even = len({after - before for before, after in pairwise(numbers)}) == 1
+    return not (years or (len(numbers) > 2 and (even or bool(labels))))
+
+
+def _rising_whole_numbers(row: Row) -> list[int]:
+    """The row's values, if they are two or more such."""
+    texts = [text_of(cell) for cell in row if sort_of(text_of(cell)) is Sort.VALUE]
+    numbers = [int(text) for text in texts if text.isdecimal() and len(text) < 9]
+    rising = all(before < after for before, after in pairwise(numbers))
+    return numbers if rising and len(numbers) == len(texts) > 1 else []
 
 
 def _names_above(rows: Sequence[Row], position: int) -> bool:
@@ -191,6 +200,13 @@ def find_footer(rows: Sequence[Row], profile: Profile) -> int:
         start -= 1
     if start == 0:
         return len(rows)
+    doubtful = [row for row in rows[start:] if _is_summary(row, profile)]
+    if (
+        len(doubtful) == 1
+        and doubtful[0] is rows[start]
+        and not _PLAINLY_SUMMARY.fullmatch(first_text(rows[start]))
+    ):
+        start += 1
     return next((at for at in range(start, len(rows)) if _starts_footer(rows[at], profile)), len(rows))
 
 

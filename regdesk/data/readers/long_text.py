@@ -170,7 +170,7 @@ class _Parser:
         numeric = [position for position in self.numbers if position not in self.doubted]
         if not numeric and not text_columns:
             return 0, {}
-        parsed = None if block in self.untidy else self._by_arrow(data, numeric, text_columns)
+        parsed = None if block in self.untidy else self._by_arrow(data, block.lines, numeric, text_columns)
         if parsed is None:
             self.untidy.add(block)
             parsed = self._by_rows(data, block, numeric, text_columns)
@@ -189,7 +189,7 @@ class _Parser:
         return bool((np.abs(values) >= 1e15).any()) or (undecided and bool((values > np.floor(values)).any()))
 
     def _by_arrow(
-        self, data: bytes, numeric: list[int], text_columns: list[int]
+        self, data: bytes, lines: int, numeric: list[int], text_columns: list[int]
     ) -> dict[int, pa.Array] | None:
         if self._needs_tidying(data, bool(numeric)):
             return None
@@ -223,8 +223,8 @@ class _Parser:
             position: column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
             for position, column in zip(kinds, table.columns, strict=True)
         }
-        if b'"' in data and np.count_nonzero(np.frombuffer(data, np.uint8) == ord('"')) % 2:
-            # Arrow lets a quotation mark that is never closed swallow the rest of the block.
+        if b'"' in data and (table.num_rows < lines or data[data.rfind(b"\n", 0, -1) + 1 :].count(b'"') % 2):
+            # Arrow lets a stray quotation mark swallow the rows after it.
             return None
         if (0 not in numeric or 0 in as_text or parsed[0].null_count) and self._has_empty_row(data):
             return None

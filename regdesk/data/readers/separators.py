@@ -20,10 +20,17 @@ def split_lines(text: str, separator: str, first_line: int = 1, whole: bool = Tr
     """Unless the text is `whole`, its last row may be cut short inside quotes, and is then dropped."""
     if separator == SPACES:
         text = re.sub(r"(?m) +\r?$", "", text.replace("\t", " "))
-    lines = io.StringIO(text.removesuffix("\n") + f"\n{_END}", newline="")
+    lines = io.StringIO(text.removesuffix("\n") + f"\n{_END}", newline="").readlines()
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows, numbers = [], [first_line]
     for row in reader:
+        start = numbers[-1] - first_line
+        if reader.line_num > start + 1 and _are_rows(lines[start : reader.line_num], separator, len(row)):
+            rows += [
+                [cell.strip() for cell in line.split(separator)] for line in lines[start : reader.line_num]
+            ]
+            numbers += range(numbers[-1] + 1, first_line + reader.line_num + 1)
+            continue
         rows.append([cell.strip() for cell in row])
         numbers.append(first_line + reader.line_num)
         if len(rows) % 4096 == 0:
@@ -35,6 +42,16 @@ def split_lines(text: str, separator: str, first_line: int = 1, whole: bool = Tr
             "--range",
         )
     return Grid(rows[:-1], numbers[:-2], "line")
+
+
+def _are_rows(lines: list[str], separator: str, width: int) -> bool:
+    """Whether what looks like one quoted cell is whole rows between two ditto or inch marks."""
+    return width > 2 and all(line.count(separator) == width - 1 and line.count('"') < 2 for line in lines)
+
+
+def unwrapped(text: str) -> str:
+    """A spreadsheet that opened a CSV with the wrong separator saves each whole line as one quoted cell."""
+    return "\n".join("".join(map(str, row)) for row in split_lines(text, ONE_COLUMN, whole=False).rows) + "\n"
 
 
 def find_separator(text: str) -> str:

@@ -32,12 +32,16 @@ def cells(table):
     return [[column.text(row) for column in table.columns] for row in range(table.row_count)]
 
 
+def as_long_file(monkeypatch):
+    monkeypatch.setattr(delimited, "SHORT_BYTES", 0)
+    monkeypatch.setattr(delimited, "_SAMPLE_BYTES", 0)
+    monkeypatch.setattr(text_source, "BLOCK_BYTES", 24)
+
+
 @pytest.fixture(params=["short", "long"])
 def read(request, tmp_path, monkeypatch):
     if request.param == "long":
-        monkeypatch.setattr(delimited, "SHORT_BYTES", 0)
-        monkeypatch.setattr(delimited, "_SAMPLE_BYTES", 0)
-        monkeypatch.setattr(text_source, "BLOCK_BYTES", 24)
+        as_long_file(monkeypatch)
 
     def read(content, **options):
         path = tmp_path / "data.csv"
@@ -63,6 +67,7 @@ SAME_TABLE = {
     ),
     "spaces before quotes": lines([[f'"{cell}"' for cell in row] for row in [NAMES, *ROWS]], ", "),
     "aligned": lines([NAMES, *([f"{y:>7}", f"{n:>5}", f'"{g}"'] for y, n, g in ROWS)], " "),
+    "whole lines in quotes": "".join(f'"{line}"\n' for line in (HEAD + BODY).splitlines()),
     "declared separator": "sep=;\n" + lines([NAMES, *ROWS], ";"),
     "trailing separators": (HEAD + BODY).replace("\n", ",\n"),
     "title with a comma": "Trial 4, greenhouse B\n" + HEAD + BODY,
@@ -144,6 +149,10 @@ def test_numbers_that_turn_into_text(read):
         ("first name,home town\nAnn Lee,New York\nBob Ray,San Jose\n", ["first name", "home town"], 2),
         ("sample id\tmass\nrat 1\t3.4\nrat 2\t3.9\n", ["sample id", "mass"], 2),
         ("id,tags\n1,a;b\n2,c;d\n3,a;c\n", ["id", "tags"], 3),
+        ("name,score\nBob,3\nCy,4\nMax,7\n", ["name", "score"], 3),
+        ("name,score\nBob,3\nCy,4\nMin,3\nMax,4\n", ["name", "score"], 2),
+        ("dose,10,20,50\nA,1.5,2.5,3\nB,2.5,1,3.5\n", ["dose", "10", "20", "50"], 2),
+        ('y,x,note\n1,2,"\n3,4,ok\n5,6,"\n7,8,z\n', ["y", "x", "note"], 4),
         ("#,mass\n1,3.4\n2,3.9\n", ["#", "mass"], 2),
         ("id,lead\nA1,<LOD\nA2,0.4\nA3,0.9\nA4,<LOD\n", ["id", "lead"], 4),
         ("id,lead\nA1,0.3\nA2,0.4\nA3,\n", ["id", "lead"], 3),
@@ -156,6 +165,13 @@ def test_numbers_that_turn_into_text(read):
 def test_where_the_names_are(read, text, names, rows):
     table = read(text).table
     assert (table.names, table.row_count) == (names, rows)
+
+
+def test_numbers_with_a_unit_or_the_other_mark_are_read_on_request(read):
+    text = "a;b;c\n0.5;2,5;12 mg\n1.5;3,5;14.5 mg\n2.25;3,5;3 mg\n"
+    assert "Kept b as text" in read(text, decimal=".").notices[0]
+    table = read(text, decimal=".", types=(("b", "numeric"), ("c", "numeric"))).table
+    assert cells(table)[1] == ["1.5", "3.5", "14.5"]
 
 
 def test_units_become_labels(read):
@@ -244,6 +260,39 @@ def test_any_text_gives_a_table_or_a_message(text):
         assert str(error)
     else:
         assert {len(column) for column in table.columns} == {table.row_count}
+
+
+_ODD_CELLS = [
+    "",
+    "NA",
+    "-",
+    "007",
+    "2.5",
+    "-0",
+    "1e3",
+    '"1,234"',
+    " 7 ",
+    "x",
+    "nan",
+    "5%",
+    '"a\nb"',
+    "+4",
+    "2024-01-05",
+]
+
+
+@given(st.lists(st.tuples(st.integers(35, 59), st.integers(0, 2), st.sampled_from(_ODD_CELLS)), max_size=6))
+def test_a_long_file_reads_as_a_short_one_does(changes):
+    rows = [list(row) for row in ROWS]
+    for row, column, cell in changes:
+        rows[row][column] = cell
+    text = HEAD + lines(rows) + lines(ROWS[:30])
+    short = read_text(text).table
+    with pytest.MonkeyPatch.context() as patch:
+        as_long_file(patch)
+        long = read_text(text).table
+    assert cells(long) == cells(short)
+    assert [column.kind for column in long.columns] == [column.kind for column in short.columns]
 
 
 def test_a_long_ordinary_file_loads_no_slow_library(tmp_path):

@@ -1,0 +1,50 @@
+"""Saying how cells of text were converted, judged by the first rows."""
+
+import re
+from collections.abc import Sequence
+
+from regdesk.data.cells.labels import is_missing
+from regdesk.data.cells.numbers import CURRENCY
+from regdesk.data.column import Column, Kind
+from regdesk.data.readers.reading import Reading
+from regdesk.phrases import listed
+
+_NUMBERS, _TEXT = (Kind.NUMERIC,), (Kind.CATEGORICAL, Kind.IDENTIFIER)
+
+
+def note_conversions(columns: Sequence[Column], samples: Sequence[Sequence[str]], reading: Reading) -> None:
+    """`samples` holds some cells of each column."""
+    other = "," if reading.options.decimal == "." else "."
+    texts = ["\n".join(filter(None, cells)) for cells in samples]
+    for notice, kinds, pattern in (
+        ("Read the comma as the decimal mark in {}.", _NUMBERS if other == "." else (), ","),
+        (f"Read “{other}” as grouping thousands in {{}}.", _NUMBERS, rf"[{other}]\d\d\d"),
+        ("Dropped the percent sign in {}, so that 12% is 12.", _NUMBERS, "%"),
+        ("Dropped the currency sign in {}.", _NUMBERS, CURRENCY),
+        ("Kept codes such as 007 as text in {}.", _TEXT, r"(?m)^0\d+$"),
+        (
+            f"Kept {{}} as text, since “{other}” is not this file's decimal mark. For numbers, change the "
+            "type.",
+            _TEXT,
+            rf"\A(?=[^{other}]*[{other}])(?:-?\d+(?:[{other}]\d+)?(?:\n|\Z))+\Z",
+        ),
+    ):
+        search = re.compile(pattern).search
+        pairs = zip(columns, texts, strict=True)
+        if names := [column.name for column, text in pairs if column.kind in kinds and search(text)]:
+            reading.notices.append(notice.format(listed(names)))
+    _note_gaps(columns, samples, reading)
+
+
+def _note_gaps(columns: Sequence[Column], samples: Sequence[Sequence[str]], reading: Reading) -> None:
+    words = {cell for cells in samples for cell in cells if not cell[-2:].isdigit()}
+    categories = [column for column in columns if column.kind is Kind.CATEGORICAL]
+    words = words.difference(["", "NA"], *(column.levels for column in categories))
+    if marks := sorted(f"“{word}”" for word in words if is_missing(word)):
+        reading.notices.append(f"Read {listed(marks)} as missing.")
+    coded = [column.name for column in categories if "NA" in column.levels]
+    if coded and "NA" not in reading.options.not_missing:
+        reading.notices.append(
+            f"Kept NA as a label in {listed(coded)}, beside similar codes. "
+            "If it means “missing”, add it to the missing marks."
+        )
