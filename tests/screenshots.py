@@ -1,6 +1,6 @@
 """Makes the manual's pictures by following its tutorial in the real window.
 
-    QT_QPA_PLATFORM=xcb xvfb-run -s "-screen 0 1366x768x24" .venv/bin/python -m pytest tests/screenshots.py
+QT_QPA_PLATFORM=xcb xvfb-run -s "-screen 0 1366x768x24" .venv/bin/python -m pytest tests/screenshots.py
 """
 
 from regdesk.bundled import DOCS

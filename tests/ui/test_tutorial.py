@@ -74,4 +74,6 @@ def test_every_page_is_listed_and_every_link_leads_somewhere():
         for target in re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
     contents = (DOCS / "README.md").read_text(encoding="utf-8")
-    assert [page.name for page in pages[1:] if page.name != "README.md" and f"({page.name})" not in contents] == []
+    assert [
+        page.name for page in pages[1:] if page.name != "README.md" and f"({page.name})" not in contents
+    ] == []
