@@ -1,1 +1,1 @@
-"""One file per analysis: options in, Result out. `core` holds what they share."""
+"""One file per analysis: options in, Result out. `core` and `topics` hold what they share."""

@@ -6,10 +6,10 @@ from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.options import ModelChoice
 from regdesk.analyses.core.plots import Link
-from regdesk.analyses.core.residual_tests import FEWEST_DF, ResidualTests, Tested
-from regdesk.analyses.core.residuals import require_residuals
 from regdesk.analyses.core.result import Note, Offer, Part, Reading, Result, Sentence
 from regdesk.analyses.core.wording import Italic, Piece, apa_p, bounded, sentence
+from regdesk.analyses.topics.checks.residual_tests import FEWEST_DF, ResidualTests, Tested
+from regdesk.analyses.topics.checks.residuals import require_residuals
 from regdesk.data.table import Table
 from regdesk.phrases import listed
 
@@ -42,9 +42,7 @@ def _reading(by_fault: dict[str, Tested]) -> str:
     clear = [fault for fault, test in by_fault.items() if test.p_value >= 0.05]
     texts = [f"At the 5% level there is evidence of {listed(found)}."] if found else []
     if clear:
-        texts.append(
-            f"Not clearly seen, though not ruled out: {listed(clear)}."
-        )
+        texts.append(f"Not clearly seen, though not ruled out: {listed(clear)}.")
     texts.append("A p-value does not measure size: with many rows even a harmless departure is detected.")
     return " ".join(texts)
 

@@ -7,8 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from regdesk.analyses.core.analysis import Analysis
-from regdesk.analyses.core.bootstrap_joint import joint_code, joint_parts, joint_plot, joint_test
-from regdesk.analyses.core.bootstrapped import Bootstrapped, bootstrapped, refit_code, why_rank_is_lost
 from regdesk.analyses.core.charts import histogram
 from regdesk.analyses.core.coefficients import interval_fields
 from regdesk.analyses.core.hypotheses import RestrictionText, restrictions_on
@@ -24,7 +22,6 @@ from regdesk.analyses.core.options import (
 )
 from regdesk.analyses.core.plots import Axis, Ink, Plot, PlotGrid, Rule
 from regdesk.analyses.core.r_code import model_name, vcov_code
-from regdesk.analyses.core.residuals import Resamples, resampling_note, seed_code
 from regdesk.analyses.core.result import (
     Field,
     Layout,
@@ -38,6 +35,14 @@ from regdesk.analyses.core.result import (
     Verbatim,
 )
 from regdesk.analyses.core.wording import number_range
+from regdesk.analyses.topics.checks.residuals import Resamples, resampling_note, seed_code
+from regdesk.analyses.topics.resampling.bootstrap_joint import joint_code, joint_parts, joint_plot, joint_test
+from regdesk.analyses.topics.resampling.bootstrapped import (
+    Bootstrapped,
+    bootstrapped,
+    refit_code,
+    why_rank_is_lost,
+)
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.errors import UserError

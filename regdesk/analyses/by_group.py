@@ -13,9 +13,14 @@ from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoice, VariableChoice
 from regdesk.analyses.core.refits import as_refitted, formula_with, refit_code, usable_rows
 from regdesk.analyses.core.result import AddModel, Note, Offer, Part, RCall, Reading, Result
-from regdesk.analyses.core.side_by_side import FitSummary, fit_parts, interval_panels, side_by_side
 from regdesk.analyses.core.spec import ModelSpec
 from regdesk.analyses.core.wording import Italic, Piece, apa_f, bounded, number, sentence
+from regdesk.analyses.topics.comparing.side_by_side import (
+    FitSummary,
+    fit_parts,
+    interval_panels,
+    side_by_side,
+)
 from regdesk.data.column import NO_LEVEL, Column, Kind
 from regdesk.data.table import Table
 from regdesk.errors import UserError

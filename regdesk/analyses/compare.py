@@ -4,21 +4,21 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
 
 from regdesk.analyses.core.analysis import Analysis
-from regdesk.analyses.core.comparison import Comparison
-from regdesk.analyses.core.comparison_tables import (
+from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.model_notes import error_notes
+from regdesk.analyses.core.options import ModelChoices
+from regdesk.analyses.core.plots import Link
+from regdesk.analyses.core.result import Note, Offer, Part, RCall, Result
+from regdesk.analyses.topics.comparing.comparison import Comparison
+from regdesk.analyses.topics.comparing.comparison_tables import (
     anova_parts,
     change_parts,
     criteria_parts,
 )
-from regdesk.analyses.core.comparison_words import criteria_words, step_words
-from regdesk.analyses.core.held_out import FOLDS, FixedSeed, HeldOut
-from regdesk.analyses.core.model import Model
-from regdesk.analyses.core.model_notes import error_notes
-from regdesk.analyses.core.nesting import is_nested
-from regdesk.analyses.core.options import ModelChoices
-from regdesk.analyses.core.plots import Link
-from regdesk.analyses.core.result import Note, Offer, Part, RCall, Result
-from regdesk.analyses.core.side_by_side import FitSummary, fit_parts, side_by_side
+from regdesk.analyses.topics.comparing.comparison_words import criteria_words, step_words
+from regdesk.analyses.topics.comparing.held_out import FOLDS, FixedSeed, HeldOut
+from regdesk.analyses.topics.comparing.nesting import is_nested
+from regdesk.analyses.topics.comparing.side_by_side import FitSummary, fit_parts, side_by_side
 from regdesk.data.table import Table
 from regdesk.errors import UserError
 from regdesk.phrases import listed

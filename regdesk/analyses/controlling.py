@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from regdesk.analyses.core.added_variables import added_variable_plots, chosen_column
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.options import CoefficientChoice, ModelChoice
@@ -15,6 +14,7 @@ from regdesk.analyses.core.r_code import model_name
 from regdesk.analyses.core.requirements import require_intercept, require_predictors
 from regdesk.analyses.core.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.analyses.core.wording import number
+from regdesk.analyses.topics.reading.added_variables import added_variable_plots, chosen_column
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.engine.term_spaces import slopes_alone

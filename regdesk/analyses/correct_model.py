@@ -2,8 +2,12 @@
 
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.plots import Ink
-from regdesk.analyses.core.repeated_samples import Population, coefficient_option, sampling_options
 from regdesk.analyses.core.result import Reading, Result
+from regdesk.analyses.topics.resampling.repeated_samples import (
+    Population,
+    coefficient_option,
+    sampling_options,
+)
 from regdesk.data.table import Table
 
 _TO_NOTICE = (

@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from regdesk.analyses.core.analysis import Analysis
-from regdesk.analyses.core.exploring import included_numbers, strongest_pair, tendency
 from regdesk.analyses.core.model import ratio
 from regdesk.analyses.core.options import Choice, VariableChoices
 from regdesk.analyses.core.plots import Axis, Heat, Link, Plot
 from regdesk.analyses.core.r_blocks import columns_code, local
 from regdesk.analyses.core.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.analyses.core.wording import Italic, apa_p, bounded, sentence
+from regdesk.analyses.topics.reading.exploring import included_numbers, strongest_pair, tendency
 from regdesk.data.column import Column, Kind
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from regdesk.analyses.core.analysis import Analysis
-from regdesk.analyses.core.exploring import MOST_LEVELS, complete_rows, distribution_plot, on_rows
 from regdesk.analyses.core.options import ANY_KIND, Flag, VariableChoices
 from regdesk.analyses.core.plots import PlotGrid
 from regdesk.analyses.core.r_blocks import columns_code, local
 from regdesk.analyses.core.result import Field, Layout, Note, Part, Reading, Result, ResultTable, Role
 from regdesk.analyses.core.wording import percent
+from regdesk.analyses.topics.reading.exploring import MOST_LEVELS, complete_rows, distribution_plot, on_rows
 from regdesk.data.column import Column, Kind, date_text
 from regdesk.data.table import Table
 from regdesk.engine.blocks import in_parallel

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from regdesk.analyses.core.analysis import Analysis
-from regdesk.analyses.core.held_out import FixedSeed
 from regdesk.analyses.core.model import Model, ratio
 from regdesk.analyses.core.options import ModelChoice
 from regdesk.analyses.core.plots import Axis, Intervals, Plot, Rule
 from regdesk.analyses.core.result import Field, Note, Part, RCall, Reading, Result, ResultTable, Role
-from regdesk.analyses.core.term_subsets import EVERY_SUBSET_CODE, subset_code, term_space
 from regdesk.analyses.core.wording import Italic, bounded, percent, sentence
+from regdesk.analyses.topics.comparing.held_out import FixedSeed
+from regdesk.analyses.topics.comparing.term_subsets import EVERY_SUBSET_CODE, subset_code, term_space
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.engine.shares import SWEEPS, average_squares, sampled_squares

@@ -11,7 +11,6 @@ from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.options import Flag, ModelChoice, Number
 from regdesk.analyses.core.r_blocks import r_positions
 from regdesk.analyses.core.r_code import model_name
-from regdesk.analyses.core.residuals import basis_of, named_rows, require_residuals
 from regdesk.analyses.core.result import (
     Field,
     Layout,
@@ -27,6 +26,7 @@ from regdesk.analyses.core.result import (
 )
 from regdesk.analyses.core.wording import number
 from regdesk.analyses.diagnostics import DIAGNOSTICS
+from regdesk.analyses.topics.checks.residuals import basis_of, named_rows, require_residuals
 from regdesk.data.table import Table
 from regdesk.engine import influence
 from regdesk.engine.arrays import Floats, Ints

@@ -1,17 +1,17 @@
 """The model's means along one predictor, with a line for each value of another."""
 
 from regdesk.analyses.core.analysis import Analysis
-from regdesk.analyses.core.emmeans_code import emmeans_code
-from regdesk.analyses.core.given_values import Cells, PredictorChoice, TypedValues
-from regdesk.analyses.core.margin_plots import along, interaction_plot, with_few_lines
-from regdesk.analyses.core.margins import grid_notes
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import error_notes
-from regdesk.analyses.core.new_data_code import spare_name
 from regdesk.analyses.core.options import ModelChoice
-from regdesk.analyses.core.reference_grid import ReferenceGrid
 from regdesk.analyses.core.result import Note, Part, RCall, Reading, Result
-from regdesk.analyses.core.simple_slopes import chosen, interacting_number, split_by
+from regdesk.analyses.topics.marginal.emmeans_code import emmeans_code
+from regdesk.analyses.topics.marginal.margin_plots import along, interaction_plot, with_few_lines
+from regdesk.analyses.topics.marginal.margins import grid_notes
+from regdesk.analyses.topics.marginal.reference_grid import ReferenceGrid
+from regdesk.analyses.topics.marginal.simple_slopes import chosen, interacting_number, split_by
+from regdesk.analyses.topics.predicting.given_values import Cells, PredictorChoice, TypedValues
+from regdesk.analyses.topics.predicting.new_data_code import spare_name
 from regdesk.data.column import Column
 from regdesk.data.table import Table
 from regdesk.errors import UserError

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from regdesk.analyses.core.analysis import Analysis
-from regdesk.analyses.core.comparison_tables import heading_formula, nested_table, on_like_scales
 from regdesk.analyses.core.hypotheses import RestrictionText, departures_from, matrix_code, restrictions_on
 from regdesk.analyses.core.model import FTest, Model
 from regdesk.analyses.core.model_notes import error_notes
@@ -27,6 +26,7 @@ from regdesk.analyses.core.result import (
     Verbatim,
 )
 from regdesk.analyses.core.wording import apa_f, apa_p, sentence
+from regdesk.analyses.topics.comparing.comparison_tables import heading_formula, nested_table, on_like_scales
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.errors import UserError

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 
 from regdesk.analyses.core.analysis import Analysis
-from regdesk.analyses.core.given_values import Cells, PredictorChoice, TypedValues
-from regdesk.analyses.core.margin_plots import interaction_plot
-from regdesk.analyses.core.margin_words import means_words
-from regdesk.analyses.core.margins import Margins
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import Flag, ModelChoice
 from regdesk.analyses.core.plots import Link
-from regdesk.analyses.core.reference_grid import ReferenceGrid
 from regdesk.analyses.core.result import Note, Offer, Part, Result
-from regdesk.analyses.core.simple_slopes import chosen, interacting_number, slope_parts, split_by
+from regdesk.analyses.topics.marginal.margin_plots import interaction_plot
+from regdesk.analyses.topics.marginal.margin_words import means_words
+from regdesk.analyses.topics.marginal.margins import Margins
+from regdesk.analyses.topics.marginal.reference_grid import ReferenceGrid
+from regdesk.analyses.topics.marginal.simple_slopes import chosen, interacting_number, slope_parts, split_by
+from regdesk.analyses.topics.predicting.given_values import Cells, PredictorChoice, TypedValues
 from regdesk.data.column import Column
 from regdesk.data.table import Table
 from regdesk.errors import UserError

@@ -9,7 +9,8 @@ from regdesk.analyses.core.charts import histogram
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.options import ModelChoice, Number, Seed
 from regdesk.analyses.core.plots import Axis, Layer, Line, Plot, PlotGrid, Rule
-from regdesk.analyses.core.residuals import (
+from regdesk.analyses.core.result import Field, Note, Part, RCall, Reading, Result, ResultTable, Role
+from regdesk.analyses.topics.checks.residuals import (
     Resamples,
     basis_of,
     problem_code,
@@ -18,7 +19,6 @@ from regdesk.analyses.core.residuals import (
     scoped_code,
     seed_code,
 )
-from regdesk.analyses.core.result import Field, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.engine.misfit import sequential_gains

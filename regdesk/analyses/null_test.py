@@ -9,7 +9,9 @@ from regdesk.analyses.core.charts import histogram
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.options import Choice, ModelChoice, Seed
 from regdesk.analyses.core.plots import Axis, Ink, Plot, Rule
-from regdesk.analyses.core.residuals import (
+from regdesk.analyses.core.result import Field, Note, Part, RCall, Reading, Result, ResultTable, Role
+from regdesk.analyses.core.wording import Italic, apa_p, bounded, number, sentence
+from regdesk.analyses.topics.checks.residuals import (
     Resamples,
     basis_of,
     problem_code,
@@ -18,8 +20,6 @@ from regdesk.analyses.core.residuals import (
     scoped_code,
     seed_code,
 )
-from regdesk.analyses.core.result import Field, Note, Part, RCall, Reading, Result, ResultTable, Role
-from regdesk.analyses.core.wording import Italic, apa_p, bounded, number, sentence
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.engine.bootstrap import resampling_p_value

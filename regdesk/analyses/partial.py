@@ -1,13 +1,5 @@
 """Zero-order, partial and semi-partial correlations of a model's outcome with each predictor."""
 
-from regdesk.analyses.core.added_variables import (
-    chosen_column,
-    correlations_code,
-    correlations_in,
-    correlations_table,
-    partial_words,
-    residual_plot,
-)
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import model_notes
@@ -15,6 +7,14 @@ from regdesk.analyses.core.options import CoefficientChoice, ModelChoice
 from regdesk.analyses.core.r_blocks import local
 from regdesk.analyses.core.requirements import require_intercept, require_predictors
 from regdesk.analyses.core.result import Note, Result
+from regdesk.analyses.topics.reading.added_variables import (
+    chosen_column,
+    correlations_code,
+    correlations_in,
+    correlations_table,
+    partial_words,
+    residual_plot,
+)
 from regdesk.data.table import Table
 
 _INTERACTIONS = (

@@ -5,13 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from regdesk.analyses.core.added_variables import (
-    correlations_code,
-    correlations_in,
-    correlations_table,
-    partial_words,
-    residual_plot,
-)
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.context import Context
 from regdesk.analyses.core.model import fit_model
@@ -21,6 +14,13 @@ from regdesk.analyses.core.r_blocks import local
 from regdesk.analyses.core.r_code import fit_code
 from regdesk.analyses.core.result import Result
 from regdesk.analyses.core.spec import ModelSpec
+from regdesk.analyses.topics.reading.added_variables import (
+    correlations_code,
+    correlations_in,
+    correlations_table,
+    partial_words,
+    residual_plot,
+)
 from regdesk.data.column import Column, Kind
 from regdesk.data.table import Table
 from regdesk.errors import UserError

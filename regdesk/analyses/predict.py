@@ -6,20 +6,20 @@ from dataclasses import replace
 import numpy as np
 
 from regdesk.analyses.core.analysis import Analysis
-from regdesk.analyses.core.estimates import inestimable_reason
-from regdesk.analyses.core.given_values import Cells, NewRows, TypedValues
-from regdesk.analyses.core.logged_outcome import logged_outcome
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import error_notes
-from regdesk.analyses.core.new_data_code import spare_name, wrapped_call
 from regdesk.analyses.core.options import Flag, ModelChoice
 from regdesk.analyses.core.plots import Link
-from regdesk.analyses.core.prediction import Predictions, farthest_leverage, predictions_at
-from regdesk.analyses.core.prediction_code import intervals_code, new_rows_code
-from regdesk.analyses.core.predictors import place_text
 from regdesk.analyses.core.result import Field, Note, Offer, Part, RCall, Reading, Result, ResultTable, Role
-from regdesk.analyses.core.scenarios import Scenarios, rows_without_outcome, scenarios_for
 from regdesk.analyses.core.wording import number, number_range
+from regdesk.analyses.topics.predicting.estimates import inestimable_reason
+from regdesk.analyses.topics.predicting.given_values import Cells, NewRows, TypedValues
+from regdesk.analyses.topics.predicting.logged_outcome import logged_outcome
+from regdesk.analyses.topics.predicting.new_data_code import spare_name, wrapped_call
+from regdesk.analyses.topics.predicting.prediction import Predictions, farthest_leverage, predictions_at
+from regdesk.analyses.topics.predicting.prediction_code import intervals_code, new_rows_code
+from regdesk.analyses.topics.predicting.predictors import place_text
+from regdesk.analyses.topics.predicting.scenarios import Scenarios, rows_without_outcome, scenarios_for
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Mask
 from regdesk.formula.deparse import r_value

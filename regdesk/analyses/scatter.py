@@ -10,15 +10,6 @@ import numpy as np
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.charts import column_axis
 from regdesk.analyses.core.context import Context
-from regdesk.analyses.core.exploring import (
-    GROUP_CHOICE,
-    MOST_LEVELS,
-    complete_rows,
-    groups_of,
-    left_out_notes,
-    on_rows,
-    tendency,
-)
 from regdesk.analyses.core.model import Model, fit_model
 from regdesk.analyses.core.options import NUMBERS, Choice, VariableChoice
 from regdesk.analyses.core.plots import Band, Colour, Ink, Intervals, Layer, Line, Plot, Points
@@ -27,6 +18,15 @@ from regdesk.analyses.core.r_code import data_name
 from regdesk.analyses.core.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.analyses.core.spec import ModelSpec
 from regdesk.analyses.core.wording import number
+from regdesk.analyses.topics.reading.exploring import (
+    GROUP_CHOICE,
+    MOST_LEVELS,
+    complete_rows,
+    groups_of,
+    left_out_notes,
+    on_rows,
+    tendency,
+)
 from regdesk.data.column import Column, Kind, date_text
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints

@@ -4,7 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.charts import column_axis
-from regdesk.analyses.core.exploring import (
+from regdesk.analyses.core.options import VariableChoices
+from regdesk.analyses.core.plots import Plot, PlotGrid, Points
+from regdesk.analyses.core.r_blocks import columns_code
+from regdesk.analyses.core.r_code import data_name
+from regdesk.analyses.core.result import Part, RCall, Reading, Result
+from regdesk.analyses.topics.reading.exploring import (
     GROUP_CHOICE,
     complete_rows,
     distribution_plot,
@@ -15,11 +20,6 @@ from regdesk.analyses.core.exploring import (
     strongest_pair,
     tendency,
 )
-from regdesk.analyses.core.options import VariableChoices
-from regdesk.analyses.core.plots import Plot, PlotGrid, Points
-from regdesk.analyses.core.r_blocks import columns_code
-from regdesk.analyses.core.r_code import data_name
-from regdesk.analyses.core.result import Part, RCall, Reading, Result
 from regdesk.data.column import Column
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats

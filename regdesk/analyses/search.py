@@ -24,8 +24,8 @@ from regdesk.analyses.core.result import (
     ResultTable,
     Role,
 )
-from regdesk.analyses.core.term_subsets import EVERY_SUBSET_CODE, subset_code, term_space
 from regdesk.analyses.core.wording import Italic, sentence
+from regdesk.analyses.topics.comparing.term_subsets import EVERY_SUBSET_CODE, subset_code, term_space
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.submodels import TermSpace

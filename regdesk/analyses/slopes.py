@@ -1,13 +1,13 @@
 """emmeans' `emtrends`, and the Johnson-Neyman region."""
 
 from regdesk.analyses.core.analysis import Analysis
-from regdesk.analyses.core.given_values import Cells, PredictorChoice, TypedValues
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import NUMBERS, ModelChoice
-from regdesk.analyses.core.reference_grid import ReferenceGrid
 from regdesk.analyses.core.result import Result
-from regdesk.analyses.core.simple_slopes import chosen, interacting_number, slope_parts, split_by
+from regdesk.analyses.topics.marginal.reference_grid import ReferenceGrid
+from regdesk.analyses.topics.marginal.simple_slopes import chosen, interacting_number, slope_parts, split_by
+from regdesk.analyses.topics.predicting.given_values import Cells, PredictorChoice, TypedValues
 from regdesk.data.column import Column
 from regdesk.data.table import Table
 from regdesk.errors import UserError

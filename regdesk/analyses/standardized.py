@@ -18,8 +18,8 @@ from regdesk.analyses.core.r_blocks import local, r_positions
 from regdesk.analyses.core.r_code import data_name, model_name
 from regdesk.analyses.core.requirements import require_predictors
 from regdesk.analyses.core.result import Note, Part, RCall, Reading, Result, ResultTable
-from regdesk.analyses.core.tidy_table import tidy_code, tidy_table
 from regdesk.analyses.core.wording import apa_t, number, number_range, sentence
+from regdesk.analyses.topics.reading.tidy_table import tidy_code, tidy_table
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.engine.blocks import in_parallel

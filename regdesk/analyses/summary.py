@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from regdesk.analyses.core.analysis import Analysis
-from regdesk.analyses.core.coefficient_words import coefficient_readings
 from regdesk.analyses.core.coefficients import estimate_fields, term_field
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import model_notes
@@ -23,6 +22,7 @@ from regdesk.analyses.core.result import (
     Verbatim,
 )
 from regdesk.analyses.core.wording import Italic, apa_f, bounded, number, percent, sentence
+from regdesk.analyses.topics.reading.coefficient_words import coefficient_readings
 from regdesk.data.table import Table
 from regdesk.engine.quantiles import quantiles
 from regdesk.formula.deparse import deparse

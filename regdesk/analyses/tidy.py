@@ -1,13 +1,13 @@
 """broom's `tidy`: each coefficient with its test and interval."""
 
 from regdesk.analyses.core.analysis import Analysis
-from regdesk.analyses.core.coefficient_words import coefficient_readings
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoice
 from regdesk.analyses.core.r_code import vcov_code
 from regdesk.analyses.core.result import Part, RCall, Result
-from regdesk.analyses.core.tidy_table import tidy_code, tidy_table
+from regdesk.analyses.topics.reading.coefficient_words import coefficient_readings
+from regdesk.analyses.topics.reading.tidy_table import tidy_code, tidy_table
 from regdesk.data.table import Table
 from regdesk.errors import UserError
 

@@ -12,8 +12,13 @@ from regdesk.analyses.core.r_blocks import r_vector
 from regdesk.analyses.core.r_code import data_name
 from regdesk.analyses.core.refits import as_refitted, refit_code, usable_rows, without_weightless_rows
 from regdesk.analyses.core.result import Note, Offer, Part, RCall, Reading, Result, SelectRows
-from regdesk.analyses.core.side_by_side import FitSummary, fit_parts, interval_panels, side_by_side
 from regdesk.analyses.core.wording import Italic, apa_p, number, sentence
+from regdesk.analyses.topics.comparing.side_by_side import (
+    FitSummary,
+    fit_parts,
+    interval_panels,
+    side_by_side,
+)
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
 from regdesk.errors import UserError

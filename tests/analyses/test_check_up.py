@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from regdesk.analyses.check_up import check_up
 from regdesk.analyses.core.analysis import find_analysis
-from regdesk.analyses.core.checks.verdict import Verdict
 from regdesk.analyses.core.context import Context
 from regdesk.analyses.core.model import fit_model
 from regdesk.analyses.core.plots import Link
 from regdesk.analyses.core.spec import ModelSpec
+from regdesk.analyses.topics.checks.verdict import Verdict
 from regdesk.errors import UserError
 from regdesk.report.r_text import result_text
 from tests.benchmarks import check_up_rates as rates

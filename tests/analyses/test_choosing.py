@@ -12,7 +12,7 @@ from pytest import approx
 from regdesk.analyses.core.model import fit_model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.result import Offer, RCall
-from regdesk.analyses.core.term_subsets import term_space
+from regdesk.analyses.topics.comparing.term_subsets import term_space
 from regdesk.engine.cross_validation import folds
 from regdesk.engine.shares import average_squares, sampled_squares
 from regdesk.engine.subsets import every_subset, hierarchical

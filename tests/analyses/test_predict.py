@@ -4,9 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from regdesk.analyses.core.given_values import TypedValues
 from regdesk.analyses.core.result import Offer, Reading
 from regdesk.analyses.core.spec import ModelSpec
+from regdesk.analyses.topics.predicting.given_values import TypedValues
 from regdesk.cli import main
 from regdesk.data.column import Column, Kind
 from regdesk.errors import UserError

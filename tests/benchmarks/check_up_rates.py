@@ -9,7 +9,7 @@ import regdesk  # noqa: F401  # isort: skip  Sets the BLAS thread count before n
 import numpy as np
 
 from regdesk.analyses.check_up import check_up
-from regdesk.analyses.core.checks.verdict import Verdict
+from regdesk.analyses.topics.checks.verdict import Verdict
 from regdesk.data.column import Column, Kind
 from regdesk.data.table import Table
 from tests.support.models import fit

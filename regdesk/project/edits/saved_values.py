@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from regdesk.analyses.core.estimates import Estimates, design_block
 from regdesk.analyses.core.model import Model
+from regdesk.analyses.topics.predicting.estimates import Estimates, design_block
 from regdesk.data.column import Column
 from regdesk.data.edits.shape import free_name
 from regdesk.engine.arrays import Floats

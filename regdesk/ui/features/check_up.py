@@ -8,11 +8,11 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDockWidget, QHeaderView, QStackedWidget, QTreeWidget, QTreeWidgetItem
 
 from regdesk.analyses.check_up import ANALYSIS, check_up, overall
-from regdesk.analyses.core.checks.verdict import Check, Verdict
 from regdesk.analyses.core.model import Model
-from regdesk.analyses.core.residual_tests import Tested
 from regdesk.analyses.core.result import Note
 from regdesk.analyses.core.wording import apa_p
+from regdesk.analyses.topics.checks.residual_tests import Tested
+from regdesk.analyses.topics.checks.verdict import Check, Verdict
 from regdesk.ui.commands import Command
 from regdesk.ui.docks import Place
 from regdesk.ui.following import ModelFollower

@@ -10,7 +10,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QMenu, QScrollArea, QWidget
 
-from regdesk.analyses.core.given_values import (
+from regdesk.analyses.core.model import Model
+from regdesk.analyses.topics.predicting.given_values import (
     Cell,
     NewRows,
     PredictorChoice,
@@ -19,8 +20,7 @@ from regdesk.analyses.core.given_values import (
     split_values,
     stored_rows,
 )
-from regdesk.analyses.core.model import Model
-from regdesk.analyses.core.predictors import Predictor, predictors_and_weights, predictors_of
+from regdesk.analyses.topics.predicting.predictors import Predictor, predictors_and_weights, predictors_of
 from regdesk.data.readers import Imported
 from regdesk.phrases import counted, listed
 from regdesk.ui.dialogs import choose_file

@@ -8,10 +8,10 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from regdesk.analyses.core.margin_plots import number_axis
 from regdesk.analyses.core.plots import Axis, Band, Ink, Intervals, Layer, Line, Plot
-from regdesk.analyses.core.predictors import Predictor
-from regdesk.analyses.core.profile import Curve, number_span
+from regdesk.analyses.topics.marginal.margin_plots import number_axis
+from regdesk.analyses.topics.predicting.predictors import Predictor
+from regdesk.analyses.topics.predicting.profile import Curve, number_span
 from regdesk.engine.arrays import Floats
 from regdesk.ui.plots.figure import paint_grid_lines
 from regdesk.ui.plots.painting import LayerPainter, plot_font

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QDockWidget, QSizePolicy, QWidget
 
-from regdesk.analyses.core.given_values import Cell, read_values
-from regdesk.analyses.core.predictors import Predictor
-from regdesk.analyses.core.profile import Profile, Profiler
 from regdesk.analyses.core.wording import number, number_range
+from regdesk.analyses.topics.predicting.given_values import Cell, read_values
+from regdesk.analyses.topics.predicting.predictors import Predictor
+from regdesk.analyses.topics.predicting.profile import Profile, Profiler
 from regdesk.errors import UserError
 from regdesk.phrases import listed
 from regdesk.ui.following import ModelFollower

@@ -4,8 +4,8 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QSizePolicy, QWidget
 
-from regdesk.analyses.core.given_values import read_values
-from regdesk.analyses.core.predictors import Predictor
+from regdesk.analyses.topics.predicting.given_values import read_values
+from regdesk.analyses.topics.predicting.predictors import Predictor
 from regdesk.errors import UserError
 from regdesk.ui.forms.editors import combo_box
 from regdesk.ui.profiler.chart import ProfileChart

@@ -8,7 +8,7 @@ from PySide6.QtCore import QRect, Qt, Signal
 from PySide6.QtGui import QPaintEvent, QPalette, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QWidget
 
-from regdesk.analyses.core.predictors import Predictor
+from regdesk.analyses.topics.predicting.predictors import Predictor
 from regdesk.ui.profiler.panel import ProfilePanel
 from regdesk.ui.widgets import paint_hint
 

@@ -1,1 +1,0 @@
-"""The six checks of a model's check-up."""

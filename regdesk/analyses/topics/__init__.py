@@ -1,0 +1,1 @@
+"""The pieces that the analyses of one topic are built from."""

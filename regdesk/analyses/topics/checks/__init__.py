@@ -1,0 +1,1 @@
+"""Tests of a model's assumptions, and the six checks of its check-up."""

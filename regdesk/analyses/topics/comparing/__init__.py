@@ -1,0 +1,1 @@
+"""Comparing models and choosing among their terms."""

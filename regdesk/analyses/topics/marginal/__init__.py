@@ -1,0 +1,1 @@
+"""Marginal means, simple slopes and their plots."""

@@ -1,0 +1,70 @@
+"""The emmeans calls that stand for a reference grid."""
+
+import math
+from collections.abc import Sequence
+
+from regdesk.analyses.core.r_code import data_name, vcov_code
+from regdesk.analyses.topics.marginal.reference_grid import ReferenceGrid
+from regdesk.analyses.topics.predicting.new_data_code import predicting_model, values_arguments, wrapped_call
+from regdesk.formula.deparse import r_name, r_value
+
+_EMMEANS_LIMIT = 10_000
+
+
+def emmeans_code(
+    target: str, grid: ReferenceGrid, shown: Sequence[str], slope_of: str = "", free: str = ""
+) -> str:
+    """Assigns the means, or the slopes, for each value of the first of `shown` within the others.
+
+    `target` ends in `<-` or a function's head. The predictor `free` is set to the R variable `value`.
+    """
+    model = grid.model
+    changes = []
+    if model.spec.cluster and model.table[model.spec.cluster].missing_count:
+        # emmeans cannot recover rows that have gaps from a call whose subset is an expression.
+        changes.append(f"$call$subset <- !is.na({data_name(model.table)}${r_name(model.spec.cluster)})")
+    lines, fitted = predicting_model(model, changes)
+    arguments = [fitted, r_value(shown[0])]
+    if shown[1:]:
+        arguments.append(f"by = {_names(shown[1:])}")
+    if slope_of:
+        arguments.append(f"var = {r_value(slope_of)}")
+        if not grid.is_straight(slope_of):
+            arguments.append(f"delta.var = {grid.slope_step(slope_of) / 100:.1g}")
+    at = values_arguments(grid.predictors, {n: grid.values[n] for n in grid.moved if n != free})
+    if at := at + [f"{r_name(free)} = value"] * bool(free):
+        arguments.append("at = list(" + ",\n".join(at) + ")")
+    if model.is_robust:
+        arguments.append(f"vcov. = {vcov_code(model)}")
+    if model.schema.formula.offsets and not (slope_of or free):
+        # Versions of emmeans differ on where an offset is held.
+        offsets = dict.fromkeys(every := grid.offsets(shown).tolist())
+        arguments.append(
+            "offset = c(" + ",\n".join(map(r_value, every if len(offsets) > 1 else offsets)) + ")"
+        )
+    if grid.interacting or model.fit.rank < model.design.width:
+        arguments.append("nesting = NULL")
+    function = "emtrends" if slope_of else "emmeans"
+    return "\n".join([*lines, wrapped_call(f"{target} emmeans::{function}", arguments + _size(grid, shown))])
+
+
+def _size(grid: ReferenceGrid, shown: Sequence[str]) -> list[str]:
+    """emmeans builds the whole grid, unless it is told which factors it may average over first."""
+    sizes = {name: len(values) for name, values in grid.values.items()}
+    if 2 * math.prod(sizes.values()) <= _EMMEANS_LIMIT:
+        return []
+    needed = {*shown, *grid.interacting, *grid.moved}
+    nuisance = [name for name in sizes if name in grid.groups and name not in needed]
+    return [f"nuisance = {_names(nuisance)}"] * bool(nuisance) + ["rg.limit = Inf"]
+
+
+def _names(names: Sequence[str]) -> str:
+    return r_value(names[0]) if len(names) == 1 else "c(" + ",\n".join(map(r_value, names)) + ")"
+
+
+def printing_code(grid: ReferenceGrid, code: str, digits: int, infer: str = "") -> str:
+    """As a plain data frame, which emmeans does not round. `infer` asks for intervals and for tests."""
+    level = "" if grid.model.spec.level == 0.95 else f", level = {r_value(grid.model.spec.level)}"
+    summary = f"summary({code}{infer and ', infer = ' + infer}{level})"
+    plain = ", check.names = FALSE" * any(r_name(name) != name for name in grid.values)
+    return wrapped_call("print", [f"data.frame({summary}{plain})", f"digits = {digits}", "row.names = FALSE"])

@@ -1,0 +1,176 @@
+"""The Johnson-Neyman region: the values of a moderator at which an effect's interval leaves out zero."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from regdesk.analyses.core.plots import Axis, Band, Ink, Layer, Line, Plot, Rule
+from regdesk.analyses.core.result import Field, Note, Part, RCall, Reading, ResultTable, Role
+from regdesk.analyses.core.wording import percent
+from regdesk.analyses.topics.marginal.emmeans_code import emmeans_code
+from regdesk.analyses.topics.marginal.margin_plots import number_axis
+from regdesk.analyses.topics.marginal.margins import Margins, Tested
+from regdesk.analyses.topics.marginal.reference_grid import ReferenceGrid
+from regdesk.analyses.topics.predicting.new_data_code import spare_name, wrapped_call
+from regdesk.analyses.topics.predicting.predictors import values_in
+from regdesk.engine.arrays import Floats
+from regdesk.formula.deparse import r_value
+from regdesk.phrases import listed
+
+_POINTS = 129
+
+
+@dataclass(frozen=True)
+class _Bound:
+    place: float
+    side: int
+    """1 where the interval's lower end is zero, -1 where its upper end is."""
+    bracket: tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class JohnsonNeyman:
+    grid: ReferenceGrid
+    focus: str
+    """A number, whose effect is its slope; or one of two groups, whose effect is second minus first."""
+    moderator: str
+
+    @property
+    def _is_slope(self) -> bool:
+        return self.focus not in self.grid.groups
+
+    def effects(self, places: Floats) -> Tested:
+        grid = self.grid.at(self.moderator, places)
+        if self._is_slope:
+            return Margins(grid, [self.moderator], self.focus).tested
+        pairs = Margins(grid, [self.focus, self.moderator]).pairs
+        return Tested(-pairs.values, pairs.errors, pairs.df, pairs.level)
+
+    @cached_property
+    def _seen(self) -> Floats:
+        moderator = self.grid.predictors[self.moderator]
+        return np.linspace(moderator.low, moderator.high, _POINTS)
+
+    @cached_property
+    def bounds(self) -> list[_Bound]:
+        """Each end of the interval is searched apart, as both may cross zero between two trials."""
+        places = self._seen
+        if self.grid.is_straight(self.moderator):
+            beyond = np.ptp(places) * np.geomspace(0.01, 1000, 60)
+            places = np.concatenate([places[0] - beyond[::-1], places, places[-1] + beyond])
+        found = [
+            _Bound(
+                self._crossing(end, *places[index : index + 2]),
+                1 - 2 * end,
+                (places[index], places[index + 1]),
+            )
+            for end, values in enumerate(self.effects(places).ends)
+            for index in _sign_changes(values)
+        ]
+        return sorted(found, key=lambda bound: bound.place)
+
+    def _crossing(self, end: int, low: float, high: float) -> float:
+        for _ in range(3):
+            places = np.linspace(low, high, _POINTS)
+            values = self.effects(places).ends[end]
+            index = [*_sign_changes(values), 0][0]
+            low, high = places[index : index + 2]
+        below, above = values[index : index + 2]
+        return float(low if below == above else low + (high - low) * np.clip(below / (below - above), 0, 1))
+
+    @cached_property
+    def _inside(self) -> list[float]:
+        return [bound.place for bound in self.bounds if self._seen[0] < bound.place < self._seen[-1]]
+
+    @property
+    def _effect_label(self) -> str:
+        if self._is_slope:
+            return f"slope of {self.focus}"
+        first, second = map(self.grid.predictors[self.focus].level_name, self.grid.values[self.focus])
+        return f"difference in {self.grid.model.outcome_label} ({second} minus {first})"
+
+    def parts(self) -> Iterator[Part]:
+        effects = self.effects(self._seen)
+        if np.isnan(effects.errors).all():
+            return
+        if self.bounds:
+            places = np.array([bound.place for bound in self.bounds])
+            bounds = self.grid.predictors[self.moderator].field(places)
+            inside = ["yes" if place in self._inside else "no" for place in places.tolist()]
+            fields = (
+                Field("bound", "bound", bounds.values, bounds.role),
+                Field("in.data", "in.data", inside, Role.TEXT),
+            )
+            yield RCall(self._code())
+            yield ResultTable("johnson.neyman", f"Johnson-Neyman bounds on {self.moderator}", fields)
+        others = [
+            name for name in self.grid.partners(self.focus, of_every_term=True) if name != self.moderator
+        ]
+        if others and not self._is_slope:
+            yield Note(
+                f"This difference also depends on {listed(others)}, which is averaged over or held fixed."
+            )
+        yield Reading(self._words())
+        yield self._plot(effects)
+
+    def _code(self) -> str:
+        model = self.grid.model
+        effect, find, bound = (spare_name(name, model) for name in ("effect", "find", "bound"))
+        shown, slope_of = ([self.moderator], self.focus) if self._is_slope else ([self.focus], "")
+        tested = f"{effect}(value)" if self._is_slope else f"pairs({effect}(value), reverse = TRUE)"
+        searches = [f"{find}({b.bracket[0]:.12g}, {b.bracket[1]:.12g}, {b.side})" for b in self.bounds]
+        within = f"{bound} > {r_value(float(self._seen[0]))} & {bound} < {r_value(float(self._seen[-1]))}"
+        lines = [
+            emmeans_code(f"{effect} <- function(value)", self.grid, shown, slope_of, self.moderator),
+            f"{find} <- function(from, to, side) uniroot(function(value)",
+            f"  emmeans::test({tested})$t.ratio -",
+            f"  side * qt({r_value((1 + model.spec.level) / 2)}, {model.df}),",
+            "  c(from, to), tol = (to - from) / 1e9)$root",
+            wrapped_call(f"{bound} <- c", searches),
+            wrapped_call(
+                "print",
+                [f'data.frame({bound},\nin.data = ifelse({within},\n"yes", "no"))', "row.names = FALSE"],
+            ),
+        ]
+        return "\n".join(lines)
+
+    def _words(self) -> str:
+        moderator, edges = (
+            self.grid.predictors[self.moderator],
+            [self._seen[0], *self._inside, self._seen[-1]],
+        )
+        low, high = self.effects((np.array(edges[:-1]) + edges[1:]) / 2).ends
+        data = values_in(moderator.source, self.grid.model.rows)
+        shares = np.bincount(np.searchsorted(self._inside, data), minlength=len(low)) / len(data)
+        stretches = [
+            f"{'positive' if low[index] > 0 else 'negative' if high[index] < 0 else 'compatible with zero'} "
+            f"from {moderator.text(start)} to {moderator.text(stop)} ({percent(shares[index])} of rows)"
+            for index, (start, stop) in enumerate(itertools.pairwise(edges))
+        ]
+        return (
+            f"Johnson-Neyman: over the values of {self.moderator} in the data, and with "
+            f"{100 * self.grid.model.spec.level:g}% confidence at each, the {self._effect_label} is "
+            f"{'; '.join(stretches)}."
+        )
+
+    def _plot(self, effects: Tested) -> Plot:
+        moderator, known = self.grid.predictors[self.moderator], np.isfinite(effects.errors)
+        layers: list[Layer] = [
+            Rule(),
+            Band(self._seen[known], effects.ends[0][known], effects.ends[1][known]),
+            Line(self._seen, effects.values),
+            *(Rule(x=x, slope=math.inf, colour=Ink.ALERT, label=moderator.text(x)) for x in self._inside),
+        ]
+        label = self._effect_label
+        title = f"Johnson-Neyman plot ({self.grid.model.name})"
+        return Plot(title, number_axis(moderator), Axis(label[0].upper() + label[1:]), tuple(layers))
+
+
+def _sign_changes(values: Floats) -> list[int]:
+    known = ~np.isnan(values)
+    changes: list[int] = np.flatnonzero(np.diff(values > 0) & known[:-1] & known[1:]).tolist()
+    return changes

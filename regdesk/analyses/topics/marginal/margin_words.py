@@ -1,0 +1,116 @@
+"""Marginal means, slopes and their differences, in words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from regdesk.analyses.core.result import Part, Reading
+from regdesk.analyses.core.wording import Italic, apa_t, number, number_range, sentence
+from regdesk.analyses.topics.marginal.margins import Margins, Tested
+from regdesk.analyses.topics.predicting.logged_outcome import logged_outcome
+from regdesk.analyses.topics.predicting.predictors import values_in
+from regdesk.analyses.topics.reading.increments import round_step, sampled
+from regdesk.data.column import Kind, number_text
+from regdesk.phrases import counted
+
+_MOST_READ = 4
+
+
+def _interval(tested: Tested, index: int, scale: float = 1.0) -> str:
+    low, high = sorted(scale * end[index] for end in tested.ends)
+    return f" ({100 * tested.level:g}% CI {number_range(low, high)})" if np.isfinite(low) else ""
+
+
+def means_words(margins: Margins) -> Iterator[Part]:
+    values, model = margins.tested.values, margins.grid.model
+    if np.isnan(values).all():
+        return
+    lowest, highest = int(np.nanargmin(values)), int(np.nanargmax(values))
+    text = f"The estimated mean of {model.outcome_label} is {number(values[lowest])} where "
+    text += margins.place(lowest, margins.shown)
+    if highest != lowest:
+        text += f", and {number(values[highest])} where {margins.place(highest, margins.shown)}."
+        text += " The others lie between" * (len(values) > 2)
+    text = text.removesuffix(".") + "."
+    if len(margins.grid.values) > len(margins.shown):
+        text += " These are adjusted: the other predictors are the same for every group."
+    yield Reading(text)
+    yield from _pairs_words(margins, f"the mean of {model.outcome_label}")
+
+
+def slopes_words(margins: Margins) -> Iterator[Part]:
+    grid, tested, name = margins.grid, margins.tested, margins.slope_of
+    sample = values_in(grid.predictors[name].source, grid.model.rows[sampled(grid.model)])
+    step = round_step(np.nan_to_num(sample, nan=grid.predictors[name].typical))
+    unit = f" {'day' if step == 1 else 'days'}" if grid.predictors[name].source.kind is Kind.DATE else ""
+    known = np.flatnonzero(~np.isnan(tested.values))
+    if len(known) > _MOST_READ:
+        known = known[[tested.values[known].argmin(), tested.values[known].argmax()]]
+    for cell in known.tolist():
+        change = step * tested.values[cell]
+        sign = -1.0 if change < 0 else 1.0
+        flat = " The data are compatible with no slope there." * bool(
+            tested.p_values[cell] > 1 - tested.level
+        )
+        yield Reading(
+            f"Where {margins.place(cell, margins.shown)}, {name} higher by {number_text(step)}{unit} "
+            f"goes with {grid.model.outcome_label} {'lower' if change < 0 else 'higher'} by "
+            f"{number(abs(change))}{_interval(tested, cell, sign * step)}, holding the other predictors "
+            f"constant.{flat}"
+        )
+    if len(known) and np.isfinite(tested.p_values[cell := known[-1]]):
+        opening = f"The simple slope of {name} where {margins.place(cell, margins.shown)} was "
+        yield _apa(opening, "b", tested, cell)
+    yield from _pairs_words(margins, f"the slope of {name}")
+
+
+def _pairs_words(margins: Margins, quantity: str) -> Iterator[Part]:
+    if not margins.has_pairs or np.isnan(margins.pairs.p_values).all():
+        return
+    pairs = margins.pairs
+    clearest = int(np.nanargmax(np.abs(pairs.t_values)))
+    sign = -1.0 if pairs.values[clearest] < 0 else 1.0
+    higher, lower = [int(cells[clearest]) for cells in margins.pair_cells][:: int(sign)]
+    factor, within = margins.grid.predictors[margins.shown[0]], margins.shown[1:]
+    above, below = (factor.level_name(margins.cells[factor.name][cell]) for cell in (higher, lower))
+    where = f", where {margins.place(higher, within)}" if within else ""
+    size = sign * pairs.values[clearest]
+    text = f"{quantity} is {number(size)} higher for {above} than for {below}{where}"
+    text += f"{_interval(pairs, clearest, sign)}."
+    logged = logged_outcome(margins.grid.model)
+    if logged and not (logged.shift or margins.slope_of):
+        text += (
+            f" That makes the median of {logged.label} {number(float(logged.undone(size)))} times as large."
+        )
+    tested, clear = (
+        np.count_nonzero(~np.isnan(pairs.p_values)),
+        np.count_nonzero(pairs.p_values < 1 - pairs.level),
+    )
+    if tested == 1:
+        yield Reading(
+            text[0].upper() + text[1:] + " The data are compatible with no difference." * (not clear)
+        )
+    else:
+        rest = f" For {'the rest' if clear else 'each'}, the data are compatible with no difference." * int(
+            clear < tested
+        )
+        count = (
+            f"Of {counted(int(tested), 'difference')}, "
+            f"{'all' if clear == tested else f'{clear:,}' if clear else 'none'}"
+        )
+        count += " have" if clear > 1 else " has"
+        yield Reading(f"{count} an interval that leaves out zero.{rest} The clearest: {text}")
+    opening = f"The difference in {quantity} between {above} and {below}{where}{',' * bool(where)} was "
+    yield _apa(opening, "", pairs, clearest, sign)
+
+
+def _apa(opening: str, symbol: str, tested: Tested, index: int, sign: float = 1.0) -> Part:
+    low, high = sorted(sign * end[index] for end in tested.ends)
+    return sentence(
+        opening,
+        (Italic(symbol), " = ") if symbol else (),
+        number(sign * tested.values[index]),
+        f", {100 * tested.level:g}% CI [{number(low)}, {number(high)}], ",
+        apa_t(sign * tested.t_values[index], tested.df, tested.p_values[index]),
+        " (Tukey-adjusted)." if tested.family > 2 else ".",
+    )

@@ -1,0 +1,223 @@
+"""Tables of marginal means or slopes, and of their pairwise differences, laid out as emmeans does."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from regdesk.analyses.core.model import ratio
+from regdesk.analyses.core.result import Field, Note, Part, RCall, ResultTable, Role
+from regdesk.analyses.topics.marginal.emmeans_code import emmeans_code, printing_code
+from regdesk.analyses.topics.marginal.reference_grid import ReferenceGrid
+from regdesk.analyses.topics.predicting.estimates import Estimates, inestimable_reason
+from regdesk.analyses.topics.predicting.new_data_code import spare_name
+from regdesk.analyses.topics.predicting.predictors import place_text
+from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.studentised_range import tukey_critical, tukey_p_values
+from regdesk.phrases import listed
+from regdesk.progress import checkpoint
+
+MOST_PAIRS = 200_000
+_ROOM_FOR_NAMES = 21
+_KEYS = ("contrast", "estimate", "std.error", "df", "conf.low", "conf.high", "statistic", "p.value")
+
+
+@dataclass(frozen=True, eq=False)
+class Tested:
+    """Estimates with intervals and tests, adjusted for all the pairs among `family` where that passes 2."""
+
+    values: Floats
+    errors: Floats
+    df: int
+    level: float
+    family: int = 1
+
+    @cached_property
+    def ends(self) -> tuple[Floats, Floats]:
+        margins = tukey_critical(self.level, self.family, self.df) * self.errors
+        return self.values - margins, self.values + margins
+
+    @cached_property
+    def t_values(self) -> Floats:
+        return ratio(self.values, self.errors)
+
+    @cached_property
+    def p_values(self) -> Floats:
+        return tukey_p_values(self.t_values, self.family, self.df)
+
+    def fields(self, heading: str, tests: bool) -> list[Field]:
+        return [
+            Field("estimate", heading, self.values),
+            Field("std.error", "SE", self.errors),
+            Field("df", "df", np.where(np.isnan(self.values), np.nan, self.df), Role.COUNT),
+            Field("conf.low", "lower.CL", self.ends[0]),
+            Field("conf.high", "upper.CL", self.ends[1]),
+            Field("statistic", "t.ratio" if tests else None, self.t_values, Role.STATISTIC),
+            Field("p.value", "p.value" if tests else None, self.p_values, Role.P_VALUE),
+        ]
+
+    @property
+    def digits(self) -> int:
+        """Enough to show two digits of the standard error in each estimate."""
+        sizes = np.abs(self.t_values[np.isfinite(self.t_values)])
+        return min(max(4, math.ceil(math.log10(sizes.max(initial=1))) + 2), 9)
+
+
+@dataclass(frozen=True, eq=False)
+class Margins:
+    """For each value of the first of `shown`, within each combination of the others."""
+
+    grid: ReferenceGrid
+    shown: Sequence[str]
+    slope_of: str = ""
+    """Empty for means."""
+
+    @cached_property
+    def cells(self) -> dict[str, Floats]:
+        return self.grid.cells(self.shown)
+
+    @cached_property
+    def estimates(self) -> Estimates:
+        return self.grid.slopes(self.slope_of, self.shown) if self.slope_of else self.grid.means(self.shown)
+
+    @cached_property
+    def tested(self) -> Tested:
+        model = self.grid.model
+        return Tested(self.estimates.values, self.estimates.errors, model.df, model.spec.level)
+
+    @property
+    def family(self) -> int:
+        return len(self.grid.values[self.shown[0]])
+
+    @property
+    def pair_count(self) -> int:
+        compared = self.shown[0] in self.grid.groups
+        return compared * math.comb(self.family, 2) * len(self.estimates.totals) // self.family
+
+    @property
+    def has_pairs(self) -> bool:
+        return 0 < self.pair_count <= MOST_PAIRS
+
+    @cached_property
+    def pair_cells(self) -> tuple[Ints, Ints]:
+        starts = np.arange(0, len(self.estimates.totals), self.family)[:, None]
+        first, second = np.triu_indices(self.family, 1)
+        return (starts + first).ravel(), (starts + second).ravel()
+
+    @cached_property
+    def pairs(self) -> Tested:
+        parts, within = [], np.triu_indices(self.family, 1)
+        for start in range(0, len(self.estimates.totals), self.family):
+            checkpoint()
+            parts.append(self.estimates.differences(slice(start, start + self.family), *within))
+        values, errors = np.concatenate(parts, axis=1)
+        return Tested(values, errors, self.tested.df, self.tested.level, self.family)
+
+    def place(self, cell: int, names: Sequence[str]) -> str:
+        return place_text(self.grid.predictors, {name: self.cells[name] for name in names}, cell)
+
+    def parts(self) -> Iterator[Part]:
+        """The calls and the tables."""
+        grid, slopes = self.grid, bool(self.slope_of)
+        outcome, name = grid.model.outcome_label, spare_name("slopes" if slopes else "means", grid.model)
+        title = (
+            f"Slope of {outcome} on {self.slope_of}" if slopes else f"Estimated marginal means of {outcome}"
+        )
+        making = emmeans_code(f"{name} <-", grid, self.shown, self.slope_of)
+        yield RCall(f"{making}\n{printing_code(grid, name, self.tested.digits, 'TRUE' * slopes)}")
+        fields = self._fields(self.cells) + self.tested.fields(
+            f"{self.slope_of}.trend" if slopes else "emmean", slopes
+        )
+        title += f", by {listed(self.shown)}"
+        yield ResultTable("slopes" if slopes else "means", title, tuple(fields), digits=self.tested.digits)
+        if self.has_pairs:
+            yield from self._pair_parts(f"pairs({name})")
+
+    def _pair_parts(self, code: str) -> Iterator[Part]:
+        """Beside long names there is no room for both tests and intervals, so each gets a table."""
+        within = {by: self.cells[by][self.pair_cells[0]] for by in self.shown[1:]}
+        labels = [Field("contrast", "contrast", self._pair_labels(), Role.TEXT), *self._fields(within)]
+        numbers = self.pairs.fields("estimate", tests=True)
+        name, compared = ("slope.pairs", "slopes") if self.slope_of else ("pairs", "means")
+        title = f"Differences between the {compared}{' (Tukey)' * (self.family > 2)}"
+        views: dict[str, tuple[str, tuple[str, ...]]] = (
+            {name: ("TRUE", ())}
+            if sum(map(_width, labels)) <= _ROOM_FOR_NAMES
+            else {
+                name: ("", ("conf.low", "conf.high")),
+                f"{name}.intervals": ("c(TRUE, FALSE)", ("statistic", "p.value")),
+            }
+        )
+        for table, (infer, hidden) in views.items():
+            yield RCall(printing_code(self.grid, code, 4, infer))
+            fields = [replace(field, heading=None) if field.key in hidden else field for field in numbers]
+            yield ResultTable(table, title, (*labels, *fields), digits=4)
+
+    def _fields(self, cells: Mapping[str, Floats]) -> list[Field]:
+        return [self.grid.predictors[name].field(values, _KEYS) for name, values in cells.items()]
+
+    def _pair_labels(self) -> list[str]:
+        """As emmeans writes them: 'dose1 - dose2' for bare numbers, brackets where a sign could mislead."""
+        predictor = self.grid.predictors[self.shown[0]]
+        levels = [predictor.text(value) for value in self.grid.values[predictor.name]]
+        if all(re.fullmatch(r"-?[0-9.]+", level) for level in levels):
+            levels = [predictor.name + level for level in levels]
+        levels = [f"({level})" if re.search(r"[-+/*]", level) else level for level in levels]
+        first, second = ((cells % self.family).tolist() for cells in self.pair_cells)
+        return [f"{levels[a]} - {levels[b]}" for a, b in zip(first, second, strict=True)]
+
+    def notes(self) -> Iterator[Note]:
+        return map(Note, (*grid_notes(self.grid, self.shown, self.slope_of), *self._table_notes()))
+
+    def _table_notes(self) -> Iterator[str]:
+        if self.has_pairs and self.family > 2:
+            yield f"Tests and intervals of differences are adjusted (Tukey) for {self.family} groups."
+        if self.pair_count > MOST_PAIRS:
+            yield (
+                f"The {self.pair_count:,} pairs are not compared, as the limit is {MOST_PAIRS:,}. "
+                f"Give {self.shown[0]} only the values that you want to compare."
+            )
+        if len(lost := np.flatnonzero(self.estimates.inestimable)):
+            others = f", and in {len(lost) - 1:,} more" * (len(lost) > 1)
+            reason = inestimable_reason(self.grid.model)
+            yield f"NA where {self.place(lost[0], self.shown)}{others}: {reason}."
+        if np.isnan(self.estimates.totals).any():
+            yield "NA marks values for which the formula is undefined, as the logarithm of zero is."
+        if not self.tested.df:
+            yield "The model has no residual degrees of freedom, so the intervals and tests are undefined."
+
+
+def _width(field: Field) -> int:
+    longest = max(map(len, field.values)) if field.role is Role.TEXT else 4
+    return 1 + max(longest, len(field.heading or ""))
+
+
+def grid_notes(grid: ReferenceGrid, shown: Sequence[str], slope_of: str = "") -> Iterator[str]:
+    """What became of the predictors that are not shown."""
+    relevant = grid.partners(slope_of, of_every_term=True) if slope_of else list(grid.values)
+    if slope_of and not grid.is_straight(slope_of):
+        relevant.append(slope_of)
+        yield f"The outcome may curve with {slope_of}. The slope is that of the curve at the value shown."
+    hidden = {name: grid.values[name] for name in relevant if name not in shown}
+    averaged = [name for name, values in hidden.items() if len(values) > 1]
+    held = {
+        name: f"{name} = {grid.predictors[name].text(at[0])}" for name, at in hidden.items() if len(at) == 1
+    }
+    fates = {
+        "Averaged equally over the levels of": averaged,
+        "Held fixed:": [text for name, text in held.items() if name in grid.moved],
+        "Held at the mean:": [text for name, text in held.items() if name not in grid.moved],
+    }
+    if hidden:
+        yield " ".join(f"{fate} {listed(names)}." for fate, names in fates.items() if names)
+    if not slope_of and (partners := [name for name in grid.partners(shown[0], True) if name not in shown]):
+        yield f"{shown[0]} interacts with {listed(partners)}, so the differences are not the same everywhere."
+    for name in grid.moved:
+        predictor, values = grid.predictors[name], grid.values[name]
+        if values.min() < predictor.low or values.max() > predictor.high:
+            yield (
+                f"Extrapolation: a value of {name} is outside the range of the data ({predictor.range_text})."
+            )

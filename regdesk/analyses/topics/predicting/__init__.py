@@ -1,0 +1,1 @@
+"""Predictions for given values of the predictors."""

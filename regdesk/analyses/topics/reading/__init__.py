@@ -1,0 +1,1 @@
+"""Exploring the data and reading a model."""

@@ -1,0 +1,263 @@
+"""What each coefficient means, in the variables' own names."""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.result import Reading
+from regdesk.analyses.core.wording import number, number_range
+from regdesk.analyses.topics.reading.increments import increment_of, logarithm_of, sampled
+from regdesk.data.table import Table
+from regdesk.engine.arrays import Floats
+from regdesk.engine.blocks import read_block
+from regdesk.engine.quantiles import quantiles
+from regdesk.formula.design import design_for
+from regdesk.formula.schema import Coding, Term
+from regdesk.formula.syntax import Call, Name, variable_names
+from regdesk.phrases import listed
+
+_MOST_READINGS = 10
+
+
+def coefficient_readings(model: Model) -> list[Reading]:
+    if not model.df or model.is_perfect or not model.schema.terms:
+        return []
+    texts = list(itertools.islice(_Reader(model).sentences(), _MOST_READINGS + 1))
+    if len(texts) > _MOST_READINGS:
+        texts[-1] = "The remaining coefficients are read in the same way."
+    several = len(model.schema.predictor_columns) > 1
+    held = ", holding the other predictors constant" if several else ""
+    return [Reading(text) for text in (f"What follows is association{held}. It does not show cause.", *texts)]
+
+
+@dataclass(frozen=True)
+class _Reader:
+    model: Model
+
+    def sentences(self) -> Iterator[str]:
+        curves_read: set[str] = set()
+        for term in self.model.schema.terms:
+            names = self._names(term)
+            if not self._is_determined(term):
+                yield (
+                    f"{term.label} cannot be told apart from other terms here, so it has no reading of its "
+                    "own."
+                )
+            elif len(term.variables) > 1:
+                yield from self._interaction(term)
+            elif not self._is_entangled(term.variables[0]):
+                yield from self._main_effect(term)
+            elif len(names) > 1:
+                yield f"{term.label} shares a variable with other terms, so it cannot change by itself."
+            elif names[0] not in curves_read:
+                curves_read.add(names[0])
+                yield self._curve(names[0])
+
+    def _names(self, term: Term) -> list[str]:
+        nodes = [self.model.schema.variables[index].node for index in term.variables]
+        return [
+            name
+            for name in dict.fromkeys(n for node in nodes for n in variable_names(node))
+            if name in self.model.table
+        ]
+
+    def _is_determined(self, term: Term) -> bool:
+        """A lost level, or a dropped twin, changes what the remaining coefficients mean."""
+        fit = self.model.fit
+        for aliased in np.flatnonzero(np.isnan(fit.coefficients)).tolist():
+            if aliased in term.columns or np.isin(fit.determining_columns(aliased), term.columns).any():
+                return False
+        return True
+
+    def _is_entangled(self, index: int) -> bool:
+        """It has several columns, or another expression uses the same variable, as `I(x^2)` beside `x`."""
+        variable = self.model.schema.variables[index]
+        return variable.width > 1 or any(self._uses[name] > 1 for name in variable_names(variable.node))
+
+    @cached_property
+    def _uses(self) -> Counter[str]:
+        schema = self.model.schema
+        return Counter(name for i in schema.predictors for name in variable_names(schema.variables[i].node))
+
+    def _estimate(self, multiples: Floats) -> tuple[float, float, float]:
+        fit = self.model.fit
+        estimate = np.array([multiples[fit.kept] @ fit.coefficients[fit.kept]])
+        errors = self.model.errors_of(fit.root_covariance.T @ multiples[fit.kept, None])
+        low, high = self.model.interval(estimate, errors)
+        return float(estimate[0]), float(low[0]), float(high[0])
+
+    def _only(self, column: int, size: float = 1) -> Floats:
+        multiples = np.zeros(self.model.design.width)
+        multiples[column] = size
+        return multiples
+
+    def _interval(self, ends: str) -> str:
+        return f"({100 * self.model.spec.level:g}% CI {ends})"
+
+    def _amount(self, multiples: Floats, as_percent: bool = False) -> tuple[str, str]:
+        """'0.379 higher', and its interval with whatever must be said about zero."""
+        estimate, low, high = self._estimate(multiples)
+        logarithm = logarithm_of(self.model.schema.formula.outcome)
+        direction, unit = "higher" if estimate >= 0 else "lower", ""
+        if as_percent and logarithm:
+            estimate, low, high = (
+                100 * math.expm1(min(x * math.log(logarithm[1]), 700)) for x in (estimate, low, high)
+            )
+            unit = "%"
+        ends = number_range(low, high).replace(" to", f"{unit} to") + unit
+        doubt = " The data are also compatible with no difference." if low <= 0 <= high else ""
+        interval = "(no interval can be given)" if math.isnan(low) else self._interval(ends)
+        return f"{number(abs(estimate))}{unit} {direction}", f"{interval}.{doubt}"
+
+    def _difference(self, multiples: Floats, than: str = "") -> str:
+        logarithm = logarithm_of(self.model.schema.formula.outcome)
+        amount, interval = self._amount(multiples, as_percent=True)
+        if logarithm:
+            return f"the typical (median) {logarithm[0]} is {amount}{than} {interval}"
+        return f"{self._label(0)} is on average {amount}{than} {interval}"
+
+    def _label(self, index: int) -> str:
+        variable = self.model.schema.variables[index]
+        match variable.node:
+            case Name(name) | Call("factor" | "as.factor", (Name(name),)):
+                return name
+        return variable.label
+
+    def _baseline(self, index: int) -> str:
+        variable = self.model.schema.variables[index]
+        if not variable.levels:
+            return f"{variable.label} is 0" if variable.width > 1 else increment_of(self.model, index).origin
+        if variable.coding is Coding.SUM:
+            return f"the levels of {self._label(index)} are averaged"
+        return f"{self._label(index)} is {variable.levels[variable.reference]}"
+
+    def _condition(self, members: set[int], whole: bool = True) -> str:
+        """In a model with an interaction, a lower-order term holds only at the others' baselines."""
+        containing = [
+            t
+            for t in self.model.schema.terms
+            if (members <= set(t.variables) if whole else members & set(t.variables))
+        ]
+        partners = dict.fromkeys(
+            index for term in containing for index in term.variables if index not in members
+        )
+        if not partners:
+            return ""
+        return (
+            " Because of the interaction, this holds only where "
+            f"{listed([self._baseline(i) for i in partners])}."
+        )
+
+    def _contrasts(self, index: int) -> list[tuple[str, str]]:
+        """For each of a factor's columns, the level and what it is compared with."""
+        variable = self.model.schema.variables[index]
+        if variable.coding is Coding.SUM:
+            return [(level, "the average of the levels") for level in variable.levels[:-1]]
+        return [
+            (level, variable.levels[variable.reference]) for level in variable.suffixes(every_level=False)
+        ]
+
+    def _main_effect(self, term: Term) -> Iterator[str]:
+        (index,) = term.variables
+        variable, name, condition = (
+            self.model.schema.variables[index],
+            self._label(index),
+            self._condition({index}),
+        )
+        if not variable.levels:
+            step = increment_of(self.model, index)
+            yield f"Where {step.words}, {self._difference(self._only(term.columns[0], step.size))}{condition}"
+        elif term.every_level[0]:
+            yield (
+                f"With no intercept, each coefficient of {name} is the predicted {self._label(0)} for "
+                "that level, where the other predictors are zero or at their reference levels."
+            )
+        else:
+            for column, (level, other) in zip(term.columns, self._contrasts(index), strict=True):
+                yield (
+                    f"Where {name} is {level}, "
+                    f"{self._difference(self._only(column), f' than for {other}')}{condition}"
+                )
+
+    def _curve(self, name: str) -> str:
+        """Its coefficients move together, so the reading is of steps along the curve."""
+        model, schema = self.model, self.model.schema
+        rows = model.rows[sampled(model)]
+        alone = f"The coefficients that use {name} cannot be read one at a time."
+        terms = [term for term in schema.terms if self._names(term) == [name]]
+        members = {index for term in terms for index in term.variables}
+        mixed = any(
+            name in (names := variable_names(schema.variables[i].node)) and len(names) > 1
+            for i in schema.predictors
+        )
+        if model.table[name].is_text or mixed or not all(map(self._is_determined, terms)):
+            return alone
+        # Values that the variable really takes, so that any function of it is defined.
+        values = np.sort(model.table[name].data[rows])
+        places = np.unique(
+            values[np.round(quantiles(np.arange(len(values), dtype=float), [0.1, 0.5, 0.9])).astype(int)]
+        )
+        copies = [
+            model.table[other].take(rows[:1].repeat(len(places)))
+            for other in schema.predictor_columns
+            if other in model.table
+        ]
+        stand_in = Table.of(
+            replace(column, values=places) if column.name == name else column for column in copies
+        )
+        block = read_block(design_for(schema, stand_in))
+        block[
+            [column for column in range(len(block)) if not any(column in term.columns for term in terms)]
+        ] = 0
+        texts = stand_in[name]
+        steps = [
+            (
+                f"From {_short(texts.text(i))} to {_short(texts.text(i + 1))}, "
+                f"{self._difference(block[:, i + 1] - block[:, i])}"
+            )
+            for i in range(block.shape[1] - 1)
+        ]
+        return " ".join([f"{name} enters as a curve, so read it in steps.", *steps]) + self._condition(
+            members, whole=False
+        )
+
+    def _interaction(self, term: Term) -> Iterator[str]:
+        schema = self.model.schema
+        # A numeric variable, if there is one, is the one whose slope is said to change.
+        first, second, *more = sorted(term.variables, key=lambda index: bool(schema.variables[index].levels))
+        present = {other.variables for other in schema.terms}
+        plain = not more and not any(term.every_level) and {(first,), (second,)} <= present
+        if not plain or self._is_entangled(first) or self._is_entangled(second):
+            yield (
+                f"{term.label} lets the association with each of these depend on the others. "
+                "Analyse ▸ Interactions and groups shows how."
+            )
+            return
+        pairs = itertools.product(*(self._changes(index) for index in reversed(term.variables)))
+        for column, pair in zip(term.columns, pairs, strict=True):
+            change = dict(zip(reversed(term.variables), pair, strict=True))
+            amount, interval = self._amount(self._only(column, change[first][0] * change[second][0]))
+            yield (
+                f"Take the difference in {self._label(0)} where {change[first][1]}. That difference is "
+                f"{amount} where {change[second][1]} {interval}{self._condition(set(term.variables))}"
+            )
+
+    def _changes(self, index: int) -> list[tuple[float, str]]:
+        if self.model.schema.variables[index].levels:
+            return [
+                (1, f"{self._label(index)} is {level} rather than {other}")
+                for level, other in self._contrasts(index)
+            ]
+        step = increment_of(self.model, index)
+        return [(step.size, step.words)]
+
+
+def _short(text: str) -> str:
+    """A cell's text, rounded where it is a long decimal."""
+    return number(float(text), 4) if "." in text and len(text) > 6 else text

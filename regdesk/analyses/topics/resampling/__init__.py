@@ -1,0 +1,1 @@
+"""The bootstrap, and simulations of repeated sampling."""

@@ -1,0 +1,126 @@
+"""A model refitted to resamples of its rows or clusters, and the R code that does the same."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.r_code import data_name, model_name
+from regdesk.analyses.core.result import RCall
+from regdesk.analyses.topics.checks.residuals import basis_of, problem_code, require_residuals, scoped_code
+from regdesk.engine.arrays import Floats
+from regdesk.engine.basis import Basis
+from regdesk.engine.bootstrap import Refits, accelerations, bca_interval, percentile_interval, refit_resamples
+from regdesk.engine.resampling import Units
+from regdesk.errors import UserError
+from regdesk.formula.deparse import r_value
+from regdesk.phrases import counted
+from regdesk.progress import checkpoint
+
+MOST_COEFFICIENTS = 1000
+_MOST_ESTIMATES = 20_000_000
+_FEWEST_KEPT = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Bootstrapped:
+    """Arrays have a line for each estimable coefficient, then one for σ."""
+
+    model: Model
+    basis: Basis
+    units: Units
+    refits: Refits
+
+    @cached_property
+    def estimates(self) -> Floats:
+        return np.append(self.model.fit.coefficients[self.model.fit.kept], self.model.sigma)
+
+    @cached_property
+    def draws(self) -> Floats:
+        moves = self.model.fit.root_covariance @ self.refits.steps.T
+        moves += self.estimates[:-1, None]
+        return np.vstack([moves, self.refits.sigmas])
+
+    def known_draws(self, line: int) -> Floats:
+        """A resample of small clusters can leave no residual df, and so no σ."""
+        checkpoint()
+        draws: Floats = self.draws[line]
+        return draws[~np.isnan(draws)]
+
+    @cached_property
+    def std_errors(self) -> Floats:
+        return np.array([self.known_draws(line).std(ddof=1) for line in range(len(self.draws))])
+
+    def intervals(self, bca: bool) -> Floats:
+        level, lines = self.model.spec.level, range(len(self.draws))
+        if not bca:
+            return np.array([percentile_interval(self.known_draws(line), level) for line in lines])
+        constants = accelerations(self.basis, self.units)
+        return np.array(
+            [bca_interval(self.known_draws(k), self.estimates[k], constants[k], level) for k in lines]
+        )
+
+
+def bootstrapped(model: Model, reps: int, seed: int) -> Bootstrapped:
+    require_residuals(model, "resample")
+    rank = model.fit.rank
+    if rank > MOST_COEFFICIENTS:
+        raise UserError(
+            f"The bootstrap takes up to {MOST_COEFFICIENTS:,} coefficients, and {model.name} has {rank:,}."
+        )
+    if reps * rank > _MOST_ESTIMATES:
+        raise UserError(
+            f"With {counted(rank, 'coefficient')}, ask for at most {_MOST_ESTIMATES // rank:,} resamples."
+        )
+    if model.clusters is None:
+        basis, units = basis_of(model), Units(model.n)
+    else:
+        sizes = np.bincount(model.clusters)
+        basis = basis_of(model, np.argsort(model.clusters, kind="stable"))
+        units = Units(model.n, np.cumsum(sizes) - sizes)
+    refits = refit_resamples(basis, units, reps, seed)
+    if np.count_nonzero(~np.isnan(refits.sigmas)) < _FEWEST_KEPT:
+        raise UserError(
+            f"{refits.lost:,} of the {reps:,} resamples could not estimate every coefficient, which leaves "
+            f"too few. {why_rank_is_lost(model)}"
+        )
+    return Bootstrapped(model, basis, units, refits)
+
+
+def why_rank_is_lost(model: Model) -> str:
+    """Names the level that the fewest rows or clusters hold, where resamples would often miss it."""
+    rarest = []
+    for index in model.schema.predictors:
+        if levels := (variable := model.schema.variables[index]).levels:
+            codes = model.design.variable(index)
+            if model.clusters is not None:
+                codes = np.unique(model.clusters * len(levels) + codes) % len(levels)
+            counts = np.bincount(codes)
+            rarest += [(int(counts[code]), levels[code], variable.label) for code in np.flatnonzero(counts)]
+    unit = "row" if model.clusters is None else "cluster"
+    count, level, label = min(rarest, default=(model.n, "", ""))
+    if level and count < 10:
+        return f"The level “{level}” of {label} is in only {counted(count, unit)}: merge rare levels."
+    return f"Some coefficients rest on only a few {unit}s: use a smaller model."
+
+
+def refit_code(model: Model, reps: int, then: list[str]) -> RCall:
+    """`then` finds the estimates and σ in `b`, a column for each resample in `draws`, and `g`, the units."""
+    lines = problem_code(model)
+    others = {}
+    if model.spec.cluster:
+        used = f"names(residuals({model_name(model)}))"
+        others["g"] = f"{data_name(model.table)}[{used}, {r_value(model.spec.cluster)}]"
+        lines.append(
+            f"g <- factor(g{'' if model.frame.weights is None else '[used]'}); rows <- split(seq_along(y), g)"
+        )
+    drawn = "unlist(sample(rows, replace = TRUE))" if others else "sample(length(y), replace = TRUE)"
+    lines += [
+        "refit <- function(i) { f <- lm.fit(X[i, , drop = FALSE], y[i])",
+        "  c(coef(f), sigma = sqrt(sum(f$residuals^2) / f$df.residual)) }",
+        "b <- refit(seq_along(y))",
+        f"draws <- replicate({reps}, refit({drawn}))",
+        "draws <- draws[, !is.na(colSums(draws))]",
+    ]
+    return scoped_code(model, [*lines, *then], **others)
