@@ -6,11 +6,13 @@ python3 packaging/from_source.py --setup    only install, with the tools that ch
 """
 
 import hashlib
+import importlib.util
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import ModuleType
 
 ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = ROOT / ".venv"
@@ -46,25 +48,36 @@ def install_python_packages(extras: str) -> None:
     done.touch()
 
 
-def install_system_libraries(on_screen: bool) -> None:
+def install_debian_packages(packages: "list[str]") -> None:
     """An administrator gets them installed; anyone else is told the exact command."""
-    sys.path.insert(0, str(ROOT))
-    from regdesk.ui.system_libraries import how_to_install, missing_packages
-
-    if not (packages := missing_packages(on_screen)):
-        return
     if os.geteuid() != 0 or not shutil.which("apt-get"):
-        sys.exit(how_to_install(packages))
+        sys.exit(system_libraries().how_to_install(packages))
+    os.environ["DEBIAN_FRONTEND"] = "noninteractive"
     run("apt-get", "update", "-qq")
-    run("apt-get", "install", "-y", "-qq", *packages)
+    run("apt-get", "install", "-y", "-qq", "--no-install-recommends", *packages)
+
+
+def system_libraries() -> ModuleType:
+    """It needs nothing but Python, so it is loaded straight from the checkout."""
+    sys.path.insert(0, str(ROOT))
+    return importlib.import_module("regdesk.ui.system_libraries")
+
+
+def install_system_packages(on_screen: bool) -> None:
+    packages = system_libraries().missing_packages(on_screen)
+    # Debian and Ubuntu keep this part of Python in a package of its own.
+    if not importlib.util.find_spec("ensurepip"):
+        packages.insert(0, f"python3.{sys.version_info.minor}-venv")
+    if packages:
+        install_debian_packages(packages)
 
 
 def main(arguments: "list[str]") -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("regdesk needs Python 3.11 or later.")
     mode = arguments[0] if arguments else ""
+    install_system_packages(on_screen=mode not in EXTRAS and "DISPLAY" in os.environ)
     install_python_packages(EXTRAS.get(mode, ""))
-    install_system_libraries(on_screen=mode not in EXTRAS and "DISPLAY" in os.environ)
     if mode == "--test":
         os.chdir(ROOT)
         run(

@@ -3,65 +3,95 @@
 import ctypes
 import os
 import sys
+from contextlib import suppress
 
+from regdesk.bundled import PROGRAM
 from regdesk.errors import UserError
 
-# Each library with its package on Debian and Ubuntu.
+# Each library with its package on Debian and Ubuntu, after those that it needs.
 _ALWAYS = {
+    "libzstd.so.1": "libzstd1",
+    "libxcb.so.1": "libxcb1",
+    "libX11.so.6": "libx11-6",
     "libEGL.so.1": "libegl1",
     "libGL.so.1": "libgl1",
     "libglib-2.0.so.0": "libglib2.0-0",
+    "libgthread-2.0.so.0": "libglib2.0-0",
     "libdbus-1.so.3": "libdbus-1-3",
+    "libfreetype.so.6": "libfreetype6",
     "libfontconfig.so.1": "fontconfig",
-    "libxkbcommon.so.0": "libxkbcommon0",
 }
 _X11 = {
     "libX11-xcb.so.1": "libx11-xcb1",
-    "libxcb-cursor.so.0": "libxcb-cursor0",
     "libxcb-icccm.so.4": "libxcb-icccm4",
-    "libxcb-image.so.0": "libxcb-image0",
     "libxcb-keysyms.so.1": "libxcb-keysyms1",
     "libxcb-randr.so.0": "libxcb-randr0",
+    "libxcb-render.so.0": "libxcb-render0",
     "libxcb-render-util.so.0": "libxcb-render-util0",
     "libxcb-shape.so.0": "libxcb-shape0",
+    "libxcb-shm.so.0": "libxcb-shm0",
     "libxcb-sync.so.1": "libxcb-sync1",
+    "libxcb-util.so.1": "libxcb-util1",
+    "libxcb-image.so.0": "libxcb-image0",
+    "libxcb-cursor.so.0": "libxcb-cursor0",
     "libxcb-xfixes.so.0": "libxcb-xfixes0",
     "libxcb-xkb.so.1": "libxcb-xkb1",
     "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
 }
+# Last, since libxkbcommon-x11 works only with the very version that it brings along.
+_KEYBOARD = {"libxkbcommon.so.0": "libxkbcommon0"}
+_SPARES = "runtime/lib/spares"
+
+
+def libraries(on_screen: bool) -> dict[str, str]:
+    return _ALWAYS | (_X11 if on_screen else {}) | _KEYBOARD
 
 
 def _loads(library: str) -> bool:
-    try:
-        ctypes.CDLL(library)
-    except OSError:
-        return False
-    return True
+    """The system's own copy, or else the package's spare. Once it is loaded, Qt finds it by name."""
+    for place in (library, *([str(PROGRAM / _SPARES / library)] if PROGRAM else [])):
+        with suppress(OSError):
+            ctypes.CDLL(place)
+            return True
+    return False
 
 
 def missing_packages(on_screen: bool) -> list[str]:
     if sys.platform != "linux":
         return []
-    needed = _ALWAYS | _X11 if on_screen else _ALWAYS
-    return [package for library, package in needed.items() if not _loads(library)]
+    missing = [package for library, package in libraries(on_screen).items() if not _loads(library)]
+    return list(dict.fromkeys(missing))
 
 
 def how_to_install(packages: list[str]) -> str:
     return (
-        "Some system libraries that the window needs are missing. On Debian or Ubuntu, an administrator "
+        "Some system packages that regdesk needs are missing. On Debian or Ubuntu, an administrator "
         f"can install them with:\n  sudo apt-get install {' '.join(packages)}"
     )
 
 
 def check_system(on_screen: bool) -> None:
-    platform = os.environ.get("QT_QPA_PLATFORM", "xcb")
-    uses_x11 = on_screen and sys.platform == "linux" and platform == "xcb"
-    if packages := missing_packages(uses_x11):
-        raise UserError(how_to_install(packages))
-    if uses_x11 and not os.environ.get("WAYLAND_DISPLAY") and not _display_answers():
+    if on_screen and not has_display():
         raise UserError(
             "There is no display to open the window on. See “regdesk --help” for commands that need none."
         )
+    _check_libraries(on_screen=False)
+
+
+def has_display() -> bool:
+    """Raises UserError if there is one, but not the libraries to draw on it."""
+    if sys.platform != "linux" or os.environ.get("QT_QPA_PLATFORM", "xcb") != "xcb":
+        return True
+    if os.environ.get("DISPLAY"):
+        _check_libraries(on_screen=True)
+        if _display_answers():
+            return True
+    return bool(os.environ.get("WAYLAND_DISPLAY")) and "QT_QPA_PLATFORM" not in os.environ
+
+
+def _check_libraries(on_screen: bool) -> None:
+    if packages := missing_packages(on_screen):
+        raise UserError(how_to_install(packages))
 
 
 def _display_answers() -> bool:

@@ -1,0 +1,1 @@
+"""Building regdesk with a Python of its own. `build.py` is the way in."""
