@@ -1,4 +1,4 @@
-"""Build the wheel, unpack it away from the checkout, and fit a bundled example with it."""
+"""Build the wheel, unpack it away from the checkout, and run its self-test."""
 
 import os
 import subprocess
@@ -14,6 +14,5 @@ with tempfile.TemporaryDirectory() as folder:
     (wheel,) = Path(folder).glob("regdesk-*.whl")
     site = Path(folder) / "site"
     subprocess.run([*pip, "install", "--no-deps", "--target", site, wheel], check=True)
-    example = site / "regdesk" / "resources" / "examples" / "mtcars.csv"
-    command = [sys.executable, "-m", "regdesk", "fit", example, "mpg ~ wt"]
+    command = [site / "bin" / "regdesk", "--self-test"]
     subprocess.run(command, check=True, cwd=folder, env={**os.environ, "PYTHONPATH": str(site)})

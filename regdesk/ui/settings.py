@@ -83,7 +83,8 @@ def _preset_values(presets: Presets) -> dict[str, str | None]:
 
 
 def settings() -> Settings:
-    return _settings_in(platformdirs.user_config_path("regdesk", appauthor=False, roaming=True))
+    usual = platformdirs.user_config_dir("regdesk", appauthor=False, roaming=True)
+    return _settings_in(Path(os.environ.get("REGDESK_SETTINGS") or usual))
 
 
 @cache

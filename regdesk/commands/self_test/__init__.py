@@ -1,0 +1,54 @@
+"""`regdesk --self-test`: does this installation work?"""
+
+import os
+import platform
+import tempfile
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+
+from regdesk import __version__
+from regdesk.errors import UserError
+from regdesk.presets import presets_file, read_presets
+
+FAILED = 1
+
+
+def run() -> int:
+    print(f"regdesk {__version__}, Python {platform.python_version()}, {platform.system()}", flush=True)
+    outcomes = [_report("The administrator's defaults", _check_presets)]
+    with tempfile.TemporaryDirectory(prefix="regdesk é ", ignore_cleanup_errors=True) as name:
+        _leave_user_alone(Path(name))
+        from regdesk.commands.self_test.checks import checks
+
+        outcomes += [_report(title, check) for title, check in checks(Path(name))]
+    print(f"Self-test: {outcomes.count(True)} passed, {outcomes.count(False)} failed")
+    return 0 if all(outcomes) else FAILED
+
+
+def _report(title: str, check: Callable[[], str | None]) -> bool:
+    """A check fails by raising. What it returns is a remark."""
+    try:
+        remark = check()
+    except Exception as error:
+        cause = error.__cause__ or error
+        detail = "" if isinstance(cause, UserError) else traceback.format_exception_only(cause)[-1].strip()
+        print(
+            f"FAILED  {title}: {error if isinstance(error, UserError) else ''} {detail}".rstrip(), flush=True
+        )
+        return False
+    print(f"ok      {title}{f' ({remark})' if remark else ''}", flush=True)
+    return True
+
+
+def _check_presets() -> str:
+    if problems := read_presets().problems:
+        raise UserError(" ".join(problems))
+    return str(presets_file() or "none set")
+
+
+def _leave_user_alone(folder: Path) -> None:
+    """The window must neither change the user's settings nor come upon their unsaved work."""
+    defaults = folder / "defaults.ini"
+    defaults.write_text(f"recovery_folder = {folder}", encoding="utf-8")
+    os.environ.update(REGDESK_DEFAULTS=str(defaults), REGDESK_SETTINGS=str(folder))
