@@ -1,6 +1,7 @@
 """A text file as blocks of whole lines in UTF-8, which can be read again and in any order."""
 
 import io
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import BinaryIO
@@ -69,12 +70,14 @@ def text_source(opener: Opener, reading: Reading) -> TextSource:
     # DOS programs end a file with Ctrl+Z.
     data = text.rstrip("\0\x1a").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").encode()
     if (blocks := _blocks(lambda: io.BytesIO(data))) is None:
-        raise WrongChoice(
-            "is not text or any other kind of data file that regdesk knows. If it is text, choose its "
-            "encoding.",
-            "--encoding",
-        )
+        raise _not_text()
     return TextSource(lambda: io.BytesIO(data), blocks)
+
+
+def _not_text() -> WrongChoice:
+    return WrongChoice(
+        "is not text or any other data that regdesk knows. If it is text, choose its encoding.", "--encoding"
+    )
 
 
 def _decoded(data: bytes, reading: Reading) -> str:
@@ -87,7 +90,10 @@ def _decoded(data: bytes, reading: Reading) -> str:
             ) from error
     from bs4 import UnicodeDammit
 
+    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    if decoded.contains_replacement_characters:
+        raise _not_text()
     reading.found(encoding=decoded.original_encoding)
     if not str(decoded.original_encoding).startswith("utf"):
         reading.notices.append(

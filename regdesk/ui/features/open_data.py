@@ -90,7 +90,9 @@ def _show(bench: Workbench, source: Path | str, imported: Imported) -> None:
     if isinstance(source, Path) and not source.is_relative_to(RESOURCES):
         remember_file(source)
     if imported.notices:
-        review = partial(_open, bench, source, imported.options, preview=True)
+        # A file is read again into the open work, which keeps the models made meanwhile.
+        reopen = partial(_open, bench, source, imported.options, preview=True)
+        review = bench.commands["import-settings"].trigger if origin else reopen
         bench.window.banner.inform(_in_brief(imported.notices), {"See how it was read…": review})
 
 

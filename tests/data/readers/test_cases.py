@@ -105,3 +105,14 @@ def test_public_files(entry):
     assert column.kind is Kind.NUMERIC
     assert len(column) - column.missing_count == int(entry["sum_n"])
     assert np.nansum(column.data) == pytest.approx(float(entry["sum"]), rel=1e-11)
+
+
+def test_each_choice_has_a_flag(capsys, tmp_path):
+    (tmp_path / "a.txt").write_text(
+        "a:b:c:d\ny:d:g:z\n1,5:01/02/2024:1:0\n-99:01/03/2024:2:0\n2,5::1:0\n9:9:9:9\n"
+    )
+    flags = "--separator : --decimal comma --range A1:C5 --header 2 --header-rows 1 --date-order dmy "
+    flags += "--encoding ascii --missing -99 --not-missing NA --column-type G=categorical --json"
+    assert main(["describe", str(tmp_path / "a.txt"), *flags.split()]) == 0
+    y, d, g = json.loads(capsys.readouterr().out)["describe"]["variables"]
+    assert (y["mean"], y["missing"], d["type"], g["type"]) == (2, 1, "date", "categorical")
