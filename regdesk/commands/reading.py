@@ -95,9 +95,10 @@ def read_document(arguments: argparse.Namespace) -> Document:
 
 
 def _saved_document(path: Path) -> Document:
+    """Its data, computed columns and filters, without its models and results."""
     from regdesk.project.file import open_project
 
-    return open_project(path).document
+    return replace(open_project(path).document, models=(), blocks=())
 
 
 def _imported_document(arguments: argparse.Namespace) -> Document:

@@ -116,3 +116,10 @@ def test_each_choice_has_a_flag(capsys, tmp_path):
     assert main(["describe", str(tmp_path / "a.txt"), *flags.split()]) == 0
     y, d, g = json.loads(capsys.readouterr().out)["describe"]["variables"]
     assert (y["mean"], y["missing"], d["type"], g["type"]) == (2, 1, "date", "categorical")
+
+
+def test_a_project_gives_its_data_and_not_its_models(capsys, tmp_path):
+    project = tmp_path / "p.regdesk"
+    assert main(["fit", str(CASES / "clean.csv"), "yield ~ dose", "--save", str(project)]) == 0
+    capsys.readouterr()
+    assert estimates(capsys, project) == pytest.approx(REFERENCE, rel=1e-8)
