@@ -1,5 +1,6 @@
 """Starting the window: the start screen at once, and the rest while the user looks at it."""
 
+import gc
 import importlib
 import sys
 import threading
@@ -10,9 +11,9 @@ from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from regdesk.ui.faults import report_faults
-from regdesk.ui.garbage import collect_garbage_on_gui_thread
 from regdesk.ui.main_window import MainWindow
 from regdesk.ui.theme import start_theme
+from regdesk.ui.threads import prepare_for_workers
 
 
 class _FileEvents(QObject):
@@ -33,13 +34,13 @@ def launch(file: Path | None) -> int:
     application.setApplicationName("regdesk")
     application.setDesktopFileName("regdesk")
     start_theme()
-    collect_garbage_on_gui_thread(application)
+    prepare_for_workers(application)
     window = MainWindow()
     report_faults(window)
     if sys.platform == "darwin":
         application.installEventFilter(_FileEvents(window))
     window.show()
-    loader = threading.Thread(target=_load_libraries, daemon=True)
+    loader = threading.Thread(target=load_libraries, daemon=True)
 
     def finish_when_loaded() -> None:
         if loader.is_alive():
@@ -57,7 +58,11 @@ def launch(file: Path | None) -> int:
     return application.exec()
 
 
-def _load_libraries() -> None:
-    for name in ("numpy", "pyarrow.csv", "pyarrow.compute", "scipy.special"):
+def load_libraries() -> None:
+    """No module makes a Qt object on import, so a worker may import them."""
+    for name in ("numpy", "pyarrow.csv", "regdesk.ui.workbench", "regdesk.ui.plots.canvas", "scipy.special"):
         importlib.import_module(name)
+    importlib.import_module("regdesk.ui.workbench").feature_modules()
     importlib.import_module("regdesk.analyses.core.analysis").catalogue()
+    # What is loaded stays for good, so no later collection need spend time on it.
+    gc.freeze()

@@ -6,6 +6,7 @@ import importlib
 import pkgutil
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QObject, Signal
@@ -24,6 +25,13 @@ from regdesk.ui.status_bar import StatusBar
 
 if TYPE_CHECKING:
     from regdesk.ui.plots.view import PlotView
+
+
+def feature_modules() -> list[ModuleType]:
+    return [
+        importlib.import_module(f"{features.__name__}.{module.name}")
+        for module in pkgutil.iter_modules(features.__path__)
+    ]
 
 
 class Workbench(QObject):
@@ -58,8 +66,8 @@ class Workbench(QObject):
         session.tasks.failed.connect(self.report)
         for signal in (session.changed, session.model_chosen, session.selection_changed):
             signal.connect(self._refresh_commands)
-        for module in pkgutil.iter_modules(features.__path__):
-            importlib.import_module(f"{features.__name__}.{module.name}").install(self)
+        for feature in feature_modules():
+            feature.install(self)
         self.commands.refresh()
 
     def has_data(self) -> bool:

@@ -17,9 +17,10 @@ from regdesk.analyses.core.spec import ModelSpec
 from regdesk.analyses.diagnostics import DIAGNOSTICS
 from regdesk.project.document import Document
 from regdesk.ui.builder.dialog import ModelBuilder
-from regdesk.ui.garbage import collect_garbage_on_gui_thread
+from regdesk.ui.launch import load_libraries
 from regdesk.ui.main_window import MainWindow
 from regdesk.ui.theme import start_theme
+from regdesk.ui.threads import prepare_for_workers
 from tests.benchmarks.inputs import formula_of
 from tests.benchmarks.timing import REPEATS, Run, print_line, process, report, timed
 from tests.support.models import table_of
@@ -58,7 +59,8 @@ def workbench():
     with private_home():
         application = QApplication.instance() or QApplication([])
         start_theme()
-        collect_garbage_on_gui_thread(application)
+        prepare_for_workers(application)
+        load_libraries()
         window = MainWindow()
         window.resize(1366, 740)
         window.show()

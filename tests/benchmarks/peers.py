@@ -4,7 +4,6 @@ import re
 import sys
 from dataclasses import replace
 
-import regdesk  # noqa: F401  Sets the BLAS thread count, which must happen before numpy loads.
 from regdesk.analyses.core.analysis import find_analysis
 from regdesk.analyses.core.context import Context
 from regdesk.analyses.core.spec import ModelSpec

@@ -55,12 +55,12 @@ def work_until_killed(folder, rows, saves):
     from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
-    from regdesk.ui.garbage import collect_garbage_on_gui_thread
     from regdesk.ui.main_window import MainWindow
     from regdesk.ui.projects.files import Link, ProjectFiles
+    from regdesk.ui.threads import prepare_for_workers
 
     application = QApplication([])
-    collect_garbage_on_gui_thread(application)
+    prepare_for_workers(application)
     window = MainWindow()
     window.show()
     session, files = window.workbench.session, window.workbench.findChild(ProjectFiles)

@@ -1,11 +1,15 @@
-"""Keeping Python's garbage collector off the worker threads, where it would destroy GUI objects."""
+"""Setting Python up so that worker threads neither harm nor hold up the GUI thread."""
 
 import gc
+import sys
 
 from PySide6.QtCore import QObject, QTimer
 
 
-def collect_garbage_on_gui_thread(owner: QObject) -> None:
+def prepare_for_workers(owner: QObject) -> None:
+    # Painting enters Python thousands of times, and beside a busy worker each entry waits this long.
+    sys.setswitchinterval(0.0002)
+    # On a worker, the garbage collector would destroy GUI objects there.
     gc.disable()
     timer = QTimer(owner, interval=500)
     timer.timeout.connect(_collect_what_is_due)
