@@ -1,7 +1,7 @@
 """Every feature, through the window and the command line: python -m tests.benchmarks.wide [INPUT ...]
 
-For each step it prints the seconds taken and the longest stall of the GUI thread. With REGDESK_STALLS=1 it also
-shows where the threads were during each long stall.
+For each step it prints the seconds taken and the longest stall of the GUI thread. With REGDESK_STALLS=1
+it also shows where the threads were during each long stall.
 """
 
 import faulthandler

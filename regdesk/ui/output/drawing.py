@@ -1,5 +1,6 @@
 """Figures for other programs: on white whatever the theme. Safe to use off the GUI thread."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -22,7 +23,8 @@ _MOST_PIXELS = 60_000_000
 def start_without_display() -> None:
     """Fonts need an application object, which the command line has not made."""
     if QGuiApplication.instance() is None:
-        QGuiApplication(["regdesk", "-platform", "offscreen"])
+        # Elsewhere the usual plugin needs no display, and the offscreen one may find no fonts.
+        QGuiApplication(["regdesk", *(("-platform", "offscreen") if sys.platform == "linux" else ())])
 
 
 @contextmanager
