@@ -123,6 +123,18 @@ def test_editing_while_sorted_keeps_the_order_and_hits_the_right_rows(user, qtmo
     assert (numbering(user), shown(user, 1), user.session.table.names) == ([2, 3, 1], list("aac"), ["x", "g"])
 
 
+def test_a_double_click_changes_part_of_a_cell_and_escape_abandons_it(user):
+    start_with(user)
+    grid = user.bench.grid
+    for key in ("Esc", "Return"):
+        click_cell(user, 0, 0)
+        for _ in range(2):
+            QTest.mouseDClick(grid.viewport(), LEFT, pos=grid.visualRect(grid.currentIndex()).center())
+        user.keys(user.window.focusWidget(), "Left", "Home", "4", key)
+        user.wait()
+    assert shown(user, 0) == ["43", "1", "2"]
+
+
 def test_cut_copy_and_paste(user):
     start_with(user, table_of(x=[0.1 + 0.2, 1, 2], g=["µ", "=1+1", "a"]))
     click_cell(user, 0, 0)

@@ -217,7 +217,7 @@ class DataGrid(LinkedRowsView):
         if event.button() == Qt.MouseButton.LeftButton and self.indexAt(event.position().toPoint()).isValid():
             self._delegate.overtyping = False
             self.close_gap()
-            self.edit(self.currentIndex())
+            self.edit(self.currentIndex(), self.EditTrigger.DoubleClicked, event)
 
     def begin_naming(self, place: int) -> None:
         if self.name_field.position < 0:
