@@ -10,7 +10,6 @@ from bundling.steps import PACKAGING, VERSION, cached, deliver, files_in, link_t
 from bundling.targets import LINUX
 
 _FILES = PACKAGING / "linux"
-_XZ_LEVEL = 2
 
 
 def build() -> list[Path]:
@@ -33,11 +32,11 @@ def _pack(parent: Path, out: Path) -> None:
     archive = out / f"regdesk-{VERSION}-linux-x86_64.tar.xz"
     owner = ("--owner=0", "--group=0", "--numeric-owner")
     run(
-        "tar", "-c", "-I", f"xz -T0 -{_XZ_LEVEL}", "--sort=name", *owner, "-f", archive, "regdesk", cwd=parent
+        "tar", "-c", "-I", "xz -T0 -2", "--sort=name", *owner, "-f", archive, "regdesk", cwd=parent
     )
     root = out / "root"
     _lay_out_deb(parent / "regdesk", root)
-    run("dpkg-deb", "--root-owner-group", "-Zxz", f"-z{_XZ_LEVEL}", "--build", root, out)
+    run("dpkg-deb", "--root-owner-group", "-Zzstd", "-z9", "--build", root, out)
 
 
 def _lay_out_deb(folder: Path, root: Path) -> None:

@@ -35,20 +35,20 @@ def _make_folder(parent: Path) -> None:
 def _pack(parent: Path, out: Path) -> None:
     out.mkdir()
     with ThreadPoolExecutor() as pool:
-        installer = pool.submit(_make_installer, parent / "regdesk", out)
+        installer = pool.submit(make_installer, parent / "regdesk", out)
         shutil.make_archive(str(out / f"regdesk-{VERSION}-windows-portable"), "zip", parent, "regdesk")
         installer.result()
 
 
-def _make_installer(folder: Path, out: Path) -> None:
+def make_installer(folder: Path, out: Path, version: str = VERSION) -> None:
     removals = out / "removals.nsh"
     removals.write_text("".join(_removal(path, folder) for path in sorted(folder.rglob("*"), reverse=True)))
     values = {
-        "VERSION": VERSION,
+        "VERSION": version,
         "FOLDER": folder,
         "KILOBYTES": sum(file.stat().st_size for file in files_in(folder)) // 1024,
         "REMOVALS": removals,
-        "OUT": out / f"regdesk-{VERSION}-windows-setup.exe",
+        "OUT": out / f"regdesk-{version}-windows-setup.exe",
     }
     run("makensis", "-V2", *(f"-D{name}={value}" for name, value in values.items()), _FILES / "installer.nsi")
 
