@@ -31,9 +31,7 @@ def _pack(parent: Path, out: Path) -> None:
     out.mkdir()
     archive = out / f"regdesk-{VERSION}-linux-x86_64.tar.xz"
     owner = ("--owner=0", "--group=0", "--numeric-owner")
-    run(
-        "tar", "-c", "-I", "xz -T0 -2", "--sort=name", *owner, "-f", archive, "regdesk", cwd=parent
-    )
+    run("tar", "-c", "-I", "xz -T0 -2", "--sort=name", *owner, "-f", archive, "regdesk", cwd=parent)
     root = out / "root"
     _lay_out_deb(parent / "regdesk", root)
     run("dpkg-deb", "--root-owner-group", "-Zzstd", "-z9", "--build", root, out)

@@ -2,8 +2,8 @@ import os
 import subprocess
 
 import pytest
-
 from bundling.steps import need
+
 from trials.desktop import Desktop
 
 

@@ -1,7 +1,6 @@
 import re
 
 import pytest
-
 from bundling.licences import is_gpl_only
 from bundling.runtime import runtime_for
 from bundling.targets import LINUX, WINDOWS

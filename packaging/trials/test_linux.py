@@ -7,17 +7,17 @@ import shutil
 import subprocess
 
 import pytest
-
 from bundling import linux
 from bundling.steps import BUILD, VERSION, cached, need
 from from_source import ROOT
+
 from trials.desktop import MPG_ON_WEIGHT, PATIENCE, assert_passed, output_of
 
 PORTABLE = "/media/Clé USB/regdesk"
 EXAMPLE = f"{PORTABLE}/runtime/lib/python3.12/site-packages/regdesk/resources/examples/mtcars.csv"
 # The mounts end with the command, as it has a namespace of its own.
 ENTER = """root=$1; user=$2; shift 2
-for folder in /proc /dev /tmp/.X11-unix; do mkdir -p "$root$folder"; mount --rbind $folder "$root$folder"; done
+for each in /proc /dev /tmp/.X11-unix; do mkdir -p "$root$each"; mount --rbind $each "$root$each"; done
 mount --bind -o ro "$root/media" "$root/media"
 exec chroot --userspec=$user "$root" env -i PATH=/usr/bin:/usr/sbin LANG=C.UTF-8 "$@" """
 
@@ -31,7 +31,9 @@ def packages():
 def root(packages, tmp_path_factory):
     """With the archive unpacked on a read-only stick, and a student who cannot write to their home."""
     need({"debootstrap": "debootstrap", "strace": "strace"})
-    pristine = cached("debian", [], lambda out: output_of("debootstrap", "--variant=minbase", "bookworm", out))
+    pristine = cached(
+        "debian", [], lambda out: output_of("debootstrap", "--variant=minbase", "bookworm", out)
+    )
     root = tmp_path_factory.mktemp("debian") / "root"
     output_of("cp", "-a", pristine, root)
     assert not list(root.glob("usr/bin/python*"))
@@ -103,7 +105,9 @@ def test_it_also_works_with_a_desktops_own_libraries(packages, desktop, tmp_path
 
 
 def test_nothing_that_regdesk_imports_has_been_left_out(packages):
-    nodes = [node for file in (ROOT / "regdesk").rglob("*.py") for node in ast.walk(ast.parse(file.read_bytes()))]
+    nodes = [
+        node for file in (ROOT / "regdesk").rglob("*.py") for node in ast.walk(ast.parse(file.read_bytes()))
+    ]
     imports = {ast.unparse(node) for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)}
     script = "\n".join(line for line in sorted(imports) if "__future__" not in line)
     output_of(BUILD / "linux/regdesk/runtime/bin/regdesk", "-I", "-B", "-", input=script)

@@ -4,9 +4,9 @@ import os
 import sys
 
 import pytest
-
 from bundling.steps import deliver, uv, wheel
 from from_source import CONSTRAINTS, ROOT
+
 from trials.desktop import assert_passed, output_of
 
 

@@ -4,9 +4,9 @@ import shutil
 import zipfile
 
 import pytest
-
 from bundling import windows
 from bundling.steps import BUILD, VERSION, files_in
+
 from trials.desktop import MPG_ON_WEIGHT, PATIENCE, assert_passed, output_of
 from trials.wine import Wine, prepared_prefix
 
@@ -56,7 +56,10 @@ def test_the_portable_zip_passes_its_self_test_offscreen_and_writes_nothing_in_i
     (folder / "defaults.ini").write_text("theme = dark")
     before = listing(folder)
     # Wine hands on a variable that begins with QT_ only if WINE stands before it.
-    offscreen = {"WINEQT_QPA_PLATFORM": "offscreen", "WINEQT_QPA_FONTDIR": "Z:/usr/share/fonts/truetype/dejavu"}
+    offscreen = {
+        "WINEQT_QPA_PLATFORM": "offscreen",
+        "WINEQT_QPA_FONTDIR": "Z:/usr/share/fonts/truetype/dejavu",
+    }
     report = wine.run(folder / "bin/regdesk.exe", "--self-test", **offscreen)
     assert_passed(report, "offscreen")
     assert r"(C:\Clé USB\regdesk\defaults.ini)" in report

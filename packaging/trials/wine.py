@@ -9,6 +9,7 @@ from pathlib import Path
 
 from bundling.steps import BUILD, cached, conda_packages, need, run
 from bundling.windows import COMPILER
+
 from trials.desktop import PATIENCE, output_of
 
 _QT = BUILD / "windows-runtime/runtime/Lib/site-packages/PySide6"
@@ -29,7 +30,9 @@ class Wine:
     def start(self, *command, output=subprocess.DEVNULL, **variables):
         environment = self.environment | variables
         words = ["wine", *map(str, command)]
-        return subprocess.Popen(words, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        return subprocess.Popen(
+            words, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+        )
 
     def run(self, *command, status=0, **variables):
         # Wine's own services would hold a pipe open after the command has ended.
@@ -51,7 +54,9 @@ class Wine:
 def prepared_prefix():
     need({"wine": "wine", "/usr/lib/wine/wine64": "wine64"})
     parts = conda_packages("wine", "win-64")
-    return cached("wine", [parts, Path(__file__), BUILD / "windows-runtime"], lambda out: _prepare(out, parts))
+    return cached(
+        "wine", [parts, Path(__file__), BUILD / "windows-runtime"], lambda out: _prepare(out, parts)
+    )
 
 
 def _prepare(prefix, parts):
@@ -73,7 +78,9 @@ def _prepare(prefix, parts):
 def _stand_in(library, user, meaning):
     """A library with just the functions that `user` asks of it."""
     table = output_of("objdump", "-p", user).partition(f"DLL Name: {library.name}")[2].partition("\n\n")[0]
-    exports = "".join(f"{name} = {meaning(name)}\n" for name in re.findall(r"\d+  (\w+)$", table, re.MULTILINE))
+    exports = "".join(
+        f"{name} = {meaning(name)}\n" for name in re.findall(r"\d+  (\w+)$", table, re.MULTILINE)
+    )
     library.unlink(missing_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "exports.def").write_text(f"EXPORTS\n{exports}")

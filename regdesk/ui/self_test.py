@@ -10,11 +10,11 @@ from PySide6.QtGui import QFontDatabase, QImage
 from PySide6.QtWidgets import QApplication
 
 from regdesk.errors import UserError
-from regdesk.ui.garbage import collect_garbage_on_gui_thread
 from regdesk.ui.main_window import MainWindow
 from regdesk.ui.output import drawing
 from regdesk.ui.plots.view import PlotView
 from regdesk.ui.theme import icon, start_theme
+from regdesk.ui.threads import prepare_for_workers
 
 _PATIENCE_SECONDS = 120
 _COLOURED = 80
@@ -30,7 +30,7 @@ def try_window(project: Path, expected_text: str, on_screen: bool) -> str:
     faults: list[BaseException] = []
     sys.excepthook = lambda _kind, error, _traceback: faults.append(error)
     start_theme()
-    collect_garbage_on_gui_thread(application)
+    prepare_for_workers(application)
     window = MainWindow()
     window.show()
     try:
