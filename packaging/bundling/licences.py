@@ -62,5 +62,8 @@ def _declared(package: Distribution) -> str:
 def _conda_parts(environment: Path) -> Iterator[Part]:
     for record in environment.glob("conda-meta/*.json"):
         package = json.loads(record.read_text())
+        # micromamba adds pip unasked, and it does not ship.
+        if package["name"] == "pip":
+            continue
         root = Path(package["extracted_package_dir"]) / "info" / "licenses"
         yield Part(f"{package['name']} {package['version']}", package["license"], root, files_in(root))
