@@ -76,11 +76,11 @@ _KEYS += [
 _NEVER = ("Quit", "Print", "Show the folder")
 
 
-def _entries(menu):
+def menu_entries(menu):
     menu.aboutToShow.emit()
     for action in menu.actions():
         if action.menu():
-            yield from _entries(action.menu())
+            yield from menu_entries(action.menu())
         elif action.isEnabled() and action.text() and not action.text().replace("&", "").startswith(_NEVER):
             yield action
 
@@ -108,7 +108,7 @@ class Clicker:
         popup, menus = QApplication.activePopupWidget(), self.user.window.menus
         dialog = QApplication.activeModalWidget() or self.user.dialog()
         if isinstance(popup, QMenu):
-            entries = list(_entries(popup))
+            entries = list(menu_entries(popup))
             popup.close()
             self._trigger(entries)
         elif isinstance(dialog, QFileDialog):
@@ -120,7 +120,7 @@ class Clicker:
         elif self.user.session.model is None and self.random.random() < 0.3:
             self._build()
         elif self.random.random() < 0.3:
-            self._trigger(list(_entries(self.random.choice([*menus.values(), *[menus["Analyse"]] * 4]))))
+            self._trigger(list(menu_entries(self.random.choice([*menus.values(), *[menus["Analyse"]] * 4]))))
         else:
             self._poke(self.user.window)
 

@@ -145,9 +145,8 @@ class Model:
     @cached_property
     def is_perfect(self) -> bool:
         """The residuals are no larger than the rounding of the outcome."""
-        if self.fit.rss > 1e-6 * self.tss > 1e-20 * self.n * self.fit.centres[-1] ** 2:
-            return False
-        return self.fit.rss <= 1e-30 * float(np.square(self.weighted(self.frame.observed)).sum())
+        outcome = self.weighted(self.frame.observed)
+        return self.fit.rss <= 1e-30 * float(outcome @ outcome)
 
     def weighted(self, values: Floats) -> Floats:
         """Times √weight."""
