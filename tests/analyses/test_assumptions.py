@@ -11,6 +11,7 @@ from tests.support.oracle import floats, r_data_frame, r_json
 
 
 def test_plain_models_match_lmtest_and_car_to_many_digits():
+    # At its default of 15 iterations, dwtest's own p-value is off by up to 5e-5 of itself.
     tables = [unbalanced(n) for n in (14, 40, 99, 400)]
     setup = """five <- function(d) { m <- lm(y ~ a + b + g, d); o <- car::outlierTest(m)
       tests <- list(lmtest::bptest(m), lmtest::resettest(m), lmtest::dwtest(m, iterations = 200),

@@ -79,6 +79,21 @@ def test_the_outlier_is_offered_by_its_row_in_the_grid():
     check = checks_of(fit(case("gaps-above-outlier.csv"), REFERENCE))["Influential rows"]
     assert check.verdict is Verdict.ALARM and check.explanation.startswith("Row 11 ")
     assert list(check.offers[0].step.rows) == [10]
+    without = check.offers[1].step
+    assert (
+        "row 11"
+        in analyse(
+            without.analysis, case("gaps-above-outlier.csv"), REFERENCE, rows=without.options["rows"]
+        ).notes[0]
+    )
+
+
+def test_one_wild_row_does_not_turn_the_spread_round():
+    x = np.linspace(1, 3, 400)
+    y = 10 * x + x * np.random.default_rng(3).normal(size=400)
+    y[150] += 50
+    check = checks_of(fit(table_of(x=x, y=y), "y ~ x"))["Constant variance"]
+    assert "at high fitted values as at low ones" in check.explanation
 
 
 def test_a_redundant_predictor_is_named():

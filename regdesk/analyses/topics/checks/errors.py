@@ -40,15 +40,16 @@ def constant_variance(tests: ResidualTests) -> Check:
     made = [tests.breusch_pagan, *([trend] if trend else [])]
     found = []
     if trend:
-        ratio = _spread_ratio(tests.squares, tests.linear_part)
-        where = "high fitted values as at low ones" if ratio > 1 else "low fitted values as at high ones"
-        ratio = max(ratio, 1 / ratio)
+        # Sizes, as the test uses: in squares, one wild row can outweigh the trend and turn it round.
+        rising = trend.statistic > 0
+        ratio = max(_mean_ratio(np.sqrt(tests.squares), tests.linear_part) ** (1 if rising else -1), 1)
+        where = "high fitted values as at low ones" if rising else "low fitted values as at high ones"
         # The sharper test gets the larger share of the chance of an alarm.
         found.append(
             (weigh(trend.p_value, ratio >= _RATIO_THAT_MATTERS, 2 * ALARM_LEVEL), ratio, f"at {where}")
         )
     if not math.isnan(tests.breusch_pagan.p_value):
-        ratio = _spread_ratio(tests.squares, tests.squares - tests.variance_fit.residuals)
+        ratio = math.sqrt(_mean_ratio(tests.squares, tests.squares - tests.variance_fit.residuals))
         verdict = weigh(tests.breusch_pagan.p_value, ratio >= _RATIO_THAT_MATTERS, ALARM_LEVEL / 2)
         found.append((verdict, ratio, "for some values of the predictors as for others"))
     if not found:
@@ -64,17 +65,17 @@ def constant_variance(tests: ResidualTests) -> Check:
     if model.is_robust and verdict is not Verdict.SLIGHT:
         allowed = "The model's standard errors allow for that; prediction intervals do not."
         return Check(name, Verdict.HANDLED, size, f"{finding} {allowed}", plot, made, logs)
-    consequence = "The estimates are still unbiased, but their standard errors and p-values may be wrong."
+    consequence = "That does not bias the estimates, but their standard errors and p-values may be wrong."
     offers = [] if model.is_robust else [steps.robust_errors(model), *logs]
     return Check(name, verdict, size, qualified(verdict, finding, consequence), plot, made, offers)
 
 
-def _spread_ratio(squares: Floats, by: Floats) -> float:
-    """The residuals' spread where `by` is above its mean, over their spread elsewhere."""
+def _mean_ratio(sizes: Floats, by: Floats) -> float:
+    """Their mean where `by` is above its own, over their mean elsewhere."""
     high = by > by.mean()
     if high.all() or not high.any():
         return 1.0
-    return math.sqrt(max(squares.mean(where=high), 1e-12) / max(squares.mean(where=~high), 1e-12))
+    return float(max(sizes.mean(where=high), 1e-12) / max(sizes.mean(where=~high), 1e-12))
 
 
 def _spread_trend(tests: ResidualTests) -> Tested | None:

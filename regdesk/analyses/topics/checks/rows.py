@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from regdesk.analyses.core.plots import Link
 from regdesk.analyses.core.result import Offer, SelectRows
 from regdesk.analyses.core.wording import number, percent
 from regdesk.analyses.diagnostics import DIAGNOSTICS
@@ -38,8 +39,10 @@ def influential_rows(tests: ResidualTests) -> Check:
             f"{'it' if one else 'them'}. Do not drop a row only because it is unusual."
         )
         explanation = f"{finding} {advice}"
+        without = {"model": model.spec.id, "rows": model.table.row_ids[model.rows[places]].tolist()}
         offers = [
             Offer(f"Select {'this row' if one else 'these rows'}", SelectRows(model.rows[places])),
+            Offer(f"Compare the fit without {'it' if one else 'them'}", Link("without-rows", without)),
             steps.analysis_offer("List the unusual rows", "influence", model),
         ]
     plot = partial(DIAGNOSTICS["leverage"].plot, model)

@@ -40,7 +40,10 @@ def qualified(verdict: Verdict, finding: str, consequence: str) -> str:
     if verdict is Verdict.SLIGHT:
         return f"{finding} That is detectable, but too small to matter much."
     if verdict is Verdict.UNSURE:
-        return f"{finding} The evidence is weak, so this may be chance. If it is real: {consequence}"
+        return (
+            f"{finding} The evidence is weak, so this may be chance. If it is real: "
+            f"{consequence[0].lower()}{consequence[1:]}"
+        )
     return f"{finding} {consequence}"
 
 
