@@ -8,6 +8,7 @@ import numpy as np
 
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.context import Context
+from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import FTest, Model, fit_model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoice, VariableChoice
@@ -70,7 +71,7 @@ def compute(table: Table, model: Model, by: Column) -> Result:
         parts.append(
             Offer("Add a model that tests the differences", AddModel(replace(spec, formula=together)))
         )
-    return Result(f"{model.name} for each level of {by.name}", parts)
+    return Result(f"{model.name} for each level of {by.name}", with_error_labels(parts, spec))
 
 
 def _terms_within_groups(model: Model, group: str) -> tuple[list[str], bool]:

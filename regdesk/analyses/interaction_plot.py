@@ -1,13 +1,16 @@
 """The model's means along one predictor, with a line for each value of another."""
 
+import numpy as np
+
 from regdesk.analyses.core.analysis import Analysis
+from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoice
 from regdesk.analyses.core.result import Note, Part, RCall, Reading, Result
 from regdesk.analyses.topics.marginal.emmeans_code import emmeans_code
 from regdesk.analyses.topics.marginal.margin_plots import along, interaction_plot, with_few_lines
-from regdesk.analyses.topics.marginal.margins import grid_notes
+from regdesk.analyses.topics.marginal.margins import Margins, grid_notes
 from regdesk.analyses.topics.marginal.reference_grid import ReferenceGrid
 from regdesk.analyses.topics.marginal.simple_slopes import chosen, interacting_number, split_by
 from regdesk.analyses.topics.predicting.given_values import Cells, PredictorChoice, TypedValues
@@ -38,13 +41,17 @@ def compute(table: Table, model: Model, predictor: Column | None, by: Column | N
         *error_notes(model),
         Reading(_words(grid, across, lines)),
     ]
-    return Result(f"Interaction plot for {model.name}", parts)
+    return Result(f"Interaction plot for {model.name}", with_error_labels(parts, model.spec))
 
 
 def _code(grid: ReferenceGrid, shown: list[str]) -> str:
     name = spare_name("means", grid.model)
     means = f"matrix(predict({name}), {len(grid.values[shown[0]])})"
-    return f'{emmeans_code(f"{name} <-", grid, shown)}\nmatplot({means}, type = "b", ylab = "mean")'
+    making = emmeans_code(f"{name} <-", grid, shown)
+    if np.isnan(Margins(grid, shown).tested.values).all():
+        # matplot stops with an error where it has nothing to draw.
+        return making
+    return f'{making}\nmatplot({means}, type = "b", ylab = "mean")'
 
 
 def _words(grid: ReferenceGrid, across: str, lines: list[str]) -> str:

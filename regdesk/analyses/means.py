@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from regdesk.analyses.core.analysis import Analysis
+from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import Flag, ModelChoice
@@ -45,7 +46,8 @@ def compute(
             "there are no groups to compare. If a number stands for groups, make its type categorical."
         )
     return Result(
-        f"{'Group means' if name else 'Simple slopes'} in {model.name}", [*parts, *error_notes(model)]
+        f"{'Group means' if name else 'Simple slopes'} in {model.name}",
+        [*with_error_labels(parts, model.spec), *error_notes(model)],
     )
 
 
@@ -61,7 +63,10 @@ def _number_for_slopes(grid: ReferenceGrid, factor: str | None, within: str | No
     """Where the user chose a factor, only a number that interacts with it."""
     if not (asked := factor or within):
         return interacting_number(grid)
-    return next((name for name in grid.partners(asked, of_every_term=True) if name not in grid.groups), None)
+    return next(
+        (name for name in grid.partners(asked, of_every_term=True) if name not in grid.groups | grid.banded),
+        None,
+    )
 
 
 def _means_parts(grid: ReferenceGrid, shown: list[str]) -> Iterator[Part]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from regdesk.analyses.core.analysis import Analysis
+from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import Flag, ModelChoice
@@ -48,7 +49,7 @@ def compute(table: Table, model: Model, at: Cells, new_rows: Cells, no_outcome: 
     if not (at or new_rows or no_outcome) and len(waiting := rows_without_outcome(model)):
         label = f"Predict the {counted(len(waiting), 'row')} with no outcome"
         parts.append(Offer(label, Link("predict", {"model": model.spec.id, "no_outcome": True})))
-    return Result(f"Predictions from {model.name}", parts)
+    return Result(f"Predictions from {model.name}", with_error_labels(parts, model.spec))
 
 
 def _row_labels(model: Model, scenarios: Scenarios, new_rows: Cells) -> list[str]:

@@ -1,6 +1,7 @@
 """emmeans' `emtrends`, and the Johnson-Neyman region."""
 
 from regdesk.analyses.core.analysis import Analysis
+from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import NUMBERS, ModelChoice
@@ -32,7 +33,8 @@ def compute(table: Table, model: Model, predictor: Column | None, by: Column | N
             f"or give {name} several values to see the slope of a curve at each."
         )
     return Result(
-        f"Simple slopes of {name} in {model.name}", [*slope_parts(grid, name, shown), *error_notes(model)]
+        f"Simple slopes of {name} in {model.name}",
+        [*with_error_labels(slope_parts(grid, name, shown), model.spec), *error_notes(model)],
     )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.coefficients import estimate_fields, term_field
+from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import model_notes
 from regdesk.analyses.core.options import ModelChoice
@@ -43,7 +44,7 @@ def compute(table: Table, model: Model) -> Result:
         *_fit_words(model),
         *coefficient_readings(model),
     ]
-    return Result(f"Summary of {model.name}", parts)
+    return Result(f"Summary of {model.name}", with_error_labels(parts, model.spec))
 
 
 def _summary_code(model: Model) -> str:
@@ -101,21 +102,22 @@ def _fit_words(model: Model) -> Iterator[Part]:
     test = model.overall_test
     if not model.model_df or model.is_perfect or np.isnan(test.statistic):
         return
-    about = "" if model.schema.intercept else " about zero"
+    outcome = model.outcome_label + " beyond the offset" * bool(model.schema.formula.offsets)
+    outcome += "" if model.schema.intercept else " about zero"
     at_weight = "" if model.frame.weights is None else " for a row of weight 1"
-    verdict = (
-        "That is more than chance would give."
-        if test.p_value < 1 - model.spec.level
-        else "The data are also compatible with no association at all."
-    )
+    if not model.schema.intercept:
+        verdict = "With no intercept, that can be large even if no predictor matters."
+    elif test.p_value < 1 - model.spec.level:
+        verdict = "That is more than chance alone would usually give."
+    else:
+        verdict = "The data are also compatible with no association at all."
     yield Reading(
-        f"The model accounts for {percent(model.r_squared)} of the variation in "
-        f"{model.outcome_label}{about}. {verdict} Its predictions typically miss by about "
-        f"{number(model.sigma)}{at_weight}."
+        f"The model accounts for {percent(model.r_squared)} of the variation in {outcome}. {verdict} Its "
+        f"predictions typically miss {model.outcome_label} by about {number(model.sigma)}{at_weight}."
     )
     r_squared = Italic("R"), f"² = {bounded(model.r_squared)}, adjusted ", Italic("R")
     yield sentence(
-        f"The model explained {percent(model.r_squared)} of the variance in {model.outcome_label}{about}, ",
+        f"The model explained {percent(model.r_squared)} of the variance in {outcome}, ",
         apa_f(test),
         ", ",
         r_squared,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from regdesk.analyses.core.analysis import Analysis
+from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import Model, fit_model, ratio
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoice, RowChoices
@@ -59,7 +60,9 @@ def compute(table: Table, model: Model, rows: Ints) -> Result:
         interval_panels(fits, model.spec.level),
         Offer("Select these rows", SelectRows(left_out)),
     ]
-    return Result(f"{model.name} with and without {counted(len(left_out), 'row')}", parts)
+    return Result(
+        f"{model.name} with and without {counted(len(left_out), 'row')}", with_error_labels(parts, model.spec)
+    )
 
 
 def _rows_code(table: Table, rows: Ints) -> list[str]:

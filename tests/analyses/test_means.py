@@ -52,6 +52,14 @@ def test_r_prints_the_same_for_every_kind_of_model():
         ("means", ModelSpec("y ~ h * log(x) + z", cluster="site"), {"at": {"x": [2, 5]}}),
         ("means", ModelSpec("y ~ x * z + g", weights="w"), {}),
         ("means", ModelSpec("y ~ h + x + offset(log(x))"), {"at": {"x": [2, 5]}}),
+        ("means", ModelSpec("y ~ scale(x) * h + g + cut(z, c(-Inf, 0, Inf))"), {}),
+        (
+            "means",
+            ModelSpec("y ~ h + z + cut(z, c(-9, 0, 9))", weights="w0", cluster="site"),
+            {"at": {"z": [-1, 1]}},
+        ),
+        ("means", ModelSpec("y ~ h * cut(z, c(-9, 0, 9)) + x"), {}),
+        ("interaction-plot", ModelSpec("y ~ 0 + x + z + I(x + z) + g + offset(k)"), {}),
         ("slopes", ModelSpec("y ~ z * h + x", se="HC3"), {}),
         ("slopes", ModelSpec("y ~ z * poly(x, 2) + g"), {}),
         ("slopes", ModelSpec("y ~ I(x - mean(x)) * scale(z) * g"), {}),
@@ -139,3 +147,10 @@ def test_the_plot_has_a_line_for_each_group_with_its_slope():
 def test_what_cannot_apply_says_why(name, formula, options, message):
     with pytest.raises(UserError, match=message):
         analyse(name, TABLE, formula, **options)
+
+
+def test_a_number_cut_into_bands_has_no_slope():
+    formula = "y ~ h * cut(z, c(-9, 0, 9))"
+    assert "slopes" not in analyse("means", TABLE, formula).tables
+    with pytest.raises(UserError, match="uses z only to make groups"):
+        analyse("slopes", TABLE, formula, predictor="z")

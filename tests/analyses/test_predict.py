@@ -156,6 +156,13 @@ def test_stored_values_follow_renamed_variables_and_levels():
     assert TypedValues().with_variable_renamed(renamed, "h", "k") == {"g": ["A", "two", None], "k": ["a"]}
 
 
+def test_what_the_reader_did_to_the_new_rows_is_said(tmp_path, capsys):
+    (tmp_path / "new.csv").write_text("dose,mass\n" + "1,1000\n" * 30 + "<LOD,1000\n")
+    flags = ["--show", "predict", "--at", "dose=1", "--new-rows", str(tmp_path / "new.csv")]
+    main(["fit", str(CASES / "clean.csv"), REFERENCE, *flags])
+    assert "Note: In the new rows: " in capsys.readouterr().err
+
+
 def test_the_command_line_takes_values_and_a_file(tmp_path, capsys):
     (tmp_path / "new.csv").write_text("Dose,group,comment\n1,None,a\n2,Low,b\n")
     flags = ["--show", "predict", "--json", "--at", "MASS=0,1000", "--new-rows", str(tmp_path / "new.csv")]

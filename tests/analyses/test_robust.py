@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 
 from regdesk.analyses.core.model import fit_model
+from regdesk.analyses.core.result import Sentence
 from regdesk.analyses.core.spec import ModelSpec
 from regdesk.errors import UserError
+from regdesk.report.r_text import words_of
+from tests.support import groups
 from tests.support.groups import printed_by_r, unbalanced
 from tests.support.models import analyse, fit, table_of
 from tests.support.oracle import floats, r_data_frame, r_json
@@ -77,3 +80,13 @@ def test_a_row_of_leverage_one_makes_hc3_undefined_and_is_named():
 def test_one_cluster_is_refused():
     with pytest.raises(UserError, match="at least two clusters"):
         analyse("summary", table_of(y=[1, 2, 4], c=[1, 1, 1]), ModelSpec("y ~ 1", cluster="c"))
+
+
+@pytest.mark.parametrize("name", ["summary", "predict", "means", "slopes", "interaction-plot", "by-group"])
+@pytest.mark.parametrize(("choice", "label"), [({"se": "HC3"}, "HC3"), ({"cluster": "k"}, "clustered")])
+def test_whatever_can_be_copied_names_the_errors(name, choice, label):
+    result = analyse(name, groups.unbalanced(), ModelSpec("y ~ x * h", **choice))
+    texts = [figure.title for figure in result.figures]
+    texts += [words_of(part) for part in result.parts if isinstance(part, Sentence)]
+    texts += [t.title for t in result.tables.values() if any("std.error" in f.key for f in t.fields)]
+    assert texts and all(label in text for text in texts)

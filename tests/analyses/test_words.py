@@ -27,11 +27,12 @@ def test_the_textbook_model():
     assert "F(6, 124) = 98.22, p < .001, R² = .83" in text
     assert "holding the other predictors constant" in text
     assert (
-        "Where support is 0.1 higher, happiness is on average 0.379 higher (95% CI 0.258 to 0.500).\n" in text
+        "Where support is 0.1 higher, happiness is on average 0.379 higher (95% CI 0.258 to 0.500 higher).\n"
+        in text
     )
     assert (
         "Where gdp is ten times as large (lgdp 1 higher), happiness is on average 0.328 higher "
-        "(95% CI -0.0953 to 0.751). The data are also compatible with no difference."
+        "(95% CI 0.0953 lower to 0.751 higher). The data are also compatible with no difference."
     ) in text
 
 
@@ -47,7 +48,7 @@ def test_logs_become_multiples_and_percentages():
     rise, low, high = map(number, in_r(formula, "100 * (2^c(coef(m)[2], confint(m)[2, ]) - 1)"))
     expected = (
         f"Where dose is twice as large, the typical (median) yield is {rise}% higher (95% CI {low}% to "
-        f"{high}%)."
+        f"{high}% higher)."
     )
     assert expected in words(case("clean.csv"), formula)
 
@@ -77,6 +78,38 @@ def test_main_effects_hold_at_the_baseline_of_an_interaction():
 
 def test_predictors_tied_up_with_an_aliased_one_get_no_reading():
     assert "Where dose" not in words(case("dependent-columns.csv"), "yield ~ dose + mass + total")
+
+
+def test_a_fall_has_its_limits_as_falls():
+    fall, near, far = map(number, in_r(REFERENCE, "-c(coef(m)['groupNone'], confint(m)['groupNone', 2:1])"))
+    assert f"{fall} lower than for High (95% CI {near} to {far} lower)." in words(
+        case("clean.csv"), REFERENCE
+    )
+
+
+@pytest.mark.parametrize("outcome", ["log1p(yield)", "log(yield + 1)", "log10(1 + yield)"])
+def test_a_shifted_logarithm_multiplies_the_shifted_variable(outcome):
+    (rise,) = in_r("log1p(yield) ~ log1p(dose)", "100 * (2^coef(m)[2] - 1)")
+    expected = f"Where dose + 1 is twice as large, the typical (median) yield + 1 is {number(rise)}% higher"
+    assert expected in words(case("clean.csv"), f"{outcome} ~ log(dose + 1)")
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("I(dose - 3) * group", "only where dose is 3."),
+        ("I(dose - mean(dose)) * group", "only where dose is at its mean."),
+        ("dose * group", "only where dose is 0 (outside the data)."),
+        ("poly(dose, 2) * mass", "only where dose is averaged over its values."),
+        ("0 + group + log(dose)", "for that level, where dose is 1"),
+        ("0 + group", "that can be large even if no predictor matters"),
+        ("mass + offset(dose)", "variation in yield beyond the offset"),
+        ("dose + offset(dose)", "dose is in the offset too"),
+        ("dose + log(dose):group", "The coefficients that use dose cannot be read one at a time."),
+    ],
+)
+def test_a_reading_says_where_it_holds(formula, expected):
+    assert expected in words(case("clean.csv"), f"yield ~ {formula}")
 
 
 def test_any_model_can_be_put_into_words():

@@ -33,10 +33,6 @@ def error_notes(model: Model) -> list[Note]:
         count = int(model.clusters.max()) + 1
         few = " With so few clusters they tend to be too small." if count < 30 else ""
         notes.append(f"Standard errors are clustered by {model.spec.cluster} ({count:,} clusters).{few}")
-        if model.df and count <= model.model_df:
-            notes.append(
-                "There are too few clusters to test this many coefficients at once, so the overall F is NA."
-            )
         if count <= model.model_df:
             notes.append(f"A test of {count:,} or more coefficients at once, as the overall F, is undefined.")
     elif model.is_robust:
@@ -45,8 +41,8 @@ def error_notes(model: Model) -> list[Note]:
             notes.append(f"They are undefined, as {describe_rows(alone)} has leverage 1. Choose HC1.")
     if model.spec.chosen_by:
         notes.append(
-            f"The predictors were chosen by {model.spec.chosen_by} on these same data, so the p-values "
-            "are too small and the intervals too narrow."
+            f"Predictors here were chosen by {model.spec.chosen_by} on these same data, so the "
+            "p-values are too small and the intervals too narrow."
         )
     return [Note(text) for text in notes]
 

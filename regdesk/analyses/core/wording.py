@@ -23,10 +23,28 @@ def number(value: float, digits: int = 3) -> str:
     return f"{value + 0.0:,.{decimals}f}"
 
 
-def number_range(low: float, high: float) -> str:
+def number_range(low: float, high: float, unit: str = "") -> str:
     """'2.58 to 5.00', with as many digits as it takes to tell the ends apart."""
     digits = next((digits for digits in range(3, 12) if number(low, digits) != number(high, digits)), 3)
-    return f"{number(low, digits)} to {number(high, digits)}"
+    return f"{number(low, digits)}{unit} to {number(high, digits)}{unit}"
+
+
+def change(size: float, unit: str = "") -> str:
+    """'1.55 lower'."""
+    return f"{number(abs(size))}{unit} {'lower' if size < 0 else 'higher'}"
+
+
+def change_interval(level: float, low: float, high: float, unit: str = "") -> str:
+    """To follow a `change`, so its ends have directions and not signs: '(95% CI 0.170 to 2.92 lower)'."""
+    if math.isnan(low):
+        return "(no interval can be given)"
+    if low >= 0:
+        ends = f"{number_range(low, high, unit)} higher"
+    elif high < 0:
+        ends = f"{number_range(-high, -low, unit)} lower"
+    else:
+        ends = f"{change(low, unit)} to {change(high, unit)}"
+    return f"({100 * level:g}% CI {ends})"
 
 
 def percent(share: float) -> str:

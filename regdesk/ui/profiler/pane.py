@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QDockWidget, QSizePolicy, QWidget
 
+from regdesk.analyses.core.error_labels import error_label
 from regdesk.analyses.core.wording import number, number_range
 from regdesk.analyses.topics.predicting.given_values import Cell, read_values
 from regdesk.analyses.topics.predicting.predictors import Predictor
@@ -166,7 +167,7 @@ def _words(profiler: Profiler, profile: Profile) -> tuple[str, str, str]:
         return f"{model.name} has no prediction here", "", f"At these values, {cause}."
     intervals = "There are no intervals, as the model has no residual degrees of freedom."
     if model.df:
-        errors = f" ({'clustered' if model.spec.cluster else model.spec.se})" * model.is_robust
+        errors = f" ({error_label(model.spec)})" * model.is_robust
         intervals = (
             f"{100 * model.spec.level:g}% confidence{errors}: {number_range(*ends[:2])}.  "
             f"One new case{' of weight 1' * bool(model.spec.weights)}: {number_range(*ends[2:])}."

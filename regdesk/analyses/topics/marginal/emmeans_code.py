@@ -3,10 +3,12 @@
 import math
 from collections.abc import Sequence
 
-from regdesk.analyses.core.r_code import data_name, vcov_code
+from regdesk.analyses.core.r_blocks import r_vector
+from regdesk.analyses.core.r_code import data_name, model_name, vcov_code
 from regdesk.analyses.topics.marginal.reference_grid import ReferenceGrid
 from regdesk.analyses.topics.predicting.new_data_code import predicting_model, values_arguments, wrapped_call
 from regdesk.formula.deparse import r_name, r_value
+from regdesk.formula.syntax import variable_names
 
 _EMMEANS_LIMIT = 10_000
 
@@ -34,6 +36,8 @@ def emmeans_code(
     at = values_arguments(grid.predictors, {n: grid.values[n] for n in grid.moved if n != free})
     if at := at + [f"{r_name(free)} = value"] * bool(free):
         arguments.append("at = list(" + ",\n".join(at) + ")")
+    if coerced := _coerced(grid):
+        arguments.append(_data_holding(grid, coerced, free))
     if model.is_robust:
         arguments.append(f"vcov. = {vcov_code(model)}")
     if model.schema.formula.offsets and not (slope_of or free):
@@ -46,6 +50,24 @@ def emmeans_code(
         arguments.append("nesting = NULL")
     function = "emtrends" if slope_of else "emmeans"
     return "\n".join([*lines, wrapped_call(f"{target} emmeans::{function}", arguments + _size(grid, shown))])
+
+
+def _coerced(grid: ReferenceGrid) -> list[str]:
+    """Numbers that the formula makes into a factor, as `cut` does. A comparison gives none."""
+    variables = grid.model.schema.variables
+    factors = (each.node for each in variables if not {*each.levels} <= {"FALSE", "TRUE"})
+    names = dict.fromkeys(name for node in factors for name in variable_names(node))
+    return [name for name in names if name in grid.values and name not in grid.groups]
+
+
+def _data_holding(grid: ReferenceGrid, names: Sequence[str], free: str) -> str:
+    """emmeans averages over every value that such a number takes, so it gets data with only ours."""
+    rows = f"{data_name(grid.model.table)}[rownames(model.frame({model_name(grid.model)})), ]"
+    steps = []
+    for name in names:
+        values = "value" if name == free else r_vector(map(r_value, grid.values[name].tolist()))
+        steps.append(f"{r_name(name)} <- rep_len({values}, length({r_name(name)}))")
+    return f"data = within({rows},\n{{{'; '.join(steps)}}})"
 
 
 def _size(grid: ReferenceGrid, shown: Sequence[str]) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from regdesk.analyses.core.result import Part, Reading
-from regdesk.analyses.core.wording import Italic, apa_t, number, number_range, sentence
+from regdesk.analyses.core.wording import Italic, Piece, apa_t, change, change_interval, number, sentence
 from regdesk.analyses.topics.marginal.margins import Margins, Tested
 from regdesk.analyses.topics.predicting.logged_outcome import logged_outcome
 from regdesk.analyses.topics.predicting.predictors import values_in
@@ -18,7 +18,7 @@ _MOST_READ = 4
 
 def _interval(tested: Tested, index: int, scale: float = 1.0) -> str:
     low, high = sorted(scale * end[index] for end in tested.ends)
-    return f" ({100 * tested.level:g}% CI {number_range(low, high)})" if np.isfinite(low) else ""
+    return change_interval(tested.level, low, high)
 
 
 def means_words(margins: Margins) -> Iterator[Part]:
@@ -46,21 +46,27 @@ def slopes_words(margins: Margins) -> Iterator[Part]:
     known = np.flatnonzero(~np.isnan(tested.values))
     if len(known) > _MOST_READ:
         known = known[[tested.values[known].argmin(), tested.values[known].argmax()]]
+    outcome = grid.model.outcome_label + " (beyond the offset)" * bool(grid.model.schema.formula.offsets)
+    reported: list[Piece] = []
     for cell in known.tolist():
-        change = step * tested.values[cell]
-        sign = -1.0 if change < 0 else 1.0
+        place, amount = margins.place(cell, margins.shown), change(step * tested.values[cell])
+        rise = f"{number_text(step)}{unit}"
+        finding = (
+            f"{name} higher by {rise} goes with {outcome} {amount}"
+            if grid.is_straight(name)
+            else f"{outcome} runs, at this point of the curve, {amount} per {rise} of {name}"
+        )
         flat = " The data are compatible with no slope there." * bool(
             tested.p_values[cell] > 1 - tested.level
         )
         yield Reading(
-            f"Where {margins.place(cell, margins.shown)}, {name} higher by {number_text(step)}{unit} "
-            f"goes with {grid.model.outcome_label} {'lower' if change < 0 else 'higher'} by "
-            f"{number(abs(change))}{_interval(tested, cell, sign * step)}, holding the other predictors "
+            f"Where {place}, {finding} {_interval(tested, cell, step)}, holding the other predictors "
             f"constant.{flat}"
         )
-    if len(known) and np.isfinite(tested.p_values[cell := known[-1]]):
-        opening = f"The simple slope of {name} where {margins.place(cell, margins.shown)} was "
-        yield _apa(opening, "b", tested, cell)
+        if np.isfinite(tested.p_values[cell]):
+            reported += ["; ", f"where {place}, ", Italic("b"), " = ", *_apa(tested, cell)]
+    if reported:
+        yield sentence(f"The simple slopes of {name} were: ", *reported[1:], ".")
     yield from _pairs_words(margins, f"the slope of {name}")
 
 
@@ -76,12 +82,11 @@ def _pairs_words(margins: Margins, quantity: str) -> Iterator[Part]:
     where = f", where {margins.place(higher, within)}" if within else ""
     size = sign * pairs.values[clearest]
     text = f"{quantity} is {number(size)} higher for {above} than for {below}{where}"
-    text += f"{_interval(pairs, clearest, sign)}."
+    text += f" {_interval(pairs, clearest, sign)}."
     logged = logged_outcome(margins.grid.model)
-    if logged and not (logged.shift or margins.slope_of):
-        text += (
-            f" That makes the median of {logged.label} {number(float(logged.undone(size)))} times as large."
-        )
+    if logged and not margins.slope_of:
+        times = float(logged.undone(size)) + logged.shift
+        text += f" That makes the median of {logged.argument} {number(times)} times as large."
     tested, clear = (
         np.count_nonzero(~np.isnan(pairs.p_values)),
         np.count_nonzero(pairs.p_values < 1 - pairs.level),
@@ -101,16 +106,13 @@ def _pairs_words(margins: Margins, quantity: str) -> Iterator[Part]:
         count += " have" if clear > 1 else " has"
         yield Reading(f"{count} an interval that leaves out zero.{rest} The clearest: {text}")
     opening = f"The difference in {quantity} between {above} and {below}{where}{',' * bool(where)} was "
-    yield _apa(opening, "", pairs, clearest, sign)
+    yield sentence(opening, *_apa(pairs, clearest, sign), " (Tukey-adjusted)." if pairs.family > 2 else ".")
 
 
-def _apa(opening: str, symbol: str, tested: Tested, index: int, sign: float = 1.0) -> Part:
+def _apa(tested: Tested, index: int, sign: float = 1.0) -> list[Piece]:
     low, high = sorted(sign * end[index] for end in tested.ends)
-    return sentence(
-        opening,
-        (Italic(symbol), " = ") if symbol else (),
+    return [
         number(sign * tested.values[index]),
         f", {100 * tested.level:g}% CI [{number(low)}, {number(high)}], ",
         apa_t(sign * tested.t_values[index], tested.df, tested.p_values[index]),
-        " (Tukey-adjusted)." if tested.family > 2 else ".",
-    )
+    ]

@@ -108,6 +108,13 @@ class ReferenceGrid:
         groups = ([other for other in names if other != name and other in self.groups] for names in terms)
         return max(groups, key=len, default=[])
 
+    @cached_property
+    def banded(self) -> set[str]:
+        """Numbers that the model uses only to make categories, as `cut` does, and which so have no slope."""
+        schema = self.model.schema
+        numeric = [index for index in schema.predictors if not schema.variables[index].levels]
+        return {*self._names_in(schema.predictors)} - {*self._names_in(numeric)} - self.groups
+
     def is_straight(self, name: str) -> bool:
         """Whether the prediction is surely a straight line in this number."""
         for term in self.model.schema.terms:

@@ -18,7 +18,7 @@ def chosen(grid: ReferenceGrid, column: Column | None) -> str | None:
 
 
 def interacting_number(grid: ReferenceGrid) -> str | None:
-    return next((name for name in grid.interacting if name not in grid.groups), None)
+    return next((name for name in grid.interacting if name not in grid.groups | grid.banded), None)
 
 
 def split_by(grid: ReferenceGrid, focus: str, by: str | None, partners: list[str]) -> list[str]:
@@ -29,6 +29,11 @@ def split_by(grid: ReferenceGrid, focus: str, by: str | None, partners: list[str
 
 
 def slope_parts(grid: ReferenceGrid, name: str, shown: list[str]) -> Iterator[Part]:
+    if name in grid.banded:
+        raise UserError(
+            f"{grid.model.name} uses {name} only to make groups, so it has no slope. Make those groups a "
+            "variable of their own, and compare their means."
+        )
     # Groups come first, since the first is the one whose slopes are compared.
     shown = sorted(shown, key=lambda other: other not in grid.groups)
     spread = grid.spread_out(shown)

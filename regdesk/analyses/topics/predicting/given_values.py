@@ -1,6 +1,7 @@
 """Options that give predictors values, typed or as whole rows, and the option that picks a predictor."""
 
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -86,9 +87,12 @@ class NewRows(_CellsByName):
         from regdesk.data.readers import read_table
 
         try:
-            return stored_rows(read_table(Path(texts[-1])).table, context.table)
+            imported = read_table(Path(texts[-1]))
         except Ambiguity as doubt:
             raise UserError(f"In the new rows: {doubt} {_PLAIN_SPELLING}") from None
+        for notice in imported.notices:
+            print(f"Note: In the new rows: {notice}", file=sys.stderr)
+        return stored_rows(imported.table, context.table)
 
     def resolve(self, value: Any, context: Context) -> Any:
         rows = super().resolve(value, context)

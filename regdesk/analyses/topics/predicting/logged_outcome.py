@@ -1,4 +1,4 @@
-"""An outcome that is a logarithm, and the way back to its own units."""
+"""An outcome or predictor that is a logarithm, and the way back to its own units."""
 
 import math
 from dataclasses import dataclass
@@ -8,18 +8,23 @@ import numpy as np
 from regdesk.analyses.core.model import Model
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import deparse, r_value
-from regdesk.formula.syntax import Call, Chain, Constant
+from regdesk.formula.syntax import Call, Chain, Constant, Name, Node
 
-_BASES = {"log": math.e, "log1p": math.e, "log2": 2.0, "log10": 10.0}
+BASES = {"log": math.e, "log1p": math.e, "log2": 2.0, "log10": 10.0}
 
 
 @dataclass(frozen=True)
-class LoggedOutcome:
-    """The outcome is the logarithm of `label` + `shift`."""
+class Logarithm:
+    """The logarithm of `label` + `shift`."""
 
     label: str
     base: float
     shift: float
+
+    @property
+    def argument(self) -> str:
+        """What a step in the logarithm multiplies: 'y + 1' for `log1p(y)`."""
+        return f"{self.label} + {self.shift:g}" if self.shift else self.label
 
     def undone(self, values: Floats) -> Floats:
         with np.errstate(over="ignore"):
@@ -30,10 +35,14 @@ class LoggedOutcome:
         return f"{power} - {r_value(self.shift)}" if self.shift else power
 
 
-def logged_outcome(model: Model) -> LoggedOutcome | None:
-    match model.schema.formula.outcome:
-        case Call(function, (inner,)) if function in _BASES:
-            base = _BASES[function]
+def logged_outcome(model: Model) -> Logarithm | None:
+    return logarithm_of(model.schema.formula.outcome)
+
+
+def logarithm_of(node: Node) -> Logarithm | None:
+    match node:
+        case Call(function, (inner,)) if function in BASES:
+            base = BASES[function]
         case Call("log", (inner, Constant(float(base)))) if base > 1:
             function = "log"
         case _:
@@ -41,5 +50,9 @@ def logged_outcome(model: Model) -> LoggedOutcome | None:
     shift = float(function == "log1p")
     match inner:
         case Chain((rest, Constant(float(added))), ("+",)) | Chain((Constant(float(added)), rest), ("+",)):
-            return LoggedOutcome(deparse(rest), base, shift + added)
-    return LoggedOutcome(deparse(inner), base, shift)
+            return Logarithm(_plain(rest), base, shift + added)
+    return Logarithm(_plain(inner), base, shift)
+
+
+def _plain(node: Node) -> str:
+    return node.name if isinstance(node, Name) else deparse(node)

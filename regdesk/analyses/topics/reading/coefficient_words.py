@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,18 +11,21 @@ import numpy as np
 
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.result import Reading
-from regdesk.analyses.core.wording import number, number_range
-from regdesk.analyses.topics.reading.increments import increment_of, logarithm_of, sampled
+from regdesk.analyses.core.wording import change, change_interval, number
+from regdesk.analyses.topics.predicting.logged_outcome import Logarithm, logged_outcome
+from regdesk.analyses.topics.reading.increments import increment_of, sampled
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.engine.blocks import read_block
 from regdesk.engine.quantiles import quantiles
+from regdesk.formula.deparse import deparse
 from regdesk.formula.design import design_for
 from regdesk.formula.schema import Coding, Term
 from regdesk.formula.syntax import Call, Name, variable_names
 from regdesk.phrases import listed
 
 _MOST_READINGS = 10
+_MOST_BASELINES = 8
 
 
 def coefficient_readings(model: Model) -> list[Reading]:
@@ -83,7 +86,8 @@ class _Reader:
     @cached_property
     def _uses(self) -> Counter[str]:
         schema = self.model.schema
-        return Counter(name for i in schema.predictors for name in variable_names(schema.variables[i].node))
+        used = (*schema.predictors, *schema.formula.offsets)
+        return Counter(name for i in used for name in variable_names(schema.variables[i].node))
 
     def _estimate(self, multiples: Floats) -> tuple[float, float, float]:
         fit = self.model.fit
@@ -97,29 +101,22 @@ class _Reader:
         multiples[column] = size
         return multiples
 
-    def _interval(self, ends: str) -> str:
-        return f"({100 * self.model.spec.level:g}% CI {ends})"
-
-    def _amount(self, multiples: Floats, as_percent: bool = False) -> tuple[str, str]:
-        """'0.379 higher', and its interval with whatever must be said about zero."""
+    def _amount(self, multiples: Floats, logged: Logarithm | None = None) -> tuple[str, str]:
+        """'0.379 higher', or a percentage if `logged`, and its interval with what must be said about zero."""
         estimate, low, high = self._estimate(multiples)
-        logarithm = logarithm_of(self.model.schema.formula.outcome)
-        direction, unit = "higher" if estimate >= 0 else "lower", ""
-        if as_percent and logarithm:
+        if logged:
             estimate, low, high = (
-                100 * math.expm1(min(x * math.log(logarithm[1]), 700)) for x in (estimate, low, high)
+                100 * math.expm1(min(x * math.log(logged.base), 700)) for x in (estimate, low, high)
             )
-            unit = "%"
-        ends = number_range(low, high).replace(" to", f"{unit} to") + unit
+        unit = "%" if logged else ""
         doubt = " The data are also compatible with no difference." if low <= 0 <= high else ""
-        interval = "(no interval can be given)" if math.isnan(low) else self._interval(ends)
-        return f"{number(abs(estimate))}{unit} {direction}", f"{interval}.{doubt}"
+        return change(estimate, unit), f"{change_interval(self.model.spec.level, low, high, unit)}.{doubt}"
 
     def _difference(self, multiples: Floats, than: str = "") -> str:
-        logarithm = logarithm_of(self.model.schema.formula.outcome)
-        amount, interval = self._amount(multiples, as_percent=True)
-        if logarithm:
-            return f"the typical (median) {logarithm[0]} is {amount}{than} {interval}"
+        logged = logged_outcome(self.model)
+        amount, interval = self._amount(multiples, logged)
+        if logged:
+            return f"the typical (median) {logged.argument} is {amount}{than} {interval}"
         return f"{self._label(0)} is on average {amount}{than} {interval}"
 
     def _label(self, index: int) -> str:
@@ -130,12 +127,21 @@ class _Reader:
         return variable.label
 
     def _baseline(self, index: int) -> str:
+        """Where its columns add nothing to a prediction."""
         variable = self.model.schema.variables[index]
-        if not variable.levels:
-            return f"{variable.label} is 0" if variable.width > 1 else increment_of(self.model, index).origin
-        if variable.coding is Coding.SUM:
-            return f"the levels of {self._label(index)} are averaged"
-        return f"{self._label(index)} is {variable.levels[variable.reference]}"
+        if variable.levels and variable.coding is Coding.SUM:
+            return f"{self._label(index)} is averaged over its levels"
+        if variable.levels:
+            return f"{self._label(index)} is {variable.levels[variable.reference]}"
+        match variable.node:
+            # Orthogonal polynomials have mean zero, and no single value makes them all zero.
+            case Call("poly", (inner, *_), keywords) if "raw" not in keywords:
+                return f"{deparse(inner)} is averaged over its values"
+        if variable.width > 1:
+            return f"{variable.label} is 0"
+        values = self.model.design.variable(index)
+        outside = "" if values.min() <= 0 <= values.max() else " (outside the data)"
+        return increment_of(self.model, index).origin + outside
 
     def _condition(self, members: set[int], whole: bool = True) -> str:
         """In a model with an interaction, a lower-order term holds only at the others' baselines."""
@@ -144,14 +150,13 @@ class _Reader:
             for t in self.model.schema.terms
             if (members <= set(t.variables) if whole else members & set(t.variables))
         ]
-        partners = dict.fromkeys(
-            index for term in containing for index in term.variables if index not in members
-        )
-        if not partners:
-            return ""
-        return (
-            " Because of the interaction, this holds only where "
-            f"{listed([self._baseline(i) for i in partners])}."
+        baselines = self._baselines(containing, members)
+        return f" Because of the interaction, this holds only where {baselines}." if baselines else ""
+
+    def _baselines(self, terms: Sequence[Term], apart_from: set[int]) -> str:
+        others = dict.fromkeys(i for term in terms for i in term.variables if i not in apart_from)
+        return listed(
+            [self._baseline(i) for i in itertools.islice(others, _MOST_BASELINES)], total=len(others)
         )
 
     def _contrasts(self, index: int) -> list[tuple[str, str]]:
@@ -174,9 +179,11 @@ class _Reader:
             step = increment_of(self.model, index)
             yield f"Where {step.words}, {self._difference(self._only(term.columns[0], step.size))}{condition}"
         elif term.every_level[0]:
+            others = self._baselines(self.model.schema.terms, {index})
+            beyond = " beyond the offset" * bool(self.model.schema.formula.offsets)
             yield (
-                f"With no intercept, each coefficient of {name} is the predicted {self._label(0)} for "
-                "that level, where the other predictors are zero or at their reference levels."
+                f"With no intercept, each coefficient of {name} is the predicted "
+                f"{self._label(0)}{beyond} for that level{others and ', where '}{others}."
             )
         else:
             for column, (level, other) in zip(term.columns, self._contrasts(index), strict=True):
@@ -191,12 +198,16 @@ class _Reader:
         rows = model.rows[sampled(model)]
         alone = f"The coefficients that use {name} cannot be read one at a time."
         terms = [term for term in schema.terms if self._names(term) == [name]]
-        members = {index for term in terms for index in term.variables}
-        mixed = any(
-            name in (names := variable_names(schema.variables[i].node)) and len(names) > 1
-            for i in schema.predictors
-        )
-        if model.table[name].is_text or mixed or not all(map(self._is_determined, terms)):
+        uses = {
+            i: variable_names(schema.variables[i].node) for i in (*schema.predictors, *schema.formula.offsets)
+        }
+        members = {index for index, names in uses.items() if name in names}
+        if not members.isdisjoint(schema.formula.offsets):
+            return f"{name} is in the offset too, so its coefficient is only what it adds to the offset."
+        mixed = any(len(uses[index]) > 1 for index in members)
+        # An interaction with a column for every level vanishes at none of them.
+        always = any(members & set(t.variables) and any(t.every_level) for t in schema.terms)
+        if model.table[name].is_text or mixed or always or not all(map(self._is_determined, terms)):
             return alone
         # Values that the variable really takes, so that any function of it is defined.
         values = np.sort(model.table[name].data[rows])
@@ -223,9 +234,9 @@ class _Reader:
             )
             for i in range(block.shape[1] - 1)
         ]
-        return " ".join([f"{name} enters as a curve, so read it in steps.", *steps]) + self._condition(
-            members, whole=False
-        )
+        return " ".join(
+            [f"{name} does not enter as one straight line, so read it in steps.", *steps]
+        ) + self._condition(members, whole=False)
 
     def _interaction(self, term: Term) -> Iterator[str]:
         schema = self.model.schema
@@ -241,11 +252,11 @@ class _Reader:
             return
         pairs = itertools.product(*(self._changes(index) for index in reversed(term.variables)))
         for column, pair in zip(term.columns, pairs, strict=True):
-            change = dict(zip(reversed(term.variables), pair, strict=True))
-            amount, interval = self._amount(self._only(column, change[first][0] * change[second][0]))
+            changes = dict(zip(reversed(term.variables), pair, strict=True))
+            amount, interval = self._amount(self._only(column, changes[first][0] * changes[second][0]))
             yield (
-                f"Take the difference in {self._label(0)} where {change[first][1]}. That difference is "
-                f"{amount} where {change[second][1]} {interval}{self._condition(set(term.variables))}"
+                f"Take the difference in {self._label(0)} where {changes[first][1]}. That difference is "
+                f"{amount} where {changes[second][1]} {interval}{self._condition(set(term.variables))}"
             )
 
     def _changes(self, index: int) -> list[tuple[float, str]]:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from regdesk.analyses.core.model import Model
+from regdesk.analyses.topics.predicting.logged_outcome import BASES, Logarithm, logarithm_of
 from regdesk.data.column import Column, Kind
 from regdesk.engine.arrays import Floats, Ints
-from regdesk.formula.syntax import Call, Constant, Name, Node
+from regdesk.formula.syntax import Call, Chain, Constant, Name
 
-_BASES = {"log": math.e, "log2": 2.0, "log10": 10.0}
 _SAMPLE = 2000
 _LOG_TOLERANCE = 1e-4
 _COLUMNS_SEARCHED = 100
@@ -26,16 +26,6 @@ class Increment:
     """Where the design's column is zero: 'support is 0'."""
 
 
-def logarithm_of(node: Node) -> tuple[str, float] | None:
-    """The variable and the base, where the expression is a plain logarithm."""
-    match node:
-        case Call(function, (Name(name),)) if function in _BASES:
-            return name, _BASES[function]
-        case Call("log", (Name(name), Constant(float(base)))) if base > 1:
-            return name, base
-    return None
-
-
 def sampled(model: Model) -> slice:
     """Enough of the rows used to judge a variable's spread."""
     return slice(0, model.n, max(1, model.n // _SAMPLE))
@@ -46,17 +36,24 @@ def increment_of(model: Model, index: int) -> Increment:
     variable = model.schema.variables[index]
     values = np.ravel(model.design.variable(index, sampled(model)))
     if logarithm := logarithm_of(variable.node):
-        return _multiple(*logarithm, values)
+        return _multiple(logarithm, values)
     match variable.node:
         case Call("scale", (Name(name),)):
             return Increment(1, f"{name} is one standard deviation higher", f"{name} is at its mean")
         case Call("scale", (Name(name), Constant(False)), (_, "scale")):
-            size = round_step(values - values[0])
-            return Increment(size, f"{name} is {size:,.10g} higher", f"{name} is at its mean")
+            return _round_increment(name, values - values[0], f"{name} is at its mean")
+        case Call("I", (Chain((Name(name), Call("mean", (Name(same), *_))), ("-",)),)) if same == name:
+            return _round_increment(name, values - values[0], f"{name} is at its mean")
+        case Call("I", (Chain((Name(name), Constant(float(centre))), ("-",)),)):
+            return _round_increment(name, values - values[0], f"{name} is {centre:.10g}")
         case Name(name) if name in model.table:
             return _of_column(model, model.table[name], values)
+    return _round_increment(variable.label, values, f"{variable.label} is 0")
+
+
+def _round_increment(name: str, values: Floats, origin: str) -> Increment:
     size = round_step(values)
-    return Increment(size, f"{variable.label} is {size:,.10g} higher", f"{variable.label} is 0")
+    return Increment(size, f"{name} is {size:,.10g} higher", origin)
 
 
 def _of_column(model: Model, column: Column, values: Floats) -> Increment:
@@ -66,22 +63,22 @@ def _of_column(model: Model, column: Column, values: Floats) -> Increment:
             size, f"{name} is {size:,.10g} day{'s' * (size != 1)} later", f"{name} is 1970-01-01"
         )
     if logarithm := _logged_column(model, values, model.rows[sampled(model)]):
-        multiple = _multiple(*logarithm, values)
+        multiple = _multiple(logarithm, values)
         return Increment(
             multiple.size, f"{multiple.words} ({name} {multiple.size:.3g} higher)", f"{name} is 0"
         )
     low, high = values.min(), values.max()
     if low < high and np.isin(values, (low, high)).all():
         return Increment(high - low, f"{name} is {high:.10g} rather than {low:.10g}", f"{name} is 0")
-    return Increment(size, f"{name} is {size:,.10g} higher", f"{name} is 0")
+    return _round_increment(name, values, f"{name} is 0")
 
 
-def _logged_column(model: Model, values: Floats, rows: Ints) -> tuple[str, float] | None:
+def _logged_column(model: Model, values: Floats, rows: Ints) -> Logarithm | None:
     """Another column of which these values are the logarithm, as `lgdp` is of `gdp`."""
     for column in model.table.columns[:_COLUMNS_SEARCHED]:
         if column.kind is not Kind.NUMERIC or not (first := float(column.data[rows[0]])) > 0:
             continue
-        for base in _BASES.values():
+        for base in BASES.values():
             if (
                 abs(math.log(first, base) - values[0]) < _LOG_TOLERANCE
                 and len(np.unique(values.round(2))) > 3
@@ -91,16 +88,21 @@ def _logged_column(model: Model, values: Floats, rows: Ints) -> tuple[str, float
                     others.min() > 0
                     and np.abs(np.log(others) / math.log(base) - values).max() < _LOG_TOLERANCE
                 ):
-                    return column.name, base
+                    return Logarithm(column.name, base, 0)
     return None
 
 
-def _multiple(name: str, base: float, logs: Floats) -> Increment:
+def _multiple(logarithm: Logarithm, logs: Floats) -> Increment:
+    base = logarithm.base
     reach = float(np.ptp(logs)) * math.log(base)
     choices = [(10.0, "ten times as large")] if base == 10 else []
     choices += [(2.0, "twice as large"), (1.1, "10% larger")]
     factor, words = next((choice for choice in choices if math.log(choice[0]) <= reach), (1.01, "1% larger"))
-    return Increment(math.log(factor, base), f"{name} is {words}", f"{name} is 1")
+    return Increment(
+        math.log(factor, base),
+        f"{logarithm.argument} is {words}",
+        f"{logarithm.label} is {1 - logarithm.shift:g}",
+    )
 
 
 def round_step(values: Floats) -> float:

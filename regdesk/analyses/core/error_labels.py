@@ -1,0 +1,37 @@
+"""Naming robust errors on whatever can be copied away from its note: tables, plots and APA sentences."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from regdesk.analyses.core.plots import Plot, PlotGrid
+from regdesk.analyses.core.result import Part, ResultTable, Sentence
+from regdesk.analyses.core.spec import CLASSICAL, ModelSpec
+
+_INFERENCE = ("std.error", "conf.low", "p.value", "bound")
+
+
+def error_label(spec: ModelSpec) -> str:
+    """'HC3', 'clustered', or nothing for classical errors."""
+    return "clustered" if spec.cluster else "" if spec.se == CLASSICAL else spec.se
+
+
+def with_error_labels(parts: Iterable[Part], spec: ModelSpec) -> list[Part]:
+    """For parts whose every standard error, interval and test follows the model's choice."""
+    return [_labelled(part, spec) if error_label(spec) else part for part in parts]
+
+
+def _labelled(part: Part, spec: ModelSpec) -> Part:
+    errors = (
+        f"standard errors clustered by {spec.cluster}"
+        if spec.cluster
+        else f"{spec.se} robust standard errors"
+    )
+    match part:
+        case ResultTable() if any(field.key.endswith(_INFERENCE) for field in part.fields):
+            return replace(part, title=f"{part.title} ({errors})")
+        case Plot() | PlotGrid():
+            return replace(part, title=f"{part.title}, {error_label(spec)} errors")
+        case Sentence(runs):
+            *opening, (ending, italic) = runs
+            return Sentence((*opening, (f"{ending.removesuffix('.')}, using {errors}.", italic)))
+    return part
