@@ -7,10 +7,11 @@ from functools import cache
 from pathlib import Path
 
 from regdesk.analyses.core.plots import Figure
+from regdesk.commands.replacing import add_replace_argument, check_free
 from regdesk.data.writers import FORMATS, write_table
 from regdesk.errors import UserError
 from regdesk.project.exports import REPORT_FORMATS, Artist, current_results, export_report
-from regdesk.project.file import open_project
+from regdesk.project.file import open_project, protect_source
 from regdesk.project.results import compute_block, context_for
 from regdesk.report.html_view import Drawing
 from regdesk.report.items import Item, Style
@@ -24,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("out", type=Path, metavar="OUT", help=f"ending in one of {_SUFFIXES}")
     add("--style", choices=("apa", "r"), help="APA tables or R's text (apa, but r for .txt)")
     add("--no-words", action="store_true", help="leave out the readings in words")
+    add_replace_argument(parser, "OUT")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -31,6 +33,8 @@ def run(arguments: argparse.Namespace) -> None:
     if out.suffix.lower() not in _SUFFIXES.lower().split():
         raise UserError(f"“{out.name}” must end in one of {_SUFFIXES}, which chooses what is written.")
     document, suffix = open_project(arguments.project).document, out.suffix[1:].lower()
+    protect_source(document, out)
+    check_free(out, arguments)
     if suffix in FORMATS:
         notices = write_table(document.table, out)
     else:

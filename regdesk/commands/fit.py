@@ -14,6 +14,7 @@ from regdesk.analyses.core.spec import CLASSICAL, STANDARD_ERRORS, ModelSpec
 from regdesk.commands.names import column_name, with_column_names
 from regdesk.commands.printing import add_output_arguments, compute_shown, print_computed
 from regdesk.commands.reading import add_file_arguments, read_document
+from regdesk.commands.replacing import add_replace_argument, check_free
 from regdesk.data.table import Table
 from regdesk.errors import UserError
 from regdesk.formula.deparse import r_name
@@ -30,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--show", default="summary", metavar="NAME,NAME", help=f"from: {', '.join(catalogue())}")
     add_output_arguments(parser)
     add("--save", type=Path, metavar="PROJECT.regdesk", help="also save it all as a project")
+    add_replace_argument(parser, "--save")
     add = parser.add_argument_group("the model").add_argument
     add("--weights", metavar="COL", help="a column of weights")
     add("--level", type=float, default=0.95, help="the confidence level (0.95)")
@@ -107,6 +109,8 @@ def _check_references(model: Model) -> None:
 def _check(arguments: argparse.Namespace, analyses: list[Analysis]) -> None:
     if arguments.save and arguments.save.suffix.lower() != ".regdesk":
         raise UserError(f"--save: a project's name ends in .regdesk, and “{arguments.save.name}” does not.")
+    if arguments.save:
+        check_free(arguments.save, arguments)
     if not 0 < arguments.level < 1:
         raise UserError("--level must lie between 0 and 1, such as 0.95.")
     if arguments.se and arguments.cluster:

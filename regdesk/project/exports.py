@@ -10,6 +10,7 @@ from regdesk.atomic import write_bytes
 from regdesk.errors import UserError
 from regdesk.progress import portion
 from regdesk.project.document import Document
+from regdesk.project.file import protect_source
 from regdesk.project.results import Outcome, compute_block, inputs_of, labelled
 from regdesk.report.html_view import Draw, html_page
 from regdesk.report.items import Item, Style, report_items
@@ -47,6 +48,7 @@ def export_report(
     document: Document, results: Sequence[Result], context: Context, path: Path, style: Style, artist: Artist
 ) -> None:
     """In the format of the path's suffix, which is one of REPORT_FORMATS in any letter case."""
+    protect_source(document, path)
     suffix, title = path.suffix[1:].lower(), path.stem
     if suffix == "r":
         from regdesk.project.r_script import write_r_script

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import BinaryIO
@@ -69,6 +70,16 @@ def open_project(path: Path) -> Project:
         raise
     except OSError as error:
         raise UserError(f"“{path.name}” could not be read: {error.strerror}. Try a copy of it.") from error
+
+
+def protect_source(document: Document, destination: Path) -> None:
+    """An export cannot hold all that the original does, such as a workbook's other sheets."""
+    with suppress(OSError):
+        if document.source and destination.samefile(document.source.path):
+            raise UserError(
+                f"“{destination.name}” is the file that your data came from, which regdesk never changes. "
+                "Choose another name."
+            )
 
 
 def _stamp(file: BinaryIO) -> str:

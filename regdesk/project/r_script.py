@@ -19,6 +19,7 @@ from regdesk.formula.syntax import Call, walk
 from regdesk.phrases import listed
 from regdesk.project.derived import computing_order, excluded_by_hand
 from regdesk.project.document import Document
+from regdesk.project.file import protect_source
 from regdesk.project.results import compute_block, context_for
 from regdesk.report import r_script_data
 from regdesk.report.r_script_data import STATISTICS, comment
@@ -41,8 +42,7 @@ def data_path(script: Path) -> Path:
 
 def write_r_script(document: Document, results: Sequence[Result], context: Context, path: Path) -> None:
     """`results` are the blocks', computed in `context`."""
-    if document.source and Path(document.source.path).resolve() == data_path(path).resolve():
-        raise UserError(f"The script's data would replace “{data_path(path).name}”. Choose another name.")
+    protect_source(document, data_path(path))
     safe, renamings = _without_clashes(document, results, context)
     if renamings:
         context = context_for(safe, context)

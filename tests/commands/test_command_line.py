@@ -101,8 +101,27 @@ def test_a_saved_project_exports_what_was_printed(regdesk, tmp_path):
         assert "groupNone   -4.48219" in saved.read("results.html").decode()
     assert regdesk("export", project, report, "--no-words") == (0, "", "")
     assert report.read_text(encoding="utf-8") == f"Summary of M1\n-------------\n{out}"
-    regdesk("export", project, report, "--style", "apa")
+    regdesk("export", project, report, "--style", "apa", "--replace")
     assert "< .001" in report.read_text(encoding="utf-8")
+
+
+def test_no_file_is_replaced_unasked_and_the_source_data_never(regdesk, tmp_path):
+    source, project, report = tmp_path / "data.txt", tmp_path / "p.regdesk", tmp_path / "report.docx"
+    source.write_bytes((CASES / "clean.csv").read_bytes())
+    report.write_text("Edited by hand")
+    regdesk("fit", source, REFERENCE, "--save", project)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for words, named in (
+        (("fit", project, "yield ~ dose", "--save", project), "--replace"),
+        (("fit", source, "yield ~ dose", "--save", project), "--replace"),
+        (("export", project, report), "--replace"),
+        (("export", project, source, "--replace"), "your data came from"),
+    ):
+        status, out, err = regdesk(*words)
+        assert (status, out, named in err) == (2, "", True)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    regdesk("fit", project, "yield ~ dose", "--save", project, "--replace")
+    assert [model.formula for model in open_project(project).document.models] == ["yield ~ dose"]
 
 
 def test_every_export_works_with_no_display_and_qt_loads_only_to_draw(tmp_path):
