@@ -11,9 +11,12 @@ _FEWEST_DECIMALS, _MOST_DECIMALS = 2, 5
 _LARGEST_FIXED = 1e12
 _ENDS = ("conf.low", "conf.high", "pred.low", "pred.high")
 _GAP = "—"
+_QUARTILES = {"Min": "Minimum", "1Q": "Lower quartile", "3Q": "Upper quartile", "Max": "Maximum"}
 
 
 def apa_cells(field: Field, table: ResultTable) -> list[str]:
+    if field.role is Role.LABEL and table.layout is Layout.QUARTILES:
+        return [_QUARTILES.get(value, value) for value in field.values]
     if is_textual(field):
         return [_GAP if value is None else str(value) for value in field.values]
     values = numbers_of(field)
@@ -67,7 +70,7 @@ def _sizes(values: list[float]) -> list[float]:
 
 def _shared_decimals(field: Field, table: ResultTable) -> int | None:
     """One number of decimals puts the points in line. Estimates, their errors and intervals share it."""
-    if table.layout is Layout.MIXED_UNITS:
+    if table.layout is Layout.MIXED_UNITS and field.role is not Role.ESTIMATE:
         return None
     if table.decimals is not None:
         return table.decimals

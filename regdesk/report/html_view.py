@@ -85,24 +85,24 @@ def _item(item: Item, draw: Draw | None) -> str:
             shade = f' style="background:{SHADES[voice]};padding:6px"' if voice in SHADES else ""
             return f"<p{shade}>{runs_html(runs)}</p>"
         case PublicationTable():
-            return f'{_caption(item)}<div class="wide">{table_html(item)}</div>' + (
+            return f'{_caption(item.label, item.title)}<div class="wide">{table_html(item)}</div>' + (
                 f"<p>{item.footnote}</p>" if item.omitted else ""
             )
         case Picture(figure, label):
             if draw is None:
                 return f"<p>[Figure: {escape(figure.title)}]</p>"
-            drawing = draw(figure)
-            return (f"<p><b>{label}</b></p>" if label else "") + (
+            drawing = draw(item.drawn)
+            return (_caption(label, figure.title) if label else "") + (
                 f'<p><img alt="{escape(figure.title)}" width="{drawing.width:.0f}" '
                 f'height="{drawing.height:.0f}" '
                 f'src="data:image/png;base64,{base64.b64encode(drawing.png).decode()}"></p>'
             )
 
 
-def _caption(table: PublicationTable) -> str:
+def _caption(label: str, title: str) -> str:
     """A paragraph, since Word ignores <caption>."""
-    label = f"<b>{table.label}</b><br>" if table.label else ""
-    return f'<p style="margin-bottom:4px">{label}<i>{escape(table.title)}</i></p>'
+    number = f"<b>{label}</b><br>" if label else ""
+    return f'<p style="margin-bottom:4px">{number}<i>{escape(title)}</i></p>'
 
 
 def _cell_style(column: PublicationColumn) -> str:

@@ -77,6 +77,11 @@ class Picture:
     label: str = ""
     """Such as 'Figure 2', in a report."""
 
+    @property
+    def drawn(self) -> Figure:
+        """A numbered figure has its title in the text above it."""
+        return replace(self.figure, title="") if self.label else self.figure
+
 
 Item = Title | Console | Words | PublicationTable | Picture
 
@@ -119,13 +124,14 @@ def own_item(result: Result) -> Item | None:
 
 
 def report_items(results: Sequence[Result], style: Style, numbered: bool = True) -> Iterator[Item]:
-    """In APA style, tables and figures are numbered through the report."""
+    """In APA style, tables and figures are numbered through the report, and a table has its note."""
     counts: Counter[str] = Counter()
     for place, result in enumerate(results):
         if own := own_item(result):
             yield own
             continue
         yield Title(result.title)
+        follows_table = False
         for part in result.parts:
             checkpoint(place / len(results))
             item = item_of(part, style)
@@ -133,7 +139,10 @@ def report_items(results: Sequence[Result], style: Style, numbered: bool = True)
                 noun = "Figure" if isinstance(item, Picture) else "Table"
                 counts[noun] += 1
                 item = replace(item, label=f"{noun} {counts[noun]}")
+            if follows_table and isinstance(part, Note):
+                item = Words((("Note.", True), (f" {part.text}", False)), Voice.REMARK)
             if item:
+                follows_table = isinstance(item, PublicationTable)
                 yield item
 
 

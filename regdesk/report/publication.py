@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from regdesk.analyses.core.result import Field, Layout, ResultTable, Role
 from regdesk.progress import checkpoint
 from regdesk.report.apa_numbers import apa_cells
-from regdesk.report.cells import MOST_ROWS_SHOWN, first_rows, is_textual, labels_of
+from regdesk.report.cells import MOST_ROWS_SHOWN, first_rows, is_textual
 from regdesk.report.r_grid import widest
 
 Runs = tuple[tuple[str, bool], ...]
@@ -20,7 +20,6 @@ _CELL_MARGIN = 3
 _HEADINGS = {
     heading: written
     for written, headings in {
-        "Estimate": ("estimate",),
         "*SE*": ("Std. Error", "std.error", "SE"),
         "*t*": ("t value", "t.ratio", "t"),
         "*F*": ("F value", "F"),
@@ -28,8 +27,11 @@ _HEADINGS = {
         "*df*": ("Df", "df"),
         "*df*₁": ("df1",),
         "*df*₂": ("df2",),
-        "Residual *df*": ("Res.Df",),
-        "*SS*": ("Sum Sq", "Sum of Sq"),
+        "Residual *df*": ("Res.Df", "Resid. Df"),
+        "Residual *SS*": ("RSS", "Resid. Dev"),
+        "Regression *SS*": ("ESS",),
+        "Total *SS*": ("TSS",),
+        "*SS*": ("Sum Sq", "Sum of Sq", "Deviance"),
         "*MS*": ("Mean Sq",),
         "*R*²": ("R2", "R²"),
         "Adjusted *R*²": ("Adj.R2", "Adjusted R²"),
@@ -42,16 +44,31 @@ _HEADINGS = {
         "*M*": ("mean",),
         "*SD*": ("sd",),
         "*Mdn*": ("median",),
-        "Min": ("min",),
-        "Max": ("max",),
-        "Term": ("term",),
-        "Statistic": ("statistic",),
+        "%": ("percent",),
+        "*W*": ("W",),
+        "*d*": ("DW",),
+        "χ²": ("BP",),
+        "RESET *F*": ("RESET",),
+        "Unadjusted *p*": ("unadjusted p-value",),
+        "Bonferroni *p*": ("Bonferroni p",),
+        "Bootstrap *SE*": ("Boot SE",),
+        "*D*²": ("Distance",),
+        "Resamples as far": ("As far",),
+        "Resamples as large": ("As large",),
+        "Null 95th percentile": ("Null 95%",),
+        "Zero-order *r*": ("Zero-order",),
+        "Partial *r*": ("Partial",),
+        "Semi-partial *r*": ("Semi-partial",),
+        "Mean *R*²": ("Mean R²",),
+        "Mean adjusted *R*²": ("Mean adjusted R²",),
+        "*SD* of estimates": ("SD of estimates",),
+        "Marked for": ("why",),
         "CI lower": ("conf.low", "lower.CL", "lwr"),
         "CI upper": ("conf.high", "upper.CL", "upr"),
         "PI lower": ("pred.lwr",),
         "PI upper": ("pred.upr",),
         "Predicted": ("fit",),
-        "*SE* factor": ("SE.factor",),
+        "*SE* factor": ("SE.factor", "GVIF^(1/(2*Df))"),
         "Unique *R*²": ("Unique.R2",),
         "Share of *R*²": ("Share.of.R2",),
         "Partial η²": ("Partial eta Sq",),
@@ -61,13 +78,19 @@ _HEADINGS = {
         "Cook's *D*": ("cooks.d",),
         "DFFITS": ("dffits",),
         "Adjusted *M*": ("emmean",),
-        "Contrast": ("contrast",),
-        "Extrapolated": ("extrapolated",),
-        "Bound": ("bound",),
         "Within the data": ("in.data",),
     }.items()
     for heading in headings
+} | {
+    word: word.capitalize()
+    for words in (
+        "bound contrast estimate extrapolated intercept level leverage max min missing residual row slope",
+        "statistic term tolerance type variable",
+    )
+    for word in words.split()
 }
+_OF_VARIABLES = ("matrix", "held", "predictions", "means", "slopes")
+"""Tables with columns for the user's variables, each with its name as both key and heading."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,26 +146,44 @@ def plain(runs: Runs) -> str:
 
 def publication_table(table: ResultTable, most_rows: int = MOST_ROWS_SHOWN) -> PublicationTable:
     shown = first_rows(table, most_rows)
-    # In a table of variables against variables, the headings are the user's own names.
-    names = set(labels_of(shown))
     columns = []
     for field in shown.shown:
         checkpoint()
-        own = field.heading and field.heading in names and field.role is not Role.STATISTIC
-        heading = ((field.heading or "", False),) if own else _heading(field, table)
-        columns.append(PublicationColumn(heading, apa_cells(field, shown), field))
+        columns.append(PublicationColumn(_heading(field, shown), apa_cells(field, shown), field))
     return PublicationTable(table.title, tuple(columns), len(table) - len(shown))
 
 
 def _heading(field: Field, table: ResultTable) -> Runs:
-    heading = field.heading or ""
+    heading, key = field.heading or "", field.key
     if not heading and field.role is Role.LABEL:
-        return ((field.key.replace(".", " ").capitalize(), False),)
-    if field.key.endswith(("conf.low", "conf.high")) and (end := re.fullmatch(r"([\d.]+) %", heading)):
-        side = "lower" if field.key.endswith("low") else "upper"
-        return ((f"{round(abs(100 - 2 * float(end[1])), 6):g}% CI {side}", False),)
-    if table.layout is Layout.COEFFICIENTS and heading == "Estimate":
-        return (("b", True),)
-    if heading not in _HEADINGS:
+        return (("Variable" if table.name == "matrix" else key.replace(".", " ").capitalize(), False),)
+    if table.name in _OF_VARIABLES and key == heading and not _is_ours(field, table):
         return ((heading, False),)
-    return tuple((text, place % 2 == 1) for place, text in enumerate(_HEADINGS[heading].split("*")) if text)
+    if key == f"{heading}.estimate":
+        return ((f"{heading} ", False), ("b", True))
+    written = _wording(heading, key, table)
+    if written is None:
+        return ((heading, False),)
+    return tuple((text, place % 2 == 1) for place, text in enumerate(written.split("*")) if text)
+
+
+def _is_ours(field: Field, table: ResultTable) -> bool:
+    """The user's variables come before the estimate."""
+    return (
+        any(each.key == "estimate" for each in table.fields[: table.fields.index(field)])
+        and table.name != "matrix"
+    )
+
+
+def _wording(heading: str, key: str, table: ResultTable) -> str | None:
+    if key.endswith(("conf.low", "conf.high")):
+        side = "lower" if key.endswith("low") else "upper"
+        if end := re.fullmatch(r"([\d.]+) %", heading):
+            return f"{round(abs(100 - 2 * float(end[1])), 6):g}% CI {side}"
+        if kind := re.fullmatch(r"(Boot|BCa) (low|high)", heading):
+            return f"{'BCa' if kind[1] == 'BCa' else 'Bootstrap'} CI {side}"
+    if key == "estimate" and heading.endswith(".trend"):
+        return "Slope"
+    if heading == "Estimate" and (table.layout is Layout.COEFFICIENTS or table.name == "coefficients"):
+        return "β" if table.title.startswith("Standardised") else "*b*"
+    return _HEADINGS.get(heading)

@@ -75,8 +75,7 @@ def _blank(title: str) -> Document:
         ("R Text", "Courier New", 9, 0, 0, ""),
         ("R Call", "Courier New", 9, 0, 0, ""),
         ("Table Text", "Calibri", 10, 1.5, 1.5, ""),
-        ("Exhibit Label", "Calibri", 11, 10, 0, ""),
-        ("Exhibit Title", "Calibri", 11, 4, 4, ""),
+        ("Exhibit Title", "Calibri", 11, 12, 4, ""),
         ("Result Note", "Calibri", 10, 8, 6, SHADES[Voice.NOTE]),
         ("Reading", "Calibri", 11, 8, 6, SHADES[Voice.READING]),
     ):
@@ -87,7 +86,8 @@ def _blank(title: str) -> Document:
         style.font.name, style.font.size, spacing = font, Pt(size), style.paragraph_format
         spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(before), Pt(after), 1
     document.styles["R Call"].font.color.rgb = RGBColor.from_string(CALL_COLOUR[1:].upper())
-    document.styles["Exhibit Label"].font.bold = True
+    document.styles["Exhibit Title"].paragraph_format.keep_together = True
+    document.styles["Normal"].paragraph_format.space_before = Pt(4)
     return document
 
 
@@ -116,10 +116,17 @@ def _paragraph(style: str, runs: Runs, keep: bool = False, right: bool = False) 
     return f"<w:p><w:pPr>{settings}</w:pPr>{''.join(pieces)}</w:p>"
 
 
+def _add_caption(document: Document, label: str, title: str, keep: bool) -> Paragraph:
+    """One paragraph, or LibreOffice may end a page between the label and the title."""
+    runs = ((f"{label}\n", False), (title, True)) if label else ((title, True),)
+    _append(document, _paragraph("ExhibitTitle", runs, keep))
+    paragraph = Paragraph(document.element.body[-2], document)
+    paragraph.runs[0].bold = bool(label)
+    return paragraph
+
+
 def _add_table(document: Document, table: PublicationTable) -> None:
-    if table.label:
-        _append(document, _paragraph("ExhibitLabel", ((table.label, False),), keep=True))
-    _append(document, _paragraph("ExhibitTitle", ((table.title, True),), keep=True))
+    _add_caption(document, table.label, table.title, keep=True)
     wanted = [
         max(c.characters, min(len(plain(c.heading)) + 2, 15), 8) * _TWIPS_PER_CHARACTER for c in table.columns
     ]
@@ -156,11 +163,10 @@ def _cell(runs: Runs, column: PublicationColumn, width: int, is_head: bool, keep
 
 
 def _add_picture(document: Document, picture: Picture, draw: Draw) -> None:
-    drawing = draw(picture.figure)
+    drawing = draw(picture.drawn)
     inches = min(drawing.width / 96, _TEXT_WIDTH, _TALLEST_FIGURE * drawing.width / drawing.height)
     # In one paragraph with its label, so that no page ends between them.
-    _append(document, _paragraph("ExhibitLabel", ((f"{picture.label}\n" * bool(picture.label), False),)))
-    paragraph = Paragraph(document.element.body[-2], document)
-    paragraph.paragraph_format.keep_together = True
+    title = f"{picture.figure.title}\n" if picture.label else ""
+    paragraph = _add_caption(document, picture.label, title, keep=False)
     shape = paragraph.add_run().add_picture(io.BytesIO(drawing.png), width=Inches(inches))
     shape._inline.docPr.set("descr", _NOT_IN_XML.sub(" ", picture.figure.title))

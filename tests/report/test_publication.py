@@ -1,14 +1,16 @@
 """APA tables, and their views as HTML, text, LaTeX and Word."""
 
 import io
+from dataclasses import replace
 
 import docx
 import numpy as np
 from bs4 import BeautifulSoup
 
 from regdesk.analyses.core.plots import PlotGrid, message_plot
-from regdesk.analyses.core.result import Field, Layout, RCall, Reading, Result, ResultTable, Role
-from regdesk.report.html_view import html_page, table_html
+from regdesk.analyses.core.result import Field, Layout, Note, RCall, Reading, Result, ResultTable, Role
+from regdesk.data.table import Table
+from regdesk.report.html_view import Drawing, html_page, table_html
 from regdesk.report.items import Style, capped, report_items
 from regdesk.report.plain_text import items_text, latex, tab_separated
 from regdesk.report.publication import plain, publication_table
@@ -55,6 +57,49 @@ def test_a_comparison_still_says_which_model_is_which():
     assert "Model 1: yield ~ dose + mass\nModel 2: " in items_text(report_items([result], APA))
 
 
+def headings(result, name):
+    return [plain(column.heading) for column in publication_table(result.tables[name]).columns]
+
+
+def test_rs_headings_get_apa_wording():
+    table = case("clean.csv")
+    assert headings(analyse("standardized", table, REFERENCE), "coefficients")[1] == "β"
+    assert headings(analyse("slopes", table, "yield ~ dose * group"), "slopes")[:2] == ["group", "Slope"]
+    assert headings(analyse("bootstrap", table, REFERENCE, reps=200), "coefficients")[-3:] == [
+        "Bootstrap SE",
+        "Bootstrap CI lower",
+        "Bootstrap CI upper",
+    ]
+
+
+def test_a_variable_named_like_one_of_rs_headings_keeps_its_name():
+    clean = case("clean.csv")
+    names = {"yield": "y", "dose": "fit", "mass": "sd"}
+    table = Table.of(replace(clean[old], name=new) for old, new in names.items())
+    assert headings(analyse("predict", table, "y ~ fit + sd"), "held") == ["Row", "fit", "sd"]
+    assert headings(analyse("correlations", table, variables=table.names), "matrix") == [
+        "Variable",
+        *table.names,
+    ]
+
+
+def test_models_side_by_side_share_their_decimals():
+    result = analyse("compare", textbook(), HAPPINESS, "happiness ~ lgdp")
+    columns = publication_table(result.tables["side.by.side"]).columns
+    cells = [cell for c in columns if c.field.role is Role.ESTIMATE for cell in c.cells if cell != "—"]
+    assert {len(cell.partition(".")[2]) for cell in cells} == {3}
+
+
+def test_a_figure_has_its_title_above_it_and_a_table_its_note_below():
+    table = ResultTable("t", "T", (Field("x", "x", [1.0]),))
+    result = Result("R", [table, Note("Mind."), replace(message_plot("m"), title="Shape")])
+    drawn = []
+    page = html_page("t", [result], APA, lambda figure: drawn.append(figure.title) or Drawing(b"", 1, 1))
+    assert "<i>Note.</i> Mind." in page
+    assert "<b>Figure 1</b><br><i>Shape</i>" in page
+    assert drawn == [""]
+
+
 def test_html_holds_rs_text_exactly():
     result = analyse("summary", case("clean.csv"), REFERENCE)
     page = BeautifulSoup(html_page("t", [result]), "html.parser")
@@ -70,7 +115,7 @@ def test_names_stay_text_in_html_and_word():
     assert (document.paragraphs[0].style.name, document.paragraphs[0].text) == ("Heading 1", "<h1>One</h1> ")
     cells = {cell.text for table in document.tables for row in table.rows for cell in row.cells}
     assert {"a<b & c", "if", "group<b>low</b>", "group=1+1", "< .001"} <= cells
-    assert [p.text for p in document.paragraphs if p.text.startswith("Table")] == [
+    assert [p.text.split("\n")[0] for p in document.paragraphs if p.text.startswith("Table")] == [
         f"Table {n}" for n in range(1, 6)
     ]
 

@@ -138,9 +138,11 @@ def _strips(item: Item, body: QSizeF) -> Iterator[_Strip]:
                 yield from _table(panel, width)
         case Picture(figure, label):
             yield from _label(label, width)
+            if label:
+                yield from _lines(((figure.title, True),), _font(12), width, keep=True)
             size = report_size(figure)
             shrink = min(1, width / size.width(), (body.height() - 80) / size.height())
-            yield _Strip(size.height() * shrink + 6, partial(_figure, figure, size, shrink))
+            yield _Strip(size.height() * shrink + 6, partial(_figure, item.drawn, size, shrink))
 
 
 def _label(text: str, width: float) -> Iterator[_Strip]:
