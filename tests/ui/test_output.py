@@ -106,6 +106,15 @@ def test_headings_and_notes_are_added_beside_the_chosen_block_and_edited(user, p
     assert "<b>Intervals</b>" in user.output and "Narrow ones" in user.output and "Wide" not in user.output
 
 
+def test_a_selection_that_crosses_blocks_stays_as_it_was_made(user, page):
+    selection = page.document().find("F-statistic")
+    selection.setPosition(selection.selectionStart())
+    selection.setPosition(page.document().find("97.5 %").position(), selection.MoveMode.KeepAnchor)
+    page.setTextCursor(selection)
+    user.keys(page, "Ctrl+C")
+    assert clipboard().text().startswith("F-statistic") and clipboard().text().endswith("97.5 %")
+
+
 def test_rs_text_is_copied_character_for_character(user, page):
     expected = result_text(user.session.results.latest(1).result, ())
     assert expected in user.output
@@ -159,7 +168,7 @@ def test_the_switches_show_apa_tables_and_hide_the_words(user, page):
     user.choose("View", "Results in words")
     assert "F(4, 13)" not in user.output and "In words" not in user.output
     click_text(user, "Copy table")
-    assert clipboard().text().startswith("Statistic\tResidual\nMin\t-1.35")
+    assert clipboard().text().startswith("Statistic\tResidual\nMinimum\t-1.35")
     user.press("R's text")
     height = page.document().size().height()
     user.choose("View", "Larger text")

@@ -138,15 +138,14 @@ class BlockActions:
             self.copy_sections([section])
 
     def copy(self) -> None:
-        """The selected text, or else the chosen block."""
+        """The selected text, or else the chosen block. Whole blocks keep their tables and plots."""
         selection = self._page.textCursor()
         start, end = selection.selectionStart(), selection.selectionEnd()
-        # Qt widens a selection that leaves a block to take in whole blocks.
-        whole = [s for s in self._page.sections if start < s.frame.firstPosition() <= end]
+        touched = self._page.sections.touched_by(selection)
         if start == end:
             self.copy_block()
-        elif whole:
-            self.copy_sections(whole)
+        elif touched and start <= touched[0].start and touched[-1].end <= end:
+            self.copy_sections(touched)
         elif copying.is_stale(selection, self._page.sections):
             self.bench.report(copying.STALE)
         else:

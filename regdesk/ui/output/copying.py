@@ -86,10 +86,7 @@ def as_report(results: Sequence[Result], style: Style) -> Copied:
 
 
 def is_stale(selection: QTextCursor, sections: Sections) -> bool:
-    start, end = selection.selectionStart(), selection.selectionEnd()
-    return any(
-        s.status and s.frame.firstPosition() < end and s.frame.lastPosition() > start for s in sections
-    )
+    return any(section.status for section in sections.touched_by(selection))
 
 
 def selection_data(selection: QTextCursor, sections: Sections) -> QMimeData:

@@ -147,8 +147,8 @@ class OutputPane(QWidget):
         self.changed.emit()
         if waiting and not (self._in_hand in waiting and self in self._session.tasks.running):
             in_view = page.sections.at_height(page.scrolled.y())
-            start = in_view.frame.firstPosition() if in_view else 0
-            self._prepare(*min(waiting, key=lambda each: each[0].frame.firstPosition() < start))
+            start = in_view.start if in_view else 0
+            self._prepare(*min(waiting, key=lambda each: each[0].start < start))
 
     def _prepare(self, section: Section, wish: Wish, look: Look) -> None:
         def write(content: Content) -> None:
@@ -162,16 +162,16 @@ class OutputPane(QWidget):
 
     def _write(self, section: Section, wish: Wish, look: Look, content: Content) -> None:
         page = self.page
-        caret = page.textCursor().position() - section.frame.firstPosition()
-        had_caret = 0 <= caret <= section.frame.lastPosition() - section.frame.firstPosition()
+        caret = page.textCursor().position() - section.start
+        had_caret = 0 <= caret <= section.length
         with self._own_doing(), page.holding_still():
             page.sections.fill(section, wish, look, content)
             if had_caret:
                 self._put_caret(section, caret)
 
     def _put_caret(self, section: Section, offset: int) -> None:
-        cursor, frame = self.page.textCursor(), section.frame
-        cursor.setPosition(min(frame.firstPosition() + offset, frame.lastPosition()))
+        cursor = self.page.textCursor()
+        cursor.setPosition(section.start + min(offset, section.length))
         self.page.setTextCursor(cursor)
 
     def _show_revealed(self, settled: bool) -> None:

@@ -1,4 +1,7 @@
-"""The pane's document: a frame for each block, changed one at a time."""
+"""The pane's document: a stretch of text for each block, changed one at a time.
+
+They are not Qt's frames, since a selection that leaves a frame takes in the whole of it.
+"""
 
 import bisect
 from collections.abc import Iterator, Sequence
@@ -6,7 +9,7 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
 from PySide6.QtCore import QRectF, QUrl
-from PySide6.QtGui import QImage, QTextCursor, QTextDocument, QTextFrame, QTextFrameFormat
+from PySide6.QtGui import QImage, QTextBlockFormat, QTextCharFormat, QTextCursor, QTextDocument
 
 from regdesk.analyses.core.result import Part
 from regdesk.ui.output.content import Content, Wish
@@ -18,13 +21,19 @@ _KEEP = QTextCursor.MoveMode.KeepAnchor
 @dataclass(eq=False)
 class Section:
     block_id: int
-    frame: QTextFrame
+    start: int = 0
+    length: int = 0
+    """Its place in the document. An empty line comes before and after it."""
     shown: tuple[Wish, Look] | None = None
     content: Content | None = None
     starts: list[tuple[int, int]] = field(default_factory=list)
     slots: list[Slot] = field(default_factory=list)
     status: str = ""
     """Why it is veiled; empty while it is current."""
+
+    @property
+    def end(self) -> int:
+        return self.start + self.length
 
     @property
     def is_own_text(self) -> bool:
@@ -36,7 +45,7 @@ class Section:
 
     def index_at(self, position: int) -> int:
         """Of the part shown at this position of the document; -1 for none."""
-        place = bisect.bisect(self.starts, position - self.frame.firstPosition(), key=lambda start: start[0])
+        place = bisect.bisect(self.starts, position - self.start, key=lambda start: start[0])
         return self.starts[place - 1][1] if place else -1
 
 
@@ -58,19 +67,28 @@ class Sections:
 
     def at(self, position: int) -> Section | None:
         """The gap below a section counts as part of it."""
-        place = bisect.bisect(self._all, position, key=lambda section: section.frame.firstPosition())
+        place = bisect.bisect(self._all, position, key=lambda section: section.start)
         return self._all[max(place - 1, 0)] if self._all else None
+
+    def touched_by(self, selection: QTextCursor) -> list[Section]:
+        start, end = selection.selectionStart(), selection.selectionEnd()
+        return [section for section in self._all if section.start < end and section.end > start]
 
     def at_height(self, y: float) -> Section | None:
         place = bisect.bisect(self._all, y, key=lambda section: self.rect(section).top())
         return self._all[max(place - 1, 0)] if self._all else None
 
     def rect(self, section: Section) -> QRectF:
-        return self._document.documentLayout().frameBoundingRect(section.frame)
+        top, bottom = (self._line_rect(position) for position in (section.start - 1, section.end + 1))
+        return QRectF(
+            top.left(), top.bottom(), self._document.textWidth() - 2 * top.left(), bottom.top() - top.bottom()
+        )
+
+    def _line_rect(self, position: int) -> QRectF:
+        return self._document.documentLayout().blockBoundingRect(self._document.findBlock(position))
 
     def slot_rect(self, section: Section, slot: Slot) -> QRectF:
-        line = self._document.findBlock(section.frame.firstPosition() + slot.offset)
-        return QRectF(self._document.documentLayout().blockBoundingRect(line).topLeft(), slot.size)
+        return QRectF(self._line_rect(section.start + slot.offset).topLeft(), slot.size)
 
     def arrange(self, block_ids: Sequence[int]) -> None:
         """Sections that keep their order keep their text. The others start empty."""
@@ -83,26 +101,31 @@ class Sections:
         for step, start, stop, first, last in reversed(steps):
             if step == "equal":
                 continue
-            cursor.setPosition(self._all[start - 1].frame.lastPosition() + 1 if start else 0)
+            cursor.setPosition(self._all[start - 1].end + 1 if start else 0)
             if stop > start:
-                cursor.setPosition(self._all[stop - 1].frame.lastPosition() + 1, _KEEP)
+                cursor.setPosition(self._all[stop - 1].end + 1, _KEEP)
                 cursor.removeSelectedText()
-            self._all[start:stop] = [_new_section(cursor, block_id) for block_id in block_ids[first:last]]
+            self._all[start:stop] = map(Section, block_ids[first:last])
+            for _ in range(2 * (last - first)):
+                cursor.insertBlock(QTextBlockFormat(), QTextCharFormat())
+        self._place()
         cursor.endEditBlock()
 
     def fill(self, section: Section, wish: Wish, look: Look, content: Content) -> None:
-        cursor = section.frame.firstCursorPosition()
+        cursor = QTextCursor(self._document)
+        cursor.setPosition(section.start)
         cursor.beginEditBlock()
-        cursor.setPosition(section.frame.lastPosition(), _KEEP)
+        cursor.setPosition(section.end, _KEEP)
         cursor.removeSelectedText()
         typesetter = Typesetter(cursor, look)
         typesetter.write(content, wish.block.collapsed)
+        section.length = cursor.position() - section.start
+        self._place()
         cursor.endEditBlock()
         section.shown, section.content = (wish, look), content
         section.starts, section.slots = typesetter.starts, typesetter.slots
 
-
-def _new_section(cursor: QTextCursor, block_id: int) -> Section:
-    frame = cursor.insertFrame(QTextFrameFormat())
-    cursor.setPosition(frame.lastPosition() + 1)
-    return Section(block_id, frame)
+    def _place(self) -> None:
+        start = 1
+        for section in self._all:
+            section.start, start = start, start + section.length + 2
