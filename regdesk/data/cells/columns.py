@@ -10,7 +10,15 @@ from regdesk.data.cells.arrow import Texts, pick, texts_of, values_of
 from regdesk.data.cells.dates import dates_in, numbered_dates
 from regdesk.data.cells.labels import is_missing, label_of
 from regdesk.data.cells.levels import column_of_labels
-from regdesk.data.cells.numbers import OTHER_MARK, are_codes, decimal_mark, numbers_in, only_with, two_way
+from regdesk.data.cells.numbers import (
+    OTHER_MARK,
+    PERCENT,
+    are_codes,
+    decimal_mark,
+    numbers_in,
+    only_with,
+    two_way,
+)
 from regdesk.data.cells.patterns import matching
 from regdesk.data.cells.sorts import Sort, sort_of
 from regdesk.data.column import NO_LEVEL, Column, Kind
@@ -107,10 +115,25 @@ def read_numbers(texts: Texts, convention: Convention) -> Floats:
         np.isnan(values).any()
         and (foreign := np.count_nonzero(only_with(pick(texts, np.isnan(values)), other)))
         and (foreign > np.count_nonzero(only_with(texts, decimal)))
-    ):
+    ) or _thousands_stand_apart(values):
         # Beside 0.125, 7.775 is not 7775, whatever the rest of the file does.
         values[two_way(texts, other)] = np.nan
-    return without_missing_codes(values, replace(convention, decimal=decimal))
+    values = without_missing_codes(values, replace(convention, decimal=decimal))
+    return _on_one_scale(texts, values) if b"%" in texts.buffers()[2].to_pybytes() else values
+
+
+def _thousands_stand_apart(values: Floats) -> bool:
+    """Among 1.5 and 4.25, with nothing in the hundreds, a lone 3,125 is likelier a slip than 3125."""
+    sizes = np.abs(values)
+    small, large = sizes[sizes < 100], np.count_nonzero(sizes >= 100)
+    return bool(0 < large == np.count_nonzero(sizes >= 1000) < len(small) and (small % 1).any())
+
+
+def _on_one_scale(texts: Texts, values: Floats) -> Floats:
+    """Beside 12%, 15 may have lost its sign. The rarer spelling is left for the user to correct."""
+    signed = matching(texts, f"(?s).*{PERCENT}.*") & ~np.isnan(values)
+    bare = ~signed & (np.abs(values) > 1)
+    return np.where(min(bare, signed, key=np.count_nonzero), np.nan, values)
 
 
 def _insisted_numbers(texts: Texts, convention: Convention) -> Floats:

@@ -1,7 +1,8 @@
 """Numbers as people write them: grouped, with percent or currency signs, and either decimal mark."""
 
+import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +18,7 @@ MINUS = "-−–‐‑‒﹣－"
 CURRENCY = (
     r"(?:US|AU|CA|NZ|HK|[RACS])?\$|[€£¥₹₩₽₺₪฿₫₦₱￥]|USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|INR|kr\.?|zł|Kč"
 )
+PERCENT = "[%％]"
 _CONVINCING = 1000
 _PAD = f"[{SPACES}{INVISIBLE}]*"
 _GROUPING = " '’\u00a0\u2009\u202f"
@@ -28,16 +30,17 @@ def number_pattern(decimal: str) -> str:
     grouped = f"[1-9][0-9]{{0,2}}(?:(?:[{other}][0-9]{{3}})+|(?:[{_GROUPING}][0-9]{{3}})+)"
     lakhs = "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if decimal == "." else ""
     digits = f"(?:(?:{grouped}{lakhs}|[0-9]+)(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)"
-    size = f"{digits}(?:[eE][{MINUS}+]?[0-9]+)?"
+    size = f"{digits}(?:[eE][{MINUS}+]?[0-9]+|{_PAD}{PERCENT})?"
     sign, money = f"(?:[{MINUS}+]{_PAD})?", f"(?:{CURRENCY})"
     before = f"{sign}(?:{money}{_PAD})?|{money}{_PAD}{sign}"
-    after = f"(?:{_PAD}(?:[%％]|{money}))?"
-    owed = f"(?:{money}{_PAD})?\\((?:{money}{_PAD})?{size}{after}\\){after}"
-    return f"{_PAD}(?:(?:{before}){size}{after}|{owed}|{size}-){_PAD}"
+    after = f"(?:{_PAD}{money})?"
+    owed = f"(?:{money}{_PAD})?\\((?:{money}{_PAD})?{size}{after}\\){after}|\\({digits}\\){_PAD}{PERCENT}"
+    nothing = f"{money}{_PAD}-|-{_PAD}{money}"
+    return f"{_PAD}(?:(?:{before}){size}{after}|{owed}|{size}-|{nothing}){_PAD}"
 
 
 def numbers_in(texts: Texts, decimal: str) -> Floats:
-    """NaN for whatever is no finite number. `12%` is 12, and `(5)` and `5-` are -5, as in accounts."""
+    """NaN for what is no finite number. As in a spreadsheet, `12%` is 0.12, `(5)` is -5 and `$ -` is 0."""
     values = _plain_numbers(texts if decimal == "." else _with_points(texts))
     if values is None:
         values = np.full(len(texts), np.nan)
@@ -74,8 +77,9 @@ def _with_points(texts: Texts) -> Texts:
 
 
 def _undressed(texts: Texts, decimal: str) -> Texts:
-    bare = replacing(texts, f"{CURRENCY}|[^{MINUS}0-9eE({decimal}]")
-    signed = replacing(replacing(bare, f"[{MINUS}(]", "-"), "^(.*)-$", r"-\1")
+    # An exponent rounds as the spreadsheet's own 0.173 does, and 17.3 / 100 does not.
+    bare = replacing(replacing(texts, PERCENT, "e-2"), f"{CURRENCY}|[^{MINUS}0-9eE({decimal}]")
+    signed = replacing(replacing(replacing(bare, f"[{MINUS}(]", "-"), "^-$", "0"), "^(.*)-$", r"-\1")
     return signed if decimal == "." else _with_points(signed)
 
 
@@ -90,6 +94,18 @@ def two_way(texts: Texts, mark: str) -> Mask:
     return marked & matching(texts, number_pattern(".")) & matching(texts, number_pattern(","))
 
 
+def seems_grouped(cells: Sequence[str], mark: str) -> bool:
+    """Whether a column's 1,728 stands beside numbers such as 776, or is a sum of dollars or pounds.
+
+    Smaller whole numbers show nothing, as 2 stands beside 2,333 among means. Nor do codes such as 999.
+    """
+    text = "\n".join(cells)
+    if not re.search(rf"\d[{mark}]\d{{3}}", text) or re.search(rf"\d{{4}}|\d[{mark}]\d\d?(?!\d)", text):
+        return False
+    hundreds = set(re.findall(r"(?m)^[^\d\n]*((?!99)[1-9]\d\d)[^\d\n]*$", text))
+    return len(hundreds) >= 3 or (mark == "," and bool(re.search(r"[$£] ?\d", text)))
+
+
 def decimal_mark(columns: Iterable[Texts], doubtful: str = ",") -> str | None:
     """The one mark that the columns bear out, or None where no cell depends on it.
 
@@ -97,6 +113,7 @@ def decimal_mark(columns: Iterable[Texts], doubtful: str = ",") -> str | None:
     """
     votes = {".": 0, ",": 0}
     examples: dict[str, str] = {}
+    grouping = set()
     for texts in columns:
         if max(votes.values()) > _CONVINCING + 10 * min(votes.values()):
             break
@@ -108,12 +125,16 @@ def decimal_mark(columns: Iterable[Texts], doubtful: str = ",") -> str | None:
             # Version numbers and lists of ticked answers (1,2,5) are no evidence.
             if 2 * np.count_nonzero(matching(texts, number_pattern(mark))) > with_digits:
                 votes[mark] += int(np.count_nonzero(only_with(marked, mark)))
-                if mark not in examples and (both := two_way(marked, mark)).any():
-                    examples[mark] = marked[int(both.argmax())].as_py().strip()
+                if not any(votes.values()) and (both := two_way(marked, mark)).any():
+                    examples.setdefault(mark, marked[int(both.argmax())].as_py().strip())
+                    if seems_grouped(texts[:_CONVINCING].drop_null().to_pylist(), mark):
+                        grouping.add(mark)
     if any(votes.values()):
         return max(votes, key=votes.__getitem__)
+    if grouping == {","}:
+        return "."
     for mark, example in examples.items():
-        if mark in doubtful or len(examples) == 2:
+        if mark in doubtful or mark in grouping or len(examples) == 2:
             raise _which_mark(example, mark)
     return "." if examples else None
 

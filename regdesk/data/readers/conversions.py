@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from regdesk.data.cells.labels import is_missing
-from regdesk.data.cells.numbers import CURRENCY
+from regdesk.data.cells.numbers import CURRENCY, PERCENT
 from regdesk.data.column import Column, Kind
 from regdesk.data.readers.reading import Reading
 from regdesk.phrases import listed
@@ -15,11 +15,15 @@ _NUMBERS, _TEXT = (Kind.NUMERIC,), (Kind.CATEGORICAL, Kind.IDENTIFIER)
 def note_conversions(columns: Sequence[Column], samples: Sequence[Sequence[str]], reading: Reading) -> None:
     """`samples` holds some cells of each column."""
     other = "," if reading.options.decimal == "." else "."
-    texts = ["\n".join(filter(None, cells)) for cells in samples]
+    unread = [{"", *column.stray_text.values()} for column in columns]
+    texts = [
+        "\n".join(cell for cell in cells if cell not in strays)
+        for cells, strays in zip(samples, unread, strict=True)
+    ]
     for notice, kinds, pattern in (
         ("Read the comma as the decimal mark in {}.", _NUMBERS if other == "." else (), ","),
         (f"Read “{other}” as grouping thousands in {{}}.", _NUMBERS, rf"[{other}]\d\d\d"),
-        ("Dropped the percent sign in {}, so that 12% is 12.", _NUMBERS, "%"),
+        ("Read percentages as a spreadsheet does in {}: 12% is 0.12.", _NUMBERS, PERCENT),
         ("Dropped the currency sign in {}.", _NUMBERS, CURRENCY),
         ("Kept codes such as 007 as text in {}.", _TEXT, r"(?m)^0\d+$"),
         (

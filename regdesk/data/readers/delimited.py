@@ -8,14 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
+from regdesk.data.cells.sorts import Sort, sort_of
 from regdesk.data.column import Column
-from regdesk.data.readers.grid import Grid, read_grid, read_heading, show_top
+from regdesk.data.readers.grid import TOP_COLUMNS, Grid, read_grid, read_heading, show_top
 from regdesk.data.readers.layout import find_footer, table_starts
 from regdesk.data.readers.long_text import read_blocks
 from regdesk.data.readers.options import area_of
 from regdesk.data.readers.packed import is_packed, unpacked
 from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
-from regdesk.data.readers.rows import Profile, commonest, filled
+from regdesk.data.readers.rows import Profile, commonest, filled, is_comment, span
 from regdesk.data.readers.separators import find_separator, split_lines, unwrapped
 from regdesk.data.readers.text_source import Opener, TextSource, text_source
 
@@ -49,10 +50,31 @@ def read_delimited(opener: Opener, reading: Reading) -> list[Column]:
         # R quotes every label, so there a bare NA is a gap even among codes such as WT and KO.
         reading.found(missing=tuple(dict.fromkeys([*reading.options.missing, "NA"])))
     grid = split_lines(top, separator, whole=short and not reading.options.range)
+    if separator == "," and '"' not in top and reading.options.header is None:
+        _check_bare_commas(grid)
     if not short:
         return _read_long(source, grid, separator, reading)
     _check_ending(source, grid, reading)
     return read_grid(grid, reading)
+
+
+def _check_bare_commas(grid: Grid) -> None:
+    """Typed without quotes, 1,75 is two cells, and the extra ones would pass for R's row names."""
+    rows = [[str(cell) for cell in row[:TOP_COLUMNS]] for row in grid.rows[:50] if filled(row)]
+    if len(rows) < 3 or is_comment(rows[0]):
+        return
+    names, *data = rows
+    if len(names) < 2 or any(sort_of(cell) is not Sort.WORD for cell in names):
+        return
+    split = all(span(row) > len(names) and re.search(r"\d,\d+(?:,|$)", ",".join(row)) for row in data)
+    numbered = all(row[0] == str(at) and len(row) == len(names) + 1 for at, row in enumerate(data, 1))
+    if split and not numbered:
+        raise WrongChoice(
+            f"has {len(names)} names, but more values on every line below them. If a comma in a number such "
+            "as 1,75 splits it in two, write decimal points, or put semicolons between the values. "
+            "Otherwise choose the header row.",
+            "--header",
+        )
 
 
 def _is_wrapped(top: str) -> bool:

@@ -14,9 +14,10 @@ from regdesk.data.readers.conversions import note_conversions
 from regdesk.data.readers.layout import Layout, find_footer, find_header, find_table, table_starts
 from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.names import names_and_labels, unique_names
-from regdesk.data.readers.options import Area, area_of
+from regdesk.data.readers.options import SPACES, Area, area_of
 from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
 from regdesk.data.readers.rows import Row, filled, first_text, is_comment, span, text_of
+from regdesk.data.readers.totals import find_totals
 from regdesk.phrases import counted, listed
 from regdesk.progress import checkpoint
 
@@ -65,6 +66,8 @@ class Body:
     header: Row
     width: int
     noun: str
+    spaced: bool
+    """Spaces separate the cells, so an empty one leaves no trace."""
     skipped: list[int] = field(default_factory=list)
     short: list[int] = field(default_factory=list)
     empty: int = 0
@@ -88,6 +91,13 @@ class Body:
                     "there may hold the separator without quotes around it. Correct that line, or choose "
                     "another separator or header row.",
                     "--separator and --header",
+                )
+            elif self.spaced:
+                raise WrongChoice(
+                    f"has {counted(len(row), 'value')} on line {number}, but {self.width} columns. With only "
+                    "spaces between values, it is unclear which are missing. Write NA in each gap, or save "
+                    "the table as CSV.",
+                    "--separator and --range",
                 )
             else:
                 self.short += [number] * (len(row) < min(self.width, span(self.header) or self.width))
@@ -141,7 +151,10 @@ def read_grid(whole: Grid, reading: Reading) -> list[Column]:
         part = range(next((at for at in table_starts(grid.rows) if at > grid.position(header)), part.stop))
     heading = read_heading(grid[: part.stop], part.start, reading)
     data = grid[heading.layout.header.stop : part.stop]
-    end = len(data.rows) if area.rows.stop else find_footer(data.rows, heading.layout.profile)
+    end = len(data.rows)
+    if not area.rows.stop:
+        profile = heading.layout.profile
+        end = find_totals(data.rows[: find_footer(data.rows, profile)], profile)
     grid[heading.layout.header.stop + end :].note_left_out("below the data", reading.notices)
     if several:
         reading.several_tables = True
@@ -180,7 +193,12 @@ def read_heading(grid: Grid, start: int, reading: Reading) -> Heading:
     width = max(map(len, header or profile.sample or grid.rows))
     check_size(0, width)
     names, labels = names_and_labels(header, width)
-    return Heading(layout, names, labels, Body(header[0] if header else (), width, grid.noun))
+    return Heading(
+        layout,
+        names,
+        labels,
+        Body(header[0] if header else (), width, grid.noun, options.separator == SPACES),
+    )
 
 
 def _has_row_names(header: Row, data: Sequence[Row]) -> bool:
@@ -222,12 +240,9 @@ def column_names(heading: Heading, used: list[int], reading: Reading) -> list[st
 
 
 def settle_decimal(columns: Iterable[Texts], reading: Reading) -> None:
-    """Where commas separate the fields, one inside a number groups thousands, failing other evidence.
-
-    Semicolons come with decimal commas, so there even a point is in doubt.
-    """
+    """Semicolons come with decimal commas, so there even a point is in doubt."""
     if reading.options.decimal is None:
-        doubtful = {",": "", ";": ",."}.get(reading.options.separator or "", ",")
+        doubtful = ",." if reading.options.separator == ";" else ","
         reading.found(decimal=decimal_mark(columns, doubtful) or ".")
 
 

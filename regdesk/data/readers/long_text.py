@@ -15,7 +15,7 @@ import pyarrow.csv
 from regdesk.data.cells.arrow import Texts, floats_of, pick, texts_of, values_of
 from regdesk.data.cells.columns import column_of_codes
 from regdesk.data.cells.labels import USUAL_MARKS
-from regdesk.data.cells.numbers import are_codes, numbers_in
+from regdesk.data.cells.numbers import are_codes, numbers_in, seems_grouped
 from regdesk.data.cells.patterns import matching
 from regdesk.data.column import NO_LEVEL, Column, Kind
 from regdesk.data.readers.grid import Body, Heading, column_names, finish_columns, settle_decimal
@@ -82,8 +82,9 @@ def _evident_decimal(columns: list[list[str]], separator: str | None) -> str | N
     """The mark, where plain numbers such as 0.5 in the first rows leave no doubt."""
     text = "\n".join(cell for cells in columns for cell in cells)
     marks = set(re.findall(r"(?m)^-?(?![1-9]\d{0,2}[.,]\d{3}$)\d+([.,])\d+(?:[eE][-+]?\d+)?$", text))
-    if separator != ";" and re.search(r"(?m)^-?\d+\.\d+$", text) and not re.search(r"\d,\d", text):
-        return "."
+    only_points = re.search(r"(?m)^-?\d+\.\d+$", text) and not re.search(r"\d,\d", text)
+    if not marks and only_points and separator != ";":
+        return None if any(seems_grouped(cells, ".") for cells in columns) else "."
     return marks.pop() if len(marks) == 1 else None
 
 

@@ -8,6 +8,7 @@ import pyarrow.parquet
 
 from regdesk.data.cells.arrow import floats_of, values_of
 from regdesk.data.column import NO_LEVEL, Column, Kind
+from regdesk.data.readers.formats import PARQUET, damaged
 from regdesk.data.readers.limits import check_size, check_unpacked
 from regdesk.data.readers.reading import Reading
 from regdesk.data.readers.stored import factor_column, named_columns, text_column
@@ -18,7 +19,11 @@ _UNITS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 def read_parquet(path: Path, reading: Reading) -> list[Column]:
     columns, left_out = [], []
-    with path.open("rb") as file, pyarrow.parquet.ParquetFile(file) as parquet:
+    with (
+        path.open("rb") as file,
+        pyarrow.parquet.ParquetFile(file, page_checksum_verification=True) as parquet,
+    ):
+        # Asking for a column chunk's metadata would end the process where the file is damaged.
         about, names = parquet.metadata, parquet.schema_arrow.names
         check_size(about.num_rows, len(names))
         check_unpacked(sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)))
@@ -26,6 +31,8 @@ def read_parquet(path: Path, reading: Reading) -> list[Column]:
         for position, name in enumerate(distinct):
             checkpoint(position / len(distinct))
             table = parquet.read([name])
+            if table.num_rows != about.num_rows:
+                raise damaged(PARQUET)
             for found, cells in zip(table.column_names, table.columns, strict=True):
                 if found == name and (column := _column(name, cells.combine_chunks())) is not None:
                     columns.append(column)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pyreadstat
+from pyreadstat._readstat_parser import parser_entry_point
 
 from regdesk.data.cells.arrow import texts_of
 from regdesk.data.column import Column, Kind
@@ -46,7 +47,8 @@ def read_sav(path: Path, reading: Reading) -> list[Column]:
 
 
 def read_por(path: Path, reading: Reading) -> list[Column]:
-    return _read(pyreadstat.read_por, path, reading, _SPSS)
+    # pyreadstat.read_por is this call without `user_missing`, and so blanks the codes.
+    return _read(parser_entry_point, path, reading, _SPSS, parser_format="por", user_missing=True)
 
 
 def read_dta(path: Path, reading: Reading) -> list[Column]:

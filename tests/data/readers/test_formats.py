@@ -2,10 +2,11 @@
 
 import gzip
 import json
+import re
 import sqlite3
 import struct
 import zipfile
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import asdict
 from datetime import date, datetime
 from decimal import Decimal
@@ -108,6 +109,27 @@ def test_what_spss_declares_survives(sav):
     assert table["agree"].kind is Kind.NUMERIC
     assert (table["region"].missing_count, table["region"].text(0)) == (1, "NA")
     assert table["born"].text(0) == "1990-05-17"
+
+
+def test_a_portable_file_keeps_its_missing_codes(tmp_path):
+    path = tmp_path / "ages.por"
+    pyreadstat.write_por(pd.DataFrame({"AGE": [20.0, 99.0, 31.0]}), path)
+    # Record 8 declares a missing value, after the variable's two formats. In base 30, 99 is 39.
+    text = re.sub(rb"(AGE(?:\w+/){6})", rb"\g<1>839/", path.read_bytes().replace(b"\r\n", b""))
+    text += b"Z" * (-len(text) % 80)
+    path.write_bytes(b"".join(text[at : at + 80] + b"\r\n" for at in range(0, len(text), 80)))
+    age = read_table(path).table["AGE"]
+    assert (age.values.tolist(), age.missing_codes, age.missing_count) == ([20, 99, 31], (99,), 1)
+
+
+def test_a_parquet_file_with_a_byte_changed_gives_whole_columns_or_a_message(tmp_path):
+    path = tmp_path / "data.parquet"
+    pyarrow.parquet.write_table(pa.table({"g": ["a", "b", "a"], "y": [1.5, 2, 4]}), path, store_schema=False)
+    content = path.read_bytes()
+    for at in range(len(content)):
+        path.write_bytes(content[:at] + b"\0" + content[at + 1 :])
+        with suppress(UserError):
+            assert {len(column) for column in read_table(path).table.columns} == {3}
 
 
 def test_a_stored_type_can_be_changed(sav):

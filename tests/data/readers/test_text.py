@@ -132,6 +132,56 @@ def test_a_decimal_mark_that_shows_only_late(read):
         read(start + "2.000;5\n")
 
 
+def quoted_column(values):
+    return "y,g\n" + "".join(f'"{value}",low\n' for value in values * 12)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["2,664", "3,185", "14,360"],
+        ["1", "2", "3", "2,333", "1,667"],
+        ["2,664", "3,185", "997", "998", "999"],
+        ["1,659 €", "1,729 €", "1,699 €"],
+        ["6.718", "776", "154", "988"],
+    ],
+)
+def test_numbers_that_read_both_ways_are_asked_about_between_commas_too(read, values):
+    with pytest.raises(Ambiguity):
+        read(quoted_column(values))
+
+
+@pytest.mark.parametrize("values", [["6,718", "776", "154", "988"], ["$6,718", "$1,200", "$3,100"]])
+def test_a_column_can_show_that_its_commas_group_thousands(read, values):
+    assert read(quoted_column(values)).table["y"].values[0] == 6718
+
+
+def test_percentages_are_the_fractions_that_a_workbook_holds(read):
+    column = read(quoted_column(["17,3%", "0", "120 %", "0,5"]) + "15,low\n").table["y"]
+    assert column.values[:4].tolist() == [0.173, 0, 1.2, 0.5]
+    assert column.stray_text == {48: "15"}
+
+
+def test_a_slip_of_the_decimal_mark_is_not_read_as_thousands(read):
+    column = read(HEAD + BODY + '"3,125",5,low\n').table["y"]
+    assert (column.stray_text, np.nanmax(column.values)) == ({60: "3,125"}, 15.75)
+
+
+@pytest.mark.parametrize(
+    ("ending", "rows"),
+    [
+        (",7.5,16\n", 3),
+        ("Ø,2.5,5.33\ns,1,3.21\n", 3),
+        ("\n,,5.333\n", 3),
+        ("d,2.5,5\n", 4),
+        ("\nd,2.5,\n", 4),
+        ("d,,16\n", 4),
+    ],
+)
+def test_sums_and_means_without_a_known_label_are_not_cases(ending, rows):
+    assert read_text("id,x,y\na,2.5,3\nb,3.5,4\nc,1.5,9\n" + ending).table.row_count == rows
+
+
 def test_numbers_that_turn_into_text(read):
     text = "y,code\n" + "".join(f"{at}.5,{at if at < 40 else f'B{at}'}\n" for at in range(200))
     assert read(text).table["code"].kind is Kind.IDENTIFIER
@@ -214,6 +264,8 @@ def test_na_as_r_writes_it_is_missing_even_among_short_codes(read):
         (HEAD + BODY + "3.5,1", "cut off.*line 62"),
         (HEAD + BODY + '3.5,1,"no do', "line 62 that is never closed"),
         (HEAD + BODY + "3,5,1,low\n" + BODY, "4 values on line 62"),
+        ("name,height,mass\n" + "".join(f"P{at},1,{at + 50},70\n" for at in range(40)), "splits it in two"),
+        ("x y z\n" + "1.5 2 3\n" * 40 + "2.5   4\n" + "1.5 2 3\n", "2 values on line 42"),
         (HEAD, "no rows of data"),
         ("\n \n", "is empty"),
         ("d,y\n01/02/2024,1\n", "day and month"),
