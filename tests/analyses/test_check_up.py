@@ -141,3 +141,11 @@ def test_any_small_data_gets_results_or_a_reason(rows, terms, choices):
         assert " nan" not in result_text(result)
         links = [part.step for part in result.parts if isinstance(getattr(part, "step", None), Link)]
         assert all(find_analysis(link.analysis) for link in links)
+
+
+def test_no_step_is_offered_that_would_be_refused():
+    x = np.linspace(1, 3, 60)
+    table = table_of(x=x, z=np.cos(7 * x), y=5 - x**4 + np.sin(40 * x))
+    for formula in ("y ~ 0 + x:z", "y ~ poly(x, 2)"):
+        check = checks_of(fit(table, formula))["Linearity"]
+        assert check.is_concern and not check.offers

@@ -122,5 +122,6 @@ def test_hovering_explains_the_term_under_the_pointer():
     assert explanation_at(heading, 44).startswith("The p-value")
     assert explanation_at(heading, 23).startswith("The standard error")
     assert explanation_at(heading, 3) == ""
+    assert "one new case" in explanation_at("lwr pred.lwr", 10)
     assert "square root" in explanation_at("  VIF", 3)
     assert "9 places to the left" in explanation_at("8.05e-09 ***", 2)

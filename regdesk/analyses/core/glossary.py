@@ -5,10 +5,10 @@ import re
 _TERMS = {
     "Estimate|estimate": (
         "The coefficient: how much the outcome differs, on average, when this predictor is one unit higher "
-        "and the other predictors are held constant."
+        "and the other predictors are held constant. For a category, it is a difference between groups."
     ),
     "(Intercept)": "The predicted outcome where every numeric predictor is zero and every category is at its "
-    "reference level.",
+    "reference level (or, with sum-to-zero coding, averaged over its levels).",
     "Std. Error|std.error|SE": (
         "The standard error: how much the estimate would typically vary from one sample to another."
     ),
@@ -16,10 +16,12 @@ _TERMS = {
         "The estimate divided by its standard error. Beyond about ±2, zero is a poor explanation."
     ),
     "statistic": "The test statistic, from which the p-value is worked out.",
-    "Pr(>|t|)|p.value|p-value": (
+    "Pr(>|t|)": (
         "The p-value: how often a result at least this far from zero would turn up if the true value were "
         "zero. A large one means that the data are compatible with zero, not that there is no effect."
     ),
+    "p.value|p-value": "The p-value: how often a result at least this extreme would turn up if what is "
+    "tested held exactly. A large one means that the data are compatible with that, not that it is true.",
     "Pr(>F)": "The p-value: how often an F at least this large would turn up if these terms added nothing.",
     "Signif. codes": "The stars beside a p-value: *** below 0.001, ** below 0.01, * below 0.05, and a dot "
     "below 0.1. They say nothing about how large or important a difference is.",
@@ -52,6 +54,7 @@ _TERMS = {
     "tolerance|Tolerance": "1 / VIF: the share of this predictor's variation that the others do not share.",
     "conf.low|conf.high|lwr|upr|lower.CL|upper.CL|CI": "An end of the interval: the range of values that the "
     "data are compatible with.",
+    "pred.lwr|pred.upr": "An end of the prediction interval: the range in which one new case should fall.",
     "leverage|Leverage|hat": (
         "How unusual the row's predictor values are, from 0 to 1. A row with high leverage can pull the "
         "fit towards itself."

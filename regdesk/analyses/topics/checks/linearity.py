@@ -18,10 +18,11 @@ from regdesk.analyses.topics.checks import steps
 from regdesk.analyses.topics.checks.residual_tests import ResidualTests, Tested, gain_test, tested
 from regdesk.analyses.topics.checks.residuals import basis_of
 from regdesk.analyses.topics.checks.verdict import HINT_LEVEL, Check, Verdict, gravity, qualified, weigh
+from regdesk.data.column import Kind
 from regdesk.engine.arrays import Floats
 from regdesk.engine.misfit import single_gains
 from regdesk.formula.deparse import deparse
-from regdesk.formula.syntax import variable_names
+from regdesk.formula.syntax import Name, variable_names
 
 _NAME = "Linearity"
 _SHARE_THAT_MATTERS = 0.02
@@ -68,9 +69,15 @@ def linearity(tests: ResidualTests) -> Check:
         f"The residuals bend with {place}: a curve would explain {percent(share)} of the remaining error."
     )
     consequence = f"A straight line misdescribes the data, and predictions are off in some ranges.{advice}"
-    if not offers:
+    if not offers and _has_own_plots(model):
         offers.append(steps.analysis_offer("See each predictor's own plot", "controlling", model))
     return Check(_NAME, verdict, _size(share), qualified(verdict, finding, consequence), plot, made, offers)
+
+
+def _has_own_plots(model: Model) -> bool:
+    """Added-variable plots need an intercept, a main effect and something to control for."""
+    terms = model.schema.terms
+    return model.schema.intercept and len(terms) > 1 and len(terms[0].variables) == 1
 
 
 def _size(share: float) -> str:
@@ -122,4 +129,8 @@ def _sharpest_bend(model: Model) -> _Bend | None:
 def _predictor_plot(model: Model, index: int) -> Plot:
     x, y, label = model.design.variable(index), model.weighted_residuals, model.schema.variables[index].label
     layers = (Rule(), Points(x, y, model.rows), smooth(x, y))
-    return Plot(f"Residuals against {label} ({model.name})", Axis(label), Axis("Residual"), layers)
+    node = model.schema.variables[index].node
+    dates = isinstance(node, Name) and model.table[node.name].kind is Kind.DATE
+    return Plot(
+        f"Residuals against {label} ({model.name})", Axis(label, dates=dates), Axis("Residual"), layers
+    )
