@@ -99,8 +99,9 @@ def _words(model: Model, mains: Sequence[Term], simple: Floats) -> Iterator[Read
     elif changes:
         most = max(changes, key=lambda column: abs(changes[column]))
         texts.append(
-            f"For its spread, {names[most]} changes most: from {number(simple[most - 1])} to "
-            f"{number(adjusted[most])}. The difference is association that it shares with the others."
+            f"Allowing for their different units, the slope of {names[most]} changes most: from "
+            f"{number(simple[most - 1])} to {number(adjusted[most])}. The difference is association that it "
+            "shares with the other predictors."
         )
         if flipped := [names[column] for column in changes if simple[column - 1] * adjusted[column] < 0]:
             texts.append(f"The sign reverses for {listed(flipped)}.")

@@ -62,7 +62,7 @@ def compute(table: Table, x: Column, y: Column, controls: Sequence[Column]) -> R
         residual_plot(model, column, "the controls" if names else "its mean"),
     ]
     return Result(
-        f"Correlation of {x.name} with {y.name}{f', given {listed(names, 4)}' * bool(names)}", parts
+        f"Correlation of {x.name} with {y.name}{f', given {listed(names, 6)}' * bool(names)}", parts
     )
 
 

@@ -148,7 +148,7 @@ data.frame(R2 = 1 - .rss[-1] / .rss[1], R2.change = -diff(.rss) / .rss[1],
 def criteria_parts(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:
     totals = "" if comparison.steps else f"{_totals_code(comparison)}\n"
     yield RCall(
-        f"# Fit, and prediction error by leave-one-out and {errors.folds}-fold cross-validation\n"
+        f"# Fit, and prediction error (leave-one-out and {errors.folds}-fold)\n"
         f"{totals}{errors.code}\n"
         "data.frame(Adj.R2 = 1 - (.rss / .df)[-1] / (.rss / .df)[1],\n"
         "  AIC = sapply(.fits, AIC), BIC = sapply(.fits, BIC),\n"

@@ -61,14 +61,14 @@ def _step_reading(comparison: Comparison, step: Step) -> str:
     before, after = _shares(comparison, step)
     p_value = "".join(apa_p(step.test.p_value))
     verdict = (
-        f"That is more than chance would usually give ({p_value})."
+        f"The gain is more than chance would usually give ({p_value})."
         if step.test.p_value < 1 - step.large.spec.level
         else f"The data are compatible with no real gain ({p_value}), which does not show that there is none."
     )
     return (
-        f"{step.large.name}: {_change(step)} takes the share of the variation in {step.large.outcome_label} "
-        f"that is accounted for from {percent(before)} to {percent(after)}. Without that step the squared "
-        f"error is {percent(step.error_increase)} larger. {verdict}"
+        f"{step.large.name}: {_change(step)} takes R² from {percent(before)} to {percent(after)} of the "
+        f"variation in {step.large.outcome_label}. {verdict} Without that step the squared error is "
+        f"{percent(step.error_increase)} larger."
     )
 
 

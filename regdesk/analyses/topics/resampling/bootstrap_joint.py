@@ -62,7 +62,7 @@ def joint_parts(model: Model, tests: list[JointTest]) -> list[Part]:
         Field("hypothesis", "", [test.label for test in tests], Role.LABEL),
         Field("statistic", "Distance", [test.distance for test in tests], Role.STATISTIC),
         Field("df", None, [len(test.restrictions.values) for test in tests], Role.COUNT),
-        Field("as.extreme", "As far", [test.as_far for test in tests], Role.COUNT),
+        Field("as.extreme", "As.far", [test.as_far for test in tests], Role.COUNT),
         Field("p.value", "p-value", [test.p_value for test in tests], Role.P_VALUE),
     )
     parts: list[Part] = [ResultTable("joint", "Bootstrap joint test", fields, digits=4)]
@@ -76,7 +76,7 @@ def joint_parts(model: Model, tests: list[JointTest]) -> list[Part]:
         parts.append(
             Reading(
                 f"{f'{test.as_far:,}' if test.as_far else 'None'} of the {reps:,} resamples lie as far from "
-                f"the estimates as {test.label} does, so the data are {verdict} with that hypothesis."
+                f"the estimates as the hypothesis ({test.label}) does, so the data are {verdict} with it."
             )
         )
         statistic = (Italic("D"), f"² = {test.distance:.2f}, ")

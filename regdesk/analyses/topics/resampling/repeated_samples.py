@@ -48,8 +48,8 @@ class Population:
         fields = (
             Field("term", "", _TERMS, Role.LABEL),
             Field("target", self.target_name, self.targets),
-            Field("mean", "Mean estimate", estimates.mean(axis=1)),
-            Field("sd", "SD of estimates", estimates.std(axis=1, ddof=1)),
+            Field("mean", "Mean.estimate", estimates.mean(axis=1)),
+            Field("sd", "SD", estimates.std(axis=1, ddof=1)),
         )
         parts: list[Part] = [
             seed_code(seed),
