@@ -84,6 +84,13 @@ class Draft:
         )
         return Draft(formula.outcome, tuple(blocks), formula.intercept)._tidied()
 
+    def with_step(self, formula: Formula) -> Draft | None:
+        """With the formula's further terms as another block; None where it does not build on this."""
+        larger = self.with_new_block().following(formula)
+        builds = larger.outcome == self.outcome and larger.intercept == self.intercept
+        kept = set(map(frozenset, self.terms)) < set(map(frozenset, larger.terms))
+        return larger if builds and kept else None
+
     def _tidied(self) -> Draft:
         """No term twice, no outcome among the predictors, and no empty block but the last."""
         seen = {frozenset([self.outcome])}
@@ -104,6 +111,19 @@ class Draft:
         blocks = list(self.blocks)
         blocks[place] += tuple(term for term in terms if frozenset(term) not in present)
         return replace(self, blocks=tuple(blocks))._tidied()
+
+    def with_terms_moved(self, terms: Sequence[Term], place: int = -1) -> Draft:
+        """As `with_terms`, but taking them from other blocks. An interaction never precedes its parts."""
+        place, parts = place % len(self.blocks), [set(term) for term in terms]
+
+        def moves(term: Term, block: int) -> bool:
+            if block < place:
+                return any(part <= set(term) for part in parts)
+            return block > place and any(set(term) <= part for part in parts)
+
+        moving = [term for at, block in enumerate(self.blocks) for term in block if moves(term, at)]
+        blocks = tuple(tuple(term for term in block if term not in moving) for block in self.blocks)
+        return replace(self, blocks=blocks).with_terms([*moving, *terms], place)
 
     def without(self, terms: Sequence[Term]) -> Draft:
         """Interactions that hold a removed term go with it."""

@@ -16,6 +16,7 @@ from regdesk.formula.frame import CaseConflict, expand_for
 from regdesk.formula.terms import MOST_TERMS
 from regdesk.project.document import Document
 from regdesk.project.edits.variables import with_case_settled
+from regdesk.project.hierarchy import earlier_steps, with_steps
 from regdesk.ui.builder.options_panel import OptionsPanel
 from regdesk.ui.builder.preview import Preview, Trial, try_model
 from regdesk.ui.builder.terms_panel import TermsPanel
@@ -86,7 +87,23 @@ class ModelBuilder(Form):
         QShortcut(QKeySequence("Ctrl+Return"), self, self.submit)
         self.finished.connect(lambda: self._session.tasks.drop(self))
         self.terms.variables.search.setFocus()
+        self._earlier = self._restore_blocks(spec) if spec else None
         self._read_formula()
+
+    def _restore_blocks(self, spec: ModelSpec) -> list[ModelSpec]:
+        """Gives the earlier models of a hierarchical regression, which are then edited along with it."""
+        steps = earlier_steps(self._session.document, spec)
+        try:
+            first, *others = (expand_for(each.formula, self._session.table) for each in (*steps, spec))
+        except UserError:
+            return []
+        draft = Draft().following(first)
+        for formula in others:
+            if (larger := draft.with_step(formula)) is None:
+                return []
+            draft = larger
+        self.terms.show_draft(draft)
+        return steps
 
     def _spec(self) -> ModelSpec:
         formula = self.formula.text().strip()
@@ -171,14 +188,12 @@ class ModelBuilder(Form):
         spec, original, steps = self._spec(), self._original, self.terms.draft.steps()
 
         def change(document: Document) -> Document:
-            if len(steps) > 1:
-                return document.with_hierarchy(spec, steps, replacing=original is not None)
-            return document.with_model(spec) if original else document.with_new_model(spec)
+            return with_steps(document, spec, steps[:-1], self._earlier)
 
         def done() -> None:
             self.accept()
             (show_model_results if original else show_new_model)(self._bench)
-            if len(steps) > 1:
+            if len(steps) > 1 and not self._earlier:
                 self._bench.output.reveal(self._session.document.blocks[-1].id)
 
         self._fits = False

@@ -15,6 +15,8 @@ from regdesk.ui.widgets import HintedList, tooltip
 class Slot(HintedList):
     dropped = Signal(list, int)
     """The names, and the block that they were dropped on."""
+    moved = Signal(int)
+    """The block that the selected terms were dragged to."""
     removed = Signal(list)
 
     def __init__(self, name: str, hint: str, single: bool = False) -> None:
@@ -33,13 +35,13 @@ class Slot(HintedList):
         lines: list[tuple[Term | None, int]] = []
         for place, block in enumerate(blocks):
             lines += [(term, place) for term in ((None, *block) if len(blocks) > 1 else block)]
+        self.setDragEnabled(len(blocks) > 1)
         if lines == self._lines:
             return
         # Where terms only changed in place, as under Log, the selection stays on them.
         chosen = set(self.selected_terms())
-        kept_rows = (
-            [index.row() for index in self.selectedIndexes()] if len(lines) == len(self._lines) else []
-        )
+        in_place = [block for _, block in lines] == [block for _, block in self._lines]
+        kept_rows = [index.row() for index in self.selectedIndexes()] if in_place else []
         self.clear()
         self._lines = lines
         for row, (term, place) in enumerate(lines):
@@ -64,13 +66,17 @@ class Slot(HintedList):
         self.dragMoveEvent(event)
 
     def dragMoveEvent(self, event: QDragMoveEvent) -> None:
-        event.setAccepted(bool(dragged_names(event.mimeData())))
+        event.setAccepted(event.source() is self or bool(dragged_names(event.mimeData())))
 
     def dropEvent(self, event: QDropEvent) -> None:
         row = self.indexAt(event.position().toPoint()).row()
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-        self.dropped.emit(dragged_names(event.mimeData()), self._lines[row][1] if row >= 0 else -1)
+        block = self._lines[row][1] if row >= 0 else -1
+        if event.source() is self:
+            self.moved.emit(block)
+        else:
+            self.dropped.emit(dragged_names(event.mimeData()), block)
 
 
 def _heading(place: int) -> QListWidgetItem:

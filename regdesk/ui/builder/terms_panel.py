@@ -30,6 +30,7 @@ class TermsPanel(QWidget):
         self.variables.chosen.connect(self._add_by_default)
         self.outcome.dropped.connect(self._set_outcome)
         self.predictors.dropped.connect(self._add_predictors)
+        self.predictors.moved.connect(lambda block: self._place(self.predictors.selected_terms(), block))
         self.weight.dropped.connect(self._set_weights)
         self.outcome.removed.connect(lambda: self._edit(self.draft.with_outcome(None)))
         self.predictors.removed.connect(lambda terms: self._edit(self.draft.without(terms)))
@@ -87,7 +88,7 @@ class TermsPanel(QWidget):
             button(
                 "Next &block",
                 lambda: self._edit(self.draft.with_new_block()),
-                "Hierarchical regression: what you add next enters in a further, tested step.",
+                "Hierarchical regression: what you add or drag there enters in a further, tested step.",
             ),
             button("&Remove", self._remove),
             STRETCH,
@@ -136,8 +137,11 @@ class TermsPanel(QWidget):
         self._edit(self.draft.with_outcome(Name(names[0])))
 
     def _add_predictors(self, names: list[str], block: int = -1) -> None:
-        self._edit(self.draft.with_terms([(Name(name),) for name in names], block))
+        self._place([(Name(name),) for name in names], block)
         self.predictors.scrollToBottom()
+
+    def _place(self, terms: list[Term], block: int) -> None:
+        self._edit(self.draft.with_terms_moved(terms, block))
 
     def _set_weights(self, names: list[str] | list[None], _: int = -1) -> None:
         self.weights = names[0]
