@@ -1,21 +1,33 @@
 """The panes around the data grid: where they start, and remembering where the user put them."""
 
 import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from PySide6.QtCore import QByteArray, Qt
-from PySide6.QtWidgets import QAbstractScrollArea, QDockWidget, QMainWindow, QTabWidget, QWidget
+from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractScrollArea,
+    QDockWidget,
+    QMainWindow,
+    QTabWidget,
+    QWidget,
+)
 
 _Area = Qt.DockWidgetArea
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+_GAP = 8
 _LEFT_WIDTH = 178
 _OUTPUT_WIDTH = 630
+_FLOATING_PLOT = QSize(680, 500)
 
 
 class Place(Enum):
     LEFT = auto()
     RIGHT = auto()
+    UNDER_OUTPUT = auto()
     PLOTS = auto()
 
 
@@ -45,8 +57,17 @@ class Docks(QMainWindow):
         dock.setObjectName(name)
         dock.setWidget(widget)
         self._entries.append(_Entry(dock, place, order, shown))
+        if float_button := dock.findChild(QAbstractButton, "qt_dockwidget_floatbutton"):
+            float_button.clicked.connect(lambda: self._lift(dock, place))
         self._entries.sort(key=lambda entry: entry.order)
         return dock
+
+    def _lift(self, dock: QDockWidget, place: Place) -> None:
+        """Qt floats a dock exactly where it was, which looks as if nothing had happened."""
+        if dock.isFloating():
+            if place is Place.PLOTS:
+                dock.resize(dock.size().expandedTo(_FLOATING_PLOT))
+            dock.move(self.mapToGlobal(self.rect().center()) - dock.rect().center())
 
     def all(self) -> list[QDockWidget]:
         return [entry.dock for entry in self._entries]
@@ -55,8 +76,12 @@ class Docks(QMainWindow):
         return {dock.objectName(): dock for dock in self.all()}[name]
 
     def reveal(self, name: str) -> None:
-        self[name].show()
-        self[name].raise_()
+        dock = self[name]
+        opening = dock.isHidden()
+        dock.show()
+        dock.raise_()
+        if opening and dock in self._docks_at(Place.UNDER_OUTPUT):
+            self.resizeDocks([dock], [self.height() * 45 // 100], _DOWN)
 
     def focus_next_pane(self) -> None:
         panes = [self._centre, *(dock for dock in self.all() if not dock.visibleRegion().isEmpty())]
@@ -73,8 +98,25 @@ class Docks(QMainWindow):
         areas = [area for area in pane.findChildren(QAbstractScrollArea) if area.isVisible()]
         (pane if isinstance(pane, QAbstractScrollArea) or not areas else areas[0]).setFocus()
 
+    def _docks_at(self, place: Place) -> list[QDockWidget]:
+        return [entry.dock for entry in self._entries if entry.place is place]
+
+    @contextmanager
+    def _keeping_sides(self) -> Iterator[None]:
+        """Left to itself, Qt makes room for the plots by narrowing the output."""
+        sides = (_Area.LeftDockWidgetArea, _Area.RightDockWidgetArea)
+        widths = {
+            entry.dock: entry.dock.width()
+            for entry in self._entries
+            if entry.place is not Place.PLOTS
+            and self.dockWidgetArea(entry.dock) in sides
+            and not (entry.dock.isFloating() or entry.dock.visibleRegion().isEmpty())
+        }
+        yield
+        self.resizeDocks(list(widths), list(widths.values()), _ACROSS)
+
     def _gather(self, place: Place, area: Qt.DockWidgetArea) -> list[QDockWidget]:
-        docks = [entry.dock for entry in self._entries if entry.place is place]
+        docks = self._docks_at(place)
         for dock in docks:
             dock.setFloating(False)
             self.removeDockWidget(dock)
@@ -96,11 +138,16 @@ class Docks(QMainWindow):
         return [entry.dock for entry in entries if entry.shown_at_first]
 
     def tab_plots(self) -> None:
-        self._tab(Place.PLOTS, _Area.BottomDockWidgetArea)
+        with self._keeping_sides():
+            self._tab(Place.PLOTS, _Area.BottomDockWidgetArea)
         self.resizeDocks(self._show_defaults(Place.PLOTS)[:1], [self.height() * 57 // 100], _DOWN)
 
     def tile_plots(self) -> None:
-        """In two rows. Docks that start hidden share the last tile."""
+        with self._keeping_sides():
+            self._tile()
+
+    def _tile(self) -> None:
+        """In two rows. Docks that start hidden share the first tile."""
         docks = self._gather(Place.PLOTS, _Area.BottomDockWidgetArea)
         tiles = self._show_defaults(Place.PLOTS)
         upper, lower = tiles[: len(tiles) // 2], tiles[len(tiles) // 2 :]
@@ -114,12 +161,14 @@ class Docks(QMainWindow):
         self.resizeDocks([upper[0], lower[0]], [self.height() * 41 // 100] * 2, _DOWN)
         centre = self._centre.width()
         for line in (upper, lower):
-            self.resizeDocks(line, [centre // len(line) - 4] * len(line), _ACROSS)
+            self.resizeDocks(line, [centre // len(line) - _GAP] * len(line), _ACROSS)
 
     def reset(self) -> None:
         self._gather(Place.LEFT, _Area.LeftDockWidgetArea)
         left = self._show_defaults(Place.LEFT)
         self._tab(Place.RIGHT, _Area.RightDockWidgetArea)
+        self._gather(Place.UNDER_OUTPUT, _Area.RightDockWidgetArea)
+        self._show_defaults(Place.UNDER_OUTPUT)
         self.tab_plots()
         right = self._show_defaults(Place.RIGHT)[0]
         self.resizeDocks([left[0], right], [_LEFT_WIDTH, min(_OUTPUT_WIDTH, self.width() // 2)], _ACROSS)

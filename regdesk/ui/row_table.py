@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QPaintEvent
 
 from regdesk.analyses.core.result import Field, ResultTable, Role
 from regdesk.analyses.core.wording import number
@@ -13,9 +15,12 @@ from regdesk.engine.arrays import Ints
 from regdesk.report.cells import is_textual
 from regdesk.ui.linked_rows import ALIGN_NUMBER, ALIGNMENT, DISPLAY, LinkedRowsModel, LinkedRowsView
 from regdesk.ui.session import Session
+from regdesk.ui.widgets import paint_hint
 
 if TYPE_CHECKING:
     from regdesk.ui.workbench import Workbench
+
+_NOTHING = "Run Analyse ▸ Check the model ▸ Unusual rows,\nand click “Sort these rows” below its table."
 
 
 class _ResultRows(LinkedRowsModel):
@@ -23,11 +28,10 @@ class _ResultRows(LinkedRowsModel):
         super().__init__(session)
         self.fields: list[Field] = []
 
-    def show_table(self, table: ResultTable) -> None:
-        assert table.rows is not None
+    def show_rows(self, rows: Ints, fields: Sequence[Field]) -> None:
         self.beginResetModel()
-        self.fields = [field for field in table.shown if field.heading and field.key != "row"]
-        self.set_rows(table.rows, len(self.fields))
+        self.fields = [field for field in fields if field.heading and field.key != "row"]
+        self.set_rows(rows, len(self.fields))
         self.endResetModel()
 
     def sorted_order(self, column: int, descending: bool) -> Ints:
@@ -57,8 +61,17 @@ class RowTable(LinkedRowsView):
         super().__init__(bench, self._rows, "Rows of the result")
         self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
 
-    def show_table(self, table: ResultTable) -> None:
-        self._rows.show_table(table)
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self._rows.fields:
+            paint_hint(self, _NOTHING)
+
+    def show_table(self, table: ResultTable | None) -> None:
+        self.setEnabled(True)
+        if table is None or table.rows is None:
+            self._rows.show_rows(np.empty(0, dtype=np.intp), ())
+        else:
+            self._rows.show_rows(table.rows, table.shown)
         for index, field in enumerate(self._rows.fields):
             widest = max(
                 self.fontMetrics().horizontalAdvance(text) for text in (field.heading or "", "−0.0000")

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QPalette, QShowEvent
+from PySide6.QtCore import QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QPalette, QShowEvent
 from PySide6.QtWidgets import QCommandLinkButton, QVBoxLayout, QWidget
 
 from regdesk.bundled import EXAMPLES
 from regdesk.ui.settings import recent_files
-from regdesk.ui.theme import icon
+from regdesk.ui.theme import icon, theme
 from regdesk.ui.widgets import STRETCH, column, holding, label, literal, row, tooltip
 
 _WAYS_IN = (
@@ -21,10 +21,21 @@ _COLUMN_WIDTH = 380
 _RECENT_SHOWN = 4
 
 
+class _Choice(QCommandLinkButton):
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Qt draws no sign of the keyboard's place on these."""
+        super().paintEvent(event)
+        if self.hasFocus():
+            with QPainter(self) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.setPen(theme.colours.accent)
+                painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 3, 3)
+
+
 def _choice(
     icon_name: str, title: str, description: str, pressed: Callable[[], object]
 ) -> QCommandLinkButton:
-    choice = QCommandLinkButton(literal(title), literal(description))
+    choice = _Choice(literal(title), literal(description))
     choice.setIcon(icon(icon_name))
     choice.setIconSize(QSize(22, 22))
     choice.setAutoDefault(True)

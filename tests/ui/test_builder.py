@@ -120,6 +120,44 @@ def test_blocks_give_a_sequence_of_models_and_their_test(user, builder):
     assert "39.369" in user.output
 
 
+def test_blocks_come_back_for_editing_and_every_step_follows(user, builder):
+    pick(user, "yield", "dose", "mass", "group")
+    user.press("Next block")
+    pick(user, "group")
+    user.press("OK")
+    user.choose("Model", "Edit model")
+    user.click_item(user.dialog().terms.outcome, "yield")
+    user.press("Log")
+    user.press("Next block")
+    pick(user, "mass")
+    user.press("OK")
+    document = user.session.document
+    (comparison,) = (block for block in document.blocks if block.analysis == "compare")
+    assert [(spec.name, spec.formula) for spec in map(document.model, comparison.model_ids)] == [
+        ("M1.1", "log(yield) ~ dose"),
+        ("M1.2", "log(yield) ~ dose + group"),
+        ("M1", "log(yield) ~ dose + group + mass"),
+    ]
+    assert len(document.models) == 3
+
+
+def test_an_interaction_moves_on_with_its_predictor(user, builder):
+    user.type(builder.formula, "yield ~ dose * mass")
+    user.press("Next block")
+    pick(user, "mass")
+    assert builder.terms.draft.steps() == ["yield ~ dose", "yield ~ dose + mass + dose:mass"]
+
+
+def test_a_form_grows_to_show_why_it_refuses(user):
+    user.open(CASES / "clean.csv")
+    user.build("yield ~ dose")
+    user.choose("Analyse", "Read the model", "Collinearity")
+    form = user.dialog()
+    user.press("OK")
+    assert "at least two" in form.error.text()
+    assert form.height() >= form.heightForWidth(form.width())
+
+
 @pytest.mark.parametrize(
     ("answer", "count"), [("Merge them: they are typing slips", 5), ("Keep them apart", 7)]
 )

@@ -58,7 +58,7 @@ def test_the_check_up_selects_an_outlier_follows_undo_and_goes_into_the_output(u
         ("Check the model", "Unusual rows", "Chrysler Imperial"),
         ("Check the model", "Shape of the residuals", "kurtosis"),
         ("Resample", "Bootstrap", "Boot SE"),
-        ("Resample", "Could the fit be luck?", "Null mean"),
+        ("Resample", "Could the fit be luck?", "Null.mean"),
     ],
 )
 def test_each_analysis_runs_from_its_menu(user, menu, title, shown):
@@ -76,8 +76,10 @@ def test_a_simulation_follows_its_sliders_and_fields_with_no_data_open(user):
     assert "400 samples of 30 rows" in window.notes.text() and not window.ok.isEnabled()
     QTest.keyClick(window.dials["b1"].slider, Qt.Key.Key_Right)
     user.type(window.dials["sample_size"].field, "200")
-    QTest.keyClick(window.dials["sample_size"].field, Qt.Key.Key_Return)
+    user.type(window.dials["seed"].field, "7")
+    QTest.keyClick(window.dials["seed"].field, Qt.Key.Key_Return)
     settle(user)
+    assert "seed 7." in window.notes.text()
     assert window.isVisible() and window.dials["sample_size"].slider.value() == 200
     assert window.view.figure.plots[1].layers[1].x == 2.1 and "of 200 rows" in window.notes.text()
     user.press("Reset")

@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF, QSizeF, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtWidgets import QAbstractButton, QToolTip
 
 from regdesk.analyses.core.plots import Axis, Plot, Points
 from regdesk.analyses.diagnostics import DIAGNOSTICS
@@ -117,6 +117,49 @@ def test_plots_follow_the_selected_model(fitted):
     assert show(fitted, "residuals").plot.title == "Residuals against fitted (M2)"
     fitted.choose("Model", "Delete model")
     assert show(fitted, "residuals").plot.title == "Residuals against fitted (M1)"
+
+
+def test_tiling_and_stacking_leave_the_side_panes_as_wide_as_they_were(fitted):
+    for step in ("Tile the plots", "Stack the plots in tabs", "Tile the plots"):
+        fitted.choose("Plots", step)
+        assert [fitted.bench.docks[name].width() for name in ("variables", "output")] == [178, 630]
+
+
+def test_a_floated_plot_leaves_its_place(fitted):
+    dock = fitted.bench.docks["plot-residuals"]
+    before = dock.mapToGlobal(QPoint())
+    QTest.mouseClick(dock.findChild(QAbstractButton, "qt_dockwidget_floatbutton"), LEFT)
+    assert dock.isFloating() and (dock.mapToGlobal(QPoint()) - before).manhattanLength() > 100
+
+
+def explore(user, wanted):
+    block = user.session.document.blocks[-1]
+    parts = user.session.results.latest(block.id).result.parts
+    user.bench.detail_requested.emit(block.id, next(i for i, part in enumerate(parts) if wanted(part)), 0)
+    user.wait()
+
+
+def test_unusual_rows_are_picked_with_the_plots_in_sight(fitted):
+    fitted.choose("Analyse", "Check the model", "Unusual rows")
+    fitted.press("OK")
+    explore(fitted, lambda part: getattr(part, "rows", None) is not None)
+    table = fitted.bench.docks["result-rows"].widget()
+    QTest.mouseClick(table.viewport(), LEFT, pos=QPoint(10, 8))
+    model = fitted.session.context.model(1)
+    assert list(fitted.session.selected_rows) == [model.rows[model.cooks_distance.argmax()]]
+    for name in ("result-rows", "plot-residuals", "output"):
+        assert not fitted.bench.docks[name].visibleRegion().isEmpty()
+    fitted.choose("Edit", "Undo")
+    assert table.model().rowCount() == 0
+
+
+def test_a_new_model_brings_its_plots_in_front_of_an_explored_one(fitted):
+    fitted.choose("Plots", "Observed against predicted")
+    fitted.press("OK")
+    explore(fitted, lambda part: isinstance(part, Plot))
+    assert fitted.bench.docks["plot-residuals"].visibleRegion().isEmpty()
+    fitted.build("yield ~ dose")
+    assert not fitted.bench.docks["plot-residuals"].visibleRegion().isEmpty()
 
 
 def test_docks_tile_float_are_remembered_and_reset(fitted, qtbot):

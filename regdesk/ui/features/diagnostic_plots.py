@@ -12,6 +12,7 @@ from regdesk.ui.workbench import Workbench
 def install(bench: Workbench) -> None:
     for order, key in enumerate(DIAGNOSTICS):
         _add_dock(bench, key, order)
+    _step_forward_for_new_models(bench)
     bench.commands.add(
         Command(
             "tile-plots", "&Tile the plots", "Plots", 900, bench.docks.tile_plots, enabled=bench.has_data
@@ -25,6 +26,19 @@ def install(bench: Workbench) -> None:
             enabled=bench.has_data,
         ),
     )
+
+
+def _step_forward_for_new_models(bench: Workbench) -> None:
+    """A plot that was being explored would hide those of the model just built."""
+    known = 0
+
+    def notice() -> None:
+        nonlocal known
+        before, known = known, len(bench.session.document.models)
+        if known > before and not bench.docks["explorer"].visibleRegion().isEmpty():
+            bench.docks["plot-residuals"].raise_()
+
+    bench.session.changed.connect(notice)
 
 
 def _add_dock(bench: Workbench, key: str, order: int) -> None:

@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QRectF, Qt, QTimer
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QDialogButtonBox, QGridLayout, QSizePolicy, QWidget
 
 from regdesk.analyses.core.analysis import Analysis
@@ -106,10 +106,12 @@ class SimulationWindow(Form):
             self.buttons.addButton(extra, QDialogButtonBox.ButtonRole.ResetRole)
         self.ok.setText("Add to the &output")
         self.buttons.button(QDialogButtonBox.StandardButton.Cancel).setText("Close")
-        # Enter, after typing a number, must not close the window.
-        self.ok.setAutoDefault(False)
-        again.setDefault(True)
         self.resize(980, 620)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter ends a typed number. It must neither close the window nor change the seed."""
+        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            super().keyPressEvent(event)
 
     def _initial(self, option: Number) -> float:
         return float(option.initial(self._bench.session.context, None))
