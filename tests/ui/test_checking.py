@@ -101,3 +101,12 @@ def test_noise_predictors_use_an_example_until_there_is_a_model_and_reach_the_ou
     last_line = window.numbers.text().splitlines()[-1].split()
     user.press("Add to the output")
     assert last_line[0] == "4" and " ".join(last_line) in " ".join(user.output.split())
+
+
+def test_the_verdicts_follow_a_change_of_theme(user):
+    panel = open_check_up(user, CARS, "mpg ~ hp")
+    for name, is_dark in (("Dark", True), ("Light", False)):
+        user.choose("View", "Theme", name)
+        settle(user)
+        picture = panel.verdicts.viewport().grab().toImage()
+        assert (picture.pixelColor(picture.width() - 3, picture.height() - 8).lightness() < 128) == is_dark

@@ -51,7 +51,6 @@ class CheckUpPanel(QStackedWidget):
         self.verdicts.setRootIsDecorated(False)
         self.verdicts.setHeaderHidden(True)
         self.verdicts.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.verdicts.setStyleSheet("QTreeView::item { padding: 2px 10px 2px 4px; }")
         self.verdicts.currentItemChanged.connect(self._show_details)
         self.explanation, self.tests = label(wrap=True), label(wrap=True, faint=True)
         self._offers = row()
@@ -97,6 +96,8 @@ class CheckUpPanel(QStackedWidget):
         self.setCurrentWidget(self._report)
 
     def _colour_verdicts(self) -> None:
+        # A style sheet keeps the palette that it was set under, so each theme sets it afresh.
+        self.verdicts.setStyleSheet("QTreeView::item { padding: 2px 10px 2px 4px; }")
         inks = {Verdict.ALARM: theme.colours.alert, Verdict.UNSURE: theme.colours.fit}
         for place, check in enumerate(self._checks):
             if item := self.verdicts.topLevelItem(place):
