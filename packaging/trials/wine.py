@@ -12,7 +12,8 @@ from bundling.windows import COMPILER
 
 from trials.desktop import PATIENCE, output_of
 
-_QT = BUILD / "windows-runtime/runtime/Lib/site-packages/PySide6"
+_SITE = BUILD / "windows-runtime/runtime/Lib/site-packages"
+_QT = _SITE / "PySide6"
 
 
 class Wine:
@@ -31,15 +32,18 @@ class Wine:
         environment = self.environment | variables
         words = ["wine", *map(str, command)]
         return subprocess.Popen(
-            words, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+            words, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.STDOUT
         )
 
     def run(self, *command, status=0, **variables):
-        # Wine's own services would hold a pipe open after the command has ended.
-        with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as output:
-            ended = self.start(*command, output=output, **variables).wait(PATIENCE)
-            output.seek(0)
-            text = output.read()
+        with self.start(*command, output=subprocess.PIPE, **variables) as program:
+            try:
+                ended = program.wait(PATIENCE)
+            finally:
+                program.kill()
+            # Wine's own services hold the pipe open after the command has ended.
+            os.set_blocking(program.stdout.fileno(), False)
+            text = (program.stdout.read() or b"").decode(errors="replace").replace("\r", "")
         assert ended == status, text
         return text
 
@@ -73,6 +77,9 @@ def _prepare(prefix, parts):
     _stand_in(system / "icuuc.dll", _QT / "Qt6Core.dll", lambda name: f"{icu.stem}.{name}_{version}")
     # Wine aborts when asked for a screen's colour profile. Told that there is none, Qt goes on.
     _stand_in(system / "mscms.dll", _QT / "plugins/platforms/qwindows.dll", lambda name: "nothing")
+    # Rust's source of random numbers, which Wine has under its older name.
+    (calamine,) = _SITE.glob("python_calamine/*.pyd")
+    _stand_in(system / "bcryptprimitives.dll", calamine, lambda name: "advapi32.SystemFunction036")
 
 
 def _stand_in(library, user, meaning):

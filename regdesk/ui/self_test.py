@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QSizeF, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QFontDatabase, QImage
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from regdesk.errors import UserError
 from regdesk.ui.main_window import MainWindow
@@ -90,6 +90,8 @@ def _has_colour(image: QImage) -> bool:
 def _wait(complaint: str, done: Callable[[], bool]) -> None:
     end = time.monotonic() + _PATIENCE_SECONDS
     while not done():
+        if isinstance(box := QApplication.activeModalWidget(), QMessageBox):
+            raise UserError(f"{complaint} {box.text()}")
         if time.monotonic() > end:
             raise UserError(complaint)
         QApplication.processEvents()
