@@ -1,7 +1,5 @@
 """Excel and OpenDocument workbooks."""
 
-import re
-import zipfile
 from pathlib import Path
 
 from python_calamine import (
@@ -20,23 +18,30 @@ from regdesk.data.column import Column
 from regdesk.data.readers.formats import PROTECTED
 from regdesk.data.readers.grid import Grid, read_grid
 from regdesk.data.readers.limits import check_size
-from regdesk.data.readers.options import column_number
 from regdesk.data.readers.reading import Reading, Unreadable
 from regdesk.data.readers.rows import Profile
 from regdesk.progress import checkpoint
 
 _BYTES_A_CELL = 80
-_MOST_CELLS = 100_000_000
 
 
 def read_workbook(path: Path, reading: Reading) -> list[Column]:
-    if zipfile.is_zipfile(path):
-        _check_extents(path)
     try:
-        book = _workbook(path)
+        rows = _chosen_rows(path, reading)
     except PasswordError as error:
         raise Unreadable(PROTECTED) from error
-    with book:
+    except CalamineError as error:
+        if "Cell limit exceeded" not in str(error):
+            raise
+        raise Unreadable(
+            "has a sheet that stretches over more than 100,000,000 cells, the most that regdesk opens. "
+            "Delete stray cells far from the table, or save it as CSV."
+        ) from error
+    return read_grid(Grid(rows, range(1, len(rows) + 1)), reading)
+
+
+def _chosen_rows(path: Path, reading: Reading) -> list[list[object]]:
+    with _workbook(path) as book:
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         reading.sheets = tuple(sheet.name for sheet in sheets)
         if (name := reading.chosen_sheet()) is not None:
@@ -45,7 +50,7 @@ def read_workbook(path: Path, reading: Reading) -> list[Column]:
             shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
             name, rows = _first_table(book, shown or list(reading.sheets), reading)
     reading.found(sheet=name)
-    return read_grid(Grid(rows, range(1, len(rows) + 1)), reading)
+    return rows
 
 
 def _workbook(path: Path) -> CalamineWorkbook:
@@ -55,33 +60,6 @@ def _workbook(path: Path) -> CalamineWorkbook:
             return CalamineWorkbook.from_filelike(file)
     except CalamineError:
         return CalamineWorkbook.from_path(path)
-
-
-def _check_extents(path: Path) -> None:
-    """calamine fills the whole rectangle around a sheet's cells, and aborts if that does not fit."""
-    with zipfile.ZipFile(path) as archive:
-        for name in archive.namelist():
-            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-                continue
-            with archive.open(name) as sheet:
-                declared = re.search(rb'dimension ref="[A-Z0-9]+:([A-Z]{1,3})(\d+)"', sheet.read(4096))
-            if declared and _cells_up_to(*declared.groups()) < _MOST_CELLS:
-                continue
-            # Formatting alone can stretch what a sheet declares, so the cells that hold something decide.
-            content = archive.read(name)
-            columns = set(re.findall(rb'<c r="([A-Z]{1,3})\d+"[^>/]*>', content))
-            last = re.search(rb'(?s)^.*<c r="[A-Z]{1,3}(\d+)"[^>/]*>', content)
-            right = max(columns, key=lambda letters: (len(letters), letters), default=b"A")
-            if last and _cells_up_to(right, last[1]) >= _MOST_CELLS:
-                raise Unreadable(
-                    f"has a sheet that reaches to cell {(right + last[1]).decode()}, and regdesk opens "
-                    "sheets of "
-                    f"up to {_MOST_CELLS:,} cells. Delete stray cells far from the table, or save it as CSV."
-                )
-
-
-def _cells_up_to(letters: bytes, row: bytes) -> int:
-    return column_number(letters.decode()) * int(row)
 
 
 def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:

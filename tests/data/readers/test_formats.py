@@ -66,7 +66,7 @@ def test_a_sheet_with_one_far_cell_is_refused(tmp_path):
         sheet = book.add_worksheet()
         sheet.write_column("A1", ["y", 1, 2])
         sheet.write("XFD1048576", "x")
-    with pytest.raises(UserError, match="XFD1048576"):
+    with pytest.raises(UserError, match="stray cells far from the table"):
         read_table(tmp_path / "far.xlsx")
 
 
