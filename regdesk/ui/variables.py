@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QMimeData, QModelIndex, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPaintEvent
-from PySide6.QtWidgets import QListView, QWidget
+from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from regdesk.data.column import Column
 from regdesk.data.table import Table
@@ -15,6 +15,7 @@ from regdesk.ui.theme import icon
 from regdesk.ui.widgets import LIST_ICON, column, paint_hint, search_box, tooltip
 
 VARIABLES_MIME = "application/x-regdesk-variables"
+_LABEL = Qt.ItemDataRole.UserRole
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
@@ -46,6 +47,8 @@ class _Variables(QAbstractListModel):
         variable = self.columns[index.row()]
         if role == DISPLAY:
             return variable.name
+        if role == _LABEL:
+            return " ".join(variable.label[:200].split())
         if role == DECORATION:
             return icon(variable.kind.value)
         return tooltip(describe_column(variable)) if role == TOOLTIP else None
@@ -63,6 +66,15 @@ class _Variables(QAbstractListModel):
             VARIABLES_MIME, "\0".join(self.columns[index.row()].name for index in indexes).encode()
         )
         return dragged
+
+
+class _WithLabels(QStyledItemDelegate):
+    """In a survey, q17 means nothing without its question."""
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        if label := index.data(_LABEL):
+            option.text += f" – {label}"
 
 
 class _List(QListView):
@@ -91,6 +103,7 @@ class VariableList(QWidget):
         self.search = search_box("Search variables")
         self.list = _List(uniformItemSizes=True)
         self.list.setIconSize(LIST_ICON)
+        self.list.setItemDelegate(_WithLabels(self.list))
         self.list.setDragEnabled(True)
         self.list.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self.list.setAccessibleName("Variables")

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -6,6 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QMenu
 
 from regdesk.data.column import Column, Kind
+from regdesk.data.readers.stored import with_value_labels
 from regdesk.data.table import Table
 from regdesk.project.document import Document
 from regdesk.ui.grid.model import GridModel
@@ -255,6 +258,22 @@ def test_ready_made_computations(user, way, expected):
     assert shown(user, 2) == expected
 
 
+@pytest.mark.parametrize(
+    ("way", "expected"),
+    [("Reverse-score", ["5", "1", "2", ""]), ("Mean of several variables", ["1.5", "4", "4", ""])],
+)
+def test_labelled_answers_are_scored_by_their_codes(user, way, expected):
+    labels = {1.0: "Never", 2.0: "Seldom", 4.0: "Often", 5.0: "Always", 9.0: "Refused"}
+    item = replace(Column.numeric("q", [1, 5, 4, 9]), missing_codes=(9,))
+    start_with(user, Table.of([with_value_labels(item, labels), Column.numeric("y", [2, 3, 4, 5])]))
+    user.choose("Edit", "Select all")
+    user.choose("Data", "Compute a variable")
+    user.dialog().way.setCurrentText(way)
+    user.dialog().variable.setCurrentText("q")
+    user.press("OK")
+    assert [user.session.table.columns[2].text(row) for row in range(4)] == expected
+
+
 def test_filters_and_exclusions_grey_rows_and_can_be_put_back(user):
     user.open(CASES / "clean.csv")
     user.build("yield ~ dose")
@@ -296,13 +315,25 @@ def test_saving_values_and_exporting(user, tmp_path):
     user.build(REFERENCE)
     user.choose("Data", "Save values")
     user.press("OK")
-    user.choose("File", "Export data")
-    user.type(field := user.dialog(QFileDialog).findChild(QLineEdit, "fileNameEdit"), str(tmp_path / "out"))
-    user.keys(field, "Return")
-    user.wait()
+    export_to(user, tmp_path / "out")
     lines = [line.split(",") for line in (tmp_path / "out.csv").read_text().splitlines()]
     assert lines[0][-2:] == ["M1_fitted", "M1_residual"]
     assert (float(lines[2][-2]), lines[2][-1]) == (pytest.approx(9.357618926), "")
+
+
+def export_to(user, path):
+    user.choose("File", "Export data")
+    user.type(field := user.dialog(QFileDialog).findChild(QLineEdit, "fileNameEdit"), str(path))
+    user.keys(field, "Return")
+    user.wait()
+
+
+def test_a_cell_still_being_typed_is_exported(user, tmp_path):
+    user.window.activateWindow()
+    user.press("Type in data")
+    strike(user, "y\n1\n25")
+    export_to(user, tmp_path / "out")
+    assert (tmp_path / "out.csv").read_text("utf-8-sig").split() == ["y", "1", "25"]
 
 
 def test_reloading_keeps_models_and_asks_before_losing_edits(user, tmp_path):

@@ -9,6 +9,7 @@ import numpy as np
 from regdesk.data.cells import Convention, date_of, label_of, number_of
 from regdesk.data.column import Column, Kind, date_text, number_text
 from regdesk.data.edits.entry import convention_of
+from regdesk.data.edits.kinds import codes_of_levels
 from regdesk.errors import UserError
 from regdesk.formula.deparse import r_name, r_value
 
@@ -27,16 +28,30 @@ def typed_number(text: str, what: str) -> float:
     return number
 
 
-def reversed_score(name: str, lowest: str, highest: str) -> str:
+def is_score(column: Column) -> bool:
+    """Numbers, or answers such as “Agree” that have numbers behind them."""
+    if column.kind is not Kind.CATEGORICAL or not 0 < len(column.value_labels) <= MOST_GROUPS:
+        return column.kind is Kind.NUMERIC
+    return codes_of_levels(column).keys() >= set(column.levels).difference(column.missing_levels)
+
+
+def _score(column: Column) -> str:
+    if not column.is_text:
+        return r_name(column.name)
+    codes = codes_of_levels(column)
+    return recoded(column, {level: codes[level] for level in codes if level not in column.missing_levels})
+
+
+def reversed_score(column: Column, lowest: str, highest: str) -> str:
     total = typed_number(lowest, "the lowest score") + typed_number(highest, "the highest score")
-    return f"{r_value(total)} - {r_name(name)}"
+    return f"{r_value(total)} - {_score(column)}"
 
 
-def across(function: str, names: Sequence[str], skip_gaps: bool) -> str:
+def across(function: str, items: Sequence[Column], skip_gaps: bool) -> str:
     """`rowMeans` or `rowSums`. A row with no values at all gets no sum, where R would give it 0."""
-    if len(names) < 2:
+    if len(items) < 2:
         raise UserError("Tick at least two variables.")
-    columns = f"cbind({', '.join(map(r_name, names))})"
+    columns = f"cbind({', '.join(map(_score, items))})"
     if not skip_gaps:
         return f"{function}({columns})"
     mean = f"rowMeans({columns}, na.rm = TRUE)"

@@ -82,7 +82,7 @@ class ComputeForm(EditForm):
     @property
     def _variable(self) -> Column:
         name = self.variable.currentText()
-        if not name and self._recipe and self._recipe.kinds:
+        if not name and self._recipe and self._recipe.has_variable:
             raise UserError("This needs a numeric variable, and there is none.")
         return self.table[name] if name else self.table.columns[0]
 
@@ -90,12 +90,10 @@ class ComputeForm(EditForm):
         recipe = self._recipe
         for each in self.recipes:
             each.setVisible(each is recipe and each.layout() is not None)
-        offered = [
-            c for c in self.table.columns if c.name != self._own and (not recipe or c.kind in recipe.kinds)
-        ]
-        self._top.setRowVisible(self._source, not recipe or bool(recipe.kinds))
+        offered = [c for c in self.table.columns if c.name != self._own and (not recipe or recipe.suits(c))]
+        self._top.setRowVisible(self._source, not recipe or recipe.has_variable)
         self.insert.setVisible(recipe is None)
-        if offered or (recipe and recipe.kinds):
+        if offered or (recipe and recipe.has_variable):
             offer_variables(self.variable, offered, self.variable.currentText())
         self._start_recipe()
         self.adjustSize()

@@ -12,6 +12,7 @@ from regdesk.errors import UserError
 from regdesk.phrases import counted
 from regdesk.project.document import Document
 from regdesk.project.edits.reloading import Reloaded, reloaded
+from regdesk.project.file import protect_source
 from regdesk.ui.dialogs import ask, choose_destination, tell
 from regdesk.ui.editing.editor import Editor
 from regdesk.ui.importing.flow import import_data
@@ -66,16 +67,19 @@ def reload_source(editor: Editor, preview: bool = False) -> None:
 
 
 def export_data(editor: Editor) -> None:
-    table, window = editor.session.table, editor.bench.window
+    session, window = editor.session, editor.bench.window
 
     def write(every_row: bool, path: Path) -> None:
+        document, table = session.document, session.table
+
         def work() -> list[str]:
+            protect_source(document, path)
             rows = np.flatnonzero(table.included())
             return write_table(table if every_row else Table.of(c.take(rows) for c in table.columns), path)
 
         count = table.row_count - (0 if every_row else table.excluded_count)
         news = f"Exported {counted(count, 'row')} to “{path.name}”."
-        editor.session.tasks.start(
+        session.tasks.start(
             ("export", path),
             f"Exporting {path.name}",
             work,
@@ -84,15 +88,13 @@ def export_data(editor: Editor) -> None:
         )
 
     def choose(every_row: bool) -> None:
-        choose_destination(window, "Export data", f"{table.name} export", FORMATS, partial(write, every_row))
+        name = f"{session.table.name} export"
+        choose_destination(window, "Export data", name, FORMATS, partial(write, every_row))
 
-    if not table.excluded_count:
+    if not (out := session.table.excluded_count):
         choose(every_row=True)
         return
-    text = (
-        f"Filtered out or excluded: {counted(table.excluded_count, 'row')}. Which rows do you want in the "
-        "file?"
-    )
+    text = f"Filtered out or excluded: {counted(out, 'row')}. Which rows do you want in the file?"
     ask(
         window,
         "Export data",

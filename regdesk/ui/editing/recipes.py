@@ -7,6 +7,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QSpinBox, QTableWidgetItem, QWidget
 
 from regdesk.data.column import Column, Kind, number_text
+from regdesk.data.convention import Convention
+from regdesk.data.edits.kinds import with_kind
 from regdesk.data.table import Table
 from regdesk.formula.deparse import r_name
 from regdesk.project.edits import expressions
@@ -27,12 +29,15 @@ Writer = Callable[[], str]
 
 class Recipe(QWidget):
     changed = Signal()
-    kinds: tuple[Kind, ...] = (Kind.NUMERIC,)
-    """Of the one variable that it starts from; none where it does not."""
+    has_variable = True
+    """Whether it starts from one variable."""
 
     def __init__(self, title: str, name_pattern: str, template: str = "") -> None:
         super().__init__()
         self.title, self.name_pattern, self._template = title, name_pattern, template
+
+    def suits(self, variable: Column) -> bool:
+        return variable.kind is Kind.NUMERIC
 
     def start_from(self, variable: Column) -> None:
         """Fill in the fields."""
@@ -53,22 +58,26 @@ class _Reverse(Recipe):
         for field in (self.lowest, self.highest):
             field.textEdited.connect(self.changed)
 
+    def suits(self, variable: Column) -> bool:
+        return expressions.is_score(variable)
+
     def start_from(self, variable: Column) -> None:
-        known = variable.data[~variable.missing()]
+        scores = with_kind(variable, Kind.NUMERIC, Convention(decimal="."))
+        known = scores.data[~scores.missing()]
         self.lowest.setText(number_text(known.min()) if len(known) else "")
         self.highest.setText(number_text(known.max()) if len(known) else "")
 
     def writer(self, variable: Column) -> Writer:
-        return partial(expressions.reversed_score, variable.name, self.lowest.text(), self.highest.text())
+        return partial(expressions.reversed_score, variable, self.lowest.text(), self.highest.text())
 
 
 class _Across(Recipe):
-    kinds = ()
+    has_variable = False
 
     def __init__(self, title: str, name: str, function: str, table: Table, ticked: list[str]) -> None:
         super().__init__(title, name)
-        self._function = function
-        numeric = [(each.name, each.name) for each in table.columns if each.kind is Kind.NUMERIC]
+        self._function, self._table = function, table
+        numeric = [(each.name, each.name) for each in table.columns if expressions.is_score(each)]
         self.variables = TickList("Variables to combine", numeric, ticked)
         self.skip_gaps = QCheckBox("Where some are missing, &use the rest")
         self.setLayout(column(self.variables, self.skip_gaps))
@@ -76,9 +85,8 @@ class _Across(Recipe):
         self.skip_gaps.toggled.connect(self.changed)
 
     def writer(self, variable: Column) -> Writer:
-        return partial(
-            expressions.across, self._function, self.variables.ticked(), self.skip_gaps.isChecked()
-        )
+        items = [self._table[name] for name in self.variables.ticked()]
+        return partial(expressions.across, self._function, items, self.skip_gaps.isChecked())
 
 
 class _Bins(Recipe):
@@ -104,14 +112,15 @@ class _Bins(Recipe):
 
 
 class _Recode(Recipe):
-    kinds = (Kind.NUMERIC, Kind.CATEGORICAL)
-
     def __init__(self) -> None:
         super().__init__("Recode values", "{}_recoded")
         self.values = small_table("Old and new values", ["Old value", "New value"])
         advice = label("Double-click a new value to change it. A blank one is missing.", faint=True)
         self.setLayout(column(self.values, advice))
         self.values.itemChanged.connect(self.changed)
+
+    def suits(self, variable: Column) -> bool:
+        return variable.kind in (Kind.NUMERIC, Kind.CATEGORICAL)
 
     def start_from(self, variable: Column) -> None:
         self.values.setRowCount(0)

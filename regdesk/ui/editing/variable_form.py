@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
 from regdesk.data.column import Column, Kind
 from regdesk.data.edits.kinds import missing_codes_text, with_kind
@@ -56,8 +56,12 @@ class VariableForm(EditForm):
             ("&Type", self.kind),
             ("Missing &codes", self.missing_codes),
         )
-        self.levels = small_table("Levels", ["Level", "Rows", "Name", "Missing"])
+        self.levels = small_table("Levels", ["Level", "Rows", "New name", "Missing"])
         self.levels.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
+        for narrow in (_COUNT, _MISSING):
+            self.levels.horizontalHeader().setSectionResizeMode(
+                narrow, QHeaderView.ResizeMode.ResizeToContents
+            )
         buttons = column(
             button("Move &up", partial(self._move, -1)),
             button("Move &down", partial(self._move, 1)),

@@ -54,6 +54,8 @@ def install(bench: Workbench) -> None:
             else:
                 menu.addSeparator()
 
+    for menu in bench.window.menus.values():
+        menu.aboutToShow.connect(bench.grid.finish_typing)
     bench.grid.cell_menu_opened.connect(partial(fill, _CELL_MENU))
     bench.grid.heading_menu_opened.connect(partial(fill, _HEADING_MENU))
     bench.grid.selectionModel().currentColumnChanged.connect(lambda: bench.commands.refresh())

@@ -158,6 +158,14 @@ class DataGrid(LinkedRowsView):
             dict.fromkeys(n for _, places in self.blocks() for n in names[places.start : places.stop])
         )
 
+    def finish_typing(self) -> None:
+        """An open menu does not take the focus, whose loss would enter a cell or a name."""
+        if self.name_field.position >= 0:
+            self._end_naming(Key.Key_Return)
+        elif (field := self.indexWidget(self.currentIndex())) is not None:
+            self.commitData(field)
+            self.closeEditor(field, self._delegate.EndEditHint.NoHint)
+
     def close_gap(self) -> None:
         """What is entered far below the data goes right below it, so that no blank rows come between."""
         line, place = self.cursor_cell
