@@ -9,6 +9,7 @@ import numpy as np
 
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.context import Context
+from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import FTest, Model, fit_model, ratio
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import Choice, ModelChoice
@@ -91,7 +92,8 @@ def compute(table: Table, model: Model, type: str) -> Result:
         *_notes(tested, type),
         *_words(model, type, terms),
     ]
-    return Result(f"Type {_NUMERALS[type]} analysis of variance of {model.name}", parts)
+    title = f"Type {_NUMERALS[type]} analysis of variance of {model.name}"
+    return Result(title, with_error_labels(parts, model.spec) if robust else parts)
 
 
 def _sum_coded(model: Model) -> Model:

@@ -2,6 +2,7 @@
 
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.coefficients import interval_fields, term_field
+from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoice
@@ -36,7 +37,8 @@ def compute(table: Table, model: Model) -> Result:
         f"this way contain the true value in {100 * level:g}% of samples, if the model is right. One "
         "that includes zero does not show that there is no effect."
     )
-    return Result(f"{title} for {model.name}", [RCall(code), intervals, *error_notes(model), reading])
+    parts = with_error_labels([RCall(code), intervals, *error_notes(model), reading], model.spec)
+    return Result(f"{title} for {model.name}", parts)
 
 
 ANALYSIS = Analysis(

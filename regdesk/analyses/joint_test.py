@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from regdesk.analyses.core.analysis import Analysis
+from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.hypotheses import RestrictionText, departures_from, matrix_code, restrictions_on
 from regdesk.analyses.core.model import FTest, Model
 from regdesk.analyses.core.model_notes import error_notes
@@ -76,7 +77,7 @@ def compute(table: Table, model: Model, test: str) -> Result:
         *_words(model, restrictions, f_test),
         *error_notes(model),
     ]
-    return Result(f"Joint test in {model.name}", parts)
+    return Result(f"Joint test in {model.name}", with_error_labels(parts, model.spec))
 
 
 def _code(model: Model, restrictions: Restrictions, errors: Floats) -> str:
@@ -118,7 +119,7 @@ def _words(model: Model, restrictions: Restrictions, test: FTest) -> Iterator[Pa
         which = " The test does not say which part of it fails." if test.df1 > 1 else ""
         text = f"The data are hard to square with the claim that {claim} ({p_value}).{which}"
     yield Reading(text)
-    verdict = f"was {'' if rejected else 'not '}rejected, {'robust ' if model.is_robust else ''}"
+    verdict = f"was {'' if rejected else 'not '}rejected, "
     yield sentence(f"The hypothesis that {claim} {verdict}", apa_f(test), ".")
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.coefficients import interval_fields
+from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoice
@@ -57,7 +58,7 @@ def compute(table: Table, model: Model) -> Result:
         _fit_table(model),
         *map(Note, [reason] if reason else _cautions(model, ends[0][1])),
         *error_notes(model),
-        *_words(model, *ends[0]),
+        *with_error_labels(_words(model, *ends[0]), model.spec),
     ]
     return Result(f"R² of {model.name}", parts)
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regdesk.analyses.core.analysis import Analysis
+from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoice
@@ -81,7 +82,7 @@ def compute(table: Table, model: Model) -> Result:
         *_words(refitted, design, coefficients),
         _plot(model, coefficients),
     ]
-    return Result(f"Standardised coefficients of {model.name}", parts)
+    return Result(f"Standardised coefficients of {model.name}", with_error_labels(parts, model.spec))
 
 
 def _code(model: Model, design: _Standardised) -> RCall:

@@ -1,11 +1,12 @@
 """broom's `tidy`: each coefficient with its test and interval."""
 
 from regdesk.analyses.core.analysis import Analysis
+from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoice
 from regdesk.analyses.core.r_code import vcov_code
-from regdesk.analyses.core.result import Part, RCall, Result
+from regdesk.analyses.core.result import RCall, Result
 from regdesk.analyses.topics.reading.coefficient_words import coefficient_readings
 from regdesk.analyses.topics.reading.tidy_table import tidy_code, tidy_table
 from regdesk.data.table import Table
@@ -16,7 +17,7 @@ def compute(table: Table, model: Model) -> Result:
     if not model.fit.rank:
         raise UserError(f"{model.name} has no coefficients. Add a predictor or the intercept.")
     coefficients = tidy_table(model, f"Regression of {model.outcome_label}")
-    parts: list[Part] = [RCall(tidy_code(model, vcov_code(model))), coefficients]
+    parts = with_error_labels([RCall(tidy_code(model, vcov_code(model))), coefficients], model.spec)
     return Result(
         f"Coefficients of {model.name}", [*parts, *error_notes(model), *coefficient_readings(model)]
     )
