@@ -2,10 +2,10 @@ import threading
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QPointF, QSizeF, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtCore import QEvent, QPoint, QPointF, QSizeF, Qt
+from PySide6.QtGui import QColor, QHelpEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QToolTip
+from PySide6.QtWidgets import QAbstractButton, QApplication, QToolTip
 
 from regdesk.analyses.core.plots import Axis, Plot, Points
 from regdesk.analyses.diagnostics import DIAGNOSTICS
@@ -92,12 +92,16 @@ def test_a_row_chosen_in_the_grid_shows_in_the_plot(fitted):
     assert view.canvas.grab().toImage().pixelColor(pixel_of_row(view, 3)) == QColor(LIGHT.selected)
 
 
-def test_hovering_names_the_row(user):
+def test_hovering_names_the_row_for_as_long_as_the_pointer_rests(user):
     user.open(ROOT / "resources/examples/USArrests.csv")
     user.build("Murder ~ Assault")
     view = show(user, "residuals")
-    QTest.mouseMove(view.canvas.viewport(), pixel_of_row(view, 9))
+    at, surface = pixel_of_row(view, 9), view.canvas.viewport()
+    QTest.mouseMove(surface, at)
     user.qtbot.waitUntil(lambda: "Georgia (row 10)" in QToolTip.text())
+    QApplication.sendEvent(surface, QHelpEvent(QEvent.Type.ToolTip, at, surface.mapToGlobal(at)))
+    user.qtbot.wait(400)
+    assert QToolTip.isVisible()
 
 
 def test_zoom_pan_and_reset(fitted):
@@ -117,6 +121,16 @@ def test_plots_follow_the_selected_model(fitted):
     assert show(fitted, "residuals").plot.title == "Residuals against fitted (M2)"
     fitted.choose("Model", "Delete model")
     assert show(fitted, "residuals").plot.title == "Residuals against fitted (M1)"
+
+
+def test_one_view_shows_plots_of_wildly_different_sizes_in_turn(fitted):
+    view = show(fitted, "residuals")
+    for size in (1e300, 1.0, 1e-320, 1e18, 1.7e308, 2.0):
+        values = np.array([0.5, 1.0]) * size
+        view.show_plot(Plot("", Axis(), Axis(), (Points(values, values),)))
+        view.grab()
+    assert view.canvas.area.viewport().y == pytest.approx((0.95, 2.05))
+    assert "1.4" in dict(view.canvas.area.ticks[1]).values()
 
 
 def test_tiling_and_stacking_leave_the_side_panes_as_wide_as_they_were(fitted):

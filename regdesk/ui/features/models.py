@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeySequence, QPainter, QShortcut
 from PySide6.QtWidgets import QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem, QToolBar, QWidget
 
 from regdesk.analyses.core.context import Context
+from regdesk.analyses.core.error_labels import error_label
 from regdesk.analyses.core.result import AddModel
 from regdesk.analyses.core.spec import ModelSpec
 from regdesk.analyses.core.wording import bounded
@@ -56,9 +57,10 @@ class _TwoLines(QStyledItemDelegate):
 
 def _fit_text(context: Context, spec: ModelSpec) -> str:
     try:
-        return f"R² {bounded(context.fit(spec).r_squared, 3).replace('nan', 'NA')}"
+        fit = f"R² {bounded(context.fit(spec).r_squared, 3).replace('nan', 'NA')}"
     except UserError:
         return "cannot fit"
+    return " · ".join(filter(None, [error_label(spec), fit]))
 
 
 class ModelList(HintedList):
@@ -112,8 +114,9 @@ class ModelList(HintedList):
 
     def start_renaming(self) -> None:
         self._bench.docks.reveal("models")
-        self.setFocus()
-        self.editItem(self.currentItem())
+        if self.state() != self.State.EditingState:
+            self.setFocus()
+            self.editItem(self.currentItem())
 
     def _rename(self, item: QListWidgetItem) -> None:
         spec, name = self._session.document.model(item.data(_ID)), item.text().strip()

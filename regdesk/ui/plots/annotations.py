@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QMarginsF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from regdesk.analyses.core.plots import Bars, Intervals, Layer, Line, Plot, Points
@@ -12,12 +12,17 @@ from regdesk.ui.plots.viewport import Viewport, points_within
 
 _MOST_LEGEND_LINES = 12
 _MOST_MARKS = 2000
+_CLEARANCE = QMarginsF(5, 3, 5, 3)
 _ALONG = np.linspace(0, 1, 12)[:, None]
 
 
 def paint_names(painter: QPainter, plot: Plot, view: Viewport) -> None:
     metrics, taken = QFontMetricsF(painter.font()), list[QRectF]()
-    for layer in (layer for layer in plot.layers if isinstance(layer, Points)):
+    named = [layer for layer in plot.layers if isinstance(layer, Points) and layer.names]
+    if not named:
+        return
+    covered = _marks_under(plot, view)
+    for layer in named:
         for index, name in layer.names.items():
             x, y = view.page_x(float(layer.x[index])), view.page_y(float(layer.y[index]))
             width, height = metrics.horizontalAdvance(name) + 2, metrics.height()
@@ -27,11 +32,11 @@ def paint_names(painter: QPainter, plot: Plot, view: Viewport) -> None:
                 (-width / 2, -height - 7),
                 (-width / 2, 7),
             )
-            for box in (QRectF(x + dx, y + dy, width, height) for dx, dy in offsets):
-                if view.rect.contains(box) and not any(box.intersects(other) for other in taken):
-                    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, name)
-                    taken.append(box)
-                    break
+            boxes = (QRectF(x + dx, y + dy, width, height) for dx, dy in offsets)
+            free = [box for box in boxes if view.rect.contains(box) and not any(map(box.intersects, taken))]
+            if free:
+                taken.append(min(free, key=lambda box: covered(box + _CLEARANCE)))
+                painter.drawText(taken[-1], Qt.AlignmentFlag.AlignCenter, name)
 
 
 def paint_legend(
@@ -53,6 +58,11 @@ def paint_legend(
 
 def _emptiest_corner(plot: Plot, view: Viewport, width: float, height: float) -> QRectF:
     inner = view.rect.adjusted(6, 4, -6 - width, -4 - height)
+    corners = (inner.topLeft(), inner.topRight(), inner.bottomRight(), inner.bottomLeft())
+    return min((QRectF(at.x(), at.y(), width, height) for at in corners), key=_marks_under(plot, view))
+
+
+def _marks_under(plot: Plot, view: Viewport) -> Callable[[QRectF], int]:
     marks = [(view.page_x(x), view.page_y(y)) for x, y in map(_marks, plot.layers)]
 
     def covered(box: QRectF) -> int:
@@ -60,8 +70,7 @@ def _emptiest_corner(plot: Plot, view: Viewport, width: float, height: float) ->
             len(points_within(x, y, (box.left(), box.right()), (box.top(), box.bottom()))) for x, y in marks
         )
 
-    corners = (inner.topLeft(), inner.topRight(), inner.bottomRight(), inner.bottomLeft())
-    return min((QRectF(at.x(), at.y(), width, height) for at in corners), key=covered)
+    return covered
 
 
 def _marks(layer: Layer) -> tuple[Floats, Floats]:

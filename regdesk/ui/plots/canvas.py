@@ -4,7 +4,7 @@ import html
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QKeyEvent, QMouseEvent, QPainter, QPen
 
 from regdesk.analyses.core.plots import Plot, message_plot
@@ -119,6 +119,9 @@ class PlotCanvas(pg.GraphicsView):  # type: ignore[misc]
 
     def reset_zoom(self) -> None:
         x, y = (sorted(span) for span in whole_view(self.area.plot))
+        # The last plot's limits, or these on its range, could squeeze a range of another size to nothing.
+        self.area.setLimits(minXRange=None, minYRange=None, maxXRange=None, maxYRange=None)
+        self.area.setRange(xRange=x, yRange=y, padding=0)
         # Zooming stops before the digits run out, and before the data is lost from sight.
         closest = [max(1e-7 * (high - low), 1e-13 * abs(high)) for low, high in (x, y)]
         self.area.setLimits(
@@ -127,7 +130,6 @@ class PlotCanvas(pg.GraphicsView):  # type: ignore[misc]
             maxXRange=50 * (x[1] - x[0]),
             maxYRange=50 * (y[1] - y[0]),
         )
-        self.area.setRange(xRange=x, yRange=y, padding=0)
         self._place_ticks()
 
     def zoom(self, factor: float) -> None:
@@ -160,6 +162,10 @@ class PlotCanvas(pg.GraphicsView):  # type: ignore[misc]
     def _on_page(self, event: QMouseEvent) -> QPointF:
         point: QPointF = self.area.mapFromScene(self.mapToScene(event.position().toPoint()))
         return point
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        """When the pointer rests, Qt shows the scene's empty tooltip, which would wipe the row's name."""
+        return event.type() == QEvent.Type.ToolTip or bool(super().viewportEvent(event))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed = self._last = self._on_page(event)

@@ -19,6 +19,8 @@ _CALENDAR_DAYS = 500_000
 def ticks_for(axis: Axis, span: Range, length: float, metrics: QFontMetricsF, upright: bool) -> Ticks:
     """As many as fit in `length` without their labels touching."""
     low, high = sorted(span)
+    if not 0 < high - low < math.inf:
+        return []
     if axis.categories:
         stride = max(1, math.ceil((high - low) * metrics.height() / max(length, 1)))
         return [

@@ -12,6 +12,9 @@ from regdesk.engine.arrays import Floats, Ints
 V = TypeVar("V", float, Floats)
 Range = tuple[float, float]
 
+_FARTHEST = 1e300
+"""Beyond this, or within its inverse, the arithmetic of an axis overflows."""
+
 
 @dataclass(frozen=True)
 class Viewport:
@@ -77,6 +80,7 @@ def _padded(axis: Axis, arrays: list[Floats]) -> Range:
     if axis.categories:
         return -0.5, len(axis.categories) - 0.5
     ends = [end for values in arrays for end in _ends(values)] or [0.0]
-    low, high = min(ends), max(ends)
+    low, high = (max(-_FARTHEST, min(end, _FARTHEST)) for end in (min(ends), max(ends)))
     margin = 0.05 * (high - low) if high - low > 1e-12 * abs(high) else 0.1 * abs(high) or 1.0
+    margin = max(margin, 1 / _FARTHEST)
     return low - margin, high + margin
