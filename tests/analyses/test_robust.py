@@ -82,7 +82,22 @@ def test_one_cluster_is_refused():
         analyse("summary", table_of(y=[1, 2, 4], c=[1, 1, 1]), ModelSpec("y ~ 1", cluster="c"))
 
 
-@pytest.mark.parametrize("name", ["summary", "predict", "means", "slopes", "interaction-plot", "by-group"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "summary",
+        "predict",
+        "means",
+        "slopes",
+        "interaction-plot",
+        "by-group",
+        "tidy",
+        "standardized",
+        "joint-test",
+        "anova",
+        "rsq",
+    ],
+)
 @pytest.mark.parametrize(("choice", "label"), [({"se": "HC3"}, "HC3"), ({"cluster": "k"}, "clustered")])
 def test_whatever_can_be_copied_names_the_errors(name, choice, label):
     result = analyse(name, groups.unbalanced(), ModelSpec("y ~ x * h", **choice))
