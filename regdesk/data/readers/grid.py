@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from regdesk.data.readers.names import names_and_labels, unique_names
 from regdesk.data.readers.options import SPACES, Area, area_of
 from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
 from regdesk.data.readers.rows import Row, filled, first_text, is_comment, span, text_of
-from regdesk.data.readers.totals import find_totals
+from regdesk.data.readers.totals import find_totals, is_subtotal
 from regdesk.phrases import counted, listed
 from regdesk.progress import checkpoint
 
@@ -162,8 +163,11 @@ def read_grid(whole: Grid, reading: Reading) -> list[Column]:
             "There is more than one table here. The largest was read; a range picks another."
         )
     rows = heading.body.tidy(data[:end])
+    cases = rows[:1] + [row for above, row in pairwise(rows) if not is_subtotal(row, above)]
+    if len(cases) < len(rows):
+        reading.notices.append(f"Left out {counted(len(rows) - len(cases), 'row')} of subtotals.")
     heading.body.note(reading.notices)
-    return _columns(rows, heading, reading)
+    return _columns(cases, heading, reading)
 
 
 def read_heading(grid: Grid, start: int, reading: Reading) -> Heading:

@@ -1,4 +1,4 @@
-"""Sums and means under a table that carry no known label, and show only by their arithmetic."""
+"""Rows of sums and means that would pass for cases."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,17 @@ from regdesk.data.cells.sorts import Sort
 from regdesk.data.readers.rows import Profile, Row, filled, sort_at, text_of
 from regdesk.progress import checkpoint
 
+_SUBTOTALS = (" Total", " Sum", " Result", " Average", " Ergebnis", " Summe", " Mittelwert")
+_GROUP_COLUMNS = 3
 _MOST_SUMMARIES, _FEWEST_ABOVE, _MOST_ROWS = 5, 3, 50_000
+
+
+def is_subtotal(row: Row, above: Row) -> bool:
+    """A spreadsheet's Subtotals command puts “North Total” below the last row of North."""
+    return any(
+        isinstance(cell, str) and cell.endswith(_SUBTOTALS) and cell.rpartition(" ")[0] == text_of(group)
+        for cell, group in zip(row[:_GROUP_COLUMNS], above, strict=False)
+    )
 
 
 def find_totals(rows: Sequence[Row], profile: Profile) -> int:

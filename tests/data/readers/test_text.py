@@ -182,6 +182,11 @@ def test_sums_and_means_without_a_known_label_are_not_cases(ending, rows):
     assert read_text("id,x,y\na,2.5,3\nb,3.5,4\nc,1.5,9\n" + ending).table.row_count == rows
 
 
+def test_a_spreadsheets_subtotals_are_not_cases():
+    text = "g,x\nFar N,2.5\nFar N,3.5\nFar N Total,6\nS,1\nS,2\nS Total,3\nGrand Total,9\n"
+    assert read_text(text).table["x"].values.tolist() == [2.5, 3.5, 1, 2]
+
+
 def test_numbers_that_turn_into_text(read):
     text = "y,code\n" + "".join(f"{at}.5,{at if at < 40 else f'B{at}'}\n" for at in range(200))
     assert read(text).table["code"].kind is Kind.IDENTIFIER
