@@ -11,7 +11,7 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 def listed(items: Sequence[object], most: int = 8, total: int | None = None) -> str:
     """'a, b and c', or 'a, b and 40 more'. Give `total` where `items` holds only the first few."""
-    words = [str(item) for item in items[:most]]
+    words = [str(item) for item in (items if len(items) == most + 1 and total is None else items[:most])]
     hidden = (len(items) if total is None else total) - len(words)
     if hidden:
         words.append(f"{hidden:,} more")

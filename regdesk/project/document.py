@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -85,7 +85,10 @@ class Document:
     def with_model(self, spec: ModelSpec) -> Document:
         """Replace the model that has this id."""
         self._check_name(spec)
-        return replace(self, models=tuple(spec if model.id == spec.id else model for model in self.models))
+        return replace(
+            self,
+            models=tuple(spec.as_edit_of(model) if model.id == spec.id else model for model in self.models),
+        )
 
     def without_model(self, model_id: int) -> Document:
         """Its results go with it."""
@@ -93,20 +96,6 @@ class Document:
         return replace(
             self, models=models, blocks=tuple(b for b in self.blocks if model_id not in b.model_ids)
         )
-
-    def with_hierarchy(self, spec: ModelSpec, formulas: Sequence[str], replacing: bool = False) -> Document:
-        """A model for each step, the last being `spec` itself, and their comparison."""
-        document, ids = self, []
-        for step, formula in enumerate(formulas[:-1], start=1):
-            taken = {model.name for model in document.models}
-            name = next(
-                name for n in itertools.count() if (name := f"{spec.name}.{step}" + "a" * n) not in taken
-            )
-            document = document.with_new_model(replace(spec, formula=formula, name=name), ["summary"])
-            ids.append(document.models[-1].id)
-        document = document.with_model(spec) if replacing else document.with_new_model(spec)
-        ids.append(spec.id if replacing else document.models[-1].id)
-        return document.with_new_block("compare", {"models": ids})
 
     def _check_name(self, spec: ModelSpec) -> None:
         if not spec.name.strip():

@@ -40,6 +40,13 @@ class Command:
     """For macOS, which keeps Quit and About in the application's menu."""
 
 
+def _with_free_letter(title: str, menu: QMenu) -> str:
+    """Marks the first letter that does not already pick another entry of the menu."""
+    taken = {action.text().partition("&")[2][:1].lower() for action in menu.actions()}
+    place = next((i for i, letter in enumerate(title) if letter.isalpha() and letter.lower() not in taken), 0)
+    return f"{title[:place]}&{title[place:]}"
+
+
 class Commands:
     def __init__(self, window: MainWindow) -> None:
         self._window = window
@@ -61,6 +68,7 @@ class Commands:
     def add(self, *commands: Command) -> None:
         for command in commands:
             action = QAction(self._window, checkable=command.checked is not None, menuRole=command.role)
+            action.setText(command.title if isinstance(command.title, str) else "")
             action.setStatusTip(command.tip)
             if isinstance(command.shortcut, str):
                 action.setShortcut(QKeySequence(_ON_MACOS.get(command.shortcut, command.shortcut)))
@@ -80,7 +88,8 @@ class Commands:
         """Made at `order` if it does not exist yet."""
         if path not in self._menus:
             parent, _, title = path.rpartition("/")
-            self._menus[path] = QMenu(title, self._window)
+            self._menus[path] = QMenu(self._window)
+            self._menus[path].setTitle(_with_free_letter(title, self.menu(parent)))
             self._place(self.menu(parent), self._menus[path].menuAction(), order)
         return self._menus[path]
 
@@ -107,7 +116,8 @@ class Commands:
     def refresh(self) -> None:
         """Bring titles, ticks and what is enabled up to date."""
         for command, action in self._actions.values():
-            action.setText(command.title if isinstance(command.title, str) else literal(command.title()))
+            if not isinstance(command.title, str):
+                action.setText(literal(command.title()))
             action.setEnabled(command.enabled is None or command.enabled())
             if command.checked:
                 action.setChecked(command.checked())

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QIcon, QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QDialog,
@@ -117,6 +117,13 @@ class Form(QDialog):
     def set_body(self, body: QLayout) -> None:
         self.setLayout(column(body, self.error, self.buttons, margin=12, spacing=10))
         self.ok.setDefault(True)
+
+    def event(self, event: QEvent) -> bool:
+        """Grow when a list is filled or an error appears: Qt would squash the wrapped text instead."""
+        handled = super().event(event)
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
+        return handled
 
     def submit(self) -> None:
         self.accept()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from regdesk.formula.deparse import rename_variable
 from regdesk.formula.parser import parse
-from regdesk.formula.syntax import variable_names
+from regdesk.formula.syntax import Chain, variable_names
 
 CLASSICAL = "classical"
 STANDARD_ERRORS = (CLASSICAL, "HC0", "HC1", "HC2", "HC3")
@@ -42,3 +42,15 @@ class ModelSpec:
             cluster=new if self.cluster == old else self.cluster,
             references=tuple((rename_variable(label, old, new), level) for label, level in self.references),
         )
+
+    def as_edit_of(self, old: ModelSpec) -> ModelSpec:
+        """A search's bias outlasts changes to terms, but not another outcome or wholly other predictors."""
+        if not self.chosen_by:
+            return self
+        (outcome, predictors), (old_outcome, old_predictors) = self._sides(), old._sides()
+        return self if outcome == old_outcome and predictors & old_predictors else replace(self, chosen_by="")
+
+    def _sides(self) -> list[set[str]]:
+        tree = parse(self.formula)
+        assert isinstance(tree, Chain)
+        return [set(variable_names(side)) for side in tree.operands]
