@@ -17,7 +17,7 @@ class StatusBar(QStatusBar):
         self._bar = named(QProgressBar(textVisible=False), "Progress")
         self._bar.setFixedSize(150, 12)
         self.cancel = button("Cancel", session.tasks.cancel_all)
-        self.cancel.setFixedHeight(self.fontMetrics().height() + 6)
+        self.cancel.setFixedSize(self.cancel.sizeHint().width(), self.fontMetrics().height() + 6)
         self._progress = holding(row(self._activity, self._bar, self.cancel))
         self.setMinimumHeight(self.cancel.height() + 6)
         self.addWidget(holding(row(self.counts, margin=2)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QEvent, QTimer, Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFormLayout
 from shiboken6 import isValid
 
@@ -60,13 +60,6 @@ class AnalysisForm(Form):
         self.setMinimumWidth(500)
         if values.get("model") is not None:
             self.use_model(values["model"])
-
-    def event(self, event: QEvent) -> bool:
-        """Grow when a list is filled or an error appears: Qt would squash the wrapped text instead."""
-        handled = super().event(event)
-        if event.type() == QEvent.Type.LayoutRequest:
-            self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
-        return handled
 
     def use_model(self, model_id: int) -> None:
         self.error.say("")
