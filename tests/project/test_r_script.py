@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 
 import numpy as np
-import pytest
 
 from regdesk.analyses.core.analysis import catalogue
 from regdesk.analyses.core.result import Layout, Role
@@ -22,8 +21,19 @@ from tests.support.comparing import survey
 from tests.support.models import case
 from tests.support.oracle import floats, r_json, run_r
 
-# Their tables hold figures that depend on the random numbers, which R draws differently.
-RESAMPLED = {"bootstrap", "null-test", "residual-shape", "noise-predictors", "correct-model", "wrong-model"}
+# R draws other random numbers for these. Each has its table, a word of R's heading, and R's last columns.
+RESAMPLED = {
+    "bootstrap": ("coefficients", "Boot.SE", ("estimate", "std.error", "conf.low", "conf.high")),
+    "null-test": (
+        "test",
+        "Observed",
+        ("statistic", "null.mean", "null.q95", "as.extreme", "reps", "p.value"),
+    ),
+    "residual-shape": ("shape", "Estimate", ("estimate", "conf.low", "conf.high", "normal")),
+    "noise-predictors": ("fit", "adjusted", ("noise.columns", "r.squared", "adj.r.squared")),
+    "correct-model": ("estimates", "Mean", ("target", "mean", "sd")),
+    "wrong-model": ("estimates", "Mean", ("target", "mean", "sd")),
+}
 
 
 def exported(document, folder, name="my script.R"):
@@ -71,6 +81,19 @@ def missing_numbers(result, output):
     ]
 
 
+def check_within_monte_carlo_error(document, block, output):
+    """That error is how far our own figures move from one seed to another."""
+    name, word, keys = RESAMPLED[block.analysis]
+    run, context = catalogue()[block.analysis].run, context_for(document)
+    tables = [run(context, {**block.options, "seed": seed}).tables[name] for seed in range(1, 13)]
+    ours = np.array([[table[key] for key in keys] for table in tables], dtype=float)
+    lines = output.partition(word)[2].splitlines()[1 : len(tables[0]) + 1]
+    in_r = np.array([line.split()[-len(keys) :] for line in lines], dtype=float).T
+    rounding = 6e-4
+    distance = np.abs(in_r - ours.mean(axis=0))
+    assert (distance <= 5 * ours.std(axis=0, ddof=1) + rounding).all(), block.analysis
+
+
 def with_every_analysis(document, choices):
     context = context_for(document)
     for analysis in catalogue().values():
@@ -110,14 +133,18 @@ def test_every_analysis_of_a_prepared_project_is_reproduced(tmp_path):
     # These names are also variables of the analyses' R code, and the data frame's is a column.
     document = refreshed(document).with_new_model(ModelSpec("y ~ a + c", "m", weights="w"), ())
     document = document.with_new_model(ModelSpec("y ~ a * g + b + c", "fit", weights="w"), ())
-    choices = {"by-group": {"group": "h"}, "without-rows": {"rows": [12, 13]}, "bootstrap": {"reps": 1000}}
+    for name in ("pred", "new", "s", "v", "quantile"):
+        document = document.with_new_model(ModelSpec("y ~ a", name, weights="w"), ())
+    document = replace(document, models=(*document.models[2:], *document.models[:2]))
+    choices = {"by-group": {"group": "h"}, "without-rows": {"rows": [12, 13]}}
     document = with_every_analysis(document, choices)
     context = context_for(document)
     assert not {b.analysis: e for b in document.blocks if (e := compute_block(document, b, context).error)}
 
-    result, output = check_every_table(document, tmp_path)["bootstrap"]
-    in_r = re.search(r"Boot.SE.*\n.*\na +\S+ +(\S+)", output)[1]
-    assert float(in_r) == pytest.approx(result.tables["coefficients"]["std.error"][1], rel=0.15)
+    printed = check_every_table(document, tmp_path)
+    for block in document.blocks:
+        if block.analysis in RESAMPLED:
+            check_within_monte_carlo_error(document, block, printed[block.analysis][1])
     assert "Monte Carlo error" in (tmp_path / "my script.R").read_text(encoding="utf-8")
 
 
