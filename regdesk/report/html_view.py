@@ -116,8 +116,9 @@ def table_html(table: PublicationTable) -> str:
         for column in table.columns
     )
     rows = "".join(f"<tr>{''.join(row)}</tr>\n" for row in zip(*map(_cells, table.columns), strict=True))
+    # LibreOffice Writer ignores the cells' own padding, and would run the columns together.
     return (
-        f'<table style="border-collapse:collapse">\n<thead><tr>{head}</tr></thead>\n'
+        f'<table cellpadding="5" style="border-collapse:collapse">\n<thead><tr>{head}</tr></thead>\n'
         f"<tbody>\n{rows}</tbody></table>"
     )
 

@@ -95,9 +95,9 @@ def print_report(bench: Workbench) -> None:
 
     def start(accepted: int) -> None:
         if accepted:
-            _with_results(
-                bench, dialog, "Printing", send, lambda: bench.window.banner.inform("Sent to the printer.")
-            )
+            file = printer.outputFileName()
+            news = f"Printed to “{Path(file).name}”." if file else "Sent to the printer."
+            _with_results(bench, dialog, "Printing", send, lambda: bench.window.banner.inform(news))
 
     dialog.finished.connect(start)
     dialog.show()

@@ -14,6 +14,7 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QTextCursor,
+    QTextOption,
 )
 from PySide6.QtWidgets import QTextBrowser, QToolTip
 
@@ -46,6 +47,8 @@ class Page(QTextBrowser):
         self.viewport().setMouseTracking(True)
         self.setTextInteractionFlags(_Flag.TextBrowserInteraction | _Flag.TextSelectableByKeyboard)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        # Otherwise a wide table is squeezed until its names break in mid-word.
+        self.setWordWrapMode(QTextOption.WrapMode.WordWrap)
         self.sections = Sections(self.document())
         self.pictures = Pictures(tasks, self.viewport().update)
         self.chosen_id: int | None = None

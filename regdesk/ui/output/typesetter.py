@@ -184,8 +184,8 @@ class Typesetter:
         grid = self._open_table(len(rows) + 1, len(table.columns), shape)
         right = QTextBlockFormat()
         right.setAlignment(Qt.AlignmentFlag.AlignRight)
-        right.setNonBreakableLines(True)
         for row, texts in enumerate([(), *rows]):
+            right.setNonBreakableLines(row > 0)
             ruled = self._cell_format(above=row == 0, below=row in (0, len(rows)))
             for place, column in enumerate(table.columns):
                 cell = grid.cellAt(row, place)
