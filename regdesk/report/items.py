@@ -24,6 +24,7 @@ from regdesk.report.publication import PublicationTable, Runs, publication_table
 from regdesk.report.r_text import console_lines, prompted
 
 MOST_CALL_LINES = 3
+_PROMPT = ">"
 _KEY_TO_MODELS = re.compile(r"^(Hypothesis|Model +1):.*", re.MULTILINE | re.DOTALL)
 """The one kind of R's fixed text without which a table cannot be read."""
 _MOST_PANELS = 24
@@ -50,11 +51,13 @@ class Console:
     lines: list[str]
     is_call: bool = False
     folded: int = 0
-    """Lines of R code left out after the first."""
+    """Lines of R code left out."""
 
     @property
     def marked_lines(self) -> list[str]:
         """For a page on which the code cannot be unfolded."""
+        if self.lines == [_PROMPT] and self.folded:
+            return [f"{_PROMPT} # {self.folded:,} lines, in the exported R script"]
         more = [f"+   # {self.folded:,} more lines, in the exported R script"] if self.folded else []
         return self.lines + more
 
@@ -90,6 +93,9 @@ def call_item(call: RCall, whole: bool = False) -> Console:
     lines = prompted(call.code.split("\n"))
     if whole or len(lines) <= MOST_CALL_LINES:
         return Console(lines, is_call=True)
+    if lines[0].endswith("{"):
+        # The opening of a block, such as `local({`, tells the reader nothing.
+        return Console([_PROMPT], is_call=True, folded=len(lines))
     return Console(lines[:1], is_call=True, folded=len(lines) - 1)
 
 

@@ -154,6 +154,7 @@ def test_printing_paints_the_report(user, tmp_path, monkeypatch):
         def __init__(self, mode):
             super().__init__(str(tmp_path / "paper.pdf"))
             self.setFullPage = lambda whole: None
+            self.outputFileName = lambda: str(tmp_path / "paper.pdf")
 
     class Dialog(QDialog):
         PrintDialogOption = QtPrintSupport.QPrintDialog.PrintDialogOption
@@ -169,3 +170,4 @@ def test_printing_paints_the_report(user, tmp_path, monkeypatch):
     user.dialog().accept()
     user.wait()
     assert b"group<b>low</b>" in poppler("pdftotext", tmp_path / "paper.pdf", "-")
+    assert user.bench.window.banner.message.text() == "Printed to “paper.pdf”."
