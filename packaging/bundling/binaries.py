@@ -10,7 +10,7 @@ from pathlib import Path
 from bundling.steps import files_in
 
 _BINARY = re.compile(r".*\.(so(\.[0-9.]+)?|dll|pyd|exe|dylib)")
-_NEEDS = re.compile(r"^\s*(?:NEEDED +|DLL Name: |name @rpath/(?:\S+/)?)(\S+)", re.MULTILINE)
+_NEEDS = re.compile(r"(?:NEEDED +|DLL Name: |LC_LOAD_DYLIB\s+cmdsize \d+\s+name @\S*/)(\S+)")
 
 
 def binaries_in(folder: Path) -> list[Path]:

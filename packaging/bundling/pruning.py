@@ -33,8 +33,7 @@ _UNUSED_STANDARD = (
 )
 # Without _wmi, `platform` asks Windows directly, which is quicker and works where WMI is locked down.
 _UNUSED_EXTENSIONS = (
-    "*test* xx* _crypt.* _curses* _dbm.* _gdbm.* _msi.* _tkinter.* _uuid.* _wmi.* nis.* "
-    "readline.* *.ico"
+    "*test* xx* _crypt.* _curses* _dbm.* _gdbm.* _msi.* _tkinter.* _uuid.* _wmi.* nis.* readline.* *.ico"
 )
 _UNUSED_PACKAGES = (
     "bin .lock */**/tests */**/include *.dist-info/RECORD *.dist-info/sboms lxml/isoschematron "
