@@ -13,6 +13,7 @@ from bundling import binaries, licences, pruning
 from bundling.steps import PACKAGING, VERSION, cached, conda_packages, link_tree, run, uv, wheel
 
 PYTHON = "3.12"
+_RECIPE = ("binaries", "licences", "pruning", "runtime", "targets")
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def runtime_for(target: Target, host: Target) -> Path:
         licences.write_licences(folder / "licences", site, conda)
         _compile(runtime / target.library, folder, host)
 
-    recipe = [PACKAGING / "bundling" / f"{name}.py" for name in ("runtime", "pruning", "licences", "targets")]
+    recipe = [PACKAGING / "bundling" / f"{name}.py" for name in _RECIPE]
     requirements = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     inputs = [*conda, *recipe, PACKAGING / "licences", CONSTRAINTS, *requirements]
     return cached(f"{target.name}-runtime", inputs, make)

@@ -31,12 +31,21 @@ def assert_passed(report, where):
 class Desktop:
     display: str
 
+    @property
+    def environment(self):
+        return {**os.environ, "DISPLAY": self.display}
+
     def do(self, *words):
-        return output_of("xdotool", *words, env={**os.environ, "DISPLAY": self.display})
+        return output_of("xdotool", *words, env=self.environment)
 
     def window(self, title):
-        """Waits for it."""
-        return self.do("search", "--sync", "--onlyvisible", "--name", title).split()[0]
+        """Waits for it. xdotool's own waiting dies if another window closes while it looks."""
+        search = ["xdotool", "search", "--onlyvisible", "--name", title]
+        for _ in range(PATIENCE // 5):
+            if found := subprocess.run(search, env=self.environment, capture_output=True, text=True).stdout:
+                return found.split()[0]
+            time.sleep(1)
+        raise TimeoutError(f"No window is called {title}")
 
     def press(self, title, *keys):
         self.do("windowactivate", "--sync", self.window(title))

@@ -5,6 +5,8 @@ Target amd64-unicode
 Name "regdesk"
 OutFile "${OUT}"
 SetCompressor zlib
+; Otherwise a silent installation that fills the disk would skip files and report success.
+AllowSkipFiles off
 ManifestDPIAware true
 BrandingText "regdesk ${VERSION}"
 ; An administrator is asked to allow it. Anyone else is not, and installs for themselves.
