@@ -1,6 +1,8 @@
 """The command line. Each command loads only what it needs, so the window and --help start quickly."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import sys
@@ -25,6 +27,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8")
     try:
         if words and words[0] in _COMMANDS:
+            if arguments is None:
+                # A short process frees everything as it ends. Collecting meanwhile takes a fifth of its time.
+                gc.set_threshold(200_000)
+                atexit.register(gc.freeze)
             _run_command(words[0], words[1:])
             return 0
         return _open_window(words)

@@ -1,6 +1,8 @@
 """Fit a model to a data file and print analyses of it, as the window would."""
 
 import argparse
+import importlib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -75,7 +77,10 @@ def _help(key: str, uses: list[tuple[Analysis, Option]]) -> dict[str, Any]:
 def run(arguments: argparse.Namespace) -> None:
     analyses = [find_analysis(name.strip()) for name in dict.fromkeys(arguments.show.split(","))]
     _check(arguments, analyses)
-    document = read_document(arguments)
+    with ThreadPoolExecutor(1) as meanwhile:
+        # Loaded later, for the first p-value, scipy would leave the other cores idle.
+        meanwhile.submit(importlib.import_module, "scipy.special")
+        document = read_document(arguments)
     spec = _spec(arguments, document.table)
     formulas = [*arguments.against, arguments.formula]
     for number, formula in enumerate(formulas, start=0 if arguments.against else 1):

@@ -1,7 +1,6 @@
 """Starting the window: the start screen at once, and the rest while the user looks at it."""
 
 import gc
-import importlib
 import sys
 import threading
 from pathlib import Path
@@ -11,6 +10,7 @@ from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from regdesk.ui.faults import report_faults
+from regdesk.ui.loading import load_libraries
 from regdesk.ui.main_window import MainWindow
 from regdesk.ui.theme import start_theme
 from regdesk.ui.threads import prepare_for_workers
@@ -45,7 +45,10 @@ def launch(file: Path | None) -> int:
     def finish_when_loaded() -> None:
         if loader.is_alive():
             QTimer.singleShot(10, window, finish_when_loaded)
-        elif file:
+            return
+        # What is loaded stays for good, so no later collection need spend time on it.
+        gc.freeze()
+        if file:
             window.workbench.open_path(file)
         else:
             window.workbench.started.emit()
@@ -56,13 +59,3 @@ def launch(file: Path | None) -> int:
 
     QTimer.singleShot(20, window, start_loading)
     return application.exec()
-
-
-def load_libraries() -> None:
-    """No module makes a Qt object on import, so a worker may import them."""
-    for name in ("numpy", "pyarrow.csv", "regdesk.ui.workbench", "regdesk.ui.plots.canvas", "scipy.special"):
-        importlib.import_module(name)
-    importlib.import_module("regdesk.ui.workbench").feature_modules()
-    importlib.import_module("regdesk.analyses.core.analysis").catalogue()
-    # What is loaded stays for good, so no later collection need spend time on it.
-    gc.freeze()

@@ -11,6 +11,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from regdesk.ui.banner import Banner
+from regdesk.ui.loading import load_libraries
 from regdesk.ui.settings import setting, settings
 from regdesk.ui.start_screen import StartScreen
 from regdesk.ui.widgets import column, holding
@@ -48,6 +49,7 @@ class MainWindow(QMainWindow):
     @cached_property
     def workbench(self) -> Workbench:
         """Built on first use."""
+        load_libraries()
         from regdesk.ui.workbench import Workbench
 
         return Workbench(self)

@@ -1,5 +1,6 @@
 """The benchmarks that need a window. Run them on a display, such as Xvfb's."""
 
+import gc
 import itertools
 import os
 import sys
@@ -17,7 +18,7 @@ from regdesk.analyses.core.spec import ModelSpec
 from regdesk.analyses.diagnostics import DIAGNOSTICS
 from regdesk.project.document import Document
 from regdesk.ui.builder.dialog import ModelBuilder
-from regdesk.ui.launch import load_libraries
+from regdesk.ui.loading import load_libraries
 from regdesk.ui.main_window import MainWindow
 from regdesk.ui.theme import start_theme
 from regdesk.ui.threads import prepare_for_workers
@@ -61,6 +62,7 @@ def workbench():
         start_theme()
         prepare_for_workers(application)
         load_libraries()
+        gc.freeze()
         window = MainWindow()
         window.resize(1366, 740)
         window.show()
