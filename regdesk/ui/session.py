@@ -19,7 +19,8 @@ from regdesk.ui.live_results import LiveResults
 from regdesk.ui.tasks import Tasks
 
 _EDIT = "edit"
-_PATIENCE = 0.05
+_PATIENCE = 0.03
+_MOST_PATIENT_CELLS = 200_000
 
 
 @dataclass(frozen=True)
@@ -131,6 +132,7 @@ class Session(QObject):
     def _announce(self) -> None:
         document, before, selection = self.document, self.context.table, self.selection
         self.context = context_for(document, self.context)
+        self.tasks.patient = document.table.row_count * len(document.table.columns) < _MOST_PATIENT_CELLS
         if selection is not None and before.row_ids is not document.table.row_ids:
             self.selection = _or_none(np.isin(document.table.row_ids, before.row_ids[selection]))
         if self.model is None:
@@ -167,7 +169,7 @@ class Session(QObject):
         """Row positions. Any that the table no longer has, as from an out-of-date plot, are passed over."""
         mask = np.zeros(self.table.row_count, dtype=bool)
         if rows is not None:
-            mask[rows[rows < len(mask)]] = True
+            mask[rows if rows.max(initial=0) < len(mask) else rows[rows < len(mask)]] = True
         self.selection = _or_none(mask)
         self.selection_changed.emit(origin)
 

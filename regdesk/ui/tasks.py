@@ -10,6 +10,7 @@ from shiboken6 import isValid
 
 from regdesk.errors import UserError, explain_fault
 from regdesk.progress import Cancelled, Job
+from regdesk.ui.threads import give_way
 
 T = TypeVar("T")
 
@@ -34,9 +35,11 @@ class Tasks(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.running: dict[Hashable, Task] = {}
-        self._prompt = ThreadPoolExecutor(6, thread_name_prefix="tasks")
+        self.patient = True
+        """False while the data is so large that waiting for any work would only hold the window up."""
+        self._prompt = ThreadPoolExecutor(6, "tasks", give_way)
         # Results queue among themselves, so that many of them never hold up an edit or a preview.
-        self._queued = ThreadPoolExecutor(2, thread_name_prefix="results")
+        self._queued = ThreadPoolExecutor(2, "results", give_way)
         self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     def start(
@@ -60,7 +63,7 @@ class Tasks(QObject):
         self.drop(key)
         task = self.running[key] = Task(key, title, done, failed or self.failed.emit, cancelled, owner)
         future = (self._queued if queued else self._prompt).submit(task.job.run, work)
-        if patience and wait([future], patience).done:
+        if patience and self.patient and wait([future], patience).done:
             self._deliver(task, future)
             return
         future.add_done_callback(lambda _: None if task.job.cancelled else self._finished.emit(task, future))

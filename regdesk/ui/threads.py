@@ -1,6 +1,7 @@
 """Setting Python up so that worker threads neither harm nor hold up the GUI thread."""
 
 import gc
+import os
 import sys
 
 from PySide6.QtCore import QObject, QTimer
@@ -14,6 +15,13 @@ def prepare_for_workers(owner: QObject) -> None:
     timer = QTimer(owner, interval=500)
     timer.timeout.connect(_collect_what_is_due)
     timer.start()
+
+
+def give_way() -> None:
+    """Call on a new worker, so that the window gets a core first. Threads that it starts inherit this."""
+    # Elsewhere niceness is the whole process's, and the system already favours the window's thread.
+    if sys.platform == "linux":
+        os.nice(5)
 
 
 def _collect_what_is_due() -> None:

@@ -151,7 +151,11 @@ def _analysis_steps(bench, step):
             continue
         session.select(np.arange(3))
         before = session.document
-        step(analysis.name, lambda name=analysis.name: open_form(bench, name).submit(), PATIENCE)
+        step(
+            analysis.name,
+            lambda name=analysis.name: QTimer.singleShot(30, open_form(bench, name).submit),
+            PATIENCE,
+        )
         for dialog in bench.window.findChildren(QDialog):
             dialog.reject()
         if session.document is not before and analysis.name not in ("diagnostics", "correlations", "compare"):
@@ -208,8 +212,7 @@ def measure(name):
                 builder = ModelBuilder(bench)
                 builder.open()
                 builder.formula.setText(formula)
-                builder.formula.textEdited.emit(formula)
-                builder.submit()
+                QTimer.singleShot(30, lambda: (builder.formula.textEdited.emit(formula), builder.submit()))
 
             watch.step("build a model", build)
             _grid_steps(bench, watch.step)
