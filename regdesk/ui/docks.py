@@ -179,6 +179,8 @@ class Docks(QMainWindow):
 
     def restore_layout(self, text: str) -> None:
         """Falls back on the first layout where the text is empty or damaged."""
+        if text == self.layout_text():
+            return
         self.reset()
         if text:
             self.restoreState(QByteArray.fromBase64(text.encode()))

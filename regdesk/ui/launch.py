@@ -48,10 +48,9 @@ def launch(file: Path | None) -> int:
             return
         # What is loaded stays for good, so no later collection need spend time on it.
         gc.freeze()
+        bench = window.workbench
         if file:
-            window.workbench.open_path(file)
-        else:
-            window.workbench.started.emit()
+            bench.open_path(file)
 
     def start_loading() -> None:
         loader.start()

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from regdesk.errors import UserError
 from regdesk.ui import features
 from regdesk.ui.commands import Commands
+from regdesk.ui.dialogs import Form
 from regdesk.ui.docks import Docks, Place
 from regdesk.ui.grid.view import DataGrid
 from regdesk.ui.main_window import MainWindow
@@ -35,8 +36,6 @@ def feature_modules() -> list[ModuleType]:
 
 
 class Workbench(QObject):
-    started = Signal()
-    """The program has started with no file to open."""
     closing = Signal()
     detail_requested = Signal(int, int, int)
     """Explore part of a result in a dock: block id, index in `Result.parts`, and panel of a plot grid."""
@@ -111,6 +110,9 @@ class Workbench(QObject):
 
     def _show_document(self) -> None:
         self.window.banner.hide()
+        # One opened while a slow file was being read is about the document that has just gone.
+        for form in self.window.findChildren(Form):
+            form.reject()
         if self.window.pages.currentWidget() is not self.docks:
             self.commands.toolbar.show()
             self.window.pages.setCurrentWidget(self.docks)

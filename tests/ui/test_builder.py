@@ -204,3 +204,9 @@ def test_the_delete_key_removes_a_model_only_from_the_list(user):
         user.keys(pane, "Del")
         user.wait()
         assert len(user.session.document.models) == left
+
+
+def test_a_form_closes_when_other_data_arrives(user, builder):
+    user.bench.open_path(CASES / "unix-time.csv")
+    user.wait()
+    assert (user.dialog(), user.session.table.name) == (None, "unix-time")
