@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
+from regdesk.data.column import NO_LEVEL
 from regdesk.engine.arrays import Floats, Ints, Mask
 
 Texts: TypeAlias = "pa.Array"
@@ -33,6 +34,11 @@ def values_of(array: pa.Array, dtype: DTypeLike, gap: float) -> NDArray[Any]:
 def floats_of(array: pa.Array) -> Floats:
     """Of numbers, or of text that is all plain numbers."""
     return values_of(array if array.type == pa.float64() else array.cast(pa.float64()), np.float64, np.nan)
+
+
+def codes_of(coded: pa.DictionaryArray) -> Ints:
+    """Each row's position in the dictionary."""
+    return values_of(coded.indices, np.int32, NO_LEVEL)
 
 
 def mask_of(truths: pa.Array) -> Mask:

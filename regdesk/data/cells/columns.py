@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from regdesk.data.cells.arrow import Texts, pick, texts_of, values_of
+from regdesk.data.cells.arrow import Texts, codes_of, pick, texts_of
 from regdesk.data.cells.dates import dates_in, numbered_dates
 from regdesk.data.cells.labels import is_missing, label_of
 from regdesk.data.cells.levels import column_of_labels
@@ -21,7 +21,7 @@ from regdesk.data.cells.numbers import (
 )
 from regdesk.data.cells.patterns import matching
 from regdesk.data.cells.sorts import Sort, sort_of
-from regdesk.data.column import NO_LEVEL, Column, Kind
+from regdesk.data.column import Column, Kind
 from regdesk.data.convention import Convention
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.progress import checkpoint
@@ -61,9 +61,7 @@ def column_of(
 
 def column_of_texts(name: str, texts: Texts, kind: Kind | None, convention: Convention) -> Column:
     coded = texts.dictionary_encode()
-    return column_of_codes(
-        name, coded.dictionary, values_of(coded.indices, np.int32, NO_LEVEL), kind, convention
-    )
+    return column_of_codes(name, coded.dictionary, codes_of(coded), kind, convention)
 
 
 def column_of_codes(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regdesk.data.cells.arrow import Texts, pick, texts_of, values_of
+from regdesk.data.cells.arrow import Texts, codes_of, pick, texts_of, values_of
 from regdesk.data.cells.labels import label_of, marks_among_labels, na_is_a_code
 from regdesk.data.cells.patterns import matching
 from regdesk.data.column import NO_LEVEL, Column, Kind, level_order
@@ -45,7 +45,7 @@ def _many_labels(distinct: Texts) -> tuple[list[str], Ints]:
     merged = np.arange(len(distinct))
     if not matching(distinct, "(?:[!-~]+(?: [!-~]+)*)?").all():
         coded = texts_of([label_of(text) for text in _listed(distinct)]).dictionary_encode()
-        distinct, merged = coded.dictionary, values_of(coded.indices, np.int32, NO_LEVEL)
+        distinct, merged = coded.dictionary, codes_of(coded)
     checkpoint()
     order = values_of(pc.sort_indices(distinct), np.int64, 0)
     places = np.empty_like(order)

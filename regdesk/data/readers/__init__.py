@@ -62,7 +62,8 @@ def read_source(source: Path | str, reading: Reading) -> Imported:
 def _read_pasted(text: str, reading: Reading) -> list[Column]:
     from regdesk.data.cells import split_range
     from regdesk.data.readers.delimited import SHORT_BYTES, read_delimited
-    from regdesk.data.readers.grid import Grid, read_grid
+    from regdesk.data.readers.grid import Grid
+    from regdesk.data.readers.short_table import read_grid
 
     reading.choices = tuple(choice for choice in TEXT.choices if choice != "encoding")
     if reading.options.separator is None and "\t" in text and len(text) < SHORT_BYTES:

@@ -2,7 +2,6 @@
 
 import io
 import re
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,18 +9,22 @@ import numpy as np
 
 from regdesk.data.cells.sorts import Sort, sort_of
 from regdesk.data.column import Column
-from regdesk.data.readers.grid import TOP_COLUMNS, Grid, read_grid, read_heading, show_top
+from regdesk.data.readers.block_parser import LongText
+from regdesk.data.readers.grid import TOP_COLUMNS, Grid, show_top
+from regdesk.data.readers.heading import read_heading
 from regdesk.data.readers.layout import find_footer, table_starts
-from regdesk.data.readers.long_text import read_blocks
+from regdesk.data.readers.long_table import read_blocks
 from regdesk.data.readers.options import area_of
 from regdesk.data.readers.packed import is_packed, unpacked
 from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
 from regdesk.data.readers.rows import Profile, commonest, filled, is_comment, span
 from regdesk.data.readers.separators import find_separator, split_lines, unwrapped
+from regdesk.data.readers.short_table import read_grid
 from regdesk.data.readers.text_source import Opener, TextSource, text_source
+from regdesk.data.readers.totals import END_ROWS
 
 SHORT_BYTES = 2**19
-"""Up to this size every row is looked at; above it, only those at the top and the bottom."""
+"""Up to this size the text is split into rows all at once; above it, a block at a time."""
 _SAMPLE_BYTES, _FEWEST_LINES, _FOOTER_LINES = 2**16, 30, 100
 
 
@@ -113,19 +116,19 @@ def _read_long(source: TextSource, top: Grid, separator: str, reading: Reading) 
         raise WrongChoice("has column names but no rows of data below them.", "--header")
     stop = source.blocks[-1].first_line + source.blocks[-1].lines
     if area.rows.stop:
-        stop = min(stop, area.rows.stop + 1)
+        stop, bottom = min(stop, area.rows.stop + 1), sample[:0]
     else:
-        bottom = _bottom(
-            source,
-            max(sample.numbers[0], stop - max(_FEWEST_LINES, min(_FOOTER_LINES, len(top.rows)))),
-            separator,
-        )
+        lines = max(_FEWEST_LINES, min(_FOOTER_LINES, len(top.rows)))
+        bottom = _bottom(source, max(sample.numbers[0], stop - lines), separator)
         _check_ending(source, bottom, reading)
         footer = bottom[find_footer(bottom.within(area).rows, heading.layout.profile) :]
         footer.note_left_out("below the data", reading.notices)
         stop = footer.numbers[0] if footer.rows else stop
-    sample_rows = replace(heading.body, skipped=[], short=[]).tidy(sample[: sample.position(stop)])
-    return read_blocks(source, source.lines(sample.numbers[0], stop), heading, fields, sample_rows, reading)
+    bottom = bottom[: bottom.position(stop)][-END_ROWS:].within(area)
+    blocks = source.lines(sample.numbers[0], stop)
+    return read_blocks(
+        LongText(source, blocks, fields), sample[: sample.position(stop)], bottom, heading, reading
+    )
 
 
 def _is_preamble(grid: Grid) -> bool:

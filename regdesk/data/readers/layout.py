@@ -10,15 +10,17 @@ from regdesk.data.readers.rows import Profile, Row, filled, first_text, is_comme
 
 _LOOK_AHEAD = 200
 _MOST_HEADER_ROWS = 12
-_PLAINLY_SUMMARY = re.compile(
-    r"(?i)(?:grand |overall )?(?:totals?|totale|totaal|sum|summe|gesamt|mean|average|avg|mittelwert|moyenne"
-    r"|median|stdev|std\.? ?dev\.?|standard deviation|minimum|maximum|count)(?: ?\(.*\))?:?"
-)
+_SUMS = "totals?|totale|totaal|sum|summe|gesamt"
+_AVERAGES = r"mean|average|avg|mittelwert|moyenne|median|stdev|std\.? ?dev\.?|standard deviation"
+_QUALIFIED = r"(?i)(?:grand |overall )?(?:{})(?: ?\(.*\))?:?"
+TOTAL = re.compile(_QUALIFIED.format(_SUMS))
+_PLAINLY_SUMMARY = re.compile(_QUALIFIED.format(f"{_SUMS}|{_AVERAGES}|minimum|maximum|count"))
+_NO_UNIT = re.compile(r"[(\[]?[-–—−]+[)\]]?")
 # Alone, Max is a person and SD a state.
 _SUMMARY = re.compile(_PLAINLY_SUMMARY.pattern + "|n|sd|se|sem|min|max")
 _NOTE = re.compile(
-    r"(?i)(?:sources?|notes?|legend|end of|exported|generated|n ?=)\b|[*†©]|\(?\d+ rows|.*:(?: |$)|(?:\S+ "
-    r"){4}"
+    r"(?i)(?:sources?|notes?|legend|end of|exported|generated|n ?=)\b|[*†©]|\(?\d+ rows|.*:(?: |$)"
+    r"|(?:\S+ ){4}"
 )
 
 
@@ -182,15 +184,28 @@ def _fills_blanks(names: Row, row: Row, profile: Profile) -> bool:
 
 
 def _describes(row: Row, profile: Profile) -> bool:
-    if "ImportId" in first_text(row) or (
-        (filled(row) and not "".join(map(text_of, row)).strip("-=:+")) and (len(first_text(row)) > 2)
-    ):
+    if "ImportId" in first_text(row) or _is_rule(row) or _has_dashes_for_units(row, profile):
         return True
     if profile.count(row, Sort.VALUE) or not profile.count(row, Sort.WORD) or is_comment(row):
         return False
     if all(text_of(row[at])[0].isdigit() for at in profile.value_columns if sort_at(row, at) is Sort.WORD):
         return False
     return not any(profile.recurs(row, column) for column in range(len(row)))
+
+
+def _is_rule(row: Row) -> bool:
+    return len(first_text(row)) > 2 and not "".join(map(text_of, row)).strip("-=:+")
+
+
+def _has_dashes_for_units(row: Row, profile: Profile) -> bool:
+    """Where a dash is a label that other rows have, as beside +, the row is a case with gaps."""
+    dashed = [at for at, cell in enumerate(row) if cell != ""]
+    if len(dashed) < 2 or not all(_NO_UNIT.fullmatch(text_of(row[at])) for at in dashed):
+        return False
+    labels = set(dashed).difference(profile.value_columns)
+    others = [other for other in profile.sample if profile.count(other, Sort.VALUE)]
+    recurs = any(other[at : at + 1] == row[at : at + 1] for at in labels for other in others)
+    return len(labels) < len(dashed) and not recurs
 
 
 def find_footer(rows: Sequence[Row], profile: Profile) -> int:

@@ -11,7 +11,11 @@ from regdesk.phrases import listed
 def names_and_labels(header: Sequence[Row], width: int) -> tuple[list[str], list[str]]:
     """A second row completes the names where the first has blanks or repeats; otherwise it labels them."""
     rows = [[label_of(text_of(cell)) for cell in row[:width]] + [""] * (width - len(row)) for row in header]
-    rows = [row for at, row in enumerate(rows) if not at or not re.search("ImportId|^[-=:+]+$", "".join(row))]
+    rows = [
+        row
+        for at, row in enumerate(rows)
+        if not at or not re.search("ImportId|^[-–—−=:+()[\\]]+$", "".join(row))
+    ]
     names, below = [*rows, [""] * width, [""] * width][:2]
     if names:
         names[0] = re.sub(r"^#+ (?!of )", "", names[0])

@@ -8,7 +8,7 @@ from regdesk.data.cells.sorts import Sort, sort_of
 from regdesk.data.readers.grid import Grid
 from regdesk.data.readers.options import ONE_COLUMN, SEPARATORS, SPACES
 from regdesk.data.readers.reading import WrongChoice
-from regdesk.data.readers.rows import commonest, filled, is_comment
+from regdesk.data.readers.rows import commonest, filled, is_comment, sort_at
 from regdesk.progress import checkpoint
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS, _FEWEST_LINES = 300, 30_000, 6
@@ -71,7 +71,27 @@ def find_separator(text: str) -> str:
                 return separator
             # Spaces also stand between words, so they need a clear lead.
             scores[separator] = 2 * evenness + headed + values - 0.01 * rank - 0.25 * (separator == SPACES)
-    return max(scores, key=scores.__getitem__)
+    best = max(scores, key=scores.__getitem__)
+    if best == ONE_COLUMN:
+        _check_spaced_thousands(sample)
+    return best
+
+
+def _check_spaced_thousands(sample: str) -> None:
+    """1 200 may be two values, unless the name or the other lines have another number of parts."""
+    example = re.search(r"(?m)^ *(-?\d{1,3}(?: \d{3})+(?:[.,]\d+)?)\s*$", sample)
+    if example is None:
+        return
+    rows = [
+        row for row in split_lines(sample, SPACES, whole=False).rows if filled(row) and not is_comment(row)
+    ]
+    numbered = [at for at, row in enumerate(rows) if sort_at(row, 0) is Sort.VALUE]
+    if numbered and len({len(rows[at]) for at in (max(numbered[0] - 1, 0), *numbered)}) == 1:
+        raise WrongChoice(
+            f"reads two ways: “{example[1]}” could be one number, or values with a space between them. "
+            "As the separator, choose “none” for one column, or “space” for several.",
+            "--separator",
+        )
 
 
 def _qualities(sample: str, separator: str) -> tuple[float, float, float]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from regdesk.data.cells.arrow import Texts, values_of
+from regdesk.data.cells.arrow import Texts, codes_of
 from regdesk.data.cells.labels import label_of
 from regdesk.data.cells.levels import column_of_labels
 from regdesk.data.column import NO_LEVEL, Column, Kind, number_text
@@ -23,7 +23,7 @@ _MOST_CODES = 20
 def text_column(name: str, texts: Texts, kind: Kind | None = None) -> Column:
     """The file says that it is text, so it stays text, and NA in it is a label."""
     coded = texts.dictionary_encode()
-    codes = values_of(coded.indices, np.int32, NO_LEVEL)
+    codes = codes_of(coded)
     return column_of_labels(name, coded.dictionary, codes, kind, _AS_STORED)
 
 

@@ -16,10 +16,11 @@ from python_calamine import (
 from regdesk.data.cells.sorts import Sort, sort_of
 from regdesk.data.column import Column
 from regdesk.data.readers.formats import PROTECTED
-from regdesk.data.readers.grid import Grid, read_grid
+from regdesk.data.readers.grid import Grid
 from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.reading import Reading, Unreadable
 from regdesk.data.readers.rows import Profile
+from regdesk.data.readers.short_table import read_grid
 from regdesk.progress import checkpoint
 
 _BYTES_A_CELL = 80

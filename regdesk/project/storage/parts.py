@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regdesk.data.cells.arrow import floats_of, texts_of, values_of
+from regdesk.data.cells.arrow import codes_of, floats_of, texts_of, values_of
 from regdesk.data.column import NO_LEVEL, Column, Kind, level_order
 from regdesk.project.storage.archive import Archive, Packer, json_bytes
 from regdesk.project.storage.parquet import Parquet, add_parquet, plain_array, text_array
@@ -73,7 +73,7 @@ class Part:
             return replace(column, values=floats_of(self.values.column(position, pa.float64())))
         texts, levels = self.values.column(position, None), texts_of(column.levels)
         require(len(pc.unique(levels)) == len(levels), "a level is repeated")
-        codes = values_of(texts.indices, np.int32, NO_LEVEL)
+        codes = codes_of(texts)
         if not texts.dictionary.equals(levels):
             found = pc.index_in(texts.dictionary, value_set=levels)
             require(not found.null_count, "a value is not among the levels")

@@ -77,6 +77,10 @@ SAME_TABLE = {
     "header as a comment": "# " + HEAD + BODY,
     "units": HEAD + "mg/L,1/s,\n" + BODY,
     "rule under the names": HEAD + "---,---,---\n" + BODY,
+    "dashes for units": HEAD + "-,-,-\n" + BODY,
+    "dashes in brackets for units": HEAD + "[–],[–],\n" + BODY,
+    "total on top": HEAD + "Total,18390,\n" + BODY,
+    "sums with no label": "y,n,g\n" + BODY + "\n502.5,18390,\n",
     "survey header": HEAD
     + 'Yield?,How many?,Which?\n"{""ImportId"":""a""}","{""ImportId"":""b""}",x\n'
     + BODY,
@@ -178,13 +182,69 @@ def test_a_slip_of_the_decimal_mark_is_not_read_as_thousands(read):
         ("d,,16\n", 4),
     ],
 )
-def test_sums_and_means_without_a_known_label_are_not_cases(ending, rows):
-    assert read_text("id,x,y\na,2.5,3\nb,3.5,4\nc,1.5,9\n" + ending).table.row_count == rows
+def test_sums_and_means_without_a_known_label_are_not_cases(read, ending, rows):
+    assert read("id,x,y\na,2.5,3\nb,3.5,4\nc,1.5,9\n" + ending).table.row_count == rows
 
 
-def test_a_spreadsheets_subtotals_are_not_cases():
+def test_a_spreadsheets_subtotals_are_not_cases(read):
     text = "g,x\nFar N,2.5\nFar N,3.5\nFar N Total,6\nS,1\nS,2\nS Total,3\nGrand Total,9\n"
-    assert read_text(text).table["x"].values.tolist() == [2.5, 3.5, 1, 2]
+    table = read(text).table
+    assert (table["x"].values.tolist(), table["g"].levels) == ([2.5, 3.5, 1, 2], ("Far N", "S"))
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "rows"),
+    [
+        ("Total,99,", "d,1,1", 4),
+        ("World,8.5,17", "d,1,1", 4),
+        ("Average,9,9", "d,1,1", 5),
+        ("Total,9,9", "Total,1,1\ne,2,2", 6),
+    ],
+)
+def test_a_total_on_top_is_left_out_with_a_notice(read, first, last, rows):
+    text = f"id,x,y\n{first}\na,2.5,3\nb,3.5,4\nc,1.5,9\n{last}\n"
+    imported = read(text)
+    assert imported.table.row_count == rows
+    assert any("line 2, a total" in notice for notice in imported.notices) == (rows == 4)
+    assert read(text, range="1:6").table.row_count == 5
+
+
+def test_totals_are_found_however_many_rows_there_are():
+    groups = "".join(
+        f"{g},1,2.5\n{g},2,3.5\n" * 15_000 + f"{g} Total,45000,90000\n" for g in ("North", "South")
+    )
+    text = "g,x,y\n" + groups + ",90000,180000\n"
+    for table in (read_text(text).table, read_text(text.replace("orth", "").replace("outh", "")).table):
+        assert (table.row_count, table["x"].values.max(), len(table["g"].levels)) == (60_000, 2, 2)
+
+
+def test_a_dash_that_is_a_label_is_no_unit(read):
+    assert read("g,y\n-,-\n+,2.5\n-,3.5\n+,1\n").table.row_count == 4
+
+
+@pytest.mark.parametrize("head", ["", "x y\n", "A title of sorts\nx y\n"])
+def test_a_space_that_may_group_thousands_is_asked_about(read, head):
+    text = head + "1 200\n2 310\n3 450\n4 480\n"
+    with pytest.raises(UserError, match="“1 200” could be one number"):
+        read(text)
+    assert cells(read(text, separator=" ").table)[-1] == ["4", "480"]
+
+
+@pytest.mark.parametrize("text", ["pay\n1 200\n2 310\n3 450\n", "net pay\n1 200\n950\n3 450\n"])
+def test_one_column_of_thousands_can_show_what_it_is(read, text):
+    assert cells(read(text).table)[0] == ["1200"]
+
+
+@pytest.mark.parametrize("between", ["\nu,v,w\n", ",,\nSecond run,,\nu,v,w\n", "\nu,v,w,z\n1,2,a,b\n"])
+@pytest.mark.parametrize("block_bytes", [24, 2**21])
+@pytest.mark.parametrize("body", [BODY * 2, "$1.50,2024-01-05,low\n" * 120], ids=["plain", "dressed"])
+def test_a_second_table_in_a_long_file_is_refused(monkeypatch, between, block_bytes, body):
+    as_long_file(monkeypatch)
+    monkeypatch.setattr(text_source, "BLOCK_BYTES", block_bytes)
+    text = HEAD + body + between + body
+    with pytest.raises(UserError, match=r"second table.* 1:121,"):
+        read_text(text)
+    assert read_text(text, ImportOptions(range="1:121")).table.row_count == 120
 
 
 def test_numbers_that_turn_into_text(read):

@@ -1,28 +1,22 @@
-"""The body of a long text file, parsed by Arrow a block at a time on all cores.
-
-A column that the first rows show to be plain numbers is parsed straight into its final array. If a later
-block says otherwise, that column is read again as text, so the result is that of a short file.
-"""
+"""Blocks of lines into columns, on all cores: by Arrow where a block is tidy, and else row by row."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from regdesk.data.cells.arrow import Texts, floats_of, pick, texts_of, values_of
-from regdesk.data.cells.columns import column_of_codes
+from regdesk.data.cells.arrow import Texts, floats_of, pick, texts_of
 from regdesk.data.cells.labels import USUAL_MARKS
-from regdesk.data.cells.numbers import are_codes, numbers_in, seems_grouped
+from regdesk.data.cells.numbers import are_codes, numbers_in
 from regdesk.data.cells.patterns import matching
-from regdesk.data.column import NO_LEVEL, Column, Kind
-from regdesk.data.readers.grid import Body, Heading, column_names, finish_columns, settle_decimal
-from regdesk.data.readers.limits import check_size
+from regdesk.data.readers.grid import Grid
+from regdesk.data.readers.heading import Body
+from regdesk.data.readers.layout import table_starts
 from regdesk.data.readers.options import SPACES, area_of
-from regdesk.data.readers.reading import Reading
-from regdesk.data.readers.rows import Row, text_of
+from regdesk.data.readers.reading import Reading, WrongChoice
+from regdesk.data.readers.rows import Row, filled, text_of
 from regdesk.data.readers.separators import split_lines
 from regdesk.data.readers.text_source import Block, TextSource
 from regdesk.engine.arrays import Floats
@@ -30,62 +24,8 @@ from regdesk.engine.blocks import in_parallel
 from regdesk.progress import checkpoint
 
 _LABELS = pa.dictionary(pa.int32(), pa.string())
-_SAMPLE_CELLS = 4000
+_NEIGHBOURS = 5
 _CACHED_BYTES = 2**18
-
-
-def read_blocks(
-    source: TextSource,
-    blocks: list[Block],
-    heading: Heading,
-    fields: int,
-    sample: Sequence[Row],
-    reading: Reading,
-) -> list[Column]:
-    """`fields` is how many a line of data has, those outside the chosen range included."""
-    width = heading.body.width
-    check_size(sum(block.lines for block in blocks), width)
-    sample = sample[: max(12, _SAMPLE_CELLS // width)]
-    cells = [[text_of(row[position]) for row in sample] for position in range(width)]
-    if reading.options.decimal is None:
-        reading.found(decimal=_evident_decimal(cells, reading.options.separator))
-    parser = _Parser(source, blocks, heading.body, fields, reading)
-    for position, name in enumerate(heading.names):
-        if name and reading.kind_of(name) in (None, Kind.NUMERIC):
-            parser.expect_numbers(position, cells[position])
-    texts = parser.run([position for position in range(width) if position not in parser.numbers])
-    heading.body.note(reading.notices)
-    numbers = {at: values for at, values in parser.numbers.items() if at not in parser.doubted}
-    if parser.doubted:
-        again = _Parser(source, blocks, replace(heading.body, skipped=[], short=[]), fields, reading)
-        again.untidy = parser.untidy
-        texts |= again.run(sorted(parser.doubted))
-    used = [at for at in range(width) if heading.names[at] or texts[at].dictionary[:2].to_pylist() != [""]]
-    settle_decimal([coded.dictionary for coded in texts.values()], reading)
-    columns = []
-    for name, position in zip(column_names(heading, used, reading), used, strict=True):
-        checkpoint()
-        if position in numbers:
-            columns.append(Column.numeric(name, numbers[position]))
-        else:
-            coded = texts.pop(position)
-            codes = values_of(coded.indices, np.int32, NO_LEVEL)
-            columns.append(
-                column_of_codes(
-                    name, coded.dictionary, codes, reading.kind_of(name), reading.options.convention
-                )
-            )
-    return finish_columns(columns, heading, used, sample, reading)
-
-
-def _evident_decimal(columns: list[list[str]], separator: str | None) -> str | None:
-    """The mark, where plain numbers such as 0.5 in the first rows leave no doubt."""
-    text = "\n".join(cell for cells in columns for cell in cells)
-    marks = set(re.findall(r"(?m)^-?(?![1-9]\d{0,2}[.,]\d{3}$)\d+([.,])\d+(?:[eE][-+]?\d+)?$", text))
-    only_points = re.search(r"(?m)^-?\d+\.\d+$", text) and not re.search(r"\d,\d", text)
-    if not marks and only_points and separator != ";":
-        return None if any(seems_grouped(cells, ".") for cells in columns) else "."
-    return marks.pop() if len(marks) == 1 else None
 
 
 def _has_leading_zero(data: bytes, separator: int) -> bool:
@@ -109,12 +49,59 @@ def _has_leading_zero(data: bytes, separator: int) -> bool:
     return False
 
 
-@dataclass
-class _Parser:
+@dataclass(frozen=True)
+class LongText:
     source: TextSource
     blocks: list[Block]
-    body: Body
+    """Those that hold the data, without the header and the footer."""
     fields: int
+    """How many a line has, those outside the chosen range included."""
+
+    @property
+    def line_count(self) -> int:
+        return sum(block.lines for block in self.blocks)
+
+    def with_neighbours(self, grid: Grid, block: Block, separator: str) -> Grid:
+        """The block's rows, and a few from either side, since a table can start at a block's edge."""
+        start, stop = self.blocks[0].start, self.blocks[-1].stop
+        reach = max(4096, _NEIGHBOURS * (block.stop - block.start) // block.lines)
+        before = self.source.read(max(block.start - reach, start), block.start)
+        after = self.source.read(block.stop, min(block.stop + reach, stop))
+        above, below = (
+            split_lines(data.decode(errors="replace"), separator, line, whole=False) if data else grid[:0]
+            for data, line in (
+                (before, block.first_line - before.count(b"\n")),
+                (after, block.first_line + block.lines),
+            )
+        )
+        # The outermost lines may be cut short.
+        parts = above[block.start - reach > start :], grid, below[: -1 if block.stop + reach < stop else None]
+        rows, numbers = (
+            [row for part in parts for row in part.rows],
+            [n for part in parts for n in part.numbers],
+        )
+        return Grid(rows, numbers, grid.noun)
+
+
+def check_one_table(grid: Grid, header: Row, reading: Reading) -> None:
+    """The same names again only show that files were joined."""
+    if area_of(reading.options.range).rows.stop:
+        return
+    for start in table_starts(grid.rows)[1:]:
+        if grid.rows[start] != header:
+            end = next((at for at in range(start, 0, -1) if filled(grid.rows[at - 1]) > 1), 0)
+            line = grid.numbers[start]
+            raise WrongChoice(
+                f"has a second table, with its names on line {line}. Choose one table by its range, such "
+                f"as 1:{grid.numbers[end] - 1}, or save each in a file of its own.",
+                "--range",
+            )
+
+
+@dataclass
+class BlockParser:
+    text: LongText
+    body: Body
     reading: Reading
     numbers: dict[int, Floats] = field(default_factory=dict)
     whole_numbers: set[int] = field(default_factory=set)
@@ -126,17 +113,17 @@ class _Parser:
     def __post_init__(self) -> None:
         options = self.reading.options
         self._separator = options.separator or ","
-        self._columns = area_of(options.range).columns
+        self._area = area_of(options.range)
         self._decimal = options.decimal or "."
         self._gaps = {*USUAL_MARKS, *options.missing} - set(options.not_missing)
         fraction = rf"(?:[{self._decimal}]\d+)?(?:[eE][-+]?\d+)?" if options.decimal else ""
         self._plain = re.compile(rf"-?(?:0|[1-9]\d*){fraction}", re.ASCII).fullmatch
 
     def expect_numbers(self, position: int, sample: list[str]) -> None:
-        filled = [cell for cell in sample if cell not in self._gaps]
-        if filled and all(map(self._plain, filled)):
-            self.numbers[position] = np.empty(sum(block.lines for block in self.blocks))
-            if all(cell.isdigit() for cell in filled) or self.reading.options.decimal is None:
+        present = [cell for cell in sample if cell not in self._gaps]
+        if present and all(map(self._plain, present)):
+            self.numbers[position] = np.empty(self.text.line_count)
+            if all(cell.isdigit() for cell in present) or self.reading.options.decimal is None:
                 self.whole_numbers.add(position)
 
     def run(self, text_columns: list[int]) -> dict[int, pa.DictionaryArray]:
@@ -144,9 +131,11 @@ class _Parser:
         pieces: dict[int, list[pa.Array]] = {position: [] for position in text_columns}
         count = 0
         for block, (rows, texts) in zip(
-            self.blocks, in_parallel(lambda block: self._parse(block, text_columns), self.blocks), strict=True
+            self.text.blocks,
+            in_parallel(lambda block: self._parse(block, text_columns), self.text.blocks),
+            strict=True,
         ):
-            start = block.first_line - self.blocks[0].first_line
+            start = block.first_line - self.text.blocks[0].first_line
             if start > count:
                 for values in self.numbers.values():
                     values[count : count + rows] = values[start : start + rows]
@@ -163,7 +152,7 @@ class _Parser:
         return joined
 
     def _parse(self, block: Block, text_columns: list[int]) -> tuple[int, dict[int, pa.Array]]:
-        data = self.source.read(block.start, block.stop)
+        data = self.text.source.read(block.start, block.stop)
         if block.start == 0:
             data = data.removeprefix("\ufeff".encode())
         if self.reading.options.decimal is None and self._separator != "," and b"." in data:
@@ -175,7 +164,7 @@ class _Parser:
         if parsed is None:
             self.untidy.add(block)
             parsed = self._by_rows(data, block, numeric, text_columns)
-        start = block.first_line - self.blocks[0].first_line
+        start = block.first_line - self.text.blocks[0].first_line
         for position in numeric:
             values = parsed[position]
             self.numbers[position][start : start + len(values)] = values
@@ -198,8 +187,8 @@ class _Parser:
         as_text = whole if whole and _has_leading_zero(data, ord(self._separator)) else []
         kinds = {position: pa.float64() for position in numeric} | dict.fromkeys(text_columns, _LABELS)
         kinds |= dict.fromkeys(as_text, pa.string())
-        names = {position: str(position + self._columns.start) for position in kinds}
-        if self._columns == slice(0, None) and self.fields != self.body.width:
+        names = {position: str(position + self._area.columns.start) for position in kinds}
+        if self._area.columns == slice(0, None) and self.text.fields != self.body.width:
             return None
         try:
             table = pyarrow.csv.read_csv(
@@ -207,7 +196,7 @@ class _Parser:
                 pyarrow.csv.ReadOptions(
                     use_threads=False,
                     block_size=len(data) + 1,
-                    column_names=list(map(str, range(self.fields))),
+                    column_names=list(map(str, range(self.text.fields))),
                 ),
                 pyarrow.csv.ParseOptions(delimiter=self._separator, newlines_in_values=True),
                 pyarrow.csv.ConvertOptions(
@@ -226,6 +215,9 @@ class _Parser:
         }
         if b'"' in data and (table.num_rows < lines or data[data.rfind(b"\n", 0, -1) + 1 :].count(b'"') % 2):
             # Arrow lets a stray quotation mark swallow the rows after it.
+            return None
+        if table.num_rows < lines and not numeric:
+            # An empty line may part two tables, and among text the second one's names would pass.
             return None
         if (0 not in numeric or 0 in as_text or parsed[0].null_count) and self._has_empty_row(data):
             return None
@@ -252,17 +244,17 @@ class _Parser:
         )
 
     def _has_empty_row(self, data: bytes) -> bool:
-        row = self._separator.encode() * (self.fields - 1)
-        return any(
-            data.startswith(row + end) or b"\n" + row + end in data
-            for end in (b"\r\n" if b"\r" in data else b"\n",)
-        )
+        row = self._separator.encode() * (self.text.fields - 1)
+        row += b"\r\n" if b"\r" in data else b"\n"
+        return data.startswith(row) or b"\n" + row in data
 
     def _by_rows(
         self, data: bytes, block: Block, numeric: list[int], text_columns: list[int]
     ) -> dict[int, pa.Array]:
         grid = split_lines(data.decode(), self._separator, block.first_line)
-        rows = self.body.tidy(replace(grid, rows=[row[self._columns] for row in grid.rows]))
+        wider = self.text.with_neighbours(grid, block, self._separator)
+        check_one_table(wider.within(self._area), self.body.header, self.reading)
+        rows = self.body.tidy(grid.within(self._area)).rows
         parsed = {at: texts_of([text_of(row[at]) for row in rows]).dictionary_encode() for at in text_columns}
         for position in numeric:
             parsed[position] = self._checked_numbers(
