@@ -49,28 +49,19 @@ class Design:
         if self.schema.intercept:
             out[0] = 1.0
         for term in self.schema.terms:
-            lines = out[term.columns.start : term.columns.stop]
-            if len(term.variables) == 1:
-                self._write(term, 0, rows, lines)
-                continue
-            product = np.ones((1, out.shape[1]))
-            for part in range(len(term.variables)):
-                product = (self._write(term, part, rows)[:, None] * product).reshape(-1, out.shape[1])
-            lines[:] = product
+            product = self._coded(term, 0, rows)
+            for part in range(1, len(term.variables)):
+                product = (np.atleast_2d(self._coded(term, part, rows))[:, None] * product).reshape(
+                    -1, out.shape[1]
+                )
+            out[term.columns.start : term.columns.stop] = product
 
-    def _write(self, term: Term, part: int, rows: slice, out: Floats | None = None) -> Floats:
-        """One variable's columns. "clip" only spares numpy a buffer: every index is in range."""
+    def _coded(self, term: Term, part: int, rows: slice) -> Floats:
         index = term.variables[part]
-        variable = self.schema.variables[index]
-        if variable.levels:
-            coding = variable.indicators if term.every_level[part] else variable.contrasts
-            return coding.take(self.variable(index, rows), axis=1, out=out, mode="clip")
-        values = np.atleast_2d(self.values[index])
-        if not self.whole:
-            return values.take(self.rows[rows], axis=1, out=out, mode="clip")
-        if out is not None:
-            out[:] = values[:, rows]
-        return values[:, rows]
+        variable, values = self.schema.variables[index], self.variable(index, rows)
+        if not variable.levels:
+            return values
+        return (variable.indicators if term.every_level[part] else variable.contrasts).take(values, axis=1)
 
 
 def design_values(value: Value, levels: tuple[str, ...]) -> NDArray[Any]:
