@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regdesk.data.cells.arrow import Texts, pick, texts_of
+from regdesk.data.cells.arrow import Texts, array_of, pick, texts_of
 from regdesk.data.column import NO_LEVEL, Column, Kind, date_text
 from regdesk.engine.arrays import Ints
-from regdesk.progress import checkpoint
+from regdesk.engine.blocks import in_parallel
 
-_BLOCK_CELLS = 200_000
+_BLOCK_CELLS, _FEWEST_ROWS = 200_000, 200
 Spelling = Callable[[str], str]
 
 
@@ -27,11 +27,10 @@ def cell_texts(column: Column, rows: Ints, spell: Spelling = str) -> Texts:
         distinct, places = np.unique(np.nan_to_num(values), return_inverse=True)
         texts = texts_of([date_text(days) for days in distinct.tolist()])
     else:
-        numbers = pa.Array.from_buffers(pa.float64(), len(values), [None, pa.py_buffer(values + 0.0)])
-        texts, places = numbers.cast(pa.string()), np.arange(len(values))
+        texts, places = array_of(values + 0.0).cast(pa.string()), np.arange(len(values))
     if not len(gaps):
-        return pick(texts, places)
-    stray = gaps[np.isin(rows[gaps], list(column.stray_text))]
+        return pick(texts, places) if column.kind is Kind.DATE else texts
+    stray = gaps[[row in column.stray_text for row in rows[gaps].tolist()]] if column.stray_text else gaps[:0]
     places[gaps] = len(texts)
     places[stray] = len(texts) + 1 + np.arange(len(stray))
     words = texts_of(["", *(spell(column.stray_text[row]) for row in rows[stray].tolist())])
@@ -54,13 +53,23 @@ def delimited_lines(
 
     if headings:
         yield (separator.join(cell(column.name) for column in columns) + "\n").encode(errors="replace")
-    between, end, nothing = texts_of([separator, "\n", ""])
-    step = max(1000, _BLOCK_CELLS // len(columns))
-    for start in range(0, len(rows), step):
-        cells = []
-        for column in columns:
-            checkpoint(start / len(rows))
-            cells.append(cell_texts(column, rows[start : start + step], cell))
-        lines = pc.binary_join_element_wise(pc.binary_join_element_wise(*cells, between), nothing, end)
-        _, offsets, data = lines.buffers()
-        yield data[: int(np.frombuffer(offsets, np.int32)[len(lines)])].to_pybytes()
+
+    def spelt(block: Ints) -> bytes:
+        cells = [cell_texts(column, block, cell) for column in columns]
+        return joined_lines([pc.binary_join_element_wise(*cells, texts_of([separator])[0]), "\n"])
+
+    yield from in_blocks(spelt, rows, len(columns))
+
+
+def in_blocks(spell: Callable[[Ints], bytes], rows: Ints, width: int) -> Iterator[bytes]:
+    """The rows a few at a time, on all cores and in order."""
+    step = max(_FEWEST_ROWS, _BLOCK_CELLS // width)
+    return in_parallel(spell, [rows[start : start + step] for start in range(0, len(rows), step)])
+
+
+def joined_lines(pieces: Sequence["Texts | str"]) -> bytes:
+    """Row after row, each made of its pieces. A `str` is the same in every row."""
+    parts = [texts_of([piece])[0] if isinstance(piece, str) else piece for piece in (*pieces, "")]
+    lines = pc.binary_join_element_wise(*parts)
+    _, offsets, data = lines.buffers()
+    return bytes(data[: int(np.frombuffer(offsets, np.int32)[len(lines)])])

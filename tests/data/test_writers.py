@@ -13,6 +13,7 @@ from regdesk.data.column import Column, Kind
 from regdesk.data.table import Table
 from regdesk.data.writers import write_table
 from regdesk.errors import UserError
+from regdesk.progress import Cancelled, Job
 from tests.support.paths import skip_unless
 
 NAN = np.nan
@@ -101,3 +102,26 @@ def test_a_failure_is_explained_and_leaves_nothing_behind(tmp_path, suffix):
         with pytest.raises(UserError, match="could not be written"):
             write_table(TABLE, path)
     assert len(list(tmp_path.iterdir())) == 1
+
+
+def test_xlsx_keeps_awkward_text_early_dates_and_every_digit_over_many_blocks(tmp_path):
+    texts = ["<a> & b", " padded ", "two\nlines", "_x0041_", "bell\x07"] * 4000
+    numbers, days = np.arange(20_000) / 7 * 1e-300, np.full(20_000, -30_000.0)
+    columns = [Column.of_text("t", texts), Column.numeric("x", numbers), Column("d", Kind.DATE, days)]
+    write_table(Table.of(columns), tmp_path / "d.xlsx")
+    assert cells_of(tmp_path / "d.xlsx")[1:] == [
+        [text, number, "1887-11-12"] for text, number in zip(texts, numbers, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "sav", "dta"])
+def test_an_export_can_be_cancelled_part_way(tmp_path, suffix):
+    class CancelledOnceUnderWay(Job):
+        cancelled = property(lambda job: bool(job.fraction), lambda job, value: None)
+
+    table = Table.of([Column.numeric("x", np.arange(700_000))])
+    job = CancelledOnceUnderWay()
+    with pytest.raises(Cancelled):
+        job.run(lambda: write_table(table, tmp_path / f"d.{suffix}"))
+    assert job.fraction < 0.5
+    assert not list(tmp_path.iterdir())

@@ -10,16 +10,27 @@ from numpy.typing import DTypeLike, NDArray
 from regdesk.data.column import NO_LEVEL
 from regdesk.engine.arrays import Floats, Ints, Mask
 
+_PIECE = 50_000
 Texts: TypeAlias = "pa.Array"
 """An Arrow array of strings."""
 
 
 def texts_of(cells: Sequence[str | None]) -> Texts:
     """None becomes empty text."""
+    if len(cells) > _PIECE:
+        # In pieces, so that other threads get their turn.
+        return pa.concat_arrays([texts_of(cells[at : at + _PIECE]) for at in range(0, len(cells), _PIECE)])
     encoded = [cell.encode(errors="replace") if cell else b"" for cell in cells]
     offsets = np.zeros(len(encoded) + 1, dtype=np.int32)
     np.cumsum(np.fromiter(map(len, encoded), np.int32, len(encoded)), out=offsets[1:])
     return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
+
+
+def array_of(values: NDArray[Any], present: Mask | None = None) -> pa.Array:
+    """Numbers or truths, null where they are not `present`."""
+    content = _packed(values) if values.dtype == bool else pa.py_buffer(np.ascontiguousarray(values))
+    validity = None if present is None else _packed(present)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, content])
 
 
 def values_of(array: pa.Array, dtype: DTypeLike, gap: float) -> NDArray[Any]:
@@ -46,8 +57,11 @@ def mask_of(truths: pa.Array) -> Mask:
 
 
 def pick(array: pa.Array, rows: Ints | Mask) -> pa.Array:
-    positions = np.flatnonzero(rows) if rows.dtype == bool else np.ascontiguousarray(rows, dtype=np.int64)
-    return array.take(pa.Array.from_buffers(pa.int64(), len(positions), [None, pa.py_buffer(positions)]))
+    return array.take(array_of(np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)))
+
+
+def _packed(truths: Mask) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(truths, bitorder="little"))
 
 
 def _bits(buffer: pa.Buffer, array: pa.Array) -> Mask:

@@ -18,11 +18,11 @@ def write_table(table: Table, path: Path) -> list[str]:
 
     A file already there is replaced only once the new one is whole.
     """
-    from regdesk.data.writers import labelled, sheets
+    from regdesk.data.writers import excel, labelled, sheets
 
     writers: dict[str, Callable[[Sequence[Column], BinaryIO], list[str]]] = {
         "csv": sheets.write_csv,
-        "xlsx": sheets.write_xlsx,
+        "xlsx": excel.write_xlsx,
         "sav": labelled.write_sav,
         "dta": labelled.write_dta,
     }

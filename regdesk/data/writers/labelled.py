@@ -145,8 +145,9 @@ def _write(
     rules: _Rules,
     settings: dict[str, Any],
 ) -> list[str]:
-    import pandas as pd
     import pyreadstat
+
+    from regdesk.data.writers.watched import WatchedFrame
 
     named = dict(zip(data, columns, strict=True))
     labels, value_labels = {}, {}
@@ -165,7 +166,7 @@ def _write(
     try:
         # The library writes only to a path.
         with tempfile.TemporaryDirectory() as folder:
-            write(pd.DataFrame(data, copy=False), draft := Path(folder, "data"), **settings)
+            write(WatchedFrame(data, copy=False), draft := Path(folder, "data"), **settings)
             with draft.open("rb") as written:
                 shutil.copyfileobj(written, file)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:

@@ -1,5 +1,6 @@
 """A zip file's members, in memory only, within limits, and as far as a damaged file still has them."""
 
+import io
 import json
 import struct
 import zipfile
@@ -43,7 +44,10 @@ class Allowance:
 
 
 def json_bytes(value: object) -> bytes:
-    return json.dumps(value).encode()
+    """Piece by piece: one call of `json.dumps` on a million labels would hold up the window."""
+    text = io.StringIO()
+    json.dump(value, text)
+    return text.getvalue().encode()
 
 
 class Packer(zipfile.ZipFile):

@@ -54,7 +54,8 @@ class Place(NamedTuple):
 
 
 def add_contents(packer: Packer, document: Document, view: View, places: Mapping[Column, Place]) -> None:
-    from regdesk.project.storage.parquet import add_parquet, plain_array
+    from regdesk.data.cells.arrow import array_of
+    from regdesk.project.storage.parquet import add_parquet
 
     table = document.table
     manifest = {
@@ -67,5 +68,5 @@ def add_contents(packer: Packer, document: Document, view: View, places: Mapping
         "view": fields_of(view),
     }
     packer.add(MANIFEST, json_bytes(manifest))
-    rows = [plain_array(np.asarray(table.row_ids, np.int64)), plain_array(~table.included())]
+    rows = [array_of(np.asarray(table.row_ids, np.int64)), array_of(~table.included())]
     add_parquet(packer, ROWS, ["id", "excluded"], rows)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from regdesk.data.cells.arrow import texts_of
+from regdesk.data.cells.arrow import array_of, texts_of
 from regdesk.data.column import NO_LEVEL
 from regdesk.project.storage.archive import Allowance, Archive, Packer, TooLarge
 from regdesk.project.storage.records import Invalid, require
@@ -18,19 +18,8 @@ _CELL_BYTES = 8
 _SAMPLE = 1000
 
 
-def plain_array(values: NDArray[Any], present: NDArray[Any] | None = None) -> pa.Array:
-    """By its buffer, because `pa.array` imports pandas."""
-    content = _bits(values) if values.dtype == bool else pa.py_buffer(np.ascontiguousarray(values))
-    validity = None if present is None else _bits(present)
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, content])
-
-
-def _bits(truths: NDArray[Any]) -> pa.Buffer:
-    return pa.py_buffer(np.packbits(truths, bitorder="little"))
-
-
 def text_array(codes: NDArray[Any], levels: Sequence[str]) -> pa.Array:
-    positions = plain_array(np.asarray(codes, np.int32), codes != NO_LEVEL)
+    positions = array_of(np.asarray(codes, np.int32), codes != NO_LEVEL)
     return pa.DictionaryArray.from_arrays(positions, texts_of(levels))
 
 

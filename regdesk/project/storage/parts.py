@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regdesk.data.cells.arrow import codes_of, floats_of, texts_of, values_of
+from regdesk.data.cells.arrow import array_of, codes_of, floats_of, texts_of, values_of
 from regdesk.data.column import NO_LEVEL, Column, Kind, level_order
 from regdesk.project.storage.archive import Archive, Packer, json_bytes
-from regdesk.project.storage.parquet import Parquet, add_parquet, plain_array, text_array
+from regdesk.project.storage.parquet import Parquet, add_parquet, text_array
 from regdesk.project.storage.records import Decoder, Invalid, fields_of, require
 
 _PART_BYTES = 16 << 20
@@ -37,7 +37,7 @@ def in_parts(columns: Iterable[Column]) -> Iterator[list[Column]]:
 def add_part(packer: Packer, number: int, columns: Sequence[Column]) -> None:
     packer.add(f"data/{number}.json", json_bytes([fields_of(column, ["values"]) for column in columns]))
     arrays = [
-        text_array(c.values, c.levels) if c.is_text else plain_array(np.asarray(c.values, np.float64))
+        text_array(c.values, c.levels) if c.is_text else array_of(np.asarray(c.values, np.float64))
         for c in columns
     ]
     add_parquet(packer, f"data/{number}.parquet", [column.name for column in columns], arrays)
