@@ -82,13 +82,27 @@ def in_parallel(work: Callable[[S], T], pieces: Sequence[S]) -> Iterator[T]:
             checkpoint(index / len(pieces))
             waiting.append(_POOL.submit(work, piece))
             if len(waiting) > 2 * _WORKERS:
-                yield waiting.popleft().result()
+                yield _awaited(waiting.popleft())
         while waiting:
-            checkpoint()
-            yield waiting.popleft().result()
+            yield _awaited(waiting.popleft())
     finally:
         for future in waiting:
             future.cancel()
+
+
+def cancellable(work: Callable[[], T]) -> T:
+    """For one long numpy call, so that Cancel need not wait for it. Not from within a block."""
+    return _awaited(_POOL.submit(work))
+
+
+def _awaited(future: Future[T]) -> T:
+    while True:
+        checkpoint()
+        try:
+            return future.result(timeout=0.05)
+        except TimeoutError:
+            if future.done():
+                return future.result()
 
 
 def total(parts: Iterable[Floats]) -> Floats:

@@ -69,5 +69,7 @@ def invert_triangle(upper: Floats) -> Floats:
     inverse = np.zeros_like(upper)
     inverse[top, top] = invert_triangle(upper[top, top])
     inverse[bottom, bottom] = invert_triangle(upper[bottom, bottom])
-    inverse[top, bottom] = -(inverse[top, top] @ upper[top, bottom]) @ inverse[bottom, bottom]
+    corner = inverse[top, top] @ upper[top, bottom]
+    checkpoint()
+    inverse[top, bottom] = -corner @ inverse[bottom, bottom]
     return inverse

@@ -6,13 +6,14 @@ Plain doubles and one step of refinement serve where a condition estimate shows 
 
 import math
 import operator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints
-from regdesk.engine.blocks import RowSource, in_parallel, read_block, row_blocks, total
+from regdesk.engine.blocks import RowSource, cancellable, in_parallel, read_block, row_blocks, total
 from regdesk.engine.cholesky import back_substitute, factorise, invert_triangle
 from regdesk.engine.twofold import Twofold, cross_products, exact_product, exact_sum
 from regdesk.errors import UserError
@@ -186,18 +187,24 @@ def _refuse_any(out_of_range: np.ndarray) -> None:
         raise OutOfRange(int(out_of_range.argmax()))
 
 
+def _unless_cancelled(work: Callable[[], Floats], width: int) -> Floats:
+    return cancellable(work) if width > 1000 else work()
+
+
 def _solve_in_doubles(problem: _Problem, products: Floats, magnitudes: Floats) -> Fit | None:
     """None where doubles could lose more than three digits."""
     spreads = np.sqrt(products.diagonal())
     if (spreads * _FARTHEST_ORIGIN <= magnitudes).any():
         return None
     try:
-        factor = np.asarray(np.linalg.cholesky(products), dtype=np.float64).T
+        factor = _unless_cancelled(
+            lambda: np.asarray(np.linalg.cholesky(products), dtype=np.float64), len(products)
+        ).T
     except np.linalg.LinAlgError:
         return None
     inverse = invert_triangle(factor[:-1, :-1])
     scaled = inverse * spreads[:-1, None]
-    inflation = scaled @ scaled.T
+    inflation = _unless_cancelled(lambda: scaled @ scaled.T, len(products))
     amplification = ((inflation**2).sum(axis=1) / inflation.diagonal()).max(initial=0)
     solution = inverse @ factor[:-1, -1]
     cancellation = (np.abs(solution) @ spreads[:-1] + spreads[-1]) / factor[-1, -1]

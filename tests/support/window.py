@@ -35,10 +35,16 @@ class User:
 
     def wait(self):
         """Until background work has ended and the panes have caught up."""
-        for _ in range(2):
+        # Work can start more work from a timer, so wait for a spell in which none starts or ends.
+        events = [None]
+        self.session.tasks.changed.connect(note := lambda: events.append(None))
+        while events:
             self.qtbot.waitUntil(lambda: not self.session.tasks.running, timeout=30_000)
-            self.qtbot.wait(25)
-        self.qtbot.waitUntil(lambda: not self.session.tasks.running, timeout=30_000)
+            events.clear()
+            self.qtbot.wait(50)
+            QCoreApplication.processEvents()
+            events += self.session.tasks.running
+        self.session.tasks.changed.disconnect(note)
 
     def drop(self, widget, dragged, at=None):
         at = QPointF(at or widget.rect().center())
