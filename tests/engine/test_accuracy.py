@@ -23,21 +23,20 @@ NIST = {
 }
 
 
-def nist_digits(name):
+def nist_problem(name):
+    """The data, and the certified coefficients and standard errors."""
     path = shared(f"nist/{name}.dat")
     certified = np.array(re.findall(r"^\s+B\d+\s+(\S+)\s+(\S+)", path.read_text(), re.MULTILINE), dtype=float)
     y, *xs = np.loadtxt(path, skiprows=60).T
-    model = fit(table_of(y=y, **{f"x{i}": x for i, x in enumerate(xs, start=1)}), NIST[name])
-    return correct_digits(model.fit.coefficients, certified[:, 0]), correct_digits(
-        model.std_errors, certified[:, 1]
-    )
+    return table_of(y=y, **{f"x{i}": x for i, x in enumerate(xs, start=1)}), tuple(certified.T)
 
 
 @pytest.mark.parametrize("name", NIST)
 def test_nist_certified_values(name):
-    coefficients, errors = nist_digits(name)
-    assert coefficients >= (7 if name == "Filip" else 13)
-    assert errors >= (7 if name == "Filip" else 12)
+    table, (coefficients, errors) = nist_problem(name)
+    model = fit(table, NIST[name])
+    assert correct_digits(model.fit.coefficients, coefficients) >= (7 if name == "Filip" else 13)
+    assert correct_digits(model.std_errors, errors) >= (7 if name == "Filip" else 12)
 
 
 @given(st.integers(0, 10**6), st.integers(1, 5), st.integers(0, 6), st.integers(0, 8), st.booleans())
