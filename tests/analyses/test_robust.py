@@ -105,3 +105,11 @@ def test_whatever_can_be_copied_names_the_errors(name, choice, label):
     texts += [words_of(part) for part in result.parts if isinstance(part, Sentence)]
     texts += [t.title for t in result.tables.values() if any("std.error" in f.key for f in t.fields)]
     assert texts and all(label in text for text in texts)
+
+
+def test_groups_that_are_single_clusters_cannot_be_told_apart():
+    """Each cluster's residuals sum to zero, so the sandwich is zero but for rounding."""
+    result = analyse("means", TABLE, ModelSpec("y ~ g", cluster="g"))
+    assert np.isfinite(result.tables["pairs"]["estimate"]).all()
+    assert np.isnan(result.tables["pairs"]["p.value"]).all()
+    assert any("single cluster" in note for note in result.notes)

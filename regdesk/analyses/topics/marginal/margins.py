@@ -172,6 +172,11 @@ class Margins:
     def notes(self) -> Iterator[Note]:
         return map(Note, (*grid_notes(self.grid, self.shown, self.slope_of), *self._table_notes()))
 
+    @property
+    def _lacks_errors(self) -> bool:
+        tables = [self.tested, self.pairs] if self.has_pairs else [self.tested]
+        return any((np.isnan(each.errors) & ~np.isnan(each.values)).any() for each in tables)
+
     def _table_notes(self) -> Iterator[str]:
         if self.has_pairs and self.family > 2:
             yield f"Tests and intervals of differences are adjusted (Tukey) for {self.family} groups."
@@ -186,6 +191,8 @@ class Margins:
             yield f"NA where {self.place(lost[0], self.shown)}{others}: {reason}."
         if np.isnan(self.estimates.totals).any():
             yield "NA marks values for which the formula is undefined, as the logarithm of zero is."
+        if self.grid.model.spec.cluster and self.tested.df and self._lacks_errors:
+            yield "An estimate has no standard error where it rests on a single cluster for each group."
         if not self.tested.df:
             yield "The model has no residual degrees of freedom, so the intervals and tests are undefined."
 

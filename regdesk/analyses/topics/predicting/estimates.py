@@ -84,13 +84,26 @@ class Estimates:
         coordinates = self.coordinates[:, cells]
         # What the cells share would only cancel.
         coordinates = coordinates - np.nan_to_num(coordinates[:, :1])
-        covariance = coordinates.T @ self.model.spread @ coordinates
-        variances = covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
+        errors = _errors_of_pairs(self.model, coordinates, first, second)
         values = self.totals[cells][first] - self.totals[cells][second]
         broken = (np.abs(self.departures[:, cells]) > self.allowances[:, cells]).any(axis=1)
         for gaps, allowed in zip(self.departures[broken, cells], self.allowances[broken, cells], strict=True):
             values[np.abs(gaps[first] - gaps[second]) > allowed[first] + allowed[second]] = np.nan
-        return values, np.where(np.isnan(values), np.nan, np.sqrt(np.maximum(variances, 0)))
+        return values, np.where(np.isnan(values), np.nan, errors)
+
+
+def _errors_of_pairs(model: Model, coordinates: Floats, first: Ints, second: Ints) -> Floats:
+    def of_pairs(products: Floats) -> Floats:
+        squares: Floats = products[first, first] + products[second, second] - 2 * products[first, second]
+        return squares
+
+    variances = of_pairs(coordinates.T @ model.spread @ coordinates)
+    errors = np.sqrt(np.maximum(variances, 0))
+    if model.is_robust:
+        # Where the clusters are the groups themselves, all that is left is rounding. The model can tell.
+        doubtful = variances < _TOLERANCE * model.sigma**2 * of_pairs(coordinates.T @ coordinates)
+        errors[doubtful] = model.errors_of(coordinates[:, first[doubtful]] - coordinates[:, second[doubtful]])
+    return errors
 
 
 def inestimable_reason(model: Model) -> str:
