@@ -58,8 +58,7 @@ def sequential_gains(basis: Basis, others: RowSource, intercept: bool) -> Floats
 
 def powers_gain(basis: Basis, fitted: Floats, intercept: bool) -> tuple[float, int]:
     """The share of the residual sum of squares that fitted² and fitted³ explain, and their df."""
-    centred = fitted - fitted.mean() if intercept else fitted
-    scaled = centred / np.abs(centred).max()
+    scaled = fitted / np.abs(fitted).max()
     gains = sequential_gains(basis, Columns([scaled * scaled, scaled * scaled * scaled]), intercept)
     return float(np.nansum(gains)), int(np.count_nonzero(~np.isnan(gains)))
 

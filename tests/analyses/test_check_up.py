@@ -149,3 +149,14 @@ def test_no_step_is_offered_that_would_be_refused():
     for formula in ("y ~ 0 + x:z", "y ~ poly(x, 2)"):
         check = checks_of(fit(table, formula))["Linearity"]
         assert check.is_concern and not check.offers
+
+
+@pytest.mark.parametrize("far", ["y", "x"])
+def test_a_curve_is_found_far_from_zero_with_an_intercept_for_each_group(far):
+    random = np.random.default_rng(2)
+    x, g = random.normal(size=60), list("pqr") * 20
+    columns = {"x": x, "y": x + 0.5 * x**2 + random.normal(size=60), "z": random.normal(size=60)}
+    near = checks_of(fit(table_of(**columns, g=g), "y ~ g + x + z"))["Linearity"]
+    columns[far] = 1.7e9 + 100 * columns[far]
+    moved = checks_of(fit(table_of(**columns, g=g), "y ~ 0 + g + x + z"))["Linearity"]
+    assert [test.statistic for test in moved.tests] == pytest.approx([t.statistic for t in near.tests], 1e-5)

@@ -16,8 +16,9 @@ from regdesk.analyses.core.wording import percent
 from regdesk.analyses.diagnostics import DIAGNOSTICS
 from regdesk.analyses.topics.checks import steps
 from regdesk.analyses.topics.checks.residual_tests import ResidualTests, Tested, gain_test, tested
-from regdesk.analyses.topics.checks.residuals import basis_of
+from regdesk.analyses.topics.checks.residuals import basis_of, spans_constant
 from regdesk.analyses.topics.checks.verdict import HINT_LEVEL, Check, Verdict, gravity, qualified, weigh
+from regdesk.analyses.topics.reading.increments import sampled
 from regdesk.data.column import Kind
 from regdesk.engine.arrays import Floats
 from regdesk.engine.misfit import single_gains
@@ -107,7 +108,10 @@ def _sharpest_bend(model: Model) -> _Bend | None:
         return None
     columns = {term.variables: term.columns[0] for term in model.schema.terms}
     chosen = [columns[index,] for index in indices]
-    centres, spreads = model.fit.centres[chosen, None], np.linalg.norm(model.fit.factor[:, chosen], axis=0)
+    spreads = np.linalg.norm(model.fit.factor[:, chosen], axis=0)
+    centres = np.zeros((len(indices), 1))
+    if spans_constant(model):
+        centres[:, 0] = [model.design.variable(index, sampled(model)).mean() for index in indices]
 
     def squares(rows: slice) -> Floats:
         block: Floats = np.array([model.design.variable(index, rows) for index in indices]) - centres

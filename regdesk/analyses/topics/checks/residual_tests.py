@@ -10,7 +10,13 @@ import numpy as np
 from regdesk.analyses.core.model import FTest, Model
 from regdesk.analyses.core.r_code import model_name
 from regdesk.analyses.core.result import Field, Note, Part, RCall, ResultTable, Role, Verbatim
-from regdesk.analyses.topics.checks.residuals import basis_of, problem_code, residuals_code, scoped_code
+from regdesk.analyses.topics.checks.residuals import (
+    basis_of,
+    problem_code,
+    residuals_code,
+    scoped_code,
+    spans_constant,
+)
 from regdesk.engine import influence, misfit
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.distributions import t_p_value
@@ -108,7 +114,8 @@ class ResidualTests:
         model = self.model
         if not self.varies(self.linear_part):
             return 0.0, 0
-        return misfit.powers_gain(basis_of(model), self.linear_part, model.schema.intercept)
+        centre = self.linear_part.mean() if spans_constant(model) else 0.0
+        return misfit.powers_gain(basis_of(model), self.linear_part - centre, model.schema.intercept)
 
     @cached_property
     def reset(self) -> Tested:
@@ -123,7 +130,7 @@ class ResidualTests:
         if not (self._is_plain and added == 2):
             weight, unweight = ("", "") if model.frame.weights is None else ("w * ", " / w")
             lines = [
-                f"f <- scale(lm.fit(X, y)$fitted.values{unweight}, {r_value(model.schema.intercept)})",
+                f"f <- scale(lm.fit(X, y)$fitted.values{unweight}, {r_value(spans_constant(model))})",
                 f"anova(lm(y ~ 0 + X), lm(y ~ 0 + X + I({weight}f^2) + I({weight}f^3)))",
             ]
             code = scoped_code(model, [*problem_code(model), *lines])

@@ -95,3 +95,12 @@ def seed_code(seed: int) -> RCall:
 
 def resampling_note(what: str, seed: int) -> Note:
     return Note(f"{what}; seed {seed}.")
+
+
+def spans_constant(model: Model) -> bool:
+    """It has an intercept, or one for each group as `y ~ 0 + g + x` has, so origins do not matter to it."""
+    variables = model.schema.variables
+    return model.schema.intercept or any(
+        all(term.every_level) and all(variables[index].levels for index in term.variables)
+        for term in model.schema.terms
+    )
