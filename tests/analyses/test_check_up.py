@@ -160,3 +160,12 @@ def test_a_curve_is_found_far_from_zero_with_an_intercept_for_each_group(far):
     columns[far] = 1.7e9 + 100 * columns[far]
     moved = checks_of(fit(table_of(**columns, g=g), "y ~ 0 + g + x + z"))["Linearity"]
     assert [test.statistic for test in moved.tests] == pytest.approx([t.statistic for t in near.tests], 1e-5)
+
+
+def test_names_lose_their_backticks_in_sentences():
+    random = np.random.default_rng(2)
+    x = random.normal(size=60)
+    table = table_of(**{"y": x**2 + random.normal(size=60) / 9, "a b": x, "c d": x + random.random(60) / 9})
+    checks = check_up(fit(table, "y ~ `a b` + `c d`"))
+    texts = " ".join(text for c in checks for text in (c.explanation, *(offer.label for offer in c.offers)))
+    assert "bend with a b" in texts and " overlaps with" in texts and "`" not in texts

@@ -1,6 +1,7 @@
-"""Numbers inside sentences."""
+"""Numbers and names inside sentences."""
 
 import math
+import re
 
 from regdesk.analyses.core.model import FTest
 from regdesk.analyses.core.result import Sentence
@@ -73,3 +74,8 @@ def apa_t(statistic: float, df: int, p_value: float) -> tuple[str, ...]:
 def sentence(*pieces: Piece) -> Sentence:
     runs = [run for piece in pieces for run in ((piece,) if isinstance(piece, str) else piece)]
     return Sentence(tuple((str(run), isinstance(run, Italic)) for run in runs))
+
+
+def plain_name(label: str) -> str:
+    """A label from a formula, without the backticks that R needs around an unusual name."""
+    return re.sub(r"`((?:[^`\\]|\\.)*)`", lambda quoted: re.sub(r"\\([`\\])", r"\1", quoted[1]), label)

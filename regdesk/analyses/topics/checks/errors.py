@@ -9,7 +9,7 @@ from regdesk.analyses.core.charts import smooth
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.plots import Axis, Plot, Points, Rule
 from regdesk.analyses.core.result import Offer
-from regdesk.analyses.core.wording import number
+from regdesk.analyses.core.wording import number, plain_name
 from regdesk.analyses.diagnostics import DIAGNOSTICS
 from regdesk.analyses.topics.checks import steps
 from regdesk.analyses.topics.checks.residual_tests import ResidualTests, Tested, tested
@@ -135,8 +135,9 @@ def independence(tests: ResidualTests) -> Check:
     elif _sorted_by_outcome(model):
         verdict, size = Verdict.UNKNOWN, "rows are sorted by the outcome"
         explanation = (
-            f"The rows are sorted by {model.outcome_label}, which by itself makes neighbours alike, so the "
-            "test says nothing. Judge from the study's design whether rows are independent."
+            f"The rows are sorted by {plain_name(model.outcome_label)}, which by itself makes "
+            "neighbours alike, so the test says nothing. Judge from the study's design whether rows "
+            "are independent."
         )
     elif model.clusters is not None and np.mean(np.diff(model.clusters) == 0) >= 0.5:
         verdict = Verdict.HANDLED

@@ -12,7 +12,7 @@ from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.plots import Axis, Plot, Points, Rule
 from regdesk.analyses.core.r_code import model_name
 from regdesk.analyses.core.result import Offer, RCall
-from regdesk.analyses.core.wording import percent
+from regdesk.analyses.core.wording import percent, plain_name
 from regdesk.analyses.diagnostics import DIAGNOSTICS
 from regdesk.analyses.topics.checks import steps
 from regdesk.analyses.topics.checks.residual_tests import ResidualTests, Tested, gain_test, tested
@@ -61,7 +61,7 @@ def linearity(tests: ResidualTests) -> Check:
     place, advice = "the fitted values", " An interaction or a transformation may be missing."
     if bend and bend.p_value < HINT_LEVEL and bend.share > share / 2:
         variable = model.schema.variables[bend.variable]
-        place, advice, share = variable.label, "", bend.share
+        place, advice, share = plain_name(variable.label), "", bend.share
         plot = partial(_predictor_plot, model, bend.variable)
         offers.append(steps.add_square(model, variable.node))
     if _bends_upward(tests):
@@ -123,7 +123,7 @@ def _sharpest_bend(model: Model) -> _Bend | None:
         return None
     best = int(np.nanargmax(shares))
     variable, test = model.schema.variables[indices[best]], gain_test(float(shares[best]), 1, model.df - 1)
-    name, title = model_name(model), f"Test of a squared term for {variable.label}"
+    name, title = model_name(model), f"Test of a squared term for {plain_name(variable.label)}"
     code = RCall(f"anova({name}, update({name}, . ~ . + {deparse(steps.squared(variable.node))}))")
     title += f" (the best of {tried})" if tried > 1 else ""
     shown = tested("squared.term", title, code, "F", test.statistic, test.p_value, df1=1, df2=test.df2)
@@ -131,7 +131,11 @@ def _sharpest_bend(model: Model) -> _Bend | None:
 
 
 def _predictor_plot(model: Model, index: int) -> Plot:
-    x, y, label = model.design.variable(index), model.weighted_residuals, model.schema.variables[index].label
+    x, y, label = (
+        model.design.variable(index),
+        model.weighted_residuals,
+        plain_name(model.schema.variables[index].label),
+    )
     layers = (Rule(), Points(x, y, model.rows), smooth(x, y))
     node = model.schema.variables[index].node
     dates = isinstance(node, Name) and model.table[node.name].kind is Kind.DATE

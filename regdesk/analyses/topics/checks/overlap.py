@@ -9,7 +9,7 @@ import numpy as np
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.plots import Axis, Ink, Intervals, Link, Plot, Rule
 from regdesk.analyses.core.result import Offer
-from regdesk.analyses.core.wording import number
+from regdesk.analyses.core.wording import number, plain_name
 from regdesk.analyses.topics.checks import steps
 from regdesk.analyses.topics.checks.residual_tests import ResidualTests
 from regdesk.analyses.topics.checks.verdict import Check, Verdict
@@ -49,9 +49,10 @@ def collinearity(tests: ResidualTests) -> Check:
         )
         return Check(_NAME, Verdict.UNKNOWN, size, explanation, plot)
     explanation = (
-        f"{terms[0].label} overlaps with the other predictors (VIF {number(worst)}), which makes its "
-        f"standard error {number(math.sqrt(worst), 2)} times as large. That limits what the data can say "
-        "about each one alone. It breaks no assumption, and is no reason to drop a predictor."
+        f"{plain_name(terms[0].label)} overlaps with the other predictors (VIF {number(worst)}), which "
+        f"makes its standard error {number(math.sqrt(worst), 2)} times as large. That limits what the "
+        "data can say about each one alone. It breaks no assumption, and is no reason to drop a "
+        "predictor."
     )
     offers = [
         steps.analysis_offer("See every VIF", "vif", model),
@@ -64,7 +65,7 @@ def collinearity(tests: ResidualTests) -> Check:
 
 def _redundant(model: Model) -> Check:
     aliased = np.flatnonzero(np.isnan(model.fit.coefficients))
-    names = listed([model.schema.names[column] for column in aliased], most=3)
+    names = listed([plain_name(model.schema.names[column]) for column in aliased], most=3)
     explanation = (
         f"The other predictors wholly determine {names}, so the data cannot give "
         f"{'it' if len(aliased) == 1 else 'them'} an estimate. The summary says which are involved."
@@ -76,7 +77,7 @@ def _redundant(model: Model) -> Check:
 
 def _joint_offer(model: Model, terms: list[Term]) -> Offer:
     test = ", ".join(f"{model.schema.names[column]} = 0" for term in terms for column in term.columns)
-    label = f"Test {listed([term.label for term in terms], most=3)} together"
+    label = f"Test {listed([plain_name(term.label) for term in terms], most=3)} together"
     return Offer(label, Link("joint-test", {"model": model.spec.id, "test": test}))
 
 
@@ -96,7 +97,10 @@ def _no_plot(message: str) -> Callable[[], Plot]:
 
 
 def _plot(model: Model, terms: list[Term], inflations: Floats) -> Plot:
-    shown, labels = inflations[:_MOST_PLOTTED], tuple(term.label for term in terms[:_MOST_PLOTTED])
+    shown, labels = (
+        inflations[:_MOST_PLOTTED],
+        tuple(plain_name(term.label) for term in terms[:_MOST_PLOTTED]),
+    )
     layers = (
         Rule(x=_NOTICEABLE, slope=math.inf),
         Rule(x=_SEVERE, slope=math.inf, colour=Ink.ALERT),

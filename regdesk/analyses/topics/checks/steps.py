@@ -7,6 +7,7 @@ import numpy as np
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.plots import Link
 from regdesk.analyses.core.result import AddModel, ChangeModel, Offer
+from regdesk.analyses.core.wording import plain_name
 from regdesk.data.column import Kind
 from regdesk.formula.deparse import deparse
 from regdesk.formula.syntax import Chain, Constant, Name, Node, call, joined
@@ -29,7 +30,7 @@ def squared(node: Node) -> Node:
 
 def add_square(model: Model, node: Node) -> Offer:
     outcome, predictors = model.schema.formula.tree.operands
-    label = f"Add a squared term for {deparse(node)}"
+    label = f"Add a squared term for {plain_name(deparse(node))}"
     return _model_offer(label, model, outcome, joined("+", [predictors, squared(node)]))
 
 
