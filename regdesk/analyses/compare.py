@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
 
 from regdesk.analyses.core.analysis import Analysis
+from regdesk.analyses.core.error_labels import with_error_captions
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoices
@@ -39,7 +40,7 @@ def compute(table: Table, models: Sequence[Model], folds: int, seed: int) -> Res
     notes = dict.fromkeys(note for model in models for note in error_notes(model))
     names = listed([model.name for model in models])
     title = f"Comparison of {names}" if len(models) > 1 else f"{names} against the intercept-only model"
-    return Result(title, [*parts, *notes])
+    return Result(title, [*with_error_captions(parts, [model.spec for model in models]), *notes])
 
 
 def _obstacle(models: Sequence[Model]) -> Note | None:

@@ -1,6 +1,7 @@
 """Zero-order, partial and semi-partial correlations of a model's outcome with each predictor."""
 
 from regdesk.analyses.core.analysis import Analysis
+from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import model_notes
 from regdesk.analyses.core.options import CoefficientChoice, ModelChoice
@@ -34,9 +35,9 @@ def compute(table: Table, model: Model, predictor: str | None) -> Result:
         *model_notes(model),
         *([Note(_INTERACTIONS)] if any(len(term.variables) > 1 for term in model.schema.terms) else []),
         *partial_words(model, found, column, "the other predictors" if model.model_df > 1 else ""),
-        residual_plot(model, column, "the others"),
     ]
-    return Result(f"Partial correlations in {model.name}", parts)
+    plot = residual_plot(model, column, "the others")
+    return Result(f"Partial correlations in {model.name}", [*with_error_labels(parts, model.spec), plot])
 
 
 ANALYSIS = Analysis(

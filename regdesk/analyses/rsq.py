@@ -55,7 +55,7 @@ def compute(table: Table, model: Model) -> Result:
         _interval_code(model, not reason),
         ResultTable("intervals", "Variance explained", fields, Layout.MATRIX, decimals=_DECIMALS),
         _fit_code(model),
-        _fit_table(model),
+        *with_error_labels([_fit_table(model)], model.spec),
         *map(Note, [reason] if reason else _cautions(model, ends[0][1])),
         *error_notes(model),
         *with_error_labels(_words(model, *ends[0]), model.spec),

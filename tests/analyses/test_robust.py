@@ -113,3 +113,17 @@ def test_groups_that_are_single_clusters_cannot_be_told_apart():
     assert np.isfinite(result.tables["pairs"]["estimate"]).all()
     assert np.isnan(result.tables["pairs"]["p.value"]).all()
     assert any("single cluster" in note for note in result.notes)
+
+
+def test_captions_of_tests_name_the_errors():
+    small, large = ModelSpec("y ~ x", se="HC3"), ModelSpec("y ~ x + h", "M2", 2, se="HC3")
+    tables = analyse("compare", TABLE, small, large).tables
+    captioned = [tables[name] for name in ("anova", "change", "side.by.side")]
+    captioned += [
+        analyse("partial", TABLE, large).tables["correlations"],
+        analyse("rsq", TABLE, large).tables["fit"],
+    ]
+    assert all(table.title.endswith("(HC3 robust standard errors)") for table in captioned)
+    mixed = analyse("compare", TABLE, "y ~ x", large).tables
+    assert mixed["change"].title.endswith("(HC3 robust standard errors for M2)")
+    assert "HC3" not in mixed["criteria"].title

@@ -1,11 +1,12 @@
 """Naming robust errors on whatever can be copied away from its note: tables, plots and APA sentences."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from regdesk.analyses.core.plots import Plot, PlotGrid
 from regdesk.analyses.core.result import Part, ResultTable, Sentence
 from regdesk.analyses.core.spec import CLASSICAL, ModelSpec
+from regdesk.phrases import listed
 
 _INFERENCE = ("std.error", "conf.low", "p.value", "bound")
 
@@ -20,18 +21,36 @@ def with_error_labels(parts: Iterable[Part], spec: ModelSpec) -> list[Part]:
     return [_labelled(part, spec) if error_label(spec) else part for part in parts]
 
 
-def _labelled(part: Part, spec: ModelSpec) -> Part:
-    errors = (
+def with_error_captions(parts: Iterable[Part], specs: Sequence[ModelSpec]) -> list[Part]:
+    """Only the tables are labelled. They are of several models, whose errors may differ."""
+    users: dict[str, list[str]] = {}
+    for spec in specs:
+        users.setdefault(_errors(spec) if error_label(spec) else "", []).append(spec.name)
+    kinds = [
+        f"{kind} for {listed(names)}" if len(users) > 1 else kind for kind, names in users.items() if kind
+    ]
+    return [_captioned(part, "; ".join(kinds)) if kinds else part for part in parts]
+
+
+def _errors(spec: ModelSpec) -> str:
+    return (
         f"standard errors clustered by {spec.cluster}"
         if spec.cluster
         else f"{spec.se} robust standard errors"
     )
+
+
+def _captioned(part: Part, errors: str) -> Part:
+    if isinstance(part, ResultTable) and any(field.key.endswith(_INFERENCE) for field in part.fields):
+        return replace(part, title=f"{part.title} ({errors})")
+    return part
+
+
+def _labelled(part: Part, spec: ModelSpec) -> Part:
     match part:
-        case ResultTable() if any(field.key.endswith(_INFERENCE) for field in part.fields):
-            return replace(part, title=f"{part.title} ({errors})")
         case Plot() | PlotGrid():
             return replace(part, title=f"{part.title}, {error_label(spec)} errors")
         case Sentence(runs):
             *opening, (ending, italic) = runs
-            return Sentence((*opening, (f"{ending.removesuffix('.')}, using {errors}.", italic)))
-    return part
+            return Sentence((*opening, (f"{ending.removesuffix('.')}, using {_errors(spec)}.", italic)))
+    return _captioned(part, _errors(spec))
