@@ -71,8 +71,8 @@ def compute(table: Table, model: Model, test: str) -> Result:
     )
     parts = [
         RCall(_code(model, restrictions, errors)),
-        Verbatim(_heading(model, restrictions)),
-        nested_table(residual_df, rss, [squares], [f_test], model.is_robust),
+        _heading(model, restrictions),
+        nested_table(residual_df, rss, [squares], [f_test], model.is_robust, ["Restricted", model.name]),
         ResultTable("restrictions", "Restrictions", each, Layout.HIDDEN),
         *_words(model, restrictions, f_test),
         *error_notes(model),
@@ -100,11 +100,13 @@ def _code(model: Model, restrictions: Restrictions, errors: Floats) -> str:
     return "\n".join([*refit, f"car::linearHypothesis({separator.join(arguments)})"])
 
 
-def _heading(model: Model, restrictions: Restrictions) -> str:
+def _heading(model: Model, restrictions: Restrictions) -> Verbatim:
+    hypothesis = ["Hypothesis:", *restrictions.labels]
     models = ["Model 1: restricted model", f"Model 2: {heading_formula(model)}"]
     supplied = ["", "Note: Coefficient covariance matrix supplied."] if model.is_robust else []
-    return "\n".join(
-        ["Linear hypothesis test", "", "Hypothesis:", *restrictions.labels, "", *models, *supplied, ""]
+    return Verbatim(
+        "\n".join(["Linear hypothesis test", "", *hypothesis, "", *models, *supplied, ""]),
+        "\n".join([*hypothesis, f"{model.name}: {heading_formula(model, math.inf)}"]),
     )
 
 

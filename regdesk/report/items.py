@@ -1,6 +1,5 @@
 """Results as a run of things to set on a page. The output pane and every export start from these."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -25,8 +24,6 @@ from regdesk.report.r_text import console_lines, prompted
 
 MOST_CALL_LINES = 3
 _PROMPT = ">"
-_KEY_TO_MODELS = re.compile(r"^(Hypothesis|Model +1):.*", re.MULTILINE | re.DOTALL)
-"""The one kind of R's fixed text without which a table cannot be read."""
 _MOST_PANELS = 24
 _MOST_MATRIX_SIDE = 12
 
@@ -111,8 +108,8 @@ def item_of(part: Part, style: Style) -> Item | None:
             return Picture(capped(part))
         case ResultTable() if style.publication and part.layout is not Layout.HIDDEN and part.shown:
             return publication_table(part)
-        case Verbatim(text) if style.publication and (key := _KEY_TO_MODELS.search(text)):
-            return Words(((re.sub(r"\n +", " ", key[0].strip()).replace("\n\n", "\n"), False),), Voice.REMARK)
+        case Verbatim(published=key) if style.publication and key:
+            return Words(((key, False),), Voice.REMARK)
         case _ if style.publication:
             return None
         case RCall():

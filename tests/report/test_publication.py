@@ -54,7 +54,8 @@ def test_a_tiny_slope_is_not_rounded_to_zero_and_an_aliased_one_is_a_dash():
 
 def test_a_comparison_still_says_which_model_is_which():
     result = analyse("compare", case("clean.csv"), REFERENCE, "yield ~ dose + mass")
-    assert "Model 1: yield ~ dose + mass\nModel 2: " in items_text(report_items([result], APA))
+    assert "M2: yield ~ dose + mass\nM1: " in items_text(report_items([result], APA))
+    assert [row[0] for row in publication_table(result.tables["anova"]).rows] == ["M2", "M1"]
 
 
 def headings(result, name):

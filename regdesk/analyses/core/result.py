@@ -58,6 +58,8 @@ class Field:
     values: Sequence[Any] | NDArray[Any]
     """NaN or None is NA."""
     role: Role = Role.NUMBER
+    published: Sequence[str] = ()
+    """Labels for a publication table, where R's own would say too little."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +102,8 @@ class Verbatim:
     """Fixed lines of R's output, such as a heading. Only R's view shows them."""
 
     text: str
+    published: str = ""
+    """What other views show in its place, where the table cannot be read without it."""
 
 
 @dataclass(frozen=True)

@@ -24,9 +24,9 @@ _WALD_CODE = """.wald <- function(small, large, v) {
 }"""
 
 
-def heading_formula(model: Model) -> str:
+def heading_formula(model: Model, cutoff: float = 60) -> str:
     """As R writes it above an analysis of variance."""
-    return deparse(formula_tree(model, write_out=True), cutoff=60)
+    return deparse(formula_tree(model, write_out=True), cutoff)
 
 
 def nested_table(
@@ -35,6 +35,7 @@ def nested_table(
     squares: Sequence[float],
     tests: Sequence[FTest],
     wald: bool,
+    names: Sequence[str] = (),
 ) -> ResultTable:
     """R's table for a series of nested models. `squares` and `tests` begin with the second model."""
 
@@ -42,7 +43,7 @@ def nested_table(
         return [math.nan, *values]
 
     fields = (
-        Field("model", "", range(1, len(rss) + 1), Role.LABEL),
+        Field("model", "", range(1, len(rss) + 1), Role.LABEL, names),
         Field("df.residual", "Res.Df", residual_df, Role.COUNT),
         Field("rss", None if wald else "RSS", rss),
         Field("df", "Df", later([test.df1 for test in tests]), Role.COUNT),
@@ -58,7 +59,9 @@ def anova_parts(comparison: Comparison) -> Iterator[Part]:
     wald = any(step.large.is_robust for step in steps)
     tests = [step.test if wald else step.f_test(models[-1]) for step in steps]
     squares = [step.squares for step in steps]
-    table = nested_table([model.df for model in models], comparison.rss.tolist(), squares, tests, wald)
+    table = nested_table(
+        [model.df for model in models], comparison.rss.tolist(), squares, tests, wald, comparison.names
+    )
     names = ", ".join(map(model_name, comparison.in_r))
     covariances = {vcov_code(as_refitted(step.large, "m")) for step in steps}
     if not wald:
@@ -71,7 +74,8 @@ def anova_parts(comparison: Comparison) -> Iterator[Part]:
         return
     width = len(str(len(models)))
     lines = [f"Model {number:>{width}}: {heading_formula(model)}" for number, model in enumerate(models, 1)]
-    yield Verbatim("\n".join([table.title, "", *lines]))
+    key = [f"{model.name}: {heading_formula(model, math.inf)}" for model in models]
+    yield Verbatim("\n".join([table.title, "", *lines]), "\n".join(key))
     yield table
 
 
