@@ -1,10 +1,12 @@
 """The exact distribution of R² where predictors and outcome are jointly normal, and its interval."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 _CLOSEST_TO_ONE = 1e-13
+_PRECISION = 1e-12
 
 
 def r_squared_cdf(observed: float, true: float, n: int, predictors: int) -> float:
@@ -26,7 +28,6 @@ def r_squared_cdf(observed: float, true: float, n: int, predictors: int) -> floa
 
 def r_squared_interval(observed: float, n: int, predictors: int, level: float) -> tuple[float, float]:
     """The true values under which `observed` lies at each tail. An end that would be negative is 0."""
-    from scipy.optimize import brentq
 
     def end(probability: float) -> float:
         # The search is over log(1 - true), which tells 0.9999 from 0.99999.
@@ -36,6 +37,23 @@ def r_squared_interval(observed: float, n: int, predictors: int, level: float) -
         if observed <= 0 or excess(0.0) <= 0:
             return 0.0
         farthest = math.log(max((1 - observed) * 1e-9, _CLOSEST_TO_ONE))
-        return 1.0 if excess(farthest) >= 0 else -math.expm1(brentq(excess, farthest, 0.0, xtol=1e-12))
+        return 1.0 if excess(farthest) >= 0 else -math.expm1(_root(excess, farthest, 0.0))
 
     return end((1 + level) / 2), end((1 - level) / 2)
+
+
+def _root(rising: Callable[[float], float], low: float, high: float) -> float:
+    """By Ridders' method. Importing scipy.optimize would take far longer than the whole analysis."""
+    below, above = rising(low), rising(high)
+    while high - low > _PRECISION:
+        middle = (low + high) / 2
+        halfway = rising(middle)
+        guess = middle - (middle - low) * halfway / math.sqrt(halfway**2 - below * above)
+        if abs(found := rising(guess)) < _PRECISION:
+            return guess
+        for place, value in ((middle, halfway), (guess, found)):
+            if value < 0 and place > low:
+                low, below = place, value
+            elif value >= 0 and place < high:
+                high, above = place, value
+    return low
