@@ -34,6 +34,7 @@ from regdesk.errors import UserError
 from regdesk.formula.deparse import r_value
 from regdesk.formula.restrictions import Restrictions
 from regdesk.phrases import counted, listed
+from regdesk.progress import checkpoint
 
 _LEAST_RSS_FOR_CAR = 2e-8
 _PLAIN_CODE = """.b <- na.omit(coef({name})); .l <- {matrix}
@@ -51,6 +52,7 @@ def compute(table: Table, model: Model, test: str) -> Result:
     if not model.df or model.is_perfect:
         raise UserError(f"{model.name} fits every row exactly, so there is no error to test against.")
     coordinates, departures = departures_from(model, restrictions)
+    checkpoint()
     errors = model.errors_of(coordinates)
     if test.strip():
         f_test = model.wald_test(coordinates, departures)
@@ -101,6 +103,7 @@ def _code(model: Model, restrictions: Restrictions, errors: Floats) -> str:
 
 
 def _heading(model: Model, restrictions: Restrictions) -> Verbatim:
+    checkpoint()
     hypothesis = ["Hypothesis:", *restrictions.labels]
     models = ["Model 1: restricted model", f"Model 2: {heading_formula(model)}"]
     supplied = ["", "Note: Coefficient covariance matrix supplied."] if model.is_robust else []

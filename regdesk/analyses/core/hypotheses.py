@@ -16,6 +16,7 @@ from regdesk.engine.blocks import in_parallel, row_blocks
 from regdesk.errors import UserError
 from regdesk.formula.deparse import r_name, r_value
 from regdesk.formula.restrictions import Restrictions, parse_restrictions, zero_restrictions
+from regdesk.progress import checkpoint
 
 
 @dataclass(frozen=True)
@@ -56,12 +57,18 @@ def departures_from(model: Model, restrictions: Restrictions) -> tuple[Floats, F
     matrix = restrictions.matrix[:, model.fit.kept]
     departures = matrix @ model.fit.coefficients[model.fit.kept] - restrictions.values
     root = model.fit.root_covariance
+    checkpoint()
+    lines, columns = np.nonzero(matrix)
+    if len(lines) == len(matrix):
+        # Each restriction is of one coefficient, so thousands of them need no matrix product.
+        return (matrix[lines, columns][:, None] * root[columns]).T, departures
     blocks = in_parallel(lambda rows: matrix[rows] @ root, row_blocks(*matrix.shape))
     return np.vstack(list(blocks)).T, departures
 
 
 def matrix_code(model: Model, restrictions: Restrictions) -> str:
     """The restrictions' matrix over the coefficients that have estimates."""
+    checkpoint()
     matrix = restrictions.matrix[:, model.fit.kept]
     rows, columns = np.nonzero(matrix)
     if len(rows) == len(matrix) and (matrix[rows, columns] == 1).all():
