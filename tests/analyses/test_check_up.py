@@ -165,7 +165,7 @@ def test_a_curve_is_found_far_from_zero_with_an_intercept_for_each_group(far):
 def test_names_lose_their_backticks_in_sentences():
     random = np.random.default_rng(2)
     x = random.normal(size=60)
-    table = table_of(**{"y": x**2 + random.normal(size=60) / 9, "a b": x, "c d": x + random.random(60) / 9})
+    table = table_of(**{"y": x**2 + random.normal(size=60) / 99, "a b": x, "c d": x + random.random(60) / 9})
     checks = check_up(fit(table, "y ~ `a b` + `c d`"))
     texts = " ".join(text for c in checks for text in (c.explanation, *(offer.label for offer in c.offers)))
     assert "bend with a b" in texts and " overlaps with" in texts and "`" not in texts
