@@ -81,7 +81,8 @@ class Column:
         if self.is_text:
             if not self.missing_levels:
                 return self.values
-            declared = [code for code, level in enumerate(self.levels) if level in self.missing_levels]
+            missing = set(self.missing_levels)
+            declared = [code for code, level in enumerate(self.levels) if level in missing]
             return np.where(np.isin(self.values, declared), np.int32(NO_LEVEL), self.values)
         if not self.missing_codes and not self.missing_ranges:
             return self.values

@@ -1,7 +1,10 @@
 """What R's operators do to values."""
 
+from typing import TypeGuard
+
 import numpy as np
 
+from regdesk.data.column import NO_LEVEL
 from regdesk.errors import UserError
 from regdesk.formula.values import (
     Factor,
@@ -15,6 +18,7 @@ from regdesk.formula.values import (
     recoded,
     truths,
 )
+from regdesk.progress import checkpoint
 
 _ARITHMETIC: dict[str, np.ufunc] = {
     "+": np.add,
@@ -49,10 +53,7 @@ def apply_binary(operator: str, left: Value, right: Value) -> Value:
     if operator in ("&", "|"):
         return _combine(operator, left, right)
     if operator == "%in%":
-        found = np.zeros_like(gaps_of(left))
-        for item in items_of(right):
-            found = found | (_compare("==", left, item).data == 1)
-        return Truths(found.astype(np.float64))
+        return _among(left, items_of(right))
     advice = " To compare two things, write ==." if operator == "=" else ""
     raise UserError(f"“{operator}” cannot be used in a calculation.{advice}")
 
@@ -65,6 +66,23 @@ def _compare(operator: str, left: Value, right: Value) -> Truths:
         raise UserError("Categories can be compared only with == or !=.")
     first = factor_of(left)
     return truths(_COMPARISONS[operator](first.codes, recoded(factor_of(right), first.levels).codes), unknown)
+
+
+def _among(value: Value, items: tuple[Value, ...]) -> Truths:
+    found = np.zeros_like(gaps_of(value))
+    if isinstance(value, Factor):
+        # All the labels in one pass, since a list may name thousands.
+        labels = {item: item.levels[item.codes] for item in items if _is_label(item)}
+        found = recoded(value, tuple(set(labels.values()))).codes != NO_LEVEL
+        items = tuple(item for item in items if item not in labels)
+    for item in items:
+        checkpoint()
+        found = found | (_compare("==", value, item).data == 1)
+    return Truths(np.asarray(found, dtype=np.float64))
+
+
+def _is_label(item: Value) -> TypeGuard[Factor]:
+    return isinstance(item, Factor) and not item.codes.ndim and bool(item.codes != NO_LEVEL)
 
 
 def _combine(operator: str, left: Value, right: Value) -> Truths:

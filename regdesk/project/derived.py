@@ -25,19 +25,27 @@ from regdesk.project.document import Document
 def refreshed(document: Document, previous: Document | None = None) -> Document:
     """Recomputes only what differs from `previous`. An edit that breaks an expression is a UserError."""
     before = None if previous is None else previous.table
-    table = document.table
-    for column in computing_order(table):
-        if before is None or not _still_holds(column, table, before):
-            checkpoint()
-            table = table.with_column(_recomputed(column, table))
-    excluded = (
-        before.excluded
-        if before and previous and _same_rows_out(document, table, previous)
-        else _out(document, table)
-    )
+    table = _with_computed_columns(document.table, before)
+    if previous and _same_rows_out(document, table, previous):
+        excluded = previous.table.excluded
+    else:
+        excluded = _rows_left_out(document, table)
     if excluded is not table.excluded:
         table = replace(table, excluded=excluded)
     return document if table is document.table else replace(document, table=table)
+
+
+def _with_computed_columns(table: Table, before: Table | None) -> Table:
+    current = {column.name: column for column in table.columns}
+    for column in computing_order(table):
+        # Only its own inputs, or thousands of computed columns would each copy the whole table.
+        used = (current[name] for name in names_in(column.expression) if name in current)
+        inputs = replace(table, columns=tuple(used))
+        if before is None or not _still_holds(column, inputs, before):
+            checkpoint()
+            current[column.name] = _recomputed(column, inputs)
+    columns = tuple(current.values())
+    return table if columns == table.columns else replace(table, columns=columns)
 
 
 def names_in(expression: str) -> list[str]:
@@ -143,7 +151,7 @@ def excluded_by_hand(document: Document) -> Mask:
     return np.isin(document.table.row_ids, ids)
 
 
-def _out(document: Document, table: Table) -> Mask | None:
+def _rows_left_out(document: Document, table: Table) -> Mask | None:
     out = excluded_by_hand(document)
     for each in document.filters:
         if each.active:

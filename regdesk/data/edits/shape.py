@@ -37,11 +37,13 @@ def is_unnamed(column: Column) -> bool:
     return column.automatic_kind and bool(re.fullmatch("var[0-9]+", column.name))
 
 
-def with_blank_column(table: Table, position: int) -> Table:
-    names = (f"var{number}" for number in itertools.count(position + 1))
-    name = next(name for name in names if name not in table)
-    column = Column(name, Kind.NUMERIC, np.full(table.row_count, np.nan), automatic_kind=True)
-    return replace(table, columns=(*table.columns[:position], column, *table.columns[position:]))
+def with_blank_columns(table: Table, position: int, count: int) -> Table:
+    names = (name for number in itertools.count(position + 1) if (name := f"var{number}") not in table)
+    gaps = np.full(table.row_count, np.nan)
+    blanks = (
+        Column(name, Kind.NUMERIC, gaps, automatic_kind=True) for name in itertools.islice(names, count)
+    )
+    return replace(table, columns=(*table.columns[:position], *blanks, *table.columns[position:]))
 
 
 def with_blank_rows(table: Table, position: int, count: int) -> Table:

@@ -13,6 +13,7 @@ from regdesk.data.readers.block_parser import LongText
 from regdesk.data.readers.grid import TOP_COLUMNS, Grid, show_top
 from regdesk.data.readers.heading import read_heading
 from regdesk.data.readers.layout import find_footer, table_starts
+from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.long_table import read_blocks
 from regdesk.data.readers.options import area_of
 from regdesk.data.readers.packed import is_packed, unpacked
@@ -53,6 +54,8 @@ def read_delimited(opener: Opener, reading: Reading) -> list[Column]:
         # R quotes every label, so there a bare NA is a gap even among codes such as WT and KO.
         reading.found(missing=tuple(dict.fromkeys([*reading.options.missing, "NA"])))
     grid = split_lines(top, separator, whole=short and not reading.options.range)
+    chosen_columns = area_of(reading.options.range).columns
+    check_size(0, commonest(len(row[chosen_columns]) for row in grid.rows))
     if separator == "," and '"' not in top and reading.options.header is None:
         _check_bare_commas(grid)
     if not short:

@@ -19,7 +19,7 @@ csv.field_size_limit(2**31 - 1)
 def split_lines(text: str, separator: str, first_line: int = 1, whole: bool = True) -> Grid:
     """Unless the text is `whole`, its last row may be cut short inside quotes, and is then dropped."""
     if separator == SPACES:
-        text = re.sub(r"(?m) +\r?$", "", text.replace("\t", " "))
+        text = re.sub(r"(?m)(?<! ) +\r?$", "", text.replace("\t", " "))
     lines = io.StringIO(text.removesuffix("\n") + f"\n{_END}", newline="").readlines()
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows, numbers = [], [first_line]

@@ -9,7 +9,7 @@ from regdesk.data.cells import Convention, label_of
 from regdesk.data.column import Column, Kind
 from regdesk.data.edits.entry import begins_with_names, convention_of, with_cells
 from regdesk.data.edits.search import Query
-from regdesk.data.edits.shape import filled, free_name, with_blank_column, with_blank_rows, with_only_rows
+from regdesk.data.edits.shape import filled, free_name, with_blank_columns, with_blank_rows, with_only_rows
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
 from regdesk.errors import UserError
@@ -31,12 +31,10 @@ class Computed(UserError):
 
 
 def _widened(document: Document, width: int) -> Document:
-    if width <= len(document.table.columns):
+    present = len(document.table.columns)
+    if width <= present:
         return document
-    table = document.table
-    for position in range(len(table.columns), width):
-        checkpoint()
-        table = with_blank_column(table, position)
+    table = with_blank_columns(document.table, present, width - present)
     return replace(with_dots_spelt_out(document), table=table)
 
 

@@ -7,7 +7,7 @@ from regdesk.data.cells import Convention, label_of
 from regdesk.data.column import Column, Kind
 from regdesk.data.edits.kinds import codes_of_levels, with_kind, with_missing_codes
 from regdesk.data.edits.levels import with_level_order, with_levels_renamed
-from regdesk.data.edits.shape import with_blank_column
+from regdesk.data.edits.shape import with_blank_columns
 from regdesk.data.letter_case import settle_case
 from regdesk.data.table import Table
 from regdesk.errors import UserError
@@ -29,7 +29,7 @@ def checked_name(text: str, table: Table, own: str = "") -> str:
 
 def with_variable_inserted(document: Document, position: int) -> Document:
     document = with_dots_spelt_out(document)
-    return with_table(document, with_blank_column(document.table, position))
+    return with_table(document, with_blank_columns(document.table, position, 1))
 
 
 def with_variable_renamed(document: Document, old: str, text: str) -> Document:
