@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 from regdesk.engine.arrays import Ints, Mask
 
 EPOCH = datetime(1970, 1, 1)
+SPSS_DAYS_BEFORE_1970, STATA_DAYS_BEFORE_1970 = 141_428, 3653
+"""From the day at which each starts counting. SAS starts where Stata does."""
 NO_LEVEL = -1
 
 
@@ -24,6 +26,10 @@ class Kind(StrEnum):
     CATEGORICAL = "categorical"
     IDENTIFIER = "identifier"
     DATE = "date"
+
+    @property
+    def is_text(self) -> bool:
+        return self in (Kind.CATEGORICAL, Kind.IDENTIFIER)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,16 +70,14 @@ class Column:
     @staticmethod
     def of_text(name: str, texts: Sequence[str | None], kind: Kind = Kind.CATEGORICAL) -> Column:
         levels = level_order({text for text in texts if text is not None})
-        positions: dict[str | None, int] = {level: index for index, level in enumerate(levels)}
-        codes = np.array([positions.get(text, NO_LEVEL) for text in texts], dtype=np.int32)
-        return Column(name, kind, codes, levels)
+        return Column(name, kind, relabelled(np.arange(len(texts)), texts, levels), levels)
 
     def __len__(self) -> int:
         return len(self.values)
 
     @property
     def is_text(self) -> bool:
-        return self.kind in (Kind.CATEGORICAL, Kind.IDENTIFIER)
+        return self.kind.is_text
 
     @cached_property
     def data(self) -> NDArray[Any]:
@@ -106,6 +110,9 @@ class Column:
             return "" if value == NO_LEVEL else str(self.levels[value])
         if np.isnan(value):
             return self.stray_text.get(row, "")
+        return self.spell(value)
+
+    def spell(self, value: float) -> str:
         return date_text(value) if self.kind is Kind.DATE else number_text(value)
 
     def take(self, rows: Ints) -> Column:
@@ -115,6 +122,13 @@ class Column:
             for position in np.flatnonzero(np.isin(rows, list(self.stray_text))).tolist():
                 stray[position] = self.stray_text[int(rows[position])]
         return replace(self, values=self.values[rows], stray_text=stray)
+
+
+def relabelled(codes: Ints, labels: Iterable[str | None], levels: Sequence[str]) -> Ints:
+    """Positions in `labels` as positions in `levels`; a gap where the label is not among them."""
+    positions: dict[str | None, int] = {level: code for code, level in enumerate(levels)}
+    lookup = np.array([*(positions.get(label, NO_LEVEL) for label in labels), NO_LEVEL], dtype=np.int32)
+    return lookup[codes]
 
 
 def number_text(value: float) -> str:

@@ -19,6 +19,9 @@ class Convention:
     """Usual marks, such as NA, that are real labels here."""
 
 
+DECIMAL_POINT = Convention(decimal=".")
+
+
 class Ambiguity(UserError):
     """A question with a few answers. `option` is the field of `Convention` that an answer goes into."""
 

@@ -12,14 +12,10 @@ from regdesk.formula.deparse import deparse
 from regdesk.formula.functions import FUNCTIONS, Learner
 from regdesk.formula.operators import apply_binary, apply_unary
 from regdesk.formula.syntax import Call, Chain, Constant, FormulaError, Group, Name, Node, Unary
-from regdesk.formula.values import Factor, Numbers, Truths, Value, text_constant
+from regdesk.formula.values import FALSE, TRUE, Factor, Numbers, Truths, Value, text_constant
 from regdesk.phrases import suggestion
 
-_R_NAMES: dict[str, Value] = {
-    "pi": Numbers(np.array(np.pi)),
-    "T": Truths(np.array(1.0)),
-    "F": Truths(np.array(0.0)),
-}
+_R_NAMES: dict[str, Value] = {"pi": Numbers(np.array(np.pi)), "T": TRUE, "F": FALSE}
 
 
 @dataclass(frozen=True)

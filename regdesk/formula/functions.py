@@ -11,6 +11,8 @@ from regdesk.engine.arrays import Floats, Mask
 from regdesk.errors import UserError
 from regdesk.formula import recoding
 from regdesk.formula.values import (
+    FALSE,
+    TRUE,
     Items,
     Matrix,
     Numbers,
@@ -28,7 +30,6 @@ from regdesk.progress import checkpoint
 T = TypeVar("T")
 
 MOST_DEGREE = 25
-_TRUE, _FALSE = Truths(np.array(1.0)), Truths(np.array(0.0))
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def _log(_: Learner, /, x: Value, base: Value | None = None) -> Value:
     return Numbers(exact(numbers_of(x)) if exact else np.log(numbers_of(x)) / np.log(number))
 
 
-def _round(_: Learner, /, x: Value, digits: Value = _FALSE) -> Value:
+def _round(_: Learner, /, x: Value, digits: Value = FALSE) -> Value:
     """As R 4 does: the nearer of the two candidates as they are stored, and the even one at a tie."""
     data, unit = numbers_of(x), np.float64(10) ** np.floor(constant_of(digits, "digits") + 0.5)
     scaled = data * unit
@@ -83,7 +84,7 @@ def _round(_: Learner, /, x: Value, digits: Value = _FALSE) -> Value:
 
 
 def _extreme(with_gaps: np.ufunc, without_gaps: np.ufunc) -> Function:
-    def extreme(_: Learner, /, x: Value, *others: Value, na_rm: Value = _FALSE) -> Value:
+    def extreme(_: Learner, /, x: Value, *others: Value, na_rm: Value = FALSE) -> Value:
         pick = without_gaps if constant_of(na_rm, "na.rm") else with_gaps
         return Numbers(reduce(pick, map(numbers_of, others), numbers_of(x)))
 
@@ -103,7 +104,7 @@ def _row_totals(columns: Value, na_rm: Value) -> tuple[Floats, Floats]:
     return total, count
 
 
-def _scale(learner: Learner, /, x: Value, center: Value = _TRUE, scale: Value = _TRUE) -> Value:
+def _scale(learner: Learner, /, x: Value, center: Value = TRUE, scale: Value = TRUE) -> Value:
     given_centre, given_unit = constant_of(center, "center"), constant_of(scale, "scale")
 
     def lesson(known: Floats) -> tuple[float, float]:
@@ -118,7 +119,7 @@ def _scale(learner: Learner, /, x: Value, center: Value = _TRUE, scale: Value = 
     return Numbers((numbers_of(x) - centre) / unit)
 
 
-def _poly(learner: Learner, /, x: Value, degree: Value = _TRUE, *, raw: Value = _FALSE) -> Value:
+def _poly(learner: Learner, /, x: Value, degree: Value = TRUE, *, raw: Value = FALSE) -> Value:
     data, highest = numbers_of(x), constant_of(degree, "The degree")
     if not (highest.is_integer() and 1 <= highest <= MOST_DEGREE):
         raise UserError(f"The degree must be a whole number from 1 to {MOST_DEGREE}.")
@@ -172,8 +173,8 @@ FUNCTIONS: dict[str, Function] = {
     "pmin": _extreme(np.minimum, np.fmin),
     "pmax": _extreme(np.maximum, np.fmax),
     "cbind": lambda _, /, first, *others: SideBySide((first, *others)),
-    "rowSums": lambda _, /, x, na_rm=_FALSE: Numbers(_row_totals(x, na_rm)[0]),
-    "rowMeans": lambda _, /, x, na_rm=_FALSE: Numbers(np.divide(*_row_totals(x, na_rm))),
+    "rowSums": lambda _, /, x, na_rm=FALSE: Numbers(_row_totals(x, na_rm)[0]),
+    "rowMeans": lambda _, /, x, na_rm=FALSE: Numbers(np.divide(*_row_totals(x, na_rm))),
     "scale": _scale,
     "poly": _poly,
     "factor": recoding.factor,

@@ -8,6 +8,8 @@ import numpy as np
 from regdesk.data.column import EPOCH, NO_LEVEL, level_order
 from regdesk.errors import UserError
 from regdesk.formula.values import (
+    FALSE,
+    TRUE,
     Characters,
     Factor,
     Items,
@@ -21,8 +23,6 @@ from regdesk.formula.values import (
     numbers_of,
     recoded,
 )
-
-_TRUE, _FALSE = Truths(np.array(1.0)), Truths(np.array(0.0))
 
 
 def _texts(value: Value, what: str) -> list[str | None]:
@@ -64,8 +64,8 @@ def cut(
     x: Value,
     breaks: Value,
     labels: Value | None = None,
-    include_lowest: Value = _FALSE,
-    right: Value = _TRUE,
+    include_lowest: Value = FALSE,
+    right: Value = TRUE,
 ) -> Value:
     given = [numbers_of(item) for item in items_of(breaks)]
     if not isinstance(breaks, Items) or len(given) < 2 or any(edge.ndim or np.isnan(edge) for edge in given):
@@ -73,19 +73,17 @@ def cut(
     edges, data = np.sort(np.array(given)), numbers_of(x)
     if (edges[1:] == edges[:-1]).any():
         raise UserError("The ends of the groups must all differ.")
-    closed_right, whole = (
-        bool(constant_of(right, "right")),
-        bool(constant_of(include_lowest, "include.lowest")),
-    )
+    closed_right = bool(constant_of(right, "right"))
+    both_ends = bool(constant_of(include_lowest, "include.lowest"))
     codes = np.searchsorted(edges, data, side="left" if closed_right else "right") - 1
-    if whole:
+    if both_ends:
         codes = np.where(data == edges[0], 0, np.where(data == edges[-1], len(edges) - 2, codes))
     codes = np.where(codes < len(edges) - 1, codes, NO_LEVEL).astype(np.int32)
-    groups = Factor(codes, _interval_names(edges.tolist(), closed_right, whole))
+    groups = Factor(codes, _interval_names(edges.tolist(), closed_right, both_ends))
     return groups if labels is None else _labelled(groups, labels)
 
 
-def _interval_names(edges: list[float], closed_right: bool, whole: bool) -> tuple[str, ...]:
+def _interval_names(edges: list[float], closed_right: bool, both_ends: bool) -> tuple[str, ...]:
     """With the fewest digits, from three, that tell the ends apart."""
     spellings = ([f"{edge + 0.0:.{digits}g}" for edge in edges] for digits in range(3, 13))
     ends = next((texts for texts in spellings if len(set(texts)) == len(edges)), None)
@@ -94,7 +92,7 @@ def _interval_names(edges: list[float], closed_right: bool, whole: bool) -> tupl
     ends = [{"inf": " Inf", "-inf": "-Inf"}.get(end, end) for end in ends]
     opening, closing = "(]" if closed_right else "[)"
     names = [f"{opening}{low},{high}{closing}" for low, high in itertools.pairwise(ends)]
-    if whole:
+    if both_ends:
         outer = 0 if closed_right else -1
         names[outer] = f"[{names[outer][1:-1]}]"
     return tuple(names)

@@ -92,10 +92,6 @@ class Schema:
         nodes = [self.variables[index].node for index in (*self.predictors, *self.formula.offsets)]
         return tuple(dict.fromkeys(name for node in nodes for name in variable_names(node)))
 
-    def term_of(self, column: int) -> Term | None:
-        """None for the intercept."""
-        return next((term for term in self.terms if column in term.columns), None)
-
 
 def code_terms(formula: Formula, variables: Sequence[Variable], memory: dict[str, Any]) -> Schema:
     names = [INTERCEPT] if formula.intercept else []

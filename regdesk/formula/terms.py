@@ -38,9 +38,6 @@ class Formula:
     def outcome(self) -> Node:
         return self.variables[0]
 
-    def term_label(self, term: tuple[int, ...]) -> str:
-        return ":".join(deparse(self.variables[index]) for index in term)
-
 
 def expand(text: str, dot: Sequence[str] = ()) -> Formula:
     """`dot` lists the columns that `.` may stand for."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regdesk.data.column import NO_LEVEL
+from regdesk.data.column import NO_LEVEL, relabelled
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.errors import UserError
 from regdesk.formula.deparse import r_value
@@ -51,6 +51,7 @@ class SideBySide(Items):
 
 
 Value = Numbers | Factor | Matrix | Items
+TRUE, FALSE = Truths(np.array(1.0)), Truths(np.array(0.0))
 
 
 class TooFewValues(UserError):
@@ -98,9 +99,7 @@ def recoded(factor: Factor, levels: tuple[str, ...]) -> Factor:
     """The same labels as positions in other levels; a gap where the label is not among them."""
     if levels == factor.levels:
         return factor
-    positions = {level: code for code, level in enumerate(levels)}
-    lookup = np.array([*(positions.get(level, NO_LEVEL) for level in factor.levels), NO_LEVEL], np.int32)
-    return Factor(lookup[factor.codes], levels)
+    return Factor(relabelled(factor.codes, factor.levels, levels), levels)
 
 
 def gaps_of(value: Value) -> Mask:

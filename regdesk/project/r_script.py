@@ -14,6 +14,7 @@ from regdesk.analyses.core.r_code import data_name, fit_code
 from regdesk.analyses.core.result import RCall, Result
 from regdesk.atomic import write_bytes, writing
 from regdesk.errors import UserError
+from regdesk.formula.deparse import r_value
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Call, walk
 from regdesk.phrases import listed
@@ -113,7 +114,7 @@ def _preamble(body: str, renamings: dict[str, str], path: Path) -> Iterator[str]
     yield from comment(f"\n{_MONTE_CARLO}")
     if packages := sorted(set(re.findall(r"\b(car|sandwich|lmtest|emmeans|broom)::", body))):
         yield from comment(f"\nIt needs {listed(packages)}. To install what is missing:")
-        yield f"#   install.packages(c({', '.join(f'{chr(34)}{name}{chr(34)}' for name in packages)}))"
+        yield f"#   install.packages(c({', '.join(map(r_value, packages))}))"
     for old, new in renamings.items():
         yield from comment(f"\nHere {old} is called {new}, as its own name has another use below.")
     if not body.isascii():

@@ -61,8 +61,3 @@ def labelled(result: Result, block: Block) -> Result:
         return with_labels(figure, own) if own else figure
 
     return Result(result.title, [relabel(p) if isinstance(p, Plot | PlotGrid) else p for p in result.parts])
-
-
-def compute_all(document: Document) -> list[Result]:
-    context = context_for(document)
-    return [labelled(compute_block(document, block, context).result, block) for block in document.blocks]

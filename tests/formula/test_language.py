@@ -7,6 +7,7 @@ from regdesk.engine.blocks import read_block
 from regdesk.errors import UserError
 from regdesk.formula.deparse import deparse, r_name, r_value, rename_variable
 from regdesk.formula.design import design_for
+from regdesk.formula.draft import term_text
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Constant, FormulaError, Name
 from regdesk.formula.terms import expand
@@ -39,7 +40,10 @@ def test_terms_and_their_labels_are_rs():
         FORMULAS, r_json("", f"lapply(c({texts}), {describe})"), strict=True
     ):
         formula = expand(text)
-        assert (formula.intercept, [formula.term_label(term) for term in formula.terms]) == (
+        assert (
+            formula.intercept,
+            [term_text([formula.variables[at] for at in term]) for term in formula.terms],
+        ) == (
             str(intercept) == "1",
             labels,
         ), text

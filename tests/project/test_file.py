@@ -24,8 +24,9 @@ from regdesk.data.readers.options import ImportOptions
 from regdesk.data.table import Table
 from regdesk.errors import UserError
 from regdesk.project.document import Block, Document, Filter, Source
+from regdesk.project.exports import current_results
 from regdesk.project.file import ChangedElsewhere, open_project, save_project
-from regdesk.project.results import compute_all, context_for
+from regdesk.project.results import context_for
 from regdesk.project.storage import archive, parts
 from regdesk.project.storage.contents import Unreadable, View
 from tests.support.projects import plain, rewrite, small_document
@@ -146,7 +147,7 @@ def test_a_block_of_an_unknown_analysis_is_kept(path):
     document = small_document().with_new_block("from-the-future", {"depth": [1, {"a": None}]})
     found = reopened(reopened(document, path), path)
     assert found.blocks == document.blocks
-    assert "no analysis called" in compute_all(found)[-1].parts[0].text
+    assert "no analysis called" in current_results(found, context_for(found))[-1].parts[0].text
 
 
 def test_the_users_folders_stay_out_of_the_file(path):

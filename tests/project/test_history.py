@@ -12,10 +12,11 @@ from regdesk.formula.deparse import r_name
 from regdesk.project import history as history_module
 from regdesk.project.document import Filter
 from regdesk.project.edits import cells, rows, variables
+from regdesk.project.exports import current_results
 from regdesk.project.file import open_project, save_project
 from regdesk.project.history import History
 from regdesk.project.recovery.store import Abandoned, Origin, Store
-from regdesk.project.results import compute_all
+from regdesk.project.results import context_for
 from regdesk.project.storage.contents import View
 from regdesk.report.json_view import result_json
 from tests.support.projects import plain, small_document
@@ -65,7 +66,7 @@ KINDS = st.sampled_from(
 
 
 def numbers(document):
-    return [result_json(result) for result in compute_all(document)]
+    return [result_json(result) for result in current_results(document, context_for(document))]
 
 
 @given(st.lists(st.tuples(KINDS, st.integers(0, 13), st.sampled_from(TEXTS)), min_size=8, max_size=25))

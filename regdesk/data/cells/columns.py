@@ -73,14 +73,7 @@ def column_of_codes(
     counts = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
     for tried in (Kind.NUMERIC, Kind.DATE):
         if kind is tried or (kind is None and (tried is Kind.DATE or not are_codes(distinct))):
-            if tried is Kind.NUMERIC:
-                values = read_numbers(distinct, convention)
-                if kind and len(distinct) > 1 and np.isnan(values).all():
-                    values = _insisted_numbers(distinct, convention)
-            else:
-                values = dates_in(distinct, convention.date_order)
-                if kind and len(distinct) > 1 and np.isnan(values).all():
-                    values = numbered_dates(numbers_in(distinct, convention.decimal or "."))
+            values = _values_as(tried, distinct, convention, insisted=kind is not None)
             stray = _strays(distinct, values, convention)
             if kind or _mostly_values(values, stray, counts, distinct):
                 rows = np.flatnonzero(np.append(stray, False)[codes])
@@ -88,6 +81,17 @@ def column_of_codes(
                 kept = dict(zip(rows.tolist(), words, strict=True))
                 return Column(name, tried, np.append(values, np.nan)[codes], stray_text=kept)
     return column_of_labels(name, distinct, codes, kind, convention)
+
+
+def _values_as(kind: Kind, texts: Texts, convention: Convention, insisted: bool) -> Floats:
+    """Where the user chose the type and no text suits it, looser spellings are tried."""
+    numeric = kind is Kind.NUMERIC
+    values = read_numbers(texts, convention) if numeric else dates_in(texts, convention.date_order)
+    if not insisted or len(texts) < 2 or not np.isnan(values).all():
+        return values
+    if numeric:
+        return _insisted_numbers(texts, convention)
+    return numbered_dates(numbers_in(texts, convention.decimal or "."))
 
 
 def _only_words(distinct: Texts) -> bool:
@@ -109,11 +113,10 @@ def read_numbers(texts: Texts, convention: Convention) -> Floats:
         checkpoint()
         values[start : start + _BLOCK] = numbers_in(texts[start : start + _BLOCK], decimal)
     other = OTHER_MARK[decimal]
-    if (
-        np.isnan(values).any()
-        and (foreign := np.count_nonzero(only_with(pick(texts, np.isnan(values)), other)))
-        and (foreign > np.count_nonzero(only_with(texts, decimal)))
-    ) or _thousands_stand_apart(values):
+    foreign = (
+        np.count_nonzero(only_with(pick(texts, np.isnan(values)), other)) if np.isnan(values).any() else 0
+    )
+    if (foreign and foreign > np.count_nonzero(only_with(texts, decimal))) or _thousands_stand_apart(values):
         # Beside 0.125, 7.775 is not 7775, whatever the rest of the file does.
         values[two_way(texts, other)] = np.nan
     values = without_missing_codes(values, replace(convention, decimal=decimal))

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from regdesk.data.cells import Convention, column_of, date_of, number_of
-from regdesk.data.column import NO_LEVEL, Column, Kind, date_text, level_order, number_text
+from regdesk.data.column import NO_LEVEL, Column, Kind, level_order, number_text
+from regdesk.data.convention import DECIMAL_POINT
 from regdesk.errors import UserError
 from regdesk.progress import checkpoint
 
-_POINT = Convention(decimal=".")
 _RANGE = re.compile(r"(?i)(?P<low>.+?) (?:to|thru) (?P<high>.+)|(?P<least>.+) or more|(?P<most>.+) or less")
 
 
@@ -19,7 +19,7 @@ def with_kind(column: Column, kind: Kind, convention: Convention) -> Column:
     if kind is column.kind:
         return column
     column = replace(column, automatic_kind=False)
-    if kind in (Kind.CATEGORICAL, Kind.IDENTIFIER):
+    if kind.is_text:
         return replace(column, kind=kind) if column.is_text else _as_text(column, kind)
     if column.kind is Kind.DATE:
         return replace(column, kind=kind)
@@ -32,11 +32,10 @@ def codes_of_levels(column: Column) -> dict[str, str]:
 
 
 def _as_text(column: Column, kind: Kind) -> Column:
-    spell = date_text if column.kind is Kind.DATE else number_text
     distinct, first_rows = np.unique(column.values, return_index=True)
     known = ~np.isnan(distinct)
     checkpoint()
-    texts = [column.value_labels.get(value) or spell(value) for value in distinct[known].tolist()]
+    texts = [column.value_labels.get(value) or column.spell(value) for value in distinct[known].tolist()]
     strays = level_order(set(column.stray_text.values()))
     places = {text: code for code, text in enumerate(dict.fromkeys([*texts, *strays]))}
     codes = np.array([*map(places.__getitem__, texts), NO_LEVEL], dtype=np.int32)
@@ -63,7 +62,8 @@ def _as_values(column: Column, kind: Kind, convention: Convention) -> Column:
         advice = "" if kind is Kind.DATE else " To give groups numbers, recode them as a new variable."
         raise UserError(f"No value of {column.name} reads as a {noun}; one is “{example}”.{advice}")
     stray_rows = np.flatnonzero(np.isin(column.values, list(read.stray_text))).tolist()
-    declared = read.values[[level in column.missing_levels for level in column.levels]]
+    missing = set(column.missing_levels)
+    declared = read.values[[level in missing for level in column.levels]]
     return replace(
         column,
         kind=kind,
@@ -79,7 +79,7 @@ def _as_values(column: Column, kind: Kind, convention: Convention) -> Column:
 
 def missing_codes_text(column: Column) -> str:
     """As `with_missing_codes` reads them."""
-    spell = date_text if column.kind is Kind.DATE else number_text
+    spell = column.spell
 
     def span(low: float, high: float) -> str:
         if high > 1e300:
@@ -95,7 +95,7 @@ def with_missing_codes(column: Column, text: str) -> Column:
         return column
 
     def value(word: str) -> float:
-        found = date_of(word, _POINT) if column.kind is Kind.DATE else number_of(word, _POINT)
+        found = date_of(word, DECIMAL_POINT) if column.kind is Kind.DATE else number_of(word, DECIMAL_POINT)
         if found is None:
             noun = "date" if column.kind is Kind.DATE else "number"
             raise UserError(

@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-import numpy as np
-
-from regdesk.data.column import NO_LEVEL, Column, level_order
+from regdesk.data.column import Column, level_order, relabelled
 
 _MOST_SORTED = 20_000
 
@@ -45,6 +43,5 @@ def with_levels_renamed(column: Column, renames: Mapping[str, str]) -> Column:
 
 
 def _recoded(column: Column, renames: Mapping[str, str], levels: tuple[str, ...]) -> Column:
-    places = {level: code for code, level in enumerate(levels)}
-    codes = [places.get(renames.get(level, level), NO_LEVEL) for level in column.levels]
-    return replace(column, values=np.array([*codes, NO_LEVEL], dtype=np.int32)[column.values], levels=levels)
+    labels = (renames.get(level, level) for level in column.levels)
+    return replace(column, values=relabelled(column.values, labels, levels), levels=levels)

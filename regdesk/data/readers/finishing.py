@@ -6,7 +6,7 @@ import numpy as np
 
 from regdesk.data.cells.arrow import texts_of
 from regdesk.data.cells.columns import column_of_codes, without_missing_codes
-from regdesk.data.column import Column, Kind, date_text, number_text
+from regdesk.data.column import Column, Kind, number_text
 from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
 from regdesk.data.readers.stored import as_categories
@@ -54,7 +54,7 @@ def _with_kind(column: Column, reading: Reading) -> Column:
     kind = reading.kind_of(column.name)
     if kind is None or kind is column.kind:
         return column
-    if column.is_text and kind in (Kind.CATEGORICAL, Kind.IDENTIFIER):
+    if column.is_text and kind.is_text:
         return replace(column, kind=kind)
     if column.kind is Kind.NUMERIC and kind is Kind.CATEGORICAL:
         return as_categories(column)
@@ -64,8 +64,7 @@ def _with_kind(column: Column, reading: Reading) -> Column:
         texts, codes = [behind.get(level, level) for level in column.levels], column.data
     else:
         distinct, codes = np.unique(column.data, return_inverse=True)
-        spell = date_text if column.kind is Kind.DATE else number_text
-        texts = ["" if np.isnan(value) else spell(value) for value in distinct]
+        texts = ["" if np.isnan(value) else column.spell(value) for value in distinct]
     if column.value_labels or not column.is_text:
         convention = replace(convention, decimal=".")
     changed = column_of_codes(column.name, texts_of(texts), codes, kind, convention)

@@ -134,5 +134,5 @@ def _not_data(what: str) -> Unreadable:
 
 
 def damaged(format_: Format | None) -> Unreadable:
-    kind = f" as {format_.name} data" if format_ not in (None, TEXT) and format_ else ""
+    kind = f" as {format_.name} data" if format_ and format_ is not TEXT else ""
     return Unreadable(f"is cut off or damaged, and cannot be read{kind}. Copy, download or save it again.")

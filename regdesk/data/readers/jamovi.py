@@ -14,6 +14,7 @@ from regdesk.data.column import NO_LEVEL, Column, Kind
 from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.reading import Reading
 from regdesk.data.readers.stored import (
+    LARGEST,
     as_categories,
     factor_column,
     named_columns,
@@ -25,7 +26,6 @@ from regdesk.phrases import listed
 from regdesk.progress import checkpoint
 
 _NO_INTEGER = -(2**31)
-_LARGEST = float(np.finfo(np.float64).max)
 
 
 def read_jamovi(path: Path, reading: Reading) -> list[Column]:
@@ -89,8 +89,10 @@ def _column(field: dict[str, Any], values: Floats, levels: list[list[Any]], stri
         return column
     # jamovi calls any column of few whole numbers nominal, so only labels show that groups are meant.
     column = with_value_labels(column, {level[0]: level[1] for level in levels}, nominal=True)
-    if column.is_text or all(level[1] == str(level[0]) for level in levels):
-        return column if column.is_text else replace(column, value_labels={})
+    if column.is_text:
+        return column
+    if all(level[1] == str(level[0]) for level in levels):
+        return replace(column, value_labels={})
     return as_categories(column) if measure == "Nominal" else column
 
 
@@ -106,7 +108,7 @@ def _with_rules(column: Column, rules: list[tuple[str, ...]]) -> Column:
         if sign == "==":
             codes.append(edge)
         if sign[0] in "<!":
-            ranges.append((-_LARGEST, edge if closed else float(np.nextafter(edge, -np.inf))))
+            ranges.append((-LARGEST, edge if closed else float(np.nextafter(edge, -np.inf))))
         if sign[0] in ">!":
-            ranges.append((edge if closed else float(np.nextafter(edge, np.inf)), _LARGEST))
+            ranges.append((edge if closed else float(np.nextafter(edge, np.inf)), LARGEST))
     return replace(column, missing_codes=tuple(codes), missing_ranges=tuple(ranges))

@@ -19,11 +19,13 @@ from regdesk.data.readers.stored import (
     with_text_labels,
     with_value_labels,
 )
+from regdesk.data.readers.text_source import decoded
 from regdesk.engine.arrays import Floats
 from regdesk.progress import checkpoint
 
 _NUMBERS = (RObjectType.REAL, RObjectType.INT, RObjectType.LGL)
-_LATIN_1 = 1 << 2
+_ENCODINGS = {1 << 6: "ascii", 1 << 3: "utf-8", 1 << 2: "cp1252"}
+"""By the bit with which R marks a string."""
 
 
 def read_r(path: Path, reading: Reading) -> list[Column]:
@@ -58,15 +60,11 @@ def _pairs(node: Any) -> dict[str, Any]:
 
 
 def _text(item: Any) -> str:
-    try:
-        return (
-            ""
-            if item.value is None
-            else str(item.value.decode("cp1252" if item.info.gp & _LATIN_1 else "utf-8"))
-        )
-    except UnicodeDecodeError:
-        # R before 4.2 on Windows leaves text in the system's code page unmarked.
-        return str(item.value.decode("latin-1"))
+    if not item.value:
+        return ""
+    marked = next((encoding for mark, encoding in _ENCODINGS.items() if item.info.gp & mark), None)
+    # R before 4.2 on Windows leaves text in the system's code page unmarked.
+    return str(item.value.decode(marked, "replace") if marked else decoded(item.value).unicode_markup)
 
 
 def _texts(vector: Any) -> list[str]:

@@ -13,11 +13,17 @@ import pyreadstat
 from pyreadstat._readstat_parser import parser_entry_point
 
 from regdesk.data.cells.arrow import texts_of
-from regdesk.data.column import Column, Kind
+from regdesk.data.column import SPSS_DAYS_BEFORE_1970, STATA_DAYS_BEFORE_1970, Column, Kind
 from regdesk.data.readers.formats import TRANSPORT, damaged
 from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.reading import Reading, WrongChoice
-from regdesk.data.readers.stored import named_columns, text_column, with_text_labels, with_value_labels
+from regdesk.data.readers.stored import (
+    LARGEST,
+    named_columns,
+    text_column,
+    with_text_labels,
+    with_value_labels,
+)
 from regdesk.progress import Cancelled, checkpoint
 
 _BYTES_A_CELL = 48
@@ -32,11 +38,20 @@ class _Clock:
     days_before_1970: int
 
 
-_SPSS = (_Clock(r"[AEJS]?DATE|MOYR|QYR|WKYR|YMDHMS", 86400, 141428),)
-_STATA = (_Clock(r"%-?t[cC]", 86_400_000, 3653), _Clock(r"%-?t?d", 1, 3653))
+_SPSS = (_Clock(r"[AEJS]?DATE|MOYR|QYR|WKYR|YMDHMS", 86400, SPSS_DAYS_BEFORE_1970),)
+_STATA = (
+    _Clock(r"%-?t[cC]", 86_400_000, STATA_DAYS_BEFORE_1970),
+    _Clock(r"%-?t?d", 1, STATA_DAYS_BEFORE_1970),
+)
 _SAS = (
-    _Clock(r"DATETIME|DATEAMPM|MDYAMPM|[EB]8601D[TNXZ]|IS8601D[TNZ]|NLDATM|DT", 86400, 3653),
-    _Clock(r"DATE|DDMMYY|MMDDYY|YYMM|MONYY|YYMON|YYQ|WEEKDAT|WORDDAT|[EB]8601DA|IS8601DA|NLDATE", 1, 3653),
+    _Clock(
+        r"DATETIME|DATEAMPM|MDYAMPM|[EB]8601D[TNXZ]|IS8601D[TNZ]|NLDATM|DT", 86400, STATA_DAYS_BEFORE_1970
+    ),
+    _Clock(
+        r"DATE|DDMMYY|MMDDYY|YYMM|MONYY|YYMON|YYQ|WEEKDAT|WORDDAT|[EB]8601DA|IS8601DA|NLDATE",
+        1,
+        STATA_DAYS_BEFORE_1970,
+    ),
 )
 
 
@@ -127,13 +142,11 @@ def _column(
     declared = [(limits["lo"], limits["hi"]) for limits in about.missing_ranges.get(name, ())]
     if about.readstat_variable_types[name] == "string":
         return with_text_labels(text_column(name, texts_of(cells)), labels, [low for low, _ in declared])
-    # JSON, in which projects are saved, has no infinity for SPSS's “lowest” and “highest”.
-    largest = float(np.finfo(np.float64).max)
     column = replace(
         Column.numeric(name, cells),
         missing_codes=tuple(low for low, high in declared if low == high),
         missing_ranges=tuple(
-            (max(low, -largest), min(high, largest)) for low, high in declared if low != high
+            (max(low, -LARGEST), min(high, LARGEST)) for low, high in declared if low != high
         ),
     )
     for clock in clocks:

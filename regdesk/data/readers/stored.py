@@ -9,7 +9,7 @@ import numpy as np
 from regdesk.data.cells.arrow import Texts, codes_of
 from regdesk.data.cells.labels import label_of
 from regdesk.data.cells.levels import column_of_labels
-from regdesk.data.column import NO_LEVEL, Column, Kind, number_text
+from regdesk.data.column import NO_LEVEL, Column, Kind, number_text, relabelled
 from regdesk.data.convention import Convention
 from regdesk.data.readers.names import unique_names
 from regdesk.data.readers.reading import Reading
@@ -18,6 +18,8 @@ from regdesk.phrases import listed
 
 _AS_STORED = Convention(not_missing=("NA", "na"))
 _MOST_CODES = 20
+LARGEST = float(np.finfo(np.float64).max)
+"""The open end of a range of missing values."""
 
 
 def text_column(name: str, texts: Texts, kind: Kind | None = None) -> Column:
@@ -30,12 +32,10 @@ def text_column(name: str, texts: Texts, kind: Kind | None = None) -> Column:
 def factor_column(name: str, levels: Sequence[str], codes: Ints) -> Column:
     """Levels keep the file's order. Those that look alike become one, and blank ones become gaps."""
     labels = [label_of(level) for level in levels]
-    positions = {label: at for at, label in enumerate(dict.fromkeys(filter(None, labels)))}
-    recoded = np.array([*(positions.get(label, NO_LEVEL) for label in labels), NO_LEVEL], dtype=np.int32)[
-        codes
-    ]
-    unique = len(positions) > _MOST_CODES and len(np.unique(recoded)) > 0.9 * len(codes)
-    return Column(name, Kind.IDENTIFIER if unique else Kind.CATEGORICAL, recoded, tuple(positions))
+    distinct = tuple(dict.fromkeys(filter(None, labels)))
+    values = relabelled(codes, labels, distinct)
+    unique = len(distinct) > _MOST_CODES and len(np.unique(values)) > 0.9 * len(codes)
+    return Column(name, Kind.IDENTIFIER if unique else Kind.CATEGORICAL, values, distinct)
 
 
 def with_value_labels(column: Column, labels: Mapping[float, str], nominal: bool = False) -> Column:

@@ -4,13 +4,18 @@ import io
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
 from regdesk.data.readers.limits import check_memory, check_size
 from regdesk.data.readers.reading import Reading, WrongChoice
 from regdesk.progress import checkpoint
+
+if TYPE_CHECKING:
+    from bs4 import UnicodeDammit
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 BLOCK_BYTES = 2**21
 Opener = Callable[[], BinaryIO]
@@ -66,12 +71,19 @@ def text_source(opener: Opener, reading: Reading) -> TextSource:
     with opener() as file:
         check_memory(4 * file.seek(0, io.SEEK_END))
         file.seek(0)
-        text = _decoded(file.read(), reading)
+        text = _whole_text(file.read(), reading)
     # DOS programs end a file with Ctrl+Z.
     data = text.rstrip("\0\x1a").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").encode()
     if (blocks := _blocks(lambda: io.BytesIO(data))) is None:
         raise _not_text()
     return TextSource(lambda: io.BytesIO(data), blocks)
+
+
+def decoded(data: bytes) -> "UnicodeDammit":
+    """Text whose encoding nobody has named."""
+    from bs4 import UnicodeDammit
+
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
 
 
 def _not_text() -> WrongChoice:
@@ -80,7 +92,7 @@ def _not_text() -> WrongChoice:
     )
 
 
-def _decoded(data: bytes, reading: Reading) -> str:
+def _whole_text(data: bytes, reading: Reading) -> str:
     if encoding := reading.options.encoding:
         try:
             return data.decode(encoding)
@@ -88,18 +100,15 @@ def _decoded(data: bytes, reading: Reading) -> str:
             raise WrongChoice(
                 f"cannot be read as {encoding} text. Choose another encoding.", "--encoding"
             ) from error
-    from bs4 import UnicodeDammit
-
-    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-    if decoded.contains_replacement_characters:
+    found = decoded(data)
+    if found.contains_replacement_characters:
         raise _not_text()
-    reading.found(encoding=decoded.original_encoding)
-    if not str(decoded.original_encoding).startswith("utf"):
+    reading.found(encoding=found.original_encoding)
+    if not str(found.original_encoding).startswith("utf"):
         reading.notices.append(
-            f"Read the text as {decoded.original_encoding}. If letters look wrong, choose another encoding."
+            f"Read the text as {found.original_encoding}. If letters look wrong, choose another encoding."
         )
-    return decoded.unicode_markup or ""
+    return found.unicode_markup or ""
 
 
 def _blocks(opener: Opener) -> list[Block] | None:

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from regdesk.data.column import Column, Kind
+from regdesk.data.column import SPSS_DAYS_BEFORE_1970, STATA_DAYS_BEFORE_1970, Column, Kind
 from regdesk.data.writers.plain import without_missing_codes
 from regdesk.errors import UserError
 from regdesk.phrases import listed
@@ -45,7 +45,6 @@ _SPSS = _Rules(
 _STATA = _Rules(
     "Stata", 32, "byte|double|float|if|in|int|long|str[0-9L]*|using|with", 80, 32_000, _ascii_name
 )
-_SPSS_EPOCH_DAYS, _STATA_EPOCH_DAYS = 141_428, 3653
 
 
 def write_sav(columns: Sequence[Column], file: BinaryIO) -> list[str]:
@@ -64,7 +63,7 @@ def write_sav(columns: Sequence[Column], file: BinaryIO) -> list[str]:
     for name, column, original in zip(names, coded, columns, strict=True):
         data[name], measures[name] = column.values, "nominal" if original.is_text else "scale"
         if column.kind is Kind.DATE:
-            data[name] = (column.values + _SPSS_EPOCH_DAYS) * 86400
+            data[name] = (column.values + SPSS_DAYS_BEFORE_1970) * 86400
             formats[name] = "DATE11" if _whole(column) else "DATETIME20"
         elif not column.is_text and _whole(column):
             formats[name] = "F8.0"
@@ -82,7 +81,7 @@ def write_dta(columns: Sequence[Column], file: BinaryIO) -> list[str]:
     for place, (name, column) in enumerate(zip(_legal_names(coded, _STATA), coded, strict=True)):
         data[name] = column.values
         if column.kind is Kind.DATE:
-            days = column.values + _STATA_EPOCH_DAYS
+            days = column.values + STATA_DAYS_BEFORE_1970
             data[name], formats[name] = (days, "%td") if _whole(column) else ((days * 864e5).round(), "%tc")
         if not all(map(_is_stata_code, column.value_labels)):
             notices.append(f"Stata labels only whole numbers, so {column.name} loses some value labels.")

@@ -8,12 +8,12 @@ import numpy as np
 
 from regdesk.data.cells import Convention, date_of, label_of, number_of
 from regdesk.data.column import Column, Kind, date_text, number_text
+from regdesk.data.convention import DECIMAL_POINT
 from regdesk.data.edits.entry import convention_of
 from regdesk.data.edits.kinds import codes_of_levels
 from regdesk.errors import UserError
 from regdesk.formula.deparse import r_name, r_value
 
-_POINT = Convention(decimal=".")
 MOST_GROUPS = 100
 
 
@@ -98,7 +98,7 @@ def recoded(column: Column, becomes: Mapping[str, str]) -> str:
     pairs = {old: label for old, new in becomes.items() if (label := label_of(new))}
     if not pairs:
         raise UserError("Type at least one new value.")
-    numbers = [number_of(new, convention_of([list(pairs.values())], _POINT)) for new in pairs.values()]
+    numbers = [number_of(new, convention_of([list(pairs.values())], DECIMAL_POINT)) for new in pairs.values()]
     labels = list(pairs.values()) if None in numbers else [r_value(number) for number in numbers]
     levels = _vector(pairs if column.is_text else map(float, pairs))
     code = f"factor({r_name(column.name)}, levels = {levels}, labels = {_vector(labels)})"
