@@ -81,14 +81,16 @@ class _Data:
             # Where Total comes again, it is one of the groups.
             labels = self.cells(next(at for at, cell in enumerate(row) if cell != ""))
             return not isinstance(labels, np.ndarray) and (codes := codes_of(labels))[0] not in codes[1:]
-        return self._sums_up(row, False, slice(1, None), below) and not self._has_usual_label(row)
+        # Among a few whole numbers, a first case is often their mean by chance. So only sums count here.
+        matches = self._sums_up(row, False, slice(1, None), below, or_mean=False)
+        return matches and not self._has_usual_label(row)
 
     def summaries_at_end(self, bottom: Grid, empty_lines: set[int]) -> int:
         """How many rows there are from one of sums or means on, with any spreads and counts below it."""
         found = 0
         for count in range(1, min(_MOST_SUMMARIES, len(bottom.rows)) + 1):
             row, apart = bottom.rows[-count], bottom.numbers[-count] - 1 in empty_lines
-            if self._sums_up(row, apart, slice(-count), list(bottom.rows[:-count])):
+            if self._sums_up(row, apart, slice(-count), list(bottom.rows[:-count]), or_mean=True):
                 if any(map(self._has_usual_label, bottom.rows[-count:])):
                     break
                 found = count
@@ -97,8 +99,8 @@ class _Data:
     def _has_usual_label(self, row: Row) -> bool:
         return any(self.profile.recurs(row, column) for column in range(len(row)))
 
-    def _sums_up(self, row: Row, apart: bool, others: slice, neighbours: list[Row]) -> bool:
-        """Whether each of the row's numbers is the sum or the mean of the `others` in its column."""
+    def _sums_up(self, row: Row, apart: bool, others: slice, neighbours: list[Row], or_mean: bool) -> bool:
+        """Whether each of the row's numbers is the sum, or else the mean, of the `others` in its column."""
         # One number, or a row that starts like all the others, could match by chance.
         if not apart and 0 in self.profile.value_columns[:1] and sort_at(row, 0) is Sort.VALUE:
             return False
@@ -117,7 +119,7 @@ class _Data:
             values = self._numbers(column, decimal)[others]
             values = values[self.cases[others] & (np.abs(values) < 1e300)]
             places = [len(re.sub(rf"^[^{decimal}]*|\D", "", text)) for text in texts]
-            if not _is_sum_or_mean(value, values, places):
+            if not _is_summary(value, values, places, or_mean):
                 return False
             # On a scale from 1 to 5, a last 3 is no mean.
             is_new = is_new or value not in values
@@ -132,12 +134,12 @@ class _Data:
         return self._read[column, decimal]
 
 
-def _is_sum_or_mean(value: float, others: Floats, places: list[int]) -> bool:
+def _is_summary(value: float, others: Floats, places: list[int], or_mean: bool) -> bool:
     """`places` are the decimal places of the value, and then of its neighbours."""
     if len(others) < _FEWEST_CASES:
         return False
     total = others.sum()
-    miss = min(abs(value - total), abs(value - total / len(others)))
+    miss = min(abs(value - total), abs(value - total / len(others)) if or_mean else np.inf)
     if miss <= 1e-9 * abs(value):
         return bool(np.ptp(others))
     # A rounded mean counts only where it has more places than the data, or it could be one more case.

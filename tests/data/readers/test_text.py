@@ -197,6 +197,7 @@ def test_a_spreadsheets_subtotals_are_not_cases(read):
     [
         ("Total,99,", "d,1,1", 4),
         ("World,8.5,17", "d,1,1", 4),
+        ("z,2.125,4.25", "d,1,1", 5),
         ("Average,9,9", "d,1,1", 5),
         ("Total,9,9", "Total,1,1\ne,2,2", 6),
     ],
