@@ -154,3 +154,16 @@ def test_a_number_cut_into_bands_has_no_slope():
     assert "slopes" not in analyse("means", TABLE, formula).tables
     with pytest.raises(UserError, match="uses z only to make groups"):
         analyse("slopes", TABLE, formula, predictor="z")
+
+
+@pytest.mark.parametrize("formula", ["y ~ x * z + I(x^2)", "y ~ poly(x, 3) * z"])
+def test_the_slope_of_a_curve_over_a_day_of_unix_time(formula):
+    x, z, noise = np.random.default_rng(0).uniform(-1, 1, (3, 90))
+    near, far = (
+        analyse(
+            "slopes", table_of(y=x + x * x + noise, x=origin + unit * x, z=z), formula, predictor="x"
+        ).tables["slopes"]["estimate"]
+        * unit
+        for origin, unit in ((0, 1), (1.7e9, 43_200))
+    )
+    assert far == pytest.approx(near, rel=1e-5)
