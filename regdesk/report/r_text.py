@@ -35,8 +35,6 @@ def _cells(field: Field, table: ResultTable) -> list[str]:
         return format_p_values(values, min(table.digits or 4, 4))
     if table.layout is Layout.MIXED_UNITS and field.role is Role.P_VALUE:
         return [format_p_values([value], table.digits or 4, na="")[0] for value in values]
-    if field.role is Role.P_VALUE and table.layout is Layout.MIXED_UNITS:
-        return [format_p_values([value], min(table.digits or 4, 4), na="")[0] for value in values]
     if table.layout is Layout.MIXED_UNITS:
         return [format_numbers([value], table.digits or 7, na="", scipen=4)[0] for value in values]
     cells = format_numbers(

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import docx
 import numpy as np
+import pytest
 from bs4 import BeautifulSoup
 
 from regdesk.analyses.core.plots import PlotGrid, message_plot
@@ -161,3 +162,11 @@ def test_an_underflowed_p_value_is_never_printed_as_zero():
         "t", "T", (Field("p.value", "p", np.array([0, 0.25]), Role.P_VALUE),), Layout.MIXED_UNITS
     )
     assert [line.strip() for line in table_lines(table)] == ["p", "< 2.2e-16", "0.25"]
+
+
+@pytest.mark.parametrize(
+    ("name", "table"), [("null-test", "test"), ("bootstrap", "joint"), ("correct-model", "estimates")]
+)
+def test_headings_of_resampling_are_words_and_not_names_from_r(name, table):
+    result = analyse(name, case("clean.csv"), "yield ~ dose + mass", reps=50, seed=1)
+    assert not any("." in plain(column.heading) for column in publication_table(result.tables[table]).columns)
