@@ -68,7 +68,7 @@ class _TypeChoice(Choice):
 
 def compute(table: Table, model: Model, type: str) -> Result:
     require_predictors(model, "Tests of terms")
-    if not model.df or model.is_perfect:
+    if model.is_perfect:
         raise UserError(
             f"{model.name} fits every row exactly, so there is no error to test its terms against."
         )

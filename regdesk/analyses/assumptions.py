@@ -6,10 +6,10 @@ from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.options import ModelChoice
 from regdesk.analyses.core.plots import Link
+from regdesk.analyses.core.requirements import require_residuals
 from regdesk.analyses.core.result import Note, Offer, Part, Reading, Result, Sentence
 from regdesk.analyses.core.wording import Italic, Piece, apa_p, bounded, sentence
 from regdesk.analyses.topics.checks.residual_tests import FEWEST_DF, ResidualTests, Tested
-from regdesk.analyses.topics.checks.residuals import require_residuals
 from regdesk.data.table import Table
 from regdesk.phrases import listed
 

@@ -12,6 +12,7 @@ from regdesk.analyses.core.coefficients import interval_fields
 from regdesk.analyses.core.hypotheses import RestrictionText, restrictions_on
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import error_notes
+from regdesk.analyses.core.model_parts import estimable_names
 from regdesk.analyses.core.options import (
     Choice,
     CoefficientChoice,
@@ -22,6 +23,7 @@ from regdesk.analyses.core.options import (
 )
 from regdesk.analyses.core.plots import Axis, Ink, Plot, PlotGrid, Rule
 from regdesk.analyses.core.r_code import model_name, vcov_code
+from regdesk.analyses.core.randomness import Resamples, resampling_note, seed_code
 from regdesk.analyses.core.result import (
     Field,
     Layout,
@@ -35,7 +37,6 @@ from regdesk.analyses.core.result import (
     Verbatim,
 )
 from regdesk.analyses.core.wording import number_range
-from regdesk.analyses.topics.checks.residuals import Resamples, resampling_note, seed_code
 from regdesk.analyses.topics.resampling.bootstrap_joint import joint_code, joint_parts, joint_plot, joint_test
 from regdesk.analyses.topics.resampling.bootstrapped import (
     Bootstrapped,
@@ -210,7 +211,7 @@ def _notes(boot: Bootstrapped, ends: Floats, reps: int, seed: int, interval: str
 
 def _reading(boot: Bootstrapped, ends: Floats) -> str:
     model, fit = boot.model, boot.model.fit
-    names = np.array(model.schema.names, dtype=object)[fit.kept]
+    names = np.array(estimable_names(model), dtype=object)
     errors = model.std_errors[fit.kept]
     first = int(model.schema.intercept and fit.rank > 1)
     line = first + int(np.nan_to_num(np.abs(model.t_values[fit.kept][first:])).argmax())
@@ -237,7 +238,7 @@ def _reading(boot: Bootstrapped, ends: Floats) -> str:
 
 def _histograms(boot: Bootstrapped, ends: Floats, pair: list[int], sigma: bool) -> PlotGrid:
     model = boot.model
-    names = [*(model.schema.names[column] for column in model.fit.kept), "sigma"]
+    names = [*estimable_names(model), "sigma"]
     lines = sorted(list(dict.fromkeys([*pair, *range(model.fit.rank)]))[:_MOST_HISTOGRAMS])
     plots = []
     for line in [*lines, model.fit.rank] if sigma else lines:

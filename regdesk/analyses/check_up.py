@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.options import ModelChoice
+from regdesk.analyses.core.requirements import require_residuals
 from regdesk.analyses.core.result import Field, Part, Reading, Result, ResultTable, Role
 from regdesk.analyses.topics.checks.errors import constant_variance, independence, normality
 from regdesk.analyses.topics.checks.linearity import linearity
 from regdesk.analyses.topics.checks.overlap import collinearity
 from regdesk.analyses.topics.checks.residual_tests import FEWEST_DF, ResidualTests
-from regdesk.analyses.topics.checks.residuals import require_residuals
 from regdesk.analyses.topics.checks.rows import influential_rows
 from regdesk.analyses.topics.checks.verdict import Check, Verdict
 from regdesk.data.table import Table

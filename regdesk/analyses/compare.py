@@ -9,6 +9,7 @@ from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoices
 from regdesk.analyses.core.plots import Link
+from regdesk.analyses.core.randomness import FixedSeed
 from regdesk.analyses.core.result import Note, Offer, Part, RCall, Result
 from regdesk.analyses.topics.comparing.comparison import Comparison
 from regdesk.analyses.topics.comparing.comparison_tables import (
@@ -17,7 +18,7 @@ from regdesk.analyses.topics.comparing.comparison_tables import (
     criteria_parts,
 )
 from regdesk.analyses.topics.comparing.comparison_words import criteria_words, step_words
-from regdesk.analyses.topics.comparing.held_out import FOLDS, FixedSeed, HeldOut
+from regdesk.analyses.topics.comparing.held_out import FOLDS, HeldOut
 from regdesk.analyses.topics.comparing.nesting import is_nested
 from regdesk.analyses.topics.comparing.side_by_side import FitSummary, fit_parts, side_by_side
 from regdesk.data.table import Table

@@ -89,7 +89,7 @@ class Diagnostic:
     def plot(self, model: Model) -> Plot:
         x, y = (Axis(label or _residual_label(model)) for label in (self.x_label, self.y_label))
         title = f"{self.title} ({model.name})"
-        if not model.df or model.is_perfect:
+        if model.is_perfect:
             if self.layers is _residuals:
                 return Plot(title, x, y, (Rule(), Points(model.fitted, np.zeros(model.n), model.rows)))
             return Plot(
@@ -128,7 +128,7 @@ DIAGNOSTICS = {
 def compute(table: Table, model: Model, plot: str) -> Result:
     parts: list[Part] = []
     for diagnostic in DIAGNOSTICS.values() if plot == "all" else [DIAGNOSTICS[plot]]:
-        if model.df and not model.is_perfect:
+        if not model.is_perfect:
             parts.append(RCall(diagnostic.r_code.format(model_name(model))))
         parts.append(diagnostic.plot(model))
     return Result(

@@ -10,9 +10,9 @@ from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.model import Model, ratio
 from regdesk.analyses.core.options import ModelChoice
 from regdesk.analyses.core.plots import Axis, Intervals, Plot, Rule
+from regdesk.analyses.core.randomness import FixedSeed
 from regdesk.analyses.core.result import Field, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.analyses.core.wording import Italic, bounded, percent, sentence
-from regdesk.analyses.topics.comparing.held_out import FixedSeed
 from regdesk.analyses.topics.comparing.term_subsets import EVERY_SUBSET_CODE, subset_code, term_space
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats

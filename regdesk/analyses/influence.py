@@ -8,9 +8,12 @@ import numpy as np
 
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.model_notes import named_rows
+from regdesk.analyses.core.model_parts import basis_of, estimable_names
 from regdesk.analyses.core.options import Flag, ModelChoice, Number
 from regdesk.analyses.core.r_blocks import r_positions
 from regdesk.analyses.core.r_code import model_name
+from regdesk.analyses.core.requirements import require_residuals
 from regdesk.analyses.core.result import (
     Field,
     Layout,
@@ -26,7 +29,6 @@ from regdesk.analyses.core.result import (
 )
 from regdesk.analyses.core.wording import number
 from regdesk.analyses.diagnostics import DIAGNOSTICS
-from regdesk.analyses.topics.checks.residuals import basis_of, named_rows, require_residuals
 from regdesk.data.table import Table
 from regdesk.engine import influence
 from regdesk.engine.arrays import Floats, Ints
@@ -112,13 +114,9 @@ def _measures(model: Model, places: Ints | slice, studentised: Floats) -> list[F
     ]
 
 
-def _estimable_names(model: Model) -> list[str]:
-    return [model.schema.names[column] for column in model.fit.kept]
-
-
 def _every_row(model: Model, studentised: Floats) -> ResultTable:
     moves = cache(lambda: influence.dfbetas(basis_of(model), studentised, model.leverage))
-    names = _estimable_names(model)
+    names = estimable_names(model)
     fields = (
         *_measures(model, slice(None), studentised),
         *(Field(f"dfbetas.{name}", None, _OnDemand(moves, line)) for line, name in enumerate(names)),
@@ -147,8 +145,7 @@ def _listing(model: Model, places: Ints, studentised: Floats, marks: Ints) -> li
 
 def _dfbetas_listing(model: Model, places: Ints, moves: Floats) -> list[Part]:
     columns = (
-        Field(f"dfbetas.{name}", name, line)
-        for name, line in zip(_estimable_names(model), moves, strict=True)
+        Field(f"dfbetas.{name}", name, line) for name, line in zip(estimable_names(model), moves, strict=True)
     )
     fields = (*_identity(model, places), *columns)
     title = "DFBETAS: standard errors by which each row moves each coefficient"
@@ -193,7 +190,7 @@ def _reading(model: Model, places: Ints, moves: Floats) -> str:
         line = slopes + int(np.abs(move[slopes:]).argmax())
         text += (
             f"It {'raises' if move[line] > 0 else 'lowers'} the coefficient of "
-            f"{_estimable_names(model)[line]} by {number(abs(move[line]), 2)} standard errors. "
+            f"{estimable_names(model)[line]} by {number(abs(move[line]), 2)} standard errors. "
         )
     return text + advice
 

@@ -49,7 +49,7 @@ data.frame(Res.Df = .df + c(.q, 0), RSS = deviance({name}) + c(.ss, 0),
 
 def compute(table: Table, model: Model, test: str) -> Result:
     restrictions = restrictions_on(model, test)
-    if not model.df or model.is_perfect:
+    if model.is_perfect:
         raise UserError(f"{model.name} fits every row exactly, so there is no error to test against.")
     coordinates, departures = departures_from(model, restrictions)
     checkpoint()

@@ -7,18 +7,13 @@ import numpy as np
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.charts import histogram
 from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.model_parts import basis_of
 from regdesk.analyses.core.options import ModelChoice, Number, Seed
 from regdesk.analyses.core.plots import Axis, Layer, Line, Plot, PlotGrid, Rule
+from regdesk.analyses.core.r_blocks import problem_code, scoped_code
+from regdesk.analyses.core.randomness import Resamples, resampling_note, seed_code
+from regdesk.analyses.core.requirements import require_residuals
 from regdesk.analyses.core.result import Field, Note, Part, RCall, Reading, Result, ResultTable, Role
-from regdesk.analyses.topics.checks.residuals import (
-    Resamples,
-    basis_of,
-    problem_code,
-    require_residuals,
-    resampling_note,
-    scoped_code,
-    seed_code,
-)
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.engine.misfit import sequential_gains

@@ -26,7 +26,7 @@ def compute(table: Table, model: Model) -> Result:
 
 
 def _reading(model: Model) -> Reading:
-    if not model.df or model.is_perfect:
+    if model.is_perfect:
         return Reading("Every point is on the line: the model fits these rows exactly.")
     misses = np.abs(model.fit.residuals)
     worst = int(misses.argmax())

@@ -7,10 +7,11 @@ from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.options import ModelChoice
 from regdesk.analyses.core.r_code import model_name
+from regdesk.analyses.core.randomness import FixedSeed
 from regdesk.analyses.core.refits import without_weightless_rows
 from regdesk.analyses.core.result import Field, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.analyses.core.wording import number, sentence
-from regdesk.analyses.topics.comparing.held_out import FOLDS, FixedSeed, HeldOut, root_mean
+from regdesk.analyses.topics.comparing.held_out import FOLDS, HeldOut, root_mean
 from regdesk.data.table import Table
 
 

@@ -6,16 +6,12 @@ from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.coefficients import interval_fields
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.options import ModelChoice, Seed
+from regdesk.analyses.core.r_blocks import residuals_code
+from regdesk.analyses.core.randomness import Resamples, resampling_note, seed_code
+from regdesk.analyses.core.requirements import require_residuals
 from regdesk.analyses.core.result import Field, Layout, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.analyses.core.wording import number_range
 from regdesk.analyses.diagnostics import DIAGNOSTICS
-from regdesk.analyses.topics.checks.residuals import (
-    Resamples,
-    require_residuals,
-    resampling_note,
-    residuals_code,
-    seed_code,
-)
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.engine.bootstrap import percentile_interval

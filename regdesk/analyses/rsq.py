@@ -69,7 +69,7 @@ def _why_no_interval(model: Model) -> str:
             "With no intercept, R² is uncentred: it compares the model with predicting zero, not the mean. "
             "It has no interval."
         )
-    if not model.df or model.is_perfect:
+    if model.is_perfect:
         return "The model fits every row exactly, so R² has no interval and the F test means nothing."
     return ""
 
@@ -153,7 +153,7 @@ def _words(model: Model, low: float, high: float) -> Iterator[Part]:
     if not math.isnan(low):
         text += f" The {level} interval for the population is {percent(low)} to {percent(high)}."
         interval = [f"{level} CI [{bounded(low)}, {bounded(high)}], "]
-    if not model.df or model.is_perfect:
+    if model.is_perfect:
         yield Reading(text)
         return
     yield Reading(

@@ -66,7 +66,7 @@ class _Search:
 
 def compute(table: Table, model: Model, method: str, criterion: str) -> Result:
     search = _Search(model, term_space(model, "Searches"), criterion)
-    if not model.df or model.is_perfect:
+    if model.is_perfect:
         raise UserError(
             f"{model.name} fits every row exactly, so {criterion} is undefined. Start from fewer predictors."
         )

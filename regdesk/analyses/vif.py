@@ -53,7 +53,7 @@ def _tables(model: Model, labels: Field, whole: Floats, widths: Floats, each: Fl
         Field("mark", "VIF", [_MARKS[passed] for passed in np.searchsorted(_LIMITS, each)], Role.TEXT),
     )
     # car works from the covariance of the estimates, which is zero or undefined where the fit is exact.
-    exact = not model.df or model.is_perfect
+    exact = model.is_perfect
     name = model_name(model)
     code = (
         f"car::vif(replace({name}, c('residuals', 'df.residual'), list({name}$residuals + 1, 1)))"

@@ -7,6 +7,7 @@ import numpy as np
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.result import Note
 from regdesk.data.table import Table
+from regdesk.engine.arrays import Ints
 from regdesk.formula.frame import describe_rows
 from regdesk.formula.syntax import variable_names
 from regdesk.phrases import counted, listed, row_numbers
@@ -96,3 +97,12 @@ def _shape(model: Model) -> Iterator[str]:
         yield "With no predictors, the intercept is the mean of the outcome, and there is no R² or F test."
     if model.schema.formula.offsets:
         yield "R² and F describe the outcome after the offset is taken away."
+
+
+def named_rows(model: Model, places: Ints) -> str:
+    """'row 11 (Peru)' or 'rows 3, 8, 11 and 4 more', for places among the model's rows."""
+    table, names = model.table, []
+    for row in model.rows[places[:3]].tolist():
+        label = "" if table.label_column is None else table.label_column.text(row)
+        names.append(f"{row + 1} ({label})" if label else str(row + 1))
+    return f"{'row' if len(places) == 1 else 'rows'} {listed(names, total=len(places))}"

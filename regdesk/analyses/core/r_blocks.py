@@ -13,10 +13,20 @@ from regdesk.formula.deparse import r_value
 _LONGEST_LINE = 60
 
 
+def _block(opening: str, lines: Iterable[str]) -> RCall:
+    body = textwrap.indent("\n".join(filter(None, lines)), "  ")
+    return RCall(f"{opening}{{\n{body}\n}})")
+
+
 def local(*lines: str) -> RCall:
     """Statements whose variables must not replace the user's data or models. Empty ones are left out."""
-    body = textwrap.indent("\n".join(filter(None, lines)), "  ")
-    return RCall(f"local({{\n{body}\n}})")
+    return _block("local(", lines)
+
+
+def scoped_code(model: Model, lines: Sequence[str], **others: str) -> RCall:
+    """As `local`, with the model as `m`. It and the `others` are found before any line can hide a name."""
+    given = ", ".join(f"{name} = {code}" for name, code in {"m": model_name(model), **others}.items())
+    return _block(f"with(list({given}), ", lines)
 
 
 def r_vector(items: Iterable[str]) -> str:
@@ -51,3 +61,23 @@ def outcome_code(model: Model) -> str:
     """The outcome on the model's rows, less any offset."""
     name = model_name(model)
     return f"model.frame({name})[[1]]" + (f" - {name}$offset" if model.schema.formula.offsets else "")
+
+
+def residuals_code(model: Model) -> str:
+    return f"{'' if model.frame.weights is None else 'weighted.'}residuals({model_name(model)})"
+
+
+def problem_code(model: Model) -> list[str]:
+    """Lines that set X and y to the ordinary least-squares problem that the model `m` solves.
+
+    With weights, `used` marks the rows that count and `w` holds the roots of their weights.
+    """
+    columns = "!is.na(coef(m))" if model.fit.rank < model.design.width else ""
+    outcome = "model.response(model.frame(m))" + (" - m$offset" if model.schema.formula.offsets else "")
+    if model.frame.weights is None:
+        return [f"X <- model.matrix(m){f'[, {columns}, drop = FALSE]' if columns else ''}; y <- {outcome}"]
+    return [
+        "used <- weights(m) > 0; w <- sqrt(weights(m))[used]",
+        f"X <- w * model.matrix(m)[used, {columns}, drop = FALSE]",
+        f"y <- w * ({outcome})[used]",
+    ]

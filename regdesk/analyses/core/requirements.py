@@ -1,10 +1,9 @@
 """What an analysis needs of its model. Each refusal says why, and what to do."""
 
-import numpy as np
-
 from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.model_parts import aliased_names
 from regdesk.errors import UserError
-from regdesk.phrases import listed
+from regdesk.phrases import counted, listed
 
 
 def require_predictors(model: Model, subject: str) -> None:
@@ -21,9 +20,22 @@ def require_intercept(model: Model, subject: str) -> None:
 
 
 def require_no_aliases(model: Model, subject: str) -> None:
-    aliased = [model.schema.names[column] for column in np.flatnonzero(np.isnan(model.fit.coefficients))]
-    if aliased:
+    if aliased := aliased_names(model):
         raise UserError(
             f"{subject} are undefined while a coefficient has no estimate. In {model.name}, other predictors "
             f"completely determine {listed(aliased)}. Edit the model so that no predictor repeats the others."
         )
+
+
+def require_residuals(model: Model, purpose: str, fewest_df: int = 1) -> None:
+    if not model.fit.rank:
+        raise UserError(
+            f"{model.name} has no coefficients, so there is nothing to {purpose}. Add a predictor."
+        )
+    if model.df < fewest_df:
+        raise UserError(
+            f"{model.name} has {counted(model.n, 'row')} for {counted(model.fit.rank, 'coefficient')}, which "
+            f"leaves too little to {purpose}. Use fewer predictors or more rows."
+        )
+    if model.is_perfect:
+        raise UserError(f"{model.name} fits every row exactly, so there are no residuals to {purpose}.")

@@ -8,12 +8,12 @@ import numpy as np
 from regdesk.analyses.core.charts import smooth
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.plots import Axis, Plot, Points, Rule
+from regdesk.analyses.core.r_blocks import scoped_code
 from regdesk.analyses.core.result import Offer
 from regdesk.analyses.core.wording import number, plain_name
 from regdesk.analyses.diagnostics import DIAGNOSTICS
 from regdesk.analyses.topics.checks import steps
 from regdesk.analyses.topics.checks.residual_tests import ResidualTests, Tested, tested
-from regdesk.analyses.topics.checks.residuals import scoped_code
 from regdesk.analyses.topics.checks.verdict import (
     ALARM_LEVEL,
     HINT_LEVEL,

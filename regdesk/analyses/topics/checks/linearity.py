@@ -9,6 +9,7 @@ import numpy as np
 
 from regdesk.analyses.core.charts import smooth
 from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.model_parts import basis_of, sampled, spans_constant
 from regdesk.analyses.core.plots import Axis, Plot, Points, Rule
 from regdesk.analyses.core.r_code import model_name
 from regdesk.analyses.core.result import Offer, RCall
@@ -16,9 +17,7 @@ from regdesk.analyses.core.wording import percent, plain_name
 from regdesk.analyses.diagnostics import DIAGNOSTICS
 from regdesk.analyses.topics.checks import steps
 from regdesk.analyses.topics.checks.residual_tests import ResidualTests, Tested, gain_test, tested
-from regdesk.analyses.topics.checks.residuals import basis_of, spans_constant
 from regdesk.analyses.topics.checks.verdict import HINT_LEVEL, Check, Verdict, gravity, qualified, weigh
-from regdesk.analyses.topics.reading.increments import sampled
 from regdesk.data.column import Kind
 from regdesk.engine.arrays import Floats
 from regdesk.engine.misfit import single_gains

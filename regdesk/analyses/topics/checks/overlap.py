@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.model_parts import aliased_names
 from regdesk.analyses.core.plots import Axis, Ink, Intervals, Link, Plot, Rule
 from regdesk.analyses.core.result import Offer
 from regdesk.analyses.core.wording import number, plain_name
@@ -64,8 +65,8 @@ def collinearity(tests: ResidualTests) -> Check:
 
 
 def _redundant(model: Model) -> Check:
-    aliased = np.flatnonzero(np.isnan(model.fit.coefficients))
-    names = listed([plain_name(model.schema.names[column]) for column in aliased], most=3)
+    aliased = aliased_names(model)
+    names = listed(list(map(plain_name, aliased)), most=3)
     explanation = (
         f"The other predictors wholly determine {names}, so the data cannot give "
         f"{'it' if len(aliased) == 1 else 'them'} an estimate. The summary says which are involved."

@@ -8,15 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from regdesk.analyses.core.model import FTest, Model
+from regdesk.analyses.core.model_parts import basis_of, spans_constant
+from regdesk.analyses.core.r_blocks import problem_code, residuals_code, scoped_code
 from regdesk.analyses.core.r_code import model_name
 from regdesk.analyses.core.result import Field, Note, Part, RCall, ResultTable, Role, Verbatim
-from regdesk.analyses.topics.checks.residuals import (
-    basis_of,
-    problem_code,
-    residuals_code,
-    scoped_code,
-    spans_constant,
-)
 from regdesk.engine import influence, misfit
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.distributions import t_p_value

@@ -4,13 +4,13 @@ from functools import partial
 
 import numpy as np
 
+from regdesk.analyses.core.model_notes import named_rows
 from regdesk.analyses.core.plots import Link
 from regdesk.analyses.core.result import Offer, SelectRows
 from regdesk.analyses.core.wording import number, percent
 from regdesk.analyses.diagnostics import DIAGNOSTICS
 from regdesk.analyses.topics.checks import steps
 from regdesk.analyses.topics.checks.residual_tests import ResidualTests
-from regdesk.analyses.topics.checks.residuals import named_rows
 from regdesk.analyses.topics.checks.verdict import ALARM_LEVEL, HINT_LEVEL, Check, Verdict
 from regdesk.engine.arrays import Ints
 

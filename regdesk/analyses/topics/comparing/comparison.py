@@ -110,7 +110,7 @@ class Comparison:
                 "The offsets differ, so every R² here describes the outcome with no offset taken away."
             )
         for model in self.models:
-            if not model.df or model.is_perfect:
+            if model.is_perfect:
                 yield Note(f"{model.name} fits every row exactly, so its tests, AIC and BIC mean nothing.")
 
 

@@ -84,7 +84,7 @@ def _step_sentence(comparison: Comparison, step: Step) -> list[Piece]:
 
 def criteria_words(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:
     models = comparison.models
-    if any(not model.df or model.is_perfect for model in models):
+    if any(model.is_perfect for model in models):
         return
     best, second = sorted(models, key=lambda model: model.aic)[:2]
     gap = second.aic - best.aic

@@ -2,31 +2,20 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from regdesk.analyses.core.context import Context
 from regdesk.analyses.core.model import Model
-from regdesk.analyses.core.options import Number, Seed
+from regdesk.analyses.core.model_parts import basis_of
+from regdesk.analyses.core.options import Number
 from regdesk.analyses.core.result import Field, Note
 from regdesk.engine import cross_validation
 from regdesk.engine.arrays import Ints
-from regdesk.engine.basis import Basis
 from regdesk.engine.cross_validation import MODULUS, STRIDE, held_out_squares
 from regdesk.engine.influence import free_share
 from regdesk.formula.frame import describe_rows
 from regdesk.progress import portion
-
-
-@dataclass(frozen=True)
-class FixedSeed(Seed):
-    """Always starts at 1, so a request that stores no seed gives the same result each time."""
-
-    def initial(self, context: Context, model_id: int | None) -> Any:
-        return 1
-
 
 FOLDS = Number(
     "folds",
@@ -106,10 +95,8 @@ def _one_out_error(model: Model) -> float:
 
 
 def _k_fold_error(model: Model, folds: list[Ints]) -> float:
-    weights, squares = model.frame.weights, np.zeros(len(folds))
+    squares = np.zeros(len(folds))
     for index, fold in enumerate(folds):
-        design = replace(model.design, rows=model.rows[fold], whole=False)
-        basis = Basis(design, model.fit, None if weights is None else weights[fold])
         with portion(index / len(folds), (index + 1) / len(folds)):
-            squares[index] = held_out_squares(basis, model.weighted_residuals[fold])
+            squares[index] = held_out_squares(basis_of(model, fold), model.weighted_residuals[fold])
     return root_mean(model, float(squares.sum()))

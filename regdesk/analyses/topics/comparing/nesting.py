@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from regdesk.analyses.core.model import FTest, Model, ratio
-from regdesk.engine.basis import Basis
+from regdesk.analyses.core.model_parts import basis_of
 from regdesk.engine.spans import coordinates_in, spans
 
 
@@ -42,14 +42,10 @@ def is_nested(small: Model, large: Model) -> bool:
     """Whether the large one can give every set of fitted values that the small one can."""
     if only_adds_columns(small, large):
         return True
-    if small.fit.rank > large.fit.rank or not spans(_basis(large), _basis(small).block):
+    if small.fit.rank > large.fit.rank or not spans(basis_of(large), basis_of(small).block):
         return False
     shift = large.weighted(np.zeros(large.n) + small.design.offset() - large.design.offset())
-    return spans(_basis(large), lambda rows: shift[None, rows])
-
-
-def _basis(model: Model) -> Basis:
-    return Basis(model.design, model.fit, model.frame.weights)
+    return spans(basis_of(large), lambda rows: shift[None, rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,9 +79,9 @@ class Step:
         small, large = self.small, self.large
         if not (large.is_robust and self.df):
             return self.f_test(large)
-        shared = coordinates_in(_basis(large), _basis(small).block)
+        shared = coordinates_in(basis_of(large), basis_of(small).block)
         added = np.linalg.qr(shared, mode="complete").Q[:, small.fit.rank :]
         moved = small.weighted_residuals - large.weighted_residuals
         return large.wald_test(
-            added, coordinates_in(_basis(large), lambda rows: moved[None, rows])[:, 0] @ added
+            added, coordinates_in(basis_of(large), lambda rows: moved[None, rows])[:, 0] @ added
         )

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from regdesk.analyses.core.model_parts import sampled
 from regdesk.analyses.core.result import Part, Reading
 from regdesk.analyses.core.wording import Italic, Piece, apa_t, change, change_interval, number, sentence
 from regdesk.analyses.topics.marginal.margins import Margins, Tested
 from regdesk.analyses.topics.predicting.logged_outcome import logged_outcome
 from regdesk.analyses.topics.predicting.predictors import values_in
-from regdesk.analyses.topics.reading.increments import round_step, sampled
+from regdesk.analyses.topics.reading.increments import round_step
 from regdesk.data.column import Kind, number_text
 from regdesk.phrases import counted
 

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.model_parts import aliased_names
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.blocks import read_block
@@ -107,9 +108,7 @@ def _errors_of_pairs(model: Model, coordinates: Floats, first: Ints, second: Int
 
 
 def inestimable_reason(model: Model) -> str:
-    aliased = [
-        name for name, b in zip(model.schema.names, model.fit.coefficients, strict=True) if np.isnan(b)
-    ]
+    aliased = aliased_names(model)
     return (
         f"the answer depends on a coefficient that has no estimate ({listed(aliased, most=3)}). "
         "The data hold no such combination of groups, or the values break a relation among the predictors "

@@ -10,10 +10,11 @@ from functools import cached_property
 import numpy as np
 
 from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.model_parts import sampled
 from regdesk.analyses.core.result import Reading
 from regdesk.analyses.core.wording import change, change_interval, number
 from regdesk.analyses.topics.predicting.logged_outcome import Logarithm, logged_outcome
-from regdesk.analyses.topics.reading.increments import increment_of, sampled
+from regdesk.analyses.topics.reading.increments import increment_of
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.engine.blocks import read_block
@@ -29,7 +30,7 @@ _MOST_BASELINES = 8
 
 
 def coefficient_readings(model: Model) -> list[Reading]:
-    if not model.df or model.is_perfect or not model.schema.terms:
+    if model.is_perfect or not model.schema.terms:
         return []
     texts = list(itertools.islice(_Reader(model).sentences(), _MOST_READINGS + 1))
     if len(texts) > _MOST_READINGS:

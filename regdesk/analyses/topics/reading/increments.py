@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.model_parts import sampled
 from regdesk.analyses.topics.predicting.logged_outcome import BASES, Logarithm, logarithm_of
 from regdesk.data.column import Column, Kind
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.formula.syntax import Call, Chain, Constant, Name
 
-_SAMPLE = 2000
 _LOG_TOLERANCE = 1e-4
 _COLUMNS_SEARCHED = 100
 
@@ -24,11 +24,6 @@ class Increment:
     """Completes 'where ...': 'support is 0.1 higher'."""
     origin: str
     """Where the design's column is zero: 'support is 0'."""
-
-
-def sampled(model: Model) -> slice:
-    """Enough of the rows used to judge a variable's spread."""
-    return slice(0, model.n, max(1, model.n // _SAMPLE))
 
 
 def increment_of(model: Model, index: int) -> Increment:

@@ -6,9 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.model_parts import basis_of
+from regdesk.analyses.core.r_blocks import problem_code, scoped_code
 from regdesk.analyses.core.r_code import data_name, model_name
+from regdesk.analyses.core.requirements import require_residuals
 from regdesk.analyses.core.result import RCall
-from regdesk.analyses.topics.checks.residuals import basis_of, problem_code, require_residuals, scoped_code
 from regdesk.engine.arrays import Floats
 from regdesk.engine.basis import Basis
 from regdesk.engine.bootstrap import Refits, accelerations, bca_interval, percentile_interval, refit_resamples

@@ -9,8 +9,8 @@ import numpy as np
 from regdesk.analyses.core.charts import histogram
 from regdesk.analyses.core.options import Number, Option, Seed
 from regdesk.analyses.core.plots import Axis, Bars, Ink, Plot, PlotGrid, Rule
+from regdesk.analyses.core.randomness import resampling_note, seed_code
 from regdesk.analyses.core.result import Field, Layout, Note, Part, RCall, ResultTable, Role
-from regdesk.analyses.topics.checks.residuals import resampling_note, seed_code
 from regdesk.engine.arrays import Floats
 from regdesk.engine.simulation import X1_RANGE, X2_SHARE, sampled_estimates
 from regdesk.formula.deparse import r_value
