@@ -13,8 +13,9 @@ from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import FTest, Model, fit_model, ratio
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import Choice, ModelChoice
-from regdesk.analyses.core.r_blocks import local, r_positions
+from regdesk.analyses.core.r_blocks import LEAST_RSS_FOR_CAR, local
 from regdesk.analyses.core.r_code import fit_code, model_name, vcov_code
+from regdesk.analyses.core.r_layout import r_positions
 from regdesk.analyses.core.requirements import require_no_aliases, require_predictors
 from regdesk.analyses.core.result import (
     Field,
@@ -44,7 +45,6 @@ _GIVEN = {
     "2": "Each term is tested after all the others, apart from interactions that contain it.",
     "3": "Each term is tested after all the others, interactions included.",
 }
-_SMALLEST_RSS_FOR_CAR = 1.5e-8
 _MOST_IN_SENTENCE = 8
 
 
@@ -186,7 +186,7 @@ def _code(model: Model, type: str, recoded: bool, terms: range) -> tuple[RCall, 
             f'cbind("Partial eta Sq" = round(ss / (ss + tail(ss, 1)), 4)[{r_positions(terms)}])',
         ),
     )
-    if type != "1" and model.fit.rss < _SMALLEST_RSS_FOR_CAR:
+    if type != "1" and model.fit.rss < LEAST_RSS_FOR_CAR:
         remark = "# car::Anova refuses sums of squares this small. Change the outcome's unit."
         return RCall(remark), RCall("# Partial eta squared")
     return calls

@@ -22,6 +22,7 @@ from regdesk.analyses.core.options import (
     coefficient_index,
 )
 from regdesk.analyses.core.plots import Axis, Ink, Plot, PlotGrid, Rule
+from regdesk.analyses.core.r_blocks import tails_code
 from regdesk.analyses.core.r_code import model_name, vcov_code
 from regdesk.analyses.core.randomness import Resamples, resampling_note, seed_code
 from regdesk.analyses.core.result import (
@@ -41,7 +42,7 @@ from regdesk.analyses.topics.resampling.bootstrap_joint import joint_code, joint
 from regdesk.analyses.topics.resampling.bootstrapped import (
     Bootstrapped,
     bootstrapped,
-    refit_code,
+    resampling_code,
     why_rank_is_lost,
 )
 from regdesk.data.table import Table
@@ -75,7 +76,7 @@ def compute(
     parts: list[Part] = [
         _model_code(model),
         seed_code(seed),
-        refit_code(model, reps, [*_interval_code(model, interval, sigma), *joint_code(model, tests)]),
+        resampling_code(model, reps, [*_interval_code(model, interval, sigma), *joint_code(model, tests)]),
         _coefficients(boot, ends, interval, sigma),
         _settings(boot, reps, seed, interval),
         *_notes(boot, ends[: model.fit.rank + sigma], reps, seed, interval),
@@ -169,8 +170,7 @@ def _model_code(model: Model) -> RCall:
 
 
 def _interval_code(model: Model, interval: str, sigma: bool) -> list[str]:
-    tail = (1 - model.spec.level) / 2
-    tails = f"c({r_value(tail)}, {r_value(1 - tail)})"
+    tails = tails_code(model)
     if interval == "bca":
         influences = "cbind((X * e) %*% chol2inv(qr.R(qr(X))), e^2 - mean(e^2))"
         lines = [

@@ -6,15 +6,15 @@ from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoice
+from regdesk.analyses.core.r_blocks import level_argument
 from regdesk.analyses.core.r_code import model_name, vcov_code
 from regdesk.analyses.core.result import Field, Layout, RCall, Reading, Result, ResultTable
 from regdesk.data.table import Table
-from regdesk.formula.deparse import r_value
 
 
 def compute(table: Table, model: Model) -> Result:
     level = model.spec.level
-    arguments = model_name(model) if level == 0.95 else f"{model_name(model)}, level = {r_value(level)}"
+    arguments = model_name(model) + level_argument(model)
     code = (
         f"lmtest::coefci({arguments}, vcov. = {vcov_code(model)})"
         if model.is_robust

@@ -11,8 +11,8 @@ from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import named_rows
 from regdesk.analyses.core.model_parts import basis_of, estimable_names
 from regdesk.analyses.core.options import Flag, ModelChoice, Number
-from regdesk.analyses.core.r_blocks import r_positions
 from regdesk.analyses.core.r_code import model_name
+from regdesk.analyses.core.r_layout import r_positions
 from regdesk.analyses.core.requirements import require_residuals
 from regdesk.analyses.core.result import (
     Field,

@@ -11,8 +11,9 @@ from regdesk.analyses.core.hypotheses import RestrictionText, departures_from, m
 from regdesk.analyses.core.model import FTest, Model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoice
-from regdesk.analyses.core.r_blocks import r_vector
+from regdesk.analyses.core.r_blocks import LEAST_RSS_FOR_CAR
 from regdesk.analyses.core.r_code import model_name, vcov_code
+from regdesk.analyses.core.r_layout import r_vector
 from regdesk.analyses.core.refits import without_weightless_rows
 from regdesk.analyses.core.result import (
     Field,
@@ -36,7 +37,6 @@ from regdesk.formula.restrictions import Restrictions
 from regdesk.phrases import counted, listed
 from regdesk.progress import checkpoint
 
-_LEAST_RSS_FOR_CAR = 2e-8
 _PLAIN_CODE = """.b <- na.omit(coef({name})); .l <- {matrix}
 .v <- .l %*% {vcov}[names(.b), names(.b)] %*% t(.l)
 .z <- (.l %*% .b - {values}) / sqrt(diag(.v)); .q <- nrow(.l)
@@ -86,7 +86,7 @@ def _code(model: Model, restrictions: Restrictions, errors: Floats) -> str:
     fit, refit = without_weightless_rows(model)
     name, matrix = model_name(fit), matrix_code(model, restrictions)
     values = r_vector(map(r_value, restrictions.values.tolist()))
-    if model.fit.rss < _LEAST_RSS_FOR_CAR or not on_like_scales(errors):
+    if model.fit.rss < LEAST_RSS_FOR_CAR or not on_like_scales(errors):
         steps = _PLAIN_CODE.format(name=name, matrix=matrix, values=values, vcov=vcov_code(fit))
         return "\n".join(
             ["# The Wald test, step by step, as car::linearHypothesis would stop here", *refit, steps]

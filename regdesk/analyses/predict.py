@@ -11,12 +11,13 @@ from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import Flag, ModelChoice
 from regdesk.analyses.core.plots import Link
+from regdesk.analyses.core.r_layout import breakable_vector, wrapped_call
 from regdesk.analyses.core.result import Field, Note, Offer, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.analyses.core.wording import number, number_range
 from regdesk.analyses.topics.predicting.estimates import inestimable_reason
 from regdesk.analyses.topics.predicting.given_values import Cells, NewRows, TypedValues
 from regdesk.analyses.topics.predicting.logged_outcome import logged_outcome
-from regdesk.analyses.topics.predicting.new_data_code import spare_name, wrapped_call
+from regdesk.analyses.topics.predicting.new_data_code import spare_name
 from regdesk.analyses.topics.predicting.prediction import Predictions, farthest_leverage, predictions_at
 from regdesk.analyses.topics.predicting.prediction_code import intervals_code, new_rows_code
 from regdesk.analyses.topics.predicting.predictors import place_text
@@ -132,7 +133,7 @@ def _flags(predictions: Predictions) -> tuple[list[str], list[Field]]:
     kinds = np.where(predictions.unusual, "hidden", np.where(flagged, "outside", "no")).tolist()
     if not flagged.any():
         return [], [Field("extrapolation", None, kinds, Role.TEXT)]
-    code = "extrapolated = c(" + ",\n".join(map(r_value, kinds)) + ")"
+    code = "extrapolated = " + breakable_vector(map(r_value, kinds))
     return [code], [Field("extrapolation", "extrapolated", kinds, Role.TEXT)]
 
 

@@ -6,7 +6,7 @@ from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.coefficients import interval_fields
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.options import ModelChoice, Seed
-from regdesk.analyses.core.r_blocks import residuals_code
+from regdesk.analyses.core.r_blocks import local, residuals_code, tails_code
 from regdesk.analyses.core.randomness import Resamples, resampling_note, seed_code
 from regdesk.analyses.core.requirements import require_residuals
 from regdesk.analyses.core.result import Field, Layout, Part, RCall, Reading, Result, ResultTable, Role
@@ -17,7 +17,6 @@ from regdesk.engine.arrays import Floats
 from regdesk.engine.bootstrap import percentile_interval
 from regdesk.engine.shape import resampled_shapes, skewness_and_kurtosis
 from regdesk.errors import UserError
-from regdesk.formula.deparse import r_value
 
 _NORMAL = (0.0, 3.0)
 _MEANINGS = (
@@ -51,15 +50,13 @@ def compute(table: Table, model: Model, reps: int, seed: int) -> Result:
 
 
 def _code(model: Model, reps: int) -> RCall:
-    tail = (1 - model.spec.level) / 2
-    return RCall(
-        f"with(list(e = {residuals_code(model)}), {{\n"
-        "  shape <- function(e) { z <- e - mean(e); z <- z / sqrt(mean(z^2))\n"
-        "    c(skewness = mean(z^3), kurtosis = mean(z^4)) }\n"
-        f"  draws <- replicate({reps}, shape(sample(e, replace = TRUE)))\n"
-        f"  ends <- apply(draws, 1, quantile, c({r_value(tail)}, {r_value(1 - tail)}), na.rm = TRUE)\n"
-        "  round(cbind(Estimate = shape(e), t(ends), `If normal` = c(0, 3)), 3)\n"
-        "})"
+    return local(
+        f"e <- {residuals_code(model)}",
+        "shape <- function(e) { z <- e - mean(e); z <- z / sqrt(mean(z^2))",
+        "  c(skewness = mean(z^3), kurtosis = mean(z^4)) }",
+        f"draws <- replicate({reps}, shape(sample(e, replace = TRUE)))",
+        f"ends <- apply(draws, 1, quantile, {tails_code(model)}, na.rm = TRUE)",
+        "round(cbind(Estimate = shape(e), t(ends), `If normal` = c(0, 3)), 3)",
     )
 
 

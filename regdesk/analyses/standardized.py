@@ -15,8 +15,9 @@ from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoice
 from regdesk.analyses.core.plots import Axis, Intervals, Plot, Rule
-from regdesk.analyses.core.r_blocks import local, r_positions
+from regdesk.analyses.core.r_blocks import local
 from regdesk.analyses.core.r_code import data_name, model_name
+from regdesk.analyses.core.r_layout import r_positions
 from regdesk.analyses.core.requirements import require_predictors
 from regdesk.analyses.core.result import Note, Part, RCall, Reading, Result, ResultTable
 from regdesk.analyses.core.wording import apa_t, number, number_range, sentence

@@ -9,8 +9,8 @@ from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import Model, fit_model, ratio
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoice, RowChoices
-from regdesk.analyses.core.r_blocks import r_vector
 from regdesk.analyses.core.r_code import data_name
+from regdesk.analyses.core.r_layout import r_runs
 from regdesk.analyses.core.refits import as_refitted, refit_code, usable_rows, without_weightless_rows
 from regdesk.analyses.core.result import Note, Offer, Part, RCall, Reading, Result, SelectRows
 from regdesk.analyses.core.wording import Italic, apa_p, number, sentence
@@ -67,15 +67,9 @@ def compute(table: Table, model: Model, rows: Ints) -> Result:
 
 def _rows_code(table: Table, rows: Ints) -> list[str]:
     """R's data frame lacks the excluded rows, so its rows are numbered among the rest."""
-    numbers = np.cumsum(table.included())[rows]
-    breaks = np.flatnonzero(np.diff(numbers) > 1)
-    ends = zip(
-        numbers[np.append(0, breaks + 1)].tolist(), numbers[np.append(breaks, -1)].tolist(), strict=True
-    )
-    runs = [f"{first}:{last}" if first < last else str(first) for first, last in ends]
     return [
         f"# Fit again without {counted(len(rows), 'row')}",
-        f".keep <- !seq_len(nrow({data_name(table)})) %in% {r_vector(runs)}",
+        f".keep <- !seq_len(nrow({data_name(table)})) %in% {r_runs(np.cumsum(table.included())[rows])}",
     ]
 
 

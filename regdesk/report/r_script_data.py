@@ -8,6 +8,7 @@ from typing import BinaryIO
 import numpy as np
 
 from regdesk.analyses.core.r_code import data_name
+from regdesk.analyses.core.r_layout import r_runs, r_vector
 from regdesk.data.column import Column, Kind
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
@@ -28,19 +29,8 @@ def comment(text: str) -> list[str]:
     ]
 
 
-def _vector(items: Iterable[str]) -> str:
-    lines, used = [""], 30
-    for item in items:
-        if used + len(item) > CONSOLE_WIDTH - 4 and lines[-1]:
-            lines.append("")
-            used = 0
-        lines[-1] += f" {item},"
-        used += len(item) + 2
-    return "c(" + "\n ".join(lines).strip().removesuffix(",") + ")"
-
-
 def _texts(texts: Iterable[str]) -> str:
-    return _vector(map(r_value, texts))
+    return r_vector(map(r_value, texts))
 
 
 def _spelt(text: str) -> str:
@@ -106,7 +96,7 @@ def _missing_lines(column: Column, place: str) -> Iterator[str]:
     if column.is_text:
         tests = [f"{place} %in% {_texts(column.missing_levels)}"] * bool(column.missing_levels)
     else:
-        tests = [f"{place} %in% {_vector(map(r_value, column.missing_codes))}"] * bool(column.missing_codes)
+        tests = [f"{place} %in% {r_vector(map(r_value, column.missing_codes))}"] * bool(column.missing_codes)
         tests += [
             f"{place} >= {r_value(low)} & {place} <= {r_value(high)}" for low, high in column.missing_ranges
         ]
@@ -137,9 +127,7 @@ def filter_lines(table: Table, filters: Sequence[str], by_hand: Ints) -> Iterato
     for expression in filters:
         yield f".keep <- .keep & with({data}, {_expression(expression, table)})"
     if len(by_hand):
-        runs = np.split(by_hand + 1, np.flatnonzero(np.diff(by_hand) > 1) + 1)
-        rows = _vector(f"{run[0]}:{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
-        yield f".keep[{rows}] <- FALSE  # excluded by hand"
+        yield f".keep[{r_runs(by_hand + 1)}] <- FALSE  # excluded by hand"
     yield f"{data} <- {data}[which(.keep), , drop = FALSE]"
     yield f"stopifnot(nrow({data}) == {table.row_count - table.excluded_count})"
 

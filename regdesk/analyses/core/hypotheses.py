@@ -10,7 +10,7 @@ import numpy as np
 from regdesk.analyses.core.context import Context
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.options import Text
-from regdesk.analyses.core.r_blocks import r_positions, r_vector
+from regdesk.analyses.core.r_layout import r_positions, r_vector
 from regdesk.engine.arrays import Floats
 from regdesk.engine.blocks import in_parallel, row_blocks
 from regdesk.errors import UserError

@@ -1,16 +1,18 @@
-"""Pieces of longer R calls."""
+"""Blocks of R code, and the expressions for a model that several analyses use in them."""
 
 import textwrap
 from collections.abc import Iterable, Sequence
 
 from regdesk.analyses.core.model import Model
-from regdesk.analyses.core.r_code import data_name, model_name
+from regdesk.analyses.core.r_code import data_name, model_name, vcov_code
+from regdesk.analyses.core.r_layout import r_vector
 from regdesk.analyses.core.result import RCall
 from regdesk.data.column import Column
 from regdesk.data.table import Table
 from regdesk.formula.deparse import r_value
 
-_LONGEST_LINE = 60
+LEAST_RSS_FOR_CAR = 1.5e-8
+"""Below this, car takes a fit to be exact and stops."""
 
 
 def _block(opening: str, lines: Iterable[str]) -> RCall:
@@ -27,27 +29,6 @@ def scoped_code(model: Model, lines: Sequence[str], **others: str) -> RCall:
     """As `local`, with the model as `m`. It and the `others` are found before any line can hide a name."""
     given = ", ".join(f"{name} = {code}" for name, code in {"m": model_name(model), **others}.items())
     return _block(f"with(list({given}), ", lines)
-
-
-def r_vector(items: Iterable[str]) -> str:
-    """`c(...)` of pieces of code, on as many lines as it takes."""
-    lines: list[list[str]] = [[]]
-    for item in items:
-        if lines[-1] and len(", ".join([*lines[-1], item])) > _LONGEST_LINE - 12 * (len(lines) == 1):
-            lines.append([])
-        lines[-1].append(item)
-    return "c(" + ",\n  ".join(map(", ".join, lines)) + ")"
-
-
-def r_positions(positions: Sequence[int]) -> str:
-    """Python's positions as R's, such as `2:7`."""
-    if len(positions) > 1 and list(positions) == list(range(positions[0], positions[-1] + 1)):
-        return f"{positions[0] + 1}:{positions[-1] + 1}"
-    return (
-        r_vector(str(position + 1) for position in positions)
-        if len(positions) != 1
-        else str(positions[0] + 1)
-    )
 
 
 def columns_code(table: Table, columns: Sequence[Column]) -> str:
@@ -81,3 +62,20 @@ def problem_code(model: Model) -> list[str]:
         f"X <- w * model.matrix(m)[used, {columns}, drop = FALSE]",
         f"y <- w * ({outcome})[used]",
     ]
+
+
+def tests_code(model: Model) -> str:
+    """The matrix of estimates, standard errors, t values and p-values."""
+    name = model_name(model)
+    return f"lmtest::coeftest({name}, {vcov_code(model)})" if model.is_robust else f"coef(summary({name}))"
+
+
+def level_argument(model: Model, keyword: str = "level") -> str:
+    """Empty for R's own default."""
+    return "" if model.spec.level == 0.95 else f", {keyword} = {r_value(model.spec.level)}"
+
+
+def tails_code(model: Model) -> str:
+    """The probabilities at the ends of an interval."""
+    tail = (1 - model.spec.level) / 2
+    return f"c({r_value(tail)}, {r_value(1 - tail)})"

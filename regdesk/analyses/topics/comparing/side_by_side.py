@@ -10,7 +10,8 @@ import numpy as np
 
 from regdesk.analyses.core.model import FTest, Model
 from regdesk.analyses.core.plots import Axis, Intervals, Plot, PlotGrid, Rule
-from regdesk.analyses.core.r_code import model_name, vcov_code
+from regdesk.analyses.core.r_blocks import tests_code
+from regdesk.analyses.core.r_code import model_name
 from regdesk.analyses.core.result import Field, Layout, Note, Part, RCall, ResultTable, Role
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import r_name
@@ -43,8 +44,6 @@ class FitSummary:
     def of(model: Model, label: str, in_r: Model) -> FitSummary:
         estimates, errors, name = model.fit.coefficients, model.std_errors, model_name(in_r)
         numbers = [estimates, errors, model.t_values, model.p_values, *model.interval(estimates, errors)]
-        covariance = vcov_code(in_r)
-        code = f"lmtest::coeftest({name}, {covariance})" if model.is_robust else f"coef(summary({name}))"
         baselines = {
             variable.label: variable.levels
             if variable.coding is Coding.SUM
@@ -54,7 +53,7 @@ class FitSummary:
         }
         whole = model.n, model.r_squared, model.sigma, model.overall_test
         return FitSummary(
-            label, _distinct(model.schema.names), np.array(numbers), code, name, *whole, baselines
+            label, _distinct(model.schema.names), np.array(numbers), tests_code(in_r), name, *whole, baselines
         )
 
     def aligned(self, terms: Sequence[str]) -> dict[str, Floats]:

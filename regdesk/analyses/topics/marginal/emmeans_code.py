@@ -3,10 +3,11 @@
 import math
 from collections.abc import Sequence
 
-from regdesk.analyses.core.r_blocks import r_vector
+from regdesk.analyses.core.r_blocks import level_argument
 from regdesk.analyses.core.r_code import data_name, model_name, vcov_code
+from regdesk.analyses.core.r_layout import breakable_vector, r_vector, wrapped_call
 from regdesk.analyses.topics.marginal.reference_grid import ReferenceGrid
-from regdesk.analyses.topics.predicting.new_data_code import predicting_model, values_arguments, wrapped_call
+from regdesk.analyses.topics.predicting.new_data_code import predicting_model, values_arguments
 from regdesk.formula.deparse import r_name, r_value
 from regdesk.formula.syntax import variable_names
 
@@ -43,9 +44,7 @@ def emmeans_code(
     if model.schema.formula.offsets and not (slope_of or free):
         # Versions of emmeans differ on where an offset is held.
         offsets = dict.fromkeys(every := grid.offsets(shown).tolist())
-        arguments.append(
-            "offset = c(" + ",\n".join(map(r_value, every if len(offsets) > 1 else offsets)) + ")"
-        )
+        arguments.append("offset = " + breakable_vector(map(r_value, every if len(offsets) > 1 else offsets)))
     if grid.interacting or model.fit.rank < model.design.width:
         arguments.append("nesting = NULL")
     function = "emtrends" if slope_of else "emmeans"
@@ -81,12 +80,12 @@ def _size(grid: ReferenceGrid, shown: Sequence[str]) -> list[str]:
 
 
 def _names(names: Sequence[str]) -> str:
-    return r_value(names[0]) if len(names) == 1 else "c(" + ",\n".join(map(r_value, names)) + ")"
+    return r_value(names[0]) if len(names) == 1 else breakable_vector(map(r_value, names))
 
 
 def printing_code(grid: ReferenceGrid, code: str, digits: int, infer: str = "") -> str:
     """As a plain data frame, which emmeans does not round. `infer` asks for intervals and for tests."""
-    level = "" if grid.model.spec.level == 0.95 else f", level = {r_value(grid.model.spec.level)}"
+    level = level_argument(grid.model)
     summary = f"summary({code}{infer and ', infer = ' + infer}{level})"
     plain = ", check.names = FALSE" * any(r_name(name) != name for name in grid.values)
     return wrapped_call("print", [f"data.frame({summary}{plain})", f"digits = {digits}", "row.names = FALSE"])

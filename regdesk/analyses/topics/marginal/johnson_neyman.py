@@ -9,13 +9,14 @@ from functools import cached_property
 import numpy as np
 
 from regdesk.analyses.core.plots import Axis, Band, Ink, Layer, Line, Plot, Rule
+from regdesk.analyses.core.r_layout import wrapped_call
 from regdesk.analyses.core.result import Field, Note, Part, RCall, Reading, ResultTable, Role
 from regdesk.analyses.core.wording import percent
 from regdesk.analyses.topics.marginal.emmeans_code import emmeans_code
 from regdesk.analyses.topics.marginal.margin_plots import number_axis
 from regdesk.analyses.topics.marginal.margins import Margins, Tested
 from regdesk.analyses.topics.marginal.reference_grid import ReferenceGrid
-from regdesk.analyses.topics.predicting.new_data_code import spare_name, wrapped_call
+from regdesk.analyses.topics.predicting.new_data_code import spare_name
 from regdesk.analyses.topics.predicting.predictors import values_in
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import r_value

@@ -1,7 +1,7 @@
 """R code that sets predictors to new values."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.r_code import data_name, model_name
+from regdesk.analyses.core.r_layout import breakable_vector
 from regdesk.analyses.topics.predicting.predictors import Predictor, Predictors
 from regdesk.data.column import number_text
 from regdesk.engine.arrays import Floats
@@ -16,23 +17,10 @@ from regdesk.formula.deparse import deparse, r_name, r_value
 from regdesk.formula.syntax import Call, Chain, Constant, Group, Node, Unary, call
 from regdesk.progress import checkpoint
 
-_WIDTH = 77
-
 
 def spare_name(name: str, model: Model) -> str:
     """For a working variable that must not replace the data or the model."""
     return f"{name}_" if name in (data_name(model.table), model.name) else name
-
-
-def wrapped_call(opening: str, arguments: Iterable[str]) -> str:
-    """`opening(arguments)`, broken between arguments. An argument may hold its own places to break: \\n."""
-    lines = [f"{opening}("]
-    for piece in ",\n".join(arguments).split("\n"):
-        if len(lines[-1]) + len(piece) + 1 > _WIDTH:
-            lines.append(f"  {piece}")
-        else:
-            lines[-1] += piece if lines[-1].endswith("(") else f" {piece}"
-    return "\n".join(lines) + ")"
 
 
 def values_arguments(predictors: Predictors, values: Mapping[str, Floats]) -> list[str]:
@@ -45,7 +33,7 @@ def _vector(predictor: Predictor, values: Floats) -> str:
     is_text = predictor.source.is_text
     spelt = cache(lambda value: r_value(predictor.text(value))) if is_text else number_text
     items = ["NA" if math.isnan(value) else spelt(value) for value in values.tolist()]
-    code = items[0] if len(items) == 1 else "c(" + ",\n".join(items) + ")"
+    code = items[0] if len(items) == 1 else breakable_vector(items)
     if np.isnan(values).all():
         code = f"as.{'character' if is_text else 'numeric'}({code})"
     return code

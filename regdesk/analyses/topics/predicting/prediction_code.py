@@ -3,13 +3,10 @@
 import numpy as np
 
 from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.r_blocks import level_argument
 from regdesk.analyses.core.r_code import vcov_code
-from regdesk.analyses.topics.predicting.new_data_code import (
-    predicting_model,
-    spare_name,
-    values_arguments,
-    wrapped_call,
-)
+from regdesk.analyses.core.r_layout import wrapped_call
+from regdesk.analyses.topics.predicting.new_data_code import predicting_model, spare_name, values_arguments
 from regdesk.analyses.topics.predicting.prediction import Predictions
 from regdesk.analyses.topics.predicting.scenarios import Scenarios
 from regdesk.formula.deparse import r_name, r_value
@@ -36,7 +33,7 @@ def intervals_code(model: Model, predictions: Predictions) -> list[str]:
     if model.is_robust:
         lines += _robust_lines(model, fitted, new, weights)
     else:
-        level = "" if model.spec.level == 0.95 else f", level = {r_value(model.spec.level)}"
+        level = level_argument(model)
         weighted = weights and f", weights = {weights}"
         lines += [
             f'{conf} <- predict({fitted}, {new}, interval = "confidence"{level})',

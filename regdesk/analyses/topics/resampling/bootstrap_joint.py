@@ -41,7 +41,7 @@ def joint_test(boot: Bootstrapped, restrictions: Restrictions) -> JointTest:
 
 
 def joint_code(model: Model, tests: list[JointTest]) -> list[str]:
-    """Continues `refit_code`."""
+    """Continues `resampling_code`."""
     calls = [
         f"print(joint({matrix_code(model, test.restrictions)}, "
         f"c({', '.join(map(r_value, test.restrictions.values.tolist()))})))"

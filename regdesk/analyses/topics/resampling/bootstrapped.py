@@ -107,7 +107,7 @@ def why_rank_is_lost(model: Model) -> str:
     return f"Some coefficients rest on only a few {unit}s: use a smaller model."
 
 
-def refit_code(model: Model, reps: int, then: list[str]) -> RCall:
+def resampling_code(model: Model, reps: int, then: list[str]) -> RCall:
     """`then` finds the estimates and σ in `b`, a column for each resample in `draws`, and `g`, the units."""
     lines = problem_code(model)
     others = {}
