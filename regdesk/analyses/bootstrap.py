@@ -37,7 +37,7 @@ from regdesk.analyses.core.result import (
     Role,
     Verbatim,
 )
-from regdesk.analyses.core.wording import number_range
+from regdesk.analyses.core.wording import level_text, number_range
 from regdesk.analyses.topics.resampling.bootstrap_joint import joint_code, joint_parts, joint_plot, joint_test
 from regdesk.analyses.topics.resampling.bootstrapped import (
     Bootstrapped,
@@ -140,7 +140,7 @@ def _coefficients(boot: Bootstrapped, ends: Floats, interval: str, sigma: bool) 
             )
         ),
     )
-    title = f"Formula-based and bootstrap standard errors and {100 * model.spec.level:g}% intervals"
+    title = f"Formula-based and bootstrap standard errors and {level_text(model.spec.level)} intervals"
     return ResultTable("coefficients", title, fields, Layout.MATRIX, digits=3)
 
 
@@ -217,7 +217,7 @@ def _reading(boot: Bootstrapped, ends: Floats) -> str:
     line = first + int(np.nan_to_num(np.abs(model.t_values[fit.kept][first:])).argmax())
     texts = [
         "The bootstrap does not assume normal errors or equal variance. Its "
-        f"{100 * model.spec.level:g}% interval for {names[line]} runs from {number_range(*ends[line])}."
+        f"{level_text(model.spec.level)} interval for {names[line]} runs from {number_range(*ends[line])}."
     ]
     if np.isnan(errors).any():
         return texts[0]

@@ -15,7 +15,7 @@ from regdesk.analyses.core.options import ModelChoice, VariableChoice
 from regdesk.analyses.core.refits import as_refitted, formula_with, refit_code, usable_rows
 from regdesk.analyses.core.result import AddModel, Note, Offer, Part, RCall, Reading, Result
 from regdesk.analyses.core.spec import ModelSpec
-from regdesk.analyses.core.wording import Italic, Piece, apa_f, bounded, number, sentence
+from regdesk.analyses.core.wording import Piece, apa_f, apa_r_squared, number, sentence
 from regdesk.analyses.topics.comparing.side_by_side import (
     FitSummary,
     fit_parts,
@@ -152,7 +152,7 @@ def _words(model: Model, by: Column, fits: list[FitSummary]) -> Iterator[Part]:
 
 
 def _clause(level: str, r_squared: float, test: FTest) -> list[Piece]:
-    return ["; ", f"for {level}, ", Italic("R"), f"² = {bounded(r_squared)}, ", apa_f(test)]
+    return ["; ", f"for {level}, ", apa_r_squared(r_squared), ", ", apa_f(test)]
 
 
 ANALYSIS = Analysis(

@@ -9,6 +9,7 @@ from regdesk.analyses.core.options import ModelChoice
 from regdesk.analyses.core.r_blocks import level_argument
 from regdesk.analyses.core.r_code import model_name, vcov_code
 from regdesk.analyses.core.result import Field, Layout, RCall, Reading, Result, ResultTable
+from regdesk.analyses.core.wording import level_text
 from regdesk.data.table import Table
 
 
@@ -25,7 +26,7 @@ def compute(table: Table, model: Model) -> Result:
         name = model_name(model)
         code = f"ci <- confint({arguments})\nci[!is.na(coef({name})), ] <- {code}\nci"
     ends = interval_fields(level, *model.interval(model.fit.coefficients, model.std_errors))
-    title = f"{100 * level:g}% confidence intervals"
+    title = f"{level_text(level)} confidence intervals"
     intervals = ResultTable(
         "intervals",
         title,
@@ -34,7 +35,7 @@ def compute(table: Table, model: Model) -> Result:
     )
     reading = Reading(
         "Each line gives the values of a coefficient that the data are compatible with. Intervals made "
-        f"this way contain the true value in {100 * level:g}% of samples, if the model is right. One "
+        f"this way contain the true value in {level_text(level)} of samples, if the model is right. One "
         "that includes zero does not show that there is no effect."
     )
     parts = with_error_labels([RCall(code), intervals, *error_notes(model), reading], model.spec)

@@ -12,7 +12,7 @@ from regdesk.analyses.core.options import ModelChoice
 from regdesk.analyses.core.plots import Axis, Intervals, Plot, Rule
 from regdesk.analyses.core.randomness import FixedSeed
 from regdesk.analyses.core.result import Field, Note, Part, RCall, Reading, Result, ResultTable, Role
-from regdesk.analyses.core.wording import Italic, bounded, percent, sentence
+from regdesk.analyses.core.wording import apa_r_squared, bounded, percent, sentence
 from regdesk.analyses.topics.comparing.term_subsets import EVERY_SUBSET_CODE, subset_code, term_space
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
@@ -152,8 +152,8 @@ def _words(model: Model, labels: list[str], unique: Floats, lmg: Floats) -> Iter
     yield Reading(f"{text} Both describe these data and this set of predictors; neither shows a cause.")
     if leaders:
         parts = listed([f"{bounded(float(lmg[term]), 3)} to {labels[term]}" for term in leaders])
-        total = f"² = {bounded(model.r_squared, 3)}, "
-        yield sentence("Of the total ", Italic("R"), total, f"the LMG decomposition attributed {parts}.")
+        total = apa_r_squared(model.r_squared, 3)
+        yield sentence("Of the total ", total, f", the LMG decomposition attributed {parts}.")
 
 
 def _plot(labels: list[str], unique: Floats, lmg: Floats) -> Plot:

@@ -12,7 +12,7 @@ from regdesk.analyses.topics.marginal.emmeans_code import emmeans_code
 from regdesk.analyses.topics.marginal.margin_plots import along, interaction_plot, with_few_lines
 from regdesk.analyses.topics.marginal.margins import Margins, grid_notes
 from regdesk.analyses.topics.marginal.reference_grid import ReferenceGrid
-from regdesk.analyses.topics.marginal.simple_slopes import chosen, interacting_number, split_by
+from regdesk.analyses.topics.marginal.simple_slopes import chosen_predictor, interacting_number, split_by
 from regdesk.analyses.topics.predicting.given_values import Cells, PredictorChoice, TypedValues
 from regdesk.analyses.topics.predicting.new_data_code import spare_name
 from regdesk.data.column import Column
@@ -25,9 +25,11 @@ _POINTS_IN_R = 9
 
 def compute(table: Table, model: Model, predictor: Column | None, by: Column | None, at: Cells) -> Result:
     grid = ReferenceGrid.of(model, at)
-    trace = chosen(grid, by)
+    trace = chosen_predictor(grid, by)
     usual = [interacting_number(grid), *grid.interacting, *grid.values]
-    across = chosen(grid, predictor) or next((name for name in usual if name and name != trace), None)
+    across = chosen_predictor(grid, predictor) or next(
+        (name for name in usual if name and name != trace), None
+    )
     if across is None:
         raise UserError(
             f"{model.name} has no {'other ' * bool(trace)}predictor to plot against. Add one to it."

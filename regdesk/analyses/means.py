@@ -13,7 +13,12 @@ from regdesk.analyses.topics.marginal.margin_plots import interaction_plot
 from regdesk.analyses.topics.marginal.margin_words import means_words
 from regdesk.analyses.topics.marginal.margins import Margins
 from regdesk.analyses.topics.marginal.reference_grid import ReferenceGrid
-from regdesk.analyses.topics.marginal.simple_slopes import chosen, interacting_number, slope_parts, split_by
+from regdesk.analyses.topics.marginal.simple_slopes import (
+    chosen_predictor,
+    interacting_number,
+    slope_parts,
+    split_by,
+)
 from regdesk.analyses.topics.predicting.given_values import Cells, PredictorChoice, TypedValues
 from regdesk.data.column import Column
 from regdesk.data.table import Table
@@ -27,9 +32,9 @@ def compute(
     table: Table, model: Model, factor: Column | None, by: Column | None, overall: bool, at: Cells
 ) -> Result:
     grid = ReferenceGrid.of(model, at)
-    within = chosen(grid, by)
+    within = chosen_predictor(grid, by)
     groups = [name for name in _groups(grid) if name != within]
-    name = chosen(grid, factor) or next(iter(groups), None)
+    name = chosen_predictor(grid, factor) or next(iter(groups), None)
     parts: list[Part] = []
     if name:
         partners = [] if overall else grid.group_partners(name)

@@ -14,7 +14,7 @@ from regdesk.analyses.core.r_blocks import problem_code, scoped_code
 from regdesk.analyses.core.randomness import Resamples, resampling_note, seed_code
 from regdesk.analyses.core.requirements import require_residuals
 from regdesk.analyses.core.result import Field, Note, Part, RCall, Reading, Result, ResultTable, Role
-from regdesk.analyses.core.wording import Italic, apa_p, bounded, number, sentence
+from regdesk.analyses.core.wording import apa_p, apa_r_squared, number, sentence
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.engine.bootstrap import resampling_p_value
@@ -70,8 +70,8 @@ def compute(table: Table, model: Model, method: str, statistic: str, reps: int, 
         ),
         sentence(
             f"In a {'bootstrap' if replace else 'permutation'} test with {reps:,} resamples, adjusted ",
-            Italic("R"),
-            f"² = {bounded(model.adjusted_r_squared)}, ",
+            apa_r_squared(model.adjusted_r_squared),
+            ", ",
             apa_p(p_value),
             ".",
         ),

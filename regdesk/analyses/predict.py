@@ -13,7 +13,7 @@ from regdesk.analyses.core.options import Flag, ModelChoice
 from regdesk.analyses.core.plots import Link
 from regdesk.analyses.core.r_layout import breakable_vector, wrapped_call
 from regdesk.analyses.core.result import Field, Note, Offer, Part, RCall, Reading, Result, ResultTable, Role
-from regdesk.analyses.core.wording import number, number_range
+from regdesk.analyses.core.wording import level_text, number, number_range
 from regdesk.analyses.topics.predicting.estimates import inestimable_reason
 from regdesk.analyses.topics.predicting.given_values import Cells, NewRows, TypedValues
 from regdesk.analyses.topics.predicting.logged_outcome import logged_outcome
@@ -93,7 +93,7 @@ def _tables(
         for field in (predictors[name].field(value, _KEYS) for name, value in scenarios.held.items())
     ]
     rows = scenarios.data_rows if scenarios.row_count == scenarios.count else None
-    level = f"{100 * model.spec.level:g}% confidence and prediction intervals"
+    level = f"{level_text(model.spec.level)} confidence and prediction intervals"
 
     code = intervals_code(model, predictions)
     flag_code, flag_fields = _flags(predictions)
@@ -211,7 +211,7 @@ def _readings(
         text = f"{place}, the predicted {outcome} is {number(fit)}."
         if model.df:
             text += (
-                f" With {100 * model.spec.level:g}% confidence, the {average} of all such cases lies from "
+                f" With {level_text(model.spec.level)} confidence, the {average} of all such cases lies from "
                 f"{number_range(*ends[:2])}, and one new case from {number_range(*ends[2:])}."
             )
         yield text + " This is an extrapolation." * bool(predictions.extrapolated[row])

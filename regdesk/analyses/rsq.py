@@ -16,7 +16,15 @@ from regdesk.analyses.core.r_blocks import local
 from regdesk.analyses.core.r_code import model_name, vcov_code
 from regdesk.analyses.core.requirements import require_predictors
 from regdesk.analyses.core.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
-from regdesk.analyses.core.wording import Italic, Piece, apa_f, bounded, percent, sentence
+from regdesk.analyses.core.wording import (
+    Piece,
+    apa_f,
+    apa_r_squared,
+    bounded,
+    level_text,
+    percent,
+    sentence,
+)
 from regdesk.data.table import Table
 from regdesk.engine.r_squared import r_squared_interval
 from regdesk.formula.deparse import r_value
@@ -144,7 +152,7 @@ def _fit_table(model: Model) -> ResultTable:
 
 def _words(model: Model, low: float, high: float) -> Iterator[Part]:
     about = "" if model.schema.intercept else " about zero"
-    level = f"{100 * model.spec.level:g}%"
+    level = level_text(model.spec.level)
     text = (
         f"The model accounts for {percent(model.r_squared)} of the variation in "
         f"{model.outcome_label}{about} in these rows."
@@ -162,12 +170,12 @@ def _words(model: Model, low: float, high: float) -> Iterator[Part]:
     )
     if math.isfinite(model.overall_test.statistic):
         yield sentence(
-            Italic("R"),
-            f"² = {bounded(model.r_squared)}, ",
+            apa_r_squared(model.r_squared),
+            ", ",
             *interval,
             "adjusted ",
-            Italic("R"),
-            f"² = {bounded(model.adjusted_r_squared)}, ",
+            apa_r_squared(model.adjusted_r_squared),
+            ", ",
             apa_f(model.overall_test),
             ".",
         )

@@ -7,7 +7,12 @@ from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import NUMBERS, ModelChoice
 from regdesk.analyses.core.result import Result
 from regdesk.analyses.topics.marginal.reference_grid import ReferenceGrid
-from regdesk.analyses.topics.marginal.simple_slopes import chosen, interacting_number, slope_parts, split_by
+from regdesk.analyses.topics.marginal.simple_slopes import (
+    chosen_predictor,
+    interacting_number,
+    slope_parts,
+    split_by,
+)
 from regdesk.analyses.topics.predicting.given_values import Cells, PredictorChoice, TypedValues
 from regdesk.data.column import Column
 from regdesk.data.table import Table
@@ -16,10 +21,10 @@ from regdesk.errors import UserError
 
 def compute(table: Table, model: Model, predictor: Column | None, by: Column | None, at: Cells) -> Result:
     grid = ReferenceGrid.of(model, at)
-    moderator = chosen(grid, by)
+    moderator = chosen_predictor(grid, by)
     candidates = grid.partners(moderator, of_every_term=True) if moderator else []
     numbers = [name for name in candidates if name not in grid.groups]
-    name = chosen(grid, predictor) or next(iter(numbers), None) or interacting_number(grid)
+    name = chosen_predictor(grid, predictor) or next(iter(numbers), None) or interacting_number(grid)
     if name is None:
         raise UserError(
             f"Simple slopes need a numeric predictor that interacts with another, and {model.name} has none. "

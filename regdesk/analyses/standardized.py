@@ -20,7 +20,7 @@ from regdesk.analyses.core.r_code import data_name, model_name
 from regdesk.analyses.core.r_layout import r_positions
 from regdesk.analyses.core.requirements import require_predictors
 from regdesk.analyses.core.result import Note, Part, RCall, Reading, Result, ResultTable
-from regdesk.analyses.core.wording import apa_t, number, number_range, sentence
+from regdesk.analyses.core.wording import apa_t, level_text, number, number_range, sentence
 from regdesk.analyses.topics.reading.tidy_table import tidy_code, tidy_table
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
@@ -152,7 +152,7 @@ def _words(model: Model, design: _Standardised, coefficients: ResultTable) -> It
     column = max(plain, key=lambda column: abs(model.fit.coefficients[column]))
     name, estimate = schema.names[column], model.fit.coefficients[column]
     low, high = (coefficients[key][column - schema.intercept] for key in ("conf.low", "conf.high"))
-    level = f"{100 * model.spec.level:g}%"
+    level = level_text(model.spec.level)
     lead = (
         f"Of the numeric predictors, {name} has the steepest standardised slope. " if len(plain) > 1 else ""
     )
@@ -175,7 +175,7 @@ def _plot(model: Model, coefficients: ResultTable) -> Plot:
     which = f"The {_MOST_PLOTTED} largest standardised" if len(shown) < len(estimates) else "Standardised"
     return Plot(
         f"{which} coefficients ({model.name})",
-        Axis(f"Standard deviations of {model.outcome_label}, with {100 * model.spec.level:g}% interval"),
+        Axis(f"Standard deviations of {model.outcome_label}, with {level_text(model.spec.level)} interval"),
         Axis(categories=tuple(coefficients["term"][index] for index in shown)),
         (
             Rule(slope=math.inf),

@@ -22,7 +22,7 @@ from regdesk.analyses.core.result import (
     Role,
     Verbatim,
 )
-from regdesk.analyses.core.wording import Italic, apa_f, bounded, number, percent, sentence
+from regdesk.analyses.core.wording import apa_f, apa_r_squared, number, percent, sentence
 from regdesk.analyses.topics.reading.coefficient_words import coefficient_readings
 from regdesk.data.table import Table
 from regdesk.engine.quantiles import quantiles
@@ -39,7 +39,7 @@ def compute(table: Table, model: Model) -> Result:
         *_residuals(model),
         *_coefficients(model),
         Verbatim(""),
-        fit_table(model),
+        _fit_table(model),
         *model_notes(model),
         *_fit_words(model),
         *coefficient_readings(model),
@@ -115,17 +115,18 @@ def _fit_words(model: Model) -> Iterator[Part]:
         f"The model accounts for {percent(model.r_squared)} of the variation in {outcome}. {verdict} Its "
         f"predictions typically miss {model.outcome_label} by about {number(model.sigma)}{at_weight}."
     )
-    r_squared = Italic("R"), f"² = {bounded(model.r_squared)}, adjusted ", Italic("R")
     yield sentence(
         f"The model explained {percent(model.r_squared)} of the variance in {outcome}, ",
         apa_f(test),
         ", ",
-        r_squared,
-        f"² = {bounded(model.adjusted_r_squared)}.",
+        apa_r_squared(model.r_squared),
+        ", adjusted ",
+        apa_r_squared(model.adjusted_r_squared),
+        ".",
     )
 
 
-def fit_table(model: Model) -> ResultTable:
+def _fit_table(model: Model) -> ResultTable:
     """One row, with broom's `glance` names."""
     test, missing = model.overall_test, model.frame.missing_rows
     if model.spec.cluster:

@@ -4,7 +4,7 @@ import math
 import statistics
 
 from regdesk.analyses.core.result import Field, Layout, ResultTable, Role
-from regdesk.analyses.core.wording import bounded
+from regdesk.analyses.core.wording import bounded, p_text
 from regdesk.report.cells import is_textual, numbers_of
 
 _FEWEST_DECIMALS, _MOST_DECIMALS = 2, 5
@@ -48,7 +48,7 @@ def _cell(value: float, role: Role, decimals: int | None, smallest: float) -> st
     if math.isinf(value):
         return "∞" if value > 0 else "-∞"
     if role is Role.P_VALUE:
-        return "< .001" if value < 0.001 else "> .999" if value > 0.999 else bounded(value, 3)
+        return p_text(value)
     if role is Role.BOUNDED:
         return bounded(value, 3)
     if role is Role.COUNT and value.is_integer():

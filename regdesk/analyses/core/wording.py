@@ -30,6 +30,11 @@ def number_range(low: float, high: float, unit: str = "") -> str:
     return f"{number(low, digits)}{unit} to {number(high, digits)}{unit}"
 
 
+def level_text(level: float) -> str:
+    """A confidence level: '95%'."""
+    return f"{100 * level:g}%"
+
+
 def change(size: float, unit: str = "") -> str:
     """'1.55 lower'."""
     return f"{number(abs(size))}{unit} {'lower' if size < 0 else 'higher'}"
@@ -45,7 +50,7 @@ def change_interval(level: float, low: float, high: float, unit: str = "") -> st
         ends = f"{number_range(-high, -low, unit)} lower"
     else:
         ends = f"{change(low, unit)} to {change(high, unit)}"
-    return f"({100 * level:g}% CI {ends})"
+    return f"({level_text(level)} CI {ends})"
 
 
 def percent(share: float) -> str:
@@ -57,10 +62,18 @@ def bounded(value: float, decimals: int = 2) -> str:
     return f"{round(value, decimals) + 0.0:.{decimals}f}".replace("0.", ".", int(abs(value) < 1))
 
 
+def p_text(p_value: float) -> str:
+    """'.032' or '< .001'."""
+    return "< .001" if p_value < 0.001 else "> .999" if p_value > 0.999 else bounded(p_value, 3)
+
+
 def apa_p(p_value: float) -> tuple[str, ...]:
-    if p_value > 0.999:
-        return Italic("p"), " > .999"
-    return Italic("p"), " < .001" if p_value < 0.001 else f" = {bounded(p_value, 3)}"
+    text = p_text(p_value)
+    return Italic("p"), f" {text}" if text[0] in "<>" else f" = {text}"
+
+
+def apa_r_squared(share: float, decimals: int = 2) -> tuple[str, ...]:
+    return Italic("R"), f"² = {bounded(share, decimals)}"
 
 
 def apa_f(test: FTest) -> tuple[str, ...]:

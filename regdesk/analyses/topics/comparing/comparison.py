@@ -13,7 +13,7 @@ from regdesk.analyses.core.model import Model, fit_model, ratio
 from regdesk.analyses.core.r_code import model_name
 from regdesk.analyses.core.refits import as_refitted, formula_with, refit_code, subset_call, usable_rows
 from regdesk.analyses.core.result import Note
-from regdesk.analyses.topics.comparing.nesting import Step, is_nested, offset_labels
+from regdesk.analyses.topics.comparing.nesting import ModelStep, is_nested, offset_labels
 from regdesk.engine.arrays import Floats, Mask
 from regdesk.errors import UserError
 from regdesk.formula.deparse import deparse
@@ -49,15 +49,15 @@ class Comparison:
         return [model.name for model in self.models]
 
     @cached_property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[ModelStep]:
         """From each model to the next; none unless every one is nested in the next."""
         pairs = list(pairwise(self.models))
-        return [Step(*pair) for pair in pairs] if all(is_nested(*pair) for pair in pairs) else []
+        return [ModelStep(*pair) for pair in pairs] if all(is_nested(*pair) for pair in pairs) else []
 
     @cached_property
-    def first_step(self) -> Step | None:
+    def first_step(self) -> ModelStep | None:
         """From no predictors to the first model, where that adds something."""
-        step = Step(self.baseline, self.models[0])
+        step = ModelStep(self.baseline, self.models[0])
         return step if step.df > 0 and is_nested(step.small, step.large) else None
 
     @cached_property

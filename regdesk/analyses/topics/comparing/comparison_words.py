@@ -6,10 +6,18 @@ from collections.abc import Iterator
 import numpy as np
 
 from regdesk.analyses.core.result import Note, Part, Reading
-from regdesk.analyses.core.wording import Italic, Piece, apa_f, apa_p, bounded, number, percent, sentence
+from regdesk.analyses.core.wording import (
+    Piece,
+    apa_f,
+    apa_p,
+    apa_r_squared,
+    number,
+    percent,
+    sentence,
+)
 from regdesk.analyses.topics.comparing.comparison import Comparison
 from regdesk.analyses.topics.comparing.held_out import HeldOut
-from regdesk.analyses.topics.comparing.nesting import Step, only_adds_columns
+from regdesk.analyses.topics.comparing.nesting import ModelStep, only_adds_columns
 from regdesk.phrases import listed
 
 _CLOSE_AIC = 2
@@ -39,7 +47,7 @@ def step_words(comparison: Comparison) -> Iterator[Part]:
         yield sentence(*pieces[1:])
 
 
-def _change(step: Step) -> str:
+def _change(step: ModelStep) -> str:
     """The subject of a sentence."""
     small, large = step.small, step.large
     if not only_adds_columns(small, large):
@@ -51,13 +59,13 @@ def _change(step: Step) -> str:
     )
 
 
-def _shares(comparison: Comparison, step: Step) -> tuple[float, float]:
+def _shares(comparison: Comparison, step: ModelStep) -> tuple[float, float]:
     """R² before and after."""
     before, after = 1 - comparison.share_of_total(np.array([step.small.fit.rss, step.large.fit.rss]))
     return float(before), float(after)
 
 
-def _step_reading(comparison: Comparison, step: Step) -> str:
+def _step_reading(comparison: Comparison, step: ModelStep) -> str:
     before, after = _shares(comparison, step)
     p_value = "".join(apa_p(step.test.p_value))
     verdict = (
@@ -72,14 +80,14 @@ def _step_reading(comparison: Comparison, step: Step) -> str:
     )
 
 
-def _step_sentence(comparison: Comparison, step: Step) -> list[Piece]:
+def _step_sentence(comparison: Comparison, step: ModelStep) -> list[Piece]:
     before, after = _shares(comparison, step)
     significant = step.test.p_value < 1 - step.large.spec.level
     verb = "significantly improved" if significant else "did not significantly improve"
     opening = f"{_change(step)} {verb} the prediction of {step.large.outcome_label}, "
-    change: list[Piece] = ["Δ", Italic("R"), f"² = {bounded(after - before, 3)}, "] if before else []
+    change: list[Piece] = ["Δ", apa_r_squared(after - before, 3), ", "] if before else []
     robust = "robust " if step.large.is_robust else ""
-    return [opening, Italic("R"), f"² = {bounded(after, 3)}, ", *change, robust, apa_f(step.test), "."]
+    return [opening, apa_r_squared(after, 3), ", ", *change, robust, apa_f(step.test), "."]
 
 
 def criteria_words(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:

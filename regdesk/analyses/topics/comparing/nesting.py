@@ -49,7 +49,7 @@ def is_nested(small: Model, large: Model) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class ModelStep:
     """From a model to a larger one in which it is nested."""
 
     small: Model

@@ -13,6 +13,7 @@ from regdesk.analyses.core.plots import Axis, Intervals, Plot, PlotGrid, Rule
 from regdesk.analyses.core.r_blocks import tests_code
 from regdesk.analyses.core.r_code import model_name
 from regdesk.analyses.core.result import Field, Layout, Note, Part, RCall, ResultTable, Role
+from regdesk.analyses.core.wording import level_text
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import r_name
 from regdesk.formula.schema import INTERCEPT, Coding
@@ -166,7 +167,7 @@ def interval_panels(fits: Sequence[FitSummary], level: float) -> PlotGrid:
         )
     which = f"The first {len(shown)} coefficients" if len(shown) < len(terms) else "Coefficients"
     return PlotGrid(
-        f"{which}, with {100 * level:g}% intervals",
+        f"{which}, with {level_text(level)} intervals",
         tuple(plots),
         min(len(plots), 2 if len(plots) == 4 else 3),
     )

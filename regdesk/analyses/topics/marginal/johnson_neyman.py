@@ -11,10 +11,10 @@ import numpy as np
 from regdesk.analyses.core.plots import Axis, Band, Ink, Layer, Line, Plot, Rule
 from regdesk.analyses.core.r_layout import wrapped_call
 from regdesk.analyses.core.result import Field, Note, Part, RCall, Reading, ResultTable, Role
-from regdesk.analyses.core.wording import percent
+from regdesk.analyses.core.wording import level_text, percent
 from regdesk.analyses.topics.marginal.emmeans_code import emmeans_code
 from regdesk.analyses.topics.marginal.margin_plots import number_axis
-from regdesk.analyses.topics.marginal.margins import Margins, Tested
+from regdesk.analyses.topics.marginal.margins import Inferences, Margins
 from regdesk.analyses.topics.marginal.reference_grid import ReferenceGrid
 from regdesk.analyses.topics.predicting.new_data_code import spare_name
 from regdesk.analyses.topics.predicting.predictors import values_in
@@ -44,12 +44,12 @@ class JohnsonNeyman:
     def _is_slope(self) -> bool:
         return self.focus not in self.grid.groups
 
-    def effects(self, places: Floats) -> Tested:
+    def effects(self, places: Floats) -> Inferences:
         grid = self.grid.at(self.moderator, places)
         if self._is_slope:
             return Margins(grid, [self.moderator], self.focus).tested
         pairs = Margins(grid, [self.focus, self.moderator]).pairs
-        return Tested(-pairs.values, pairs.errors, pairs.df, pairs.level)
+        return Inferences(-pairs.values, pairs.errors, pairs.df, pairs.level)
 
     @cached_property
     def _seen(self) -> Floats:
@@ -154,11 +154,11 @@ class JohnsonNeyman:
         ]
         return (
             f"Johnson-Neyman: over the values of {self.moderator} in the data, and with "
-            f"{100 * self.grid.model.spec.level:g}% confidence at each, the {self._effect_label} is "
+            f"{level_text(self.grid.model.spec.level)} confidence at each, the {self._effect_label} is "
             f"{'; '.join(stretches)}."
         )
 
-    def _plot(self, effects: Tested) -> Plot:
+    def _plot(self, effects: Inferences) -> Plot:
         moderator, known = self.grid.predictors[self.moderator], np.isfinite(effects.errors)
         layers: list[Layer] = [
             Rule(),

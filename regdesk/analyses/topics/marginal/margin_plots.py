@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from regdesk.analyses.core.plots import Axis, Band, Colour, Ink, Intervals, Layer, Line, Plot
+from regdesk.analyses.core.wording import level_text
 from regdesk.analyses.topics.marginal.margins import Margins
 from regdesk.analyses.topics.marginal.reference_grid import ReferenceGrid
 from regdesk.analyses.topics.predicting.predictors import Predictor
@@ -51,7 +52,7 @@ def interaction_plot(whole: ReferenceGrid, across: str, lines: Sequence[str]) ->
         x, layers = Axis(across, tuple(map(predictor.text, values))), _dots(curves, colours)
     else:
         x, layers = number_axis(predictor), _curves(values, curves, colours)
-    title = f"Estimated mean, with {100 * model.spec.level:g}% intervals ({model.name})"
+    title = f"Estimated mean, with {level_text(model.spec.level)} intervals ({model.name})"
     if any(len(grid.values[name]) < len(whole.values[name]) for name in lines):
         title += f": the first {len(curves)} groups"
     return Plot(title, x, Axis(model.outcome_label), tuple(layers), tuple(legend))

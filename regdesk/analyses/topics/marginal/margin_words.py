@@ -6,8 +6,17 @@ import numpy as np
 
 from regdesk.analyses.core.model_parts import sampled
 from regdesk.analyses.core.result import Part, Reading
-from regdesk.analyses.core.wording import Italic, Piece, apa_t, change, change_interval, number, sentence
-from regdesk.analyses.topics.marginal.margins import Margins, Tested
+from regdesk.analyses.core.wording import (
+    Italic,
+    Piece,
+    apa_t,
+    change,
+    change_interval,
+    level_text,
+    number,
+    sentence,
+)
+from regdesk.analyses.topics.marginal.margins import Inferences, Margins
 from regdesk.analyses.topics.predicting.logged_outcome import logged_outcome
 from regdesk.analyses.topics.predicting.predictors import values_in
 from regdesk.analyses.topics.reading.increments import round_step
@@ -17,7 +26,7 @@ from regdesk.phrases import counted
 _MOST_READ = 4
 
 
-def _interval(tested: Tested, index: int, scale: float = 1.0) -> str:
+def _interval(tested: Inferences, index: int, scale: float = 1.0) -> str:
     low, high = sorted(scale * end[index] for end in tested.ends)
     return change_interval(tested.level, low, high)
 
@@ -110,10 +119,10 @@ def _pairs_words(margins: Margins, quantity: str) -> Iterator[Part]:
     yield sentence(opening, *_apa(pairs, clearest, sign), " (Tukey-adjusted)." if pairs.family > 2 else ".")
 
 
-def _apa(tested: Tested, index: int, sign: float = 1.0) -> list[Piece]:
+def _apa(tested: Inferences, index: int, sign: float = 1.0) -> list[Piece]:
     low, high = sorted(sign * end[index] for end in tested.ends)
     return [
         number(sign * tested.values[index]),
-        f", {100 * tested.level:g}% CI [{number(low)}, {number(high)}], ",
+        f", {level_text(tested.level)} CI [{number(low)}, {number(high)}], ",
         apa_t(sign * tested.t_values[index], tested.df, tested.p_values[index]),
     ]

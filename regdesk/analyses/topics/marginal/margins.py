@@ -26,7 +26,7 @@ _KEYS = ("contrast", "estimate", "std.error", "df", "conf.low", "conf.high", "st
 
 
 @dataclass(frozen=True, eq=False)
-class Tested:
+class Inferences:
     """Estimates with intervals and tests, adjusted for all the pairs among `family` where that passes 2."""
 
     values: Floats
@@ -84,9 +84,9 @@ class Margins:
         return self.grid.slopes(self.slope_of, self.shown) if self.slope_of else self.grid.means(self.shown)
 
     @cached_property
-    def tested(self) -> Tested:
+    def tested(self) -> Inferences:
         model = self.grid.model
-        return Tested(self.estimates.values, self.estimates.errors, model.df, model.spec.level)
+        return Inferences(self.estimates.values, self.estimates.errors, model.df, model.spec.level)
 
     @property
     def family(self) -> int:
@@ -108,13 +108,13 @@ class Margins:
         return (starts + first).ravel(), (starts + second).ravel()
 
     @cached_property
-    def pairs(self) -> Tested:
+    def pairs(self) -> Inferences:
         parts, within = [], np.triu_indices(self.family, 1)
         for start in range(0, len(self.estimates.totals), self.family):
             checkpoint()
             parts.append(self.estimates.differences(slice(start, start + self.family), *within))
         values, errors = np.concatenate(parts, axis=1)
-        return Tested(values, errors, self.tested.df, self.tested.level, self.family)
+        return Inferences(values, errors, self.tested.df, self.tested.level, self.family)
 
     def place(self, cell: int, names: Sequence[str]) -> str:
         return place_text(self.grid.predictors, {name: self.cells[name] for name in names}, cell)

@@ -13,7 +13,7 @@ from regdesk.data.column import Column
 from regdesk.errors import UserError
 
 
-def chosen(grid: ReferenceGrid, column: Column | None) -> str | None:
+def chosen_predictor(grid: ReferenceGrid, column: Column | None) -> str | None:
     return None if column is None else find_predictor(grid.predictors, column.name, grid.model).name
 
 

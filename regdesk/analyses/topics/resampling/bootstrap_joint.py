@@ -9,7 +9,7 @@ from regdesk.analyses.core.hypotheses import departures_from, matrix_code
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.plots import Axis, Ink, Layer, Line, Plot, Points
 from regdesk.analyses.core.result import Field, Note, Part, Reading, ResultTable, Role
-from regdesk.analyses.core.wording import Italic, apa_p, sentence
+from regdesk.analyses.core.wording import Italic, apa_p, level_text, sentence
 from regdesk.analyses.topics.resampling.bootstrapped import Bootstrapped
 from regdesk.engine.bootstrap import Cloud, cloud_of, resampling_p_value
 from regdesk.formula.deparse import r_value
@@ -97,5 +97,5 @@ def joint_plot(boot: Bootstrapped, lines: list[int], test: JointTest) -> Plot:
     )
     x, y = (Axis(model.schema.names[model.fit.kept[line]]) for line in lines)
     return Plot(
-        f"Joint bootstrap with {100 * model.spec.level:g}% ellipse ({model.name})", x, y, tuple(layers)
+        f"Joint bootstrap with {level_text(model.spec.level)} ellipse ({model.name})", x, y, tuple(layers)
     )

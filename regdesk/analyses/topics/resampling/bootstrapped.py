@@ -20,7 +20,7 @@ from regdesk.formula.deparse import r_value
 from regdesk.phrases import counted
 from regdesk.progress import checkpoint
 
-MOST_COEFFICIENTS = 1000
+_MOST_COEFFICIENTS = 1000
 _MOST_ESTIMATES = 20_000_000
 _FEWEST_KEPT = 10
 
@@ -67,9 +67,9 @@ class Bootstrapped:
 def bootstrapped(model: Model, reps: int, seed: int) -> Bootstrapped:
     require_residuals(model, "resample")
     rank = model.fit.rank
-    if rank > MOST_COEFFICIENTS:
+    if rank > _MOST_COEFFICIENTS:
         raise UserError(
-            f"The bootstrap takes up to {MOST_COEFFICIENTS:,} coefficients, and {model.name} has {rank:,}."
+            f"The bootstrap takes up to {_MOST_COEFFICIENTS:,} coefficients, and {model.name} has {rank:,}."
         )
     if reps * rank > _MOST_ESTIMATES:
         raise UserError(
