@@ -32,8 +32,8 @@ from regdesk.analyses.core.result import (
 from regdesk.analyses.core.spec import CLASSICAL
 from regdesk.analyses.core.wording import Piece, apa_f, bounded, percent, sentence
 from regdesk.data.table import Table
+from regdesk.engine.added_columns import added_space, places_of
 from regdesk.engine.arrays import Floats
-from regdesk.engine.term_spaces import added_space, places_of
 from regdesk.errors import UserError
 from regdesk.formula.schema import INTERCEPT, Coding
 from regdesk.phrases import listed

@@ -16,8 +16,8 @@ from regdesk.analyses.core.result import Field, Layout, Note, Part, RCall, Readi
 from regdesk.analyses.core.wording import number
 from regdesk.analyses.topics.reading.added_variables import added_variable_plots, chosen_column
 from regdesk.data.table import Table
+from regdesk.engine.added_columns import slopes_alone
 from regdesk.engine.arrays import Floats
-from regdesk.engine.term_spaces import slopes_alone
 from regdesk.errors import UserError
 from regdesk.formula.schema import Coding, Term
 from regdesk.phrases import listed

@@ -15,11 +15,11 @@ from regdesk.analyses.core.result import Field, Note, Part, RCall, Reading, Resu
 from regdesk.analyses.core.wording import apa_r_squared, bounded, percent, sentence
 from regdesk.analyses.topics.comparing.term_subsets import EVERY_SUBSET_CODE, subset_code, term_space
 from regdesk.data.table import Table
+from regdesk.engine.added_columns import added_space
 from regdesk.engine.arrays import Floats
 from regdesk.engine.shares import SWEEPS, average_squares, sampled_squares
 from regdesk.engine.submodels import TermSpace
 from regdesk.engine.subsets import every_subset_work
-from regdesk.engine.term_spaces import added_space
 from regdesk.phrases import listed
 from regdesk.progress import checkpoint
 

@@ -28,8 +28,9 @@ from regdesk.analyses.core.wording import Italic, sentence
 from regdesk.analyses.topics.comparing.term_subsets import EVERY_SUBSET_CODE, subset_code, term_space
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.stepwise import stepwise
 from regdesk.engine.submodels import TermSpace
-from regdesk.engine.subsets import every_subset, every_subset_work, hierarchical, stepwise
+from regdesk.engine.subsets import every_subset, every_subset_work, hierarchical
 from regdesk.errors import UserError
 from regdesk.formula.deparse import deparse
 from regdesk.formula.parser import parse

@@ -13,8 +13,8 @@ from regdesk.analyses.core.requirements import require_no_aliases
 from regdesk.analyses.core.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.analyses.core.wording import number, percent
 from regdesk.data.table import Table
+from regdesk.engine.added_columns import variance_inflations
 from regdesk.engine.arrays import Floats
-from regdesk.engine.term_spaces import variance_inflations
 from regdesk.errors import UserError
 from regdesk.phrases import listed
 

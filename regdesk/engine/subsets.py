@@ -1,49 +1,13 @@
-"""Searches among subsets of a model's terms. A subset's code has bit i set where it holds term i."""
-
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+"""Every subset of a model's terms. A subset's code has bit i set where it holds term i."""
 
 import numpy as np
 
+from regdesk.engine.added_columns import NEGLIGIBLE
 from regdesk.engine.arrays import Floats, Ints, Mask
-from regdesk.engine.submodels import NEGLIGIBLE, Growing, Shrinking, TermSpace
+from regdesk.engine.submodels import TermSpace
 from regdesk.progress import checkpoint
 
-Score = Callable[[Floats, Ints], Floats]
-"""From RSS and rank; lower is better."""
-
 _BATCH_VALUES = 200_000
-
-
-@dataclass(frozen=True)
-class Stage:
-    term: int | None
-    """The term that was moved to reach it; None at the start."""
-    rss: float
-    rank: int
-
-
-def stepwise(space: TermSpace, score: Score, forward: bool) -> Iterator[Stage]:
-    """Move the best term while that improves the score, by the rules of R's `step`."""
-    model = Growing(space) if forward else Shrinking(space)
-    blocks = space.inside if forward else space.inside.T
-    waiting, blockers = np.ones(space.count, dtype=bool), blocks.sum(axis=0)
-    yield Stage(None, model.rss, model.rank)
-    while len(free := np.flatnonzero(waiting & (blockers == 0))):
-        checkpoint(1 - float(waiting.mean()))
-        squares, ranks = model.changes(free)
-        if not forward and not ranks.all():
-            term = int(free[ranks == 0][-1])
-        else:
-            rss = np.maximum(model.rss + np.append(0, squares), space.outcome[-1] ** 2)
-            best = int(score(rss, model.rank + np.append(0, ranks)).argmin())
-            if not best:
-                return
-            term = int(free[best - 1])
-        model.move(term)
-        waiting[term] = False
-        blockers -= blocks[term]
-        yield Stage(term, model.rss, model.rank)
 
 
 def every_subset_work(space: TermSpace) -> float:

@@ -14,8 +14,8 @@ from regdesk.analyses.core.wording import number, plain_name
 from regdesk.analyses.topics.checks import steps
 from regdesk.analyses.topics.checks.residual_tests import ResidualTests
 from regdesk.analyses.topics.checks.verdict import Check, Verdict
+from regdesk.engine.added_columns import variance_inflations
 from regdesk.engine.arrays import Floats
-from regdesk.engine.term_spaces import variance_inflations
 from regdesk.formula.schema import Term
 from regdesk.formula.syntax import variable_names
 from regdesk.phrases import listed

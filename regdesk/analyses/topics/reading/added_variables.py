@@ -12,8 +12,8 @@ from regdesk.analyses.core.r_blocks import outcome_code, tests_code
 from regdesk.analyses.core.r_code import model_name
 from regdesk.analyses.core.result import Field, Layout, Part, Reading, ResultTable, Role
 from regdesk.analyses.core.wording import Italic, apa_p, bounded, number, percent, sentence
+from regdesk.engine.added_columns import unexplained_parts
 from regdesk.engine.arrays import Floats
-from regdesk.engine.term_spaces import unexplained_parts
 from regdesk.errors import UserError
 
 

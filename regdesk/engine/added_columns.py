@@ -14,7 +14,8 @@ from regdesk.engine.cholesky import invert_triangle
 from regdesk.engine.least_squares import Fit, least_squares
 from regdesk.progress import checkpoint
 
-_NEGLIGIBLE = 1e-7
+NEGLIGIBLE = 1e-7
+"""The share of a column that may be left by others which determine it."""
 
 
 def places_of(fit: Fit, columns: Sequence[int]) -> Ints:
@@ -22,18 +23,24 @@ def places_of(fit: Fit, columns: Sequence[int]) -> Ints:
     return np.flatnonzero(np.isin(fit.kept, columns))
 
 
+def unreached(duals: Floats, spares: Floats) -> Floats:
+    """The space that is lost with some kept columns, given a column of `duals` for each.
+
+    A column's dual is the direction that no other kept column reaches. `spares` are the aliased columns that
+    stay, which may take the place of one that goes. Kept and aliased columns are taken at length 1.
+    """
+    if duals.size and spares.size:
+        turned, sizes, _ = np.linalg.svd(duals.T @ spares)
+        duals = duals @ turned[:, np.count_nonzero(sizes > NEGLIGIBLE) :]
+    return np.asarray(np.linalg.qr(duals).Q, dtype=np.float64)
+
+
 def _lost_without(fit: Fit, columns: Sequence[int]) -> Floats:
     """The part of the fit's space that the other columns cannot reach."""
-    places = places_of(fit, columns)
-    lengths = np.linalg.norm(fit.factor[:, fit.kept[places]], axis=0)
-    directions = fit.root_covariance[places].T * lengths
-    if fit.rank < len(fit.coefficients) and len(places):
-        # An aliased column among the others takes the place of one that is left out.
-        spare = fit.factor[:, np.setdiff1d(np.flatnonzero(np.isnan(fit.coefficients)), columns)]
-        shares = directions.T @ spare / np.fmax(np.linalg.norm(spare, axis=0), 1e-300)
-        turned, sizes, _ = np.linalg.svd(shares)
-        directions = directions @ turned[:, np.count_nonzero(sizes > _NEGLIGIBLE) :]
-    return np.asarray(np.linalg.qr(directions)[0], dtype=np.float64)
+    places, aliased = places_of(fit, columns), np.flatnonzero(np.isnan(fit.coefficients))
+    duals = fit.root_covariance[places].T * np.linalg.norm(fit.factor[:, fit.kept[places]], axis=0)
+    spares = fit.factor[:, np.setdiff1d(aliased, columns) if len(aliased) else aliased]
+    return unreached(duals, spares / np.fmax(np.linalg.norm(spares, axis=0), 1e-300))
 
 
 def added_space(fit: Fit, columns: Sequence[int], ignored: Sequence[int] = ()) -> Floats:
