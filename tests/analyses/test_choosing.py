@@ -17,9 +17,10 @@ from regdesk.engine.cross_validation import folds
 from regdesk.engine.shares import average_squares, sampled_squares
 from regdesk.engine.subsets import every_subset, hierarchical
 from regdesk.errors import UserError
-from tests.support.comparing import r_outputs, r_setup, specs, survey, text_lines, unprinted
+from tests.support.comparing import r_outputs, specs, survey, unprinted
 from tests.support.models import analyse, fit, table_of, textbook
 from tests.support.oracle import floats, r_json
+from tests.support.r_output import our_lines, r_setup
 
 MODELS = {
     "plain": specs("y ~ a + b + c + g + h + `my var`"),
@@ -65,7 +66,7 @@ def test_r_prints_the_same_text(cases):
     # Dropping an aliased term changes RSS by rounding error in R, and by nothing here.
     tidy = {key: case for key, case in cases.items() if key[0] != "aliased"}
     for key, output in r_outputs(survey(), tidy).items():
-        assert text_lines(cases[key][0], 1, 2) == output.splitlines(), key
+        assert our_lines(cases[key][0], 1, 2) == output.splitlines(), key
 
 
 def test_unique_r_squared_is_type_two_and_errors_match_real_refits():

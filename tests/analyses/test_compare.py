@@ -9,8 +9,9 @@ from regdesk.analyses.core.context import Context
 from regdesk.analyses.core.result import Offer
 from regdesk.errors import UserError
 from regdesk.report.r_text import result_text
-from tests.support.comparing import r_outputs, specs, survey, text_lines, unprinted, words
+from tests.support.comparing import r_outputs, specs, survey, unprinted, words
 from tests.support.models import HAPPINESS, REFERENCE, analyse, case, expected_output, table_of, textbook
+from tests.support.r_output import our_lines
 
 THREE = "happiness ~ lgdp + support + hle"
 MURDER = ["Murder ~ Assault", "Murder ~ Assault + UrbanPop", "Murder ~ Assault + UrbanPop + Rape"]
@@ -29,7 +30,7 @@ MURDER = ["Murder ~ Assault", "Murder ~ Assault + UrbanPop", "Murder ~ Assault +
 def test_textbook_tables(data, formulas, call):
     result = analyse("compare", textbook(data), *formulas)
     start = 1 if len(formulas) > 1 else 2
-    assert text_lines(result, start, start + 2) == expected_output(call)
+    assert our_lines(result, start, start + 2) == expected_output(call)
 
 
 def test_textbook_values_and_words():
@@ -99,7 +100,7 @@ def test_r_prints_the_same_text(results):
     outputs = r_outputs(survey(), {name: (results[name], ALL[name]) for name in names})
     for name in names:
         end = results[name].parts.index(results[name].tables["anova"]) + 1
-        ours = text_lines(results[name], end - 2, end)
+        ours = our_lines(results[name], end - 2, end)
         assert ours == outputs[name].splitlines()[: len(ours)]
 
 

@@ -20,7 +20,8 @@ from regdesk.report.r_text import result_text, table_lines
 from tests.support.models import HAPPINESS, analyse, case, expected_output, table_of, textbook
 from tests.support.oracle import floats, r_data_frame, r_json
 from tests.support.paths import CASES
-from tests.support.reading import our_lines, study
+from tests.support.r_output import our_lines
+from tests.support.reading import study
 
 
 def layers(result, kind):

@@ -3,8 +3,9 @@ from pytest import approx
 
 from regdesk.analyses.core.hypotheses import RestrictionText
 from regdesk.errors import UserError
-from tests.support.comparing import r_outputs, specs, survey, text_lines, unprinted, words
+from tests.support.comparing import r_outputs, specs, survey, unprinted, words
 from tests.support.models import HAPPINESS, analyse, case, table_of, textbook
+from tests.support.r_output import our_lines
 
 FULL = "y ~ a * g + b + I(c^2) + `my var`"
 CASES = {
@@ -36,7 +37,7 @@ def test_r_prints_the_same_numbers(results):
 
 def test_r_prints_the_same_text(results):
     for name, output in r_outputs(survey(), {name: results[name] for name in ("zeros", "robust")}).items():
-        assert text_lines(results[name][0], 1, 3) == output.splitlines()
+        assert our_lines(results[name][0], 1, 3) == output.splitlines()
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,9 @@ from regdesk.errors import UserError
 from regdesk.report.json_view import result_json
 from regdesk.report.r_text import result_text, table_lines, words_of
 from tests.support.models import HAPPINESS, REFERENCE, analyse, case, expected_output, fit, table_of, textbook
+from tests.support.r_output import our_lines
 from tests.support.random_models import random_case
-from tests.support.reading import our_lines, reading_of, study
+from tests.support.reading import reading_of, study
 
 NAMES = ("tidy", "standardized", "rsq", "vif", "anova", "partial", "controlling", "observed-predicted")
 

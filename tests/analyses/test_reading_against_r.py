@@ -5,7 +5,8 @@ from regdesk.analyses.core.spec import ModelSpec
 from regdesk.data.column import Column
 from regdesk.errors import UserError
 from tests.support.models import analyse, case, fit
-from tests.support.reading import assert_same_numbers, our_lines, r_lines, study
+from tests.support.r_output import our_lines
+from tests.support.reading import assert_same_numbers, r_lines, study
 
 SPECS = [
     ModelSpec("y ~ a + b + `my <var>`"),

@@ -4,11 +4,9 @@ import re
 
 import numpy as np
 
-from regdesk.analyses.core.r_code import data_name, fit_code
-from regdesk.analyses.core.result import RCall
 from regdesk.analyses.core.spec import ModelSpec
 from tests.support.models import table_of
-from tests.support.oracle import r_data_frame, run_r
+from tests.support.r_output import r_texts
 
 AWKWARD = [
     ModelSpec("y ~ a + b + g"),
@@ -34,11 +32,7 @@ def unbalanced(n, seed=1):
 
 def numbers_printed(*runs):
     """For each pair of a model and its result, every number that the result's R calls print."""
-    script = ["pdf(NULL); options(digits = 10)"]
-    for model, result in runs:
-        script += [f"{data_name(model.table)} <- {r_data_frame(model.table)}", fit_code(model), 'cat("@@")']
-        script += [part.code for part in result.parts if isinstance(part, RCall)]
-    texts = run_r("\n".join(script)).split("@@")[1:]
+    texts = r_texts([(model.table, [model], result) for model, result in runs], digits=10)
     return [np.array(re.findall(r"-?\d+\.?\d*(?:e[-+]\d+)?", text), dtype=float) for text in texts]
 
 

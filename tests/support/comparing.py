@@ -6,14 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from regdesk.analyses.core.model import fit_model
-from regdesk.analyses.core.r_code import data_name, fit_code
-from regdesk.analyses.core.result import Layout, RCall, Reading, Sentence
+from regdesk.analyses.core.result import Layout, Reading, Sentence
 from regdesk.analyses.core.spec import ModelSpec
-from regdesk.data.table import Table
 from regdesk.report.cells import is_textual, numbers_of
-from regdesk.report.r_text import console_lines, words_of
+from regdesk.report.r_text import words_of
 from tests.support.models import table_of
-from tests.support.oracle import r_data_frame, run_r
+from tests.support.r_output import r_texts
 
 
 def survey(n=90):
@@ -36,19 +34,10 @@ def specs(*formulas, **settings):
     ]
 
 
-def r_setup(table):
-    rows = np.flatnonzero(table.included())
-    kept = Table.of([column.take(rows) for column in table.columns])
-    return f"{data_name(table)} <- {r_data_frame(kept)}"
-
-
 def r_outputs(table, cases, digits=7):
-    """For each name, what R prints for its (result, specs), all in one process."""
-    lines = [f"options(digits = {digits})", r_setup(table)]
-    for result, models in cases.values():
-        lines += ['cat("@@\\n")', *(fit_code(fit_model(table, spec)) for spec in models)]
-        lines += [part.code for part in result.parts if isinstance(part, RCall)]
-    return dict(zip(cases, run_r("\n".join(lines)).split("@@\n")[1:], strict=True))
+    """For each name, what R prints for its (result, specs)."""
+    runs = [(table, [fit_model(table, spec) for spec in models], result) for result, models in cases.values()]
+    return dict(zip(cases, r_texts(runs, digits), strict=True))
 
 
 def unprinted(result, output):
@@ -64,10 +53,6 @@ def unprinted(result, output):
         if abs(value) > 3e-16
         and not np.isclose(printed, value, 1e-4 if table.layout is Layout.ANOVA else 1e-7, 0).any()
     ]
-
-
-def text_lines(result, start, stop):
-    return [line for part in result.parts[start:stop] for line in console_lines(part)]
 
 
 def words(result):

@@ -4,11 +4,8 @@ import numpy as np
 import pytest
 
 from regdesk.analyses.core.model import fit_model
-from regdesk.analyses.core.r_code import data_name, fit_code
-from regdesk.analyses.core.result import RCall
-from regdesk.report.r_text import console_lines
 from tests.support.models import table_of
-from tests.support.oracle import r_data_frame, run_r
+from tests.support.r_output import our_lines, r_texts
 
 
 def unbalanced(n=90):
@@ -39,18 +36,8 @@ def unbalanced(n=90):
 
 def printed_by_r(table, cases):
     """For each (result, spec), the lines that we print and those that R prints for the result's calls."""
-    code = [f"{data_name(table)} <- {r_data_frame(table)}"]
-    for result, spec in cases:
-        calls = [part.code for part in result.parts if isinstance(part, RCall)]
-        code += [fit_code(fit_model(table, spec)), *calls, 'cat("@@\\n")']
-    printed = run_r("\n".join(code)).split("@@\n")[:-1]
-    return [
-        (
-            [line for part in result.parts if not isinstance(part, RCall) for line in console_lines(part)],
-            text.splitlines(),
-        )
-        for (result, _), text in zip(cases, printed, strict=True)
-    ]
+    texts = r_texts([(table, [fit_model(table, spec)], result) for result, spec in cases])
+    return [(our_lines(result), text.splitlines()) for (result, _), text in zip(cases, texts, strict=True)]
 
 
 def assert_prints_alike(table, cases):

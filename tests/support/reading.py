@@ -5,17 +5,10 @@ from decimal import Decimal
 
 import numpy as np
 
-from regdesk.analyses.core.r_code import data_name, fit_code
-from regdesk.analyses.core.result import RCall, Reading
-from regdesk.formula.deparse import r_value
-from regdesk.report.r_text import console_lines
+from regdesk.analyses.core.result import Reading
 from tests.support.models import table_of
-from tests.support.oracle import r_data_frame, r_json
+from tests.support.r_output import r_texts
 
-_RUN = """pdf(NULL)
-run <- function(code) capture.output(for (call in parse(text = code)) {
-  shown <- withVisible(eval(call, globalenv())); if (shown$visible) print(shown$value) })
-"""
 _NUMBER = re.compile(r"(?<![^\s<])-?\d+\.?\d*(?:e[-+] *\d+)?(?=\s|$)")
 
 
@@ -41,24 +34,14 @@ def study(n=70):
     return table_of(**columns, g=[None, *g[1:].tolist()], h=h.tolist(), site=sites)
 
 
-def our_lines(result):
-    return [line for part in result.parts if not isinstance(part, RCall) for line in console_lines(part)]
-
-
 def reading_of(result):
     return " ".join(part.text for part in result.parts if isinstance(part, Reading))
 
 
 def r_lines(table, cases):
     """For each pair of a result and its model (or None), what R prints."""
-
-    def run(result, model):
-        calls = [part.code for part in result.parts if isinstance(part, RCall)]
-        code = "\n".join([fit_code(model), *calls] if model else calls)
-        return f"run({r_value(code)})"
-
-    setup = f"{_RUN}{data_name(table)} <- {r_data_frame(table)}"
-    return r_json(setup, "list(" + ",\n".join(run(*case) for case in cases) + ")")
+    texts = r_texts([(table, [model] if model else [], result) for result, model in cases])
+    return [text.splitlines() for text in texts]
 
 
 def assert_same_numbers(ours, theirs):
