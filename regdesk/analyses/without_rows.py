@@ -69,7 +69,10 @@ def _rows_code(table: Table, rows: Ints) -> list[str]:
     """R's data frame lacks the excluded rows, so its rows are numbered among the rest."""
     return [
         f"# Fit again without {counted(len(rows), 'row')}",
-        f".keep <- !seq_len(nrow({data_name(table)})) %in% {r_runs(np.cumsum(table.included())[rows])}",
+        (
+            f".keep <- !seq_len(nrow({data_name(table)})) %in% "
+            f"{r_runs(np.cumsum(table.included().astype(np.intp))[rows])}"
+        ),
     ]
 
 

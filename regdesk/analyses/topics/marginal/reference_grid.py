@@ -143,23 +143,27 @@ class ReferenceGrid:
         predictor = self.predictors[name]
         width = predictor.high - predictor.low or 1.0
         if not self.is_straight(name):
-            # Far from zero, as Unix times are, a narrow step in x² would be mostly rounding.
-            share = float(np.clip(1e-7 * abs(predictor.typical) / width, 1e-5, 1e-2))
-            width = share * (
+            width = 1e-5 * (
                 min(width, predictor.typical) if predictor.low >= 0 < predictor.typical else width
             )
         return float(2.0 ** math.floor(math.log2(width)))
 
     def slopes(self, name: str, shown: Sequence[str]) -> Estimates:
         """The derivative of `means`. An offset has no coefficient and takes no part."""
-        step, values = self.slope_step(name), self.values[name]
+        step, values, predictor = self.slope_step(name), self.values[name], self.predictors[name]
 
         def chord(reach: float) -> Floats:
             above, below = (self.at(name, values + move)._block(shown) for move in (reach, -reach))
             return (above - below) / (2 * reach)
 
-        # Two chords together cancel most of what the step's width costs on a curve.
-        block = chord(step) if self.is_straight(name) else (4 * chord(step / 2) - chord(step)) / 3
+        if self.is_straight(name):
+            block = chord(step)
+        else:
+            # Far from zero, as Unix times are, a narrow step in x² would be mostly rounding.
+            # Two chords together cancel most of what a wider one costs.
+            origins = abs(predictor.typical) / (predictor.high - predictor.low or math.inf)
+            step *= 2.0 ** round(math.log2(min(max(origins / 10, 1), 2000)))
+            block = (4 * chord(step / 2) - chord(step)) / 3
         block[-1] = 0
         return Estimates.of(self.model, block)
 
