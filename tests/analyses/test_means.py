@@ -62,6 +62,8 @@ def test_r_prints_the_same_for_every_kind_of_model():
         ("interaction-plot", ModelSpec("y ~ 0 + x + z + I(x + z) + g + offset(k)"), {}),
         ("slopes", ModelSpec("y ~ z * h + x", se="HC3"), {}),
         ("slopes", ModelSpec("y ~ z * poly(x, 2) + g"), {}),
+        ("slopes", ModelSpec("y ~ x * h + offset(z)", weights="w0", se="HC1"), {}),
+        ("slopes", ModelSpec("y ~ x * z + offset(log(x))"), {}),
         ("slopes", ModelSpec("y ~ I(x - mean(x)) * scale(z) * g"), {}),
         ("slopes", ModelSpec("y ~ x + I(x^2)"), {"predictor": "x", "at": {"x": [2, 8]}}),
         ("interaction-plot", ModelSpec("y ~ x * g"), {}),

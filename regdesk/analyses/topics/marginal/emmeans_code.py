@@ -26,6 +26,9 @@ def emmeans_code(
     if model.spec.cluster and model.table[model.spec.cluster].missing_count:
         # emmeans cannot recover rows that have gaps from a call whose subset is an expression.
         changes.append(f"$call$subset <- !is.na({data_name(model.table)}${r_name(model.spec.cluster)})")
+    if slope_of and model.schema.formula.offsets:
+        # An offset takes no part in a slope, and emtrends 1.8 stops at one.
+        changes += [f"$terms <- structure({model_name(model)}$terms, offset = NULL)", "$model <- NULL"]
     lines, fitted = predicting_model(model, changes)
     arguments = [fitted, r_value(shown[0])]
     if shown[1:]:
