@@ -22,7 +22,10 @@ def r_squared_cdf(observed: float, true: float, n: int, predictors: int) -> floa
     terms = np.arange(first + (stride - 1) / 2, last, stride)
     logs = xlogy(terms, true) - np.log(size + terms) - betaln(size, terms + 1)
     weights = np.exp(logs - logs.max())
-    below = betainc(predictors / 2 + terms, (n - predictors - 1) / 2, observed)
+    explained, left = predictors / 2 + terms, (n - predictors - 1) / 2
+    below = betainc(explained, left, observed)
+    # With a shape in the billions, scipy now and then gives NaN far out in a tail.
+    below = np.where(np.isnan(below), observed > explained / (explained + left), below)
     return float(weights @ below / weights.sum())
 
 

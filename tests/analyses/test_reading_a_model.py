@@ -232,3 +232,10 @@ def test_awkward_fits_give_a_result_or_a_reason():
                 continue
             assert " nan" not in result_text(result), (name, spec)
             assert "undefined" not in reading_of(result), (name, spec)
+
+
+def test_an_interval_whose_search_passes_where_scipy_gives_nan():
+    observed = 0.02452561981862392
+    assert r_squared_cdf(observed, 0.9999999990245256, 84, 5) == 0
+    low, high = r_squared_interval(observed, 84, 5, 0.9)
+    assert low == 0 and r_squared_cdf(observed, high, 84, 5) == pytest.approx(0.05)
