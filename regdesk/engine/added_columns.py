@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints
-from regdesk.engine.blocks import Columns, RowSource, in_parallel, read_block, row_blocks
+from regdesk.engine.blocks import Columns, RowSource, cancellable, in_parallel, read_block, row_blocks
 from regdesk.engine.cholesky import invert_triangle
 from regdesk.engine.least_squares import Fit, least_squares
 from regdesk.progress import checkpoint
@@ -57,7 +57,8 @@ def variance_inflations(fit: Fit, groups: Sequence[Sequence[int]], intercept: bo
 
     For a group of one column it is 1/(1 - R²).
     """
-    factor = _triangle(fit.factor[int(intercept) :, [column for group in groups for column in group]])
+    chosen = fit.factor[int(intercept) :, [column for group in groups for column in group]]
+    factor = cancellable(lambda: _triangle(chosen))
     inverse = invert_triangle(factor)
     edges = np.cumsum([0, *map(len, groups)])
     logs = [

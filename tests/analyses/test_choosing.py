@@ -173,3 +173,15 @@ def test_refusals():
         analyse("importance", survey(), "y ~ 1")
     with pytest.raises(UserError, match="the same in every row"):
         analyse("importance", table_of(y=[2, 2, 2], x=[1, 2, 4]), "y ~ x")
+
+
+@pytest.mark.parametrize("count", [2, 20])
+def test_folds_larger_and_smaller_than_the_model_give_the_errors_of_refits(count):
+    y, *columns = np.random.default_rng(4).normal(size=(9, 60))
+    design, errors = np.column_stack([np.ones(60), *columns]), np.empty(60)
+    for fold in folds(60, count, 1):
+        others = np.setdiff1d(np.arange(60), fold)
+        errors[fold] = y[fold] - design[fold] @ np.linalg.lstsq(design[others], y[others])[0]
+    table = table_of(y=y, **{f"x{index}": column for index, column in enumerate(columns)})
+    result = analyse("prediction-error", table, "y ~ .", folds=count)
+    assert result.tables["error"]["rmse.cv"][0] == pytest.approx(np.sqrt(np.mean(errors**2)), rel=1e-12)
