@@ -67,12 +67,10 @@ def compute(table: Table, model: Model, rows: Ints) -> Result:
 
 def _rows_code(table: Table, rows: Ints) -> list[str]:
     """R's data frame lacks the excluded rows, so its rows are numbered among the rest."""
+    numbers = np.cumsum(table.included().astype(np.intp))[rows]
     return [
         f"# Fit again without {counted(len(rows), 'row')}",
-        (
-            f".keep <- !seq_len(nrow({data_name(table)})) %in% "
-            f"{r_runs(np.cumsum(table.included().astype(np.intp))[rows])}"
-        ),
+        f".keep <- !seq_len(nrow({data_name(table)})) %in% {r_runs(numbers)}",
     ]
 
 

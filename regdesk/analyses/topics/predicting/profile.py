@@ -53,13 +53,12 @@ class Profiler:
     farthest: float
     outcome: str
     observed_range: tuple[float, float]
+    """Of the middle 90% of the outcome, so that one outlier does not flatten every curve."""
 
     @staticmethod
     def of(model: Model) -> Profiler:
-        ends, logged = (
-            np.array([model.frame.observed.min(), model.frame.observed.max()]),
-            logged_outcome(model),
-        )
+        sample = model.frame.observed[:: 1 + model.n // _SAMPLE_ROWS]
+        ends, logged = np.quantile(sample, [0.05, 0.95]), logged_outcome(model)
         low, high = (logged.undone(ends) if logged else ends).tolist()
         outcome = f"median {logged.label}" if logged else model.outcome_label
         # The robust covariance takes a pass over the rows, which the first drag should not wait for.
