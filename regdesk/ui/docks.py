@@ -48,6 +48,7 @@ class Docks(QMainWindow):
         self.setCorner(Qt.Corner.BottomRightCorner, _Area.RightDockWidgetArea)
         self.setTabPosition(_Area.RightDockWidgetArea, QTabWidget.TabPosition.North)
         self._entries: list[_Entry] = []
+        self._put_away: list[QDockWidget] | None = None
 
     def add(
         self, name: str, title: str, widget: QWidget, place: Place, order: int, shown: bool = True
@@ -82,6 +83,20 @@ class Docks(QMainWindow):
         dock.raise_()
         if opening and dock in self._docks_at(Place.UNDER_OUTPUT):
             self.resizeDocks([dock], [self.height() * 45 // 100], _DOWN)
+
+    def put_plots_away(self, away: bool) -> None:
+        """While there is no model to plot, the grid has their room."""
+        if away and self._put_away is None:
+            plots = (e.dock for e in self._entries if e.place is Place.PLOTS and e.shown_at_first)
+            self._put_away = [dock for dock in plots if not dock.isHidden()]
+            for dock in self._put_away:
+                dock.hide()
+        elif not away and self._put_away is not None:
+            docks, self._put_away = self._put_away, None
+            for dock in docks:
+                dock.show()
+            if docks:
+                docks[0].raise_()
 
     def focus_next_pane(self) -> None:
         panes = [self._centre, *(dock for dock in self.all() if not dock.visibleRegion().isEmpty())]
@@ -147,10 +162,10 @@ class Docks(QMainWindow):
             self._tile()
 
     def _tile(self) -> None:
-        """In two rows. Docks that start hidden share the first tile."""
+        """In two rows: residuals and leverage have the wider tiles. Hidden docks share the first."""
         docks = self._gather(Place.PLOTS, _Area.BottomDockWidgetArea)
         tiles = self._show_defaults(Place.PLOTS)
-        upper, lower = tiles[: len(tiles) // 2], tiles[len(tiles) // 2 :]
+        upper, lower = [tiles[0], tiles[-1]], tiles[1:-1]
         self.splitDockWidget(upper[0], lower[0], _DOWN)
         for line in (upper, lower):
             for left, right in itertools.pairwise(line):
@@ -164,6 +179,9 @@ class Docks(QMainWindow):
             self.resizeDocks(line, [centre // len(line) - _GAP] * len(line), _ACROSS)
 
     def reset(self) -> None:
+        self._arrange("")
+
+    def _arrange_as_at_first(self) -> None:
         self._gather(Place.LEFT, _Area.LeftDockWidgetArea)
         left = self._show_defaults(Place.LEFT)
         self._tab(Place.RIGHT, _Area.RightDockWidgetArea)
@@ -175,12 +193,20 @@ class Docks(QMainWindow):
         self.resizeDocks(left, [self.height() * share // 100 for share in (60, 40)], _DOWN)
 
     def layout_text(self) -> str:
-        return self.saveState().toBase64().toStdString()
+        """Qt's state, then the names of the plots that it takes for closed but are only put away."""
+        names = (dock.objectName() for dock in self._put_away or ())
+        return " ".join([self.saveState().toBase64().toStdString(), *names])
 
     def restore_layout(self, text: str) -> None:
         """Falls back on the first layout where the text is empty or damaged."""
-        if text == self.layout_text():
-            return
-        self.reset()
-        if text:
-            self.restoreState(QByteArray.fromBase64(text.encode()))
+        if text != self.layout_text():
+            self._arrange(text)
+
+    def _arrange(self, text: str) -> None:
+        away, (state, *names) = self._put_away is not None, text.split(" ")
+        self._arrange_as_at_first()
+        if state:
+            self.restoreState(QByteArray.fromBase64(state.encode()))
+        self._put_away = [dock for dock in self.all() if dock.objectName() in names]
+        self.put_plots_away(False)
+        self.put_plots_away(away)

@@ -4,15 +4,17 @@ import re
 from functools import cache
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QTextCursor, QTextDocument, QTextLength
-from PySide6.QtWidgets import QDialog, QListWidgetItem, QTextBrowser, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt, QUrl
+from PySide6.QtGui import QColor, QImage, QKeySequence, QTextCursor, QTextDocument
+from PySide6.QtWidgets import QDialog, QListWidgetItem, QTextBrowser, QTextEdit, QWidget
 
 from regdesk.bundled import DOCS
-from regdesk.ui.widgets import HintedList, column, named, row, search_box
+from regdesk.ui.theme import theme
+from regdesk.ui.widgets import HintedList, button, column, named, row, search_box
 
 _CONTENTS = "README.md"
 _PLACE = Qt.ItemDataRole.UserRole
+_PICTURE_WIDTH = 690
 
 
 @cache
@@ -43,12 +45,14 @@ class Manual(QDialog):
         self.search = search_box("Search the manual")
         self.topics = HintedList("Topics", "Nothing in the manual has those words.")
         self.page = named(QTextBrowser(openLinks=False), "Manual page")
-        self.page.setSearchPaths([str(DOCS)])
+        self.back = button("Back", self._go_back)
+        self.back.setShortcut(QKeySequence(QKeySequence.StandardKey.Back))
         for narrow in (self.search, self.topics):
             narrow.setFixedWidth(230)
-        self.setLayout(row(column(self.search, self.topics), self.page, margin=8))
+        self.setLayout(row(column(self.search, self.topics, self.back), self.page, margin=8))
         self.resize(1000, 640)
-        self._shown = DOCS / _CONTENTS
+        self._shown: Path | None = None
+        self._trail: list[tuple[Path, int]] = []
         self.search.textChanged.connect(self._list_topics)
         self.search.returnPressed.connect(lambda: self.topics.setCurrentRow(0))
         self.topics.currentItemChanged.connect(self._open_topic)
@@ -56,14 +60,16 @@ class Manual(QDialog):
         self._list_topics()
 
     def _list_topics(self) -> None:
-        """The pages, or the sections that hold every word searched for, headings first."""
+        """The pages, or the sections that hold every word searched for, the best first."""
         words = self.search.text().casefold().split()
         if words:
             hits = [s for s in sections() if all(word in f"{s[1]} {s[2]}".casefold() for word in words)]
-            hits.sort(key=lambda section: -sum(word in section[1].casefold() for word in words))
+            hits.sort(key=lambda section: _relevance(words, *section[1:]), reverse=True)
         else:
             hits = list({section[0]: section for section in reversed(sections())}.values())[::-1]
-        self.topics.clear()
+        # Otherwise each item becomes the current one as it goes, and opens its page.
+        with QSignalBlocker(self.topics):
+            self.topics.clear()
         for page, heading, _ in hits:
             item = QListWidgetItem(heading.replace("`", ""), self.topics)
             item.setData(_PLACE, f"{page.name}#{heading}")
@@ -75,27 +81,58 @@ class Manual(QDialog):
 
     def _follow(self, link: QUrl) -> None:
         page = DOCS / link.path() if link.path() else self._shown
-        if any(page == section[0] for section in sections()):
+        if page and any(page == section[0] for section in sections()):
             self.go_to(page, link.fragment())
 
     def go_to(self, page: Path, heading: str) -> None:
+        if self._shown:
+            self._trail.append((self._shown, self.page.verticalScrollBar().value()))
+        self._show(page, heading)
+
+    def _go_back(self) -> None:
+        page, place = self._trail.pop()
+        self.page.setFocus()
+        self._show(page, "")
+        self.page.verticalScrollBar().setValue(place)
+
+    def _show(self, page: Path, heading: str) -> None:
         self._shown = page
+        self.back.setEnabled(bool(self._trail))
+        if not self.search.text().strip():
+            pages = [*dict.fromkeys(section[0] for section in sections())]
+            with QSignalBlocker(self.topics):
+                self.topics.setCurrentRow(pages.index(page))
         document = self.page.document()
         document.setMarkdown(
             page.read_text(encoding="utf-8"), QTextDocument.MarkdownFeature.MarkdownDialectGitHub
         )
         document.setDocumentMargin(16)
-        target = _typeset(document, _anchor(heading))
+        target = _typeset(document, _anchor(heading), self.devicePixelRatio())
         top = document.documentLayout().blockBoundingRect(document.findBlock(target)).top()
         self.page.moveCursor(QTextCursor.MoveOperation.End)
         self.page.verticalScrollBar().setValue(int(top) - 16)
+        self._mark(self.search.text().split())
+
+    def _mark(self, words: list[str]) -> None:
+        marks = []
+        for word in words:
+            found = QTextCursor()
+            while not (found := self.page.document().find(word, found)).isNull():
+                marks.append(mark := QTextEdit.ExtraSelection())
+                mark.cursor = found
+                mark.format.setBackground(QColor(theme.colours.selected_row))
+        self.page.setExtraSelections(marks)
+
+
+def _relevance(words: list[str], heading: str, text: str) -> tuple[int, int]:
+    return sum(word in heading.casefold() for word in words), sum(map(text.casefold().count, words))
 
 
 def _anchor(heading: str) -> str:
     return re.sub(r"[^\w -]", "", heading.casefold()).replace(" ", "-")
 
 
-def _typeset(document: QTextDocument, anchor: str) -> int:
+def _typeset(document: QTextDocument, anchor: str, pixel_ratio: float) -> int:
     """Give headings room and fit pictures to the page. Returns the position of the heading asked for."""
     target, block = 0, document.begin()
     while block.isValid():
@@ -113,7 +150,12 @@ def _typeset(document: QTextDocument, anchor: str) -> int:
         elif block.text() == "\ufffc":
             cursor.movePosition(QTextCursor.MoveOperation.EndOfBlock, QTextCursor.MoveMode.KeepAnchor)
             picture = cursor.charFormat().toImageFormat()
-            picture.setMaximumWidth(QTextLength(QTextLength.Type.PercentageLength, 100))
+            # Left to itself, Qt shrinks a picture by dropping pixels, and its text cannot be read.
+            image = QImage(DOCS / picture.name()).scaledToWidth(
+                round(_PICTURE_WIDTH * pixel_ratio), Qt.TransformationMode.SmoothTransformation
+            )
+            document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(picture.name()), image)
+            picture.setWidth(_PICTURE_WIDTH)
             cursor.setCharFormat(picture)
         block = block.next()
     return target

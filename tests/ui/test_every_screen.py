@@ -75,3 +75,10 @@ def test_every_form_and_pane(user):
         user.wait()
         faults += faults_of(user.window)
     assert sorted(set(faults)) == []
+
+
+def test_a_form_with_no_fitting_variable_does_not_pick_the_outcome(user):
+    user.press("swiss")
+    user.build("Fertility ~ Education")
+    user.choose("Analyse", "Interactions and groups", "Fit separately")
+    assert user.dialog().findChildren(QComboBox)[-1].currentIndex() == -1

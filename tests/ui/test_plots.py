@@ -189,6 +189,7 @@ def test_docks_tile_float_are_remembered_and_reset(fitted, qtbot):
     fitted.choose("File", "Quit")
     again = User(qtbot)
     again.open(CASES / "clean.csv")
+    again.build("yield ~ dose")
     assert (in_sight(again), again.bench.docks["plot-qq"].isFloating()) == (5, True)
     again.choose("View", "Reset the layout")
     assert (in_sight(again), again.bench.docks["plot-qq"].isFloating()) == (1, False)
@@ -235,3 +236,29 @@ def test_a_dense_plot_keeps_its_outlier_and_it_can_be_picked(qapp):
 def test_the_line_is_drawn(qapp, name, formula, key):
     image, _ = figure_image(DIAGNOSTICS[key].plot(fit(case(name), formula)), QSizeF(500, 300), 2, LIGHT)
     assert count_of(image, LIGHT.fit) > 300
+
+
+def test_the_grid_has_the_plots_room_until_there_is_a_model(user, qtbot):
+    user.open(CASES / "clean.csv")
+    assert user.bench.grid.height() > 600
+    user.choose("File", "Quit")
+    again = User(qtbot)
+    again.open(CASES / "clean.csv")
+    assert again.bench.grid.height() > 600
+    again.build("yield ~ dose")
+    dock = again.bench.docks["plot-residuals"]
+    assert dock.height() > 330 and not dock.visibleRegion().isEmpty()
+    assert not any(again.bench.docks[f"plot-{key}"].isHidden() for key in DIAGNOSTICS)
+    again.choose("Edit", "Undo")
+    assert again.bench.grid.height() > 600
+    again.leave()
+
+
+def test_a_plot_explored_before_any_model_has_room(user):
+    user.open(CASES / "clean.csv")
+    user.choose("Plots", "Scatter plot")
+    user.press("OK")
+    explore(user, lambda part: isinstance(part, Plot))
+    assert user.bench.docks["explorer"].height() > 330
+    user.build("yield ~ dose")
+    assert not user.bench.docks["plot-residuals"].visibleRegion().isEmpty()

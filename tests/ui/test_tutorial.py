@@ -66,6 +66,12 @@ def test_help_opens_at_the_forms_own_section_and_can_be_searched(user):
     QTest.keyClicks(manual.search, "johnson")
     user.keys(manual.search, "Return")
     assert manual.page.toPlainText().startswith("Interactions and groups")
+    marks = manual.page.extraSelections()
+    assert {mark.cursor.selectedText().lower() for mark in marks} == {"johnson"}
+    user.type(manual.search, "")
+    user.press("Back", manual)
+    assert manual.page.cursorForPosition(QPoint(30, 24)).block().text() == "Correlations"
+    assert (manual.topics.currentItem().text(), manual.back.isEnabled()) == ("Exploring the data", False)
 
 
 def test_every_page_is_listed_and_every_link_leads_somewhere():

@@ -15,7 +15,7 @@ def install(bench: Workbench) -> None:
     _step_forward_for_new_models(bench)
     bench.commands.add(
         Command(
-            "tile-plots", "&Tile the plots", "Plots", 900, bench.docks.tile_plots, enabled=bench.has_data
+            "tile-plots", "&Tile the plots", "Plots", 900, bench.docks.tile_plots, enabled=bench.has_model
         ),
         Command(
             "tab-plots",
@@ -23,18 +23,19 @@ def install(bench: Workbench) -> None:
             "Plots",
             910,
             bench.docks.tab_plots,
-            enabled=bench.has_data,
+            enabled=bench.has_model,
         ),
     )
 
 
 def _step_forward_for_new_models(bench: Workbench) -> None:
-    """A plot that was being explored would hide those of the model just built."""
+    """They come with the first model, and in front of a plot that was being explored."""
     known = 0
 
     def notice() -> None:
         nonlocal known
         before, known = known, len(bench.session.document.models)
+        bench.docks.put_plots_away(not known)
         if known > before and not bench.docks["explorer"].visibleRegion().isEmpty():
             bench.docks["plot-residuals"].raise_()
 

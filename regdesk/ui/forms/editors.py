@@ -71,7 +71,8 @@ def _variable(option: options.VariableChoice, value: Any, form: Any) -> Editor:
     box = combo_box([(None, "(none)")] if option.rank is None else [])
     for name in option.offered(form.context):
         box.addItem(icon(form.context.table[name].kind.value), name, name)
-    box.setCurrentIndex(max(box.findData(value), 0))
+    box.setPlaceholderText("Choose a variable")
+    box.setCurrentIndex(max(box.findData(value), 0 if option.rank is None else -1))
     return Editor(box, box.currentData)
 
 

@@ -59,7 +59,7 @@ def shown_text(column: Column, row: int) -> str:
     return column.text(row) or "NA"
 
 
-def _is_missing(column: Column, row: int) -> bool:
+def is_missing(column: Column, row: int) -> bool:
     value = column.data[row]
     return bool(value < 0 if column.is_text else value != value)
 
@@ -193,16 +193,16 @@ class GridModel(LinkedRowsModel):
             return shown_text(variable, line)
         if role == ALIGNMENT:
             return None if variable.is_text else ALIGN_NUMBER
-        if role == FOREGROUND and (is_out or _is_missing(variable, line)):
+        if role == FOREGROUND and (is_out or is_missing(variable, line)):
             return QColor(theme.colours.alert if line in variable.stray_text else theme.colours.faint)
         if role == BACKGROUND and (is_out or variable.expression):
             return QColor(theme.colours.window if is_out else theme.colours.reading)
-        if role == _FONT and (is_out or (_is_missing(variable, line) and variable.text(line))):
+        if role == _FONT and (is_out or (is_missing(variable, line) and variable.text(line))):
             return self._slanted if line in variable.stray_text and not is_out else self._struck
         if role == _EDIT:
             return variable.text(line)
         if role == TOOLTIP:
-            missing = " (counts as missing)" if _is_missing(variable, line) else ""
+            missing = " (counts as missing)" if is_missing(variable, line) else ""
             text = variable.text(line) + missing if variable.text(line) else "Missing"
             return tooltip(text + "\nThis row is left out of every analysis." * bool(is_out))
         return None

@@ -2,19 +2,27 @@
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QObject, Qt
 from PySide6.QtGui import QColor
 
 from regdesk.data.readers.options import column_letters
 from regdesk.data.readers.reading import Reading
 from regdesk.data.table import Table
-from regdesk.ui.linked_rows import ALIGN_NUMBER, ALIGNMENT, DECORATION, DISPLAY, FOREGROUND, TOOLTIP
+from regdesk.ui.grid.model import is_missing, shown_text
+from regdesk.ui.linked_rows import (
+    ALIGN_NUMBER,
+    ALIGNMENT,
+    DECORATION,
+    DISPLAY,
+    FOREGROUND,
+    ROOT,
+    TOOLTIP,
+    Index,
+)
 from regdesk.ui.theme import icon, theme, tinted
 from regdesk.ui.variables import describe_column
 from regdesk.ui.widgets import tooltip
 
-Index = QModelIndex | QPersistentModelIndex
-_ROOT = QModelIndex()
 _MOST_ROWS = 1000
 
 
@@ -23,10 +31,10 @@ class _FirstRows(QAbstractTableModel):
         super().__init__(parent)
         self._rows = self._columns = 0
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else self._rows
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else self._columns
 
 
@@ -53,10 +61,8 @@ class AsRead(_FirstRows):
     def data(self, index: Index, role: int = DISPLAY) -> Any:
         column, row = self.table.columns[index.column()], index.row()
         if role == DISPLAY:
-            return column.text(row) or "NA"
-        if role == FOREGROUND and (
-            column.data[row] < 0 if column.is_text else column.data[row] != column.data[row]
-        ):
+            return shown_text(column, row)
+        if role == FOREGROUND and is_missing(column, row):
             return QColor(theme.colours.alert if row in column.stray_text else theme.colours.faint)
         return ALIGN_NUMBER if role == ALIGNMENT and not column.is_text else None
 

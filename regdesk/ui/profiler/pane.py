@@ -161,7 +161,7 @@ class ProfilerPane(QWidget):
 def _words(profiler: Profiler, profile: Profile) -> tuple[str, str, str]:
     """The prediction, its intervals, and any warning."""
     model, (fit, *ends) = profiler.model, profile.here.tolist()
-    headline = f"{model.name} predicts {profiler.outcome}: {number(fit)}"
+    headline = f"{model.name} predicts {profiler.outcome.replace('`', '')}: {number(fit)}"
     if np.isnan(fit):
         cause = "the data hold no such combination" if profile.inestimable else "the formula is undefined"
         return f"{model.name} has no prediction here", "", f"At these values, {cause}."
