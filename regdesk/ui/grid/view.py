@@ -187,6 +187,8 @@ class DataGrid(LinkedRowsView):
             self.clear_requested.emit()
         elif key == Key.Key_Space and event.modifiers() == _CONTROL:
             self.selectColumn(place)
+        elif key == Key.Key_Space and event.modifiers() == Qt.KeyboardModifier.ShiftModifier:
+            self.selectRow(line)
         else:
             if (event.text() and event.text().isprintable()) or key == Key.Key_F2:
                 self._delegate.overtyping = key != Key.Key_F2
