@@ -385,3 +385,15 @@ def test_the_work_of_the_grid_does_not_grow_with_the_table(user, monkeypatch, sh
     user.choose("Edit", "Undo")
     assert user.bench.grid.rows.headerData(0, Qt.Orientation.Vertical) == str(shape[0])
     assert 0 < len(asked) < 60_000
+
+
+def test_the_space_bar_selects_and_never_blanks_a_cell(user):
+    user.press("swiss")
+    table, grid = user.session.table, user.bench.grid
+    grid.go_to(1, 1)
+    for keys in ("Space", "Shift+Space"):
+        user.keys(grid, keys)
+        grid.finish_typing()
+        user.wait()
+        assert user.session.table is table
+    assert (list(user.session.selected_rows), grid.selected_names()) == ([1], list(table.names))

@@ -185,10 +185,12 @@ class DataGrid(LinkedRowsView):
             self._tabbed_from = None
         elif key in (Key.Key_Delete, Key.Key_Backspace):
             self.clear_requested.emit()
-        elif key == Key.Key_Space and event.modifiers() == _CONTROL:
-            self.selectColumn(place)
-        elif key == Key.Key_Space and event.modifiers() == Qt.KeyboardModifier.ShiftModifier:
-            self.selectRow(line)
+        elif key == Key.Key_Space:
+            # Never typed over the cell, which would blank it unnoticed.
+            if event.modifiers() == _CONTROL:
+                self.selectColumn(place)
+            elif event.modifiers() == Qt.KeyboardModifier.ShiftModifier:
+                self.selectRow(line)
         else:
             if (event.text() and event.text().isprintable()) or key == Key.Key_F2:
                 self._delegate.overtyping = key != Key.Key_F2
