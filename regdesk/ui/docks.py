@@ -93,10 +93,17 @@ class Docks(QMainWindow):
                 dock.hide()
         elif not away and self._put_away is not None:
             docks, self._put_away = self._put_away, None
+            self._show_together(docks)
+
+    def _show_together(self, docks: list[QDockWidget]) -> None:
+        """Laid out one at a time, the first tiles would take the room of the rest."""
+        if docks and (layout := self.layout()) is not None:
+            layout.setEnabled(False)
             for dock in docks:
                 dock.show()
-            if docks:
-                docks[0].raise_()
+            layout.setEnabled(True)
+            layout.activate()
+            docks[0].raise_()
 
     def focus_next_pane(self) -> None:
         panes = [self._centre, *(dock for dock in self.all() if not dock.visibleRegion().isEmpty())]

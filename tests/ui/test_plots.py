@@ -262,3 +262,13 @@ def test_a_plot_explored_before_any_model_has_room(user):
     assert user.bench.docks["explorer"].height() > 330
     user.build("yield ~ dose")
     assert not user.bench.docks["plot-residuals"].visibleRegion().isEmpty()
+
+
+def test_tiles_come_back_at_their_sizes(fitted):
+    fitted.choose("Plots", "Tile the plots")
+    docks = [fitted.bench.docks[f"plot-{key}"] for key in DIAGNOSTICS]
+    sizes = [dock.size() for dock in docks]
+    fitted.choose("Edit", "Undo")
+    assert all(dock.isHidden() for dock in docks)
+    fitted.choose("Edit", "Redo")
+    assert [dock.size() for dock in docks] == sizes
