@@ -17,7 +17,7 @@ S = TypeVar("S")
 
 _WORKERS = min(os.cpu_count() or 1, 8)
 _POOL = ThreadPoolExecutor(_WORKERS, thread_name_prefix="blocks")
-_BLOCK_VALUES = 200_000
+_BLOCK_VALUES = 400_000
 _FEWEST_ROWS = 1024
 
 
@@ -103,6 +103,12 @@ def _awaited(future: Future[T]) -> T:
         except TimeoutError:
             if future.done():
                 return future.result()
+
+
+def inner_products(lines: Floats, others: Floats) -> Floats:
+    """`lines @ others.T`. For a small result `@` keeps the GIL, and the other cores would wait."""
+    products: Floats = np.dot(lines, others.T)
+    return products
 
 
 def total(parts: Iterable[Floats]) -> Floats:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints
-from regdesk.engine.blocks import Columns, in_parallel, read_block, row_blocks, total
+from regdesk.engine.blocks import Columns, in_parallel, inner_products, read_block, row_blocks, total
 
 _MOST_CANCELLATION = 1e3
 
@@ -45,12 +45,13 @@ def pearson(columns: Sequence[Floats]) -> tuple[Floats, Floats]:
         block /= units
         gaps = np.isnan(block)
         if not gaps.any():
-            products = block @ block.T
+            products = inner_products(block, block)
             margins = (block.shape[1], block.sum(axis=1)[:, None], products.diagonal()[:, None])
             return np.array(np.broadcast_arrays(products, *margins))
         block[gaps] = 0
         known = 1.0 - gaps
-        return np.array([block @ block.T, known @ known.T, block @ known.T, np.square(block) @ known.T])
+        pairs = (block, block), (known, known), (block, known), (np.square(block), known)
+        return np.array([inner_products(*pair) for pair in pairs])
 
     blocks = row_blocks(source.row_count, source.width)
     products, counts, sums, squares = total(in_parallel(of_block, blocks))

@@ -4,7 +4,7 @@ import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.basis import Basis
-from regdesk.engine.blocks import in_parallel, total
+from regdesk.engine.blocks import in_parallel, inner_products, total
 from regdesk.engine.cholesky import invert_triangle
 from regdesk.progress import checkpoint
 
@@ -44,7 +44,7 @@ def _among_rows(fold: Basis, residuals: Floats) -> float:
 def _among_coefficients(fold: Basis, residuals: Floats) -> float:
     def of_block(rows: slice) -> Floats:
         block = np.vstack([fold.block(rows), residuals[rows]])
-        return block @ block.T
+        return inner_products(block, block)
 
     products = total(in_parallel(of_block, fold.blocks))
     own, pull = products[:-1, :-1], products[:-1, -1]

@@ -13,7 +13,15 @@ from functools import cached_property, reduce
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints
-from regdesk.engine.blocks import RowSource, cancellable, in_parallel, read_block, row_blocks, total
+from regdesk.engine.blocks import (
+    RowSource,
+    cancellable,
+    in_parallel,
+    inner_products,
+    read_block,
+    row_blocks,
+    total,
+)
 from regdesk.engine.cholesky import back_substitute, factorise, invert_triangle
 from regdesk.engine.twofold import Twofold, cross_products, exact_product, exact_sum
 from regdesk.errors import UserError
@@ -131,7 +139,7 @@ class _Problem:
         def of_block(rows: slice) -> Floats:
             with np.errstate(over="ignore", invalid="ignore"):
                 block = self.weighted(self._centred(rows), rows)
-                return block @ block.T
+                return inner_products(block, block)
 
         products = total(in_parallel(of_block, self.blocks))
         _refuse_any(~(products.diagonal() < 1e280))
@@ -145,7 +153,7 @@ class _Problem:
         def of_block(rows: slice) -> Floats:
             block = self._centred(rows)
             residuals[rows] = multiples @ block
-            return block[:-1] @ self.weighted(self.weighted(residuals[rows], rows), rows)
+            return inner_products(block[:-1], self.weighted(self.weighted(residuals[rows], rows), rows))
 
         return residuals, total(in_parallel(of_block, self.blocks))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from regdesk.engine.arrays import Floats
 from regdesk.engine.basis import Basis
-from regdesk.engine.blocks import Columns, RowSource, in_parallel, read_block, total
+from regdesk.engine.blocks import Columns, RowSource, in_parallel, inner_products, read_block, total
 from regdesk.engine.least_squares import Fit, least_squares
 
 
@@ -72,7 +72,7 @@ def single_gains(basis: Basis, columns: Callable[[slice], Floats]) -> Floats:
     def of_block(rows: slice) -> Floats:
         new = basis.weighted(columns(rows), rows)
         known = np.vstack([basis.block(rows), basis.weighted(basis.fit.residuals[rows], rows)])
-        return np.vstack([known @ new.T, np.einsum("ij,ij->i", new, new)])
+        return np.vstack([inner_products(known, new), np.einsum("ij,ij->i", new, new)])
 
     sums = total(in_parallel(of_block, basis.blocks))
     left_over = sums[-1] - np.square(sums[:-2]).sum(axis=0)

@@ -7,14 +7,14 @@ Results are in the fit's orthonormal coordinates, where the classical answer is 
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints
-from regdesk.engine.blocks import RowSource, in_parallel, read_block, row_blocks, total
+from regdesk.engine.blocks import RowSource, in_parallel, inner_products, read_block, row_blocks, total
 from regdesk.engine.least_squares import Fit
 
 
 def heteroskedastic(design: RowSource, fit: Fit, scores: Floats) -> Floats:
     def of_block(rows: slice) -> Floats:
         block = fit.orthonormal(read_block(design, rows)) * scores[rows]
-        return block @ block.T
+        return inner_products(block, block)
 
     return total(in_parallel(of_block, row_blocks(design.row_count, design.width)))
 

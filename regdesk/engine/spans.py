@@ -6,7 +6,7 @@ import numpy as np
 
 from regdesk.engine.arrays import Floats
 from regdesk.engine.basis import Basis
-from regdesk.engine.blocks import in_parallel, total
+from regdesk.engine.blocks import in_parallel, inner_products, total
 
 Blocks = Callable[[slice], Floats]
 """Gives a run of rows, weighted as the basis is, with one line for each column."""
@@ -16,7 +16,7 @@ _NEGLIGIBLE_SHARE = 1e-6
 
 def coordinates_in(basis: Basis, columns: Blocks) -> Floats:
     """For each of `columns`, a column of the coordinates of its projection."""
-    return total(in_parallel(lambda rows: basis.block(rows) @ columns(rows).T, basis.blocks))
+    return total(in_parallel(lambda rows: inner_products(basis.block(rows), columns(rows)), basis.blocks))
 
 
 def spans(basis: Basis, columns: Blocks) -> bool:

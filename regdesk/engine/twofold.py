@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from regdesk.engine.arrays import Floats
+from regdesk.engine.blocks import inner_products
 
 _SPLITTER = 2.0**27 + 1
 
@@ -89,5 +90,7 @@ def cross_products(lines: Twofold) -> Twofold:
     second = (rest + rounder) - rounder
     third = (rest - second) + lines.low
     rest += lines.low
-    middle, tail = first @ second.T, first @ third.T
-    return exact_sum(first @ first.T, middle + middle.T) + Twofold.of(tail + tail.T + rest @ rest.T)
+    middle, tail = inner_products(first, second), inner_products(first, third)
+    return exact_sum(inner_products(first, first), middle + middle.T) + Twofold.of(
+        tail + tail.T + inner_products(rest, rest)
+    )

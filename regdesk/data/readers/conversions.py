@@ -50,5 +50,5 @@ def _note_gaps(columns: Sequence[Column], samples: Sequence[Sequence[str]], read
     if coded and "NA" not in reading.options.not_missing:
         reading.notices.append(
             f"Kept NA as a label in {listed(coded)}, beside similar codes. "
-            "If it means “missing”, add it to the missing marks."
+            "If it means “missing”, add it under “Also missing” (--missing)."
         )

@@ -36,7 +36,7 @@ def finished(columns: list[Column], reading: Reading) -> list[Column]:
     if coded := [column.name for column in done if _looks_coded(column)]:
         reading.notices.append(
             f"The only negative value in {listed(coded)} is a code such as -99. It was read as a number: "
-            "if it means “missing”, add it to the missing marks."
+            "if it means “missing”, add it under “Also missing” (--missing)."
         )
     return done
 

@@ -98,7 +98,7 @@ class GridModel(LinkedRowsModel):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.table = session.table
+        self.table, self._history = session.table, session.history
         self._height, self._width = self._size()
         self._struck, self._slanted = QFont(), QFont()
         self._struck.setStrikeOut(True)
@@ -112,13 +112,15 @@ class GridModel(LinkedRowsModel):
 
     def _start_afresh(self) -> None:
         self.beginResetModel()
+        self.table, self._history = self.session.table, self.session.history
+        self._height, self._width = self._size()
         self.set_rows(np.arange(self.table.row_count), len(self.table.columns))
         self.endResetModel()
 
     def _follow(self) -> None:
         """Never by a reset, which would close the cell being typed in and lose the place."""
         before, table = self.table, self.session.table
-        if table is before:
+        if table is before or self.session.history is not self._history:
             return
         self.table = table
         if table.row_ids is not before.row_ids or len(table.columns) != len(before.columns):

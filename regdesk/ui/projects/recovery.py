@@ -117,7 +117,7 @@ class Recovery(QObject):
             self._bench.window,
             _TITLE,
             f"regdesk did not close properly. Your unsaved work on “{work.origin.name}”, "
-            f"from {when}, can be recovered.\n\nCancel keeps it for later, under File > {_TITLE}.",
+            f"from {when}, can be recovered.\n\nCancel keeps it for later, under File ▸ {_TITLE}.",
             answers | ({"Show the next": lambda: self._offer(others)} if others else {}),
         )
 
