@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, QTimer
 
 def prepare_for_workers(owner: QObject) -> None:
     # Painting enters Python thousands of times, and beside a busy worker each entry waits this long.
-    sys.setswitchinterval(0.0002)
+    sys.setswitchinterval(0.00002)
     # On a worker, the garbage collector would destroy GUI objects there.
     gc.disable()
     timer = QTimer(owner, interval=500)
