@@ -39,7 +39,7 @@ def _residuals(model: Model) -> tuple[Layer, ...]:
 
 
 @lru_cache(maxsize=1)
-def _normal_scores(count: int) -> Floats:
+def normal_scores(count: int) -> Floats:
     """`qnorm(ppoints(count))`. They are symmetric, so only half are computed."""
     shift = 3 / 8 if count <= 10 else 1 / 2
     lower = normal_quantile((np.arange(1.0, count // 2 + 1) - shift) / (count + 1 - 2 * shift))
@@ -54,7 +54,7 @@ def _qq(model: Model) -> tuple[Layer, ...]:
     ordered = residuals[order]
     low, high = quantiles_of_sorted(ordered, [0.25, 0.75])
     line = Rule(y=(low + high) / 2, slope=(high - low) / (2 * normal_quantile(0.75)), colour=Ink.FIT)
-    return Points(_normal_scores(len(ordered)), ordered, rows[order]), line
+    return Points(normal_scores(len(ordered)), ordered, rows[order]), line
 
 
 def _scale_location(model: Model) -> tuple[Layer, ...]:

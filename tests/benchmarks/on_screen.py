@@ -15,7 +15,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from regdesk.analyses.core.spec import ModelSpec
-from regdesk.analyses.diagnostics import DIAGNOSTICS
+from regdesk.analyses.diagnostics import DIAGNOSTICS, normal_scores
 from regdesk.project.document import Document
 from regdesk.ui.builder.dialog import ModelBuilder
 from regdesk.ui.loading import load_libraries
@@ -125,21 +125,22 @@ def _stock_scatter(x, y):
 
 def compare_plots(columns):
     with workbench() as bench:
-        session, spec = bench.session, ModelSpec(formula_of(columns))
-        session.open(Document(table_of(**columns)))
+        session = bench.session
+        session.open(Document(table_of(**columns)).with_new_model(ModelSpec("y ~ x1"), results=()))
         bench.docks.tile_plots()
-        QTest.qWait(1500)
+        QTest.qWait(2000)
+        views = [bench.docks[f"plot-{key}"].widget() for key in DIAGNOSTICS]
         times = []
-        for _ in range(REPEATS):
-            session.edit("", lambda document: document.without_model(1))
-            settle(bench)
+        for repeat in range(REPEATS):
+            # Only the fit is ready: leverage, smooths and normal scores are all timed.
+            spec = ModelSpec(formula_of(columns), f"fresh{repeat}")
             model = session.context.fit(spec)
+            normal_scores.cache_clear()
             start = time.perf_counter()
-            session.edit("", lambda document: document.with_new_model(spec, results=()))
+            session.edit("Edit", lambda document, spec=spec: document.with_model(spec))
             settle(bench)
             times.append(time.perf_counter() - start)
-        views = [bench.docks[f"plot-{key}"].widget() for key in DIAGNOSTICS]
-        assert all(view.plot.layers and not view.canvas.area.veil for view in views)
+            assert all(spec.name in view.plot.title and not view.canvas.area.veil for view in views)
         bench.docks.tab_plots()
         QTest.qWait(300)
         frames = _frames(views[0].canvas)
