@@ -79,9 +79,10 @@ def settle(bench):
     QApplication.processEvents()
 
 
-def builder_step(columns):
+def builder_step(path, columns):
     with workbench() as bench:
-        bench.session.open(Document(table_of(**columns)))
+        bench.open_path(path)
+        settle(bench)
         builder = ModelBuilder(bench, ModelSpec(formula_of(columns)))
         builder.open()
         QTest.qWait(1500)

@@ -37,7 +37,7 @@ def fitting():
     from tests.benchmarks.on_screen import builder_step
 
     refits = {name: replace(run, answer=None) for name, run in peers.items()}
-    report("Add or drop a predictor in the builder, 1,000,000 × 20", builder_step(columns), refits, 5)
+    report("Add or drop a predictor in the builder, 1,000,000 × 20", builder_step(path, columns), refits, 5)
 
 
 def influence():
