@@ -45,7 +45,6 @@ class FindForm(Form):
         )
         self._offer_variables()
         editor.session.changed.connect(self._offer_variables)
-        editor.session.opened.connect(self.reject)
 
     def _offer_variables(self) -> None:
         self._found = None

@@ -21,6 +21,7 @@ from regdesk.errors import UserError
 from regdesk.project.document import Document
 from regdesk.ui.dialogs import Form
 from regdesk.ui.editing.editor import Editor
+from regdesk.ui.forms.editors import combo_box
 from regdesk.ui.theme import icon
 from regdesk.ui.widgets import named
 
@@ -75,11 +76,7 @@ class EditForm(Form):
 
 
 def choice(name: str, texts: Iterable[str] = ()) -> QComboBox:
-    box = named(QComboBox(maxVisibleItems=16), name)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    box.setMinimumContentsLength(14)
-    box.addItems(list(texts))
-    return box
+    return named(combo_box((text, text) for text in texts), name)
 
 
 def offer_variables(box: QComboBox, columns: Iterable[Column], preferred: str | None) -> None:

@@ -82,16 +82,21 @@ def _variables(option: options.VariableChoices, value: Any, form: Any) -> Editor
     return Editor(ticks, ticks.ticked)
 
 
-@editor_for.register
-def _coefficient(option: options.CoefficientChoice, value: Any, form: Any) -> Editor:
+def model_part_editor(value: Any, form: AnalysisForm, names_in: Callable[[Model], Iterable[str]]) -> Editor:
+    """One of the chosen model's coefficients or predictors, listed once it is fitted."""
     automatic = [(None, "(automatic)")]
     box = combo_box(automatic + ([(value, value)] if value else []), value)
 
-    def list_coefficients(model: Model) -> None:
-        fill_combo_box(box, automatic + [(name, name) for name in model.schema.names], box.currentData())
+    def list_names(model: Model) -> None:
+        fill_combo_box(box, automatic + [(name, name) for name in names_in(model)], box.currentData())
 
-    form.model_ready.connect(list_coefficients)
+    form.model_ready.connect(list_names)
     return Editor(box, box.currentData)
+
+
+@editor_for.register
+def _coefficient(option: options.CoefficientChoice, value: Any, form: Any) -> Editor:
+    return model_part_editor(value, form, lambda model: model.schema.names)
 
 
 @editor_for.register

@@ -25,7 +25,7 @@ from regdesk.data.readers import Imported
 from regdesk.phrases import counted, listed
 from regdesk.ui.dialogs import choose_file
 from regdesk.ui.forms.analysis_form import AnalysisForm
-from regdesk.ui.forms.editors import Editor, combo_box, editor_for, fill_combo_box
+from regdesk.ui.forms.editors import Editor, editor_for, model_part_editor
 from regdesk.ui.importing.flow import file_filters, import_data
 from regdesk.ui.theme import icon
 from regdesk.ui.widgets import STRETCH, button, column, holding, label, literal, named, row, search_box
@@ -37,16 +37,10 @@ _FIELDS_IN_VIEW = 8
 
 @editor_for.register
 def _predictor(option: PredictorChoice, value: Any, form: AnalysisForm) -> Editor:
-    automatic = [(None, "(automatic)")]
-    box = combo_box(automatic + ([(value, value)] if value else []), value)
-
-    def list_predictors(model: Model) -> None:
-        offered = set(option.offered(form.context))
-        names = [(name, name) for name in model.schema.predictor_columns if name in offered]
-        fill_combo_box(box, automatic + names, box.currentData())
-
-    form.model_ready.connect(list_predictors)
-    return Editor(box, box.currentData)
+    offered = set(option.offered(form.context))
+    return model_part_editor(
+        value, form, lambda model: [n for n in model.schema.predictor_columns if n in offered]
+    )
 
 
 class ValueFields(QWidget):

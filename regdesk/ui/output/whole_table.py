@@ -3,19 +3,16 @@
 import math
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, Qt
 from PySide6.QtWidgets import QDialogButtonBox, QTableView
 
 from regdesk.analyses.core.result import ResultTable, Role
 from regdesk.report.cells import is_textual
 from regdesk.ui.dialogs import Form
-from regdesk.ui.linked_rows import ALIGN_NUMBER, ALIGNMENT, DISPLAY
+from regdesk.ui.linked_rows import ALIGN_NUMBER, ALIGNMENT, DISPLAY, ROOT, Index
 from regdesk.ui.output import copying
 from regdesk.ui.widgets import button, column, named
 from regdesk.ui.workbench import Workbench
-
-_Index = QModelIndex | QPersistentModelIndex
-_ROOT = QModelIndex()
 
 
 class _Cells(QAbstractTableModel):
@@ -25,10 +22,10 @@ class _Cells(QAbstractTableModel):
         self._fields = [field for field in table.shown if field.role is not Role.LABEL]
         self._names = next((field.values for field in table.shown if field.role is Role.LABEL), None)
 
-    def rowCount(self, parent: _Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else self._rows
 
-    def columnCount(self, parent: _Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self._fields)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
@@ -38,7 +35,7 @@ class _Cells(QAbstractTableModel):
             return self._fields[section].heading
         return str(section + 1 if self._names is None else self._names[section])
 
-    def data(self, index: _Index, role: int = DISPLAY) -> Any:
+    def data(self, index: Index, role: int = DISPLAY) -> Any:
         field = self._fields[index.column()]
         if role == ALIGNMENT and not is_textual(field):
             return ALIGN_NUMBER
