@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from regdesk.ui.theme import theme
-from regdesk.ui.widgets import button, icon_button, label, literal, row
+from regdesk.ui.widgets import button, icon_button, label, literal, remove_widgets, row
 
 Offers = Mapping[str, Callable[[], object]]
 
@@ -29,9 +29,7 @@ class Banner(QWidget):
         """`offers` become buttons."""
         self._warning = False
         self.message.setText(text)
-        while (item := self._offers.takeAt(0)) and (old := item.widget()):
-            old.hide()
-            old.deleteLater()
+        remove_widgets(self._offers)
         for name, act in (offers or {}).items():
             offer = button(literal(name), self.hide)
             offer.clicked.connect(lambda _=False, act=act: act())

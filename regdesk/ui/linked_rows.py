@@ -25,6 +25,7 @@ from regdesk.engine.arrays import Ints
 from regdesk.ui.commands import SELECTION_MENU
 from regdesk.ui.session import Session
 from regdesk.ui.theme import theme
+from regdesk.ui.widgets import one_time_menu
 
 if TYPE_CHECKING:
     from regdesk.ui.workbench import Workbench
@@ -49,8 +50,7 @@ def selected_ranges(view: QAbstractItemView) -> list[QItemSelectionRange]:
 
 
 def popup(parent: QWidget, fill: Callable[[QMenu], object], at: QPoint) -> None:
-    menu = QMenu(parent)
-    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    menu = one_time_menu(parent)
     fill(menu)
     menu.popup(at)
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCommandLinkButton, QVBoxLayout, QWidget
 from regdesk.bundled import EXAMPLES
 from regdesk.ui.settings import recent_files
 from regdesk.ui.theme import icon, theme
-from regdesk.ui.widgets import STRETCH, column, holding, label, literal, row, tooltip
+from regdesk.ui.widgets import STRETCH, column, holding, label, literal, remove_widgets, row, tooltip
 
 _WAYS_IN = (
     ("open", "open", "Open a file…", "CSV, Excel, SPSS, Stata, SAS, R or a saved project"),
@@ -76,8 +76,7 @@ class StartScreen(QWidget):
         return lambda: (self.file_chosen if isinstance(choice, Path) else self.command_chosen).emit(choice)
 
     def showEvent(self, event: QShowEvent) -> None:
-        while (item := self._recent.takeAt(0)) and (old := item.widget()):
-            old.deleteLater()
+        remove_widgets(self._recent)
         self._recent.setSpacing(0)
         self._recent.addWidget(label("Recent files", bold=True, scale=1.2))
         paths = recent_files()[:_RECENT_SHOWN]

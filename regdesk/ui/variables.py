@@ -12,11 +12,10 @@ from regdesk.data.table import Table
 from regdesk.phrases import counted
 from regdesk.ui.linked_rows import DECORATION, DISPLAY, ROOT, TOOLTIP, Index, selected_ranges
 from regdesk.ui.theme import icon
-from regdesk.ui.widgets import LIST_ICON, column, paint_hint, search_box, tooltip
+from regdesk.ui.widgets import ENTER, LIST_ICON, column, paint_hint, search_box, tooltip
 
 VARIABLES_MIME = "application/x-regdesk-variables"
 _LABEL = Qt.ItemDataRole.UserRole
-_ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
 def describe_column(variable: Column) -> str:
@@ -81,7 +80,7 @@ class _List(QListView):
     entered_by_key = Signal()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in _ENTER and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+        if event.key() in ENTER and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             self.entered_by_key.emit()
         else:
             super().keyPressEvent(event)
@@ -153,7 +152,7 @@ class VariableList(QWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Keys that the search box passes on: Enter takes the first match, and Down goes to the list."""
-        if event.key() in _ENTER and self.search.text():
+        if event.key() in ENTER and self.search.text():
             self._choose()
             self.search.clear()
         elif event.key() == Qt.Key.Key_Down and self.search.hasFocus():

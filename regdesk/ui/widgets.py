@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QLineEdit,
     QListWidget,
+    QMenu,
     QPushButton,
     QToolButton,
     QVBoxLayout,
@@ -25,6 +26,7 @@ from regdesk.ui.theme import icon, theme
 Box = TypeVar("Box", bound=QBoxLayout)
 W = TypeVar("W", bound=QWidget)
 STRETCH = None
+ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 LIST_ICON = QSize(16, 16)
 Item = QWidget | QLayout | None
 
@@ -117,6 +119,18 @@ def holding(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
     return widget
+
+
+def remove_widgets(layout: QLayout) -> None:
+    while (item := layout.takeAt(0)) and (old := item.widget()):
+        old.hide()
+        old.deleteLater()
+
+
+def one_time_menu(parent: QWidget) -> QMenu:
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return menu
 
 
 def paint_hint(area: QAbstractScrollArea, text: str) -> None:

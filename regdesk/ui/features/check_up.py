@@ -19,7 +19,7 @@ from regdesk.ui.following import ModelFollower
 from regdesk.ui.plots.view import PlotView
 from regdesk.ui.steps import add_result, take_step
 from regdesk.ui.theme import theme
-from regdesk.ui.widgets import button, column, holding, label, literal, named, row
+from regdesk.ui.widgets import button, column, holding, label, literal, named, remove_widgets, row
 from regdesk.ui.workbench import Workbench
 
 _DOCK = "check-up"
@@ -113,9 +113,7 @@ class CheckUpPanel(QStackedWidget):
         self.explanation.setText(check.explanation)
         self.tests.setText("\n".join(map(_test_line, check.tests)))
         self.tests.setVisible(bool(check.tests))
-        while (item := self._offers.takeAt(0)) and (old := item.widget()):
-            old.hide()
-            old.deleteLater()
+        remove_widgets(self._offers)
         for offer in check.offers:
             text = offer.label if len(offer.label) <= _LONGEST_BUTTON else f"{offer.label[:_LONGEST_BUTTON]}…"
             self._offers.addWidget(

@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QMenu, QScrollArea, QWidget
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QScrollArea, QWidget
 
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.topics.predicting.given_values import (
@@ -28,7 +28,18 @@ from regdesk.ui.forms.analysis_form import AnalysisForm
 from regdesk.ui.forms.editors import Editor, editor_for, model_part_editor
 from regdesk.ui.importing.flow import file_filters, import_data
 from regdesk.ui.theme import icon
-from regdesk.ui.widgets import STRETCH, button, column, holding, label, literal, named, row, search_box
+from regdesk.ui.widgets import (
+    STRETCH,
+    button,
+    column,
+    holding,
+    label,
+    literal,
+    named,
+    one_time_menu,
+    row,
+    search_box,
+)
 
 _SEARCH_FROM = 12
 _MOST_FIELDS = 40
@@ -132,8 +143,7 @@ class ValueFields(QWidget):
             self._cells[name] = [level for level in levels if level in wanted]
             field.setText(joined_values(self._cells[name]))
 
-        menu = QMenu(field)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = one_time_menu(field)
         menu.setStyleSheet("QMenu { menu-scrollable: 1 }")
         menu.addAction("Every level", partial(choose, set(levels)))
         menu.addSeparator()

@@ -5,10 +5,9 @@ from PySide6.QtGui import QFocusEvent, QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from regdesk.ui.linked_rows import Index
-from regdesk.ui.widgets import named
+from regdesk.ui.widgets import ENTER, named
 
 Key = Qt.Key
-ENTER = (Key.Key_Return, Key.Key_Enter)
 TABS = (Key.Key_Tab, Key.Key_Backtab)
 _LEAVING = (*ENTER, *TABS, Key.Key_Up, Key.Key_Down)
 _SIDEWAYS = (Key.Key_Left, Key.Key_Right)

@@ -11,9 +11,10 @@ from PySide6.QtWidgets import QAbstractItemView, QMenu
 from regdesk.data.edits.shape import is_unnamed
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
-from regdesk.ui.grid.fields import ENTER, TABS, CellDelegate, Key, NameField
+from regdesk.ui.grid.fields import TABS, CellDelegate, Key, NameField
 from regdesk.ui.grid.model import GridModel, extends, shown_text
 from regdesk.ui.linked_rows import LinkedRowsView, popup, selected_ranges
+from regdesk.ui.widgets import ENTER
 
 if TYPE_CHECKING:
     from regdesk.ui.workbench import Workbench

@@ -25,7 +25,7 @@ from regdesk.ui.learn.dial import Dial
 from regdesk.ui.plots.figure import paint_figure
 from regdesk.ui.steps import add_result
 from regdesk.ui.theme import monospace, theme, tinted
-from regdesk.ui.widgets import button, column, label, named, row
+from regdesk.ui.widgets import ENTER, button, column, label, named, row
 
 if TYPE_CHECKING:
     from regdesk.ui.workbench import Workbench
@@ -110,7 +110,7 @@ class SimulationWindow(Form):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Enter ends a typed number. It must neither close the window nor change the seed."""
-        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() not in ENTER:
             super().keyPressEvent(event)
 
     def _initial(self, option: Number) -> float:

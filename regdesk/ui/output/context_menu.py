@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QMenu
 
@@ -14,7 +14,7 @@ from regdesk.ui.output.block_actions import BlockActions
 from regdesk.ui.output.plot_forms import LabelsForm, SavePlotForm, copy_plot
 from regdesk.ui.output.sections import Section
 from regdesk.ui.output.whole_table import WholeTable
-from regdesk.ui.widgets import literal
+from regdesk.ui.widgets import literal, one_time_menu
 
 BLOCK_MENU = "Edit/Output"
 _MOST_LISTED = 12
@@ -27,8 +27,7 @@ def show_menu(actions: BlockActions, where: QPoint, cursor: QTextCursor | None =
     page = actions.bench.output.page
     if cursor and (there := page.sections.at(cursor.position())):
         actions.bench.output.choose(there.block_id)
-    menu = QMenu(page)
-    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    menu = one_time_menu(page)
     section = page.sections.of(page.chosen_id)
     if section and not section.status:
         if cursor and page.textCursor().hasSelection():

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QTextEdit, QWidget
 
 from regdesk.ui.output.page import Page
 from regdesk.ui.theme import theme
-from regdesk.ui.widgets import icon_button, label, row, search_box
+from regdesk.ui.widgets import ENTER, icon_button, label, row, search_box
 
 _MOST_MATCHES = 500
 
@@ -40,7 +40,7 @@ class FindBar(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
             self._close()
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        elif event.key() in ENTER:
             self._step(-1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1)
         else:
             super().keyPressEvent(event)

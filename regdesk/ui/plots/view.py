@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QCursor, QPalette, QResizeEvent
-from PySide6.QtWidgets import QMenu, QSizePolicy, QToolTip, QWidget
+from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from regdesk.analyses.core.plots import Link, Plot, message_plot
 from regdesk.engine.arrays import Ints
 from regdesk.ui.commands import SELECTION_MENU
 from regdesk.ui.plots.picking import has_rows, link_at, nearest_point, rows_at, rows_in
 from regdesk.ui.steps import take_step
-from regdesk.ui.widgets import column, icon_button, label, named, row, tooltip
+from regdesk.ui.widgets import column, icon_button, label, named, one_time_menu, row, tooltip
 
 if TYPE_CHECKING:
     from regdesk.ui.plots.canvas import PlotCanvas
@@ -128,8 +128,7 @@ class PlotView(QWidget):
     def _show_menu(self) -> None:
         if self.plot is None or self.plot.message or self.canvas.area.veil:
             return
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = one_time_menu(self)
         if source := self.source:
             menu.addAction("Add to the output", lambda: take_step(self._bench, source))
         for title, run in self._bench.plot_commands:
