@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
@@ -96,13 +96,10 @@ def cancellable(work: Callable[[], T]) -> T:
 
 
 def _awaited(future: Future[T]) -> T:
-    while True:
+    checkpoint()
+    while not wait([future], timeout=0.05).done:
         checkpoint()
-        try:
-            return future.result(timeout=0.05)
-        except TimeoutError:
-            if future.done():
-                return future.result()
+    return future.result()
 
 
 def inner_products(lines: Floats, others: Floats) -> Floats:

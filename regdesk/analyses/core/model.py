@@ -234,10 +234,13 @@ class Model:
             return FTest(math.nan, count, self.df)
         if self.fit.rss == 0:
             return FTest(math.inf if departures.any() else math.nan, count, self.df)
-        basis, triangle = np.linalg.qr(coordinates)
-        distances = departures @ invert_triangle(np.asarray(triangle, dtype=np.float64))
         if not self.is_robust:
+            distances = departures @ invert_triangle(
+                np.asarray(np.linalg.qr(coordinates, mode="r"), np.float64)
+            )
             return FTest(float(distances @ distances) / self.sigma**2 / count, count, self.df)
+        basis, triangle = np.linalg.qr(coordinates)
+        distances = departures @ invert_triangle(np.asarray(triangle, np.float64))
         checkpoint()
         return self._robust_test(basis.T @ self.spread @ basis, distances)
 
