@@ -62,6 +62,8 @@ class Column:
     """Its name in the source file, where it has been renamed since."""
     renamed_levels: tuple[tuple[str, str], ...] = ()
     """Pairs of a level as the source file spells it and as it is called now."""
+    declared_weight: bool = False
+    """The source file says that each row stands for this many cases."""
 
     @staticmethod
     def numeric(name: str, values: Sequence[float] | NDArray[Any]) -> Column:
