@@ -19,6 +19,9 @@ EPOCH = datetime(1970, 1, 1)
 SPSS_DAYS_BEFORE_1970, STATA_DAYS_BEFORE_1970 = 141_428, 3653
 """From the day at which each starts counting. SAS starts where Stata does."""
 NO_LEVEL = -1
+SECONDS_IN = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
+"""The units of a duration."""
+_FEWEST_UNITS = {"seconds": 0, "minutes": 5, "hours": 3, "days": 10}
 
 
 class Kind(StrEnum):
@@ -26,10 +29,14 @@ class Kind(StrEnum):
     CATEGORICAL = "categorical"
     IDENTIFIER = "identifier"
     DATE = "date"
+    ORDINAL = "ordinal"
+    """Made by `data.ordinal.as_ordinal`."""
+    DURATION = "duration"
+    """Made by `Column.duration`."""
 
     @property
     def is_text(self) -> bool:
-        return self in (Kind.CATEGORICAL, Kind.IDENTIFIER)
+        return self in (Kind.CATEGORICAL, Kind.IDENTIFIER, Kind.ORDINAL)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +46,13 @@ class Column:
     name: str
     kind: Kind
     values: NDArray[Any]
-    """As entered. Numbers and dates (days since 1970) are float64 with NaN for a gap;
+    """As entered. Numbers, dates (days since 1970) and durations (seconds) are float64 with NaN for a gap;
     text is int32 positions in `levels`, with NO_LEVEL for a gap."""
     levels: tuple[str, ...] = ()
     label: str = ""
     value_labels: Mapping[float, str] = field(default_factory=dict)
-    """Names for numeric codes. In a categorical column, the code behind each level."""
+    """Names for numeric codes. In a categorical column, the code behind each level; in an ordinal
+    one, its score."""
     missing_codes: tuple[float, ...] = ()
     missing_ranges: tuple[tuple[float, float], ...] = ()
     missing_levels: tuple[str, ...] = ()
@@ -64,10 +72,22 @@ class Column:
     """Pairs of a level as the source file spells it and as it is called now."""
     declared_weight: bool = False
     """The source file says that each row stands for this many cases."""
+    unit: str = "seconds"
+    """Of a duration: the key of SECONDS_IN in which `data` counts."""
+    as_scores: bool = False
+    """An ordinal variable in use as numbers. It then holds its scores as a numeric column would."""
 
     @staticmethod
     def numeric(name: str, values: Sequence[float] | NDArray[Any]) -> Column:
         return Column(name, Kind.NUMERIC, np.asarray(values, dtype=np.float64))
+
+    @staticmethod
+    def duration(name: str, seconds: Sequence[float] | NDArray[Any], unit: str | None = None) -> Column:
+        """With no `unit`, the largest of which the longest duration holds a few."""
+        values = np.asarray(seconds, dtype=np.float64)
+        longest = np.abs(values[np.isfinite(values)]).max(initial=0)
+        fitting = [each for each, size in SECONDS_IN.items() if longest >= _FEWEST_UNITS[each] * size]
+        return Column(name, Kind.DURATION, values, unit=unit or fitting[-1])
 
     @staticmethod
     def of_text(name: str, texts: Sequence[str | None], kind: Kind = Kind.CATEGORICAL) -> Column:
@@ -79,11 +99,21 @@ class Column:
 
     @property
     def is_text(self) -> bool:
-        return self.kind.is_text
+        return self.kind.is_text and not self.as_scores
+
+    @property
+    def used_as(self) -> Kind:
+        """The type as analyses see it: a duration is numeric, and an ordinal variable groups or numbers."""
+        if self.kind in (Kind.ORDINAL, Kind.DURATION):
+            return Kind.CATEGORICAL if self.is_text else Kind.NUMERIC
+        return self.kind
 
     @cached_property
     def data(self) -> NDArray[Any]:
-        """What analyses see: `values`, with gaps where a value is declared missing."""
+        """What analyses see: `values`, with gaps where a value is declared missing, and durations in `unit`."""
+        return self._known() / SECONDS_IN[self.unit] if self.kind is Kind.DURATION else self._known()
+
+    def _known(self) -> NDArray[Any]:
         if self.is_text:
             if not self.missing_levels:
                 return self.values
@@ -115,6 +145,9 @@ class Column:
         return self.spell(value)
 
     def spell(self, value: float) -> str:
+        """One of `values`, as the grid shows it."""
+        if self.kind is Kind.DURATION:
+            return duration_text(value)
         return date_text(value) if self.kind is Kind.DATE else number_text(value)
 
     def take(self, rows: Ints) -> Column:
@@ -144,6 +177,15 @@ def date_text(days: float) -> str:
     except OverflowError:
         return number_text(days)
     return moment.isoformat(" ").removesuffix(" 00:00:00")
+
+
+def duration_text(seconds: float) -> str:
+    """As h:mm:ss, with hours past 24 and any fraction down to a microsecond."""
+    if not abs(seconds) < 1e15:
+        return number_text(seconds)
+    minutes, microseconds = divmod(round(abs(seconds) * 1e6), 60_000_000)
+    rest = f"{microseconds / 1e6:09.6f}".rstrip("0").rstrip(".")
+    return f"{'-' if seconds < 0 else ''}{minutes // 60}:{minutes % 60:02}:{rest}"
 
 
 def level_order(levels: Iterable[str]) -> tuple[str, ...]:
