@@ -27,7 +27,9 @@ def compute(table: Table, variables: Sequence[Column], plots: bool) -> Result:
     if not variables:
         raise UserError("Choose at least one variable to describe.")
     summary = _variables_table(table, variables)
-    counted_levels = [c for c in variables if c.kind is Kind.CATEGORICAL and 0 < len(c.levels) <= MOST_LEVELS]
+    counted_levels = [
+        c for c in variables if c.used_as is Kind.CATEGORICAL and 0 < len(c.levels) <= MOST_LEVELS
+    ]
     parts = [
         _variables_code(table, variables),
         summary,
@@ -42,7 +44,7 @@ def compute(table: Table, variables: Sequence[Column], plots: bool) -> Result:
 def _variables_table(table: Table, variables: Sequence[Column]) -> ResultTable:
     def statistics(column: Column) -> list[float]:
         known = on_rows(column, complete_rows(table, [column]))
-        if column.kind is not Kind.NUMERIC or not len(known):
+        if column.used_as is not Kind.NUMERIC or not len(known):
             return [len(known), *[np.nan] * len(_STATISTICS)]
         return [len(known), *mean_and_sd(known), *quantiles(known, [0, 0.5, 1])]
 
@@ -101,7 +103,7 @@ def _notes(table: Table, variables: Sequence[Column]) -> Iterator[Note]:
     for column in variables:
         if column.kind is Kind.DATE and len(days := on_rows(column, complete_rows(table, [column]))):
             yield Note(f"{column.name} runs from {date_text(days.min())} to {date_text(days.max())}.")
-    if many := [c.name for c in variables if c.kind is Kind.CATEGORICAL and len(c.levels) > MOST_LEVELS]:
+    if many := [c.name for c in variables if c.used_as is Kind.CATEGORICAL and len(c.levels) > MOST_LEVELS]:
         yield Note(
             f"With more than {MOST_LEVELS} levels, these are not counted level by level: {listed(many)}."
         )

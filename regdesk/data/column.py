@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +19,8 @@ EPOCH = datetime(1970, 1, 1)
 SPSS_DAYS_BEFORE_1970, STATA_DAYS_BEFORE_1970 = 141_428, 3653
 """From the day at which each starts counting. SAS starts where Stata does."""
 NO_LEVEL = -1
-SECONDS_IN = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
-"""The units of a duration."""
+Unit = Literal["seconds", "minutes", "hours", "days"]
+SECONDS_IN: dict[Unit, int] = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
 _FEWEST_UNITS = {"seconds": 0, "minutes": 5, "hours": 3, "days": 10}
 
 
@@ -46,7 +46,7 @@ class Column:
     name: str
     kind: Kind
     values: NDArray[Any]
-    """As entered. Numbers, dates (days since 1970) and durations (seconds) are float64 with NaN for a gap;
+    """As entered. Numbers, dates (days since 1970) and durations (in `unit`) are float64 with NaN for a gap;
     text is int32 positions in `levels`, with NO_LEVEL for a gap."""
     levels: tuple[str, ...] = ()
     label: str = ""
@@ -72,8 +72,8 @@ class Column:
     """Pairs of a level as the source file spells it and as it is called now."""
     declared_weight: bool = False
     """The source file says that each row stands for this many cases."""
-    unit: str = "seconds"
-    """Of a duration: the key of SECONDS_IN in which `data` counts."""
+    unit: Unit = "seconds"
+    """What a duration's numbers count."""
     as_scores: bool = False
     """An ordinal variable in use as numbers. It then holds its scores as a numeric column would."""
 
@@ -82,12 +82,13 @@ class Column:
         return Column(name, Kind.NUMERIC, np.asarray(values, dtype=np.float64))
 
     @staticmethod
-    def duration(name: str, seconds: Sequence[float] | NDArray[Any], unit: str | None = None) -> Column:
+    def duration(name: str, seconds: Sequence[float] | NDArray[Any], unit: Unit | None = None) -> Column:
         """With no `unit`, the largest of which the longest duration holds a few."""
         values = np.asarray(seconds, dtype=np.float64)
         longest = np.abs(values[np.isfinite(values)]).max(initial=0)
         fitting = [each for each, size in SECONDS_IN.items() if longest >= _FEWEST_UNITS[each] * size]
-        return Column(name, Kind.DURATION, values, unit=unit or fitting[-1])
+        unit = unit or fitting[-1]
+        return Column(name, Kind.DURATION, values / SECONDS_IN[unit], unit=unit)
 
     @staticmethod
     def of_text(name: str, texts: Sequence[str | None], kind: Kind = Kind.CATEGORICAL) -> Column:
@@ -108,12 +109,24 @@ class Column:
             return Kind.CATEGORICAL if self.is_text else Kind.NUMERIC
         return self.kind
 
+    @property
+    def seconds(self) -> NDArray[Any]:
+        """Of a duration, to the microsecond, which undoes the rounding of a change of unit."""
+        return np.round(self.values * SECONDS_IN[self.unit], 6)
+
+    @property
+    def title(self) -> str:
+        """For an axis: the name, with a duration's unit."""
+        return f"{self.name} ({self.unit})" if self.kind is Kind.DURATION else self.name
+
+    def amount(self, size: float) -> str:
+        """A difference between two values, with the unit where there is one: “2 hours”."""
+        unit = {Kind.DATE: " days", Kind.DURATION: f" {self.unit}"}.get(self.kind, "")
+        return f"{size:,.10g}{unit.removesuffix('s') if size == 1 else unit}"
+
     @cached_property
     def data(self) -> NDArray[Any]:
-        """What analyses see: `values`, with gaps where a value is declared missing, and durations in `unit`."""
-        return self._known() / SECONDS_IN[self.unit] if self.kind is Kind.DURATION else self._known()
-
-    def _known(self) -> NDArray[Any]:
+        """What analyses see: `values`, with gaps where a value is declared missing."""
         if self.is_text:
             if not self.missing_levels:
                 return self.values
@@ -145,9 +158,8 @@ class Column:
         return self.spell(value)
 
     def spell(self, value: float) -> str:
-        """One of `values`, as the grid shows it."""
         if self.kind is Kind.DURATION:
-            return duration_text(value)
+            return duration_text(value * SECONDS_IN[self.unit])
         return date_text(value) if self.kind is Kind.DATE else number_text(value)
 
     def take(self, rows: Ints) -> Column:

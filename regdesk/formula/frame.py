@@ -128,7 +128,7 @@ def _undefined_rows(table: Table, node: Node, gaps: Mask) -> Ints:
 
 def _weights(table: Table, name: str, complete: Mask) -> Floats:
     column = table[name]
-    if column.kind is not Kind.NUMERIC:
+    if column.used_as is not Kind.NUMERIC:
         raise UserError(f"Weights must be numbers, and {name} is not numeric.")
     negative = np.flatnonzero(complete & (column.data < 0))
     if len(negative):

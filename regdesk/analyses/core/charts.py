@@ -36,4 +36,4 @@ def smooth(x: Floats, y: Floats) -> Line:
 
 def column_axis(column: Column) -> Axis:
     """For plotting the column's `data`: numbers, dates or level codes."""
-    return Axis(column.name, column.levels, dates=column.kind is Kind.DATE)
+    return Axis(column.title, column.levels, dates=column.kind is Kind.DATE)

@@ -99,14 +99,16 @@ class _OfVariables(Option):
     kinds: tuple[Kind, ...] = NUMBERS
 
     def offered(self, context: Context) -> list[str]:
-        return [column.name for column in context.table.columns if column.kind in self.kinds]
+        return [column.name for column in context.table.columns if column.used_as in self.kinds]
 
     def _preferred(self, context: Context, model_id: int | None) -> list[str]:
-        return [name for name in model_columns(context, model_id) if context.table[name].kind in self.kinds]
+        return [
+            name for name in model_columns(context, model_id) if context.table[name].used_as in self.kinds
+        ]
 
     def _column(self, name: str, context: Context) -> Column:
         column = context.table[name]
-        if column.kind not in self.kinds:
+        if column.used_as not in self.kinds:
             needed = " or ".join(self.kinds)
             raise UserError(f"{self.label}: {name} is {column.kind}, and this needs a {needed} variable.")
         return column

@@ -37,7 +37,7 @@ class Recipe(QWidget):
         self.title, self.name_pattern, self._template = title, name_pattern, template
 
     def suits(self, variable: Column) -> bool:
-        return variable.kind is Kind.NUMERIC
+        return variable.used_as is Kind.NUMERIC
 
     def start_from(self, variable: Column) -> None:
         """Fill in the fields."""
@@ -120,7 +120,7 @@ class _Recode(Recipe):
         self.values.itemChanged.connect(self.changed)
 
     def suits(self, variable: Column) -> bool:
-        return variable.kind in (Kind.NUMERIC, Kind.CATEGORICAL)
+        return variable.used_as in (Kind.NUMERIC, Kind.CATEGORICAL)
 
     def start_from(self, variable: Column) -> None:
         self.values.setRowCount(0)

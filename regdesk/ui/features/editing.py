@@ -175,7 +175,7 @@ def _variable_commands(editor: Editor) -> list[Command]:
 def _computing_commands(editor: Editor) -> list[Command]:
     def is_numeric() -> bool:
         name = editor.grid.current_name
-        return name is not None and editor.grid.table[name].kind is Kind.NUMERIC
+        return name is not None and editor.grid.table[name].used_as is Kind.NUMERIC
 
     compute = partial(ComputeForm.open_for, editor)
     return [

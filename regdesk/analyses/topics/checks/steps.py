@@ -44,7 +44,7 @@ def log_outcome(model: Model) -> list[Offer]:
     ):
         return []
     column = model.table[formula.outcome.name]
-    if column.kind is not Kind.NUMERIC:
+    if column.used_as is not Kind.NUMERIC:
         return []
     label = f"Try the logarithm of {column.name}"
     return [_model_offer(label, model, call("log", formula.outcome), formula.tree.operands[1])]
@@ -59,7 +59,7 @@ def cluster_offers(model: Model) -> list[Offer]:
     """For categorical columns whose groups lie in runs of rows, so that they could make neighbours alike."""
     offers = []
     for column in model.table.columns:
-        if column.kind is Kind.CATEGORICAL and len(column.levels) >= _FEWEST_CLUSTERS:
+        if column.used_as is Kind.CATEGORICAL and len(column.levels) >= _FEWEST_CLUSTERS:
             codes = column.data[model.rows[:_ROWS_SAMPLED]]
             if codes.min() >= 0 and np.count_nonzero(np.diff(codes)) < min(
                 len(codes) / 2, len(column.levels)

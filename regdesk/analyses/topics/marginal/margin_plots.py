@@ -24,7 +24,7 @@ def along(grid: ReferenceGrid, name: str, points: int = CURVE_POINTS) -> Referen
 
 
 def number_axis(predictor: Predictor) -> Axis:
-    return Axis(predictor.name, dates=predictor.source.kind is Kind.DATE)
+    return Axis(predictor.source.title, dates=predictor.source.kind is Kind.DATE)
 
 
 def with_few_lines(grid: ReferenceGrid, lines: Sequence[str]) -> ReferenceGrid:

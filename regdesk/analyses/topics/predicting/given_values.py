@@ -134,7 +134,7 @@ def stored_rows(rows: Table, data: Table) -> dict[str, list[Cell]]:
 
 def _cells_of(column: Column) -> list[Cell]:
     gaps = column.missing().tolist()
-    is_number = column.kind is Kind.NUMERIC
+    is_number = column.used_as is Kind.NUMERIC
     cells = column.data.tolist() if is_number else [column.text(row) for row in range(len(column))]
     return [column.stray_text.get(row) if gaps[row] else cell for row, cell in enumerate(cells)]
 
@@ -170,7 +170,7 @@ def _numbers(predictor: Predictor, cells: Sequence[Cell]) -> Floats:
         from regdesk.data.cells import column_of
 
         try:
-            read = column_of(predictor.name, list(texts.values()), predictor.source.kind)
+            read = column_of(predictor.name, list(texts.values()), predictor.source.used_as)
         except Ambiguity as doubt:
             raise UserError(f"{doubt} {_PLAIN_SPELLING}") from None
         values[list(texts)] = read.values

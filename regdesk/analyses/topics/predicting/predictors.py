@@ -61,12 +61,12 @@ class Predictor:
 
     def column(self, values: Floats) -> Column:
         data = np.nan_to_num(values, nan=NO_LEVEL).astype(np.int32) if self.source.is_text else values
-        return Column(self.name, self.source.kind, data, self.source.levels)
+        return Column(self.name, self.source.used_as, data, self.source.levels)
 
     def field(self, values: Floats, reserved: Iterable[str] = ()) -> Field:
         """`reserved` are the keys of the table's other fields."""
         key = f"{self.name}.value" if self.name in reserved else self.name
-        if self.source.kind is Kind.NUMERIC:
+        if self.source.used_as is Kind.NUMERIC:
             return Field(key, self.name, values)
         texts = [None if np.isnan(value) else self.text(value) for value in values.tolist()]
         return Field(key, self.name, texts, Role.TEXT)

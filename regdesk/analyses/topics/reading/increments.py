@@ -71,7 +71,7 @@ def _of_column(model: Model, column: Column, values: Floats) -> Increment:
 def _logged_column(model: Model, values: Floats, rows: Ints) -> Logarithm | None:
     """Another column of which these values are the logarithm, as `lgdp` is of `gdp`."""
     for column in model.table.columns[:_COLUMNS_SEARCHED]:
-        if column.kind is not Kind.NUMERIC or not (first := float(column.data[rows[0]])) > 0:
+        if column.used_as is not Kind.NUMERIC or not (first := float(column.data[rows[0]])) > 0:
             continue
         for base in BASES.values():
             if (
