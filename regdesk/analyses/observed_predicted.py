@@ -17,8 +17,8 @@ def compute(table: Table, model: Model) -> Result:
     middle = float(model.fitted.mean())
     plot = Plot(
         f"Observed against predicted ({model.name})",
-        Axis(f"Predicted {label}"),
-        Axis(f"Observed {label}"),
+        Axis(f"Predicted {model.title_of(label)}"),
+        Axis(f"Observed {model.title_of(label)}"),
         (Points(model.fitted, model.frame.observed, model.rows), Rule(middle, middle, 1.0, Ink.FIT)),
     )
     code = RCall(f"plot(fitted({name}), model.frame({name})[[1]]); abline(0, 1)")

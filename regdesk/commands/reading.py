@@ -5,7 +5,7 @@ import sys
 from dataclasses import fields, replace
 from pathlib import Path
 
-from regdesk.data.column import Kind
+from regdesk.data.column import SECONDS_IN, Kind
 from regdesk.data.letter_case import settle_case
 from regdesk.data.readers import read_table
 from regdesk.data.readers.options import SEPARATORS, ImportOptions
@@ -29,6 +29,8 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     add("--separator", type=_separator, metavar="CHAR", help=f"a character, or {', '.join(SEPARATORS)}")
     add("--decimal", type=_decimal, metavar="MARK", help="the decimal mark: point (.) or comma (,)")
     add("--date-order", choices=["dmy", "mdy", "ymd"], help="for dates such as 01/02/2024")
+    add("--clock", choices=["h:mm", "mm:ss"], help="for durations such as 12:30")
+    add("--duration-unit", choices=list(SECONDS_IN), help="what durations count in models and plots")
     add("--encoding", metavar="NAME", help="such as utf-8, utf-16-le, windows-1250 or shift-jis")
     add(
         "--missing",

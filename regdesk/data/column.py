@@ -20,6 +20,7 @@ SPSS_DAYS_BEFORE_1970, STATA_DAYS_BEFORE_1970 = 141_428, 3653
 """From the day at which each starts counting. SAS starts where Stata does."""
 NO_LEVEL = -1
 Unit = Literal["seconds", "minutes", "hours", "days"]
+Clock = Literal["h:mm", "mm:ss"]
 SECONDS_IN: dict[Unit, int] = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
 _FEWEST_UNITS = {"seconds": 0, "minutes": 5, "hours": 3, "days": 10}
 
@@ -74,6 +75,8 @@ class Column:
     """The source file says that each row stands for this many cases."""
     unit: Unit = "seconds"
     """What a duration's numbers count."""
+    clock: Clock | None = None
+    """What the user has said that a duration such as 12:30 means in this column."""
     as_scores: bool = False
     """An ordinal variable in use as numbers. It then holds its scores as a numeric column would."""
 

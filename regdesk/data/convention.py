@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from regdesk.data.column import Clock, Unit
 from regdesk.errors import UserError
 
 
@@ -17,6 +18,10 @@ class Convention:
     """Marks for a missing value, beside the usual ones."""
     not_missing: tuple[str, ...] = ()
     """Usual marks, such as NA, that are real labels here."""
+    clock: Clock | None = None
+    """What a duration such as 12:30 means."""
+    duration_unit: Unit | None = None
+    """What durations count, and what a bare number means as one."""
 
 
 DECIMAL_POINT = Convention(decimal=".")

@@ -200,6 +200,10 @@ class Model:
             scores = scores / influence.free_share(self.leverage) ** (0.5 if self.spec.se == "HC2" else 1)
         return sandwich.heteroskedastic(self.design, self.fit, scores)
 
+    def title_of(self, label: str) -> str:
+        """For an axis: a variable's label, with its unit where it is a duration."""
+        return self.table[label].title if label in self.table else label
+
     def errors_of(self, coordinates: Floats) -> Floats:
         """Standard errors of combinations of the coefficients, given as `fit.orthonormal` gives them."""
         classical: Floats = self.sigma**2 * np.einsum("ij,ij->j", coordinates, coordinates)

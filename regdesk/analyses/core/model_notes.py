@@ -6,6 +6,7 @@ import numpy as np
 
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.result import Note
+from regdesk.data.column import Kind
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
 from regdesk.formula.frame import describe_rows
@@ -17,7 +18,7 @@ _MOST_ALIASES_EXPLAINED = 5
 
 def model_notes(model: Model) -> list[Note]:
     """Everything that the summary says. Other analyses usually need only `error_notes`."""
-    texts = (*_rows_left_out(model), *_aliases(model), *_shape(model))
+    texts = (*_rows_left_out(model), *_aliases(model), *_shape(model), *_scales(model))
     return [*map(Note, texts), *error_notes(model)]
 
 
@@ -64,6 +65,16 @@ def _rows_left_out(model: Model) -> Iterator[str]:
     if len(frame.weightless_rows):
         weightless = describe_rows(frame.weightless_rows)
         yield f"Weight zero, so not in the fit or its degrees of freedom: {weightless}."
+
+
+def _scales(model: Model) -> Iterator[str]:
+    names = [name for node in model.schema.formula.variables for name in variable_names(node)]
+    columns = [model.table[name] for name in dict.fromkeys(names) if name in model.table]
+    for column in columns:
+        if column.kind is Kind.DURATION:
+            yield f"{column.name} is a duration, counted in {column.unit}."
+    if scored := [column.name for column in columns if column.as_scores]:
+        yield f"Ordinal, and used as numbers, which takes the scores as real distances: {listed(scored)}."
 
 
 def _aliases(model: Model) -> Iterator[str]:

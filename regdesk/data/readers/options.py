@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from regdesk.data.column import Clock, Unit
 from regdesk.data.convention import Convention
 from regdesk.errors import UserError
 
@@ -32,6 +33,8 @@ class ImportOptions:
     not_missing: tuple[str, ...] = ()
     types: tuple[tuple[str, str], ...] = ()
     """Pairs of a column's name and its Kind."""
+    clock: Clock | None = None
+    duration_unit: Unit | None = None
 
     def __post_init__(self) -> None:
         # JSON gives lists back.
@@ -41,7 +44,9 @@ class ImportOptions:
 
     @property
     def convention(self) -> Convention:
-        return Convention(self.decimal, self.date_order, self.missing, self.not_missing)
+        return Convention(
+            self.decimal, self.date_order, self.missing, self.not_missing, self.clock, self.duration_unit
+        )
 
 
 @dataclass(frozen=True)

@@ -139,5 +139,8 @@ def _predictor_plot(model: Model, index: int) -> Plot:
     node = model.schema.variables[index].node
     dates = isinstance(node, Name) and model.table[node.name].kind is Kind.DATE
     return Plot(
-        f"Residuals against {label} ({model.name})", Axis(label, dates=dates), Axis("Residual"), layers
+        f"Residuals against {label} ({model.name})",
+        Axis(model.title_of(label), dates=dates),
+        Axis("Residual"),
+        layers,
     )

@@ -55,7 +55,7 @@ def interaction_plot(whole: ReferenceGrid, across: str, lines: Sequence[str]) ->
     title = f"Estimated mean, with {level_text(model.spec.level)} intervals ({model.name})"
     if any(len(grid.values[name]) < len(whole.values[name]) for name in lines):
         title += f": the first {len(curves)} groups"
-    return Plot(title, x, Axis(model.outcome_label), tuple(layers), tuple(legend))
+    return Plot(title, x, Axis(model.title_of(model.outcome_label)), tuple(layers), tuple(legend))
 
 
 def _dots(curves: Floats, colours: Sequence[Colour]) -> Iterator[Layer]:

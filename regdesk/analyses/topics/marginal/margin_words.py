@@ -20,7 +20,6 @@ from regdesk.analyses.topics.marginal.margins import Inferences, Margins
 from regdesk.analyses.topics.predicting.logged_outcome import logged_outcome
 from regdesk.analyses.topics.predicting.predictors import values_in
 from regdesk.analyses.topics.reading.increments import round_step
-from regdesk.data.column import Kind, number_text
 from regdesk.phrases import counted
 
 _MOST_READ = 4
@@ -52,7 +51,6 @@ def slopes_words(margins: Margins) -> Iterator[Part]:
     grid, tested, name = margins.grid, margins.tested, margins.slope_of
     sample = values_in(grid.predictors[name].source, grid.model.rows[sampled(grid.model)])
     step = round_step(np.nan_to_num(sample, nan=grid.predictors[name].typical))
-    unit = f" {'day' if step == 1 else 'days'}" if grid.predictors[name].source.kind is Kind.DATE else ""
     known = np.flatnonzero(~np.isnan(tested.values))
     if len(known) > _MOST_READ:
         known = known[[tested.values[known].argmin(), tested.values[known].argmax()]]
@@ -60,7 +58,7 @@ def slopes_words(margins: Margins) -> Iterator[Part]:
     reported: list[Piece] = []
     for cell in known.tolist():
         place, amount = margins.place(cell, margins.shown), change(step * tested.values[cell])
-        rise = f"{number_text(step)}{unit}"
+        rise = grid.predictors[name].source.amount(step)
         finding = (
             f"{name} higher by {rise} goes with {outcome} {amount}"
             if grid.is_straight(name)

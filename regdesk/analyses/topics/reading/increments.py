@@ -54,9 +54,9 @@ def _round_increment(name: str, values: Floats, origin: str) -> Increment:
 def _of_column(model: Model, column: Column, values: Floats) -> Increment:
     name, size = column.name, round_step(values)
     if column.kind is Kind.DATE:
-        return Increment(
-            size, f"{name} is {size:,.10g} day{'s' * (size != 1)} later", f"{name} is 1970-01-01"
-        )
+        return Increment(size, f"{name} is {column.amount(size)} later", f"{name} is 1970-01-01")
+    if column.kind is Kind.DURATION:
+        return Increment(size, f"{name} is {column.amount(size)} longer", f"{name} is 0")
     if logarithm := _logged_column(model, values, model.rows[sampled(model)]):
         multiple = _multiple(logarithm, values)
         return Increment(
