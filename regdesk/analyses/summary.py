@@ -8,7 +8,7 @@ from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.coefficients import estimate_fields, term_field
 from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import Model
-from regdesk.analyses.core.model_notes import model_notes
+from regdesk.analyses.core.model_notes import formula_advice, model_notes
 from regdesk.analyses.core.options import ModelChoice
 from regdesk.analyses.core.r_code import fit_code, lm_call, model_name, vcov_code
 from regdesk.analyses.core.result import (
@@ -22,6 +22,7 @@ from regdesk.analyses.core.result import (
     Role,
     Verbatim,
 )
+from regdesk.analyses.core.shared_rows import gaps_of_other_steps
 from regdesk.analyses.core.wording import apa_f, apa_r_squared, number, percent, sentence
 from regdesk.analyses.topics.reading.coefficient_words import coefficient_readings
 from regdesk.data.table import Table
@@ -40,6 +41,7 @@ def compute(table: Table, model: Model) -> Result:
         *_coefficients(model),
         Verbatim(""),
         _fit_table(model),
+        *formula_advice(model),
         *model_notes(model),
         *_fit_words(model),
         *coefficient_readings(model),
@@ -132,6 +134,8 @@ def _fit_table(model: Model) -> ResultTable:
     if model.spec.cluster:
         # The call leaves these out by `subset`, so R does not count them here. The note does.
         missing = missing[~model.table[model.spec.cluster].missing()[missing]]
+    for gaps in gaps_of_other_steps(model.table, model.spec).values():
+        missing = missing[~gaps[missing]]
     fields = (
         Field("r.squared", "R²", [model.r_squared], Role.BOUNDED),
         Field("adj.r.squared", "Adjusted R²", [model.adjusted_r_squared], Role.BOUNDED),

@@ -9,6 +9,7 @@ from typing import Any
 
 from regdesk.analyses.core.analysis import catalogue
 from regdesk.analyses.core.options import Option
+from regdesk.analyses.core.shared_rows import sharing_rows
 from regdesk.analyses.core.spec import ModelSpec
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.table import Table
@@ -63,6 +64,9 @@ class Document:
     models: tuple[ModelSpec, ...] = ()
     blocks: tuple[Block, ...] = ()
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "models", sharing_rows(self.models, self.table))
+
     def model(self, model_id: int | None) -> ModelSpec | None:
         return next((spec for spec in self.models if spec.id == model_id), None)
 
@@ -74,8 +78,8 @@ class Document:
         return next(name for n in itertools.count(len(taken) + 1) if (name := f"M{n}") not in taken)
 
     def with_new_model(self, spec: ModelSpec, results: Iterable[str] = FIRST_RESULTS) -> Document:
-        """The model gets an id of its own and becomes the last in `models`."""
-        spec = replace(spec, id=max((model.id for model in self.models), default=0) + 1)
+        """The model gets an id of its own and becomes the last in `models`. A copy of a step is no step."""
+        spec = replace(spec, hierarchy=0, id=max((model.id for model in self.models), default=0) + 1)
         self._check_name(spec)
         document = replace(self, models=(*self.models, spec))
         for analysis in results:

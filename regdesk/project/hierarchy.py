@@ -1,4 +1,4 @@
-"""A hierarchical regression, which is stored as ordinary models and their comparison."""
+"""A hierarchical regression, which is stored as models that share their rows, and their comparison."""
 
 import itertools
 from collections.abc import Sequence
@@ -19,8 +19,27 @@ def earlier_steps(document: Document, spec: ModelSpec) -> list[ModelSpec]:
 
 
 def _is_step_of(step: ModelSpec, spec: ModelSpec) -> bool:
-    alike = replace(step, formula=spec.formula, name=spec.name, id=spec.id) == spec
-    return alike and step.name.startswith(f"{spec.name}.")
+    alike = replace(
+        step, formula=spec.formula, name=spec.name, id=spec.id, other_steps_use=spec.other_steps_use
+    )
+    return alike == spec and step.name.startswith(f"{spec.name}.")
+
+
+def with_hierarchies_marked(document: Document) -> Document:
+    """For a project from version 1.0, in which only their names and comparison tie the steps together."""
+    for spec in document.models:
+        if not spec.hierarchy and (steps := earlier_steps(document, spec)):
+            document = _marked(document, [step.id for step in (*steps, spec)], _free_number(document))
+    return document
+
+
+def _free_number(document: Document) -> int:
+    return max(spec.hierarchy for spec in document.models) + 1
+
+
+def _marked(document: Document, ids: Sequence[int], hierarchy: int) -> Document:
+    models = (replace(spec, hierarchy=hierarchy) if spec.id in ids else spec for spec in document.models)
+    return replace(document, models=tuple(models))
 
 
 def with_steps(
@@ -28,7 +47,7 @@ def with_steps(
 ) -> Document:
     """Store `spec`, a model for each of the `formulas` that lead up to it, and their comparison.
 
-    `earlier` is None for a new model, and otherwise the steps that it had. Spare ones are kept as they are.
+    `earlier` is None for a new model, and otherwise the steps that it had. Spare ones become ordinary models.
     """
     old_ids, ids = [step.id for step in earlier or ()], []
     for place, formula in enumerate(formulas):
@@ -42,9 +61,11 @@ def with_steps(
             document = document.with_model(replace(step, id=own))
         ids.append(own or document.models[-1].id)
     document = document.with_new_model(spec) if earlier is None else document.with_model(spec)
+    document = _marked(document, old_ids[len(ids) :], 0)
     if not ids:
         return document
     ids.append(document.models[-1].id if earlier is None else spec.id)
+    document = _marked(document, ids, spec.hierarchy or _free_number(document))
     for block in document.blocks:
         if old_ids and block.analysis == "compare" and block.model_ids == [*old_ids, spec.id]:
             return document.with_block(replace(block, options={**block.options, "models": ids}))

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from regdesk.analyses.core.shared_rows import gaps_of_other_steps
 from regdesk.analyses.core.spec import CLASSICAL, ModelSpec
 from regdesk.data.table import Table
 from regdesk.engine import influence, sandwich
@@ -30,6 +31,8 @@ def fit_model(table: Table, spec: ModelSpec, within: Mask | None = None) -> Mode
     if spec.cluster:
         known = ~table[spec.cluster].missing()
         within = known if within is None else within & known
+    for gaps in gaps_of_other_steps(table, spec).values():
+        within = ~gaps if within is None else within & ~gaps
     formula = expand_for(spec.formula, table)
     frame = build_frame(table, formula, spec.weights, dict(spec.references), Coding(spec.coding), within)
     design = frame.design

@@ -1,15 +1,19 @@
 """Plain notes on whatever is unusual about a fit."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from regdesk.analyses.core.model import Model
-from regdesk.analyses.core.result import Note
+from regdesk.analyses.core.result import ChangeModel, Note, Offer
+from regdesk.analyses.core.shared_rows import gaps_of_other_steps
 from regdesk.data.column import Kind
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
+from regdesk.formula.deparse import deparse
 from regdesk.formula.frame import describe_rows
+from regdesk.formula.slips import find_slip
 from regdesk.formula.syntax import variable_names
 from regdesk.phrases import counted, listed, row_numbers
 
@@ -20,6 +24,13 @@ def model_notes(model: Model) -> list[Note]:
     """Everything that the summary says. Other analyses usually need only `error_notes`."""
     texts = (*_rows_left_out(model), *_aliases(model), *_shape(model), *_scales(model))
     return [*map(Note, texts), *error_notes(model)]
+
+
+def formula_advice(model: Model) -> Iterator[Note | Offer]:
+    """Where the formula does not do what it seems to say, and what was probably meant."""
+    if slip := find_slip(model.spec.formula, model.table):
+        yield Note(slip.text)
+        yield Offer(slip.offer, ChangeModel(replace(model.spec, formula=slip.meant)))
 
 
 def exclusion_notes(table: Table) -> list[Note]:
@@ -54,6 +65,11 @@ def _rows_left_out(model: Model) -> Iterator[str]:
     if len(frame.missing_rows):
         left_out = counted(len(frame.missing_rows), "row")
         yield f"{left_out} left out for missing values: {describe_rows(frame.missing_rows)}."
+    if gappy := gaps_of_other_steps(table, model.spec):
+        yield (
+            "The steps of a hierarchical regression use the same rows, so this one too leaves out those "
+            f"that lack {listed([deparse(node) for node in gappy])}."
+        )
     used_names = [name for node in model.schema.formula.variables for name in variable_names(node)]
     for name in dict.fromkeys([*used_names, *model.spec.columns]):
         if name in table and (stray := table[name].stray_text):

@@ -3,6 +3,7 @@
 import re
 
 from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.shared_rows import gaps_of_other_steps
 from regdesk.data.table import Table
 from regdesk.formula.deparse import deparse, r_name, r_value
 from regdesk.formula.schema import Coding, Variable
@@ -45,12 +46,21 @@ def formula_tree(model: Model, write_out: bool = False) -> Node:
     return substitute(formula.tree, lambda name: dot if name.name == "." else name)
 
 
+def subset_conditions(model: Model) -> list[Node]:
+    """What a row needs that `lm` would not ask for: a cluster, and the variables of the other steps."""
+    cluster, conditions = model.spec.cluster, list[Node]()
+    if gappy := gaps_of_other_steps(model.table, model.spec):
+        conditions.append(call("complete.cases", *gappy))
+    if cluster and model.table[cluster].missing_count:
+        conditions.append(Unary("!", call("is.na", Name(cluster))))
+    return conditions
+
+
 def lm_call(model: Model, name_formula: bool = False) -> Call:
     """`summary` shows the call with its first argument named."""
     named: dict[str, Node] = {"data": Name(data_name(model.table))}
-    cluster = model.spec.cluster
-    if cluster and model.table[cluster].missing_count:
-        named["subset"] = Unary("!", call("is.na", Name(cluster)))
+    if conditions := subset_conditions(model):
+        named["subset"] = joined("&", conditions)
     if model.spec.weights:
         named["weights"] = Name(model.spec.weights)
     coded = {
@@ -84,7 +94,7 @@ def vcov_code(model: Model) -> str:
     data = data_name(model.table)
     if model.spec.weights and len(model.frame.weightless_rows):
         # sandwich counts rows of weight zero in one half of its formula and not in the other.
-        known = f" & !is.na({r_name(cluster)})" if cluster else ""
+        known = "".join(f" & {deparse(condition)}" for condition in subset_conditions(model))
         fitted = f"update({fitted}, subset = {r_name(model.spec.weights)} > 0{known})"
     if not cluster:
         return f'sandwich::vcovHC({fitted}, type = "{model.spec.se}")'

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.r_code import lm_call, model_name
+from regdesk.analyses.core.shared_rows import gaps_of_other_steps
 from regdesk.formula.deparse import deparse
 from regdesk.formula.syntax import Call, Chain, Constant, Name, Node, call, joined, variable_names
 
@@ -32,6 +33,7 @@ def usable_rows(models: Iterable[Model]) -> list[Node]:
             has_gaps = any(name in table and table[name].missing_count for name in variable_names(node))
             if has_gaps or deparse(node) in model.frame.undefined:
                 gappy[node] = None
+        gappy |= dict.fromkeys(gaps_of_other_steps(table, spec))
         if spec.weights and len(model.frame.weightless_rows):
             conditions[Chain((Name(spec.weights), Constant(0.0)), (">",))] = None
     return [*([call("complete.cases", *gappy)] if gappy else []), *conditions]

@@ -28,6 +28,10 @@ class ModelSpec:
     """Clustered standard errors, in place of `se`."""
     chosen_by: str = ""
     """The search that picked the predictors, if one did."""
+    hierarchy: int = 0
+    """The steps of one hierarchical regression have the same number here. Other models have 0."""
+    other_steps_use: tuple[str, ...] = ()
+    """Rows that lack any of these expressions are left out too. The document keeps this up to date."""
 
     @property
     def columns(self) -> list[str]:

@@ -18,6 +18,7 @@ from regdesk.data.table import Table
 from regdesk.phrases import counted, listed
 from regdesk.progress import checkpoint
 from regdesk.project.document import Block, Document
+from regdesk.project.hierarchy import with_hierarchies_marked
 from regdesk.project.storage.archive import Archive
 from regdesk.project.storage.checks import check_block, check_model, check_source
 from regdesk.project.storage.contents import (
@@ -151,7 +152,7 @@ class _Reader:
         with self._or_lose("the filters and the choice of rows to leave out"):
             table = self._table(manifest.get("table"), columns)
             document = self.decoder.record(Document, stored, table=table, models=models, blocks=blocks)
-            return Project(self._with_checked_source(document), view)
+            return Project(with_hierarchies_marked(self._with_checked_source(document)), view)
         # With new row ids, a block that names rows would name the wrong ones.
         blocks = tuple(b for b in blocks if not any(isinstance(each, RowChoices) for each, _ in b.given()))
         return Project(Document(Table.of(columns), models=models, blocks=blocks), view)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit
 
+from regdesk.analyses.core.shared_rows import sharing_rows
 from regdesk.analyses.core.spec import ModelSpec
 from regdesk.errors import UserError
 from regdesk.formula.draft import Draft
@@ -133,6 +134,12 @@ class ModelBuilder(Form):
         self._fits = self._accept_when_fitted = False
         self._case_buttons.hide()
         table, spec = self._session.table, self._spec()
+        # Steps that are edited along with this model will use no variable that it lacks.
+        others = [
+            each
+            for each in self._session.document.models
+            if each not in (self._original, *(self._earlier or ()))
+        ]
         if not spec.formula or spec.formula.startswith("~"):
             self._session.tasks.drop(self)
             self._settle(fits=False)
@@ -147,7 +154,7 @@ class ModelBuilder(Form):
         self._session.tasks.start(
             self,
             "",
-            lambda: try_model(table, spec),
+            lambda: try_model(table, sharing_rows((spec, *others), table)[0]),
             self._show_trial,
             self._show_error,
             owner=self,

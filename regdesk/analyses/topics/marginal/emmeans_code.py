@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 
 from regdesk.analyses.core.r_blocks import level_argument
-from regdesk.analyses.core.r_code import data_name, model_name, vcov_code
+from regdesk.analyses.core.r_code import data_name, model_name, subset_conditions, vcov_code
 from regdesk.analyses.core.r_layout import breakable_vector, r_vector, wrapped_call
 from regdesk.analyses.topics.marginal.reference_grid import ReferenceGrid
 from regdesk.analyses.topics.predicting.new_data_code import predicting_model, values_arguments
-from regdesk.formula.deparse import r_name, r_value
+from regdesk.formula.deparse import deparse, r_name, r_value
 from regdesk.formula.syntax import variable_names
 
 _EMMEANS_LIMIT = 10_000
@@ -23,9 +23,10 @@ def emmeans_code(
     """
     model = grid.model
     changes = []
-    if model.spec.cluster and model.table[model.spec.cluster].missing_count:
+    if conditions := subset_conditions(model):
         # emmeans cannot recover rows that have gaps from a call whose subset is an expression.
-        changes.append(f"$call$subset <- !is.na({data_name(model.table)}${r_name(model.spec.cluster)})")
+        subset = " & ".join(map(deparse, conditions))
+        changes.append(f"$call$subset <- with({data_name(model.table)}, {subset})")
     if slope_of and model.schema.formula.offsets:
         # An offset takes no part in a slope, and emtrends 1.8 stops at one.
         changes += [f"$terms <- structure({model_name(model)}$terms, offset = NULL)", "$model <- NULL"]
