@@ -97,7 +97,9 @@ def compute(table: Table, x: Column, y: Column, group: Column | None, line: str)
     )
     bands, marks = ([layer for layer in layers if isinstance(layer, Band) is kind] for kind in (True, False))
     title = f"{y.name} against {x.name}" + ("" if group is None else f", by {group.name}")
-    plot = Plot(title, column_axis(x), column_axis(y), (*bands, points, *marks), legend)
+    # The title goes wherever the picture is copied, so it says what the lines are.
+    drawn = "" if not layers else " (raw means)" if x.is_text or y.is_text else " (simple unweighted fit)"
+    plot = Plot(title + drawn, column_axis(x), column_axis(y), (*bands, points, *marks), legend)
     name = data_name(table)
     colour = "" if group is None else f", col = factor({r_name(group.name)})"
     code = RCall(f"with({name}, plot.default({r_name(x.name)}, {r_name(y.name)}{colour}))")
@@ -144,13 +146,21 @@ def _lines(
             '  c("intercept", "slope")), r = cor(d$x, d$y))',
             "print(t(sapply(split(points, points$group, drop = TRUE), line)), digits = 4)",
         ),
-        ResultTable("lines", f"Straight-line fit of {y.name} to {x.name}", fields, Layout.MATRIX, digits=4),
+        ResultTable(
+            "lines", f"Unweighted straight-line fit of {y.name} to {x.name}", fields, Layout.MATRIX, digits=4
+        ),
     ]
     if flat := [group.name for group, slope in zip(groups, slopes, strict=True) if math.isnan(slope)]:
         parts.append(
             Note(f"{x.name} does not vary, so there is no line{f' for {listed(flat)}' * (len(groups) > 1)}.")
         )
     if not np.isnan(r).all():
+        parts.append(
+            Note(
+                f"{'Each' if len(groups) > 1 else 'The'} line is fitted for this plot, from {x.name} alone "
+                "and with no weights. For the line of one of your models, use the what-if profiler."
+            )
+        )
         parts.append(Reading(_line_words(x, y, groups, slopes, r) + _BANDS[line]))
     return [layer for pair in zip(groups, models, strict=True) for layer in _fitted(*pair, line)], parts
 

@@ -1,4 +1,7 @@
-"""R's `loess` for one predictor: local quadratics at a few vertices, joined by cubics."""
+"""R's `loess(surface = "direct")` for one predictor, worked out only where there are points.
+
+Between the points a local quadratic is free to swing far from all of them, so straight lines span gaps.
+"""
 
 import numpy as np
 
@@ -6,14 +9,14 @@ from regdesk.engine.arrays import Floats
 from regdesk.engine.quantiles import quantiles
 
 SPAN = 0.75
-_CELL = 0.2
+_KNOTS = 20
 _FEWEST_POINTS = 8
 _MOST_EXACT_POINTS = 20_000
 _BINS = 8192
 
 
-def loess_curve(x: Floats, y: Floats, count: int = 200) -> tuple[Floats, Floats]:
-    """The smooth at `count` even steps across x. Empty where there is too little to smooth."""
+def loess_curve(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Some values of x, in order, and the smooth at each. Empty where there is too little to smooth."""
     if not np.isfinite(x.sum() + y.sum()):
         known = np.isfinite(x) & np.isfinite(y)
         x, y = x[known], y[known]
@@ -22,16 +25,8 @@ def loess_curve(x: Floats, y: Floats, count: int = 200) -> tuple[Floats, Floats]
     x, y, counts = (x, y, np.ones(len(x))) if len(x) <= _MOST_EXACT_POINTS else _binned(x, y)
     order = np.argsort(x)
     x, y, counts = x[order], y[order], counts[order]
-    margin = 0.005 * (x[-1] - x[0])
-    cuts = _cuts(x, np.cumsum(counts), 0, len(x), int(counts.sum() * SPAN * _CELL))
-    vertices = np.array([x[0] - margin, *cuts, x[-1] + margin])
-    heights, slopes = np.array([_local_fit(x, y, counts, vertex) for vertex in vertices]).T
-    at = np.linspace(x[0], x[-1], count)
-    left = np.searchsorted(vertices, at) - 1
-    width = np.diff(vertices)[left]
-    u = (at - vertices[left]) / width
-    from_left = (1 - u) ** 2 * ((1 + 2 * u) * heights[left] + u * width * slopes[left])
-    return at, from_left + u**2 * ((3 - 2 * u) * heights[left + 1] + (u - 1) * width * slopes[left + 1])
+    knots = _knots(x, counts)
+    return knots, np.array([_local_fit(x, y, counts, knot) for knot in knots])
 
 
 def _binned(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
@@ -49,32 +44,30 @@ def _binned(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
     return means[0], means[1], np.append(counts[filled], np.ones(len(tails)))
 
 
-def _cuts(x: Floats, running: Floats, start: int, stop: int, most: int) -> list[float]:
-    """Halve the points again and again until each cell holds at most `most`. Ties stay together."""
-    before = running[start - 1] if start else 0
-    held = running[stop - 1] - before
-    changes = start + np.flatnonzero(np.diff(x[start:stop]))
-    if held <= most or not len(changes):
-        return []
-    # Of two equally near places, R takes the later.
-    last = int(changes[np.abs(running[changes] - before - (held + 1) // 2 - 0.25).argmin()])
-    cut = float(x[last])
-    return [*_cuts(x, running, start, last + 1, most), cut, *_cuts(x, running, last + 1, stop, most)]
+def _knots(x: Floats, counts: Floats) -> Floats:
+    """Values that x takes: all of a few, else some spread evenly along the axis and some among the points."""
+    distinct = np.unique(x)
+    if len(distinct) <= 2 * _KNOTS:
+        return distinct
+    along = np.searchsorted(x, np.linspace(x[0], x[-1], _KNOTS))
+    among = np.searchsorted(np.cumsum(counts), np.linspace(1, counts.sum(), _KNOTS))
+    # A step that falls in a gap takes the points on both sides of it.
+    before_gaps = along[1:][x[along[1:]] - x[along[1:] - 1] > (x[-1] - x[0]) / (4 * _KNOTS)] - 1
+    return np.unique(x[np.concatenate([along, among, before_gaps])])
 
 
-def _local_fit(x: Floats, y: Floats, counts: Floats, vertex: float) -> tuple[float, float]:
-    """Height and slope at the vertex of the tricube-weighted quadratic through its neighbours."""
-    distances = np.abs(x - vertex)
+def _local_fit(x: Floats, y: Floats, counts: Floats, knot: float) -> float:
+    """The height of the tricube-weighted quadratic through the knot's neighbours, kept within their range."""
+    distances = np.abs(x - knot)
     nearest = np.argsort(distances, kind="stable")
     radius = distances[nearest[np.searchsorted(np.cumsum(counts[nearest]), int(counts.sum() * SPAN + 1e-5))]]
     # Where ties leave nothing strictly inside, reach just far enough to take them in.
-    if radius <= distances.min() * (1 + 1e-9):
-        radius += 1e-3 * (x[-1] - x[0])
+    radius = radius or distances[distances > 0].min()
     inside = distances < radius
-    u = (x[inside] - vertex) / radius
-    roots = np.sqrt(counts[inside] * (1 - np.abs(u) ** 3) ** 3)
+    u, y = (x[inside] - knot) / radius, y[inside]
+    closeness = 1 - np.abs(u * u * u)
+    roots = np.sqrt(counts[inside] * closeness) * closeness
     degree = min(2, int(np.count_nonzero(np.diff(u) > 1e-6)))
-    solution = np.linalg.lstsq(np.vander(u, degree + 1, increasing=True) * roots[:, None], y[inside] * roots)[
-        0
-    ]
-    return solution[0], solution[1] / radius if degree else 0.0
+    powers = np.array([roots, roots * u, roots * u * u][: degree + 1])
+    height = np.linalg.lstsq(powers @ powers.T, powers @ (y * roots))[0][0]
+    return float(np.clip(height, y.min(), y.max()))

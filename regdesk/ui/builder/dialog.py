@@ -14,10 +14,12 @@ from regdesk.analyses.core.spec import ModelSpec
 from regdesk.errors import UserError
 from regdesk.formula.draft import Draft
 from regdesk.formula.frame import CaseConflict, expand_for
+from regdesk.formula.slips import find_slip
 from regdesk.formula.terms import MOST_TERMS
 from regdesk.project.document import Document
 from regdesk.project.edits.variables import with_case_settled
 from regdesk.project.hierarchy import earlier_steps, with_steps
+from regdesk.ui.builder.advice import Advice
 from regdesk.ui.builder.options_panel import OptionsPanel
 from regdesk.ui.builder.preview import Preview, Trial, try_model
 from regdesk.ui.builder.terms_panel import TermsPanel
@@ -66,6 +68,7 @@ class ModelBuilder(Form):
                 STRETCH,
             )
         )
+        self.advice = Advice(self._take_advice)
         results = column(
             label("Preview", bold=True), self.preview, self._case_buttons, self.options, spacing=4
         )
@@ -75,6 +78,7 @@ class ModelBuilder(Form):
             column(
                 top,
                 row(label("Formula", bold=True), self.formula, label("Name", bold=True), self.name),
+                self.advice,
                 spacing=10,
             )
         )
@@ -129,6 +133,10 @@ class ModelBuilder(Form):
             self.options.intercept.setChecked(self.terms.draft.intercept)
         self._try()
 
+    def _take_advice(self, formula: str) -> None:
+        self.formula.setText(formula)
+        self._read_formula()
+
     def _try(self) -> None:
         self.error.say("")
         self._fits = self._accept_when_fitted = False
@@ -140,6 +148,10 @@ class ModelBuilder(Form):
             for each in self._session.document.models
             if each not in (self._original, *(self._earlier or ()))
         ]
+        self.advice.setEnabled(False)
+        self._session.tasks.start(
+            self.advice, "", lambda: find_slip(spec.formula, table), self.advice.show_slip, owner=self
+        )
         if not spec.formula or spec.formula.startswith("~"):
             self._session.tasks.drop(self)
             self._settle(fits=False)

@@ -129,7 +129,7 @@ class TermsPanel(QWidget):
 
     def _add_by_default(self, names: list[str]) -> None:
         """The first variable chosen is the outcome, and the rest are predictors."""
-        if self.draft.outcome is None and not self.table[names[0]].is_text:
+        if self.draft.outcome is None:
             self.draft, names = self.draft.with_outcome(Name(names[0])), names[1:]
         self._add_predictors(names)
 

@@ -3,13 +3,31 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QListWidgetItem, QWidget
+from PySide6.QtCore import QAbstractItemModel, QEvent, Qt, Signal
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
+from regdesk.ui.linked_rows import Index
 from regdesk.ui.widgets import STRETCH, HintedList, button, column, row, search_box
 
 _SEARCH_FROM = 12
 _TICKED, _CLEAR = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+
+
+class _WholeLineTicks(QStyledItemDelegate):
+    """A click on the text counts as a click on the box."""
+
+    def editorEvent(
+        self, event: QEvent, model: QAbstractItemModel, option: QStyleOptionViewItem, index: Index
+    ) -> bool:
+        if not isinstance(event, QMouseEvent):
+            return super().editorEvent(event, model, option, index)
+        if event.type() == QEvent.Type.MouseButtonRelease and event.button() == Qt.MouseButton.LeftButton:
+            role = Qt.ItemDataRole.CheckStateRole
+            return model.setData(
+                index, _CLEAR if Qt.CheckState(index.data(role)) == _TICKED else _TICKED, role
+            )
+        return False
 
 
 class TickList(QWidget):
@@ -20,7 +38,6 @@ class TickList(QWidget):
     ) -> None:
         super().__init__()
         self._values: list[Any] = []
-        self._was_ticked = _CLEAR
         self.list = HintedList(name, "There is nothing to choose from.")
         self.list.setUniformItemSizes(True)
         self._search = search_box("Search")
@@ -31,8 +48,7 @@ class TickList(QWidget):
             STRETCH,
         )
         self.setLayout(column(self._search, self.list, buttons, spacing=3))
-        self.list.itemPressed.connect(self._remember)
-        self.list.itemClicked.connect(self._toggle)
+        self.list.setItemDelegate(_WholeLineTicks(self.list))
         self.list.itemChanged.connect(self.changed)
         self.set_choices(choices, ticked)
 
@@ -56,13 +72,6 @@ class TickList(QWidget):
 
     def _items(self) -> list[QListWidgetItem]:
         return [self.list.item(place) for place in range(self.list.count())]
-
-    def _remember(self, item: QListWidgetItem) -> None:
-        self._was_ticked = item.checkState()
-
-    def _toggle(self, item: QListWidgetItem) -> None:
-        """A click on the text counts as a click on the box."""
-        item.setCheckState(_CLEAR if self._was_ticked == _TICKED else _TICKED)
 
     def _tick_shown(self, state: Qt.CheckState) -> None:
         for item in self._items():
