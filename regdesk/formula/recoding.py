@@ -89,7 +89,9 @@ def _interval_names(edges: list[float], closed_right: bool, both_ends: bool) -> 
     ends = next((texts for texts in spellings if len(set(texts)) == len(edges)), None)
     if ends is None:
         return tuple(f"Range_{number}" for number in range(1, len(edges)))
-    ends = [{"inf": " Inf", "-inf": "-Inf"}.get(end, end) for end in ends]
+    # R pads Inf to the width of -Inf, where it has both.
+    spelt = {"-inf": "-Inf", "inf": " Inf" if "-inf" in ends else "Inf"}
+    ends = [spelt.get(end, end) for end in ends]
     opening, closing = "(]" if closed_right else "[)"
     names = [f"{opening}{low},{high}{closing}" for low, high in itertools.pairwise(ends)]
     if both_ends:

@@ -13,22 +13,29 @@ from regdesk.analyses.core.own_text import Heading, own_text
 from regdesk.analyses.core.r_code import data_name, fit_code
 from regdesk.analyses.core.result import RCall, Result
 from regdesk.atomic import write_bytes, writing
+from regdesk.data.table import Table
 from regdesk.errors import UserError
 from regdesk.formula.deparse import r_value
 from regdesk.formula.parser import parse
-from regdesk.formula.syntax import Call, walk
+from regdesk.formula.syntax import Call, Name, walk
 from regdesk.phrases import listed
 from regdesk.project.derived import computing_order, excluded_by_hand
 from regdesk.project.document import Document
+from regdesk.project.edits.variables import with_variable_renamed
 from regdesk.project.file import protect_source
 from regdesk.project.results import compute_block, context_for
 from regdesk.report import r_script_data
+from regdesk.report.r_functions import definitions, definitions_for
 from regdesk.report.r_script_data import STATISTICS, comment
 
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"|(`(?:[^`\\]|\\.)*`)|#.*')
 _ASSIGNED = re.compile(r"(?<![\w.$])([\w.]+|`[^`\n]*`)\s*<<?-|for \(([\w.]+) in")
 _PARAMETERS = re.compile(r"(?:function|\\)\(([^)]*)\)")
 _R_VALUES = {"pi", "T", "F", "letters", "LETTERS"}
+_UNUSABLE_COLUMN = re.compile(r"\.|\.\.\.|\.\.[0-9]+|\.keep|\((weights|offset)\)")
+"""These mean something else in a formula, in a model frame or in the script, even in backticks."""
+_DEFAULT_OPTIONS = """.options <- options(contrasts = c("contr.treatment", "contr.poly"),
+  na.action = "na.omit", OutDec = ".", scipen = 0, digits = 7, warn = 0)"""
 # R refuses these in a script unless they are spelt out.
 _DIRECTION_MARKS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _MONTE_CARLO = (
@@ -49,7 +56,8 @@ def write_r_script(document: Document, results: Sequence[Result], context: Conte
         context = context_for(safe, context)
         results = [compute_block(safe, block, context).result for block in safe.blocks]
     body = "\n".join(_body(safe, results, context, data_path(path).name))
-    script = "\n".join([*_preamble(body, renamings, path), body, ""])
+    ending = [*_section("Your own options again"), "options(.options)"]
+    script = "\n".join([*_preamble(body, renamings, path), body, *ending, ""])
     script = _DIRECTION_MARKS.sub(lambda mark: f"\\u{ord(mark[0]):04x}", script)
     with writing(data_path(path)) as file:
         r_script_data.write_data(safe.table, file)
@@ -84,9 +92,9 @@ def _variables_of(code: str) -> set[str]:
 def _without_clashes(
     document: Document, results: Sequence[Result], context: Context
 ) -> tuple[Document, dict[str, str]]:
-    """Renames the data frame and the models where a column, or a variable of the R code, would hide them."""
+    """Renames columns that R cannot use, and the data frame and models where another name would hide them."""
     fits = _fits(context)
-    taken = {*_R_VALUES, *STATISTICS, *document.table.names}
+    taken = {*_R_VALUES, *STATISTICS, "poly", *definitions(), *document.table.names}
     taken.update(*(_variables_of(code) for result in results for code in _calls(result, fits)))
     renamings = {}
 
@@ -99,6 +107,8 @@ def _without_clashes(
             renamings[f"{what} {name}"] = new
         return new
 
+    for name in filter(_UNUSABLE_COLUMN.fullmatch, document.table.names):
+        document = with_variable_renamed(document, name, free(name, "column_", "the variable"))
     frame = free(data_name(document.table), "data_", "the data frame")
     table = document.table if frame == data_name(document.table) else replace(document.table, name=frame)
     models = tuple(replace(spec, name=free(spec.name, "model_", "the model")) for spec in document.models)
@@ -112,13 +122,19 @@ def _preamble(body: str, renamings: dict[str, str], path: Path) -> Iterator[str]
     )
     yield from comment(f'  source("{path.name}", echo = TRUE, max.deparse.length = Inf, encoding = "UTF-8")')
     yield from comment(f"\n{_MONTE_CARLO}")
-    if packages := sorted(set(re.findall(r"\b(car|sandwich|lmtest|emmeans|broom)::", body))):
+    functions = "\n\n".join(definitions_for(body))
+    if packages := sorted(set(re.findall(r"\b(car|sandwich|lmtest|emmeans|broom)::", functions + body))):
         yield from comment(f"\nIt needs {listed(packages)}. To install what is missing:")
         yield f"#   install.packages(c({', '.join(map(r_value, packages))}))"
     for old, new in renamings.items():
-        yield from comment(f"\nHere {old} is called {new}, as its own name has another use below.")
+        yield from comment(f"\nHere {old} is called {new}, as its own name has another use in R.")
     if not body.isascii():
         yield '\nif (!l10n_info()$`UTF-8`) invisible(Sys.setlocale("LC_CTYPE", "C.UTF-8"))'
+    yield from _section("R's default options, on which the numbers depend")
+    yield _DEFAULT_OPTIONS
+    if functions:
+        yield from _section("Functions")
+        yield functions
 
 
 def _section(title: str, rule: str = "----") -> list[str]:
@@ -148,21 +164,23 @@ def _body(document: Document, results: Sequence[Result], context: Context, data_
             yield from _section(own.text, "====") if isinstance(own, Heading) else ["", *comment(own.text)]
             continue
         yield from _section(result.title)
-        yield from _calls(result, fits)
+        if calls := _calls(result, fits):
+            yield "\n\n".join(calls)
         for note in result.notes:
             yield from comment(f"Note: {note}")
 
 
 def _gap_skippers(document: Document, fits: dict[str, str | UserError]) -> Iterator[str]:
-    """A formula's `mean(x)` passes over gaps here. It cannot be rewritten, as it names a coefficient."""
-    used = {
-        node.function
-        for spec in document.models
-        if isinstance(fits[spec.name], str)
-        for node in walk(parse(spec.formula))
-        if isinstance(node, Call) and node.function in STATISTICS and "na.rm" not in node.keywords
-    }
-    for name in sorted(used):
-        yield (
-            f"{name} <- function(..., na.rm = TRUE) get({name!r}, 2)(..., na.rm = na.rm)  # passes over gaps"
-        )
+    """A formula's `mean(x)` or `poly(x, 2)` passes over gaps here. It cannot be rewritten, as it names a
+    coefficient."""
+    formulas = [parse(spec.formula) for spec in document.models if isinstance(fits[spec.name], str)]
+    calls = [node for formula in formulas for node in walk(formula) if isinstance(node, Call)]
+    for name in sorted({node.function for node in calls if "na.rm" not in node.keywords} & {*STATISTICS}):
+        yield f"{name} <- skipping_gaps({'stats' if name in ('median', 'sd') else 'base'}::{name})"
+    if any(node.function == "poly" and _may_have_gaps(node, document.table) for node in calls):
+        yield "poly <- poly_with_gaps"
+
+
+def _may_have_gaps(node: Call, table: Table) -> bool:
+    first = node.arguments[0]
+    return not (isinstance(first, Name) and first.name in table) or table[first.name].missing_count > 0

@@ -12,6 +12,7 @@ import numpy as np
 from regdesk.analyses.core.r_code import data_name, fit_code
 from regdesk.analyses.core.result import RCall
 from regdesk.formula.deparse import r_name, r_value
+from regdesk.report import r_functions
 from tests.support.paths import skip_unless
 
 _PRELUDE = """options(useFancyQuotes = FALSE, width = 80)
@@ -20,12 +21,13 @@ exact <- function(x) sprintf("%.17g", as.numeric(x))
 """
 
 
-def run_r(code):
-    """What the code prints."""
+def run_r(code, functions=True):
+    """What the code prints. An exported script must define its own `functions`."""
     skip_unless(shutil.which("Rscript"), "needs R")
     with tempfile.TemporaryDirectory() as folder:
         script = Path(folder) / "script.R"
-        script.write_text(_PRELUDE + code, encoding="utf-8")
+        defined = f"source({r_value(str(r_functions.SOURCE))})\n" * functions
+        script.write_text(_PRELUDE + defined + code, encoding="utf-8")
         environment = {**os.environ, "LC_ALL": "C.UTF-8"}
         done = subprocess.run(
             ["Rscript", "--vanilla", script], capture_output=True, env=environment, cwd=folder
