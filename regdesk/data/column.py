@@ -115,7 +115,7 @@ class Column:
     @property
     def seconds(self) -> NDArray[Any]:
         """Of a duration, to the microsecond, which undoes the rounding of a change of unit."""
-        return np.round(self.values * SECONDS_IN[self.unit], 6)
+        return np.asarray(np.round(self.values * SECONDS_IN[self.unit], 6))
 
     @property
     def title(self) -> str:

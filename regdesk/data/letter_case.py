@@ -11,10 +11,10 @@ from regdesk.data.table import Table
 
 def settle_case(table: Table, column_name: str, merge: bool) -> Table:
     column = table[column_name]
-    return table.with_column(_merged(column) if merge else replace(column, keep_case=True))
+    return table.with_column(with_case_merged(column) if merge else replace(column, keep_case=True))
 
 
-def _merged(column: Column) -> Column:
+def with_case_merged(column: Column) -> Column:
     """Each group of spellings takes its commonest one, and that one's place in the level order."""
     counts = level_counts(column)
     commonest: dict[str, str] = {}

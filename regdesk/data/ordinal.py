@@ -1,26 +1,42 @@
 """Ordinal variables: levels in an order, each with a score, in use as groups or as numbers."""
 
+import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from regdesk.data.column import Column, Kind
+from regdesk.errors import UserError
+from regdesk.phrases import listed
+
+_MOST_SPELT = 5
 
 
 def as_ordinal(column: Column) -> Column:
-    """A text column as ordered groups, in the order of its levels.
+    """A text column as ordered groups, in the order of its levels, with the scores of `scores_of`."""
+    labels = dict(zip(scores_of(column), column.levels, strict=True))
+    used = set(column.levels)
+    unused = {code: text for code, text in column.value_labels.items() if text not in used}
+    return replace(column, kind=Kind.ORDINAL, value_labels=dict(sorted({**unused, **labels}.items())))
 
-    Codes in `value_labels` become the scores. Otherwise levels that are numbers score themselves, and
-    others score 1, 2, 3 and so on.
-    """
+
+def scores_of(column: Column) -> list[float]:
+    """For each level its code in `value_labels`, or the number that it is. Others follow the highest."""
     coded = {level: code for code, level in reversed(list(column.value_labels.items()))}
-    scores = [coded.get(level, _number(level)) for level in column.levels]
-    if all(map(math.isfinite, scores)) and len(set(scores)) == len(scores):
-        labels = {**column.value_labels, **dict(zip(scores, column.levels, strict=True))}
-    else:
-        labels = {float(score): level for score, level in enumerate(column.levels, start=1)}
-    return replace(column, kind=Kind.ORDINAL, value_labels=labels)
+    scores, taken = [], set(column.value_labels)
+    for level in column.levels:
+        score = coded.get(level, _number(level))
+        scores.append(score if level in coded or (math.isfinite(score) and score not in taken) else None)
+        taken.add(score)
+    missing = set(column.missing_levels)
+    valid = [
+        s for s, level in zip(scores, column.levels, strict=True) if s is not None and level not in missing
+    ]
+    later = (max(valid, default=0.0) + step for step in itertools.count(1))
+    free = (score for score in later if score not in taken)
+    return [next(free) if score is None else score for score in scores]
 
 
 def _number(text: str) -> float:
@@ -30,25 +46,44 @@ def _number(text: str) -> float:
         return math.nan
 
 
-def scores_of(column: Column) -> list[float]:
-    """One for each level of an ordinal variable that is in use as groups."""
-    coded = {level: code for code, level in reversed(list(as_ordinal(column).value_labels.items()))}
-    return [coded[level] for level in column.levels]
+def with_scores(column: Column, scores: Sequence[float]) -> Column:
+    """One for each level of ordered groups. Those of the levels that count must rise or fall throughout."""
+    if list(scores) == scores_of(column):
+        return column
+    valid = [
+        score
+        for score, level in zip(scores, column.levels, strict=True)
+        if level not in column.missing_levels
+    ]
+    if len(set(scores)) < len(scores):
+        raise UserError("Two levels have the same score. Give each its own, or merge them.")
+    if valid not in (sorted(valid), sorted(valid, reverse=True)):
+        raise UserError("The scores must follow the order of the levels. Change a score, or move its level.")
+    return replace(column, value_labels=dict(zip(scores, column.levels, strict=True)))
+
+
+def answers_text(column: Column) -> str:
+    """The order in brief, and what has no place in it."""
+    if column.is_text:
+        missing = list(column.missing_levels)
+        answers = [level for level in column.levels if level not in missing]
+    else:
+        missing = [text for code, text in column.value_labels.items() if code in column.missing_codes]
+        answers = [text for _, text in sorted(column.value_labels.items()) if text not in missing]
+    order = " < ".join(answers if len(answers) <= _MOST_SPELT else [*answers[:2], "…", answers[-1]])
+    return order + (f"; {listed([f'“{text}”' for text in missing])} counted as missing" if missing else "")
 
 
 def scored(column: Column) -> Column:
     """An ordinal variable in use as numbers, however it was used before."""
     if column.as_scores:
         return column
-    column, scores = as_ordinal(column), scores_of(column)
-    by_level = dict(zip(column.levels, scores, strict=True))
+    scores = dict(zip(column.levels, scores_of(column), strict=True))
     return replace(
-        column,
+        as_ordinal(column),
         as_scores=True,
-        values=np.array([*scores, np.nan])[column.values],
+        values=np.array([*scores.values(), np.nan])[column.values],
         levels=(),
-        missing_codes=tuple(by_level[level] for level in column.missing_levels if level in by_level),
+        missing_codes=tuple(scores[level] for level in column.missing_levels if level in scores),
         missing_levels=(),
-        renamed_levels=(),
-        edited=column.edited or bool(column.renamed_levels),
     )

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from regdesk.data.cells.arrow import Texts, array_of, pick, texts_of
-from regdesk.data.column import NO_LEVEL, Column, Kind, date_text
+from regdesk.data.column import NO_LEVEL, Column, Kind
 from regdesk.engine.arrays import Ints
 from regdesk.engine.blocks import in_parallel
 
@@ -16,20 +16,21 @@ Spelling = Callable[[str], str]
 
 
 def cell_texts(column: Column, rows: Ints, spell: Spelling = str) -> Texts:
-    """As entered, with every digit; empty for a gap. `spell` rewrites whatever is no number or date."""
+    """As entered, with every digit; empty for a gap. `spell` rewrites whatever is text."""
     values = column.values[rows]
     if column.is_text:
         used, places = np.unique(values, return_inverse=True)
         labels = ["" if code == NO_LEVEL else spell(column.levels[code]) for code in used.tolist()]
         return pick(texts_of(labels), places)
     gaps = np.flatnonzero(np.isnan(values))
-    if column.kind is Kind.DATE:
+    is_spelt = column.kind in (Kind.DATE, Kind.DURATION)
+    if is_spelt:
         distinct, places = np.unique(np.nan_to_num(values), return_inverse=True)
-        texts = texts_of([date_text(days) for days in distinct.tolist()])
+        texts = texts_of(list(map(column.spell, distinct.tolist())))
     else:
         texts, places = array_of(values + 0.0).cast(pa.string()), np.arange(len(values))
     if not len(gaps):
-        return pick(texts, places) if column.kind is Kind.DATE else texts
+        return pick(texts, places) if is_spelt else texts
     stray = gaps[[row in column.stray_text for row in rows[gaps].tolist()]] if column.stray_text else gaps[:0]
     places[gaps] = len(texts)
     places[stray] = len(texts) + 1 + np.arange(len(stray))

@@ -81,6 +81,12 @@ def _place(column: Column, table: Table) -> str:
 
 def _description(column: Column) -> list[str]:
     facts = [column.label, "a date, as days since 1970" * (column.kind is Kind.DATE)]
+    if column.kind is Kind.DURATION:
+        facts.append(f"a duration, in {column.unit}")
+    if column.kind is Kind.ORDINAL:
+        facts.append(
+            "ordinal, as its scores" if column.as_scores else "ordinal, as a plain factor in its order"
+        )
     return comment(f"{column.name}: {'; '.join(filter(None, facts))}") if any(facts) else []
 
 

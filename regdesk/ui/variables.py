@@ -7,7 +7,8 @@ from PySide6.QtCore import QAbstractListModel, QMimeData, QModelIndex, Qt, Signa
 from PySide6.QtGui import QKeyEvent, QPaintEvent
 from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from regdesk.data.column import Column
+from regdesk.data.column import Column, Kind
+from regdesk.data.ordinal import answers_text
 from regdesk.data.table import Table
 from regdesk.phrases import counted
 from regdesk.ui.linked_rows import DECORATION, DISPLAY, ROOT, TOOLTIP, Index, selected_ranges
@@ -20,7 +21,11 @@ _LABEL = Qt.ItemDataRole.UserRole
 
 def describe_column(variable: Column) -> str:
     facts = [variable.kind.value]
-    if variable.is_text:
+    if variable.kind is Kind.DURATION:
+        facts.append(f"in {variable.unit}")
+    if variable.kind is Kind.ORDINAL:
+        facts.append(f"used as {'numbers' if variable.as_scores else 'groups'}: {answers_text(variable)}")
+    elif variable.is_text:
         facts.append(counted(len(variable.levels), "different value"))
     if variable.missing_count:
         facts.append(f"{variable.missing_count:,} missing")

@@ -75,7 +75,7 @@ def test_grouped_amounts_come_back(cents, marks):
 
 @given(st.lists(st.text(), max_size=6), st.sampled_from([None, *Kind]))
 def test_any_text_makes_a_column(cells, kind):
-    column = column_of("x", cells, kind, Convention(".", "dmy"))
+    column = column_of("x", cells, kind, Convention(".", "dmy", clock="h:mm", duration_unit="hours"))
     assert len(column) == len(cells)
     assert not np.isinf(column.values).any()
 

@@ -205,7 +205,7 @@ def test_the_variable_editor_orders_merges_and_marks_missing(user):
     user.click_item(form.levels, "1")
     user.click_item(form.levels, "2", CTRL)
     user.press("Merge")
-    form.levels.setCurrentCell(3, 3)
+    form.levels.setCurrentCell(3, 4)
     user.keys(form.levels, "Space")
     user.press("OK")
     column = user.session.table["x"]

@@ -6,23 +6,27 @@ from dataclasses import replace
 
 import numpy as np
 
+from regdesk.data.cells.answers import MOST_ANSWERS, as_answers, is_numbered, ordered
 from regdesk.data.cells.arrow import Texts, codes_of, pick, texts_of
 from regdesk.data.cells.dates import dates_in, numbered_dates
-from regdesk.data.cells.labels import is_missing, label_of
+from regdesk.data.cells.durations import is_duration, seconds_in
+from regdesk.data.cells.labels import is_missing, label_of, means_unknown
 from regdesk.data.cells.levels import column_of_labels
 from regdesk.data.cells.numbers import (
     OTHER_MARK,
     PERCENT,
     are_codes,
     decimal_mark,
+    doubtful_negatives,
     numbers_in,
     only_with,
     two_way,
 )
-from regdesk.data.cells.patterns import matching
+from regdesk.data.cells.patterns import matching, replacing
 from regdesk.data.cells.sorts import Sort, sort_of
-from regdesk.data.column import Column, Kind
-from regdesk.data.convention import Convention
+from regdesk.data.column import SECONDS_IN, Column, Kind
+from regdesk.data.convention import Ambiguity, Convention
+from regdesk.data.ordinal import scored
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.progress import checkpoint
 
@@ -30,7 +34,11 @@ _USUAL = Convention()
 _BLOCK = 200_000
 _FEW_CODES = 12
 _SAMPLE = 1000
-_MEASURE = re.compile(r"(?P<number>-?[0-9][0-9.,]*) ?(?P<unit>[^0-9]*)")
+_GLANCE = 20
+MARKS_OUT_OF = re.compile(r"\s*(?P<mark>-?[0-9][0-9.,]*) / (?P<most>[0-9][0-9.,]*)\s*")
+"""A quiz's score, as Google Forms writes it."""
+_SLIP = re.compile(r"[0-9]+(?:[.,][0-9]+)? ?%?")
+_MEASURE = re.compile(r"(?P<number>-?[0-9][0-9.,]*) ?(?P<unit>[^0-9]*|/ ?[0-9]+)")
 
 
 def number_of(text: str, convention: Convention = _USUAL) -> float | None:
@@ -41,6 +49,11 @@ def number_of(text: str, convention: Convention = _USUAL) -> float | None:
 def date_of(text: str, convention: Convention = _USUAL) -> float | None:
     """Days since 1970; None where the text is no date."""
     return _only_value(column_of("", [text], Kind.DATE, convention))
+
+
+def duration_of(text: str, convention: Convention) -> float | None:
+    """In the convention's unit; None where the text is no duration."""
+    return _only_value(column_of("", [text], Kind.DURATION, convention))
 
 
 def _only_value(column: Column) -> float | None:
@@ -68,23 +81,83 @@ def column_of_codes(
     name: str, distinct: Texts, codes: Ints, kind: Kind | None, convention: Convention
 ) -> Column:
     """From each distinct text, and each row's position among them (NO_LEVEL for a gap)."""
-    if kind is None and _only_words(distinct):
-        return column_of_labels(name, distinct, codes, kind, convention)
-    counts = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
-    for tried in (Kind.NUMERIC, Kind.DATE):
-        if kind is tried or (kind is None and (tried is Kind.DATE or not are_codes(distinct))):
-            values = _values_as(tried, distinct, convention, insisted=kind is not None)
-            stray = _strays(distinct, values, convention)
-            if kind or _mostly_values(values, stray, counts, distinct):
-                rows = np.flatnonzero(np.append(stray, False)[codes])
-                words = map(label_of, pick(distinct, codes[rows]).to_pylist())
-                kept = dict(zip(rows.tolist(), words, strict=True))
-                return Column(name, tried, np.append(values, np.nan)[codes], stray_text=kept)
-    return column_of_labels(name, distinct, codes, kind, convention)
+    if kind is not None and kind.is_text:
+        labels = column_of_labels(name, distinct, codes, kind, convention)
+        return ordered(labels) if kind is Kind.ORDINAL else labels
+    glance = distinct[:_GLANCE].to_pylist()
+    if kind in (None, Kind.NUMERIC):
+        if len(distinct) <= MOST_ANSWERS and any(map(is_numbered, map(label_of, distinct.to_pylist()))):
+            labels = column_of_labels(name, distinct, codes, None, convention)
+            if answers := as_answers(labels, insisted=kind is not None):
+                return _numbered_answers(answers, kind)
+        if any(map(MARKS_OUT_OF.fullmatch, glance)):
+            distinct = _without_full_marks(distinct)
+    if kind:
+        kinds = [kind]
+    else:
+        kinds = [Kind.DURATION] * any(map(is_duration, glance))
+        if not _only_words(distinct):
+            kinds += [Kind.DATE] if are_codes(distinct) else [Kind.NUMERIC, Kind.DATE]
+    for tried in kinds:
+        values = _values_as(tried, distinct, convention, insisted=kind is not None)
+        stray = _strays(distinct, values, convention)
+        if kind or _mostly_values(values, stray, codes, distinct):
+            rows = np.flatnonzero(np.append(stray, False)[codes])
+            words = map(label_of, pick(distinct, codes[rows]).to_pylist())
+            column = Column(name, tried, np.append(values, np.nan)[codes])
+            if tried is Kind.DURATION:
+                column = Column.duration(name, column.values, convention.duration_unit)
+                column = replace(column, clock=convention.clock)
+            return replace(column, stray_text=dict(zip(rows.tolist(), words, strict=True)))
+    labels = column_of_labels(name, distinct, codes, None, convention)
+    return as_answers(labels) or labels
+
+
+def _numbered_answers(answers: Column, kind: Kind | None) -> Column:
+    """A scale that has words only at some of its points is meant as numbers."""
+    if kind is Kind.NUMERIC:
+        return as_plain_numbers(answers)
+    worded = [is_numbered(level) for level in answers.levels if level not in answers.missing_levels]
+    return answers if all(worded) else scored(answers)
+
+
+def as_plain_numbers(ordinal: Column) -> Column:
+    """Its scores, labelled with its words."""
+    column = scored(ordinal)
+    labels = {score: text for score, text in column.value_labels.items() if text != column.spell(score)}
+    return replace(column, kind=Kind.NUMERIC, as_scores=False, value_labels=labels)
+
+
+def _without_full_marks(distinct: Texts) -> Texts:
+    """Only where all are out of the same number, as blood pressures such as 120 / 80 are not."""
+    found = [match for text in distinct.to_pylist() if (match := MARKS_OUT_OF.fullmatch(text))]
+    if len({match["most"] for match in found}) > 1:
+        return distinct
+    marks = numbers_in(
+        texts_of([match[part].replace(",", ".") for part in ("most", "mark") for match in found]), "."
+    )
+    return distinct if (marks > marks[0]).any() else replacing(distinct, f"^{MARKS_OUT_OF.pattern}$", r"\1")
+
+
+def _durations(texts: Texts, convention: Convention, insisted: bool) -> Floats:
+    """In seconds. Beside 1:30:00, the unit of a bare number is anyone's guess, unless it is 0."""
+    seconds = seconds_in(texts, convention.clock)
+    if not np.isnan(seconds).all() or not insisted:
+        return np.where(matching(texts, "0"), 0.0, seconds)
+    numbers = read_numbers(texts, convention)
+    if convention.duration_unit is None and np.nan_to_num(numbers).any():
+        example = texts[int(np.flatnonzero(np.nan_to_num(numbers))[0])].as_py().strip()
+        answers: dict[str, str] = {unit: f"{example} {unit}" for unit in SECONDS_IN}
+        raise Ambiguity(f"The duration “{example}” has no unit.", "duration_unit", answers)
+    with np.errstate(over="ignore"):
+        seconds = numbers * SECONDS_IN[convention.duration_unit or "seconds"]
+    return np.where(np.isfinite(seconds), seconds, np.nan)
 
 
 def _values_as(kind: Kind, texts: Texts, convention: Convention, insisted: bool) -> Floats:
     """Where the user chose the type and no text suits it, looser spellings are tried."""
+    if kind is Kind.DURATION:
+        return _durations(texts, convention, insisted)
     numeric = kind is Kind.NUMERIC
     values = read_numbers(texts, convention) if numeric else dates_in(texts, convention.date_order)
     if not insisted or len(texts) < 2 or not np.isnan(values).all():
@@ -119,6 +192,7 @@ def read_numbers(texts: Texts, convention: Convention) -> Floats:
     if (foreign and foreign > np.count_nonzero(only_with(texts, decimal))) or _thousands_stand_apart(values):
         # Beside 0.125, 7.775 is not 7775, whatever the rest of the file does.
         values[two_way(texts, other)] = np.nan
+    values[doubtful_negatives(texts, values)] = np.nan
     values = without_missing_codes(values, replace(convention, decimal=decimal))
     return _on_one_scale(texts, values) if b"%" in texts.buffers()[2].to_pybytes() else values
 
@@ -131,9 +205,9 @@ def _thousands_stand_apart(values: Floats) -> bool:
 
 
 def _on_one_scale(texts: Texts, values: Floats) -> Floats:
-    """Beside 12%, 15 may have lost its sign. The rarer spelling is left for the user to correct."""
+    """Beside 12%, 15 or 0.7 may have lost its sign. The rarer spelling is left for the user to correct."""
     signed = matching(texts, f"(?s).*{PERCENT}.*") & ~np.isnan(values)
-    bare = ~signed & (np.abs(values) > 1)
+    bare = ~signed & (np.abs(values) > 0)
     return np.where(min(bare, signed, key=np.count_nonzero), np.nan, values)
 
 
@@ -169,12 +243,17 @@ def _strays(distinct: Texts, values: Floats, convention: Convention) -> Mask:
     return stray
 
 
-def _mostly_values(values: Floats, stray: Mask, counts: Ints, distinct: Texts) -> bool:
+def _mostly_values(values: Floats, stray: Mask, codes: Ints, distinct: Texts) -> bool:
     read = ~np.isnan(values)
     if not read.any():
         return all(is_missing(text, among_labels=True) for text in distinct[:100].to_pylist())
     if not stray.any():
         return True
+    words = pick(distinct, stray)[: _FEW_CODES + 1].to_pylist()
+    if len(words) <= _FEW_CODES and all(means_unknown(word) or _SLIP.fullmatch(word) for word in words):
+        # UNK beside 0 and 1 is no third group, and nor is 0.7 beside 0.5% and 0.9%.
+        return True
+    counts = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
     cells, strays, kinds = counts[read].sum(), counts[stray].sum(), np.count_nonzero(read)
     if kinds <= _FEW_CODES and cells >= 2 * kinds and counts[stray].max() >= max(2, 0.1 * (cells + strays)):
         # Doses of 10, 20 and “control”, or 0, 1, 2 and “3+” children, are groups.

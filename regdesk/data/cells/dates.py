@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from regdesk.data.cells.arrow import Texts, floats_of, pick, values_of
-from regdesk.data.cells.labels import INVISIBLE, SPACES
-from regdesk.data.cells.patterns import groups, matching, replacing
+from regdesk.data.cells.arrow import Texts, pick, values_of
+from regdesk.data.cells.patterns import groups, matching, part_numbers, trimmed
 from regdesk.data.column import date_text
 from regdesk.data.convention import Ambiguity
 from regdesk.engine.arrays import Floats
@@ -38,7 +37,7 @@ _LONG_YEAR = "(?P<year>[12][0-9]{3})"
 _TIME = (
     "(?:(?:[T:_ ]|, | at )(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})"
     "(?::(?P<second>[0-9]{2}(?:[.,][0-9]+)?))? ?(?P<half>[ap]\\.?m\\.?)?"
-    " ?(?:Z|UTC|GMT)?(?:(?P<ahead>[-+][0-9]{2}):?(?P<ahead_minutes>[0-9]{2})?)?)?"
+    " ?(?:Z|UTC|[a-z]{2,3}T)?(?:(?P<ahead>[-+][0-9]{1,2}?):?(?P<ahead_minutes>[0-9]{2})?)?)?"
 )
 _WEEKDAY = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\\.?,? )?"
 SPELLINGS = [
@@ -57,7 +56,7 @@ SPELLINGS = [
 
 def dates_in(texts: Texts, order: str | None) -> Floats:
     """NaN for whatever is no date. One order holds for all: `order`, unless the cells bear out another."""
-    texts = replacing(replacing(texts, f"[{INVISIBLE}]|^[{SPACES}]+|[{SPACES}]+$"), f"[{SPACES}]+", " ")
+    texts = trimmed(texts)
     days = np.full(len(texts), np.nan)
     left = np.arange(len(texts))
     for spelling in SPELLINGS:
@@ -84,14 +83,14 @@ def numbered_dates(numbers: Floats) -> Floats:
 
 def _part(name: str, texts: Texts) -> Floats:
     """As a number; NaN where it is left out."""
+    if name not in ("name", "half"):
+        return part_numbers(texts)
     coded = texts.dictionary_encode()
     words = coded.dictionary.to_pylist()
     if name == "name":
         numbers = np.array([_MONTHS.get(word.lower(), np.nan) for word in words], dtype=float)
-    elif name == "half":
-        numbers = np.array([12 * (word[0] in "pP") if word else np.nan for word in words], dtype=float)
     else:
-        numbers = floats_of(replacing(replacing(coded.dictionary, "^$", "nan"), ",", "."))
+        numbers = np.array([12 * (word[0] in "pP") if word else np.nan for word in words], dtype=float)
     part: Floats = numbers[values_of(coded.indices, np.int32, 0)]
     return part
 

@@ -38,6 +38,11 @@ _AMONG_LABELS = {
 _AMONG_NUMBERS = {mark.casefold() for mark in _AMONG_LABELS} | {
     *("-", "--", "–", "—", "−", "...", "…", "?", "none", "missing", "nat", "-nan"),
 }
+# Reasons for having no value, with HL7's codes for them, which clinical databases export.
+_UNKNOWN = {
+    *("unk", "nask", "asku", "navu", "msk", "ni", "unknown", "not known", "not asked", "not recorded"),
+    *("refused", "declined", "dk", "don't know", "don’t know", "no answer", "not applicable"),
+}
 USUAL_MARKS = sorted(_AMONG_LABELS | _AMONG_NUMBERS)
 """Spellings of a gap among numbers."""
 
@@ -55,9 +60,14 @@ def is_missing(text: str, convention: Convention | None = None, among_labels: bo
     label = label_of(text)
     if convention and label in convention.missing:
         return True
-    if convention and label in convention.not_missing:
+    # Where NA is a label, such as North America, it is still no number.
+    if convention and label in convention.not_missing and (among_labels or label != "NA"):
         return False
     return label in _AMONG_LABELS if among_labels else label.casefold() in _AMONG_NUMBERS
+
+
+def means_unknown(text: str) -> bool:
+    return label_of(text).casefold() in _UNKNOWN
 
 
 def marks_among_labels(convention: Convention) -> set[str]:

@@ -24,6 +24,9 @@ _PAD = f"[{SPACES}{INVISIBLE}]*"
 _GROUPING = " '’\u00a0\u2009\u202f"
 
 
+_PLAINLY_OWED = f"(?s).*(?:{CURRENCY}|[0-9][.,{_GROUPING}][0-9]{{3}}[.,][0-9]|\\){_PAD}{PERCENT}).*"
+
+
 def number_pattern(decimal: str) -> str:
     """Written so that Python and Arrow both understand it."""
     other = OTHER_MARK[decimal]
@@ -103,7 +106,11 @@ def seems_grouped(cells: Sequence[str], mark: str) -> bool:
     if not re.search(rf"\d[{mark}]\d{{3}}", text) or re.search(rf"\d{{4}}|\d[{mark}]\d\d?(?!\d)", text):
         return False
     hundreds = set(re.findall(r"(?m)^[^\d\n]*((?!99)[1-9]\d\d)[^\d\n]*$", text))
-    return len(hundreds) >= 3 or (mark == "," and bool(re.search(r"[$£] ?\d", text)))
+    if mark == ".":
+        # Whatever writes 12.5 as 12.500 would write 85 as 85.000.
+        padded = re.search(r"\.\d\d0", text) and re.search(r"(?m)^[^\d\n]*(?!99)[1-9]\d\d?[^\d\n]*$", text)
+        return bool(hundreds or padded)
+    return len(hundreds) >= 3 or bool(re.search(r"[$£] ?\d", text))
 
 
 def decimal_mark(columns: Iterable[Texts], doubtful: str = ",") -> str | None:
@@ -149,8 +156,31 @@ def _which_mark(example: str, mark: str) -> Ambiguity:
     )
 
 
+def doubtful_negatives(texts: Texts, values: Floats) -> Mask:
+    """Which of (14.2) and 18- may be a remark or an age band, since the column is not plainly a ledger."""
+    negative = values < 0
+    if not negative.any():
+        return negative
+    odd = negative & matching(texts, f"(?s).*\\(.*|.*[0-9]-{_PAD}")
+    if not odd.any() or matching(pick(texts, odd), _PLAINLY_OWED).any():
+        return np.zeros_like(odd)
+    others = values[~negative & ~np.isnan(values)]
+    reaches_zero = len(others) and others.min() < np.nanmax(np.abs(values)) / 2
+    is_ledger = np.count_nonzero(odd) > 1 and np.array_equal(odd, negative) and reaches_zero
+    return np.zeros_like(odd) if is_ledger else odd
+
+
+def _padded_by_chance(texts: Texts, padded: Mask) -> bool:
+    """Codes are padded throughout. An 08 beside 9, or alone among many, is just how someone typed 8."""
+    count = np.count_nonzero(padded)
+    if 4 * count > len(texts) or not matching(pick(texts, padded), f"{_PAD}0[0-9]{_PAD}").all():
+        return False
+    return bool(count == 1 or matching(texts, f"{_PAD}[1-9]{_PAD}").any())
+
+
 def are_codes(texts: Texts) -> bool:
     """Whether reading these digits as numbers would lose something: a leading zero, or a 16th digit."""
-    if not matching(texts, f"{_PAD}(?:0[0-9]+|[1-9][0-9]{{14,}}[1-9]0*){_PAD}").any():
+    coded = matching(texts, f"{_PAD}(?:0[0-9]+|[1-9][0-9]{{14,}}[1-9]0*){_PAD}")
+    if not coded.any() or _padded_by_chance(texts, coded):
         return False
     return not matching(texts, f"{_PAD}(?:[{MINUS}][0-9.,]+|[0-9]*[.,][0-9]+){_PAD}").any()

@@ -1,7 +1,8 @@
 """Regular expressions over whole arrays of text. pyarrow.compute loads slowly, so only when first needed."""
 
-from regdesk.data.cells.arrow import Texts, mask_of
-from regdesk.engine.arrays import Mask
+from regdesk.data.cells.arrow import Texts, codes_of, floats_of, mask_of
+from regdesk.data.cells.labels import INVISIBLE, SPACES
+from regdesk.engine.arrays import Floats, Mask
 
 
 def matching(texts: Texts, pattern: str) -> Mask:
@@ -15,6 +16,17 @@ def replacing(texts: Texts, pattern: str, replacement: str = "") -> Texts:
     import pyarrow.compute as pc
 
     return pc.replace_substring_regex(texts, pattern, replacement)
+
+
+def trimmed(texts: Texts) -> Texts:
+    """Without invisible characters, and with single plain spaces between words."""
+    return replacing(replacing(texts, f"[{INVISIBLE}]|^[{SPACES}]+|[{SPACES}]+$"), f"[{SPACES}]+", " ")
+
+
+def part_numbers(texts: Texts) -> Floats:
+    """Of a group that holds digits with either decimal mark; NaN where it is left out."""
+    coded = texts.dictionary_encode()
+    return floats_of(replacing(replacing(coded.dictionary, "^$", "nan"), ",", "."))[codes_of(coded)]
 
 
 def groups(texts: Texts, pattern: str) -> dict[str, Texts]:

@@ -4,14 +4,20 @@ import re
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from regdesk.data.cells import Convention, column_of, date_of, number_of
-from regdesk.data.column import NO_LEVEL, Column, Kind, level_order, number_text
+from regdesk.data.cells import Convention, column_of, date_of, duration_of, number_of
+from regdesk.data.cells.answers import as_answers, ordered
+from regdesk.data.cells.columns import as_plain_numbers
+from regdesk.data.column import NO_LEVEL, SECONDS_IN, Column, Kind, Unit, level_order, number_text
 from regdesk.data.convention import DECIMAL_POINT
+from regdesk.data.ordinal import as_ordinal
+from regdesk.engine.arrays import Floats
 from regdesk.errors import UserError
 from regdesk.progress import checkpoint
 
 _RANGE = re.compile(r"(?i)(?P<low>.+?) (?:to|thru) (?P<high>.+)|(?P<least>.+) or more|(?P<most>.+) or less")
+_NOUNS = {Kind.DATE: "date", Kind.DURATION: "duration"}
 
 
 def with_kind(column: Column, kind: Kind, convention: Convention) -> Column:
@@ -19,11 +25,53 @@ def with_kind(column: Column, kind: Kind, convention: Convention) -> Column:
     if kind is column.kind:
         return column
     column = replace(column, automatic_kind=False)
+    if kind is Kind.ORDINAL:
+        return ordered(column) if column.is_text else as_groups(column)
     if kind.is_text:
         return replace(column, kind=kind) if column.is_text else _as_text(column, kind)
-    if column.kind is Kind.DATE:
+    if kind is Kind.NUMERIC and column.kind is Kind.ORDINAL:
+        return as_plain_numbers(column)
+    if kind is Kind.NUMERIC and not column.is_text:
         return replace(column, kind=kind)
+    if kind is Kind.NUMERIC and not column.value_labels and (answers := as_answers(column, insisted=True)):
+        return as_plain_numbers(answers)
+    if kind is Kind.DURATION and column.used_as is Kind.NUMERIC and convention.duration_unit:
+        return replace(column, kind=kind, unit=convention.duration_unit, as_scores=False, value_labels={})
     return _as_values(column if column.is_text else _as_text(column, Kind.IDENTIFIER), kind, convention)
+
+
+def as_groups(column: Column) -> Column:
+    """Numbers or scores as ordered groups. Text among them has no place in the order, and stays missing."""
+    if column.is_text:
+        return column
+    groups = _as_text(column, Kind.ORDINAL)
+    missing = dict.fromkeys([*groups.missing_levels, *column.stray_text.values()])
+    return as_ordinal(replace(groups, missing_levels=tuple(missing)))
+
+
+def in_unit(column: Column, unit: Unit) -> Column:
+    """The same durations, counted in another unit."""
+    if unit == column.unit:
+        return column
+
+    def converted(values: ArrayLike) -> Floats:
+        with np.errstate(over="ignore"):
+            return np.round(np.multiply(values, SECONDS_IN[column.unit]), 6) / SECONDS_IN[unit]
+
+    return replace(
+        column,
+        unit=unit,
+        values=converted(column.values),
+        missing_codes=tuple(converted(column.missing_codes).tolist()),
+        missing_ranges=tuple((low, high) for low, high in converted(column.missing_ranges).tolist()),
+    )
+
+
+def convention_in(column: Column, convention: Convention) -> Convention:
+    """For reading text as values of this column."""
+    if column.kind is not Kind.DURATION:
+        return convention
+    return replace(convention, clock=column.clock or convention.clock, duration_unit=column.unit)
 
 
 def codes_of_levels(column: Column) -> dict[str, str]:
@@ -51,6 +99,7 @@ def _as_text(column: Column, kind: Kind) -> Column:
         missing_codes=(),
         missing_ranges=(),
         stray_text={},
+        as_scores=False,
     )
 
 
@@ -58,8 +107,8 @@ def _as_values(column: Column, kind: Kind, convention: Convention) -> Column:
     codes = codes_of_levels(column)
     read = column_of("", [codes.get(level, level) for level in column.levels], kind, convention)
     if read.stray_text and read.missing_count == len(read):
-        example, noun = next(iter(read.stray_text.values())), "date" if kind is Kind.DATE else "number"
-        advice = "" if kind is Kind.DATE else " To give groups numbers, recode them as a new variable."
+        example, noun = next(iter(read.stray_text.values())), _NOUNS.get(kind, "number")
+        advice = "" if kind in _NOUNS else " To give groups numbers, recode them as a new variable."
         raise UserError(f"No value of {column.name} reads as a {noun}; one is “{example}”.{advice}")
     stray_rows = np.flatnonzero(np.isin(column.values, list(read.stray_text))).tolist()
     missing = set(column.missing_levels)
@@ -69,6 +118,8 @@ def _as_values(column: Column, kind: Kind, convention: Convention) -> Column:
         kind=kind,
         values=np.append(read.values, np.nan)[column.values],
         levels=(),
+        unit=read.unit,
+        clock=read.clock,
         stray_text={row: read.stray_text[int(column.values[row])] for row in stray_rows},
         missing_codes=tuple(declared[~np.isnan(declared)].tolist()),
         missing_levels=(),
@@ -95,9 +146,10 @@ def with_missing_codes(column: Column, text: str) -> Column:
         return column
 
     def value(word: str) -> float:
-        found = date_of(word, DECIMAL_POINT) if column.kind is Kind.DATE else number_of(word, DECIMAL_POINT)
+        read = {Kind.DATE: date_of, Kind.DURATION: duration_of}.get(column.kind, number_of)
+        found = read(word, convention_in(column, DECIMAL_POINT))
         if found is None:
-            noun = "date" if column.kind is Kind.DATE else "number"
+            noun = _NOUNS.get(column.kind, "number")
             raise UserError(
                 f"“{word}” is not a {noun}. Write missing codes as in: -99, 900 to 999, 0 or less"
             )

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from regdesk.data.cells.answers import as_answers
 from regdesk.data.column import Column, level_order, relabelled
+from regdesk.data.ordinal import scores_of
 
 _MOST_SORTED = 20_000
 
@@ -21,6 +23,18 @@ def in_order_of(column: Column, earlier: tuple[str, ...]) -> Column:
     if not alphabetical and column.levels[: len(earlier)] == earlier:
         return column
     return with_level_order(column, level_order(column.levels) if alphabetical else earlier)
+
+
+def with_newcomers_placed(column: Column, earlier: tuple[str, ...]) -> Column:
+    """Of ordered groups, by their scores. The first answers in an empty variable show which scale it has."""
+    if set(column.levels) <= set(earlier):
+        return column
+    if not column.value_labels and (answers := as_answers(column, insisted=True)):
+        return with_level_order(column, answers.levels)
+    scores = dict(zip(column.levels, scores_of(column), strict=True))
+    before = [scores[level] for level in earlier if level in scores and level not in column.missing_levels]
+    falling = len(before) > 1 and before[0] > before[-1]
+    return with_level_order(column, sorted(scores, key=scores.__getitem__, reverse=falling))
 
 
 def with_levels_renamed(column: Column, renames: Mapping[str, str]) -> Column:

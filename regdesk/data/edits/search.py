@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from regdesk.data.cells import Convention, date_of, number_of
+from regdesk.data.cells import Convention, date_of, duration_of, number_of
 from regdesk.data.column import Column, Kind
 from regdesk.data.edits.entry import convention_of
+from regdesk.data.edits.kinds import convention_in
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints, Mask
 from regdesk.progress import checkpoint
@@ -49,7 +50,10 @@ class Query:
         checkpoint()
         if column.is_text:
             return np.asarray(np.array([*map(self.finds, column.levels), False])[column.values])
-        value = self._date if column.kind is Kind.DATE else self._number
+        if column.kind is Kind.DURATION:
+            value = duration_of(self.text, convention_in(column, self.convention))
+        else:
+            value = self._date if column.kind is Kind.DATE else self._number
         wanted = [code for code, text in column.value_labels.items() if self.finds(text)]
         found = np.isin(column.values, wanted if value is None else [value, *wanted])
         found[[row for row, text in column.stray_text.items() if self.finds(text)]] = True

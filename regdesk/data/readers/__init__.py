@@ -24,6 +24,8 @@ class Imported:
     """What was skipped or converted."""
     several_tables: bool = False
     """The file holds other tables worth choosing, and the options did not say which is wanted."""
+    na_among_labels: bool = False
+    """NA was read as missing where it could be a label."""
 
 
 def read_table(path: Path, options: ImportOptions | None = None) -> Imported:
@@ -56,7 +58,7 @@ def read_source(source: Path | str, reading: Reading) -> Imported:
             f"{subject} does not fit in free memory. Close other programs and try again."
         ) from error
     kept = replace(chosen, sheet=reading.options.sheet)
-    return Imported(table, kept, tuple(reading.notices), reading.several_tables)
+    return Imported(table, kept, tuple(reading.notices), reading.several_tables, bool(reading.na_counts))
 
 
 def _read_pasted(text: str, reading: Reading) -> list[Column]:

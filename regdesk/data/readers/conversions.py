@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 
+from regdesk.data.cells.columns import MARKS_OUT_OF
+from regdesk.data.cells.durations import SHORT
 from regdesk.data.cells.labels import is_missing
 from regdesk.data.cells.numbers import CURRENCY, PERCENT
 from regdesk.data.column import Column, Kind
 from regdesk.data.readers.reading import Reading
-from regdesk.phrases import listed
+from regdesk.phrases import counted, listed
 
 _NUMBERS, _TEXT = (Kind.NUMERIC,), (Kind.CATEGORICAL, Kind.IDENTIFIER)
 
@@ -25,6 +27,15 @@ def note_conversions(columns: Sequence[Column], samples: Sequence[Sequence[str]]
         (f"Read “{other}” as grouping thousands in {{}}.", _NUMBERS, rf"[{other}]\d\d\d"),
         ("Read percentages as a spreadsheet does in {}: 12% is 0.12.", _NUMBERS, PERCENT),
         ("Dropped the currency sign in {}.", _NUMBERS, CURRENCY),
+        ("Read (5) or 5- as −5, as in accounts, in {}.", _NUMBERS, r"(?m)\([^a-z\n]*\d[^a-z\n]*\)|\d-$"),
+        ("Read a score such as 7 / 10 as 7 in {}.", _NUMBERS, f"(?m)^{MARKS_OUT_OF.pattern}$"),
+        ("Moved times that name their offset to UTC in {}.", (Kind.DATE,), r"(?m):\d\d[^-+\n]*[-+]0?[1-9]"),
+        (
+            "Kept {} as text, since a time such as 12:30 could be h:mm or mm:ss. To use it as a number, "
+            "change its type to duration (--column-type).",
+            _TEXT,
+            rf"\A(?:{SHORT}(?:\n|\Z))+\Z",
+        ),
         ("Kept codes such as 007 as text in {}.", _TEXT, r"(?m)^0\d+$"),
         (
             f"Kept {{}} as text, since “{other}” is not this file's decimal mark. For numbers, change the "
@@ -42,10 +53,15 @@ def note_conversions(columns: Sequence[Column], samples: Sequence[Sequence[str]]
 
 def _note_gaps(columns: Sequence[Column], samples: Sequence[Sequence[str]], reading: Reading) -> None:
     words = {cell for cells in samples for cell in cells if not cell[-2:].isdigit()}
-    categories = [column for column in columns if column.kind is Kind.CATEGORICAL]
+    categories = [column for column in columns if column.used_as is Kind.CATEGORICAL]
     words = words.difference(["", "NA"], *(column.levels for column in categories))
     if marks := sorted(f"“{word}”" for word in words if is_missing(word)):
         reading.notices.append(f"Read {listed(marks)} as missing.")
+    if counts := [f"{counted(count, 'cell')} of {name}" for name, count in reading.na_counts.items()]:
+        reading.notices.append(
+            f"Read NA as missing in {listed(counts)}. If it is a label, such as North America, make it "
+            "a level (--not-missing NA)."
+        )
     coded = [column.name for column in categories if "NA" in column.levels]
     if coded and "NA" not in reading.options.not_missing:
         reading.notices.append(

@@ -7,6 +7,8 @@ import numpy as np
 from regdesk.data.cells.arrow import texts_of
 from regdesk.data.cells.columns import column_of_codes, without_missing_codes
 from regdesk.data.column import Column, Kind, number_text
+from regdesk.data.edits.kinds import in_unit, with_kind
+from regdesk.data.ordinal import answers_text
 from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
 from regdesk.data.readers.stored import as_categories
@@ -31,7 +33,11 @@ def finished(columns: list[Column], reading: Reading) -> list[Column]:
     done = []
     for column in columns:
         checkpoint()
-        done.append(_with_missing_marks(_with_kind(_finite(column), reading), reading))
+        column = _with_missing_marks(_with_kind(_finite(column), reading), reading)
+        unit = reading.options.duration_unit
+        done.append(in_unit(column, unit) if unit and column.kind is Kind.DURATION else column)
+    _note_durations(done, reading)
+    _note_orders(done, reading.notices)
     _note_strays([column for column in done if column.stray_text], reading.notices)
     if coded := [column.name for column in done if _looks_coded(column)]:
         reading.notices.append(
@@ -54,6 +60,8 @@ def _with_kind(column: Column, reading: Reading) -> Column:
     kind = reading.kind_of(column.name)
     if kind is None or kind is column.kind:
         return column
+    if {kind, column.kind} & {Kind.ORDINAL, Kind.DURATION}:
+        return with_kind(column, kind, reading.options.convention)
     if column.is_text and kind.is_text:
         return replace(column, kind=kind)
     if column.kind is Kind.NUMERIC and kind is Kind.CATEGORICAL:
@@ -74,7 +82,7 @@ def _with_kind(column: Column, reading: Reading) -> Column:
 def _with_missing_marks(column: Column, reading: Reading) -> Column:
     if not (marks := reading.options.missing):
         return column
-    if column.kind is Kind.NUMERIC:
+    if column.used_as is Kind.NUMERIC and column.kind is not Kind.DURATION:
         return replace(column, values=without_missing_codes(column.values, reading.options.convention))
     coded = [label for code, label in column.value_labels.items() if number_text(code) in marks]
     more = [
@@ -83,13 +91,31 @@ def _with_missing_marks(column: Column, reading: Reading) -> Column:
     return replace(column, missing_levels=(*column.missing_levels, *more))
 
 
+def _note_durations(columns: list[Column], reading: Reading) -> None:
+    if titles := [column.title for column in columns if column.kind is Kind.DURATION]:
+        reading.choices += ("duration_unit", "clock") if reading.options.clock else ("duration_unit",)
+        reading.notices.append(
+            f"Read {listed(titles)} as time elapsed. Variable settings (--duration-unit) change the unit."
+        )
+
+
+def _note_orders(columns: list[Column], notices: list[str]) -> None:
+    orders: dict[str, list[str]] = {}
+    for column in columns:
+        if column.kind is Kind.ORDINAL and (scale := answers_text(column)):
+            use = "numbers" if column.as_scores else "groups"
+            orders.setdefault(f"in use as {use}: {scale}", []).append(column.name)
+    for order, names in list(orders.items())[:_MOST_NAMED]:
+        notices.append(f"Read {listed(names)} as ordinal, {order}.")
+
+
 def _note_strays(columns: list[Column], notices: list[str]) -> None:
     for column in columns[:_MOST_NAMED]:
         rows = list(column.stray_text)
         examples = listed(
             [f"“{text[:30]}”" for text in dict.fromkeys(column.stray_text[row] for row in rows[:3])]
         )
-        among = "dates" if column.kind is Kind.DATE else "numbers"
+        among = {Kind.DATE: "dates", Kind.DURATION: "durations"}.get(column.kind, "numbers")
         notices.append(
             f"{column.name} has text among its {among}, which counts as missing: {examples} in "
             f"{row_numbers(rows)}."

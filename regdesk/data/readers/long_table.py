@@ -11,12 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from regdesk.data.cells.arrow import codes_of, pick
-from regdesk.data.cells.columns import column_of_codes
+from regdesk.data.cells.arrow import pick
 from regdesk.data.cells.numbers import seems_grouped
 from regdesk.data.column import Column, Kind
 from regdesk.data.readers.block_parser import BlockParser, LongText, check_one_table
-from regdesk.data.readers.from_text import column_names, finish_columns, settle_decimal
+from regdesk.data.readers.from_text import column_names, finish_columns, read_column, settle_decimal
 from regdesk.data.readers.grid import Grid
 from regdesk.data.readers.heading import Heading
 from regdesk.data.readers.limits import check_size
@@ -80,8 +79,7 @@ def _only(cells: Cells, rows: Mask) -> Cells:
 def _column(name: str, cells: Cells, reading: Reading) -> Column:
     if isinstance(cells, np.ndarray):
         return Column.numeric(name, cells)
-    kind, convention = reading.kind_of(name), reading.options.convention
-    return column_of_codes(name, cells.dictionary, codes_of(cells), kind, convention)
+    return read_column(name, cells, reading)
 
 
 def _evident_decimal(columns: list[list[str]], separator: str | None) -> str | None:

@@ -20,6 +20,8 @@ class Reading:
     several_tables: bool = False
     top: list[list[str]] = field(default_factory=list)
     """The first rows as they stand in the file."""
+    na_counts: dict[str, int] = field(default_factory=dict)
+    """For each column of labels, how many cells held NA and were read as missing."""
 
     def found(self, **choices: Any) -> None:
         self.options = replace(self.options, **choices)

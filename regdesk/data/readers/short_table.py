@@ -6,9 +6,8 @@ from itertools import compress
 import numpy as np
 
 from regdesk.data.cells.arrow import texts_of
-from regdesk.data.cells.columns import column_of_texts
 from regdesk.data.column import Column, Kind
-from regdesk.data.readers.from_text import column_names, finish_columns, settle_decimal
+from regdesk.data.readers.from_text import column_names, finish_columns, read_column, settle_decimal
 from regdesk.data.readers.grid import Grid, show_top
 from regdesk.data.readers.heading import Heading, read_heading
 from regdesk.data.readers.layout import find_footer, find_table, table_starts
@@ -86,9 +85,8 @@ def _column(name: str, cells: list[object], reading: Reading) -> Column:
     kind, convention = reading.kind_of(name), reading.options.convention
     if kind in (None, Kind.NUMERIC) and _all_numbers(cells):
         return Column.numeric(name, _numbers(cells))
-    return column_of_texts(
-        name, texts_of([text_of(cell, convention.decimal or ".") for cell in cells]), kind, convention
-    )
+    texts = texts_of([text_of(cell, convention.decimal or ".") for cell in cells])
+    return read_column(name, texts.dictionary_encode(), reading)
 
 
 def _all_numbers(cells: list[object]) -> bool:

@@ -25,7 +25,7 @@ _SHEET = "xl/worksheets/sheet1.xml"
 _MOST_MARKUP_BYTES, _MOST_BYTES_A_LETTER = 100, 7
 # XML cannot hold control characters, so Excel writes _x0001_, and guards text that looks like that.
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-_GAP, _TEXT, _NUMBER, _DAY, _MOMENT = range(5)
+_GAP, _TEXT, _NUMBER, _DAY, _MOMENT, _DURATION = range(6)
 
 
 def write_xlsx(columns: Sequence[Column], file: BinaryIO) -> list[str]:
@@ -53,7 +53,7 @@ def write_xlsx(columns: Sequence[Column], file: BinaryIO) -> list[str]:
 
 
 def _empty_workbook(columns: Sequence[Column]) -> BinaryIO:
-    """Below the headings stand only two blank cells, styled as a day and as a moment."""
+    """Below the headings stand only three blank cells, styled as a day, a moment and a duration."""
     import xlsxwriter
 
     file = io.BytesIO()
@@ -67,20 +67,21 @@ def _empty_workbook(columns: Sequence[Column]) -> BinaryIO:
             codes = [f"{number_text(code)} = {text}" for code, text in column.value_labels.items()]
             if note := "\n".join(filter(None, [column.label, *codes])):
                 sheet.write_comment(0, place, note[:_MOST_LETTERS])
-        for place, spelling in enumerate(["yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"]):
+        for place, spelling in enumerate(["yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "[h]:mm:ss"]):
             sheet.write_blank(1, place, None, book.add_format({"num_format": spelling}))
     return file
 
 
 def _filled_sheet(empty: str, columns: Sequence[Column]) -> Iterator[bytes]:
     head, blanks, tail = re.split('(<row r="2".*?</row>)', empty)
-    day, moment = re.findall(r' s="\d+"', blanks)
+    day, moment, duration = re.findall(r' s="\d+"', blanks)
     markup = {
         _GAP: ('"/>', ""),
         _TEXT: ('" t="inlineStr"><is><t xml:space="preserve">', "</t></is></c>"),
         _NUMBER: ('"><v>', "</v></c>"),
         _DAY: (f'"{day}><v>', "</v></c>"),
         _MOMENT: (f'"{moment}><v>', "</v></c>"),
+        _DURATION: (f'"{duration}><v>', "</v></c>"),
     }
     openings, closings = map(texts_of, zip(*markup.values(), strict=True))
 
@@ -108,6 +109,9 @@ def _cells(column: Column, rows: Ints) -> tuple[Ints, Texts]:
     if column.kind is Kind.DATE:
         sorts = np.where(column.values % 1, _MOMENT, _DAY)
         column = _as_day_numbers(column)
+    elif column.kind is Kind.DURATION:
+        sorts = np.full(len(rows), _DURATION)
+        column = _as_fractions_of_days(column)
     sorts[np.isnan(column.values)] = _GAP
     sorts[list(column.stray_text)] = _TEXT
     return sorts, cell_texts(column, np.arange(len(rows)), _escaped)
@@ -124,6 +128,14 @@ def _as_day_numbers(dates: Column) -> Column:
         values=np.where(early, np.nan, days),
         stray_text={**dates.stray_text, **texts},
     )
+
+
+def _as_fractions_of_days(durations: Column) -> Column:
+    """Excel cannot show a negative duration, so those become text."""
+    negative = durations.values < 0
+    texts = {row: durations.text(row) for row in np.flatnonzero(negative).tolist()}
+    days = np.where(negative, np.nan, durations.seconds / 86400)
+    return replace(durations, kind=Kind.NUMERIC, values=days, stray_text={**durations.stray_text, **texts})
 
 
 def _escaped(text: str) -> str:

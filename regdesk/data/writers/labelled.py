@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from regdesk.data.column import SPSS_DAYS_BEFORE_1970, STATA_DAYS_BEFORE_1970, Column, Kind
+from regdesk.data.ordinal import as_ordinal
 from regdesk.data.writers.plain import without_missing_codes
 from regdesk.errors import UserError
 from regdesk.phrases import listed
@@ -62,9 +63,16 @@ def write_sav(columns: Sequence[Column], file: BinaryIO) -> list[str]:
     data, formats, missing, measures = {}, {}, {}, {}
     for name, column, original in zip(names, coded, columns, strict=True):
         data[name], measures[name] = column.values, "nominal" if original.is_text else "scale"
+        if original.kind is Kind.ORDINAL:
+            measures[name] = "ordinal"
         if column.kind is Kind.DATE:
             data[name] = (column.values + SPSS_DAYS_BEFORE_1970) * 86400
             formats[name] = "DATE11" if _whole(column) else "DATETIME20"
+        elif column.kind is Kind.DURATION:
+            data[name], formats[name] = (
+                column.seconds,
+                "TIME14.2" if (column.seconds % 1 > 0).any() else "TIME11",
+            )
         elif not column.is_text and _whole(column):
             formats[name] = "F8.0"
         if declared := [*({"lo": a, "hi": b} for a, b in column.missing_ranges), *column.missing_codes]:
@@ -83,11 +91,18 @@ def write_dta(columns: Sequence[Column], file: BinaryIO) -> list[str]:
         if column.kind is Kind.DATE:
             days = column.values + STATA_DAYS_BEFORE_1970
             data[name], formats[name] = (days, "%td") if _whole(column) else ((days * 864e5).round(), "%tc")
+        if column.kind is Kind.DURATION:
+            coded[place] = replace(column, label=f"{column.label or column.name} ({column.unit})")
+            notices.append(
+                f"Stata has no durations, so {column.name} is written as a number of {column.unit}."
+            )
         if not all(map(_is_stata_code, column.value_labels)):
             notices.append(f"Stata labels only whole numbers, so {column.name} loses some value labels.")
             labels = {code: text for code, text in column.value_labels.items() if _is_stata_code(code)}
             coded[place] = replace(column, value_labels=labels)
-    return notices + _write(pyreadstat.write_dta, coded, data, file, _STATA, {"variable_format": formats})
+    # Stata 14's format, 118. The next, 119, is only for over 32,767 variables, which only Stata/MP opens.
+    settings = {"variable_format": formats, "version": 14}
+    return notices + _write(pyreadstat.write_dta, coded, data, file, _STATA, settings)
 
 
 def _is_stata_code(code: float) -> bool:
@@ -100,12 +115,15 @@ def _whole(column: Column) -> bool:
 
 def _coded(column: Column, rules: _Rules) -> Column:
     """Categories become labelled numbers, which keeps their order and their codes."""
-    if column.kind is not Kind.CATEGORICAL or any(
+    if column.as_scores:
+        return replace(column, kind=Kind.NUMERIC, as_scores=False)
+    if column.used_as is not Kind.CATEGORICAL or any(
         len(text.encode()) > rules.value_label_bytes for text in column.levels
     ):
         return column
-    codes = {text: code for code, text in column.value_labels.items()}
-    if not all(text in codes and _is_stata_code(codes[text]) for text in column.levels):
+    is_ordinal = column.kind is Kind.ORDINAL
+    codes = {text: code for code, text in (as_ordinal(column) if is_ordinal else column).value_labels.items()}
+    if not all(text in codes and (is_ordinal or _is_stata_code(codes[text])) for text in column.levels):
         codes = {text: float(number) for number, text in enumerate(column.levels, start=1)}
     return replace(
         column,

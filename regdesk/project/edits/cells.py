@@ -56,7 +56,7 @@ def with_cells_entered(
     targets = {place: texts for place, texts in enumerate(cells, start=left) if not columns[place].expression}
     if not targets:
         raise Computed(columns[left])
-    numeric = [t for place, t in targets.items() if columns[place].kind is Kind.NUMERIC and any(t)]
+    numeric = [t for place, t in targets.items() if columns[place].used_as is Kind.NUMERIC and any(t)]
     convention = convention_of(numeric, answered)
     for place, texts in targets.items():
         checkpoint((place - left) / len(cells))

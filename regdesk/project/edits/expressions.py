@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from regdesk.data.cells import Convention, date_of, label_of, number_of
-from regdesk.data.column import Column, Kind, date_text, number_text
+from regdesk.data.cells import Convention, date_of, duration_of, label_of, number_of
+from regdesk.data.column import SECONDS_IN, Column, Kind, date_text, number_text
 from regdesk.data.convention import DECIMAL_POINT
 from regdesk.data.edits.entry import convention_of
-from regdesk.data.edits.kinds import codes_of_levels
+from regdesk.data.edits.kinds import codes_of_levels, convention_in
+from regdesk.data.ordinal import as_ordinal
 from regdesk.errors import UserError
 from regdesk.formula.deparse import r_name, r_value
 
@@ -30,15 +31,17 @@ def typed_number(text: str, what: str) -> float:
 
 def is_score(column: Column) -> bool:
     """Numbers, or answers such as “Agree” that have numbers behind them."""
+    if column.kind is Kind.ORDINAL:
+        return True
     if column.kind is not Kind.CATEGORICAL or not 0 < len(column.value_labels) <= MOST_GROUPS:
-        return column.kind is Kind.NUMERIC
+        return column.used_as is Kind.NUMERIC
     return codes_of_levels(column).keys() >= set(column.levels).difference(column.missing_levels)
 
 
 def _score(column: Column) -> str:
     if not column.is_text:
         return r_name(column.name)
-    codes = codes_of_levels(column)
+    codes = codes_of_levels(as_ordinal(column) if column.kind is Kind.ORDINAL else column)
     return recoded(column, {level: codes[level] for level in codes if level not in column.missing_levels})
 
 
@@ -144,6 +147,13 @@ def condition(column: Column, test: str, values: Sequence[str]) -> str:
 
 
 def _constant(column: Column, text: str) -> str:
+    if column.kind is Kind.DURATION and ":" in text:
+        amount = duration_of(text, convention_in(column, Convention())) if text.count(":") > 1 else None
+        if amount is None:
+            raise UserError(
+                f"Type a number of {column.unit} for {column.name}, or a duration such as 1:30:00."
+            )
+        return f"{r_value(round(amount * SECONDS_IN[column.unit], 6))}/{SECONDS_IN[column.unit]}"
     if column.kind is not Kind.DATE:
         return r_value(typed_number(text, column.name))
     days = date_of(text)

@@ -7,10 +7,16 @@ import numpy as np
 
 from regdesk.data.column import Column, Kind
 from regdesk.data.edits.entry import same_cells
-from regdesk.data.edits.kinds import with_kind
-from regdesk.data.edits.levels import in_order_of, with_level_order, with_levels_renamed
+from regdesk.data.edits.kinds import as_groups, convention_in, in_unit, with_kind
+from regdesk.data.edits.levels import (
+    in_order_of,
+    with_level_order,
+    with_levels_renamed,
+    with_newcomers_placed,
+)
 from regdesk.data.edits.matching import NO_ROW, Matches, matching_rows
 from regdesk.data.edits.shape import filled, free_name, gaps_for
+from regdesk.data.ordinal import scored
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
@@ -89,15 +95,21 @@ def _typed(fresh: Column, old: Column, options: ImportOptions, earlier: ImportOp
     if dict(options.types).get(fresh.name) != dict(earlier.types).get(fresh.name) or not filled(old).any():
         return fresh
     try:
-        column = with_kind(fresh, old.kind, options.convention)
+        column = with_kind(fresh, old.kind, convention_in(old, options.convention))
     except UserError:
         return fresh
+    if column.kind is Kind.DURATION:
+        return fresh if options.duration_unit != earlier.duration_unit else in_unit(column, old.unit)
+    if column.kind is Kind.ORDINAL:
+        return column
     return column if options == earlier or set(column.levels) == set(old.levels) else fresh
 
 
 def _as_before(column: Column, old: Column) -> Column:
     """The file's values under the old column's name and settings."""
-    if column.is_text:
+    if column.kind is old.kind is Kind.ORDINAL:
+        column = _ordered_as_before(as_groups(column), old)
+    elif column.is_text:
         column = with_levels_renamed(column, dict(old.renamed_levels))
         ordered = in_order_of if old.kind is Kind.CATEGORICAL and not old.value_labels else with_level_order
         column = ordered(column, old.levels)
@@ -106,6 +118,9 @@ def _as_before(column: Column, old: Column) -> Column:
         kind=column.kind,
         values=column.values,
         levels=column.levels,
+        unit=column.unit,
+        clock=column.clock,
+        as_scores=column.as_scores,
         stray_text=column.stray_text,
         value_labels=column.value_labels,
         missing_codes=tuple(dict.fromkeys(old.missing_codes + column.missing_codes)),
@@ -116,6 +131,19 @@ def _as_before(column: Column, old: Column) -> Column:
     return (
         old if same_cells(merged, old) and _declared(merged) == _declared(old) and not old.edited else merged
     )
+
+
+def _ordered_as_before(column: Column, old: Column) -> Column:
+    """An answer keeps its score, and one that is new keeps its own where no other has that."""
+    column, earlier = with_levels_renamed(column, dict(old.renamed_levels)), as_groups(old)
+    known = set(earlier.value_labels.values())
+    added = {score: text for score, text in column.value_labels.items() if text not in known}
+    column = with_level_order(replace(column, value_labels={**added, **earlier.value_labels}), earlier.levels)
+    missing = [level for level in column.missing_levels if level not in earlier.levels]
+    column = with_newcomers_placed(
+        replace(column, missing_levels=(*earlier.missing_levels, *missing)), earlier.levels
+    )
+    return scored(column) if old.as_scores else column
 
 
 def _declared(column: Column) -> tuple[object, ...]:

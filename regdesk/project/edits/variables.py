@@ -4,15 +4,17 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from regdesk.data.cells import Convention, label_of
-from regdesk.data.column import Column, Kind
-from regdesk.data.edits.kinds import codes_of_levels, with_kind, with_missing_codes
+from regdesk.data.column import Column, Kind, Unit
+from regdesk.data.edits.kinds import as_groups, codes_of_levels, in_unit, with_kind, with_missing_codes
 from regdesk.data.edits.levels import with_level_order, with_levels_renamed
 from regdesk.data.edits.shape import with_blank_columns
 from regdesk.data.letter_case import settle_case
+from regdesk.data.ordinal import as_ordinal, scored, with_scores
 from regdesk.data.table import Table
 from regdesk.errors import UserError
 from regdesk.project.derived import computed, computing_order, names_in, refreshed
 from regdesk.project.document import Document
+from regdesk.project.edits.expressions import typed_number
 from regdesk.project.edits.mentions import following_levels, following_name, with_dots_spelt_out
 from regdesk.project.edits.rows import with_table
 
@@ -86,6 +88,8 @@ class Level:
     old: str
     new: str
     is_missing: bool = False
+    score: str | None = None
+    """As typed, for an ordinal variable."""
 
 
 @dataclass(frozen=True)
@@ -98,15 +102,21 @@ class Settings:
     levels: tuple[Level, ...] = ()
     """In their new order; none leaves them as they are."""
     missing_codes: str | None = None
+    unit: Unit | None = None
+    as_scores: bool = False
+
+
+def drafted(column: Column, kind: Kind, unit: Unit | None, convention: Convention) -> Column:
+    """With another type or unit. An ordinal variable is edited as groups, however it is used."""
+    column = with_kind(column, kind, replace(convention, duration_unit=unit))
+    if kind is Kind.ORDINAL:
+        return as_groups(column)
+    return in_unit(column, unit) if unit and kind is Kind.DURATION else column
 
 
 def with_settings(document: Document, name: str, settings: Settings, convention: Convention) -> Document:
     before = document.table[name]
-    column, changed = with_kind(before, settings.kind, convention), document
-    if column.is_text != before.is_text:
-        codes = codes_of_levels(before)
-        renames = codes if before.is_text else {code: text for text, code in codes.items()}
-        changed = following_levels(changed, name, renames)
+    column = drafted(before, settings.kind, settings.unit, convention)
     renames = {level.old: label_of(level.new) for level in settings.levels if level.new != level.old}
     if unnamed := [old for old, new in renames.items() if not new]:
         raise UserError(f"The level “{unnamed[0]}” needs a name. To leave it out, tick Missing.")
@@ -115,8 +125,23 @@ def with_settings(document: Document, name: str, settings: Settings, convention:
         missing = tuple(level.old for level in settings.levels if level.is_missing)
         if set(missing) != set(column.missing_levels):
             column = replace(column, missing_levels=missing)
+        if column.kind is Kind.ORDINAL and None not in (typed := [level.score for level in settings.levels]):
+            column = with_scores(column, [typed_number(str(text), "each score") for text in typed])
     elif not column.is_text and settings.missing_codes is not None:
         column = with_missing_codes(column, settings.missing_codes)
+    codes = codes_of_levels(before)
+    if column.kind is Kind.ORDINAL and settings.as_scores:
+        column = with_levels_renamed(as_ordinal(column), renames)
+        merged = codes_of_levels(column)
+        codes = {level: merged[renames.get(level, level)] for level in before.levels}
+        column, renames = scored(column), {}
+    elif before.is_text and not column.is_text:
+        codes |= codes_of_levels(column)
+    changed = document
+    if column.is_text != before.is_text:
+        changed = following_levels(
+            changed, name, codes if before.is_text else {code: text for text, code in codes.items()}
+        )
     if column is not before or renames:
         changed = replace(changed, table=changed.table.with_column(replace(column, automatic_kind=False)))
         changed = with_levels(changed, name, renames)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from PySide6.QtWidgets import QApplication
 
@@ -57,6 +58,8 @@ class Editor:
             return changed
 
         def finish() -> None:
+            # What 12:30 means is now kept by the variable, and says nothing of any other.
+            self.convention = replace(self.convention, clock=None)
             if done:
                 done()
             if news:
@@ -72,10 +75,8 @@ class Editor:
             return
 
         def answer(value: str) -> None:
-            if error.option == "decimal":
-                self.convention = replace(self.convention, decimal=value)
-            else:
-                self.convention = replace(self.convention, date_order=value)
+            choice: dict[str, Any] = {error.option: value}
+            self.convention = replace(self.convention, **choice)
             again()
 
         answers = {meaning: partial(answer, value) for value, meaning in error.answers.items()}

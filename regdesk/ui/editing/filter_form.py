@@ -90,7 +90,8 @@ class FilterForm(EditForm):
         self.levels.set_choices([(level, level) for level in levels], ())
         self.value.clear()
         self.second.clear()
-        self.value.setPlaceholderText("2024-03-31" if variable.kind is Kind.DATE else "value")
+        hints = {Kind.DATE: "2024-03-31", Kind.DURATION: f"{variable.unit}, or 1:30:00"}
+        self.value.setPlaceholderText(hints.get(variable.kind, "value"))
         self.test.blockSignals(True)
         self.test.clear()
         self.test.addItems(expressions.tests_for(variable))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -93,7 +95,11 @@ def _show(bench: Workbench, source: Path | str, imported: Imported) -> None:
         # A file is read again into the open work, which keeps the models made meanwhile.
         reopen = partial(_open, bench, source, imported.options, preview=True)
         review = bench.commands["import-settings"].trigger if origin else reopen
-        bench.window.banner.inform(_in_brief(imported.notices), {"See how it was read…": review})
+        offers: dict[str, Callable[[], object]] = {"See how it was read…": review}
+        if imported.na_among_labels:
+            options = replace(imported.options, not_missing=(*imported.options.not_missing, "NA"))
+            offers["Make NA a level"] = partial(_open, bench, source, options)
+        bench.window.banner.inform(_in_brief(imported.notices), offers)
 
 
 def _in_brief(notices: tuple[str, ...]) -> str:

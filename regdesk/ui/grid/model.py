@@ -49,9 +49,10 @@ def _decimals(column: Column) -> int:
 
 def shown_text(column: Column, row: int) -> str:
     """Numbers line up on the point, unless that would hide a value's leading digits."""
-    if column.kind is Kind.NUMERIC and abs(value := float(column.values[row])) < 1e15:
+    if (column.kind is Kind.NUMERIC or column.as_scores) and abs(value := float(column.values[row])) < 1e15:
         if value in column.value_labels:
-            return f"{column.value_labels[value]} ({column.text(row)})"
+            label, code = column.value_labels[value], column.text(row)
+            return label if label.split(" ")[0] == code else f"{label} ({code})"
         decimals = _decimals(column)
         if round(value, decimals) == value or (decimals == _MOST_DECIMALS and abs(value) >= 0.01):
             return f"{value + 0.0:.{decimals}f}"

@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
+from regdesk.data.column import SECONDS_IN
 from regdesk.data.readers.options import ONE_COLUMN, SPACES, ImportOptions
 from regdesk.data.readers.reading import Reading
 from regdesk.ui.widgets import named, tooltip
@@ -28,6 +29,8 @@ _DATE_ORDERS = {
     "mdy": "Month, day, year",
     "ymd": "Year, month, day",
 }
+_CLOCKS = {"h:mm": "Hours and minutes", "mm:ss": "Minutes and seconds"}
+_UNITS = {unit: unit.capitalize() if unit else "What suits their length" for unit in (None, *SECONDS_IN)}
 _ENCODINGS = {
     None: "As the file says",
     "utf-8": "Unicode (UTF-8)",
@@ -76,6 +79,8 @@ class Choices(QWidget):
         self._add_list("separator", "Se&parator", _SEPARATORS)
         self._add_list("decimal", "&Decimal mark", _DECIMALS)
         self._add_list("date_order", "D&ates", _DATE_ORDERS)
+        self._add_list("clock", "12:30 is", _CLOCKS)
+        self._add_list("duration_unit", "D&urations in", _UNITS)
         self._add_list("encoding", "&Encoding", _ENCODINGS)
         self._add_text("missing", "Also &missing", "Such as -99; refused")
         self._add_text("not_missing", "Not m&issing", "Such as NA")

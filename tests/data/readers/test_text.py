@@ -161,7 +161,7 @@ def test_a_column_can_show_that_its_commas_group_thousands(read, values):
 
 
 def test_percentages_are_the_fractions_that_a_workbook_holds(read):
-    column = read(quoted_column(["17,3%", "0", "120 %", "0,5"]) + "15,low\n").table["y"]
+    column = read(quoted_column(["17,3%", "0", "120 %", "50%"]) + "15,low\n").table["y"]
     assert column.values[:4].tolist() == [0.173, 0, 1.2, 0.5]
     assert column.stray_text == {48: "15"}
 

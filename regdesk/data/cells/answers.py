@@ -1,0 +1,116 @@
+"""Labels as ordered answers: the words of a known scale, or numbered ones such as “1 - Not at all”."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from regdesk.data.cells.answer_scales import Scale, answer_key, is_no_answer, scale_of
+from regdesk.data.column import Column, Kind, relabelled
+from regdesk.data.letter_case import with_case_merged
+from regdesk.data.ordinal import as_ordinal
+
+MOST_ANSWERS = 30
+_FEWEST_ANSWERS = 3
+_HIGHEST_POINT = 10
+_NO_ANSWER_CODE = 99.0
+_BARE = re.compile(r"[-+]?[0-9]{1,3}")
+_NUMBERED = re.compile(rf"(?P<score>{_BARE.pattern})(?: [-–—] ?| ?= ?|[-–—.:)] | \()(?P<words>[^\W\d].*?)\)?")
+
+
+def is_numbered(text: str) -> bool:
+    return bool(_NUMBERED.fullmatch(text))
+
+
+def as_answers(column: Column, insisted: bool = False) -> Column | None:
+    """The text column as ordinal, where its labels show their order. Laxer where the user insists."""
+    if not 0 < len(column.levels) <= MOST_ANSWERS:
+        return None
+    if labels := _numbered(column, insisted):
+        return _labelled(column, labels)
+    answers = _answers(column)
+    if not insisted and len(set(map(answer_key, answers))) < _FEWEST_ANSWERS:
+        return None
+    scale = scale_of(answers, with_grades=insisted)
+    return _on_scale(column, scale) if scale else None
+
+
+def ordered(column: Column) -> Column:
+    """Any text column as ordinal: by its own codes, by what its labels mean, or else as its levels stand."""
+    return (None if column.value_labels else as_answers(column, insisted=True)) or as_ordinal(column)
+
+
+def on_shared_scales(columns: Sequence[Column], chosen: Sequence[str]) -> list[Column]:
+    """Questions with one set of answers score alike, even where nobody gave some answer to one of them.
+
+    `chosen` names the columns whose type the user gave.
+    """
+    shared: list[set[str]] = []
+    for column in columns:
+        if column.kind is Kind.ORDINAL and scale_of(answers := _answers(column)):
+            if known := next((known for known in shared if scale_of(known.union(answers))), None):
+                known.update(answers)
+            else:
+                shared.append(set(answers))
+
+    def placed(column: Column) -> Column:
+        is_open = column.kind is Kind.ORDINAL or (column.is_text and column.name not in chosen)
+        if not is_open or len(column.levels) > MOST_ANSWERS or not (answers := _answers(column)):
+            return column
+        scale = next(filter(None, (scale_of(known.union(answers)) for known in shared)), None)
+        return (_on_scale(column, scale) if scale else None) or column
+
+    return list(map(placed, columns)) if shared else list(columns)
+
+
+def _answers(column: Column) -> list[str]:
+    return [
+        level for level in column.levels if level not in column.missing_levels and not is_no_answer(level)
+    ]
+
+
+def _numbered(column: Column, insisted: bool) -> dict[float, str] | None:
+    found = {level: _NUMBERED.fullmatch(level) for level in column.levels}
+    if not any(found.values()):
+        return None
+    labels = {}
+    for level, match in found.items():
+        if match or _BARE.fullmatch(level):
+            labels[float(match["score"] if match else level)] = level
+    points = [score for score, level in labels.items() if not _is_declined(level)]
+    is_scale = len(points) >= _FEWEST_ANSWERS and max(map(abs, points)) <= _HIGHEST_POINT
+    unnumbered = [level for level in column.levels if level not in labels.values()]
+    if not (insisted or is_scale) or not all(map(is_no_answer, unnumbered)):
+        return None
+    return labels
+
+
+def _is_declined(level: str) -> bool:
+    return is_no_answer(match["words"] if (match := _NUMBERED.fullmatch(level)) else level)
+
+
+def _on_scale(column: Column, scale: Scale) -> Column | None:
+    column = with_case_merged(column)
+    answers = _answers(column)
+    spelt = {answer_key(level): level for level in answers}
+    if len(spelt) < len(answers):
+        return None
+    points = enumerate(scale, start=1)
+    return _labelled(
+        column, {float(at): spelt.get(answer_key(each), each.capitalize()) for at, each in points}
+    )
+
+
+def _labelled(column: Column, scored: Mapping[float, str]) -> Column:
+    """Levels with no score, such as “Don't know”, come last and are declared missing."""
+    unscored = [level for level in column.levels if level not in scored.values()]
+    first = max(_NO_ANSWER_CODE - len(unscored), *scored) + 1
+    labels = dict(sorted(scored.items())) | {first + at: level for at, level in enumerate(unscored)}
+    levels = tuple(level for level in labels.values() if level in column.levels)
+    return replace(
+        column,
+        kind=Kind.ORDINAL,
+        values=relabelled(column.values, column.levels, levels),
+        levels=levels,
+        value_labels=labels,
+        missing_levels=tuple(each for each in levels if each in column.missing_levels or _is_declined(each)),
+    )
