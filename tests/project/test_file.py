@@ -57,6 +57,8 @@ def sample(hint):
         return {sample(arguments[0]): sample(arguments[1])}
     if origin in (tuple, frozenset, list):
         return origin(sample(argument) for argument in arguments if argument is not Ellipsis)
+    if origin is typing.Literal:
+        return arguments[-1]
     if arguments:
         return sample(arguments[0])
     if dataclasses.is_dataclass(hint):
@@ -97,7 +99,7 @@ def tables(draw):
     columns = []
     for name in draw(st.lists(st.text(max_size=4), max_size=4, unique=True)):
         kind = draw(st.sampled_from(Kind))
-        if kind in (Kind.NUMERIC, Kind.DATE):
+        if not kind.is_text:
             values = np.array(draw(st.lists(st.floats(), min_size=rows, max_size=rows)), float)
             ranges = tuple(draw(st.lists(st.tuples(st.floats(), st.floats()), max_size=1)))
             columns.append(Column(name, kind, values, missing_ranges=ranges))

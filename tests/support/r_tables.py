@@ -63,7 +63,9 @@ def columns_of(grids):
         rows = tuple(frozenset(map(_label, row)) for row in zip(grid["rows"], *texts, strict=True))
         across = tuple(frozenset([_label(name)]) for name, _ in named)
         lines = [(name, rows, cells) for name, cells in named]
-        lines += [(name, across, [cells[i] for _, cells in named]) for i, name in enumerate(grid["rows"]) if name]
+        lines += [
+            (name, across, [cells[i] for _, cells in named]) for i, name in enumerate(grid["rows"]) if name
+        ]
         for name, labels, cells in lines:
             names = frozenset(_plain(owner + name) for owner in ("", *context))
             columns.append(RColumn(names, labels, tuple(cells)))
@@ -72,7 +74,9 @@ def columns_of(grids):
         if "Res.Df" in grid["names"] and len(rows) == 2:
             # A test of two models stands in the second row.
             columns += [RColumn(frozenset([_plain(n)]), rows[1:], (cells[1],)) for n, cells in named]
-    return columns + [RColumn(frozenset([n]), *zip(*cells, strict=True)) for n, cells in alike.items() if cells]
+    return columns + [
+        RColumn(frozenset([n]), *zip(*cells, strict=True)) for n, cells in alike.items() if cells
+    ]
 
 
 def _names(field):
@@ -142,7 +146,9 @@ def compared_fields(table):
     return [
         field
         for field in ([] if table.layout is Layout.HIDDEN else table.shown)
-        if not (is_textual(field) or field.key == "row" or (table.layout, field.key) == (Layout.MODEL_FIT, "nobs"))
+        if not (
+            is_textual(field) or field.key == "row" or (table.layout, field.key) == (Layout.MODEL_FIT, "nobs")
+        )
     ]
 
 
@@ -156,7 +162,8 @@ def disagreements(table, columns, margins=None, precision=1e-6):
         names, margin = _names(field), (margins or {}).get(field.key, 0)
         candidates = [_aligned(labels, column) for column in columns if column.names & names]
         attempts = [
-            _wrong_rows(table, field, cells, margin, precision) for cells in [*candidates, [None] * len(table)]
+            _wrong_rows(table, field, cells, margin, precision)
+            for cells in [*candidates, [None] * len(table)]
         ]
         if wrong := min(attempts, key=len):
             found[field.key] = wrong

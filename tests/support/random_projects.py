@@ -27,7 +27,13 @@ LEVELS = [
     ("<5", "5-9", "10+"),
 ]
 COMPUTED = {
-    "z": ["scale(x2)", "x2 - mean(x2)", "log(pos - 0.3)", "rowMeans(cbind(x1, x2), na.rm = TRUE)^2", "pos > 2"],
+    "z": [
+        "scale(x2)",
+        "x2 - mean(x2)",
+        "log(pos - 0.3)",
+        "rowMeans(cbind(x1, x2), na.rm = TRUE)^2",
+        "pos > 2",
+    ],
     "band": [
         "cut(pos, c(0, 1.5, 3, Inf))",
         "cut(pos, c(-Inf, 2.5, Inf), right = FALSE)",
@@ -37,12 +43,26 @@ COMPUTED = {
         "factor(k / 2)",
     ],
 }
-FILTERS = ["pos > 0.5", "abs(scale(x1)) < 2", 'h == "yes" | x2 > -1', "!is.na(g)", "site %in% c(1, 2) == FALSE"]
+FILTERS = [
+    "pos > 0.5",
+    "abs(scale(x1)) < 2",
+    'h == "yes" | x2 > -1',
+    "!is.na(g)",
+    "site %in% c(1, 2) == FALSE",
+]
 NUMERIC = ["x1", "x1", "x1", "x2", "x2", "z", "z", "day", "year", "log(pos)", "poly(x1, 2)", "scale(x2)"]
 NUMERIC += ["I(x1 - mean(x1))", "x2 + I(x2^2)"]
 FACTORS = ["g", "g", "g", "h", "band", "band", "factor(k)", "cut(pos, c(0, 2.5, Inf))", "I(pos > 2)"]
 FACTORS += ['ifelse(pos > 2, "above", "Below")']
-SHAPES = ["{a} + {f}", "{a} * {f}", "{a} + {b} + {f}", "{a} * h + {b}", "{a} + {f} * h", "{a} + {b}", "{f} + {a}"]
+SHAPES = [
+    "{a} + {f}",
+    "{a} * {f}",
+    "{a} + {b} + {f}",
+    "{a} * h + {b}",
+    "{a} + {f} * h",
+    "{a} + {b}",
+    "{f} + {a}",
+]
 
 
 def with_every_analysis(document, choices, random=None):
@@ -93,7 +113,10 @@ def _table(random):
         replace(table["x2"], missing_codes=(-99,)),
         Column("g", Kind.CATEGORICAL, np.array(codes, dtype=np.int32), (*levels, "unused")),
         Column("day", Kind.DATE, 19800.0 + random.integers(0, 700, n)),
-        *(Column(name, Kind.NUMERIC, x1, expression=_pick(random, texts)) for name, texts in COMPUTED.items()),
+        *(
+            Column(name, Kind.NUMERIC, x1, expression=_pick(random, texts))
+            for name, texts in COMPUTED.items()
+        ),
     ):
         table = table.with_column(column)
     return replace(table, name=_pick(random, ["d", "my data", "data", "2024"])), levels
@@ -101,8 +124,13 @@ def _table(random):
 
 def _models(random, levels):
     first, second = (NUMERIC[i] for i in random.choice(len(NUMERIC), 2, replace=False))
-    right = _pick(random, SHAPES).format(a=f"({first})" if "+" in first else first, b=second, f=_pick(random, FACTORS))
-    outcome, ending = _pick(random, ["y", "y", "log(y)"]), _pick(random, [""] * 8 + [" - 1", " + offset(pos)"])
+    right = _pick(random, SHAPES).format(
+        a=f"({first})" if "+" in first else first, b=second, f=_pick(random, FACTORS)
+    )
+    outcome, ending = (
+        _pick(random, ["y", "y", "log(y)"]),
+        _pick(random, [""] * 8 + [" - 1", " + offset(pos)"]),
+    )
     errors = _pick(random, [{}, {}, {}, {"se": "HC1"}, {"se": "HC3"}, {"cluster": "site"}])
     settings = {
         "weights": _pick(random, [None, None, "w"]),

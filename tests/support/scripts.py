@@ -118,5 +118,9 @@ def faults(document, errors, printed, seeds=1, precision=1e-6):
     return errors + [
         f"{each.block.analysis}, {each.table.name}: { ({key: rows[:2] for key, rows in wrong.items()}) }"
         for each in printed
-        if (wrong := disagreements(each.table, each.columns, monte_carlo_margins(document, each, seeds), precision))
+        if (
+            wrong := disagreements(
+                each.table, each.columns, monte_carlo_margins(document, each, seeds), precision
+            )
+        )
     ]
