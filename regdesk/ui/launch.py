@@ -9,6 +9,7 @@ from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
+from regdesk.data.isolated import LIBRARIES, prepare_for
 from regdesk.ui.faults import report_faults
 from regdesk.ui.loading import load_libraries
 from regdesk.ui.main_window import MainWindow
@@ -51,8 +52,11 @@ def launch(file: Path | None) -> int:
         bench = window.workbench
         if file:
             bench.open_path(file)
+        else:
+            prepare_for(LIBRARIES)
 
     def start_loading() -> None:
+        prepare_for([file.name] if file else [])
         loader.start()
         finish_when_loaded()
 

@@ -4,7 +4,7 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from regdesk.data.readers.limits import check_archive
+from regdesk.data.readers.limits import check_unpacked, unpacked_size
 from regdesk.data.readers.reading import Unreadable
 
 
@@ -35,7 +35,7 @@ TRANSPORT = Format("SAS transport", (".xpt",), "statistical.read_xpt", ("encodin
 R = Format("R", (".rds", ".rdata", ".rda"), "r_data.read_r", ("sheet",))
 PARQUET = Format("Parquet", (".parquet",), "parquet.read_parquet")
 JAMOVI = Format("jamovi", (".omv",), "jamovi.read_jamovi")
-JASP = Format("JASP", (".jasp",), "jasp.read_jasp")
+JASP = Format("JASP", (".jasp",), "jasp.read_jasp", ("sheet",))
 FORMATS = (TEXT, EXCEL, ODS, SPSS, PORTABLE, STATA, SAS, TRANSPORT, R, PARQUET, JAMOVI, JASP)
 
 PROTECTED = "is protected by a password. Open it in the program that made it, and save a copy without one."
@@ -114,7 +114,7 @@ def _format_of_archive(path: Path) -> Format:
     with archive:
         if any(member.flag_bits & 1 for member in archive.infolist()):
             raise Unreadable(PROTECTED)
-        check_archive(archive)
+        check_unpacked(unpacked_size(path))
         names = {name.lower().replace("\\", "/") for name in archive.namelist()}
     for member, format_ in _MEMBERS.items():
         if member in names:

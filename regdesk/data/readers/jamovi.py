@@ -1,24 +1,29 @@
 """The data inside a jamovi file: a zip with the columns end to end in data.bin."""
 
 import json
+import math
+import operator
 import re
 import zipfile
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from regdesk.data.cells.arrow import texts_of
-from regdesk.data.column import NO_LEVEL, Column, Kind
+from regdesk.data.cells.labels import label_of
+from regdesk.data.column import NO_LEVEL, Column, Kind, number_text
 from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.reading import Reading
 from regdesk.data.readers.stored import (
     LARGEST,
-    as_categories,
     factor_column,
     named_columns,
+    number_or_nan,
     text_column,
+    with_listed_levels,
     with_value_labels,
 )
 from regdesk.engine.arrays import Floats
@@ -26,6 +31,14 @@ from regdesk.phrases import listed
 from regdesk.progress import checkpoint
 
 _NO_INTEGER = -(2**31)
+_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 
 
 def read_jamovi(path: Path, reading: Reading) -> list[Column]:
@@ -41,8 +54,11 @@ def read_jamovi(path: Path, reading: Reading) -> list[Column]:
                 checkpoint(position / len(fields))
                 values = stored_values(data, rows, field.get("type") == "number")
                 levels = labels.get(field["name"], {}).get("labels", [])
-                column = _column(field, values, levels, strings)
-                columns.append(replace(column, label=field.get("description") or ""))
+                weight = field["name"] == about.get("weights")
+                column = _column(
+                    field | {"measureType": "Continuous"} if weight else field, values, levels, strings
+                )
+                columns.append(replace(column, label=field.get("description") or "", declared_weight=weight))
     if active := [
         field["name"] for field in fields if field.get("columnType") == "Filter" and field.get("active")
     ]:
@@ -59,50 +75,75 @@ def stored_values(data: Any, rows: int, decimal: bool) -> Floats:
     return values.astype(np.float64) if decimal else np.where(values == _NO_INTEGER, np.nan, values)
 
 
-def coded_text(name: str, values: Floats, levels: dict[int, str]) -> Column:
+def coded_text(name: str, values: Floats, levels: dict[int, str], ordered: bool = False) -> Column:
     """Text stored as integer codes, with its levels in the order given."""
     distinct, rows = np.unique(np.nan_to_num(values, nan=_NO_INTEGER), return_inverse=True)
     positions = {code: position for position, code in enumerate(levels)}
     codes = np.array([positions.get(code, NO_LEVEL) for code in distinct.tolist()], dtype=np.int64)
-    return factor_column(name, list(levels.values()), codes[rows])
+    return factor_column(name, list(levels.values()), codes[rows], ordered)
+
+
+@dataclass(frozen=True)
+class _Rule:
+    """Missing values are declared as comparisons, such as `== 99`, `< 0` or `== "Refused"`."""
+
+    sign: str
+    edge: float | str
+
+    def hides(self, label: str, value: str) -> bool:
+        """A number is compared with the value, and text with the label. For `==`, either may match."""
+        compare = _COMPARISONS[self.sign]
+        if isinstance(self.edge, str):
+            return bool(compare(label, self.edge)) or (self.sign == "==" and value == self.edge)
+        return not math.isnan(number := number_or_nan(value)) and bool(compare(number, self.edge))
+
+
+def _rules(field: dict[str, Any]) -> Iterator[_Rule]:
+    for rule in field.get("missingValues", ()):
+        if found := re.fullmatch(r"""\s*([=!]=|[<>]=?)\s*(["']?)(.*)\2\s*""", rule):
+            sign, quote, text = found.groups()
+            yield _Rule(sign, text if quote or math.isnan(number_or_nan(text)) else float(text))
 
 
 def _column(field: dict[str, Any], values: Floats, levels: list[list[Any]], strings: bytes) -> Column:
-    name, measure = field["name"], field.get("measureType")
-    rules = [
-        found.groups()
-        for rule in field.get("missingValues", ())
-        if (found := re.match(r"\s*([=!<>]=?)\s*(.+)", rule))
-    ]
+    """Each of `levels` is a code, its label and, in later files, the value that was imported."""
+    name, measure, rules = field["name"], field.get("measureType", "").lower(), list(_rules(field))
     if field.get("type") == "string":
         texts = [
             "" if np.isnan(at) else strings[int(at) : strings.index(b"\0", int(at))].decode() for at in values
         ]
-        return text_column(name, texts_of(texts), Kind.IDENTIFIER)
-    if field.get("dataType") == "Text" or measure == "NominalText":
-        column = coded_text(name, values, {level[0]: level[1] for level in levels})
-        hidden = {text.strip("'\"") for sign, text in rules if sign == "=="}
-        named = [level[1] for level in levels if hidden & set(level[1:3])]
-        return replace(column, missing_levels=tuple(level for level in named if level in column.levels))
-    column = _with_rules(Column.numeric(name, values), rules)
-    if measure not in ("Nominal", "Ordinal"):
-        return column
-    # jamovi calls any column of few whole numbers nominal, so only labels show that groups are meant.
-    column = with_value_labels(column, {level[0]: level[1] for level in levels}, nominal=True)
-    if column.is_text:
-        return column
-    if all(level[1] == str(level[0]) for level in levels):
-        return replace(column, value_labels={})
-    return as_categories(column) if measure == "Nominal" else column
+        column = text_column(name, texts_of(texts), Kind.IDENTIFIER)
+        return _without_levels(column, ((text, text) for text in column.levels), rules)
+    labels = {level[0]: level[1] for level in levels}
+    if field.get("dataType") == "Text" or measure == "nominaltext":
+        imported = ((label, rest[0] if rest and rest[0] else label) for _, label, *rest in levels)
+        return _without_levels(coded_text(name, values, labels, measure == "ordinal"), imported, rules)
+    if measure not in ("nominal", "ordinal"):
+        return _without_numbers(Column.numeric(name, values), {}, rules)
+    column = _without_numbers(Column.numeric(name, values), labels, rules)
+    column = with_listed_levels(column, labels, measure)
+    # jamovi never makes a column ordinal by itself, so it is meant even where there are no labels.
+    if measure == "ordinal" and column.kind is Kind.NUMERIC:
+        return with_value_labels(column, {}, measure)
+    return column
 
 
-def _with_rules(column: Column, rules: list[tuple[str, ...]]) -> Column:
-    """Missing values are declared as comparisons, such as `== 99` or `< 0`."""
+def _without_levels(column: Column, levels: Iterable[tuple[str, str]], rules: list[_Rule]) -> Column:
+    hidden = {label_of(label) for label, value in levels if any(rule.hides(label, value) for rule in rules)}
+    return replace(column, missing_levels=tuple(level for level in column.levels if level in hidden))
+
+
+def _without_numbers(column: Column, labels: dict[float, str], rules: list[_Rule]) -> Column:
     codes, ranges = [], []
-    for sign, text in rules:
-        try:
-            edge = float(text)
-        except ValueError:
+    for rule in rules:
+        sign, edge = rule.sign, rule.edge
+        if isinstance(edge, str):
+            present = np.unique(column.values[~np.isnan(column.values)]).tolist()
+            texts = {value: number_text(value) for value in present}
+            codes += [value for value, text in texts.items() if rule.hides(labels.get(value, text), text)]
+            # Decimals are compared as jamovi shows them, such as 99.00.
+            edge = number_or_nan(edge)
+            codes += [edge] if sign == "==" and edge in texts and not labels else []
             continue
         closed = sign in ("<=", ">=")
         if sign == "==":
@@ -111,4 +152,4 @@ def _with_rules(column: Column, rules: list[tuple[str, ...]]) -> Column:
             ranges.append((-LARGEST, edge if closed else float(np.nextafter(edge, -np.inf))))
         if sign[0] in ">!":
             ranges.append((edge if closed else float(np.nextafter(edge, np.inf)), LARGEST))
-    return replace(column, missing_codes=tuple(codes), missing_ranges=tuple(ranges))
+    return replace(column, missing_codes=tuple(dict.fromkeys(codes)), missing_ranges=tuple(ranges))

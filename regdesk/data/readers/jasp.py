@@ -1,23 +1,31 @@
 """The data inside a JASP file: a zip that holds an SQLite database or, before JASP 0.18, data.bin."""
 
 import json
+import math
+import re
 import sqlite3
 import zipfile
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from regdesk.data.cells.arrow import texts_of
-from regdesk.data.cells.numbers import numbers_in
-from regdesk.data.column import Column, number_text
+from regdesk.data.cells.labels import is_missing, label_of
+from regdesk.data.column import NO_LEVEL, Column, number_text, relabelled
 from regdesk.data.readers.jamovi import coded_text, stored_values
 from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.reading import Reading, Unreadable
-from regdesk.data.readers.stored import named_columns, with_value_labels
-from regdesk.engine.arrays import Floats
+from regdesk.data.readers.stored import (
+    chosen_table,
+    factor_column,
+    named_columns,
+    number_or_nan,
+    with_listed_levels,
+)
+from regdesk.engine.arrays import Floats, Ints
 from regdesk.progress import checkpoint
 
 
@@ -44,7 +52,7 @@ def _from_data_bin(archive: zipfile.ZipFile) -> list[Column]:
                 columns.append(coded_text(name, values, levels))
             else:
                 named = {} if measure == "Continuous" else levels
-                columns.append(with_value_labels(Column.numeric(name, values), named, measure == "Nominal"))
+                columns.append(with_listed_levels(Column.numeric(name, values), named, measure.lower()))
     return columns
 
 
@@ -52,68 +60,149 @@ def _from_database(content: bytes, reading: Reading) -> list[Column]:
     with closing(sqlite3.connect(":memory:")) as database:
         # Bytes 18 and 19 may ask for a write-ahead log, which a database in memory cannot have.
         database.deserialize(content[:18] + b"\1\1" + content[20:])
-        database.row_factory = sqlite3.Row
-        if database.execute("SELECT 1 FROM sqlite_master WHERE type IN ('view', 'trigger')").fetchone():
+        if _records(database, "SELECT 1 FROM sqlite_master WHERE type IN ('view', 'trigger')"):
             raise Unreadable("holds database commands, which no JASP file does. Save it again from JASP.")
-        data_set = database.execute("SELECT * FROM DataSets").fetchone()
+        data_sets = {
+            record.get("title") or f"Data set {record['id']}": record
+            for record in _records(database, "SELECT * FROM DataSets ORDER BY id")
+        }
+        if not data_sets:
+            return []
+        data_set = chosen_table(data_sets, reading)
         table = f"DataSet_{int(data_set['id'])}"
-        fields = database.execute("SELECT * FROM Columns ORDER BY colIdx").fetchall()
+        fields = [
+            field
+            for field in _records(database, "SELECT * FROM Columns ORDER BY colIdx")
+            if field.get("dataSet", data_set["id"]) == data_set["id"]
+        ]
         check_size(database.execute(f"SELECT count(*) FROM {table}").fetchone()[0], len(fields))
-        stored = [row["name"] for row in database.execute(f"PRAGMA table_info({table})")]
-        if "Filter_1" in stored and database.execute(f"SELECT 1 FROM {table} WHERE Filter_1 = 0").fetchone():
-            reading.notices.append("All rows were read, also those that JASP filters out.")
+        stored = [record["name"] for record in _records(database, f"PRAGMA table_info({table})")]
+        # Any further filters belong to single analyses.
+        for name in [name for name in stored if re.fullmatch(r"Filter_\d+", name)][:1]:
+            if database.execute(f"SELECT 1 FROM {table} WHERE {name} = 0").fetchone():
+                reading.notices.append("All rows were read, also those that JASP filters out.")
         columns = []
-        for position, field in enumerate(map(dict, fields)):
+        for position, field in enumerate(fields):
             checkpoint(position / len(fields))
-            stem = f"Column_{int(field['id'])}"
-            numbers, codes = (
-                _values(database, table, name) if name in stored else None
-                for name in (f"{stem}_DBL", f"{stem}_INT")
-            )
-            if numbers is None or codes is None:
-                raise Unreadable("is too old or too new to read. In JASP, export the data as CSV.")
-            labels = database.execute(
-                "SELECT * FROM Labels WHERE columnId = ? ORDER BY ordering, id", [field["id"]]
-            )
-            column = _column(field, numbers, codes, labels.fetchall(), _empty_marks(field, dict(data_set)))
+            column = _column(field, _cells(database, table, field, stored), _empty_marks(field, data_set))
             columns.append(replace(column, label=field.get("description") or ""))
     return columns
 
 
-def _values(database: sqlite3.Connection, table: str, name: str) -> Floats:
-    number = f"CASE WHEN typeof({name}) IN ('real', 'integer') THEN {name} END"
-    query = f"SELECT {number} FROM {table} ORDER BY rowNumber"
-    return np.array([row[0] for row in database.execute(query)], dtype=np.float64)
+def _records(database: sqlite3.Connection, query: str, *values: object) -> list[dict[str, Any]]:
+    cursor = database.execute(query, values)
+    names = [name for name, *_ in cursor.description or ()]
+    return [dict(zip(names, row, strict=True)) for row in cursor]
 
 
-def _empty_marks(field: dict[str, Any], data_set: dict[str, Any]) -> list[str]:
+@dataclass(frozen=True)
+class _Level:
+    value: str
+    """As it was imported or typed."""
+    label: str
+    """Empty where the value says it all."""
+
+    @staticmethod
+    def of(record: dict[str, Any]) -> "_Level":
+        original, label = json.loads(record["originalValueJson"] or "null"), record["label"] or ""
+        value = label if original in (None, "") else str(original)
+        # Before JASP 0.95 a number is its own label, rounded.
+        same = math.isclose(number_or_nan(label), number_or_nan(value), rel_tol=1e-9)
+        return _Level(value, "" if same or label == value else label)
+
+    @cached_property
+    def number(self) -> float:
+        return number_or_nan(self.value)
+
+    @property
+    def shown(self) -> str:
+        return self.label or (self.value if math.isnan(self.number) else number_text(self.number))
+
+
+@dataclass(frozen=True)
+class _Cells:
+    """Each row has a level or, failing that, a number."""
+
+    levels: list[_Level]
+    positions: Ints
+    numbers: Floats
+
+
+def _cells(database: sqlite3.Connection, table: str, field: dict[str, Any], stored: list[str]) -> _Cells:
+    def selected(name: str, types: str = "'real', 'integer'") -> list[Any]:
+        cursor = database.execute(
+            f"SELECT CASE WHEN typeof({name}) IN ({types}) THEN {name} END FROM {table} ORDER BY rowNumber"
+        )
+        cells = []
+        while rows := cursor.fetchmany(100_000):
+            checkpoint()
+            cells += [row[0] for row in rows]
+        return cells
+
+    stem = f"Column_{int(field['id'])}"
+    # From JASP 0.97 there is one column, which holds either the ids of labels or the values themselves.
+    if stem in stored and not field.get("hasLabels"):
+        texts = selected(stem, "'text'")
+        distinct = sorted(set(texts) - {None})
+        positions = relabelled(np.arange(len(texts)), texts, distinct)
+        return _Cells([_Level(text, "") for text in distinct], positions, np.array(selected(stem), float))
+    if stem in stored:
+        ids = selected(stem)
+        numbers = np.full(len(ids), np.nan)
+    elif f"{stem}_INT" in stored:
+        ids, numbers = selected(f"{stem}_INT"), np.array(selected(f"{stem}_DBL"), float)
+    else:
+        raise Unreadable("is too old or too new to read. In JASP, export the data as CSV.")
+    records = _records(database, "SELECT * FROM Labels WHERE columnId = ? ORDER BY ordering, id", field["id"])
+    if field["columnType"] != "scale" and len({record["ordering"] for record in records}) == 1:
+        # Labels that were never put in order stand as they first appeared.
+        records.sort(key=lambda record: np.nan_to_num(_Level.of(record).number, nan=np.inf))
+    places = {record["value"]: place for place, record in enumerate(records)}
+    positions = np.array([places.get(id_, NO_LEVEL) for id_ in ids], dtype=np.int64)
+    return _Cells(list(map(_Level.of, records)), positions, numbers)
+
+
+def _empty_marks(field: dict[str, Any], data_set: dict[str, Any]) -> set[str]:
     """The column's own marks for a missing value, or else the data set's."""
     own, shared = (json.loads(part.get("emptyValuesJson") or "null") or {} for part in (field, data_set))
-    return [str(mark) for mark in (own if own.get("custom") else shared).get("strings", [])]
+    return {str(mark) for mark in (own if own.get("custom") else shared).get("strings", [])}
 
 
-def _column(
-    field: dict[str, Any], numbers: Floats, codes: Floats, labels: list[sqlite3.Row], marks: list[str]
-) -> Column:
-    name, levels = field["name"], {label["value"]: label["label"] for label in labels}
-    hidden = numbers_in(texts_of(marks), ".")
-    declared = tuple(hidden[np.isin(hidden, numbers)].tolist())
-    if field["columnType"] == "scale":
-        return replace(Column.numeric(name, numbers), missing_codes=declared)
-    original = {label["value"]: str(json.loads(label["originalValueJson"] or '""')) for label in labels}
-    # A number that has no label of its own is stored only as itself.
-    unlabelled = ~np.isin(codes, list(levels)) & ~np.isnan(numbers)
-    if unlabelled.any():
-        distinct, positions = np.unique(numbers[unlabelled], return_inverse=True)
-        first = max(levels, default=0) + 1
-        codes[unlabelled] = first + positions
-        extra = {first + position: number_text(value) for position, value in enumerate(distinct)}
-        levels, original = levels | extra, original | extra
-    column = coded_text(name, codes, levels)
-    gaps = {levels[code] for code in levels if levels[code] in marks or original[code] in marks}
-    column = replace(column, missing_levels=tuple(level for level in column.levels if level in gaps))
-    # Like jamovi, JASP calls any column of few whole numbers ordinal or nominal.
-    values = numbers_in(texts_of(column.levels), ".")
-    if all(level in gaps or not np.isnan(value) for level, value in zip(column.levels, values, strict=True)):
-        return replace(Column.numeric(name, np.append(values, np.nan)[column.values]), missing_codes=declared)
-    return column
+def _column(field: dict[str, Any], cells: _Cells, marks: set[str]) -> Column:
+    name, measure, levels = field["name"], field["columnType"].removesuffix("Text"), cells.levels
+    of_levels = np.array([*(level.number for level in levels), np.nan])[cells.positions]
+    numbers = np.where(np.isnan(cells.numbers), of_levels, cells.numbers)
+    used = {at: levels[at] for at in np.unique(cells.positions).tolist() if at != NO_LEVEL}
+    marked = set(filter(math.isfinite, map(number_or_nan, marks)))
+    hidden = {
+        at: level
+        for at, level in used.items()
+        if level.number in marked or {level.value, level.shown} & marks
+    }
+    marked |= {level.number for level in hidden.values()}
+    codes = tuple(np.unique(numbers[np.isin(numbers, list(marked))]).tolist())
+    words = {
+        at: level.shown
+        for at, level in used.items()
+        if math.isnan(level.number) and at not in hidden and level.shown not in ("", "nan")
+    }
+    column = replace(Column.numeric(name, numbers), missing_codes=codes)
+    labels = {level.number: level.label for level in levels if math.isfinite(level.number)}
+    if measure == "scale":
+        rows = np.flatnonzero(np.isin(cells.positions, list(words)) & np.isnan(numbers)).tolist()
+        strays = {row: words[cells.positions[row]] for row in rows}
+        return replace(
+            column, stray_text=strays, value_labels={n: text for n, text in labels.items() if text}
+        )
+    if not words and all(labels.get(level.number, level.label) == level.label for level in used.values()):
+        return with_listed_levels(column, labels, measure)
+    # JASP lists the usual marks in every file. They are plain gaps, and no declaration worth a note.
+    gaps = {"nan", *(mark for mark in marks if is_missing(mark, among_labels=True))}
+    shown = ["" if level.shown in gaps else level.shown for level in levels]
+    unlisted = (cells.positions == NO_LEVEL) & ~np.isnan(numbers)
+    others, places = np.unique(numbers[unlisted], return_inverse=True)
+    positions = cells.positions.copy()
+    positions[unlisted] = len(shown) + places
+    column = factor_column(name, [*shown, *map(number_text, others)], positions, measure == "ordinal")
+    declared = {*(label_of(level.shown) for level in hidden.values()), *map(number_text, codes)}
+    return replace(column, missing_levels=tuple(level for level in column.levels if level in declared))

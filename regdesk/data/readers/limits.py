@@ -1,6 +1,7 @@
 """The largest data that regdesk opens."""
 
 import zipfile
+from pathlib import Path
 
 from regdesk.data.readers.reading import Unreadable
 
@@ -37,5 +38,9 @@ def check_unpacked(size: int) -> None:
     check_memory(size)
 
 
-def check_archive(archive: zipfile.ZipFile) -> None:
-    check_unpacked(sum(member.file_size for member in archive.infolist()))
+def unpacked_size(path: Path) -> int:
+    """Of a zip archive, or else of the file as it is."""
+    if not zipfile.is_zipfile(path):
+        return path.stat().st_size
+    with zipfile.ZipFile(path) as archive:
+        return sum(member.file_size for member in archive.infolist())

@@ -1,106 +1,69 @@
 """R's rds and RData files, read as data: nothing in them is run."""
 
-import warnings
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from rdata.parser import RObjectType, parse_data
 
 from regdesk.data.cells.arrow import texts_of
-from regdesk.data.column import NO_LEVEL, Column, Kind
+from regdesk.data.column import NO_LEVEL, SECONDS_IN, Column, Kind, Unit
+from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.packed import unpacked
+from regdesk.data.readers.r_objects import NULL, RObject, Type, parse
 from regdesk.data.readers.reading import Reading, Unreadable
 from regdesk.data.readers.stored import (
+    chosen_table,
     factor_column,
     named_columns,
     text_column,
     with_text_labels,
     with_value_labels,
 )
-from regdesk.data.readers.text_source import decoded
-from regdesk.engine.arrays import Floats
+from regdesk.data.readers.zones import local_days
 from regdesk.progress import checkpoint
 
-_NUMBERS = (RObjectType.REAL, RObjectType.INT, RObjectType.LGL)
-_ENCODINGS = {1 << 6: "ascii", 1 << 3: "utf-8", 1 << 2: "cp1252"}
-"""By the bit with which R marks a string."""
+_NUMBERS = (Type.DOUBLE, Type.INTEGER, Type.LOGICAL)
+_UNITS: dict[str, Unit] = {"secs": "seconds", "mins": "minutes", "hours": "hours", "days": "days"}
 
 
 def read_r(path: Path, reading: Reading) -> list[Column]:
-    with warnings.catch_warnings(action="ignore"):
-        root = parse_data(unpacked(path)).object
-    objects = _pairs(root) if root.info.type is RObjectType.LIST else {path.stem: root}
-    tables = {}
-    for name, item in objects.items():
+    root = parse(unpacked(path))
+    tables: dict[str, RObject] = {}
+    in_models: dict[str, RObject] = {}
+    for name, item in root.value if root.type == Type.PAIRS else [(path.stem, root)]:
         if _is_table(item):
             tables[name] = item
-        elif item.info.type is RObjectType.VEC:
-            parts = zip(_texts(_pairs(item.attributes).get("names")), item.value, strict=False)
-            tables |= {f"{name}${part}": value for part, value in parts if _is_table(value)}
+        elif item.type == Type.LIST:
+            parts = zip(item["names"].texts(), item.value, strict=False)
+            inside = {f"{name}${part}": value for part, value in parts if _is_table(value)}
+            (in_models if item["class"].texts() else tables).update(inside)
+    # The parts of a fitted model are no rival to a data frame, but can be asked for.
+    if reading.options.sheet is not None or not tables:
+        tables |= in_models
     if not tables:
         raise Unreadable("holds no data frame. In R, save one with saveRDS() or write.csv().")
-    reading.sheets = tuple(tables)
-    name = reading.chosen_sheet() or reading.sheets[0]
-    if len(tables) > 1:
-        if reading.options.sheet is None:
-            reading.note_other_tables(name)
-        reading.found(sheet=name)
-    return _columns(tables[name], reading)
+    return _columns(chosen_table(tables, reading), reading)
 
 
-def _pairs(node: Any) -> dict[str, Any]:
-    """A pairlist, such as an object's attributes, by name."""
-    pairs = {}
-    while node is not None and node.info.type is RObjectType.LIST:
-        symbol = node.tag.referenced_object or node.tag
-        pairs[_text(symbol.value)], node = node.value
-    return pairs
+def _is_table(item: RObject) -> bool:
+    if item.type in _NUMBERS:
+        return len(item["dim"].numbers()) == 2
+    return item.type == Type.LIST and "data.frame" in item["class"].texts()
 
 
-def _text(item: Any) -> str:
-    if not item.value:
-        return ""
-    marked = next((encoding for mark, encoding in _ENCODINGS.items() if item.info.gp & mark), None)
-    # R before 4.2 on Windows leaves text in the system's code page unmarked.
-    return str(item.value.decode(marked, "replace") if marked else decoded(item.value).unicode_markup)
-
-
-def _texts(vector: Any) -> list[str]:
-    return [_text(item) for item in vector.value] if vector and vector.info.type is RObjectType.STR else []
-
-
-def _numbers(vector: Any) -> Floats:
-    if vector is None:
-        return np.empty(0)
-    # R's NA is a signalling NaN, which makes later arithmetic warn.
-    with np.errstate(invalid="ignore"):
-        values = np.ma.filled(np.ma.asarray(vector.value).astype(np.float64), np.nan)
-        return np.where(np.isnan(values), np.nan, values)
-
-
-def _is_table(item: Any) -> bool:
-    attributes = _pairs(item.attributes)
-    if item.info.type in _NUMBERS:
-        return len(_numbers(attributes.get("dim"))) == 2
-    return item.info.type is RObjectType.VEC and "data.frame" in _texts(attributes.get("class"))
-
-
-def _columns(table: Any, reading: Reading) -> list[Column]:
-    attributes = _pairs(table.attributes)
+def _columns(table: RObject, reading: Reading) -> list[Column]:
     left_out = []
-    if table.info.type in _NUMBERS:
+    if table.type in _NUMBERS:
         row_names, columns = _matrix("", table)
     else:
-        row_names, columns = _texts(attributes.get("row.names")), []
-        for name, vector in zip(_texts(attributes.get("names")), table.value, strict=True):
+        row_names, columns = table["row.names"].texts(), []
+        names = table["names"].texts() or [""] * len(table.value)
+        for name, vector in zip(names, table.value, strict=True):
             checkpoint()
-            if vector.info.type in _NUMBERS and _is_table(vector):
+            if vector.type in _NUMBERS and _is_table(vector):
                 columns += _matrix(name, vector)[1]
-            elif vector.info.type in (*_NUMBERS, RObjectType.STR):
-                label = _texts(_pairs(vector.attributes).get("label"))
-                columns.append(replace(_column(name, vector), label="".join(label[:1])))
+            elif vector.type in (*_NUMBERS, Type.TEXTS) and len(vector["dim"].numbers()) < 2:
+                columns.append(replace(_column(name, vector), label="".join(vector["label"].texts()[:1])))
             else:
                 left_out.append(name)
     if not all(name.isdecimal() for name in row_names):
@@ -110,44 +73,49 @@ def _columns(table: Any, reading: Reading) -> list[Column]:
     return named_columns(columns, reading, left_out)
 
 
-def _matrix(stem: str, matrix: Any) -> tuple[list[str], list[Column]]:
-    attributes = _pairs(matrix.attributes)
-    rows, width = map(int, _numbers(attributes["dim"]))
-    row_names, names = map(_texts, attributes["dimnames"].value if "dimnames" in attributes else (None, None))
+def _matrix(stem: str, matrix: RObject) -> tuple[list[str], list[Column]]:
+    rows, width = map(int, matrix["dim"].numbers())
+    check_size(rows, width)
+    row_names, names = (part.texts() for part in matrix["dimnames"].value or (NULL, NULL))
     if stem:
         names = [stem] if width == 1 else [f"{stem}.{name}" for name in names or range(1, width + 1)]
-    values = _numbers(matrix).reshape(width, rows)
+    values = matrix.numbers().reshape(width, rows)
     return row_names, [
         Column.numeric(name, line) for name, line in zip(names or [""] * width, values, strict=True)
     ]
 
 
-def _column(name: str, vector: Any) -> Column:
-    attributes = _pairs(vector.attributes)
-    classes, labels = _texts(attributes.get("class")), attributes.get("labels")
-    meanings = _texts(_pairs(labels.attributes).get("names")) if labels else []
-    if vector.info.type is RObjectType.STR:
-        named = dict(zip(_texts(labels), meanings, strict=False))
+def _column(name: str, vector: RObject) -> Column:
+    classes, labels = vector["class"].texts(), vector["labels"]
+    meanings = labels["names"].texts()
+    if vector.type == Type.TEXTS:
+        named = dict(zip(labels.texts(), meanings, strict=False))
         return with_text_labels(
-            text_column(name, texts_of(_texts(vector))), named, _texts(attributes.get("na_values"))
+            text_column(name, texts_of(vector.texts())), named, vector["na_values"].texts()
         )
-    values = _numbers(vector)
+    values = vector.numbers()
     if "factor" in classes:
-        return factor_column(name, _texts(attributes["levels"]), np.nan_to_num(values).astype(np.int64) - 1)
-    if vector.info.type is RObjectType.LGL:
+        codes = np.nan_to_num(values).astype(np.int64) - 1
+        return factor_column(name, vector["levels"].texts(), codes, "ordered" in classes)
+    if vector.type == Type.LOGICAL:
         return factor_column(name, ["FALSE", "TRUE"], np.nan_to_num(values, nan=NO_LEVEL).astype(np.int64))
-    if "Date" in classes or "POSIXct" in classes:
-        return Column(name, Kind.DATE, values if "Date" in classes else values / 86400)
+    if "Date" in classes:
+        return Column(name, Kind.DATE, values)
+    if "POSIXct" in classes:
+        return Column(name, Kind.DATE, local_days(values, "".join(vector["tzone"].texts()[:1])))
+    # In R's own unit, so that a slope is the one that R gives. Weeks stay plain numbers for that reason.
+    if "difftime" in classes and (unit := _UNITS.get("".join(vector["units"].texts()))):
+        return Column.duration(name, values * SECONDS_IN[unit], unit)
+    if {"ITime", "Duration"}.intersection(classes):
+        return Column.duration(name, values, "seconds")
     if "integer64" in classes:
-        whole = np.asarray(vector.value, dtype=np.float64).view(np.int64)
+        whole = vector.value.view(">i8")
         values = np.where(whole == np.iinfo(np.int64).min, np.nan, whole)
-    limits = np.nan_to_num(_numbers(attributes.get("na_range"))).tolist()
+    limits = np.nan_to_num(vector["na_range"].numbers()).tolist()
     column = replace(
         Column.numeric(name, values),
-        missing_codes=tuple(_numbers(attributes.get("na_values")).tolist()),
+        missing_codes=tuple(vector["na_values"].numbers().tolist()),
         missing_ranges=((limits[0], limits[1]),) if limits else (),
     )
-    codes = _numbers(labels).tolist() if labels and labels.info.type in _NUMBERS else []
-    return with_value_labels(
-        column, {code: text for code, text in zip(codes, meanings, strict=False) if np.isfinite(code)}
-    )
+    coded = zip(labels.numbers().tolist(), meanings, strict=False)
+    return with_value_labels(column, {code: text for code, text in coded if np.isfinite(code)})

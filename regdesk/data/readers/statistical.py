@@ -1,22 +1,21 @@
 """SPSS, Stata and SAS files."""
 
-import io
 import re
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyreadstat
-from pyreadstat._readstat_parser import parser_entry_point
 
 from regdesk.data.cells.arrow import texts_of
 from regdesk.data.column import SPSS_DAYS_BEFORE_1970, STATA_DAYS_BEFORE_1970, Column, Kind
+from regdesk.data.isolated.parent import MEMORY_A_BYTE, Failed, opened
+from regdesk.data.ordinal import as_ordinal
 from regdesk.data.readers.formats import TRANSPORT, damaged
 from regdesk.data.readers.limits import check_size
-from regdesk.data.readers.reading import Reading, WrongChoice
+from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
+from regdesk.data.readers.spss_weight import weight_in_por, weight_in_sav
 from regdesk.data.readers.stored import (
     LARGEST,
     named_columns,
@@ -24,26 +23,36 @@ from regdesk.data.readers.stored import (
     with_text_labels,
     with_value_labels,
 )
-from regdesk.progress import Cancelled, checkpoint
+from regdesk.progress import checkpoint, portion
 
 _BYTES_A_CELL = 48
+_MOST_PACKING = 1000
+"""How many times smaller a zsav file can be than its data."""
+_YEAR = 365 * 86400
+_Variable = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class _Clock:
-    """How a program stores dates, for the display formats that match `formats`."""
+    """How a program stores dates and times, for the display formats that match `formats`."""
 
     formats: str
     units_a_day: int
-    days_before_1970: int
+    days_before_1970: int | None
+    """None for a time with no date."""
 
 
-_SPSS = (_Clock(r"[AEJS]?DATE|MOYR|QYR|WKYR|YMDHMS", 86400, SPSS_DAYS_BEFORE_1970),)
+_SPSS = (
+    _Clock(r"[AEJS]?DATE|MOYR|QYR|WKYR|YMDHMS", 86400, SPSS_DAYS_BEFORE_1970),
+    _Clock(r"[DM]?TIME", 86400, None),
+)
 _STATA = (
+    _Clock(r"%-?t[cC](?:[Hh]{2}|MM|mm|SS|ss|\.s+|[AaPp]\.?[Mm]|[:._+])+$", 86_400_000, None),
     _Clock(r"%-?t[cC]", 86_400_000, STATA_DAYS_BEFORE_1970),
     _Clock(r"%-?t?d", 1, STATA_DAYS_BEFORE_1970),
 )
 _SAS = (
+    _Clock(r"TIME|HHMM|HOUR|MMSS|(?:[EB]|IS)8601TM|NLTIM", 86400, None),
     _Clock(
         r"DATETIME|DATEAMPM|MDYAMPM|[EB]8601D[TNXZ]|IS8601D[TNZ]|NLDATM|DT", 86400, STATA_DAYS_BEFORE_1970
     ),
@@ -56,103 +65,105 @@ _SAS = (
 
 
 def read_sav(path: Path, reading: Reading) -> list[Column]:
-    return _read(
-        pyreadstat.read_sav, path, reading, _SPSS, user_missing=True, encoding=reading.options.encoding
-    )
+    variables = _variables(path, "sav/zsav", reading.options.encoding)
+    if (position := weight_in_sav(path)) is not None:
+        [variable for variable in variables if variable["texts"] is None][position]["weight"] = True
+    return _columns(variables, _SPSS, reading)
 
 
 def read_por(path: Path, reading: Reading) -> list[Column]:
-    # pyreadstat.read_por is this call without `user_missing`, and so blanks the codes.
-    return _read(parser_entry_point, path, reading, _SPSS, parser_format="por", user_missing=True)
+    variables, weight = _variables(path, "por", None), weight_in_por(path)
+    return _columns([each | {"weight": each["name"] == weight} for each in variables], _SPSS, reading)
 
 
 def read_dta(path: Path, reading: Reading) -> list[Column]:
-    return _read(pyreadstat.read_dta, path, reading, _STATA, encoding=reading.options.encoding)
+    return _columns(_variables(path, "dta", reading.options.encoding), _STATA, reading)
 
 
 def read_sas(path: Path, reading: Reading) -> list[Column]:
-    catalog = path.with_suffix(".sas7bcat")
-    labels = {}
-    if catalog.is_file():
-        labels = pyreadstat.read_sas7bcat(str(catalog), output_format="dict")[1].value_labels
-    return _read(pyreadstat.read_sas7bdat, path, reading, _SAS, labels, encoding=reading.options.encoding)
+    variables = _variables(path, "sas7bdat", reading.options.encoding)
+    if (catalog := path.with_suffix(".sas7bcat")).is_file():
+        try:
+            with opened("readstat", catalog, catalog.stat().st_size) as child:
+                label_sets = child.answer("label_sets")
+            variables = [each | {"labels": label_sets.get(each["label_set"], [])} for each in variables]
+        except Failed:
+            reading.notices.append(
+                f"The value labels in “{catalog.name}” could not be read, so codes are shown."
+            )
+    return _columns(variables, _SAS, reading)
 
 
 def read_xpt(path: Path, reading: Reading) -> list[Column]:
     # The format gives no count of rows, but it comes in records of 80 bytes.
     if path.stat().st_size % 80:
         raise damaged(TRANSPORT)
-    return _read(pyreadstat.read_xport, path, reading, _SAS, encoding=reading.options.encoding)
+    return _columns(_variables(path, "xport", reading.options.encoding), _SAS, reading)
 
 
-class _WatchedFile(io.BufferedReader):
-    """pyreadstat holds the interpreter except while it calls this, which lets the window run and cancel."""
-
-    def __init__(self, path: Path) -> None:
-        super().__init__(io.FileIO(path))
-        self._size, self._unwatched = path.stat().st_size, 0
-
-    def read(self, size: int | None = -1, /) -> bytes:
-        self._unwatched += size or 0
-        if self._unwatched > 2**16:
-            try:
-                checkpoint(self.tell() / self._size)
-            except Cancelled:
-                return b""
-            self._unwatched = 0
-        return super().read(size)
-
-
-def _read(
-    read: Callable[..., Any],
-    path: Path,
-    reading: Reading,
-    clocks: Sequence[_Clock],
-    label_sets: Any = None,
-    **settings: Any,
-) -> list[Column]:
-    settings |= {"output_format": "dict", "disable_datetime_conversion": True}
+def _variables(path: Path, parser: str, encoding: str | None) -> list[_Variable]:
+    size = path.stat().st_size
     try:
-        with warnings.catch_warnings(action="ignore"), _WatchedFile(path) as file:
-            about = read(file, metadataonly=True, **settings)[1]
-            check_size(about.number_rows or 0, about.number_columns, _BYTES_A_CELL)
-            file.seek(0)
-            cells, about = read(file, **settings)
-    except (pyreadstat.ReadstatError, UnicodeError) as error:
-        if isinstance(error, UnicodeError) or re.search("encoding|character set", str(error)):
+        with opened("readstat", path, size) as child:
+            with portion(0, 0):
+                rows, widths = child.answer("shape", parser, encoding)
+            check_size(rows or 0, len(widths), _BYTES_A_CELL)
+            # Packed data needs memory by its cells, and not by the size of its file.
+            child.most_memory += 4 * (rows or 0) * sum(_BYTES_A_CELL + width for width in widths)
+            if rows is None and parser == "sav/zsav":
+                child.most_memory += size * _MOST_PACKING * MEMORY_A_BYTE
+            frames = child.ask("variables", parser, encoding)
+            return [variable | {"numbers": np.frombuffer(numbers)} for variable, numbers in frames]
+    except Failed as error:
+        if error.kind.startswith("Unicode") or re.search("encoding|character set", str(error)):
             raise WrongChoice(
                 "holds text in an encoding that it does not name. Choose the encoding.", "--encoding"
             ) from error
+        if re.search("unsupported compression|format is not supported", str(error)):
+            raise Unreadable(
+                "is of a version, or packed in a way, that regdesk cannot read. In the program that made it, "
+                "export the data as CSV."
+            ) from error
         raise
-    finally:
-        checkpoint()
+
+
+def _columns(variables: list[_Variable], clocks: Sequence[_Clock], reading: Reading) -> list[Column]:
     columns = []
-    for name, label in zip(about.column_names, about.column_labels, strict=True):
+    for variable in variables:
         checkpoint()
-        labels = about.variable_value_labels.get(name) or (label_sets or {}).get(
-            about.variable_to_label.get(name), {}
+        column = _column(variable, clocks)
+        columns.append(
+            replace(column, label=variable["label"], declared_weight=variable.get("weight", False))
         )
-        columns.append(replace(_column(name, cells.pop(name), labels, about, clocks), label=label or ""))
     return named_columns(columns, reading)
 
 
-def _column(
-    name: str, cells: list[Any], labels: dict[Any, str], about: Any, clocks: Sequence[_Clock]
-) -> Column:
-    declared = [(limits["lo"], limits["hi"]) for limits in about.missing_ranges.get(name, ())]
-    if about.readstat_variable_types[name] == "string":
-        return with_text_labels(text_column(name, texts_of(cells)), labels, [low for low, _ in declared])
+def _column(variable: _Variable, clocks: Sequence[_Clock]) -> Column:
+    name, labels, declared = variable["name"], dict(variable["labels"]), variable["missing"]
+    if variable["texts"] is not None:
+        column = text_column(name, texts_of(variable["texts"]))
+        column = with_text_labels(column, labels, [low for low, _ in declared])
+        # SPSS orders text by its codes. Without labels that is the alphabet, which is seldom the order meant.
+        return as_ordinal(column) if labels and variable["measure"] == "ordinal" else column
     column = replace(
-        Column.numeric(name, cells),
+        Column.numeric(name, variable["numbers"]),
         missing_codes=tuple(low for low, high in declared if low == high),
         missing_ranges=tuple(
             (max(low, -LARGEST), min(high, LARGEST)) for low, high in declared if low != high
         ),
     )
+    if variable.get("weight"):
+        return column
     for clock in clocks:
-        if re.match(clock.formats, about.original_variable_types.get(name) or ""):
+        if not re.match(clock.formats, variable["format"]):
+            continue
+        if clock.days_before_1970 is not None:
             return Column(name, Kind.DATE, column.data / clock.units_a_day - clock.days_before_1970)
+        seconds = column.data / (clock.units_a_day / 86400)
+        # Stata has one type for both, and its format may only be hiding the date.
+        if clocks is not _STATA or not (np.abs(seconds) > _YEAR).any():
+            return Column.duration(name, seconds, "seconds")
     numbered = {
         code: text for code, text in labels.items() if not isinstance(code, str) and np.isfinite(code)
     }
-    return with_value_labels(column, numbered, about.variable_measure.get(name) == "nominal")
+    return with_value_labels(column, numbered, variable["measure"])

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,50 +12,92 @@ from regdesk.data.cells.labels import label_of
 from regdesk.data.cells.levels import column_of_labels
 from regdesk.data.column import NO_LEVEL, Column, Kind, number_text, relabelled
 from regdesk.data.convention import Convention
+from regdesk.data.ordinal import as_ordinal
 from regdesk.data.readers.names import unique_names
 from regdesk.data.readers.reading import Reading
 from regdesk.engine.arrays import Ints
 from regdesk.phrases import listed
 
+T = TypeVar("T")
 _AS_STORED = Convention(not_missing=("NA", "na"))
 _MOST_CODES = 20
 LARGEST = float(np.finfo(np.float64).max)
 """The open end of a range of missing values."""
 
 
+def number_or_nan(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return np.nan
+
+
 def text_column(name: str, texts: Texts, kind: Kind | None = None) -> Column:
     """The file says that it is text, so it stays text, and NA in it is a label."""
     coded = texts.dictionary_encode()
-    codes = codes_of(coded)
-    return column_of_labels(name, coded.dictionary, codes, kind, _AS_STORED)
+    return coded_text_column(name, coded.dictionary, codes_of(coded), kind)
 
 
-def factor_column(name: str, levels: Sequence[str], codes: Ints) -> Column:
+def coded_text_column(name: str, distinct: Texts, codes: Ints, kind: Kind | None = None) -> Column:
+    return column_of_labels(name, distinct, codes, kind, _AS_STORED)
+
+
+def factor_column(name: str, levels: Sequence[str], codes: Ints, ordered: bool = False) -> Column:
     """Levels keep the file's order. Those that look alike become one, and blank ones become gaps."""
     labels = [label_of(level) for level in levels]
     distinct = tuple(dict.fromkeys(filter(None, labels)))
     values = relabelled(codes, labels, distinct)
+    if ordered:
+        return as_ordinal(Column(name, Kind.CATEGORICAL, values, distinct))
     unique = len(distinct) > _MOST_CODES and len(np.unique(values)) > 0.9 * len(codes)
     return Column(name, Kind.IDENTIFIER if unique else Kind.CATEGORICAL, values, distinct)
 
 
-def with_value_labels(column: Column, labels: Mapping[float, str], nominal: bool = False) -> Column:
-    """Categorical where the labels name the values, and numeric where they only remark on a few.
+def with_value_labels(column: Column, labels: Mapping[float, str], measure: str | None = None) -> Column:
+    """Groups where the labels name the values, and numbers where they only remark on a few.
 
-    So an age with a label for 99, or a scale from 1 to 7 with labelled ends, stays numeric.
+    So an age with a label for 99, or a scale from 1 to 7 with labelled ends, is used as numbers.
+    `measure` is the file's word for the variable, such as nominal or ordinal.
     """
     labels = {float(code): label_of(text) or number_text(code) for code, text in labels.items()}
     column = replace(column, value_labels=labels)
-    if not labels:
-        return column
+    grouped = _labels_name_groups(column, measure == "nominal")
+    if measure != "ordinal":
+        return as_categories(column) if grouped else column
+    if grouped:
+        return as_ordinal(as_categories(column))
+    return replace(column, kind=Kind.ORDINAL, as_scores=True)
+
+
+def _labels_name_groups(column: Column, nominal: bool) -> bool:
+    if not (labels := column.value_labels):
+        return False
     valid = np.unique(column.data[~np.isnan(column.data)])
     named = [value for value in valid.tolist() if value in labels] if len(valid) < 5000 else []
     if all(labels[value] == number_text(value) for value in named):
-        return column
+        return False
     share = len(named) / len(valid)
-    if not (share >= 0.75 or (nominal and share > 0.5 and len(valid) <= _MOST_CODES)):
+    return share >= 0.75 or (nominal and share > 0.5 and len(valid) <= _MOST_CODES)
+
+
+def with_listed_levels(column: Column, levels: Mapping[float, str], measure: str) -> Column:
+    """For jamovi and JASP, which list every number of a nominal or ordinal variable, in the user's order.
+
+    Both give these types to any column of few whole numbers, so only labels show that groups are meant.
+    """
+    labels = {code: text for code, text in levels.items() if text and text != number_text(code)}
+    if not labels:
         return column
-    return as_categories(column)
+    column = with_value_labels(column, labels, measure)
+    if measure == "nominal" and not column.is_text and np.isin(column.data, list(labels)).any():
+        column = as_categories(column)
+    present = set(column.levels)
+    order = tuple(
+        dict.fromkeys(name for code in levels if (name := column.value_labels.get(code)) in present)
+    )
+    if not column.is_text or len(order) < len(present):
+        return column
+    return replace(column, levels=order, values=relabelled(column.values, column.levels, order))
 
 
 def as_categories(column: Column) -> Column:
@@ -100,6 +143,16 @@ def with_text_labels(column: Column, labels: Mapping[str, str], missing: Collect
     )
 
 
+def chosen_table(tables: Mapping[str, T], reading: Reading) -> T:
+    reading.sheets = tuple(tables)
+    name = reading.chosen_sheet() or reading.sheets[0]
+    if len(tables) > 1:
+        if reading.options.sheet is None:
+            reading.note_other_tables(name)
+        reading.found(sheet=name)
+    return tables[name]
+
+
 def named_columns(columns: Sequence[Column], reading: Reading, left_out: Sequence[str] = ()) -> list[Column]:
     if left_out:
         reading.notices.append(
@@ -115,4 +168,10 @@ def named_columns(columns: Sequence[Column], reading: Reading, left_out: Sequenc
         reading.notices.append(
             f"Values that the file declares missing count as missing in {listed(declared)}."
         )
+    reading.notices += [
+        f"The file weights its rows by {name}: each stands for that many cases. For a model to count "
+        f"them so, give {name} as its frequencies (--frequencies)."
+        for column, name in zip(columns, names, strict=True)
+        if column.declared_weight
+    ]
     return [replace(column, name=name) for column, name in zip(columns, names, strict=True)]

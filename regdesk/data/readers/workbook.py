@@ -1,130 +1,142 @@
 """Excel and OpenDocument workbooks."""
 
+import zipfile
+from collections.abc import Sequence
+from datetime import date, datetime
 from pathlib import Path
+from typing import Any
 
-from python_calamine import (
-    CalamineError,
-    CalamineSheet,
-    CalamineWorkbook,
-    CellError,
-    MergedCellsNotSupported,
-    PasswordError,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
+import numpy as np
 
 from regdesk.data.cells.sorts import Sort, sort_of
-from regdesk.data.column import Column
+from regdesk.data.column import Column, duration_text
+from regdesk.data.isolated.parent import Child, Failed, Overgrown, opened
 from regdesk.data.readers.formats import PROTECTED
 from regdesk.data.readers.grid import Grid
-from regdesk.data.readers.limits import check_size
-from regdesk.data.readers.reading import Reading, Unreadable
-from regdesk.data.readers.rows import Profile
+from regdesk.data.readers.limits import check_size, unpacked_size
+from regdesk.data.readers.options import area_of
+from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
+from regdesk.data.readers.rows import Profile, filled
+from regdesk.data.readers.sheet_parts import KEPT_BLANK_ROWS, closed_up, hidden_rows
 from regdesk.data.readers.short_table import read_grid
+from regdesk.phrases import counted, listed
 from regdesk.progress import checkpoint
 
 _BYTES_A_CELL = 80
+_Rows = list[list[object]]
 
 
 def read_workbook(path: Path, reading: Reading) -> list[Column]:
     try:
-        rows = _chosen_rows(path, reading)
-    except PasswordError as error:
-        raise Unreadable(PROTECTED) from error
-    except CalamineError as error:
-        if "Cell limit exceeded" not in str(error):
+        with opened("calamine", path, unpacked_size(path)) as child:
+            sheet = _chosen_sheet(child, path, reading)
+            grid = sheet.grid()
+    except Failed as error:
+        if error.kind == "PasswordError":
+            raise Unreadable(PROTECTED) from error
+        if not isinstance(error, Overgrown) and "Cell limit exceeded" not in str(error):
             raise
-        raise Unreadable(
-            "has a sheet that stretches over more than 100,000,000 cells, the most that regdesk opens. "
-            "Delete stray cells far from the table, or save it as CSV."
-        ) from error
-    return read_grid(Grid(rows, range(1, len(rows) + 1)), reading)
+        # A zip has checksums, so damage to one shows as such.
+        doubt = "" if zipfile.is_zipfile(path) else "is damaged, or "
+        message = (
+            f"{doubt}has a sheet that stretches over millions of empty cells. Delete stray cells far from "
+            "the table, or save it as CSV."
+        )
+        raise (WrongChoice(message, "--sheet") if len(reading.sheets) > 1 else Unreadable(message)) from error
+    reading.found(sheet=sheet.name)
+    _note_hidden(hidden_rows(path, sheet.name), grid, reading)
+    return read_grid(grid, reading)
 
 
-def _chosen_rows(path: Path, reading: Reading) -> list[list[object]]:
-    with _workbook(path) as book:
-        sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        reading.sheets = tuple(sheet.name for sheet in sheets)
-        if (name := reading.chosen_sheet()) is not None:
-            rows = _rows(_load(book, name))
-        else:
-            shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-            name, rows = _first_table(book, shown or list(reading.sheets), reading)
-    reading.found(sheet=name)
-    return rows
+class _Sheet:
+    """One that the child process has loaded."""
+
+    def __init__(self, child: Child, path: Path, name: str) -> None:
+        self._child, self.name = child, name
+        stand_in, numbers = closed_up(path, name) or (b"", None)
+        start, end, self._merged = child.answer("load", name, content=stand_in)
+        top, left, bottom, right = map(int, (*start, *end) if end else (0, 0, -1, -1))
+        self._bottom, self._right = bottom + 1, right + 1
+        self.height, self.width = self._bottom - top, self._right - left
+        self._numbers: Sequence[int] = numbers or range(1, self._bottom + 1)
+
+    def rows(self, most: int | None = None) -> _Rows:
+        """From cell A1 on."""
+        check_size(self._bottom, self._right, _BYTES_A_CELL)
+        rows: _Rows = []
+        for (height, columns), content in self._child.ask("cells", self.name, most) if self.height else ():
+            checkpoint(len(rows) / self._bottom)
+            numbers = iter(np.frombuffer(content).reshape(-1, height).tolist())
+            margin = [[""] * height] * (self._right - len(columns))
+            plain = (next(numbers) if cells is None else _plain(cells) for cells in columns)
+            rows += map(list, zip(*margin, *plain, strict=True))
+        return rows
+
+    def grid(self) -> Grid:
+        rows = self.rows()
+        self._fill_merged_labels(rows)
+        kept, blanks = [], 0
+        for position, row in enumerate(rows):
+            blanks = 0 if row[-1] != "" or filled(row) else blanks + 1
+            if blanks <= KEPT_BLANK_ROWS:
+                kept.append(position)
+        if len(kept) == len(rows):
+            return Grid(rows, self._numbers[: len(rows)])
+        return Grid([rows[at] for at in kept], [self._numbers[at] for at in kept])
+
+    def _fill_merged_labels(self, rows: _Rows) -> None:
+        """A group's name merged down its rows belongs to each. A merged number was measured once."""
+        for (top, left), (bottom, right) in self._merged:
+            if left == right and top < len(rows) and left < self._right and isinstance(rows[top][left], str):
+                for row in rows[top + 1 : bottom + 1]:
+                    row[left] = rows[top][left]
 
 
-def _workbook(path: Path) -> CalamineWorkbook:
-    """Given a path, calamine goes by its ending, which may lie. But only then does it notice a password."""
-    try:
-        with path.open("rb") as file:
-            return CalamineWorkbook.from_filelike(file)
-    except CalamineError:
-        return CalamineWorkbook.from_path(path)
+def _plain(cells: list[Any]) -> list[object]:
+    if list not in set(map(type, cells)):
+        return cells
+    return [_tagged(*cell) if type(cell) is list else cell for cell in cells]
 
 
-def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
-    checkpoint()
-    try:
-        return book.get_sheet_by_name(name, load_merged_cells=True)
-    except MergedCellsNotSupported:
-        return book.get_sheet_by_name(name, load_merged_cells=False)
+def _tagged(tag: str, value: Any) -> object:
+    if tag == "error":
+        return value if sort_of(value) is Sort.GAP else "#N/A"
+    if tag == "duration":
+        return duration_text(value)
+    return (date if tag == "date" else datetime).fromisoformat(value)
 
 
-def _first_table(
-    book: CalamineWorkbook, names: list[str], reading: Reading
-) -> tuple[str, list[list[object]]]:
-    """The first sheet with numbers in rows, passing over covers and notes; failing that, the largest."""
-    sheets: dict[str, CalamineSheet] = {}
-    tables = []
-    for name in names:
-        sheets[name] = sheet = _load(book, name)
-        profile = Profile.of(_rows(sheet, 300))
+def _chosen_sheet(child: Child, path: Path, reading: Reading) -> _Sheet:
+    """The user's, or the first with numbers in rows, passing over covers and notes, or the largest."""
+    visible: dict[str, bool] = child.answer("sheets")
+    reading.sheets = tuple(visible)
+    if (name := reading.chosen_sheet()) is not None:
+        return _Sheet(child, path, name)
+    sheets, tables = [], []
+    for name in [name for name in visible if visible[name]] or visible:
+        sheets.append(sheet := _Sheet(child, path, name))
+        profile = Profile.of(sheet.rows(300))
         if profile.value_columns and len(profile.sample) > 2:
-            tables.append(name)
+            tables.append(sheet)
         if len(tables) > 1:
             break
     if not sheets:
         raise Unreadable("has no sheet of cells.")
-    name = tables[0] if tables else max(sheets, key=lambda name: sheets[name].height * sheets[name].width)
-    if len(tables) > 1 or (not tables and sum(sheet.height > 2 for sheet in sheets.values()) > 1):
-        reading.note_other_tables(name)
-    elif sum(sheet.height > 0 for sheet in sheets.values()) > 1:
-        reading.notices.append(f"Read the sheet “{name}”. The others hold no table of numbers.")
-    return name, _rows(sheets[name])
+    chosen = tables[0] if tables else max(sheets, key=lambda sheet: sheet.height * sheet.width)
+    if len(tables) > 1 or (not tables and sum(sheet.height > 2 for sheet in sheets) > 1):
+        reading.note_other_tables(chosen.name)
+    elif sum(sheet.height > 0 for sheet in sheets) > 1:
+        reading.notices.append(f"Read the sheet “{chosen.name}”. The others hold no table of numbers.")
+    return chosen
 
 
-def _rows(sheet: CalamineSheet, most: int | None = None) -> list[list[object]]:
-    """From cell A1 on."""
-    if sheet.start is None or sheet.end is None:
-        return []
-    width = sheet.end[1] + 1
-    check_size(sheet.end[0] + 1, width, _BYTES_A_CELL)
-    rows: list[list[object]] = []
-    for cells in sheet.iter_rows(preserve_errors=True):
-        if len(rows) % 1024 == 0:
-            checkpoint(len(rows) / (sheet.end[0] + 1))
-        row = [cell if type(cell) is float else _plain(cell) for cell in cells]
-        rows.append([""] * (width - len(row)) + row)
-        if len(rows) == most:
-            return rows
-    _fill_merged_labels(sheet, rows)
-    return rows
-
-
-def _plain(cell: object) -> object:
-    if isinstance(cell, CellError):
-        return cell.value if sort_of(cell.value) is Sort.GAP else "#N/A"
-    return cell.strip() if isinstance(cell, str) else cell
-
-
-def _fill_merged_labels(sheet: CalamineSheet, rows: list[list[object]]) -> None:
-    """A group's name merged down its rows belongs to each. A merged number was measured once."""
-    try:
-        merged = sheet.merged_cell_ranges
-    except MergedCellsNotSupported:
+def _note_hidden(numbers: list[int], grid: Grid, reading: Reading) -> None:
+    if not (hidden := set(numbers)):
         return
-    for (top, left), (bottom, right) in merged:
-        if left == right and top < len(rows) and left < len(rows[top]) and isinstance(rows[top][left], str):
-            for row in rows[top + 1 : bottom + 1]:
-                row[left] = rows[top][left]
+    grid = grid.within(area_of(reading.options.range))
+    rows = zip(grid.numbers, grid.rows, strict=True)
+    if read := [number for number, row in rows if number in hidden and filled(row)]:
+        reading.notices.append(
+            f"The sheet hides {counted(len(read), 'row')}, by a filter or by hand: {listed(read)}. Hidden "
+            "rows are read like the others."
+        )

@@ -61,15 +61,6 @@ def test_a_workbook(workbook):
         read_table(workbook, ImportOptions(sheet="x"))
 
 
-def test_a_sheet_with_one_far_cell_is_refused(tmp_path):
-    with xlsxwriter.Workbook(tmp_path / "far.xlsx") as book:
-        sheet = book.add_worksheet()
-        sheet.write_column("A1", ["y", 1, 2])
-        sheet.write("XFD1048576", "x")
-    with pytest.raises(UserError, match="stray cells far from the table"):
-        read_table(tmp_path / "far.xlsx")
-
-
 def test_official_metadata_rows_are_not_data():
     table = read_table(shared("files/readabs_6202021.xlsx"), ImportOptions(sheet="Data1")).table
     assert (table.columns[0].text(0), table.columns[1].label) == ("1984-12-01", "000 Hours")

@@ -1,0 +1,95 @@
+"""In the child: workbooks, through calamine."""
+
+import io
+from array import array
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime, time, timedelta
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from regdesk.data.isolated.frames import Frame
+
+_CELLS_A_FRAME = 50_000
+_AS_THEY_ARE = {str, float, int, bool}
+_DAY_ZERO = {1900: datetime(1899, 12, 31), 1904: datetime(1904, 1, 1)}
+"""By the year in which a workbook's calendar starts."""
+
+
+class Source:
+    progress = None
+
+    def __init__(self, path: str) -> None:
+        self._path = Path(path)
+        self._sheets: dict[str, CalamineSheet] = {}
+
+    @cached_property
+    def _book(self) -> CalamineWorkbook:
+        """Given a path, calamine goes by its ending, which may lie. But only then does it see a password."""
+        try:
+            with self._path.open("rb") as file:
+                return CalamineWorkbook.from_filelike(file)
+        except CalamineError:
+            return CalamineWorkbook.from_path(self._path)
+
+    def sheets(self) -> Iterator[Frame]:
+        """Whether each sheet of cells is visible, by its name."""
+        sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        yield {sheet.name: sheet.visible == SheetVisibleEnum.Visible for sheet in sheets}, b""
+
+    def load(self, name: str, stand_in: bytes = b"") -> Iterator[Frame]:
+        """The sheet's first and last cell, and its merged cells. `stand_in` is a workbook to take it from."""
+        book = CalamineWorkbook.from_filelike(io.BytesIO(stand_in)) if stand_in else self._book
+        try:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+            merged = sheet.merged_cell_ranges
+        except MergedCellsNotSupported:
+            sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
+        self._sheets[name] = sheet
+        yield [sheet.start, sheet.end, merged], b""
+
+    def cells(self, name: str, most_rows: int | None) -> Iterator[Frame]:
+        """Runs of rows, column by column. A column of numbers is null, and goes as bytes."""
+        sheet = self._sheets[name]
+        rows = islice(sheet.iter_rows(preserve_errors=True), most_rows)
+        timed: set[int] = set()
+        while run := list(islice(rows, max(_CELLS_A_FRAME // sheet.width, 20))):
+            columns: list[Sequence[object] | None] = []
+            numbers = array("d")
+            for position, cells in enumerate(zip(*run, strict=True)):
+                types = set(map(type, cells))
+                if time in types or timedelta in types:
+                    timed.add(position)
+                if types == {float}:
+                    numbers += array("d", cells)
+                    columns.append(None)
+                else:
+                    columns.append([_for_json(cell, position in timed) for cell in cells])
+            yield [len(run), columns], numbers.tobytes()
+
+
+def _for_json(cell: Any, among_times: bool) -> object:
+    """What JSON has no type for is a pair of a word and a value."""
+    if type(cell) in _AS_THEY_ARE:
+        return cell.strip() if type(cell) is str else cell
+    if isinstance(cell, CellError):
+        return "error", cell.value
+    if isinstance(cell, time):
+        cell = datetime.combine(date.min, cell) - datetime.min
+    elif among_times and isinstance(cell, date) and cell.year in _DAY_ZERO:
+        # In the format h:mm:ss, 25 hours is 1 o'clock on the calendar's first day.
+        cell = datetime.fromisoformat(cell.isoformat()) - _DAY_ZERO[cell.year]
+    if isinstance(cell, timedelta):
+        return "duration", cell.total_seconds()
+    return type(cell).__name__, cell.isoformat()

@@ -1,0 +1,174 @@
+"""What calamine does not tell or do, taken from a workbook's own parts: hidden rows, and far stray cells."""
+
+import html
+import io
+import posixpath
+import re
+import struct
+import zipfile
+from bisect import bisect_left
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+
+from regdesk.data.readers.limits import MOST_ROWS
+from regdesk.data.readers.options import column_number
+from regdesk.progress import checkpoint
+
+KEPT_BLANK_ROWS = 100
+"""A longer run of empty rows says no more about where a table ends."""
+_ALWAYS_CHEAP_CELLS = 500_000
+_ROW = rb'<(?:\w+:)?row\s(?:[^>]*?\s)?r="(\d+)"'
+
+
+def _sheet_member(archive: zipfile.ZipFile, sheet: str) -> str | None:
+    """Of an xlsx file."""
+    with suppress(KeyError, StopIteration, ElementTree.ParseError):
+        sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+        about = next(each.attrib for each in sheets if each.get("name") == sheet)
+        link = next(value for key, value in about.items() if key.endswith("}id"))
+        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+        target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
+        return archive.getinfo(posixpath.normpath(posixpath.join("/xl", target))[1:]).filename
+    return None
+
+
+def closed_up(path: Path, sheet: str) -> tuple[bytes, list[int]] | None:
+    """For a sheet that is mostly gaps: a workbook without the long ones, and its rows' old numbers.
+
+    calamine holds every cell between the first and the last, so one note in the last row costs gigabytes.
+    """
+    if not zipfile.is_zipfile(path):
+        return None
+    with zipfile.ZipFile(path) as archive:
+        if (member := _sheet_member(archive, sheet)) is None:
+            return None
+        with archive.open(member) as file:
+            last = re.search(rb'dimension ref="[A-Z\d]+:([A-Z]+)(\d+)"', file.read(4096))
+        cells = column_number(last[1].decode()) * int(last[2]) if last else 0
+        if cells < max(_ALWAYS_CHEAP_CELLS, archive.getinfo(member).file_size // 4):
+            return None
+        xml = archive.read(member)
+        numbers = _numbers_near_cells(xml)
+        if not numbers:
+            return None
+
+        def renumbered(found: re.Match[bytes]) -> bytes:
+            checkpoint()
+            return re.sub(rb"\d+", lambda old: b"%d" % (bisect_left(numbers, int(old[0])) + 1), found[0])
+
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w") as copy:
+            copy.writestr(member, re.sub(rb'\s(?:r|ref)="[A-Z\d:]+"(?=[^<>]*>)', renumbered, xml))
+            for name in set(archive.namelist()) - {member}:
+                if not name.startswith(("xl/worksheets/", "xl/media/")):
+                    copy.writestr(name, archive.read(name))
+    return packed.getvalue(), numbers
+
+
+def _numbers_near_cells(xml: bytes) -> list[int]:
+    numbers = list(range(1, KEPT_BLANK_ROWS + 1))
+    _, *parts = re.split(_ROW, xml)
+    for number, cells in zip(map(int, parts[::2]), parts[1::2], strict=True):
+        if re.search(rb"<(?:\w+:)?(?:v|is)[ >]", cells):
+            numbers += range(max(number, numbers[-1] + 1), number + KEPT_BLANK_ROWS)
+    return numbers if parts else []
+
+
+def hidden_rows(path: Path, sheet: str) -> list[int]:
+    """The numbers of rows that are hidden by hand or by a filter. None are found in xlsb files."""
+    if not zipfile.is_zipfile(path):
+        with suppress(LookupError, ValueError, struct.error):
+            return _hidden_in_xls(_workbook_stream(path.read_bytes()), sheet)
+        return []
+    with zipfile.ZipFile(path) as archive:
+        if "content.xml" in archive.namelist():
+            return _hidden_in_ods(archive, sheet)
+        if (member := _sheet_member(archive, sheet)) is None:
+            return []
+        return [
+            int(number)
+            for piece in _pieces(archive, member)
+            if b'hidden="' in piece
+            for number in re.findall(rb'(?=<[^>]*\shidden="(?:1|true)")' + _ROW, piece)
+        ]
+
+
+def _pieces(archive: zipfile.ZipFile, member: str) -> Iterator[bytes]:
+    """XML, cut between tags."""
+    rest = b""
+    with archive.open(member) as file:
+        while piece := file.read(2**20):
+            checkpoint()
+            whole, end, rest = (rest[-(2**16) :] + piece).rpartition(b">")
+            yield whole + end
+
+
+def _hidden_in_ods(archive: zipfile.ZipFile, sheet: str) -> list[int]:
+    if not any(b'table:visibility="' in piece for piece in _pieces(archive, "content.xml")):
+        return []
+    hidden: list[int] = []
+    inside, number = False, 1
+    for piece in _pieces(archive, "content.xml"):
+        for is_row, attributes in re.findall(
+            r"<table:table(-row)?(\s[^>]*|)>", piece.decode(errors="replace")
+        ):
+            if not is_row:
+                name = re.search(r'table:name="([^"]*)"', attributes)
+                inside, number = bool(name and html.unescape(name[1]) == sheet), 1
+            elif inside:
+                repeats = re.search(r'number-rows-repeated="(\d+)"', attributes)
+                stop = number + (int(repeats[1]) if repeats else 1)
+                if re.search(r'table:visibility="(?:collapse|filter)"', attributes):
+                    hidden += range(number, min(stop, MOST_ROWS))
+                number = stop
+    return hidden
+
+
+def _workbook_stream(content: bytes) -> bytes:
+    """An xls file is a small file system, in which a table links each sector of a stream to the next."""
+    size = 1 << struct.unpack_from("<H", content, 30)[0]
+    directory_start, _, least_size, small_table_start, _, more = struct.unpack_from("<6i", content, 48)
+
+    def integers(part: bytes) -> list[int]:
+        return list(np.frombuffer(part, "<i4").tolist())
+
+    def stream(start: int, table: list[int], sectors: bytes = content[size:], size: int = size) -> bytes:
+        parts: list[bytes] = []
+        while start >= 0 and len(parts) * size < len(sectors):
+            parts.append(sectors[start * size : (start + 1) * size])
+            start = table[start] if table else -1
+        return b"".join(parts)
+
+    table_sectors = integers(content[76:512])
+    while more >= 0 and len(table_sectors) * size < len(content):
+        *listed, more = integers(stream(more, []))
+        table_sectors += listed
+    table = integers(b"".join(stream(sector, []) for sector in table_sectors))
+    entries = list(struct.iter_unpack("<64s52xiI4x", stream(directory_start, table)))
+    names = [name.decode("utf-16-le", "replace").split("\0")[0].lower() for name, _, _ in entries]
+    _, start, length = entries[names.index("workbook" if "workbook" in names else "book")]
+    if length >= least_size:
+        return stream(start, table)
+    return stream(start, integers(stream(small_table_start, table)), stream(entries[0][1], table), 64)
+
+
+def _hidden_in_xls(stream: bytes, sheet: str) -> list[int]:
+    sheet_record, end_record = 0x85, 0x0A
+    starts, at, record = {}, 0, None
+    while record != end_record:
+        record, length = struct.unpack_from("<HH", stream, at)
+        body, at = stream[at + 4 : at + 4 + length], at + 4 + length
+        if record == sheet_record:
+            # Excel 95 has no byte for the name's encoding.
+            name = body[7:] if length == 7 + body[6] else body[8:]
+            starts[name.decode("utf-16-le" if len(name) > body[6] else "latin-1")] = struct.unpack_from(
+                "<I", body
+            )[0]
+    stop = min([len(stream), *(start for start in starts.values() if start > starts[sheet])])
+    # A row's record has the type 0x208 and 16 bytes, of which the 13th has the flag.
+    rows = re.findall(rb"(?s)\x08\x02\x10\x00(..).{10}(.)", stream[starts[sheet] : stop])
+    return [int.from_bytes(number, "little") + 1 for number, flags in rows if flags[0] & 0x20]
