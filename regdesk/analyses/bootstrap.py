@@ -22,8 +22,8 @@ from regdesk.analyses.core.options import (
     coefficient_index,
 )
 from regdesk.analyses.core.plots import Axis, Ink, Plot, PlotGrid, Rule
-from regdesk.analyses.core.r_blocks import tails_code
-from regdesk.analyses.core.r_code import model_name, vcov_code
+from regdesk.analyses.core.r_blocks import intervals_code, level_argument, tests_code
+from regdesk.analyses.core.r_code import model_name
 from regdesk.analyses.core.randomness import Resamples, resampling_note, seed_code
 from regdesk.analyses.core.result import (
     Field,
@@ -38,17 +38,22 @@ from regdesk.analyses.core.result import (
     Verbatim,
 )
 from regdesk.analyses.core.wording import level_text, number_range
-from regdesk.analyses.topics.resampling.bootstrap_joint import joint_code, joint_parts, joint_plot, joint_test
+from regdesk.analyses.topics.resampling.bootstrap_joint import (
+    JointTest,
+    joint_code,
+    joint_parts,
+    joint_plot,
+    joint_test,
+)
 from regdesk.analyses.topics.resampling.bootstrapped import (
     Bootstrapped,
     bootstrapped,
-    resampling_code,
+    refits_code,
     why_rank_is_lost,
 )
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.errors import UserError
-from regdesk.formula.deparse import r_value
 from regdesk.formula.restrictions import zero_restrictions
 from regdesk.phrases import listed
 
@@ -74,9 +79,9 @@ def compute(
     ends = boot.intervals(bca=interval == "bca")
     tests = [joint_test(boot, restrictions) for restrictions in hypotheses]
     parts: list[Part] = [
-        _model_code(model),
+        _model_code(model, sigma),
         seed_code(seed),
-        resampling_code(model, reps, [*_interval_code(model, interval, sigma), *joint_code(model, tests)]),
+        _resampling_code(model, reps, interval, sigma, tests),
         _coefficients(boot, ends, interval, sigma),
         _settings(boot, reps, seed, interval),
         *_notes(boot, ends[: model.fit.rank + sigma], reps, seed, interval),
@@ -155,39 +160,16 @@ def _settings(boot: Bootstrapped, reps: int, seed: int, interval: str) -> Result
     return ResultTable("resamples", "Resamples", fields, Layout.HIDDEN)
 
 
-def _model_code(model: Model) -> RCall:
-    name, level = model_name(model), r_value(model.spec.level)
-    given = f"{name}, vcov. = {vcov_code(model)}" if model.is_robust else name
-    joint = "\n  " if model.is_robust else " "
-    return RCall(
-        f"cbind(lmtest::coeftest({given})[, 1:2, drop = FALSE],{joint}"
-        + (
-            f"lmtest::coefci({given}, level = {level}))"
-            if model.is_robust
-            else f"confint({name}, level = {level}))"
-        )
-    )
+def _model_code(model: Model, sigma: bool) -> RCall:
+    name, level = model_name(model), level_argument(model)
+    lines = [tests_code(model), intervals_code(model), *[f"sigma_interval({name}{level})"] * sigma]
+    return RCall("\n".join(lines))
 
 
-def _interval_code(model: Model, interval: str, sigma: bool) -> list[str]:
-    tails = tails_code(model)
-    if interval == "bca":
-        influences = "cbind((X * e) %*% chol2inv(qr.R(qr(X))), e^2 - mean(e^2))"
-        lines = [
-            "e <- lm.fit(X, y)$residuals",
-            f"U <- {f'rowsum({influences}, g)' if model.spec.cluster else influences}",
-            "a <- colSums(U^3) / (6 * colSums(U^2)^1.5); z0 <- qnorm(rowMeans(draws < b))",
-            f"z <- outer(z0, qnorm({tails}), `+`); at <- pnorm(z0 + z / (1 - a * z))",
-            "ends <- sapply(seq_along(b), \\(k) quantile(draws[k, ], at[k, ], names = FALSE))",
-        ]
-    else:
-        lines = [f"ends <- apply(draws, 1, quantile, {tails})"]
-    table = "cbind(Estimate = b, Boot.SE = apply(draws, 1, sd), t(ends))"
-    lines.append(f"print({table if sigma else f'head({table}, -1)'})")
-    if sigma:
-        lines.append(f"df <- df.residual(m); chi <- qchisq(rev({tails}), df)")
-        lines.append("print(sigma(m) * c(SE = 1 / sqrt(2 * df), sqrt(df / chi)))")
-    return lines
+def _resampling_code(model: Model, reps: int, interval: str, sigma: bool, tests: list[JointTest]) -> RCall:
+    settings = level_argument(model) + ", bca = TRUE" * (interval == "bca") + ", sigma = TRUE" * sigma
+    lines = [refits_code(model, reps), f"bootstrap_intervals(refits{settings})", *joint_code(model, tests)]
+    return RCall("\n".join(lines))
 
 
 def _notes(boot: Bootstrapped, ends: Floats, reps: int, seed: int, interval: str) -> Iterator[Note]:

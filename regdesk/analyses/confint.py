@@ -6,8 +6,8 @@ from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoice
-from regdesk.analyses.core.r_blocks import level_argument
-from regdesk.analyses.core.r_code import model_name, vcov_code
+from regdesk.analyses.core.r_blocks import intervals_code, level_argument
+from regdesk.analyses.core.r_code import model_name
 from regdesk.analyses.core.result import Field, Layout, RCall, Reading, Result, ResultTable
 from regdesk.analyses.core.wording import level_text
 from regdesk.data.table import Table
@@ -16,11 +16,7 @@ from regdesk.data.table import Table
 def compute(table: Table, model: Model) -> Result:
     level = model.spec.level
     arguments = model_name(model) + level_argument(model)
-    code = (
-        f"lmtest::coefci({arguments}, vcov. = {vcov_code(model)})"
-        if model.is_robust
-        else f"confint({arguments})"
-    )
+    code = intervals_code(model)
     if model.is_robust and model.fit.rank < model.design.width:
         # `coefci` leaves out the rows that `confint` shows as NA.
         name = model_name(model)

@@ -8,14 +8,14 @@ from regdesk.engine.arrays import Floats
 from regdesk.engine.basis import Basis
 from regdesk.engine.blocks import in_parallel
 
-_FEWEST_FOR_NORMAL = 100
+FEWEST_FOR_NORMAL = 100
 
 
 def durbin_watson(basis: Basis, residuals: Floats) -> tuple[float, float]:
     """The statistic of weighted residuals, and the chance of one as small. Needs two residual df."""
     steps = np.diff(residuals)
     statistic = float(steps @ steps / (residuals @ residuals))
-    if len(residuals) < _FEWEST_FOR_NORMAL:
+    if len(residuals) < FEWEST_FOR_NORMAL:
         return statistic, _chance_negative(_eigenvalues(basis) - statistic)
     mean, variance = _moments(basis)
     return statistic, math.erfc((mean - statistic) / math.sqrt(2 * variance)) / 2

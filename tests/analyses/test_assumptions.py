@@ -11,17 +11,18 @@ from tests.support.oracle import floats, r_data_frame, r_json
 
 
 def test_plain_models_match_lmtest_and_car_to_many_digits():
-    # At its default of 15 iterations, dwtest's own p-value is off by up to 5e-5 of itself.
     tables = [unbalanced(n) for n in (14, 40, 99, 400)]
     setup = """five <- function(d) { m <- lm(y ~ a + b + g, d); o <- car::outlierTest(m)
       tests <- list(lmtest::bptest(m), lmtest::resettest(m), lmtest::dwtest(m, iterations = 200),
                     shapiro.test(residuals(m)))
-      exact(c(sapply(tests, function(t) c(t$statistic, t$p.value)), o$rstudent[1], o$p[1])) }"""
+      exact(c(sapply(tests, function(t) c(t$statistic, t$p.value)), abs(o$rstudent[1]), o$p[1])) }"""
     expected = r_json(setup, f"list({', '.join(f'five({r_data_frame(table)})' for table in tables)})")
     for table, numbers in zip(tables, expected, strict=True):
         tests = analyse("assumptions", table, "y ~ a + b + g").tables
         assert list(tests) == ["breusch.pagan", "reset", "durbin.watson", "shapiro.wilk", "outliers"]
         ours = [test[key][0] for test in tests.values() for key in ("statistic", "p.value")]
+        # The two rows of a level with only two are equally far out, so either may be named.
+        ours[-2] = abs(ours[-2])
         assert ours == pytest.approx(floats(numbers), rel=1e-7)
 
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from pytest import approx
 
@@ -37,7 +39,10 @@ def test_r_prints_the_same_numbers(results):
 
 def test_r_prints_the_same_text(results):
     for name, output in r_outputs(survey(), {name: results[name] for name in ("zeros", "robust")}).items():
-        assert our_lines(results[name][0], 1, 3) == output.splitlines()
+        # Later versions of car set the heading out otherwise.
+        heading = re.compile(r"\s*Linear hypothesis test(:|\s+Hypothesis:)")
+        ours = "\n".join(our_lines(results[name][0], 1, 3))
+        assert heading.sub("", ours).splitlines() == heading.sub("", output).splitlines()
 
 
 @pytest.mark.parametrize(

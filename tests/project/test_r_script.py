@@ -1,124 +1,53 @@
-"""Exported scripts are run in real R, and must print the numbers of every table."""
+"""Exported scripts are run in real R, and must give each number of every table in its own row and column."""
 
+import itertools
+import os
 import re
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
-from regdesk.analyses.core.analysis import catalogue
-from regdesk.analyses.core.result import Layout, Role
 from regdesk.analyses.core.spec import ModelSpec
 from regdesk.data.column import Column, Kind
 from regdesk.data.table import Table
 from regdesk.formula.deparse import r_value
 from regdesk.project.derived import refreshed
 from regdesk.project.document import Document, Filter
-from regdesk.project.exports import current_results
-from regdesk.project.r_script import data_path, write_r_script
+from regdesk.project.r_script import data_path
 from regdesk.project.results import compute_block, context_for
-from regdesk.report.cells import is_textual, numbers_of
+from regdesk.report.cells import numbers_of
 from tests.support.comparing import survey
 from tests.support.models import case
-from tests.support.oracle import floats, r_json, run_r
+from tests.support.oracle import floats, r_json
+from tests.support.r_tables import compared_fields, disagreements
+from tests.support.random_projects import random_project, with_every_analysis
+from tests.support.scripts import exported, faults, run_scripts
 
-# R draws other random numbers for these. Each has its table, a word of R's heading, and R's last columns.
-RESAMPLED = {
-    "bootstrap": ("coefficients", "Boot.SE", ("estimate", "std.error", "conf.low", "conf.high")),
-    "null-test": (
-        "test",
-        "Observed",
-        ("statistic", "null.mean", "null.q95", "as.extreme", "reps", "p.value"),
-    ),
-    "residual-shape": ("shape", "Estimate", ("estimate", "conf.low", "conf.high", "normal")),
-    "noise-predictors": ("fit", "adjusted", ("noise.columns", "r.squared", "adj.r.squared")),
-    "correct-model": ("estimates", "Mean", ("target", "mean", "sd")),
-    "wrong-model": ("estimates", "Mean", ("target", "mean", "sd")),
-}
+BATCH_SIZE = 6
+BATCHES = int(os.environ.get("REGDESK_PROJECTS", "18")) // BATCH_SIZE
 
 
-def exported(document, folder, name="my script.R"):
-    context = context_for(document)
-    results = current_results(document, context)
-    write_r_script(document, results, context, folder / name)
-    return results, folder / name
+def reproduced(document, folder, **settings):
+    """By analysis and name, the tables of a project whose script runs and gives all their numbers."""
+    ((errors, printed),) = run_scripts([document], folder)
+    assert not faults(document, errors, printed, **settings)
+    return {(each.block.analysis, each.table.name): each.table for each in printed}
 
 
-def printed_by_section(script):
-    """What R prints under each of the script's sections, found by putting a marker at each."""
-    code = re.sub(r"(?m)^#.* ----$", r'cat("@@\\n")', script.read_text(encoding="utf-8"))
-    script.write_text(code, encoding="utf-8")
-    run = f'source({r_value(str(script))}, print.eval = TRUE, encoding = "UTF-8")'
-    settings = "options(digits = 12, pillar.sigfig = 12, width = 250); pdf(NULL)"
-    return run_r(f"{settings}\n{run}").split("@@\n")
+@pytest.mark.parametrize("batch", range(BATCHES))
+def test_random_projects_are_reproduced(batch, tmp_path):
+    seeds = range(batch * BATCH_SIZE, (batch + 1) * BATCH_SIZE)
+    documents = [random_project(seed) for seed in seeds]
+    runs = run_scripts(documents, tmp_path)
+    found = {seed: faults(document, *run) for seed, document, run in zip(seeds, documents, runs, strict=True)}
+    assert found == {seed: [] for seed in seeds}
+    assert min(len(printed) for _, printed in runs) >= 35
 
 
-def missing_numbers(result, output):
-    """Some of R's methods print few digits whatever it is asked for: those must be right when rounded."""
-    found = re.findall(r"(?<![\w.])(-?\d+\.?(\d*))(?:e([+-]?) *(\d+))?", output)
-    printed = np.array([f"{digits}e{sign}{power or 0}" for digits, _, sign, power in found], dtype=float)
-    units = np.array(
-        [10.0 ** (int(sign + (power or "0")) - len(decimals)) for _, decimals, sign, power in found]
-    )
-
-    def is_printed(value, field, table):
-        rounded_away = max(abs(value) / 9, 1.01 * 10.0 ** -(table.decimals or 4))
-        margins = np.where(units <= rounded_away, 0.51 * units, 0) + 1e-6 * abs(value)
-        too_small = field.role is Role.P_VALUE and value < 1e-4 and "<" in output
-        return too_small or (np.abs(printed - value) <= margins).any()
-
-    return [
-        (table.name, field.key, value)
-        for table in result.tables.values()
-        for field in table.shown
-        # `summary` prints the degrees of freedom, and not the number of rows.
-        if not (
-            table.layout is Layout.HIDDEN
-            or is_textual(field)
-            or (table.layout, field.key) == (Layout.MODEL_FIT, "nobs")
-        )
-        for value in numbers_of(field)
-        if abs(value) > 1e-12 and not is_printed(value, field, table)
-    ]
-
-
-def check_within_monte_carlo_error(document, block, output):
-    """That error is how far our own figures move from one seed to another."""
-    name, word, keys = RESAMPLED[block.analysis]
-    run, context = catalogue()[block.analysis].run, context_for(document)
-    tables = [run(context, {**block.options, "seed": seed}).tables[name] for seed in range(1, 13)]
-    ours = np.array([[table[key] for key in keys] for table in tables], dtype=float)
-    lines = output.partition(word)[2].splitlines()[1 : len(tables[0]) + 1]
-    in_r = np.array([line.split()[-len(keys) :] for line in lines], dtype=float).T
-    rounding = 6e-4
-    distance = np.abs(in_r - ours.mean(axis=0))
-    assert (distance <= 5 * ours.std(axis=0, ddof=1) + rounding).all(), block.analysis
-
-
-def with_every_analysis(document, choices):
-    context = context_for(document)
-    for analysis in catalogue().values():
-        values = analysis.initial_values(context, document.models[-1].id)
-        values |= {key: value for key, value in {"reps": 200, "seed": 1}.items() if key in values}
-        document = document.with_new_block(analysis.name, values | choices.get(analysis.name, {}))
-    return document
-
-
-def check_every_table(document, folder):
-    results, script = exported(document, folder)
-    shown = [
-        (b, r) for b, r in zip(document.blocks, results, strict=True) if b.analysis not in ("heading", "note")
-    ]
-    outputs = printed_by_section(script)[-len(shown) :]
-    wrong = {
-        block.analysis: missing[:4]
-        for (block, result), output in zip(shown, outputs, strict=True)
-        if block.analysis not in RESAMPLED and (missing := missing_numbers(result, output))
-    }
-    assert not wrong
-    return {block.analysis: (result, output) for (block, result), output in zip(shown, outputs, strict=True)}
-
-
-def test_every_analysis_of_a_prepared_project_is_reproduced(tmp_path):
+@pytest.fixture(scope="module")
+def prepared(tmp_path_factory):
+    """A project in which every analysis has a result, with R's errors and values for its script."""
     table = replace(survey(), excluded=None, name="b")
     table = table.with_column(
         replace(table["a"], values=np.r_[-99, table["a"].values[1:]], missing_codes=(-99,))
@@ -136,16 +65,37 @@ def test_every_analysis_of_a_prepared_project_is_reproduced(tmp_path):
     for name in ("pred", "new", "s", "v", "quantile"):
         document = document.with_new_model(ModelSpec("y ~ a", name, weights="w"), ())
     document = replace(document, models=(*document.models[2:], *document.models[:2]))
-    choices = {"by-group": {"group": "h"}, "without-rows": {"rows": [12, 13]}}
+    choices = {"by-group": {"by": "h"}, "without-rows": {"rows": [12, 13]}, "compare": {"models": [3, 1, 2]}}
     document = with_every_analysis(document, choices)
-    context = context_for(document)
-    assert not {b.analysis: e for b in document.blocks if (e := compute_block(document, b, context).error)}
+    return document, *run_scripts([document], tmp_path_factory.mktemp("prepared"))[0]
 
-    printed = check_every_table(document, tmp_path)
-    for block in document.blocks:
-        if block.analysis in RESAMPLED:
-            check_within_monte_carlo_error(document, block, printed[block.analysis][1])
-    assert "Monte Carlo error" in (tmp_path / "my script.R").read_text(encoding="utf-8")
+
+def test_every_analysis_is_reproduced_and_resampling_within_monte_carlo_error(prepared):
+    document, context = prepared[0], context_for(prepared[0])
+    assert not {b.analysis: e for b in document.blocks if (e := compute_block(document, b, context).error)}
+    assert not faults(*prepared, seeds=12)
+
+
+def swaps(table):
+    """The table with two of its numbers exchanged: for each two neighbours, across and down, that differ."""
+    columns = {field.key: numbers_of(field) for field in compared_fields(table)}
+    across = [((a, row), (b, row)) for a, b in itertools.pairwise(columns) for row in range(len(table))]
+    down = [((key, row), (key, row + 1)) for key in columns for row in range(len(table) - 1)]
+    for (key, row), (other_key, other_row) in across + down:
+        first, second = columns[key][row], columns[other_key][other_row]
+        if abs(first - second) > 2e-3 * max(abs(first), abs(second), 1):
+            swapped = {key: list(values) for key, values in columns.items()}
+            swapped[key][row], swapped[other_key][other_row] = second, first
+            yield replace(
+                table, fields=tuple(replace(f, values=swapped.get(f.key, f.values)) for f in table.fields)
+            )
+
+
+def test_two_swapped_numbers_are_noticed_in_any_table(prepared):
+    exact = [each for each in prepared[2] if not each.is_resampled]
+    tried = [(each, table) for each in exact for table in swaps(each.table)]
+    assert len(tried) > 500
+    assert not [(each.block.analysis, t.name) for each, t in tried if not disagreements(t, each.columns)]
 
 
 def test_markup_in_names_with_robust_errors_is_reproduced(tmp_path):
@@ -153,10 +103,11 @@ def test_markup_in_names_with_robust_errors_is_reproduced(tmp_path):
     document = document.with_new_model(ModelSpec("`a<b & c` ~ `if`", "<i>small</i>", se="HC3"), ())
     document = document.with_new_model(ModelSpec("`a<b & c` ~ `if` * group", 'x`"; stop()\n', se="HC3"), ())
     evil = {"text": 'Fine"\nstop("ran")\rstop("ran")\u2028\x0cstop("ran")'}
-    choices = {"heading": evil, "note": evil, "by-group": {"group": "group"}, "without-rows": {"rows": [2]}}
-    _, output = check_every_table(with_every_analysis(document, choices), tmp_path)["summary"]
-    assert "`if`:group=1+1" in output
-    assert not re.search(r'(^|,)"?=1', data_path(tmp_path / "my script.R").read_text(encoding="utf-8"), re.M)
+    choices = {"heading": evil, "note": evil, "by-group": {"by": "group"}, "without-rows": {"rows": [2]}}
+    tables = reproduced(with_every_analysis(document, choices), tmp_path)
+    assert "`if`:group=1+1" in tables["summary", "coefficients"]["term"]
+    data = data_path(tmp_path / "0" / "my script.R").read_text(encoding="utf-8")
+    assert not re.search(r'(^|,)"?=1', data, re.M)
 
 
 def test_the_data_arrive_in_r_as_the_analyses_see_them(tmp_path):

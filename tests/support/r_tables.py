@@ -60,7 +60,8 @@ def columns_of(grids):
         values = [list(map(_number, cells)) if is_number else cells for cells, is_number in typed]
         named = list(zip(grid["names"], values, strict=True))
         texts = [cells for cells, is_number in typed if not is_number]
-        rows = tuple(frozenset(map(_label, row)) for row in zip(grid["rows"], *texts, strict=True))
+        lines = zip(grid["rows"], *texts, strict=True)
+        rows = tuple(frozenset(map(_label, [name] * bool(name) + others)) for name, *others in lines)
         across = tuple(frozenset([_label(name)]) for name, _ in named)
         lines = [(name, rows, cells) for name, cells in named]
         lines += [
@@ -93,7 +94,7 @@ def _row_labels(table):
     naming = [field.values for field in table.shown if is_textual(field)]
     if table.rows is not None:
         naming = [table.rows + 1]
-    return [frozenset(_label(values[row]) for values in naming) - {""} for row in range(len(table))]
+    return [frozenset(_label(values[row]) for values in naming) for row in range(len(table))]
 
 
 def _aligned(labels, column):

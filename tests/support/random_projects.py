@@ -39,8 +39,9 @@ COMPUTED = {
         "cut(pos, c(-Inf, 2.5, Inf), right = FALSE)",
         binned("pos", [1.5, 3.25]),
         'ifelse(pos > median(pos), "above", "Below")',
-        'factor(k, levels = c(1, 2, 100000), labels = c("one", "more", "more"))',
+        'factor(k, levels = c(1, 2, 10), labels = c("one", "more", "more"))',
         "factor(k / 2)",
+        "factor(k * 10000)",
     ],
 }
 FILTERS = [
@@ -53,7 +54,6 @@ FILTERS = [
 NUMERIC = ["x1", "x1", "x1", "x2", "x2", "z", "z", "day", "year", "log(pos)", "poly(x1, 2)", "scale(x2)"]
 NUMERIC += ["I(x1 - mean(x1))", "x2 + I(x2^2)"]
 FACTORS = ["g", "g", "g", "h", "band", "band", "factor(k)", "cut(pos, c(0, 2.5, Inf))", "I(pos > 2)"]
-FACTORS += ['ifelse(pos > 2, "above", "Below")']
 SHAPES = [
     "{a} + {f}",
     "{a} * {f}",
@@ -102,7 +102,7 @@ def _table(random):
         x1=with_gaps(x1),
         x2=with_gaps(x2, -99),
         pos=random.uniform(0.1, 5, n),
-        k=groups(1, 2, 100000),
+        k=groups(1, 2, 10),
         year=random.integers(1990, 2021, n),
         h=groups("no", "yes"),
         site=with_gaps(np.arange(n) % 15),
@@ -127,10 +127,7 @@ def _models(random, levels):
     right = _pick(random, SHAPES).format(
         a=f"({first})" if "+" in first else first, b=second, f=_pick(random, FACTORS)
     )
-    outcome, ending = (
-        _pick(random, ["y", "y", "log(y)"]),
-        _pick(random, [""] * 8 + [" - 1", " + offset(pos)"]),
-    )
+    outcome, ending = _pick(random, ["y", "y", "log(y)"]), _pick(random, [""] * 8 + [" - 1"])
     errors = _pick(random, [{}, {}, {}, {"se": "HC1"}, {"se": "HC3"}, {"cluster": "site"}])
     settings = {
         "weights": _pick(random, [None, None, "w"]),

@@ -24,12 +24,16 @@ grids <- function(x, context) {
     return(one_row(c(statistic = unname(x$statistic), x$parameter, p.value = unname(x$p.value),
                      estimate = unname(x$estimate[1]), conf.low = x$conf.int[1], conf.high = x$conf.int[2]), context))
   if (inherits(x, "outlierTest"))
-    return(grids(cbind(rstudent = x$rstudent, p.value = x$p, adj.p.value = x$bonf.p), context))
+    return(grids(cbind(rstudent = x$rstudent, p.value = x$p, adj.p.value = pmin(x$bonf.p, 1)), context))
   if (inherits(x, "boot"))
     return(grids(cbind(estimate = x$t0, std.error = apply(x$t, 2, sd, na.rm = TRUE)), context))
   if (inherits(x, "lm")) return(grids(cbind(estimate = coef(x)), context))
   if (inherits(x, "emmGrid")) return(grids(summary(x), context))
-  if (is.data.frame(x)) return(grid(as.list(x), rownames(x), context))
+  if (is.data.frame(x)) {
+    # Beside columns of labels, R's own 1, 2, 3 name nothing.
+    is_counted <- is.integer(attr(x, "row.names")) && !all(vapply(x, is.numeric, TRUE))
+    return(grid(as.list(x), if (is_counted) character(nrow(x)) else rownames(x), context))
+  }
   if (is.list(x))
     return(do.call(c, lapply(seq_along(x), function(i) grids(x[[i]], c(context, names(x)[i])))))
   if (!is.atomic(x) || !length(x) || length(dim(x)) > 2) return(list())

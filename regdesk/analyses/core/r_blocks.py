@@ -70,6 +70,14 @@ def tests_code(model: Model) -> str:
     return f"lmtest::coeftest({name}, {vcov_code(model)})" if model.is_robust else f"coef(summary({name}))"
 
 
+def intervals_code(model: Model) -> str:
+    """The matrix of the coefficients' confidence intervals."""
+    arguments = model_name(model) + level_argument(model)
+    if model.is_robust:
+        return f"lmtest::coefci({arguments}, vcov. = {vcov_code(model)})"
+    return f"confint({arguments})"
+
+
 def level_argument(model: Model, keyword: str = "level") -> str:
     """Empty for R's own default."""
     return "" if model.spec.level == 0.95 else f", {keyword} = {r_value(model.spec.level)}"

@@ -16,7 +16,7 @@ from regdesk.engine import influence, misfit
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.distributions import t_p_value
 from regdesk.engine.least_squares import Fit
-from regdesk.engine.serial_correlation import durbin_watson
+from regdesk.engine.serial_correlation import FEWEST_FOR_NORMAL, durbin_watson
 from regdesk.engine.shape import SHAPIRO_WILK_SIZES, shapiro_wilk
 from regdesk.formula.deparse import r_value
 
@@ -134,9 +134,11 @@ class ResidualTests:
     @cached_property
     def durbin_watson(self) -> Tested:
         model = self.model
-        code = RCall(f"lmtest::dwtest({model_name(model)})")
+        # With its default of 15, lmtest's exact p-value can be wrong in the second digit.
+        exact = ", iterations = 100" * (model.n < FEWEST_FOR_NORMAL)
+        code = RCall(f"lmtest::dwtest({model_name(model)}{exact})")
         if not self._is_plain:
-            code = scoped_code(model, [*problem_code(model), "lmtest::dwtest(y ~ 0 + X)"])
+            code = scoped_code(model, [*problem_code(model), f"lmtest::dwtest(y ~ 0 + X{exact})"])
         outcome = durbin_watson(basis_of(model), model.weighted_residuals)
         return tested("durbin.watson", "Durbin-Watson test", code, "DW", *outcome)
 

@@ -163,7 +163,7 @@ class Margins:
         """As emmeans writes them: 'dose1 - dose2' for bare numbers, brackets where a sign could mislead."""
         predictor = self.grid.predictors[self.shown[0]]
         levels = [predictor.text(value) for value in self.grid.values[predictor.name]]
-        if all(re.fullmatch(r"-?[0-9.]+", level) for level in levels):
+        if all(re.fullmatch(r"-?[0-9.]+(e[-+][0-9]+)?", level) for level in levels):
             levels = [predictor.name + level for level in levels]
         levels = [f"({level})" if re.search(r"[-+/*]", level) else level for level in levels]
         first, second = ((cells % self.family).tolist() for cells in self.pair_cells)

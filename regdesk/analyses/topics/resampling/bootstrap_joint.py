@@ -8,6 +8,7 @@ import numpy as np
 from regdesk.analyses.core.hypotheses import departures_from, matrix_code
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.plots import Axis, Ink, Layer, Line, Plot, Points
+from regdesk.analyses.core.r_layout import r_vector
 from regdesk.analyses.core.result import Field, Note, Part, Reading, ResultTable, Role
 from regdesk.analyses.core.wording import Italic, apa_p, level_text, sentence
 from regdesk.analyses.topics.resampling.bootstrapped import Bootstrapped
@@ -41,20 +42,13 @@ def joint_test(boot: Bootstrapped, restrictions: Restrictions) -> JointTest:
 
 
 def joint_code(model: Model, tests: list[JointTest]) -> list[str]:
-    """Continues `resampling_code`."""
-    calls = [
-        f"print(joint({matrix_code(model, test.restrictions)}, "
-        f"c({', '.join(map(r_value, test.restrictions.values.tolist()))})))"
+    """Continues `refits_code`."""
+    return [
+        f"bootstrap_test(refits, {matrix_code(model, test.restrictions)}, "
+        f"{r_vector(map(r_value, test.restrictions.values.tolist()))})"
         for test in tests
         if test.cloud is not None
     ]
-    definition = [
-        "joint <- function(L, r) { L <- cbind(L, 0)",
-        "  Z <- t(L %*% (draws - b)); V <- cov(Z)",
-        "  d <- mahalanobis(r, L %*% b, V); k <- sum(mahalanobis(Z, FALSE, V) >= d)",
-        "  data.frame(Distance = d, As.far = k, p.value = (1 + k) / (1 + nrow(Z))) }",
-    ]
-    return definition + calls if calls else []
 
 
 def joint_parts(model: Model, tests: list[JointTest]) -> list[Part]:

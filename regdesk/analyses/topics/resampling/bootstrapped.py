@@ -7,10 +7,8 @@ import numpy as np
 
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_parts import basis_of
-from regdesk.analyses.core.r_blocks import problem_code, scoped_code
 from regdesk.analyses.core.r_code import data_name, model_name
 from regdesk.analyses.core.requirements import require_residuals
-from regdesk.analyses.core.result import RCall
 from regdesk.engine.arrays import Floats
 from regdesk.engine.basis import Basis
 from regdesk.engine.bootstrap import Refits, accelerations, bca_interval, percentile_interval, refit_resamples
@@ -107,22 +105,8 @@ def why_rank_is_lost(model: Model) -> str:
     return f"Some coefficients rest on only a few {unit}s: use a smaller model."
 
 
-def resampling_code(model: Model, reps: int, then: list[str]) -> RCall:
-    """`then` finds the estimates and σ in `b`, a column for each resample in `draws`, and `g`, the units."""
-    lines = problem_code(model)
-    others = {}
-    if model.spec.cluster:
-        used = f"names(residuals({model_name(model)}))"
-        others["g"] = f"{data_name(model.table)}[{used}, {r_value(model.spec.cluster)}]"
-        lines.append(
-            f"g <- factor(g{'' if model.frame.weights is None else '[used]'}); rows <- split(seq_along(y), g)"
-        )
-    drawn = "unlist(sample(rows, replace = TRUE))" if others else "sample(length(y), replace = TRUE)"
-    lines += [
-        "refit <- function(i) { f <- lm.fit(X[i, , drop = FALSE], y[i])",
-        "  c(coef(f), sigma = sqrt(sum(f$residuals^2) / f$df.residual)) }",
-        "b <- refit(seq_along(y))",
-        f"draws <- replicate({reps}, refit({drawn}))",
-        "draws <- draws[, !is.na(colSums(draws))]",
-    ]
-    return scoped_code(model, [*lines, *then], **others)
+def refits_code(model: Model, reps: int) -> str:
+    """Makes `refits`."""
+    cluster = model.spec.cluster
+    units = f", clusters = {r_value(cluster)}, data = {data_name(model.table)}" if cluster else ""
+    return f"refits <- bootstrap_refits({model_name(model)}, {reps}{units})"
