@@ -114,3 +114,7 @@ def test_spss_gets_times_and_stata_a_stated_unit(tmp_path):
     frame, facts = pyreadstat.read_dta(tmp_path / "d.dta")
     assert (frame["t"][3], facts.column_labels[0]) == (-1, "t (minutes)")
     assert b"<release>118</release>" in (tmp_path / "d.dta").read_bytes()[:100]
+
+
+def test_a_first_reading_that_failed_is_no_row_of_units():
+    assert read_text("Time,OD\n0:00:00,OVRFLW\n0:05:00,0.2\n0:10:00,0.5\n0:15:00,0.6\n").table.row_count == 4

@@ -90,3 +90,16 @@ def test_spss_gets_scores_labels_and_the_measure(tmp_path, use):
     frame, facts = pyreadstat.read_sav(tmp_path / "d.sav")
     np.testing.assert_array_equal(frame["q"], [5, 4, 3, 2, 1, np.nan])
     assert (facts.variable_measure["q"], facts.variable_value_labels["q"][4]) == ("ordinal", "Agree")
+
+
+def test_one_number_is_one_answer_however_it_is_spelt():
+    column = column_of("q", ["1 - Not at all", "1 – not at all", "1", "2", "3 - Very"])
+    assert column.data.tolist() == [1, 1, 1, 2, 3]
+
+
+def test_a_slip_among_answers_is_named_and_gets_no_score():
+    cells = [*AGREEMENT, "Agre"] * 2
+    imported = read_text("\n".join(["q,y", *(f"{cell},{at * at}" for at, cell in enumerate(cells))]))
+    assert "“Agre”" in imported.notices[0]
+    scores = scored(with_kind(imported.table["q"], Kind.ORDINAL, Convention()))
+    np.testing.assert_array_equal(scores.data[:6], [1, 2, 3, 4, 5, np.nan])

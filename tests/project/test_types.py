@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from regdesk.analyses.core.spec import ModelSpec
+from regdesk.analyses.topics.predicting.given_values import read_values, stored_rows
+from regdesk.analyses.topics.predicting.predictors import predictors_of
 from regdesk.data.cells import Convention
-from regdesk.data.column import Kind
+from regdesk.data.column import SECONDS_IN, Kind
 from regdesk.data.readers import read_text
 from regdesk.data.readers.options import ImportOptions
 from regdesk.formula.deparse import r_value
@@ -74,7 +76,18 @@ def test_a_filter_takes_a_duration_or_a_number_of_units():
     document = replace(prepared(False), filters=())
     for typed in ("4:02:00", "242"):
         chosen = Filter(condition(document.table["t"], "is at most", [typed]))
-        assert with_filters(document, [chosen]).table.excluded_count == 21
+        filtered = with_filters(document, [chosen])
+        for unit in SECONDS_IN:
+            settings = Settings("t", "", Kind.DURATION, unit=unit)
+            assert with_settings(filtered, "t", settings, Convention()).table.excluded_count == 21
+
+
+def test_new_rows_are_read_in_the_models_unit_and_scores():
+    table = prepared(True).table
+    predictors = predictors_of(fit(table, "y ~ t + q"))
+    new = stored_rows(read_text("t,q\n0:00:30,Sometimes\n0:01:00,often\n0:02:00,Never\n").table, table)
+    assert read_values(predictors["t"], [*new["t"], 5.0, "7"]).tolist() == [0.5, 1, 2, 5, 7]
+    assert read_values(predictors["q"], new["q"]).tolist() == [3, 7, 0]
 
 
 @pytest.mark.parametrize("as_scores", [False, True])

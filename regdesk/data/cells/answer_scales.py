@@ -157,9 +157,13 @@ def _keyed(with_grades: bool) -> list[tuple[frozenset[str], Scale]]:
     return [(frozenset(map(key, scale)), tuple(scale)) for scale in sorted(scales, key=len)]
 
 
+def has_known_words(answer: str) -> bool:
+    return _vocabulary().issuperset(answer_key(answer).split())
+
+
 def scale_of(answers: Collection[str], with_grades: bool = False) -> Scale | None:
     """The shortest scale that has every one of these answers."""
     keys = set(map(answer_key, answers))
-    if not keys or not _vocabulary().issuperset(" ".join(keys).split()):
+    if not keys or not all(map(has_known_words, keys)):
         return None
     return next((scale for known, scale in _keyed(with_grades) if keys <= known), None)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from regdesk.data.cells.answer_scales import Scale, answer_key, is_no_answer, scale_of
+from regdesk.data.cells.answer_scales import Scale, answer_key, has_known_words, is_no_answer, scale_of
 from regdesk.data.column import Column, Kind, relabelled
 from regdesk.data.letter_case import with_case_merged
 from regdesk.data.ordinal import as_ordinal
@@ -25,13 +25,23 @@ def as_answers(column: Column, insisted: bool = False) -> Column | None:
     """The text column as ordinal, where its labels show their order. Laxer where the user insists."""
     if not 0 < len(column.levels) <= MOST_ANSWERS:
         return None
-    if labels := _numbered(column, insisted):
-        return _labelled(column, labels)
+    if any(map(is_numbered, column.levels)):
+        return _numbered(_with_one_spelling_a_number(column), insisted)
+    if insisted and (odd := off_the_scale(column)):
+        column = replace(column, missing_levels=(*column.missing_levels, *odd))
     answers = _answers(column)
     if not insisted and len(set(map(answer_key, answers))) < _FEWEST_ANSWERS:
         return None
     scale = scale_of(answers, with_grades=insisted)
     return _on_scale(column, scale) if scale else None
+
+
+def off_the_scale(column: Column) -> list[str]:
+    """The one or two labels, such as a slip of typing, that keep the others from being a known scale."""
+    answers = _answers(column) if len(column.levels) <= MOST_ANSWERS else []
+    known = list(filter(has_known_words, answers))
+    is_close = len(known) > _FEWEST_ANSWERS and 0 < len(answers) - len(known) <= 2
+    return [level for level in answers if level not in known] if is_close and scale_of(known) else []
 
 
 def ordered(column: Column) -> Column:
@@ -68,20 +78,30 @@ def _answers(column: Column) -> list[str]:
     ]
 
 
-def _numbered(column: Column, insisted: bool) -> dict[float, str] | None:
-    found = {level: _NUMBERED.fullmatch(level) for level in column.levels}
-    if not any(found.values()):
-        return None
+def _with_one_spelling_a_number(column: Column) -> Column:
+    """“1 - Never”, “1 – never” and a bare 1 are one answer."""
+    spellings: dict[tuple[int, str], str] = {}
+    merged = {}
+    for level in column.levels:
+        if match := _NUMBERED.fullmatch(level):
+            merged[level] = spellings.setdefault((int(match["score"]), answer_key(match["words"])), level)
+    worded = {str(score): level for (score, _), level in spellings.items()}
+    labels = [merged.get(level) or worded.get(level, level) for level in column.levels]
+    levels = tuple(dict.fromkeys(labels))
+    return replace(column, values=relabelled(column.values, labels, levels), levels=levels)
+
+
+def _numbered(column: Column, insisted: bool) -> Column | None:
     labels = {}
-    for level, match in found.items():
-        if match or _BARE.fullmatch(level):
+    for level in column.levels:
+        if (match := _NUMBERED.fullmatch(level)) or _BARE.fullmatch(level):
             labels[float(match["score"] if match else level)] = level
     points = [score for score, level in labels.items() if not _is_declined(level)]
     is_scale = len(points) >= _FEWEST_ANSWERS and max(map(abs, points)) <= _HIGHEST_POINT
     unnumbered = [level for level in column.levels if level not in labels.values()]
     if not (insisted or is_scale) or not all(map(is_no_answer, unnumbered)):
         return None
-    return labels
+    return _labelled(column, labels)
 
 
 def _is_declined(level: str) -> bool:

@@ -1,7 +1,7 @@
 """Cells of text as a typed column."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -84,21 +84,14 @@ def column_of_codes(
     if kind is not None and kind.is_text:
         labels = column_of_labels(name, distinct, codes, kind, convention)
         return ordered(labels) if kind is Kind.ORDINAL else labels
-    glance = distinct[:_GLANCE].to_pylist()
     if kind in (None, Kind.NUMERIC):
         if len(distinct) <= MOST_ANSWERS and any(map(is_numbered, map(label_of, distinct.to_pylist()))):
             labels = column_of_labels(name, distinct, codes, None, convention)
             if answers := as_answers(labels, insisted=kind is not None):
                 return _numbered_answers(answers, kind)
-        if any(map(MARKS_OUT_OF.fullmatch, glance)):
+        if any(map(MARKS_OUT_OF.fullmatch, distinct[:_GLANCE].to_pylist())):
             distinct = _without_full_marks(distinct)
-    if kind:
-        kinds = [kind]
-    else:
-        kinds = [Kind.DURATION] * any(map(is_duration, glance))
-        if not _only_words(distinct):
-            kinds += [Kind.DATE] if are_codes(distinct) else [Kind.NUMERIC, Kind.DATE]
-    for tried in kinds:
+    for tried in [kind] if kind else _likely_kinds(distinct):
         values = _values_as(tried, distinct, convention, insisted=kind is not None)
         stray = _strays(distinct, values, convention)
         if kind or _mostly_values(values, stray, codes, distinct):
@@ -111,6 +104,16 @@ def column_of_codes(
             return replace(column, stray_text=dict(zip(rows.tolist(), words, strict=True)))
     labels = column_of_labels(name, distinct, codes, None, convention)
     return as_answers(labels) or labels
+
+
+def _likely_kinds(distinct: Texts) -> Iterator[Kind]:
+    if any(map(is_duration, distinct[:_GLANCE].to_pylist())):
+        yield Kind.DURATION
+    if _only_words(distinct):
+        return
+    if not are_codes(distinct):
+        yield Kind.NUMERIC
+    yield Kind.DATE
 
 
 def _numbered_answers(answers: Column, kind: Kind | None) -> Column:
@@ -140,9 +143,9 @@ def _without_full_marks(distinct: Texts) -> Texts:
 
 
 def _durations(texts: Texts, convention: Convention, insisted: bool) -> Floats:
-    """In seconds. Beside 1:30:00, the unit of a bare number is anyone's guess, unless it is 0."""
+    """In seconds. A bare number other than 0 counts only where the user has chosen the type and the unit."""
     seconds = seconds_in(texts, convention.clock)
-    if not np.isnan(seconds).all() or not insisted:
+    if not insisted or (convention.duration_unit is None and not np.isnan(seconds).all()):
         return np.where(matching(texts, "0"), 0.0, seconds)
     numbers = read_numbers(texts, convention)
     if convention.duration_unit is None and np.nan_to_num(numbers).any():
@@ -150,8 +153,8 @@ def _durations(texts: Texts, convention: Convention, insisted: bool) -> Floats:
         answers: dict[str, str] = {unit: f"{example} {unit}" for unit in SECONDS_IN}
         raise Ambiguity(f"The duration “{example}” has no unit.", "duration_unit", answers)
     with np.errstate(over="ignore"):
-        seconds = numbers * SECONDS_IN[convention.duration_unit or "seconds"]
-    return np.where(np.isfinite(seconds), seconds, np.nan)
+        counted = numbers * SECONDS_IN[convention.duration_unit or "seconds"]
+    return np.where(np.isfinite(counted), counted, seconds)
 
 
 def _values_as(kind: Kind, texts: Texts, convention: Convention, insisted: bool) -> Floats:

@@ -16,9 +16,9 @@ _SIGN = "(?P<sign>[-−]?)"
 # A spreadsheet that shows only the time of day gives 25 hours as a moment on 1 January 1900.
 _SHEET_DAYS = "^1900-01-([0-9]{2})(?:[T ]([0-9:.]+))?$"
 _DAYS = r"(?:(?P<days>[0-9]{1,5})(?P<joint> ?d(?:ays?)?,? \+?|[.:]))?"
-FULL = f"{_SIGN}{_DAYS}(?P<hours>[0-9]{{1,7}}):(?P<minutes>{_SIXTY}):(?P<seconds>{_SIXTY}{_FRACTION})"
+_FULL = f"{_SIGN}{_DAYS}(?P<hours>[0-9]{{1,7}}):(?P<minutes>{_SIXTY}):(?P<seconds>{_SIXTY}{_FRACTION})"
 _LAP = f"{_SIGN}(?P<minutes>[0-9]{{1,7}}):(?P<seconds>{_SIXTY}[.,][0-9]+)"
-SHORT = f"{_SIGN}(?P<first>[0-9]{{1,7}}):(?P<last>{_SIXTY})"
+_SHORT = f"{_SIGN}(?P<first>[0-9]{{1,7}}):(?P<last>{_SIXTY})"
 _UNITS = {
     "days": "d|days?",
     "hours": "h|hrs?|hours?",
@@ -46,7 +46,7 @@ def seconds_in(texts: Texts, clock: Clock | None) -> Floats:
         texts = replacing(replacing(texts, _SHEET_DAYS, r"\1 days \2"), "days $", "days 0:00:00")
     seconds = np.full(len(texts), np.nan)
     left = np.flatnonzero(matching(texts, ".*[0-9].*"))
-    for spelling in (FULL, _LAP, SHORT, _WORDED):
+    for spelling in (_FULL, _LAP, _SHORT, _WORDED):
         found = matching(pick(texts, left), spelling)
         if found.any():
             seconds[left[found]] = _seconds(pick(texts, left[found]), spelling, clock)
@@ -60,7 +60,7 @@ def _seconds(cells: Texts, spelling: str, clock: Clock | None) -> Floats:
     # Python writes an hour before the start as “-1 day, 23:00:00”: the sign is the days' alone.
     sign_of_rest = np.where(matching(texts.pop("joint"), ".*d.*"), 1.0, sign) if "joint" in texts else sign
     parts = {name: np.nan_to_num(part_numbers(part)) for name, part in texts.items()}
-    if spelling is SHORT:
+    if spelling is _SHORT:
         units = 60 * parts["first"] + parts["last"]
         if clock is None and units.any():
             raise _which_clock(cells[int((units > 0).argmax())].as_py())

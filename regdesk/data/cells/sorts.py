@@ -5,6 +5,7 @@ from enum import Enum, auto
 from functools import cache, lru_cache
 
 from regdesk.data.cells.dates import SPELLINGS
+from regdesk.data.cells.durations import is_duration
 from regdesk.data.cells.labels import is_missing, label_of
 from regdesk.data.cells.numbers import number_pattern
 
@@ -16,7 +17,7 @@ class Sort(Enum):
     BLANK = auto()
     GAP = auto()
     VALUE = auto()
-    """A number under either decimal mark, a date, or a bound such as <5."""
+    """A number under either decimal mark, a date, a duration, or a bound such as <5."""
     WORD = auto()
 
 
@@ -24,6 +25,9 @@ class Sort(Enum):
 def sort_of(text: str) -> Sort:
     text = label_of(text)
     if _PLAIN.fullmatch(text):
+        return Sort.VALUE
+    # 0:05:00,2 is likelier two cells than one with a decimal comma.
+    if ":" in text and not re.search(",[0-9]", text) and is_duration(text):
         return Sort.VALUE
     if is_missing(text):
         return Sort.GAP if text else Sort.BLANK

@@ -39,11 +39,8 @@ def with_cells(column: Column, rows: Ints, texts: Sequence[str], convention: Con
     else:
         if column.is_text and "NA" in column.levels:
             convention = replace(convention, not_missing=("NA",))
-        kind = column.used_as if column.kind is Kind.ORDINAL else column.kind
-        incoming = column_of(
-            "", _with_labels_understood(column, texts), kind, convention_in(column, convention)
-        )
-        if kind is Kind.DURATION:
+        incoming = typed_values(column, texts, convention)
+        if column.kind is Kind.DURATION:
             changed = replace(column, clock=incoming.clock)
     if len(texts) == 1:
         incoming = incoming.take(np.zeros(len(rows), dtype=np.intp))
@@ -57,6 +54,12 @@ def with_cells(column: Column, rows: Ints, texts: Sequence[str], convention: Con
     ):
         changed = _retyped(changed, convention)
     return column if same_cells(changed, column) else replace(changed, edited=True)
+
+
+def typed_values(column: Column, texts: Sequence[str], convention: Convention) -> Column:
+    """The texts as cells of this column, with its labels and its unit understood."""
+    kind = column.used_as if column.kind is Kind.ORDINAL else column.kind
+    return column_of("", _with_labels_understood(column, texts), kind, convention_in(column, convention))
 
 
 def with_contents(column: Column, source: Column) -> Column:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from regdesk.data.cells.answers import off_the_scale
 from regdesk.data.cells.columns import MARKS_OUT_OF
-from regdesk.data.cells.durations import SHORT
 from regdesk.data.cells.labels import is_missing
 from regdesk.data.cells.numbers import CURRENCY, PERCENT
 from regdesk.data.column import Column, Kind
@@ -34,7 +34,7 @@ def note_conversions(columns: Sequence[Column], samples: Sequence[Sequence[str]]
             "Kept {} as text, since a time such as 12:30 could be h:mm or mm:ss. To use it as a number, "
             "change its type to duration (--column-type).",
             _TEXT,
-            rf"\A(?:{SHORT}(?:\n|\Z))+\Z",
+            r"\A(?=[^:]*:)(?:(?:\d+(?::[0-5]\d){1,2}|NA)(?:\n|\Z))+\Z",
         ),
         ("Kept codes such as 007 as text in {}.", _TEXT, r"(?m)^0\d+$"),
         (
@@ -49,6 +49,16 @@ def note_conversions(columns: Sequence[Column], samples: Sequence[Sequence[str]]
         if names := [column.name for column, text in pairs if column.kind in kinds and search(text)]:
             reading.notices.append(notice.format(listed(names)))
     _note_gaps(columns, samples, reading)
+    for column in columns:
+        if (
+            column.kind is Kind.CATEGORICAL
+            and not reading.kind_of(column.name)
+            and (odd := off_the_scale(column))
+        ):
+            reading.notices.append(
+                f"{column.name} looks like an answer scale but for {listed([f'“{text}”' for text in odd])}, "
+                "so its levels are in alphabetical order. To put them in theirs, change its type to ordinal."
+            )
 
 
 def _note_gaps(columns: Sequence[Column], samples: Sequence[Sequence[str]], reading: Reading) -> None:

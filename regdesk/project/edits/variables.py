@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from regdesk.data.cells import Convention, label_of
-from regdesk.data.column import Column, Kind, Unit
+from regdesk.data.column import SECONDS_IN, Column, Kind, Unit
 from regdesk.data.edits.kinds import as_groups, codes_of_levels, in_unit, with_kind, with_missing_codes
 from regdesk.data.edits.levels import with_level_order, with_levels_renamed
 from regdesk.data.edits.shape import with_blank_columns
@@ -12,8 +12,11 @@ from regdesk.data.letter_case import settle_case
 from regdesk.data.ordinal import as_ordinal, scored, with_scores
 from regdesk.data.table import Table
 from regdesk.errors import UserError
+from regdesk.formula.deparse import deparse, r_name
+from regdesk.formula.parser import parse
+from regdesk.formula.syntax import substitute
 from regdesk.project.derived import computed, computing_order, names_in, refreshed
-from regdesk.project.document import Document
+from regdesk.project.document import Document, Filter
 from regdesk.project.edits.expressions import typed_number
 from regdesk.project.edits.mentions import following_levels, following_name, with_dots_spelt_out
 from regdesk.project.edits.rows import with_table
@@ -142,12 +145,26 @@ def with_settings(document: Document, name: str, settings: Settings, convention:
         changed = following_levels(
             changed, name, codes if before.is_text else {code: text for text, code in codes.items()}
         )
+    if column.kind is before.kind is Kind.DURATION and column.unit != before.unit:
+        changed = _with_filters_in_unit(changed, name, before.unit, column.unit)
     if column is not before or renames:
         changed = replace(changed, table=changed.table.with_column(replace(column, automatic_kind=False)))
         changed = with_levels(changed, name, renames)
     if (label := settings.label.strip()) != before.label:
         changed = replace(changed, table=changed.table.with_column(replace(changed.table[name], label=label)))
     return with_variable_renamed(refreshed(changed, document), name, settings.name)
+
+
+def _with_filters_in_unit(document: Document, name: str, old_unit: Unit, unit: Unit) -> Document:
+    """They see the old numbers to the last bit, so that a row on a boundary stays on its side."""
+    as_before = parse(f"(round({r_name(name)} * {SECONDS_IN[unit]}, 6) / {SECONDS_IN[old_unit]})")
+
+    def kept(old: Filter) -> Filter:
+        tree = parse(old.expression)
+        new = substitute(tree, lambda each: as_before if each.name == name else each)
+        return old if new == tree else replace(old, expression=deparse(new))
+
+    return replace(document, filters=tuple(map(kept, document.filters)))
 
 
 def tried_expression(table: Table, expression: str, own: str = "") -> Column:

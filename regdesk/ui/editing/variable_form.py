@@ -194,7 +194,7 @@ def _remark(draft: Column, before: Column) -> str:
     if draft.expression:
         return f"Computed as {draft.expression[:200]}"
     if draft.kind is before.kind is Kind.DURATION and draft.unit != before.unit:
-        return f"Numbers beside {draft.name} in filters and formulas will now mean {draft.unit}."
+        return f"Models, predictions and computed variables will count {draft.unit}. Filters keep their rows."
     if draft.stray_text:
         rows = np.sort(np.fromiter(draft.stray_text, np.intp))
         return f"Text such as “{draft.stray_text[rows[0]]}” counts as missing in {describe_rows(rows)}."

@@ -13,14 +13,14 @@ from regdesk.analyses.core.context import Context
 from regdesk.analyses.core.options import ANY_KIND, Option, VariableChoice
 from regdesk.analyses.topics.predicting.predictors import Predictor
 from regdesk.data.column import Column, Kind, number_text
-from regdesk.data.convention import Ambiguity
+from regdesk.data.convention import Ambiguity, Convention
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.errors import UserError
 from regdesk.phrases import listed, suggestion
 
 MOST_ROWS = 200_000
-_PLAIN_SPELLING = "Write numbers as 2664.5, and dates as 2024-03-31."
+_PLAIN_SPELLING = "Write numbers as 2664.5, dates as 2024-03-31, and durations as 1:30:00."
 
 Cell = str | float | None
 Cells = Mapping[str, Sequence[Cell]]
@@ -134,8 +134,12 @@ def stored_rows(rows: Table, data: Table) -> dict[str, list[Cell]]:
 
 def _cells_of(column: Column) -> list[Cell]:
     gaps = column.missing().tolist()
-    is_number = column.used_as is Kind.NUMERIC
-    cells = column.data.tolist() if is_number else [column.text(row) for row in range(len(column))]
+    # Durations and answers go by their text, since other data may count or score them otherwise.
+    cells = column.data.tolist()
+    if column.as_scores:
+        cells = [column.value_labels.get(score, score) for score in cells]
+    elif column.kind is not Kind.NUMERIC:
+        cells = [column.text(row) for row in range(len(column))]
     return [column.stray_text.get(row) if gaps[row] else cell for row, cell in enumerate(cells)]
 
 
@@ -167,13 +171,12 @@ def _level_positions(predictor: Predictor, cells: Sequence[Cell]) -> Floats:
 def _numbers(predictor: Predictor, cells: Sequence[Cell]) -> Floats:
     values = np.array([None if isinstance(cell, str) else cell for cell in cells], dtype=np.float64)
     if texts := {row: cell for row, cell in enumerate(cells) if isinstance(cell, str)}:
-        from regdesk.data.cells import column_of
+        from regdesk.data.edits.entry import typed_values
 
         try:
-            read = column_of(predictor.name, list(texts.values()), predictor.source.used_as)
+            values[list(texts)] = typed_values(predictor.source, list(texts.values()), Convention()).data
         except Ambiguity as doubt:
             raise UserError(f"{doubt} {_PLAIN_SPELLING}") from None
-        values[list(texts)] = read.values
     return values
 
 
