@@ -26,6 +26,13 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="how many rows the header takes, with units or questions",
     )
+    add("--table", type=_table, metavar="N", help="which of several tables in a file or sheet, or all as one")
+    add("--unnamed-column", choices=["first", "last"], help="where the header is one name short")
+    add(
+        "--exclude-totals",
+        choices=["all", "sure", "none"],
+        help="which rows that seem to be totals or means are excluded",
+    )
     add("--separator", type=_separator, metavar="CHAR", help=f"a character, or {', '.join(SEPARATORS)}")
     add("--decimal", type=_decimal, metavar="MARK", help="the decimal mark: point (.) or comma (,)")
     add("--date-order", choices=["dmy", "mdy", "ymd"], help="for dates such as 01/02/2024")
@@ -66,6 +73,10 @@ def _count(text: str) -> int:
 
 def _header(text: str) -> int:
     return 0 if text in ("none", "0") else _count(text)
+
+
+def _table(text: str) -> int:
+    return 0 if text == "all" else _count(text)
 
 
 def _separator(text: str) -> str:
@@ -109,5 +120,5 @@ def _imported_document(arguments: argparse.Namespace) -> Document:
     for notice in imported.notices:
         print(f"Note: {notice}", file=sys.stderr)
     if imported.several_tables:
-        print("Note: --sheet and --range choose another table.", file=sys.stderr)
-    return Document(imported.table, Source(str(arguments.file.resolve()), imported.options))
+        print("Note: --sheet chooses another table.", file=sys.stderr)
+    return Document.of(imported, Source(str(arguments.file.resolve()), imported.options))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +23,8 @@ class Table:
     name: str = "data"
     excluded: Mask | None = None
     """Rows that stay in the grid but take no part in any analysis; None where there are none."""
+    set_aside: Mapping[int, str] = field(default_factory=dict)
+    """By row id, why the reader excluded a row, such as “Total”. It is kept when the row is put back."""
 
     @staticmethod
     def of(columns: Iterable[Column], name: str = "data") -> Table:
@@ -56,6 +58,16 @@ class Table:
     def included(self) -> Mask:
         """A new mask of the rows that analyses may use."""
         return np.ones(self.row_count, dtype=bool) if self.excluded is None else ~self.excluded
+
+    def with_rows_set_aside(self, reasons: Mapping[int, str]) -> Table:
+        """Of a table that has just been read."""
+        excluded = np.isin(self.row_ids, list(reasons)) if reasons else None
+        return replace(self, excluded=excluded, set_aside=reasons)
+
+    def reason_excluded(self, row: int) -> str:
+        """Empty unless the reader set the row aside, and it is still out."""
+        is_out = self.excluded is not None and self.excluded[row]
+        return self.set_aside.get(int(self.row_ids[row]), "") if is_out else ""
 
     def with_column(self, column: Column) -> Table:
         """Replace the column of that name, or add it at the end."""

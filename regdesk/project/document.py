@@ -11,6 +11,7 @@ from regdesk.analyses.core.analysis import catalogue
 from regdesk.analyses.core.options import Option
 from regdesk.analyses.core.shared_rows import sharing_rows
 from regdesk.analyses.core.spec import ModelSpec
+from regdesk.data.readers import Imported
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.table import Table
 from regdesk.errors import UserError
@@ -63,6 +64,13 @@ class Document:
     excluded_ids: frozenset[int] = frozenset()
     models: tuple[ModelSpec, ...] = ()
     blocks: tuple[Block, ...] = ()
+    import_notes: tuple[str, ...] = ()
+    """What the reader skipped, converted or excluded when it last read the data."""
+
+    @staticmethod
+    def of(imported: Imported, source: Source | None) -> Document:
+        table = imported.table
+        return Document(table, source, excluded_ids=frozenset(table.set_aside), import_notes=imported.notices)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "models", sharing_rows(self.models, self.table))

@@ -7,6 +7,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 CASES = ROOT / "tests" / "cases"
+READING_FAULTS = ROOT / "tests" / "faults" / "reading"
 SHARED = ROOT.parent / "shared"
 
 

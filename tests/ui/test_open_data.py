@@ -2,11 +2,11 @@ import pytest
 import xlsxwriter
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox, QRadioButton
 
 from regdesk.data.column import Kind
 from regdesk.ui.importing.preview import ImportPreview
-from tests.support.paths import CASES
+from tests.support.paths import CASES, READING_FAULTS
 
 
 def settle(user):
@@ -90,3 +90,33 @@ def test_pasting_from_a_spreadsheet(user):
     user.wait()
     assert user.session.table["dose"].values.tolist() == [0.5, 1.25]
     assert user.session.document.source is None
+
+
+def test_each_reading_is_shown_and_the_answer_can_be_changed_later(user):
+    user.open(READING_FAULTS / "two-tables.csv")
+    preview = user.dialog(ImportPreview)
+    first, second, _ = preview.findChildren(QRadioButton)
+    assert (first.isChecked(), preview.table.model().table.names) == (True, ["id", "a", "b"])
+    QTest.keyClick(second, Qt.Key.Key_Space)
+    assert settle(user).table.model().table.names == ["id", "c", "d"]
+    assert second.isVisible()
+    user.press("OK")
+    user.choose("File", "Reload the data file")
+    assert (user.dialog(), user.session.table["c"].label) == (None, "kg")
+    user.choose("File", "Import settings…")
+    QTest.keyClick(user.dialog(ImportPreview).choices.fields["table"], Qt.Key.Key_Down)
+    assert settle(user).table.model().table.names == ["id", "a", "b"]
+
+
+def test_a_total_is_marked_and_put_back_with_a_click(user):
+    user.open(READING_FAULTS / "subtotals.csv")
+    grid = user.bench.grid
+    assert [grid.rows.headerData(row, Qt.Orientation.Vertical) for row in (2, 3)] == ["3", "Total  4"]
+    user.build("y ~ x")
+    assert "3 rows of totals" in " ".join(user.output.split())
+    cell = grid.visualRect(grid.rows.index(3, 0)).center()
+    QTest.mouseClick(grid.viewport(), Qt.MouseButton.LeftButton, pos=cell)
+    user.press("Put back")
+    assert (user.session.table.excluded_count, grid.rows.headerData(3, Qt.Orientation.Vertical)) == (2, "4")
+    user.choose("Data", "Import notes…")
+    assert "Excluded rows 4, 8 and 9" in user.dialog().notes.toPlainText()

@@ -36,7 +36,10 @@ def formula_advice(model: Model) -> Iterator[Note | Offer]:
 def exclusion_notes(table: Table) -> list[Note]:
     if not table.excluded_count:
         return []
-    return [Note(f"Filtered out or excluded: {table.excluded_count:,} of {counted(table.row_count, 'row')}.")]
+    text = f"Filtered out or excluded: {table.excluded_count:,} of {counted(table.row_count, 'row')}."
+    if table.set_aside and (out := np.isin(table.row_ids[~table.included()], list(table.set_aside)).sum()):
+        text += f" That includes {counted(int(out), 'row')} of totals or other summaries in the file."
+    return [Note(text)]
 
 
 def error_notes(model: Model) -> list[Note]:

@@ -56,7 +56,7 @@ def with_blank_rows(table: Table, position: int, count: int) -> Table:
 
     ids = table.row_ids.max(initial=-1) + 1 + np.arange(count)
     row_ids = np.concatenate([table.row_ids[:position], ids, table.row_ids[position:]])
-    return Table(tuple(map(lengthened, table.columns)), row_ids, table.name)
+    return replace(table, columns=tuple(map(lengthened, table.columns)), row_ids=row_ids, excluded=None)
 
 
 def with_only_rows(table: Table, rows: Ints) -> Table:
@@ -64,7 +64,9 @@ def with_only_rows(table: Table, rows: Ints) -> Table:
         checkpoint()
         return without_emptied_levels(replace(column.take(rows), edited=True), column)
 
-    return Table(tuple(map(shortened, table.columns)), table.row_ids[rows], table.name)
+    return replace(
+        table, columns=tuple(map(shortened, table.columns)), row_ids=table.row_ids[rows], excluded=None
+    )
 
 
 def without_emptied_levels(column: Column, before: Column) -> Column:

@@ -12,6 +12,7 @@ from regdesk.data.readers.packed import unpacked
 from regdesk.data.readers.reading import Reading, Unreadable
 from regdesk.data.table import Table
 from regdesk.errors import UserError
+from regdesk.phrases import listed
 from regdesk.progress import Cancelled
 
 
@@ -19,7 +20,7 @@ from regdesk.progress import Cancelled
 class Imported:
     table: Table
     options: ImportOptions
-    """What to read the file with again: the user's choices, and the sheet."""
+    """What to read the file with again: the user's choices, the answers taken, and the sheet."""
     notices: tuple[str, ...] = ()
     """What was skipped or converted."""
     several_tables: bool = False
@@ -29,13 +30,27 @@ class Imported:
 
 
 def read_table(path: Path, options: ImportOptions | None = None) -> Imported:
-    """Raises UserError, which is an `Ambiguity` where an answer to its question would settle it."""
-    return read_source(path, Reading(options or ImportOptions()))
+    """Raises UserError, which is an `Ambiguity` or a `Question` where an answer would settle it."""
+    return _unaided(path, options)
 
 
 def read_text(text: str, options: ImportOptions | None = None) -> Imported:
     """A table from the clipboard: cells from a spreadsheet, or the lines of a text file."""
-    return read_source(text, Reading(options or ImportOptions()))
+    return _unaided(text, options)
+
+
+def _unaided(source: Path | str, options: ImportOptions | None) -> Imported:
+    """With nobody to see the preview, no answer is taken for granted."""
+    reading = Reading(options or ImportOptions())
+    try:
+        imported = read_source(source, reading)
+    except UserError:
+        # An error may only follow from the likelier answer.
+        if not reading.questions:
+            raise
+    if reading.questions:
+        raise reading.questions[0]
+    return imported
 
 
 def read_source(source: Path | str, reading: Reading) -> Imported:
@@ -49,7 +64,7 @@ def read_source(source: Path | str, reading: Reading) -> Imported:
             name, columns = Path(source.name.removesuffix(".gz")).stem, _read_file(source, reading)
         else:
             name, columns = "pasted", _read_pasted(source, reading)
-        table = Table.of(finished(columns, reading), name)
+        table = Table.of(finished(columns, reading), name).with_rows_set_aside(reading.set_aside)
     except Unreadable as error:
         error.args = (f"{subject} {error}",)
         raise
@@ -57,8 +72,20 @@ def read_source(source: Path | str, reading: Reading) -> Imported:
         raise UserError(
             f"{subject} does not fit in free memory. Close other programs and try again."
         ) from error
+    _note_sparse_columns(table, reading)
     kept = replace(chosen, sheet=reading.options.sheet)
+    for question in reading.questions:
+        kept = question.answers[0].given(kept)
     return Imported(table, kept, tuple(reading.notices), reading.several_tables, bool(reading.na_counts))
+
+
+def _note_sparse_columns(table: Table, reading: Reading) -> None:
+    sparse = [column for column in table.columns if 2 * column.missing_count > table.row_count]
+    if empty := [column.name for column in sparse if column.missing_count == table.row_count]:
+        reading.notices.append(f"Every value is missing in {listed(empty, 30)}.")
+    counts = [f"{c.name} ({c.missing_count:,})" for c in sparse if c.missing_count < table.row_count]
+    if counts:
+        reading.notices.append(f"Most of the {table.row_count:,} values are missing in {listed(counts, 30)}.")
 
 
 def _read_pasted(text: str, reading: Reading) -> list[Column]:

@@ -13,11 +13,11 @@ from regdesk.data.cells.numbers import are_codes, numbers_in
 from regdesk.data.cells.patterns import matching
 from regdesk.data.readers.grid import Grid
 from regdesk.data.readers.heading import Body
-from regdesk.data.readers.layout import table_starts
 from regdesk.data.readers.options import SPACES, area_of
-from regdesk.data.readers.reading import Reading, WrongChoice
-from regdesk.data.readers.rows import Row, filled, text_of
+from regdesk.data.readers.reading import Reading
+from regdesk.data.readers.rows import text_of
 from regdesk.data.readers.separators import split_lines
+from regdesk.data.readers.tables import table_starts
 from regdesk.data.readers.text_source import Block, TextSource
 from regdesk.engine.arrays import Floats
 from regdesk.engine.blocks import in_parallel
@@ -56,6 +56,8 @@ class LongText:
     """Those that hold the data, without the header and the footer."""
     fields: int
     """How many a line has, those outside the chosen range included."""
+    unsearched: bool = False
+    """Nobody has looked through the blocks for further tables."""
 
     @property
     def line_count(self) -> int:
@@ -83,19 +85,8 @@ class LongText:
         return Grid(rows, numbers, grid.noun)
 
 
-def check_one_table(grid: Grid, header: Row, reading: Reading) -> None:
-    """The same names again only show that files were joined."""
-    if area_of(reading.options.range).rows.stop:
-        return
-    for start in table_starts(grid.rows)[1:]:
-        if grid.rows[start] != header:
-            end = next((at for at in range(start, 0, -1) if filled(grid.rows[at - 1]) > 1), 0)
-            line = grid.numbers[start]
-            raise WrongChoice(
-                f"has a second table, with its names on line {line}. Choose one table by its range, such "
-                f"as 1:{grid.numbers[end] - 1}, or save each in a file of its own.",
-                "--range",
-            )
+class AnotherTable(Exception):
+    """The lines that were taken for one table hold the start of another."""
 
 
 @dataclass
@@ -236,7 +227,7 @@ class BlockParser:
         if b'"' in data and self._separator != SPACES and b" " in data and separator + b' "' in data:
             return True
         # A repeated header is an error among numbers, but would pass among text.
-        names = [text_of(name).encode() for name in self.body.header[:2]]
+        names = [text_of(name).encode() for row in self.body.header[:1] for name in row[:2]]
         return (
             not any_numbers
             and bool(names)
@@ -252,8 +243,10 @@ class BlockParser:
         self, data: bytes, block: Block, numeric: list[int], text_columns: list[int]
     ) -> dict[int, pa.Array]:
         grid = split_lines(data.decode(), self._separator, block.first_line)
-        wider = self.text.with_neighbours(grid, block, self._separator)
-        check_one_table(wider.within(self._area), self.body.header, self.reading)
+        if self.text.unsearched:
+            wider = self.text.with_neighbours(grid, block, self._separator).within(self._area)
+            if table_starts(wider.rows, self.body.header):
+                raise AnotherTable
         rows = self.body.tidy(grid.within(self._area)).rows
         parsed = {at: texts_of([text_of(row[at]) for row in rows]).dictionary_encode() for at in text_columns}
         for position in numeric:

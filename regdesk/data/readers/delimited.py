@@ -7,26 +7,27 @@ from pathlib import Path
 
 import numpy as np
 
-from regdesk.data.cells.sorts import Sort, sort_of
 from regdesk.data.column import Column
-from regdesk.data.readers.block_parser import LongText
-from regdesk.data.readers.grid import TOP_COLUMNS, Grid, show_top
+from regdesk.data.readers.block_parser import AnotherTable, LongText
+from regdesk.data.readers.grid import Grid, show_top
 from regdesk.data.readers.heading import read_heading
-from regdesk.data.readers.layout import find_footer, table_starts
+from regdesk.data.readers.layout import find_footer
 from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.long_table import read_blocks
 from regdesk.data.readers.options import area_of
 from regdesk.data.readers.packed import is_packed, unpacked
 from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
-from regdesk.data.readers.rows import Profile, commonest, filled, is_comment, span
+from regdesk.data.readers.rows import Profile, commonest, filled
 from regdesk.data.readers.separators import find_separator, split_lines, unwrapped
 from regdesk.data.readers.short_table import read_grid
+from regdesk.data.readers.tables import chosen_lines, may_hold_several, table_starts
 from regdesk.data.readers.text_source import Opener, TextSource, text_source
-from regdesk.data.readers.totals import END_ROWS
 
 SHORT_BYTES = 2**19
 """Up to this size the text is split into rows all at once; above it, a block at a time."""
 _SAMPLE_BYTES, _FEWEST_LINES, _FOOTER_LINES = 2**16, 30, 100
+_AS_R_QUOTES = re.compile(r'"[^\n]*"\r?\n"[^"\n]*"[^\n]*?[,;\t ][-0-9N]')
+"""Names and row names in quotes, and numbers bare."""
 
 
 def read_file(path: Path, reading: Reading) -> list[Column]:
@@ -56,31 +57,11 @@ def read_delimited(opener: Opener, reading: Reading) -> list[Column]:
     grid = split_lines(top, separator, whole=short and not reading.options.range)
     chosen_columns = area_of(reading.options.range).columns
     check_size(0, commonest(len(row[chosen_columns]) for row in grid.rows))
-    if separator == "," and '"' not in top and reading.options.header is None:
-        _check_bare_commas(grid)
+    by_r = bool(_AS_R_QUOTES.match(top))
     if not short:
-        return _read_long(source, grid, separator, reading)
+        return _read_long(source, grid, by_r, reading)
     _check_ending(source, grid, reading)
-    return read_grid(grid, reading)
-
-
-def _check_bare_commas(grid: Grid) -> None:
-    """Typed without quotes, 1,75 is two cells, and the extra ones would pass for R's row names."""
-    rows = [[str(cell) for cell in row[:TOP_COLUMNS]] for row in grid.rows[:50] if filled(row)]
-    if len(rows) < 3 or is_comment(rows[0]):
-        return
-    names, *data = rows
-    if len(names) < 2 or any(sort_of(cell) is not Sort.WORD for cell in names):
-        return
-    split = all(span(row) > len(names) and re.search(r"\d,\d+(?:,|$)", ",".join(row)) for row in data)
-    numbered = all(row[0] == str(at) and len(row) == len(names) + 1 for at, row in enumerate(data, 1))
-    if split and not numbered:
-        raise WrongChoice(
-            f"has {len(names)} names, but more values on every line below them. If a comma in a number such "
-            "as 1,75 splits it in two, write decimal points, or put semicolons between the values. "
-            "Otherwise choose the header row.",
-            "--header",
-        )
+    return read_grid(grid, reading, by_r)
 
 
 def _is_wrapped(top: str) -> bool:
@@ -100,51 +81,94 @@ def _sample(source: TextSource, line: int) -> str:
     return _text(source, start, source.offset_of(line + max(lines, _FEWEST_LINES)))
 
 
-def _read_long(source: TextSource, top: Grid, separator: str, reading: Reading) -> list[Column]:
+def _read_long(source: TextSource, top: Grid, by_r: bool, reading: Reading) -> list[Column]:
+    """Searching every line for further tables is slow, so it waits until parsing has come upon one."""
     show_top(top, reading)
-    options, area = reading.options, area_of(reading.options.range)
-    first = max(area.rows.start + 1, options.header or 1)
-    if first > 1:
-        top = split_lines(_sample(source, first), separator, first, whole=False)
+    area, separator = area_of(reading.options.range), reading.options.separator or ","
+    lines = range(area.rows.start + 1, source.blocks[-1].first_line + source.blocks[-1].lines)
+
+    def rows_from(line: int) -> Grid:
+        return top if line == 1 else split_lines(_sample(source, line), separator, line, whole=False)
+
+    def read(starts: list[int], unsearched: bool) -> list[Column]:
+        chosen = chosen_lines(lines, starts, lambda line: rows_from(line).within(area), reading)
+        first = max(chosen.start, reading.options.header or 1)
+        if first > lines.start:
+            rows_from(lines.start).within(area).before(first).note_left_out("above the data", reading.notices)
+        columns = _read_lines(source, rows_from(first), chosen.stop, by_r, unsearched, reading)
+        if chosen.stop < lines.stop:
+            reading.notices.append(f"Left out lines {chosen.stop} to {lines[-1]}, below the data.")
+        return columns
+
+    if not may_hold_several(reading):
+        return read([], unsearched=False)
+    options, notices, opening = reading.options, list(reading.notices), rows_from(lines.start).within(area)
+    starts = [opening.numbers[at] for at in table_starts(opening.rows)]
+    if options.table is None:
+        try:
+            columns = read(starts, unsearched=True)
+            if reading.options.table is None:
+                return columns
+        except AnotherTable:
+            pass
+        reading.options, reading.notices, reading.questions, reading.set_aside = options, notices, [], {}
+    return read(
+        _all_starts(LongText(source, source.lines(lines.start, lines.stop), 0), opening, reading), False
+    )
+
+
+def _all_starts(text: LongText, opening: Grid, reading: Reading) -> list[int]:
+    area, separator = area_of(reading.options.range), reading.options.separator or ","
+    starts: list[int] = []
+    names = None
+    for block in text.blocks:
+        grid = split_lines(_text(text.source, block.start, block.stop), separator, block.first_line)
+        wider = text.with_neighbours(grid, block, separator).within(area)
+        if names is None and block is not text.blocks[0]:
+            names = list(opening.before(min(block.first_line, opening.numbers[0] + _FEWEST_LINES)).rows)
+        for at in table_starts(wider.rows, names, max(wider.position(block.first_line), 1)):
+            if wider.numbers[at] < block.first_line + block.lines:
+                starts.append(wider.numbers[at])
+                names = [wider.rows[at]]
+    return starts
+
+
+def _read_lines(
+    source: TextSource, top: Grid, stop: int, by_r: bool, unsearched: bool, reading: Reading
+) -> list[Column]:
+    """The table that begins in `top`, and ends before the line `stop`."""
+    area, separator = area_of(reading.options.range), reading.options.separator or ","
+    top = top.before(stop)
     fields = commonest(len(row) for row in top.rows[len(top.rows) // 2 :])
     top = top.within(area)
     if not any(map(filled, top.rows)):
         raise WrongChoice(
             "has nothing where the data should start. Choose another range or header row.", "--range"
         )
-    starts = table_starts(top.rows) if options.header is None else [0]
-    heading = read_heading(top, starts[-1] if _is_preamble(top[: starts[-1]]) else 0, reading)
-    sample = top[heading.layout.header.stop :]
+    heading = read_heading(top, 0, reading, by_r)
+    sample = top[heading.rows.stop :]
     if not sample.rows:
         raise WrongChoice("has column names but no rows of data below them.", "--header")
-    stop = source.blocks[-1].first_line + source.blocks[-1].lines
-    if area.rows.stop:
-        stop, bottom = min(stop, area.rows.stop + 1), sample[:0]
-    else:
-        lines = max(_FEWEST_LINES, min(_FOOTER_LINES, len(top.rows)))
-        bottom = _bottom(source, max(sample.numbers[0], stop - lines), separator)
-        _check_ending(source, bottom, reading)
-        footer = bottom[find_footer(bottom.within(area).rows, heading.layout.profile) :]
+    stop = min(stop, area.rows.stop + 1) if area.rows.stop else stop
+    lines = max(_FEWEST_LINES, min(_FOOTER_LINES, len(top.rows)))
+    bottom = _bottom(source, range(max(sample.numbers[0], stop - lines), stop), separator)
+    if not area.rows.stop:
+        if source.offset_of(stop) == source.size:
+            _check_ending(source, bottom, reading)
+        footer = bottom[find_footer(bottom.within(area).rows, heading.profile) :]
         footer.note_left_out("below the data", reading.notices)
         stop = footer.numbers[0] if footer.rows else stop
-    bottom = bottom[: bottom.position(stop)][-END_ROWS:].within(area)
-    blocks = source.lines(sample.numbers[0], stop)
-    return read_blocks(
-        LongText(source, blocks, fields), sample[: sample.position(stop)], bottom, heading, reading
-    )
+    text = LongText(source, source.lines(sample.numbers[0], stop), fields, unsearched)
+    return read_blocks(text, sample.before(stop), bottom.before(stop).within(area), heading, reading)
 
 
-def _is_preamble(grid: Grid) -> bool:
-    return sum(filled(row) > 1 for row in grid.rows) < _FOOTER_LINES
-
-
-def _bottom(source: TextSource, line: int, separator: str) -> Grid:
-    """The rows from about that line on, not starting inside quotes."""
-    lines = _text(source, source.offset_of(line), source.size).split("\n")
+def _bottom(source: TextSource, wanted: range, separator: str) -> Grid:
+    """The rows of about those lines, not starting inside quotes."""
+    lines = _text(source, source.offset_of(wanted.start), source.offset_of(wanted.stop)).split("\n")
     quotes = np.cumsum([text.count('"') for text in reversed(lines)])[::-1]
     # With an odd mark in the last line itself, no start is even, and parsing the block reports it.
     skipped = int(np.argmax(quotes[:-1] % 2 == 0)) if len(lines) > 1 else 0
-    return split_lines("\n".join(lines[skipped:]), separator, line + skipped, whole=False)
+    return split_lines("\n".join(lines[skipped:]), separator, wanted.start + skipped, whole=False)
 
 
 def _check_ending(source: TextSource, grid: Grid, reading: Reading) -> None:

@@ -38,7 +38,7 @@ def finished(columns: list[Column], reading: Reading) -> list[Column]:
         done.append(in_unit(column, unit) if unit and column.kind is Kind.DURATION else column)
     _note_durations(done, reading)
     _note_orders(done, reading.notices)
-    _note_strays([column for column in done if column.stray_text], reading.notices)
+    _note_strays(done, reading)
     if coded := [column.name for column in done if _looks_coded(column)]:
         reading.notices.append(
             f"The only negative value in {listed(coded)} is a code such as -99. It was read as a number: "
@@ -109,9 +109,11 @@ def _note_orders(columns: list[Column], notices: list[str]) -> None:
         notices.append(f"Read {listed(names)} as ordinal, {order}.")
 
 
-def _note_strays(columns: list[Column], notices: list[str]) -> None:
+def _note_strays(columns: list[Column], reading: Reading) -> None:
+    notices, aside = reading.notices, reading.set_aside.keys()
+    columns = [column for column in columns if not column.stray_text.keys() <= aside]
     for column in columns[:_MOST_NAMED]:
-        rows = list(column.stray_text)
+        rows = [row for row in column.stray_text if row not in aside]
         examples = listed(
             [f"“{text[:30]}”" for text in dict.fromkeys(column.stray_text[row] for row in rows[:3])]
         )

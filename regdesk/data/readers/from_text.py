@@ -55,7 +55,7 @@ def finish_columns(
     columns = on_shared_scales(columns, [column.name for column in columns if reading.kind_of(column.name)])
     samples = [[cell for row in sample if isinstance(cell := row[at], str)] for at in used]
     note_conversions(columns, samples, reading)
-    if heading.layout.header and not heading.names[used[0]] and reading.kind_of(columns[0].name) is None:
+    if heading.rows and not heading.names[used[0]] and reading.kind_of(columns[0].name) is None:
         columns[0] = _as_row_names(columns[0])
     return columns
 

@@ -28,6 +28,9 @@ class Grid:
             return part
         return replace(part, rows=[row[area.columns] for row in part.rows])
 
+    def before(self, number: int) -> "Grid":
+        return self[: self.position(number)]
+
     def position(self, number: int) -> int:
         return bisect_left(self.numbers, number)
 
@@ -41,7 +44,7 @@ class Grid:
 
 
 def show_top(grid: Grid, reading: Reading) -> None:
-    top = grid[: grid.position(TOP_ROWS + 1)]
+    top = grid.before(TOP_ROWS + 1)
     reading.top = [[] for _ in range(top.numbers[-1] if top.rows else 0)]
     for number, row in zip(top.numbers, top.rows, strict=True):
         reading.top[number - 1] = [text_of(cell) for cell in row[:TOP_COLUMNS]]

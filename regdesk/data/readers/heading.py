@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
+from regdesk.data.cells.sorts import Sort
 from regdesk.data.readers.grid import Grid
-from regdesk.data.readers.layout import Layout, find_header
+from regdesk.data.readers.layout import find_header
 from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.names import names_and_labels
 from regdesk.data.readers.options import SPACES
+from regdesk.data.readers.questions import Answer
 from regdesk.data.readers.reading import Reading, WrongChoice
-from regdesk.data.readers.rows import Row, filled, is_comment, span, text_of
+from regdesk.data.readers.rows import Profile, Row, filled, is_remark, quoted, sort_at, span, text_of
 from regdesk.phrases import counted, listed
 
 
@@ -18,7 +20,7 @@ from regdesk.phrases import counted, listed
 class Body:
     """What each row of data must be like, and a record of those that were not."""
 
-    header: Row
+    header: Sequence[Row]
     width: int
     noun: str
     spaced: bool
@@ -34,12 +36,12 @@ class Body:
     def tidy(self, grid: Grid) -> Grid:
         """The rows that hold data, all of one length."""
         rows: dict[int, Row] = {}
+        # Where files were joined, the names come again, and any units with them.
+        again, repeating = self.header if self.width > 1 else (), False
         for number, row in zip(grid.numbers, grid.rows, strict=True):
             if not filled(row):
                 self.empty += 1
-            elif row == self.header or (
-                is_comment(row) and (len(row) != self.width or filled(row) == 1 < len(row))
-            ):
+            elif (repeating := row in again[: 1 + repeating * len(again)]) or is_remark(row, self.width):
                 self.skipped.append(number)
             elif len(row) == self.width:
                 rows[number] = row
@@ -58,7 +60,7 @@ class Body:
                     "--separator and --range",
                 )
             else:
-                if len(row) < min(self.width, span(self.header) or self.width):
+                if len(row) < min(self.width, span(self.header[0]) if self.header else self.width):
                     self.short.append(number)
                 rows[number] = [*row[: self.width], *[""] * (self.width - len(row))]
         return Grid(list(rows.values()), list(rows), grid.noun)
@@ -79,56 +81,106 @@ class Body:
 
 @dataclass(frozen=True)
 class Heading:
-    layout: Layout
+    rows: range
+    """Empty where the columns have no names; it then starts where the data does."""
+    profile: Profile
     names: list[str]
     """Blank where the file gives none."""
     labels: list[str]
     body: Body
 
 
-def read_heading(grid: Grid, start: int, reading: Reading) -> Heading:
-    """Of the table that begins at or below the position `start`."""
+def read_heading(grid: Grid, start: int, reading: Reading, by_r: bool = False) -> Heading:
+    """Of the table that begins at or below the position `start`. `by_r` says that R wrote it."""
     options = reading.options
-    chosen = None if options.header is None else grid.position(options.header) if options.header else -1
     if options.header and not (grid.numbers[0] <= options.header <= grid.numbers[-1]):
         raise WrongChoice(
             f"has no {grid.noun} {options.header} to take the names from.", "--header and --range"
         )
+    chosen = (
+        None if options.header is None else grid.position(options.header) - start if options.header else -1
+    )
     layout = find_header(grid.rows[start:], chosen, options.header_rows)
-    layout = replace(layout, header=range(layout.header.start + start, layout.header.stop + start))
-    header, profile = list(grid.rows[layout.header.start : layout.header.stop]), layout.profile
-    grid[: layout.header.start].note_left_out("above the data", reading.notices)
+    rows, *others = (range(each.start + start, each.stop + start) for each in layout.headers)
+    if others:
+        _ask_about_header(grid, [rows, *others], reading)
+    header = list(grid.rows[rows.start : rows.stop])
+    grid[: rows.start].note_left_out("above the data", reading.notices)
     if len(header) > 1:
-        first, last = grid.numbers[layout.header.start], grid.numbers[layout.header.start + len(header) - 1]
+        first, last = grid.numbers[rows.start], grid.numbers[rows.start + len(header) - 1]
         reading.notices.append(
             f"Took {grid.noun}s {first} to {last} as the header: names, then units or labels."
         )
-    reading.found(header=grid.numbers[layout.header.start] if header else 0, header_rows=len(header) or None)
+    reading.found(header=grid.numbers[rows.start] if header else 0, header_rows=len(header) or None)
     if not header and chosen is None:
         reading.notices.append(
             "The first row holds data, not names, so the columns are called V1, V2 and so on."
         )
-    if header and _has_row_names(header[0], grid.rows[layout.header.stop :][:200]):
-        header = [["", *row] for row in header]
-    width = max(map(len, header or profile.sample or grid.rows))
+    whole = header and _with_every_name(header, grid.rows[rows.stop : rows.stop + 200], by_r, reading)
+    width = max(map(len, whole or layout.profile.sample or grid.rows))
     check_size(0, width)
-    names, labels = names_and_labels(header, width)
-    return Heading(
-        layout,
-        names,
-        labels,
-        Body(header[0] if header else (), width, grid.noun, options.separator == SPACES),
-    )
+    names, labels = names_and_labels(whole, width)
+    body = Body(header, width, grid.noun, options.separator == SPACES)
+    return Heading(rows, layout.profile, names, labels, body)
 
 
-def _has_row_names(header: Row, data: Sequence[Row]) -> bool:
-    """R writes one name fewer than there are fields."""
-    rows = [row for row in data if len(row) > 1]
-    firsts = {text_of(row[0]) for row in rows}
-    return (
-        len(header) > 1
-        and len(firsts) == len(rows)
-        and all(len(row) == len(header) + 1 for row in rows)
-        and any(row[-1] != "" for row in rows)
-        and not any(re.fullmatch(r"-?\d+\.\d+", first) for first in firsts)
+def _ask_about_header(grid: Grid, headers: list[range], reading: Reading) -> None:
+    top = min(header.start for header in headers)
+    unnamed = not all(headers)
+
+    def answer(header: range) -> Answer:
+        if not header:
+            return Answer("A case: the columns have no names", {"header": 0})
+        choices = {"header": grid.numbers[header.start], "header_rows": len(header)}
+        if unnamed or header.start > top:
+            return Answer("The names of the columns" + ", below a title" * (not unnamed), choices)
+        return Answer("Units or descriptions of the columns" if len(header) > 1 else "A case", choices)
+
+    at = top if unnamed else min(header.stop for header in headers)
+    reading.ask(f"What is {grid.noun} {grid.numbers[at]}, {quoted(grid.rows[at])}?", *map(answer, headers))
+
+
+def _with_every_name(header: list[Row], data: Sequence[Row], by_r: bool, reading: Reading) -> list[Row]:
+    """With a blank for the name that is lacking, where the rows have one field more than the header."""
+    count = len(header[0])
+    rows = [row for row in data if filled(row) > 1 and not is_remark(row, count + 1)]
+    longer = [row for row in rows if len(row) == count + 1]
+    if 2 * len(longer) <= len(rows) or count < 2 or not any(row[-1] != "" for row in longer):
+        return header
+    firsts = [text_of(row[0]) for row in longer]
+    # R writes no name above its row names, which all differ.
+    distinct = len(set(firsts)) == len(firsts) and not any(
+        re.fullmatch(r"-?\d+\.\d+", each) for each in firsts
     )
+    lasts = [sort_at(row, count) for row in longer]
+    remarks = 2 * lasts.count(Sort.BLANK) >= len(lasts) and Sort.VALUE not in lasts
+    unnamed = reading.options.unnamed_column or (
+        "first" if by_r and distinct else "last" if remarks else None
+    )
+    if unnamed is None:
+        first_is_likelier = (distinct and sort_at(longer[0], 0) is not Sort.VALUE) or firsts[:2] == ["1", "2"]
+        _ask_about_short_header(header[0], longer, first_is_likelier, reading)
+        unnamed = reading.options.unnamed_column
+    return [["", *row] if unnamed == "first" else [*row, ""] for row in header]
+
+
+def _ask_about_short_header(names: Row, rows: list[Row], first_is_likelier: bool, reading: Reading) -> None:
+    text = (
+        f"The header is one name short: it has {len(names)} names, above rows of {len(names) + 1} values. "
+        "Which column has no name?"
+    )
+    lines = (",".join(map(text_of, row)) for row in rows)
+    if reading.options.separator == "," and all(re.search(r"\d,\d+(?:,|$)", line) for line in lines):
+        text += (
+            " (If a comma in a number such as 1,75 splits it in two, neither is right: save the file with "
+            "decimal points, or with semicolons between the values.)"
+        )
+    name, row = quoted(names[:1]), rows[0]
+    answers = [
+        Answer(f"The last, so {name} begins with {quoted(row[:1])}", {"unnamed_column": "last"}),
+        Answer(
+            f"The first, which names the rows, so {name} begins with {quoted(row[1:2])}",
+            {"unnamed_column": "first"},
+        ),
+    ]
+    reading.ask(text, *(answers[::-1] if first_is_likelier else answers))

@@ -1,86 +1,89 @@
-"""Finding the table among titles, notes, units rows, totals and other tables."""
+"""Where a table's names are, and where the notes below it begin."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from itertools import pairwise
 
-from regdesk.data.cells.sorts import Sort, sort_of
-from regdesk.data.readers.rows import Profile, Row, filled, first_text, is_comment, sort_at, span, text_of
+from regdesk.data.cells.sorts import Sort
+from regdesk.data.readers.rows import (
+    Profile,
+    Row,
+    columns_with,
+    filled,
+    first_text,
+    is_comment,
+    is_remark,
+    sort_at,
+    span,
+    text_of,
+)
 
 _LOOK_AHEAD = 200
 _MOST_HEADER_ROWS = 12
-_SUMS = "totals?|totale|totaal|sum|summe|gesamt"
-_AVERAGES = r"mean|average|avg|mittelwert|moyenne|median|stdev|std\.? ?dev\.?|standard deviation"
-_QUALIFIED = r"(?i)(?:grand |overall )?(?:{})(?: ?\(.*\))?:?"
-TOTAL = re.compile(_QUALIFIED.format(_SUMS))
-_PLAINLY_SUMMARY = re.compile(_QUALIFIED.format(f"{_SUMS}|{_AVERAGES}|minimum|maximum|count"))
-_NO_UNIT = re.compile(r"[(\[]?[-–—−]+[)\]]?")
-# Alone, Max is a person and SD a state.
-_SUMMARY = re.compile(_PLAINLY_SUMMARY.pattern + "|n|sd|se|sem|min|max")
+_DASHES = r"[(\[]?[-–—−=:+]+[)\]]?"
+_UNIT = re.compile(
+    r"(?i)(?:in )?(?:[(\[].*[)\]]|.*[%°µμ€$£²³^].*|[a-z1]{1,5}\d?(?:[/·*] ?[a-z]{1,5}\d?)+|[a-z ]+[-⁻][123¹]"
+    r"|[kmcdnpu]?(?:g|m|l|s|mol|pa|hz|v|w|j)[23]?|h|hrs?|min|sec|(?:hour|day|week|month|year|yr|count|point)s?"
+    r"|pp[mbt]|mmhg|k?cal|lbs?|ft|in|mi|mph|[rb]pm|ha|deg ?[cf]?|usd|eur|gbp|a\.?u\.?|units?|percent)"
+)
+_PERIOD = re.compile(r"(?:19|20)\d\d(?:[-/.]\d\d?){0,2}|\d\d?[-/.]\d\d?[-/.](?:19|20)?\d\d")
 _NOTE = re.compile(
     r"(?i)(?:sources?|notes?|legend|end of|exported|generated|n ?=)\b|[*†©]|\(?\d+ rows|.*:(?: |$)"
     r"|(?:\S+ ){4}"
 )
 
 
+class Belief(Enum):
+    """Whether a row belongs to the header."""
+
+    NO = auto()
+    UNLIKELY = auto()
+    LIKELY = auto()
+    YES = auto()
+
+
 @dataclass(frozen=True)
 class Layout:
-    header: range
-    """Empty where the columns have no names; it then starts where the data does."""
+    headers: list[range]
+    """The plausible readings, the likeliest first. An empty one, for no names, starts where the data does."""
     profile: Profile
-
-
-def find_table(rows: Sequence[Row]) -> tuple[range, bool]:
-    """The rows of the largest table, and whether another one is large enough to be worth choosing."""
-    parts = [range(start, stop) for start, stop in pairwise([*table_starts(rows), len(rows)])]
-    if len(parts) == 1:
-        return parts[0], False
-    sizes = [_size(rows[part.start : part.stop]) for part in parts]
-    return parts[sizes.index(max(sizes))], sum(5 * size >= max(sizes) for size in sizes) > 1
-
-
-def table_starts(rows: Sequence[Row]) -> list[int]:
-    """The first row, and each new header that follows an empty row."""
-    starts, after_gap = [0], False
-    for position, (row, below) in enumerate(pairwise(rows)):
-        if after_gap and _heads(row, below):
-            starts.append(position)
-        after_gap = (after_gap and filled(row) < 2) or not filled(row)
-    return starts
-
-
-def _heads(row: Row, below: Row) -> bool:
-    pairs = [(sort_at(row, column), sort_at(below, column)) for column in range(len(row))]
-    named = pairs.count((Sort.WORD, Sort.VALUE))
-    if filled(row) < 2 or is_comment(row) or any(sort is Sort.VALUE for sort, _ in pairs):
-        return False
-    return named > 0 and not any(
-        cell != "" and cell == other for cell, other in zip(row, below, strict=False)
-    )
-
-
-def _size(rows: Sequence[Row]) -> int:
-    wide = [span(row) for row in rows if filled(row) > 1 and not is_comment(row)]
-    return len(wide) * sorted(wide)[len(wide) // 2] ** 2 if len(wide) > 1 else sum(map(filled, rows))
 
 
 def find_header(rows: Sequence[Row], chosen: int | None, height: int | None) -> Layout:
     """`chosen` is the position of the header where the user gave it, and -1 for none."""
     profile = Profile.of(rows[max(chosen or 0, 0) :])
-    if chosen == -1:
-        return Layout(range(0), profile)
-    if chosen is not None:
-        top = last = chosen
-    else:
-        top = last = _first_row(rows, profile)
-        if _is_data(rows, top, profile):
-            if not _names_above(rows, top):
-                return Layout(range(top, top), profile)
-            top = last = top - 1
-        elif _groups_above(rows, top, profile):
-            top -= 1
-    return Layout(range(top, top + height if height else _header_end(rows, last, profile)), profile)
+    top = last = _first_row(rows, profile) if chosen is None else max(chosen, 0)
+    named = _holds_names(rows, top, profile) if chosen is None else Belief.NO if chosen < 0 else Belief.YES
+    if chosen is None and named is not Belief.YES and _names_above(rows, top):
+        named, top, last = Belief.YES, top - 1, top - 1
+    elif chosen is None and named is Belief.YES and _groups_above(rows, top, profile):
+        top -= 1
+    if named is not Belief.YES:
+        return Layout(_plausible(named, range(top, top + (height or 1)), range(top, top)), profile)
+    if height:
+        return Layout([range(top, top + height)], profile)
+    count, described = _rows_under_names(rows, last, profile)
+    headers = _plausible(described, range(top, last + 1 + count), range(top, last + 1))
+    if len(headers) > 1 and chosen is None and filled(rows[last + 1]) >= profile.span:
+        # A title with a comma in it is as wide as a narrow table.
+        lower = range(last + 1, last + 1 + count)
+        headers.insert(0 if _letters(rows[last]) > 2 * _letters(rows[last + 1]) + 8 else 2, lower)
+    return Layout(headers, profile)
+
+
+def _letters(row: Row) -> int:
+    return sum(len(text_of(cell)) for cell in row)
+
+
+def _plausible(belief: Belief, with_it: range, without: range) -> list[range]:
+    return {
+        Belief.NO: [without],
+        Belief.UNLIKELY: [without, with_it],
+        Belief.LIKELY: [with_it, without],
+        Belief.YES: [with_it],
+    }[belief]
 
 
 def _first_row(rows: Sequence[Row], profile: Profile) -> int:
@@ -102,7 +105,7 @@ def _first_row(rows: Sequence[Row], profile: Profile) -> int:
                 return position
         elif len(row) == profile.length - 1:
             one_short.append(position)
-    return [*one_short[-1:], *wide, 0][0]
+    return [*one_short[:1], *wide, 0][0]
 
 
 def _is_title(rows: Sequence[Row], position: int, profile: Profile) -> bool:
@@ -111,41 +114,54 @@ def _is_title(rows: Sequence[Row], position: int, profile: Profile) -> bool:
     return any(not filled(gap) and profile.is_wordy(row) for gap, row in pairwise(below))
 
 
-def _is_data(rows: Sequence[Row], position: int, profile: Profile) -> bool:
-    row, below = rows[position], rows[position + 1 : position + 21]
-    if all(sort_of(text_of(cell)) in (Sort.GAP, Sort.BLANK) for cell in row):
-        return True
-    if profile.count(row, Sort.WORD) or not profile.count(row, Sort.VALUE):
-        return False
-    labels = [column for column in range(len(row)) if sort_at(row, column) is Sort.WORD]
-    if any(profile.recurs(row, column) for column in labels):
-        return True
-    # Names can be numbers: years, doses or wavelengths.
-    if row[0] == "" and below and all(other and other[0] != "" for other in below if filled(other)):
-        return False
-    if any(
-        len(below) > 3 and all(profile.recurs(other, at) for other in below if filled(other)) for at in labels
+def _holds_names(rows: Sequence[Row], position: int, profile: Profile) -> Belief:
+    """Names can be numbers: years, doses or wavelengths."""
+    row = rows[position]
+    below = [other for other in rows[position + 1 : position + 21] if filled(other)]
+    words, values = columns_with(row, Sort.WORD), columns_with(row, Sort.VALUE)
+    if not values:
+        return Belief.YES if words else Belief.NO
+    misplaced = profile.count(row, Sort.WORD)
+    if misplaced >= len(values) or are_periods(row, below):
+        return Belief.YES
+    if any(profile.has_label_like(row, column) for column in words):
+        return Belief.NO
+    if row[0] == "" and below and all(other[0] != "" for other in below):
+        return Belief.YES
+    if len(below) > 3 and any(all(profile.recurs(other, at) for other in below) for at in words):
+        return Belief.LIKELY
+    numbers = _ordered_numbers(row)
+    alike = [later for later in map(_ordered_numbers, below) if later and numbers]
+    if not numbers or 2 * sum((each[0] < each[1]) == (numbers[0] < numbers[1]) for each in alike) > len(
+        below
     ):
+        return Belief.UNLIKELY if misplaced else Belief.NO
+    if misplaced:
+        return Belief.YES
+    even = len(numbers) > 2 and len({after - before for before, after in pairwise(numbers)}) == 1
+    if even or (words and len(numbers) > 2):
+        return Belief.LIKELY
+    return Belief.UNLIKELY if words else Belief.NO
+
+
+def are_periods(row: Row, others: Sequence[Row]) -> bool:
+    """Whether the row's values are all years or dates, in columns that hold something else."""
+    columns = columns_with(row, Sort.VALUE)
+    if not all(_PERIOD.fullmatch(text_of(row[at])) for at in columns):
         return False
-    numbers = _rising_whole_numbers(row)
-    years = all(1900 <= number <= 2100 for number in numbers)
-    alike = [
-        later
-        for later in map(_rising_whole_numbers, below)
-        if later and (1900 <= later[0] <= 2100 or not years)
-    ]
-    if not numbers or alike:
-        return True
-    even = len({after - before for before, after in pairwise(numbers)}) == 1
-    return not (years or (len(numbers) > 2 and (even or bool(labels))))
+    cells = [text_of(other[at]) for other in others for at in columns if sort_at(other, at) is Sort.VALUE]
+    if len(columns) == 1:
+        # One number can look like a year by chance.
+        return bool(cells) and not any(re.fullmatch(r"\d{3,4}|.*\d[-/].*|.*\..*\..*", cell) for cell in cells)
+    return 4 * sum(bool(_PERIOD.fullmatch(cell)) for cell in cells) < len(cells)
 
 
-def _rising_whole_numbers(row: Row) -> list[int]:
-    """The row's values, if they are two or more such."""
-    texts = [text_of(cell) for cell in row if sort_of(text_of(cell)) is Sort.VALUE]
-    numbers = [int(text) for text in texts if text.isdecimal() and len(text) < 9]
-    rising = all(before < after for before, after in pairwise(numbers))
-    return numbers if rising and len(numbers) == len(texts) > 1 else []
+def _ordered_numbers(row: Row) -> list[float]:
+    """The row's values, if they are two or more that only rise or only fall."""
+    texts = [text_of(row[at]) for at in columns_with(row, Sort.VALUE)]
+    numbers = [float(text) for text in texts if re.fullmatch(r"[0-9]{1,8}(?:\.[0-9]+)?", text)]
+    ordered = sorted(set(numbers))
+    return numbers if len(numbers) == len(texts) > 1 and numbers in (ordered, ordered[::-1]) else []
 
 
 def _names_above(rows: Sequence[Row], position: int) -> bool:
@@ -164,86 +180,96 @@ def _groups_above(rows: Sequence[Row], position: int, profile: Profile) -> bool:
     return len(set(names) - {""}) < len(names) and (span(above) > 2 or above[0] == "")
 
 
-def _header_end(rows: Sequence[Row], last: int, profile: Profile) -> int:
-    """Past the rows of units, question texts or other metadata that follow the names."""
+def _rows_under_names(rows: Sequence[Row], last: int, profile: Profile) -> tuple[int, Belief]:
+    """How many rows of units, question texts or other metadata may follow the names."""
     below = rows[last + 1 : last + _MOST_HEADER_ROWS]
-    count = next((at for at, row in enumerate(below) if not _describes(row, profile)), 0)
-    if not count and below and _fills_blanks(rows[last], below[0], profile):
-        return last + 2
-    if count and 0 in profile.value_columns:
+    for count, row in enumerate(below[:2], 1):
+        if "ImportId" in first_text(row):
+            return count, Belief.YES
+    if len(below) > 1 and _completes(rows[last], below[0], profile):
+        return 1, Belief.YES
+    beliefs = [_describes(row, profile) for row in below]
+    if Belief.NO not in beliefs or not (count := beliefs.index(Belief.NO)):
+        return 0, Belief.NO
+    named = next((at for at, row in enumerate(below) if sort_at(row, 0) is not Sort.WORD), 0)
+    if 0 in profile.value_columns and named > max(count, 2):
         # Official statistics name each row of metadata in the column of dates.
-        count = max(count, next((at for at, row in enumerate(below) if sort_at(row, 0) is not Sort.WORD), 0))
-    return last + 1 + count
+        return named, Belief.YES
+    return count, min(beliefs[:count], key=lambda belief: belief.value)
 
 
-def _fills_blanks(names: Row, row: Row, profile: Profile) -> bool:
-    """A cross-table names its columns of labels one row below its columns of numbers."""
-    under_blanks = [at for at, name in enumerate(names) if name == "" and sort_at(row, at) is Sort.WORD]
-    numbers = [at for at in profile.value_columns if sort_at(row, at) is not Sort.BLANK]
-    return any(under_blanks) and not numbers and not any(profile.recurs(row, at) for at in under_blanks)
-
-
-def _describes(row: Row, profile: Profile) -> bool:
-    if "ImportId" in first_text(row) or _is_rule(row) or _has_dashes_for_units(row, profile):
+def _completes(names: Row, row: Row, profile: Profile) -> bool:
+    """SurveyMonkey's second row, or that of a cross-table, which names its columns of labels there."""
+    words = columns_with(row, Sort.WORD)
+    if not words or any(profile.recurs(row, at) for at in words):
+        return False
+    if row[0] == "" and any(row[at] in ("Response", "Open-Ended Response") for at in words):
         return True
-    if profile.count(row, Sort.VALUE) or not profile.count(row, Sort.WORD) or is_comment(row):
-        return False
-    if all(text_of(row[at])[0].isdigit() for at in profile.value_columns if sort_at(row, at) is Sort.WORD):
-        return False
-    return not any(profile.recurs(row, column) for column in range(len(row)))
+    # To the right of the numbers, a word under no name is a remark.
+    reach = len(row) if row[0] == "" else max(profile.value_columns, default=0)
+    under_blanks = [at for at in words if 0 < at < reach and sort_at(names, at) is Sort.BLANK]
+    return bool(under_blanks) and profile.count(row, Sort.BLANK) == len(profile.value_columns)
 
 
-def _is_rule(row: Row) -> bool:
-    return len(first_text(row)) > 2 and not "".join(map(text_of, row)).strip("-=:+")
-
-
-def _has_dashes_for_units(row: Row, profile: Profile) -> bool:
-    """Where a dash is a label that other rows have, as beside +, the row is a case with gaps."""
-    dashed = [at for at, cell in enumerate(row) if cell != ""]
-    if len(dashed) < 2 or not all(_NO_UNIT.fullmatch(text_of(row[at])) for at in dashed):
-        return False
-    labels = set(dashed).difference(profile.value_columns)
-    others = [other for other in profile.sample if profile.count(other, Sort.VALUE)]
-    recurs = any(other[at : at + 1] == row[at : at + 1] for at in labels for other in others)
-    return len(labels) < len(dashed) and not recurs
+def _describes(row: Row, profile: Profile) -> Belief:
+    """A row with words where the numbers belong may also be a case that was not measured."""
+    texts = [text_of(cell) for cell in row if cell != ""]
+    if len(texts) >= min(2, profile.span) and all(re.fullmatch(_DASHES, text) for text in texts):
+        # Beside +, a dash is a label.
+        labels = set(range(len(row))).difference(profile.value_columns)
+        cases = [other for other in profile.sample if profile.count(other, Sort.VALUE)]
+        recurs = any(other[at : at + 1] == row[at : at + 1] != [""] for at in labels for other in cases)
+        return Belief.YES if len(texts[0]) > 2 or (cases and not recurs) else Belief.NO
+    words = columns_with(row, Sort.WORD)
+    misplaced = [text_of(row[at]) for at in words if at in profile.value_columns]
+    if (
+        profile.count(row, Sort.VALUE)
+        or is_comment(row)
+        or all(re.match(r"\d(?!/\D)", text) for text in misplaced)
+    ):
+        return Belief.NO
+    if any(profile.has_label_like(row, at) for at in words if at not in profile.value_columns):
+        return Belief.NO
+    if 2 * sum(bool(_UNIT.fullmatch(text)) for text in misplaced) > len(misplaced):
+        return Belief.YES
+    if any(profile.recurs(row, at) for at in words):
+        return Belief.NO
+    return Belief.LIKELY if len(set(misplaced)) > 1 or len(misplaced) == len(words) else Belief.UNLIKELY
 
 
 def find_footer(rows: Sequence[Row], profile: Profile) -> int:
-    """Where the notes and totals below the data start."""
+    """Where the notes below the data start. No row that holds a measurement is among them."""
     start = len(rows)
     while start and not _is_record(rows[start - 1], profile):
         start -= 1
     if start == 0:
         return len(rows)
-    doubtful = [row for row in rows[start:] if _is_summary(row, profile)]
-    if (
-        len(doubtful) == 1
-        and doubtful[0] is rows[start]
-        and not _PLAINLY_SUMMARY.fullmatch(first_text(rows[start]))
-    ):
-        start += 1
     return next((at for at in range(start, len(rows)) if _starts_footer(rows[at], profile)), len(rows))
 
 
-def _is_summary(row: Row, profile: Profile) -> bool:
-    column = next((at for at, cell in enumerate(row) if cell != ""), 0)
-    return bool(_SUMMARY.fullmatch(first_text(row))) and not profile.recurs(row, column)
-
-
 def _is_record(row: Row, profile: Profile) -> bool:
-    if not filled(row) or _is_summary(row, profile) or (is_comment(row) and filled(row) < profile.filled):
+    if not filled(row) or is_remark(row, profile.length):
         return False
-    sorts = {sort_at(row, column) for column in range(len(row))}
-    if not profile.value_columns or Sort.WORD not in sorts:
-        return profile.is_wide(row) or Sort.WORD not in sorts
-    return profile.count(row, Sort.VALUE) > 0 and (profile.is_wide(row) or filled(row) > 2)
+    if not profile.value_columns or not columns_with(row, Sort.WORD):
+        return profile.is_wide(row) or not columns_with(row, Sort.WORD)
+    if not profile.count(row, Sort.VALUE) + profile.count(row, Sort.GAP):
+        return profile.is_wide(row) and len(row) == profile.length > 1 and profile.has_label_like(row, 0)
+    if profile.is_wide(row) or filled(row) > 2:
+        return True
+    return len(row) >= profile.length and not _is_note(row, profile)
 
 
 def _starts_footer(row: Row, profile: Profile) -> bool:
-    if not filled(row) or is_comment(row) or _is_summary(row, profile):
+    if not filled(row) or is_remark(row, profile.length):
         return True
-    if filled(row) > 2 or (profile.is_wide(row) and profile.filled > 1 and len(row) == profile.length):
+    if filled(row) > 2 or (filled(row) > 1 and profile.is_wide(row) and len(row) == profile.length):
         return False
     misplaced = profile.filled > 1 and 0 in profile.value_columns and sort_at(row, 0) is Sort.WORD
     lone = len(row) == 1 < profile.length and not profile.recurs(row, 0)
-    return misplaced or lone or bool(_NOTE.match(first_text(row)))
+    return misplaced or lone or _is_note(row, profile)
+
+
+def _is_note(row: Row, profile: Profile) -> bool:
+    """Unless the cases have such labels too."""
+    cases = (other for other in profile.sample if other != row and profile.count(other, Sort.VALUE))
+    return bool(_NOTE.match(first_text(row))) and not any(_NOTE.match(first_text(each)) for each in cases)

@@ -8,22 +8,18 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
 
-from regdesk.data.cells.arrow import pick
 from regdesk.data.cells.numbers import seems_grouped
 from regdesk.data.column import Column, Kind
-from regdesk.data.readers.block_parser import BlockParser, LongText, check_one_table
-from regdesk.data.readers.from_text import column_names, finish_columns, read_column, settle_decimal
+from regdesk.data.readers.arithmetic import Cells
+from regdesk.data.readers.assembling import columns_of
+from regdesk.data.readers.block_parser import BlockParser, LongText
+from regdesk.data.readers.from_text import settle_decimal
 from regdesk.data.readers.grid import Grid
 from regdesk.data.readers.heading import Heading
 from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.reading import Reading
 from regdesk.data.readers.rows import Row, text_of
-from regdesk.data.readers.totals import END_ROWS, Cells, find_cases
-from regdesk.engine.arrays import Mask
-from regdesk.progress import checkpoint
 
 _SAMPLE_CELLS = 4000
 
@@ -32,24 +28,10 @@ def read_blocks(text: LongText, top: Grid, bottom: Grid, heading: Heading, readi
     """`top` and `bottom` are the first and the last lines of the data."""
     width = heading.body.width
     check_size(text.line_count, width)
-    check_one_table(top, heading.body.header, reading)
     sample = heading.body.afresh().tidy(top).rows[: max(12, _SAMPLE_CELLS // width)]
-    cells = _parsed(text, sample, heading, reading)
-    cases = find_cases(cells.__getitem__, top[:END_ROWS], bottom, heading, reading)
-    heading.body.note(reading.notices)
-    if not cases.all():
-        for position in cells:
-            checkpoint()
-            cells[position] = _only(cells[position], cases)
-    texts = {at: each for at, each in sorted(cells.items()) if not isinstance(each, np.ndarray)}
-    used = [at for at in range(width) if heading.names[at] or texts[at].dictionary[:2].to_pylist() != [""]]
-    settle_decimal([coded.dictionary for coded in texts.values()], reading)
-    del texts
-    columns = []
-    for name, position in zip(column_names(heading, used, reading), used, strict=True):
-        checkpoint()
-        columns.append(_column(name, cells.pop(position), reading))
-    return finish_columns(columns, heading, used, sample, reading)
+    cells = dict(sorted(_parsed(text, sample, heading, reading).items()))
+    settle_decimal([each.dictionary for each in cells.values() if not isinstance(each, np.ndarray)], reading)
+    return columns_of(cells, heading, sample, bottom, reading)
 
 
 def _parsed(text: LongText, sample: Sequence[Row], heading: Heading, reading: Reading) -> dict[int, Cells]:
@@ -66,20 +48,6 @@ def _parsed(text: LongText, sample: Sequence[Row], heading: Heading, reading: Re
         again = BlockParser(text, heading.body.afresh(), reading, untidy=parser.untidy)
         texts |= again.run(sorted(parser.doubted))
     return {**parser.numbers, **texts}
-
-
-def _only(cells: Cells, rows: Mask) -> Cells:
-    """Texts that only the other rows had are forgotten, so that Total is not left as a level."""
-    if isinstance(cells, np.ndarray):
-        return cells[rows]
-    kept = pick(cells.indices, rows).dictionary_encode()
-    return pa.DictionaryArray.from_arrays(kept.indices, cells.dictionary.take(kept.dictionary))
-
-
-def _column(name: str, cells: Cells, reading: Reading) -> Column:
-    if isinstance(cells, np.ndarray):
-        return Column.numeric(name, cells)
-    return read_column(name, cells, reading)
 
 
 def _evident_decimal(columns: list[list[str]], separator: str | None) -> str | None:

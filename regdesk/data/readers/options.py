@@ -25,6 +25,12 @@ class ImportOptions:
     """The row that holds the names, as the file numbers it; 0 where there is none."""
     header_rows: int | None = None
     """How many rows the header takes, units and question texts included."""
+    table: int | None = None
+    """Which of several tables, from 1; 0 reads them as one."""
+    unnamed_column: str | None = None
+    """“first” or “last”, where the header is one name short."""
+    exclude_totals: str | None = None
+    """Which rows that seem to sum up others are excluded: “all”, “sure” or “none”."""
     separator: str | None = None
     decimal: str | None = None
     date_order: str | None = None

@@ -5,6 +5,7 @@ from typing import Any
 
 from regdesk.data.column import Kind
 from regdesk.data.readers.options import ImportOptions
+from regdesk.data.readers.questions import Answer, Question
 from regdesk.errors import UserError
 from regdesk.phrases import listed
 
@@ -22,6 +23,14 @@ class Reading:
     """The first rows as they stand in the file."""
     na_counts: dict[str, int] = field(default_factory=dict)
     """For each column of labels, how many cells held NA and were read as missing."""
+    questions: list[Question] = field(default_factory=list)
+    set_aside: dict[int, str] = field(default_factory=dict)
+    """By position, the rows that are no cases, each with what it is instead."""
+
+    def ask(self, text: str, *answers: Answer) -> None:
+        """Reading goes on with the first answer, so that the preview can show it."""
+        self.questions.append(Question(text, *answers))
+        self.found(**answers[0].choices)
 
     def found(self, **choices: Any) -> None:
         self.options = replace(self.options, **choices)

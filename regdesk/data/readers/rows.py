@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 
 from regdesk.data.cells.sorts import Sort, sort_of
 
@@ -12,6 +13,10 @@ Row = Sequence[object]
 """Text, or in a sheet also numbers, dates and truths. An empty cell is ""."""
 
 _COMMENT = re.compile(r"#(?![A-Z¡/0]+[!?]?$|\d*$)|//|% ")
+_NO_READING = re.compile(
+    r"(?i)n[./]?[dmqrt]\.?|n\.[anb]\.|[<>] ?[a-z]{2,4}|bdl|bl[odq]{1,2}|bql|lo[dq]|tntc|tr|trace|unk|unknown"
+    r"|absent|refused|pending|(?:not|no|below|above|under) [a-z ]+|undetermined|undetected"
+)
 _PROFILE_CELLS = 3000
 
 
@@ -26,7 +31,18 @@ def text_of(cell: object, decimal: str = ".") -> str:
 
 
 def sort_at(row: Row, column: int) -> Sort:
-    return sort_of(text_of(row[column])) if column < len(row) else Sort.BLANK
+    return _sort_of(text_of(row[column])) if column < len(row) else Sort.BLANK
+
+
+@lru_cache(maxsize=50_000)
+def _sort_of(text: str) -> Sort:
+    """A mark such as ND stands where a measurement would, so it is no name or unit."""
+    sort = sort_of(text)
+    return Sort.GAP if sort is Sort.WORD and _NO_READING.fullmatch(text) else sort
+
+
+def columns_with(row: Row, sort: Sort) -> list[int]:
+    return [column for column in range(len(row)) if sort_at(row, column) is sort]
 
 
 def filled(row: Row) -> int:
@@ -44,6 +60,16 @@ def first_text(row: Row) -> str:
 
 def is_comment(row: Row) -> bool:
     return bool(row) and isinstance(row[0], str) and bool(_COMMENT.match(row[0]))
+
+
+def is_remark(row: Row, width: int) -> bool:
+    """A comment, and no case whose label happens to start with #."""
+    return is_comment(row) and (len(row) != width or filled(row) == 1 < len(row))
+
+
+def quoted(row: Row) -> str:
+    text = ", ".join(text_of(cell) for cell in row[:20] if cell != "")
+    return f"“{text[:50]}{'…' * (len(text) > 50)}”"
 
 
 def commonest(sizes: Iterable[int]) -> int:
@@ -67,7 +93,8 @@ class Profile:
     def of(rows: Sequence[Row]) -> "Profile":
         most = max(12, _PROFILE_CELLS // max([1, *map(len, rows[:50])]))
         spread = [row for row in rows[:: len(rows) // most + 1] if filled(row)]
-        spread = [row for row in spread if not is_comment(row)] or spread
+        length = commonest(map(len, spread))
+        spread = [row for row in spread if not is_remark(row, length)] or spread
         valued = [row for row in spread if any(sort_at(row, at) is Sort.VALUE for at in range(len(row)))]
         usual = commonest(map(filled, valued if 3 * len(valued) >= len(spread) else spread))
         sample = [row for row in spread if 2 * filled(row) > usual]
@@ -97,3 +124,29 @@ class Profile:
             column < len(other) and other[column] == row[column] and other != row and not self.is_wordy(other)
             for other in self.sample
         )
+
+    def has_label_like(self, row: Row, column: int) -> bool:
+        """Whether other rows have the cell's label, or one that differs only in its number or its letter."""
+        if sort_at(row, column) is not Sort.WORD:
+            return False
+        shape = _shape(row[column])
+        return any(
+            sort_at(other, column) is Sort.WORD
+            and _shape(other[column]) == shape
+            and not _same_cells(other, row)
+            and not self.is_wordy(other)
+            for other in self.sample
+        )
+
+
+def _shape(label: object) -> str:
+    return re.sub(r"^[A-Z]$", "A", re.sub(r"^[a-z]$", "a", re.sub(r"\d+", "0", text_of(label))))
+
+
+def _same_cells(row: Row, other: Row) -> bool:
+    """Whether they are one row, as written and as read. Reading may turn 2,50 into 2.5."""
+    return [_gist(cell) for cell in row[: span(row)]] == [_gist(cell) for cell in other[: span(other)]]
+
+
+def _gist(cell: object) -> str:
+    return re.sub(r"[.,0]", "", text_of(cell))

@@ -1,26 +1,27 @@
 """A table whose rows are all in hand: a sheet, pasted cells or a short text file."""
 
-from functools import cache
-from itertools import compress
+from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
 from regdesk.data.cells.arrow import texts_of
 from regdesk.data.column import Column, Kind
-from regdesk.data.readers.from_text import column_names, finish_columns, read_column, settle_decimal
+from regdesk.data.readers.arithmetic import Cells
+from regdesk.data.readers.assembling import columns_of
+from regdesk.data.readers.from_text import settle_decimal
 from regdesk.data.readers.grid import Grid, show_top
 from regdesk.data.readers.heading import Heading, read_heading
-from regdesk.data.readers.layout import find_footer, find_table, table_starts
+from regdesk.data.readers.layout import find_footer
 from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.options import area_of
 from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
 from regdesk.data.readers.rows import Row, filled, text_of
-from regdesk.data.readers.totals import END_ROWS, Cells, find_cases
-from regdesk.engine.arrays import Floats
+from regdesk.data.readers.tables import chosen_lines, may_hold_several, table_starts
 from regdesk.progress import checkpoint
 
 
-def read_grid(whole: Grid, reading: Reading) -> list[Column]:
+def read_grid(whole: Grid, reading: Reading, by_r: bool = False) -> list[Column]:
     show_top(whole, reading)
     area = area_of(reading.options.range)
     grid = whole.within(area)
@@ -30,63 +31,45 @@ def read_grid(whole: Grid, reading: Reading) -> list[Column]:
         raise Unreadable(
             "is empty" + (f" on the sheet “{reading.options.sheet}”." if reading.options.sheet else ".")
         )
-    part, several = range(len(grid.rows)), False
-    if area.rows.stop is None and reading.options.header is None:
-        part, several = find_table(grid.rows)
-    elif area.rows.stop is None and (header := reading.options.header):
-        part = range(next((at for at in table_starts(grid.rows) if at > grid.position(header)), part.stop))
-    heading = read_heading(grid[: part.stop], part.start, reading)
-    data = grid[heading.layout.header.stop : part.stop]
+    lines = range(grid.numbers[0], grid.numbers[-1] + 1)
+    starts = [grid.numbers[at] for at in table_starts(grid.rows)] if may_hold_several(reading) else []
+    lines = chosen_lines(lines, starts, lambda line: grid[grid.position(line) :], reading)
+    stop = grid.position(lines.stop)
+    heading = read_heading(grid[:stop], grid.position(lines.start), reading, by_r)
+    data = grid[heading.rows.stop : stop]
     if not area.rows.stop:
-        data = data[: find_footer(data.rows, heading.layout.profile)]
-    grid[heading.layout.header.stop + len(data.rows) :].note_left_out("below the data", reading.notices)
-    if several:
-        reading.several_tables = True
-        reading.notices.append(
-            "There is more than one table here. The largest was read; a range picks another."
-        )
+        data = data[: find_footer(data.rows, heading.profile)]
+    grid[heading.rows.stop + len(data.rows) :].note_left_out("below the data", reading.notices)
     rows = heading.body.tidy(data).rows
-    check_size(len(rows), heading.body.width)
-    cells = cache(lambda position: _cells([row[position] for row in rows]))
-    cases = find_cases(cells, data[:END_ROWS], data[-END_ROWS:], heading, reading)
-    heading.body.note(reading.notices)
-    return _columns(list(compress(rows, cases.tolist())), heading, reading)
-
-
-def _cells(cells: list[object]) -> Cells:
-    return _numbers(cells) if _all_numbers(cells) else texts_of(list(map(text_of, cells))).dictionary_encode()
-
-
-def _numbers(cells: list[object]) -> Floats:
-    return np.array([np.nan if cell == "" else cell for cell in cells], dtype=np.float64)
-
-
-def _columns(rows: list[Row], heading: Heading, reading: Reading) -> list[Column]:
     if not rows:
         raise WrongChoice("has column names but no rows of data below them.", "--header")
-    cells = []
-    for position in range(heading.body.width):
-        checkpoint()
-        cells.append([row[position] for row in rows])
-    used = [at for at, name in enumerate(heading.names) if name or filled(cells[at])]
-    names = column_names(heading, used, reading)
-    texts = (
-        [cell for cell in cells[at] if isinstance(cell, str)] for at in used if not _all_numbers(cells[at])
-    )
-    settle_decimal(map(texts_of, texts), reading)
-    columns = []
-    for name, position in zip(names, used, strict=True):
-        checkpoint()
-        columns.append(_column(name, cells[position], reading))
-    return finish_columns(columns, heading, used, rows[:200], reading)
+    check_size(len(rows), heading.body.width)
+    return columns_of(_cells(rows, heading, reading), heading, rows[:200], data, reading)
 
 
-def _column(name: str, cells: list[object], reading: Reading) -> Column:
-    kind, convention = reading.kind_of(name), reading.options.convention
-    if kind in (None, Kind.NUMERIC) and _all_numbers(cells):
-        return Column.numeric(name, _numbers(cells))
-    texts = texts_of([text_of(cell, convention.decimal or ".") for cell in cells])
-    return read_column(name, texts.dictionary_encode(), reading)
+def _cells(rows: Sequence[Row], heading: Heading, reading: Reading) -> dict[int, Cells]:
+    """A sheet's numbers among text are spelled with the decimal mark that its text has."""
+    cells: dict[int, Cells] = {}
+    mixed = {}
+    for at, name in enumerate(heading.names):
+        checkpoint()
+        column = [row[at] for row in rows]
+        types = set(map(type, column))
+        if types == {str}:
+            cells[at] = texts_of(cast("list[str]", column)).dictionary_encode()
+        elif name and reading.kind_of(name) in (None, Kind.NUMERIC) and _all_numbers(column):
+            cells[at] = np.array([np.nan if cell == "" else cell for cell in column], dtype=np.float64)
+        else:
+            mixed[at] = column
+    texts = {at: each.dictionary for at, each in cells.items() if not isinstance(each, np.ndarray)}
+    texts |= {at: texts_of([cell for cell in each if isinstance(cell, str)]) for at, each in mixed.items()}
+    settle_decimal((texts[at] for at in sorted(texts)), reading)
+    for at, column in mixed.items():
+        checkpoint()
+        cells[at] = texts_of(
+            [text_of(cell, reading.options.decimal or ".") for cell in column]
+        ).dictionary_encode()
+    return dict(sorted(cells.items()))
 
 
 def _all_numbers(cells: list[object]) -> bool:

@@ -1,149 +1,221 @@
-"""Rows of sums and means that would pass for cases. A long table is judged as a short one is."""
+"""Rows that sum up other rows. They stay in the table, and are set aside only on two kinds of evidence.
 
-import re
-from collections.abc import Callable
+The arithmetic must agree, and a label, or the lack of one, must say the same. Either alone is a question.
+"""
+
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 
-from regdesk.data.cells.arrow import codes_of, texts_of
-from regdesk.data.cells.numbers import numbers_in
+from regdesk.data.cells.arrow import codes_of
 from regdesk.data.cells.sorts import Sort
-from regdesk.data.readers.grid import Grid
-from regdesk.data.readers.heading import Heading
-from regdesk.data.readers.layout import TOTAL
-from regdesk.data.readers.options import area_of
+from regdesk.data.readers.arithmetic import CONVINCING, Cells, Numbers, running_subtotals, unlabelled, weigh
+from regdesk.data.readers.questions import Answer
 from regdesk.data.readers.reading import Reading
-from regdesk.data.readers.rows import Profile, Row, filled, first_text, sort_at, text_of
-from regdesk.engine.arrays import Floats, Mask
-from regdesk.phrases import counted
-from regdesk.progress import checkpoint
+from regdesk.data.readers.rows import Profile, Row, columns_with, quoted
+from regdesk.data.readers.summary_words import PLAIN, STEMS, Statistic, statistic_named
+from regdesk.engine.arrays import Floats, Ints, Mask
+from regdesk.phrases import row_numbers
 
-Cells: TypeAlias = "Floats | pa.DictionaryArray"
-"""A column before it has a type: plain numbers, or else text."""
-
-END_ROWS = 25
-_SUBTOTALS = (" Total", " Sum", " Result", " Average", " Ergebnis", " Summe", " Mittelwert")
-_GROUP_COLUMNS = 3
-_MOST_SUMMARIES, _FEWEST_CASES = 5, 3
+_MOST_SUMMARIES = 8
+_LABEL_COLUMNS, _MOST_LABELS, _SHOWN_COLUMNS = 6, 100_000, 200
+_REASONS: dict[int, str] = {Statistic.SUM: "Total", Statistic.MEAN: "Mean"}
 
 
-def find_cases(
-    cells: Callable[[int], Cells], top: Grid, bottom: Grid, heading: Heading, reading: Reading
-) -> Mask:
-    """Which rows are no totals. `cells` gives a column; `top` and `bottom` are its first and last lines."""
-    cases = np.ones(len(cells(0)), dtype=bool)
-    for column in range(min(_GROUP_COLUMNS, heading.body.width)):
-        _drop_subtotals(cells(column), cases)
-    if not cases.all():
-        reading.notices.append(f"Left out {counted(int(np.count_nonzero(~cases)), 'row')} of subtotals.")
-    if area_of(reading.options.range).rows.stop or not len(cases):
-        return cases
-    data = _Data(cells, cases, heading.layout.profile)
-    first, last = (heading.body.afresh().tidy(end) for end in (top, bottom))
-    if first.rows and data.starts_with_total(first[:END_ROWS]):
-        first[:1].note_left_out("a total above the data", reading.notices)
-        cases[0] = False
-    empty = {number for number, row in zip(bottom.numbers, bottom.rows, strict=True) if not filled(row)}
-    if count := data.summaries_at_end(last, empty):
-        last[-count:].note_left_out("which sums up the data", reading.notices)
-        cases[-count:] = False
-    return cases
-
-
-def _drop_subtotals(cells: Cells, cases: Mask) -> None:
-    """A spreadsheet's Subtotals command puts “North Total” below the last row of North."""
-    if isinstance(cells, np.ndarray) or not len(cells):
+def set_totals_aside(cells: dict[int, Cells], apart: int, profile: Profile, reading: Reading) -> None:
+    """`apart` is how many of the last rows follow an empty one."""
+    if reading.options.exclude_totals == "none":
         return
-    letters = cells.dictionary.buffers()[2].to_pybytes()
-    if b" " not in letters or not any(ending.encode() in letters for ending in _SUBTOTALS):
-        return
-    texts, codes = [text.strip() for text in cells.dictionary.to_pylist()], codes_of(cells)
-    labels = np.array(texts, dtype=object)
-    groups = np.array([text.rpartition(" ")[0] if text.endswith(_SUBTOTALS) else None for text in texts])
-    cases[1:] &= groups[codes[1:]] != labels[codes[:-1]]
+    valued = tuple(at for at in profile.value_columns if at in cells)
+    search = _Search(cells, profile, Numbers(cells, valued, reading.options.decimal or "."))
+    with np.errstate(all="ignore"):
+        search.by_labels()
+        search.by_numbers(apart)
+    doubtful = sorted(search.doubtful.keys() - search.sure.keys())
+    if doubtful and reading.options.exclude_totals is None:
+        one, example = len(doubtful) == 1, quoted(search.row(doubtful[0]))
+        reading.ask(
+            f"{row_numbers(doubtful).capitalize()} of the data ({example}{'' if one else ' and so on'}) may "
+            f"sum up other rows. {'Is it a case' if one else 'Are they cases'}?",
+            Answer(f"No: exclude {'it' if one else 'them'} from every result", {"exclude_totals": "all"}),
+            Answer(f"Yes: use {'it' if one else 'them'} like any other row", {"exclude_totals": "sure"}),
+        )
+    found = search.sure
+    if reading.options.exclude_totals == "all":
+        found = search.doubtful | search.sure
+    elif doubtful:
+        reading.notices.append(f"Kept {row_numbers(doubtful)} in use, which may sum up other rows.")
+    if found:
+        reading.set_aside = {row: _REASONS.get(found[row], "Summary") for row in sorted(found)}
+        rows = list(reading.set_aside)
+        reading.notices.insert(
+            0,
+            f"Excluded {row_numbers(rows)} ({quoted(search.row(rows[0]))}{' and so on' * (len(rows) > 1)}), "
+            f"which {'sum' if len(rows) > 1 else 'sums'} up other rows.",
+        )
 
 
-@dataclass(frozen=True)
-class _Data:
-    cells: Callable[[int], Cells]
-    cases: Mask
+@dataclass
+class _Search:
+    cells: dict[int, Cells]
     profile: Profile
-    _read: dict[tuple[int, str], Floats] = field(default_factory=dict)
+    numbers: Numbers
+    sure: dict[int, int] = field(default_factory=dict)
+    """By a row's position, the Statistic that it holds."""
+    doubtful: dict[int, int] = field(default_factory=dict)
 
-    def starts_with_total(self, top: Grid) -> bool:
-        row, *below = top.rows
-        if len(self.cases) < _FEWEST_CASES:
-            return False
-        if TOTAL.fullmatch(first_text(row)):
-            # Where Total comes again, it is one of the groups.
-            labels = self.cells(next(at for at, cell in enumerate(row) if cell != ""))
-            return not isinstance(labels, np.ndarray) and (codes := codes_of(labels))[0] not in codes[1:]
-        # Among a few whole numbers, a first case is often their mean by chance. So only sums count here.
-        matches = self._sums_up(row, False, slice(1, None), below, or_mean=False)
-        return matches and not self._has_usual_label(row)
+    @property
+    def count(self) -> int:
+        return len(self.cells[0])
 
-    def summaries_at_end(self, bottom: Grid, empty_lines: set[int]) -> int:
-        """How many rows there are from one of sums or means on, with any spreads and counts below it."""
-        found = 0
-        for count in range(1, min(_MOST_SUMMARIES, len(bottom.rows)) + 1):
-            row, apart = bottom.rows[-count], bottom.numbers[-count] - 1 in empty_lines
-            if self._sums_up(row, apart, slice(-count), list(bottom.rows[:-count]), or_mean=True):
-                if any(map(self._has_usual_label, bottom.rows[-count:])):
-                    break
-                found = count
-        return found
+    def row(self, at: int) -> Row:
+        def cell(cells: Cells) -> object:
+            if isinstance(cells, np.ndarray):
+                return "" if np.isnan(cells[at]) else float(cells[at])
+            return cells[at].as_py().strip()
 
-    def _has_usual_label(self, row: Row) -> bool:
-        return any(self.profile.recurs(row, column) for column in range(len(row)))
+        return [cell(cells) for cells in islice(self.cells.values(), _SHOWN_COLUMNS)]
 
-    def _sums_up(self, row: Row, apart: bool, others: slice, neighbours: list[Row], or_mean: bool) -> bool:
-        """Whether each of the row's numbers is the sum, or else the mean, of the `others` in its column."""
-        # One number, or a row that starts like all the others, could match by chance.
-        if not apart and 0 in self.profile.value_columns[:1] and sort_at(row, 0) is Sort.VALUE:
-            return False
-        columns = [column for column in self.profile.value_columns if sort_at(row, column) is Sort.VALUE]
-        if len(columns) < (1 if apart else 2):
-            return False
-        is_new = False
-        # Nearly every row fails at its first number, and plain digits are the quickest to add up.
-        for column in sorted(columns, key=lambda at: bool(text_of(row[at]).strip("-.0123456789"))):
-            checkpoint()
-            texts = [text_of(each[column]) for each in (row, *neighbours)]
-            decimal = "," if re.search(r",(?!\d{3}\b)", "\n".join(texts)) else "."
-            value = numbers_in(texts_of(texts[:1]), decimal)[0]
-            if np.isnan(value):
-                return False
-            values = self._numbers(column, decimal)[others]
-            values = values[self.cases[others] & (np.abs(values) < 1e300)]
-            places = [len(re.sub(rf"^[^{decimal}]*|\D", "", text)) for text in texts]
-            if not _is_summary(value, values, places, or_mean):
-                return False
-            # On a scale from 1 to 5, a last 3 is no mean.
-            is_new = is_new or value not in values
-        return is_new
+    def by_labels(self) -> None:
+        rows, named, labels = self._labelled()
+        # A lone Max is one of the cases that a total adds up.
+        wanted = np.isin(named, PLAIN) | np.isin(rows - 1, rows) | np.isin(rows + 1, rows)
+        rows, named, labels = rows[wanted], named[wanted], labels[wanted]
+        if not len(rows) or len(rows) == self.count:
+            return
+        digits, fits = weigh(self.numbers, rows, named, _runs(rows, self.count))
+        # “Average” beside “Good” is a rating: it comes anywhere, and fits only now and then.
+        closes = np.diff(rows, prepend=-1) > 2
+        regular = (_share(labels, closes) == 1) & (_share(labels, _at_end(rows, self.count)) > 0)
+        wanted = regular | (_share(labels, fits) > 0.7) | (np.bincount(labels)[labels] == 1)
+        if not wanted.all():
+            rows, named = rows[wanted], named[wanted]
+            if not len(rows):
+                return
+            digits, fits = weigh(self.numbers, rows, named, _runs(rows, self.count))
+        self._judge(rows, named, digits, fits)
 
-    def _numbers(self, column: int, decimal: str) -> Floats:
-        cells = self.cells(column)
-        if isinstance(cells, np.ndarray):
-            return cells
-        if (column, decimal) not in self._read:
-            self._read[column, decimal] = numbers_in(cells.dictionary, decimal)[codes_of(cells)]
-        return self._read[column, decimal]
+    def _labelled(self) -> tuple[Ints, Ints, Ints]:
+        """The rows with a word such as Total, the Statistic that each names, and a number for its label."""
+        found: dict[int, tuple[int, int]] = {}
+        columns = [at for at in self.cells if at < 3 or at not in self.profile.value_columns]
+        for at in reversed(columns[:_LABEL_COLUMNS]):
+            if not isinstance(cells := self.cells[at], np.ndarray) and (named := _statistics_of(cells)).any():
+                codes = codes_of(cells)
+                rows = np.flatnonzero(named[codes])
+                # A label that keeps following itself names a group.
+                repeats = np.bincount(codes[rows[1:]], codes[rows[1:]] == codes[rows[1:] - 1], len(named))
+                rows = rows[repeats[codes[rows]] <= 2]
+                pairs = zip(
+                    named[codes[rows]].tolist(), (codes[rows] + at * self.count).tolist(), strict=True
+                )
+                found.update(zip(rows.tolist(), pairs, strict=True))
+        rows = np.array(sorted(found), dtype=int)
+        named, labels = np.array([found[row] for row in rows.tolist()], dtype=int).reshape(-1, 2).T
+        return rows, named, np.unique(labels, return_inverse=True)[1]
+
+    def _judge(self, rows: Ints, named: Ints, digits: Ints, fits: Mask) -> None:
+        plain, agrees, at_end = np.isin(named, PLAIN), digits > 0, _at_end(rows, self.count)
+        # Rows that follow one another, such as Mean and SD, vouch for each other.
+        block = np.cumsum(np.diff(rows, prepend=-2) > 1) - 1
+        backed = (_share(block, agrees & plain) > 0) | (np.bincount(block, agrees)[block] > 1)
+        lone = len(rows) == 1 and not at_end[0] and rows[0] > 0
+        # A group of one row is its own total, which shows nothing unless other groups have theirs.
+        sure = fits & (backed | plain) & (digits[backed].sum() >= (CONVINCING if lone else 1))
+        if not fits[plain].all():
+            # Among many such labels, a few small numbers agree by chance.
+            sure &= np.bincount(block, digits)[block] >= CONVINCING
+        outer = plain & (at_end | ((rows == 0) & (named == Statistic.SUM)))
+        subtotalled = (sure & ~at_end & (rows > 0)).any() or (outer & ~sure).any()
+        doubtful = backed | (_share(block, outer) > 0) | (plain & subtotalled)
+        self.sure = dict(zip(rows[sure].tolist(), named[sure].tolist(), strict=True))
+        self.doubtful = dict(zip(rows[doubtful].tolist(), named[doubtful].tolist(), strict=True))
+
+    def by_numbers(self, apart: int) -> None:
+        """Rows with no label, or with one that is not among the known words."""
+        last = range(max(self.count - _MOST_SUMMARIES, 2), self.count)
+        if len(self.sure) <= len(last):
+            known = self.doubtful | self.sure
+            stop = next(row + 1 for row in reversed(range(-1, self.count)) if row not in known)
+            rows = running_subtotals(self.numbers, stop)
+            if not all(map(self._is_like_a_case, rows[:5])) or self._share_a_label(rows):
+                self.doubtful |= dict.fromkeys(rows, Statistic.SUM)
+        for row in last:
+            self._try(row, list(range(row + 1, self.count)), apart == self.count - row)
+        if self.count > 3:
+            self._try(0, [], False)
+        # What follows a total, or stands apart and is mostly empty, is often somebody's working.
+        after = max((row + 1 for row in self.sure | self.doubtful if row in last), default=self.count)
+        sparse = self.count - apart in last and not any(
+            self.profile.is_wide(self.row(row)) for row in range(self.count - apart, self.count)
+        )
+        below = range(min(after, self.count - apart) if sparse else after, self.count)
+        if not any(map(self._is_like_a_case, below)):
+            self.doubtful = dict.fromkeys(below, Statistic.NONE) | self.doubtful
+
+    def _try(self, row: int, below: list[int], apart: bool) -> None:
+        if row in self.sure:
+            return
+        left_out = list({*self.sure, *self.doubtful, *below} - {row})
+        for statistic in PLAIN if row else PLAIN[:1]:
+            digits, odd = unlabelled(self.numbers, row, left_out, statistic is Statistic.MEAN)
+            if not digits or any(map(self._is_like_a_case, [row, *below])):
+                continue
+            cells = self.row(row)
+            labels = [at for at in range(self.profile.span) if at not in self.profile.value_columns]
+            bare = bool(labels) and not columns_with(cells, Sort.WORD) and bool(row)
+            if odd and digits >= CONVINCING and (apart or (bare and statistic is Statistic.SUM)):
+                self.sure[row] = statistic
+            elif (odd or apart or bare) and (digits >= CONVINCING or (digits > 1 and not below)):
+                self.doubtful.setdefault(row, statistic)
+
+    def _is_like_a_case(self, at: int) -> bool:
+        """By its first cell, as P7 is beside P6."""
+        return self.profile.has_label_like(self.row(at), 0)
+
+    def _share_a_label(self, rows: list[int]) -> bool:
+        return len(rows) > 1 and self.row(rows[0])[0] == self.row(rows[1])[0]
 
 
-def _is_summary(value: float, others: Floats, places: list[int], or_mean: bool) -> bool:
-    """`places` are the decimal places of the value, and then of its neighbours."""
-    if len(others) < _FEWEST_CASES:
-        return False
-    total = others.sum()
-    miss = min(abs(value - total), abs(value - total / len(others)) if or_mean else np.inf)
-    if miss <= 1e-9 * abs(value):
-        return bool(np.ptp(others))
-    # A rounded mean counts only where it has more places than the data, or it could be one more case.
-    own = places[0]
-    if miss > 0.51 * 10.0**-own or own <= max(places[1:], default=0):
-        return False
-    return bool(np.ptp(others) and (others.round(own - 1) == others).all())
+def _share(groups: Ints, truths: Mask) -> Floats:
+    """For each member, how much of its group is true."""
+    shares: Floats = (np.bincount(groups, truths) / np.bincount(groups))[groups]
+    return shares
+
+
+def _at_end(rows: Ints, count: int) -> Mask:
+    at_end: Mask = count - rows == len(rows) - np.arange(len(rows))
+    return at_end
+
+
+def _runs(rows: Ints, count: int) -> list[tuple[Ints, Ints]]:
+    """The cases that each row may sum up: its group above or below, a group of groups, or all of them."""
+    cases, place = count - len(rows), rows - np.arange(len(rows))
+    edges = np.unique([0, *place, cases])
+    at = np.searchsorted(edges, place)
+    # A region's total follows that of its last town.
+    second = np.diff(place, prepend=-1) == 0
+    outer = np.unique([0, *place[second]])
+    top, bottom = place == 0, rows >= count - _MOST_SUMMARIES
+    return [
+        (edges[np.maximum(at - 1, 0)], place),
+        (place, edges[np.minimum(at + 1, len(edges) - 1)]),
+        (np.where(second, outer[np.maximum(np.searchsorted(outer, place) - 1, 0)], place), place),
+        (np.where(top | bottom, 0, place), np.where(top, cases, place)),
+    ]
+
+
+def _statistics_of(cells: pa.DictionaryArray) -> Ints:
+    """The Statistic that each distinct text names. Without a word for a sum or mean, only the ends count."""
+    texts = cells.dictionary
+    named = np.zeros(len(texts), dtype=np.int8)
+    if len(texts) <= _MOST_LABELS:
+        letters = texts.buffers()[2].to_pybytes().translate(None, b"0123456789.,-")
+        words = letters.decode(errors="ignore").casefold()
+        if any(stem in words for stem in STEMS):
+            return np.array([statistic_named(text) for text in texts.to_pylist()], dtype=np.int8)
+    for code in {*codes_of(cells[:1]).tolist(), *codes_of(cells[-_MOST_SUMMARIES:]).tolist()}:
+        named[code] = statistic_named(texts[code].as_py())
+    return named

@@ -26,7 +26,7 @@ from regdesk.progress import checkpoint
 from regdesk.project.derived import excluded_by_hand
 from regdesk.project.document import Document
 from regdesk.project.edits.mentions import effects_of_deleting
-from regdesk.project.edits.rows import with_table
+from regdesk.project.edits.rows import with_rows_excluded, with_table
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,9 @@ class Reloaded:
     notices: tuple[str, ...]
 
 
-def reloaded(document: Document, fresh: Table, options: ImportOptions) -> Reloaded:
+def reloaded(
+    document: Document, fresh: Table, options: ImportOptions, notes: tuple[str, ...] = ()
+) -> Reloaded:
     assert document.source is not None
     table, earlier = document.table, document.source.options
     # Where a renamed column and a newer one both answer to a name, the renamed one came from the file.
@@ -65,10 +67,17 @@ def reloaded(document: Document, fresh: Table, options: ImportOptions) -> Reload
     changed = document
     if options != earlier:
         changed = replace(document, source=replace(document.source, options=options))
-    if unmoved and tuple(columns) == table.columns:
+    if notes != document.import_notes:
+        changed = replace(changed, import_notes=notes)
+    reasons = {int(ids[row]): reason for row, reason in fresh.set_aside.items()}
+    if unmoved and tuple(columns) == table.columns and reasons == table.set_aside:
         notices = ["It holds the same data as before."]
     else:
-        changed = with_table(changed, Table(tuple(columns), ids, table.name))
+        changed = with_table(changed, Table(tuple(columns), ids, table.name, set_aside=reasons))
+        # A total that the user has put back stays in use.
+        newly = np.array([row_id for row_id in reasons if row_id not in table.set_aside], dtype=np.int64)
+        no_longer = np.array([row_id for row_id in table.set_aside if row_id not in reasons], dtype=np.int64)
+        changed = with_rows_excluded(with_rows_excluded(changed, no_longer, excluded=False), newly)
         notices = [f"It now has {counted(len(ids), 'row')}."]
     for words, some in (
         ("Added", added),
@@ -170,7 +179,9 @@ def _losses(
     gone = np.ones(document.table.row_count, dtype=bool)
     gone[matches.old_rows[matches.old_rows != NO_ROW]] = False
     own = {f"values of {column.name}": filled(column) for column in kept}
-    own["exclusion"] = excluded_by_hand(document)
+    own["exclusion"] = excluded_by_hand(document) & ~np.isin(
+        document.table.row_ids, list(document.table.set_aside)
+    )
     if lost := [what for what, rows in own.items() if (rows & gone).any()]:
         yield f"Some rows cannot be found in the file any more, and lose their {listed(lost)}."
     if doubtful := [what for what, rows in own.items() if rows[matches.guessed].any()]:

@@ -30,6 +30,9 @@ def with_table(document: Document, table: Table) -> Document:
 
         excluded_ids = frozenset(remaining(document.excluded_ids))
         changed = replace(changed, excluded_ids=excluded_ids, blocks=tuple(map(pruned, document.blocks)))
+        if table.set_aside:
+            reasons = {row_id: table.set_aside[row_id] for row_id in remaining(table.set_aside)}
+            changed = replace(changed, table=replace(table, set_aside=reasons))
     return refreshed(changed, document)
 
 

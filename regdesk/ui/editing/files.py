@@ -44,7 +44,7 @@ def reload_source(editor: Editor, preview: bool = False) -> None:
     def weigh(imported: Imported) -> None:
         if session.history is history:
             document = session.document
-            work = partial(reloaded, document, imported.table, imported.options)
+            work = partial(reloaded, document, imported.table, imported.options, imported.notices)
             session.tasks.start("reload", "Reloading", work, partial(confirm, imported, document), refuse)
 
     def confirm(imported: Imported, before: Document, plan: Reloaded) -> None:

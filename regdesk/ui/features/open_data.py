@@ -87,7 +87,7 @@ def _open(
 
 def _show(bench: Workbench, source: Path | str, imported: Imported) -> None:
     origin = Source(str(source.absolute()), imported.options) if isinstance(source, Path) else None
-    bench.session.open(Document(imported.table, origin))
+    bench.session.open(Document.of(imported, origin))
     bench.show_name(source_name(source))
     if isinstance(source, Path) and not source.is_relative_to(RESOURCES):
         remember_file(source)

@@ -65,6 +65,10 @@ def is_missing(column: Column, row: int) -> bool:
     return bool(value < 0 if column.is_text else value != value)
 
 
+def row_heading(table: Table, row: int) -> str:
+    return f"{table.reason_excluded(row)}  {row + 1}".lstrip()
+
+
 def extends(table: Table, before: Table) -> bool:
     """Whether the rows of `before` are still in their places."""
     ids = table.row_ids
@@ -172,6 +176,8 @@ class GridModel(LinkedRowsModel):
             return hints.get(role)
         if orientation != _HORIZONTAL and role == DISPLAY and section == len(self.shown_rows):
             return "+"
+        if orientation != _HORIZONTAL and role == DISPLAY and 0 <= section < len(self.shown_rows):
+            return row_heading(self.table, int(self.shown_rows[section]))
         return super().headerData(section, orientation, role)
 
     def sorted_order(self, column: int, descending: bool) -> Ints:
@@ -207,5 +213,6 @@ class GridModel(LinkedRowsModel):
         if role == TOOLTIP:
             missing = " (counts as missing)" if is_missing(variable, line) else ""
             text = variable.text(line) + missing if variable.text(line) else "Missing"
-            return tooltip(text + "\nThis row is left out of every analysis." * bool(is_out))
+            why = ", because it sums up other rows" * bool(self.table.reason_excluded(line))
+            return tooltip(text + f"\nThis row is left out of every analysis{why}." * bool(is_out))
         return None

@@ -62,6 +62,13 @@ class DataGrid(LinkedRowsView):
     def table(self) -> Table:
         return self.rows.table
 
+    def fit_row_numbers(self) -> None:
+        """With room for the reasons of rows that the reader excluded."""
+        super().fit_row_numbers()
+        header, reasons = self.verticalHeader(), set(self.table.set_aside.values())
+        room = max((self.fontMetrics().horizontalAdvance(f"{reason}  ") for reason in reasons), default=0)
+        header.setFixedWidth(header.width() + room)
+
     def _start_afresh(self) -> None:
         self._close_name_field()
         self.sort_by(-1)

@@ -23,6 +23,7 @@ _SEPARATORS = {
     ONE_COLUMN: "None: one column",
 }
 _DECIMALS = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
+_TOTALS = {"all": "Doubtful ones too", "sure": "Only sure ones", "none": "None"}
 _DATE_ORDERS = {
     None: "As the dates show",
     "dmy": "Day, month, year",
@@ -51,10 +52,19 @@ _ENCODINGS = {
     "cp949": "Korean",
 }
 # A row's number or a column's name means nothing once the table is another one.
+_OF_ONE_TABLE: dict[str, Any] = {
+    "header": None,
+    "header_rows": None,
+    "unnamed_column": None,
+    "exclude_totals": None,
+    "types": (),
+}
 _RESETS: dict[str, dict[str, Any]] = {
-    "sheet": {"range": None, "header": None, "header_rows": None, "types": ()},
-    "range": {"header": None, "header_rows": None, "types": ()},
+    "sheet": {"range": None, "table": None, **_OF_ONE_TABLE},
+    "range": {"table": None, **_OF_ONE_TABLE},
+    "table": _OF_ONE_TABLE,
     "header": {"header_rows": None, "types": ()},
+    "unnamed_column": {"types": ()},
     "header_rows": {"types": ()},
     "separator": {"types": ()},
     "encoding": {"types": ()},
@@ -67,6 +77,8 @@ class Choices(QWidget):
     def __init__(self, options: ImportOptions) -> None:
         super().__init__()
         self.options = options
+        self._answered = {"table", "unnamed_column", "exclude_totals"}
+        """Answers given when the file was last read. Those given now stay beside their questions."""
         self.fields: dict[str, QWidget] = {}
         self.form = QFormLayout(self)
         self.form.setContentsMargins(0, 0, 0, 0)
@@ -76,6 +88,9 @@ class Choices(QWidget):
         self._add_number("header_rows", "Rows of &header", 1).setToolTip(
             tooltip("Count the row of names, and any rows of units or questions below it.")
         )
+        self._add_number("table", "Ta&ble", 0).setSpecialValueText("All as one")
+        self._add_list("unnamed_column", "&Unnamed column", {"first": "The first", "last": "The last"})
+        self._add_list("exclude_totals", "E&xclude totals", _TOTALS)
         self._add_list("separator", "Se&parator", _SEPARATORS)
         self._add_list("decimal", "&Decimal mark", _DECIMALS)
         self._add_list("date_order", "D&ates", _DATE_ORDERS)
@@ -86,14 +101,19 @@ class Choices(QWidget):
         self._add_text("not_missing", "Not m&issing", "Such as NA")
 
     def choose(self, key: str, value: Any) -> None:
-        if value != getattr(self.options, key):
-            self.options = replace(self.options, **{key: value}, **_RESETS.get(key, {}))
+        self.choose_all({key: value})
+
+    def choose_all(self, choices: Mapping[str, Any]) -> None:
+        if new := [key for key, value in choices.items() if value != getattr(self.options, key)]:
+            resets = {option: value for key in new for option, value in _RESETS.get(key, {}).items()}
+            self.options = replace(self.options, **{**resets, **choices})
             self.changed.emit()
 
     def show_reading(self, reading: Reading) -> None:
+        self._answered = {key for key in self._answered if getattr(self.options, key) is not None}
         for key, field in self.fields.items():
             value = getattr(reading.options, key)
-            self.form.setRowVisible(field, key == "missing" or key in reading.choices)
+            self.form.setRowVisible(field, key in ("missing", *reading.choices, *self._answered))
             with QSignalBlocker(field):
                 if isinstance(field, QComboBox):
                     if key == "sheet":

@@ -34,9 +34,15 @@ def import_data(
         def show_preview() -> None:
             ImportPreview(parent, tasks, tried, done).open()
 
-        if isinstance(outcome, Imported) and not (preview or outcome.several_tables):
+        if isinstance(outcome, Imported) and not (
+            preview or outcome.several_tables or tried.reading.questions
+        ):
             done(outcome)
-        elif isinstance(outcome, Imported | Ambiguity) or (preview and tried.reading.choices):
+        elif (
+            isinstance(outcome, Imported | Ambiguity)
+            or tried.reading.questions
+            or (preview and tried.reading.choices)
+        ):
             show_preview()
         elif isinstance(outcome, WrongChoice):
             ask(parent, _FAILED, str(outcome), {"Choose how to read it…": show_preview})

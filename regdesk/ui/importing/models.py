@@ -8,10 +8,11 @@ from PySide6.QtGui import QColor
 from regdesk.data.readers.options import column_letters
 from regdesk.data.readers.reading import Reading
 from regdesk.data.table import Table
-from regdesk.ui.grid.model import is_missing, shown_text
+from regdesk.ui.grid.model import is_missing, row_heading, shown_text
 from regdesk.ui.linked_rows import (
     ALIGN_NUMBER,
     ALIGNMENT,
+    BACKGROUND,
     DECORATION,
     DISPLAY,
     FOREGROUND,
@@ -48,7 +49,7 @@ class AsRead(_FirstRows):
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
         if orientation is Qt.Orientation.Vertical:
-            return section + 1 if role == DISPLAY else None
+            return row_heading(self.table, section) if role == DISPLAY and 0 <= section < self._rows else None
         if not 0 <= section < self._columns:
             return None
         column = self.table.columns[section]
@@ -62,6 +63,8 @@ class AsRead(_FirstRows):
         column, row = self.table.columns[index.column()], index.row()
         if role == DISPLAY:
             return shown_text(column, row)
+        if self.table.reason_excluded(row) and role in (FOREGROUND, BACKGROUND):
+            return QColor(theme.colours.faint if role == FOREGROUND else theme.colours.window)
         if role == FOREGROUND and is_missing(column, row):
             return QColor(theme.colours.alert if row in column.stray_text else theme.colours.faint)
         return ALIGN_NUMBER if role == ALIGNMENT and not column.is_text else None
@@ -82,7 +85,7 @@ class AsInFile(_FirstRows):
 
     def data(self, index: Index, role: int = DISPLAY) -> Any:
         cells = self._top[index.row()]
-        if role == Qt.ItemDataRole.BackgroundRole and index.row() in self._header:
+        if role == BACKGROUND and index.row() in self._header:
             return tinted(theme.colours.accent, 0.2)
         if role not in (DISPLAY, TOOLTIP) or index.column() >= len(cells):
             return None

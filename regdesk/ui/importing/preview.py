@@ -17,6 +17,7 @@ from regdesk.ui.dialogs import Form
 from regdesk.ui.importing.attempt import Attempt, attempt, source_name
 from regdesk.ui.importing.choices import Choices
 from regdesk.ui.importing.models import AsInFile, AsRead
+from regdesk.ui.importing.questions import Questions
 from regdesk.ui.tasks import Tasks
 from regdesk.ui.theme import icon
 from regdesk.ui.widgets import STRETCH, column, holding, label, named, row
@@ -38,6 +39,8 @@ class ImportPreview(Form):
         self.choices = Choices(tried.options)
         self.choices.changed.connect(self._wait_for_reading)
         self.question = Banner()
+        self.questions = Questions()
+        self.questions.answered.connect(lambda answer: self.choices.choose_all(answer.choices))
         self.summary = label(bold=True)
         self.notices = named(
             QPlainTextEdit(readOnly=True, tabChangesFocus=True), "What was skipped or converted"
@@ -57,7 +60,9 @@ class ImportPreview(Form):
         side.setFixedWidth(max(290, side.sizeHint().width()))
         shown = column(self.tabs, self.summary, self.notices)
         shown.setStretch(0, 1)
-        self.set_body(column(self.question, row(side, shown, spacing=14), spacing=10))
+        body = column(self.questions, self.question, row(side, shown, spacing=14), spacing=10)
+        body.setStretch(2, 1)
+        self.set_body(body)
         self.resize(1000, 600)
         self.finished.connect(lambda: tasks.drop(id(self)))
         self._show(tried)
@@ -103,6 +108,7 @@ class ImportPreview(Form):
     def _show(self, tried: Attempt) -> None:
         reading, outcome = tried.reading, tried.outcome
         self.choices.show_reading(reading)
+        self.questions.show_questions(reading.questions, tried.options)
         self._as_in_file.show_reading(reading)
         self.tabs.setTabVisible(1, bool(reading.top))
         if isinstance(outcome, UserError):
@@ -110,7 +116,10 @@ class ImportPreview(Form):
             return
         table = outcome.table
         self._show_outcome(outcome, "")
-        self.summary.setText(f"{counted(table.row_count, 'row')} and {counted(len(table.columns), 'column')}")
+        size = f"{counted(table.row_count, 'row')} and {counted(len(table.columns), 'column')}"
+        self.summary.setText(
+            size + f"; {counted(table.excluded_count, 'row')} excluded" * bool(table.set_aside)
+        )
         self.notices.setPlainText("\n".join(outcome.notices) or "Nothing was skipped or converted.")
 
     def _show_failure(self, error: UserError) -> None:

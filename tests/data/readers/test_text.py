@@ -14,6 +14,7 @@ from regdesk.data.column import Kind
 from regdesk.data.convention import Ambiguity
 from regdesk.data.readers import delimited, read_table, read_text, text_source
 from regdesk.data.readers.options import ImportOptions
+from regdesk.data.readers.questions import Question
 from regdesk.errors import UserError
 from tests.support.paths import ROOT
 
@@ -29,7 +30,7 @@ HEAD, BODY = "y,n,g\n", lines(ROWS)
 
 
 def cells(table):
-    return [[column.text(row) for column in table.columns] for row in range(table.row_count)]
+    return [[column.text(row) for column in table.columns] for row in np.flatnonzero(table.included())]
 
 
 def as_long_file(monkeypatch):
@@ -171,52 +172,92 @@ def test_a_slip_of_the_decimal_mark_is_not_read_as_thousands(read):
     assert (column.stray_text, np.nanmax(column.values)) == ({60: "3,125"}, 15.75)
 
 
+ASKS = None
+
+
+def rows_in_use(read, text):
+    try:
+        return len(cells(read(text).table))
+    except Question:
+        return ASKS
+
+
 @pytest.mark.parametrize(
     ("ending", "rows"),
     [
         (",7.5,16\n", 3),
-        ("Ø,2.5,5.33\ns,1,3.21\n", 3),
         ("\n,,5.333\n", 3),
+        ("Итого,7.5,16\n", 3),
+        ("Mean,2.5,5.33\nSD,1,3.21\nn,3,3\n", 3),
+        ("Alles,7.5,16\n", ASKS),
+        ("Ø,2.5,5.33\nStreuung,1,3.21\n", ASKS),
+        ("Total,8.25,11\n", ASKS),
         ("d,2.5,5\n", 4),
         ("\nd,2.5,\n", 4),
-        ("d,,16\n", 4),
+        ("d,7.5,16\n", 4),
+        ("Max,3.5,9\n", 4),
+        ("SD,2,7\n", 4),
+        ("Total,8.25,11\nd,1,1\n", 5),
     ],
 )
-def test_sums_and_means_without_a_known_label_are_not_cases(read, ending, rows):
-    assert read("id,x,y\na,2.5,3\nb,3.5,4\nc,1.5,9\n" + ending).table.row_count == rows
+def test_a_row_is_excluded_only_where_label_and_arithmetic_agree(read, ending, rows):
+    assert rows_in_use(read, "id,x,y\na,2.5,3\nb,3.5,4\nc,1.5,9\n" + ending) == rows
 
 
-def test_a_spreadsheets_subtotals_are_not_cases(read):
+def test_a_spreadsheets_subtotals_are_excluded(read):
     text = "g,x\nFar N,2.5\nFar N,3.5\nFar N Total,6\nS,1\nS,2\nS Total,3\nGrand Total,9\n"
     table = read(text).table
-    assert (table["x"].values.tolist(), table["g"].levels) == ([2.5, 3.5, 1, 2], ("Far N", "S"))
+    assert (table.set_aside, table["g"].text(2)) == ({2: "Total", 5: "Total", 6: "Total"}, "Far N Total")
+    assert read(text, exclude_totals="none").table.excluded is None
 
 
 @pytest.mark.parametrize(
-    ("first", "last", "rows"),
+    ("first", "rows"),
     [
-        ("Total,99,", "d,1,1", 4),
-        ("World,8.5,17", "d,1,1", 4),
-        ("z,2.125,4.25", "d,1,1", 5),
-        ("Average,9,9", "d,1,1", 5),
-        ("Total,9,9", "Total,1,1\ne,2,2", 6),
+        ("Total,8.5,17", 4),
+        ("Total,99,", ASKS),
+        ("World,8.5,17", ASKS),
+        ("z,2.125,4.25", 5),
+        ("Average,9,9", 5),
     ],
 )
-def test_a_total_on_top_is_left_out_with_a_notice(read, first, last, rows):
-    text = f"id,x,y\n{first}\na,2.5,3\nb,3.5,4\nc,1.5,9\n{last}\n"
+def test_a_total_on_top(read, first, rows):
+    assert rows_in_use(read, f"id,x,y\n{first}\na,2.5,3\nb,3.5,4\nc,1.5,9\nd,1,1\n") == rows
+
+
+def test_a_total_changes_no_type(read):
+    text = "dose,y\n" + "".join(f"{dose},1.5\n{dose},2\nSubtotal,3.5\n" for dose in (10, 20, 50))
     imported = read(text)
-    assert imported.table.row_count == rows
-    assert any("line 2, a total" in notice for notice in imported.notices) == (rows == 4)
-    assert read(text, range="1:6").table.row_count == 5
+    assert (imported.table["dose"].kind, len(imported.notices)) == (Kind.NUMERIC, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("0,1,2\n1.5,2,8\n4,3,1\n", [["0", "1", "2"], ["V1", "V2", "V3"]]),
+        ("dose,10,20,50\nA,1.5,2.5,3\nB,2.5,1,3.5\n", [["dose", "10", "20", "50"], ["V1", "V2", "V3", "V4"]]),
+        ("Trial 4, the greenhouse\nx,y\n1,2\n3,5\n4,4\n", [["x", "y"], *[["Trial 4", "the greenhouse"]] * 2]),
+        ("x,y\nr1,1,2\nr2,3,5\nr3,4,4\n", [["V1", "x", "y"], ["x", "y", "V3"]]),
+    ],
+)
+def test_each_answer_about_the_names_settles_it(read, text, names):
+    with pytest.raises(Question) as asked:
+        read(text)
+    assert [read(text, **answer.choices).table.names for answer in asked.value.answers] == names
+
+
+def test_a_column_that_is_mostly_missing_is_reported(read):
+    notices = read("a,b,c\n1,,\n2,,5\n4,NA,\n").notices
+    assert notices == ("Every value is missing in b.", "Most of the 3 values are missing in c (2).")
 
 
 def test_totals_are_found_however_many_rows_there_are():
     groups = "".join(
         f"{g},1,2.5\n{g},2,3.5\n" * 15_000 + f"{g} Total,45000,90000\n" for g in ("North", "South")
     )
-    text = "g,x,y\n" + groups + ",90000,180000\n"
+    text = "g,x,y\n" + groups + "Grand Total,90000,180000\n"
     for table in (read_text(text).table, read_text(text.replace("orth", "").replace("outh", "")).table):
-        assert (table.row_count, table["x"].values.max(), len(table["g"].levels)) == (60_000, 2, 2)
+        assert (table.set_aside.keys(), table.row_count) == ({30_000, 60_001, 60_002}, 60_003)
 
 
 def test_a_dash_that_is_a_label_is_no_unit(read):
@@ -239,12 +280,14 @@ def test_one_column_of_thousands_can_show_what_it_is(read, text):
 @pytest.mark.parametrize("between", ["\nu,v,w\n", ",,\nSecond run,,\nu,v,w\n", "\nu,v,w,z\n1,2,a,b\n"])
 @pytest.mark.parametrize("block_bytes", [24, 2**21])
 @pytest.mark.parametrize("body", [BODY * 2, "$1.50,2024-01-05,low\n" * 120], ids=["plain", "dressed"])
-def test_a_second_table_in_a_long_file_is_refused(monkeypatch, between, block_bytes, body):
+def test_a_second_table_in_a_long_file_is_asked_about(monkeypatch, between, block_bytes, body):
     as_long_file(monkeypatch)
     monkeypatch.setattr(text_source, "BLOCK_BYTES", block_bytes)
     text = HEAD + body + between + body
-    with pytest.raises(UserError, match=r"second table.* 1:121,"):
+    with pytest.raises(Question, match="2 tables"):
         read_text(text)
+    assert read_text(text, ImportOptions(table=1)).table.row_count == 120
+    assert read_text(text, ImportOptions(table=2)).table.names[:3] == ["u", "v", "w"]
     assert read_text(text, ImportOptions(range="1:121")).table.row_count == 120
 
 
@@ -259,7 +302,6 @@ def test_numbers_that_turn_into_text(read):
         ("1.5,2\n2.5,7\n3.5,1\n", ["V1", "V2"], 3),
         ("a,1.5\nb,2.5\na,3.5\n", ["V1", "V2"], 3),
         ("country,2019,2020\nChad,1.5,2\nPeru,3,9\nFiji,4,1\n", ["country", "2019", "2020"], 3),
-        ("0,1,2\n1.5,2,8\n4,3,1\n", ["0", "1", "2"], 2),
         ("x\n1,5\n2,25\n3\n", ["x"], 3),
         ("city\nNew York\nLos Angeles\nSan Jose\n", ["city"], 3),
         ("first name,home town\nAnn Lee,New York\nBob Ray,San Jose\n", ["first name", "home town"], 2),
@@ -267,7 +309,6 @@ def test_numbers_that_turn_into_text(read):
         ("id,tags\n1,a;b\n2,c;d\n3,a;c\n", ["id", "tags"], 3),
         ("name,score\nBob,3\nCy,4\nMax,7\n", ["name", "score"], 3),
         ("name,score\nBob,3\nCy,4\nMin,3\nMax,4\n", ["name", "score"], 2),
-        ("dose,10,20,50\nA,1.5,2.5,3\nB,2.5,1,3.5\n", ["dose", "10", "20", "50"], 2),
         ('y,x,note\n1,2,"\n3,4,ok\n5,6,"\n7,8,z\n', ["y", "x", "note"], 4),
         ("#,mass\n1,3.4\n2,3.9\n", ["#", "mass"], 2),
         ("id,lead\nA1,<LOD\nA2,0.4\nA3,0.9\nA4,<LOD\n", ["id", "lead"], 4),
@@ -280,7 +321,7 @@ def test_numbers_that_turn_into_text(read):
 )
 def test_where_the_names_are(read, text, names, rows):
     table = read(text).table
-    assert (table.names, table.row_count) == (names, rows)
+    assert (table.names, len(cells(table))) == (names, rows)
 
 
 def test_numbers_with_a_unit_or_the_other_mark_are_read_on_request(read):
@@ -342,12 +383,14 @@ def test_what_cannot_be_read_says_why(read, text, message):
         read(text)
 
 
-def test_of_two_tables_the_larger_is_read_and_the_other_offered():
-    imported = read_text(HEAD + lines(ROWS[:20]) + "\nSecond run\nu,v,w\n" + BODY)
-    assert (imported.table.names, imported.several_tables) == (["u", "v", "w"], True)
-    assert (
-        read_text(HEAD + lines(ROWS[:20]) + "\nu,v,w\n" + BODY, ImportOptions(header=1)).table.row_count == 20
-    )
+def test_of_two_tables_the_larger_is_likelier(read):
+    text = HEAD + lines(ROWS[:20]) + "\nSecond run\nu,v,w\n" + BODY
+    with pytest.raises(Question) as asked:
+        read(text)
+    assert [answer.flags for answer in asked.value.answers] == ["--table 2", "--table 1", "--table all"]
+    assert [read(text, table=number).table.row_count for number in (2, 1)] == [60, 20]
+    with pytest.raises(UserError, match="no table 3"):
+        read(text, table=3)
 
 
 def test_pasted_cells():

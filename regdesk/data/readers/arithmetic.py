@@ -1,0 +1,183 @@
+"""Whether a row's numbers are the sums, means or other statistics of a run of rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+
+from regdesk.data.cells.arrow import codes_of
+from regdesk.data.cells.numbers import numbers_in
+from regdesk.data.readers.summary_words import Statistic
+from regdesk.engine.arrays import Floats, Ints, Mask
+from regdesk.progress import checkpoint
+
+Cells: TypeAlias = "Floats | pa.DictionaryArray"
+"""A column before it has a type: plain numbers, or else text."""
+
+CONVINCING = 3
+"""So many digits seldom agree by chance."""
+_MOST_COLUMNS, _MOST_PLACES, _LONGEST_GROUP = 24, 10, 50_000
+
+
+@dataclass
+class Numbers:
+    """A table's columns of numbers, each read only once it is needed."""
+
+    cells: dict[int, Cells]
+    positions: tuple[int, ...]
+    decimal: str
+    _read: dict[int, Floats | None] = field(default_factory=dict)
+    _sums: dict[int, tuple[float, int]] = field(default_factory=dict)
+
+    def __iter__(self) -> Iterator[Floats]:
+        return (column for _, column in self.items())
+
+    def items(self) -> Iterator[tuple[int, Floats]]:
+        """The quickest to read come first, and a first column, which often numbers the rows, last."""
+        for at in sorted(self.positions[:_MOST_COLUMNS], key=lambda at: (at == 0, self._cost(at))):
+            if at not in self._read:
+                checkpoint()
+                self._read[at] = self._numbers(self.cells[at])
+            if (column := self._read[at]) is not None:
+                yield at, column
+
+    def sum_of(self, at: int, column: Floats) -> tuple[float, int]:
+        """With the count of its values."""
+        if at not in self._sums:
+            present = column[~np.isnan(column)] if np.isnan(total := column.sum()) else column
+            self._sums[at] = float(total if present is column else present.sum()), len(present)
+        return self._sums[at]
+
+    def _numbers(self, cells: Cells) -> Floats | None:
+        """None for dates and times."""
+        if isinstance(cells, np.ndarray):
+            return cells
+        if np.isnan(numbers_in(cells.dictionary[:20], self.decimal)).all():
+            return None
+        return numbers_in(cells.dictionary, self.decimal)[codes_of(cells)]
+
+    def _cost(self, at: int) -> int:
+        cells = self.cells[at]
+        return 0 if isinstance(cells, np.ndarray) else len(cells.dictionary)
+
+
+def places_of(values: Floats) -> Ints:
+    """How many decimal places each needs."""
+    places = np.full(len(values), _MOST_PLACES)
+    for count in reversed(range(_MOST_PLACES)):
+        places[~(np.abs(values.round(count) - values) > 1e-13 * np.abs(values))] = count
+    return places
+
+
+def _digits(values: Floats) -> Ints:
+    size = np.floor(np.log10(np.where(np.abs(values) > 0, np.abs(values), 1))).astype(int)
+    digits: Ints = np.maximum(size + 1 + places_of(values), 1)
+    return digits
+
+
+def _usual_places(column: Floats) -> int:
+    return int(places_of(column[:50]).max(initial=0))
+
+
+def weigh(numbers: Numbers, rows: Ints, named: Ints, runs: list[tuple[Ints, Ints]]) -> tuple[Ints, Mask]:
+    """For each row, how many digits agree with its statistic of some run, and whether some run fits at all.
+
+    `named` holds each row's Statistic. A run's start and stop count only the other rows.
+    """
+    digits, misses = np.zeros((2, len(runs), len(rows)), dtype=int)
+    for column in numbers:
+        values, others = column[rows], np.delete(column, rows)
+        places = np.maximum(places_of(values), min(_usual_places(others), 1))
+        for at, (starts, stops) in enumerate(runs):
+            held = np.flatnonzero((starts < stops) & ~np.isnan(values))
+            fits, telling = _compare(
+                values[held], places[held], named[held], others, starts[held], stops[held]
+            )
+            digits[at, held] += _digits(values[held]) * (fits & telling)
+            misses[at, held] += ~fits
+    # A total's row may hold a rate too, which is no sum.
+    sound = (misses == 0) | (digits >= CONVINCING + misses - 1)
+    sound &= np.array([starts < stops for starts, stops in runs])
+    return (digits * sound).max(axis=0), sound.any(axis=0)
+
+
+def _compare(
+    values: Floats, places: Ints, named: Ints, others: Floats, starts: Ints, stops: Ints
+) -> tuple[Mask, Mask]:
+    """Which values fit, and which fits would be a surprise in an ordinary row."""
+    if not len(values):
+        return np.zeros(0, bool), np.zeros(0, bool)
+    edges, padded = np.column_stack([starts, stops]).ravel(), np.append(others, np.nan)
+    present = ~np.isnan(padded)
+    count = np.add.reduceat(present, edges, dtype=int)[::2]
+    total = np.add.reduceat(np.where(present, padded, 0), edges)[::2]
+    low, high = np.fmin.reduceat(padded, edges)[::2], np.fmax.reduceat(padded, edges)[::2]
+    mean, median, sd = total / count, *np.full((2, len(values)), np.nan)
+    for at in np.flatnonzero(np.isin(named, (Statistic.MEDIAN, Statistic.SD, Statistic.SE)) & (count > 1))[
+        :2000
+    ]:
+        run = others[starts[at] : stops[at]]
+        median[at], sd[at] = np.nanmedian(run), np.nanstd(run, ddof=1)
+    expected = np.choose(named - 1, [total, mean, median, sd, sd / np.sqrt(count), low, high, count])
+    rounding, summed = 0.51 * 10.0**-places, named == Statistic.SUM
+    # The parts of a total were rounded too, unless they are counts.
+    fits = np.abs(values - expected) <= rounding * np.where(summed & (places > 0), np.sqrt(count), 1)
+    averaged = summed & ~fits & (np.abs(values - mean) <= rounding)
+    miss = np.abs(values - np.where(averaged, mean, expected))
+    exact = miss <= 1e-9 * np.abs(values)
+    varied = np.where(summed & ~averaged, (values != high) & (values != low), low < high)
+    return fits | averaged | exact, (count > 1) & varied & (exact | (_digits(values) >= CONVINCING))
+
+
+def unlabelled(numbers: Numbers, row: int, left_out: list[int], mean: bool) -> tuple[int, bool]:
+    """How many digits show a row to hold the sums, or the means, of all rows but it and those left out.
+
+    Also whether any of its numbers would be odd in a case: unlike the others, or with more decimal places.
+    """
+    digits, odd = 0, False
+    for at, column in numbers.items():
+        if np.isnan(value := column[row]):
+            continue
+        total, count = numbers.sum_of(at, column)
+        out = column[[row, *left_out]]
+        total, count = total - np.nansum(out), count - int(np.count_nonzero(~np.isnan(out)))
+        expected = total / count if mean and count else total
+        fits = count > 1 and abs(value - expected) <= (0.051 if mean else 0) + 1e-9 * abs(value)
+        if fits:
+            others, places = np.delete(column, [row, *left_out]), int(places_of(out[:1])[0])
+            finer = mean and places > _usual_places(others)
+            fits = abs(value - expected) <= 0.51 * 10.0**-places * finer + 1e-9 * abs(value)
+        if not fits:
+            # The first column may go on numbering the rows.
+            return (digits, odd) if at == 0 and digits >= CONVINCING and not mean else (0, False)
+        if value and (not mean or np.nanmin(others) < np.nanmax(others)):
+            digits += int(_digits(out[:1])[0])
+            odd = odd or (finer if mean else value not in others)
+    return digits, odd
+
+
+def running_subtotals(numbers: Numbers, stop: int) -> list[int]:
+    """The rows that each add up those since the one before, if they go on like that until `stop`."""
+    full = (column[:stop] for column in numbers if not np.isnan(column[max(stop - 2, 0) : stop]).all())
+    first = next(full, np.empty(0))
+    found: list[int] = []
+    start, reach = 0, _LONGEST_GROUP
+    while len(first) - start > 1:
+        run = np.nan_to_num(first[start : start + reach])
+        hits = start + 2 + np.flatnonzero(_same(run[2:], np.cumsum(run)[1:-1]) & (run[2:] != 0))
+        sums = (
+            row
+            for row in hits[:5].tolist()
+            if all(np.isnan(each[row]) or _same(each[row], np.nansum(each[start:row])) for each in numbers)
+        )
+        if (row := next(sums, None)) is None:
+            return []
+        found.append(row)
+        start, reach = row + 1, min(_LONGEST_GROUP, 200 + 20 * (row - start))
+    return found + list(range(start, len(first))) if len(found) > 1 else []
+
+
+def _same(values: Floats, sums: Floats | float) -> Mask:
+    return np.abs(values - sums) <= 1e-9 * np.abs(values)

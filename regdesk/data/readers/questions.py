@@ -1,0 +1,39 @@
+"""What to ask where a table's layout can be read in more than one way."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from regdesk.data.readers.options import ImportOptions
+from regdesk.errors import UserError
+
+_SPELLED_ZERO = {"header": "none", "table": "all"}
+
+
+@dataclass(frozen=True)
+class Answer:
+    meaning: str
+    choices: Mapping[str, Any]
+    """The import options that read the file this way."""
+
+    def given(self, options: ImportOptions) -> ImportOptions:
+        return replace(options, **self.choices)
+
+    @property
+    def flags(self) -> str:
+        return " ".join(
+            f"--{option.replace('_', '-')} {value or _SPELLED_ZERO[option]}"
+            for option, value in self.choices.items()
+        )
+
+
+class Question(UserError):
+    """The likelier answer comes first."""
+
+    def __init__(self, text: str, *answers: Answer) -> None:
+        super().__init__(text)
+        self.answers = answers
+
+    def for_console(self) -> str:
+        ways = [f"  {answer.flags}: {answer.meaning}" for answer in self.answers]
+        return "\n".join([f"{self} Give one of these; the first is the likeliest.", *ways])

@@ -1,0 +1,143 @@
+"""Several tables in one file or sheet, and the choice between them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from regdesk.data.cells.sorts import Sort
+from regdesk.data.readers.grid import Grid
+from regdesk.data.readers.layout import are_periods
+from regdesk.data.readers.options import area_of
+from regdesk.data.readers.questions import Answer
+from regdesk.data.readers.reading import Reading, WrongChoice
+from regdesk.data.readers.rows import Row, columns_with, filled, first_text, is_comment, quoted, sort_at, span
+from regdesk.phrases import counted
+
+_TOP_ROWS = 30
+_ROWS_TO_DATA = 4
+_MOST_OFFERED = 6
+
+
+def may_hold_several(reading: Reading) -> bool:
+    """Not where the user has said in which row the table ends, or that it has no names."""
+    return area_of(reading.options.range).rows.stop is None and reading.options.header != 0
+
+
+def table_starts(rows: Sequence[Row], names: Sequence[Row] | None = None, first: int = 1) -> list[int]:
+    """The positions, from `first` on, of the rows of names that begin another table.
+
+    The table's own `names` again only show that files were joined, unless they have a new title.
+    """
+    starts, after_gap = [], False
+    usual = max((columns_with(row, Sort.VALUE) for row in rows[len(rows) // 2 :][:5]), key=len, default=[])
+    last = usual[-1] if len(usual) > 1 else None
+    for at, row in enumerate(rows):
+        cells = filled(row)
+        if cells < 2:
+            after_gap = after_gap or not cells
+            continue
+        # The first letter spares nearly every row a closer look.
+        worded = (
+            last is not None and last < len(row) and type(cell := row[last]) is str and cell[:1].isalpha()
+        )
+        if at >= first and (after_gap or worded) and _heads(rows, at, after_gap):
+            own = rows[: min(at, _TOP_ROWS)] if names is None else names
+            if row not in own or (after_gap and _titled(rows, at)):
+                starts.append(at)
+                names = [row]
+        after_gap = False
+    return starts
+
+
+def _titled(rows: Sequence[Row], at: int) -> bool:
+    return any(filled(row) == 1 and not is_comment(row) for row in rows[max(at - 2, 0) : at])
+
+
+def _heads(rows: Sequence[Row], at: int, after_gap: bool) -> bool:
+    row, below = rows[at], rows[at + 1 : at + 1 + _ROWS_TO_DATA]
+    if is_comment(row):
+        return False
+    if columns_with(row, Sort.VALUE):
+        return (
+            after_gap and sort_at(row, 0) is not Sort.VALUE and are_periods(row, [*below, *rows[at - 2 : at]])
+        )
+    words = columns_with(row, Sort.WORD)
+    data = next((other for other in below if columns_with(other, Sort.VALUE)), ())
+    values = columns_with(data, Sort.VALUE)
+    named = [row[column] for column in words if column in values]
+    if any(row[column] == data[column] for column in words if column < len(data)):
+        return False
+    if after_gap:
+        return len(set(named)) > (len(named) > 1)
+    return len(set(named)) == len(values) > 1 and values == columns_with(rows[at - 1], Sort.VALUE)
+
+
+@dataclass(frozen=True)
+class Part:
+    """The lines from one row of names to the next."""
+
+    lines: range
+    top: Grid
+
+    @cached_property
+    def _rows(self) -> list[Row]:
+        return [
+            row
+            for row in self.top.rows
+            if filled(row) > 1 and not is_comment(row) and not first_text(row).endswith((":", "="))
+        ]
+
+    @property
+    def width(self) -> int:
+        return sorted(map(span, self._rows))[len(self._rows) // 2] if len(self._rows) > 1 else 0
+
+    @property
+    def size(self) -> int:
+        return (len(self._rows) + max(len(self.lines) - _TOP_ROWS, 0)) * self.width**2
+
+    def rivals(self, main: "Part") -> bool:
+        """Whether it could be the data, and is no mere block of titles, settings or notes."""
+        data = self._rows[1:]
+        sorts = [[sort_at(row, column) for row in data] for column in range(self.width)]
+        if not any(Sort.VALUE in each and each[1:].count(Sort.WORD) * 4 < len(each) for each in sorts):
+            return len(data) > 2 and self.size >= main.size / 2
+        if 5 * self.size >= main.size or self.width == main.width:
+            return True
+        return len(data) > 2 and (self.lines.start > main.lines.start or 4 * self.width > main.width)
+
+    def __str__(self) -> str:
+        last = self.lines[-1]
+        if self.top.numbers[-1] == last:
+            last = max(n for n, row in zip(self.top.numbers, self.top.rows, strict=True) if filled(row) > 1)
+        return f"{self.top.noun}s {self.lines.start} to {last}, which begin {quoted(self._rows[0])}"
+
+
+def chosen_lines(
+    lines: range, starts: list[int], rows_from: Callable[[int], Grid], reading: Reading
+) -> range:
+    """Those of the table to read. `starts` are the lines on which further tables begin."""
+    options, parts = reading.options, []
+    for start, stop in zip([lines.start, *starts], [*starts, lines.stop], strict=True):
+        top = rows_from(start)[:_TOP_ROWS]
+        parts.append(Part(range(start, stop), top.before(stop)))
+    largest = max(parts, key=lambda part: part.size)
+    tables = [part for part in parts if part is largest or part.rivals(largest)]
+    headed = [part for part in parts if options.header in part.lines]
+    if options.table is None and len(tables) > 1 and (not headed or headed[0] in tables):
+        _ask_which(tables, (headed or [largest])[0], reading)
+    number = reading.options.table
+    if number and number > len(tables):
+        raise WrongChoice(f"holds {counted(len(tables), 'table')}, so there is no table {number}.", "--table")
+    if number == 0:
+        return range((headed or tables)[0].lines.start, max(part.lines.stop for part in headed + tables))
+    return (headed or [tables[(number or 1) - 1]])[0].lines
+
+
+def _ask_which(tables: list[Part], likeliest: Part, reading: Reading) -> None:
+    answers = [
+        Answer(f"Table {number}: {table}", {"table": number})
+        for number, table in sorted(enumerate(tables, 1), key=lambda pair: pair[1] is not likeliest)
+    ][:_MOST_OFFERED]
+    if len({table.width for table in tables}) == 1:
+        answers.append(Answer("All of it, as one table under the first names", {"table": 0}))
+    reading.ask(f"There seem to be {len(tables)} tables here. Which do you want?", *answers)

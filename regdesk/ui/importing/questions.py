@@ -1,0 +1,49 @@
+"""The reader's questions, each with its plausible readings to choose from."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QRadioButton, QWidget
+
+from regdesk.data.readers.options import ImportOptions
+from regdesk.data.readers.questions import Answer, Question
+from regdesk.ui.theme import theme
+from regdesk.ui.widgets import column, holding, label, literal
+
+
+class Questions(QWidget):
+    """An answered question stays, so that the user can look at each reading in turn."""
+
+    answered = Signal(Answer)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: dict[Question, QWidget] = {}
+        self._layout = column(margin=8, spacing=8)
+        self.setLayout(self._layout)
+        self.hide()
+
+    def show_questions(self, unanswered: Sequence[Question], options: ImportOptions) -> None:
+        for question in list(self._shown):
+            if all(answer.given(options) != options for answer in question.answers):
+                gone = self._shown.pop(question)
+                gone.setParent(None)
+                gone.deleteLater()
+        for question in unanswered:
+            choices = [QRadioButton(literal(answer.meaning)) for answer in question.answers]
+            self._shown[question] = holding(column(label(str(question), wrap=True), *choices, spacing=2))
+            self._layout.addWidget(self._shown[question])
+            choices[0].setChecked(True)
+            for choice, answer in zip(choices, question.answers, strict=True):
+                choice.toggled.connect(partial(self._choose, answer))
+        self.setVisible(bool(self._shown))
+
+    def _choose(self, answer: Answer, chosen: bool) -> None:
+        if chosen:
+            self.answered.emit(answer)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme.colours.note))
