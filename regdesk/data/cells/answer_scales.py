@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 Scale = tuple[str, ...]
 
@@ -107,12 +107,14 @@ def _plain(text: str) -> str:
     return text.casefold().replace("’", "'").rstrip(".")
 
 
+@lru_cache(maxsize=1000)
 def answer_key(text: str) -> str:
     """The same for “Strongly agree” and “agree strongly”, and for every wording of the middle answer."""
     words = _plain(text)
     return "neutral" if _MIDDLE.fullmatch(words) else " ".join(sorted(words.split()))
 
 
+@lru_cache(maxsize=1000)
 def is_no_answer(text: str) -> bool:
     """Such as “Don't know”, which has no place on any scale."""
     return bool(_NO_ANSWER.fullmatch(_plain(text)))
@@ -157,13 +159,14 @@ def _keyed(with_grades: bool) -> list[tuple[frozenset[str], Scale]]:
     return [(frozenset(map(key, scale)), tuple(scale)) for scale in sorted(scales, key=len)]
 
 
+@lru_cache(maxsize=1000)
 def has_known_words(answer: str) -> bool:
     return _vocabulary().issuperset(answer_key(answer).split())
 
 
 def scale_of(answers: Collection[str], with_grades: bool = False) -> Scale | None:
     """The shortest scale that has every one of these answers."""
-    keys = set(map(answer_key, answers))
-    if not keys or not all(map(has_known_words, keys)):
+    if not answers or not all(map(has_known_words, answers)):
         return None
+    keys = set(map(answer_key, answers))
     return next((scale for known, scale in _keyed(with_grades) if keys <= known), None)

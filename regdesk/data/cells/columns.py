@@ -34,7 +34,7 @@ _USUAL = Convention()
 _BLOCK = 200_000
 _FEW_CODES = 12
 _SAMPLE = 1000
-_GLANCE = 20
+_DIGIT = re.compile("[0-9]")
 MARKS_OUT_OF = re.compile(r"\s*(?P<mark>-?[0-9][0-9.,]*) / (?P<most>[0-9][0-9.,]*)\s*")
 """A quiz's score, as Google Forms writes it."""
 _SLIP = re.compile(r"[0-9]+(?:[.,][0-9]+)? ?%?")
@@ -84,14 +84,15 @@ def column_of_codes(
     if kind is not None and kind.is_text:
         labels = column_of_labels(name, distinct, codes, kind, convention)
         return ordered(labels) if kind is Kind.ORDINAL else labels
+    glance = list(filter(_DIGIT.search, distinct[:MOST_ANSWERS].to_pylist()))
     if kind in (None, Kind.NUMERIC):
-        if len(distinct) <= MOST_ANSWERS and any(map(is_numbered, map(label_of, distinct.to_pylist()))):
+        if len(distinct) <= MOST_ANSWERS and any(map(is_numbered, map(label_of, glance))):
             labels = column_of_labels(name, distinct, codes, None, convention)
             if answers := as_answers(labels, insisted=kind is not None):
                 return _numbered_answers(answers, kind)
-        if any(map(MARKS_OUT_OF.fullmatch, distinct[:_GLANCE].to_pylist())):
+        if any(map(MARKS_OUT_OF.fullmatch, glance)):
             distinct = _without_full_marks(distinct)
-    for tried in [kind] if kind else _likely_kinds(distinct):
+    for tried in [kind] if kind else _likely_kinds(distinct, glance):
         values = _values_as(tried, distinct, convention, insisted=kind is not None)
         stray = _strays(distinct, values, convention)
         if kind or _mostly_values(values, stray, codes, distinct):
@@ -106,8 +107,9 @@ def column_of_codes(
     return as_answers(labels) or labels
 
 
-def _likely_kinds(distinct: Texts) -> Iterator[Kind]:
-    if any(map(is_duration, distinct[:_GLANCE].to_pylist())):
+def _likely_kinds(distinct: Texts, glance: list[str]) -> Iterator[Kind]:
+    """`glance` holds those of the first texts that have a digit."""
+    if any(map(is_duration, glance)):
         yield Kind.DURATION
     if _only_words(distinct):
         return

@@ -76,8 +76,6 @@ def marks_among_labels(convention: Convention) -> set[str]:
 
 def na_is_a_code(labels: Collection[str]) -> bool:
     """Beside EU and AS, or US and ZA, NA is North America or Namibia."""
-    if "YES" in labels or not all(
-        label in _AMONG_LABELS or re.fullmatch("[A-Z]{2,5}", label) for label in labels
-    ):
+    if not any(len(label) == 2 and label not in _AMONG_LABELS for label in labels) or "YES" in labels:
         return False
-    return any(len(label) == 2 and label not in _AMONG_LABELS for label in labels)
+    return all(label in _AMONG_LABELS or re.fullmatch("[A-Z]{2,5}", label) for label in labels)

@@ -11,7 +11,6 @@ from regdesk.data.cells.answers import MOST_ANSWERS, on_shared_scales
 from regdesk.data.cells.arrow import Texts, codes_of
 from regdesk.data.cells.columns import column_of, column_of_codes
 from regdesk.data.cells.numbers import decimal_mark
-from regdesk.data.cells.patterns import matching
 from regdesk.data.column import Column, Kind
 from regdesk.data.edits.kinds import with_kind
 from regdesk.data.readers.conversions import note_conversions
@@ -40,8 +39,8 @@ def read_column(name: str, cells: pa.DictionaryArray, reading: Reading) -> Colum
         and column.missing_count
         and "NA" not in (*column.levels, *options.missing)
     ):
-        written = np.append(matching(cells.dictionary, r"\s*NA\s*"), False)
-        if count := int(np.count_nonzero(written[codes])):
+        places = [at for at, text in enumerate(cells.dictionary.to_pylist()) if text.strip() == "NA"]
+        if count := sum(int(np.count_nonzero(codes == at)) for at in places):
             reading.na_counts[name] = count
     return column
 
