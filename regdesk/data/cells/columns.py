@@ -35,7 +35,7 @@ _BLOCK = 200_000
 _FEW_CODES = 12
 _SAMPLE = 1000
 _DIGIT = re.compile("[0-9]")
-MARKS_OUT_OF = re.compile(r"\s*(?P<mark>-?[0-9][0-9.,]*) / (?P<most>[0-9][0-9.,]*)\s*")
+_MARKS_OUT_OF = re.compile(r"\s*(?P<mark>-?[0-9][0-9.,]*) / (?P<most>[0-9][0-9.,]*)\s*")
 """A quiz's score, as Google Forms writes it."""
 _SLIP = re.compile(r"[0-9]+(?:[.,][0-9]+)? ?%?")
 _MEASURE = re.compile(r"(?P<number>-?[0-9][0-9.,]*) ?(?P<unit>[^0-9]*|/ ?[0-9]+)")
@@ -90,7 +90,7 @@ def column_of_codes(
             labels = column_of_labels(name, distinct, codes, None, convention)
             if answers := as_answers(labels, insisted=kind is not None):
                 return _numbered_answers(answers, kind)
-        if any(map(MARKS_OUT_OF.fullmatch, glance)):
+        if any(map(_MARKS_OUT_OF.fullmatch, glance)):
             distinct = _without_full_marks(distinct)
     for tried in [kind] if kind else _likely_kinds(distinct, glance):
         values = _values_as(tried, distinct, convention, insisted=kind is not None)
@@ -135,13 +135,13 @@ def as_plain_numbers(ordinal: Column) -> Column:
 
 def _without_full_marks(distinct: Texts) -> Texts:
     """Only where all are out of the same number, as blood pressures such as 120 / 80 are not."""
-    found = [match for text in distinct.to_pylist() if (match := MARKS_OUT_OF.fullmatch(text))]
+    found = [match for text in distinct.to_pylist() if (match := _MARKS_OUT_OF.fullmatch(text))]
     if len({match["most"] for match in found}) > 1:
         return distinct
     marks = numbers_in(
         texts_of([match[part].replace(",", ".") for part in ("most", "mark") for match in found]), "."
     )
-    return distinct if (marks > marks[0]).any() else replacing(distinct, f"^{MARKS_OUT_OF.pattern}$", r"\1")
+    return distinct if (marks > marks[0]).any() else replacing(distinct, f"^{_MARKS_OUT_OF.pattern}$", r"\1")
 
 
 def _durations(texts: Texts, convention: Convention, insisted: bool) -> Floats:

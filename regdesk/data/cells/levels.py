@@ -1,5 +1,7 @@
 """Text as the levels of a categorical column or an identifier."""
 
+from itertools import compress
+
 import numpy as np
 
 from regdesk.data.cells.arrow import Texts, codes_of, pick, texts_of, values_of
@@ -21,10 +23,10 @@ def column_of_labels(
     labels, places = _few_labels(distinct, marks) if len(distinct) < _MANY else _many_labels(distinct)
     if "NA" not in convention.missing and na_is_a_code(labels):
         marks.discard("NA")
-    levels = tuple(label for label in labels if label not in marks)
-    kept = np.fromiter((label not in marks for label in labels), bool, len(labels))
+    kept = ~np.fromiter(map(marks.__contains__, labels), bool, len(labels))
+    levels = tuple(compress(labels, kept.tolist()))
     recoded = np.where(kept, np.cumsum(kept) - 1, NO_LEVEL)[places]
-    values = np.append(recoded, NO_LEVEL).astype(np.int32)[codes]
+    values = np.concatenate([recoded, [NO_LEVEL]]).astype(np.int32)[codes]
     unique = len(levels) > max(2, 0.9 * np.count_nonzero(values != NO_LEVEL))
     return Column(name, kind or (Kind.IDENTIFIER if unique else Kind.CATEGORICAL), values, levels)
 

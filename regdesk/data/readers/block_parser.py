@@ -259,7 +259,7 @@ class BlockParser:
         """Anything but numbers and gaps puts the whole column in doubt."""
         values = numbers_in(texts, self._decimal)
         stray = not self._gaps.issuperset(pick(texts, np.isnan(values)).unique().to_pylist())
-        dressed = not matching(pick(texts, ~np.isnan(values)), f"[-+0-9eE {self._decimal}]+").all()
+        dressed = not matching(pick(texts, ~np.isnan(values)), f"[-+0-9eE {self._decimal}]*[0-9] *").all()
         if stray or dressed or (position in self.whole_numbers and are_codes(texts)):
             self.doubted.add(position)
         return values

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 from regdesk.data.cells.answers import off_the_scale
-from regdesk.data.cells.columns import MARKS_OUT_OF
 from regdesk.data.cells.labels import is_missing
 from regdesk.data.cells.numbers import CURRENCY, PERCENT
 from regdesk.data.column import Column, Kind
@@ -27,8 +26,12 @@ def note_conversions(columns: Sequence[Column], samples: Sequence[Sequence[str]]
         (f"Read “{other}” as grouping thousands in {{}}.", _NUMBERS, rf"[{other}]\d\d\d"),
         ("Read percentages as a spreadsheet does in {}: 12% is 0.12.", _NUMBERS, PERCENT),
         ("Dropped the currency sign in {}.", _NUMBERS, CURRENCY),
-        ("Read (5) or 5- as −5, as in accounts, in {}.", _NUMBERS, r"(?m)\([^a-z\n]*\d[^a-z\n]*\)|\d-$"),
-        ("Read a score such as 7 / 10 as 7 in {}.", _NUMBERS, f"(?m)^{MARKS_OUT_OF.pattern}$"),
+        (
+            "Read (5) or 5- as −5, as in accounts, in {}.",
+            _NUMBERS,
+            r"(?m)\([^a-z\n]*\d[^a-z\n]*\)|-(?<=\d-)$",
+        ),
+        ("Read a score such as 7 / 10 as 7 in {}.", _NUMBERS, " / "),
         ("Moved times that name their offset to UTC in {}.", (Kind.DATE,), r"(?m):\d\d[^-+\n]*[-+]0?[1-9]"),
         (
             "Kept {} as text, since a time such as 12:30 could be h:mm or mm:ss. To use it as a number, "

@@ -467,3 +467,8 @@ def test_a_long_ordinary_file_loads_no_slow_library(tmp_path):
         [sys.executable, "-c", script, tmp_path / "long.csv"], cwd=ROOT, text=True
     )
     assert printed.strip() == "61000 []"
+
+
+@pytest.mark.parametrize("late", ["(14.2)", "18-"])
+def test_a_lone_sign_of_accounts_is_marked_however_late(read, late):
+    assert read(HEAD + BODY + f"{late},5,low\n" + "2.5,5,low\n").table["y"].stray_text == {60: late}
