@@ -10,7 +10,7 @@ from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.model import ratio
 from regdesk.analyses.core.options import Choice, VariableChoices
 from regdesk.analyses.core.plots import Axis, Heat, Link, Plot
-from regdesk.analyses.core.r_blocks import columns_code, local
+from regdesk.analyses.core.r_blocks import columns_code
 from regdesk.analyses.core.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.analyses.core.wording import Italic, apa_p, bounded, sentence
 from regdesk.analyses.topics.reading.exploring import included_numbers, strongest_pair, tendency
@@ -54,17 +54,17 @@ def compute(table: Table, variables: Sequence[Column], method: str) -> Result:
     data = columns_code(table, variables)
     if any(column.kind is Kind.DATE for column in variables):
         data = f"data.matrix({data})"
-    settings = ', use = "pairwise"' if matrix.n.min() < len(numbers[0]) else ""
-    settings += ', method = "spearman"' if method == "spearman" else ""
+    pairwise = ', use = "pairwise"' if matrix.n.min() < len(numbers[0]) else ""
+    ranked = ', method = "spearman"' if method == "spearman" else ""
     parts = [
-        RCall(f"round(cor({data}{settings}), 3)")
+        RCall(f"round(cor({data}{pairwise}{ranked}), 3)")
         if len(names) <= _MOST_PRINTED
         else Note(f"With more than {_MOST_PRINTED} variables, the matrix is drawn but not printed."),
         _matrix_table(matrix),
         _heat_map(matrix),
         *_notes(matrix),
         *_words(matrix),
-        _pairs_code(data, settings),
+        RCall(f"correlation_tests({data}{ranked})"),
         _pairs_table(matrix),
     ]
     return Result(f"{method.title()} correlations", parts)
@@ -93,18 +93,6 @@ def _pairs_table(matrix: _Matrix) -> ResultTable:
         Field("p.value", "Pr(>|t|)", matrix.p[pairs], Role.P_VALUE),
     )
     return ResultTable("pairs", "Tests of the correlations", fields, Layout.COEFFICIENTS, decimals=3)
-
-
-def _pairs_code(data: str, settings: str) -> RCall:
-    return local(
-        f"x <- {data}",
-        f"r <- cor(x{settings}); pair <- lower.tri(r)",
-        'names <- paste(colnames(r)[col(r)], colnames(r)[row(r)], sep = ", ")[pair]',
-        "n <- crossprod(!is.na(x))[pair]; r <- setNames(r[pair], names)",
-        "t <- r * sqrt((n - 2) / (1 - r^2))",
-        'printCoefmat(cbind(r = round(r, 3), n, "t value" = t,',
-        '  "Pr(>|t|)" = 2 * pt(-abs(t), n - 2)), 4, cs.ind = NULL, tst.ind = 3)',
-    )
 
 
 def _heat_map(matrix: _Matrix) -> Plot:

@@ -7,8 +7,8 @@ import numpy as np
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.options import ANY_KIND, Flag, VariableChoices
 from regdesk.analyses.core.plots import PlotGrid
-from regdesk.analyses.core.r_blocks import columns_code, local
-from regdesk.analyses.core.result import Field, Layout, Note, Part, Reading, Result, ResultTable, Role
+from regdesk.analyses.core.r_blocks import columns_code
+from regdesk.analyses.core.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.analyses.core.wording import percent
 from regdesk.analyses.topics.reading.exploring import MOST_LEVELS, complete_rows, distribution_plot, on_rows
 from regdesk.data.column import Column, Kind, date_text
@@ -30,8 +30,8 @@ def compute(table: Table, variables: Sequence[Column], plots: bool) -> Result:
     counted_levels = [
         c for c in variables if c.used_as is Kind.CATEGORICAL and 0 < len(c.levels) <= MOST_LEVELS
     ]
-    parts = [
-        _variables_code(table, variables),
+    parts: list[Part] = [
+        RCall(f"describe_variables({columns_code(table, variables)})"),
         summary,
         *(_levels(table, counted_levels) if counted_levels else ()),
         *_notes(table, variables),
@@ -59,17 +59,6 @@ def _variables_table(table: Table, variables: Sequence[Column]) -> ResultTable:
     return ResultTable("variables", "Variables", fields, Layout.MIXED_UNITS, digits=4)
 
 
-def _variables_code(table: Table, variables: Sequence[Column]) -> Part:
-    return local(
-        f"columns <- {columns_code(table, variables)}",
-        "line <- function(x) c(n = sum(!is.na(x)), missing = sum(is.na(x)),",
-        '  sapply(c("mean", "sd", "min", "median", "max"), function(f)',
-        "    if (!is.numeric(x) || all(is.na(x))) NA else",
-        "    format(get(f)(x, na.rm = TRUE), digits = 4, scientific = 4)))",
-        'print(t(sapply(columns, line)), quote = FALSE, right = TRUE, na.print = "")',
-    )
-
-
 def _levels(table: Table, variables: Sequence[Column]) -> Iterator[Part]:
     names: list[str] = []
     levels: list[str] = []
@@ -89,13 +78,7 @@ def _levels(table: Table, variables: Sequence[Column]) -> Iterator[Part]:
         Field("n", "n", np.concatenate(counts), Role.COUNT),
         Field("percent", "percent", np.concatenate(shares)),
     )
-    yield local(
-        f"counts <- lapply({columns_code(table, variables)}, function(x) table(factor(x)))",
-        "print(data.frame(variable = rep(names(counts), lengths(counts)),",
-        "  level = unlist(lapply(counts, names)), n = unlist(counts),",
-        "  percent = round(100 * unlist(lapply(counts, prop.table)), 1),",
-        "  row.names = NULL), row.names = FALSE)",
-    )
+    yield RCall(f"print(count_levels({columns_code(table, variables)}), row.names = FALSE)")
     yield ResultTable("levels", "Levels of the categorical variables", fields, decimals=1)
 
 

@@ -129,13 +129,7 @@ def _picked_code(places: Ints) -> str:
 
 
 def _listing(model: Model, places: Ints, studentised: Floats, marks: Ints) -> list[Part]:
-    name = model_name(model)
-    counted_rows = f"[weights({name}) > 0]" if len(model.frame.weightless_rows) else ""
-    code = (
-        f"print(cbind(residual = residuals({name}){counted_rows}, rstudent = rstudent({name}),\n"
-        f"  leverage = hatvalues({name}), cooks.d = cooks.distance({name}), dffits = dffits({name})\n"
-        f"  ){_picked_code(places)}, digits = {_DIGITS})"
-    )
+    code = f"print(influence_table({model_name(model)}){_picked_code(places)}, digits = {_DIGITS})"
     fields = (*_measures(model, places, studentised), Field("why", "why", _MARKS[marks[places]], Role.TEXT))
     return [
         RCall(code),

@@ -10,7 +10,7 @@ from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_parts import basis_of
 from regdesk.analyses.core.options import ModelChoice, Number, Seed
 from regdesk.analyses.core.plots import Axis, Layer, Line, Plot, PlotGrid, Rule
-from regdesk.analyses.core.r_blocks import problem_code, scoped_code
+from regdesk.analyses.core.r_code import model_name
 from regdesk.analyses.core.randomness import Resamples, resampling_note, seed_code
 from regdesk.analyses.core.requirements import require_residuals
 from regdesk.analyses.core.result import Field, Note, Part, RCall, Reading, Result, ResultTable, Role
@@ -40,7 +40,7 @@ def compute(table: Table, model: Model, noise_columns: int, reps: int, seed: int
     )
     parts: list[Part] = [
         seed_code(seed),
-        _code(model, count, reps),
+        RCall(f"noise_r_squared({model_name(model)}, columns = {count}, times = {reps})"),
         ResultTable("fit", "Fit as noise is added", fields, decimals=4),
         resampling_note(f"Means over {counted(reps, 'repetition')}", seed),
     ]
@@ -77,20 +77,6 @@ def _paths(fits: Floats) -> Plot:
 def _final(name: str, runs: Floats, count: int) -> Plot:
     layers = (histogram(runs[:, -1]), Rule(x=float(runs[0, 0]), slope=math.inf, label="No noise"))
     return Plot(f"{name} with {counted(count, 'column')}", Axis(name), Axis("Repetitions"), layers)
-
-
-def _code(model: Model, count: int, reps: int) -> RCall:
-    weight = "" if model.frame.weights is None else "w * "
-    lines = [
-        *problem_code(model),
-        f"k <- 0:{count}; tss <- sum(qr.resid(qr(X[, {int(model.schema.intercept)}]), y)^2)",
-        f"left <- rowMeans(replicate({reps}, {{",
-        f"  q <- qr(cbind(X, {weight}matrix(runif(length(y) * {count}), ncol = {count})))",
-        "  rev(cumsum(rev(qr.qty(q, y)^2)))[ncol(X) + 1 + k] / tss }))",
-        f"adjusted <- 1 - left * {model.n - model.schema.intercept} / ({model.df} - k)",
-        "round(cbind(k, R2 = 1 - left, adjusted), 4)",
-    ]
-    return scoped_code(model, lines)
 
 
 ANALYSIS = Analysis(

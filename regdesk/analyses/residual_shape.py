@@ -6,7 +6,7 @@ from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.coefficients import interval_fields
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.options import ModelChoice, Seed
-from regdesk.analyses.core.r_blocks import local, residuals_code, tails_code
+from regdesk.analyses.core.r_blocks import level_argument, residuals_code
 from regdesk.analyses.core.randomness import Resamples, resampling_note, seed_code
 from regdesk.analyses.core.requirements import require_residuals
 from regdesk.analyses.core.result import Field, Layout, Part, RCall, Reading, Result, ResultTable, Role
@@ -40,24 +40,13 @@ def compute(table: Table, model: Model, reps: int, seed: int) -> Result:
     )
     parts: list[Part] = [
         seed_code(seed),
-        _code(model, reps),
+        RCall(f"shape_intervals({residuals_code(model)}, times = {reps}{level_argument(model)})"),
         ResultTable("shape", "Shape of the residuals", fields, Layout.MATRIX, decimals=3),
         resampling_note(f"Percentile intervals from {reps:,} resamples of the residuals", seed),
         Reading(" ".join(_reading(line, estimates[line], ends[line]) for line in range(2))),
         DIAGNOSTICS["histogram"].plot(model),
     ]
     return Result(f"Shape of the residuals of {model.name}", parts)
-
-
-def _code(model: Model, reps: int) -> RCall:
-    return local(
-        f"e <- {residuals_code(model)}",
-        "shape <- function(e) { z <- e - mean(e); z <- z / sqrt(mean(z^2))",
-        "  c(skewness = mean(z^3), kurtosis = mean(z^4)) }",
-        f"draws <- replicate({reps}, shape(sample(e, replace = TRUE)))",
-        f"ends <- apply(draws, 1, quantile, {tails_code(model)}, na.rm = TRUE)",
-        "round(cbind(Estimate = shape(e), t(ends), `If normal` = c(0, 3)), 3)",
-    )
 
 
 def _reading(line: int, estimate: float, ends: Floats) -> str:

@@ -13,7 +13,6 @@ from regdesk.analyses.core.context import Context
 from regdesk.analyses.core.model import Model, fit_model
 from regdesk.analyses.core.options import NUMBERS, Choice, VariableChoice
 from regdesk.analyses.core.plots import Band, Colour, Ink, Intervals, Layer, Line, Plot, Points
-from regdesk.analyses.core.r_blocks import local
 from regdesk.analyses.core.r_code import data_name
 from regdesk.analyses.core.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.analyses.core.spec import ModelSpec
@@ -91,7 +90,8 @@ def compute(table: Table, x: Column, y: Column, group: Column | None, line: str)
         ]
     elif line != "none":
         summarise = _means if x.is_text or y.is_text else _lines
-        layers, parts = summarise(_frame_code(table, x, y, group), x, y, groups, line)
+        layers, parts = summarise(x, y, groups, line)
+        parts.insert(0, _summary_code(table, x, y, group))
     points = Points(
         _spread_out(x, across, groups, codes, 1), _spread_out(y, up, groups, codes, 2), rows, groups=codes
     )
@@ -116,18 +116,13 @@ def _spread_out(
     return values + shifts + np.random.default_rng(seed).uniform(-0.2, 0.2, len(values)) / len(groups)
 
 
-def _frame_code(table: Table, x: Column, y: Column, group: Column | None) -> str:
-    def code(column: Column) -> str:
-        return f"as.numeric({r_name(column.name)})" if column.kind is Kind.DATE else r_name(column.name)
-
-    grouping = f'"{_ALL}"' if group is None else r_name(group.name)
-    frame = f"data.frame(x = {code(x)}, y = {code(y)}, group = {grouping})"
-    return f"points <- na.omit(with({data_name(table)},\n  {frame}))"
+def _summary_code(table: Table, x: Column, y: Column, group: Column | None) -> RCall:
+    function = "cell_means" if x.is_text or y.is_text else "straight_lines"
+    columns = [*((y, x) if x.is_text else (x, y)), *filter(None, [group])]
+    return RCall(f"with({data_name(table)}, {function}({', '.join(r_name(c.name) for c in columns)}))")
 
 
-def _lines(
-    frame: str, x: Column, y: Column, groups: Sequence[_Group], line: str
-) -> tuple[list[Layer], list[Part]]:
+def _lines(x: Column, y: Column, groups: Sequence[_Group], line: str) -> tuple[list[Layer], list[Part]]:
     tables = [Table.of([Column.numeric("x", group.x), Column.numeric("y", group.y)]) for group in groups]
     models = [fit_model(table, ModelSpec("y ~ x")) for table in tables]
     intercepts, slopes = np.array([model.fit.coefficients for model in models]).T
@@ -140,12 +135,6 @@ def _lines(
         Field("r", "r", r, Role.BOUNDED),
     )
     parts: list[Part] = [
-        local(
-            frame,
-            "line <- function(d) c(n = nrow(d), setNames(coef(lm(y ~ x, d)),",
-            '  c("intercept", "slope")), r = cor(d$x, d$y))',
-            "print(t(sapply(split(points, points$group, drop = TRUE), line)), digits = 4)",
-        ),
         ResultTable(
             "lines", f"Unweighted straight-line fit of {y.name} to {x.name}", fields, Layout.MATRIX, digits=4
         ),
@@ -198,9 +187,7 @@ def _fitted(group: _Group, model: Model, line: str) -> Iterator[Layer]:
             yield Line(at, edge, group.colour, dashed=True)
 
 
-def _means(
-    frame: str, x: Column, y: Column, groups: Sequence[_Group], line: str
-) -> tuple[list[Layer], list[Part]]:
+def _means(x: Column, y: Column, groups: Sequence[_Group], line: str) -> tuple[list[Layer], list[Part]]:
     category, measure = (x, y) if x.is_text else (y, x)
     layers: list[Layer] = []
     labels, found = [], []
@@ -222,16 +209,8 @@ def _means(
         Field("mean", "mean", means),
         Field("sd", "sd", deviations),
     )
-    values, by = ("y", "x") if x.is_text else ("x", "y")
-    cells = f'list({by}, group), drop = TRUE, sep = ", "' if len(groups) > 1 else f"{by}, drop = TRUE"
     spelt = date_text if measure.kind is Kind.DATE else number
     return layers, [
-        local(
-            frame,
-            f"cells <- with(points, split({values}, {cells}))",
-            "print(cbind(n = lengths(cells), mean = sapply(cells, mean),",
-            "  sd = sapply(cells, sd)), digits = 4)",
-        ),
         ResultTable("means", f"{measure.name} by {category.name}", fields, Layout.MATRIX, digits=4),
         Reading(
             f"The mean of {measure.name} runs from {spelt(means.min())} ({labels[means.argmin()]}) to "

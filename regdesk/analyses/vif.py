@@ -7,7 +7,6 @@ import numpy as np
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.options import ModelChoice
-from regdesk.analyses.core.r_blocks import local
 from regdesk.analyses.core.r_code import model_name
 from regdesk.analyses.core.requirements import require_no_aliases
 from regdesk.analyses.core.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
@@ -64,11 +63,7 @@ def _tables(model: Model, labels: Field, whole: Floats, widths: Floats, each: Fl
     yield ResultTable(
         "vif", "Variance inflation factors", fields, Layout.MATRIX if generalised else Layout.VECTOR
     )
-    yield local(
-        f"v <- {code}{'[, 3]^2' if generalised else ''}",
-        'VIF <- cut(v, c(0, 5, 10, Inf), c("", "above 5", "above 10"))',
-        "print(data.frame(tolerance = 1 / v, SE.factor = sqrt(v), VIF), digits = 3)",
-    )
+    yield RCall(f"vif_tolerance({code})")
     yield ResultTable("tolerance", "Tolerance", meaning, digits=3)
 
 

@@ -4,21 +4,25 @@ import itertools
 import os
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from regdesk.analyses.core.spec import ModelSpec
 from regdesk.data.column import Column, Kind
+from regdesk.data.readers import read_table
 from regdesk.data.table import Table
 from regdesk.formula.deparse import r_value
 from regdesk.project.derived import refreshed
 from regdesk.project.document import Document, Filter
+from regdesk.project.edits.variables import with_computed
+from regdesk.project.file import open_project, save_project
 from regdesk.project.r_script import data_path
 from regdesk.project.results import compute_block, context_for
 from regdesk.report.cells import numbers_of
 from tests.support.comparing import survey
-from tests.support.models import case
+from tests.support.models import case, table_of
 from tests.support.oracle import floats, r_json
 from tests.support.r_tables import compared_fields, disagreements
 from tests.support.random_projects import random_project, with_every_analysis
@@ -108,6 +112,37 @@ def test_markup_in_names_with_robust_errors_is_reproduced(tmp_path):
     assert "`if`:group=1+1" in tables["summary", "coefficients"]["term"]
     data = data_path(tmp_path / "0" / "my script.R").read_text(encoding="utf-8")
     assert not re.search(r'(^|,)"?=1', data, re.M)
+
+
+def test_an_open_ended_bin_keeps_its_rows(tmp_path):
+    table = read_table(Path(__file__).parents[1] / "faults" / "results" / "ages.csv").table
+    document = with_computed(Document(table), "band", "cut(age, c(0, 18, 65, Inf))")
+    tables = reproduced(document.with_new_model(ModelSpec("y ~ band")), tmp_path)
+    assert tables["summary", "fit"]["r.squared"][0] == pytest.approx(0.5212753, abs=5e-8)
+    assert tables["summary", "coefficients"]["term"][-1] == "band(65,Inf]"
+
+
+def test_a_project_with_the_old_spelling_of_an_open_bin_keeps_its_filter_and_reference(tmp_path):
+    band = Column.of_text("band", ["(0,65]", "(65, Inf]", "(65, Inf]"])
+    table = table_of(age=[30, 70, 80]).with_column(replace(band, expression="cut(age, c(0, 65, Inf))"))
+    old = Document(
+        replace(table, excluded=np.array([1, 0, 0], bool)), filters=(Filter('band == "(65, Inf]"'),)
+    )
+    save_project(
+        old.with_new_model(ModelSpec("age ~ band", references=(("band", "(65, Inf]"),))), tmp_path / "p"
+    )
+    document = refreshed(open_project(tmp_path / "p").document)
+    assert document.table.included().tolist() == [False, True, True]
+    assert document.models[0].references == (("band", document.table["band"].levels[1]),)
+
+
+def test_poly_with_a_gap_and_a_column_of_three_dots_are_reproduced(tmp_path):
+    table = replace(survey(), excluded=None)
+    table = table.with_column(replace(table["b"], name="..."))
+    document = Document(table).with_new_model(
+        ModelSpec("y ~ poly(c, 2) + `...`"), ("summary", "predict", "vif")
+    )
+    assert len(reproduced(document, tmp_path)["summary", "coefficients"]) == 4
 
 
 def test_the_data_arrive_in_r_as_the_analyses_see_them(tmp_path):

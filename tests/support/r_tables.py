@@ -30,7 +30,6 @@ R_NAMES = {
     "adj.r.squared": ("adjusted",),
     "noise.columns": ("k",),
     "null.q95": ("Null.95",),
-    "target": ("",),
 }
 
 

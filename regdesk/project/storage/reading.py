@@ -31,6 +31,7 @@ from regdesk.project.storage.contents import (
     Unreadable,
     View,
 )
+from regdesk.project.storage.interval_labels import with_intervals_respelt
 from regdesk.project.storage.parquet import Parquet
 from regdesk.project.storage.parts import Part
 from regdesk.project.storage.records import Decoder, Invalid, require
@@ -152,7 +153,8 @@ class _Reader:
         with self._or_lose("the filters and the choice of rows to leave out"):
             table = self._table(manifest.get("table"), columns)
             document = self.decoder.record(Document, stored, table=table, models=models, blocks=blocks)
-            return Project(with_hierarchies_marked(self._with_checked_source(document)), view)
+            document = with_intervals_respelt(with_hierarchies_marked(document))
+            return Project(self._with_checked_source(document), view)
         # With new row ids, a block that names rows would name the wrong ones.
         blocks = tuple(b for b in blocks if not any(isinstance(each, RowChoices) for each, _ in b.given()))
         return Project(Document(Table.of(columns), models=models, blocks=blocks), view)

@@ -9,7 +9,7 @@ import numpy as np
 
 from regdesk.analyses.core.model import FTest, Model
 from regdesk.analyses.core.model_parts import basis_of, spans_constant
-from regdesk.analyses.core.r_blocks import problem_code, residuals_code, scoped_code
+from regdesk.analyses.core.r_blocks import residuals_code
 from regdesk.analyses.core.r_code import model_name
 from regdesk.analyses.core.result import Field, Note, Part, RCall, ResultTable, Role, Verbatim
 from regdesk.engine import influence, misfit
@@ -18,7 +18,6 @@ from regdesk.engine.distributions import t_p_value
 from regdesk.engine.least_squares import Fit
 from regdesk.engine.serial_correlation import FEWEST_FOR_NORMAL, durbin_watson
 from regdesk.engine.shape import SHAPIRO_WILK_SIZES, shapiro_wilk
-from regdesk.formula.deparse import r_value
 
 FEWEST_DF = 2
 _MOST_OUTLIERS_LISTED = 10
@@ -63,7 +62,7 @@ class ResidualTests:
 
     @property
     def _is_plain(self) -> bool:
-        """lmtest mistreats weights, offsets and aliased columns, and is then given X and y instead."""
+        """lmtest mistreats weights, offsets and aliased columns."""
         model = self.model
         whole = model.fit.rank == model.design.width
         return whole and model.frame.weights is None and not model.schema.formula.offsets
@@ -98,10 +97,7 @@ class ResidualTests:
         statistic, df = model.n * explained / (explained + fit.rss), fit.rank - 1
         code = RCall(f"lmtest::bptest({model_name(model)})")
         if not (self._is_plain and model.schema.intercept):
-            unweighted = "X" if model.frame.weights is None else "I(X / w)"
-            code = scoped_code(
-                model, [*problem_code(model), f"lmtest::bptest(unname(y) ~ 0 + X, ~ {unweighted})"]
-            )
+            code = RCall(f"general_bptest({model_name(model)})")
         return tested("breusch.pagan", title, code, "BP", statistic, float(chdtrc(df, statistic)), df=df)
 
     @cached_property
@@ -123,12 +119,8 @@ class ResidualTests:
         test = gain_test(share, added, model.df - added)
         code = RCall(f"lmtest::resettest({model_name(model)})")
         if not (self._is_plain and added == 2):
-            weight, unweight = ("", "") if model.frame.weights is None else ("w * ", " / w")
-            lines = [
-                f"f <- scale(lm.fit(X, y)$fitted.values{unweight}, {r_value(spans_constant(model))})",
-                f"anova(lm(y ~ 0 + X), lm(y ~ 0 + X + I({weight}f^2) + I({weight}f^3)))",
-            ]
-            code = scoped_code(model, [*problem_code(model), *lines])
+            uncentred = "" if spans_constant(model) else ", centre = FALSE"
+            code = RCall(f"general_resettest({model_name(model)}{uncentred})")
         return tested("reset", title, code, "RESET", test.statistic, test.p_value, df1=test.df1, df2=test.df2)
 
     @cached_property
@@ -136,9 +128,8 @@ class ResidualTests:
         model = self.model
         # With its default of 15, lmtest's exact p-value can be wrong in the second digit.
         exact = ", iterations = 100" * (model.n < FEWEST_FOR_NORMAL)
-        code = RCall(f"lmtest::dwtest({model_name(model)}{exact})")
-        if not self._is_plain:
-            code = scoped_code(model, [*problem_code(model), f"lmtest::dwtest(y ~ 0 + X{exact})"])
+        function = "lmtest::dwtest" if self._is_plain else "general_dwtest"
+        code = RCall(f"{function}({model_name(model)}{exact})")
         outcome = durbin_watson(basis_of(model), model.weighted_residuals)
         return tested("durbin.watson", "Durbin-Watson test", code, "DW", *outcome)
 

@@ -71,11 +71,9 @@ class Population:
     def _code(self, noise: float, sample_size: int, reps: int) -> RCall:
         targets = ", ".join(r_value(round(target, 6)) for target in self.targets)
         return RCall(
-            f"with(list(b = replicate({reps}, {{\n"
-            f"  x1 <- runif({sample_size}, 0, {X1_RANGE:g}); x2 <- rbinom({sample_size}, 1, {X2_SHARE})\n"
-            f"  y <- {self.mean_code} + rnorm({sample_size}, 0, {r_value(float(noise))})\n"
-            "  coef(lm(y ~ x1 + x2)) })), { b <- b[, !is.na(b[3, ])]\n"
-            f"  round(cbind(c({targets}), Mean = rowMeans(b), SD = apply(b, 1, sd)), 3) }})"
+            f"repeated_samples(function(x1, x2) {self.mean_code},\n"
+            f"  target = c({targets}), noise = {r_value(float(noise))}, n = {sample_size}, times = {reps},\n"
+            f"  x1_range = {X1_RANGE:g}, x2_share = {X2_SHARE})"
         )
 
 
