@@ -2,7 +2,7 @@
 
 import io
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
 from itertools import islice
@@ -60,22 +60,34 @@ class Source:
         yield [sheet.start, sheet.end, merged], b""
 
     def cells(self, name: str, most_rows: int | None) -> Iterator[Frame]:
-        """Runs of rows, column by column. A column of numbers is null, and goes as bytes."""
+        """Runs of rows, column by column: the numbers as bytes, and the places and values of other cells.
+
+        A column with no number in the run has no places, and no bytes.
+        """
         sheet = self._sheets[name]
         rows = islice(sheet.iter_rows(preserve_errors=True), most_rows)
         timed: set[int] = set()
         while run := list(islice(rows, max(_CELLS_A_FRAME // sheet.width, 20))):
-            columns: list[Sequence[object] | None] = []
-            numbers = array("d")
-            for position, cells in enumerate(zip(*run, strict=True)):
-                types = set(map(type, cells))
+            columns, numbers = [], array("d")
+            for position, cells in enumerate(map(list, zip(*run, strict=True))):
+                types, places = set(map(type, cells)), None
                 if time in types or timedelta in types:
                     timed.add(position)
-                if types == {float}:
-                    numbers += array("d", cells)
-                    columns.append(None)
+                if float in types:
+                    places = (
+                        [at for at, cell in enumerate(cells) if type(cell) is not float]
+                        if types - {float}
+                        else []
+                    )
+                    others = [cells[at] for at in places]
+                    for at in places:
+                        cells[at] = 0
+                    numbers.fromlist(cells)
+                    cells = others
+                if types <= {str, float}:
+                    columns.append((places, list(map(str.strip, cells))))
                 else:
-                    columns.append([_for_json(cell, position in timed) for cell in cells])
+                    columns.append((places, [_for_json(cell, position in timed) for cell in cells]))
             yield [len(run), columns], numbers.tobytes()
 
 

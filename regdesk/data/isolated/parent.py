@@ -77,6 +77,9 @@ class Child:
         Any `content` is its last argument.
         """
         self.tell(*request, content=content)
+        return self._frames()
+
+    def _frames(self) -> Iterator[Frame]:
         progress = None
         while True:
             try:
@@ -96,9 +99,9 @@ class Child:
                 checkpoint()
                 yield details[0], numbers
 
-    def answer(self, *request: object, content: bytes = b"") -> Any:
+    def answer(self, *request: object) -> Any:
         """For a method that yields one message."""
-        ((message, _),) = self.ask(*request, content=content)
+        ((message, _),) = self.ask(*request)
         return message
 
     @contextmanager

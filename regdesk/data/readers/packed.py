@@ -1,8 +1,9 @@
-"""Files compressed with gzip, bzip2 or xz, as R's are."""
+"""Files compressed with gzip, bzip2, xz or zstd, as R's are."""
 
 import importlib
 import io
 from pathlib import Path
+from typing import Any
 
 from regdesk.data.readers.limits import check_unpacked
 from regdesk.progress import checkpoint
@@ -11,6 +12,7 @@ _PACKERS = {
     b"\x1f\x8b": "gzip",
     **{b"BZh%d1AY" % level: "bz2" for level in range(1, 10)},
     b"\xfd7zXZ\0": "lzma",
+    b"\x28\xb5\x2f\xfd": "zstd",
 }
 
 
@@ -24,9 +26,17 @@ def is_packed(path: Path) -> bool:
     return _packer(path) is not None
 
 
+def _opened(path: Path) -> Any:
+    if (packer := _packer(path)) == "zstd":
+        import pyarrow
+
+        return pyarrow.input_stream(path.open("rb"), compression=packer)
+    return importlib.import_module(packer or "io").open(path, "rb")
+
+
 def unpacked(path: Path, most: int | None = None) -> bytes:
     """The file's content, or its first bytes."""
-    with importlib.import_module(_packer(path) or "io").open(path, "rb") as file:
+    with _opened(path) as file:
         if most:
             return bytes(file.read(most))
         content = io.BytesIO()

@@ -57,6 +57,9 @@ def _columns(table: RObject, reading: Reading) -> list[Column]:
         row_names, columns = _matrix("", table)
     else:
         row_names, columns = table["row.names"].texts(), []
+        # A column such as 1:50000000 takes a few bytes in the file.
+        counts = [len(vector.value) for vector in table.value if isinstance(vector.value, range)]
+        check_size(max(counts, default=0), len(table.value))
         names = table["names"].texts() or [""] * len(table.value)
         for name, vector in zip(names, table.value, strict=True):
             checkpoint()

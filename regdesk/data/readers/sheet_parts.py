@@ -15,11 +15,11 @@ from xml.etree import ElementTree
 import numpy as np
 
 from regdesk.data.readers.limits import MOST_ROWS
-from regdesk.data.readers.options import column_number
+from regdesk.data.readers.options import column_letters, column_number
 from regdesk.progress import checkpoint
 
-KEPT_BLANK_ROWS = 100
-"""A longer run of empty rows says no more about where a table ends."""
+LONGEST_GAP = 200
+"""A longer run of empty rows or columns says no more about where a table ends."""
 _ALWAYS_CHEAP_CELLS = 500_000
 _ROW = rb'<(?:\w+:)?row\s(?:[^>]*?\s)?r="(\d+)"'
 
@@ -36,7 +36,7 @@ def _sheet_member(archive: zipfile.ZipFile, sheet: str) -> str | None:
     return None
 
 
-def closed_up(path: Path, sheet: str) -> tuple[bytes, list[int]] | None:
+def closed_up(path: Path, sheet: str, wanted_columns: slice) -> tuple[bytes, list[int]] | None:
     """For a sheet that is mostly gaps: a workbook without the long ones, and its rows' old numbers.
 
     calamine holds every cell between the first and the last, so one note in the last row costs gigabytes.
@@ -52,13 +52,21 @@ def closed_up(path: Path, sheet: str) -> tuple[bytes, list[int]] | None:
         if cells < max(_ALWAYS_CHEAP_CELLS, archive.getinfo(member).file_size // 4):
             return None
         xml = archive.read(member)
-        numbers = _numbers_near_cells(xml)
-        if not numbers:
+        if not (used := _filled_cells(xml)):
             return None
+        # Columns that a range names stay where they are.
+        last_wanted = wanted_columns.stop or wanted_columns.start
+        columns = _near({*range(last_wanted + 1), *(column_number(letters) for letters, _ in used)})
+        rows = _near({0, *(int(number) for _, number in used)})
 
-        def renumbered(found: re.Match[bytes]) -> bytes:
+        def moved(place: re.Match[bytes]) -> bytes:
+            letters, number = place[1].decode(), int(place[2])
+            letters = letters and column_letters(bisect_left(columns, column_number(letters)))
+            return f"{letters}{bisect_left(rows, number) + 1}".encode()
+
+        def renumbered(attribute: re.Match[bytes]) -> bytes:
             checkpoint()
-            return re.sub(rb"\d+", lambda old: b"%d" % (bisect_left(numbers, int(old[0])) + 1), found[0])
+            return re.sub(rb"([A-Z]*)(\d+)", moved, attribute[0])
 
         packed = io.BytesIO()
         with zipfile.ZipFile(packed, "w") as copy:
@@ -66,16 +74,21 @@ def closed_up(path: Path, sheet: str) -> tuple[bytes, list[int]] | None:
             for name in set(archive.namelist()) - {member}:
                 if not name.startswith(("xl/worksheets/", "xl/media/")):
                     copy.writestr(name, archive.read(name))
-    return packed.getvalue(), numbers
+    return packed.getvalue(), rows
 
 
-def _numbers_near_cells(xml: bytes) -> list[int]:
-    numbers = list(range(1, KEPT_BLANK_ROWS + 1))
-    _, *parts = re.split(_ROW, xml)
-    for number, cells in zip(map(int, parts[::2]), parts[1::2], strict=True):
-        if re.search(rb"<(?:\w+:)?(?:v|is)[ >]", cells):
-            numbers += range(max(number, numbers[-1] + 1), number + KEPT_BLANK_ROWS)
-    return numbers if parts else []
+def _filled_cells(xml: bytes) -> list[tuple[str, bytes]]:
+    """The letters and number of each. None where any cell goes without, as the format allows."""
+    tags = re.findall(rb'<(?:\w+:)?c(?=[\s>])(?:[^>]*?\sr="([A-Z]+)(\d+)")?[^>]*(?<!/)>', xml)
+    return [(letters.decode(), number) for letters, number in tags] if (b"", b"") not in tags else []
+
+
+def _near(used: set[int]) -> list[int]:
+    """The numbers from 1 on that are used, or follow soon after one that is."""
+    kept = [0]
+    for number in sorted(used):
+        kept += range(max(number, kept[-1] + 1), number + LONGEST_GAP + 1)
+    return kept[1:]
 
 
 def hidden_rows(path: Path, sheet: str) -> list[int]:

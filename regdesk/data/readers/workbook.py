@@ -14,10 +14,10 @@ from regdesk.data.isolated.parent import Child, Failed, Overgrown, opened
 from regdesk.data.readers.formats import PROTECTED
 from regdesk.data.readers.grid import Grid
 from regdesk.data.readers.limits import check_size, unpacked_size
-from regdesk.data.readers.options import area_of
+from regdesk.data.readers.options import Area, area_of
 from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
 from regdesk.data.readers.rows import Profile, filled
-from regdesk.data.readers.sheet_parts import KEPT_BLANK_ROWS, closed_up, hidden_rows
+from regdesk.data.readers.sheet_parts import LONGEST_GAP, closed_up, hidden_rows
 from regdesk.data.readers.short_table import read_grid
 from regdesk.phrases import counted, listed
 from regdesk.progress import checkpoint
@@ -44,17 +44,19 @@ def read_workbook(path: Path, reading: Reading) -> list[Column]:
         )
         raise (WrongChoice(message, "--sheet") if len(reading.sheets) > 1 else Unreadable(message)) from error
     reading.found(sheet=sheet.name)
-    _note_hidden(hidden_rows(path, sheet.name), grid, reading)
+    _note_hidden(sheet.hidden, grid, reading)
     return read_grid(grid, reading)
 
 
 class _Sheet:
     """One that the child process has loaded."""
 
-    def __init__(self, child: Child, path: Path, name: str) -> None:
+    def __init__(self, child: Child, path: Path, name: str, wanted: Area) -> None:
         self._child, self.name = child, name
-        stand_in, numbers = closed_up(path, name) or (b"", None)
-        start, end, self._merged = child.answer("load", name, content=stand_in)
+        stand_in, numbers = closed_up(path, name, wanted.columns) or (b"", None)
+        loading = child.ask("load", name, content=stand_in)
+        self.hidden = hidden_rows(path, name)
+        (((start, end, self._merged), _),) = loading
         top, left, bottom, right = map(int, (*start, *end) if end else (0, 0, -1, -1))
         self._bottom, self._right = bottom + 1, right + 1
         self.height, self.width = self._bottom - top, self._right - left
@@ -68,7 +70,9 @@ class _Sheet:
             checkpoint(len(rows) / self._bottom)
             numbers = iter(np.frombuffer(content).reshape(-1, height).tolist())
             margin = [[""] * height] * (self._right - len(columns))
-            plain = (next(numbers) if cells is None else _plain(cells) for cells in columns)
+            plain = (
+                _plain(cells) if at is None else _among(next(numbers), at, cells) for at, cells in columns
+            )
             rows += map(list, zip(*margin, *plain, strict=True))
         return rows
 
@@ -78,7 +82,7 @@ class _Sheet:
         kept, blanks = [], 0
         for position, row in enumerate(rows):
             blanks = 0 if row[-1] != "" or filled(row) else blanks + 1
-            if blanks <= KEPT_BLANK_ROWS:
+            if blanks <= LONGEST_GAP:
                 kept.append(position)
         if len(kept) == len(rows):
             return Grid(rows, self._numbers[: len(rows)])
@@ -90,6 +94,12 @@ class _Sheet:
             if left == right and top < len(rows) and left < self._right and isinstance(rows[top][left], str):
                 for row in rows[top + 1 : bottom + 1]:
                     row[left] = rows[top][left]
+
+
+def _among(numbers: list[object], places: list[int], others: list[Any]) -> list[object]:
+    for place, cell in zip(places, _plain(others), strict=True):
+        numbers[place] = cell
+    return numbers
 
 
 def _plain(cells: list[Any]) -> list[object]:
@@ -109,12 +119,12 @@ def _tagged(tag: str, value: Any) -> object:
 def _chosen_sheet(child: Child, path: Path, reading: Reading) -> _Sheet:
     """The user's, or the first with numbers in rows, passing over covers and notes, or the largest."""
     visible: dict[str, bool] = child.answer("sheets")
-    reading.sheets = tuple(visible)
+    reading.sheets, wanted = tuple(visible), area_of(reading.options.range)
     if (name := reading.chosen_sheet()) is not None:
-        return _Sheet(child, path, name)
+        return _Sheet(child, path, name, wanted)
     sheets, tables = [], []
     for name in [name for name in visible if visible[name]] or visible:
-        sheets.append(sheet := _Sheet(child, path, name))
+        sheets.append(sheet := _Sheet(child, path, name, wanted))
         profile = Profile.of(sheet.rows(300))
         if profile.value_columns and len(profile.sample) > 2:
             tables.append(sheet)

@@ -163,13 +163,22 @@ def test_rows_keep_their_numbers_across_long_gaps(tmp_path):
     assert (table["group"].values.tolist(), table["y"].values.tolist()) == ([0, 0, 1], [1, 2, 4])
 
 
-def test_a_cell_far_to_the_right_of_a_long_table_is_named_as_the_cause(tmp_path):
+@pytest.mark.parametrize("far", ["XFD1048576", "XFD9000"])
+def test_a_cell_far_to_the_right_of_a_long_table(tmp_path, far):
     with xlsxwriter.Workbook(tmp_path / "far.xlsx") as book:
         sheet = book.add_worksheet()
-        sheet.write_column("A1", ["y", *range(7000)])
-        sheet.write("XFD1", "x")
+        sheet.write_column("A1", ["y", *range(1000)])
+        sheet.write_column("B1", ["x", *range(1000)])
+        sheet.write(far, "x")
+    assert read_table(tmp_path / "far.xlsx").table["y"].values.sum() == 499500
+
+
+def test_stray_cells_are_named_where_they_cannot_be_got_round(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "far.xlsx") as book:
+        book.add_worksheet().write_column("A1", ["y", *range(7000)])
+        book.worksheets()[0].write("XFD1", "x")
     with pytest.raises(UserError, match=r"” has a sheet .* stray cells far from the table"):
-        read_table(tmp_path / "far.xlsx")
+        read_table(tmp_path / "far.xlsx", ImportOptions(range="A:XFD"))
 
 
 def test_repeated_text_in_parquet_is_not_spread_out(tmp_path):

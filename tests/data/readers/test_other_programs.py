@@ -1,5 +1,6 @@
 """What SPSS, Stata, SAS, jamovi, JASP, R, Parquet and workbooks say about their data."""
 
+import gzip
 import json
 import re
 import sqlite3
@@ -218,6 +219,12 @@ def test_r_workspaces_orders_and_zones():
     assert read_table(FAULTS / "zoned.rds").table["when"].text(0) == "2024-03-01"
 
 
+def test_an_r_file_packed_with_zstd(tmp_path):
+    content = gzip.decompress((FAULTS / "ordered.rds").read_bytes())
+    (tmp_path / "a.rds").write_bytes(pa.compress(content, "zstd", asbytes=True))
+    assert read_table(tmp_path / "a.rds").table["o"].levels == ("lo", "mid", "hi")
+
+
 def test_any_r_object_may_lie_beside_the_data(tmp_path):
     run_r(f"""
         setwd("{tmp_path.as_posix()}")
@@ -280,6 +287,7 @@ def test_a_sheets_times_run_past_24_hours(tmp_path, format_, from_1904):
         sheet.write_column("B2", range(6))
     column = read_table(tmp_path / "a.xlsx").table["Time"]
     assert shown(column) == ["0:00:00", "0:30:00", "12:00:00", "24:00:00", "25:30:00", "100:00:00"]
+    assert column.kind is Kind.DURATION
 
 
 @pytest.mark.parametrize("ending", ["xlsx", "xls", "ods"])
