@@ -68,7 +68,8 @@ class Source:
         rows = islice(sheet.iter_rows(preserve_errors=True), most_rows)
         timed: set[int] = set()
         while run := list(islice(rows, max(_CELLS_A_FRAME // sheet.width, 20))):
-            columns, numbers = [], array("d")
+            columns: list[object] = []
+            numbers = array("d")
             for position, cells in enumerate(map(list, zip(*run, strict=True))):
                 types, places = set(map(type, cells)), None
                 if time in types or timedelta in types:

@@ -96,7 +96,7 @@ class _Sheet:
                     row[left] = rows[top][left]
 
 
-def _among(numbers: list[object], places: list[int], others: list[Any]) -> list[object]:
+def _among(numbers: list[Any], places: list[int], others: list[Any]) -> list[object]:
     for place, cell in zip(places, _plain(others), strict=True):
         numbers[place] = cell
     return numbers
