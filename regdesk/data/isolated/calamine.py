@@ -48,12 +48,12 @@ class Source:
         sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         yield {sheet.name: sheet.visible == SheetVisibleEnum.Visible for sheet in sheets}, b""
 
-    def load(self, name: str, stand_in: bytes = b"") -> Iterator[Frame]:
+    def load(self, name: str, with_merged: bool, stand_in: bytes = b"") -> Iterator[Frame]:
         """The sheet's first and last cell, and its merged cells. `stand_in` is a workbook to take it from."""
         book = CalamineWorkbook.from_filelike(io.BytesIO(stand_in)) if stand_in else self._book
         try:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-            merged = sheet.merged_cell_ranges
+            sheet = book.get_sheet_by_name(name, load_merged_cells=with_merged)
+            merged = sheet.merged_cell_ranges if with_merged else []
         except MergedCellsNotSupported:
             sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
         self._sheets[name] = sheet

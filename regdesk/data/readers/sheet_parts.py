@@ -1,4 +1,4 @@
-"""What calamine does not tell or do, taken from a workbook's own parts: hidden rows, and far stray cells."""
+"""What calamine does not tell or do, taken from a workbook's own parts: hidden rows and far stray cells."""
 
 import html
 import io
@@ -18,15 +18,18 @@ from regdesk.data.readers.limits import MOST_ROWS
 from regdesk.data.readers.options import column_letters, column_number
 from regdesk.progress import checkpoint
 
+Merged = tuple[tuple[int, int], tuple[int, int]]
+"""The row and column, from 0, of the first and the last cell."""
 LONGEST_GAP = 200
 """A longer run of empty rows or columns says no more about where a table ends."""
 _ALWAYS_CHEAP_CELLS = 500_000
 _ROW = rb'<(?:\w+:)?row\s(?:[^>]*?\s)?r="(\d+)"'
 
 
-def _sheet_member(archive: zipfile.ZipFile, sheet: str) -> str | None:
-    """Of an xlsx file."""
-    with suppress(KeyError, StopIteration, ElementTree.ParseError):
+def xlsx_member(path: Path, sheet: str) -> str | None:
+    """The sheet's part of the zip. None for other kinds of workbook."""
+    unknown = (zipfile.BadZipFile, KeyError, StopIteration, ElementTree.ParseError)
+    with suppress(*unknown), zipfile.ZipFile(path) as archive:
         sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
         about = next(each.attrib for each in sheets if each.get("name") == sheet)
         link = next(value for key, value in about.items() if key.endswith("}id"))
@@ -36,16 +39,12 @@ def _sheet_member(archive: zipfile.ZipFile, sheet: str) -> str | None:
     return None
 
 
-def closed_up(path: Path, sheet: str, wanted_columns: slice) -> tuple[bytes, list[int]] | None:
+def closed_up(path: Path, member: str, wanted_columns: slice) -> tuple[bytes, list[int]] | None:
     """For a sheet that is mostly gaps: a workbook without the long ones, and its rows' old numbers.
 
     calamine holds every cell between the first and the last, so one note in the last row costs gigabytes.
     """
-    if not zipfile.is_zipfile(path):
-        return None
     with zipfile.ZipFile(path) as archive:
-        if (member := _sheet_member(archive, sheet)) is None:
-            return None
         with archive.open(member) as file:
             last = re.search(rb'dimension ref="[A-Z\d]+:([A-Z]+)(\d+)"', file.read(4096))
         cells = column_number(last[1].decode()) * int(last[2]) if last else 0
@@ -91,23 +90,29 @@ def _near(used: set[int]) -> list[int]:
     return kept[1:]
 
 
-def hidden_rows(path: Path, sheet: str) -> list[int]:
-    """The numbers of rows that are hidden by hand or by a filter. None are found in xlsb files."""
-    if not zipfile.is_zipfile(path):
-        with suppress(LookupError, ValueError, struct.error):
-            return _hidden_in_xls(_workbook_stream(path.read_bytes()), sheet)
-        return []
+def hidden_and_merged(path: Path, member: str) -> tuple[list[int], list[Merged]]:
+    """Of an xlsx sheet. calamine would parse all of it a second time for the merged cells."""
+    hidden: list[int] = []
+    merged: list[Merged] = []
     with zipfile.ZipFile(path) as archive:
-        if "content.xml" in archive.namelist():
-            return _hidden_in_ods(archive, sheet)
-        if (member := _sheet_member(archive, sheet)) is None:
-            return []
-        return [
-            int(number)
-            for piece in _pieces(archive, member)
-            if b'hidden="' in piece
-            for number in re.findall(rb'(?=<[^>]*\shidden="(?:1|true)")' + _ROW, piece)
-        ]
+        for piece in _pieces(archive, member):
+            if b'hidden="' in piece:
+                hidden += map(int, re.findall(rb'(?=<[^>]*\shidden="(?:1|true)")' + _ROW, piece))
+            if b"mergeCell" in piece:
+                for corners in re.findall(rb"""mergeCell\s+ref=["']([A-Z]+)(\d+):([A-Z]+)(\d+)""", piece):
+                    left, right = (column_number(letters.decode()) - 1 for letters in corners[::2])
+                    merged.append(((int(corners[1]) - 1, left), (int(corners[3]) - 1, right)))
+    return hidden, merged
+
+
+def hidden_rows(path: Path, sheet: str) -> list[int]:
+    """In xls and ods files, the numbers of rows that are hidden by hand or by a filter."""
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            return _hidden_in_ods(archive, sheet) if "content.xml" in archive.namelist() else []
+    with suppress(LookupError, ValueError, struct.error):
+        return _hidden_in_xls(_workbook_stream(path.read_bytes()), sheet)
+    return []
 
 
 def _pieces(archive: zipfile.ZipFile, member: str) -> Iterator[bytes]:

@@ -17,7 +17,13 @@ from regdesk.data.readers.limits import check_size, unpacked_size
 from regdesk.data.readers.options import Area, area_of
 from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
 from regdesk.data.readers.rows import Profile, filled
-from regdesk.data.readers.sheet_parts import LONGEST_GAP, closed_up, hidden_rows
+from regdesk.data.readers.sheet_parts import (
+    LONGEST_GAP,
+    closed_up,
+    hidden_and_merged,
+    hidden_rows,
+    xlsx_member,
+)
 from regdesk.data.readers.short_table import read_grid
 from regdesk.phrases import counted, listed
 from regdesk.progress import checkpoint
@@ -53,10 +59,14 @@ class _Sheet:
 
     def __init__(self, child: Child, path: Path, name: str, wanted: Area) -> None:
         self._child, self.name = child, name
-        stand_in, numbers = closed_up(path, name, wanted.columns) or (b"", None)
-        loading = child.ask("load", name, content=stand_in)
-        self.hidden = hidden_rows(path, name)
-        (((start, end, self._merged), _),) = loading
+        member = xlsx_member(path, name)
+        stand_in, numbers = (member and closed_up(path, member, wanted.columns)) or (b"", None)
+        with_merged = bool(stand_in) or not member
+        loading = child.ask("load", name, with_merged, content=stand_in)
+        # While the child is at work.
+        self.hidden, merged = hidden_and_merged(path, member) if member else (hidden_rows(path, name), [])
+        (((start, end, loaded_merged), _),) = loading
+        self._merged = loaded_merged if with_merged else merged
         top, left, bottom, right = map(int, (*start, *end) if end else (0, 0, -1, -1))
         self._bottom, self._right = bottom + 1, right + 1
         self.height, self.width = self._bottom - top, self._right - left
