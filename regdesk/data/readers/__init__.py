@@ -97,6 +97,9 @@ def _read_pasted(text: str, reading: Reading) -> list[Column]:
     reading.choices = tuple(choice for choice in TEXT.choices if choice != "encoding")
     if reading.options.separator is None and "\t" in text and len(text) < SHORT_BYTES:
         rows = [[cell.strip() for cell in row] for row in split_range(text)]
+        if '"' not in (first := text.partition("\n")[0]):
+            # Padded to the width of the others, a header that is one name short would not show.
+            del rows[0][first.count("\t") + 1 :]
         reading.found(separator="\t")
         return read_grid(Grid(rows, range(1, len(rows) + 1)), reading)
     data = text.encode(errors="replace")

@@ -58,6 +58,10 @@ class Numbers:
             return None
         return numbers_in(cells.dictionary, self.decimal)[codes_of(cells)]
 
+    @property
+    def are_slow(self) -> bool:
+        return any(self._cost(at) > _LONGEST_GROUP for at in self.positions[:_MOST_COLUMNS])
+
     def _cost(self, at: int) -> int:
         cells = self.cells[at]
         return 0 if isinstance(cells, np.ndarray) else len(cells.dictionary)
@@ -136,7 +140,7 @@ def unlabelled(numbers: Numbers, row: int, left_out: list[int], mean: bool) -> t
 
     Also whether any of its numbers would be odd in a case: unlike the others, or with more decimal places.
     """
-    digits, odd = 0, False
+    digits, odd, misses = 0, False, 0
     for at, column in numbers.items():
         if np.isnan(value := column[row]):
             continue
@@ -150,12 +154,14 @@ def unlabelled(numbers: Numbers, row: int, left_out: list[int], mean: bool) -> t
             finer = mean and places > _usual_places(others)
             fits = abs(value - expected) <= 0.51 * 10.0**-places * finer + 1e-9 * abs(value)
         if not fits:
-            # The first column may go on numbering the rows.
-            return (digits, odd) if at == 0 and digits >= CONVINCING and not mean else (0, False)
-        if value and (not mean or np.nanmin(others) < np.nanmax(others)):
+            # Among sums may stand a rate, or the row's own number.
+            misses += 1
+            if mean or misses > 2 or (not digits and numbers.are_slow):
+                return 0, False
+        elif value and (not mean or np.nanmin(others) < np.nanmax(others)):
             digits += int(_digits(out[:1])[0])
             odd = odd or (finer if mean else value not in others)
-    return digits, odd
+    return (digits, odd) if not misses or digits >= CONVINCING + misses else (0, False)
 
 
 def running_subtotals(numbers: Numbers, stop: int) -> list[int]:
@@ -177,6 +183,18 @@ def running_subtotals(numbers: Numbers, stop: int) -> list[int]:
         found.append(row)
         start, reach = row + 1, min(_LONGEST_GROUP, 200 + 20 * (row - start))
     return found + list(range(start, len(first))) if len(found) > 1 else []
+
+
+def close_groups(numbers: Numbers, rows: Ints) -> bool:
+    """Whether each of these rows holds the sums or the means of those since the one before."""
+    top = next(iter(numbers), np.full(rows[0] + 1, np.nan))[: rows[0] + 1]
+    places = rows - np.arange(len(rows))
+    named, starts = np.full(len(rows), Statistic.SUM), np.append(0, places[:-1])
+    # One number is enough to dismiss nearly every table.
+    if not _compare(top[-1:], places_of(top[-1:]), named[:1], top[:-1], starts[:1], places[:1])[0].all():
+        return False
+    digits, fits = weigh(numbers, rows, named, [(starts, places)])
+    return bool(fits.all() and digits.sum() > CONVINCING)
 
 
 def _same(values: Floats, sums: Floats | float) -> Mask:

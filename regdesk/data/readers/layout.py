@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import pairwise
 
+from regdesk.data.cells.labels import is_missing
 from regdesk.data.cells.sorts import Sort
 from regdesk.data.readers.rows import (
     Profile,
@@ -119,12 +120,15 @@ def _holds_names(rows: Sequence[Row], position: int, profile: Profile) -> Belief
     row = rows[position]
     below = [other for other in rows[position + 1 : position + 21] if filled(other)]
     words, values = columns_with(row, Sort.WORD), columns_with(row, Sort.VALUE)
+    misplaced, labelled = profile.count(row, Sort.WORD), any(profile.has_label_like(row, at) for at in words)
     if not values:
-        return Belief.YES if words else Belief.NO
-    misplaced = profile.count(row, Sort.WORD)
+        # ND and TR can be names too, but then they differ.
+        marks = [text for text in map(text_of, row) if not is_missing(text)]
+        unmeasured = labelled and not misplaced and profile.count(row, Sort.GAP)
+        return Belief.YES if (words or len(set(marks)) == len(row)) and not unmeasured else Belief.NO
     if misplaced >= len(values) or are_periods(row, below):
         return Belief.YES
-    if any(profile.has_label_like(row, column) for column in words):
+    if labelled:
         return Belief.NO
     if row[0] == "" and below and all(other[0] != "" for other in below):
         return Belief.YES
@@ -137,7 +141,7 @@ def _holds_names(rows: Sequence[Row], position: int, profile: Profile) -> Belief
     ):
         return Belief.UNLIKELY if misplaced else Belief.NO
     if misplaced:
-        return Belief.YES
+        return Belief.YES if max(words) < min(values) else Belief.UNLIKELY
     even = len(numbers) > 2 and len({after - before for before, after in pairwise(numbers)}) == 1
     if even or (words and len(numbers) > 2):
         return Belief.LIKELY

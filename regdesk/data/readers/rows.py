@@ -15,7 +15,8 @@ Row = Sequence[object]
 _COMMENT = re.compile(r"#(?![A-Z¡/0]+[!?]?$|\d*$)|//|% ")
 _NO_READING = re.compile(
     r"(?i)n[./]?[dmqrt]\.?|n\.[anb]\.|[<>] ?[a-z]{2,4}|bdl|bl[odq]{1,2}|bql|lo[dq]|tntc|tr|trace|unk|unknown"
-    r"|absent|refused|pending|(?:not|no|below|above|under) [a-z ]+|undetermined|undetected"
+    r"|absent|refused|pending|undetermined|undetected|no (?:data|sample|answer|reading)"
+    r"|not [a-z]+(?:ed|able|one)|(?:below|above) (?:lo[dq]|limit|range|detection.*)"
 )
 _PROFILE_CELLS = 3000
 
@@ -129,17 +130,18 @@ class Profile:
         """Whether other rows have the cell's label, or one that differs only in its number or its letter."""
         if sort_at(row, column) is not Sort.WORD:
             return False
-        shape = _shape(row[column])
+        shape = shape_of(row[column])
         return any(
             sort_at(other, column) is Sort.WORD
-            and _shape(other[column]) == shape
+            and shape_of(other[column]) == shape
             and not _same_cells(other, row)
             and not self.is_wordy(other)
             for other in self.sample
         )
 
 
-def _shape(label: object) -> str:
+def shape_of(label: object) -> str:
+    """The same for P6 and P7, and for A and B."""
     return re.sub(r"^[A-Z]$", "A", re.sub(r"^[a-z]$", "a", re.sub(r"\d+", "0", text_of(label))))
 
 

@@ -10,7 +10,17 @@ from regdesk.data.readers.layout import are_periods
 from regdesk.data.readers.options import area_of
 from regdesk.data.readers.questions import Answer
 from regdesk.data.readers.reading import Reading, WrongChoice
-from regdesk.data.readers.rows import Row, columns_with, filled, first_text, is_comment, quoted, sort_at, span
+from regdesk.data.readers.rows import (
+    Row,
+    columns_with,
+    filled,
+    first_text,
+    is_comment,
+    quoted,
+    shape_of,
+    sort_at,
+    span,
+)
 from regdesk.phrases import counted
 
 _TOP_ROWS = 30
@@ -66,6 +76,9 @@ def _heads(rows: Sequence[Row], at: int, after_gap: bool) -> bool:
     values = columns_with(data, Sort.VALUE)
     named = [row[column] for column in words if column in values]
     if any(row[column] == data[column] for column in words if column < len(data)):
+        return False
+    if 0 in words and "0" in (shape := shape_of(row[0])) and shape == shape_of(data[0] if data else ""):
+        # P6 above P7 is a case, whatever stands in for its numbers.
         return False
     if after_gap:
         return len(set(named)) > (len(named) > 1)

@@ -11,10 +11,18 @@ import pyarrow as pa
 
 from regdesk.data.cells.arrow import codes_of
 from regdesk.data.cells.sorts import Sort
-from regdesk.data.readers.arithmetic import CONVINCING, Cells, Numbers, running_subtotals, unlabelled, weigh
+from regdesk.data.readers.arithmetic import (
+    CONVINCING,
+    Cells,
+    Numbers,
+    close_groups,
+    running_subtotals,
+    unlabelled,
+    weigh,
+)
 from regdesk.data.readers.questions import Answer
 from regdesk.data.readers.reading import Reading
-from regdesk.data.readers.rows import Profile, Row, columns_with, quoted
+from regdesk.data.readers.rows import Profile, Row, columns_with, filled, quoted
 from regdesk.data.readers.summary_words import PLAIN, STEMS, Statistic, statistic_named
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.phrases import row_numbers
@@ -82,6 +90,7 @@ class _Search:
         rows, named, labels = self._labelled()
         # A lone Max is one of the cases that a total adds up.
         wanted = np.isin(named, PLAIN) | np.isin(rows - 1, rows) | np.isin(rows + 1, rows)
+        wanted |= rows == self.count - 1
         rows, named, labels = rows[wanted], named[wanted], labels[wanted]
         if not len(rows) or len(rows) == self.count:
             return
@@ -129,7 +138,7 @@ class _Search:
             sure &= np.bincount(block, digits)[block] >= CONVINCING
         outer = plain & (at_end | ((rows == 0) & (named == Statistic.SUM)))
         subtotalled = (sure & ~at_end & (rows > 0)).any() or (outer & ~sure).any()
-        doubtful = backed | (_share(block, outer) > 0) | (plain & subtotalled)
+        doubtful = backed | (digits >= CONVINCING) | (_share(block, outer) > 0) | (plain & subtotalled)
         self.sure = dict(zip(rows[sure].tolist(), named[sure].tolist(), strict=True))
         self.doubtful = dict(zip(rows[doubtful].tolist(), named[doubtful].tolist(), strict=True))
 
@@ -140,16 +149,18 @@ class _Search:
             known = self.doubtful | self.sure
             stop = next(row + 1 for row in reversed(range(-1, self.count)) if row not in known)
             rows = running_subtotals(self.numbers, stop)
-            if not all(map(self._is_like_a_case, rows[:5])) or self._share_a_label(rows):
+            if not all(map(self._is_like_a_case, rows[:5])):
                 self.doubtful |= dict.fromkeys(rows, Statistic.SUM)
+            for row in range(max(stop - 2, 0), stop):
+                self.doubtful |= dict.fromkeys(self._closing_like(row, stop), Statistic.NONE)
         for row in last:
             self._try(row, list(range(row + 1, self.count)), apart == self.count - row)
         if self.count > 3:
             self._try(0, [], False)
-        # What follows a total, or stands apart and is mostly empty, is often somebody's working.
+        # What follows a total, or stands apart and has gaps, is often somebody's working.
         after = max((row + 1 for row in self.sure | self.doubtful if row in last), default=self.count)
-        sparse = self.count - apart in last and not any(
-            self.profile.is_wide(self.row(row)) for row in range(self.count - apart, self.count)
+        sparse = self.count - apart in last and all(
+            filled(self.row(row)) < self.profile.filled for row in range(self.count - apart, self.count)
         )
         below = range(min(after, self.count - apart) if sparse else after, self.count)
         if not any(map(self._is_like_a_case, below)):
@@ -175,8 +186,14 @@ class _Search:
         """By its first cell, as P7 is beside P6."""
         return self.profile.has_label_like(self.row(at), 0)
 
-    def _share_a_label(self, rows: list[int]) -> bool:
-        return len(rows) > 1 and self.row(rows[0])[0] == self.row(rows[1])[0]
+    def _closing_like(self, row: int, stop: int) -> list[int]:
+        """The rows with this one's label, or its lack of one, if each sums up the group above it."""
+        if isinstance(labels := self.cells[0], np.ndarray):
+            return []
+        codes = codes_of(labels)
+        rows = np.flatnonzero(codes == codes[row])
+        spaced = len(rows) > 1 and np.diff(rows, prepend=-1).min() > 2
+        return [*rows.tolist(), *range(row + 1, stop)] if spaced and close_groups(self.numbers, rows) else []
 
 
 def _share(groups: Ints, truths: Mask) -> Floats:

@@ -195,7 +195,9 @@ def rows_in_use(read, text):
         ("d,2.5,5\n", 4),
         ("\nd,2.5,\n", 4),
         ("d,7.5,16\n", 4),
-        ("Max,3.5,9\n", 4),
+        ("Max,3.5,9\n", ASKS),
+        ("Max,3.5,8\n", 4),
+        ("\nSlope,0.5,\nr,0.3,\n", ASKS),
         ("SD,2,7\n", 4),
         ("Total,8.25,11\nd,1,1\n", 5),
     ],
@@ -223,6 +225,23 @@ def test_a_spreadsheets_subtotals_are_excluded(read):
 )
 def test_a_total_on_top(read, first, rows):
     assert rows_in_use(read, f"id,x,y\n{first}\na,2.5,3\nb,3.5,4\nc,1.5,9\nd,1,1\n") == rows
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("g,x,y\na,1,2\na,2,4\na,7,9\n,3.33,5\nb,4,1\nb,5,3\nb,8,8\n,5.67,4\n", ASKS),
+        ("land,pop,rate\nAsia,400,2\nEurope,100.5,1.5\nAfrica,100,4\nWorld,600.5,2.1\n", ASKS),
+        ("r,sex,n\nA,Total,8\nA,M,3\nA,F,5\nB,Total,28\nB,M,13\nB,F,15\n", 4),
+        ("q,y\nPoor,1\nGood,5\nAverage,3\nGood,4\nPoor,2\nAverage,5\nGood,5\nAverage,2\nPoor,1\n", 9),
+        ("id,x,y\nP1,2,3\nP2,4,1\n\nP3,lost,spilt\nP4,5,5\n", 4),
+        ("P1,ND,ND\nP2,4,1\nP3,5,5\nP4,2,7\n", 4),
+        ("nd,nr\n1,2\n4,5\n3,3\n", 3),
+        ("x\ty\nr1\t1.5\t2\nr2\t2\t7\nr3\t3\t1\n", ASKS),
+    ],
+)
+def test_rows_that_look_like_something_else(read, text, rows):
+    assert rows_in_use(read, text) == rows_in_use(read_text, text) == rows
 
 
 def test_a_total_changes_no_type(read):
