@@ -108,6 +108,14 @@ def test_each_reading_is_shown_and_the_answer_can_be_changed_later(user):
     assert settle(user).table.model().table.names == ["id", "a", "b"]
 
 
+def test_the_likelier_answer_is_taken_and_one_click_undoes_it(user):
+    user.open(READING_FAULTS / "sum-row.csv")
+    user.press("OK")
+    assert user.session.table.excluded_count == 1
+    user.press("Put back")
+    assert user.session.table.excluded is None
+
+
 def test_a_total_is_marked_and_put_back_with_a_click(user):
     user.open(READING_FAULTS / "subtotals.csv")
     grid = user.bench.grid
@@ -116,6 +124,7 @@ def test_a_total_is_marked_and_put_back_with_a_click(user):
     assert "3 rows of totals" in " ".join(user.output.split())
     cell = grid.visualRect(grid.rows.index(3, 0)).center()
     QTest.mouseClick(grid.viewport(), Qt.MouseButton.LeftButton, pos=cell)
+    user.wait()
     user.press("Put back")
     assert (user.session.table.excluded_count, grid.rows.headerData(3, Qt.Orientation.Vertical)) == (2, "4")
     user.choose("Data", "Import notes…")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import TypeAlias
 
 import numpy as np
@@ -166,8 +167,11 @@ def unlabelled(numbers: Numbers, row: int, left_out: list[int], mean: bool) -> t
 
 def running_subtotals(numbers: Numbers, stop: int) -> list[int]:
     """The rows that each add up those since the one before, if they go on like that until `stop`."""
-    full = (column[:stop] for column in numbers if not np.isnan(column[max(stop - 2, 0) : stop]).all())
-    first = next(full, np.empty(0))
+    columns = islice(numbers, 1 if numbers.are_slow else 3)
+    return next(filter(None, (_subtotals_from(column[:stop], numbers) for column in columns)), [])
+
+
+def _subtotals_from(first: Floats, numbers: Numbers) -> list[int]:
     found: list[int] = []
     start, reach = 0, _LONGEST_GROUP
     while len(first) - start > 1:

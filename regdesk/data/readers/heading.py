@@ -130,11 +130,11 @@ def _ask_about_header(grid: Grid, headers: list[range], reading: Reading) -> Non
 
     def answer(header: range) -> Answer:
         if not header:
-            return Answer("A case: the columns have no names", {"header": 0})
+            return Answer("Data: the columns have no names", {"header": 0})
         choices = {"header": grid.numbers[header.start], "header_rows": len(header)}
         if unnamed or header.start > top:
             return Answer("The names of the columns" + ", below a title" * (not unnamed), choices)
-        return Answer("Units or descriptions of the columns" if len(header) > 1 else "A case", choices)
+        return Answer("Units or descriptions of the columns" if len(header) > 1 else "Ordinary data", choices)
 
     at = top if unnamed else min(header.stop for header in headers)
     reading.ask(f"What is {grid.noun} {grid.numbers[at]}, {quoted(grid.rows[at])}?", *map(answer, headers))

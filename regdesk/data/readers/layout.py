@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from regdesk.data.cells.labels import is_missing
 from regdesk.data.cells.sorts import Sort
@@ -120,7 +120,7 @@ def _holds_names(rows: Sequence[Row], position: int, profile: Profile) -> Belief
     row = rows[position]
     below = [other for other in rows[position + 1 : position + 21] if filled(other)]
     words, values = columns_with(row, Sort.WORD), columns_with(row, Sort.VALUE)
-    misplaced, labelled = profile.count(row, Sort.WORD), any(profile.has_label_like(row, at) for at in words)
+    misplaced, labelled = profile.count(row, Sort.WORD), profile.is_labelled_like_a_case(row)
     if not values:
         # ND and TR can be names too, but then they differ.
         marks = [text for text in map(text_of, row) if not is_missing(text)]
@@ -192,20 +192,20 @@ def _rows_under_names(rows: Sequence[Row], last: int, profile: Profile) -> tuple
             return count, Belief.YES
     if len(below) > 1 and _completes(rows[last], below[0], profile):
         return 1, Belief.YES
-    beliefs = [_describes(row, profile) for row in below]
-    if Belief.NO not in beliefs or not (count := beliefs.index(Belief.NO)):
+    beliefs = list(takewhile(lambda belief: belief is not Belief.NO, (_describes(r, profile) for r in below)))
+    if (count := len(beliefs)) in (0, len(below)):
         return 0, Belief.NO
     named = next((at for at, row in enumerate(below) if sort_at(row, 0) is not Sort.WORD), 0)
     if 0 in profile.value_columns and named > max(count, 2):
         # Official statistics name each row of metadata in the column of dates.
         return named, Belief.YES
-    return count, min(beliefs[:count], key=lambda belief: belief.value)
+    return count, min(beliefs, key=lambda belief: belief.value)
 
 
 def _completes(names: Row, row: Row, profile: Profile) -> bool:
     """SurveyMonkey's second row, or that of a cross-table, which names its columns of labels there."""
     words = columns_with(row, Sort.WORD)
-    if not words or any(profile.recurs(row, at) for at in words):
+    if not words or "" not in (*names, row[0]) or any(profile.recurs(row, at) for at in words):
         return False
     if row[0] == "" and any(row[at] in ("Response", "Open-Ended Response") for at in words):
         return True
@@ -224,15 +224,13 @@ def _describes(row: Row, profile: Profile) -> Belief:
         cases = [other for other in profile.sample if profile.count(other, Sort.VALUE)]
         recurs = any(other[at : at + 1] == row[at : at + 1] != [""] for at in labels for other in cases)
         return Belief.YES if len(texts[0]) > 2 or (cases and not recurs) else Belief.NO
+    if profile.count(row, Sort.VALUE) or is_comment(row):
+        return Belief.NO
     words = columns_with(row, Sort.WORD)
     misplaced = [text_of(row[at]) for at in words if at in profile.value_columns]
-    if (
-        profile.count(row, Sort.VALUE)
-        or is_comment(row)
-        or all(re.match(r"\d(?!/\D)", text) for text in misplaced)
-    ):
+    if all(re.match(r"\d(?!/\D)", text) for text in misplaced):
         return Belief.NO
-    if any(profile.has_label_like(row, at) for at in words if at not in profile.value_columns):
+    if profile.is_labelled_like_a_case(row):
         return Belief.NO
     if 2 * sum(bool(_UNIT.fullmatch(text)) for text in misplaced) > len(misplaced):
         return Belief.YES

@@ -18,7 +18,7 @@ _NO_READING = re.compile(
     r"|absent|refused|pending|undetermined|undetected|no (?:data|sample|answer|reading)"
     r"|not [a-z]+(?:ed|able|one)|(?:below|above) (?:lo[dq]|limit|range|detection.*)"
 )
-_PROFILE_CELLS = 3000
+_PROFILE_CELLS, _LABEL_COLUMNS = 3000, 20
 
 
 def text_of(cell: object, decimal: str = ".") -> str:
@@ -87,7 +87,7 @@ class Profile:
     filled: int
     span: int
     length: int
-    value_columns: tuple[int, ...]
+    value_columns: frozenset[int]
     """Those that hold numbers or dates."""
 
     @staticmethod
@@ -105,7 +105,9 @@ class Profile:
             if Sort.VALUE in sorts and 2 * sorts.count(Sort.VALUE) >= sorts.count(Sort.WORD):
                 columns.append(column)
         data = [row for row in valued if 2 * filled(row) > usual] or sample
-        return Profile(sample, usual, commonest(map(span, data)), commonest(map(len, data)), tuple(columns))
+        return Profile(
+            sample, usual, commonest(map(span, data)), commonest(map(len, data)), frozenset(columns)
+        )
 
     def is_wide(self, row: Row) -> bool:
         return 2 * filled(row) > self.filled
@@ -113,6 +115,10 @@ class Profile:
     def count(self, row: Row, sort: Sort) -> int:
         """Among the cells where data has numbers or dates."""
         return sum(sort_at(row, column) is sort for column in self.value_columns)
+
+    def is_labelled_like_a_case(self, row: Row) -> bool:
+        labels = [at for at in range(len(row)) if at not in self.value_columns]
+        return any(self.has_label_like(row, at) for at in labels[:_LABEL_COLUMNS])
 
     def is_wordy(self, row: Row) -> bool:
         return self.count(row, Sort.WORD) > self.count(row, Sort.VALUE)

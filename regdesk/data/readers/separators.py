@@ -105,7 +105,8 @@ def _qualities(sample: str, separator: str) -> tuple[float, float, float]:
         even = [
             row
             for row in even
-            if sort_of(row[0]) is Sort.VALUE or not re.search(r"[,;|\t]|\d +[-\d]", row[0])
+            if (sort_of(row[0]) is Sort.VALUE and row[0][-1] != ",")
+            or not re.search(r"[,;|\t]|\d +[-\d]", row[0])
         ]
     elif width < 2:
         return 0, 0, 0

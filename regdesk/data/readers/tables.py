@@ -74,7 +74,7 @@ def _heads(rows: Sequence[Row], at: int, after_gap: bool) -> bool:
     words = columns_with(row, Sort.WORD)
     data = next((other for other in below if columns_with(other, Sort.VALUE)), ())
     values = columns_with(data, Sort.VALUE)
-    named = [row[column] for column in words if column in values]
+    named = [row[column] for column in set(words).intersection(values)]
     if any(row[column] == data[column] for column in words if column < len(data)):
         return False
     if 0 in words and "0" in (shape := shape_of(row[0])) and shape == shape_of(data[0] if data else ""):

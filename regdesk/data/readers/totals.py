@@ -36,7 +36,7 @@ def set_totals_aside(cells: dict[int, Cells], apart: int, profile: Profile, read
     """`apart` is how many of the last rows follow an empty one."""
     if reading.options.exclude_totals == "none":
         return
-    valued = tuple(at for at in profile.value_columns if at in cells)
+    valued = tuple(at for at in cells if at in profile.value_columns)
     search = _Search(cells, profile, Numbers(cells, valued, reading.options.decimal or "."))
     with np.errstate(all="ignore"):
         search.by_labels()
@@ -46,9 +46,9 @@ def set_totals_aside(cells: dict[int, Cells], apart: int, profile: Profile, read
         one, example = len(doubtful) == 1, quoted(search.row(doubtful[0]))
         reading.ask(
             f"{row_numbers(doubtful).capitalize()} of the data ({example}{'' if one else ' and so on'}) may "
-            f"sum up other rows. {'Is it a case' if one else 'Are they cases'}?",
-            Answer(f"No: exclude {'it' if one else 'them'} from every result", {"exclude_totals": "all"}),
-            Answer(f"Yes: use {'it' if one else 'them'} like any other row", {"exclude_totals": "sure"}),
+            f"sum up other rows. What {'is it' if one else 'are they'}?",
+            Answer("A total or other summary, to exclude from every result", {"exclude_totals": "all"}),
+            Answer("Ordinary data, to use like any other row", {"exclude_totals": "sure"}),
         )
     found = search.sure
     if reading.options.exclude_totals == "all":
@@ -179,7 +179,7 @@ class _Search:
             bare = bool(labels) and not columns_with(cells, Sort.WORD) and bool(row)
             if odd and digits >= CONVINCING and (apart or (bare and statistic is Statistic.SUM)):
                 self.sure[row] = statistic
-            elif (odd or apart or bare) and (digits >= CONVINCING or (digits > 1 and not below)):
+            elif (odd or apart or bare) and (digits >= CONVINCING or ((digits > 1 or apart) and not below)):
                 self.doubtful.setdefault(row, statistic)
 
     def _is_like_a_case(self, at: int) -> bool:

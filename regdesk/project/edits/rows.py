@@ -53,6 +53,10 @@ def with_rows_excluded(document: Document, ids: Ints, excluded: bool = True) -> 
     )
 
 
+def with_totals_put_back(document: Document) -> Document:
+    return with_rows_excluded(document, np.array(list(document.table.set_aside)), excluded=False)
+
+
 def with_filters(document: Document, filters: Iterable[Filter]) -> Document:
     wanted = tuple(filters)
     return document if wanted == document.filters else refreshed(replace(document, filters=wanted), document)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QDialogButtonBox, QPlainTextEdit
 
 from regdesk.project.edits.rows import with_rows_excluded
@@ -29,12 +28,13 @@ def install(bench: Workbench) -> None:
             tip="What was skipped, converted or excluded when the data was read",
         )
     )
-    bench.grid.clicked.connect(partial(_explain_row, bench))
+    bench.grid.clicked.connect(lambda cell: _explain_row(bench, cell.row()))
+    bench.grid.verticalHeader().sectionClicked.connect(partial(_explain_row, bench))
 
 
-def _explain_row(bench: Workbench, cell: QModelIndex) -> None:
+def _explain_row(bench: Workbench, line: int) -> None:
     table, shown = bench.session.table, bench.grid.rows.shown_rows
-    if cell.row() < len(shown) and table.reason_excluded(row := int(shown[cell.row()])):
+    if 0 <= line < len(shown) and table.reason_excluded(row := int(shown[line])):
         put_back = partial(with_rows_excluded, ids=table.row_ids[row : row + 1], excluded=False)
         bench.window.banner.inform(
             f"Row {row + 1:,} is excluded from every result, because it sums up other rows.",

@@ -15,6 +15,7 @@ from regdesk.data.readers import Imported
 from regdesk.data.readers.options import ImportOptions
 from regdesk.phrases import counted
 from regdesk.project.document import Document, Source
+from regdesk.project.edits.rows import with_totals_put_back
 from regdesk.ui.commands import Command
 from regdesk.ui.dialogs import choose_file, tell
 from regdesk.ui.importing.attempt import source_name
@@ -96,6 +97,8 @@ def _show(bench: Workbench, source: Path | str, imported: Imported) -> None:
         reopen = partial(_open, bench, source, imported.options, preview=True)
         review = bench.commands["import-settings"].trigger if origin else reopen
         offers: dict[str, Callable[[], object]] = {"See how it was read…": review}
+        if imported.table.set_aside:
+            offers["Put back"] = partial(bench.session.edit, "Put rows back", with_totals_put_back)
         if imported.na_among_labels:
             options = replace(imported.options, not_missing=(*imported.options.not_missing, "NA"))
             offers["Make NA a level"] = partial(_open, bench, source, options)

@@ -197,7 +197,7 @@ def rows_in_use(read, text):
         ("d,7.5,16\n", 4),
         ("Max,3.5,9\n", ASKS),
         ("Max,3.5,8\n", 4),
-        ("\nSlope,0.5,\nr,0.3,\n", ASKS),
+        ("\nSlope,0.5,\nR²,0.3,\n", ASKS),
         ("SD,2,7\n", 4),
         ("Total,8.25,11\nd,1,1\n", 5),
     ],
