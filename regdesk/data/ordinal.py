@@ -27,7 +27,7 @@ def scores_of(column: Column) -> list[float]:
     coded = {level: code for code, level in reversed(list(column.value_labels.items()))}
     scores, taken = [], set(column.value_labels)
     for level in column.levels:
-        score = coded.get(level, _number(level))
+        score = coded.get(level, number_or_nan(level))
         scores.append(score if level in coded or (math.isfinite(score) and score not in taken) else None)
         taken.add(score)
     missing = set(column.missing_levels)
@@ -39,7 +39,7 @@ def scores_of(column: Column) -> list[float]:
     return [next(free) if score is None else score for score in scores]
 
 
-def _number(text: str) -> float:
+def number_or_nan(text: str) -> float:
     try:
         return float(text)
     except ValueError:

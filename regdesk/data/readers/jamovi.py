@@ -15,13 +15,13 @@ import numpy as np
 from regdesk.data.cells.arrow import texts_of
 from regdesk.data.cells.labels import label_of
 from regdesk.data.column import NO_LEVEL, Column, Kind, number_text
+from regdesk.data.ordinal import number_or_nan
 from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.reading import Reading
 from regdesk.data.readers.stored import (
     LARGEST,
     factor_column,
     named_columns,
-    number_or_nan,
     text_column,
     with_listed_levels,
     with_value_labels,

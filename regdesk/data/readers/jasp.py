@@ -15,6 +15,7 @@ import numpy as np
 
 from regdesk.data.cells.labels import is_missing, label_of
 from regdesk.data.column import NO_LEVEL, Column, number_text, relabelled
+from regdesk.data.ordinal import number_or_nan
 from regdesk.data.readers.jamovi import coded_text, stored_values
 from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.reading import Reading, Unreadable
@@ -22,7 +23,6 @@ from regdesk.data.readers.stored import (
     chosen_table,
     factor_column,
     named_columns,
-    number_or_nan,
     with_listed_levels,
 )
 from regdesk.engine.arrays import Floats, Ints

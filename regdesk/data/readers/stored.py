@@ -25,13 +25,6 @@ LARGEST = float(np.finfo(np.float64).max)
 """The open end of a range of missing values."""
 
 
-def number_or_nan(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return np.nan
-
-
 def text_column(name: str, texts: Texts, kind: Kind | None = None) -> Column:
     """The file says that it is text, so it stays text, and NA in it is a label."""
     coded = texts.dictionary_encode()
