@@ -2,11 +2,13 @@
 
 import argparse
 import atexit
+import errno
 import gc
 import importlib
 import io
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from regdesk import __version__
@@ -32,13 +34,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 gc.set_threshold(200_000)
                 atexit.register(gc.freeze)
             _run_command(words[0], words[1:])
+            print(end="", flush=True)
             return 0
         return _open_window(words)
     except UserError as error:
         print(f"regdesk: {error.for_console()}", file=sys.stderr)
         return BAD_INPUT
-    except BrokenPipeError:
+    except OSError as error:
+        if not _is_closed_pipe(error):
+            raise
+        # Python would otherwise try once more to write what is left, and complain.
+        with suppress(OSError):
+            sys.stdout.close()
         return 0
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """As under `| head`. Windows may call it an invalid argument."""
+    is_invalid = sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None
+    return is_invalid or isinstance(error, BrokenPipeError)
 
 
 def _run_command(name: str, words: list[str]) -> None:

@@ -30,7 +30,7 @@ def print_results(document: Document, arguments: argparse.Namespace) -> None:
 
 def print_computed(results: dict[str, Result], arguments: argparse.Namespace) -> None:
     if arguments.json:
-        print(json.dumps({name: result_json(result) for name, result in results.items()}, ensure_ascii=False))
+        print(json.dumps({name: result_json(result) for name, result in results.items()}))
     else:
         words = (Reading, Sentence) if arguments.words else ()
         print("\n".join(result_text(result, words) for result in results.values()), end="")

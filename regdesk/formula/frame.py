@@ -66,7 +66,14 @@ def build_frame(
     """`references` gives reference levels by variable label. Rows outside `within` count as missing."""
     scope = Scope(table)
     values = [_column_value(scope, node) for node in formula.variables]
-    if isinstance(values[0], Factor | Matrix):
+    if isinstance(values[0], Factor):
+        raise FormulaError(
+            f"The outcome {deparse(formula.outcome)} holds categories, and a linear model explains a number. "
+            "Remove it and choose a numeric outcome; as a predictor, it then compares its groups. "
+            "Explaining the categories themselves takes logistic regression, which regdesk still lacks.",
+            formula.outcome.span,
+        )
+    if isinstance(values[0], Matrix):
         message = f"The outcome must be one column of numbers, and {deparse(formula.outcome)} is not."
         raise FormulaError(message, formula.outcome.span)
     complete = table.included() if within is None else table.included() & within

@@ -54,6 +54,15 @@ def expand(text: str, dot: Sequence[str] = ()) -> Formula:
     return Formula(tree, variables, tuple(sorted(kept, key=len)), tuple(offsets), expander.intercept)
 
 
+def _is_quantity(node: Node) -> bool:
+    """A number other than the 0 and 1 that stand for the intercept."""
+    return isinstance(node, Constant) and isinstance(node.value, float) and node.value not in (0, 1)
+
+
+def _needs_protection(node: Node) -> FormulaError:
+    return FormulaError(f"Put a calculation inside I(): I({deparse(node)[:60]}).", node.span)
+
+
 class _Expander:
     def __init__(self, outcome: Node, dot: Sequence[str]) -> None:
         self.positions = {outcome: 0}
@@ -83,6 +92,8 @@ class _Expander:
             case Chain(_, ("+" | "-", *_)):
                 return self._sum(node)
             case Chain(operands, operators) if set(operators) <= {":", "*", "/", "%in%"}:
+                if any(_is_quantity(operand) for operand in operands):
+                    raise _needs_protection(node)
                 terms = self.terms(operands[0])
                 for operator, operand in zip(operators, operands[1:], strict=True):
                     terms = self._combine(operator, terms, self.terms(operand), node)
@@ -92,7 +103,7 @@ class _Expander:
             case Constant():
                 message = "Only 0 and 1 can stand alone in a formula. Put arithmetic inside I(): I(2 * x)."
                 raise FormulaError(message, node.span)
-        raise FormulaError(f"Put a calculation inside I(): I({deparse(node)[:60]}).", node.span)
+        raise _needs_protection(node)
 
     def _variable(self, node: Node) -> frozenset[int]:
         return frozenset([self.positions.setdefault(node, len(self.positions))])

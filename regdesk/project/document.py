@@ -44,7 +44,7 @@ class Block:
     options: Mapping[str, Any] = field(default_factory=dict)
     collapsed: bool = False
     figure_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    """By a figure's number in the result (from "0"), the user's own `title`, `x` and `y`."""
+    """By a figure's number in the result (from "0"), the user's own labels: see `figure_labels`."""
 
     def given(self) -> list[tuple[Option, Any]]:
         analysis = catalogue().get(self.analysis)
@@ -95,10 +95,14 @@ class Document:
         return document
 
     def with_model(self, spec: ModelSpec) -> Document:
-        """Replace the model that has this id."""
+        """Replace the model that has this id. The user's labels on its plots go when its outcome does."""
         self._check_name(spec)
+        blocks, old = self.blocks, self.model(spec.id)
+        if old and old.outcome != spec.outcome:
+            blocks = tuple(replace(b, figure_labels={}) if spec.id in b.model_ids else b for b in blocks)
         return replace(
             self,
+            blocks=blocks,
             models=tuple(spec.as_edit_of(model) if model.id == spec.id else model for model in self.models),
         )
 

@@ -9,6 +9,7 @@ from types import TracebackType
 import platformdirs
 
 from regdesk.errors import UserError, explain_fault
+from regdesk.folders import make_private
 from regdesk.ui.main_window import MainWindow
 
 LOG_FILE = platformdirs.user_log_path("regdesk", appauthor=False) / "regdesk.log"
@@ -18,7 +19,7 @@ def report_faults(window: MainWindow) -> None:
     log = logging.getLogger("regdesk")
     # An unwritable home folder must not stop the program.
     with contextlib.suppress(OSError):
-        LOG_FILE.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        make_private(LOG_FILE.parent)
         handler = logging.handlers.RotatingFileHandler(LOG_FILE, "a", 1 << 20, 1, encoding="utf-8")
         handler.setFormatter(logging.Formatter("%(asctime)s %(name)s %(message)s"))
         log.addHandler(handler)

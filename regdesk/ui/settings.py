@@ -13,6 +13,7 @@ import platformdirs
 from PySide6.QtCore import QSettings
 
 from regdesk.atomic import CannotWrite, writing
+from regdesk.folders import make_private
 from regdesk.presets import Presets, read_presets
 
 _MOST_RECENT = 6
@@ -66,7 +67,7 @@ class Settings:
         self.reload()
 
     def _write(self, values: dict[str, str | None]) -> None:
-        self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        make_private(self._path.parent)
         kept = {key: value for key, value in values.items() if value is not None}
         with writing(self._path, private=True) as file:
             file.write(json.dumps(kept, indent=1).encode())

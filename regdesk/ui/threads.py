@@ -9,7 +9,8 @@ from PySide6.QtCore import QObject, QTimer
 
 def prepare_for_workers(owner: QObject) -> None:
     # Painting enters Python thousands of times, and beside a busy worker each entry waits this long.
-    sys.setswitchinterval(0.00002)
+    # Windows waits in whole milliseconds, and would spin through anything less.
+    sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.00002)
     # On a worker, the garbage collector would destroy GUI objects there.
     gc.disable()
     timer = QTimer(owner, interval=500)

@@ -12,8 +12,11 @@ from regdesk.project.edits.variables import with_variable_renamed
 from regdesk.project.exports import current_results
 from regdesk.project.hierarchy import earlier_steps, with_hierarchies_marked, with_steps
 from regdesk.project.results import context_for
+from tests.support.comparing import survey
 from tests.support.models import analyse, table_of
 from tests.support.oracle import floats, r_data_frame, r_json, r_prints
+from tests.support.random_projects import with_every_analysis
+from tests.support.scripts import faults, run_scripts
 
 
 def with_gaps(values, *rows):
@@ -82,3 +85,15 @@ def test_steps_saved_by_version_1_0_are_recognised(document):
     old = replace(document, models=tuple(replace(spec, hierarchy=0) for spec in document.models))
     assert sizes(old) == [30, 27, 26]
     assert sizes(with_hierarchies_marked(old)) == [26] * 3
+
+
+@pytest.mark.parametrize("settings", [{}, {"weights": "w", "se": "HC1"}])
+def test_every_analysis_of_an_early_step_is_reproduced_by_the_script(tmp_path, settings):
+    spec = ModelSpec("y ~ a * g + b + c + `my var`", **settings)
+    document = with_steps(Document(replace(survey(), excluded=None)), spec, ["y ~ a * g + b"], None)
+    # The analyses are of the last model in the list.
+    document = replace(document, models=document.models[::-1])
+    document = with_every_analysis(document, {"by-group": {"group": "h"}, "without-rows": {"rows": [12, 13]}})
+    ((errors, printed),) = run_scripts([document], tmp_path)
+    assert len(printed) > 30
+    assert faults(document, errors, printed) == []

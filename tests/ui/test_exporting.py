@@ -92,7 +92,7 @@ def test_a_plot_is_saved_at_the_chosen_size_with_its_own_labels(user, line_far_f
         user.type(field, text)
     user.press("Save…")
     path = save_as(user, tmp_path / f"plot.{suffix}")
-    assert user.session.document.blocks[0].figure_labels == {"0": {"title": "a<b & c"}}
+    assert user.session.document.blocks[0].figure_labels["0"]["title"] == "a<b & c"
     if suffix == "pdf":
         assert b"a<b & c" in poppler("pdftotext", path, "-").replace(b"\t", b" ")
         assert re.search(rb"360 x 21[56]", poppler("pdfinfo", path))

@@ -68,9 +68,11 @@ def test_clicking_a_point_selects_its_row_everywhere(fitted):
 def test_dragging_selects_the_rows_inside(fitted):
     view = show(fitted, "residuals")
     (left, right), (_, top) = view.canvas.area.viewRange()
-    drag(view, pixel(view, left, 0), pixel(view, right, top))
     model = fitted.session.context.model(1)
-    assert fitted.session.selected_rows.tolist() == model.rows[model.fit.residuals > 0].tolist()
+    # The edge runs well clear of every point, so that no pixel's rounding decides.
+    edge = np.sort(model.fit.residuals)[3:5].mean()
+    drag(view, pixel(view, left, edge), pixel(view, right, top))
+    assert fitted.session.selected_rows.tolist() == model.rows[model.fit.residuals > edge].tolist()
 
 
 def test_clicking_a_bar_selects_the_rows_that_it_counts(fitted):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from regdesk.formula.deparse import rename_variable
 from regdesk.formula.parser import parse
-from regdesk.formula.syntax import Chain, variable_names
+from regdesk.formula.syntax import Chain, Node, variable_names
 
 CLASSICAL = "classical"
 STANDARD_ERRORS = (CLASSICAL, "HC0", "HC1", "HC2", "HC3")
@@ -37,6 +37,11 @@ class ModelSpec:
     def columns(self) -> list[str]:
         """The variables that it names."""
         return [*variable_names(parse(self.formula)), *filter(None, [self.weights, self.cluster])]
+
+    @property
+    def outcome(self) -> Node:
+        tree = parse(self.formula)
+        return tree.operands[0] if isinstance(tree, Chain) else tree
 
     def with_variable_renamed(self, old: str, new: str) -> ModelSpec:
         return replace(

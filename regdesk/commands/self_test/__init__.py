@@ -2,13 +2,13 @@
 
 import os
 import platform
-import tempfile
 import traceback
 from collections.abc import Callable
 from pathlib import Path
 
 from regdesk import __version__
 from regdesk.errors import UserError
+from regdesk.folders import NoScratchFolder, scratch_folder
 from regdesk.presets import presets_file, read_presets
 
 FAILED = 1
@@ -17,11 +17,15 @@ FAILED = 1
 def run() -> int:
     print(f"regdesk {__version__}, Python {platform.python_version()}, {platform.system()}", flush=True)
     outcomes = [_report("The administrator's defaults", _check_presets)]
-    with tempfile.TemporaryDirectory(prefix="regdesk é ", ignore_cleanup_errors=True) as name:
-        _leave_user_alone(Path(name))
-        from regdesk.commands.self_test.checks import checks
+    try:
+        with scratch_folder("regdesk é ") as folder:
+            _leave_user_alone(folder)
+            from regdesk.commands.self_test.checks import checks
 
-        outcomes += [_report(title, check) for title, check in checks(Path(name))]
+            outcomes += [_report(title, check) for title, check in checks(folder)]
+    except NoScratchFolder as error:
+        print(f"FAILED  The folder for temporary files: {error}")
+        outcomes.append(False)
     print(f"Self-test: {outcomes.count(True)} passed, {outcomes.count(False)} failed")
     return 0 if all(outcomes) else FAILED
 

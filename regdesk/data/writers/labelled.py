@@ -3,11 +3,9 @@
 import itertools
 import re
 import shutil
-import tempfile
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -16,6 +14,7 @@ from regdesk.data.column import SPSS_DAYS_BEFORE_1970, STATA_DAYS_BEFORE_1970, C
 from regdesk.data.ordinal import as_ordinal
 from regdesk.data.writers.plain import without_missing_codes
 from regdesk.errors import UserError
+from regdesk.folders import scratch_folder
 from regdesk.phrases import listed
 from regdesk.progress import checkpoint
 
@@ -182,8 +181,8 @@ def _write(
     settings = {**settings, "column_labels": labels, "variable_value_labels": value_labels}
     try:
         # The library writes only to a path.
-        with tempfile.TemporaryDirectory() as folder:
-            write(WatchedFrame(data, copy=False), draft := Path(folder, "data"), **settings)
+        with scratch_folder() as folder:
+            write(WatchedFrame(data, copy=False), draft := folder / "data", **settings)
             with draft.open("rb") as written:
                 shutil.copyfileobj(written, file)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:

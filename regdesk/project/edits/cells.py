@@ -8,11 +8,13 @@ import numpy as np
 from regdesk.data.cells import Convention, label_of
 from regdesk.data.column import Column, Kind
 from regdesk.data.edits.entry import begins_with_names, convention_of, with_cells
+from regdesk.data.edits.headings import places_named
 from regdesk.data.edits.search import Query
 from regdesk.data.edits.shape import filled, free_name, with_blank_columns, with_blank_rows, with_only_rows
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
 from regdesk.errors import UserError
+from regdesk.phrases import listed
 from regdesk.progress import checkpoint
 from regdesk.project.derived import refreshed
 from regdesk.project.document import Document
@@ -101,6 +103,41 @@ def with_columns_pasted(document: Document, rows: Ints, cells: Cells, answered: 
         taken.add(name)
         columns[place] = replace(columns[place], name=name)
     return with_table(changed, replace(changed.table, columns=tuple(columns)))
+
+
+def with_rows_pasted(
+    document: Document, rows: Ints, left: int, cells: Cells, answered: Convention
+) -> Document:
+    """Under the data, cells that come with headings go to the columns of those names.
+
+    So they do over the data, where the headings name the very columns that the cells cover.
+    """
+    table, headings = document.table, [texts[0] for texts in cells]
+    places = places_named(table, headings, left) if len(cells[0]) > 1 else None
+    if places is None or (rows[0] < table.row_count and set(places) != set(range(left, left + len(cells)))):
+        return with_cells_entered(document, rows, left, cells, answered)
+    lacking = [c.name for place, c in enumerate(table.columns) if place not in places and not c.expression]
+    bodies: dict[int, Sequence[str]] = {}
+    for place, (heading, *texts) in zip(places, cells, strict=True):
+        if place in bodies:
+            raise UserError(f"Two pasted columns are headed “{heading}”. Rename or leave out one of them.")
+        if place is None and any(texts):
+            if lacking or not label_of(heading):
+                raise UserError(_unknown_heading(heading, lacking))
+            place = len(document.table.columns)
+            document = with_column_named(document, place, label_of(heading))
+        if place is not None:
+            bodies[place] = texts
+    placed = [bodies.get(place, [""]) for place in range(min(bodies), max(bodies) + 1)]
+    return with_cells_entered(document, rows[:-1], min(bodies), placed, answered)
+
+
+def _unknown_heading(heading: str, lacking: Sequence[str]) -> str:
+    cause = f"No variable is called “{heading}”" if label_of(heading) else "A pasted column has no heading"
+    unfilled = f", and no pasted column is headed {listed(lacking, 4)}" if lacking else ""
+    return (
+        f"{cause}{unfilled}, so nothing was pasted. Make the headings agree, or paste the rows without them."
+    )
 
 
 def replacement_in(column: Column, row: int, query: Query, replacement: str) -> str:

@@ -17,6 +17,7 @@ from regdesk.formula.schema import Coding, code_terms
 from regdesk.formula.syntax import Call, Chain, Constant, Group, Name, Node, joined, substitute, walk
 from regdesk.project.derived import names_in
 from regdesk.project.document import Block, Document
+from regdesk.project.figure_labels import with_subject_renamed
 from regdesk.project.results import context_for, title_of
 
 _PASSING_LEVELS_ON = ("factor", "as.factor", "as.character")
@@ -78,7 +79,7 @@ def _coefficient_names(
 def following_name(document: Document, old: str, new: str) -> Document:
     """With every mention of the variable changed to its new name."""
     return _rewritten(
-        document,
+        replace(document, blocks=tuple(with_subject_renamed(block, old, new) for block in document.blocks)),
         lambda text: rename_variable(text, old, new),
         lambda _, level: level,
         lambda spec: spec.with_variable_renamed(old, new),

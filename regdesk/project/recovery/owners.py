@@ -9,9 +9,9 @@ import os
 import platform
 import re
 import secrets
-import tempfile
 import time
 import zlib
+from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
 
@@ -45,10 +45,6 @@ def new_folder_name() -> str:
     return f"{_host()}-{psutil.boot_time():.0f}-{os.getpid()}-{started:.0f}-{secrets.token_hex(4)}"
 
 
-def make_private(folder: Path) -> None:
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-
-
 def beat(folder: Path) -> None:
     handle = os.open(folder / _PULSE, os.O_WRONLY | os.O_CREAT, 0o600)
     with os.fdopen(handle, "wb") as file:
@@ -57,11 +53,16 @@ def beat(folder: Path) -> None:
 
 def drive_time(root: Path) -> float:
     """Now, by the clock that dates the files. A lab machine's own clock may be hours out."""
+    # Not by `tempfile`, which on Windows would try a denied folder for hours.
+    probe = root / f"clock-{secrets.token_hex(8)}"
     try:
-        with tempfile.TemporaryFile(dir=root) as file:
+        with probe.open("xb") as file:
             return os.fstat(file.fileno()).st_mtime
     except OSError:
         return time.time()
+    finally:
+        with suppress(OSError):
+            probe.unlink()
 
 
 def owner_of(folder: Path, now: float) -> Owner | None:

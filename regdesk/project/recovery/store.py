@@ -15,9 +15,10 @@ from pathlib import Path
 from regdesk.atomic import writing
 from regdesk.data.column import Column
 from regdesk.errors import UserError
+from regdesk.folders import make_private
 from regdesk.progress import checkpoint
 from regdesk.project.document import Document
-from regdesk.project.recovery.owners import Owner, beat, drive_time, make_private, new_folder_name, owner_of
+from regdesk.project.recovery.owners import Owner, beat, drive_time, new_folder_name, owner_of
 from regdesk.project.storage.archive import Archive, Packer, json_bytes
 from regdesk.project.storage.contents import Place, Project, View, add_contents
 from regdesk.project.storage.records import Decoder, Invalid, fields_of

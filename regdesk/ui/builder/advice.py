@@ -1,4 +1,4 @@
-"""Under the typed formula: what it probably should be, and a button that makes it so."""
+"""Above the typed formula: what it probably should be, and a button that makes it so."""
 
 from collections.abc import Callable
 

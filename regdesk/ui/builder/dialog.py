@@ -77,8 +77,8 @@ class ModelBuilder(Form):
         self.set_body(
             column(
                 top,
-                row(label("Formula", bold=True), self.formula, label("Name", bold=True), self.name),
                 self.advice,
+                row(label("Formula", bold=True), self.formula, label("Name", bold=True), self.name),
                 spacing=10,
             )
         )

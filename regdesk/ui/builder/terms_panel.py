@@ -87,7 +87,7 @@ class TermsPanel(QWidget):
             ),
             button(
                 "Next &block",
-                lambda: self._edit(self.draft.with_new_block()),
+                self._start_block,
                 "Hierarchical regression: what you add or drag there enters in a further, tested step.",
             ),
             button("&Remove", self._remove),
@@ -147,6 +147,12 @@ class TermsPanel(QWidget):
         self.weights = names[0]
         self.show_draft(self.draft)
         self.weights_edited.emit()
+
+    def _start_block(self) -> None:
+        if self.draft.blocks[-1]:
+            self._edit(self.draft.with_new_block())
+        else:
+            self.refused.emit("First add a predictor to this block.")
 
     def _remove(self) -> None:
         slots = [slot for slot in (self.outcome, self.predictors, self.weight) if slot.selected_terms()]

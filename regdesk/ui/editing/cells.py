@@ -125,6 +125,6 @@ class CellCommands:
             rows = positions(shown, top, height)
             if top == 0 and left == len(document.table.columns):
                 return edits.with_columns_pasted(document, rows, cells, self._editor.convention)
-            return edits.with_cells_entered(document, rows, left, cells, self._editor.convention)
+            return edits.with_rows_pasted(document, rows, left, cells, self._editor.convention)
 
         self._apply("Paste", change)

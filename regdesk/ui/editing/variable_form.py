@@ -146,6 +146,7 @@ class VariableForm(EditForm):
 
     def _move(self, step: int) -> None:
         here = self.levels.currentRow()
+        self.error.say("First click the level that you want to move." if here < 0 else "")
         if here < 0 or not 0 <= here + step < self.levels.rowCount():
             return
         # The scores stay where they are, so that they still follow the order.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QTimer, Signal
@@ -13,6 +12,7 @@ from regdesk.analyses.core.analysis import find_analysis
 from regdesk.analyses.core.model import Model
 from regdesk.errors import UserError
 from regdesk.project.document import Block
+from regdesk.project.figure_labels import with_options
 from regdesk.project.results import Outcome
 from regdesk.ui.dialogs import Form
 from regdesk.ui.forms.editors import editor_for
@@ -90,7 +90,7 @@ class AnalysisForm(Form):
             return
         self.accept()
         if block := self._block:
-            changed = replace(block, options=values)
+            changed = with_options(block, values)
             self.bench.session.edit(
                 f"Edit {self.analysis.title}", lambda document: document.with_block(changed)
             )

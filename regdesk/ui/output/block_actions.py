@@ -11,6 +11,7 @@ from regdesk.analyses.core.plots import Figure, Plot, PlotGrid
 from regdesk.analyses.core.result import Offer, ResultTable, Sentence
 from regdesk.errors import UserError
 from regdesk.project.document import Block, Document
+from regdesk.project.figure_labels import with_own_labels
 from regdesk.project.results import title_of
 from regdesk.ui.forms.analysis_form import open_form
 from regdesk.ui.output import copying
@@ -113,11 +114,11 @@ class BlockActions:
     def relabel(self, section: Section, figure: Figure, labels: Mapping[str, str]) -> None:
         """`labels` holds only those that the user changed, so that the others go on following the data."""
         assert section.content
-        number = str(section.content.result.figures.index(figure))
+        number = section.content.result.figures.index(figure)
+        unlabelled = section.content.unlabelled[number]
 
         def changed(document: Document, block: Block) -> Document:
-            own = {**block.figure_labels, number: {**block.figure_labels.get(number, {}), **labels}}
-            return document.with_block(replace(block, figure_labels=own))
+            return document.with_block(with_own_labels(block, number, unlabelled, labels))
 
         if labels:
             self._change("Edit plot labels", changed, block_id=section.block_id)

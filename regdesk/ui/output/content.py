@@ -1,11 +1,12 @@
 """What the pane shows of a block. It needs no Qt, so it is worked out off the GUI thread."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from regdesk.analyses.core.analysis import find_analysis
 from regdesk.analyses.core.context import Context
 from regdesk.analyses.core.own_text import OWN_TEXTS
+from regdesk.analyses.core.plots import Figure
 from regdesk.analyses.core.result import Layout, Offer, Part, RCall, Reading, Result, ResultTable, Sentence
 from regdesk.data.table import Table
 from regdesk.phrases import counted
@@ -46,6 +47,8 @@ class Content:
     """Empty for the user's own heading or note."""
     result: Result
     pieces: list[Piece]
+    unlabelled: Sequence[Figure] = ()
+    """The result's figures without the user's own labels."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ class Wish:
         pieces = [] if self.block.collapsed else list(self._pieces(result))
         if isinstance(self.outcome.error, WasCancelled):
             pieces.append(Piece(0, None, (Action("retry", "Compute it now"),)))
-        return Content(result.title, result, pieces)
+        return Content(result.title, result, pieces, self.outcome.result.figures)
 
     def failure(self, error: Exception) -> Content:
         note = Words(((str(error), False),), Voice.NOTE)

@@ -1,6 +1,7 @@
 """Exporting and printing the report."""
 
 import re
+import sys
 from collections.abc import Callable, Hashable
 from pathlib import Path
 
@@ -81,8 +82,15 @@ def export_to(bench: Workbench, path: Path, style: Style) -> None:
 
 def print_report(bench: Workbench) -> None:
     """In the style that the output shows."""
-    from PySide6.QtPrintSupport import QPrintDialog, QPrinter
+    from PySide6.QtPrintSupport import QPrintDialog, QPrinter, QPrinterInfo
 
+    # With no printer installed, only Linux's dialog opens at all.
+    if sys.platform != "linux" and not QPrinterInfo.availablePrinterNames():
+        bench.window.banner.warn(
+            "No printer is installed on this computer. Export the report as a PDF, and print that elsewhere.",
+            {"Export report…": lambda: ExportForm(bench, "pdf").open()},
+        )
+        return
     printer, style = QPrinter(QPrinter.PrinterMode.HighResolution), bench.output.report_style
     printer.setDocName(bench.session.table.name)
     printer.setFullPage(True)
@@ -104,11 +112,11 @@ def print_report(bench: Workbench) -> None:
 
 
 class ExportForm(Form):
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: Workbench, suffix: str = "") -> None:
         super().__init__(bench.window, "Export report", "Exporting a report")
         self._bench = bench
-        formats = [(suffix, f"{name} (.{suffix})") for suffix, name in REPORT_FORMATS.items()]
-        self.format = named(combo_box(formats, setting("export_format")), "Format")
+        formats = [(each, f"{name} (.{each})") for each, name in REPORT_FORMATS.items()]
+        self.format = named(combo_box(formats, suffix or setting("export_format")), "Format")
         styles = [("apa", "APA tables"), ("r", "R's text")]
         self.look = named(combo_box(styles, setting("export_style")), "Results as")
         self.words = named(QCheckBox("With the readings in words"), "With the readings in words")
