@@ -6,7 +6,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from regdesk.data.column import Column
-from regdesk.data.readers.formats import TEXT, Format, damaged, format_of, named_format
+from regdesk.data.readers.formats import (
+    EXCEL,
+    ODS,
+    TEXT,
+    Format,
+    damaged,
+    format_of,
+    is_sign_of_damage,
+    named_format,
+)
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.readers.packed import unpacked
 from regdesk.data.readers.reading import Reading, Unreadable
@@ -147,6 +156,8 @@ def _read_file(path: Path, reading: Reading) -> list[Column]:
             raise Unreadable(
                 f"could not be read: {error.strerror}. Copy it to this computer and try again."
             ) from error
+        if format_ in (TEXT, EXCEL, ODS) and not is_sign_of_damage(error):
+            raise  # In laying out the cells, which is a fault of ours.
         # Each library has its own errors for a damaged file, and some have only Python's general ones.
         raise damaged(format_) from error
 

@@ -1,6 +1,8 @@
 """The kinds of file that regdesk opens. What a file holds decides, whatever it is called."""
 
+import lzma
 import zipfile
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -131,6 +133,15 @@ def _not_data(what: str) -> Unreadable:
         f"is {what}, not a table of data. Save or export the table as CSV or xlsx, or copy its cells and "
         "paste them."
     )
+
+
+def is_sign_of_damage(error: Exception) -> bool:
+    """Whether it comes from unpacking, or from a library in the child process."""
+    from regdesk.data.isolated.parent import Failed
+
+    unpacking = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+    # zipfile's errors for a version or a name that makes no sense.
+    return isinstance(error, (Failed, *unpacking, NotImplementedError, UnicodeDecodeError))
 
 
 def damaged(format_: Format | None) -> Unreadable:

@@ -47,16 +47,20 @@ def closed_up(path: Path, member: str, wanted_columns: slice) -> tuple[bytes, li
     with zipfile.ZipFile(path) as archive:
         with archive.open(member) as file:
             last = re.search(rb'dimension ref="[A-Z\d]+:([A-Z]+)(\d+)"', file.read(4096))
-        cells = column_number(last[1].decode()) * int(last[2]) if last else 0
-        if cells < max(_ALWAYS_CHEAP_CELLS, archive.getinfo(member).file_size // 4):
+        cheap = max(_ALWAYS_CHEAP_CELLS, archive.getinfo(member).file_size)
+        if not last or column_number(last[1].decode()) * int(last[2]) < cheap:
             return None
         xml = archive.read(member)
-        if not (used := _filled_cells(xml)):
+        used = _filled_cells(xml)
+        used_columns = set(map(column_number, {letters for letters, _ in used}))
+        used_rows = {int(number) for _, number in used}
+        # Cells that are only formatted stretch the stated size, but cost nothing.
+        if not used or max(used_columns) * max(used_rows) < cheap:
             return None
         # Columns that a range names stay where they are.
         last_wanted = wanted_columns.stop or wanted_columns.start
-        columns = _near({*range(last_wanted + 1), *(column_number(letters) for letters, _ in used)})
-        rows = _near({0, *(int(number) for _, number in used)})
+        columns = _near({*range(last_wanted + 1), *used_columns})
+        rows = _near({0, *used_rows})
 
         def moved(place: re.Match[bytes]) -> bytes:
             letters, number = place[1].decode(), int(place[2])

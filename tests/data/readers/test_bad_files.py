@@ -1,5 +1,6 @@
 """Damaged and huge files, and the child process that keeps them from harming the program."""
 
+import random
 import subprocess
 import sys
 import time
@@ -71,6 +72,22 @@ def test_damage_gives_whole_columns_or_a_message(tmp_path, sample):
         else:
             assert {len(column) for column in table.columns} == {table.row_count}
     assert read_table(sample).table.row_count == 60
+
+
+@pytest.mark.parametrize("ending", ["xlsx", "ods", "omv", "jasp", "rds", "rdata"])
+def test_damage_to_the_packing_gives_the_data_or_a_message(tmp_path, ending):
+    content, path = (SAMPLES / f"sample.{ending}").read_bytes(), tmp_path / f"a.{ending}"
+    chance = random.Random(ending)
+    for at in chance.sample(range(len(content)), 12):
+        path.write_bytes(content[:at] + chance.randbytes(1) + content[at + 1 :])
+        with suppress(UserError):
+            assert read_table(path).table["len"].values.sum() == pytest.approx(1128.8)
+
+
+def test_a_fault_of_ours_is_not_blamed_on_the_file(monkeypatch):
+    monkeypatch.setattr("regdesk.data.readers.workbook.read_grid", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        read_table(SAMPLES / "sample.xlsx")
 
 
 def test_a_workbook_that_asks_for_gigabytes_is_stopped():
