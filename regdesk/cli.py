@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from regdesk import __version__
+from regdesk.data.isolated import prepare_for
 from regdesk.errors import UserError
 
 _COMMANDS = {
@@ -33,6 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 # A short process frees everything as it ends. Collecting meanwhile takes a fifth of its time.
                 gc.set_threshold(200_000)
                 atexit.register(gc.freeze)
+                prepare_for(words)
             _run_command(words[0], words[1:])
             print(end="", flush=True)
             return 0
