@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +19,7 @@ Cells: TypeAlias = "Floats | pa.DictionaryArray"
 
 CONVINCING = 3
 """So many digits seldom agree by chance."""
+_GLANCE = 100
 _MOST_COLUMNS, _MOST_PLACES, _LONGEST_GROUP = 24, 10, 50_000
 
 
@@ -61,7 +62,22 @@ class Numbers:
 
     @property
     def are_slow(self) -> bool:
+        """Whether some are long columns of text, such as prices, which cost more to read than to add up."""
         return any(self._cost(at) > _LONGEST_GROUP for at in self.positions[:_MOST_COLUMNS])
+
+    def end_unusually(self) -> bool:
+        """A quick look at the first and last values of each column, for a larger or a finer one."""
+        for at in self.positions[:_MOST_COLUMNS]:
+            ends: list[Any] = [self.cells[at][:_GLANCE], self.cells[at][-_GLANCE:]]
+            if not isinstance(ends[0], np.ndarray):
+                ends = [numbers_in(end.dictionary_decode(), self.decimal) for end in ends]
+            sizes = np.abs(np.nan_to_num(np.concatenate(ends)))
+            outer, inner = np.append(sizes[:1], sizes[-8:]), sizes[1:-8]
+            if len(inner) and (
+                outer.max() > 1.5 * np.quantile(inner, 0.9) or places_of(outer).max() > places_of(inner).max()
+            ):
+                return True
+        return False
 
     def _cost(self, at: int) -> int:
         cells = self.cells[at]

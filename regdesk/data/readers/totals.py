@@ -27,7 +27,7 @@ from regdesk.data.readers.summary_words import PLAIN, STEMS, Statistic, statisti
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.phrases import row_numbers
 
-_MOST_SUMMARIES = 8
+_MOST_SUMMARIES, _TOP_ROWS = 8, 100_000
 _LABEL_COLUMNS, _MOST_LABELS, _SHOWN_COLUMNS = 6, 100_000, 200
 _REASONS: dict[int, str] = {Statistic.SUM: "Total", Statistic.MEAN: "Mean"}
 
@@ -40,7 +40,8 @@ def set_totals_aside(cells: dict[int, Cells], apart: int, profile: Profile, read
     search = _Search(cells, profile, Numbers(cells, valued, reading.options.decimal or "."))
     with np.errstate(all="ignore"):
         search.by_labels()
-        search.by_numbers(apart)
+        if apart or search.doubtful or not search.numbers.are_slow or search.numbers.end_unusually():
+            search.by_numbers(apart)
     doubtful = sorted(search.doubtful.keys() - search.sure.keys())
     if doubtful and reading.options.exclude_totals is None:
         one, example = len(doubtful) == 1, quoted(search.row(doubtful[0]))
@@ -99,6 +100,7 @@ class _Search:
         closes = np.diff(rows, prepend=-1) > 2
         regular = (_share(labels, closes) == 1) & (_share(labels, _at_end(rows, self.count)) > 0)
         wanted = regular | (_share(labels, fits) > 0.7) | (np.bincount(labels)[labels] == 1)
+        wanted |= _share(labels, _at_end(rows, self.count) & (digits >= CONVINCING)) >= 0.5
         if not wanted.all():
             rows, named = rows[wanted], named[wanted]
             if not len(rows):
@@ -111,12 +113,14 @@ class _Search:
         found: dict[int, tuple[int, int]] = {}
         columns = [at for at in self.cells if at < 3 or at not in self.profile.value_columns]
         for at in reversed(columns[:_LABEL_COLUMNS]):
-            if not isinstance(cells := self.cells[at], np.ndarray) and (named := _statistics_of(cells)).any():
-                codes = codes_of(cells)
+            if isinstance(cells := self.cells[at], np.ndarray):
+                continue
+            named, codes = _statistics_of(cells), codes_of(cells)
+            # A label that keeps following itself names a group.
+            top = codes[:_TOP_ROWS]
+            named[np.bincount(top[1:], top[1:] == top[:-1], len(named)) > 2] = Statistic.NONE
+            if named.any():
                 rows = np.flatnonzero(named[codes])
-                # A label that keeps following itself names a group.
-                repeats = np.bincount(codes[rows[1:]], codes[rows[1:]] == codes[rows[1:] - 1], len(named))
-                rows = rows[repeats[codes[rows]] <= 2]
                 pairs = zip(
                     named[codes[rows]].tolist(), (codes[rows] + at * self.count).tolist(), strict=True
                 )

@@ -192,6 +192,7 @@ def rows_in_use(read, text):
         ("Alles,7.5,16\n", ASKS),
         ("Ø,2.5,5.33\nStreuung,1,3.21\n", ASKS),
         ("Total,8.25,11\n", ASKS),
+        ("Total,7.5,16\nTotal,15,32\n", ASKS),
         ("d,2.5,5\n", 4),
         ("\nd,2.5,\n", 4),
         ("d,7.5,16\n", 4),
@@ -491,3 +492,9 @@ def test_a_long_ordinary_file_loads_no_slow_library(tmp_path):
 @pytest.mark.parametrize("late", ["(14.2)", "18-"])
 def test_a_lone_sign_of_accounts_is_marked_however_late(read, late):
     assert read(HEAD + BODY + f"{late},5,low\n" + "2.5,5,low\n").table["y"].stray_text == {60: late}
+
+
+def test_an_unlabelled_total_is_found_below_many_prices():
+    text = "a,b\n" + "".join(f"${at}.50,${2 * at}.25\n" for at in range(60_000))
+    with pytest.raises(Question, match="Row 60001 "):
+        read_text(text + f"${60_000**2 // 2},${60_000 * 59_999 + 15_000}\n")
