@@ -2,7 +2,7 @@ import pytest
 import xlsxwriter
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox, QRadioButton
+from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QLineEdit, QMessageBox, QRadioButton
 
 from regdesk.data.column import Kind
 from regdesk.ui.importing.preview import ImportPreview
@@ -110,6 +110,7 @@ def test_each_reading_is_shown_and_the_answer_can_be_changed_later(user):
 
 def test_the_likelier_answer_is_taken_and_one_click_undoes_it(user):
     user.open(READING_FAULTS / "sum-row.csv")
+    assert user.dialog(ImportPreview).height() == 600
     user.press("OK")
     assert user.session.table.excluded_count == 1
     user.press("Put back")
@@ -129,3 +130,12 @@ def test_a_total_is_marked_and_put_back_with_a_click(user):
     assert (user.session.table.excluded_count, grid.rows.headerData(3, Qt.Orientation.Vertical)) == (2, "4")
     user.choose("Data", "Import notes…")
     assert "Excluded rows 4, 8 and 9" in user.dialog().notes.toPlainText()
+
+
+def test_one_of_many_tables_is_picked_from_a_list(user, tmp_path):
+    (tmp_path / "runs.csv").write_text("".join(f"x,y{run}\n1,5\n2,3\n4,4\n\n" for run in range(9)))
+    user.open(tmp_path / "runs.csv")
+    (box,) = user.dialog(ImportPreview).questions.findChildren(QComboBox)
+    for _ in range(8):
+        QTest.keyClick(box, Qt.Key.Key_Down)
+    assert settle(user).table.model().table.names == ["x", "y8"]

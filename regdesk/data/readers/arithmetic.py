@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -19,7 +20,7 @@ Cells: TypeAlias = "Floats | pa.DictionaryArray"
 
 CONVINCING = 3
 """So many digits seldom agree by chance."""
-_GLANCE = 100
+_GLANCE, _MANY_TEXTS = 100, 10_000
 _MOST_COLUMNS, _MOST_PLACES, _LONGEST_GROUP = 24, 10, 50_000
 
 
@@ -60,10 +61,13 @@ class Numbers:
             return None
         return numbers_in(cells.dictionary, self.decimal)[codes_of(cells)]
 
-    @property
+    @cached_property
     def are_slow(self) -> bool:
         """Whether some are long columns of text, such as prices, which cost more to read than to add up."""
-        return any(self._cost(at) > _LONGEST_GROUP for at in self.positions[:_MOST_COLUMNS])
+        long: list[Any] = [
+            self.cells[at] for at in self.positions[:_MOST_COLUMNS] if self._cost(at) > _MANY_TEXTS
+        ]
+        return any(text.strip("-.0123456789") for cells in long for text in cells.dictionary[:5].to_pylist())
 
     def end_unusually(self) -> bool:
         """A quick look at the first and last values of each column, for a larger or a finer one."""

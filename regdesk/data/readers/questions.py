@@ -7,6 +7,7 @@ from typing import Any
 from regdesk.data.readers.options import ImportOptions
 from regdesk.errors import UserError
 
+_MOST_PRINTED = 10
 _SPELLED_ZERO = {"header": "none", "table": "all"}
 
 
@@ -36,4 +37,6 @@ class Question(UserError):
 
     def for_console(self) -> str:
         ways = [f"  {answer.flags}: {answer.meaning}" for answer in self.answers]
+        if len(ways) > _MOST_PRINTED:
+            ways[_MOST_PRINTED - 2 : -1] = ["  …"]
         return "\n".join([f"{self} Give one of these; the first is the likeliest.", *ways])

@@ -25,7 +25,6 @@ from regdesk.phrases import counted
 
 _TOP_ROWS = 30
 _ROWS_TO_DATA = 4
-_MOST_OFFERED = 6
 
 
 def may_hold_several(reading: Reading) -> bool:
@@ -150,7 +149,7 @@ def _ask_which(tables: list[Part], likeliest: Part, reading: Reading) -> None:
     answers = [
         Answer(f"Table {number}: {table}", {"table": number})
         for number, table in sorted(enumerate(tables, 1), key=lambda pair: pair[1] is not likeliest)
-    ][:_MOST_OFFERED]
+    ]
     if len({table.width for table in tables}) == 1:
         answers.append(Answer("All of it, as one table under the first names", {"table": 0}))
     reading.ask(f"There seem to be {len(tables)} tables here. Which do you want?", *answers)

@@ -128,6 +128,8 @@ class Choices(QWidget):
                     field.setValue(1 if value is None else value)
                 elif isinstance(field, QLineEdit) and not field.hasFocus():
                     field.setText("; ".join(value) if isinstance(value, tuple) else value or "")
+        # Or the dialog keeps room for the hidden rows, and pushes OK off a small screen.
+        self.updateGeometry()
 
     def _add(self, key: str, title: str, field: QWidget) -> None:
         self.fields[key] = named(field, title.replace("&", ""))

@@ -5,12 +5,14 @@ from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QRadioButton, QWidget
+from PySide6.QtWidgets import QComboBox, QRadioButton, QWidget
 
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.readers.questions import Answer, Question
 from regdesk.ui.theme import theme
-from regdesk.ui.widgets import column, holding, label, literal
+from regdesk.ui.widgets import column, holding, label, literal, named
+
+_MOST_BUTTONS = 4
 
 
 class Questions(QWidget):
@@ -32,13 +34,22 @@ class Questions(QWidget):
                 gone.setParent(None)
                 gone.deleteLater()
         for question in unanswered:
-            choices = [QRadioButton(literal(answer.meaning)) for answer in question.answers]
-            self._shown[question] = holding(column(label(str(question), wrap=True), *choices, spacing=2))
+            lines = column(label(str(question), wrap=True), *self._choices(question.answers), spacing=2)
+            self._shown[question] = holding(lines)
             self._layout.addWidget(self._shown[question])
-            choices[0].setChecked(True)
-            for choice, answer in zip(choices, question.answers, strict=True):
-                choice.toggled.connect(partial(self._choose, answer))
         self.setVisible(bool(self._shown))
+
+    def _choices(self, answers: Sequence[Answer]) -> Sequence[QWidget]:
+        if len(answers) > _MOST_BUTTONS:
+            box = named(QComboBox(), "Answer")
+            box.addItems([answer.meaning for answer in answers])
+            box.currentIndexChanged.connect(lambda at: self.answered.emit(answers[at]))
+            return [box]
+        buttons = [QRadioButton(literal(answer.meaning)) for answer in answers]
+        buttons[0].setChecked(True)
+        for button, answer in zip(buttons, answers, strict=True):
+            button.toggled.connect(partial(self._choose, answer))
+        return buttons
 
     def _choose(self, answer: Answer, chosen: bool) -> None:
         if chosen:

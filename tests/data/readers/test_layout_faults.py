@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from regdesk.analyses.core.spec import ModelSpec
 from regdesk.cli import main
 from regdesk.data.readers import read_table
 from regdesk.project.document import Document, Source
@@ -13,6 +14,7 @@ from regdesk.project.edits.reloading import reloaded
 from regdesk.project.edits.rows import with_rows_excluded, with_rows_inserted, without_rows
 from regdesk.project.file import open_project, save_project
 from tests.support.paths import READING_FAULTS
+from tests.support.scripts import faults, run_scripts
 
 
 @pytest.mark.parametrize(
@@ -88,3 +90,12 @@ def test_reloading_excludes_new_totals_and_leaves_those_put_back(tmp_path):
     assert plan.document.import_notes == fresh.notices
     kept = read_table(path, replace(fresh.options, exclude_totals="none"))
     assert reloaded(plan.document, kept.table, kept.options).document.table.excluded is None
+
+
+def test_the_r_script_leaves_the_totals_out(tmp_path):
+    path = tmp_path / "d.csv"
+    path.write_text("dose,g,y\n10,a,1.5\n20,b,2\n30,a,4\nSum,all,7.5\n40,b,3\n50,a,5\n60,b,9\nSum,all,17\n")
+    document = opened(path).with_new_model(ModelSpec("y ~ dose + g", "M1"))
+    ((errors, printed),) = run_scripts([document], tmp_path)
+    assert (document.table.excluded_count, bool(printed)) == (2, True)
+    assert not faults(document, errors, printed)

@@ -14,6 +14,8 @@ from regdesk.analyses.core.options import ANY_KIND, Option, VariableChoice
 from regdesk.analyses.topics.predicting.predictors import Predictor
 from regdesk.data.column import Column, Kind, number_text
 from regdesk.data.convention import Ambiguity, Convention
+from regdesk.data.readers.options import ImportOptions
+from regdesk.data.readers.questions import Question
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.errors import UserError
@@ -87,9 +89,14 @@ class NewRows(_CellsByName):
         from regdesk.data.readers import read_table
 
         try:
-            imported = read_table(Path(texts[-1]))
+            # A row to predict may well lie at the means of the others.
+            imported = read_table(Path(texts[-1]), ImportOptions(exclude_totals="none"))
         except Ambiguity as doubt:
             raise UserError(f"In the new rows: {doubt} {_PLAIN_SPELLING}") from None
+        except Question as doubt:
+            raise UserError(
+                f"In the new rows: {doubt} Save them as one plain table under its names."
+            ) from None
         for notice in imported.notices:
             print(f"Note: In the new rows: {notice}", file=sys.stderr)
         return stored_rows(imported.table, context.table)
