@@ -149,9 +149,7 @@ def _with_every_name(header: list[Row], data: Sequence[Row], by_r: bool, reading
         return header
     firsts = [text_of(row[0]) for row in longer]
     # R writes no name above its row names, which all differ.
-    distinct = len(set(firsts)) == len(firsts) and not any(
-        re.fullmatch(r"-?\d+\.\d+", each) for each in firsts
-    )
+    distinct = len(set(firsts)) == len(firsts)
     lasts = [sort_at(row, count) for row in longer]
     remarks = 2 * lasts.count(Sort.BLANK) >= len(lasts) and Sort.VALUE not in lasts
     unnamed = reading.options.unnamed_column or (

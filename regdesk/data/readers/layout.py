@@ -23,6 +23,7 @@ from regdesk.data.readers.rows import (
 
 _LOOK_AHEAD = 200
 _MOST_HEADER_ROWS = 12
+_LONGEST_CHANCE_ORDER = 7
 _DASHES = r"[(\[]?[-–—−=:+]+[)\]]?"
 _UNIT = re.compile(
     r"(?i)(?:in )?(?:[(\[].*[)\]]|.*[%°µμ€$£²³^].*|[a-z1]{1,5}\d?(?:[/·*] ?[a-z]{1,5}\d?)+|[a-z ]+[-⁻][123¹]"
@@ -142,8 +143,10 @@ def _holds_names(rows: Sequence[Row], position: int, profile: Profile) -> Belief
         return Belief.UNLIKELY if misplaced else Belief.NO
     if misplaced:
         return Belief.YES if max(words) < min(values) else Belief.UNLIKELY
-    even = len(numbers) > 2 and len({after - before for before, after in pairwise(numbers)}) == 1
-    if even or (words and len(numbers) > 2):
+    if len(numbers) > _LONGEST_CHANCE_ORDER and len(below) > 2 and not alike:
+        return Belief.YES
+    even = len({round(after - before, 9) for before, after in pairwise(numbers)}) == 1
+    if len(numbers) > (2 if even or words else 5):
         return Belief.LIKELY
     return Belief.UNLIKELY if words else Belief.NO
 

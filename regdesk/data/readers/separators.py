@@ -113,7 +113,7 @@ def _qualities(sample: str, separator: str) -> tuple[float, float, float]:
     wordy = [len(row) for row in rows[:100] if all(sort_of(cell) is not Sort.VALUE for cell in row[:50])]
     named = any(sort_of(cell) is Sort.WORD for row in even[:1] for cell in row[:50])
     headed = 1 if (width in wordy and even) else 0.5 if (width > 2 and width - 1 in wordy) or named else 0
-    if separator == ONE_COLUMN and re.search(r"[^\W\d],[^\W\d]", rows[0][0] if rows else ""):
+    if separator == ONE_COLUMN and re.search(r"[^\W\d],[^\W\d]", "\n".join(row[0] for row in rows[:3])):
         # Names such as x,y show that the commas below them are no decimal marks.
         headed = 0
     cells = [cell for row in even[-30:] for cell in row[:50]]

@@ -322,6 +322,8 @@ def test_numbers_that_turn_into_text(read):
         ("1.5,2\n2.5,7\n3.5,1\n", ["V1", "V2"], 3),
         ("a,1.5\nb,2.5\na,3.5\n", ["V1", "V2"], 3),
         ("country,2019,2020\nChad,1.5,2\nPeru,3,9\nFiji,4,1\n", ["country", "2019", "2020"], 3),
+        ("Trial\nx,y\n3,1\n2,1\n4,1\n3,4\n2,3\n\nSource: notes\n", ["x", "y"], 5),
+        ("1,2,4,8,16,32,64,99\n" + "3,1,4,1,5,9,2,6\n" * 3, ["1", "2", "4", "8", "16", "32", "64", "99"], 3),
         ("x\n1,5\n2,25\n3\n", ["x"], 3),
         ("city\nNew York\nLos Angeles\nSan Jose\n", ["city"], 3),
         ("first name,home town\nAnn Lee,New York\nBob Ray,San Jose\n", ["first name", "home town"], 2),
