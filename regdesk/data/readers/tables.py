@@ -134,7 +134,7 @@ def chosen_lines(
         parts.append(Part(range(start, stop), top.before(stop)))
     largest = max(parts, key=lambda part: part.size)
     tables = [part for part in parts if part is largest or part.rivals(largest)]
-    headed = [part for part in parts if options.header in part.lines]
+    headed = [part for part in parts if (options.header or 0) in part.lines]
     if options.table is None and len(tables) > 1 and (not headed or headed[0] in tables):
         _ask_which(tables, (headed or [largest])[0], reading)
     number = reading.options.table
