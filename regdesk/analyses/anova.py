@@ -12,15 +12,20 @@ from regdesk.analyses.core.context import Context
 from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import FTest, Model, fit_model, ratio
 from regdesk.analyses.core.model_notes import error_notes
+from regdesk.analyses.core.model_parts import spans_constant
 from regdesk.analyses.core.options import Choice, ModelChoice
+from regdesk.analyses.core.plots import Link
 from regdesk.analyses.core.r_blocks import LEAST_RSS_FOR_CAR, local
-from regdesk.analyses.core.r_code import fit_code, model_name, vcov_code
+from regdesk.analyses.core.r_code import df_argument, fit_code, model_name, vcov_code
 from regdesk.analyses.core.r_layout import r_positions
+from regdesk.analyses.core.redundancy import redundancies
+from regdesk.analyses.core.refits import refit_code, usable_rows, with_intercept
 from regdesk.analyses.core.requirements import require_no_aliases, require_predictors
 from regdesk.analyses.core.result import (
     Field,
     Layout,
     Note,
+    Offer,
     Part,
     RCall,
     Reading,
@@ -59,9 +64,9 @@ class _Line:
 
 @dataclass(frozen=True)
 class _TypeChoice(Choice):
-    """Type I has no robust form, so a model with robust errors starts at type II."""
+    """The command line starts at R's type I, unless the errors are robust, for which that has no form."""
 
-    def initial(self, context: Context, model_id: int | None) -> Any:
+    def initial_for_command(self, context: Context, model_id: int | None) -> Any:
         spec = None if model_id is None else context.spec(model_id)
         return "2" if spec and (spec.cluster or spec.se != CLASSICAL) else "1"
 
@@ -72,28 +77,56 @@ def compute(table: Table, model: Model, type: str) -> Result:
         raise UserError(
             f"{model.name} fits every row exactly, so there is no error to test its terms against."
         )
-    if type == "3" or (type == "2" and model.is_robust):
-        require_no_aliases(model, f"Type {_NUMERALS[type]} tests{' with robust errors' * (type == '2')}")
+    if not _can_test(model, type):
+        second = Link("anova", {"model": model.spec.id, "type": "2"})
+        instead = None if model.is_robust else Offer("Use type II tests, which need no more rows", second)
+        subject = f"Type {_NUMERALS[type]} tests{' with robust errors' * (type == '2')}"
+        require_no_aliases(model, subject, instead)
+    parts = _tested(model, type, "anova")
+    if not model.schema.intercept:
+        parts += _with_intercept(model, type)
+    robust = model.is_robust and type != "1"
+    title = f"Type {_NUMERALS[type]} analysis of variance of {model.name}"
+    return Result(title, [*(with_error_labels(parts, model.spec) if robust else parts), *_notes(model, type)])
+
+
+def _can_test(model: Model, type: str) -> bool:
+    return model.fit.rank == model.design.width or type == "1" or (type == "2" and not model.is_robust)
+
+
+def _tested(model: Model, type: str, name: str) -> list[Part]:
+    """Effect sizes and words need an intercept: without one, a term is also credited with the mean."""
     tested = _sum_coded(model) if type == "3" else model
     lines = list(_sequential(tested) if type == "1" else _marginal(tested, type))
     terms = [line for line in lines if line.label != INTERCEPT]
-    robust = model.is_robust and type != "1"
+    call, effects_call = _code(tested, type, tested is not model, range(len(lines) - len(terms), len(lines)))
+    heading = f"{_heading(type, model.is_robust and type != '1')}\n\nResponse: {model.outcome_label}"
+    parts: list[Part] = [call, Verbatim(heading), _table(tested, type, lines, name)]
+    if not (model.schema.intercept and terms):
+        return parts
     effects = (
         Field("term", "", [line.label for line in terms], Role.LABEL),
         Field("partial.eta.squared", "Partial eta Sq", [line.effect for line in terms], Role.BOUNDED),
     )
-    call, effects_call = _code(tested, type, tested is not model, range(len(lines) - len(terms), len(lines)))
-    parts = [
-        call,
-        Verbatim(f"{_heading(type, robust)}\n\nResponse: {model.outcome_label}"),
-        _table(tested, type, lines),
-        effects_call,
-        ResultTable("effects", "Effect sizes", effects, Layout.MATRIX, decimals=4),
-        *_notes(tested, type),
-        *_words(model, type, terms),
+    sizes = ResultTable("effects", "Effect sizes", effects, Layout.MATRIX, decimals=4)
+    return [*parts, effects_call, sizes, *_words(model, type, terms)]
+
+
+def _with_intercept(model: Model, type: str) -> list[Part]:
+    twin = with_intercept(model)
+    claim = (
+        "that all the groups' means are zero, not that they are equal"
+        if spans_constant(model)
+        else "a fit through zero against predicting zero"
+    )
+    text = f"With no intercept, the table above tests {claim}. That is no test of association."
+    if not (twin.model_df and _can_test(twin, type)) or twin.is_perfect:
+        return [Note(f"{text} For one, edit {model.name} and turn the intercept on.")]
+    return [
+        Note(f"{text} The next table has the intercept, and is."),
+        RCall(refit_code(twin, usable_rows([model]))),
+        *_tested(twin, type, "anova.with.intercept"),
     ]
-    title = f"Type {_NUMERALS[type]} analysis of variance of {model.name}"
-    return Result(title, with_error_labels(parts, model.spec) if robust else parts)
 
 
 def _sum_coded(model: Model) -> Model:
@@ -106,7 +139,8 @@ def _line(model: Model, label: str, departures: Floats, test: FTest | None = Non
     count = len(departures)
     squares = float(departures @ departures) if count else math.nan
     test = test or FTest(squares / max(count, 1) / model.sigma**2, count, model.df)
-    return _Line(label, squares, test, squares / (squares + model.fit.rss))
+    effect = squares / (squares + model.fit.rss) if model.schema.intercept else math.nan
+    return _Line(label, squares, test, effect)
 
 
 def _sequential(model: Model) -> Iterator[_Line]:
@@ -119,7 +153,7 @@ def _marginal(model: Model, type: str) -> Iterator[_Line]:
     terms, fit = model.schema.terms, model.fit
     if type == "3" and model.schema.intercept:
         departure = fit.coefficients[:1] / np.linalg.norm(fit.root_covariance[0])
-        yield _line(model, INTERCEPT, departure, FTest(float(model.t_values[0]) ** 2, 1, model.df))
+        yield _line(model, INTERCEPT, departure, FTest(float(model.t_values[0]) ** 2, 1, model.test_df))
     interactions = [term for term in terms if len(term.variables) > 1 and type == "2"]
     for index, term in enumerate(terms):
         checkpoint(index / len(terms))
@@ -139,7 +173,7 @@ def _robust_test(model: Model, columns: Sequence[int], ignored: Sequence[int]) -
         return len(tested) * model.wald_test(space, model.fit.effects @ space).statistic if tested else 0.0
 
     added = wald([*columns, *ignored]) - wald(ignored)
-    return FTest(max(added, 0.0) / len(columns), len(columns), model.df)
+    return FTest(max(added, 0.0) / len(columns), len(columns), model.test_df)
 
 
 def _heading(type: str, robust: bool) -> str:
@@ -148,10 +182,12 @@ def _heading(type: str, robust: bool) -> str:
     return f"{'Analysis of Deviance' if robust else 'Anova'} Table (Type {_NUMERALS[type]} tests)"
 
 
-def _table(model: Model, type: str, lines: Sequence[_Line]) -> ResultTable:
+def _table(model: Model, type: str, lines: Sequence[_Line], name: str) -> ResultTable:
     robust = model.is_robust and type != "1"
     squares = np.array([*(line.squares for line in lines), model.fit.rss])
-    counts = np.array([*(line.test.df1 for line in lines), model.df], dtype=float)
+    counts = np.array(
+        [*(line.test.df1 for line in lines), model.test_df if robust else model.df], dtype=float
+    )
     df = Field("df", "Df", counts, Role.COUNT)
     sums = Field("sumsq", None if robust else "Sum Sq", squares)
     fields = (
@@ -167,8 +203,9 @@ def _table(model: Model, type: str, lines: Sequence[_Line]) -> ResultTable:
         Field("p.value", "Pr(>F)", [*(line.test.p_value for line in lines), math.nan], Role.P_VALUE),
         Field("partial.eta.squared", None, [*(line.effect for line in lines), math.nan]),
     )
+    title = f"Type {_NUMERALS[type]} tests for {model.outcome_label}"
     return ResultTable(
-        "anova", f"Type {_NUMERALS[type]} tests for {model.outcome_label}", fields, Layout.ANOVA
+        name, title + ", with no intercept" * (not model.schema.intercept), fields, Layout.ANOVA
     )
 
 
@@ -176,7 +213,8 @@ def _code(model: Model, type: str, recoded: bool, terms: range) -> tuple[RCall, 
     """For the table, and for partial η²."""
     name = model_name(model)
     classical = f"anova({name})" if type == "1" else f"car::Anova({name}, type = {type})"
-    code = f"{classical[:-1]}, vcov. = {vcov_code(model)})" if model.is_robust and type != "1" else classical
+    robust = f"{classical[:-1]}, vcov. = {vcov_code(model)}{df_argument(model, 'error.df')})"
+    code = robust if model.is_robust and type != "1" else classical
     refit = fit_code(model) if recoded else ""
     calls = (
         local(refit, code) if recoded else RCall(code),
@@ -192,7 +230,7 @@ def _code(model: Model, type: str, recoded: bool, terms: range) -> tuple[RCall, 
     return calls
 
 
-def _notes(model: Model, type: str) -> Iterator[Note]:
+def _notes(model: Model, type: str) -> Iterator[Part]:
     if type == "1" and model.is_robust:
         yield Note(
             "Type I tests have no robust form, and assume independent errors of equal variance. "
@@ -205,11 +243,10 @@ def _notes(model: Model, type: str) -> Iterator[Note]:
             "Type III tests use sum-to-zero coding. Within an interaction, a main effect is averaged "
             "over the levels of a categorical variable, and holds where a numeric one is zero."
         )
-    if model.fit.rank < model.design.width:
-        yield Note(
-            "Some coefficients are determined by others, so a term's Df counts only what it adds. "
-            "One that adds nothing has no test."
-        )
+    if redundant := redundancies(model):
+        causes = " ".join(each.text for each in redundant)
+        yield Note(f"{causes} A term's Df counts only what it adds, and one that adds nothing has no test.")
+        yield from (each.offer for each in redundant)
 
 
 def _words(model: Model, type: str, lines: Sequence[_Line]) -> Iterator[Part]:
@@ -259,6 +296,7 @@ ANALYSIS = Analysis(
         _TypeChoice(
             "type",
             "Sums of squares",
+            default="2",
             help="The types differ only where predictors overlap or interact. SPSS and SAS show type III.",
             choices=(
                 ("1", "Type I: each term after those before it"),

@@ -11,7 +11,7 @@ from regdesk.analyses.core.charts import histogram
 from regdesk.analyses.core.coefficients import interval_fields
 from regdesk.analyses.core.hypotheses import RestrictionText, restrictions_on
 from regdesk.analyses.core.model import Model
-from regdesk.analyses.core.model_notes import error_notes
+from regdesk.analyses.core.model_notes import error_notes, lone_units_text
 from regdesk.analyses.core.model_parts import estimable_names
 from regdesk.analyses.core.options import (
     Choice,
@@ -182,7 +182,9 @@ def _notes(boot: Bootstrapped, ends: Floats, reps: int, seed: int, interval: str
             f"{lost:,} of the resamples lost rank (they could not estimate every coefficient) and are left "
             f"out. {why_rank_is_lost(model) if lost > reps / 100 else ''}".strip()
         )
-    if np.isnan(ends).any():
+    if np.isnan(boot.std_errors).any():
+        yield Note(f"What rests on {lone_units_text(model)} alone has no bootstrap error or interval (NA).")
+    if (np.isnan(ends[:, 0]) & ~np.isnan(boot.std_errors[: len(ends)])).any():
         yield Note("A BCa interval is undefined where nearly all resamples lie to one side of the estimate.")
     if model.fit.rank > _MOST_HISTOGRAMS:
         yield Note(
@@ -196,12 +198,12 @@ def _reading(boot: Bootstrapped, ends: Floats) -> str:
     names = np.array(estimable_names(model), dtype=object)
     errors = model.std_errors[fit.kept]
     first = int(model.schema.intercept and fit.rank > 1)
-    line = first + int(np.nan_to_num(np.abs(model.t_values[fit.kept][first:])).argmax())
+    line = first + int(np.nan_to_num(np.abs(model.t_values[fit.kept] + 0 * ends[:-1, 0])[first:]).argmax())
     texts = [
         "The bootstrap does not assume normal errors or equal variance. Its "
         f"{level_text(model.spec.level)} interval for {names[line]} runs from {number_range(*ends[line])}."
     ]
-    if np.isnan(errors).any():
+    if np.isnan(errors + boot.std_errors[:-1]).any():
         return texts[0]
     larger, smaller = boot.std_errors[:-1] > 1.2 * errors, boot.std_errors[:-1] < 0.8 * errors
     for which, word in ((larger, "larger"), (smaller, "smaller")):

@@ -90,7 +90,7 @@ def _fit_groups(
     """The fits, their R code, and why any group has none."""
     table, (name,) = model.table, variable_names(grouping)
     groups = factor_of(Scope(table).evaluate(grouping))
-    present = np.flatnonzero(np.bincount(groups.codes[table.included() & (groups.codes != NO_LEVEL)]))
+    present = np.flatnonzero(np.bincount(groups.codes[table.counted() & (groups.codes != NO_LEVEL)]))
     if not 2 <= len(present) <= _MOST_GROUPS:
         raise UserError(
             f"{name} has {counted(len(present), 'different value')} in the rows in use. Choose a variable "

@@ -48,7 +48,7 @@ def _obstacle(models: Sequence[Model]) -> Note | None:
     """Why no test or criterion can rank the models."""
     if len({model.outcome_label for model in models}) > 1:
         kind, own = "outcomes", [f"{model.name} has {model.outcome_label}" for model in models]
-    elif len({model.spec.weights for model in models}) > 1:
+    elif len({model.spec.weight_node for model in models}) > 1:
         kind, own = "weights", [f"{model.name} has {model.spec.weights or 'none'}" for model in models]
     else:
         return None

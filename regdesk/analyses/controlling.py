@@ -80,14 +80,15 @@ def _notes(model: Model, mains: Sequence[Term]) -> Iterator[Note]:
             f"Because of interactions, the adjusted slopes of {listed(labels)} hold only where the other "
             f"variable is zero or {where}, so their change is not due to controlling alone."
         )
-    if model.n < model.table.row_count - model.table.excluded_count:
+    if model.n < model.table.case_count:
         yield Note(f"The slopes alone use the same {model.n:,} rows as {model.name}.")
 
 
 def _words(model: Model, mains: Sequence[Term], simple: Floats) -> Iterator[Reading]:
     interacting, adjusted, names = _interacting(model), model.fit.coefficients, model.schema.names
     changes = {
-        column: (adjusted[column] - simple[column - 1]) * np.linalg.norm(model.fit.factor[1:, column])
+        column: (adjusted[column] - simple[column - 1])
+        * np.linalg.norm(model.fit.reported_factor[1:, column])
         for term in mains
         if term.variables[0] not in interacting
         for column in term.columns

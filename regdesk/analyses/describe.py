@@ -53,7 +53,7 @@ def _variables_table(table: Table, variables: Sequence[Column]) -> ResultTable:
         Field("name", "", [column.name for column in variables], Role.LABEL),
         Field("type", "type", [column.kind.value for column in variables], Role.TEXT),
         Field("n", "n", n, Role.COUNT),
-        Field("missing", "missing", table.row_count - table.excluded_count - n, Role.COUNT),
+        Field("missing", "missing", table.case_count - n, Role.COUNT),
         *(Field(key, key, values) for key, values in zip(_STATISTICS, rest, strict=True)),
     )
     return ResultTable("variables", "Variables", fields, Layout.MIXED_UNITS, digits=4)
@@ -97,13 +97,14 @@ def _notes(table: Table, variables: Sequence[Column]) -> Iterator[Note]:
 
 
 def _reading(table: Table, variables: Sequence[Column], summary: ResultTable) -> Reading:
-    rows = table.row_count - table.excluded_count
+    rows = table.case_count
     missing, deviations = np.asarray(summary["missing"]), np.asarray(summary["sd"])
-    texts = [f"{counted(len(variables), 'variable')} on {counted(rows, 'row')}, with no missing values."]
+    texts = [f"{counted(len(variables), 'variable')} on {counted(rows, table.unit)}, with no missing values."]
     if missing.any():
         complete, worst = len(complete_rows(table, variables)), int(missing.argmax())
         texts = [
-            f"Of {counted(rows, 'row')}, {complete:,} ({percent(complete / rows)}) lack nothing. The most "
+            f"Of {counted(rows, table.unit)}, {complete:,} ({percent(complete / rows)}) lack nothing. The "
+            "most "
             f"values are missing from {variables[worst].name}: {missing[worst]:,.0f}."
         ]
     if constant := [variables[index].name for index in np.flatnonzero(deviations == 0).tolist()]:

@@ -10,6 +10,7 @@ import numpy as np
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.charts import histogram, smooth
 from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.model_parts import first_cases
 from regdesk.analyses.core.options import Choice, ModelChoice
 from regdesk.analyses.core.plots import Axis, Ink, Layer, Line, Plot, Points, Rule
 from regdesk.analyses.core.r_code import model_name
@@ -64,7 +65,7 @@ def _scale_location(model: Model) -> tuple[Layer, ...]:
 
 def _leverage(model: Model) -> tuple[Layer, ...]:
     cooks = np.fmax(model.cooks_distance, 0)
-    above = np.flatnonzero(cooks > 4 / model.n)
+    above = np.flatnonzero((cooks > 4 / model.n) & first_cases(model))
     worst = above[np.argsort(-cooks[above])[:_MOST_NAMED]].tolist()
     names = {index: model.table.row_label(int(model.rows[index])) for index in worst}
     sizes = cooks / (cooks.max() or 1)

@@ -11,6 +11,7 @@ from regdesk.analyses.core.model import Model, ratio
 from regdesk.analyses.core.options import ModelChoice
 from regdesk.analyses.core.plots import Axis, Intervals, Plot, Rule
 from regdesk.analyses.core.randomness import FixedSeed
+from regdesk.analyses.core.refits import intercept_parts, with_intercept
 from regdesk.analyses.core.result import Field, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.analyses.core.wording import apa_r_squared, bounded, percent, sentence
 from regdesk.analyses.topics.comparing.term_subsets import EVERY_SUBSET_CODE, subset_code, term_space
@@ -63,6 +64,7 @@ class _Lmg:
 
 
 def compute(table: Table, model: Model, seed: int) -> Result:
+    asked, model = model, with_intercept(model)
     space = term_space(model, "Shares of R²")
     labels = [term.label for term in model.schema.terms]
     unique, lmg = _unique_squares(model, space) / space.total, _lmg(space, seed)
@@ -74,14 +76,15 @@ def compute(table: Table, model: Model, seed: int) -> Result:
         Field("lmg.mc.error", None, lmg.errors),
     )
     parts: list[Part] = [
+        *intercept_parts(asked, model),
         RCall(_code(model, lmg)),
         ResultTable("importance", f"Shares of the variation in {model.outcome_label}", fields, decimals=4),
         *lmg.notes,
-        *_notes(model, space),
+        *_notes(space),
         *_words(model, labels, unique, lmg.values),
         _plot(labels, unique, lmg.values),
     ]
-    return Result(f"Importance of the predictors in {model.name}", parts)
+    return Result(f"Importance of the predictors in {asked.name}", parts)
 
 
 def _unique_squares(model: Model, space: TermSpace) -> Floats:
@@ -123,7 +126,7 @@ round(data.frame(row.names = colnames(.f), Unique.R2 = .unique / .tss,
   LMG = .lmg / .tss, Share.of.R2 = .lmg / sum(.lmg)), 4)"""
 
 
-def _notes(model: Model, space: TermSpace) -> Iterator[Note]:
+def _notes(space: TermSpace) -> Iterator[Note]:
     if space.inside.any():
         yield Note(
             "An interaction enters only after its parts. The unique R² of a part leaves out the interactions "
@@ -131,8 +134,6 @@ def _notes(model: Model, space: TermSpace) -> Iterator[Note]:
         )
     if space.aliased:
         yield Note("Some columns are determined by others. What two terms both hold is unique to neither.")
-    if not model.schema.intercept:
-        yield Note("With no intercept, these are shares of the uncentred R².")
 
 
 def _words(model: Model, labels: list[str], unique: Floats, lmg: Floats) -> Iterator[Part]:

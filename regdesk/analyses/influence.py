@@ -9,7 +9,7 @@ import numpy as np
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import named_rows
-from regdesk.analyses.core.model_parts import basis_of, estimable_names
+from regdesk.analyses.core.model_parts import basis_of, estimable_names, first_cases
 from regdesk.analyses.core.options import Flag, ModelChoice, Number
 from regdesk.analyses.core.r_code import model_name
 from regdesk.analyses.core.r_layout import r_positions
@@ -65,7 +65,7 @@ def compute(table: Table, model: Model, most_rows: int, dfbetas: bool) -> Result
         [(size > limit) << bit for bit, (size, limit) in enumerate(zip(sizes, limits, strict=True))], 0
     )
     marks[model.leverage == 1] = 2
-    unusual = np.flatnonzero(marks)
+    unusual = np.flatnonzero(marks * first_cases(model))
     places = _most_unusual(unusual, sizes, most_rows)
     parts: list[Part] = [_every_row(model, studentised)]
     if len(places):
@@ -152,7 +152,8 @@ def _dfbetas_listing(model: Model, places: Ints, moves: Floats) -> list[Part]:
 def _notes(model: Model, shown: int, unusual: int, limits: tuple[float, ...]) -> Iterator[Note]:
     part = f" The {shown:,} most unusual are listed." if shown < unusual else ""
     yield Note(
-        f"Marked: {unusual:,} of {counted(model.n, 'row')}.{part} R: studentised residual beyond ±2. "
+        f"Marked: {unusual:,} of {counted(int(first_cases(model).sum()), 'row')}.{part} R: studentised "
+        "residual beyond ±2. "
         f"L: leverage above 2p/n = {number(limits[1])}. C: Cook's distance above 4/n = {number(limits[2])}."
     )
     if len(alone := np.flatnonzero(model.leverage == 1)):

@@ -12,7 +12,7 @@ from regdesk.analyses.core.model import FTest, Model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoice
 from regdesk.analyses.core.r_blocks import LEAST_RSS_FOR_CAR
-from regdesk.analyses.core.r_code import model_name, vcov_code
+from regdesk.analyses.core.r_code import df_argument, model_name, vcov_code
 from regdesk.analyses.core.r_layout import r_vector
 from regdesk.analyses.core.refits import without_weightless_rows
 from regdesk.analyses.core.result import (
@@ -30,6 +30,7 @@ from regdesk.analyses.core.result import (
 from regdesk.analyses.core.wording import apa_f, apa_p, sentence
 from regdesk.analyses.topics.comparing.comparison_tables import heading_formula, nested_table, on_like_scales
 from regdesk.data.table import Table
+from regdesk.engine.added_columns import places_of
 from regdesk.engine.arrays import Floats
 from regdesk.errors import UserError
 from regdesk.formula.deparse import r_value
@@ -41,7 +42,7 @@ _PLAIN_CODE = """.b <- na.omit(coef({name})); .l <- {matrix}
 .v <- .l %*% {vcov}[names(.b), names(.b)] %*% t(.l)
 .z <- (.l %*% .b - {values}) / sqrt(diag(.v)); .q <- nrow(.l)
 .F <- sum(.z * solve(cov2cor(.v), .z)) / .q
-.df <- df.residual({name}); .ss <- .F * .q * sigma({name})^2
+.df <- {df}; .ss <- .F * .q * sigma({name})^2
 data.frame(Res.Df = .df + c(.q, 0), RSS = deviance({name}) + c(.ss, 0),
   Df = c(NA, .q), Sum.of.Sq = c(NA, .ss), F = c(NA, .F),
   p = c(NA, pf(.F, .q, .df, lower.tail = FALSE)))"""
@@ -55,16 +56,20 @@ def compute(table: Table, model: Model, test: str) -> Result:
     checkpoint()
     errors = model.errors_of(coordinates)
     if test.strip():
-        f_test = model.wald_test(coordinates, departures)
-        squares = float(np.square(np.linalg.solve(np.linalg.qr(coordinates).R.T, departures)).sum())
+        space, distances = coordinates, departures
+        if model.fit.recoding and restrictions.zeroed and min(restrictions.zeroed) >= model.schema.intercept:
+            space = model.fit.duals(places_of(model.fit, restrictions.zeroed))
+            distances = model.fit.effects @ space
+        f_test = model.wald_test(space, distances)
+        squares = float(np.square(np.linalg.solve(np.linalg.qr(space).R.T, distances)).sum())
     else:
         f_test, squares = model.overall_test, model.ess
     if math.isnan(f_test.statistic):
         raise UserError(
             f"The robust standard errors of {model.name} cannot support this test: there are too few "
-            "clusters, or some rows fix their own fitted values. Test fewer, or use classical errors."
+            "clusters, or part of it rests on a single row or cluster. Test fewer, or use classical errors."
         )
-    residual_df, rss = [model.df + f_test.df1, model.df], [model.fit.rss + squares, model.fit.rss]
+    residual_df, rss = [f_test.df2 + f_test.df1, f_test.df2], [model.fit.rss + squares, model.fit.rss]
     each = (
         Field("restriction", None, restrictions.labels, Role.TEXT),
         Field("estimate", None, departures + restrictions.values),
@@ -87,7 +92,9 @@ def _code(model: Model, restrictions: Restrictions, errors: Floats) -> str:
     name, matrix = model_name(fit), matrix_code(model, restrictions)
     values = r_vector(map(r_value, restrictions.values.tolist()))
     if model.fit.rss < LEAST_RSS_FOR_CAR or not on_like_scales(errors):
-        steps = _PLAIN_CODE.format(name=name, matrix=matrix, values=values, vcov=vcov_code(fit))
+        steps = _PLAIN_CODE.format(
+            name=name, matrix=matrix, values=values, vcov=vcov_code(fit), df=model.test_df
+        )
         return "\n".join(
             ["# The Wald test, step by step, as car::linearHypothesis would stop here", *refit, steps]
         )
@@ -95,7 +102,7 @@ def _code(model: Model, restrictions: Restrictions, errors: Floats) -> str:
     if restrictions.values.any():
         arguments.append(f"rhs = {values}")
     if model.is_robust:
-        arguments.append(f"vcov. = {vcov_code(fit)}")
+        arguments.append(f"vcov. = {vcov_code(fit)}{df_argument(model, 'error.df')}")
     if model.fit.rank < model.design.width:
         arguments.append("singular.ok = TRUE")
     separator = ",\n  "

@@ -12,6 +12,7 @@ from regdesk.analyses.core.options import Choice, ModelChoice, Seed
 from regdesk.analyses.core.plots import Axis, Ink, Plot, Rule
 from regdesk.analyses.core.r_blocks import problem_code, scoped_code
 from regdesk.analyses.core.randomness import Resamples, resampling_note, seed_code
+from regdesk.analyses.core.refits import intercept_parts, with_intercept
 from regdesk.analyses.core.requirements import require_residuals
 from regdesk.analyses.core.result import Field, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.analyses.core.wording import apa_p, apa_r_squared, number, sentence
@@ -29,14 +30,12 @@ _TIE = 1 - 1e-9
 
 
 def compute(table: Table, model: Model, method: str, statistic: str, reps: int, seed: int) -> Result:
-    _require_testable(model)
+    asked, model = model, with_intercept(model)
+    _require_testable(model, asked.name)
     outcome = model.frame.observed - model.design.offset()
-    if model.schema.intercept:
-        outcome = outcome - np.average(outcome, weights=model.frame.weights)
+    outcome = outcome - np.average(outcome, weights=model.frame.weights)
     replace = method == "resample"
-    shares = null_r_squared(
-        basis_of(model), model.weighted(outcome), model.schema.intercept, replace, reps, seed
-    )
+    shares = null_r_squared(basis_of(model), model.weighted(outcome), replace, reps, seed)
     as_large = int(np.count_nonzero(shares >= model.r_squared * _TIE))
     p_value = resampling_p_value(as_large, reps)
     draws = _statistic(model, statistic, shares, 1 - shares)
@@ -58,6 +57,7 @@ def compute(table: Table, model: Model, method: str, statistic: str, reps: int, 
     reached = f"{as_large:,}" if as_large else "none"
     layers = (histogram(draws), Rule(x=observed, slope=math.inf, colour=Ink.ALERT, label="Observed"))
     parts: list[Part] = [
+        *intercept_parts(asked, model),
         seed_code(seed),
         _code(model, replace, statistic, reps),
         ResultTable("test", "The fit beside fits by luck", fields, digits=4),
@@ -75,9 +75,9 @@ def compute(table: Table, model: Model, method: str, statistic: str, reps: int, 
             apa_p(p_value),
             ".",
         ),
-        Plot(f"{label} by luck alone ({model.name})", Axis(label), Axis("Resamples"), layers),
+        Plot(f"{label} by luck alone ({asked.name})", Axis(label), Axis("Resamples"), layers),
     ]
-    return Result(f"Could {model.name} fit this well by luck?", parts)
+    return Result(f"Could {asked.name} fit this well by luck?", parts)
 
 
 _ROBUST = (
@@ -86,12 +86,12 @@ _ROBUST = (
 )
 
 
-def _require_testable(model: Model) -> None:
+def _require_testable(model: Model, name: str) -> None:
     if not model.model_df:
-        raise UserError(f"{model.name} has no predictors, so there is no link to break. Add a predictor.")
+        raise UserError(f"{name} has no predictors, so there is no link to break. Add a predictor.")
     if model.spec.cluster:
         raise UserError(
-            f"Shuffling treats rows as independent, but {model.name} clusters them by {model.spec.cluster}. "
+            f"Shuffling treats rows as independent, but {name} clusters them by {model.spec.cluster}. "
             "Use the joint test of the bootstrap, which keeps clusters whole."
         )
     require_residuals(model, "test")
@@ -100,7 +100,7 @@ def _require_testable(model: Model) -> None:
 def _statistic(model: Model, statistic: str, explained: Floats, unexplained: Floats) -> Floats:
     if statistic == "F":
         return explained / np.maximum(unexplained, 1e-32) * model.df / model.model_df
-    return 1 - unexplained * (model.n - model.schema.intercept) / model.df
+    return 1 - unexplained * (model.n - 1) / model.df
 
 
 def _conclusion(model: Model, p_value: float) -> str:
@@ -110,15 +110,14 @@ def _conclusion(model: Model, p_value: float) -> str:
 
 
 def _code(model: Model, replace: bool, statistic: str, reps: int) -> RCall:
-    base = "X[, 1]" if model.schema.intercept else "X[, 0]"
     value = (
         f"(tss - rss) / rss * {model.df} / {model.model_df}"
         if statistic == "F"
-        else f"1 - rss / tss * {model.n - model.schema.intercept} / {model.df}"
+        else f"1 - rss / tss * {model.n - 1} / {model.df}"
     )
     lines = [
         *problem_code(model),
-        f"full <- qr(X); null <- qr({base}); y <- qr.resid(null, y)",
+        "full <- qr(X); null <- qr(X[, 1]); y <- qr.resid(null, y)",
         "measure <- function(y) {",
         "  rss <- sum(qr.resid(full, y)^2); tss <- sum(qr.resid(null, y)^2)",
         f"  {value} }}",

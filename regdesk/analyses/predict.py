@@ -13,7 +13,8 @@ from regdesk.analyses.core.options import Flag, ModelChoice
 from regdesk.analyses.core.plots import Link
 from regdesk.analyses.core.r_layout import breakable_vector, wrapped_call
 from regdesk.analyses.core.result import Field, Note, Offer, Part, RCall, Reading, Result, ResultTable, Role
-from regdesk.analyses.core.wording import level_text, number, number_range
+from regdesk.analyses.core.wording import level_text, number, number_range, plain_name
+from regdesk.analyses.topics.predicting.case_weights import CaseWeights
 from regdesk.analyses.topics.predicting.estimates import inestimable_reason
 from regdesk.analyses.topics.predicting.given_values import Cells, NewRows, TypedValues
 from regdesk.analyses.topics.predicting.logged_outcome import logged_outcome
@@ -37,12 +38,13 @@ _MOST_BESIDE = 2
 def compute(table: Table, model: Model, at: Cells, new_rows: Cells, no_outcome: bool) -> Result:
     scenarios = scenarios_for(model, at, new_rows, no_outcome)
     values = scenarios.everything()
-    weights = values[model.spec.weights] if model.spec.weights else 1.0
+    weights = CaseWeights(model, values)
     predictions = predictions_at(model, scenarios.predictors, values, weights, farthest_leverage(model))
     labels = _row_labels(model, scenarios, new_rows)
     parts: list[Part] = [
-        *_tables(model, scenarios, predictions, labels),
+        *_tables(model, scenarios, predictions, labels, weights),
         *map(Note, _held_notes(model, scenarios, new_rows)),
+        *map(Note, _weight_notes(weights, predictions) if model.spec.weights else ()),
         *map(Note, _row_notes(model, scenarios, predictions, labels)),
         *error_notes(model),
         *map(Reading, _readings(model, scenarios, predictions, labels)),
@@ -68,7 +70,7 @@ def _numbered(count: int) -> list[str]:
 
 
 def _tables(
-    model: Model, scenarios: Scenarios, predictions: Predictions, labels: list[str]
+    model: Model, scenarios: Scenarios, predictions: Predictions, labels: list[str], weights: CaseWeights
 ) -> Iterator[Part]:
     new, conf, pred = (spare_name(name, model) for name in ("new", "conf", "pred"))
     predictors, given = scenarios.predictors, scenarios.given()
@@ -95,7 +97,7 @@ def _tables(
     rows = scenarios.data_rows if scenarios.row_count == scenarios.count else None
     level = f"{level_text(model.spec.level)} confidence and prediction intervals"
 
-    code = intervals_code(model, predictions)
+    code = intervals_code(model, predictions, weights)
     flag_code, flag_fields = _flags(predictions)
     ends = predictions.lines[1:]
     both = [conf, f"pred = {pred}[, -1, drop = FALSE]"]
@@ -138,9 +140,12 @@ def _flags(predictions: Predictions) -> tuple[list[str], list[Field]]:
 
 
 def _held_notes(model: Model, scenarios: Scenarios, new_rows: Cells) -> Iterator[str]:
-    held = [scenarios.predictors[name] for name in scenarios.held if name != model.spec.weights]
+    held = [scenarios.predictors[name] for name in scenarios.held]
     places = {
-        "the mean of the rows used": [predictor.name for predictor in held if not predictor.is_categorical],
+        "the mean of the rows used": [
+            each.name for each in held if not (each.is_categorical or each.centred)
+        ],
+        "the mean at which it was centred": [predictor.name for predictor in held if predictor.centred],
         "the reference level": [predictor.name for predictor in held if predictor.is_categorical],
     }
     if held:
@@ -149,14 +154,32 @@ def _held_notes(model: Model, scenarios: Scenarios, new_rows: Cells) -> Iterator
         yield f"Not variables of the data, and so not used from the new rows: {listed(strangers)}."
     if replaced := [name for name in scenarios.typed if name in new_rows]:
         yield f"The typed values replace those in the new rows: {listed(replaced)}."
-    if model.spec.weights in scenarios.held:
-        yield f"The prediction interval is for a new row of weight 1. Give {model.spec.weights} to change it."
     if model.is_robust:
         yield "The prediction interval still takes the scatter of single rows to be the same everywhere."
     if not model.df:
         yield "The model has no residual degrees of freedom, so the intervals are undefined."
     if logged := logged_outcome(model):
         yield f"In its own units, the prediction is the median of {logged.label}; the mean is larger."
+
+
+def _weight_notes(weights: CaseWeights, predictions: Predictions) -> Iterator[str]:
+    model, own = weights.model, predictions.weights[~np.isnan(predictions.values)]
+    if weights.rule is not None:
+        predicted = f", at the predicted {weights.outcome}" * weights.uses_outcome
+        yield (
+            "Prediction intervals use the new case's own weight, "
+            f"{plain_name(model.spec.weights or '')}{predicted}."
+        )
+    if np.isnan(own).any():
+        yield (
+            f"Where the new case's weight is not known, the interval is for a typical (median) weight, "
+            f"{number(model.typical_weight)}."
+            + "".join(
+                f" Give {name} to change it." for name in weights.inputs[:1] if name not in weights.known
+            )
+        )
+    if ((own <= 0) | np.isinf(own)).any():
+        yield "There is no prediction interval (NA) where the weight would be zero, negative or infinite."
 
 
 def _row_notes(
@@ -209,10 +232,11 @@ def _readings(
         else:
             place = "With the predictors held as shown" if scenarios.held else "With no predictors"
         text = f"{place}, the predicted {outcome} is {number(fit)}."
-        if model.df:
+        if np.isfinite(ends[0]):
+            single = f", and one new case from {number_range(*ends[2:])}" * bool(np.isfinite(ends[2]))
             text += (
                 f" With {level_text(model.spec.level)} confidence, the {average} of all such cases lies from "
-                f"{number_range(*ends[:2])}, and one new case from {number_range(*ends[2:])}."
+                f"{number_range(*ends[:2])}{single}."
             )
         yield text + " This is an extrapolation." * bool(predictions.extrapolated[row])
 

@@ -10,7 +10,7 @@ from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.coefficients import interval_fields
 from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import Model
-from regdesk.analyses.core.model_notes import error_notes
+from regdesk.analyses.core.model_notes import error_notes, uncentred_note
 from regdesk.analyses.core.options import ModelChoice
 from regdesk.analyses.core.r_blocks import local
 from regdesk.analyses.core.r_code import model_name, vcov_code
@@ -25,6 +25,7 @@ from regdesk.analyses.core.wording import (
     percent,
     sentence,
 )
+from regdesk.analyses.topics.reading.fit_words import fit_words
 from regdesk.data.table import Table
 from regdesk.engine.r_squared import r_squared_interval
 from regdesk.formula.deparse import r_value
@@ -66,17 +67,16 @@ def compute(table: Table, model: Model) -> Result:
         *with_error_labels([_fit_table(model)], model.spec),
         *map(Note, [reason] if reason else _cautions(model, ends[0][1])),
         *error_notes(model),
-        *with_error_labels(_words(model, *ends[0]), model.spec),
+        *with_error_labels(
+            _words(model, *ends[0]) if model.schema.intercept else fit_words(model), model.spec
+        ),
     ]
     return Result(f"R² of {model.name}", parts)
 
 
 def _why_no_interval(model: Model) -> str:
     if not model.schema.intercept:
-        return (
-            "With no intercept, R² is uncentred: it compares the model with predicting zero, not the mean. "
-            "It has no interval."
-        )
+        return f"{uncentred_note(model)} It has no interval."
     if model.is_perfect:
         return "The model fits every row exactly, so R² has no interval and the F test means nothing."
     return ""
@@ -125,8 +125,8 @@ def _fit_code(model: Model) -> RCall:
     return local(
         _sums_code(model),
         "F <- NA_real_" if math.isnan(model.overall_test.statistic) else statistic,
-        f"p <- pf(F, {count}, {model.df}, lower.tail = FALSE)",
-        f"print(data.frame(RSS, ESS = TSS - RSS, TSS, F, df1 = {count}L, df2 = {model.df}L, p,",
+        f"p <- pf(F, {count}, {model.test_df}, lower.tail = FALSE)",
+        f"print(data.frame(RSS, ESS = TSS - RSS, TSS, F, df1 = {count}L, df2 = {model.test_df}L, p,",
         f"  AIC = AIC({name}), BIC = BIC({name})), digits = 5, row.names = FALSE)",
     )
 
@@ -141,7 +141,8 @@ def _fit_table(model: Model) -> ResultTable:
         Field("tss", "TSS", [model.tss]),
         Field("statistic", "F", [test.statistic], Role.STATISTIC),
         Field("df", "df1", [test.df1], Role.COUNT),
-        Field("df.residual", "df2", [test.df2], Role.COUNT),
+        Field("df.residual", None if model.spec.cluster else "df2", [model.df], Role.COUNT),
+        Field("df.denominator", "df2" if model.spec.cluster else None, [test.df2], Role.COUNT),
         Field("p.value", "p", [test.p_value], Role.P_VALUE),
         Field("AIC", "AIC", [model.aic]),
         Field("BIC", "BIC", [model.bic]),
@@ -151,11 +152,10 @@ def _fit_table(model: Model) -> ResultTable:
 
 
 def _words(model: Model, low: float, high: float) -> Iterator[Part]:
-    about = "" if model.schema.intercept else " about zero"
     level = level_text(model.spec.level)
     text = (
         f"The model accounts for {percent(model.r_squared)} of the variation in "
-        f"{model.outcome_label}{about} in these rows."
+        f"{model.outcome_label} in these rows."
     )
     interval: list[Piece] = []
     if not math.isnan(low):

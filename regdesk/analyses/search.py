@@ -11,6 +11,7 @@ from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.options import Choice, ModelChoice
 from regdesk.analyses.core.r_code import model_name
+from regdesk.analyses.core.redundancy import redundancies
 from regdesk.analyses.core.refits import formula_with, subset_call, usable_rows
 from regdesk.analyses.core.result import (
     AddModel,
@@ -178,6 +179,12 @@ def _notes(search: _Search, chosen: list[int]) -> Iterator[Note]:
         "A search picks the terms that happen to fit these rows, so the chosen model's p-values are too "
         "small and its R² too high. Confirm it on new data."
     )
+    if redundant := redundancies(model):
+        yield Note(
+            f"The search skips the columns that add nothing. {' '.join(each.text for each in redundant)}"
+        )
+    if not model.schema.intercept:
+        yield Note("With no intercept, a term may be kept only because the outcome's mean is far from zero.")
     if len(model.frame.missing_rows) and len(chosen) < search.space.count:
         yield Note(
             f"Every model tried uses the same {counted(model.n, 'row')}, those of {model.name}. Once "

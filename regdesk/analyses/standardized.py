@@ -20,17 +20,18 @@ from regdesk.analyses.core.r_code import data_name, model_name
 from regdesk.analyses.core.r_layout import r_positions
 from regdesk.analyses.core.requirements import require_predictors
 from regdesk.analyses.core.result import Note, Part, RCall, Reading, Result, ResultTable
-from regdesk.analyses.core.wording import apa_t, level_text, number, number_range, sentence
+from regdesk.analyses.core.wording import apa_t, level_text, number, number_range, plain_name, sentence
 from regdesk.analyses.topics.reading.tidy_table import tidy_code, tidy_table
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.engine.blocks import in_parallel
-from regdesk.engine.correlation import mean_and_sd
-from regdesk.engine.least_squares import least_squares
+from regdesk.engine.correlation import weighted_mean_and_sd
+from regdesk.engine.least_squares import Fit, least_squares
 from regdesk.errors import UserError
-from regdesk.formula.deparse import r_value
+from regdesk.formula.deparse import deparse, r_value
 from regdesk.formula.design import Design
 from regdesk.formula.syntax import variable_names
+from regdesk.phrases import listed
 
 _MOST_PLOTTED = 40
 
@@ -52,7 +53,9 @@ def _standardised_design(model: Model) -> _Standardised:
 
     def scale_of(index: int) -> tuple[Floats, Floats]:
         values = design.variable(index)
-        means, deviations = np.array([mean_and_sd(line) for line in np.atleast_2d(values)]).T
+        means, deviations = np.array(
+            [weighted_mean_and_sd(line, model.frame.weights) for line in np.atleast_2d(values)]
+        ).T
         return (means, deviations) if values.ndim == 1 else (means[:, None], deviations[:, None])
 
     numeric = [index for index in (0, *schema.predictors) if not schema.variables[index].levels]
@@ -64,7 +67,7 @@ def _standardised_design(model: Model) -> _Standardised:
     if 0 not in scales:
         raise UserError(f"{model.outcome_label} is the same in every row used, so it cannot be standardised.")
     scales |= dict.fromkeys(schema.formula.offsets, (np.zeros(1), scales[0][1]))
-    return _Standardised(schema, design.values, design.rows, design.whole, scales)
+    return _Standardised(replace(schema, origins={}), design.values, design.rows, design.whole, scales=scales)
 
 
 def compute(table: Table, model: Model) -> Result:
@@ -73,6 +76,13 @@ def compute(table: Table, model: Model) -> Result:
     frame = replace(model.frame, design=design, observed=design.variable(0))
     fit = least_squares(design, frame.observed - design.offset(), frame.weights, model.schema.intercept)
     refitted = replace(model, frame=frame, fit=fit)
+    if model.schema.origins and (fit.rank < model.fit.rank or _collinear(fit)):
+        far = listed([plain_name(deparse(node)) for node in model.schema.origins])
+        raise UserError(
+            f"{far} is so far from zero that its standardised powers are all but the same. Edit "
+            f"{model.name}, "
+            f"select {far} and click Centre."
+        )
     title = f"Standardised regression of {model.outcome_label}"
     coefficients = tidy_table(refitted, title, int(model.schema.intercept))
     parts = [
@@ -86,6 +96,12 @@ def compute(table: Table, model: Model) -> Result:
     return Result(f"Standardised coefficients of {model.name}", with_error_labels(parts, model.spec))
 
 
+def _collinear(fit: Fit) -> bool:
+    """So nearly that the rounding of the columns would show in the coefficients."""
+    columns = fit.factor[:, fit.kept]
+    return bool((np.abs(columns.diagonal()) < 1e-8 * np.linalg.norm(columns, axis=0)).any())
+
+
 def _code(model: Model, design: _Standardised) -> RCall:
     name, offsets = model_name(model), model.schema.formula.offsets
     scaled = r_positions(sorted(set(design.scales) - set(offsets)))
@@ -93,11 +109,15 @@ def _code(model: Model, design: _Standardised) -> RCall:
     if model.spec.cluster:
         clusters = f"{data_name(model.table)}[rownames(scores), {r_value(model.spec.cluster)}]"
         vcov = f"sandwich::vcovCL({name}, paste({clusters}))"
+    scaling, outcome_sd = "scale", "sd(scores[[1]])"
+    if model.frame.weights is not None:
+        scaling = "weighted_scale, model.weights(scores)"
+        outcome_sd = 'attr(weighted_scale(scores[[1]], model.weights(scores)), "scaled:scale")'
     return local(
         f"scores <- model.frame({name})"
         + (f"[weights({name}) > 0, ]" if len(model.frame.weightless_rows) else ""),
-        *(f"scores[[{index + 1}]] <- scores[[{index + 1}]] / sd(scores[[1]])" for index in offsets),
-        f"scores[{scaled}] <- lapply(scores[{scaled}], scale)",
+        *(f"scores[[{index + 1}]] <- scores[[{index + 1}]] / {outcome_sd}" for index in offsets),
+        f"scores[{scaled}] <- lapply(scores[{scaled}], {scaling})",
         f"{name} <- lm(scores, contrasts = {name}$contrasts)",
         tidy_code(model, vcov, int(model.schema.intercept)),
     )
@@ -105,6 +125,8 @@ def _code(model: Model, design: _Standardised) -> RCall:
 
 def _notes(model: Model, refitted: Model, design: _Standardised) -> Iterator[Note]:
     schema = model.schema
+    if model.frame.weights is not None:
+        yield Note("Means and standard deviations are weighted, as the model is.")
     if any(schema.variables[index].levels for index in schema.predictors):
         yield Note(
             "Categorical predictors are left as they are: their coefficients are differences between groups, "
@@ -164,7 +186,7 @@ def _words(model: Model, design: _Standardised, coefficients: ResultTable) -> It
     )
     yield sentence(
         f"For {name}, β = {estimate:.2f}, {level} CI [{low:.2f}, {high:.2f}], ",
-        apa_t(model.t_values[column], model.df, model.p_values[column]),
+        apa_t(model.t_values[column], model.test_df, model.p_values[column]),
         ".",
     )
 

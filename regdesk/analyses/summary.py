@@ -10,21 +10,22 @@ from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import formula_advice, model_notes
 from regdesk.analyses.core.options import ModelChoice
-from regdesk.analyses.core.r_code import fit_code, lm_call, model_name, vcov_code
+from regdesk.analyses.core.r_code import df_argument, fit_code, lm_call, model_name, vcov_code
+from regdesk.analyses.core.redundancy import redundancies
 from regdesk.analyses.core.result import (
     Field,
     Layout,
     Part,
     RCall,
-    Reading,
     Result,
     ResultTable,
     Role,
     Verbatim,
 )
 from regdesk.analyses.core.shared_rows import gaps_of_other_steps
-from regdesk.analyses.core.wording import apa_f, apa_r_squared, number, percent, sentence
+from regdesk.analyses.topics.checks.groups import grouping_advice
 from regdesk.analyses.topics.reading.coefficient_words import coefficient_readings
+from regdesk.analyses.topics.reading.fit_words import fit_words
 from regdesk.data.table import Table
 from regdesk.engine.quantiles import quantiles
 from regdesk.formula.deparse import deparse
@@ -41,9 +42,11 @@ def compute(table: Table, model: Model) -> Result:
         *_coefficients(model),
         Verbatim(""),
         _fit_table(model),
+        *(each.offer for each in redundancies(model)),
         *formula_advice(model),
+        *grouping_advice(model),
         *model_notes(model),
-        *_fit_words(model),
+        *fit_words(model),
         *coefficient_readings(model),
     ]
     return Result(f"Summary of {model.name}", with_error_labels(parts, model.spec))
@@ -55,7 +58,7 @@ def _summary_code(model: Model) -> str:
         return f"summary({name})"
     lines = [
         f"s <- summary({name}); v <- {vcov_code(model)}",
-        f"s$coefficients <- lmtest::coeftest({name}, v)[, , drop = FALSE]",
+        f"s$coefficients <- lmtest::coeftest({name}, v{df_argument(model)})[, , drop = FALSE]",
     ]
     if model.model_df and not np.isnan(model.overall_test.statistic):
         tested = "-1" if model.schema.intercept else ""
@@ -63,6 +66,8 @@ def _summary_code(model: Model) -> str:
         lines.append(f"s$fstatistic[1] <- b %*% solve(v[{tested}, {tested}], b) / length(b)")
     elif model.model_df:
         lines.append("s$fstatistic[1] <- NaN")
+    if model.model_df and model.spec.cluster:
+        lines.append(f"s$fstatistic[3] <- {model.test_df}")
     return "\n".join([*lines, "s"])
 
 
@@ -100,34 +105,6 @@ def _coefficients(model: Model) -> Iterator[Part]:
     yield ResultTable("coefficients", f"Regression of {model.outcome_label}", fields, Layout.COEFFICIENTS)
 
 
-def _fit_words(model: Model) -> Iterator[Part]:
-    test = model.overall_test
-    if not model.model_df or model.is_perfect or np.isnan(test.statistic):
-        return
-    outcome = model.outcome_label + " beyond the offset" * bool(model.schema.formula.offsets)
-    outcome += "" if model.schema.intercept else " about zero"
-    at_weight = "" if model.frame.weights is None else " for a row of weight 1"
-    if not model.schema.intercept:
-        verdict = "With no intercept, that can be large even if no predictor matters."
-    elif test.p_value < 1 - model.spec.level:
-        verdict = "That is more than chance alone would usually give."
-    else:
-        verdict = "The data are also compatible with no association at all."
-    yield Reading(
-        f"The model accounts for {percent(model.r_squared)} of the variation in {outcome}. {verdict} Its "
-        f"predictions typically miss {model.outcome_label} by about {number(model.sigma)}{at_weight}."
-    )
-    yield sentence(
-        f"The model explained {percent(model.r_squared)} of the variance in {outcome}, ",
-        apa_f(test),
-        ", ",
-        apa_r_squared(model.r_squared),
-        ", adjusted ",
-        apa_r_squared(model.adjusted_r_squared),
-        ".",
-    )
-
-
 def _fit_table(model: Model) -> ResultTable:
     """One row, with broom's `glance` names."""
     test, missing = model.overall_test, model.frame.missing_rows
@@ -142,7 +119,8 @@ def _fit_table(model: Model) -> ResultTable:
         Field("sigma", "Residual SE", [model.sigma]),
         Field("statistic", "F", [test.statistic], Role.STATISTIC),
         Field("df", "df1", [test.df1], Role.COUNT),
-        Field("df.residual", "df2", [test.df2], Role.COUNT),
+        Field("df.residual", None if model.spec.cluster else "df2", [model.df], Role.COUNT),
+        Field("df.denominator", "df2" if model.spec.cluster else None, [test.df2], Role.COUNT),
         Field("p.value", "p", [test.p_value], Role.P_VALUE),
         Field("nobs", "n", [model.n], Role.COUNT),
         Field("n.missing", None, [len(missing)], Role.COUNT),

@@ -32,7 +32,7 @@ def compute(table: Table, model: Model, rows: Ints) -> Result:
     if not len(rows):
         raise UserError("Select some points in a plot, or some rows in the data, and then ask again.")
     left_out = rows[np.isin(rows, model.rows)]
-    if not 0 < len(left_out) < model.n:
+    if not 0 < len(left_out) < len(np.unique(model.rows)):
         which = "every one" if len(left_out) else "none"
         raise UserError(f"These are {which} of the rows that {model.name} uses. Select some of them.")
     within = np.ones(table.row_count, dtype=bool)
@@ -67,7 +67,7 @@ def compute(table: Table, model: Model, rows: Ints) -> Result:
 
 def _rows_code(table: Table, rows: Ints) -> list[str]:
     """R's data frame lacks the excluded rows, so its rows are numbered among the rest."""
-    numbers = np.cumsum(table.included().astype(np.intp))[rows]
+    numbers = np.flatnonzero(np.isin(table.cases(table.counted()), rows)) + 1
     return [
         f"# Fit again without {counted(len(rows), 'row')}",
         f".keep <- !seq_len(nrow({data_name(table)})) %in% {r_runs(numbers)}",

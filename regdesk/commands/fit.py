@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--save", type=Path, metavar="PROJECT.regdesk", help="also save it all as a project")
     add_replace_argument(parser, "--save")
     add = parser.add_argument_group("the model").add_argument
-    add("--weights", metavar="COL", help="a column of weights")
+    add("--weights", metavar="WEIGHTS", help='a column, or an expression such as "1/x^2"')
     add("--level", type=float, default=0.95, help="the confidence level (0.95)")
     add("--reference", action="append", default=[], metavar="COL=LEVEL", help="a reference level")
     add("--coding", choices=[coding.value for coding in Coding], default="treatment", help="of categories")
@@ -134,7 +134,7 @@ def _spec(arguments: argparse.Namespace, table: Table) -> ModelSpec:
         references.append((r_name(name) if name in table else name, level))
     return ModelSpec(
         arguments.formula,
-        weights=arguments.weights and column_name(arguments.weights, table),
+        weights=arguments.weights and _weights(arguments.weights, table),
         level=arguments.level,
         references=tuple(references),
         coding=arguments.coding,
@@ -143,11 +143,17 @@ def _spec(arguments: argparse.Namespace, table: Table) -> ModelSpec:
     )
 
 
+def _weights(text: str, table: Table) -> str:
+    name = column_name(text, table)
+    return r_name(name) if name in table else with_column_names(text, table)
+
+
 def _with_analyses(
     document: Document, context: Context, analyses: list[Analysis], arguments: argparse.Namespace
 ) -> Document:
+    model_id = document.models[-1].id
     for analysis in analyses:
-        values = analysis.initial_values(context, document.models[-1].id)
+        values = {option.key: option.initial_for_command(context, model_id) for option in analysis.options}
         for option in analysis.options:
             if (given := getattr(arguments, f"option_{option.key}", None)) is not None:
                 values[option.key] = given if isinstance(option, Flag) else _parsed(option, given, context)

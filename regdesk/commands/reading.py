@@ -5,10 +5,12 @@ import sys
 from dataclasses import fields, replace
 from pathlib import Path
 
+from regdesk.commands.names import column_name
 from regdesk.data.column import SECONDS_IN, Kind
 from regdesk.data.letter_case import settle_case
 from regdesk.data.readers import read_table
 from regdesk.data.readers.options import SEPARATORS, ImportOptions
+from regdesk.project.derived import refreshed
 from regdesk.project.document import Document, Source
 
 
@@ -63,6 +65,7 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
         help=", ".join(Kind),
     )
     add("--letter-case", choices=["merge", "keep"], help="for labels that differ only in letter case")
+    add("--frequencies", metavar="COL", help="each row stands for this many cases; none ignores a file's own")
 
 
 def _count(text: str) -> int:
@@ -104,7 +107,12 @@ def read_document(arguments: argparse.Namespace) -> Document:
     for column in table.columns if arguments.letter_case else ():
         if column.is_text:
             table = settle_case(table, column.name, merge=arguments.letter_case == "merge")
-    return replace(document, table=table)
+    if arguments.frequencies:
+        name = column_name(arguments.frequencies, table)
+        table = table.counted_by(None if name == "none" and name not in table else name)
+    elif table.frequency_column and getattr(arguments, "weights", None) == table.frequency_column.name:
+        table = table.counted_by(None)
+    return refreshed(replace(document, table=table), document)
 
 
 def _saved_document(path: Path) -> Document:

@@ -72,7 +72,9 @@ class Column:
     renamed_levels: tuple[tuple[str, str], ...] = ()
     """Pairs of a level as the source file spells it and as it is called now."""
     declared_weight: bool = False
-    """The source file says that each row stands for this many cases."""
+    """The source file weights its rows by this."""
+    counts_cases: bool = False
+    """In every analysis, each row stands for this many cases. At most one column of a table does."""
     unit: Unit = "seconds"
     """What a duration's numbers count."""
     clock: Clock | None = None
@@ -164,6 +166,11 @@ class Column:
         if self.kind is Kind.DURATION:
             return duration_text(value * SECONDS_IN[self.unit])
         return date_text(value) if self.kind is Kind.DATE else number_text(value)
+
+    def on_rows(self, rows: Ints) -> NDArray[Any]:
+        """Its `data` at these positions. Where they are all the rows in order, nothing is copied."""
+        whole = len(rows) == len(self) and bool((rows[1:] > rows[:-1]).all())
+        return self.data if whole else self.data[rows]
 
     def take(self, rows: Ints) -> Column:
         """The given row positions, in that order."""

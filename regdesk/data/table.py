@@ -11,7 +11,9 @@ import numpy as np
 from regdesk.data.column import Column, Kind
 from regdesk.engine.arrays import Ints, Mask
 from regdesk.errors import UserError
-from regdesk.phrases import suggestion
+from regdesk.phrases import row_numbers, suggestion
+
+MOST_CASES = 50_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +70,65 @@ class Table:
         """Empty unless the reader set the row aside, and it is still out."""
         is_out = self.excluded is not None and self.excluded[row]
         return self.set_aside.get(int(self.row_ids[row]), "") if is_out else ""
+
+    @cached_property
+    def frequency_column(self) -> Column | None:
+        return next((c for c in self.columns if c.counts_cases and c.used_as is Kind.NUMERIC), None)
+
+    @cached_property
+    def frequencies(self) -> Ints | None:
+        """How many cases each row stands for, where that is not one. A gap stands for none."""
+        if (column := self.frequency_column) is None:
+            return None
+        counts = np.fmax(column.data, 0)
+        if counts.sum() > MOST_CASES:
+            raise UserError(
+                f"{column.name} counts {counts.sum():,.0f} cases, and the limit is {MOST_CASES:,}."
+            )
+        return np.asarray(counts, np.intp)
+
+    @property
+    def unit(self) -> str:
+        """What an analysis counts."""
+        return "row" if self.frequency_column is None else "case"
+
+    def counted(self) -> Mask:
+        """A new mask of the included rows that stand for at least one case."""
+        if self.frequency_column is None or self.frequencies is None:
+            return self.included()
+        given = self.frequency_column.data
+        if len(wrong := np.flatnonzero(self.included() & (np.abs(given - self.frequencies) > 0))):
+            raise UserError(
+                f"{self.frequency_column.name} says how many cases each row stands for, so it must hold "
+                "whole "
+                f"numbers from 0, and it does not in {row_numbers(wrong[:8].tolist(), len(wrong))}. For "
+                "survey "
+                "weights, use it as the model's weights with robust errors."
+            )
+        return self.included() & (self.frequencies > 0)
+
+    def cases(self, wanted: Mask) -> Ints:
+        """The position of each wanted row that is included, once for each case that it stands for."""
+        rows = np.flatnonzero(wanted if self.excluded is None else wanted & ~self.excluded)
+        return rows if self.frequencies is None else rows.repeat(self.frequencies[rows])
+
+    @cached_property
+    def case_count(self) -> int:
+        """Of the rows included."""
+        if self.frequencies is None:
+            return self.row_count - self.excluded_count
+        return int(self.frequencies[self.counted()].sum())
+
+    def counted_by(self, name: str | None) -> Table:
+        """With this variable, or none, saying how many cases each row stands for."""
+        if name is not None and (self[name].used_as is not Kind.NUMERIC or self[name].expression):
+            remedy = "Turn it into plain values first" if self[name].expression else "Choose a numeric one"
+            raise UserError(f"{name} cannot count the cases of each row. {remedy}.")
+        columns = tuple(
+            c if c.counts_cases == (c.name == name) else replace(c, counts_cases=c.name == name)
+            for c in self.columns
+        )
+        return self if columns == self.columns else replace(self, columns=columns)
 
     def with_column(self, column: Column) -> Table:
         """Replace the column of that name, or add it at the end."""

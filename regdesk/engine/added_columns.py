@@ -38,7 +38,7 @@ def unreached(duals: Floats, spares: Floats) -> Floats:
 def _lost_without(fit: Fit, columns: Sequence[int]) -> Floats:
     """The part of the fit's space that the other columns cannot reach."""
     places, aliased = places_of(fit, columns), np.flatnonzero(np.isnan(fit.coefficients))
-    duals = fit.root_covariance[places].T * np.linalg.norm(fit.factor[:, fit.kept[places]], axis=0)
+    duals = fit.duals(places) * np.linalg.norm(fit.factor[:, fit.kept[places]], axis=0)
     spares = fit.factor[:, np.setdiff1d(aliased, columns) if len(aliased) else aliased]
     return unreached(duals, spares / np.fmax(np.linalg.norm(spares, axis=0), 1e-300))
 
@@ -57,7 +57,7 @@ def variance_inflations(fit: Fit, groups: Sequence[Sequence[int]], intercept: bo
 
     For a group of one column it is 1/(1 - R²).
     """
-    chosen = fit.factor[int(intercept) :, [column for group in groups for column in group]]
+    chosen = fit.reported_factor[int(intercept) :, [column for group in groups for column in group]]
     factor = cancellable(lambda: _triangle(chosen))
     inverse = invert_triangle(factor)
     edges = np.cumsum([0, *map(len, groups)])
@@ -76,7 +76,7 @@ def _triangle(columns: Floats) -> Floats:
 
 def slopes_alone(fit: Fit, columns: Sequence[int]) -> Floats:
     """Their coefficients in a model of only these columns and the intercept, which the fit must have."""
-    centred = [fit.factor[1:, column] for column in columns]
+    centred = [fit.reported_factor[1:, column] for column in columns]
     if len(centred) > 1:
         return least_squares(Columns(centred), fit.effects[1:], None, intercept=False).coefficients
     squares = centred[0] @ centred[0]

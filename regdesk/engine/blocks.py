@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from regdesk.engine.arrays import Floats
+from regdesk.engine.arrays import Floats, Ints
 from regdesk.progress import checkpoint
 
 T = TypeVar("T")
@@ -106,6 +106,21 @@ def inner_products(lines: Floats, others: Floats) -> Floats:
     """`lines @ others.T`. For a small result `@` keeps the GIL, and the other cores would wait."""
     products: Floats = np.dot(lines, others.T)
     return products
+
+
+def sums_by_group(lines: Callable[[slice], Floats], groups: Ints, blocks: Sequence[slice]) -> Floats:
+    """A row for each group, numbered from 0, and a column for each of the lines that a block gives."""
+
+    def of_block(rows: slice) -> tuple[Ints, Floats]:
+        order = np.argsort(groups[rows], kind="stable")
+        present, starts = np.unique(groups[rows][order], return_index=True)
+        return present, np.add.reduceat(lines(rows)[:, order], starts, axis=1).T
+
+    sums = np.zeros((0, 0))
+    for present, part in in_parallel(of_block, blocks):
+        sums = sums if len(sums) else np.zeros((int(groups.max()) + 1, part.shape[1]))
+        sums[present] += part
+    return sums
 
 
 def total(parts: Iterable[Floats]) -> Floats:

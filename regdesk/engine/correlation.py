@@ -24,6 +24,19 @@ def mean_and_sd(values: Floats) -> tuple[float, float]:
     return float(values[0]) + shift, unit * math.sqrt(variance)
 
 
+def weighted_mean_and_sd(values: Floats, weights: Floats | None) -> tuple[float, float]:
+    """The variance is n/(n - 1) times the weighted mean of squared departures, so equal weights change
+    nothing.
+    """
+    mean, deviation = mean_and_sd(values)
+    if weights is None or not deviation > 0:
+        return mean, deviation
+    scores = (values - mean) / deviation
+    shift = float(np.average(scores, weights=weights))
+    variance = np.average((scores - shift) ** 2, weights=weights) * len(values) / (len(values) - 1)
+    return mean + shift * deviation, deviation * math.sqrt(variance)
+
+
 def correlation(x: Floats, y: Floats) -> float:
     """Pearson's, with nothing missing. NaN where either does not vary."""
     if len(x) < 2:

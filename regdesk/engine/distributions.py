@@ -29,5 +29,9 @@ def f_p_value(statistic: Values, df1: float | Floats, df2: float) -> Values:
     return cast(Values, _special().fdtrc(df1, df2, statistic))
 
 
+def chi_squared_p_value(statistic: Values, df: float | Floats) -> Values:
+    return cast(Values, _special().chdtrc(df, statistic))
+
+
 def normal_quantile(probability: Values) -> Values:
     return cast(Values, _special().ndtri(probability))

@@ -7,7 +7,7 @@ Plain doubles and one step of refinement serve where a condition estimate shows 
 import math
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
 import numpy as np
@@ -42,6 +42,16 @@ class OutOfRange(UserError):
 
 
 @dataclass(frozen=True, eq=False)
+class Recoding:
+    """The columns that coefficients are reported for, as combinations of those that were fitted."""
+
+    forward: Floats
+    """reported = fitted @ forward."""
+    backward: Floats
+    """Its inverse."""
+
+
+@dataclass(frozen=True, eq=False)
 class Fit:
     """A least-squares solution. With an intercept, columns are measured from `centres` inside it."""
 
@@ -57,6 +67,10 @@ class Fit:
     """Q' times the weighted, centred [design, outcome]: rank rows. Its kept columns are triangular.
     Any sub-model can be fitted on this small matrix in place of the data."""
     inverse_factor: Floats
+    remainders: Floats
+    """What rounding took from each coefficient, which a recoding's cancellations would expose."""
+    recoding: Recoding | None = None
+    """With one, `coefficients`, `root_covariance` and `reported_factor` are of the reported columns."""
 
     @property
     def rank(self) -> int:
@@ -70,9 +84,49 @@ class Fit:
     @cached_property
     def root_covariance(self) -> Floats:
         """T with T T' = (X'WX)⁻¹. It turns a step in orthonormal coordinates into one in coefficients."""
+        return self._root if self.recoding is None else self._backward @ self._root
+
+    @cached_property
+    def _root(self) -> Floats:
         root = self.inverse_factor.copy()
         root[:1] -= self.centres[self.kept] @ self.inverse_factor
         return root
+
+    @property
+    def _backward(self) -> Floats:
+        assert self.recoding
+        return self.recoding.backward[np.ix_(self.kept, self.kept)]
+
+    def duals(self, places: Ints) -> Floats:
+        """Columns with the span of `root_covariance[places].T`, which may be nearly parallel if recoded."""
+        if self.recoding is None:
+            return np.asarray(self._root[places].T)
+        lines = self._backward[places]
+        duals: Floats = self._root.T @ np.linalg.solve(lines[:, places], lines).T
+        return duals
+
+    @cached_property
+    def reported_factor(self) -> Floats:
+        """As `factor`, without the outcome."""
+        return self.factor[:, :-1] if self.recoding is None else self.factor[:, :-1] @ self.recoding.forward
+
+    def recoded(self, recoding: Recoding, intercept: bool) -> "Fit | None":
+        """None where the reported columns would not have the same ones aliased."""
+        aliased, in_order = np.isnan(self.coefficients), not np.tril(recoding.forward, -1).any()
+        if aliased.any() and (not in_order or recoding.forward[np.ix_(aliased, ~aliased)].any()):
+            return None
+        coefficients, known = self.coefficients.copy(), np.nan_to_num(self.coefficients)
+        for column in self.kept[np.count_nonzero(recoding.backward[self.kept], axis=1) > 1]:
+            line = recoding.backward[column]
+            products = exact_product(line, known)
+            coefficients[column] = math.fsum([*products.high, *products.low, line @ self.remainders])
+        fit = replace(self, coefficients=coefficients, recoding=recoding)
+        if in_order:
+            return fit
+        # A power comes before a lower one: turn the coordinates, so that `effects` stay sequential.
+        turn, first = np.eye(self.rank), int(intercept)
+        turn[first:, first:] = np.linalg.qr(fit.reported_factor[first:, first:]).Q
+        return replace(fit, factor=turn.T @ self.factor, inverse_factor=self.inverse_factor @ turn)
 
     def orthonormal(self, block: Floats) -> Floats:
         """Design rows (transposed, unweighted) in coordinates where X'WX is the identity.
@@ -181,13 +235,25 @@ class _Problem:
 
     def fit(self, kept: Ints, solution: Twofold, residuals: Floats, factor: Floats, inverse: Floats) -> Fit:
         coefficients = np.full(self.design.width, np.nan)
-        coefficients[kept] = solution.high
+        remainders = np.zeros(self.design.width)
+        coefficients[kept], remainders[kept] = solution.high, solution.low
         if self.centres.any():
             moved = exact_product(solution.high, -self.centres[kept])
             small = solution.low[0] - solution.low @ self.centres[kept]
-            coefficients[0] = math.fsum([solution.high[0], self.centres[-1], small, *moved.high, *moved.low])
+            pieces = [solution.high[0], self.centres[-1], small, *moved.high, *moved.low]
+            coefficients[0] = math.fsum(pieces)
+            remainders[0] = math.fsum([*pieces, -coefficients[0]])
         weighted = self.weighted(residuals)
-        return Fit(coefficients, kept, residuals, float(weighted @ weighted), self.centres, factor, inverse)
+        return Fit(
+            coefficients,
+            kept,
+            residuals,
+            float(weighted @ weighted),
+            self.centres,
+            factor,
+            inverse,
+            remainders,
+        )
 
 
 def _refuse_any(out_of_range: np.ndarray) -> None:

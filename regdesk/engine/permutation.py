@@ -12,10 +12,8 @@ _PIECE_VALUES = 100_000
 _BATCH_VALUES = 8_000_000
 
 
-def null_r_squared(
-    basis: Basis, outcome: Floats, intercept: bool, replace: bool, reps: int, seed: int
-) -> Floats:
-    """R² for each shuffle of `outcome`, which is weighted and, with an intercept, centred.
+def null_r_squared(basis: Basis, outcome: Floats, replace: bool, reps: int, seed: int) -> Floats:
+    """R² for each shuffle of `outcome`, which is centred and weighted. The design has an intercept.
 
     With `replace` it is resampled instead, and a resample that does not vary has R² 0.
     """
@@ -27,7 +25,7 @@ def null_r_squared(
         with portion(start / reps, halfway):
             outcomes = _drawn(outcome, replace, range(start, stop), seed)
         with portion(halfway, stop / reps):
-            found.append(_r_squared(basis, outcomes, intercept))
+            found.append(_r_squared(basis, outcomes))
     return np.concatenate(found)
 
 
@@ -47,7 +45,7 @@ def _drawn(outcome: Floats, replace: bool, resamples: range, seed: int) -> Float
     return outcomes
 
 
-def _r_squared(basis: Basis, outcomes: Floats, intercept: bool) -> Floats:
+def _r_squared(basis: Basis, outcomes: Floats) -> Floats:
     fit = basis.fit
 
     def of_block(rows: slice) -> Floats:
@@ -57,6 +55,6 @@ def _r_squared(basis: Basis, outcomes: Floats, intercept: bool) -> Floats:
 
     squares = (total(in_parallel(of_block, basis.blocks)) @ fit.inverse_factor) ** 2
     whole = np.einsum("ij,ij->i", outcomes, outcomes)
-    tss = whole - squares[:, : int(intercept)].sum(axis=1)
-    shares: Floats = squares[:, int(intercept) :].sum(axis=1) / np.where(tss > 1e-12 * whole, tss, np.inf)
+    tss = whole - squares[:, 0]
+    shares: Floats = squares[:, 1:].sum(axis=1) / np.where(tss > 1e-12 * whole, tss, np.inf)
     return np.minimum(shares, 1)

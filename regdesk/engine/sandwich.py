@@ -7,7 +7,16 @@ Results are in the fit's orthonormal coordinates, where the classical answer is 
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints
-from regdesk.engine.blocks import RowSource, in_parallel, inner_products, read_block, row_blocks, total
+from regdesk.engine.basis import Basis
+from regdesk.engine.blocks import (
+    RowSource,
+    in_parallel,
+    inner_products,
+    read_block,
+    row_blocks,
+    sums_by_group,
+    total,
+)
 from regdesk.engine.least_squares import Fit
 
 
@@ -21,15 +30,22 @@ def heteroskedastic(design: RowSource, fit: Fit, scores: Floats) -> Floats:
 
 def clustered(design: RowSource, fit: Fit, scores: Floats, clusters: Ints) -> Floats:
     """`clusters` numbers each row's cluster from 0, without gaps. Scaled as `vcovCL` does for `lm`."""
-
-    def of_block(rows: slice) -> tuple[Ints, Floats]:
-        order = np.argsort(clusters[rows], kind="stable")
-        present, starts = np.unique(clusters[rows][order], return_index=True)
-        block = fit.orthonormal(read_block(design, rows)) * scores[rows]
-        return present, np.add.reduceat(block[:, order], starts, axis=1).T
-
-    count, n = int(clusters.max()) + 1, design.row_count
-    sums = np.zeros((count, fit.rank))
-    for present, part in in_parallel(of_block, row_blocks(n, design.width)):
-        sums[present] += part
+    n, blocks = design.row_count, row_blocks(design.row_count, design.width)
+    sums = sums_by_group(
+        lambda rows: fit.orthonormal(read_block(design, rows)) * scores[rows], clusters, blocks
+    )
+    count = len(sums)
     return sums.T @ sums * (count / (count - 1) * (n - 1) / (n - fit.rank))
+
+
+def unmeasured_directions(unit: Basis, least: float) -> Floats:
+    """Columns for the directions in which one cluster holds at least this share of the information.
+
+    The fit all but passes through the cluster there, so its residuals cannot show how far it might have been.
+    """
+    if unit.row_count < unit.fit.rank:
+        directions, sizes, _ = np.linalg.svd(unit.block(slice(0, unit.row_count)), full_matrices=False)
+        return np.asarray(directions[:, sizes**2 >= least], np.float64)
+    products = total(inner_products(block, block) for block in map(unit.block, unit.blocks))
+    shares, directions = np.linalg.eigh(products)
+    return np.asarray(directions[:, shares >= least], np.float64)

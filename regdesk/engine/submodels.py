@@ -13,6 +13,17 @@ from regdesk.engine.blocks import Columns
 from regdesk.engine.least_squares import Fit, least_squares
 
 
+def lower_terms(fit: Fit, widths: Sequence[int]) -> Mask:
+    """[i, j]: the fit's recoding mixes term i into term j."""
+    mixed = np.zeros((len(widths), len(widths)), dtype=bool)
+    if fit.recoding:
+        owners = np.repeat(np.arange(len(widths)), widths)
+        lower, higher = np.nonzero(fit.recoding.forward[-len(owners) :, -len(owners) :])
+        mixed[owners[lower], owners[higher]] = True
+        np.fill_diagonal(mixed, False)
+    return mixed
+
+
 @dataclass(frozen=True, eq=False)
 class TermSpace:
     """The intercept, where there is one, is in every subset and is already taken out."""
@@ -28,15 +39,17 @@ class TermSpace:
 
     @staticmethod
     def of(fit: Fit, widths: Sequence[int], inside: Mask) -> TermSpace:
+        """A recoded fit keeps its own columns where `inside` holds each power to the ones below it."""
         first = len(fit.coefficients) - sum(widths)
         lines = np.zeros((sum(widths), fit.rank - first + 1))
-        lines[:, :-1] = fit.factor[first:, first:-1].T
+        owners = np.repeat(np.arange(len(widths)), widths)
+        whole = (inside | ~lower_terms(fit, widths)).all()
+        lines[:, :-1] = (fit.factor[:, :-1] if whole else fit.reported_factor)[first:, first:].T
         lengths = np.linalg.norm(lines, axis=1)
         if first:
             lengths[lengths <= 1e-14 * np.abs(fit.centres[1:-1]) * fit.factor[0, 0]] = 0
         lines /= np.where(lengths, lengths, np.inf)[:, None]
         outcome = np.append(fit.effects[first:], math.sqrt(fit.rss))
-        owners = np.repeat(np.arange(len(widths)), widths)
         return TermSpace(lines, outcome, owners, inside, fit.rank < len(fit.coefficients))
 
     @property

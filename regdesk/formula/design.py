@@ -1,7 +1,8 @@
 """The design matrix, produced a block of rows at a time from the table's own columns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,10 @@ from numpy.typing import NDArray
 from regdesk.data.column import NO_LEVEL
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.least_squares import Recoding
 from regdesk.errors import UserError
 from regdesk.formula.evaluate import Scope
+from regdesk.formula.origins import centred_powers, far_origins
 from regdesk.formula.schema import Schema, Term
 from regdesk.formula.values import Matrix, Value, factor_of, gaps_of, numbers_of, recoded
 from regdesk.phrases import listed
@@ -28,6 +31,8 @@ class Design:
     """The positions in the table of the design's rows."""
     whole: bool = False
     """`rows` is every row in order, so a block is a slice and need not be gathered."""
+    centred: Mapping[int, Floats] = field(default_factory=dict)
+    """What stands in the matrix in place of `values`, for the variables that `schema.origins` moves."""
 
     @property
     def row_count(self) -> int:
@@ -39,7 +44,9 @@ class Design:
 
     def variable(self, index: int, rows: slice = slice(None)) -> NDArray[Any]:
         """One variable's numbers or level codes on the design's rows."""
-        values = self.values[index]
+        return self._on_rows(self.values[index], rows)
+
+    def _on_rows(self, values: NDArray[Any], rows: slice) -> NDArray[Any]:
         return values[..., rows] if self.whole else values.take(self.rows[rows], axis=-1)
 
     def offset(self) -> Floats | float:
@@ -58,6 +65,8 @@ class Design:
 
     def _coded(self, term: Term, part: int, rows: slice) -> Floats:
         index = term.variables[part]
+        if index in self.centred:
+            return self._on_rows(self.centred[index], rows)
         variable, values = self.schema.variables[index], self.variable(index, rows)
         if not variable.levels:
             return values
@@ -94,4 +103,16 @@ def design_for(schema: Schema, table: Table, skip_unseen: bool = False) -> Desig
                 f"The model has never seen the level “{given.levels[given.codes[unseen[0]]]}” of "
                 f"{variable.label}. Its levels are {listed(variable.levels)}."
             )
-    return Design(schema, values, np.flatnonzero(usable), bool(usable.all()))
+    centred = centred_powers(schema, lambda base: numbers_of(scope.evaluate(base)))
+    return Design(schema, values, np.flatnonzero(usable), bool(usable.all()), centred)
+
+
+def recentred(design: Design, table: Table) -> tuple[Design, Recoding] | None:
+    """The same model with far variables measured from their centres, and the way back to the design given."""
+    scope = Scope(table, design.schema.memory)
+    values_of = cache(lambda base: numbers_of(scope.evaluate(base)))
+    found = far_origins(design.schema, lambda base: design._on_rows(values_of(base), slice(None)))
+    if found is None:
+        return None
+    schema = replace(design.schema, origins=found[0])
+    return replace(design, schema=schema, centred=centred_powers(schema, values_of)), found[1]

@@ -68,7 +68,7 @@ class Scope:
         given = list(zip(node.keywords, map(self.evaluate, node.arguments), strict=True))
         positional = [value for keyword, value in given if not keyword]
         named = {keyword.replace(".", "_"): value for keyword, value in given if keyword}
-        learner = Learner(self.memory, lambda: deparse(node), self.table.excluded)
+        learner = Learner(self.memory, lambda: deparse(node), self.table)
         signature = inspect.signature(function)
         try:
             signature.bind(learner, *positional, **named)

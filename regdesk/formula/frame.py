@@ -15,7 +15,7 @@ from regdesk.formula.evaluate import Scope
 from regdesk.formula.schema import Coding, Variable, code_terms
 from regdesk.formula.syntax import FormulaError, Name, Node, variable_names
 from regdesk.formula.terms import Formula, expand
-from regdesk.formula.values import Factor, Items, Matrix, Truths, Value, factor_of, gaps_of
+from regdesk.formula.values import Factor, Items, Matrix, Numbers, Truths, Value, factor_of, gaps_of
 from regdesk.phrases import listed, row_numbers
 
 
@@ -52,13 +52,14 @@ def expand_for(text: str, table: Table) -> Formula:
 
 
 def describe_rows(rows: Ints) -> str:
-    return row_numbers(rows[:8].tolist(), len(rows))
+    distinct = rows[np.append(True, np.diff(rows) != 0)] if len(rows) else rows
+    return row_numbers(distinct[:8].tolist(), len(distinct))
 
 
 def build_frame(
     table: Table,
     formula: Formula,
-    weights: str | None = None,
+    weights: Node | None = None,
     references: Mapping[str, str] | None = None,
     coding: Coding = Coding.TREATMENT,
     within: Mask | None = None,
@@ -76,7 +77,8 @@ def build_frame(
     if isinstance(values[0], Matrix):
         message = f"The outcome must be one column of numbers, and {deparse(formula.outcome)} is not."
         raise FormulaError(message, formula.outcome.span)
-    complete = table.included() if within is None else table.included() & within
+    counted = table.counted()
+    complete = counted.copy() if within is None else counted & within
     undefined = {}
     for node, value in zip(formula.variables, values, strict=True):
         if isinstance(node, Name) and not table[node.name].missing_count:
@@ -85,8 +87,10 @@ def build_frame(
         complete &= ~gaps
         if not isinstance(node, Name) and len(rows := _undefined_rows(table, node, gaps)):
             undefined[deparse(node)] = rows
-    all_weights = _weights(table, weights, complete) if weights else None
-    if all_weights is not None:
+    all_weights = None if weights is None else _weights(scope, weights, complete)
+    if weights is not None and all_weights is not None:
+        if len(rows := _undefined_rows(table, weights, np.isnan(all_weights))):
+            undefined[deparse(weights)] = rows
         complete &= ~np.isnan(all_weights)
     used = complete if all_weights is None else complete & (all_weights > 0)
     if not used.any():
@@ -103,14 +107,14 @@ def build_frame(
     for index, numbers in coded.items():
         if not isinstance(variables[index].node, Name):
             _refuse_infinite(variables[index], numbers, used)
-    rows = np.flatnonzero(used)
-    design = Design(code_terms(formula, variables, scope.memory), coded, rows, len(rows) == table.row_count)
+    rows, whole = table.cases(used), table.frequencies is None and bool(used.all())
+    design = Design(code_terms(formula, variables, scope.memory), coded, rows, whole)
     return Frame(
         design,
         design.variable(0),
         None if all_weights is None else all_weights[rows],
-        np.flatnonzero(table.included() & ~complete),
-        np.flatnonzero(complete & ~used),
+        table.cases(counted & ~complete),
+        table.cases(complete & ~used),
         undefined,
     )
 
@@ -133,20 +137,32 @@ def _undefined_rows(table: Table, node: Node, gaps: Mask) -> Ints:
     return np.flatnonzero(unexplained)
 
 
-def _weights(table: Table, name: str, complete: Mask) -> Floats:
-    column = table[name]
-    if column.used_as is not Kind.NUMERIC:
-        raise UserError(f"Weights must be numbers, and {name} is not numeric.")
-    negative = np.flatnonzero(complete & (column.data < 0))
-    if len(negative):
-        raise UserError(f"Weights cannot be negative, but {name} is below zero in {describe_rows(negative)}.")
-    return column.data
+def _weights(scope: Scope, node: Node, complete: Mask) -> Floats:
+    label, table, value = deparse(node), scope.table, _column_value(scope, node)
+    is_date = isinstance(node, Name) and table[node.name].kind is Kind.DATE
+    if not isinstance(value, Numbers) or isinstance(value, Truths) or is_date:
+        raise UserError(f"Weights must be numbers, and {label} is not numeric.")
+    if isinstance(node, Name) and table[node.name].counts_cases:
+        raise UserError(
+            f"{label} already says how many cases each row stands for. Take it out of the weights."
+        )
+    if len(negative := np.flatnonzero(complete & (value.data < 0))):
+        raise UserError(
+            f"Weights cannot be negative, but {label} is below zero in {describe_rows(negative)}."
+        )
+    if len(infinite := np.flatnonzero(complete & np.isinf(value.data))):
+        raise UserError(
+            f"The weight {label} is infinite in {describe_rows(infinite)}, as a division by 0 is. Exclude "
+            "those "
+            "rows, such as the blanks of a calibration, or choose other weights."
+        )
+    return value.data
 
 
 def _why_no_rows(table: Table, formula: Formula, complete: Mask) -> str:
     if complete.any():
         return "Every row has a weight of zero, so there is nothing to fit."
-    if table.row_count == table.excluded_count:
+    if not table.case_count:
         return "There are no rows to fit: the data is empty, or every row is filtered out."
     names = [name for node in formula.variables for name in variable_names(node) if name in table]
     empty = [name for name in names if table[name].missing_count == table.row_count]

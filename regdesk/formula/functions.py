@@ -7,7 +7,8 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from regdesk.engine.arrays import Floats, Mask
+from regdesk.data.table import Table
+from regdesk.engine.arrays import Floats
 from regdesk.errors import UserError
 from regdesk.formula import recoding
 from regdesk.formula.values import (
@@ -38,13 +39,13 @@ class Learner:
 
     memory: dict[str, Any]
     key: Callable[[], str]
-    excluded: Mask | None
+    table: Table
 
     def learn(self, data: Floats, lesson: Callable[[Floats], T]) -> T:
         key = self.key()
         if key not in self.memory:
-            known = np.isfinite(data) if self.excluded is None else np.isfinite(data) & ~self.excluded
-            if not data.ndim or not known.any():
+            known = self.table.cases(np.isfinite(data)) if data.ndim else ()
+            if not len(known):
                 raise TooFewValues("This needs a variable that has some values.")
             self.memory[key] = lesson(data[known])
         return cast(T, self.memory[key])

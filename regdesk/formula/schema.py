@@ -2,8 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
@@ -76,6 +76,8 @@ class Schema:
     names: tuple[str, ...]
     """R's name for each column of the design."""
     memory: dict[str, Any]
+    origins: Mapping[Node, float] = field(default_factory=dict)
+    """The centres from which the design measures variables that are far from zero. See `origins.py`."""
 
     @property
     def intercept(self) -> bool:

@@ -39,7 +39,7 @@ def _with_computed_columns(table: Table, before: Table | None) -> Table:
     current = {column.name: column for column in table.columns}
     for column in computing_order(table):
         # Only its own inputs, or thousands of computed columns would each copy the whole table.
-        used = (current[name] for name in names_in(column.expression) if name in current)
+        used = (current[name] for name in _inputs(column.expression, table) if name in current)
         inputs = replace(table, columns=tuple(used))
         if before is None or not _still_holds(column, inputs, before):
             checkpoint()
@@ -50,6 +50,12 @@ def _with_computed_columns(table: Table, before: Table | None) -> Table:
 
 def names_in(expression: str) -> list[str]:
     return variable_names(parse(expression))
+
+
+def _inputs(expression: str, table: Table) -> list[str]:
+    """A mean, say, also depends on how many cases each row stands for."""
+    counting = [] if table.frequency_column is None else [table.frequency_column.name]
+    return list(dict.fromkeys([*names_in(expression), *counting]))
 
 
 def computing_order(table: Table) -> list[Column]:
@@ -64,7 +70,8 @@ def computing_order(table: Table) -> list[Column]:
 
 
 def _same_inputs(names: Iterable[str], table: Table, before: Table) -> bool:
-    return table.row_ids is before.row_ids and all(
+    same_cases = table.row_ids is before.row_ids and table.frequency_column is before.frequency_column
+    return same_cases and all(
         table[name] is before[name]
         if name in table and name in before
         else name not in table and name not in before

@@ -147,6 +147,9 @@ def _body(document: Document, results: Sequence[Result], context: Context, data_
     table, fits = document.table, _fits(context)
     yield from _section("The data")
     yield from r_script_data.reading_lines(table, data_file)
+    if table.frequency_column:
+        yield from _section("One row for each case")
+        yield r_script_data.frequency_line(table, table.frequency_column.name)
     if computed := computing_order(table):
         yield from _section("Computed variables")
         yield from r_script_data.computed_lines(table, computed)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from regdesk.analyses.core.analysis import catalogue, find_analysis
 from regdesk.analyses.core.context import Context
 from regdesk.analyses.core.plots import Figure, Plot, PlotGrid
-from regdesk.analyses.core.result import Note, Part, Result
+from regdesk.analyses.core.result import Note, Part, Refusal, Result
 from regdesk.errors import UserError, explain_fault
 from regdesk.progress import Cancelled
 from regdesk.project.document import Block, Document
@@ -45,7 +45,8 @@ def compute_block(document: Document, block: Block, context: Context) -> Outcome
         raise
     except Exception as error:
         failure = explain_fault(error)
-    return Outcome(inputs, Result(title_of(block), [Note(str(failure))]), failure)
+    offers = failure.offers if isinstance(failure, Refusal) else ()
+    return Outcome(inputs, Result(title_of(block), [Note(str(failure)), *offers]), failure)
 
 
 def title_of(block: Block) -> str:

@@ -75,7 +75,7 @@ def model_fit_lines(table: ResultTable) -> list[str]:
     if fit["df"]:
         lines += [
             f"Multiple R-squared:  {short('r.squared')},\tAdjusted R-squared:  {short('adj.r.squared')} ",
-            f"F-statistic: {short('statistic')} on {fit['df']} and {fit['df.residual']} DF,  "
+            f"F-statistic: {short('statistic')} on {fit['df']} and {fit['df.denominator']} DF,  "
             f"p-value: {format_p_values([fit['p.value']], 4)[0]}",
         ]
     return [*lines, ""]

@@ -126,16 +126,24 @@ def computed_lines(table: Table, computed: Sequence[Column]) -> Iterator[str]:
         yield f"{data} <- {data}[{_texts(table.names)}]"
 
 
+def frequency_line(table: Table, name: str) -> str:
+    """The copies of row 3 are named 3.1, 3.2 and so on."""
+    data = data_name(table)
+    return f"{data} <- {data}[rep(seq_len(nrow({data})), pmax({data}${r_name(name)}, 0, na.rm = TRUE)), ]"
+
+
 def filter_lines(table: Table, filters: Sequence[str], by_hand: Ints) -> Iterator[str]:
     """The rows keep their numbers as their names."""
     data = data_name(table)
     yield f".keep <- rep(TRUE, nrow({data}))"
     for expression in filters:
         yield f".keep <- .keep & with({data}, {_expression(expression, table)})"
-    if len(by_hand):
+    if len(by_hand) and table.frequency_column:
+        yield f".keep[floor(as.numeric(rownames({data}))) %in% {r_runs(by_hand + 1)}] <- FALSE  # by hand"
+    elif len(by_hand):
         yield f".keep[{r_runs(by_hand + 1)}] <- FALSE  # excluded by hand"
     yield f"{data} <- {data}[which(.keep), , drop = FALSE]"
-    yield f"stopifnot(nrow({data}) == {table.row_count - table.excluded_count})"
+    yield f"stopifnot(nrow({data}) == {table.case_count})"
 
 
 def _expression(text: str, table: Table) -> str:

@@ -218,3 +218,22 @@ general_resettest <- function(model, centre = TRUE) {
     anova(lm(y ~ 0 + Q), lm(y ~ 0 + Q + I(w * fitted^2) + I(w * fitted^3)))
   })
 }
+
+# scale() with weighted means and standard deviations. Equal weights give scale().
+weighted_scale <- function(x, w) {
+  centred <- scale(x, colSums(as.matrix(x) * w) / sum(w), FALSE)
+  scale(centred, FALSE, sqrt(colSums(centred^2 * w) / sum(w) * NROW(x) / (NROW(x) - 1)))
+}
+
+# Tukey's comparisons among only the means that can be estimated, which is what
+# pairs() gives from emmeans 1.8.8. Earlier versions count the others too.
+estimable_pairs <- function(means, level = 0.95) {
+  found <- summary(pairs(means), infer = TRUE, adjust = "none")
+  families <- do.call(paste, c("", data.frame(found, check.names = FALSE)[attr(found, "by.vars")]))
+  pairs <- ave(+!is.na(found$estimate), rep_len(families, nrow(found)), FUN = sum)
+  size <- pmax(ceiling((1 + sqrt(1 + 8 * pairs)) / 2), 2)
+  margin <- found$SE * qtukey(level, size, found$df) / sqrt(2)
+  p.value <- ptukey(sqrt(2) * abs(found$t.ratio), size, found$df, lower.tail = FALSE)
+  replace(data.frame(found, check.names = FALSE), c("lower.CL", "upper.CL", "p.value"),
+          list(found$estimate - margin, found$estimate + margin, p.value))
+}

@@ -98,7 +98,10 @@ def test_one_wild_row_does_not_turn_the_spread_round():
 
 def test_a_redundant_predictor_is_named():
     check = checks_of(fit(case("dependent-columns.csv"), "yield ~ dose + mass + total"))["Collinearity"]
-    assert check.verdict is Verdict.ALARM and "determine total" in check.explanation
+    assert (
+        check.verdict is Verdict.ALARM
+        and "total has no estimate (NA): it is determined by dose and mass" in check.explanation
+    )
 
 
 def test_the_r_calls_print_the_further_tests():

@@ -27,7 +27,7 @@ def test_the_numbers_are_those_of_plain_emmeans_calls():
             "y ~ x * g + z",
             {"cluster": "k"},
             "slope.pairs",
-            'pairs(emtrends(m, "g", "x", vcov. = sandwich::vcovCL(m, ~k)))',
+            'pairs(emtrends(m, "g", "x", vcov. = sandwich::vcovCL(m, ~k), df = 4))',
         ),
     ]
     calls = [

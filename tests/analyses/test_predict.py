@@ -95,7 +95,7 @@ def test_only_rows_that_obey_the_aliasing_are_predicted():
     result = analyse("predict", case("dependent-columns.csv"), "yield ~ dose + mass + total", new_rows=rows)
     expected = 4.586457591805 + 2 * 1.705404795449 + 1500 * 0.003999922283
     assert list(result.tables["predictions"]["estimate"]) == pytest.approx([expected, np.nan], nan_ok=True)
-    assert any("(NA) for row 2" in note and "(total)" in note for note in result.notes)
+    assert any("(NA) for row 2" in note and "total has no estimate" in note for note in result.notes)
 
 
 def test_a_logged_outcome_is_also_given_as_a_median():

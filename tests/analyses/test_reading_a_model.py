@@ -107,7 +107,7 @@ def test_uncentred_r_squared_is_said_to_be_so():
 
 
 def test_sequential_sums_follow_the_order_typed():
-    table = analyse("anova", case("clean.csv"), "yield ~ dose + group + mass").tables["anova"]
+    table = analyse("anova", case("clean.csv"), "yield ~ dose + group + mass", type="1").tables["anova"]
     assert list(table["term"]) == ["dose", "group", "mass", "Residuals"]
     assert table["sumsq"][:3] == pytest.approx([367.28865, 49.82275, 54.36101], abs=5e-6)
 
@@ -188,7 +188,7 @@ def test_origin_and_unit_change_nothing(name):
     ("name", "formula", "message"),
     [
         ("vif", "y ~ a", "at least two"),
-        ("vif", "y ~ a + b + sum", "determine sum"),
+        ("vif", "y ~ a + b + sum", "determined by a and b. Leave out sum"),
         ("controlling", "y ~ a", "Nothing is controlled"),
         ("partial", "y ~ 0 + a + b", "intercept"),
         ("rsq", "y ~ 1", "need a predictor"),

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from regdesk.analyses.check_up import check_up
 from regdesk.analyses.core.model import fit_model
 from regdesk.analyses.core.result import Sentence
 from regdesk.analyses.core.spec import ModelSpec
@@ -10,7 +11,7 @@ from regdesk.errors import UserError
 from regdesk.report.r_text import words_of
 from tests.support import groups
 from tests.support.groups import printed_by_r, unbalanced
-from tests.support.models import analyse, fit, table_of
+from tests.support.models import analyse, fault, fit, table_of
 from tests.support.oracle import floats, r_data_frame, r_json
 
 TABLE = unbalanced()
@@ -32,12 +33,13 @@ def test_errors_tests_and_intervals_are_those_of_sandwich_and_lmtest():
         kept = " & ".join(["TRUE", *([f"d${spec.weights} > 0"] if spec.weights else [])])
         columns = ", ".join(f'"{name}"' for name in spec.columns)
         covariance = f"vcovCL(m, ~{spec.cluster})" if spec.cluster else f'vcovHC(m, "{spec.se}")'
+        df = f"length(unique(u${spec.cluster})) - 1" if spec.cluster else "df.residual(m)"
         return f"""local({{
             u <- droplevels(d[complete.cases(d[c({columns})]) & {kept}, ])
             m <- lm({spec.formula.replace("poly(x, 2)", "poly(x, 2, coefs = basis)")}, u,
                     weights = {spec.weights or "NULL"})
-            v <- sandwich::{covariance}; t <- lmtest::coeftest(m, v)
-            exact(cbind(t[, 2:4, drop = FALSE], lmtest::coefci(m, vcov. = v))) }})"""
+            v <- sandwich::{covariance}; df <- {df}; t <- lmtest::coeftest(m, v, df)
+            exact(cbind(t[, 2:4, drop = FALSE], lmtest::coefci(m, vcov. = v, df = df))) }})"""
 
     setup = f'd <- {r_data_frame(TABLE)}\nbasis <- attr(poly(d$x, 2), "coefs")'
     for spec, expected in zip(SPECS, r_json(setup, f"list({', '.join(map(check, SPECS))})"), strict=True):
@@ -70,11 +72,43 @@ def test_hc0_of_a_mean_has_its_closed_form():
     assert model.std_errors[0] == pytest.approx((9 + 4 + 0 + 25) ** 0.5 / 4)
 
 
-def test_a_row_of_leverage_one_makes_hc3_undefined_and_is_named():
+@pytest.mark.parametrize("se", ["HC0", "HC1", "HC2", "HC3"])
+def test_what_rests_on_one_row_has_no_robust_error_and_the_rest_keeps_its_own(se):
     table = table_of(y=[1, 2, 4, 9, 3], g=list("aaaab"))
-    result = analyse("summary", table, ModelSpec("y ~ g", se="HC3"))
-    assert np.isnan(result.tables["coefficients"]["std.error"]).all()
-    assert any("row 5 has leverage 1" in note for note in result.notes)
+    result = analyse("summary", table, ModelSpec("y ~ g", se=se))
+    squares = 9 + 4 + 0 + 25
+    factor = {"HC0": 1, "HC1": 5 / 3, "HC2": 4 / 3, "HC3": 16 / 9}[se]
+    expected = [(squares * factor) ** 0.5 / 4, np.nan]
+    assert list(result.tables["coefficients"]["std.error"]) == pytest.approx(expected, nan_ok=True)
+    assert np.isnan(result.tables["fit"]["p.value"][0])
+    assert any("rests on row 5 alone" in note for note in result.notes)
+
+
+def test_no_analysis_gives_a_one_row_level_a_robust_or_resampled_error():
+    table, spec = fault("one-row-level.csv"), ModelSpec("y ~ x + g1", se="HC1")
+    means = analyse("means", table, spec).tables
+    assert np.isnan(means["means"]["conf.low"]).tolist() == [False, False, False, True]
+    assert np.isnan(means["pairs"]["p.value"]).tolist() == ["solo" in c for c in means["pairs"]["contrast"]]
+    assert np.isnan(analyse("anova", table, spec).tables["anova"]["p.value"]).tolist() == [False, True, True]
+    assert np.isnan(analyse("predict", table, spec, at={"g1": ["solo"]}).tables["predictions"]["conf.low"][0])
+    resampled = analyse("bootstrap", table, "y ~ x + g1", reps=200).tables["coefficients"]
+    assert np.isnan(resampled["std.error"]).tolist() == [False, False, False, False, True]
+
+
+def test_the_check_up_gives_no_advice_that_leads_to_such_an_error():
+    x = np.arange(1.0, 61)
+    table = table_of(y=x + x**2 * np.cos(x * 7), x=x, g=["a", "b"] * 29 + ["a", "solo"])
+    (check,) = (each for each in check_up(fit(table, "y ~ x + g")) if each.name == "Constant variance")
+    assert check.is_concern and "row 60" in check.explanation
+    assert not any("robust" in offer.label for offer in check.offers)
+
+
+def test_one_treated_cluster_has_no_clustered_error():
+    random = np.random.default_rng(1)
+    site = np.arange(60) // 5
+    table = table_of(y=random.normal(size=60), x=random.normal(size=60), treated=site == 0, site=site)
+    assert np.isnan(fit(table, "y ~ x + treated", cluster="site").std_errors).tolist() == [False, False, True]
+    assert np.isfinite(fit(table, "y ~ x + factor(site)", cluster="site").std_errors[1])
 
 
 def test_one_cluster_is_refused():

@@ -102,7 +102,7 @@ def test_a_shifted_logarithm_multiplies_the_shifted_variable(outcome):
         ("dose * group", "only where dose is 0 (outside the data)."),
         ("poly(dose, 2) * mass", "only where dose is averaged over its values."),
         ("0 + group + log(dose)", "for that level, where dose is 1"),
-        ("0 + group", "that can be large even if no predictor matters"),
+        ("0 + group", "each coefficient of group is the predicted"),
         ("mass + offset(dose)", "variation in yield beyond the offset"),
         ("dose + offset(dose)", "dose is in the offset too"),
         ("dose + log(dose):group", "The coefficients that use dose cannot be read one at a time."),

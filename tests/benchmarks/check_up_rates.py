@@ -19,6 +19,8 @@ SIZES = (30, 100, 1000, 10_000, 100_000)
 
 def model_of(formula, weights=None, **columns):
     def column(name, values):
+        if values.dtype.kind == "U":
+            return Column.of_text(name, values.tolist())
         if values.dtype.kind == "i":
             return Column(name, Kind.CATEGORICAL, values.astype(np.int32), tuple("pqr"))
         return Column.numeric(name, values)
@@ -54,6 +56,55 @@ def weighted(random, n):
 def polynomial(random, n):
     a, b = random.uniform(10, 20, (2, n))
     return model_of("y ~ a + I(a^2) + b", y=a**2 / 10 + b + random.normal(size=n), a=a, b=b)
+
+
+def useless_groupings(random, n):
+    """Six variables that could group the rows, and do not."""
+    a, b, error = random.normal(size=(3, n))
+    site = random.integers(max(6, n // 10), size=n)
+    return model_of(
+        "y ~ a + b + treated",
+        y=a - b + error,
+        a=a,
+        b=b,
+        treated=site % 2.0,
+        site=site.astype(str),
+        pair=random.permutation(n) // 2.0,
+        day=random.integers(7, size=n).astype(str),
+        age=random.integers(18, 70, n).astype(float),
+        answer=random.integers(1, 8, n).astype(float),
+        batch=np.arange(n) // 5.0,
+    )
+
+
+def omitted_score(random, n):
+    """A seven-point score that matters is left out. It is a missing predictor, and no grouping."""
+    a, other, error = random.normal(size=(3, n))
+    score = np.clip(np.round(4 + a + other), 1, 7)
+    return model_of("y ~ a", y=a + score / 2 + error, a=a, score=score)
+
+
+def _in_groups(random, n, share, slopes=0.0):
+    """Groups of five, in shuffled rows, named by whole numbers. Half of the groups are treated."""
+    group = random.permutation(n) // 5
+    (level, slope), (a, error) = random.normal(size=(2, n))[:, group], random.normal(size=(2, n))
+    y = a * (1 + slopes * slope) + share**0.5 * level + (1 - share) ** 0.5 * error
+    return model_of("y ~ a + treated", y=y, a=a, treated=group % 2.0, animal=group + 1.0)
+
+
+def grouped(random, n):
+    """Rows of a group correlate 0.7."""
+    return _in_groups(random, n, 0.7)
+
+
+def mildly_grouped(random, n):
+    """They correlate 0.25, which makes the treatment's standard error 1.4 times as large."""
+    return _in_groups(random, n, 0.25)
+
+
+def slopes_by_group(random, n):
+    """The groups have the same level, and slopes that differ with an SD of 1."""
+    return _in_groups(random, n, 0, slopes=1)
 
 
 def _with_errors(random, n, errors):
@@ -92,7 +143,29 @@ def overlapping(random, n):
     return model_of("y ~ a + b", y=a + error, a=a, b=a + b / 7)
 
 
-CORRECT = (plain, with_factor, skewed, weighted, polynomial)
+def mildly_curved(random, n):
+    return _with_errors(random, n, lambda a, b, error: 1.5 * b**2 + error)
+
+
+def mildly_fanned(random, n):
+    return _with_errors(random, n, lambda a, b, error: 3 ** (a / 2) * error)
+
+
+def mildly_lopsided(random, n):
+    return _with_errors(random, n, lambda a, b, error: np.exp(0.4 * error))
+
+
+def mildly_drifting(random, n):
+    return _with_errors(random, n, lambda a, b, error: np.convolve(error, 0.4 ** np.arange(80))[:n])
+
+
+def mildly_slipped(random, n):
+    return _with_errors(
+        random, n, lambda a, b, error: error + 4.5 * (random.permutation(n) < max(1, n // 100))
+    )
+
+
+CORRECT = (plain, with_factor, skewed, weighted, polynomial, useless_groupings, omitted_score)
 FAULTS = {
     curved: "Linearity",
     fanned: "Constant variance",
@@ -101,6 +174,16 @@ FAULTS = {
     slipped: "Influential rows",
     overlapping: "Collinearity",
 }
+SUBTLER_FAULTS = {
+    grouped: "Independence",
+    mildly_grouped: "Independence",
+    slopes_by_group: "Independence",
+    mildly_curved: "Linearity",
+    mildly_fanned: "Constant variance",
+    mildly_lopsided: "Normality",
+    mildly_drifting: "Independence",
+    mildly_slipped: "Influential rows",
+}
 
 
 def alarm_rate(make, n, runs):
@@ -108,7 +191,8 @@ def alarm_rate(make, n, runs):
     random, count = np.random.default_rng([n, *make.__name__.encode()]), 0
     for _ in range(runs):
         alarms = {check.name for check in check_up(make(random, n)) if check.verdict is Verdict.ALARM}
-        count += FAULTS[make] in alarms if make in FAULTS else bool(alarms)
+        own = (FAULTS | SUBTLER_FAULTS).get(make)
+        count += own in alarms if own else bool(alarms)
     return count / runs
 
 
@@ -116,7 +200,7 @@ def main(runs=1000):
     counts = [runs if n <= 1000 else runs // 10 for n in SIZES]
     print("| rows |", " | ".join(f"{n:,}" for n in SIZES), "|")
     print("| runs |", " | ".join(f"{count:,}" for count in counts), "|")
-    for make in (*CORRECT, *FAULTS):
+    for make in (*CORRECT, *FAULTS, *SUBTLER_FAULTS):
         rates = (f"{100 * alarm_rate(make, n, count):.1f}%" for n, count in zip(SIZES, counts, strict=True))
         print(f"| {make.__name__} |", " | ".join(rates), "|", flush=True)
 

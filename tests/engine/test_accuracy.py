@@ -35,8 +35,8 @@ def nist_problem(name):
 def test_nist_certified_values(name):
     table, (coefficients, errors) = nist_problem(name)
     model = fit(table, NIST[name])
-    assert correct_digits(model.fit.coefficients, coefficients) >= (7 if name == "Filip" else 13)
-    assert correct_digits(model.std_errors, errors) >= (7 if name == "Filip" else 12)
+    assert correct_digits(model.fit.coefficients, coefficients) >= 13
+    assert correct_digits(model.std_errors, errors) >= 12
 
 
 @given(st.integers(0, 10**6), st.integers(1, 5), st.integers(0, 6), st.integers(0, 8), st.booleans())

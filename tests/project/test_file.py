@@ -28,7 +28,7 @@ from regdesk.project.exports import current_results
 from regdesk.project.file import ChangedElsewhere, open_project, save_project
 from regdesk.project.results import context_for
 from regdesk.project.storage import archive, parts
-from regdesk.project.storage.contents import Unreadable, View
+from regdesk.project.storage.contents import VERSION, Unreadable, View
 from tests.support.projects import plain, rewrite, small_document
 
 
@@ -131,7 +131,7 @@ def test_long_columns_come_back_exactly(path):
 def test_other_programs_can_read_the_members(path):
     with zipfile.ZipFile(path) as members:
         assert members.testzip() is None
-        assert json.loads(members.read("project.json"))["version"] == 1
+        assert json.loads(members.read("project.json"))["version"] == VERSION
         assert members.read("results.html") == b"<p>Results</p>"
         frame = pd.read_parquet(io.BytesIO(members.read("data/1.parquet")))
     assert frame["g"].fillna("gap").tolist()[:3] == ["a", "b", "gap"]

@@ -26,6 +26,10 @@ def case(name):
     return read_table(CASES / name).table
 
 
+def fault(name):
+    return read_table(CASES.parent / "faults" / "results" / name).table
+
+
 def textbook(name="whr2024"):
     return read_table(shared(f"textbook/{name}.csv")).table
 

@@ -17,7 +17,7 @@ grids <- function(x, context) {
     f <- if (is.null(x$fstatistic)) rep(NA, 3) else unname(x$fstatistic)
     residuals <- if (x$df[2] > 5) setNames(quantile(x$residuals), c("Min", "1Q", "Median", "3Q", "Max")) else x$residuals
     fit <- c(r.squared = x$r.squared, adj.r.squared = x$adj.r.squared, sigma = x$sigma, statistic = f[1], df = f[2],
-             df.residual = x$df[2], p.value = pf(f[1], f[2], f[3], lower.tail = FALSE))
+             df.residual = x$df[2], df.denominator = f[3], p.value = pf(f[1], f[2], f[3], lower.tail = FALSE))
     return(c(grids(x$coefficients, context), grids(cbind(Residual = residuals), context), one_row(fit, context)))
   }
   if (inherits(x, "htest"))

@@ -9,7 +9,7 @@ from typing import Any
 
 import regdesk.analyses
 from regdesk.analyses.core.context import Context
-from regdesk.analyses.core.model_notes import exclusion_notes
+from regdesk.analyses.core.model_notes import exclusion_notes, frequency_notes
 from regdesk.analyses.core.options import ModelChoice, ModelChoices, Option
 from regdesk.analyses.core.result import Result
 from regdesk.errors import UserError
@@ -50,7 +50,9 @@ class Analysis:
         chosen = {**self.initial_values(context, values.get("model")), **values}
         arguments = {option.key: option.resolve(value, context) for option, value in self.given(chosen)}
         result = self.compute(context.table, **arguments)
-        return Result(result.title, (*result.parts, *exclusion_notes(context.table)))
+        return Result(
+            result.title, (*result.parts, *exclusion_notes(context.table), *frequency_notes(context.table))
+        )
 
 
 @cache

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,17 +13,22 @@ from regdesk.analyses.core.spec import CLASSICAL, ModelSpec
 from regdesk.data.table import Table
 from regdesk.engine import influence, sandwich
 from regdesk.engine.arrays import Floats, Ints, Mask
+from regdesk.engine.basis import Basis
 from regdesk.engine.cholesky import invert_triangle
 from regdesk.engine.distributions import f_p_value, t_critical, t_p_value
 from regdesk.engine.least_squares import Fit, OutOfRange, least_squares
 from regdesk.errors import UserError
-from regdesk.formula.design import Design
+from regdesk.formula.design import Design, recentred
 from regdesk.formula.frame import Frame, build_frame, expand_for
 from regdesk.formula.schema import Coding, Schema
 from regdesk.progress import checkpoint
 
 _ONLY_ROUNDING = 1e-13
 """A robust variance this small beside the classical one is really zero, as with too few clusters."""
+_SWAMPED = 0.9
+"""A row or cluster with this much leverage leaves a residual that says almost nothing of its error."""
+_MOST_UNMEASURED = 0.1
+"""The share of an estimate's variance that may come from such rows, and so be missed by a robust error."""
 
 
 def fit_model(table: Table, spec: ModelSpec, within: Mask | None = None) -> Model:
@@ -34,10 +39,14 @@ def fit_model(table: Table, spec: ModelSpec, within: Mask | None = None) -> Mode
     for gaps in gaps_of_other_steps(table, spec).values():
         within = ~gaps if within is None else within & ~gaps
     formula = expand_for(spec.formula, table)
-    frame = build_frame(table, formula, spec.weights, dict(spec.references), Coding(spec.coding), within)
+    frame = build_frame(table, formula, spec.weight_node, dict(spec.references), Coding(spec.coding), within)
     design = frame.design
     outcome = frame.observed - design.offset() if formula.offsets else frame.observed
     try:
+        if centred := recentred(design, table):
+            working = least_squares(centred[0], outcome, frame.weights, formula.intercept)
+            if fit := working.recoded(centred[1], formula.intercept):
+                return Model(spec, table, replace(frame, design=centred[0]), fit)
         fit = least_squares(design, outcome, frame.weights, formula.intercept)
     except OutOfRange as error:
         name = (*design.schema.names, design.schema.variables[0].label)[error.column]
@@ -100,6 +109,11 @@ class Model:
         return self.n - self.fit.rank
 
     @property
+    def test_df(self) -> int:
+        """Of t and F. With clustered errors, the clusters less one."""
+        return self.df if self.clusters is None or not self.df else int(self.clusters.max())
+
+    @property
     def model_df(self) -> int:
         return self.fit.rank - self.schema.intercept
 
@@ -119,6 +133,15 @@ class Model:
     @property
     def r_squared(self) -> float:
         return self.ess / self.tss if self.tss else math.nan
+
+    @cached_property
+    def centred_r_squared(self) -> float:
+        """Against predicting the mean, also with no intercept, where it can be negative."""
+        if self.schema.intercept:
+            return self.r_squared
+        outcome = self.frame.observed - self.design.offset()
+        departures = self.weighted(outcome - np.average(outcome, weights=self.frame.weights))
+        return 1 - self.fit.rss / float(departures @ departures) if np.ptp(outcome) else math.nan
 
     @property
     def adjusted_r_squared(self) -> float:
@@ -154,6 +177,19 @@ class Model:
     def weighted(self, values: Floats) -> Floats:
         """Times √weight."""
         return values if self.frame.weights is None else values * np.sqrt(self.frame.weights)
+
+    @cached_property
+    def typical_weight(self) -> float:
+        return 1.0 if self.frame.weights is None else float(np.median(self.frame.weights))
+
+    def basis(self, chosen: Ints | None = None) -> Basis:
+        """Of all the rows, or those at the `chosen` places among them, in that order."""
+        weights = self.frame.weights
+        if chosen is None:
+            return Basis(self.design, self.fit, weights)
+        design = replace(self.design, rows=self.rows[chosen], whole=False)
+        fit = replace(self.fit, residuals=self.fit.residuals[chosen])
+        return Basis(design, fit, None if weights is None else weights[chosen])
 
     @cached_property
     def weighted_residuals(self) -> Floats:
@@ -200,8 +236,44 @@ class Model:
         if self.spec.se == "HC1":
             scores = scores * math.sqrt(self.n / self.df)
         elif self.spec.se != "HC0":
-            scores = scores / influence.free_share(self.leverage) ** (0.5 if self.spec.se == "HC2" else 1)
+            free = np.where(self.leverage < 1, 1 - self.leverage, np.inf)
+            scores = scores / free ** (0.5 if self.spec.se == "HC2" else 1)
         return sandwich.heteroskedastic(self.design, self.fit, scores)
+
+    @cached_property
+    def lone_units(self) -> dict[int, Floats]:
+        """The rows or clusters on which part of the fit rests alone, by the place of a row, with its
+        directions.
+        """
+        if self.clusters is None:
+            # HC2, HC3 and the bootstrap make up for any leverage short of 1.
+            places = np.flatnonzero(self.leverage >= (_SWAMPED if self.spec.se in ("HC0", "HC1") else 1))
+            block = self.basis(places).block(slice(0, len(places))) if len(places) else np.zeros((0, 0))
+            return dict(zip(places.tolist(), block.T[:, :, None], strict=True))
+        found, sizes = {}, np.bincount(self.clusters)
+        heavy = np.flatnonzero(np.bincount(self.clusters, self.leverage) >= _SWAMPED)
+        order, ends = np.argsort(self.clusters, kind="stable"), np.cumsum(sizes)
+        for cluster in heavy:
+            checkpoint()
+            places = order[ends[cluster] - sizes[cluster] : ends[cluster]]
+            if (directions := sandwich.unmeasured_directions(self.basis(places), _SWAMPED)).size:
+                found[int(places[0])] = directions
+        return found
+
+    @cached_property
+    def unmeasured(self) -> Floats:
+        """Columns for the directions in which neither robust errors nor resampling can see any variation."""
+        return np.hstack([np.zeros((self.fit.rank, 0)), *self.lone_units.values()])
+
+    def rests_on_one_unit(self, coordinates: Floats) -> Mask:
+        """For each combination, as for `errors_of`."""
+        unseen = np.square(self.unmeasured.T @ coordinates).sum(axis=0)
+        return np.asarray(unseen > _MOST_UNMEASURED * np.square(coordinates).sum(axis=0))
+
+    def any_rests_on_one_unit(self, space: Floats) -> bool:
+        """For any combination of these orthonormal columns."""
+        overlap = self.unmeasured.T @ space
+        return bool(overlap.size and np.linalg.norm(overlap, 2) ** 2 > _MOST_UNMEASURED)
 
     def title_of(self, label: str) -> str:
         """For an axis: a variable's label, with its unit where it is a duration."""
@@ -213,7 +285,8 @@ class Model:
         if not self.is_robust:
             return np.sqrt(classical)
         robust: Floats = np.einsum("ij,ij->j", coordinates, self.spread @ coordinates)
-        return np.sqrt(np.where(robust >= _ONLY_ROUNDING * classical, robust, np.nan))
+        known = (robust >= _ONLY_ROUNDING * classical) & ~self.rests_on_one_unit(coordinates)
+        return np.sqrt(np.where(known, robust, np.nan))
 
     @cached_property
     def std_errors(self) -> Floats:
@@ -227,20 +300,20 @@ class Model:
 
     @cached_property
     def p_values(self) -> Floats:
-        return t_p_value(self.t_values, self.df)
+        return t_p_value(self.t_values, self.test_df)
 
     def interval(self, estimates: Floats, errors: Floats) -> tuple[Floats, Floats]:
         """At the model's confidence level."""
-        margin = t_critical(self.spec.level, self.df) * errors
+        margin = t_critical(self.spec.level, self.test_df) * errors
         return estimates - margin, estimates + margin
 
     def wald_test(self, coordinates: Floats, departures: Floats) -> FTest:
         """That independent combinations (as for `errors_of`) take the values from which they depart."""
         count = len(departures)
         if not (count and self.df):
-            return FTest(math.nan, count, self.df)
+            return FTest(math.nan, count, self.test_df)
         if self.fit.rss == 0:
-            return FTest(math.inf if departures.any() else math.nan, count, self.df)
+            return FTest(math.inf if departures.any() else math.nan, count, self.test_df)
         if not self.is_robust:
             distances = departures @ invert_triangle(
                 np.asarray(np.linalg.qr(coordinates, mode="r"), np.float64)
@@ -249,21 +322,21 @@ class Model:
         basis, triangle = np.linalg.qr(coordinates)
         distances = departures @ invert_triangle(np.asarray(triangle, np.float64))
         checkpoint()
-        return self._robust_test(basis.T @ self.spread @ basis, distances)
+        return self._robust_test(np.asarray(basis, np.float64), distances)
 
-    def _robust_test(self, spread: Floats, distances: Floats) -> FTest:
-        statistic = math.nan
-        if len(distances) and np.isfinite(spread).all():
+    def _robust_test(self, space: Floats, distances: Floats) -> FTest:
+        statistic, spread = math.nan, space.T @ self.spread @ space
+        if len(distances) and np.isfinite(spread).all() and not self.any_rests_on_one_unit(space):
             sizes, directions = np.linalg.eigh(spread)
             if sizes[0] > _ONLY_ROUNDING * max(sizes[-1], self.sigma**2):
                 statistic = float(np.mean((distances @ directions) ** 2 / sizes))
-        return FTest(statistic, len(distances), self.df)
+        return FTest(statistic, len(distances), self.test_df)
 
     @cached_property
     def overall_test(self) -> FTest:
         """That every coefficient but the intercept is zero."""
         first = int(self.schema.intercept)
         if self.is_robust:
-            return self._robust_test(self.spread[first:, first:], self.fit.effects[first:])
+            return self._robust_test(np.eye(self.fit.rank)[:, first:], self.fit.effects[first:])
         statistic = ratio(np.array(self.ess), np.array(self.model_df * self.sigma**2))
         return FTest(float(statistic), self.model_df, self.df)

@@ -1,11 +1,14 @@
 """Plain notes on whatever is unusual about a fit."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.model_parts import spans_constant
+from regdesk.analyses.core.redundancy import redundancies
 from regdesk.analyses.core.result import ChangeModel, Note, Offer
 from regdesk.analyses.core.shared_rows import gaps_of_other_steps
 from regdesk.data.column import Kind
@@ -17,12 +20,15 @@ from regdesk.formula.slips import find_slip
 from regdesk.formula.syntax import variable_names
 from regdesk.phrases import counted, listed, row_numbers
 
-_MOST_ALIASES_EXPLAINED = 5
-
 
 def model_notes(model: Model) -> list[Note]:
     """Everything that the summary says. Other analyses usually need only `error_notes`."""
-    texts = (*_rows_left_out(model), *_aliases(model), *_shape(model), *_scales(model))
+    texts = (
+        *_rows_left_out(model),
+        *(each.text for each in redundancies(model)),
+        *_shape(model),
+        *_scales(model),
+    )
     return [*map(Note, texts), *error_notes(model)]
 
 
@@ -42,19 +48,39 @@ def exclusion_notes(table: Table) -> list[Note]:
     return [Note(text)]
 
 
+def frequency_notes(table: Table) -> list[Note]:
+    if (column := table.frequency_column) is None:
+        return []
+    gaps = np.flatnonzero(column.missing() & table.included())
+    lacking = f" With no {column.name}, and so left out: {describe_rows(gaps)}." * bool(len(gaps))
+    return [Note(f"Each row stands for {column.name} cases: {table.case_count:,} in all.{lacking}")]
+
+
 def error_notes(model: Model) -> list[Note]:
     """For any result that shows standard errors, intervals or tests of this model."""
     notes = []
     if model.clusters is not None:
         count = int(model.clusters.max()) + 1
-        few = " With so few clusters they tend to be too small." if count < 30 else ""
-        notes.append(f"Standard errors are clustered by {model.spec.cluster} ({count:,} clusters).{few}")
+        few = " With so few, p-values can still be somewhat too small." if count < 30 else ""
+        notes.append(
+            f"Standard errors are clustered by {model.spec.cluster}, and tests have {model.test_df:,} "
+            "degrees "
+            f"of freedom: the {count:,} clusters less one.{few}"
+        )
         if count <= model.model_df:
             notes.append(f"A test of {count:,} or more coefficients at once, as the overall F, is undefined.")
     elif model.is_robust:
         notes.append(f"Standard errors are robust to unequal variance ({model.spec.se}).")
-        if model.spec.se in ("HC2", "HC3") and len(alone := model.rows[model.leverage == 1]):
-            notes.append(f"They are undefined, as {describe_rows(alone)} has leverage 1. Choose HC1.")
+    if model.is_robust and model.df and model.lone_units:
+        notes.append(
+            f"What rests on {lone_units_text(model)} alone has no robust standard error (NA): the fit passes "
+            "through it, so nothing shows how far off it may be."
+        )
+    if model.schema.terms and not spans_constant(model):
+        notes.append(
+            "The fit is forced through zero, so a small p-value may show only that the outcome's mean is not "
+            "zero. To test for an association, include the intercept."
+        )
     if model.spec.chosen_by:
         notes.append(
             f"Predictors here were chosen by {model.spec.chosen_by} on these same data, so the "
@@ -63,10 +89,19 @@ def error_notes(model: Model) -> list[Note]:
     return [Note(text) for text in notes]
 
 
+def lone_units_text(model: Model) -> str:
+    """'row 30', or 'Mouse M3'."""
+    rows = model.rows[sorted(model.lone_units)]
+    if not model.spec.cluster:
+        return f"{'one of ' * (len(rows) > 1)}{describe_rows(rows)}"
+    column = model.table[model.spec.cluster]
+    return f"{column.name} {column.text(int(rows[0]))}" if len(rows) == 1 else f"one {column.name}"
+
+
 def _rows_left_out(model: Model) -> Iterator[str]:
     frame, table = model.frame, model.table
     if len(frame.missing_rows):
-        left_out = counted(len(frame.missing_rows), "row")
+        left_out = counted(len(frame.missing_rows), table.unit)
         yield f"{left_out} left out for missing values: {describe_rows(frame.missing_rows)}."
     if gappy := gaps_of_other_steps(table, model.spec):
         yield (
@@ -79,6 +114,9 @@ def _rows_left_out(model: Model) -> Iterator[str]:
             rows = sorted(stray)
             texts = listed([f"“{stray[row]}”" for row in rows[:8]], total=len(rows))
             yield f"{name} holds text that counts as missing in {row_numbers(rows)}: {texts}."
+    for column in table.columns:
+        if column.declared_weight and not column.counts_cases and column.name not in model.spec.columns:
+            yield f"The data file weights its rows by {column.name}, and this model does not."
     for label, rows_lost in frame.undefined.items():
         yield f"{label} is undefined in {describe_rows(rows_lost)}, which count as missing."
     if len(frame.weightless_rows):
@@ -96,15 +134,13 @@ def _scales(model: Model) -> Iterator[str]:
         yield f"Ordinal, and used as numbers, which takes the scores as real distances: {listed(scored)}."
 
 
-def _aliases(model: Model) -> Iterator[str]:
-    names = model.schema.names
-    aliased = np.flatnonzero(np.isnan(model.fit.coefficients)).tolist()
-    for column in aliased[:_MOST_ALIASES_EXPLAINED]:
-        sources = [names[k] for k in model.fit.determining_columns(column) if k or not model.schema.intercept]
-        cause = f"it is determined by {listed(sources)}" if sources else "it does not vary in the rows used"
-        yield f"{names[column]} has no estimate (NA): {cause}."
-    if others := [names[column] for column in aliased[_MOST_ALIASES_EXPLAINED:]]:
-        yield f"Also determined by earlier columns: {listed(others)}."
+def uncentred_note(model: Model) -> str:
+    share = model.centred_r_squared
+    centred = f" Against the mean, R² is {share:z.3f}." if math.isfinite(share) else ""
+    return (
+        "With no intercept, R² is uncentred: it and F compare the model with predicting zero, so they are "
+        f"large for any outcome far from zero.{centred}"
+    )
 
 
 def _shape(model: Model) -> Iterator[str]:
@@ -119,10 +155,7 @@ def _shape(model: Model) -> Iterator[str]:
     elif model.is_perfect:
         yield "The fit is essentially perfect: the residuals are only rounding, so the tests mean nothing."
     if not model.schema.intercept and model.schema.terms:
-        yield (
-            "With no intercept, R² is uncentred: it compares the model with predicting zero, not the mean. "
-            "It cannot be set beside the R² of a model that has an intercept."
-        )
+        yield uncentred_note(model)
     elif model.schema.intercept and not model.schema.terms:
         yield "With no predictors, the intercept is the mean of the outcome, and there is no R² or F test."
     if model.schema.formula.offsets:
@@ -131,8 +164,8 @@ def _shape(model: Model) -> Iterator[str]:
 
 def named_rows(model: Model, places: Ints) -> str:
     """'row 11 (Peru)' or 'rows 3, 8, 11 and 4 more', for places among the model's rows."""
-    table, names = model.table, []
-    for row in model.rows[places[:3]].tolist():
+    table, names, rows = model.table, [], list(dict.fromkeys(model.rows[places].tolist()))
+    for row in rows[:3]:
         label = "" if table.label_column is None else table.label_column.text(row)
         names.append(f"{row + 1} ({label})" if label else str(row + 1))
-    return f"{'row' if len(places) == 1 else 'rows'} {listed(names, total=len(places))}"
+    return f"{'row' if len(rows) == 1 else 'rows'} {listed(names, total=len(rows))}"

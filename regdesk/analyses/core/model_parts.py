@@ -1,11 +1,9 @@
 """What several analyses take from a fitted model."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from regdesk.analyses.core.model import Model
-from regdesk.engine.arrays import Ints
+from regdesk.engine.arrays import Ints, Mask
 from regdesk.engine.basis import Basis
 
 _SAMPLE = 2000
@@ -13,12 +11,7 @@ _SAMPLE = 2000
 
 def basis_of(model: Model, chosen: Ints | None = None) -> Basis:
     """Of all the model's rows, or those at the `chosen` places among them, in that order."""
-    weights = model.frame.weights
-    if chosen is None:
-        return Basis(model.design, model.fit, weights)
-    design = replace(model.design, rows=model.rows[chosen], whole=False)
-    fit = replace(model.fit, residuals=model.fit.residuals[chosen])
-    return Basis(design, fit, None if weights is None else weights[chosen])
+    return model.basis(chosen)
 
 
 def spans_constant(model: Model) -> bool:
@@ -28,6 +21,11 @@ def spans_constant(model: Model) -> bool:
         all(term.every_level) and all(variables[index].levels for index in term.variables)
         for term in model.schema.terms
     )
+
+
+def first_cases(model: Model) -> Mask:
+    """Marks one case of each row, for lists that should name a row once."""
+    return np.append(True, np.diff(model.rows) != 0)
 
 
 def sampled(model: Model) -> slice:

@@ -35,6 +35,10 @@ class Option:
         """The stored value of a new request, given the selected model."""
         return self.default
 
+    def initial_for_command(self, context: Context, model_id: int | None) -> Any:
+        """The same where the command line gives no flag."""
+        return self.initial(context, model_id)
+
     def parse(self, texts: Sequence[str], context: Context) -> Any:
         """The stored value from the command line, given the text of each use of the flag."""
         return texts[-1]

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 from regdesk.analyses.core.model import Model
-from regdesk.analyses.core.r_code import data_name, model_name, vcov_code
+from regdesk.analyses.core.r_code import data_name, df_argument, model_name, vcov_code
 from regdesk.analyses.core.r_layout import r_vector
 from regdesk.analyses.core.result import RCall
 from regdesk.data.column import Column
@@ -67,14 +67,18 @@ def problem_code(model: Model) -> list[str]:
 def tests_code(model: Model) -> str:
     """The matrix of estimates, standard errors, t values and p-values."""
     name = model_name(model)
-    return f"lmtest::coeftest({name}, {vcov_code(model)})" if model.is_robust else f"coef(summary({name}))"
+    return (
+        f"lmtest::coeftest({name}, {vcov_code(model)}{df_argument(model)})"
+        if model.is_robust
+        else f"coef(summary({name}))"
+    )
 
 
 def intervals_code(model: Model) -> str:
     """The matrix of the coefficients' confidence intervals."""
     arguments = model_name(model) + level_argument(model)
     if model.is_robust:
-        return f"lmtest::coefci({arguments}, vcov. = {vcov_code(model)})"
+        return f"lmtest::coefci({arguments}, vcov. = {vcov_code(model)}{df_argument(model)})"
     return f"confint({arguments})"
 
 

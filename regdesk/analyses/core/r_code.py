@@ -61,8 +61,8 @@ def lm_call(model: Model, name_formula: bool = False) -> Call:
     named: dict[str, Node] = {"data": Name(data_name(model.table))}
     if conditions := subset_conditions(model):
         named["subset"] = joined("&", conditions)
-    if model.spec.weights:
-        named["weights"] = Name(model.spec.weights)
+    if model.spec.weight_node:
+        named["weights"] = model.spec.weight_node
     coded = {
         variable.node.name if isinstance(variable.node, Name) else variable.label: _contrast(variable)
         for variable in model.schema.variables
@@ -86,6 +86,11 @@ def fit_code(model: Model) -> str:
     return f"{model_name(model)} <- {deparse(lm_call(model))}"
 
 
+def df_argument(model: Model, keyword: str = "df") -> str:
+    """Empty where R's own choice, the residual df, is ours."""
+    return f", {keyword} = {model.test_df}" if model.spec.cluster else ""
+
+
 def vcov_code(model: Model) -> str:
     """The model's covariance matrix."""
     fitted, cluster = model_name(model), model.spec.cluster
@@ -95,7 +100,11 @@ def vcov_code(model: Model) -> str:
     if model.spec.weights and len(model.frame.weightless_rows):
         # sandwich counts rows of weight zero in one half of its formula and not in the other.
         known = "".join(f" & {deparse(condition)}" for condition in subset_conditions(model))
-        fitted = f"update({fitted}, subset = {r_name(model.spec.weights)} > 0{known})"
+        fitted = f"update({fitted}, subset = {model.spec.weights} > 0{known})"
+    if not cluster and model.spec.se in ("HC2", "HC3") and model.lone_units:
+        # A row of leverage 1 would make every entry 0/0.
+        omega = f"\\(e, h, df) ifelse(h > 1 - 1e-10, 0, e^2 / (1 - h){'^2' * (model.spec.se == 'HC3')})"
+        return f"sandwich::vcovHC({fitted}, omega = {omega})"
     if not cluster:
         return f'sandwich::vcovHC({fitted}, type = "{model.spec.se}")'
     assert model.clusters is not None

@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from regdesk.analyses.core.model import Model
+import numpy as np
+
+from regdesk.analyses.core.model import Model, fit_model
 from regdesk.analyses.core.r_code import lm_call, model_name
+from regdesk.analyses.core.result import Note, Part, RCall
 from regdesk.analyses.core.shared_rows import gaps_of_other_steps
 from regdesk.formula.deparse import deparse
 from regdesk.formula.syntax import Call, Chain, Constant, Name, Node, call, joined, variable_names
@@ -23,19 +26,45 @@ def formula_with(model: Model, terms: Sequence[str], intercept: bool, offsets: b
     return f"{model.outcome_label} ~ {' + '.join([*start, *terms, *kept])}"
 
 
+def with_intercept(model: Model) -> Model:
+    """The model that can tell an association from a mean far from zero: itself, or itself with an
+    intercept.
+    """
+    if model.schema.intercept:
+        return model
+    used = np.zeros(model.table.row_count, dtype=bool)
+    used[model.rows] = True
+    formula = formula_with(model, [term.label for term in model.schema.terms], intercept=True)
+    return fit_model(model.table, replace(model.spec, formula=formula, name=f"{model.name}.intercept"), used)
+
+
+def intercept_parts(asked: Model, used: Model) -> list[Part]:
+    """For an analysis that turns to `with_intercept`."""
+    if used is asked:
+        return []
+    text = (
+        f"This is of {asked.name} with an intercept: without one, a mean far from zero passes for "
+        "association."
+    )
+    return [Note(text), RCall(refit_code(used, usable_rows([asked])))]
+
+
 def usable_rows(models: Iterable[Model]) -> list[Node]:
     """R's conditions for a row to be used by every one of the models; none where all rows are."""
     gappy: dict[Node, None] = {}
     conditions: dict[Node, None] = {}
     for model in models:
         table, spec = model.table, model.spec
-        for node in (*model.schema.formula.variables, *map(Name, filter(None, [spec.weights, spec.cluster]))):
+        for node in (
+            *model.schema.formula.variables,
+            *filter(None, [spec.weight_node, Name(spec.cluster) if spec.cluster else None]),
+        ):
             has_gaps = any(name in table and table[name].missing_count for name in variable_names(node))
             if has_gaps or deparse(node) in model.frame.undefined:
                 gappy[node] = None
         gappy |= dict.fromkeys(gaps_of_other_steps(table, spec))
-        if spec.weights and len(model.frame.weightless_rows):
-            conditions[Chain((Name(spec.weights), Constant(0.0)), (">",))] = None
+        if spec.weight_node and len(model.frame.weightless_rows):
+            conditions[Chain((spec.weight_node, Constant(0.0)), (">",))] = None
     return [*([call("complete.cases", *gappy)] if gappy else []), *conditions]
 
 

@@ -1,9 +1,10 @@
 """What an analysis needs of its model. Each refusal says why, and what to do."""
 
 from regdesk.analyses.core.model import Model
-from regdesk.analyses.core.model_parts import aliased_names
+from regdesk.analyses.core.redundancy import redundancies
+from regdesk.analyses.core.result import Offer, Refusal
 from regdesk.errors import UserError
-from regdesk.phrases import counted, listed
+from regdesk.phrases import counted
 
 
 def require_predictors(model: Model, subject: str) -> None:
@@ -19,11 +20,13 @@ def require_intercept(model: Model, subject: str) -> None:
         raise UserError(f"{subject} need a model with an intercept. Edit {model.name} and turn it on.")
 
 
-def require_no_aliases(model: Model, subject: str) -> None:
-    if aliased := aliased_names(model):
-        raise UserError(
-            f"{subject} are undefined while a coefficient has no estimate. In {model.name}, other predictors "
-            f"completely determine {listed(aliased)}. Edit the model so that no predictor repeats the others."
+def require_no_aliases(model: Model, subject: str, instead: Offer | None = None) -> None:
+    """`instead` is another analysis that works on the model as it is."""
+    if found := redundancies(model):
+        raise Refusal(
+            f"{subject} need every coefficient. In {model.name}, {found[0].text} {found[0].remedy}"
+            + (f" Or: {instead.label[0].lower()}{instead.label[1:]}." if instead else ""),
+            [*([instead] if instead else []), found[0].offer],
         )
 
 

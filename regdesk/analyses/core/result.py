@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from regdesk.analyses.core.plots import Figure, Link, Plot, PlotGrid
 from regdesk.analyses.core.spec import ModelSpec
 from regdesk.engine.arrays import Ints
+from regdesk.errors import UserError
 
 
 class Role(Enum):
@@ -153,6 +154,14 @@ class Offer:
 
     label: str
     step: Step
+
+
+class Refusal(UserError):
+    """Why an analysis has no result, with the steps that would give one."""
+
+    def __init__(self, message: str, offers: Sequence[Offer]) -> None:
+        super().__init__(message)
+        self.offers = offers
 
 
 Part = RCall | Verbatim | ResultTable | Note | Reading | Sentence | Offer | Plot | PlotGrid

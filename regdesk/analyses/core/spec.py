@@ -19,6 +19,7 @@ class ModelSpec:
     id: int = 1
     """Stays the same when the model is renamed or edited."""
     weights: str | None = None
+    """An expression, such as w or 1/x^2."""
     level: float = 0.95
     references: tuple[tuple[str, str], ...] = ()
     """Pairs of a categorical variable, as the formula writes it, and its reference level."""
@@ -36,7 +37,15 @@ class ModelSpec:
     @property
     def columns(self) -> list[str]:
         """The variables that it names."""
-        return [*variable_names(parse(self.formula)), *filter(None, [self.weights, self.cluster])]
+        texts = filter(None, [self.formula, self.weights])
+        return [
+            *(name for text in texts for name in variable_names(parse(text))),
+            *filter(None, [self.cluster]),
+        ]
+
+    @property
+    def weight_node(self) -> Node | None:
+        return parse(self.weights) if self.weights else None
 
     @property
     def outcome(self) -> Node:
@@ -47,7 +56,7 @@ class ModelSpec:
         return replace(
             self,
             formula=rename_variable(self.formula, old, new),
-            weights=new if self.weights == old else self.weights,
+            weights=self.weights and rename_variable(self.weights, old, new),
             cluster=new if self.cluster == old else self.cluster,
             references=tuple((rename_variable(label, old, new), level) for label, level in self.references),
         )

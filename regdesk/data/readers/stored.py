@@ -15,6 +15,7 @@ from regdesk.data.convention import Convention
 from regdesk.data.ordinal import as_ordinal
 from regdesk.data.readers.names import unique_names
 from regdesk.data.readers.reading import Reading
+from regdesk.data.table import MOST_CASES
 from regdesk.engine.arrays import Ints
 from regdesk.phrases import listed
 
@@ -161,10 +162,21 @@ def named_columns(columns: Sequence[Column], reading: Reading, left_out: Sequenc
         reading.notices.append(
             f"Values that the file declares missing count as missing in {listed(declared)}."
         )
-    reading.notices += [
-        f"The file weights its rows by {name}: each stands for that many cases. For a model to count "
-        f"them so, give {name} as its frequencies (--frequencies)."
-        for column, name in zip(columns, names, strict=True)
-        if column.declared_weight
-    ]
-    return [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
+    columns = [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
+    return [_as_frequencies(column, reading) if column.declared_weight else column for column in columns]
+
+
+def _as_frequencies(column: Column, reading: Reading) -> Column:
+    """Counts are applied, as the file's own program applies them. Other weights are left to a model."""
+    counts = np.zeros(1) if column.is_text else np.nan_to_num(column.data)
+    if counts.min(initial=0) >= 0 and 0 < counts.sum() <= MOST_CASES and not (counts % 1).any():
+        reading.notices.append(
+            f"The file weights its rows by {column.name}, so each stands for that many cases. "
+            "Data ▸ Frequencies (--frequencies none) changes that."
+        )
+        return replace(column, counts_cases=True)
+    reading.notices.append(
+        f"The file weights its rows by {column.name}, which are not counts of cases. Give it as a model's "
+        "weights, with robust errors (--weights, --se HC3)."
+    )
+    return column

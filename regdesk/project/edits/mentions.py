@@ -63,7 +63,9 @@ def _coefficient_names(
     try:
         spec = context_for(document).spec(model_id)
         formula = expand_for(spec.formula, document.table)
-        frame = build_frame(document.table, formula, spec.weights, dict(spec.references), Coding(spec.coding))
+        frame = build_frame(
+            document.table, formula, spec.weight_node, dict(spec.references), Coding(spec.coding)
+        )
     except UserError:
         return None
     schema = frame.design.schema

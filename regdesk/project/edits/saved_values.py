@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from regdesk.analyses.core.model import Model
+from regdesk.analyses.topics.predicting.case_weights import CaseWeights, prediction_errors
 from regdesk.analyses.topics.predicting.estimates import Estimates, design_block
 from regdesk.data.column import Column
 from regdesk.data.edits.shape import free_name
@@ -45,7 +46,7 @@ def _predicted(model: Model) -> tuple[Floats, Floats]:
     design = design_for(model.schema, model.table, skip_unseen=True)
     defined = np.ones(design.row_count, dtype=bool)
     # It works in parallel itself, which it may not do from within a block.
-    _ = model.spread
+    _ = model.std_errors
 
     def of_block(rows: slice) -> Floats:
         found = Estimates.of(model, design_block(design, defined, rows))
@@ -58,11 +59,20 @@ def _predicted(model: Model) -> tuple[Floats, Floats]:
     return both[0], both[1]
 
 
+def _weights(model: Model, fitted: Floats) -> Floats:
+    """Each row's own, or where that is missing, the one that it would have as a new case."""
+    table = model.table
+    recorded = [column.name for column in table.columns if not column.expression]
+    weights = np.array(CaseWeights(model, recorded).of(table, fitted))
+    if model.frame.weights is not None:
+        weights[model.rows] = model.frame.weights
+    return weights
+
+
 def _columns(model: Model, quantity: str, fitted: Floats, errors: Floats) -> dict[str, tuple[Floats, str]]:
     if quantity in ("confidence", "prediction"):
         if quantity == "prediction":
-            weights = model.table[model.spec.weights].data if model.spec.weights else np.ones(1)
-            errors = np.sqrt(errors**2 + model.sigma**2 / np.where(weights > 0, weights, np.nan))
+            errors = prediction_errors(model, errors, _weights(model, fitted))
         ends = zip(("lower", "upper"), model.interval(fitted, errors), strict=True)
         return {
             f"{quantity[:4]}_{end}": (at, f" ({model.spec.level * 100:g}%, {end} end)") for end, at in ends

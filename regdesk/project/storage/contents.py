@@ -1,6 +1,7 @@
 """project.json and rows.parquet: all of a project but its variables, and where those are."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 from regdesk import __version__
 from regdesk.data.column import Column
 from regdesk.errors import UserError
+from regdesk.formula.deparse import r_name
 from regdesk.project.document import Document
 from regdesk.project.storage.archive import Packer, json_bytes
 from regdesk.project.storage.records import fields_of
@@ -16,7 +18,18 @@ from regdesk.project.storage.records import fields_of
 MANIFEST = "project.json"
 ROWS = "rows.parquet"
 FORMAT = "regdesk project"
-UPGRADES: tuple[Callable[[dict[str, Any]], dict[str, Any]], ...] = ()
+
+
+def _weights_as_expressions(manifest: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 gave a model's weights as a variable's bare name."""
+    with suppress(KeyError, TypeError, AttributeError):
+        for model in manifest["document"]["models"]:
+            if isinstance(model.get("weights"), str):
+                model["weights"] = r_name(model["weights"])
+    return manifest
+
+
+UPGRADES: tuple[Callable[[dict[str, Any]], dict[str, Any]], ...] = (_weights_as_expressions,)
 """The Nth turns project.json of version N into version N + 1. A new field needs only a default."""
 VERSION = len(UPGRADES) + 1
 

@@ -11,7 +11,9 @@ from PySide6.QtWidgets import QLineEdit
 
 from regdesk.analyses.core.shared_rows import sharing_rows
 from regdesk.analyses.core.spec import ModelSpec
+from regdesk.data.table import Table
 from regdesk.errors import UserError
+from regdesk.formula.deparse import r_name
 from regdesk.formula.draft import Draft
 from regdesk.formula.frame import CaseConflict, expand_for
 from regdesk.formula.slips import find_slip
@@ -24,6 +26,7 @@ from regdesk.ui.builder.options_panel import OptionsPanel
 from regdesk.ui.builder.preview import Preview, Trial, try_model
 from regdesk.ui.builder.terms_panel import TermsPanel
 from regdesk.ui.dialogs import Form
+from regdesk.ui.editing.frequencies_form import with_frequencies
 from regdesk.ui.settings import settings
 from regdesk.ui.steps import show_model_results, show_new_model
 from regdesk.ui.theme import monospace
@@ -38,6 +41,14 @@ _FIRST_STEP = (
 )
 
 
+def _with_survey_weights(spec: ModelSpec, table: Table) -> ModelSpec:
+    """Proposes a weight that the file declares and that is no count. Such weights need robust errors."""
+    for declared in (each for each in table.columns if each.declared_weight and not each.is_text):
+        if (declared.data % 1 > 0).any():
+            return replace(spec, weights=r_name(declared.name), se="HC3")
+    return spec
+
+
 class ModelBuilder(Form):
     def __init__(self, bench: Workbench, spec: ModelSpec | None = None) -> None:
         super().__init__(bench.window, f"Edit {spec.name}" if spec else "New model", "Building a model")
@@ -47,6 +58,7 @@ class ModelBuilder(Form):
         self._fits = self._accept_when_fitted = False
         self._conflict: CaseConflict | None = None
         table = self._session.table
+        self._start = spec or _with_survey_weights(self._start, table)
         self.terms = TermsPanel(table, self._start.weights)
         self.options = OptionsPanel(self._start, table)
         self.preview = Preview()
@@ -141,7 +153,7 @@ class ModelBuilder(Form):
         self.error.say("")
         self._fits = self._accept_when_fitted = False
         self._case_buttons.hide()
-        table, spec = self._session.table, self._spec()
+        table, spec = self._session.table.counted_by(self.options.frequencies.currentData()), self._spec()
         # Steps that are edited along with this model will use no variable that it lacks.
         others = [
             each
@@ -205,9 +217,10 @@ class ModelBuilder(Form):
             self._accept_when_fitted = self in self._session.tasks.running
             return
         spec, original, steps = self._spec(), self._original, self.terms.draft.steps()
+        frequencies = self.options.frequencies.currentData()
 
         def change(document: Document) -> Document:
-            return with_steps(document, spec, steps[:-1], self._earlier)
+            return with_steps(with_frequencies(document, frequencies), spec, steps[:-1], self._earlier)
 
         def done() -> None:
             self.accept()

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout,
 from regdesk.analyses.core.spec import CLASSICAL, ModelSpec
 from regdesk.data.table import Table
 from regdesk.formula.schema import Coding, Variable
+from regdesk.ui.editing.frequencies_form import frequencies_box
 from regdesk.ui.forms.editors import combo_box
 from regdesk.ui.widgets import STRETCH, column, holding, label, named, row, tooltip
 
@@ -49,6 +50,7 @@ class OptionsPanel(QWidget):
         groups = sorted(table.columns, key=lambda variable: variable.kind.value != "categorical")
         self.cluster = named(combo_box(((c.name, c.name) for c in groups), spec.cluster), "Clustered by")
         self.coding = named(combo_box(_CODINGS, spec.coding), "Coding of categories")
+        self.frequencies = frequencies_box(table)
         self._reference_area = QScrollArea(widgetResizable=True)
         self._reference_area.setFrameShape(QScrollArea.Shape.NoFrame)
         self._reference_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -56,10 +58,11 @@ class OptionsPanel(QWidget):
         self._form.addRow("Confidence level", row(self.level, STRETCH, self.intercept))
         self._form.addRow("Standard errors", self.errors)
         self._form.addRow("Clustered by", self.cluster)
+        self._form.addRow("Each row is", self.frequencies)
         self._form.addRow("Categories", self.coding)
         self.setLayout(column(self._form, self._reference_area))
         self.level.valueChanged.connect(self.edited)
-        for box in (self.errors, self.cluster, self.coding):
+        for box in (self.errors, self.cluster, self.frequencies, self.coding):
             box.currentIndexChanged.connect(self._changed)
         self._show_relevant()
 

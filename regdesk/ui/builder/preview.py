@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QTextBrowser
 
 from regdesk.analyses.core.coefficients import estimate_fields, term_field
 from regdesk.analyses.core.model import fit_model
-from regdesk.analyses.core.model_notes import exclusion_notes, model_notes
+from regdesk.analyses.core.model_notes import exclusion_notes, frequency_notes, model_notes
 from regdesk.analyses.core.result import Layout, ResultTable
 from regdesk.analyses.core.spec import ModelSpec
 from regdesk.analyses.core.wording import bounded
@@ -38,11 +38,13 @@ def try_model(table: Table, spec: ModelSpec) -> Trial:
     lines = lines[:-2] if "---" in lines else lines
     if len(coefficients) > _MOST_COEFFICIENTS:
         lines.append(f"and {len(coefficients) - _MOST_COEFFICIENTS:,} more")
-    fit = f"R² = {bounded(model.r_squared, 3)}, adjusted {bounded(model.adjusted_r_squared, 3)}".replace(
+    name = "R²" if model.schema.intercept else "Uncentred R²"
+    fit = f"{name} = {bounded(model.r_squared, 3)}, adjusted {bounded(model.adjusted_r_squared, 3)}".replace(
         "nan", "NA"
     )
-    headline = f"{fit}   ·   {model.n:,} of {counted(table.row_count, 'row')} used"
-    notes = [note.text for note in (*model_notes(model), *exclusion_notes(table))]
+    total = table.row_count if table.frequencies is None else table.case_count
+    headline = f"{fit}   ·   {model.n:,} of {counted(total, table.unit)} used"
+    notes = [note.text for note in (*model_notes(model), *exclusion_notes(table), *frequency_notes(table))]
     return Trial(headline, lines, notes, model.schema.variables)
 
 

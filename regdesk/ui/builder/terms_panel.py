@@ -4,15 +4,17 @@ from collections.abc import Callable
 from functools import partial, reduce
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QWidget
 
 from regdesk.data.table import Table
 from regdesk.errors import UserError
+from regdesk.formula.deparse import r_name
 from regdesk.formula.draft import CATEGORIES, CENTRE, LOG, Draft, Term, power_of, toggled
-from regdesk.formula.syntax import Call, Name, Node
+from regdesk.formula.parser import parse
+from regdesk.formula.syntax import Call, Name, Node, variable_names
 from regdesk.ui.builder.slots import Slot
 from regdesk.ui.variables import VariableList
-from regdesk.ui.widgets import STRETCH, button, column, icon_button, label, row
+from regdesk.ui.widgets import STRETCH, button, column, icon_button, label, named, row
 
 
 class TermsPanel(QWidget):
@@ -27,14 +29,19 @@ class TermsPanel(QWidget):
         self.outcome = Slot("Outcome", "What you want to explain", single=True)
         self.predictors = Slot("Predictors", "Double-click variables,\nor drag them here.")
         self.weight = Slot("Weights", "Optional", single=True)
+        self.typed_weights = named(
+            QLineEdit(weights or "", placeholderText="Such as 1/sd^2"), "Typed weights"
+        )
+        self.typed_weights.setVisible(False)
+        self.typed_weights.textEdited.connect(self._set_weights)
         self.variables.chosen.connect(self._add_by_default)
         self.outcome.dropped.connect(self._set_outcome)
         self.predictors.dropped.connect(self._add_predictors)
         self.predictors.moved.connect(lambda block: self._place(self.predictors.selected_terms(), block))
-        self.weight.dropped.connect(self._set_weights)
+        self.weight.dropped.connect(self._weigh_by)
         self.outcome.removed.connect(lambda: self._edit(self.draft.with_outcome(None)))
         self.predictors.removed.connect(lambda terms: self._edit(self.draft.without(terms)))
-        self.weight.removed.connect(lambda: self._set_weights([None]))
+        self.weight.removed.connect(lambda: self._set_weights(""))
         self._lists = (self.variables.list, self.outcome, self.predictors, self.weight)
         for each in self._lists:
             each.selectionModel().selectionChanged.connect(partial(self._keep_one_selection, each))
@@ -47,7 +54,7 @@ class TermsPanel(QWidget):
         places: tuple[tuple[Slot, Callable[[list[str]], None]], ...] = (
             (self.outcome, self._set_outcome),
             (self.predictors, self._add_predictors),
-            (self.weight, self._set_weights),
+            (self.weight, self._weigh_by),
         )
         for index, (slot, put) in enumerate(places):
             name = slot.accessibleName()
@@ -61,6 +68,8 @@ class TermsPanel(QWidget):
             )
             boxes.addWidget(slot, 2 * index + 1, 1)
         boxes.setRowStretch(3, 1)
+        boxes.addLayout(self._weight_buttons(), 6, 1, 1, 2)
+        boxes.addWidget(self.typed_weights, 7, 1, 1, 2)
         tools = column(
             button(
                 "&Interaction", self._interact, "Let the effect of one selected predictor depend on another."
@@ -108,7 +117,7 @@ class TermsPanel(QWidget):
         self.draft = draft
         self.outcome.show_blocks((((draft.outcome,),) if draft.outcome else (),), self.table)
         self.predictors.show_blocks(draft.blocks, self.table)
-        self.weight.show_blocks((((Name(self.weights),),) if self.weights else (),), self.table)
+        self.weight.show_blocks((self._weight_terms(),), self.table)
 
     def _edit(self, draft: Draft) -> None:
         self.show_draft(draft)
@@ -143,10 +152,57 @@ class TermsPanel(QWidget):
     def _place(self, terms: list[Term], block: int) -> None:
         self._edit(self.draft.with_terms_moved(terms, block))
 
-    def _set_weights(self, names: list[str] | list[None], _: int = -1) -> None:
-        self.weights = names[0]
+    def _weight_terms(self) -> tuple[Term, ...]:
+        try:
+            return ((parse(self.weights),),) if self.weights else ()
+        except UserError:
+            return ()
+
+    def _weigh_by(self, names: list[str], _: int = -1) -> None:
+        self._set_weights(r_name(names[0]))
+
+    def _set_weights(self, text: str) -> None:
+        self.weights = text.strip() or None
+        if text != self.typed_weights.text():
+            self.typed_weights.setText(text)
         self.show_draft(self.draft)
         self.weights_edited.emit()
+
+    def _weigh_inversely(self, of_outcome: bool, power: str) -> None:
+        terms = self.predictors.selected_terms() or self.draft.terms
+        nodes = (
+            filter(None, [self.draft.outcome]) if of_outcome else (node for term in terms for node in term)
+        )
+        names = {name for node in nodes for name in variable_names(node) if name in self.table}
+        numbers = [name for name in names if not self.table[name].is_text]
+        if len(numbers) == 1:
+            self._set_weights(f"1/{r_name(numbers[0])}{power}")
+        elif of_outcome:
+            self.refused.emit("First choose a numeric outcome.")
+        else:
+            self.refused.emit(
+                f"First {'select' if numbers else 'add'} the numeric predictor that is to be x."
+            )
+
+    def _type_weights(self) -> None:
+        self.typed_weights.show()
+        self.typed_weights.setFocus()
+
+    def _weight_buttons(self) -> QHBoxLayout:
+        buttons = row(spacing=3)
+        for letter, noun in (("x", "the predictor"), ("y", "the outcome")):
+            for raised, power, grows in (("", "", "variance"), ("²", "^2", "standard deviation")):
+                tip = (
+                    f"Weights for a scatter whose {grows} grows in step with {noun}, as in many calibrations."
+                )
+                buttons.addWidget(
+                    button(f"1/{letter}{raised}", partial(self._weigh_inversely, letter == "y", power), tip)
+                )
+        buttons.addWidget(button("Other…", self._type_weights, "Type an expression for the weights."))
+        for place in range(buttons.count()):
+            if (item := buttons.itemAt(place)) and (widget := item.widget()):
+                widget.setMinimumWidth(40)
+        return buttons
 
     def _start_block(self) -> None:
         if self.draft.blocks[-1]:

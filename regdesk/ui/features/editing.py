@@ -15,6 +15,7 @@ from regdesk.ui.editing.compute_form import ComputeForm
 from regdesk.ui.editing.editor import Editor
 from regdesk.ui.editing.filter_form import FilterForm
 from regdesk.ui.editing.find_form import FindForm
+from regdesk.ui.editing.frequencies_form import FrequenciesForm
 from regdesk.ui.editing.recipes import ONE_CLICK
 from regdesk.ui.editing.save_values_form import SaveValuesForm
 from regdesk.ui.editing.variable_form import VariableForm
@@ -219,6 +220,15 @@ def _row_commands(editor: Editor) -> list[Command]:
             lambda: FilterForm(editor).open(),
             icon="filter",
             enabled=_has_columns(editor),
+        ),
+        Command(
+            "frequencies",
+            "Fre&quencies…",
+            "Data",
+            320,
+            lambda: FrequenciesForm(editor.bench).open(),
+            enabled=_has_columns(editor),
+            tip="Let each row stand for several cases, as in a table of counts",
         ),
         Command(
             "use-all-rows",

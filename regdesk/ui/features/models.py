@@ -10,7 +10,7 @@ from regdesk.analyses.core.context import Context
 from regdesk.analyses.core.error_labels import error_label
 from regdesk.analyses.core.result import AddModel
 from regdesk.analyses.core.spec import ModelSpec
-from regdesk.analyses.core.wording import bounded
+from regdesk.analyses.core.wording import bounded, plain_name
 from regdesk.errors import UserError
 from regdesk.ui.builder.dialog import ModelBuilder
 from regdesk.ui.commands import Command
@@ -21,14 +21,14 @@ from regdesk.ui.theme import theme, tinted
 from regdesk.ui.widgets import HintedList, column, holding, tooltip
 from regdesk.ui.workbench import Workbench
 
-_ID, _FORMULA, _FIT = (Qt.ItemDataRole.UserRole + offset for offset in range(3))
+_ID, _DETAILS, _FIT = (Qt.ItemDataRole.UserRole + offset for offset in range(3))
 
 
-class _TwoLines(QStyledItemDelegate):
-    """The name with R² beside it, and the formula below."""
+class _ModelLines(QStyledItemDelegate):
+    """The name with R² beside it, the formula below, and then any weights and robust errors."""
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(60, 2 * option.fontMetrics.height() + 10)
+        return QSize(60, (1 + len(index.data(_DETAILS) or ())) * option.fontMetrics.height() + 10)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         painter.save()
@@ -36,11 +36,9 @@ class _TwoLines(QStyledItemDelegate):
             painter.fillRect(option.rect, tinted(theme.colours.accent, 0.2))
         box, metrics, align = option.rect.adjusted(6, 4, -6, -4), option.fontMetrics, Qt.AlignmentFlag
         painter.setPen(theme.colours.faint)
-        painter.drawText(
-            box,
-            align.AlignBottom,
-            metrics.elidedText(index.data(_FORMULA), Qt.TextElideMode.ElideRight, box.width()),
-        )
+        for line, text in enumerate(index.data(_DETAILS), start=1):
+            elided = metrics.elidedText(text, Qt.TextElideMode.ElideRight, box.width())
+            painter.drawText(box.adjusted(0, line * metrics.height() + 2, 0, 0), align.AlignTop, elided)
         painter.setPen(theme.colours.text)
         painter.drawText(box, align.AlignRight, index.data(_FIT))
         font = painter.font()
@@ -57,10 +55,18 @@ class _TwoLines(QStyledItemDelegate):
 
 def _fit_text(context: Context, spec: ModelSpec) -> str:
     try:
-        fit = f"R² {bounded(context.fit(spec).r_squared, 3).replace('nan', 'NA')}"
+        model = context.fit(spec)
     except UserError:
         return "cannot fit"
-    return " · ".join(filter(None, [error_label(spec), fit]))
+    # An uncentred R² cannot be set beside the others.
+    return (
+        f"R² {bounded(model.r_squared, 3).replace('nan', 'NA')}" if model.schema.intercept else "no intercept"
+    )
+
+
+def _settings_text(spec: ModelSpec) -> str:
+    errors = f"clustered by {spec.cluster}" if spec.cluster else error_label(spec) and f"{spec.se} errors"
+    return ", ".join(filter(None, [spec.weights and f"weights {plain_name(spec.weights)}", errors]))
 
 
 class ModelList(HintedList):
@@ -69,7 +75,7 @@ class ModelList(HintedList):
         self._bench, self._session = bench, bench.session
         self._inputs: object = None
         self.setProperty("help_topic", "The list of models")
-        self.setItemDelegate(_TwoLines(self))
+        self.setItemDelegate(_ModelLines(self))
         self.setEditTriggers(self.EditTrigger.EditKeyPressed)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self._session.changed.connect(self._refresh)
@@ -96,9 +102,11 @@ class ModelList(HintedList):
                 item = self.item(place) or QListWidgetItem(self)
                 item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
                 item.setText(spec.name)
-                item.setToolTip(tooltip(spec.formula[:600]))
-                for role, value in ((_ID, spec.id), (_FORMULA, spec.formula[:200]), (_FIT, fit)):
+                details = list(filter(None, [spec.formula[:600], _settings_text(spec)[:600]]))
+                item.setToolTip(tooltip("\n".join(details)))
+                for role, value in ((_ID, spec.id), (_DETAILS, details), (_FIT, fit)):
                     item.setData(role, value)
+        self.scheduleDelayedItemsLayout()
         self._mark_chosen()
 
     def _mark_chosen(self) -> None:

@@ -168,9 +168,10 @@ def _words(profiler: Profiler, profile: Profile) -> tuple[str, str, str]:
     intervals = "There are no intervals, as the model has no residual degrees of freedom."
     if model.df:
         errors = f" ({error_label(model.spec)})" * model.is_robust
+        typical = bool(model.spec.weights) and profiler.weights.rule is None
         intervals = (
             f"{100 * model.spec.level:g}% confidence{errors}: {number_range(*ends[:2])}.  "
-            f"One new case{' of weight 1' * bool(model.spec.weights)}: {number_range(*ends[2:])}."
+            f"One new case{' of typical weight' * typical}: {number_range(*ends[2:])}."
         )
     if profile.outside:
         return (

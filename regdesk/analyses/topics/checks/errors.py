@@ -1,18 +1,20 @@
 """Are the errors of one size, normal, and independent?"""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from regdesk.analyses.core.charts import smooth
 from regdesk.analyses.core.model import Model
+from regdesk.analyses.core.model_notes import lone_units_text
 from regdesk.analyses.core.plots import Axis, Plot, Points, Rule
 from regdesk.analyses.core.r_blocks import scoped_code
-from regdesk.analyses.core.result import Offer
 from regdesk.analyses.core.wording import number, plain_name
 from regdesk.analyses.diagnostics import DIAGNOSTICS
 from regdesk.analyses.topics.checks import steps
+from regdesk.analyses.topics.checks.groups import strongest_grouping
 from regdesk.analyses.topics.checks.residual_tests import ResidualTests, Tested, tested
 from regdesk.analyses.topics.checks.verdict import (
     ALARM_LEVEL,
@@ -67,6 +69,12 @@ def constant_variance(tests: ResidualTests) -> Check:
         return Check(name, Verdict.HANDLED, size, f"{finding} {allowed}", plot, made, logs)
     consequence = "That does not bias the estimates, but their standard errors and p-values may be wrong."
     offers = [] if model.is_robust else [steps.robust_errors(model), *logs]
+    if offers and model.lone_units:
+        consequence += (
+            f" Robust errors cannot be had for what rests on {lone_units_text(model)} "
+            "alone, as the mean of a one-row group does. Merge such a group with another first."
+        )
+        offers = logs
     return Check(name, verdict, size, qualified(verdict, finding, consequence), plot, made, offers)
 
 
@@ -119,6 +127,19 @@ def normality(tests: ResidualTests) -> Check:
 
 
 def independence(tests: ResidualTests) -> Check:
+    """Groups come first: where they lie in runs of rows, they are also why neighbours are alike."""
+    neighbours, found = _neighbours(tests), strongest_grouping(tests.model)
+    if found is None or (found.verdict is not Verdict.ALARM and neighbours.verdict is Verdict.ALARM):
+        return neighbours if found is None else replace(neighbours, offers=found.offers)
+    if found.verdict is Verdict.SLIGHT and neighbours.verdict is not Verdict.FINE:
+        return neighbours
+    explanation = qualified(found.verdict, found.finding, found.consequence)
+    return Check(
+        neighbours.name, found.verdict, found.size, explanation, found.plot, neighbours.tests, found.offers
+    )
+
+
+def _neighbours(tests: ResidualTests) -> Check:
     model, name, test = tests.model, "Independence", tests.durbin_watson
     plot, correlation = partial(_order_plot, model), 1 - test.statistic / 2
     # Neighbours that alternate are rare, so they are given a tenth of the chance of an alarm.
@@ -126,11 +147,17 @@ def independence(tests: ResidualTests) -> Check:
     verdict = weigh(p_value, abs(correlation) >= _CORRELATION_THAT_MATTERS)
     size = f"neighbours correlate {correlation:z.2f}"
     finding = f"Each residual correlates about {correlation:.2f} with that of the row before."
-    offers: list[Offer] = []
-    if verdict is Verdict.FINE:
+    others = "No variable in the data picks out groups of rows that are alike."
+    if model.clusters is not None and (verdict is Verdict.FINE or model.table.frequencies is not None):
+        verdict, size = Verdict.HANDLED, f"errors clustered by {model.spec.cluster}"
+        explanation = f"The errors allow for rows with the same {model.spec.cluster} being alike."
+    elif model.table.frequencies is not None:
+        verdict, size = Verdict.UNKNOWN, "rows stand for several cases"
+        explanation = f"{others} The cases of one row have no order, so neighbours cannot be tested."
+    elif verdict is Verdict.FINE:
         explanation = (
-            "Neighbouring rows show no clear likeness. Only the study's design can tell whether rows are "
-            "related in other ways, such as several from one person."
+            f"Neighbouring rows show no clear likeness. {others} Only the study's design can tell whether "
+            "rows are related in a way that was not recorded, such as several from one person."
         )
     elif _sorted_by_outcome(model):
         verdict, size = Verdict.UNKNOWN, "rows are sorted by the outcome"
@@ -147,8 +174,8 @@ def independence(tests: ResidualTests) -> Check:
             f"Standard errors are likely too {'small' if correlation > 0 else 'large'}. If rows come in "
             "groups, cluster the errors by the group; if they follow time, a trend or season may be missing."
         )
-        explanation, offers = qualified(verdict, finding, consequence), steps.cluster_offers(model)
-    return Check(name, verdict, size, explanation, plot, [test], offers)
+        explanation = qualified(verdict, finding, consequence)
+    return Check(name, verdict, size, explanation, plot, [test])
 
 
 def _is_ordered(values: Floats) -> bool:

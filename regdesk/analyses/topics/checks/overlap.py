@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from regdesk.analyses.core.model import Model
-from regdesk.analyses.core.model_parts import aliased_names
 from regdesk.analyses.core.plots import Axis, Ink, Intervals, Link, Plot, Rule
+from regdesk.analyses.core.redundancy import redundancies
 from regdesk.analyses.core.result import Offer
 from regdesk.analyses.core.wording import number, plain_name
 from regdesk.analyses.topics.checks import steps
@@ -65,14 +65,10 @@ def collinearity(tests: ResidualTests) -> Check:
 
 
 def _redundant(model: Model) -> Check:
-    aliased = aliased_names(model)
-    names = listed(list(map(plain_name, aliased)), most=3)
-    explanation = (
-        f"The other predictors wholly determine {names}, so the data cannot give "
-        f"{'it' if len(aliased) == 1 else 'them'} an estimate. The summary says which are involved."
-    )
+    found = redundancies(model)
+    explanation = " ".join(f"{each.text} {each.remedy}" for each in found)
     plot = _no_plot("A predictor that the others determine has no finite VIF.")
-    offers = [steps.analysis_offer("See the summary", "summary", model)]
+    offers = [each.offer for each in found]
     return Check(_NAME, Verdict.ALARM, "a predictor is redundant", explanation, plot, offers=offers)
 
 

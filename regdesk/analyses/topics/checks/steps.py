@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.plots import Link
 from regdesk.analyses.core.result import AddModel, ChangeModel, Offer
@@ -11,9 +9,6 @@ from regdesk.analyses.core.wording import plain_name
 from regdesk.data.column import Kind
 from regdesk.formula.deparse import deparse
 from regdesk.formula.syntax import Chain, Constant, Name, Node, call, joined
-
-_FEWEST_CLUSTERS = 10
-_ROWS_SAMPLED = 20_000
 
 
 def analysis_offer(label: str, analysis: str, model: Model) -> Offer:
@@ -51,19 +46,4 @@ def log_outcome(model: Model) -> list[Offer]:
 
 
 def robust_errors(model: Model) -> Offer:
-    kind = "HC1" if (model.leverage == 1).any() else "HC3"
-    return Offer(f"Use robust errors ({kind})", ChangeModel(replace(model.spec, se=kind)))
-
-
-def cluster_offers(model: Model) -> list[Offer]:
-    """For categorical columns whose groups lie in runs of rows, so that they could make neighbours alike."""
-    offers = []
-    for column in model.table.columns:
-        if column.used_as is Kind.CATEGORICAL and len(column.levels) >= _FEWEST_CLUSTERS:
-            codes = column.data[model.rows[:_ROWS_SAMPLED]]
-            if codes.min() >= 0 and np.count_nonzero(np.diff(codes)) < min(
-                len(codes) / 2, len(column.levels)
-            ):
-                step = ChangeModel(replace(model.spec, cluster=column.name))
-                offers.append(Offer(f"Cluster the errors by {column.name}", step))
-    return offers[:2]
+    return Offer("Use robust errors (HC3)", ChangeModel(replace(model.spec, se="HC3")))

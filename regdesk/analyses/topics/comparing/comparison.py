@@ -101,10 +101,8 @@ class Comparison:
                 f"The models are compared on the {counted(self.baseline.n, 'row')} that they have in common. "
                 f"On its own, {alone}, so these figures differ from those of the summary."
             )
-        if self.baseline.schema.intercept and not all(model.schema.intercept for model in self.models):
+        if not all(model.schema.intercept for model in self.models):
             yield Note("Every R² here is measured against the mean, also for a model with no intercept.")
-        elif not self.baseline.schema.intercept:
-            yield Note("With no intercept, R² is uncentred: it is measured against predicting zero.")
         if any(offset_labels(model) != offset_labels(self.baseline) for model in self.models):
             yield Note(
                 "The offsets differ, so every R² here describes the outcome with no offset taken away."
@@ -115,7 +113,7 @@ class Comparison:
 
 
 def _on_rows(model: Model, common: Mask) -> Model:
-    if model.n == np.count_nonzero(common):
+    if common[model.rows].all():
         return model
     try:
         return fit_model(model.table, model.spec, common)
@@ -125,8 +123,7 @@ def _on_rows(model: Model, common: Mask) -> Model:
 
 def _baseline(models: Sequence[Model], common: Mask) -> Model:
     first = models[0]
-    intercept = len(models) == 1 or any(model.schema.intercept for model in models)
     same_offsets = all(offset_labels(model) == offset_labels(first) for model in models)
-    formula = formula_with(first, [], intercept, same_offsets)
+    formula = formula_with(first, [], intercept=True, offsets=same_offsets)
     spec = replace(first.spec, formula=formula, name=f"{first.name}.null", chosen_by="")
     return fit_model(first.table, spec, common)

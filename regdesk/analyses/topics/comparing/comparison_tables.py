@@ -89,6 +89,7 @@ def _suits_waldtest(comparison: Comparison) -> bool:
         only_adds_columns(step.small, step.large)
         and step.large.fit.rank == step.large.design.width
         and math.isfinite(step.test.statistic)
+        and not step.large.spec.cluster
         and on_like_scales(step.large.std_errors[int(step.large.schema.intercept) :])
         for step in comparison.steps
     )
@@ -128,6 +129,9 @@ def change_parts(comparison: Comparison) -> Iterator[Part]:
 
 
 def _change_code(comparison: Comparison) -> str:
+    df2 = ".df[-1]"
+    if any(model.spec.cluster for model in comparison.models):
+        df2 = f"c({', '.join(str(model.test_df) for model in comparison.models)})"
     if any(model.is_robust for model in comparison.models):
         smaller = [".null", *map(model_name, comparison.in_r)]
         steps = zip([comparison.first_step, *comparison.steps], smaller, comparison.in_r, strict=False)
@@ -146,7 +150,7 @@ def _change_code(comparison: Comparison) -> str:
 {statistics}
 data.frame(R2 = 1 - .rss[-1] / .rss[1], R2.change = -diff(.rss) / .rss[1],
   Error.increase = -diff(.rss) / .rss[-1], F.change = .F, df1 = -diff(.df),
-  df2 = .df[-1], p = pf(.F, -diff(.df), .df[-1], lower.tail = FALSE))"""
+  df2 = {df2}, p = pf(.F, -diff(.df), {df2}, lower.tail = FALSE))"""
 
 
 def criteria_parts(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:

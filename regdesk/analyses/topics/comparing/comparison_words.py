@@ -30,8 +30,8 @@ def step_words(comparison: Comparison) -> Iterator[Part]:
             yield Note(f"{step.small.name} and {step.large.name} are the same model, so there is no F.")
         elif step.large.is_robust and step.large.df and math.isnan(step.test.statistic):
             yield Note(
-                f"The robust test of {step.large.name} is undefined: its standard errors are too, or it "
-                "has too few clusters for so many coefficients."
+                f"The robust test of {step.large.name} is undefined: part of it rests on a single row or "
+                "cluster, or it has too few clusters for so many coefficients."
             )
     tested = [step for step in steps if math.isfinite(step.test.statistic) and not step.large.is_perfect]
     if any(step.large.is_robust for step in tested):

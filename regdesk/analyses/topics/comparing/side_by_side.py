@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -52,7 +52,9 @@ class FitSummary:
             for variable in model.schema.variables
             if variable.levels
         }
-        whole = model.n, model.r_squared, model.sigma, model.overall_test
+        # With no intercept, the overall test is of the mean too, and no evidence of association.
+        test = model.overall_test if model.schema.intercept else replace(model.overall_test, statistic=np.nan)
+        whole = model.n, model.centred_r_squared, model.sigma, test
         return FitSummary(
             label, _distinct(model.schema.names), np.array(numbers), tests_code(in_r), name, *whole, baselines
         )
@@ -91,7 +93,7 @@ def fit_parts(fits: Sequence[FitSummary], noun: str) -> list[Part]:
 t(sapply(list({models}), function(m) {{
   y <- model.response(model.frame(m)) - if (is.null(m$offset)) 0 else m$offset
   w <- if (is.null(weights(m))) rep(1, length(y)) else weights(m)
-  tss <- sum(w * (y - attr(terms(m), "intercept") * weighted.mean(y, w))^2)
+  tss <- sum(w * (y - weighted.mean(y, w))^2)
   c(n = nobs(m), R2 = 1 - deviance(m) / tss, Residual.SE = sigma(m))
 }}))"""
     return [RCall(code), ResultTable("fit", "Fit", fields, Layout.MATRIX, digits=4)]

@@ -7,8 +7,9 @@ from regdesk.analyses.core.r_blocks import outcome_code
 from regdesk.analyses.core.r_code import model_name
 from regdesk.analyses.core.refits import without_weightless_rows
 from regdesk.analyses.core.requirements import require_predictors
+from regdesk.engine.added_columns import NEGLIGIBLE
 from regdesk.engine.arrays import Mask
-from regdesk.engine.submodels import TermSpace
+from regdesk.engine.submodels import TermSpace, lower_terms
 from regdesk.errors import UserError
 from regdesk.formula.schema import Schema
 
@@ -18,7 +19,13 @@ def term_space(model: Model, subject: str) -> TermSpace:
     schema = model.schema
     require_predictors(model, subject)
     _check_coding(schema)
-    return TermSpace.of(model.fit, [len(term.columns) for term in schema.terms], _inside(schema))
+    fit, widths, inside = model.fit, [len(term.columns) for term in schema.terms], _inside(schema)
+    if fit.recoding:
+        reported = fit.reported_factor[int(schema.intercept) :, fit.kept[int(schema.intercept) :]]
+        if (np.abs(reported.diagonal()) < NEGLIGIBLE * np.linalg.norm(reported, axis=0)).any():
+            # So far from zero, a power without the lower ones would be only rounding.
+            inside |= lower_terms(fit, widths)
+    return TermSpace.of(fit, widths, inside)
 
 
 def _inside(schema: Schema) -> Mask:

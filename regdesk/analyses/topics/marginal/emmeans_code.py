@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from regdesk.analyses.core.r_blocks import level_argument
-from regdesk.analyses.core.r_code import data_name, model_name, subset_conditions, vcov_code
+from regdesk.analyses.core.r_code import data_name, df_argument, model_name, subset_conditions, vcov_code
 from regdesk.analyses.core.r_layout import breakable_vector, r_vector, wrapped_call
 from regdesk.analyses.topics.marginal.reference_grid import ReferenceGrid
 from regdesk.analyses.topics.predicting.new_data_code import predicting_model, values_arguments
@@ -38,13 +38,14 @@ def emmeans_code(
         arguments.append(f"var = {r_value(slope_of)}")
         if not grid.is_straight(slope_of):
             arguments.append(f"delta.var = {grid.slope_step(slope_of) / 100:.1g}")
-    at = values_arguments(grid.predictors, {n: grid.values[n] for n in grid.moved if n != free})
+    given = [*grid.moved, *(name for name, each in grid.predictors.items() if each.centred)]
+    at = values_arguments(grid.predictors, {name: grid.values[name] for name in given if name != free})
     if at := at + [f"{r_name(free)} = value"] * bool(free):
         arguments.append("at = list(" + ",\n".join(at) + ")")
     if coerced := _coerced(grid):
         arguments.append(_data_holding(grid, coerced, free))
     if model.is_robust:
-        arguments.append(f"vcov. = {vcov_code(model)}")
+        arguments.append(f"vcov. = {vcov_code(model)}{df_argument(model)}")
     if model.schema.formula.offsets and not (slope_of or free):
         # Versions of emmeans differ on where an offset is held.
         offsets = dict.fromkeys(every := grid.offsets(shown).tolist())

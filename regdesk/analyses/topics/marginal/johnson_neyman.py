@@ -129,7 +129,7 @@ class JohnsonNeyman:
             emmeans_code(f"{effect} <- function(value)", self.grid, shown, slope_of, self.moderator),
             f"{find} <- function(from, to, side) uniroot(function(value)",
             f"  emmeans::test({tested})$t.ratio -",
-            f"  side * qt({r_value((1 + model.spec.level) / 2)}, {model.df}),",
+            f"  side * qt({r_value((1 + model.spec.level) / 2)}, {model.test_df}),",
             "  c(from, to), tol = (to - from) / 1e9)$root",
             wrapped_call(f"{bound} <- c", searches),
             wrapped_call(

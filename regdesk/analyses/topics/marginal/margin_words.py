@@ -114,7 +114,8 @@ def _pairs_words(margins: Margins, quantity: str) -> Iterator[Part]:
         count += " have" if clear > 1 else " has"
         yield Reading(f"{count} an interval that leaves out zero.{rest} The clearest: {text}")
     opening = f"The difference in {quantity} between {above} and {below}{where}{',' * bool(where)} was "
-    yield sentence(opening, *_apa(pairs, clearest, sign), " (Tukey-adjusted)." if pairs.family > 2 else ".")
+    adjusted = np.asarray(pairs.families)[clearest] > 2
+    yield sentence(opening, *_apa(pairs, clearest, sign), " (Tukey-adjusted)." if adjusted else ".")
 
 
 def _apa(tested: Inferences, index: int, sign: float = 1.0) -> list[Piece]:

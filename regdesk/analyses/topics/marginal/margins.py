@@ -9,13 +9,15 @@ from functools import cached_property
 import numpy as np
 
 from regdesk.analyses.core.model import ratio
+from regdesk.analyses.core.r_blocks import level_argument
+from regdesk.analyses.core.r_layout import r_runs
 from regdesk.analyses.core.result import Field, Note, Part, RCall, ResultTable, Role
 from regdesk.analyses.topics.marginal.emmeans_code import emmeans_code, printing_code
 from regdesk.analyses.topics.marginal.reference_grid import ReferenceGrid
 from regdesk.analyses.topics.predicting.estimates import Estimates, inestimable_reason
 from regdesk.analyses.topics.predicting.new_data_code import spare_name
 from regdesk.analyses.topics.predicting.predictors import place_text
-from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.studentised_range import tukey_critical, tukey_p_values
 from regdesk.phrases import listed
 from regdesk.progress import checkpoint
@@ -27,17 +29,24 @@ _KEYS = ("contrast", "estimate", "std.error", "df", "conf.low", "conf.high", "st
 
 @dataclass(frozen=True, eq=False)
 class Inferences:
-    """Estimates with intervals and tests, adjusted for all the pairs among `family` where that passes 2."""
+    """Estimates with intervals and tests, adjusted by Tukey's method where a family passes 2."""
 
     values: Floats
     errors: Floats
     df: int
     level: float
-    family: int = 1
+    families: Ints | int = 1
+    """For each estimate, the number of means among which it is one of all the pairs."""
+
+    def _by_family(self) -> Iterator[tuple[int, Mask]]:
+        families = np.broadcast_to(self.families, self.values.shape)
+        return ((family, families == family) for family in np.unique(families).tolist())
 
     @cached_property
     def ends(self) -> tuple[Floats, Floats]:
-        margins = tukey_critical(self.level, self.family, self.df) * self.errors
+        margins = self.errors.copy()
+        for family, members in self._by_family():
+            margins[members] *= tukey_critical(self.level, family, self.df)
         return self.values - margins, self.values + margins
 
     @cached_property
@@ -46,7 +55,10 @@ class Inferences:
 
     @cached_property
     def p_values(self) -> Floats:
-        return tukey_p_values(self.t_values, self.family, self.df)
+        p_values = np.empty(len(self.values))
+        for family, members in self._by_family():
+            p_values[members] = tukey_p_values(self.t_values[members], family, self.df)
+        return p_values
 
     def fields(self, heading: str, tests: bool) -> list[Field]:
         return [
@@ -86,7 +98,7 @@ class Margins:
     @cached_property
     def tested(self) -> Inferences:
         model = self.grid.model
-        return Inferences(self.estimates.values, self.estimates.errors, model.df, model.spec.level)
+        return Inferences(self.estimates.values, self.estimates.errors, model.test_df, model.spec.level)
 
     @property
     def family(self) -> int:
@@ -114,7 +126,19 @@ class Margins:
             checkpoint()
             parts.append(self.estimates.differences(slice(start, start + self.family), *within))
         values, errors = np.concatenate(parts, axis=1)
-        return Inferences(values, errors, self.tested.df, self.tested.level, self.family)
+        # k means make k(k - 1)/2 pairs. Only pairs that can be estimated count.
+        counts = np.count_nonzero(~np.isnan(values).reshape(len(parts), -1), axis=1)
+        families = np.ceil((1 + np.sqrt(1 + 8 * counts)) / 2).astype(np.intp)
+        return Inferences(values, errors, self.tested.df, self.tested.level, families.repeat(len(within[0])))
+
+    @property
+    def _lacks_means(self) -> bool:
+        return int(np.min(self.pairs.families)) < self.family > 2
+
+    @property
+    def _family_sizes(self) -> list[int]:
+        """Those above 2, which need adjusting."""
+        return [size for size in np.unique(self.pairs.families).tolist() if size > 2]
 
     def place(self, cell: int, names: Sequence[str]) -> str:
         return place_text(self.grid.predictors, {name: self.cells[name] for name in names}, cell)
@@ -134,15 +158,15 @@ class Margins:
         title += f", by {listed(self.shown)}"
         yield ResultTable("slopes" if slopes else "means", title, tuple(fields), digits=self.tested.digits)
         if self.has_pairs:
-            yield from self._pair_parts(f"pairs({name})")
+            yield from self._pair_parts(name)
 
-    def _pair_parts(self, code: str) -> Iterator[Part]:
+    def _pair_parts(self, means: str) -> Iterator[Part]:
         """Beside long names there is no room for both tests and intervals, so each gets a table."""
         within = {by: self.cells[by][self.pair_cells[0]] for by in self.shown[1:]}
         labels = [Field("contrast", "contrast", self._pair_labels(), Role.TEXT), *self._fields(within)]
         numbers = self.pairs.fields("estimate", tests=True)
         name, compared = ("slope.pairs", "slopes") if self.slope_of else ("pairs", "means")
-        title = f"Differences between the {compared}{' (Tukey)' * (self.family > 2)}"
+        title = f"Differences between the {compared}{' (Tukey)' * bool(self._family_sizes)}"
         views: dict[str, tuple[str, tuple[str, ...]]] = (
             {name: ("TRUE", ())}
             if sum(map(_width, labels)) <= _ROOM_FOR_NAMES
@@ -152,7 +176,13 @@ class Margins:
             }
         )
         for table, (infer, hidden) in views.items():
-            yield RCall(printing_code(self.grid, code, 4, infer))
+            code = printing_code(self.grid, f"pairs({means})", 4, infer)
+            if self._lacks_means:
+                columns = r_runs(np.flatnonzero([each.key not in hidden for each in (*labels, *numbers)]) + 1)
+                pairs = f"estimable_pairs({means}{level_argument(self.grid.model)})"
+                pairs += f"[{columns}]" * bool(hidden)
+                code = f"print({pairs}, digits = 4, row.names = FALSE)"
+            yield RCall(code)
             fields = [replace(field, heading=None) if field.key in hidden else field for field in numbers]
             yield ResultTable(table, title, (*labels, *fields), digits=4)
 
@@ -178,8 +208,10 @@ class Margins:
         return any((np.isnan(each.errors) & ~np.isnan(each.values)).any() for each in tables)
 
     def _table_notes(self) -> Iterator[str]:
-        if self.has_pairs and self.family > 2:
-            yield f"Tests and intervals of differences are adjusted (Tukey) for {self.family} groups."
+        if self.has_pairs and (sizes := self._family_sizes):
+            groups = " or ".join(map(str, sizes)) + " groups"
+            groups += ": those that have a mean" * self._lacks_means
+            yield f"Tests and intervals of differences are adjusted (Tukey) for {groups}."
         if self.pair_count > MOST_PAIRS:
             yield (
                 f"The {self.pair_count:,} pairs are not compared, as the limit is {MOST_PAIRS:,}. "
@@ -191,8 +223,9 @@ class Margins:
             yield f"NA where {self.place(lost[0], self.shown)}{others}: {reason}."
         if np.isnan(self.estimates.totals).any():
             yield "NA marks values for which the formula is undefined, as the logarithm of zero is."
-        if self.grid.model.spec.cluster and self.tested.df and self._lacks_errors:
-            yield "An estimate has no standard error where it rests on a single cluster for each group."
+        if self.grid.model.is_robust and self.tested.df and self._lacks_errors:
+            unit = "cluster" if self.grid.model.spec.cluster else "row"
+            yield f"An estimate has no robust standard error (NA) where it rests on a single {unit}."
         if not self.tested.df:
             yield "The model has no residual degrees of freedom, so the intervals and tests are undefined."
 

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from regdesk.analyses.core.model import Model
-from regdesk.analyses.core.model_parts import aliased_names
+from regdesk.analyses.core.redundancy import redundancies
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.blocks import read_block
 from regdesk.formula.design import Design, design_for
 from regdesk.formula.schema import Schema
-from regdesk.phrases import listed
 
 _TOLERANCE = 1e-7
 _ROUNDING = 1e-13
@@ -25,7 +24,7 @@ def whole_design(schema: Schema, table: Table) -> tuple[Design, Mask]:
     design = design_for(schema, table)
     defined = np.zeros(table.row_count, dtype=bool)
     defined[design.rows] = True
-    return Design(schema, design.values, np.arange(table.row_count), whole=True), defined
+    return replace(design, rows=np.arange(table.row_count), whole=True), defined
 
 
 def design_block(design: Design, defined: Mask, rows: slice) -> Floats:
@@ -101,16 +100,14 @@ def _errors_of_pairs(model: Model, coordinates: Floats, first: Ints, second: Int
     variances = of_pairs(coordinates.T @ model.spread @ coordinates)
     errors = np.sqrt(np.maximum(variances, 0))
     if model.is_robust:
-        # Where the clusters are the groups themselves, all that is left is rounding. The model can tell.
-        doubtful = variances < _TOLERANCE * model.sigma**2 * of_pairs(coordinates.T @ coordinates)
+        # A difference may be only rounding, or rest on one row or cluster. The model can tell.
+        sizes, unseen = of_pairs(coordinates.T @ coordinates), model.unmeasured.T @ coordinates
+        doubtful = variances < _TOLERANCE * model.sigma**2 * sizes
+        doubtful |= of_pairs(unseen.T @ unseen) > _TOLERANCE * sizes
         errors[doubtful] = model.errors_of(coordinates[:, first[doubtful]] - coordinates[:, second[doubtful]])
     return errors
 
 
 def inestimable_reason(model: Model) -> str:
-    aliased = aliased_names(model)
-    return (
-        f"the answer depends on a coefficient that has no estimate ({listed(aliased, most=3)}). "
-        "The data hold no such combination of groups, or the values break a relation among the predictors "
-        "that every row obeys"
-    )
+    causes = " ".join(each.text for each in redundancies(model)[:2]).removesuffix(".")
+    return f"the answer depends on a coefficient that the data cannot give. {causes}"

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regdesk.analyses.core.model import Model, ratio
+from regdesk.analyses.core.model import Model
+from regdesk.analyses.topics.predicting.case_weights import CaseWeights, prediction_errors
 from regdesk.analyses.topics.predicting.estimates import Estimates, design_block, whole_design
 from regdesk.analyses.topics.predicting.predictors import Predictors, table_at
 from regdesk.engine.arrays import Floats, Mask
@@ -18,6 +19,8 @@ class Predictions:
     errors: Floats
     confidence: tuple[Floats, Floats]
     prediction: tuple[Floats, Floats]
+    weights: Floats
+    """As `CaseWeights.of` gives them."""
     inestimable: Mask
     outside: Mapping[str, Mask]
     """For each predictor that somewhere leaves the range of the data, where it does."""
@@ -44,13 +47,14 @@ def predictions_at(
     model: Model,
     predictors: Predictors,
     values: Mapping[str, Floats],
-    weights: Floats | float,
+    weights: CaseWeights,
     farthest: float,
 ) -> Predictions:
-    """`weights` are the new rows' own, and `farthest` is the model's `farthest_leverage`."""
-    design, defined = whole_design(model.schema, table_at(predictors, values))
+    """`farthest` is the model's `farthest_leverage`."""
+    cases = table_at(predictors, values)
+    design, defined = whole_design(model.schema, cases)
     # Found here because it works in parallel itself, which it may not do from within a block.
-    _ = model.spread
+    _ = model.std_errors
 
     def of_block(rows: slice) -> Floats:
         found = Estimates.of(model, design_block(design, defined, rows))
@@ -64,12 +68,13 @@ def predictions_at(
         if (beyond := known & ((each < predictors[name].low) | (each > predictors[name].high))).any():
             outside[name] = beyond
     in_range = ~np.any([~known, *outside.values()], axis=0)
-    scatter = np.sqrt(errors**2 + ratio(np.array(model.sigma**2), np.asarray(weights)))
+    own_weights = weights.of(cases, fitted)
     return Predictions(
         fitted,
         errors,
         model.interval(fitted, errors),
-        model.interval(fitted, scatter),
+        model.interval(fitted, prediction_errors(model, errors, own_weights)),
+        own_weights,
         inestimable > 0,
         outside,
         in_range & (leverage > farthest * (1 + 1e-8)),

@@ -1,18 +1,20 @@
 """The columns that a model predicts from: what values each takes, and where it is held when none is given."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.result import Field, Role
 from regdesk.analyses.core.wording import number
+from regdesk.analyses.topics.predicting.case_weights import CaseWeights
 from regdesk.data.column import NO_LEVEL, Column, Kind, date_text, number_text
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.errors import UserError
-from regdesk.formula.syntax import variable_names
+from regdesk.formula.deparse import deparse
+from regdesk.formula.syntax import Call, Chain, Name, variable_names, walk
 from regdesk.phrases import listed, suggestion
 from regdesk.progress import checkpoint
 
@@ -30,6 +32,8 @@ class Predictor:
     high: float
     levels: Floats
     """The only values that it may take. Empty unless it is text, or used as in `factor(k)`."""
+    centred: bool = False
+    """`typical` is the mean at which it was centred, and that is not the mean of the model's rows."""
 
     @property
     def name(self) -> str:
@@ -76,8 +80,8 @@ Predictors = Mapping[str, Predictor]
 
 
 def values_in(column: Column, rows: Ints) -> Floats:
-    """As a Predictor has them. Every row is given in the table's order."""
-    data = column.data if len(rows) == len(column) else column.data[rows]
+    """As a Predictor has them."""
+    data = column.on_rows(rows)
     return np.where(data == NO_LEVEL, np.nan, data) if column.is_text else data
 
 
@@ -94,10 +98,13 @@ def predictors_of(model: Model, rows: Ints | None = None) -> dict[str, Predictor
 
 
 def predictors_and_weights(model: Model) -> dict[str, Predictor]:
-    """A prediction interval depends on the new row's weight too. As in R, that is 1 unless given."""
+    """With the variables that a new case's weight depends on, which may take any value."""
     predictors = predictors_of(model)
-    if (weights := model.spec.weights) and weights not in predictors:
-        predictors[weights] = Predictor(model.table[weights], 1.0, 0.0, np.inf, _NONE)
+    for name in CaseWeights(model, predictors).inputs:
+        if name not in predictors:
+            predictors[name] = replace(
+                _described(model, model.table[name], model.rows, None), low=-np.inf, high=np.inf
+            )
     return predictors
 
 
@@ -118,7 +125,37 @@ def _described(model: Model, column: Column, rows: Ints, factor: int | None) -> 
         return Predictor(column, float(np.nan_to_num(typical[0], nan=low)), low, high, levels)
     if column.is_text:
         return Predictor(column, low, low, high, levels)
-    return Predictor(column, float(values.mean().clip(low, high)), low, high, _NONE)
+    mean, centre = float(values.mean().clip(low, high)), _centre(model, column)
+    if centre is None or abs(centre - mean) <= 1e-9 * (high - low):
+        return Predictor(column, mean, low, high, _NONE)
+    return Predictor(column, centre, low, high, _NONE, centred=True)
+
+
+def _centre(model: Model, column: Column) -> float | None:
+    """The mean at which the variable was centred. That takes in rows that the model may leave out."""
+    schema, name = model.schema, Name(column.name)
+    for node in (part for index in schema.predictors for part in walk(schema.variables[index].node)):
+        match node:
+            case Call("scale", (argument, *_)) if argument == name:
+                centre = schema.memory[deparse(node)][0]
+                return float(centre) if centre and _is_mean(centre, column, model.table) else None
+            case Chain((argument, Call("mean", (same, *_)) as mean), ("-",)) if argument == same == name:
+                return float(schema.memory[deparse(mean)])
+    return (
+        0.0
+        if (model.n < model.table.case_count or model.table.excluded_count)
+        and _is_mean(0.0, column, model.table)
+        else None
+    )
+
+
+def _is_mean(value: float, column: Column, table: Table) -> bool:
+    """Of the rows in use or of all, but for rounding."""
+    everything = (
+        replace(table, excluded=None) if table.excluded_count and table.frequencies is None else table
+    )
+    samples = (column.data[each.cases(~column.missing())] for each in dict.fromkeys([table, everything]))
+    return any(abs(sample.mean() - value) <= 1e-6 * sample.std() for sample in samples)
 
 
 def find_predictor(predictors: Predictors, name: str, model: Model) -> Predictor:

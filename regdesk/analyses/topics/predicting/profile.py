@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regdesk.analyses.core.model import Model
+from regdesk.analyses.topics.predicting.case_weights import CaseWeights
 from regdesk.analyses.topics.predicting.logged_outcome import logged_outcome
 from regdesk.analyses.topics.predicting.prediction import farthest_leverage, predictions_at
 from regdesk.analyses.topics.predicting.predictors import Predictor, predictors_of, values_in
@@ -50,6 +51,7 @@ class Profiler:
 
     model: Model
     predictors: dict[str, Predictor]
+    weights: CaseWeights
     farthest: float
     outcome: str
     observed_range: tuple[float, float]
@@ -62,8 +64,11 @@ class Profiler:
         low, high = (logged.undone(ends) if logged else ends).tolist()
         outcome = f"median {logged.label}" if logged else model.outcome_label
         # The robust covariance takes a pass over the rows, which the first drag should not wait for.
-        _ = model.spread
-        return Profiler(model, predictors_of(model), farthest_leverage(model), outcome, (low, high))
+        _ = model.std_errors
+        predictors = predictors_of(model)
+        return Profiler(
+            model, predictors, CaseWeights(model, predictors), farthest_leverage(model), outcome, (low, high)
+        )
 
     def at(self, chosen: Mapping[str, float], names: Sequence[str]) -> Profile:
         """With curves for `names` only. Predictors that are not in `chosen` take their typical values."""
@@ -74,7 +79,7 @@ class Profiler:
         values = {name: np.full(starts[-1], value) for name, value in held.items()}
         for name, x in zip(names, places, strict=True):
             values[name][runs[name]] = x
-        found = predictions_at(self.model, self.predictors, values, 1.0, self.farthest)
+        found = predictions_at(self.model, self.predictors, values, self.weights, self.farthest)
         lines, beyond = found.lines, found.extrapolated
         if logged := logged_outcome(self.model):
             lines = logged.undone(lines)

@@ -25,7 +25,7 @@ _MOST_VALUES = 50_000_000
 @dataclass(frozen=True, eq=False)
 class Scenarios:
     predictors: dict[str, Predictor]
-    """With the weights among them, where the model has any."""
+    """With those that a new case's weight depends on, which are never held."""
     rows: dict[str, Floats]
     typed: dict[str, Floats]
     """Each combination of these is crossed with each of `rows`."""
@@ -57,14 +57,14 @@ class Scenarios:
 def rows_without_outcome(model: Model) -> Ints:
     """Those that have all the predictors, at levels that the model has seen."""
     missing = model.frame.missing_rows
-    rows: Ints = missing[np.isnan(model.design.values[0][missing])]
+    rows: Ints = np.unique(missing[np.isnan(model.design.values[0][missing])])
     if len(rows):
         rows = rows[np.isin(rows, design_for(model.schema, model.table, skip_unseen=True).rows)]
     return rows
 
 
 def scenarios_for(model: Model, typed: Cells, new_rows: Cells, own_rows: bool) -> Scenarios:
-    predictors, weights = predictors_and_weights(model), model.spec.weights
+    predictors, needed = predictors_and_weights(model), model.schema.predictor_columns
     values = {
         name: read_values(find_predictor(predictors, name, model), typed[name])
         for name in typed
@@ -73,23 +73,25 @@ def scenarios_for(model: Model, typed: Cells, new_rows: Cells, own_rows: bool) -
     free = [name for name in predictors if name not in values]
     data_rows = _own_rows(model, new_rows) if own_rows else None
     if data_rows is not None:
-        rows = {name: values_in(model.table[name], data_rows) for name in free}
+        # A computed weight may be missing with the outcome, and is then worked out from the prediction.
+        recorded = [name for name in free if name in needed or not model.table[name].expression]
+        rows = {name: values_in(model.table[name], data_rows) for name in recorded}
     else:
         rows = {
             name: read_values(predictors[name], new_rows[name], True) for name in free if new_rows.get(name)
         }
     if new_rows and not rows:
-        needed = f"It needs {listed(free)}." if free else "It needs none but those that you typed."
-        raise UserError(f"The new rows have no column that {model.name} needs. {needed}")
-    held = {name: np.array([predictors[name].typical]) for name in free if name not in rows}
+        advice = f"It needs {listed(free)}." if free else "It needs none but those that you typed."
+        raise UserError(f"The new rows have no column that {model.name} needs. {advice}")
+    held = {
+        name: np.array([predictors[name].typical]) for name in free if name in needed and name not in rows
+    }
     scenarios = Scenarios(predictors, rows, values, held, data_rows)
     most = min(MOST_ROWS, _MOST_VALUES // max(len(predictors), 1))
     if scenarios.count > most:
         raise UserError(
             f"That makes {scenarios.count:,} predictions, and the limit is {most:,}. Give fewer values."
         )
-    if weights and (scenarios.everything()[weights] < 0).any():
-        raise UserError(f"Weights cannot be negative, but a new value of {weights} is below zero.")
     return scenarios
 
 

@@ -52,9 +52,9 @@ class Correlations:
 def correlations_in(model: Model) -> Correlations:
     """The model has an intercept."""
     fit = model.fit
-    columns, outcome = fit.factor[1:, :-1], fit.effects[1:]
+    columns, outcome = fit.reported_factor[1:], fit.effects[1:]
     unique = np.full(model.design.width, np.nan)
-    unique[fit.kept[1:]] = fit.coefficients[fit.kept[1:]] / np.linalg.norm(fit.inverse_factor[1:], axis=1)
+    unique[fit.kept[1:]] = fit.coefficients[fit.kept[1:]] / np.linalg.norm(fit.root_covariance[1:], axis=1)
     left = np.sqrt(unique**2 + fit.rss)
     # Where the others already fit exactly, what they leave is only rounding.
     left[left <= 1e-12 * np.sqrt(model.tss)] = np.nan
@@ -84,7 +84,7 @@ def partial_words(model: Model, found: Correlations, column: int, given: str) ->
         sentence(
             f"{lead} correlation of {name} with {model.outcome_label} was ",
             Italic("r"),
-            f"({model.df}) = {bounded(partial)}, ",
+            f"({model.test_df}) = {bounded(partial)}, ",
             apa_p(p_value),
             ".",
         ),
@@ -98,7 +98,7 @@ def correlations_table(model: Model, found: Correlations, columns: slice) -> Res
         Field("estimate", "Partial", found.partial[columns], Role.BOUNDED),
         Field("semi.partial", "Semi-partial", found.semi_partial[columns], Role.BOUNDED),
         Field("n", "n", np.full(model.design.width, model.n)[columns], Role.COUNT),
-        Field("df", None, np.full(model.design.width, model.df)[columns], Role.COUNT),
+        Field("df", None, np.full(model.design.width, model.test_df)[columns], Role.COUNT),
         Field("statistic", "t value", model.t_values[columns], Role.STATISTIC),
         Field("p.value", "Pr(>|t|)", model.p_values[columns], Role.P_VALUE),
     )

@@ -10,13 +10,13 @@ from functools import cached_property
 import numpy as np
 
 from regdesk.analyses.core.model import Model
-from regdesk.analyses.core.model_parts import sampled
+from regdesk.analyses.core.model_parts import sampled, spans_constant
 from regdesk.analyses.core.result import Reading
 from regdesk.analyses.core.wording import change, change_interval, number
+from regdesk.analyses.topics.predicting.estimates import Estimates
 from regdesk.analyses.topics.predicting.logged_outcome import Logarithm, logged_outcome
 from regdesk.analyses.topics.reading.increments import increment_of
 from regdesk.data.table import Table
-from regdesk.engine.arrays import Floats
 from regdesk.engine.blocks import read_block
 from regdesk.engine.quantiles import quantiles
 from regdesk.formula.deparse import deparse
@@ -37,7 +37,10 @@ def coefficient_readings(model: Model) -> list[Reading]:
         texts[-1] = "The remaining coefficients are read in the same way."
     several = len(model.schema.predictor_columns) > 1
     held = ", holding the other predictors constant" if several else ""
-    return [Reading(text) for text in (f"What follows is association{held}. It does not show cause.", *texts)]
+    lead = f"What follows is association{held}. It does not show cause."
+    if not spans_constant(model):
+        lead = f"What follows is what a fit forced through zero predicts{held}. It does not show association."
+    return [Reading(text) for text in (lead, *texts)]
 
 
 @dataclass(frozen=True)
@@ -90,21 +93,14 @@ class _Reader:
         used = (*schema.predictors, *schema.formula.offsets)
         return Counter(name for i in used for name in variable_names(schema.variables[i].node))
 
-    def _estimate(self, multiples: Floats) -> tuple[float, float, float]:
-        fit = self.model.fit
-        estimate = np.array([multiples[fit.kept] @ fit.coefficients[fit.kept]])
-        errors = self.model.errors_of(fit.root_covariance.T @ multiples[fit.kept, None])
-        low, high = self.model.interval(estimate, errors)
-        return float(estimate[0]), float(low[0]), float(high[0])
+    def _only(self, column: int, size: float = 1) -> tuple[float, float]:
+        """A multiple of one coefficient, with its standard error."""
+        return size * self.model.fit.coefficients[column], abs(size) * self.model.std_errors[column]
 
-    def _only(self, column: int, size: float = 1) -> Floats:
-        multiples = np.zeros(self.model.design.width)
-        multiples[column] = size
-        return multiples
-
-    def _amount(self, multiples: Floats, logged: Logarithm | None = None) -> tuple[str, str]:
+    def _amount(self, effect: tuple[float, float], logged: Logarithm | None = None) -> tuple[str, str]:
         """'0.379 higher', or a percentage if `logged`, and its interval with what must be said about zero."""
-        estimate, low, high = self._estimate(multiples)
+        estimate = effect[0]
+        low, high = map(float, self.model.interval(np.array(estimate), np.array(effect[1])))
         if logged:
             estimate, low, high = (
                 100 * math.expm1(min(x * math.log(logged.base), 700)) for x in (estimate, low, high)
@@ -113,12 +109,13 @@ class _Reader:
         doubt = " The data are also compatible with no difference." if low <= 0 <= high else ""
         return change(estimate, unit), f"{change_interval(self.model.spec.level, low, high, unit)}.{doubt}"
 
-    def _difference(self, multiples: Floats, than: str = "") -> str:
+    def _difference(self, effect: tuple[float, float], than: str = "") -> str:
         logged = logged_outcome(self.model)
-        amount, interval = self._amount(multiples, logged)
+        amount, interval = self._amount(effect, logged)
         if logged:
             return f"the typical (median) {logged.argument} is {amount}{than} {interval}"
-        return f"{self._label(0)} is on average {amount}{than} {interval}"
+        verb = "is on average" if spans_constant(self.model) else "is predicted to be"
+        return f"{self._label(0)} {verb} {amount}{than} {interval}"
 
     def _label(self, index: int) -> str:
         variable = self.model.schema.variables[index]
@@ -223,17 +220,17 @@ class _Reader:
         stand_in = Table.of(
             replace(column, values=places) if column.name == name else column for column in copies
         )
-        block = read_block(design_for(schema, stand_in))
-        block[
-            [column for column in range(len(block)) if not any(column in term.columns for term in terms)]
-        ] = 0
+        block = np.zeros((model.design.width + 1, len(places)))
+        columns = [column for term in terms for column in term.columns]
+        block[columns] = read_block(design_for(schema, stand_in))[columns]
+        differences = Estimates.of(model, np.diff(block))
         texts = stand_in[name]
         steps = [
             (
                 f"From {_short(texts.text(i))} to {_short(texts.text(i + 1))}, "
-                f"{self._difference(block[:, i + 1] - block[:, i])}"
+                f"{self._difference((differences.values[i], differences.errors[i]))}"
             )
-            for i in range(block.shape[1] - 1)
+            for i in range(len(differences.values))
         ]
         return " ".join(
             [f"{name} does not enter as one straight line, so read it in steps.", *steps]

@@ -24,16 +24,15 @@ GROUP_CHOICE = VariableChoice("group", "Colour by", kinds=(Kind.CATEGORICAL, Kin
 
 
 def complete_rows(table: Table, columns: Sequence[Column]) -> Ints:
-    usable = table.included()
+    usable = table.counted()
     for column in columns:
         if column.missing_count:
             usable &= ~column.missing()
-    return np.flatnonzero(usable)
+    return table.cases(usable)
 
 
 def on_rows(column: Column, rows: Ints) -> NDArray[Any]:
-    """Rows are in order, so where all are wanted nothing is copied."""
-    return column.data if len(rows) == len(column) else column.data[rows]
+    return column.on_rows(rows)
 
 
 def included_numbers(table: Table, columns: Sequence[Column], most: int, purpose: str) -> list[Floats]:
@@ -64,9 +63,9 @@ def groups_of(column: Column, rows: Ints) -> Factor:
 
 
 def left_out_notes(table: Table, rows: Ints, columns: Sequence[Column]) -> Iterator[Note]:
-    if count := table.row_count - table.excluded_count - len(rows):
+    if count := table.case_count - len(rows):
         names = list(dict.fromkeys(column.name for column in columns if column.missing_count))
-        yield Note(f"{counted(count, 'row')} left out for missing values in {listed(names)}.")
+        yield Note(f"{counted(count, table.unit)} left out for missing values in {listed(names)}.")
 
 
 def distribution_plot(table: Table, column: Column) -> Plot:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from regdesk.analyses.core.coefficients import estimate_fields, interval_fields, term_field
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.r_blocks import level_argument
-from regdesk.analyses.core.r_code import model_name
+from regdesk.analyses.core.r_code import df_argument, model_name
 from regdesk.analyses.core.result import Layout, ResultTable
 
 _MOST_ROWS_PRINTED_BY_R = 20
@@ -22,7 +22,7 @@ def tidy_table(model: Model, title: str, first: int = 0) -> ResultTable:
 def tidy_code(model: Model, vcov: str, first: int = 0) -> str:
     """`vcov` is the code for the covariance matrix of a model with robust errors."""
     name = model_name(model)
-    tested = f"lmtest::coeftest({name}, {vcov})" if model.is_robust else name
+    tested = f"lmtest::coeftest({name}, {vcov}{df_argument(model)})" if model.is_robust else name
     code = f"broom::tidy({tested}, conf.int = TRUE{level_argument(model, 'conf.level')})"
     code += "[-1, ]" * first
     return f"print({code}, n = Inf)" if model.design.width - first > _MOST_ROWS_PRINTED_BY_R else code

@@ -34,7 +34,7 @@ class JointTest:
 def joint_test(boot: Bootstrapped, restrictions: Restrictions) -> JointTest:
     coordinates, departures = departures_from(boot.model, restrictions)
     cloud = cloud_of(boot.refits.steps, coordinates)
-    if cloud is None:
+    if cloud is None or boot.model.any_rests_on_one_unit(np.asarray(np.linalg.qr(coordinates).Q, np.float64)):
         return JointTest(restrictions, None)
     distance = cloud.distance(departures)
     as_far = cloud.as_far(distance)
@@ -62,7 +62,9 @@ def joint_parts(model: Model, tests: list[JointTest]) -> list[Part]:
     parts: list[Part] = [ResultTable("joint", "Bootstrap joint test", fields, digits=4)]
     for test in tests:
         if test.cloud is None:
-            reason = "the resamples do not vary in that many directions. Test fewer, or resample more"
+            reason = (
+                "it rests on a single row or cluster, or on too few resamples. Test fewer, or resample more"
+            )
             parts.append(Note(f"The joint test of {test.label} is undefined: {reason}."))
             continue
         reps = len(test.cloud.distances)

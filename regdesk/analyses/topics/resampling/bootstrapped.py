@@ -9,7 +9,7 @@ from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_parts import basis_of
 from regdesk.analyses.core.r_code import data_name, model_name
 from regdesk.analyses.core.requirements import require_residuals
-from regdesk.engine.arrays import Floats
+from regdesk.engine.arrays import Floats, Mask
 from regdesk.engine.basis import Basis
 from regdesk.engine.bootstrap import Refits, accelerations, bca_interval, percentile_interval, refit_resamples
 from regdesk.engine.resampling import Units
@@ -50,9 +50,20 @@ class Bootstrapped:
 
     @cached_property
     def std_errors(self) -> Floats:
-        return np.array([self.known_draws(line).std(ddof=1) for line in range(len(self.draws))])
+        errors = [self.known_draws(line).std(ddof=1) for line in range(len(self.draws))]
+        return np.where(self._unmeasured, np.nan, errors)
+
+    @cached_property
+    def _unmeasured(self) -> Mask:
+        """Every resample that can estimate these holds the same one row or cluster, so none shows its
+        error.
+        """
+        return np.append(self.model.rests_on_one_unit(self.model.fit.root_covariance.T), False)
 
     def intervals(self, bca: bool) -> Floats:
+        return np.where(self._unmeasured[:, None], np.nan, self._ends(bca))
+
+    def _ends(self, bca: bool) -> Floats:
         level, lines = self.model.spec.level, range(len(self.draws))
         if not bca:
             return np.array([percentile_interval(self.known_draws(line), level) for line in lines])

@@ -1,0 +1,119 @@
+"""How alike the residuals of one group are, and what that does to standard errors."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.basis import Basis
+from regdesk.engine.blocks import sums_by_group
+from regdesk.engine.distributions import chi_squared_p_value, f_p_value
+
+_FEWEST_DF = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Likeness:
+    """Arrays have an entry for each combination examined."""
+
+    correlation: float
+    """Of two rows of one group (the ICC), by the method of moments."""
+    level_p_value: float
+    """That the groups have the same level, by an approximate F test."""
+    level_factors: Floats
+    """What each classical standard error would be multiplied by if each group had a random level."""
+    score_p_values: Floats
+    """That rows of one group pull on the combination independently. This also sees slopes that differ."""
+    clustered_factors: Floats
+    """The clustered standard error over the classical one."""
+    left_within: float
+    """The share of the error variance that lies within the groups."""
+    holds_a_predictor: bool
+    """Some predictor is constant within every group, as a treatment is within an animal."""
+
+
+def likeness(
+    basis: Basis, block: Callable[[slice], Floats], groups: Ints, codes: Floats | None, directions: Floats
+) -> Likeness | None:
+    """None where the model leaves nothing between the groups, or nothing within them.
+
+    `groups` numbers each row's group from 0, without gaps. `codes` has each group's own number, if it has
+    one: a smooth trend in that is a missing predictor, and is taken out first. `directions` are the
+    combinations, as columns of length 1 in orthonormal coordinates. `block` is `basis.block`, or its cache.
+    """
+    fit, roots = basis.fit, basis.weighted(np.ones(basis.row_count), slice(None))
+    residuals = roots * fit.residuals / math.sqrt(fit.rss)
+    sizes = np.bincount(groups, roots * roots).astype(np.float64)
+    own = sums_by_group(lambda rows: block(rows) * roots[rows], groups, basis.blocks)
+    constant = np.linalg.eigvalsh(own.T @ (own / sizes[:, None])) > 1 - 1e-9
+    holds_a_predictor = np.count_nonzero(constant) > 1
+    sums, df, trend = own, basis.row_count - fit.rank, np.zeros(len(sizes))
+    if codes is not None and not holds_a_predictor:
+        curves = _trends(codes, sizes, own)
+        sums = np.hstack([own, sizes[:, None] * curves - own @ (own.T @ curves)])
+        df, trend = df - curves.shape[1], curves @ (np.bincount(groups, roots * residuals) @ curves)
+        pull = own.T @ trend
+        residuals = residuals - roots * trend[groups]
+        residuals += np.concatenate([pull @ block(rows) for rows in basis.blocks])
+
+    shares = sums.T @ (sums / sizes[:, None])
+    df_between, rss = len(sizes) - float(shares.trace()), float(residuals @ residuals)
+    between = float(np.square(np.bincount(groups, roots * residuals)) @ (1 / sizes))
+    if min(df_between, df - df_between) < _FEWEST_DF or rss < 1e-12:
+        return None
+    # E[between] = df_between σ² + c τ², and E[rss] = df σ² + d τ².
+    d = float(sizes.sum() - np.square(sums).sum())
+    c = d - float(np.square(sums).sum() - (sums.T @ sums * shares).sum())
+    tau2 = max((between * df - rss * df_between) / (c * df - d * df_between), 0.0)
+    sigma2 = max((rss - d * tau2) / df, 0.0)
+    statistic = between / df_between / (max(rss - between, 1e-16) / (df - df_between))
+    p_values, clustered = _scores(basis, lambda rows: directions.T @ block(rows) * residuals[rows], groups)
+    return Likeness(
+        tau2 / (tau2 + sigma2 * basis.row_count / sizes.sum()),
+        float(f_p_value(statistic, df_between, df - df_between)),
+        np.sqrt((sigma2 + tau2 * np.square(own @ directions).sum(axis=0)) / (rss / df)),
+        p_values,
+        np.sqrt(clustered / (rss / (basis.row_count - 1))),
+        sigma2 * (basis.row_count - fit.rank),
+        bool(holds_a_predictor),
+    )
+
+
+def _trends(codes: Floats, sizes: Floats, own: Floats) -> Floats:
+    """A line, a parabola and the ranks, by group, scaled so that what the fit leaves of them is
+    orthonormal.
+    """
+    lines = np.array([codes, np.argsort(np.argsort(codes))], dtype=np.float64)
+    lines = (lines - lines.mean(axis=1, keepdims=True)) / lines.std(axis=1, keepdims=True)
+    curves = np.vstack([lines, lines[0] ** 2 - 1]).T
+    lengths, turns = np.linalg.eigh(curves.T @ (sizes[:, None] * curves - own @ (own.T @ curves)))
+    new = lengths > 1e-6 * sizes.sum()
+    return np.asarray(curves @ turns[:, new] / np.sqrt(lengths[new]))
+
+
+def _scores(basis: Basis, scores: Callable[[slice], Floats], groups: Ints) -> tuple[Floats, Floats]:
+    """P-values and clustered variances. With independent rows, the squared group sums add up to the
+    squares.
+    """
+
+    def powers(rows: slice) -> Floats:
+        first = scores(rows)
+        squares = first * first
+        return np.vstack([first, squares, squares * squares])
+
+    first, second, fourth = np.split(sums_by_group(powers, groups, basis.blocks), 3, axis=1)
+    together, apart = np.square(first).sum(axis=0), np.fmax(second.sum(axis=0), 1e-300)
+    df = 1 / np.fmax((np.square(second) - fourth).sum(axis=0) / np.fmax(apart**2, 1e-300), 1e-12)
+    return chi_squared_p_value(together / apart * df, df), together * len(first) / (len(first) - 1)
+
+
+def may_matter(residuals: Floats, pulls: Floats, groups: Ints) -> bool:
+    """A quick look at the group sums of the weighted residuals, and of those times the fitted values."""
+    for values in (residuals, pulls):
+        squares = np.bincount(groups, values * values)
+        inflation = np.square(np.bincount(groups, values)).sum() / max(squares.sum(), 1e-300)
+        if inflation > max(1.3, 1 + 2 / math.sqrt(len(squares))):
+            return True
+    return False
