@@ -95,7 +95,7 @@ class Fit:
     @property
     def _backward(self) -> Floats:
         assert self.recoding
-        return self.recoding.backward[np.ix_(self.kept, self.kept)]
+        return np.asarray(self.recoding.backward[np.ix_(self.kept, self.kept)])
 
     def duals(self, places: Ints) -> Floats:
         """Columns with the span of `root_covariance[places].T`, which may be nearly parallel if recoded."""

@@ -68,6 +68,12 @@ def build_frame(
     scope = Scope(table)
     values = [_column_value(scope, node) for node in formula.variables]
     if isinstance(values[0], Factor):
+        if isinstance(outcome := formula.outcome, Name) and table[outcome.name].kind is Kind.ORDINAL:
+            raise FormulaError(
+                f"The outcome {outcome.name} is ordinal, and in use as groups. To explain its scores, open its "
+                f"settings and use it as numbers (--column-type {outcome.name}=numeric).",
+                outcome.span,
+            )
         raise FormulaError(
             f"The outcome {deparse(formula.outcome)} holds categories, and a linear model explains a number. "
             "Remove it and choose a numeric outcome; as a predictor, it then compares its groups. "

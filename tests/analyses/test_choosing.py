@@ -66,7 +66,8 @@ def test_r_prints_the_same_text(cases):
     # Dropping an aliased term changes RSS by rounding error in R, and by nothing here.
     tidy = {key: case for key, case in cases.items() if key[0] != "aliased"}
     for key, output in r_outputs(survey(), tidy).items():
-        assert our_lines(cases[key][0], 1, 2) == output.splitlines(), key
+        first = 3 if key == ("origin", "importance") else 1
+        assert our_lines(cases[key][0], first, first + 1) == output.splitlines(), key
 
 
 def test_unique_r_squared_is_type_two_and_errors_match_real_refits():

@@ -64,3 +64,11 @@ def test_every_result_is_still_worked_out_with_all_its_options(path):
     for block in document.blocks:
         assert block.options.keys() <= {option.key for option in catalogue()[block.analysis].options}
         assert compute_block(document, block, context).error is None, block
+
+
+def test_weights_that_version_1_gave_by_a_bare_name_still_apply():
+    document = open_project(FOLDER / "1-weights.regdesk").document
+    for spec in document.models:
+        # The weights are 1 and 3, so the weighted mean of 0 and 8 is 6.
+        assert context_for(document).fit(spec).fit.coefficients.tolist() == [6]
+    assert [spec.weights for spec in document.models] == ["`1/y`", "`how many`"]

@@ -71,7 +71,7 @@ class ModelStep:
 
     def f_test(self, error_from: Model) -> FTest:
         statistic = ratio(np.array(self.squares), np.array(self.df * error_from.sigma**2))
-        return FTest(float(statistic), self.df, error_from.df)
+        return FTest(float(statistic), self.df, error_from.test_df)
 
     @cached_property
     def test(self) -> FTest:
