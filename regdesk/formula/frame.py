@@ -70,7 +70,8 @@ def build_frame(
     if isinstance(values[0], Factor):
         if isinstance(outcome := formula.outcome, Name) and table[outcome.name].kind is Kind.ORDINAL:
             raise FormulaError(
-                f"The outcome {outcome.name} is ordinal, and in use as groups. To explain its scores, open its "
+                f"The outcome {outcome.name} is ordinal, and in use as groups. To explain its scores, open "
+                "its "
                 f"settings and use it as numbers (--column-type {outcome.name}=numeric).",
                 outcome.span,
             )

@@ -180,7 +180,8 @@ def test_a_file_changed_by_someone_else_is_not_replaced(path):
 
 
 @pytest.mark.parametrize(
-    "change", [lambda m: m.update(version=VERSION + 1), lambda m: m["document"]["models"][0].update(family="logit")]
+    "change",
+    [lambda m: m.update(version=VERSION + 1), lambda m: m["document"]["models"][0].update(family="logit")],
 )
 def test_a_newer_file_says_so_and_offers_its_data(path, change):
     rewrite(path, "project.json", change)

@@ -210,3 +210,42 @@ def test_a_form_closes_when_other_data_arrives(user, builder):
     user.bench.open_path(CASES / "unix-time.csv")
     user.wait()
     assert (user.dialog(), user.session.table.name) == (None, "unix-time")
+
+
+def test_one_click_weights_reach_the_model_the_list_and_the_prediction(user):
+    user.open(CASES.parent / "faults" / "results" / "standards.csv")
+    user.press("New model")
+    pick(user, "area", "conc")
+    for text, weights in (("1/y", "1/area"), ("1/x²", "1/conc^2")):
+        user.press(text)
+        assert user.dialog().terms.weight.item(0).text() == weights
+    user.press("OK")
+    assert "weights = 1/conc^2" in user.output and "1.069" in user.output
+    assert "weights 1/conc^2" in user.window.findChild(ModelList).item(0).toolTip()
+
+
+def test_typed_weights(user, builder):
+    pick(user, "yield", "dose", "mass")
+    user.press("1/x")
+    assert "select the numeric predictor" in builder.error.text()
+    user.press("Other…")
+    user.type(builder.terms.typed_weights, "1/(mass")
+    assert "never closed" in builder.preview.toPlainText()
+    user.type(builder.terms.typed_weights, "1/sqrt(mass)")
+    user.press("OK")
+    assert user.session.model.weights == "1/sqrt(mass)"
+
+
+def test_a_declared_weight_is_proposed_and_can_be_turned_off_and_on(user):
+    user.open(CASES.parent / "faults" / "reading" / "weighted.sav")
+    user.press("New model")
+    pick(user, "y", "x")
+    box = user.dialog().options.frequencies
+    assert box.currentData() == "cnt" and "168 of 168 cases" in user.dialog().preview.toPlainText()
+    user.keys(box, "Home")
+    user.press("OK")
+    assert "0.34486" in user.output and "weights its rows by cnt" in user.output
+    user.choose("Data", "Frequencies")
+    user.keys(box := user.dialog().box, *["Down"] * box.findData("cnt"))
+    user.press("OK")
+    assert "0.37675" in user.output
