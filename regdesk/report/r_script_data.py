@@ -139,9 +139,9 @@ def filter_lines(table: Table, filters: Sequence[str], by_hand: Ints) -> Iterato
     for expression in filters:
         yield f".keep <- .keep & with({data}, {_expression(expression, table)})"
     if len(by_hand) and table.frequency_column:
-        yield f".keep[floor(as.numeric(rownames({data}))) %in% {r_runs(by_hand + 1)}] <- FALSE  # by hand"
+        yield f".keep[floor(as.numeric(rownames({data}))) %in% {r_runs(by_hand + 1)}] <- FALSE  # excluded rows"
     elif len(by_hand):
-        yield f".keep[{r_runs(by_hand + 1)}] <- FALSE  # excluded by hand"
+        yield f".keep[{r_runs(by_hand + 1)}] <- FALSE  # excluded rows"
     yield f"{data} <- {data}[which(.keep), , drop = FALSE]"
     yield f"stopifnot(nrow({data}) == {table.case_count})"
 

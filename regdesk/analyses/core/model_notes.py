@@ -110,8 +110,8 @@ def _rows_left_out(model: Model) -> Iterator[str]:
         )
     used_names = [name for node in model.schema.formula.variables for name in variable_names(node)]
     for name in dict.fromkeys([*used_names, *model.spec.columns]):
-        if name in table and (stray := table[name].stray_text):
-            rows = sorted(stray)
+        stray = table[name].stray_text if name in table else {}
+        if rows := sorted(row for row in stray if table.excluded is None or not table.excluded[row]):
             texts = listed([f"“{stray[row]}”" for row in rows[:8]], total=len(rows))
             yield f"{name} holds text that counts as missing in {row_numbers(rows)}: {texts}."
     for column in table.columns:
