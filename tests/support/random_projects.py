@@ -8,11 +8,13 @@ from regdesk.analyses.core.analysis import catalogue
 from regdesk.analyses.core.options import Choice, Flag
 from regdesk.analyses.core.spec import ModelSpec
 from regdesk.data.column import Column, Kind
+from regdesk.data.ordinal import as_ordinal, scored
 from regdesk.formula.deparse import r_name
 from regdesk.project.derived import refreshed
 from regdesk.project.document import Document, Filter
 from regdesk.project.edits.expressions import binned
 from regdesk.project.edits.variables import with_variable_renamed
+from regdesk.project.hierarchy import with_steps
 from regdesk.project.results import context_for
 from tests.support.models import table_of
 
@@ -52,8 +54,8 @@ FILTERS = [
     "site %in% c(1, 2) == FALSE",
 ]
 NUMERIC = ["x1", "x1", "x1", "x2", "x2", "z", "z", "day", "year", "log(pos)", "poly(x1, 2)", "scale(x2)"]
-NUMERIC += ["I(x1 - mean(x1))", "x2 + I(x2^2)"]
-FACTORS = ["g", "g", "g", "h", "band", "band", "factor(k)", "cut(pos, c(0, 2.5, Inf))", "I(pos > 2)"]
+NUMERIC += ["I(x1 - mean(x1))", "x2 + I(x2^2)", "wait", "agree"]
+FACTORS = ["g", "g", "g", "h", "band", "band", "factor(k)", "cut(pos, c(0, 2.5, Inf))", "I(pos > 2)", "grade"]
 SHAPES = [
     "{a} + {f}",
     "{a} * {f}",
@@ -112,6 +114,9 @@ def _table(random):
     for column in (
         replace(table["x2"], missing_codes=(-99,)),
         Column("g", Kind.CATEGORICAL, np.array(codes, dtype=np.int32), (*levels, "unused")),
+        Column.duration("wait", 60 * random.integers(0, 3000, n)),
+        as_ordinal(Column.of_text("grade", with_gaps(groups("A", "B", "C"), None))),
+        scored(as_ordinal(Column.of_text("agree", with_gaps(groups("1", "2", "4", "5"), None)))),
         Column("day", Kind.DATE, 19800.0 + random.integers(0, 700, n)),
         *(
             Column(name, Kind.NUMERIC, x1, expression=_pick(random, texts))
@@ -148,8 +153,11 @@ def random_project(seed):
     filters = tuple(Filter(text, random.random() < 0.8) for text in FILTERS if random.random() < 0.2)
     by_hand = frozenset(random.choice(table.row_ids, _pick(random, [0, 3])).tolist())
     document = refreshed(Document(table, filters=filters, excluded_ids=by_hand))
-    for spec in _models(random, levels):
-        document = document.with_new_model(spec, ())
+    small, large = _models(random, levels)
+    if random.random() < 0.25:
+        document = with_steps(document, large, [small.formula], None)
+    else:
+        document = document.with_new_model(small, ()).with_new_model(large, ())
     count = _pick(random, [0, 2, 5])
     olds = random.choice(["y", "x1", "x2", "g", "h", "w", "site", "band", "z"], count, replace=False).tolist()
     names = dict(zip(olds, random.choice(COLUMN_NAMES, count, replace=False).tolist(), strict=True))
@@ -158,7 +166,7 @@ def random_project(seed):
     group = names.get("h", "h")
     choices = {
         "by-group": {"by": group},
-        "scatter": {"group": _pick(random, [None, group])},
+        "scatter": {"group": _pick(random, [None, group]), "x": _pick(random, ["pos", "day", "grade"])},
         "without-rows": {"rows": random.choice(table.row_ids, 4).tolist()},
         "predict": {"at": _pick(random, [None, {names.get("x1", "x1"): [-1, 0.5]}])},
     }

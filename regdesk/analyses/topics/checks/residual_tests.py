@@ -118,7 +118,7 @@ class ResidualTests:
             return untested(title, "there are too few rows to add its two terms")
         test = gain_test(share, added, model.df - added)
         code = RCall(f"lmtest::resettest({model_name(model)})")
-        if not (self._is_plain and added == 2):
+        if not (self._is_plain and model.schema.intercept and added == 2):
             uncentred = "" if spans_constant(model) else ", centre = FALSE"
             code = RCall(f"general_resettest({model_name(model)}{uncentred})")
         return tested("reset", title, code, "RESET", test.statistic, test.p_value, df1=test.df1, df2=test.df2)
