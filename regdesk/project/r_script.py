@@ -35,7 +35,8 @@ _R_VALUES = {"pi", "T", "F", "letters", "LETTERS"}
 _UNUSABLE_COLUMN = re.compile(r"\.|\.\.\.|\.\.[0-9]+|\.keep|\((weights|offset)\)")
 """These mean something else in a formula, in a model frame or in the script, even in backticks."""
 _DEFAULT_OPTIONS = """.options <- options(contrasts = c("contr.treatment", "contr.poly"),
-  na.action = "na.omit", OutDec = ".", scipen = 0, digits = 7, warn = 0)"""
+  na.action = "na.omit", OutDec = ".", scipen = 0, digits = 7, warn = 0,
+  encoding = "native.enc", emmeans = NULL)"""
 # R refuses these in a script unless they are spelt out.
 _DIRECTION_MARKS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _MONTE_CARLO = (

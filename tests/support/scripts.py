@@ -21,7 +21,7 @@ from tests.support.r_tables import columns_of, compared_fields, disagreements
 
 # Each of these would change a number, lose a level or stop a script that relied on R's defaults.
 UNUSUAL_OPTIONS = """list(contrasts = c("contr.helmert", "contr.sum"), na.action = "na.fail", OutDec = ",",
-  scipen = 100L, digits = 3L, warn = 2L)"""
+  scipen = 100L, digits = 3L, warn = 2L, encoding = "latin1", emmeans = list(summary = list(level = 0.5)))"""
 _COUNTED = {"as.extreme": 5, "p.value": 0.025}
 """The least Monte Carlo margins of counts, which are often zero for every seed of ours."""
 
