@@ -15,9 +15,8 @@ from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.model_parts import spans_constant
 from regdesk.analyses.core.options import Choice, ModelChoice
 from regdesk.analyses.core.plots import Link
-from regdesk.analyses.core.r_blocks import LEAST_RSS_FOR_CAR, local
+from regdesk.analyses.core.r_blocks import LEAST_RSS_FOR_CAR
 from regdesk.analyses.core.r_code import df_argument, fit_code, model_name, vcov_code
-from regdesk.analyses.core.r_layout import r_positions
 from regdesk.analyses.core.redundancy import redundancies
 from regdesk.analyses.core.refits import refit_code, usable_rows, with_intercept
 from regdesk.analyses.core.requirements import require_no_aliases, require_predictors
@@ -99,7 +98,7 @@ def _tested(model: Model, type: str, name: str) -> list[Part]:
     tested = _sum_coded(model) if type == "3" else model
     lines = list(_sequential(tested) if type == "1" else _marginal(tested, type))
     terms = [line for line in lines if line.label != INTERCEPT]
-    call, effects_call = _code(tested, type, tested is not model, range(len(lines) - len(terms), len(lines)))
+    call, effects_call = _code(tested, type, tested is not model)
     heading = f"{_heading(type, model.is_robust and type != '1')}\n\nResponse: {model.outcome_label}"
     parts: list[Part] = [call, Verbatim(heading), _table(tested, type, lines, name)]
     if not (model.schema.intercept and terms):
@@ -209,25 +208,20 @@ def _table(model: Model, type: str, lines: Sequence[_Line], name: str) -> Result
     )
 
 
-def _code(model: Model, type: str, recoded: bool, terms: range) -> tuple[RCall, RCall]:
+def _code(model: Model, type: str, recoded: bool) -> tuple[RCall, RCall]:
     """For the table, and for partial η²."""
+    if type != "1" and model.fit.rss < LEAST_RSS_FOR_CAR:
+        remark = "# car::Anova refuses sums of squares this small. Change the outcome's unit."
+        return RCall(remark), RCall("# Partial eta squared")
+    if recoded:
+        model = replace(model, spec=replace(model.spec, name=f"{model.name}.sum"))
     name = model_name(model)
     classical = f"anova({name})" if type == "1" else f"car::Anova({name}, type = {type})"
     robust = f"{classical[:-1]}, vcov. = {vcov_code(model)}{df_argument(model, 'error.df')})"
     code = robust if model.is_robust and type != "1" else classical
-    refit = fit_code(model) if recoded else ""
-    calls = (
-        local(refit, code) if recoded else RCall(code),
-        local(
-            refit,
-            f'terms <- {classical}; ss <- setNames(terms$"Sum Sq", rownames(terms))',
-            f'cbind("Partial eta Sq" = round(ss / (ss + tail(ss, 1)), 4)[{r_positions(terms)}])',
-        ),
+    return RCall(f"{fit_code(model)}\n{code}" if recoded else code), RCall(
+        f"partial_eta_squared({classical})"
     )
-    if type != "1" and model.fit.rss < LEAST_RSS_FOR_CAR:
-        remark = "# car::Anova refuses sums of squares this small. Change the outcome's unit."
-        return RCall(remark), RCall("# Partial eta squared")
-    return calls
 
 
 def _notes(model: Model, type: str) -> Iterator[Part]:

@@ -9,7 +9,6 @@ from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.options import CoefficientChoice, ModelChoice
 from regdesk.analyses.core.plots import PlotGrid
-from regdesk.analyses.core.r_blocks import local, outcome_code
 from regdesk.analyses.core.r_code import model_name
 from regdesk.analyses.core.requirements import require_intercept, require_predictors
 from regdesk.analyses.core.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
@@ -46,26 +45,13 @@ def compute(table: Table, model: Model, predictor: str | None) -> Result:
         ),
     )
     parts = [
-        _code(model, len(mains), len(simple)),
+        RCall(f"slopes_alone({model_name(model)})"),
         ResultTable("slopes", "Slopes before and after controlling", fields, Layout.MATRIX, digits=3),
         *_notes(model, mains),
         *_words(model, mains, simple),
         *_plots(model, predictor),
     ]
     return Result(f"What controlling changes in {model.name}", parts)
-
-
-def _code(model: Model, terms: int, columns: int) -> RCall:
-    name = model_name(model)
-    weights = "" if model.frame.weights is None else f", weights = weights({name})"
-    return local(
-        f"y <- {outcome_code(model)}; X <- model.matrix({name})",
-        f"alone <- function(k) coef(lm(y ~ X[, {name}$assign == k]{weights}))[-1]",
-        f"Adjusted <- coef({name})[1 + 1:{columns}]",
-        f"Alone <- setNames(unlist(lapply(1:{terms}, alone)), names(Adjusted))",
-        "Change <- signif(Adjusted, 11) - signif(Alone, 11)",
-        "print(cbind(Alone, Adjusted, Change), digits = 3)",
-    )
 
 
 def _interacting(model: Model) -> set[int]:

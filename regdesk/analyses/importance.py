@@ -10,11 +10,12 @@ from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.model import Model, ratio
 from regdesk.analyses.core.options import ModelChoice
 from regdesk.analyses.core.plots import Axis, Intervals, Plot, Rule
-from regdesk.analyses.core.randomness import FixedSeed
+from regdesk.analyses.core.r_code import model_name
+from regdesk.analyses.core.randomness import FixedSeed, seed_code
 from regdesk.analyses.core.refits import intercept_parts, with_intercept
 from regdesk.analyses.core.result import Field, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.analyses.core.wording import apa_r_squared, bounded, percent, sentence
-from regdesk.analyses.topics.comparing.term_subsets import EVERY_SUBSET_CODE, subset_code, term_space
+from regdesk.analyses.topics.comparing.term_subsets import term_space
 from regdesk.data.table import Table
 from regdesk.engine.added_columns import added_space
 from regdesk.engine.arrays import Floats
@@ -30,28 +31,6 @@ _WORK = 1e10
 _FEWEST_ORDERS, _MOST_ORDERS = 30, 2000
 _MOST_PLOTTED = 20
 
-_EXACT_CODE = f"""{EVERY_SUBSET_CODE}
-.all <- apply(.sets, 1, .rss)
-.ways <- c(1, numeric(2^.k - 1)); .gain <- matrix(0, 2^.k, .k)
-.open <- !.sets & (!.sets) %*% .inside == 0
-for (.s in 1:2^.k) for (.j in which(.open[.s, ])) {{
-  .t <- .s + 2^(.j - 1); .ways[.t] <- .ways[.t] + .ways[.s]
-  .gain[.t, ] <- .gain[.t, ] + .gain[.s, ] +
-    (1:.k == .j) * .ways[.s] * (.all[.s] - .all[.t])
-}}
-.lmg <- .gain[2^.k, ] / .ways[2^.k]"""
-
-_SAMPLED_CODE = """# R draws its own random orders, so LMG agrees within Monte Carlo error.
-set.seed({seed})
-.lmg <- rowMeans(replicate({orders}, {{
-  u <- (colSums(.inside) + runif(.k)) / (max(colSums(.inside)) + 1)
-  for (j in rep(1:.k, {sweeps}))
-    u[j] <- runif(1, max(0, u[.inside[, j]]), min(1, u[.inside[j, ]]))
-  a <- attr(.x, "assign"); o <- order(c(0, u)[a + 1])
-  f <- lm.wfit(.x[, o], .y, .w); kept <- 1:f$rank
-  sapply(1:.k, function(j) sum(f$effects[kept][a[o][f$qr$pivot[kept]] == j]^2))
-}}))"""
-
 
 @dataclass(frozen=True, eq=False)
 class _Lmg:
@@ -59,7 +38,8 @@ class _Lmg:
 
     values: Floats
     errors: Floats
-    code: str
+    method: str
+    """For `relative_importance` in R."""
     notes: tuple[Note, ...] = ()
 
 
@@ -77,7 +57,7 @@ def compute(table: Table, model: Model, seed: int) -> Result:
     )
     parts: list[Part] = [
         *intercept_parts(asked, model),
-        RCall(_code(model, lmg)),
+        _code(model, lmg, seed),
         ResultTable("importance", f"Shares of the variation in {model.outcome_label}", fields, decimals=4),
         *lmg.notes,
         *_notes(space),
@@ -101,9 +81,9 @@ def _lmg(space: TermSpace, seed: int) -> _Lmg:
     if len(space.lines) > _MOST_COEFFICIENTS:
         unknown = np.full(space.count, np.nan)
         note = Note(f"LMG is NA: it is worked out for models of up to {_MOST_COEFFICIENTS:,} slopes.")
-        return _Lmg(unknown, unknown, ".lmg <- NA", (note,))
+        return _Lmg(unknown, unknown, "NULL", (note,))
     if space.count <= _MOST_EXACT_TERMS and every_subset_work(space) <= _WORK:
-        return _Lmg(average_squares(space) / space.total, np.zeros(space.count), _EXACT_CODE)
+        return _Lmg(average_squares(space) / space.total, np.zeros(space.count), "lmg_exact")
     orders = int(np.clip(_WORK // len(space.lines) ** 3, _FEWEST_ORDERS, _MOST_ORDERS))
     samples = sampled_squares(space, orders, seed) / space.total
     errors = samples.std(axis=0, ddof=1) / math.sqrt(orders)
@@ -111,19 +91,13 @@ def _lmg(space: TermSpace, seed: int) -> _Lmg:
         f"The model is too large to try every order, so LMG is the average of {orders:,} random orders (seed "
         f"{seed}). Its largest Monte Carlo standard error is {errors.max():.1g}."
     )
-    code = _SAMPLED_CODE.format(seed=seed, orders=orders, sweeps=SWEEPS if space.inside.any() else 1)
-    return _Lmg(samples.mean(axis=0), errors, code, (note,))
+    method = f"lmg_sampled, orders = {orders}, sweeps = {SWEEPS if space.inside.any() else 1}"
+    return _Lmg(samples.mean(axis=0), errors, method, (note,))
 
 
-def _code(model: Model, lmg: _Lmg) -> str:
-    return f"""# Each term's unique R-squared and its LMG share
-{subset_code(model)}
-.unique <- sapply(1:.k, function(j)
-  .rss(!.inside[j, ] & 1:.k != j) - .rss(!.inside[j, ]))
-{lmg.code}
-.tss <- .rss(logical(.k))
-round(data.frame(row.names = colnames(.f), Unique.R2 = .unique / .tss,
-  LMG = .lmg / .tss, Share.of.R2 = .lmg / sum(.lmg)), 4)"""
+def _code(model: Model, lmg: _Lmg, seed: int) -> RCall:
+    code = f"relative_importance({model_name(model)}, method = {lmg.method})"
+    return RCall(f"{seed_code(seed).code}\n{code}" if (lmg.errors > 0).any() else code)
 
 
 def _notes(space: TermSpace) -> Iterator[Note]:

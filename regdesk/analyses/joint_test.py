@@ -38,15 +38,6 @@ from regdesk.formula.restrictions import Restrictions
 from regdesk.phrases import counted, listed
 from regdesk.progress import checkpoint
 
-_PLAIN_CODE = """.b <- na.omit(coef({name})); .l <- {matrix}
-.v <- .l %*% {vcov}[names(.b), names(.b)] %*% t(.l)
-.z <- (.l %*% .b - {values}) / sqrt(diag(.v)); .q <- nrow(.l)
-.F <- sum(.z * solve(cov2cor(.v), .z)) / .q
-.df <- {df}; .ss <- .F * .q * sigma({name})^2
-data.frame(Res.Df = .df + c(.q, 0), RSS = deviance({name}) + c(.ss, 0),
-  Df = c(NA, .q), Sum.of.Sq = c(NA, .ss), F = c(NA, .F),
-  p = c(NA, pf(.F, .q, .df, lower.tail = FALSE)))"""
-
 
 def compute(table: Table, model: Model, test: str) -> Result:
     restrictions = restrictions_on(model, test)
@@ -91,22 +82,17 @@ def _code(model: Model, restrictions: Restrictions, errors: Floats) -> str:
     fit, refit = without_weightless_rows(model)
     name, matrix = model_name(fit), matrix_code(model, restrictions)
     values = r_vector(map(r_value, restrictions.values.tolist()))
-    if model.fit.rss < LEAST_RSS_FOR_CAR or not on_like_scales(errors):
-        steps = _PLAIN_CODE.format(
-            name=name, matrix=matrix, values=values, vcov=vcov_code(fit), df=model.test_df
-        )
-        return "\n".join(
-            ["# The Wald test, step by step, as car::linearHypothesis would stop here", *refit, steps]
-        )
+    suits_car = model.fit.rss >= LEAST_RSS_FOR_CAR and on_like_scales(errors)
+    function = "car::linearHypothesis" if suits_car else "linear_hypothesis"
     arguments = [f"{name}, {matrix}"]
     if restrictions.values.any():
         arguments.append(f"rhs = {values}")
     if model.is_robust:
         arguments.append(f"vcov. = {vcov_code(fit)}{df_argument(model, 'error.df')}")
-    if model.fit.rank < model.design.width:
+    if suits_car and model.fit.rank < model.design.width:
         arguments.append("singular.ok = TRUE")
     separator = ",\n  "
-    return "\n".join([*refit, f"car::linearHypothesis({separator.join(arguments)})"])
+    return "\n".join([*refit, f"{function}({separator.join(arguments)})"])
 
 
 def _heading(model: Model, restrictions: Restrictions) -> Verbatim:

@@ -10,7 +10,7 @@ from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_parts import basis_of
 from regdesk.analyses.core.options import Choice, ModelChoice, Seed
 from regdesk.analyses.core.plots import Axis, Ink, Plot, Rule
-from regdesk.analyses.core.r_blocks import problem_code, scoped_code
+from regdesk.analyses.core.r_code import model_name
 from regdesk.analyses.core.randomness import Resamples, resampling_note, seed_code
 from regdesk.analyses.core.refits import intercept_parts, with_intercept
 from regdesk.analyses.core.requirements import require_residuals
@@ -110,24 +110,8 @@ def _conclusion(model: Model, p_value: float) -> str:
 
 
 def _code(model: Model, replace: bool, statistic: str, reps: int) -> RCall:
-    value = (
-        f"(tss - rss) / rss * {model.df} / {model.model_df}"
-        if statistic == "F"
-        else f"1 - rss / tss * {model.n - 1} / {model.df}"
-    )
-    lines = [
-        *problem_code(model),
-        "full <- qr(X); null <- qr(X[, 1]); y <- qr.resid(null, y)",
-        "measure <- function(y) {",
-        "  rss <- sum(qr.resid(full, y)^2); tss <- sum(qr.resid(null, y)^2)",
-        f"  {value} }}",
-        f"draws <- replicate({reps}, measure(sample(y{', replace = TRUE' if replace else ''})))",
-        "k <- sum(draws >= measure(y) - 1e-9, na.rm = TRUE)",
-        "data.frame(Observed = measure(y), Null.mean = mean(draws, na.rm = TRUE),",
-        "  Null.95 = quantile(draws, 0.95, TRUE, FALSE), As.large = k,",
-        f"  Resamples = {reps}, p.value = (1 + k) / (1 + {reps}))",
-    ]
-    return scoped_code(model, lines)
+    settings = ', statistic = "F"' * (statistic == "F") + ", replace = TRUE" * replace
+    return RCall(f"null_test({model_name(model)}, times = {reps}{settings})")
 
 
 ANALYSIS = Analysis(

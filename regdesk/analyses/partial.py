@@ -5,9 +5,8 @@ from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import model_notes
 from regdesk.analyses.core.options import CoefficientChoice, ModelChoice
-from regdesk.analyses.core.r_blocks import local
 from regdesk.analyses.core.requirements import require_intercept, require_predictors
-from regdesk.analyses.core.result import Note, Result
+from regdesk.analyses.core.result import Note, RCall, Result
 from regdesk.analyses.topics.reading.added_variables import (
     chosen_column,
     correlations_code,
@@ -30,7 +29,7 @@ def compute(table: Table, model: Model, predictor: str | None) -> Result:
     column = chosen_column(model, predictor) if predictor else int(model.fit.kept[1])
     found = correlations_in(model)
     parts = [
-        local(*correlations_code(model)),
+        RCall(correlations_code(model)),
         correlations_table(model, found, slice(1, None)),
         *model_notes(model),
         *([Note(_INTERACTIONS)] if any(len(term.variables) > 1 for term in model.schema.terms) else []),

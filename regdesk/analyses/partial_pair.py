@@ -10,9 +10,8 @@ from regdesk.analyses.core.context import Context
 from regdesk.analyses.core.model import fit_model
 from regdesk.analyses.core.model_notes import model_notes
 from regdesk.analyses.core.options import NUMBERS, VariableChoice, VariableChoices, model_columns
-from regdesk.analyses.core.r_blocks import local
 from regdesk.analyses.core.r_code import fit_code
-from regdesk.analyses.core.result import Result
+from regdesk.analyses.core.result import RCall, Result
 from regdesk.analyses.core.spec import ModelSpec
 from regdesk.analyses.topics.reading.added_variables import (
     correlations_code,
@@ -55,7 +54,7 @@ def compute(table: Table, x: Column, y: Column, controls: Sequence[Column]) -> R
         )
 
     parts = [
-        local(fit_code(model), *correlations_code(model, f"[{column}, , drop = FALSE]")),
+        RCall(f"{fit_code(model)}\n{correlations_code(model, column)}"),
         correlations_table(model, found, slice(column, None)),
         *model_notes(model),
         *partial_words(model, found, column, listed(names)),

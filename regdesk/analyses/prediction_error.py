@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from regdesk.analyses.core.analysis import Analysis
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.options import ModelChoice
+from regdesk.analyses.core.r_blocks import list_code
 from regdesk.analyses.core.r_code import model_name
 from regdesk.analyses.core.randomness import FixedSeed
-from regdesk.analyses.core.refits import without_weightless_rows
 from regdesk.analyses.core.result import Field, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.analyses.core.wording import number, sentence
 from regdesk.analyses.topics.comparing.held_out import FOLDS, HeldOut, root_mean
@@ -23,21 +23,12 @@ def compute(table: Table, model: Model, folds: int, seed: int) -> Result:
         *errors.fields,
     )
     parts = [
-        RCall(_code(model, errors)),
+        RCall(errors.code(list_code([(model.name, model_name(model))]))),
         ResultTable("error", "Root mean squared error", fields),
         *errors.notes(),
         *_words(model, own, errors),
     ]
     return Result(f"Prediction error of {model.name}", parts)
-
-
-def _code(model: Model, errors: HeldOut) -> str:
-    fit, refit = without_weightless_rows(model)
-    name = model_name(fit)
-    size = f"nobs({name})" if model.frame.weights is None else f"sum(weights({name}))"
-    caption = f"# Error in the fit, by leave-one-out and by {errors.folds}-fold cross-validation"
-    table = f"rbind({model_name(model)} = c(RMSE = sqrt(deviance({name}) / {size}), .errors({name})))"
-    return "\n".join([caption, *refit, errors.code, table])
 
 
 def _words(model: Model, own: float, errors: HeldOut) -> Iterator[Part]:

@@ -12,8 +12,9 @@ from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import error_notes, uncentred_note
 from regdesk.analyses.core.options import ModelChoice
-from regdesk.analyses.core.r_blocks import local
-from regdesk.analyses.core.r_code import model_name, vcov_code
+from regdesk.analyses.core.r_blocks import level_argument, robust_arguments
+from regdesk.analyses.core.r_code import model_name
+from regdesk.analyses.core.r_layout import wrapped_call
 from regdesk.analyses.core.requirements import require_predictors
 from regdesk.analyses.core.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.analyses.core.wording import (
@@ -28,16 +29,8 @@ from regdesk.analyses.core.wording import (
 from regdesk.analyses.topics.reading.fit_words import fit_words
 from regdesk.data.table import Table
 from regdesk.engine.r_squared import r_squared_interval
-from regdesk.formula.deparse import r_value
 
 _DECIMALS = 4
-_INTERVAL_CODE = """below <- function(rho2, r) {
-  ends <- qnbinom(c(1e-12, 1 - 1e-12), (n - 1) / 2, 1 - rho2)
-  j <- seq(ends[1], ends[2], by = 1 + diff(ends) %/% 1e4)
-  weighted.mean(pbeta(r, K / 2 + j, (n - K - 1) / 2),
-                dnbinom(j, (n - 1) / 2, 1 - rho2)) }
-end <- function(r, p) if (below(0, r) <= p) 0 else uniroot(
-  function(x) below(x, r) - p, c(0, 1 - (1 - r) / 1e6), tol = 1e-9)$root"""
 
 
 def compute(table: Table, model: Model) -> Result:
@@ -63,7 +56,7 @@ def compute(table: Table, model: Model) -> Result:
     parts = [
         _interval_code(model, not reason),
         ResultTable("intervals", "Variance explained", fields, Layout.MATRIX, decimals=_DECIMALS),
-        _fit_code(model),
+        RCall(wrapped_call("sums_of_squares", [model_name(model), *robust_arguments(model)])),
         *with_error_labels([_fit_table(model)], model.spec),
         *map(Note, [reason] if reason else _cautions(model, ends[0][1])),
         *error_notes(model),
@@ -89,46 +82,10 @@ def _cautions(model: Model, upper_end: float) -> Iterator[str]:
         yield "The intervals assume normal data with equal variance, so for this model they are only a guide."
 
 
-def _sums_code(model: Model) -> str:
-    """From `anova`, since `summary` in R 4.2 counts an offset as explained."""
-    return f'RSS <- deviance({model_name(model)}); TSS <- sum(anova({model_name(model)})$"Sum Sq")'
-
-
 def _interval_code(model: Model, with_ends: bool) -> RCall:
-    name, level = model_name(model), model.spec.level
-    rest = "(n - 1) / (n - K - 1)" if model.schema.intercept else "n / (n - K)"
-    ends = (
-        [
-            f"{end} = sapply(r2, end, {r_value((1 + sign * level) / 2)})"
-            for end, sign in (("lwr", 1), ("upr", -1))
-        ]
-        if with_ends
-        else []
-    )
-    return local(
-        _sums_code(model),
-        f"n <- nobs({name}); K <- {model.model_df}",
-        f"r2 <- 1 - RSS / TSS * c(R2 = 1, adj.R2 = {rest})",
-        _INTERVAL_CODE if with_ends else "",
-        "round(cbind(" + ",\n            ".join(["Estimate = r2", *ends]) + f"), {_DECIMALS})",
-    )
-
-
-def _fit_code(model: Model) -> RCall:
-    name, count = model_name(model), model.model_df
-    statistic = f"F <- (TSS - RSS) / {count} / (RSS / {model.df})"
-    if model.is_robust:
-        statistic = (
-            f"b <- tail(na.omit(coef({name})), {count}); V <- {vcov_code(model)}\n"
-            f"F <- drop(b %*% solve(V[names(b), names(b)], b)) / {count}"
-        )
-    return local(
-        _sums_code(model),
-        "F <- NA_real_" if math.isnan(model.overall_test.statistic) else statistic,
-        f"p <- pf(F, {count}, {model.test_df}, lower.tail = FALSE)",
-        f"print(data.frame(RSS, ESS = TSS - RSS, TSS, F, df1 = {count}L, df2 = {model.test_df}L, p,",
-        f"  AIC = AIC({name}), BIC = BIC({name})), digits = 5, row.names = FALSE)",
-    )
+    if with_ends:
+        return RCall(f"r_squared_intervals({model_name(model)}{level_argument(model)})")
+    return RCall(f"round(cbind(Estimate = r_squared({model_name(model)})), {_DECIMALS})")
 
 
 def _fit_table(model: Model) -> ResultTable:

@@ -26,7 +26,7 @@ from regdesk.analyses.core.result import (
     Role,
 )
 from regdesk.analyses.core.wording import Italic, sentence
-from regdesk.analyses.topics.comparing.term_subsets import EVERY_SUBSET_CODE, subset_code, term_space
+from regdesk.analyses.topics.comparing.term_subsets import term_space
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.stepwise import stepwise
@@ -140,7 +140,7 @@ def _best_subsets(search: _Search) -> tuple[list[int], list[Part]]:
     # Of subsets that span the same columns, the smaller wins.
     chosen = subsets[int((scores[best] + _TIE * np.arange(len(best))).argmin())]
     return chosen, [
-        RCall(_subsets_code(search)),
+        RCall(f'best_subsets({model_name(search.model)}, "{search.criterion}")'),
         ResultTable("subsets", "The best model of each size", fields),
     ]
 
@@ -154,23 +154,6 @@ def _subset_fields(search: _Search, subsets: list[list[int]]) -> list[Field]:
         changes.append(" ".join(added + gone))
     texts = [" + ".join(search.labels(terms)) for terms in subsets]
     return [Field("change", "Change", changes, Role.TEXT), Field("terms", None, texts, Role.TEXT)]
-
-
-def _subsets_code(search: _Search) -> str:
-    return f"""# The best model of each size, by {search.criterion}
-{subset_code(search.model)}
-{EVERY_SUBSET_CODE}
-.sets <- .sets[rowSums(.sets & (!.sets) %*% .inside) == 0, , drop = FALSE]
-.n <- nobs({model_name(search.model)}); .all <- apply(.sets, 1, .rss)
-.score <- .n * log(.all / .n) +
-  {search.penalty_code} * apply(.sets, 1, function(s) .fit(s)$rank)
-.best <- sapply(0:.k, function(k)
-  which.min(ifelse(rowSums(.sets) == k, .score, NA)))
-.change <- apply(rbind(0, diff(.sets[.best, , drop = FALSE] + 0)), 1, function(d) paste(
-  c(sprintf("+ %s", colnames(.f)[d > 0]), sprintf("- %s", colnames(.f)[d < 0])),
-  collapse = " "))
-data.frame(row.names = 0:.k, R2 = 1 - .all[.best] / .all[1],
-  {search.criterion} = .score[.best], Change = .change)"""
 
 
 def _notes(search: _Search, chosen: list[int]) -> Iterator[Note]:

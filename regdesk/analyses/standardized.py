@@ -15,9 +15,9 @@ from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import error_notes
 from regdesk.analyses.core.options import ModelChoice
 from regdesk.analyses.core.plots import Axis, Intervals, Plot, Rule
-from regdesk.analyses.core.r_blocks import local
-from regdesk.analyses.core.r_code import data_name, model_name
+from regdesk.analyses.core.r_code import data_name, model_name, vcov_code
 from regdesk.analyses.core.r_layout import r_positions
+from regdesk.analyses.core.refits import as_refitted
 from regdesk.analyses.core.requirements import require_predictors
 from regdesk.analyses.core.result import Note, Part, RCall, Reading, Result, ResultTable
 from regdesk.analyses.core.wording import apa_t, level_text, number, number_range, plain_name, sentence
@@ -103,24 +103,16 @@ def _collinear(fit: Fit) -> bool:
 
 
 def _code(model: Model, design: _Standardised) -> RCall:
-    name, offsets = model_name(model), model.schema.formula.offsets
-    scaled = r_positions(sorted(set(design.scales) - set(offsets)))
-    vcov = f'sandwich::vcovHC({name}, type = "{model.spec.se}")'
+    scaled = r_positions(sorted(set(design.scales) - set(model.schema.formula.offsets)))
+    refitted = as_refitted(model, f"{model.name}.z")
+    name = model_name(refitted)
+    vcov = vcov_code(refitted)
     if model.spec.cluster:
-        clusters = f"{data_name(model.table)}[rownames(scores), {r_value(model.spec.cluster)}]"
+        # The refit has no data of its own in which to find the clusters.
+        clusters = f"{data_name(model.table)}[names(resid({name})), {r_value(model.spec.cluster)}]"
         vcov = f"sandwich::vcovCL({name}, paste({clusters}))"
-    scaling, outcome_sd = "scale", "sd(scores[[1]])"
-    if model.frame.weights is not None:
-        scaling = "weighted_scale, model.weights(scores)"
-        outcome_sd = 'attr(weighted_scale(scores[[1]], model.weights(scores)), "scaled:scale")'
-    return local(
-        f"scores <- model.frame({name})"
-        + (f"[weights({name}) > 0, ]" if len(model.frame.weightless_rows) else ""),
-        *(f"scores[[{index + 1}]] <- scores[[{index + 1}]] / {outcome_sd}" for index in offsets),
-        f"scores[{scaled}] <- lapply(scores[{scaled}], {scaling})",
-        f"{name} <- lm(scores, contrasts = {name}$contrasts)",
-        tidy_code(model, vcov, int(model.schema.intercept)),
-    )
+    tidy = tidy_code(refitted, vcov, int(model.schema.intercept))
+    return RCall(f"{name} <- standardize({model_name(model)}, columns = {scaled})\n{tidy}")
 
 
 def _notes(model: Model, refitted: Model, design: _Standardised) -> Iterator[Note]:

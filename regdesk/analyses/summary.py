@@ -10,7 +10,9 @@ from regdesk.analyses.core.error_labels import with_error_labels
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import formula_advice, model_notes
 from regdesk.analyses.core.options import ModelChoice
-from regdesk.analyses.core.r_code import df_argument, fit_code, lm_call, model_name, vcov_code
+from regdesk.analyses.core.r_blocks import robust_arguments
+from regdesk.analyses.core.r_code import fit_code, lm_call, model_name
+from regdesk.analyses.core.r_layout import wrapped_call
 from regdesk.analyses.core.redundancy import redundancies
 from regdesk.analyses.core.result import (
     Field,
@@ -53,22 +55,8 @@ def compute(table: Table, model: Model) -> Result:
 
 
 def _summary_code(model: Model) -> str:
-    name = model_name(model)
-    if not model.is_robust:
-        return f"summary({name})"
-    lines = [
-        f"s <- summary({name}); v <- {vcov_code(model)}",
-        f"s$coefficients <- lmtest::coeftest({name}, v{df_argument(model)})[, , drop = FALSE]",
-    ]
-    if model.model_df and not np.isnan(model.overall_test.statistic):
-        tested = "-1" if model.schema.intercept else ""
-        lines.append(f"b <- s$coefficients[{tested}, 1]")
-        lines.append(f"s$fstatistic[1] <- b %*% solve(v[{tested}, {tested}], b) / length(b)")
-    elif model.model_df:
-        lines.append("s$fstatistic[1] <- NaN")
-    if model.model_df and model.spec.cluster:
-        lines.append(f"s$fstatistic[3] <- {model.test_df}")
-    return "\n".join([*lines, "s"])
+    function = "summary_with" if model.is_robust or model.schema.formula.offsets else "summary"
+    return wrapped_call(function, [model_name(model), *robust_arguments(model)])
 
 
 def _residuals(model: Model) -> Iterator[Part]:

@@ -10,7 +10,7 @@ import numpy as np
 from regdesk import __version__
 from regdesk.analyses.core.context import Context
 from regdesk.analyses.core.own_text import Heading, own_text
-from regdesk.analyses.core.r_code import data_name, fit_code
+from regdesk.analyses.core.r_code import data_name, fit_code, least_own_share
 from regdesk.analyses.core.result import RCall, Result
 from regdesk.atomic import write_bytes, writing
 from regdesk.data.table import Table
@@ -39,6 +39,11 @@ _DEFAULT_OPTIONS = """.options <- options(contrasts = c("contr.treatment", "cont
   encoding = "native.enc", emmeans = NULL)"""
 # R refuses these in a script unless they are spelt out.
 _DIRECTION_MARKS = re.compile("[\u202a-\u202e\u2066-\u2069]")
+_ROUNDING_SHOWS = 1e-4
+_NEARLY_COLLINEAR = (
+    "Some columns of {model} nearly repeat others, as powers of a calendar year do. R then loses digits, and "
+    "in robust errors, joint tests and means may lose them all or stop. Centre the variable to avoid that."
+)
 _MONTE_CARLO = (
     "R draws other random numbers than regdesk does, so resampled and simulated figures (bootstraps, null "
     "tests, random folds) agree with regdesk's only within Monte Carlo error."
@@ -84,9 +89,6 @@ def _calls(result: Result, fits: dict[str, str | UserError]) -> list[str]:
 def _variables_of(code: str) -> set[str]:
     code = _STRING.sub(lambda found: found[1] or "", code)
     assigned = {(name or counter).strip("`") for name, counter in _ASSIGNED.findall(code)}
-    if code.startswith("local("):
-        # A block that refits M1 under that name inside `local` means to, and harms nothing outside.
-        assigned = {name for name in assigned if not re.fullmatch(r"M[\d.]+", name)}
     return assigned.union(*(re.findall(r"[\w.]+", names) for names in _PARAMETERS.findall(code)))
 
 
@@ -161,8 +163,11 @@ def _body(document: Document, results: Sequence[Result], context: Context, data_
     if fits:
         yield from _section("Models")
         yield from _gap_skippers(document, fits)
-    for name, fit in fits.items():
-        yield from [fit] if isinstance(fit, str) else comment(f"{name} cannot be fitted. {fit}")
+    for spec in context.specs:
+        fit = fits[spec.name]
+        if isinstance(fit, str) and least_own_share(context.fit(spec)) < _ROUNDING_SHOWS:
+            yield from comment(_NEARLY_COLLINEAR.format(model=spec.name))
+        yield from [fit] if isinstance(fit, str) else comment(f"{spec.name} cannot be fitted. {fit}")
     for result in results:
         if own := own_text(result):
             yield from _section(own.text, "====") if isinstance(own, Heading) else ["", *comment(own.text)]

@@ -90,9 +90,6 @@ def call_item(call: RCall, whole: bool = False) -> Console:
     lines = prompted(call.code.split("\n"))
     if whole or len(lines) <= MOST_CALL_LINES:
         return Console(lines, is_call=True)
-    if lines[0].endswith("{"):
-        # The opening of a block, such as `local({`, tells the reader nothing.
-        return Console([_PROMPT], is_call=True, folded=len(lines))
     return Console(lines[:1], is_call=True, folded=len(lines) - 1)
 
 

@@ -237,3 +237,345 @@ estimable_pairs <- function(means, level = 0.95) {
   replace(data.frame(found, check.names = FALSE), c("lower.CL", "upper.CL", "p.value"),
           list(found$estimate - margin, found$estimate + margin, p.value))
 }
+
+# The outcome's sum of squares about its mean, or about zero with no intercept.
+# An offset is taken off first; summary() in R 4.2 counts it as explained.
+total_squares <- function(model, centred = attr(terms(model), "intercept")) {
+  with(ordinary_problem(model), sum((if (centred) lm.fit(cbind(w), y)$residuals else y)^2))
+}
+
+# The Wald F that estimates b, with covariance V, are all zero. NaN where V is
+# singular, as it is with fewer clusters than estimates.
+wald_f <- function(b, V) {
+  z <- b / sqrt(diag(V))
+  tryCatch(sum(z * solve(cov2cor(V), z, tol = 1e-14)) / length(z), error = function(e) NaN)
+}
+
+# The F test of every coefficient but the intercept: Wald's, if given a vcov.
+overall_f <- function(model, vcov = NULL, df = df.residual(model)) {
+  k <- model$rank - attr(terms(model), "intercept")
+  slopes <- tail(seq_len(model$rank), k)
+  value <- if (is.null(vcov)) (total_squares(model) - deviance(model)) / k / sigma(model)^2 else
+    wald_f(na.omit(coef(model))[slopes], vcov[slopes, slopes, drop = FALSE])
+  c(value = value, numdf = k, dendf = df)
+}
+
+# R-squared, plain and adjusted.
+r_squared <- function(model) {
+  adjustment <- (nobs(model) - attr(terms(model), "intercept")) / df.residual(model)
+  1 - deviance(model) / total_squares(model) * c(R2 = 1, adj.R2 = adjustment)
+}
+
+# summary() of a model with an offset, or with robust errors from vcov.
+summary_with <- function(model, vcov = NULL, df = df.residual(model)) {
+  result <- summary(model)
+  if (!is.null(vcov)) result$coefficients <- lmtest::coeftest(model, vcov, df = df)[, , drop = FALSE]
+  if (!is.null(result$fstatistic)) {
+    result[c("r.squared", "adj.r.squared")] <- r_squared(model)
+    result$fstatistic <- overall_f(model, vcov, df)
+  }
+  result
+}
+
+# Intervals for R-squared, from its exact distribution for normal predictors,
+# which is a negative binomial mixture of beta distributions.
+r_squared_intervals <- function(model, level = 0.95) {
+  n <- nobs(model)
+  k <- model$rank - 1
+  chance_below <- function(r2, truth) {
+    ends <- qnbinom(c(1e-12, 1 - 1e-12), (n - 1) / 2, 1 - truth)
+    j <- seq(ends[1], ends[2], by = 1 + diff(ends) %/% 1e4)
+    weighted.mean(pbeta(r2, k / 2 + j, (n - k - 1) / 2), dnbinom(j, (n - 1) / 2, 1 - truth))
+  }
+  end <- function(r2, chance) {
+    if (chance_below(r2, 0) <= chance) return(0)
+    uniroot(function(truth) chance_below(r2, truth) - chance, c(0, 1 - (1 - r2) / 1e6), tol = 1e-9)$root
+  }
+  r2 <- r_squared(model)
+  round(cbind(Estimate = r2, lwr = sapply(r2, end, (1 + level) / 2), upr = sapply(r2, end, (1 - level) / 2)), 4)
+}
+
+# The residual, explained and total sums of squares, the overall test, AIC and BIC.
+sums_of_squares <- function(model, ...) {
+  RSS <- deviance(model)
+  TSS <- total_squares(model)
+  f <- unname(overall_f(model, ...))
+  table <- data.frame(RSS, ESS = TSS - RSS, TSS, F = f[1], df1 = as.integer(f[2]), df2 = as.integer(f[3]),
+                      p = pf(f[1], f[2], f[3], lower.tail = FALSE), AIC = AIC(model), BIC = BIC(model))
+  print(table, digits = 5, row.names = FALSE)
+}
+
+# Each slope's correlation with the outcome: alone, with the other predictors
+# taken out of both (partial), and out of the predictor only (semi-partial).
+partial_correlations <- function(model, tests = coef(summary(model)), rows = TRUE) {
+  X <- model.matrix(model)[, -1, drop = FALSE]
+  y <- fitted(model) + residuals(model) - if (is.null(model$offset)) 0 else model$offset
+  weights <- if (is.null(model$weights)) rep(1, length(y)) else model$weights
+  t <- (coef(model) / sqrt(diag(vcov(model))))[-1]
+  df <- df.residual(model)
+  r <- cbind("Zero-order" = cov.wt(cbind(y, X), weights, cor = TRUE)$cor[1, -1], Partial = t / sqrt(t^2 + df),
+             "Semi-partial" = t * sqrt(deviance(model) / total_squares(model) / df))
+  tests <- tests[match(colnames(X), rownames(tests)), 3:4, drop = FALSE]
+  printCoefmat(cbind(round(r, 3), n = nobs(model), tests)[rows, , drop = FALSE],
+               digits = 4, cs.ind = NULL, tst.ind = 5)
+}
+
+# A model's terms, for fitting subsets of them. fit() and rss() take a logical
+# vector over the terms; inside[i, j] says that term i is a margin of term j.
+term_subsets <- function(model) {
+  problem <- ordinary_problem(model)
+  design <- model.matrix(model)
+  X <- problem$w * design[rownames(problem$X), , drop = FALSE]
+  term <- attr(design, "assign")
+  members <- attr(terms(model), "factors") > 0
+  fit <- function(chosen) lm.fit(X[, c(TRUE, chosen)[term + 1], drop = FALSE], problem$y, tol = model$qr$tol)
+  list(labels = colnames(members), X = X, y = problem$y, term = term,
+       inside = crossprod(members) == colSums(members) & !diag(ncol(members)),
+       fit = fit, rss = function(chosen) sum(fit(chosen)$residuals^2),
+       every = function() as.matrix(expand.grid(rep(list(c(FALSE, TRUE)), ncol(members)))))
+}
+
+# Each main effect's slopes when it is the only predictor, and in the whole model.
+slopes_alone <- function(model) {
+  space <- term_subsets(model)
+  mains <- which(attr(terms(model), "order") == 1)
+  Alone <- unlist(lapply(mains, function(j) coef(space$fit(seq_along(space$labels) == j))[-1]))
+  Adjusted <- coef(model)[space$term %in% mains]
+  print(cbind(Alone, Adjusted, Change = signif(Adjusted, 11) - signif(Alone, 11)), digits = 3)
+}
+
+# Each term's sum of squares, averaged over every order of entry in which an
+# interaction comes after its margins.
+lmg_exact <- function(space) {
+  sets <- space$every()
+  rss <- apply(sets, 1, space$rss)
+  may_enter <- !sets & (!sets) %*% space$inside == 0
+  # For each set: the orders that lead to it, and each term's gain summed over those.
+  orders <- c(1, numeric(nrow(sets) - 1))
+  gain <- matrix(0, nrow(sets), ncol(sets))
+  for (from in seq_along(rss)) for (j in which(may_enter[from, ])) {
+    to <- from + 2^(j - 1)
+    orders[to] <- orders[to] + orders[from]
+    gain[to, ] <- gain[to, ] + gain[from, ]
+    gain[to, j] <- gain[to, j] + orders[from] * (rss[from] - rss[to])
+  }
+  gain[nrow(sets), ] / orders[nrow(sets)]
+}
+
+# The same, over random orders. Each term has a time of entry, drawn again and
+# again between those of its margins and of the interactions that hold it.
+lmg_sampled <- function(space, orders, sweeps) {
+  inside <- space$inside
+  terms <- seq_along(space$labels)
+  rowMeans(replicate(orders, {
+    time <- (colSums(inside) + runif(terms)) / (max(colSums(inside)) + 1)
+    for (j in rep(terms, sweeps)) time[j] <- runif(1, max(0, time[inside[, j]]), min(1, time[inside[j, ]]))
+    columns <- order(c(0, time)[space$term + 1])
+    fit <- lm.fit(space$X[, columns], space$y)
+    kept <- seq_len(fit$rank)
+    sapply(terms, function(j) sum(fit$effects[kept][space$term[columns][fit$qr$pivot[kept]] == j]^2))
+  }))
+}
+
+# What each term alone adds to R-squared, and its LMG share as found by method.
+relative_importance <- function(model, method, ...) {
+  space <- term_subsets(model)
+  terms <- seq_along(space$labels)
+  total <- space$rss(logical(length(terms)))
+  unique <- sapply(terms, function(j)
+    space$rss(!space$inside[j, ] & terms != j) - space$rss(!space$inside[j, ]))
+  lmg <- if (is.null(method)) NA else method(space, ...)
+  round(data.frame(row.names = space$labels, Unique.R2 = unique / total, LMG = lmg / total,
+                   Share.of.R2 = lmg / sum(lmg)), 4)
+}
+
+# The best subset of each size that keeps its interactions' margins, by AIC or
+# BIC as step() counts them, shown as a change from the size before.
+best_subsets <- function(model, criterion) {
+  space <- term_subsets(model)
+  sets <- space$every()
+  sets <- sets[rowSums(sets & (!sets) %*% space$inside) == 0, , drop = FALSE]
+  n <- nobs(model)
+  rss <- apply(sets, 1, space$rss)
+  rank <- apply(sets, 1, function(chosen) space$fit(chosen)$rank)
+  score <- n * log(rss / n) + rank * if (criterion == "AIC") 2 else log(n)
+  best <- sapply(0:ncol(sets), function(size) which.min(ifelse(rowSums(sets) == size, score, NA)))
+  change <- apply(rbind(0, diff(sets[best, , drop = FALSE] + 0)), 1, function(moved)
+    paste(c(sprintf("+ %s", space$labels[moved > 0]), sprintf("- %s", space$labels[moved < 0])), collapse = " "))
+  table <- data.frame(row.names = 0:ncol(sets), 1 - rss[best] / rss[1], score[best], change)
+  setNames(table, c("R2", criterion, "Change"))
+}
+
+# The Wald F for what a larger model adds to a smaller one nested in it, also
+# where the smaller one's columns are not among its own.
+nested_wald_f <- function(small, large, vcov) {
+  X <- model.matrix(large)[, !is.na(coef(large)), drop = FALSE]
+  basis <- qr.Q(qr(X, tol = large$qr$tol))
+  within <- qr(crossprod(basis, model.matrix(small)))
+  added <- basis %*% qr.Q(within, complete = TRUE)[, seq_len(ncol(X)) > within$rank, drop = FALSE]
+  L <- crossprod(added, X)
+  wald_f(c(crossprod(added, fitted(large) - fitted(small))), L %*% vcov %*% t(L))
+}
+
+# What each of a series of nested models adds to the one before, starting from
+# the baseline. With robust errors, give each step's Wald F and its df.
+r_squared_changes <- function(models, baseline, F = NULL, df2 = sapply(models, df.residual)) {
+  rss <- c(deviance(baseline), sapply(models, deviance))
+  df <- c(df.residual(baseline), sapply(models, df.residual))
+  if (is.null(F)) F <- diff(rss) / diff(df) / (rss / df)[-1]
+  data.frame(row.names = names(models), R2 = 1 - rss[-1] / rss[1], R2.change = -diff(rss) / rss[1],
+             Error.increase = -diff(rss) / rss[-1], F.change = F, df1 = -diff(df), df2,
+             p = pf(F, -diff(df), df2, lower.tail = FALSE))
+}
+
+# Adjusted R-squared of each model, all against one baseline.
+adjusted_r_squared <- function(models, baseline) {
+  cbind(Adj.R2 = 1 - sapply(models, sigma)^2 / sigma(baseline)^2)
+}
+
+# Deals n rows into folds as regdesk does, by scrambling their numbers.
+deal_folds <- function(n, folds, seed) {
+  prime <- 67108859
+  u <- (seq_len(n) * 41475557 + seed) %% prime
+  rank((u^2 %% prime * u) %% prime) %% folds
+}
+
+# Each model's root mean squared error: on its own rows, leaving out one row at
+# a time, and leaving out one fold at a time.
+prediction_errors <- function(models, folds, seed) {
+  errors <- function(model) {
+    problem <- ordinary_problem(model)
+    # Orthonormal columns give the same predictions, with less rounding.
+    Q <- qr.Q(qr(problem$X, tol = model$qr$tol))
+    own <- held_out <- lm.fit(Q, problem$y)$residuals
+    fold <- deal_folds(length(own), folds, seed)
+    for (out in split(seq_along(own), fold))
+      held_out[out] <- own[out] - Q[out, , drop = FALSE] %*% coef(lm.fit(Q[-out, , drop = FALSE], own[-out]))
+    residuals <- cbind(RMSE = own, LOO.RMSE = own / (1 - rowSums(Q^2)), CV.RMSE = held_out)
+    sqrt(colSums(residuals^2) / sum(problem$w^2))
+  }
+  t(sapply(models, errors))
+}
+
+# How well each model fits its own rows, against predicting their mean.
+fit_of_each <- function(models) {
+  t(sapply(models, function(model)
+    c(n = nobs(model), R2 = 1 - deviance(model) / total_squares(model, TRUE), Residual.SE = sigma(model))))
+}
+
+# Several tables of coefficients side by side, with a row for every term.
+side_by_side <- function(tables, p = TRUE) {
+  terms <- unique(unlist(lapply(tables, rownames)))
+  columns <- lapply(tables, function(table) {
+    shown <- table[match(terms, rownames(table)), c(1, 2, 4), drop = FALSE]
+    colnames(shown) <- c("Estimate", "Std.Error", "p.value")
+    shown[, seq_len(2 + p), drop = FALSE]
+  })
+  data.frame(columns, row.names = terms, check.names = FALSE)
+}
+
+# Each term's sum of squares as a share of itself plus the residuals', from a
+# table that anova() or car::Anova() made.
+partial_eta_squared <- function(table) {
+  squares <- setNames(table$"Sum Sq", rownames(table))
+  terms <- head(squares[names(squares) != "(Intercept)"], -1)
+  cbind("Partial eta Sq" = round(terms / (terms + tail(squares, 1)), 4))
+}
+
+# The model refitted with z-scores in these columns of its model frame. An offset
+# is put in the outcome's new unit.
+standardize <- function(model, columns) {
+  scores <- model.frame(model)
+  if (!is.null(model$weights)) scores <- scores[model$weights > 0, ]
+  weights <- model.weights(scores)
+  z <- function(x) if (is.null(weights)) scale(x) else weighted_scale(x, weights)
+  unit <- attr(z(scores[[1]]), "scaled:scale")
+  for (offset in attr(terms(model), "offset")) scores[[offset]] <- scores[[offset]] / unit
+  scores[columns] <- lapply(scores[columns], z)
+  lm(scores, contrasts = model$contrasts)
+}
+
+# The F test of L b = rhs. car::linearHypothesis() stops where the sums of
+# squares are tiny or the coefficients' sizes differ hugely, and this does not.
+linear_hypothesis <- function(model, L, rhs = 0, vcov. = vcov(model, complete = FALSE),
+                              error.df = df.residual(model)) {
+  F <- wald_f(c(L %*% na.omit(coef(model)) - rhs), L %*% vcov. %*% t(L))
+  df <- nrow(L)
+  squares <- F * df * sigma(model)^2
+  data.frame(Res.Df = error.df + c(df, 0), RSS = deviance(model) + c(squares, 0), Df = c(NA, df),
+             Sum.of.Sq = c(NA, squares), F = c(NA, F), p.value = c(NA, pf(F, df, error.df, lower.tail = FALSE)))
+}
+
+# How often adjusted R-squared or F is as large as the model's when the outcome
+# is shuffled, or drawn with replacement, so that no predictor can matter.
+null_test <- function(model, times, statistic = "adj-r2", replace = FALSE) {
+  problem <- ordinary_problem(model)
+  full <- qr(problem$X, tol = model$qr$tol)
+  null <- qr(problem$w)
+  y <- qr.resid(null, problem$y)
+  measure <- function(y) {
+    rss <- sum(qr.resid(full, y)^2)
+    tss <- sum(qr.resid(null, y)^2)
+    df <- df.residual(model)
+    if (statistic == "F") (tss - rss) / (model$rank - 1) / (rss / df) else 1 - rss / tss * (length(y) - 1) / df
+  }
+  draws <- replicate(times, measure(sample(y, replace = replace)))
+  as_large <- sum(draws >= measure(y) - 1e-9, na.rm = TRUE)
+  data.frame(Observed = measure(y), Null.mean = mean(draws, na.rm = TRUE),
+             Null.95 = quantile(draws, 0.95, na.rm = TRUE, names = FALSE), As.large = as_large,
+             Resamples = times, p.value = (1 + as_large) / (1 + times))
+}
+
+# predict() with an interval from a robust vcov. Without one it is predict()'s own
+# interval, which R refuses where columns are nearly collinear.
+predict_with <- function(model, newdata, interval, vcov = NULL, level = 0.95, weights = 1,
+                         df = df.residual(model)) {
+  frame <- model.frame(delete.response(terms(model)), newdata, na.action = na.pass, xlev = model$xlevels)
+  X <- model.matrix(terms(frame), frame, model$contrasts)[, !is.na(coef(model)), drop = FALSE]
+  variance <- if (!is.null(vcov)) rowSums(X %*% vcov * X) else
+    sigma(model)^2 * colSums(backsolve(model$qr$qr, t(X), model$rank, transpose = TRUE)^2)
+  if (interval == "prediction") variance <- variance + sigma(model)^2 / weights
+  predict(model, newdata) + sqrt(variance) %o% c(fit = 0, lwr = -1, upr = 1) * qt((1 + level) / 2, df)
+}
+
+# A copy of the model whose data hold only the given values of some numbers.
+# emmeans would average over every value of one that the formula makes a factor.
+holding <- function(model, data, values) {
+  rows <- data[names(model$residuals), , drop = FALSE]
+  rows[names(values)] <- lapply(values, rep_len, nrow(rows))
+  model$call$data <- rows
+  model$call$subset <- model$na.action <- model$model <- NULL
+  model
+}
+
+# A copy of the model in which emmeans does not take the formula's quoted words
+# for variables. What is computed from the variables stays as it was.
+hiding_quotes <- function(model) {
+  model$terms[[3]] <- Reduce(function(a, b) call("+", a, b), lapply(all.vars(model$terms[[3]]), as.name))
+  # Computed text must keep all its levels, also in a grid that has only one.
+  classes <- attr(model$terms, "dataClasses")
+  for (i in which(classes == "character")) {
+    computed <- attr(model$terms, "predvars")[[i + 1]]
+    attr(model$terms, "predvars")[[i + 1]] <- call("factor", computed, model$xlevels[[names(classes)[i]]])
+  }
+  model
+}
+
+# The values of a moderator at which an end of an effect's interval is zero: the
+# lower end for side 1, the upper for -1. Each is sought between from and to.
+johnson_neyman <- function(effect, from, to, side, range, level = 0.95, pairs = FALSE) {
+  gap <- function(value, side) {
+    test <- emmeans::test(if (pairs) graphics::pairs(effect(value), reverse = TRUE) else effect(value))
+    test$t.ratio - side * qt((1 + level) / 2, test$df)
+  }
+  bound <- mapply(function(from, to, side) uniroot(gap, c(from, to), side, tol = (to - from) / 1e9)$root,
+                  from, to, side)
+  in.data <- ifelse(bound > range[1] & bound < range[2], "yes", "no")
+  print(data.frame(bound, in.data), row.names = FALSE)
+}
+
+# Contrasts for text that a formula computes. R sorts such text by the rules of
+# your language, so the rows are put in that order.
+for_sorted_text <- function(contrasts) {
+  contrasts[sort(rownames(contrasts)), , drop = FALSE]
+}

@@ -123,7 +123,7 @@ def test_a_large_model_is_sampled_repeatably_and_r_agrees():
     assert ours["lmg"].tolist() == again.tables["importance"]["lmg"].tolist()
     assert ours["lmg"].sum() == approx(fit_model(table, models[0]).r_squared)
     assert any("2,000 random orders" in note for note in result.notes)
-    result = replace(result, parts=[RCall(result.parts[0].code.replace("replicate(2000", "replicate(200"))])
+    result = replace(result, parts=[RCall(result.parts[0].code.replace("orders = 2000", "orders = 200"))])
     printed = r_outputs(table, {"": (result, models)})[""].splitlines()[1:]
     in_r = np.array([line.split()[2] for line in printed], dtype=float)
     assert (np.abs(in_r - ours["lmg"]) < 4 * np.sqrt(11) * ours["lmg.mc.error"] + 1e-4).all()

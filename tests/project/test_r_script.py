@@ -145,6 +145,26 @@ def test_poly_with_a_gap_and_a_column_of_three_dots_are_reproduced(tmp_path):
     assert len(reproduced(document, tmp_path)["summary", "coefficients"]) == 4
 
 
+def test_r_keeps_the_cube_of_a_calendar_year(tmp_path):
+    year = np.arange(1995.0, 2021)
+    table = table_of(year=year, y=np.sin(year / 5) + np.cos(year**2))
+    analyses = ("summary", "confint", "tidy", "anova", "rsq", "influence", "predict", "prediction-error")
+    document = Document(table).with_new_model(ModelSpec("y ~ year + I(year^2) + I(year^3)"), analyses)
+    # R works with the powers as they stand, and keeps fewer digits.
+    tables = reproduced(document, tmp_path, precision=1e-5)
+    assert np.isfinite(tables["summary", "coefficients"]["estimate"]).all()
+    assert "Centre the variable" in (tmp_path / "0" / "my script.R").read_text(encoding="utf-8")
+
+
+def test_a_script_defines_the_functions_that_it_uses_once_and_no_others(tmp_path):
+    document = Document(case("clean.csv")).with_new_model(ModelSpec("yield ~ ."), ("rsq", "rsq"))
+    code = exported(document, tmp_path)[1].read_text(encoding="utf-8")
+    defined = re.findall(r"(?m)^(\w+) <- function", code)
+    assert len(defined) == len(set(defined))
+    assert {"r_squared_intervals", "ordinary_problem"} <= set(defined)
+    assert "bootstrap_refits" not in defined
+
+
 def test_the_data_arrive_in_r_as_the_analyses_see_them(tmp_path):
     levels = (
         "NA",

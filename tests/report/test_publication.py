@@ -150,8 +150,6 @@ def test_a_wide_table_continues_with_its_row_names():
 def test_long_r_calls_fold_and_huge_grids_are_capped():
     text = items_text(report_items([Result("T", [RCall("a\nb\nc"), RCall("d\ne\nf\ng")])], Style()))
     assert text.endswith("> a\n> b\n> c\n> d\n+   # 3 more lines, in the exported R script\n")
-    text = items_text(report_items([Result("T", [RCall("local({\n  a\n  b\n})")])], Style()))
-    assert text.endswith("-\n> # 4 lines, in the exported R script\n")
     plots = tuple(message_plot(str(n)) for n in range(2500))
     matrix = capped(PlotGrid("Matrix", plots, 50, shared_axes=True))
     assert (matrix.title, matrix.plots[12].message) == ("Matrix (first 144 of 2,500 panels)", "50")

@@ -48,8 +48,8 @@ def _plain(name):
 
 
 def _label(text):
-    """The script puts `model_` or `column_` before a name that R cannot use."""
-    return re.sub(r"model_|column_|`", "", str(text))
+    """The script puts `model_` or `column_` before a name that R cannot use, and `.common` after a refit."""
+    return re.sub(r"model_|column_|`|\.common$|\\n?|\n", "", str(text))
 
 
 def columns_of(grids):

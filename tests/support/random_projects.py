@@ -56,6 +56,7 @@ FILTERS = [
 NUMERIC = ["x1", "x1", "x1", "x2", "x2", "z", "z", "day", "year", "log(pos)", "poly(x1, 2)", "scale(x2)"]
 NUMERIC += ["I(x1 - mean(x1))", "x2 + I(x2^2)", "wait", "agree"]
 FACTORS = ["g", "g", "g", "h", "band", "band", "factor(k)", "cut(pos, c(0, 2.5, Inf))", "I(pos > 2)", "grade"]
+FACTORS += ['ifelse(pos > 2, "above", "Below")']
 SHAPES = [
     "{a} + {f}",
     "{a} * {f}",
@@ -132,10 +133,13 @@ def _models(random, levels):
     right = _pick(random, SHAPES).format(
         a=f"({first})" if "+" in first else first, b=second, f=_pick(random, FACTORS)
     )
-    outcome, ending = _pick(random, ["y", "y", "log(y)"]), _pick(random, [""] * 8 + [" - 1"])
+    outcome, ending = (
+        _pick(random, ["y", "y", "log(y)"]),
+        _pick(random, [""] * 8 + [" - 1", " + offset(pos)"]),
+    )
     errors = _pick(random, [{}, {}, {}, {"se": "HC1"}, {"se": "HC3"}, {"cluster": "site"}])
     settings = {
-        "weights": _pick(random, [None, None, "w"]),
+        "weights": _pick(random, [None, None, None, "w", "w", "1/pos^2"]),
         "level": _pick(random, [0.95, 0.95, 0.9]),
         "references": _pick(random, [(), (("g", levels[2]),)]),
         "coding": _pick(random, ["treatment"] * 6 + ["sum"]),

@@ -77,7 +77,6 @@ def _sections(lines):
 
 def _paired(document, results, lines, records):
     errors = [f"{lines[r['line'][0] - 1]}: {r['error'][0]}" for r in records if r["error"]]
-    grids = {record["line"][0]: record["grids"] for record in records}
     shown = [(b, r) for b, r in zip(document.blocks, results, strict=True) if not own_text(r)]
     printed = []
     # The last section puts R's options back.
@@ -90,7 +89,7 @@ def _paired(document, results, lines, records):
             if id(part) in places:
                 latest, is_spent = places[id(part)] if is_spent else latest + places[id(part)], False
             elif isinstance(part, ResultTable) and compared_fields(part):
-                columns = columns_of([grid for line in latest for grid in grids.get(line, [])])
+                columns = columns_of([grid for r in records if r["line"][0] in latest for grid in r["grids"]])
                 is_resampled = any("set.seed(" in lines[line - 1] for each in paragraphs for line in each)
                 printed.append(Printed(block, part, columns, is_resampled))
                 is_spent = True

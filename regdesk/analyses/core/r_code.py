@@ -1,6 +1,9 @@
 """The R code that stands for the data and for a model."""
 
+import math
 import re
+
+import numpy as np
 
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.shared_rows import gaps_of_other_steps
@@ -19,6 +22,8 @@ from regdesk.formula.syntax import (
     substitute,
     variable_names,
 )
+
+_MOST_COLUMNS_EXAMINED = 200
 
 
 def data_name(table: Table) -> str:
@@ -66,20 +71,48 @@ def lm_call(model: Model, name_formula: bool = False) -> Call:
     coded = {
         variable.node.name if isinstance(variable.node, Name) else variable.label: _contrast(variable)
         for variable in model.schema.variables
-        if variable.levels and (variable.reference or variable.coding is Coding.SUM)
+        if variable.levels
+        and (variable.reference or variable.coding is Coding.SUM or _sorts_by_locale(variable))
     }
     if coded:
         named["contrasts"] = Call("list", tuple(coded.values()), tuple(coded))
+    if needs_lower_tolerance(model):
+        named["tol"] = Constant(10.0 ** math.floor(math.log10(max(least_own_share(model), 1e-14)) - 1))
     if name_formula:
         return call("lm", formula=formula_tree(model), **named)
     return call("lm", formula_tree(model), **named)
 
 
+def least_own_share(model: Model) -> float:
+    """The least share of a column's length that the earlier ones leave. R's rounding grows as it falls."""
+    if not 0 < model.fit.rank <= _MOST_COLUMNS_EXAMINED:
+        return 1.0
+    triangle = np.linalg.qr(np.linalg.inv(model.fit.root_covariance)).R
+    return float((np.abs(triangle.diagonal()) / np.hypot.reduce(triangle, axis=0)).min())
+
+
+def needs_lower_tolerance(model: Model) -> bool:
+    """At its default of 1e-7, `lm` could drop a column that we estimate."""
+    return least_own_share(model) < 1e-6
+
+
+def _sorts_by_locale(variable: Variable) -> bool:
+    """R's order for computed text is ours in every language only if it is all small letters."""
+    node = variable.node
+    while (
+        isinstance(node, Call) and node.function in ("I", "factor", "as.factor") and len(node.arguments) == 1
+    ):
+        node = node.arguments[0]
+    is_text = isinstance(node, Call) and node.function in ("ifelse", "as.character")
+    return is_text and not all(re.fullmatch("[a-z]+|TRUE|FALSE", level) for level in variable.levels)
+
+
 def _contrast(variable: Variable) -> Node:
-    if variable.coding is Coding.SUM:
-        return Constant("contr.sum")
-    levels = call("c", *map(Constant, variable.levels))
-    return call("contr.treatment", levels, base=Constant(variable.reference + 1.0))
+    levels, is_sum = call("c", *map(Constant, variable.levels)), variable.coding is Coding.SUM
+    treatment = call("contr.treatment", levels, base=Constant(variable.reference + 1.0))
+    if _sorts_by_locale(variable):
+        return call("for_sorted_text", call("contr.sum", levels) if is_sum else treatment)
+    return Constant("contr.sum") if is_sum else treatment
 
 
 def fit_code(model: Model) -> str:

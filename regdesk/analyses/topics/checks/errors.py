@@ -10,7 +10,8 @@ from regdesk.analyses.core.charts import smooth
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.model_notes import lone_units_text
 from regdesk.analyses.core.plots import Axis, Plot, Points, Rule
-from regdesk.analyses.core.r_blocks import scoped_code
+from regdesk.analyses.core.r_code import model_name
+from regdesk.analyses.core.result import RCall
 from regdesk.analyses.core.wording import number, plain_name
 from regdesk.analyses.diagnostics import DIAGNOSTICS
 from regdesk.analyses.topics.checks import steps
@@ -95,8 +96,9 @@ def _spread_trend(tests: ResidualTests) -> Tested | None:
         return None
     r, df = float(np.corrcoef(sizes, fitted / model.sigma)[0, 1]), len(sizes) - 2
     t = r * math.sqrt(df / max(1 - r * r, 1e-16))
-    fitted_code = "(fitted(m) - m$offset)" if model.schema.formula.offsets else "fitted(m)"
-    code = scoped_code(model, [f"r <- rstandard(m); cor.test(abs(r), {fitted_code}[names(r)])"])
+    name = model_name(model)
+    fitted_code = f"(fitted({name}) - {name}$offset)" if model.schema.formula.offsets else f"fitted({name})"
+    code = RCall(f"r <- rstandard({name}); cor.test(abs(r), {fitted_code}[names(r)])")
     return tested("glejser", "Glejser test on the fitted values", code, "t", t, t_p_value(t, df), df=df)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from regdesk.analyses.core.model import FTest, Model
 from regdesk.analyses.core.r_code import formula_tree, model_name, vcov_code
+from regdesk.analyses.core.r_layout import breakable_vector, wrapped_call
 from regdesk.analyses.core.refits import as_refitted
 from regdesk.analyses.core.result import Field, Layout, Part, RCall, ResultTable, Role, Verbatim
 from regdesk.analyses.topics.comparing.comparison import Comparison
@@ -14,14 +15,6 @@ from regdesk.analyses.topics.comparing.held_out import HeldOut
 from regdesk.analyses.topics.comparing.nesting import only_adds_columns
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import deparse, r_name
-
-_WALD_CODE = """.wald <- function(small, large, v) {
-  x <- model.matrix(large)[, !is.na(coef(large)), drop = FALSE]
-  basis <- qr.Q(qr(x)); q <- qr(t(basis) %*% model.matrix(small))
-  added <- basis %*% qr.Q(q, complete = TRUE)[, seq_len(ncol(x)) > q$rank]
-  l <- t(added) %*% x; d <- t(added) %*% (fitted(large) - fitted(small))
-  sum(d * solve(l %*% v[colnames(x), colnames(x)] %*% t(l), d)) / nrow(l)
-}"""
 
 
 def heading_formula(model: Model, cutoff: float = 60) -> str:
@@ -95,14 +88,11 @@ def _suits_waldtest(comparison: Comparison) -> bool:
     )
 
 
-def _totals_code(comparison: Comparison) -> str:
+def _models_code(comparison: Comparison) -> str:
+    """Makes `models` and `baseline`."""
     fits = zip(comparison.names, comparison.in_r, strict=True)
-    pairs = ", ".join(f"{r_name(name)} = {model_name(model)}" for name, model in fits)
-    return (
-        f".fits <- list({pairs})\n.null <- {comparison.baseline_code()}\n"
-        ".rss <- c(deviance(.null), sapply(.fits, deviance))\n"
-        ".df <- c(df.residual(.null), sapply(.fits, df.residual))"
-    )
+    models = wrapped_call("models <- list", [f"{r_name(name)} = {model_name(fit)}" for name, fit in fits])
+    return f"{models}\nbaseline <- {comparison.baseline_code()}"
 
 
 def change_parts(comparison: Comparison) -> Iterator[Part]:
@@ -129,39 +119,26 @@ def change_parts(comparison: Comparison) -> Iterator[Part]:
 
 
 def _change_code(comparison: Comparison) -> str:
-    df2 = ".df[-1]"
-    if any(model.spec.cluster for model in comparison.models):
-        df2 = f"c({', '.join(str(model.test_df) for model in comparison.models)})"
+    arguments = ["models, baseline"]
     if any(model.is_robust for model in comparison.models):
-        smaller = [".null", *map(model_name, comparison.in_r)]
+        smaller = ["baseline", *map(model_name, comparison.in_r)]
         steps = zip([comparison.first_step, *comparison.steps], smaller, comparison.in_r, strict=False)
         tests = [
-            f".wald({small}, {model_name(large)}, {vcov_code(large)})"
+            f"nested_wald_f({small}, {model_name(large)},\n{vcov_code(large)})"
             if step and math.isfinite(step.test.statistic)
             else "NA"
             for step, small, large in steps
         ]
-        separator = ",\n  "
-        statistics = f"{_WALD_CODE}\n.F <- c({separator.join(tests)})"
-    else:
-        statistics = ".F <- diff(.rss) / diff(.df) / (.rss / .df)[-1]"
-    return f"""# Change at each step
-{_totals_code(comparison)}
-{statistics}
-data.frame(R2 = 1 - .rss[-1] / .rss[1], R2.change = -diff(.rss) / .rss[1],
-  Error.increase = -diff(.rss) / .rss[-1], F.change = .F, df1 = -diff(.df),
-  df2 = {df2}, p = pf(.F, -diff(.df), {df2}, lower.tail = FALSE))"""
+        arguments.append(f"F = {breakable_vector(tests)}")
+    if any(model.spec.cluster for model in comparison.models):
+        arguments.append(f"df2 = {breakable_vector(str(model.test_df) for model in comparison.models)}")
+    return f"{_models_code(comparison)}\n{wrapped_call('r_squared_changes', arguments)}"
 
 
 def criteria_parts(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:
-    totals = "" if comparison.steps else f"{_totals_code(comparison)}\n"
-    yield RCall(
-        f"# Fit, and prediction error (leave-one-out and {errors.folds}-fold)\n"
-        f"{totals}{errors.code}\n"
-        "data.frame(Adj.R2 = 1 - (.rss / .df)[-1] / (.rss / .df)[1],\n"
-        "  AIC = sapply(.fits, AIC), BIC = sapply(.fits, BIC),\n"
-        "  t(sapply(.fits, .errors)))"
-    )
+    names = ", ".join(map(model_name, comparison.in_r))
+    lines = ["adjusted_r_squared(models, baseline)", f"AIC({names}); BIC({names})", errors.code("models")]
+    yield RCall("\n".join(lines if comparison.steps else [_models_code(comparison), *lines]))
     fields = (
         Field("model", "", comparison.names, Role.LABEL),
         Field("nobs", None, [model.n for model in comparison.models], Role.COUNT),

@@ -12,7 +12,7 @@ from regdesk.analyses.core.options import Number
 from regdesk.analyses.core.result import Field, Note
 from regdesk.engine import cross_validation
 from regdesk.engine.arrays import Ints
-from regdesk.engine.cross_validation import MODULUS, STRIDE, held_out_squares
+from regdesk.engine.cross_validation import held_out_squares
 from regdesk.engine.influence import free_share
 from regdesk.formula.frame import describe_rows
 from regdesk.progress import portion
@@ -47,19 +47,9 @@ class HeldOut:
     def fields(self) -> tuple[Field, Field]:
         return Field("rmse.loo", "LOO.RMSE", self.one_out), Field("rmse.cv", "CV.RMSE", self.k_fold)
 
-    @property
-    def code(self) -> str:
-        """Defines `.errors(m)`, for a fit that has no rows of weight zero."""
-        weights = "rep(1, nobs(m))" if self.models[0].frame.weights is None else "weights(m)"
-        return f""".errors <- function(m, p = {MODULUS}) {{
-  e <- resid(m); w <- {weights}; x <- model.matrix(m)
-  u <- (seq_along(e) * {STRIDE} + {self.seed}) %% p
-  fold <- rank((u^2 %% p * u) %% p) %% {self.folds}
-  loo <- e / (1 - hatvalues(m)); cv <- e
-  for (f in unique(fold))
-    cv[fold == f] <- lm.wfit(x, e, w * (fold != f))$residuals[fold == f]
-  sqrt(c(LOO.RMSE = sum(w * loo^2), CV.RMSE = sum(w * cv^2)) / sum(w))
-}}"""
+    def code(self, models: str) -> str:
+        """`models` is R code for a named list of them."""
+        return f"prediction_errors({models}, folds = {self.folds}, seed = {self.seed})"
 
     def notes(self) -> Iterator[Note]:
         for model, one_out, k_fold in zip(self.models, self.one_out, self.k_fold, strict=True):

@@ -10,12 +10,12 @@ import numpy as np
 
 from regdesk.analyses.core.model import FTest, Model
 from regdesk.analyses.core.plots import Axis, Intervals, Plot, PlotGrid, Rule
-from regdesk.analyses.core.r_blocks import tests_code
+from regdesk.analyses.core.r_blocks import list_code, tests_code
 from regdesk.analyses.core.r_code import model_name
+from regdesk.analyses.core.r_layout import wrapped_call
 from regdesk.analyses.core.result import Field, Layout, Note, Part, RCall, ResultTable, Role
 from regdesk.analyses.core.wording import level_text
 from regdesk.engine.arrays import Floats
-from regdesk.formula.deparse import r_name
 from regdesk.formula.schema import INTERCEPT, Coding
 from regdesk.phrases import listed
 
@@ -88,14 +88,7 @@ def fit_parts(fits: Sequence[FitSummary], noun: str) -> list[Part]:
         Field("r.squared", "R2", [fit.r_squared for fit in fits], Role.BOUNDED),
         Field("sigma", "Residual.SE", [fit.sigma for fit in fits]),
     )
-    models = ",\n  ".join(f"{r_name(fit.label)} = {fit.name_in_r}" for fit in fits)
-    code = f"""# The fit of each
-t(sapply(list({models}), function(m) {{
-  y <- model.response(model.frame(m)) - if (is.null(m$offset)) 0 else m$offset
-  w <- if (is.null(weights(m))) rep(1, length(y)) else weights(m)
-  tss <- sum(w * (y - weighted.mean(y, w))^2)
-  c(n = nobs(m), R2 = 1 - deviance(m) / tss, Residual.SE = sigma(m))
-}}))"""
+    code = wrapped_call("fit_of_each", [list_code((fit.label, fit.name_in_r) for fit in fits)])
     return [RCall(code), ResultTable("fit", "Fit", fields, Layout.MATRIX, digits=4)]
 
 
@@ -126,14 +119,8 @@ def side_by_side(fits: Sequence[FitSummary], noun: str) -> list[Part]:
 
 
 def _code(fits: Sequence[FitSummary], with_p: bool) -> str:
-    tables = ",\n  ".join(f"{r_name(fit.label)} = {fit.code}" for fit in fits)
-    return (
-        "# Coefficients side by side\n"
-        f".b <- list({tables})\n"
-        ".terms <- unique(unlist(lapply(.b, rownames)))\n"
-        "data.frame(row.names = .terms, lapply(.b, function(b)\n"
-        f"  b[match(.terms, rownames(b)), {'c(1, 2, 4)' if with_p else '1:2'}, drop = FALSE]))"
-    )
+    tables = list_code((fit.label, fit.code) for fit in fits)
+    return wrapped_call("side_by_side", [tables] if with_p else [tables, "p = FALSE"])
 
 
 def _baseline_notes(fits: Sequence[FitSummary]) -> list[Note]:

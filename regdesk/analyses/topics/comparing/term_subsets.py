@@ -3,9 +3,6 @@
 import numpy as np
 
 from regdesk.analyses.core.model import Model
-from regdesk.analyses.core.r_blocks import outcome_code
-from regdesk.analyses.core.r_code import model_name
-from regdesk.analyses.core.refits import without_weightless_rows
 from regdesk.analyses.core.requirements import require_predictors
 from regdesk.engine.added_columns import NEGLIGIBLE
 from regdesk.engine.arrays import Mask
@@ -52,21 +49,3 @@ def _check_coding(schema: Schema) -> None:
                     f"The meaning of {term.label} changes when other terms are left out, because the model "
                     f"lacks {lacking}. Edit the model to add that."
                 )
-
-
-def subset_code(model: Model) -> str:
-    """Defines `.k` terms, `.inside`, and `.fit(s)` and `.rss(s)` for a logical vector over the terms."""
-    fit, refit = without_weightless_rows(model)
-    name = model_name(fit)
-    weights = "rep(1, nrow(.x))" if model.frame.weights is None else f"weights({name})"
-    definitions = f""".x <- model.matrix({name}); .w <- {weights}
-.y <- c({outcome_code(fit)})
-.f <- attr(terms({name}), "factors") > 0; .k <- ncol(.f)
-.inside <- crossprod(.f) == colSums(.f) & !diag(.k)
-.fit <- function(s)
-  lm.wfit(.x[, c(TRUE, s)[attr(.x, "assign") + 1], drop = FALSE], .y, .w)
-.rss <- function(s) sum(.w * .fit(s)$residuals^2)"""
-    return "\n".join([*refit, definitions])
-
-
-EVERY_SUBSET_CODE = ".sets <- as.matrix(expand.grid(rep(list(c(FALSE, TRUE)), .k)))"

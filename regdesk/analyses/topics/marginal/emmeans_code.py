@@ -3,13 +3,20 @@
 import math
 from collections.abc import Sequence
 
-from regdesk.analyses.core.r_blocks import level_argument
-from regdesk.analyses.core.r_code import data_name, df_argument, model_name, subset_conditions, vcov_code
-from regdesk.analyses.core.r_layout import breakable_vector, r_vector, wrapped_call
+from regdesk.analyses.core.r_blocks import level_argument, list_code
+from regdesk.analyses.core.r_code import (
+    data_name,
+    df_argument,
+    formula_tree,
+    model_name,
+    subset_conditions,
+    vcov_code,
+)
+from regdesk.analyses.core.r_layout import breakable_vector, wrapped_call
 from regdesk.analyses.topics.marginal.reference_grid import ReferenceGrid
 from regdesk.analyses.topics.predicting.new_data_code import predicting_model, values_arguments
 from regdesk.formula.deparse import deparse, r_name, r_value
-from regdesk.formula.syntax import variable_names
+from regdesk.formula.syntax import Constant, variable_names, walk
 
 _EMMEANS_LIMIT = 10_000
 
@@ -31,6 +38,10 @@ def emmeans_code(
         # An offset takes no part in a slope, and emtrends 1.8 stops at one.
         changes += [f"$terms <- structure({model_name(model)}$terms, offset = NULL)", "$model <- NULL"]
     lines, fitted = predicting_model(model, changes)
+    if any(isinstance(node, Constant) and isinstance(node.value, str) for node in walk(formula_tree(model))):
+        fitted = f"hiding_quotes({fitted})"
+    if coerced := _coerced(grid):
+        fitted = f"holding({fitted}, {data_name(model.table)},\n{_held_values(grid, coerced, free)})"
     arguments = [fitted, r_value(shown[0])]
     if shown[1:]:
         arguments.append(f"by = {_names(shown[1:])}")
@@ -42,8 +53,6 @@ def emmeans_code(
     at = values_arguments(grid.predictors, {name: grid.values[name] for name in given if name != free})
     if at := at + [f"{r_name(free)} = value"] * bool(free):
         arguments.append("at = list(" + ",\n".join(at) + ")")
-    if coerced := _coerced(grid):
-        arguments.append(_data_holding(grid, coerced, free))
     if model.is_robust:
         arguments.append(f"vcov. = {vcov_code(model)}{df_argument(model)}")
     if model.schema.formula.offsets and not (slope_of or free):
@@ -64,14 +73,9 @@ def _coerced(grid: ReferenceGrid) -> list[str]:
     return [name for name in names if name in grid.values and name not in grid.groups]
 
 
-def _data_holding(grid: ReferenceGrid, names: Sequence[str], free: str) -> str:
-    """emmeans averages over every value that such a number takes, so it gets data with only ours."""
-    rows = f"{data_name(grid.model.table)}[rownames(model.frame({model_name(grid.model)})), ]"
-    steps = []
-    for name in names:
-        values = "value" if name == free else r_vector(map(r_value, grid.values[name].tolist()))
-        steps.append(f"{r_name(name)} <- rep_len({values}, length({r_name(name)}))")
-    return f"data = within({rows},\n{{{'; '.join(steps)}}})"
+def _held_values(grid: ReferenceGrid, names: Sequence[str], free: str) -> str:
+    values = {name: breakable_vector(map(r_value, grid.values[name].tolist())) for name in names}
+    return list_code((name, "value" if name == free else values[name]) for name in names)
 
 
 def _size(grid: ReferenceGrid, shown: Sequence[str]) -> list[str]:

@@ -9,7 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from regdesk.analyses.core.plots import Axis, Band, Ink, Layer, Line, Plot, Rule
-from regdesk.analyses.core.r_layout import wrapped_call
+from regdesk.analyses.core.r_blocks import level_argument
+from regdesk.analyses.core.r_layout import breakable_vector, wrapped_call
 from regdesk.analyses.core.result import Field, Note, Part, RCall, Reading, ResultTable, Role
 from regdesk.analyses.core.wording import level_text, percent
 from regdesk.analyses.topics.marginal.emmeans_code import emmeans_code
@@ -119,25 +120,20 @@ class JohnsonNeyman:
         yield self._plot(effects)
 
     def _code(self) -> str:
-        model = self.grid.model
-        effect, find, bound = (spare_name(name, model) for name in ("effect", "find", "bound"))
+        effect, bounds = spare_name("effect", self.grid.model), self.bounds
         shown, slope_of = ([self.moderator], self.focus) if self._is_slope else ([self.focus], "")
-        tested = f"{effect}(value)" if self._is_slope else f"pairs({effect}(value), reverse = TRUE)"
-        searches = [f"{find}({b.bracket[0]:.12g}, {b.bracket[1]:.12g}, {b.side})" for b in self.bounds]
-        within = f"{bound} > {r_value(float(self._seen[0]))} & {bound} < {r_value(float(self._seen[-1]))}"
-        lines = [
-            emmeans_code(f"{effect} <- function(value)", self.grid, shown, slope_of, self.moderator),
-            f"{find} <- function(from, to, side) uniroot(function(value)",
-            f"  emmeans::test({tested})$t.ratio -",
-            f"  side * qt({r_value((1 + model.spec.level) / 2)}, {model.test_df}),",
-            "  c(from, to), tol = (to - from) / 1e9)$root",
-            wrapped_call(f"{bound} <- c", searches),
-            wrapped_call(
-                "print",
-                [f'data.frame({bound},\nin.data = ifelse({within},\n"yes", "no"))', "row.names = FALSE"],
-            ),
+        arguments = [
+            effect,
+            "from = " + breakable_vector(f"{bound.bracket[0]:.12g}" for bound in bounds),
+            "to = " + breakable_vector(f"{bound.bracket[1]:.12g}" for bound in bounds),
+            "side = " + breakable_vector(str(bound.side) for bound in bounds),
+            "range = "
+            + breakable_vector(map(r_value, self._seen[[0, -1]].tolist()))
+            + level_argument(self.grid.model),
+            *([] if self._is_slope else ["pairs = TRUE"]),
         ]
-        return "\n".join(lines)
+        definition = emmeans_code(f"{effect} <- function(value)", self.grid, shown, slope_of, self.moderator)
+        return f"{definition}\n{wrapped_call('johnson_neyman', arguments)}"
 
     def _words(self) -> str:
         moderator, edges = (

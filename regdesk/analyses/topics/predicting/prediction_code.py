@@ -4,7 +4,7 @@ import numpy as np
 
 from regdesk.analyses.core.model import Model
 from regdesk.analyses.core.r_blocks import level_argument
-from regdesk.analyses.core.r_code import vcov_code
+from regdesk.analyses.core.r_code import df_argument, needs_lower_tolerance, vcov_code
 from regdesk.analyses.core.r_layout import r_vector, wrapped_call
 from regdesk.analyses.topics.predicting.case_weights import CaseWeights
 from regdesk.analyses.topics.predicting.new_data_code import predicting_model, spare_name, values_arguments
@@ -46,35 +46,19 @@ def intervals_code(model: Model, predictions: Predictions, rule: CaseWeights) ->
     new, conf, pred = (spare_name(name, model) for name in ("new", "conf", "pred"))
     lines, fitted = predicting_model(model)
     weights = _weights_code(rule, predictions.weights, new) if model.spec.weights else ""
+    function = "predict_with" if model.is_robust or needs_lower_tolerance(model) else "predict"
+    given, level = f"{fitted}, {new}", level_argument(model)
     if model.is_robust:
-        lines += _robust_lines(model, fitted, new, weights)
-    else:
-        level = level_argument(model)
-        weighted = weights and f", weights = {weights}"
-        lines += [
-            f'{conf} <- predict({fitted}, {new}, interval = "confidence"{level})',
-            f'{pred} <- predict({fitted}, {new}, interval = "prediction"{level}{weighted})',
-        ]
+        covariance = spare_name("v", model)
+        lines.append(f"{covariance} <- {vcov_code(model)}")
+        given += f", vcov = {covariance}{df_argument(model)}"
+    weighted = weights and f", weights = {weights}"
+    lines += [
+        f'{conf} <- {function}({given}, interval = "confidence"{level})',
+        f'{pred} <- {function}({given}, interval = "prediction"{level}{weighted})',
+    ]
     if (unknown := np.isnan(predictions.values)).any():
         skip = spare_name("unknown", model)
         lines.append(wrapped_call(f"{skip} <- c", map(str, np.flatnonzero(unknown) + 1)))
         lines.append(f"{conf}[{skip}, ] <- {pred}[{skip}, ] <- NA")
     return lines
-
-
-def _robust_lines(model: Model, fitted: str, new: str, weights: str) -> list[str]:
-    v, x, fit, se, ends, conf, pred = (
-        spare_name(name, model) for name in ("v", "X", "fit", "se", "ends", "conf", "pred")
-    )
-    predictors = f"delete.response(terms({fitted}))"
-    return [
-        f"{v} <- {vcov_code(model)}",
-        f"{x} <- model.frame({predictors}, {new}, na.action = na.pass,",
-        f"  xlev = {fitted}$xlevels)",
-        f"{x} <- model.matrix(terms({x}), {x}, {fitted}$contrasts)[, colnames({v}), drop = FALSE]",
-        f"{fit} <- predict({fitted}, {new}); {se} <- sqrt(rowSums({x} %*% {v} * {x}))",
-        f"{ends} <- c(fit = 0, lwr = -1, upr = 1) * qt({r_value((1 + model.spec.level) / 2)}, "
-        f"{model.test_df})",
-        f"{conf} <- {fit} + {se} %o% {ends}",
-        f"{pred} <- {fit} + sqrt({se}^2 + sigma({fitted})^2{weights and ' / ' + weights}) %o% {ends}",
-    ]

@@ -8,8 +8,9 @@ import numpy as np
 from regdesk.analyses.core.model import Model, ratio
 from regdesk.analyses.core.options import coefficient_index
 from regdesk.analyses.core.plots import Axis, Ink, Plot, Points, Rule
-from regdesk.analyses.core.r_blocks import outcome_code, tests_code
+from regdesk.analyses.core.r_blocks import tests_code
 from regdesk.analyses.core.r_code import model_name
+from regdesk.analyses.core.r_layout import wrapped_call
 from regdesk.analyses.core.result import Field, Layout, Part, Reading, ResultTable, Role
 from regdesk.analyses.core.wording import Italic, apa_p, bounded, number, percent, sentence
 from regdesk.engine.added_columns import unexplained_parts
@@ -106,19 +107,7 @@ def correlations_table(model: Model, found: Correlations, columns: slice) -> Res
     return ResultTable("correlations", title, fields, Layout.COEFFICIENTS, decimals=3)
 
 
-def correlations_code(model: Model, rows: str = "") -> list[str]:
-    """R statements that print `correlations_table`, or those of its `rows`."""
-    name = model_name(model)
-    weights = "" if model.frame.weights is None else f", weights({name})"
-    return [
-        f"y <- {outcome_code(model)}; X <- model.matrix({name})[, -1, drop = FALSE]",
-        f"r <- cov.wt(cbind(y, X){weights}, cor = TRUE)$cor[1, -1]",
-        f"t <- (coef({name}) / sqrt(diag(vcov({name}))))[-1]; df <- df.residual({name})",
-        f'left <- deviance({name}) / sum(anova({name})$"Sum Sq")',
-        'r <- cbind("Zero-order" = r, Partial = t / sqrt(t^2 + df),',
-        '           "Semi-partial" = t * sqrt(left / df))',
-        f"tests <- {tests_code(model)}",
-        "tests <- tests[match(colnames(X), rownames(tests)), 3:4, drop = FALSE]",
-        f"printCoefmat(cbind(round(r, 3), n = nobs({name}), tests){rows},",
-        "             digits = 4, cs.ind = NULL, tst.ind = 5)",
-    ]
+def correlations_code(model: Model, row: int | None = None) -> str:
+    """Prints `correlations_table`, or one row of it, counted from 1."""
+    arguments = [model_name(model), *([f"tests = {tests_code(model)}"] if model.is_robust else [])]
+    return wrapped_call("partial_correlations", arguments + ([] if row is None else [f"rows = {row}"]))
