@@ -57,7 +57,8 @@ def printed(parts):
 
 def compare(model, report):
     """Says how the case came out; fails unless R agrees or is shown to be the less accurate."""
-    design = read_block(model.design)
+    # The columns as reported, not the centred powers with which the fit works.
+    design = read_block(replace(model.design, centred={}))
     assert list(model.schema.names) == report["names"]
     theirs = floats(report["design"]).reshape(design.shape)
     assert np.all(np.abs(design - theirs) <= 1e-10 * np.abs(theirs).max(axis=1, keepdims=True))
