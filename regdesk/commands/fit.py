@@ -92,7 +92,7 @@ def run(arguments: argparse.Namespace) -> None:
     results = compute_shown(document, context)
     if arguments.save:
         _save(document, list(results.values()), arguments.save)
-    print_computed(results, arguments)
+    print_computed(document, results, arguments)
 
 
 def _save(document: Document, results: list[Result], path: Path) -> None:

@@ -7,6 +7,7 @@ import sys
 from regdesk.analyses.core.analysis import find_analysis
 from regdesk.analyses.core.context import Context
 from regdesk.analyses.core.result import Reading, Result, Sentence
+from regdesk.formula.slips import find_slip
 from regdesk.project.document import Document
 from regdesk.project.results import context_for
 from regdesk.report.json_view import result_json
@@ -25,14 +26,20 @@ def compute_shown(document: Document, fits: Context | None = None) -> dict[str, 
 
 
 def print_results(document: Document, arguments: argparse.Namespace) -> None:
-    print_computed(compute_shown(document), arguments)
+    print_computed(document, compute_shown(document), arguments)
 
 
-def print_computed(results: dict[str, Result], arguments: argparse.Namespace) -> None:
+def print_computed(document: Document, results: dict[str, Result], arguments: argparse.Namespace) -> None:
     if arguments.json:
+        # In ASCII, with escapes: PowerShell decodes what it captures in the console's code page.
         print(json.dumps({name: result_json(result) for name, result in results.items()}))
     else:
         words = (Reading, Sentence) if arguments.words else ()
         print("\n".join(result_text(result, words) for result in results.values()), end="")
-    for note in dict.fromkeys(note for result in results.values() for note in result.notes):
+    slips = (find_slip(spec.formula, document.table) for spec in document.models)
+    notes = [
+        *(slip.text for slip in slips if slip),
+        *(note for result in results.values() for note in result.notes),
+    ]
+    for note in dict.fromkeys(notes):
         print(f"Note: {note}", file=sys.stderr)

@@ -11,6 +11,7 @@ from regdesk.analyses.core.result import Note, Part, Refusal, Result
 from regdesk.errors import UserError, explain_fault
 from regdesk.progress import Cancelled
 from regdesk.project.document import Block, Document
+from regdesk.project.figure_labels import labels_in_force
 from regdesk.report.items import with_labels
 
 
@@ -55,10 +56,10 @@ def title_of(block: Block) -> str:
 
 def labelled(result: Result, block: Block) -> Result:
     """With the user's own titles and axis labels on its figures."""
-    numbers = {id(figure): str(number) for number, figure in enumerate(result.figures)}
+    numbers = {id(figure): number for number, figure in enumerate(result.figures)}
 
     def relabel(figure: Figure) -> Part:
-        own = block.figure_labels.get(numbers[id(figure)])
+        own = labels_in_force(block, numbers[id(figure)], figure)
         return with_labels(figure, own) if own else figure
 
     return Result(result.title, [relabel(p) if isinstance(p, Plot | PlotGrid) else p for p in result.parts])

@@ -4,8 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from regdesk.analyses.core.result import Offer
+from regdesk.cli import main
 from regdesk.formula.slips import find_slip
 from tests.support.models import analyse, fit, table_of
+from tests.support.paths import CASES
 
 _RANDOM = np.random.default_rng(1)
 TABLE = table_of(g=list("pqr" * 4), **{name: _RANDOM.uniform(1, 9, 12) for name in "yxabc"})
@@ -100,3 +102,9 @@ def test_the_summary_says_so_and_offers_the_change():
     assert result.notes[0].startswith("x^2 is not a power")
     (offer, *_) = (part for part in result.parts if isinstance(part, Offer))
     assert offer.step.spec.formula == "y ~ x + I(x^2)"
+
+
+@pytest.mark.parametrize("shown", ["summary", "confint"])
+def test_the_command_line_says_so_once_whatever_is_shown(capsys, shown):
+    assert main(["fit", str(CASES / "clean.csv"), "yield ~ dose + dose^2", "--show", shown]) == 0
+    assert capsys.readouterr().err.count("You probably meant yield ~ dose + I(dose^2)") == 1

@@ -7,6 +7,7 @@ import subprocess
 import threading
 import xml.etree.ElementTree as ElementTree
 import zipfile
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,7 +18,9 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QMe
 
 from regdesk.analyses.core.spec import ModelSpec
 from regdesk.project.document import Document
+from regdesk.project.exports import current_results
 from regdesk.ui import live_results
+from regdesk.ui.output import export_form
 from regdesk.ui.output.export_form import export_to
 from regdesk.ui.theme import LIGHT, choose_theme
 from tests.support.models import REFERENCE, case
@@ -171,3 +174,27 @@ def test_printing_paints_the_report(user, tmp_path, monkeypatch):
     user.wait()
     assert b"group<b>low</b>" in poppler("pdftotext", tmp_path / "paper.pdf", "-")
     assert user.bench.window.banner.message.text() == "Printed to “paper.pdf”."
+
+
+def test_with_no_printer_windows_gets_a_message_and_the_way_to_a_pdf(user, monkeypatch):
+    monkeypatch.setattr(export_form, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(QtPrintSupport, "QPrinterInfo", SimpleNamespace(availablePrinterNames=list))
+    show(user, Document(case("clean.csv")).with_new_model(ModelSpec("yield ~ dose")))
+    user.choose("File", "Print")
+    assert "No printer is installed" in user.window.banner.message.text()
+    user.press("Export report…", user.window.banner)
+    assert user.dialog().format.currentData() == "pdf"
+
+
+def test_an_axis_label_goes_when_its_variable_does(user):
+    show(user, Document(case("clean.csv")).with_new_block("scatter", {"x": "dose", "y": "yield"}))
+    pick(user, right_click(user, QPoint(200, 200)), "Edit title and labels")
+    for key, text in (("x", "Dose (mg)"), ("y", "Yield (t)"), ("title", "Yield by dose")):
+        user.type(user.dialog().labels[key], text)
+    user.press("OK")
+    user.press("Edit this block")
+    select(user.dialog().editors["x"].widget, "mass")
+    user.press("OK")
+    (plot,) = current_results(user.session.document, user.session.context)[0].figures
+    assert (plot.x.label, plot.y.label) == ("mass", "Yield (t)")
+    assert plot.title.startswith("yield against mass")
