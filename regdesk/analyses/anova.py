@@ -1,6 +1,7 @@
 """A test for each term: R's `anova` for type I, and `car::Anova` for types II and III."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -39,7 +40,8 @@ from regdesk.data.table import Table
 from regdesk.engine.added_columns import added_space, places_of
 from regdesk.engine.arrays import Floats
 from regdesk.errors import UserError
-from regdesk.formula.schema import INTERCEPT, Coding
+from regdesk.formula.schema import INTERCEPT, Coding, Term
+from regdesk.formula.syntax import variable_names
 from regdesk.phrases import listed
 from regdesk.progress import checkpoint
 
@@ -108,7 +110,37 @@ def _tested(model: Model, type: str, name: str) -> list[Part]:
         Field("partial.eta.squared", "Partial eta Sq", [line.effect for line in terms], Role.BOUNDED),
     )
     sizes = ResultTable("effects", "Effect sizes", effects, Layout.MATRIX, decimals=4)
+    curves = {} if type == "1" else _curves(tested, type)
+    for label, (line, members) in curves.items():
+        terms = [each for each in terms if each.label not in members] + [line]
+        together = "".join(apa_f(line.test))
+        text = f"The terms of {label} are each tested after the others, so none tests {label} itself."
+        parts.append(Note(f"{text} Together they give {together}."))
     return [*parts, effects_call, sizes, *_words(model, type, terms)]
+
+
+def _curves(model: Model, type: str) -> dict[str, tuple[_Line, list[str]]]:
+    """For each variable with several terms of its own, as x and I(x^2), their joint test and their labels."""
+    schema, by_name = model.schema, defaultdict[str, list[Term]](list)
+    uses = {
+        t: {name for i in t.variables for name in variable_names(schema.variables[i].node)}
+        for t in schema.terms
+    }
+    for term, names in uses.items():
+        if len(names) == 1:
+            by_name[min(names)].append(term)
+    found = {}
+    for name, terms in by_name.items():
+        if len(terms) > 1:
+            columns = [column for term in terms for column in term.columns]
+            ignored = [
+                k for term, names in uses.items() if {name} < names and type == "2" for k in term.columns
+            ]
+            test = _robust_test(model, columns, ignored) if model.is_robust else None
+            line = _line(model, name, model.fit.effects @ added_space(model.fit, columns, ignored), test)
+            if math.isfinite(line.test.statistic):
+                found[name] = line, [term.label for term in terms]
+    return found
 
 
 def _with_intercept(model: Model, type: str) -> list[Part]:

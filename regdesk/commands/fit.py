@@ -19,8 +19,11 @@ from regdesk.commands.reading import add_file_arguments, read_document
 from regdesk.commands.replacing import add_replace_argument, check_free
 from regdesk.data.table import Table
 from regdesk.errors import UserError
-from regdesk.formula.deparse import r_name
+from regdesk.formula.deparse import deparse, r_name
+from regdesk.formula.frame import expand_for
+from regdesk.formula.parser import parse
 from regdesk.formula.schema import Coding
+from regdesk.formula.syntax import Name, substitute, variable_names
 from regdesk.phrases import listed
 from regdesk.project.document import Document
 from regdesk.project.results import context_for
@@ -134,7 +137,7 @@ def _spec(arguments: argparse.Namespace, table: Table) -> ModelSpec:
         references.append((r_name(name) if name in table else name, level))
     return ModelSpec(
         arguments.formula,
-        weights=arguments.weights and _weights(arguments.weights, table),
+        weights=arguments.weights and _weights(arguments.weights, arguments.formula, table),
         level=arguments.level,
         references=tuple(references),
         coding=arguments.coding,
@@ -143,9 +146,17 @@ def _spec(arguments: argparse.Namespace, table: Table) -> ModelSpec:
     )
 
 
-def _weights(text: str, table: Table) -> str:
-    name = column_name(text, table)
-    return r_name(name) if name in table else with_column_names(text, table)
+def _weights(text: str, formula: str, table: Table) -> str:
+    """Unless the data have variables of those names, y is the outcome and x the only numeric predictor."""
+    if (name := column_name(text, table)) in table:
+        return r_name(name)
+    outcome, *predictors = expand_for(with_column_names(formula, table), table).variables
+    stand_ins = {}
+    for letter, nodes in (("y", [outcome]), ("x", predictors)):
+        names = {name for node in nodes for name in variable_names(node) if name in table}
+        if len(numbers := [name for name in names if not table[name].is_text]) == 1 and letter not in table:
+            stand_ins[Name(letter)] = Name(numbers[0])
+    return deparse(substitute(parse(with_column_names(text, table)), lambda name: stand_ins.get(name, name)))
 
 
 def _with_analyses(

@@ -9,7 +9,8 @@ import numpy as np
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.basis import Basis
 from regdesk.engine.blocks import sums_by_group
-from regdesk.engine.distributions import chi_squared_p_value, f_p_value
+from regdesk.engine.correlation import correlation
+from regdesk.engine.distributions import chi_squared_p_value, f_p_value, t_p_value
 
 _FEWEST_DF = 0.9
 
@@ -18,8 +19,6 @@ _FEWEST_DF = 0.9
 class Likeness:
     """Arrays have an entry for each combination examined."""
 
-    correlation: float
-    """Of two rows of one group (the ICC), by the method of moments."""
     level_p_value: float
     """That the groups have the same level, by an approximate F test."""
     level_factors: Floats
@@ -28,8 +27,9 @@ class Likeness:
     """That rows of one group pull on the combination independently. This also sees slopes that differ."""
     clustered_factors: Floats
     """The clustered standard error over the classical one."""
-    left_within: float
-    """The share of the error variance that lies within the groups."""
+    within: float
+    """The share of the residual sum of squares that lies within the groups."""
+    within_df: float
     holds_a_predictor: bool
     """Some predictor is constant within every group, as a treatment is within an animal."""
 
@@ -37,7 +37,7 @@ class Likeness:
 def likeness(
     basis: Basis, block: Callable[[slice], Floats], groups: Ints, codes: Floats | None, directions: Floats
 ) -> Likeness | None:
-    """None where the model leaves nothing between the groups, or nothing within them.
+    """None where the model leaves nothing within the groups.
 
     `groups` numbers each row's group from 0, without gaps. `codes` has each group's own number, if it has
     one: a smooth trend in that is a missing predictor, and is taken out first. `directions` are the
@@ -61,24 +61,42 @@ def likeness(
     shares = sums.T @ (sums / sizes[:, None])
     df_between, rss = len(sizes) - float(shares.trace()), float(residuals @ residuals)
     between = float(np.square(np.bincount(groups, roots * residuals)) @ (1 / sizes))
-    if min(df_between, df - df_between) < _FEWEST_DF or rss < 1e-12:
+    within, within_df = max(rss - between, 1e-16), df - df_between
+    if within_df < _FEWEST_DF or rss < 1e-12:
         return None
-    # E[between] = df_between σ² + c τ², and E[rss] = df σ² + d τ².
-    d = float(sizes.sum() - np.square(sums).sum())
-    c = d - float(np.square(sums).sum() - (sums.T @ sums * shares).sum())
-    tau2 = max((between * df - rss * df_between) / (c * df - d * df_between), 0.0)
-    sigma2 = max((rss - d * tau2) / df, 0.0)
-    statistic = between / df_between / (max(rss - between, 1e-16) / (df - df_between))
+    tau2, sigma2, p_value = 0.0, rss / df, 1.0
+    if df_between >= _FEWEST_DF:
+        # E[between] = df_between σ² + c τ², and E[rss] = df σ² + d τ².
+        d = float(sizes.sum() - np.square(sums).sum())
+        c = d - float(np.square(sums).sum() - (sums.T @ sums * shares).sum())
+        tau2 = max((between * df - rss * df_between) / (c * df - d * df_between), 0.0)
+        sigma2 = max((rss - d * tau2) / df, 0.0)
+        p_value = float(f_p_value(between / df_between / (within / within_df), df_between, within_df))
     p_values, clustered = _scores(basis, lambda rows: directions.T @ block(rows) * residuals[rows], groups)
     return Likeness(
-        tau2 / (tau2 + sigma2 * basis.row_count / sizes.sum()),
-        float(f_p_value(statistic, df_between, df - df_between)),
+        p_value,
         np.sqrt((sigma2 + tau2 * np.square(own @ directions).sum(axis=0)) / (rss / df)),
         p_values,
         np.sqrt(clustered / (rss / (basis.row_count - 1))),
-        sigma2 * (basis.row_count - fit.rank),
+        within,
+        within_df,
         bool(holds_a_predictor),
     )
+
+
+def cells_p_value(groups: Likeness, cells: Likeness) -> float:
+    """That cells within the groups, such as a worker at each machine, differ no more than the model says."""
+    df = groups.within_df - cells.within_df
+    if df < _FEWEST_DF:
+        return 1.0
+    statistic = max(groups.within - cells.within, 0) / df / (cells.within / cells.within_df)
+    return float(f_p_value(statistic, df, cells.within_df))
+
+
+def follows(codes: Floats, means: Floats) -> bool:
+    """Whether groups' means rise or fall with their numbers, as with a measurement and not with a label."""
+    r = correlation(*(np.argsort(np.argsort(each)).astype(np.float64) for each in (codes, means)))
+    return t_p_value(r * math.sqrt((len(codes) - 2) / max(1 - r * r, 1e-16)), len(codes) - 2) < 0.01
 
 
 def _trends(codes: Floats, sizes: Floats, own: Floats) -> Floats:

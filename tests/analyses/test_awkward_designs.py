@@ -183,3 +183,18 @@ def test_every_analysis_takes_a_curve_in_unix_time(name):
 def test_standardising_powers_that_only_rounding_tells_apart_is_refused():
     with pytest.raises(UserError, match="select t and click Centre"):
         analyse("standardized", timed(1.7e9), "y ~ t + I(t^2) + I(t^3)")
+
+
+def test_a_curve_in_the_calendar_year_is_tested_as_a_whole():
+    year = np.arange(1990.0, 2020)
+    table = table_of(y=(year - 1980) ** 2 + 9 * np.cos(year * 5), year=year)
+    model = fit(table, "y ~ year + I(year^2) + I(year^3)")
+    result = analyse("anova", table, model.spec)
+    assert f"F(3, 26) = {model.overall_test.statistic:.2f}" in result.notes[0]
+    assert "association with y for year." in words(result) and "no association" not in words(result)
+
+
+def test_a_centre_that_is_not_the_mean_of_the_rows_used_is_named():
+    table = table_of(y=[1, 3, 2, 5, np.nan], x=[1, 2, 3, 4, 20])
+    notes = analyse("summary", table, "y ~ scale(x, scale = FALSE)").notes
+    assert any("centred at 6.00" in note and "its mean is 2.50" in note for note in notes)

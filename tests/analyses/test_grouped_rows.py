@@ -46,7 +46,7 @@ def test_the_mice_are_found_however_they_are_named_and_ordered(mouse, seed):
 
 def test_the_summary_says_so_and_its_offer_puts_it_right():
     summary = analyse("summary", MICE, FORMULA)
-    assert "The rows are not independent" in summary.notes[0]
+    assert "Rows with the same Mouse resemble each other (12 groups)" in summary.notes[0]
     (offer,) = (part for part in summary.parts if isinstance(part, Offer))
     model = fit_model(MICE, offer.step.spec)
     # lmerTest gives 1.157228 and p = .1125.
@@ -113,3 +113,27 @@ def test_clustered_tests_nearly_hold_their_level_with_twelve_clusters():
         table = table_of(y=y, treated=site % 2, site=site)
         p_values.append(fit(table, "y ~ treated", cluster="site").p_values[1])
     assert np.mean(np.array(p_values) < 0.05) < 0.075
+
+
+@pytest.mark.parametrize(
+    ("data", "formula", "expected"),
+    [
+        ("nlme::Machines", "score ~ Machine", "Worker"),
+        ("nlme::Machines", "score ~ Machine + factor(Worker)", "Worker"),
+        ("ChickWeight", "weight ~ factor(Diet)", "Chick"),
+        ("CO2", "uptake ~ Type * Treatment + factor(conc)", "Plant"),
+        ("carData::Davis", "weight ~ height", None),
+        ("carData::SLID", "wages ~ education + sex", None),
+        ("carData::Prestige", "prestige ~ income + education", None),
+        ("MASS::Cars93[c(7, 8, 25)]", "MPG.city ~ Weight", None),
+    ],
+)
+def test_real_studies_are_told_to_cluster_once_and_ordinary_data_are_left_alone(data, formula, expected):
+    table = read_text(run_r(f"write.csv({data}, row.names = FALSE)")).table
+
+    def advice(model):
+        return [part.step.spec for part in analyse("summary", table, model).parts if isinstance(part, Offer)]
+
+    steps = advice(formula)
+    assert [spec.cluster for spec in steps] == [expected] * bool(expected)
+    assert not any(map(advice, steps))

@@ -11,13 +11,14 @@ from regdesk.analyses.core.model_parts import spans_constant
 from regdesk.analyses.core.redundancy import redundancies
 from regdesk.analyses.core.result import ChangeModel, Note, Offer
 from regdesk.analyses.core.shared_rows import gaps_of_other_steps
+from regdesk.analyses.core.wording import number
 from regdesk.data.column import Kind
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
 from regdesk.formula.deparse import deparse
 from regdesk.formula.frame import describe_rows
 from regdesk.formula.slips import find_slip
-from regdesk.formula.syntax import variable_names
+from regdesk.formula.syntax import Call, Name, variable_names
 from regdesk.phrases import counted, listed, row_numbers
 
 
@@ -28,6 +29,7 @@ def model_notes(model: Model) -> list[Note]:
         *(each.text for each in redundancies(model)),
         *_shape(model),
         *_scales(model),
+        *centre_notes(model),
     )
     return [*map(Note, texts), *error_notes(model)]
 
@@ -106,7 +108,7 @@ def _rows_left_out(model: Model) -> Iterator[str]:
     if gappy := gaps_of_other_steps(table, model.spec):
         yield (
             "The steps of a hierarchical regression use the same rows, so this one too leaves out those "
-            f"that lack {listed([deparse(node) for node in gappy])}."
+            f"that lack {listed([*dict.fromkeys(name for node in gappy for name in variable_names(node))])}."
         )
     used_names = [name for node in model.schema.formula.variables for name in variable_names(node)]
     for name in dict.fromkeys([*used_names, *model.spec.columns]):
@@ -122,6 +124,20 @@ def _rows_left_out(model: Model) -> Iterator[str]:
     if len(frame.weightless_rows):
         weightless = describe_rows(frame.weightless_rows)
         yield f"Weight zero, so not in the fit or its degrees of freedom: {weightless}."
+
+
+def centre_notes(model: Model) -> Iterator[str]:
+    """As in R, `scale` takes the mean of every row that has a value, also those that the model leaves out."""
+    for index in model.schema.predictors if len(model.frame.missing_rows) else ():
+        match node := model.schema.variables[index].node:
+            case Call("scale", (Name(name), *_)) if centre := model.schema.memory[deparse(node)][0]:
+                values = model.table[name].data[model.rows]
+                if abs(values.mean() - centre) > 0.05 * values.std():
+                    yield (
+                        f"{name} is centred at {number(centre)}, its mean in all the rows that have it. In "
+                        "the "
+                        f"rows used its mean is {number(values.mean())}."
+                    )
 
 
 def _scales(model: Model) -> Iterator[str]:

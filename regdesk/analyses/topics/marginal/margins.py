@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from regdesk.analyses.core.model import ratio
+from regdesk.analyses.core.model_notes import centre_notes
 from regdesk.analyses.core.r_blocks import level_argument
 from regdesk.analyses.core.r_layout import r_runs
 from regdesk.analyses.core.result import Field, Note, Part, RCall, ResultTable, Role
@@ -136,9 +137,8 @@ class Margins:
         return int(np.min(self.pairs.families)) < self.family > 2
 
     @property
-    def _family_sizes(self) -> list[int]:
-        """Those above 2, which need adjusting."""
-        return [size for size in np.unique(self.pairs.families).tolist() if size > 2]
+    def _is_adjusted(self) -> bool:
+        return int(np.max(self.pairs.families)) > 2
 
     def place(self, cell: int, names: Sequence[str]) -> str:
         return place_text(self.grid.predictors, {name: self.cells[name] for name in names}, cell)
@@ -166,7 +166,7 @@ class Margins:
         labels = [Field("contrast", "contrast", self._pair_labels(), Role.TEXT), *self._fields(within)]
         numbers = self.pairs.fields("estimate", tests=True)
         name, compared = ("slope.pairs", "slopes") if self.slope_of else ("pairs", "means")
-        title = f"Differences between the {compared}{' (Tukey)' * bool(self._family_sizes)}"
+        title = f"Differences between the {compared}{' (Tukey)' * self._is_adjusted}"
         views: dict[str, tuple[str, tuple[str, ...]]] = (
             {name: ("TRUE", ())}
             if sum(map(_width, labels)) <= _ROOM_FOR_NAMES
@@ -208,9 +208,8 @@ class Margins:
         return any((np.isnan(each.errors) & ~np.isnan(each.values)).any() for each in tables)
 
     def _table_notes(self) -> Iterator[str]:
-        if self.has_pairs and (sizes := self._family_sizes):
-            groups = " or ".join(map(str, sizes)) + " groups"
-            groups += ": those that have a mean" * self._lacks_means
+        if self.has_pairs and self._is_adjusted:
+            groups = "the groups that have a mean" if self._lacks_means else f"{self.family} groups"
             yield f"Tests and intervals of differences are adjusted (Tukey) for {groups}."
         if self.pair_count > MOST_PAIRS:
             yield (
@@ -255,6 +254,7 @@ def grid_notes(grid: ReferenceGrid, shown: Sequence[str], slope_of: str = "") ->
         yield " ".join(f"{fate} {listed(names)}." for fate, names in fates.items() if names)
     if not slope_of and (partners := [name for name in grid.partners(shown[0], True) if name not in shown]):
         yield f"{shown[0]} interacts with {listed(partners)}, so the differences are not the same everywhere."
+    yield from centre_notes(grid.model)
     for name in grid.moved:
         predictor, values = grid.predictors[name], grid.values[name]
         if values.min() < predictor.low or values.max() > predictor.high:

@@ -53,8 +53,8 @@ class _Reader:
             names = self._names(term)
             if not self._is_determined(term):
                 yield (
-                    f"{term.label} cannot be told apart from other terms here, so it has no reading of its "
-                    "own."
+                    f"Some coefficients have no estimate, so those of {term.label} cannot be read one at a "
+                    "time."
                 )
             elif len(term.variables) > 1:
                 yield from self._interaction(term)
