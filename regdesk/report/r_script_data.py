@@ -140,7 +140,7 @@ def filter_lines(table: Table, filters: Sequence[str], by_hand: Ints) -> Iterato
         yield f".keep <- .keep & with({data}, {_expression(expression, table)})"
     if len(by_hand) and table.frequency_column:
         numbers = f"floor(as.numeric(rownames({data})))"
-        yield f".keep[{numbers} %in% {r_runs(by_hand + 1)}] <- FALSE  # excluded by hand"
+        yield f".keep[{numbers} %in% {r_runs(by_hand + 1)}] <- FALSE  # excluded rows"
     elif len(by_hand):
         yield f".keep[{r_runs(by_hand + 1)}] <- FALSE  # excluded rows"
     yield f"{data} <- {data}[which(.keep), , drop = FALSE]"

@@ -139,7 +139,7 @@ def _models(random, levels):
     )
     errors = _pick(random, [{}, {}, {}, {"se": "HC1"}, {"se": "HC3"}, {"cluster": "site"}])
     settings = {
-        "weights": _pick(random, [None, None, None, "w", "w", "1/pos^2"]),
+        "weights": _pick(random, [None, None, None, "w", "w", "1/pos^2", "1/(pos + mean(pos))"]),
         "level": _pick(random, [0.95, 0.95, 0.9]),
         "references": _pick(random, [(), (("g", levels[2]),)]),
         "coding": _pick(random, ["treatment"] * 6 + ["sum"]),
@@ -154,6 +154,9 @@ def _models(random, levels):
 def random_project(seed):
     random = np.random.default_rng(seed)
     table, levels = _table(random)
+    if seed % 4 == 1:
+        counts = Column.numeric("count", random.choice([0, 1, 1, 2, 3, np.nan], table.row_count))
+        table = table.with_column(counts).counted_by("count")
     filters = tuple(Filter(text, random.random() < 0.8) for text in FILTERS if random.random() < 0.2)
     by_hand = frozenset(random.choice(table.row_ids, _pick(random, [0, 3])).tolist())
     document = refreshed(Document(table, filters=filters, excluded_ids=by_hand))
