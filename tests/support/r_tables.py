@@ -49,17 +49,20 @@ def _plain(name):
 
 def _label(text):
     """The script puts `model_` or `column_` before a name that R cannot use, and `.common` after a refit."""
-    return re.sub(r"model_|column_|`|\.common$|\\n?|\n", "", str(text))
+    return re.sub(r"model_|column_|`|\.common`?$|\\n?|\n", "", str(text))
 
 
 def columns_of(grids):
     columns, alike = [], defaultdict(list)
     for grid in grids:
+        is_data = "rstudent" in grid["names"] or "dfbetas" in grid["context"]
         context, typed = grid["context"], list(zip(grid["columns"], grid["is_number"], strict=True))
         values = [list(map(_number, cells)) if is_number else cells for cells, is_number in typed]
         named = list(zip(grid["names"], values, strict=True))
         texts = [cells for cells, is_number in typed if not is_number]
-        lines = zip(grid["rows"], *texts, strict=True)
+        # With frequencies, R calls the copies of row 3 “3.1”, “3.2” and so on.
+        row_names = [re.sub(r"^(\d+)\.\d+$", r"\1", name) if is_data else name for name in grid["rows"]]
+        lines = zip(row_names, *texts, strict=True)
         rows = tuple(frozenset(map(_label, [name] * bool(name) + others)) for name, *others in lines)
         across = tuple(frozenset([_label(name)]) for name, _ in named)
         lines = [(name, rows, cells) for name, cells in named]

@@ -22,6 +22,8 @@ from tests.support.r_tables import columns_of, compared_fields, disagreements
 # Each of these would change a number, lose a level or stop a script that relied on R's defaults.
 UNUSUAL_OPTIONS = """list(contrasts = c("contr.helmert", "contr.sum"), na.action = "na.fail", OutDec = ",",
   scipen = 100L, digits = 3L, warn = 2L, encoding = "latin1", emmeans = list(summary = list(level = 0.5)))"""
+_EMMEANS_ERROR = 3e-6
+"""It finds slopes from small differences, and R integrates Tukey's distribution only roughly."""
 _COUNTED = {"as.extreme": 5, "p.value": 0.025}
 """The least Monte Carlo margins of counts, which are often zero for every seed of ours."""
 
@@ -84,6 +86,9 @@ def _paired(document, results, lines, records):
         calls = [p for p in result.parts if isinstance(p, RCall) and re.search(r"(?m)^[^#]", p.code)]
         # A call that only fits the model stands earlier in the script.
         places = dict(zip(map(id, reversed(calls)), reversed(paragraphs), strict=False))
+        if len(paragraphs) > len(calls):
+            # With a longer name in R, a wide table is split in two.
+            places = {place: [line for each in paragraphs for line in each] for place in places}
         latest, is_spent = [], False
         for part in result.parts:
             if id(part) in places:
@@ -96,8 +101,10 @@ def _paired(document, results, lines, records):
     return errors, printed
 
 
-def monte_carlo_margins(document, printed, seeds):
-    """From how far our own figures move between seeds. With under 10, those that move are not compared."""
+def margins_for(document, printed, seeds):
+    """Monte Carlo error is how far our figures move between seeds. With under 10, any distance passes."""
+    if printed.block.analysis in ("means", "slopes"):
+        return dict.fromkeys((field.key for field in printed.table.fields), _EMMEANS_ERROR)
     if not printed.is_resampled:
         return {}
     run, context = catalogue()[printed.block.analysis].run, context_for(document)
@@ -117,9 +124,5 @@ def faults(document, errors, printed, seeds=1, precision=1e-6):
     return errors + [
         f"{each.block.analysis}, {each.table.name}: { ({key: rows[:2] for key, rows in wrong.items()}) }"
         for each in printed
-        if (
-            wrong := disagreements(
-                each.table, each.columns, monte_carlo_margins(document, each, seeds), precision
-            )
-        )
+        if (wrong := disagreements(each.table, each.columns, margins_for(document, each, seeds), precision))
     ]

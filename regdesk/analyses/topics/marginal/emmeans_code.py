@@ -34,13 +34,14 @@ def emmeans_code(
         # emmeans cannot recover rows that have gaps from a call whose subset is an expression.
         subset = " & ".join(map(deparse, conditions))
         changes.append(f"$call$subset <- with({data_name(model.table)}, {subset})")
-    if slope_of and model.schema.formula.offsets:
-        # An offset takes no part in a slope, and emtrends 1.8 stops at one.
+    coerced = _coerced(grid)
+    if model.schema.formula.offsets and (slope_of or (coerced and not free)):
+        # emmeans can stop at an offset. A slope needs none, and means are given theirs below.
         changes += [f"$terms <- structure({model_name(model)}$terms, offset = NULL)", "$model <- NULL"]
     lines, fitted = predicting_model(model, changes)
     if any(isinstance(node, Constant) and isinstance(node.value, str) for node in walk(formula_tree(model))):
         fitted = f"hiding_quotes({fitted})"
-    if coerced := _coerced(grid):
+    if coerced:
         fitted = f"holding({fitted}, {data_name(model.table)},\n{_held_values(grid, coerced, free)})"
     arguments = [fitted, r_value(shown[0])]
     if shown[1:]:
@@ -50,8 +51,8 @@ def emmeans_code(
         if not grid.is_straight(slope_of):
             arguments.append(f"delta.var = {grid.slope_step(slope_of) / 100:.1g}")
     given = [*grid.moved, *(name for name, each in grid.predictors.items() if each.centred)]
-    at = values_arguments(grid.predictors, {name: grid.values[name] for name in given if name != free})
-    if at := at + [f"{r_name(free)} = value"] * bool(free):
+    at = values_arguments(grid.predictors, {n: grid.values[n] for n in given if n not in (free, *coerced)})
+    if at := at + [f"{r_name(free)} = value"] * bool(free and free not in coerced):
         arguments.append("at = list(" + ",\n".join(at) + ")")
     if model.is_robust:
         arguments.append(f"vcov. = {vcov_code(model)}{df_argument(model)}")
