@@ -110,7 +110,6 @@ def _step_code(search: _Search, method: str) -> str:
     if method == "forward":
         start = replace(start, arguments=(parse(search.formula([])), *start.arguments[1:]))
     return (
-        f"# {_METHODS[method].capitalize()} on {search.criterion}\n"
         f".start <- {deparse(start, cutoff=50)}\n"
         f'.path <- step(.start, list(upper = formula({model_name(model)})), direction = "{method}",\n'
         f"  k = {search.penalty_code}, trace = 0)$anova\n"
