@@ -5,6 +5,6 @@ if sys.argv[1:] == ["--isolated-reader"]:
 
     serve()
 
-from regdesk.cli import main
+from regdesk.cli.main import main
 
 sys.exit(main())

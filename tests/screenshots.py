@@ -3,7 +3,7 @@
 QT_QPA_PLATFORM=xcb xvfb-run -s "-screen 0 1366x768x24" .venv/bin/python -m pytest tests/screenshots.py
 """
 
-from regdesk.bundled import DOCS
+from regdesk.support.bundled import DOCS
 from tests.ui.conftest import home, user  # noqa: F401
 from tests.ui.test_tutorial import follow_the_tutorial
 

@@ -11,14 +11,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from regdesk import cli, folders
-from regdesk.commands import self_test
+from regdesk.cli import main as cli
+from regdesk.cli import self_test
 from regdesk.data.writers import FORMATS, write_table
-from regdesk.errors import UserError
 from regdesk.project.recovery.store import Store, find_abandoned
-from regdesk.ui import threads
-from tests.support.models import case
-from tests.support.paths import CASES
+from regdesk.support import folders
+from regdesk.support.errors import UserError
+from regdesk.ui.shell import threads
+from tests.helpers.models import case
+from tests.helpers.paths import CASES
 
 
 class _Like:
@@ -95,7 +96,7 @@ def test_no_folder_gets_an_owner_only_access_list(tmp_path, monkeypatch, platfor
 
 
 def test_only_one_module_makes_folders_or_temporary_files():
-    sources = Path(cli.__file__).parent.rglob("*.py")
+    sources = Path(cli.__file__).parents[1].rglob("*.py")
     words = ("import tempfile", "from tempfile", "mkdir(", "makedirs(")
     makers = [path.name for path in sources if any(map(path.read_text(encoding="utf-8").count, words))]
     assert makers == ["folders.py"]

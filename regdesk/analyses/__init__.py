@@ -1,1 +1,1 @@
-"""One file per analysis: options in, Result out. `core` and `topics` hold what they share."""
+"""Options in, Result out. A folder for each topic of the menu, with each analysis beside its helpers."""

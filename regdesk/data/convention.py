@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from regdesk.data.column import Clock, Unit
-from regdesk.errors import UserError
+from regdesk.support.errors import UserError
 
 
 @dataclass(frozen=True)

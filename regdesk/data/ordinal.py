@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from regdesk.data.column import Column, Kind
-from regdesk.errors import UserError
-from regdesk.phrases import listed
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import listed
 
 _MOST_SPELT = 5
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from regdesk.data.column import Column, Kind
 from regdesk.engine.arrays import Ints, Mask
-from regdesk.errors import UserError
-from regdesk.phrases import row_numbers, suggestion
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import row_numbers, suggestion
 
 MOST_CASES = 50_000_000
 

@@ -12,7 +12,7 @@ from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.blocks import Columns, RowSource, cancellable, in_parallel, read_block, row_blocks
 from regdesk.engine.cholesky import invert_triangle
 from regdesk.engine.least_squares import Fit, least_squares
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 NEGLIGIBLE = 1e-7
 """The share of a column that may be left by others which determine it."""

@@ -10,7 +10,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 T = TypeVar("T")
 S = TypeVar("S")

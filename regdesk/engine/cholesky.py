@@ -4,7 +4,7 @@ import numpy as np
 
 from regdesk.engine.arrays import Floats
 from regdesk.engine.twofold import Twofold, cross_products
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 # A column is aliased when what earlier columns leave of it is this small beside its spread...
 _NEGLIGIBLE_SHARE = 1e-9

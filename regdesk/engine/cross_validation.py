@@ -6,7 +6,7 @@ from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.basis import Basis
 from regdesk.engine.blocks import in_parallel, inner_products, total
 from regdesk.engine.cholesky import invert_triangle
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 MODULUS = 67_108_859
 """A prime whose square is exact in doubles, and modulo which cubing is one-to-one."""

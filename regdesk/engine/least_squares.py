@@ -24,7 +24,7 @@ from regdesk.engine.blocks import (
 )
 from regdesk.engine.cholesky import back_substitute, factorise, invert_triangle
 from regdesk.engine.twofold import Twofold, cross_products, exact_product, exact_sum
-from regdesk.errors import UserError
+from regdesk.support.errors import UserError
 
 _MOST_AMPLIFICATION = 1000.0
 _MOST_CANCELLATION = 300.0

@@ -6,7 +6,7 @@ from regdesk.engine.arrays import Floats
 from regdesk.engine.basis import Basis
 from regdesk.engine.blocks import in_parallel, read_block, total
 from regdesk.engine.resampling import random_stream
-from regdesk.progress import portion
+from regdesk.support.progress import portion
 
 _PIECE_VALUES = 100_000
 _BATCH_VALUES = 8_000_000

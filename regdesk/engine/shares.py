@@ -5,7 +5,7 @@ import numpy as np
 from regdesk.engine.arrays import Floats
 from regdesk.engine.submodels import TermSpace
 from regdesk.engine.subsets import every_subset, needs
-from regdesk.progress import checkpoint, portion
+from regdesk.support.progress import checkpoint, portion
 
 SWEEPS = 100
 

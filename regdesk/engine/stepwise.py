@@ -8,7 +8,7 @@ import numpy as np
 from regdesk.engine.added_columns import NEGLIGIBLE, unreached
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.submodels import TermSpace
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 Score = Callable[[Floats, Ints], Floats]
 """From RSS and rank; lower is better."""

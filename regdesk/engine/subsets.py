@@ -5,7 +5,7 @@ import numpy as np
 from regdesk.engine.added_columns import NEGLIGIBLE
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.submodels import TermSpace
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 _BATCH_VALUES = 200_000
 

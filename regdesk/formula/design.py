@@ -12,12 +12,12 @@ from regdesk.data.column import NO_LEVEL
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.least_squares import Recoding
-from regdesk.errors import UserError
 from regdesk.formula.evaluate import Scope
 from regdesk.formula.origins import centred_powers, far_origins
 from regdesk.formula.schema import Schema, Term
 from regdesk.formula.values import Matrix, Value, factor_of, gaps_of, numbers_of, recoded
-from regdesk.phrases import listed
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import listed
 
 
 @dataclass(frozen=True, eq=False)

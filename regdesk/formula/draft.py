@@ -6,10 +6,10 @@ import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from regdesk.errors import UserError
 from regdesk.formula.deparse import deparse
 from regdesk.formula.syntax import Call, Chain, Constant, Node, call
 from regdesk.formula.terms import Formula
+from regdesk.support.errors import UserError
 
 Term = tuple[Node, ...]
 """The expressions that it multiplies."""

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from regdesk.data.table import Table
-from regdesk.errors import UserError
 from regdesk.formula.deparse import deparse
 from regdesk.formula.functions import FUNCTIONS, Learner
 from regdesk.formula.operators import apply_binary, apply_unary
 from regdesk.formula.syntax import Call, Chain, Constant, FormulaError, Group, Name, Node, Unary
 from regdesk.formula.values import FALSE, TRUE, Factor, Numbers, Truths, Value, text_constant
-from regdesk.phrases import suggestion
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import suggestion
 
 _R_NAMES: dict[str, Value] = {"pi": Numbers(np.array(np.pi)), "T": TRUE, "F": FALSE}
 

@@ -8,7 +8,6 @@ import numpy as np
 from regdesk.data.column import Kind
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints, Mask
-from regdesk.errors import UserError
 from regdesk.formula.deparse import deparse
 from regdesk.formula.design import Design, design_values
 from regdesk.formula.evaluate import Scope
@@ -16,7 +15,8 @@ from regdesk.formula.schema import Coding, Variable, code_terms
 from regdesk.formula.syntax import FormulaError, Name, Node, variable_names
 from regdesk.formula.terms import Formula, expand
 from regdesk.formula.values import Factor, Items, Matrix, Numbers, Truths, Value, factor_of, gaps_of
-from regdesk.phrases import listed, row_numbers
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import listed, row_numbers
 
 
 class CaseConflict(UserError):

@@ -9,7 +9,6 @@ import numpy as np
 
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
-from regdesk.errors import UserError
 from regdesk.formula import recoding
 from regdesk.formula.values import (
     FALSE,
@@ -26,7 +25,8 @@ from regdesk.formula.values import (
     gaps_of,
     numbers_of,
 )
-from regdesk.progress import checkpoint
+from regdesk.support.errors import UserError
+from regdesk.support.progress import checkpoint
 
 T = TypeVar("T")
 

@@ -5,7 +5,6 @@ from typing import TypeGuard
 import numpy as np
 
 from regdesk.data.column import NO_LEVEL
-from regdesk.errors import UserError
 from regdesk.formula.values import (
     Factor,
     Numbers,
@@ -18,7 +17,8 @@ from regdesk.formula.values import (
     recoded,
     truths,
 )
-from regdesk.progress import checkpoint
+from regdesk.support.errors import UserError
+from regdesk.support.progress import checkpoint
 
 _ARITHMETIC: dict[str, np.ufunc] = {
     "+": np.add,

@@ -6,7 +6,6 @@ from datetime import date
 import numpy as np
 
 from regdesk.data.column import EPOCH, NO_LEVEL, level_order
-from regdesk.errors import UserError
 from regdesk.formula.values import (
     FALSE,
     TRUE,
@@ -23,6 +22,7 @@ from regdesk.formula.values import (
     numbers_of,
     recoded,
 )
+from regdesk.support.errors import UserError
 
 
 def _texts(value: Value, what: str) -> list[str | None]:

@@ -13,8 +13,8 @@ from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import r_name, r_value
 from regdesk.formula.parser import parse_list
 from regdesk.formula.syntax import Chain, Constant, FormulaError, Group, Node, Span, Unary
-from regdesk.phrases import suggestion
-from regdesk.progress import checkpoint
+from regdesk.support.phrases import suggestion
+from regdesk.support.progress import checkpoint
 
 _WORD_OR_SIGN = re.compile(r"[\w.]+|\S")
 _INSIDE_WORD = re.compile(r"(?<=[\w.])[\w.]")

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from regdesk.engine.arrays import Floats
-from regdesk.errors import UserError
 from regdesk.formula.syntax import Node, variable_names
 from regdesk.formula.terms import MOST_TERMS, Formula
+from regdesk.support.errors import UserError
 
 INTERCEPT = "(Intercept)"
 

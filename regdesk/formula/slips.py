@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from regdesk.data.table import Table
-from regdesk.errors import UserError
 from regdesk.formula.deparse import deparse
 from regdesk.formula.draft import raised
 from regdesk.formula.evaluate import Scope
@@ -16,6 +15,7 @@ from regdesk.formula.frame import expand_for
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Call, Chain, Constant, Group, Name, Node, Unary, call, joined, walk
 from regdesk.formula.values import Numbers
+from regdesk.support.errors import UserError
 
 _MOST_EXPLAINED = 3
 _LONGEST_OFFER = 50

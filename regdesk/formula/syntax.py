@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
-from regdesk.errors import UserError
+from regdesk.support.errors import UserError
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import numpy as np
 
 from regdesk.data.column import NO_LEVEL, relabelled
 from regdesk.engine.arrays import Floats, Ints, Mask
-from regdesk.errors import UserError
 from regdesk.formula.deparse import r_value
+from regdesk.support.errors import UserError
 
 
 @dataclass(frozen=True, eq=False)

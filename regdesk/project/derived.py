@@ -12,14 +12,14 @@ import numpy as np
 from regdesk.data.column import Column, Kind
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints, Mask
-from regdesk.errors import UserError
 from regdesk.formula.evaluate import Scope
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import FormulaError, variable_names
 from regdesk.formula.values import Factor, Numbers, TooFewValues, Truths, Value
-from regdesk.phrases import listed
-from regdesk.progress import checkpoint
 from regdesk.project.document import Document
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import listed
+from regdesk.support.progress import checkpoint
 
 
 def refreshed(document: Document, previous: Document | None = None) -> Document:

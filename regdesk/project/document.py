@@ -7,14 +7,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from regdesk.analyses.core.analysis import catalogue
-from regdesk.analyses.core.options import Option
-from regdesk.analyses.core.shared_rows import sharing_rows
-from regdesk.analyses.core.spec import ModelSpec
+from regdesk.analyses.analysis import catalogue
+from regdesk.analyses.options import Option
 from regdesk.data.readers import Imported
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.table import Table
-from regdesk.errors import UserError
+from regdesk.formula.shared_rows import sharing_rows
+from regdesk.formula.spec import ModelSpec
+from regdesk.support.errors import UserError
 
 FIRST_RESULTS = ("summary", "confint")
 

@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from regdesk.analyses.core.context import Context
-from regdesk.analyses.core.result import Result
-from regdesk.atomic import write_bytes
-from regdesk.errors import UserError
-from regdesk.progress import portion
+from regdesk.models.cache import Context
 from regdesk.project.document import Document
 from regdesk.project.file import protect_source
 from regdesk.project.results import Outcome, compute_block, inputs_of, labelled
 from regdesk.report.html_view import Draw, html_page
 from regdesk.report.items import Item, Style, report_items
 from regdesk.report.plain_text import items_text
+from regdesk.results.result import Result
+from regdesk.support.atomic import write_bytes
+from regdesk.support.errors import UserError
+from regdesk.support.progress import portion
 
 REPORT_FORMATS = {
     "docx": "Word document",

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from regdesk.analyses.core.plots import Figure, Plot
 from regdesk.formula.deparse import r_name
 from regdesk.project.document import Block
+from regdesk.results.plots import Figure, Plot
 
 _FOR = "_for"
 

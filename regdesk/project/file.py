@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import BinaryIO
 
-from regdesk.atomic import writing
-from regdesk.errors import UserError
-from regdesk.progress import checkpoint
 from regdesk.project.document import Document
 from regdesk.project.storage.archive import Archive, Packer
 from regdesk.project.storage.contents import Place, Project, Unreadable, View, add_contents
+from regdesk.support.atomic import writing
+from regdesk.support.errors import UserError
+from regdesk.support.progress import checkpoint
 
 SUFFIX = ".regdesk"
 _STAMPED_BYTES = 1 << 20

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
-from regdesk.analyses.core.spec import ModelSpec
+from regdesk.formula.spec import ModelSpec
 from regdesk.project.document import Document
 
 

@@ -8,17 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from regdesk import __version__
-from regdesk.analyses.core.context import Context
-from regdesk.analyses.core.own_text import Heading, own_text
-from regdesk.analyses.core.r_code import data_name, fit_code, least_own_share
-from regdesk.analyses.core.result import RCall, Result
-from regdesk.atomic import write_bytes, writing
 from regdesk.data.table import Table
-from regdesk.errors import UserError
 from regdesk.formula.deparse import r_value
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Call, Name, walk
-from regdesk.phrases import listed
+from regdesk.models.cache import Context
+from regdesk.models.r_code import data_name, fit_code, least_own_share
 from regdesk.project.derived import computing_order, excluded_by_hand
 from regdesk.project.document import Document
 from regdesk.project.edits.variables import with_variable_renamed
@@ -27,6 +22,11 @@ from regdesk.project.results import compute_block, context_for
 from regdesk.report import r_script_data
 from regdesk.report.r_functions import definitions, definitions_for
 from regdesk.report.r_script_data import STATISTICS, comment
+from regdesk.results.own_text import Heading, own_text
+from regdesk.results.result import RCall, Result
+from regdesk.support.atomic import write_bytes, writing
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import listed
 
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"|(`(?:[^`\\]|\\.)*`)|#.*')
 _ASSIGNED = re.compile(r"(?<![\w.$])([\w.]+|`[^`\n]*`)\s*<<?-|for \(([\w.]+) in")

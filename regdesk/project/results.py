@@ -4,15 +4,15 @@ import json
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
-from regdesk.analyses.core.analysis import catalogue, find_analysis
-from regdesk.analyses.core.context import Context
-from regdesk.analyses.core.plots import Figure, Plot, PlotGrid
-from regdesk.analyses.core.result import Note, Part, Refusal, Result
-from regdesk.errors import UserError, explain_fault
-from regdesk.progress import Cancelled
+from regdesk.analyses.analysis import catalogue, find_analysis
+from regdesk.models.cache import Context
 from regdesk.project.document import Block, Document
 from regdesk.project.figure_labels import labels_in_force
 from regdesk.report.items import with_labels
+from regdesk.results.plots import Figure, Plot, PlotGrid
+from regdesk.results.result import Note, Part, Refusal, Result
+from regdesk.support.errors import UserError, explain_fault
+from regdesk.support.progress import Cancelled
 
 
 @dataclass(frozen=True, eq=False)

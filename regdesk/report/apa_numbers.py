@@ -3,9 +3,9 @@
 import math
 import statistics
 
-from regdesk.analyses.core.result import Field, Layout, ResultTable, Role
-from regdesk.analyses.core.wording import bounded, p_text
 from regdesk.report.cells import is_textual, numbers_of
+from regdesk.results.result import Field, Layout, ResultTable, Role
+from regdesk.results.wording import bounded, p_text
 
 _FEWEST_DECIMALS, _MOST_DECIMALS = 2, 5
 _LARGEST_FIXED = 1e12

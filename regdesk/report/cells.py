@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from regdesk.analyses.core.result import Field, ResultTable, Role
+from regdesk.results.result import Field, ResultTable, Role
 
 MOST_ROWS_SHOWN = 5001
 """Enough for the coefficients of the largest model. JSON always has every row."""

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from html import escape
 from itertools import groupby
 
-from regdesk.analyses.core.plots import Figure
-from regdesk.analyses.core.result import Result, Role
 from regdesk.report.cells import numbers_of
 from regdesk.report.items import Console, Item, Picture, Style, Title, Voice, Words, report_items
 from regdesk.report.publication import PublicationColumn, PublicationTable, Runs
+from regdesk.results.plots import Figure
+from regdesk.results.result import Result, Role
 
 
 @dataclass(frozen=True)

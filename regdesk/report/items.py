@@ -5,9 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from regdesk.analyses.core.own_text import Heading, own_text
-from regdesk.analyses.core.plots import Figure, Plot, PlotGrid
-from regdesk.analyses.core.result import (
+from regdesk.report.publication import PublicationTable, Runs, publication_table
+from regdesk.report.r_text import console_lines, prompted
+from regdesk.results.own_text import Heading, own_text
+from regdesk.results.plots import Figure, Plot, PlotGrid
+from regdesk.results.result import (
     Layout,
     Note,
     Part,
@@ -18,9 +20,7 @@ from regdesk.analyses.core.result import (
     Sentence,
     Verbatim,
 )
-from regdesk.progress import checkpoint
-from regdesk.report.publication import PublicationTable, Runs, publication_table
-from regdesk.report.r_text import console_lines, prompted
+from regdesk.support.progress import checkpoint
 
 MOST_CALL_LINES = 3
 _PROMPT = ">"

@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from regdesk.analyses.core.result import Field, Result, Role
 from regdesk.report.cells import is_textual, numbers_of
+from regdesk.results.result import Field, Result, Role
 
 
 def _values(field: Field) -> list[Any]:

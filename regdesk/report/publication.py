@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, replace
 
-from regdesk.analyses.core.result import Field, Layout, ResultTable, Role
-from regdesk.progress import checkpoint
 from regdesk.report.apa_numbers import apa_cells
 from regdesk.report.cells import MOST_ROWS_SHOWN, first_rows, is_textual
 from regdesk.report.r_grid import widest
+from regdesk.results.result import Field, Layout, ResultTable, Role
+from regdesk.support.progress import checkpoint
 
 Runs = tuple[tuple[str, bool], ...]
 """Pieces of text, each with whether it is italic."""

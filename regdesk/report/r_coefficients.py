@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 
-from regdesk.analyses.core.result import Field, Layout, ResultTable, Role
-from regdesk.phrases import counted
 from regdesk.report.cells import gap_texts, labels_of, numbers_of
 from regdesk.report.r_grid import pad_left, pad_right, table_grid, widest
 from regdesk.report.r_numbers import format_number, format_numbers, format_p_values, rounded, stars, zap_small
+from regdesk.results.result import Field, Layout, ResultTable, Role
+from regdesk.support.phrases import counted
 
 _LEGEND = "Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
 

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from regdesk.bundled import RESOURCES
+from regdesk.support.bundled import RESOURCES
 
 SOURCE = RESOURCES / "r" / "functions.R"
 """Each function has a comment above it, and a blank line only after it."""

@@ -3,7 +3,12 @@
 import textwrap
 from collections.abc import Callable
 
-from regdesk.analyses.core.result import (
+from regdesk.report.cells import first_rows, gap_texts, is_textual, labels_of, numbers_of
+from regdesk.report.r_coefficients import coefficient_lines, model_fit_lines
+from regdesk.report.r_grid import CONSOLE_WIDTH, table_grid, vector_lines
+from regdesk.report.r_numbers import format_numbers, format_p_values, rounded, zap_small
+from regdesk.report.r_tibble import tibble_lines
+from regdesk.results.result import (
     Field,
     Layout,
     Note,
@@ -16,11 +21,6 @@ from regdesk.analyses.core.result import (
     Sentence,
     Verbatim,
 )
-from regdesk.report.cells import first_rows, gap_texts, is_textual, labels_of, numbers_of
-from regdesk.report.r_coefficients import coefficient_lines, model_fit_lines
-from regdesk.report.r_grid import CONSOLE_WIDTH, table_grid, vector_lines
-from regdesk.report.r_numbers import format_numbers, format_p_values, rounded, zap_small
-from regdesk.report.r_tibble import tibble_lines
 
 _MOST_CODE_LINES = 14
 

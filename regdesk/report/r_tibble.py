@@ -7,10 +7,10 @@ do not fit continue below.
 import math
 from collections.abc import Sequence
 
-from regdesk.analyses.core.result import Field, ResultTable, Role
 from regdesk.report.cells import gap_texts, is_textual, numbers_of
 from regdesk.report.r_grid import CONSOLE_WIDTH, escaped, matrix_lines, pad_left, pad_right, widest
 from regdesk.report.r_numbers import EPSILON, format_number
+from regdesk.results.result import Field, ResultTable, Role
 
 _WIDEST_DECIMAL = 13
 

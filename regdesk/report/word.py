@@ -15,10 +15,10 @@ from docx.oxml.ns import nsdecls
 from docx.shared import Inches, Mm, Pt, RGBColor
 from docx.text.paragraph import Paragraph
 
-from regdesk.progress import checkpoint
 from regdesk.report.html_view import CALL_COLOUR, SHADES, Draw
 from regdesk.report.items import Console, Item, Picture, Title, Voice, Words
 from regdesk.report.publication import PublicationColumn, PublicationTable, Runs, plain
+from regdesk.support.progress import checkpoint
 
 _TEXT_WIDTH, _TALLEST_FIGURE = 6.27, 8.6
 """In inches, on A4 with margins of one."""

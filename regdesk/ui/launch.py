@@ -10,11 +10,11 @@ from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from regdesk.data.isolated import LIBRARIES, prepare_for
-from regdesk.ui.faults import report_faults
 from regdesk.ui.loading import load_libraries
-from regdesk.ui.main_window import MainWindow
-from regdesk.ui.theme import start_theme
-from regdesk.ui.threads import prepare_for_workers
+from regdesk.ui.shell.faults import report_faults
+from regdesk.ui.shell.main_window import MainWindow
+from regdesk.ui.shell.threads import prepare_for_workers
+from regdesk.ui.widgets.theme import start_theme
 
 
 class _FileEvents(QObject):

@@ -12,5 +12,5 @@ def load_libraries() -> None:
     with _ONE_AT_A_TIME:
         for name in ("numpy", "pyarrow.csv", "regdesk.ui.plots.canvas", "scipy.special"):
             importlib.import_module(name)
-        importlib.import_module("regdesk.ui.workbench").feature_modules()
-        importlib.import_module("regdesk.analyses.core.analysis").catalogue()
+        importlib.import_module("regdesk.ui.shell.workbench").feature_modules()
+        importlib.import_module("regdesk.analyses.analysis").catalogue()

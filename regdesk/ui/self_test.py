@@ -9,12 +9,12 @@ from PySide6.QtCore import QEvent, QSizeF, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QFontDatabase, QImage
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from regdesk.errors import UserError
-from regdesk.ui.main_window import MainWindow
-from regdesk.ui.output import drawing
-from regdesk.ui.plots.view import PlotView
-from regdesk.ui.theme import icon, start_theme
-from regdesk.ui.threads import prepare_for_workers
+from regdesk.support.errors import UserError
+from regdesk.ui.features.output import drawing
+from regdesk.ui.shell.main_window import MainWindow
+from regdesk.ui.shell.plot_view import PlotView
+from regdesk.ui.shell.threads import prepare_for_workers
+from regdesk.ui.widgets.theme import icon, start_theme
 
 _PATIENCE_SECONDS = 120
 _COLOURED = 80

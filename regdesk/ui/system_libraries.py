@@ -5,8 +5,8 @@ import os
 import sys
 from contextlib import suppress
 
-from regdesk.bundled import PROGRAM
-from regdesk.errors import UserError
+from regdesk.support.bundled import PROGRAM
+from regdesk.support.errors import UserError
 
 # Each library with its package on Debian and Ubuntu, after those that it needs.
 _ALWAYS = {

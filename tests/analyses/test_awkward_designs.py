@@ -3,16 +3,16 @@
 import numpy as np
 import pytest
 
-from regdesk.analyses.core.analysis import catalogue
-from regdesk.analyses.core.model import fit_model
-from regdesk.analyses.core.plots import Link
-from regdesk.analyses.core.result import Reading, Refusal, Sentence
-from regdesk.analyses.core.spec import ModelSpec
-from regdesk.errors import UserError
+from regdesk.analyses.analysis import catalogue
+from regdesk.formula.spec import ModelSpec
+from regdesk.models.model import fit_model
 from regdesk.report.r_text import words_of
-from tests.support.exact import correct_digits, solve_products
-from tests.support.models import analyse, fault, fit, table_of
-from tests.support.oracle import floats, r_json
+from regdesk.results.plots import Link
+from regdesk.results.result import Reading, Refusal, Sentence
+from regdesk.support.errors import UserError
+from tests.helpers.exact import correct_digits, solve_products
+from tests.helpers.models import analyse, fault, fit, table_of
+from tests.helpers.oracle import floats, r_json
 
 
 def words(result):

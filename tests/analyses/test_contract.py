@@ -6,14 +6,14 @@ import re
 import numpy as np
 import pytest
 
-from regdesk.analyses.core.analysis import catalogue
-from regdesk.analyses.core.spec import ModelSpec
-from regdesk.bundled import DOCS
-from regdesk.errors import UserError
+from regdesk.analyses.analysis import catalogue
+from regdesk.formula.spec import ModelSpec
 from regdesk.report.json_view import result_json
 from regdesk.report.r_text import result_text
-from tests.support.models import REFERENCE, analyse, case, table_of
-from tests.support.random_models import random_case
+from regdesk.support.bundled import DOCS
+from regdesk.support.errors import UserError
+from tests.helpers.models import REFERENCE, analyse, case, table_of
+from tests.helpers.random_models import random_case
 
 
 def awkward_fits():

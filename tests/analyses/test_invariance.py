@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from regdesk.analyses.core.analysis import catalogue
-from regdesk.analyses.core.result import Role
-from regdesk.analyses.core.spec import ModelSpec
-from tests.support.models import analyse, table_of
+from regdesk.analyses.analysis import catalogue
+from regdesk.formula.spec import ModelSpec
+from regdesk.results.result import Role
+from tests.helpers.models import analyse, table_of
 
 SPEC = ModelSpec("y ~ a + b + g", weights="w")
 FEW = {"reps": 30, "seed": 1, "rows": [0], "noise_columns": 2}

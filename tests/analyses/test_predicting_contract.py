@@ -5,12 +5,12 @@ import contextlib
 import numpy as np
 import pytest
 
-from regdesk.analyses.core.model import fit_model
-from regdesk.errors import UserError
+from regdesk.models.model import fit_model
 from regdesk.report.json_view import result_json
 from regdesk.report.r_text import result_text
-from tests.support.models import analyse
-from tests.support.random_models import random_case
+from regdesk.support.errors import UserError
+from tests.helpers.models import analyse
+from tests.helpers.random_models import random_case
 
 
 @pytest.mark.parametrize("seed", range(60))

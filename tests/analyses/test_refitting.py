@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from regdesk.analyses.core.result import Offer
-from regdesk.errors import UserError
-from tests.support.comparing import r_outputs, specs, survey, unprinted, words
-from tests.support.models import REFERENCE, analyse, case, fit, table_of
+from regdesk.results.result import Offer
+from regdesk.support.errors import UserError
+from tests.helpers.comparing import r_outputs, specs, survey, unprinted, words
+from tests.helpers.models import REFERENCE, analyse, case, fit, table_of
 
 CASES = {
     "groups": ("by-group", specs("y ~ a + c + h"), {"by": "g"}),

@@ -5,19 +5,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from regdesk.analyses.core.analysis import catalogue
-from regdesk.analyses.core.result import Role
-from regdesk.analyses.core.spec import ModelSpec
-from regdesk.analyses.topics.predicting.profile import Profiler
+from regdesk.analyses.analysis import catalogue
+from regdesk.analyses.predicting.profile import Profiler
 from regdesk.data.column import Column
 from regdesk.data.readers import read_table
 from regdesk.data.table import Table
-from regdesk.errors import UserError
+from regdesk.formula.spec import ModelSpec
 from regdesk.project.document import Document
 from regdesk.project.edits.saved_values import with_saved_values
 from regdesk.project.edits.variables import with_computed
-from tests.support.models import analyse, fault, fit, table_of
-from tests.support.paths import READING_FAULTS
+from regdesk.results.result import Role
+from regdesk.support.errors import UserError
+from tests.helpers.models import analyse, fault, fit, table_of
+from tests.helpers.paths import READING_FAULTS
 
 STANDARDS = fault("standards.csv")
 FROM_R = [[3628.817206, 5.850746], [4095.090630, 6.582986]]

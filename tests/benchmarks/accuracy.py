@@ -3,9 +3,9 @@
 import numpy as np
 
 from tests.engine.test_accuracy import NIST, nist_problem
-from tests.support.exact import correct_digits
-from tests.support.models import fit
-from tests.support.oracle import floats, r_data_frame, r_json
+from tests.helpers.exact import correct_digits
+from tests.helpers.models import fit
+from tests.helpers.oracle import floats, r_data_frame, r_json
 
 if __name__ == "__main__":
     print("| problem | coefficients | standard errors | R's coefficients | R's standard errors |")

@@ -8,11 +8,11 @@ import sys
 import regdesk  # noqa: F401  # isort: skip  Sets the BLAS thread count before numpy loads.
 import numpy as np
 
-from regdesk.analyses.check_up import check_up
-from regdesk.analyses.topics.checks.verdict import Verdict
+from regdesk.analyses.checking.check_up import check_up
 from regdesk.data.column import Column, Kind
 from regdesk.data.table import Table
-from tests.support.models import fit
+from regdesk.models.checks.verdict import Verdict
+from tests.helpers.models import fit
 
 SIZES = (30, 100, 1000, 10_000, 100_000)
 

@@ -14,17 +14,17 @@ from PySide6.QtCore import QEventLoop, QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from regdesk.analyses.core.spec import ModelSpec
-from regdesk.analyses.diagnostics import DIAGNOSTICS, normal_scores
+from regdesk.formula.spec import ModelSpec
+from regdesk.models.diagnostics import DIAGNOSTICS, normal_scores
 from regdesk.project.document import Document
-from regdesk.ui.builder.dialog import ModelBuilder
+from regdesk.ui.features.builder.dialog import ModelBuilder
 from regdesk.ui.loading import load_libraries
-from regdesk.ui.main_window import MainWindow
-from regdesk.ui.theme import start_theme
-from regdesk.ui.threads import prepare_for_workers
+from regdesk.ui.shell.main_window import MainWindow
+from regdesk.ui.shell.threads import prepare_for_workers
+from regdesk.ui.widgets.theme import start_theme
 from tests.benchmarks.inputs import formula_of
 from tests.benchmarks.timing import REPEATS, Run, print_line, process, report, timed
-from tests.support.models import table_of
+from tests.helpers.models import table_of
 
 # In both, the clock stops on the first turn of the event loop after the window has been painted.
 _WHEN_PAINTED = """import os
@@ -40,9 +40,9 @@ window.show(); application.exec()"""
 )
 _REGDESK = (
     _WHEN_PAINTED
-    + """from regdesk.ui.start_screen import StartScreen
+    + """from regdesk.ui.shell.start_screen import StartScreen
 StartScreen.paintEvent = painted
-from regdesk.cli import main
+from regdesk.cli.main import main
 main([])"""
 )
 

@@ -4,14 +4,14 @@ import re
 import sys
 from dataclasses import replace
 
-from regdesk.analyses.core.analysis import find_analysis
-from regdesk.analyses.core.context import Context
-from regdesk.analyses.core.spec import ModelSpec
+from regdesk.analyses.analysis import find_analysis
+from regdesk.formula.spec import ModelSpec
+from regdesk.models.cache import Context
 from regdesk.report.r_text import result_text
 from tests.benchmarks import rivals
 from tests.benchmarks.inputs import csv_file, formula_of, numbers, numbers_file, with_factor_and_gaps
 from tests.benchmarks.timing import REPEATS, print_heading, print_line, process, report, timed
-from tests.support.models import analyse, fit, table_of
+from tests.helpers.models import analyse, fit, table_of
 
 MILLION = 1_000_000
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tests.support.paths import ROOT
+from tests.helpers.paths import ROOT
 
 REPEATS = 5
 # Importing regdesk limits BLAS to one thread. Peers get every core.

@@ -17,17 +17,17 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QWidget
 
-from regdesk.analyses.core.analysis import catalogue
+from regdesk.analyses.analysis import catalogue
 from regdesk.data.writers import write_table
 from regdesk.project.document import Filter
 from regdesk.project.edits.rows import with_filters
 from regdesk.report.items import Style
-from regdesk.ui.builder.dialog import ModelBuilder
-from regdesk.ui.forms.analysis_form import open_form
-from regdesk.ui.output.export_form import export_to
+from regdesk.ui.features.analysing.analysis_form import open_form
+from regdesk.ui.features.builder.dialog import ModelBuilder
+from regdesk.ui.features.output.export_form import export_to
 from tests.benchmarks.inputs import csv_file, numbers, stored, with_factor_and_gaps
 from tests.benchmarks.on_screen import workbench
-from tests.support.models import table_of
+from tests.helpers.models import table_of
 
 PATIENCE = 4
 """Seconds before work is cancelled, which times Cancel instead."""

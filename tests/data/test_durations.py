@@ -16,8 +16,8 @@ from regdesk.data.readers.options import ImportOptions
 from regdesk.data.table import Table
 from regdesk.data.writers import write_table
 from tests.data.test_guesses import read
-from tests.support.models import analyse, fit
-from tests.support.reading import reading_of
+from tests.helpers.models import analyse, fit
+from tests.helpers.reading import reading_of
 
 
 @pytest.mark.parametrize("name", ["elapsed.csv", "elapsed.xlsx"])

@@ -6,8 +6,8 @@ from regdesk.data.cells import Ambiguity, column_of
 from regdesk.data.column import Kind
 from regdesk.data.readers import read_table, read_text
 from regdesk.data.readers.options import ImportOptions
-from tests.support.models import fit
-from tests.support.paths import ROOT
+from tests.helpers.models import fit
+from tests.helpers.paths import ROOT
 
 FILES = ROOT / "tests" / "faults" / "reading"
 

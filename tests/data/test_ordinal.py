@@ -12,9 +12,9 @@ from regdesk.data.ordinal import scored, scores_of, with_scores
 from regdesk.data.readers import read_text
 from regdesk.data.table import Table
 from regdesk.data.writers import write_table
-from regdesk.errors import UserError
+from regdesk.support.errors import UserError
 from tests.data.test_guesses import read
-from tests.support.models import fit
+from tests.helpers.models import fit
 
 AGREEMENT = ("Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree")
 SCALES = [

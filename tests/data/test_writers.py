@@ -12,9 +12,9 @@ from python_calamine import CalamineWorkbook
 from regdesk.data.column import Column, Kind
 from regdesk.data.table import Table
 from regdesk.data.writers import write_table
-from regdesk.errors import UserError
-from regdesk.progress import Cancelled, Job
-from tests.support.paths import skip_unless
+from regdesk.support.errors import UserError
+from regdesk.support.progress import Cancelled, Job
+from tests.helpers.paths import skip_unless
 
 NAN = np.nan
 TABLE = Table.of(

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from regdesk.engine.blocks import Columns
 from regdesk.engine.least_squares import least_squares
-from regdesk.errors import UserError
-from tests.support.exact import correct_digits, exact_fit, solve_products
-from tests.support.models import fit, table_of
-from tests.support.paths import shared
+from regdesk.support.errors import UserError
+from tests.helpers.exact import correct_digits, exact_fit, solve_products
+from tests.helpers.models import fit, table_of
+from tests.helpers.paths import shared
 
 NIST = {
     "Norris": "y ~ x1",

@@ -8,7 +8,7 @@ from regdesk.engine.blocks import Columns
 from regdesk.engine.bootstrap import accelerations, bca_interval, refit_resamples
 from regdesk.engine.least_squares import least_squares
 from regdesk.engine.resampling import Units, resampled_sums
-from regdesk.progress import Cancelled, Job
+from regdesk.support.progress import Cancelled, Job
 
 REPS = 12
 

@@ -6,8 +6,8 @@ import pytest
 from regdesk.data.column import Column
 from regdesk.data.readers import read_table
 from regdesk.engine.smooth import loess_curve
-from tests.support.models import fit, table_of
-from tests.support.oracle import floats, r_data_frame, r_json
+from tests.helpers.models import fit, table_of
+from tests.helpers.oracle import floats, r_data_frame, r_json
 
 
 @pytest.mark.parametrize(("n", "tolerance"), [(20, 1e-9), (131, 1e-9), (1000, 1e-9), (21_000, 2e-3)])

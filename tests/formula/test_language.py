@@ -4,15 +4,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from regdesk.engine.blocks import read_block
-from regdesk.errors import UserError
 from regdesk.formula.deparse import deparse, r_name, r_value, rename_variable
 from regdesk.formula.design import design_for
 from regdesk.formula.draft import term_text
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Constant, FormulaError, Name
 from regdesk.formula.terms import expand
-from tests.support.models import case, fit, table_of
-from tests.support.oracle import r_json
+from regdesk.support.errors import UserError
+from tests.helpers.models import case, fit, table_of
+from tests.helpers.oracle import r_json
 
 FORMULAS = [
     "y ~ a*b*c - a:b:c",

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from regdesk.analyses.core.result import Offer
-from regdesk.cli import main
+from regdesk.cli.main import main
 from regdesk.formula.slips import find_slip
-from tests.support.models import analyse, fit, table_of
-from tests.support.paths import CASES
+from regdesk.results.result import Offer
+from tests.helpers.models import analyse, fit, table_of
+from tests.helpers.paths import CASES
 
 _RANDOM = np.random.default_rng(1)
 TABLE = table_of(g=list("pqr" * 4), **{name: _RANDOM.uniform(1, 9, 12) for name in "yxabc"})

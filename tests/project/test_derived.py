@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from regdesk.data.column import Column
-from regdesk.errors import UserError
 from regdesk.project.derived import refreshed, undefined_rows
 from regdesk.project.document import Document, Filter
-from tests.support.models import table_of
-from tests.support.oracle import floats, r_data_frame, r_json
+from regdesk.support.errors import UserError
+from tests.helpers.models import table_of
+from tests.helpers.oracle import floats, r_data_frame, r_json
 
 NAN = np.nan
 TABLE = table_of(

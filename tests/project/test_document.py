@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from regdesk.analyses.core.spec import ModelSpec
+from regdesk.formula.spec import ModelSpec
 from regdesk.project.document import Document
-from tests.support.models import case
+from tests.helpers.models import case
 
 
 @pytest.mark.parametrize(

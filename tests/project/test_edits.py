@@ -5,14 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from regdesk.analyses.core.model import fit_model
-from regdesk.analyses.core.spec import ModelSpec
 from regdesk.data.cells import Ambiguity, Convention
 from regdesk.data.column import Column, Kind
 from regdesk.data.edits.kinds import missing_codes_text, with_kind, with_missing_codes
 from regdesk.data.edits.search import Query, next_match
 from regdesk.data.table import Table
-from regdesk.errors import UserError
+from regdesk.formula.spec import ModelSpec
+from regdesk.models.model import fit_model
 from regdesk.project.derived import refreshed
 from regdesk.project.document import Document, Filter
 from regdesk.project.edits import cells, expressions, rows, variables
@@ -21,8 +20,9 @@ from regdesk.project.edits.saved_values import QUANTITIES, with_saved_values
 from regdesk.project.edits.variables import Level, Settings
 from regdesk.project.history import History
 from regdesk.project.results import compute_block, context_for
-from tests.support.models import REFERENCE, REFERENCE_FIT, case, table_of
-from tests.support.oracle import floats, r_data_frame, r_json
+from regdesk.support.errors import UserError
+from tests.helpers.models import REFERENCE, REFERENCE_FIT, case, table_of
+from tests.helpers.oracle import floats, r_data_frame, r_json
 
 USUAL = Convention()
 

@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import pytest
 
-from regdesk.analyses.core.spec import ModelSpec
+from regdesk.formula.spec import ModelSpec
 from regdesk.project.document import Document
 from regdesk.project.edits.variables import with_variable_renamed
 from regdesk.project.exports import current_results
 from regdesk.project.figure_labels import with_options, with_own_labels
 from regdesk.project.results import context_for
-from tests.support.models import case
+from tests.helpers.models import case
 
 
 def plot_of(document):

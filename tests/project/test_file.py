@@ -17,19 +17,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from regdesk.analyses.core.analysis import catalogue
-from regdesk.analyses.core.spec import ModelSpec
+from regdesk.analyses.analysis import catalogue
 from regdesk.data.column import Column, Kind
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.table import Table
-from regdesk.errors import UserError
+from regdesk.formula.spec import ModelSpec
 from regdesk.project.document import Block, Document, Filter, Source
 from regdesk.project.exports import current_results
 from regdesk.project.file import ChangedElsewhere, open_project, save_project
 from regdesk.project.results import context_for
 from regdesk.project.storage import archive, parts
 from regdesk.project.storage.contents import VERSION, Unreadable, View
-from tests.support.projects import plain, rewrite, small_document
+from regdesk.support.errors import UserError
+from tests.helpers.projects import plain, rewrite, small_document
 
 
 @pytest.fixture

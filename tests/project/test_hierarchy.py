@@ -5,18 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from regdesk.analyses.core.spec import ModelSpec
 from regdesk.data.column import Column
+from regdesk.formula.spec import ModelSpec
 from regdesk.project.document import Document
 from regdesk.project.edits.variables import with_variable_renamed
 from regdesk.project.exports import current_results
 from regdesk.project.hierarchy import earlier_steps, with_hierarchies_marked, with_steps
 from regdesk.project.results import context_for
-from tests.support.comparing import survey
-from tests.support.models import analyse, table_of
-from tests.support.oracle import floats, r_data_frame, r_json, r_prints
-from tests.support.random_projects import with_every_analysis
-from tests.support.scripts import faults, run_scripts
+from tests.helpers.comparing import survey
+from tests.helpers.models import analyse, table_of
+from tests.helpers.oracle import floats, r_data_frame, r_json, r_prints
+from tests.helpers.random_projects import with_every_analysis
+from tests.helpers.scripts import faults, run_scripts
 
 
 def with_gaps(values, *rows):
@@ -44,7 +44,7 @@ def test_one_r_squared_for_each_step_as_in_r(document):
     results = current_results(document, context_for(document))
     summaries = [result for result in results if result.title.startswith("Summary")]
     assert [each.tables["fit"]["r.squared"][0] for each in summaries] == pytest.approx(expected)
-    assert any("those that lack b and log(c)" in note for note in summaries[0].notes)
+    assert any("those that lack b and c" in note for note in summaries[0].notes)
     assert not any("in common" in note for note in results[-1].notes)
 
 

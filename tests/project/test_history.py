@@ -4,11 +4,10 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from regdesk.analyses.core.spec import ModelSpec
 from regdesk.data.column import Column, Kind
 from regdesk.data.convention import Convention
-from regdesk.errors import UserError
 from regdesk.formula.deparse import r_name
+from regdesk.formula.spec import ModelSpec
 from regdesk.project import history as history_module
 from regdesk.project.document import Filter
 from regdesk.project.edits import cells, rows, variables
@@ -19,7 +18,8 @@ from regdesk.project.recovery.store import Abandoned, Origin, Store
 from regdesk.project.results import context_for
 from regdesk.project.storage.contents import View
 from regdesk.report.json_view import result_json
-from tests.support.projects import plain, small_document
+from regdesk.support.errors import UserError
+from tests.helpers.projects import plain, small_document
 
 TEXTS = ["", "1.5", "-0", "1e300", "999", "a", "A", "2024-02-29", "<b>é", "y", "two words"]
 

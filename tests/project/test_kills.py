@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.kills import MOMENTS, kill_once
+from tests.helpers.kills import MOMENTS, kill_once
 
 
 @pytest.mark.parametrize("seed", range(len(MOMENTS)), ids=MOMENTS)

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from regdesk.data.cells import Convention
-from regdesk.errors import UserError
 from regdesk.project.document import Document
 from regdesk.project.edits.cells import with_rows_pasted
-from tests.support.models import table_of
+from regdesk.support.errors import UserError
+from tests.helpers.models import table_of
 
 
 def pasted(*lines, top=2, left=0, table=None):

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from regdesk.analyses.core.spec import ModelSpec
 from regdesk.data.column import Column, Kind
 from regdesk.data.readers import read_table
 from regdesk.data.table import Table
 from regdesk.formula.deparse import r_value
+from regdesk.formula.spec import ModelSpec
 from regdesk.project.derived import refreshed
 from regdesk.project.document import Document, Filter
 from regdesk.project.edits.variables import with_computed
@@ -21,12 +21,12 @@ from regdesk.project.file import open_project, save_project
 from regdesk.project.r_script import data_path
 from regdesk.project.results import compute_block, context_for
 from regdesk.report.cells import numbers_of
-from tests.support.comparing import survey
-from tests.support.models import case, table_of
-from tests.support.oracle import floats, r_json
-from tests.support.r_tables import compared_fields, disagreements
-from tests.support.random_projects import random_project, with_every_analysis
-from tests.support.scripts import exported, faults, run_scripts
+from tests.helpers.comparing import survey
+from tests.helpers.models import case, table_of
+from tests.helpers.oracle import floats, r_json
+from tests.helpers.r_tables import compared_fields, disagreements
+from tests.helpers.random_projects import random_project, with_every_analysis
+from tests.helpers.scripts import exported, faults, run_scripts
 
 BATCH_SIZE = 6
 BATCHES = int(os.environ.get("REGDESK_PROJECTS", "18")) // BATCH_SIZE

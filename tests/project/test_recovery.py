@@ -11,7 +11,7 @@ from regdesk.project.recovery import autosave, owners
 from regdesk.project.recovery.autosave import Autosaver, Work
 from regdesk.project.recovery.store import Origin, Store, find_abandoned
 from regdesk.project.storage.contents import Unreadable, View
-from tests.support.projects import abandon, plain, small_document
+from tests.helpers.projects import abandon, plain, small_document
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from regdesk.project.document import Document, Filter, Source
 from regdesk.project.edits import cells, rows, variables
 from regdesk.project.edits.reloading import reloaded
 from regdesk.project.edits.variables import Level, Settings
-from tests.support.models import table_of
+from tests.helpers.models import table_of
 
 OPTIONS, USUAL = ImportOptions(), Convention()
 FILE = {"x": [1, 2, -99, 4], "g": ["lo", "hi", "low", "hi"], "dose": [10, 20, 10, 20]}

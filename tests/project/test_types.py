@@ -5,23 +5,23 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from regdesk.analyses.core.spec import ModelSpec
-from regdesk.analyses.topics.predicting.given_values import read_values, stored_rows
-from regdesk.analyses.topics.predicting.predictors import predictors_of
+from regdesk.analyses.predicting.given_values import read_values, stored_rows
+from regdesk.analyses.predicting.predictors import predictors_of
 from regdesk.data.cells import Convention
 from regdesk.data.column import SECONDS_IN, Kind
 from regdesk.data.readers import read_text
 from regdesk.data.readers.options import ImportOptions
 from regdesk.formula.deparse import r_value
+from regdesk.formula.spec import ModelSpec
 from regdesk.project.document import Document, Filter, Source
 from regdesk.project.edits.expressions import condition
 from regdesk.project.edits.reloading import reloaded
 from regdesk.project.edits.rows import with_filters
 from regdesk.project.edits.variables import Level, Settings, with_settings
 from regdesk.project.file import open_project, save_project
+from tests.helpers.models import analyse, fit
+from tests.helpers.oracle import floats, r_json
 from tests.project.test_r_script import exported
-from tests.support.models import analyse, fit
-from tests.support.oracle import floats, r_json
 
 ANSWERS, SCORES = ("Never", "Rarely", "Sometimes", "Often"), (0, 1, 3, 7)
 OPTIONS = ImportOptions()

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from regdesk.analyses.core.analysis import catalogue
+from regdesk.analyses.analysis import catalogue
 from regdesk.project.derived import refreshed
 from regdesk.project.file import open_project, save_project
 from regdesk.project.results import compute_block, context_for

@@ -8,8 +8,6 @@ import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 
-from regdesk.analyses.core.plots import PlotGrid, message_plot
-from regdesk.analyses.core.result import Field, Layout, Note, RCall, Reading, Result, ResultTable, Role
 from regdesk.data.table import Table
 from regdesk.report.html_view import Drawing, html_page, table_html
 from regdesk.report.items import Style, capped, report_items
@@ -17,7 +15,9 @@ from regdesk.report.plain_text import items_text, latex, tab_separated
 from regdesk.report.publication import plain, publication_table
 from regdesk.report.r_text import result_text, table_lines
 from regdesk.report.word import word_document
-from tests.support.models import HAPPINESS, REFERENCE, analyse, case, textbook
+from regdesk.results.plots import PlotGrid, message_plot
+from regdesk.results.result import Field, Layout, Note, RCall, Reading, Result, ResultTable, Role
+from tests.helpers.models import HAPPINESS, REFERENCE, analyse, case, textbook
 
 APA = Style(publication=True)
 

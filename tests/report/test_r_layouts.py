@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from regdesk.analyses.core.result import Field, Layout, RCall, ResultTable, Role
 from regdesk.formula.deparse import r_value
 from regdesk.report.r_text import console_lines, table_lines
-from tests.support.oracle import r_json
+from regdesk.results.result import Field, Layout, RCall, ResultTable, Role
+from tests.helpers.oracle import r_json
 
 NAMES = ["x", "dose", "größe", "a.rather.long.name", "two\nlines", "tab\there", "back\\slash", "体重", "\x01"]
 CASES_EACH = 60

@@ -3,7 +3,7 @@ import logging
 
 import pytest
 
-from tests.support.window import User
+from tests.helpers.window import User
 
 
 @pytest.fixture

@@ -18,17 +18,17 @@ from PySide6.QtWidgets import (
     QTreeWidget,
 )
 
-from regdesk.analyses.core.spec import ModelSpec
+from regdesk.formula.spec import ModelSpec
 from regdesk.project.document import Document, Filter
 from regdesk.project.edits.rows import with_filters
-from regdesk.ui.features.models import ModelList
-from regdesk.ui.forms.tick_list import TickList
-from regdesk.ui.learn.dial import Dial
-from regdesk.ui.plots.view import PlotView
-from tests.support import mouse
-from tests.support.clicker import menu_entries
-from tests.support.models import REFERENCE, case
-from tests.support.output import place_of, show
+from regdesk.ui.features.builder.install import ModelList
+from regdesk.ui.features.learn.dial import Dial
+from regdesk.ui.shell.plot_view import PlotView
+from regdesk.ui.widgets.tick_list import TickList
+from tests.helpers import mouse
+from tests.helpers.clicker import menu_entries
+from tests.helpers.models import REFERENCE, case
+from tests.helpers.output import place_of, show
 
 
 @pytest.fixture

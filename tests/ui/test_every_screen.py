@@ -19,11 +19,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from regdesk.ui.dialogs import Form
-from regdesk.ui.manual import sections
-from tests.support.clicker import menu_entries
-from tests.support.models import REFERENCE
-from tests.support.paths import CASES
+from regdesk.ui.widgets.dialogs import Form
+from regdesk.ui.widgets.manual import sections
+from tests.helpers.clicker import menu_entries
+from tests.helpers.models import REFERENCE
+from tests.helpers.paths import CASES
 
 _CONTROLS = (QAbstractButton, QAbstractItemView, QAbstractSlider, QAbstractSpinBox, QComboBox, QLineEdit)
 _CONTROLS += (QPlainTextEdit, QTextEdit)

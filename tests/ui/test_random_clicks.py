@@ -3,7 +3,7 @@
 import os
 import sys
 
-from tests.support.clicker import Clicker
+from tests.helpers.clicker import Clicker
 
 
 def test_random_clicks(user, tmp_path, monkeypatch):

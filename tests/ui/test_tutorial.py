@@ -5,11 +5,11 @@ import re
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
-from regdesk.analyses.core.plots import Link
-from regdesk.bundled import DOCS
-from regdesk.ui.manual import Manual
-from regdesk.ui.steps import take_step
-from tests.support.paths import ROOT
+from regdesk.results.plots import Link
+from regdesk.support.bundled import DOCS
+from regdesk.ui.shell.steps import take_step
+from regdesk.ui.widgets.manual import Manual
+from tests.helpers.paths import ROOT
 
 
 def follow_the_tutorial(user, take=lambda name, widget: None):

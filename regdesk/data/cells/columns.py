@@ -28,7 +28,7 @@ from regdesk.data.column import SECONDS_IN, Column, Kind
 from regdesk.data.convention import Ambiguity, Convention
 from regdesk.data.ordinal import scored
 from regdesk.engine.arrays import Floats, Ints, Mask
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 _USUAL = Convention()
 _BLOCK = 200_000

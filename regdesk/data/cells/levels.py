@@ -10,7 +10,7 @@ from regdesk.data.cells.patterns import matching
 from regdesk.data.column import NO_LEVEL, Column, Kind, level_order
 from regdesk.data.convention import Convention
 from regdesk.engine.arrays import Ints
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 _MANY = 50_000
 

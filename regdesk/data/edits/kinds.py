@@ -13,8 +13,8 @@ from regdesk.data.column import NO_LEVEL, SECONDS_IN, Column, Kind, Unit, level_
 from regdesk.data.convention import DECIMAL_POINT
 from regdesk.data.ordinal import as_ordinal
 from regdesk.engine.arrays import Floats
-from regdesk.errors import UserError
-from regdesk.progress import checkpoint
+from regdesk.support.errors import UserError
+from regdesk.support.progress import checkpoint
 
 _RANGE = re.compile(r"(?i)(?P<low>.+?) (?:to|thru) (?P<high>.+)|(?P<least>.+) or more|(?P<most>.+) or less")
 _NOUNS = {Kind.DATE: "date", Kind.DURATION: "duration"}

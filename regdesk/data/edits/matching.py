@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from regdesk.data.column import Column, Kind
 from regdesk.engine.arrays import Ints
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 NO_ROW = -1
 _ODD = np.uint64(0x9E3779B97F4A7C15)

@@ -12,7 +12,7 @@ from regdesk.data.edits.entry import convention_of
 from regdesk.data.edits.kinds import convention_in
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints, Mask
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from regdesk.data.column import NO_LEVEL, Column, Kind
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints, Mask
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 
 def gaps_for(column: Column, count: int) -> NDArray[Any]:

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from regdesk.data.isolated.frames import Frame, read_frame, write_frame
-from regdesk.errors import UserError
-from regdesk.progress import Cancelled, checkpoint
+from regdesk.support.errors import UserError
+from regdesk.support.progress import Cancelled, checkpoint
 
 SPARE_MEMORY, MEMORY_A_BYTE = 400_000_000, 40
 """What the child may hold: this many bytes, and so many more for each byte of the unpacked file."""

@@ -20,9 +20,9 @@ from regdesk.data.readers.options import ImportOptions
 from regdesk.data.readers.packed import unpacked
 from regdesk.data.readers.reading import Reading, Unreadable
 from regdesk.data.table import Table
-from regdesk.errors import UserError
-from regdesk.phrases import listed
-from regdesk.progress import Cancelled
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import listed
+from regdesk.support.progress import Cancelled
 
 
 @dataclass(frozen=True)

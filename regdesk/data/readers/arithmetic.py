@@ -13,7 +13,7 @@ from regdesk.data.cells.arrow import codes_of
 from regdesk.data.cells.numbers import numbers_in
 from regdesk.data.readers.summary_words import Statistic
 from regdesk.engine.arrays import Floats, Ints, Mask
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 Cells: TypeAlias = "Floats | pa.DictionaryArray"
 """A column before it has a type: plain numbers, or else text."""

@@ -17,7 +17,7 @@ from regdesk.data.readers.reading import Reading
 from regdesk.data.readers.rows import Row, filled
 from regdesk.data.readers.totals import set_totals_aside
 from regdesk.engine.arrays import Ints
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 _END_ROWS = 25
 

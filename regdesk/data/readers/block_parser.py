@@ -21,7 +21,7 @@ from regdesk.data.readers.tables import table_starts
 from regdesk.data.readers.text_source import Block, TextSource
 from regdesk.engine.arrays import Floats
 from regdesk.engine.blocks import in_parallel
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 _LABELS = pa.dictionary(pa.int32(), pa.string())
 _NEIGHBOURS = 5

@@ -8,7 +8,7 @@ from regdesk.data.cells.labels import is_missing
 from regdesk.data.cells.numbers import CURRENCY, PERCENT
 from regdesk.data.column import Column, Kind
 from regdesk.data.readers.reading import Reading
-from regdesk.phrases import counted, listed
+from regdesk.support.phrases import counted, listed
 
 _NUMBERS, _TEXT = (Kind.NUMERIC,), (Kind.CATEGORICAL, Kind.IDENTIFIER)
 

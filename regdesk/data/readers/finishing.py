@@ -12,8 +12,8 @@ from regdesk.data.ordinal import answers_text
 from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
 from regdesk.data.readers.stored import as_categories
-from regdesk.phrases import listed, row_numbers, suggestion
-from regdesk.progress import checkpoint
+from regdesk.support.phrases import listed, row_numbers, suggestion
+from regdesk.support.progress import checkpoint
 
 _USUAL_CODES = (-99, -999, -9999)
 _MOST_NAMED = 5

@@ -13,7 +13,7 @@ from regdesk.data.readers.options import SPACES
 from regdesk.data.readers.questions import Answer
 from regdesk.data.readers.reading import Reading, WrongChoice
 from regdesk.data.readers.rows import Profile, Row, filled, is_remark, quoted, sort_at, span, text_of
-from regdesk.phrases import counted, listed
+from regdesk.support.phrases import counted, listed
 
 
 @dataclass

@@ -27,8 +27,8 @@ from regdesk.data.readers.stored import (
     with_value_labels,
 )
 from regdesk.engine.arrays import Floats
-from regdesk.phrases import listed
-from regdesk.progress import checkpoint
+from regdesk.support.phrases import listed
+from regdesk.support.progress import checkpoint
 
 _NO_INTEGER = -(2**31)
 _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {

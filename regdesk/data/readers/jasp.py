@@ -26,7 +26,7 @@ from regdesk.data.readers.stored import (
     with_listed_levels,
 )
 from regdesk.engine.arrays import Floats, Ints
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 
 def read_jasp(path: Path, reading: Reading) -> list[Column]:

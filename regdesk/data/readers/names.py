@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from regdesk.data.cells.labels import label_of
 from regdesk.data.readers.rows import Row, text_of
-from regdesk.phrases import listed
+from regdesk.support.phrases import listed
 
 
 def names_and_labels(header: Sequence[Row], width: int) -> tuple[list[str], list[str]]:

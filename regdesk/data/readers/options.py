@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from regdesk.data.column import Clock, Unit
 from regdesk.data.convention import Convention
-from regdesk.errors import UserError
+from regdesk.support.errors import UserError
 
 SPACES = " "
 """As a separator: any run of spaces and tabs."""

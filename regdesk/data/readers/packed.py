@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from regdesk.data.readers.limits import check_unpacked
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 _PACKERS = {
     b"\x1f\x8b": "gzip",

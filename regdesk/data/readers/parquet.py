@@ -13,7 +13,7 @@ from regdesk.data.readers.limits import check_size, check_unpacked
 from regdesk.data.readers.reading import Reading
 from regdesk.data.readers.stored import coded_text_column, factor_column, named_columns, text_column
 from regdesk.data.readers.zones import local_days
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 _UNITS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 

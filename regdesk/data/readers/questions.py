@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from regdesk.data.readers.options import ImportOptions
-from regdesk.errors import UserError
+from regdesk.support.errors import UserError
 
 _MOST_PRINTED = 10
 _SPELLED_ZERO = {"header": "none", "table": "all"}

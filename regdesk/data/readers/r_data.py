@@ -20,7 +20,7 @@ from regdesk.data.readers.stored import (
     with_value_labels,
 )
 from regdesk.data.readers.zones import local_days
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 _NUMBERS = (Type.DOUBLE, Type.INTEGER, Type.LOGICAL)
 _UNITS: dict[str, Unit] = {"secs": "seconds", "mins": "minutes", "hours": "hours", "days": "days"}

@@ -18,7 +18,7 @@ from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.reading import Unreadable
 from regdesk.data.readers.text_source import decoded
 from regdesk.engine.arrays import Floats
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 
 class Type(IntEnum):

@@ -6,8 +6,8 @@ from typing import Any
 from regdesk.data.column import Kind
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.readers.questions import Answer, Question
-from regdesk.errors import UserError
-from regdesk.phrases import listed
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import listed
 
 
 @dataclass

@@ -9,7 +9,7 @@ from regdesk.data.readers.grid import Grid
 from regdesk.data.readers.options import ONE_COLUMN, SEPARATORS, SPACES
 from regdesk.data.readers.reading import WrongChoice
 from regdesk.data.readers.rows import commonest, filled, is_comment, sort_at
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS, _FEWEST_LINES = 300, 30_000, 6
 _END = "\x1e"

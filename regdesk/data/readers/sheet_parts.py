@@ -16,7 +16,7 @@ import numpy as np
 
 from regdesk.data.readers.limits import MOST_ROWS
 from regdesk.data.readers.options import column_letters, column_number
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 Merged = tuple[tuple[int, int], tuple[int, int]]
 """The row and column, from 0, of the first and the last cell."""

@@ -18,7 +18,7 @@ from regdesk.data.readers.options import area_of
 from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
 from regdesk.data.readers.rows import Row, filled, text_of
 from regdesk.data.readers.tables import chosen_lines, may_hold_several, table_starts
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 
 def read_grid(whole: Grid, reading: Reading, by_r: bool = False) -> list[Column]:

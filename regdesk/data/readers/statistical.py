@@ -23,7 +23,7 @@ from regdesk.data.readers.stored import (
     with_text_labels,
     with_value_labels,
 )
-from regdesk.progress import checkpoint, portion
+from regdesk.support.progress import checkpoint, portion
 
 _BYTES_A_CELL = 48
 _MOST_PACKING = 1000

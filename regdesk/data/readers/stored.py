@@ -17,7 +17,7 @@ from regdesk.data.readers.names import unique_names
 from regdesk.data.readers.reading import Reading
 from regdesk.data.table import MOST_CASES
 from regdesk.engine.arrays import Ints
-from regdesk.phrases import listed
+from regdesk.support.phrases import listed
 
 T = TypeVar("T")
 _AS_STORED = Convention(not_missing=("NA", "na"))

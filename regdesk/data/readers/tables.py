@@ -21,7 +21,7 @@ from regdesk.data.readers.rows import (
     sort_at,
     span,
 )
-from regdesk.phrases import counted
+from regdesk.support.phrases import counted
 
 _TOP_ROWS = 30
 _ROWS_TO_DATA = 4

@@ -10,7 +10,7 @@ import numpy as np
 
 from regdesk.data.readers.limits import check_memory, check_size
 from regdesk.data.readers.reading import Reading, WrongChoice
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 if TYPE_CHECKING:
     from bs4 import UnicodeDammit

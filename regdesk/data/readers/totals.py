@@ -25,7 +25,7 @@ from regdesk.data.readers.reading import Reading
 from regdesk.data.readers.rows import Profile, Row, columns_with, filled, quoted
 from regdesk.data.readers.summary_words import PLAIN, STEMS, Statistic, statistic_named
 from regdesk.engine.arrays import Floats, Ints, Mask
-from regdesk.phrases import row_numbers
+from regdesk.support.phrases import row_numbers
 
 _MOST_SUMMARIES, _TOP_ROWS = 8, 100_000
 _LABEL_COLUMNS, _MOST_LABELS, _SHOWN_COLUMNS = 6, 100_000, 200

@@ -25,8 +25,8 @@ from regdesk.data.readers.sheet_parts import (
     xlsx_member,
 )
 from regdesk.data.readers.short_table import read_grid
-from regdesk.phrases import counted, listed
-from regdesk.progress import checkpoint
+from regdesk.support.phrases import counted, listed
+from regdesk.support.progress import checkpoint
 
 _BYTES_A_CELL = 80
 _Rows = list[list[object]]

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from regdesk.engine.arrays import Floats
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 _DAY = 86400
 _START = datetime(1970, 1, 1, tzinfo=UTC)

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from regdesk.atomic import writing
 from regdesk.data.column import Column
 from regdesk.data.table import Table
-from regdesk.errors import UserError
-from regdesk.phrases import listed
+from regdesk.support.atomic import writing
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import listed
 
 FORMATS = {"csv": "Comma-separated text", "xlsx": "Excel workbook", "sav": "SPSS data", "dta": "Stata data"}
 

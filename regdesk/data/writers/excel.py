@@ -16,7 +16,7 @@ from regdesk.data.readers.options import column_letters
 from regdesk.data.texts import cell_texts, in_blocks, joined_lines
 from regdesk.data.writers.plain import without_missing_codes
 from regdesk.engine.arrays import Ints
-from regdesk.errors import UserError
+from regdesk.support.errors import UserError
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_LETTERS = 1_048_575, 16_384, 32_767
 _DAYS_BEFORE_1970 = 25_569

@@ -13,10 +13,10 @@ import numpy as np
 from regdesk.data.column import SPSS_DAYS_BEFORE_1970, STATA_DAYS_BEFORE_1970, Column, Kind
 from regdesk.data.ordinal import as_ordinal
 from regdesk.data.writers.plain import without_missing_codes
-from regdesk.errors import UserError
-from regdesk.folders import scratch_folder
-from regdesk.phrases import listed
-from regdesk.progress import checkpoint
+from regdesk.support.errors import UserError
+from regdesk.support.folders import scratch_folder
+from regdesk.support.phrases import listed
+from regdesk.support.progress import checkpoint
 
 
 @dataclass(frozen=True)

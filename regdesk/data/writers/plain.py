@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from regdesk.data.column import Column
-from regdesk.phrases import listed
+from regdesk.support.phrases import listed
 
 
 def without_missing_codes(columns: Sequence[Column]) -> tuple[list[Column], list[str]]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from regdesk.progress import checkpoint
+from regdesk.support.progress import checkpoint
 
 
 class WatchedFrame(pd.DataFrame):

@@ -13,14 +13,14 @@ from regdesk.data.edits.search import Query
 from regdesk.data.edits.shape import filled, free_name, with_blank_columns, with_blank_rows, with_only_rows
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
-from regdesk.errors import UserError
-from regdesk.phrases import listed
-from regdesk.progress import checkpoint
 from regdesk.project.derived import refreshed
 from regdesk.project.document import Document
 from regdesk.project.edits.mentions import with_dots_spelt_out
 from regdesk.project.edits.rows import with_table
 from regdesk.project.edits.variables import with_levels, with_variable_renamed
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import listed
+from regdesk.support.progress import checkpoint
 
 Cells = Sequence[Sequence[str]]
 """A list for each column: a text for each row, or one for them all."""

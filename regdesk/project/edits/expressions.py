@@ -12,8 +12,8 @@ from regdesk.data.convention import DECIMAL_POINT
 from regdesk.data.edits.entry import convention_of
 from regdesk.data.edits.kinds import codes_of_levels, convention_in
 from regdesk.data.ordinal import as_ordinal
-from regdesk.errors import UserError
 from regdesk.formula.deparse import r_name, r_value
+from regdesk.support.errors import UserError
 
 MOST_GROUPS = 100
 

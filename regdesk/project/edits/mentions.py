@@ -4,21 +4,21 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from regdesk.analyses.core.hypotheses import RestrictionText
-from regdesk.analyses.core.options import CoefficientChoice, Option
-from regdesk.analyses.core.spec import ModelSpec
+from regdesk.analyses.comparing.hypotheses import RestrictionText
+from regdesk.analyses.options import CoefficientChoice, Option
 from regdesk.data.column import Column, Kind
-from regdesk.errors import UserError
 from regdesk.formula.deparse import deparse, r_value, rename_variable
 from regdesk.formula.frame import build_frame, expand_for
 from regdesk.formula.parser import parse
 from regdesk.formula.restrictions import with_coefficients_renamed
 from regdesk.formula.schema import Coding, code_terms
+from regdesk.formula.spec import ModelSpec
 from regdesk.formula.syntax import Call, Chain, Constant, Group, Name, Node, joined, substitute, walk
 from regdesk.project.derived import names_in
 from regdesk.project.document import Block, Document
 from regdesk.project.figure_labels import with_subject_renamed
 from regdesk.project.results import context_for, title_of
+from regdesk.support.errors import UserError
 
 _PASSING_LEVELS_ON = ("factor", "as.factor", "as.character")
 

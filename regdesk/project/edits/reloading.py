@@ -20,13 +20,13 @@ from regdesk.data.ordinal import scored
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
-from regdesk.errors import UserError
-from regdesk.phrases import counted, listed
-from regdesk.progress import checkpoint
 from regdesk.project.derived import excluded_by_hand
 from regdesk.project.document import Document
 from regdesk.project.edits.mentions import effects_of_deleting
 from regdesk.project.edits.rows import with_rows_excluded, with_table
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import counted, listed
+from regdesk.support.progress import checkpoint
 
 
 @dataclass(frozen=True)

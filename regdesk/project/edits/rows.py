@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from regdesk.analyses.core.options import RowChoices
+from regdesk.analyses.options import RowChoices
 from regdesk.data.edits.shape import with_blank_rows, with_only_rows
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints

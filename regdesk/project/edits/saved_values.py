@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from regdesk.analyses.core.model import Model
-from regdesk.analyses.topics.predicting.case_weights import CaseWeights, prediction_errors
-from regdesk.analyses.topics.predicting.estimates import Estimates, design_block
+from regdesk.analyses.predicting.case_weights import CaseWeights, prediction_errors
 from regdesk.data.column import Column
 from regdesk.data.edits.shape import free_name
 from regdesk.engine.arrays import Floats
 from regdesk.engine.blocks import in_parallel, row_blocks
 from regdesk.engine.influence import studentised
 from regdesk.formula.design import design_for
+from regdesk.models.estimates import Estimates, design_block
+from regdesk.models.model import Model
 from regdesk.project.document import Document
 from regdesk.project.edits.mentions import with_dots_spelt_out
 from regdesk.project.edits.rows import with_table

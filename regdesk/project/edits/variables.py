@@ -11,7 +11,6 @@ from regdesk.data.edits.shape import with_blank_columns
 from regdesk.data.letter_case import settle_case
 from regdesk.data.ordinal import as_ordinal, scored, with_scores
 from regdesk.data.table import Table
-from regdesk.errors import UserError
 from regdesk.formula.deparse import deparse, r_name
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import substitute
@@ -20,6 +19,7 @@ from regdesk.project.document import Document, Filter
 from regdesk.project.edits.expressions import typed_number
 from regdesk.project.edits.mentions import following_levels, following_name, with_dots_spelt_out
 from regdesk.project.edits.rows import with_table
+from regdesk.support.errors import UserError
 
 
 def checked_name(text: str, table: Table, own: str = "") -> str:

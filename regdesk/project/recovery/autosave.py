@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from regdesk.atomic import CannotWrite
-from regdesk.errors import explain_fault
-from regdesk.progress import Cancelled, Job
 from regdesk.project.document import Document
 from regdesk.project.recovery.store import Origin, Store, remove
 from regdesk.project.storage.contents import View
+from regdesk.support.atomic import CannotWrite
+from regdesk.support.errors import explain_fault
+from regdesk.support.progress import Cancelled, Job
 
 _REST_SECONDS = 0.5
 _BEAT_SECONDS = 3.0

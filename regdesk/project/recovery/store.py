@@ -12,16 +12,16 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from regdesk.atomic import writing
 from regdesk.data.column import Column
-from regdesk.errors import UserError
-from regdesk.folders import make_private
-from regdesk.progress import checkpoint
 from regdesk.project.document import Document
 from regdesk.project.recovery.owners import Owner, beat, drive_time, new_folder_name, owner_of
 from regdesk.project.storage.archive import Archive, Packer, json_bytes
 from regdesk.project.storage.contents import Place, Project, View, add_contents
 from regdesk.project.storage.records import Decoder, Invalid, fields_of
+from regdesk.support.atomic import writing
+from regdesk.support.errors import UserError
+from regdesk.support.folders import make_private
+from regdesk.support.progress import checkpoint
 
 _STATE = "state.zip"
 _ORIGIN = "origin.json"

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO, NamedTuple
 
-from regdesk.errors import UserError
 from regdesk.project.storage.records import Invalid, require
+from regdesk.support.errors import UserError
 
 MOST_BYTES = 8 << 30
 """For all that a project unpacks to: a thousand million cells."""

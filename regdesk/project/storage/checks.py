@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from regdesk.analyses.core import options
-from regdesk.analyses.core.spec import STANDARD_ERRORS, ModelSpec
+from regdesk.analyses import options
 from regdesk.data.column import Kind
-from regdesk.errors import UserError
 from regdesk.formula.parser import parse
 from regdesk.formula.schema import Coding
+from regdesk.formula.spec import STANDARD_ERRORS, ModelSpec
 from regdesk.project.document import Block, Source
 from regdesk.project.storage.records import Decoder, Invalid, require
+from regdesk.support.errors import UserError
 
 _LARGEST_ID = 2**30
 _DEEPEST_OPTION = 8

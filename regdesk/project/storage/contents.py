@@ -9,11 +9,11 @@ import numpy as np
 
 from regdesk import __version__
 from regdesk.data.column import Column
-from regdesk.errors import UserError
 from regdesk.formula.deparse import r_name
 from regdesk.project.document import Document
 from regdesk.project.storage.archive import Packer, json_bytes
 from regdesk.project.storage.records import fields_of
+from regdesk.support.errors import UserError
 
 MANIFEST = "project.json"
 ROWS = "rows.parquet"

@@ -10,13 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from regdesk import __version__
-from regdesk.analyses.core.options import RowChoices
-from regdesk.analyses.core.spec import ModelSpec
+from regdesk.analyses.options import RowChoices
 from regdesk.data.cells.arrow import mask_of, values_of
 from regdesk.data.column import Column
 from regdesk.data.table import Table
-from regdesk.phrases import counted, listed
-from regdesk.progress import checkpoint
+from regdesk.formula.spec import ModelSpec
 from regdesk.project.document import Block, Document
 from regdesk.project.hierarchy import with_hierarchies_marked
 from regdesk.project.storage.archive import Archive
@@ -35,6 +33,8 @@ from regdesk.project.storage.interval_labels import with_intervals_respelt
 from regdesk.project.storage.parquet import Parquet
 from regdesk.project.storage.parts import Part
 from regdesk.project.storage.records import Decoder, Invalid, require
+from regdesk.support.phrases import counted, listed
+from regdesk.support.progress import checkpoint
 
 Item = TypeVar("Item", ModelSpec, Block)
 _LARGEST_ROW_ID = 2**53

@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QMarginsF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
-from regdesk.analyses.core.plots import Bars, Intervals, Layer, Line, Plot, Points
 from regdesk.engine.arrays import Floats
+from regdesk.results.plots import Bars, Intervals, Layer, Line, Plot, Points
 from regdesk.ui.plots.viewport import Viewport, points_within
 
 _MOST_LEGEND_LINES = 12

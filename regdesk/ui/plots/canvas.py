@@ -7,14 +7,14 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QKeyEvent, QMouseEvent, QPainter, QPen
 
-from regdesk.analyses.core.plots import Plot, message_plot
 from regdesk.engine.arrays import Mask
+from regdesk.results.plots import Plot, message_plot
 from regdesk.ui.plots.figure import paint_grid_lines
 from regdesk.ui.plots.painting import LayerPainter, plot_font
 from regdesk.ui.plots.picking import has_rows
 from regdesk.ui.plots.ticks import Ticks, ticks_for
 from regdesk.ui.plots.viewport import Viewport, whole_view
-from regdesk.ui.theme import theme, tinted
+from regdesk.ui.widgets.theme import theme, tinted
 
 _DRAG_START = 4
 _ARROWS = {

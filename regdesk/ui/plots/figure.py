@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPen
 
-from regdesk.analyses.core.plots import Figure, Heat, Plot, PlotGrid
-from regdesk.progress import checkpoint
+from regdesk.results.plots import Figure, Heat, Plot, PlotGrid
+from regdesk.support.progress import checkpoint
 from regdesk.ui.plots.painting import LayerPainter, plot_font
 from regdesk.ui.plots.ticks import Ticks, ticks_for
 from regdesk.ui.plots.viewport import Viewport, whole_view
-from regdesk.ui.theme import Colours, tinted
+from regdesk.ui.widgets.theme import Colours, tinted
 
 Panels = list[tuple[Plot, Viewport]]
 

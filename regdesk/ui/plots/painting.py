@@ -7,12 +7,12 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QPolygonF
 
-from regdesk.analyses.core.plots import Band, Bars, Colour, Heat, Ink, Intervals, Line, Plot, Points, Rule
 from regdesk.engine.arrays import Floats, Ints, Mask
+from regdesk.results.plots import Band, Bars, Colour, Heat, Ink, Intervals, Line, Plot, Points, Rule
 from regdesk.ui.plots.annotations import paint_legend, paint_names
 from regdesk.ui.plots.density import PixelGrid
 from regdesk.ui.plots.viewport import Viewport, points_within
-from regdesk.ui.theme import Colours, tinted
+from regdesk.ui.widgets.theme import Colours, tinted
 
 _MOST_DRAWN_SINGLY = 1200
 _FAR = 1e5

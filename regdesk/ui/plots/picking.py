@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
-from regdesk.analyses.core.plots import Axis, Bars, Heat, Link, Plot, Points
-from regdesk.analyses.core.wording import number
 from regdesk.data.column import date_text
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
+from regdesk.results.plots import Axis, Bars, Heat, Link, Plot, Points
+from regdesk.results.wording import number
 from regdesk.ui.plots.painting import bar_edges
 from regdesk.ui.plots.viewport import Range, Viewport, points_within
 

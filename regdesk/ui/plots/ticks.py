@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 
 from PySide6.QtGui import QFontMetricsF
 
-from regdesk.analyses.core.plots import Axis
 from regdesk.data.column import EPOCH, date_text
+from regdesk.results.plots import Axis
 from regdesk.ui.plots.viewport import Range
 
 Ticks = list[tuple[float, str]]

@@ -6,8 +6,8 @@ from typing import TypeVar
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
-from regdesk.analyses.core.plots import Axis, Band, Bars, Heat, Intervals, Layer, Line, Plot, Points, Rule
 from regdesk.engine.arrays import Floats, Ints
+from regdesk.results.plots import Axis, Band, Bars, Heat, Intervals, Layer, Line, Plot, Points, Rule
 
 V = TypeVar("V", float, Floats)
 Range = tuple[float, float]

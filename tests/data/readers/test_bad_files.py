@@ -14,15 +14,15 @@ import pyarrow.parquet
 import pytest
 import xlsxwriter
 
-from regdesk.bundled import SAMPLES
 from regdesk.data.isolated import LIBRARIES, parent
 from regdesk.data.readers import read_table
 from regdesk.data.readers.formats import FORMATS
 from regdesk.data.readers.options import ImportOptions
-from regdesk.errors import UserError
-from regdesk.progress import Cancelled, Job
-from tests.support.damage import damaged_copy
-from tests.support.paths import ROOT
+from regdesk.support.bundled import SAMPLES
+from regdesk.support.errors import UserError
+from regdesk.support.progress import Cancelled, Job
+from tests.helpers.damage import damaged_copy
+from tests.helpers.paths import ROOT
 
 FAULTS = ROOT / "tests" / "faults" / "reading"
 NATIVE = [path for path in sorted(SAMPLES.glob("sample.*")) if path.suffix != ".txt"]
@@ -117,7 +117,9 @@ def test_cancel_ends_a_library_that_does_not_return(library, tmp_path):
 
 def test_the_child_ends_with_its_parent(library, tmp_path):
     library("time.sleep(600)")
-    script = "import sys; sys.path.insert(0, sys.argv[1]); from regdesk.cli import main; main(sys.argv[2:])"
+    script = (
+        "import sys; sys.path.insert(0, sys.argv[1]); from regdesk.cli.main import main; main(sys.argv[2:])"
+    )
     words = [sys.executable, "-c", script, tmp_path, "describe", SAMPLES / "sample.xlsx"]
     with subprocess.Popen(words, cwd=ROOT) as program:
         child = child_at_work(tmp_path)

@@ -6,11 +6,11 @@ import json
 import numpy as np
 import pytest
 
-from regdesk.cli import main
+from regdesk.cli.main import main
 from regdesk.data.column import Kind
 from regdesk.data.readers import read_table
 from regdesk.data.readers.options import ImportOptions
-from tests.support.paths import CASES, SHARED, shared
+from tests.helpers.paths import CASES, SHARED, shared
 
 FORMULA = "yield ~ dose + mass + group"
 REFERENCE = [5.69166677620, 1.72412298047, 0.00460348836, -1.87354759880, -4.48219056081]

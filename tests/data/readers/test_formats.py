@@ -23,10 +23,10 @@ import xlsxwriter
 from regdesk.data.column import Kind
 from regdesk.data.readers import limits, read_table
 from regdesk.data.readers.options import ImportOptions
-from regdesk.errors import UserError
-from regdesk.progress import Cancelled, Job
-from tests.support.oracle import run_r
-from tests.support.paths import CASES, SHARED, shared
+from regdesk.support.errors import UserError
+from regdesk.support.progress import Cancelled, Job
+from tests.helpers.oracle import run_r
+from tests.helpers.paths import CASES, SHARED, shared
 
 
 def texts(column):

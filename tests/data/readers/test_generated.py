@@ -10,7 +10,7 @@ import xlsxwriter
 from regdesk.data.readers import delimited, read_table, read_text, text_source
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.readers.questions import Question
-from tests.support.untidy import LABELS, PLAIN_LABELS, as_text, clean_table, untidy
+from tests.helpers.untidy import LABELS, PLAIN_LABELS, as_text, clean_table, untidy
 
 TABLES = int(os.environ.get("REGDESK_TABLES", "100"))
 UNTIDINESS = [

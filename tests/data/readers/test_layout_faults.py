@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from regdesk.analyses.core.spec import ModelSpec
-from regdesk.cli import main
+from regdesk.cli.main import main
 from regdesk.data.readers import read_table
+from regdesk.formula.spec import ModelSpec
 from regdesk.project.document import Document, Source
 from regdesk.project.edits.reloading import reloaded
 from regdesk.project.edits.rows import with_rows_excluded, with_rows_inserted, without_rows
 from regdesk.project.file import open_project, save_project
-from tests.support.paths import READING_FAULTS
-from tests.support.scripts import faults, run_scripts
+from tests.helpers.paths import READING_FAULTS
+from tests.helpers.scripts import faults, run_scripts
 
 
 @pytest.mark.parametrize(

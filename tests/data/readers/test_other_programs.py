@@ -25,8 +25,8 @@ from regdesk.data.readers import read_table
 from regdesk.data.readers.options import ImportOptions
 from regdesk.project.document import Document
 from regdesk.project.file import open_project, save_project
-from tests.support.oracle import run_r
-from tests.support.paths import ROOT, shared, skip_unless
+from tests.helpers.oracle import run_r
+from tests.helpers.paths import ROOT, shared, skip_unless
 
 FAULTS = ROOT / "tests" / "faults" / "reading"
 

@@ -15,8 +15,8 @@ from regdesk.data.convention import Ambiguity
 from regdesk.data.readers import delimited, read_table, read_text, text_source
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.readers.questions import Question
-from regdesk.errors import UserError
-from tests.support.paths import ROOT
+from regdesk.support.errors import UserError
+from tests.helpers.paths import ROOT
 
 ROWS = [[f"{1 + at * 0.25}", str(100 + at * 7), ["low", "high", "no dose"][at % 3]] for at in range(60)]
 NAMES = ["y", "n", "g"]

@@ -1,0 +1,79 @@
+"""Six checks of a model, each with its plot, its test, a verdict and a next step."""
+
+from collections.abc import Sequence
+
+from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.options import ModelChoice
+from regdesk.data.table import Table
+from regdesk.models.checks.overlap import collinearity
+from regdesk.models.checks.rows import influential_rows
+from regdesk.models.checks.verdict import Check, Verdict
+from regdesk.models.linear.error_checks import constant_variance, independence, normality
+from regdesk.models.linear.linearity import linearity
+from regdesk.models.linear.residual_tests import FEWEST_DF, ResidualTests
+from regdesk.models.model import Model
+from regdesk.models.requirements import require_residuals
+from regdesk.results.result import Field, Part, Reading, Result, ResultTable, Role
+from regdesk.support.phrases import listed
+from regdesk.support.progress import portion
+
+_CHECKS = (linearity, constant_variance, normality, independence, influential_rows, collinearity)
+_FEW_DF = 25
+
+
+def check_up(model: Model) -> list[Check]:
+    require_residuals(model, "check", FEWEST_DF)
+    tests, checks = ResidualTests(model), []
+    for done, check in enumerate(_CHECKS):
+        with portion(done / len(_CHECKS), (done + 1) / len(_CHECKS)):
+            checks.append(check(tests))
+    return checks
+
+
+def overall(model: Model, checks: Sequence[Check]) -> str:
+    alarms, hints = (
+        [check.name.lower() for check in checks if check.verdict is verdict]
+        for verdict in (Verdict.ALARM, Verdict.UNSURE)
+    )
+    texts = [
+        f"{model.name} needs attention for {listed(alarms)}."
+        if alarms
+        else f"{model.name} shows no clear fault."
+    ]
+    if len(alarms) > 1:
+        texts.append("One fault can set off several checks, so mend one and check again.")
+    if hints:
+        texts.append(f"Worth a look: {listed(hints)}.")
+    if model.df < _FEW_DF:
+        texts.append("With so few rows, only a glaring fault would show.")
+    return " ".join(texts)
+
+
+def compute(table: Table, model: Model) -> Result:
+    checks = check_up(model)
+    fields = (
+        Field("check", "", [check.name for check in checks], Role.LABEL),
+        Field("verdict", "Verdict", [check.verdict.value for check in checks], Role.TEXT),
+        Field("size", "Size", [check.size for check in checks], Role.TEXT),
+        Field("explanation", None, [check.explanation for check in checks], Role.TEXT),
+    )
+    parts: list[Part] = [ResultTable("checks", "Model check-up", fields), Reading(overall(model, checks))]
+    for check in checks:
+        parts += [part for test in check.tests for part in test.parts]
+        parts += [
+            Reading(f"{check.name}: {check.verdict.lower()}. {check.explanation}"),
+            *check.offers,
+            check.plot(),
+        ]
+    return Result(f"Check-up of {model.name}", parts)
+
+
+ANALYSIS = Analysis(
+    "check-up",
+    "Model check-up",
+    "Six checks of the model, each with a plot, a test, a plain verdict and a next step.",
+    "",
+    500,
+    (ModelChoice(),),
+    compute,
+)

@@ -1,0 +1,55 @@
+"""How well a model predicts rows that it was not fitted to."""
+
+import math
+from collections.abc import Iterator
+
+from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.choosing.held_out import FOLDS, HeldOut, root_mean
+from regdesk.analyses.options import ModelChoice
+from regdesk.analyses.randomness import FixedSeed
+from regdesk.data.table import Table
+from regdesk.models.model import Model
+from regdesk.models.r_blocks import list_code
+from regdesk.models.r_code import model_name
+from regdesk.results.result import Field, Part, RCall, Reading, Result, ResultTable, Role
+from regdesk.results.wording import number, sentence
+
+
+def compute(table: Table, model: Model, folds: int, seed: int) -> Result:
+    errors, own = HeldOut.of([model], folds, seed), root_mean(model, model.fit.rss)
+    fields = (
+        Field("model", "", [model.name], Role.LABEL),
+        Field("rmse", "RMSE", [own]),
+        *errors.fields,
+    )
+    parts = [
+        RCall(errors.code(list_code([(model.name, model_name(model))]))),
+        ResultTable("error", "Root mean squared error", fields),
+        *errors.notes(),
+        *_words(model, own, errors),
+    ]
+    return Result(f"Prediction error of {model.name}", parts)
+
+
+def _words(model: Model, own: float, errors: HeldOut) -> Iterator[Part]:
+    one_out, k_fold = errors.one_out[0], errors.k_fold[0]
+    if math.isnan(one_out) or model.is_perfect:
+        return
+    folded = f" and {number(k_fold)} by {errors.folds}-fold cross-validation" if math.isfinite(k_fold) else ""
+    yield Reading(
+        f"On the rows it was fitted to, {model.name} typically misses {model.outcome_label} by "
+        f"{number(own)}. On other rows it misses by {number(one_out)} when they are left out one at a time"
+        f"{folded}. Expect the held-out error for new rows like these; a wide gap suggests overfitting."
+    )
+    yield sentence(f"The root mean squared prediction error was {number(one_out)} by leave-one-out{folded}.")
+
+
+ANALYSIS = Analysis(
+    "prediction-error",
+    "Prediction error",
+    "How far off the model would be on new rows, judged by holding some of your rows out of the fit.",
+    "Analyse/Which predictors matter",
+    810,
+    (ModelChoice(), FOLDS, FixedSeed()),
+    compute,
+)

@@ -1,0 +1,129 @@
+"""Models of one outcome, put on their common rows and in order of size."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from regdesk.analyses.comparing.nesting import ModelStep, is_nested, offset_labels
+from regdesk.engine.arrays import Floats, Mask
+from regdesk.formula.deparse import deparse
+from regdesk.models.model import Model, fit_model, ratio
+from regdesk.models.r_code import model_name
+from regdesk.models.refits import as_refitted, formula_with, refit_code, subset_call, usable_rows
+from regdesk.results.result import Note
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import counted, listed
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    own: Sequence[Model]
+    """As the user has them, each on its own rows."""
+    models: Sequence[Model]
+    """On the common rows, smallest first. A lone model has the baseline put before it."""
+    baseline: Model
+    """The model with no predictors, against which every R² here is measured."""
+
+    @staticmethod
+    def of(own: Sequence[Model]) -> Comparison:
+        common = np.ones(own[0].table.row_count, dtype=bool)
+        for model in own:
+            used = np.zeros_like(common)
+            used[model.rows] = True
+            common &= used
+        if not common.any():
+            raise UserError(
+                "No row has a value for every variable of these models, so they cannot be compared."
+            )
+        models = sorted((_on_rows(model, common) for model in own), key=lambda model: model.fit.rank)
+        baseline = _baseline(models, common)
+        return Comparison(own, [baseline, *models] if len(own) == 1 else models, baseline)
+
+    @property
+    def names(self) -> list[str]:
+        return [model.name for model in self.models]
+
+    @cached_property
+    def steps(self) -> list[ModelStep]:
+        """From each model to the next; none unless every one is nested in the next."""
+        pairs = list(pairwise(self.models))
+        return [ModelStep(*pair) for pair in pairs] if all(is_nested(*pair) for pair in pairs) else []
+
+    @cached_property
+    def first_step(self) -> ModelStep | None:
+        """From no predictors to the first model, where that adds something."""
+        step = ModelStep(self.baseline, self.models[0])
+        return step if step.df > 0 and is_nested(step.small, step.large) else None
+
+    @cached_property
+    def rss(self) -> Floats:
+        return np.array([model.fit.rss for model in self.models])
+
+    @cached_property
+    def r_squared(self) -> Floats:
+        return self.share_of_total(self.baseline.fit.rss - self.rss)
+
+    @cached_property
+    def adjusted_r_squared(self) -> Floats:
+        df = np.array([model.df or np.nan for model in self.models])
+        return 1 - self.share_of_total(self.rss * self.baseline.df / df)
+
+    def share_of_total(self, squares: Floats) -> Floats:
+        return ratio(squares, np.array(self.baseline.fit.rss or np.nan))
+
+    @cached_property
+    def in_r(self) -> list[Model]:
+        """The models under the names that R's code knows them by."""
+        same = [model for model in self.own if not len(model.frame.weightless_rows)]
+        return [
+            model if model in same or model is self.baseline else as_refitted(model, f"{model.name}.common")
+            for model in self.models
+        ]
+
+    def refit_code(self) -> str:
+        conditions = usable_rows(self.own)
+        return "\n".join(refit_code(model, conditions) for model in self.in_r if model not in self.own)
+
+    def baseline_code(self) -> str:
+        if self.baseline in self.models:
+            return model_name(self.baseline)
+        return deparse(subset_call(self.baseline, usable_rows(self.own)), cutoff=50)
+
+    def notes(self) -> Iterator[Note]:
+        if refitted := [model for model in self.own if model not in self.models]:
+            alone = listed([f"{model.name} uses {model.n:,}" for model in refitted])
+            yield Note(
+                f"The models are compared on the {counted(self.baseline.n, 'row')} that they have in common. "
+                f"On its own, {alone}, so these figures differ from those of the summary."
+            )
+        if not all(model.schema.intercept for model in self.models):
+            yield Note("Every R² here is measured against the mean, also for a model with no intercept.")
+        if any(offset_labels(model) != offset_labels(self.baseline) for model in self.models):
+            yield Note(
+                "The offsets differ, so every R² here describes the outcome with no offset taken away."
+            )
+        for model in self.models:
+            if model.is_perfect:
+                yield Note(f"{model.name} fits every row exactly, so its tests, AIC and BIC mean nothing.")
+
+
+def _on_rows(model: Model, common: Mask) -> Model:
+    if common[model.rows].all():
+        return model
+    try:
+        return fit_model(model.table, model.spec, common)
+    except UserError as error:
+        raise UserError(f"{model.name} cannot be fitted to the rows that the models share. {error}") from None
+
+
+def _baseline(models: Sequence[Model], common: Mask) -> Model:
+    first = models[0]
+    same_offsets = all(offset_labels(model) == offset_labels(first) for model in models)
+    formula = formula_with(first, [], intercept=True, offsets=same_offsets)
+    spec = replace(first.spec, formula=formula, name=f"{first.name}.null", chosen_by="")
+    return fit_model(first.table, spec, common)

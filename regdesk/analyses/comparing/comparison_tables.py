@@ -1,0 +1,151 @@
+"""The tables of a comparison, each with the R code that prints it."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from regdesk.analyses.choosing.held_out import HeldOut
+from regdesk.analyses.comparing.comparison import Comparison
+from regdesk.analyses.comparing.nesting import only_adds_columns
+from regdesk.engine.arrays import Floats
+from regdesk.formula.deparse import deparse, r_name
+from regdesk.models.model import FTest, Model
+from regdesk.models.r_code import formula_tree, model_name, vcov_code
+from regdesk.models.refits import as_refitted
+from regdesk.results.r_layout import breakable_vector, wrapped_call
+from regdesk.results.result import Field, Layout, Part, RCall, ResultTable, Role, Verbatim
+
+
+def heading_formula(model: Model, cutoff: float = 60) -> str:
+    """As R writes it above an analysis of variance."""
+    return deparse(formula_tree(model, write_out=True), cutoff)
+
+
+def nested_table(
+    residual_df: Sequence[int],
+    rss: Sequence[float],
+    squares: Sequence[float],
+    tests: Sequence[FTest],
+    wald: bool,
+    names: Sequence[str] = (),
+) -> ResultTable:
+    """R's table for a series of nested models. `squares` and `tests` begin with the second model."""
+
+    def later(values: Sequence[float]) -> list[float]:
+        return [math.nan, *values]
+
+    fields = (
+        Field("model", "", range(1, len(rss) + 1), Role.LABEL, names),
+        Field("df.residual", "Res.Df", residual_df, Role.COUNT),
+        Field("rss", None if wald else "RSS", rss),
+        Field("df", "Df", later([test.df1 for test in tests]), Role.COUNT),
+        Field("sumsq", None if wald else "Sum of Sq", later(squares)),
+        Field("statistic", "F", later([test.statistic for test in tests]), Role.STATISTIC),
+        Field("p.value", "Pr(>F)", later([test.p_value for test in tests]), Role.P_VALUE),
+    )
+    return ResultTable("anova", "Wald test" if wald else "Analysis of Variance Table", fields, Layout.ANOVA)
+
+
+def anova_parts(comparison: Comparison) -> Iterator[Part]:
+    models, steps = comparison.models, comparison.steps
+    wald = any(step.large.is_robust for step in steps)
+    tests = [step.test if wald else step.f_test(models[-1]) for step in steps]
+    squares = [step.squares for step in steps]
+    table = nested_table(
+        [model.df for model in models], comparison.rss.tolist(), squares, tests, wald, comparison.names
+    )
+    names = ", ".join(map(model_name, comparison.in_r))
+    covariances = {vcov_code(as_refitted(step.large, "m")) for step in steps}
+    if not wald:
+        yield RCall(f"anova({names})")
+    elif len(covariances) == 1 and _suits_waldtest(comparison):
+        yield RCall(f"lmtest::waldtest({names},\n  vcov = function(m) {covariances.pop()})")
+    else:
+        # The same tests are in the table of changes, which has code of its own.
+        yield ResultTable(table.name, table.title, table.fields, Layout.HIDDEN)
+        return
+    width = len(str(len(models)))
+    lines = [f"Model {number:>{width}}: {heading_formula(model)}" for number, model in enumerate(models, 1)]
+    key = [f"{model.name}: {heading_formula(model, math.inf)}" for model in models]
+    yield Verbatim("\n".join([table.title, "", *lines]), "\n".join(key))
+    yield table
+
+
+def on_like_scales(std_errors: Floats) -> bool:
+    """R's `solve` stops at a covariance matrix whose entries differ in size by much more than this."""
+    return bool(std_errors.max(initial=0) < 1e5 * std_errors.min(initial=np.inf))
+
+
+def _suits_waldtest(comparison: Comparison) -> bool:
+    return all(
+        only_adds_columns(step.small, step.large)
+        and step.large.fit.rank == step.large.design.width
+        and math.isfinite(step.test.statistic)
+        and not step.large.spec.cluster
+        and on_like_scales(step.large.std_errors[int(step.large.schema.intercept) :])
+        for step in comparison.steps
+    )
+
+
+def _models_code(comparison: Comparison) -> str:
+    """Makes `models` and `baseline`."""
+    fits = zip(comparison.names, comparison.in_r, strict=True)
+    models = wrapped_call("models <- list", [f"{r_name(name)} = {model_name(fit)}" for name, fit in fits])
+    return f"{models}\nbaseline <- {comparison.baseline_code()}"
+
+
+def change_parts(comparison: Comparison) -> Iterator[Part]:
+    """The table of a hierarchical regression."""
+    steps = [comparison.first_step, *comparison.steps]
+    numbers = np.full((len(steps), 6), np.nan)
+    for line, step in zip(numbers, steps, strict=True):
+        if step:
+            test = step.test
+            line[:] = step.squares, step.error_increase, test.statistic, test.df1, test.df2, test.p_value
+    squares, increase, statistic, df1, df2, p_value = numbers.T
+    yield RCall(_change_code(comparison))
+    fields = (
+        Field("model", "", comparison.names, Role.LABEL),
+        Field("r.squared", "R2", comparison.r_squared, Role.BOUNDED),
+        Field("delta.r.squared", "R2.change", comparison.share_of_total(squares), Role.BOUNDED),
+        Field("error.increase", "Error.increase", increase),
+        Field("statistic", "F.change", statistic, Role.STATISTIC),
+        Field("df", "df1", df1, Role.COUNT),
+        Field("df.residual", "df2", df2, Role.COUNT),
+        Field("p.value", "p", p_value, Role.P_VALUE),
+    )
+    yield ResultTable("change", "Change at each step", fields, digits=4)
+
+
+def _change_code(comparison: Comparison) -> str:
+    arguments = ["models, baseline"]
+    if any(model.is_robust for model in comparison.models):
+        smaller = ["baseline", *map(model_name, comparison.in_r)]
+        steps = zip([comparison.first_step, *comparison.steps], smaller, comparison.in_r, strict=False)
+        tests = [
+            f"nested_wald_f({small}, {model_name(large)},\n{vcov_code(large)})"
+            if step and math.isfinite(step.test.statistic)
+            else "NA"
+            for step, small, large in steps
+        ]
+        arguments.append(f"F = {breakable_vector(tests)}")
+    if any(model.spec.cluster for model in comparison.models):
+        arguments.append(f"df2 = {breakable_vector(str(model.test_df) for model in comparison.models)}")
+    return f"{_models_code(comparison)}\n{wrapped_call('r_squared_changes', arguments)}"
+
+
+def criteria_parts(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:
+    names = ", ".join(map(model_name, comparison.in_r))
+    lines = ["adjusted_r_squared(models, baseline)", f"AIC({names}); BIC({names})", errors.code("models")]
+    yield RCall("\n".join(lines if comparison.steps else [_models_code(comparison), *lines]))
+    fields = (
+        Field("model", "", comparison.names, Role.LABEL),
+        Field("nobs", None, [model.n for model in comparison.models], Role.COUNT),
+        Field("r.squared", None, comparison.r_squared, Role.BOUNDED),
+        Field("adj.r.squared", "Adj.R2", comparison.adjusted_r_squared, Role.BOUNDED),
+        Field("AIC", "AIC", [model.aic for model in comparison.models]),
+        Field("BIC", "BIC", [model.bic for model in comparison.models]),
+        *errors.fields,
+    )
+    yield ResultTable("criteria", "Fit and prediction error", fields)

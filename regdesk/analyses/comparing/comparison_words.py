@@ -1,0 +1,113 @@
+"""A comparison of models, in words."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from regdesk.analyses.choosing.held_out import HeldOut
+from regdesk.analyses.comparing.comparison import Comparison
+from regdesk.analyses.comparing.nesting import ModelStep, only_adds_columns
+from regdesk.results.result import Note, Part, Reading
+from regdesk.results.wording import (
+    Piece,
+    apa_f,
+    apa_p,
+    apa_r_squared,
+    number,
+    percent,
+    sentence,
+)
+from regdesk.support.phrases import listed
+
+_CLOSE_AIC = 2
+
+
+def step_words(comparison: Comparison) -> Iterator[Part]:
+    steps = [step for step in (comparison.first_step, *comparison.steps) if step]
+    for step in steps:
+        if not step.df:
+            yield Note(f"{step.small.name} and {step.large.name} are the same model, so there is no F.")
+        elif step.large.is_robust and step.large.df and math.isnan(step.test.statistic):
+            yield Note(
+                f"The robust test of {step.large.name} is undefined: part of it rests on a single row or "
+                "cluster, or it has too few clusters for so many coefficients."
+            )
+    tested = [step for step in steps if math.isfinite(step.test.statistic) and not step.large.is_perfect]
+    if any(step.large.is_robust for step in tested):
+        yield Note("Each F is a Wald test that uses the standard errors of the larger model.")
+    elif len(comparison.steps) > 1:
+        yield Note(
+            f"The first table divides every F by the error of the largest model, {comparison.names[-1]}, "
+            "as R does. F.change divides by the error of each step's own model, as SPSS does."
+        )
+    yield from (Reading(_step_reading(comparison, step)) for step in tested)
+    if tested:
+        pieces = [piece for step in tested for piece in (" ", *_step_sentence(comparison, step))]
+        yield sentence(*pieces[1:])
+
+
+def _change(step: ModelStep) -> str:
+    """The subject of a sentence."""
+    small, large = step.small, step.large
+    if not only_adds_columns(small, large):
+        return f"Going from {small.name} to {large.name}"
+    known = {term.label for term in small.schema.terms}
+    intercept = ["the intercept"] if large.schema.intercept > small.schema.intercept else []
+    return (
+        f"Adding {listed(intercept + [term.label for term in large.schema.terms if term.label not in known])}"
+    )
+
+
+def _shares(comparison: Comparison, step: ModelStep) -> tuple[float, float]:
+    """R² before and after."""
+    before, after = 1 - comparison.share_of_total(np.array([step.small.fit.rss, step.large.fit.rss]))
+    return float(before), float(after)
+
+
+def _step_reading(comparison: Comparison, step: ModelStep) -> str:
+    before, after = _shares(comparison, step)
+    p_value = "".join(apa_p(step.test.p_value))
+    verdict = (
+        f"The gain is more than chance would usually give ({p_value})."
+        if step.test.p_value < 1 - step.large.spec.level
+        else f"The data are compatible with no real gain ({p_value}), which does not show that there is none."
+    )
+    return (
+        f"{step.large.name}: {_change(step)} takes R² from {percent(before)} to {percent(after)} of the "
+        f"variation in {step.large.outcome_label}. {verdict} Without that step the squared error is "
+        f"{percent(step.error_increase)} larger."
+    )
+
+
+def _step_sentence(comparison: Comparison, step: ModelStep) -> list[Piece]:
+    before, after = _shares(comparison, step)
+    significant = step.test.p_value < 1 - step.large.spec.level
+    verb = "significantly improved" if significant else "did not significantly improve"
+    opening = f"{_change(step)} {verb} the prediction of {step.large.outcome_label}, "
+    change: list[Piece] = ["Δ", apa_r_squared(after - before, 3), ", "] if before else []
+    robust = "robust " if step.large.is_robust else ""
+    return [opening, apa_r_squared(after, 3), ", ", *change, robust, apa_f(step.test), "."]
+
+
+def criteria_words(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:
+    models = comparison.models
+    if any(model.is_perfect for model in models):
+        return
+    best, second = sorted(models, key=lambda model: model.aic)[:2]
+    gap = second.aic - best.aic
+    close = ", which is too little to choose between them" if gap < _CLOSE_AIC else ""
+    text = (
+        f"AIC and BIC weigh fit against size, and lower is better. AIC favours {best.name} by {gap:,.1f} "
+        f"over {second.name}{close}; BIC favours {min(models, key=lambda model: model.bic).name}."
+    )
+    if np.isfinite(errors.one_out).all():
+        closest = comparison.names[int(np.argmin(errors.one_out))]
+        text += (
+            f" Predicting each row from all the others, {closest} errs least: typically by "
+            f"{number(min(errors.one_out))}, in the units of {best.outcome_label}."
+        )
+    yield Reading(text)
+    if not comparison.steps:
+        scores = [f"{model.name} (AIC = {model.aic:.2f}, BIC = {model.bic:.2f})" for model in models]
+        yield sentence(f"Of the models {listed(scores, len(scores))}, {best.name} had the lowest AIC.")

@@ -1,0 +1,147 @@
+"""An F test of linear restrictions, as `car::linearHypothesis`."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.comparing.comparison_tables import heading_formula, nested_table, on_like_scales
+from regdesk.analyses.comparing.hypotheses import (
+    RestrictionText,
+    departures_from,
+    matrix_code,
+    restrictions_on,
+)
+from regdesk.analyses.options import ModelChoice
+from regdesk.data.table import Table
+from regdesk.engine.added_columns import places_of
+from regdesk.engine.arrays import Floats
+from regdesk.formula.deparse import r_value
+from regdesk.formula.restrictions import Restrictions
+from regdesk.models.model import FTest, Model
+from regdesk.models.notes import error_notes
+from regdesk.models.r_blocks import LEAST_RSS_FOR_CAR
+from regdesk.models.r_code import df_argument, model_name, vcov_code
+from regdesk.models.refits import without_weightless_rows
+from regdesk.results.error_labels import with_error_labels
+from regdesk.results.r_layout import r_vector
+from regdesk.results.result import (
+    Field,
+    Layout,
+    Note,
+    Part,
+    RCall,
+    Reading,
+    Result,
+    ResultTable,
+    Role,
+    Verbatim,
+)
+from regdesk.results.wording import apa_f, apa_p, sentence
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import counted, listed
+from regdesk.support.progress import checkpoint
+
+
+def compute(table: Table, model: Model, test: str) -> Result:
+    restrictions = restrictions_on(model, test)
+    if model.is_perfect:
+        raise UserError(f"{model.name} fits every row exactly, so there is no error to test against.")
+    coordinates, departures = departures_from(model, restrictions)
+    checkpoint()
+    errors = model.errors_of(coordinates)
+    if test.strip():
+        space, distances = coordinates, departures
+        if model.fit.recoding and restrictions.zeroed and min(restrictions.zeroed) >= model.schema.intercept:
+            space = model.fit.duals(places_of(model.fit, restrictions.zeroed))
+            distances = model.fit.effects @ space
+        f_test = model.wald_test(space, distances)
+        squares = float(np.square(np.linalg.solve(np.linalg.qr(space).R.T, distances)).sum())
+    else:
+        f_test, squares = model.overall_test, model.ess
+    if math.isnan(f_test.statistic):
+        raise UserError(
+            f"The robust standard errors of {model.name} cannot support this test: there are too few "
+            "clusters, or part of it rests on a single row or cluster. Test fewer, or use classical errors."
+        )
+    residual_df, rss = [f_test.df2 + f_test.df1, f_test.df2], [model.fit.rss + squares, model.fit.rss]
+    each = (
+        Field("restriction", None, restrictions.labels, Role.TEXT),
+        Field("estimate", None, departures + restrictions.values),
+        Field("null.value", None, restrictions.values),
+        Field("std.error", None, errors),
+    )
+    parts = [
+        RCall(_code(model, restrictions, errors)),
+        _heading(model, restrictions),
+        nested_table(residual_df, rss, [squares], [f_test], model.is_robust, ["Restricted", model.name]),
+        ResultTable("restrictions", "Restrictions", each, Layout.HIDDEN),
+        *_words(model, restrictions, f_test),
+        *error_notes(model),
+    ]
+    return Result(f"Joint test in {model.name}", with_error_labels(parts, model.spec))
+
+
+def _code(model: Model, restrictions: Restrictions, errors: Floats) -> str:
+    fit, refit = without_weightless_rows(model)
+    name, matrix = model_name(fit), matrix_code(model, restrictions)
+    values = r_vector(map(r_value, restrictions.values.tolist()))
+    suits_car = model.fit.rss >= LEAST_RSS_FOR_CAR and on_like_scales(errors)
+    function = "car::linearHypothesis" if suits_car else "linear_hypothesis"
+    arguments = [f"{name}, {matrix}"]
+    if restrictions.values.any():
+        arguments.append(f"rhs = {values}")
+    if model.is_robust:
+        arguments.append(f"vcov. = {vcov_code(fit)}{df_argument(model, 'error.df')}")
+    if suits_car and model.fit.rank < model.design.width:
+        arguments.append("singular.ok = TRUE")
+    separator = ",\n  "
+    return "\n".join([*refit, f"{function}({separator.join(arguments)})"])
+
+
+def _heading(model: Model, restrictions: Restrictions) -> Verbatim:
+    checkpoint()
+    hypothesis = ["Hypothesis:", *restrictions.labels]
+    models = ["Model 1: restricted model", f"Model 2: {heading_formula(model)}"]
+    supplied = ["", "Note: Coefficient covariance matrix supplied."] if model.is_robust else []
+    return Verbatim(
+        "\n".join(["Linear hypothesis test", "", *hypothesis, "", *models, *supplied, ""]),
+        "\n".join([*hypothesis, f"{model.name}: {heading_formula(model, math.inf)}"]),
+    )
+
+
+def _words(model: Model, restrictions: Restrictions, test: FTest) -> Iterator[Part]:
+    if restrictions.implied:
+        yield Note(f"Left out, as following from the others: {counted(restrictions.implied, 'restriction')}.")
+    claim, rejected = _claim(restrictions), test.p_value < 1 - model.spec.level
+    p_value = "".join(apa_p(test.p_value))
+    if not rejected:
+        text = f"The data are compatible with the claim that {claim} ({p_value}). That does not prove it."
+    else:
+        which = " The test does not say which part of it fails." if test.df1 > 1 else ""
+        text = f"The data are hard to square with the claim that {claim} ({p_value}).{which}"
+    yield Reading(text)
+    verdict = f"was {'' if rejected else 'not '}rejected, "
+    yield sentence(f"The hypothesis that {claim} {verdict}", apa_f(test), ".")
+
+
+def _claim(restrictions: Restrictions) -> str:
+    if (columns := restrictions.zeroed) is None:
+        return f"the coefficients satisfy {listed(restrictions.labels)}"
+    names = listed([restrictions.names[column] for column in columns])
+    if len(columns) == 1:
+        return f"the coefficient of {names} is zero"
+    return f"the coefficients of {names} are {'both' if len(columns) == 2 else 'all'} zero"
+
+
+ANALYSIS = Analysis(
+    "joint-test",
+    "Joint test of coefficients",
+    "Could several coefficients all be zero, or equal to each other? With none chosen, all the slopes "
+    "are tested.",
+    "Analyse/Compare models",
+    320,
+    (ModelChoice(), RestrictionText()),
+    compute,
+)

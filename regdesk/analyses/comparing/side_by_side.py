@@ -1,0 +1,162 @@
+"""The coefficients of several fits in one table."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from regdesk.engine.arrays import Floats
+from regdesk.formula.schema import INTERCEPT, Coding
+from regdesk.models.model import FTest, Model
+from regdesk.models.r_blocks import list_code, tests_code
+from regdesk.models.r_code import model_name
+from regdesk.results.plots import Axis, Intervals, Plot, PlotGrid, Rule
+from regdesk.results.r_layout import wrapped_call
+from regdesk.results.result import Field, Layout, Note, Part, RCall, ResultTable, Role
+from regdesk.results.wording import level_text
+from regdesk.support.phrases import listed
+
+_KEYS = ("estimate", "std.error", "statistic", "p.value", "conf.low", "conf.high")
+_MOST_FITS_WITH_P = 2
+_MOST_PANELS = 9
+
+
+@dataclass(frozen=True, eq=False)
+class FitSummary:
+    """All that the table needs of a fit, so that many fits do not each hold on to their rows."""
+
+    label: str
+    terms: tuple[str, ...]
+    numbers: Floats
+    """A line for each of `_KEYS`, and a column for each term."""
+    code: str
+    name_in_r: str
+    n: int
+    r_squared: float
+    sigma: float
+    test: FTest
+    baselines: dict[str, tuple[str, ...]]
+    """For each categorical predictor, the levels that its coefficients are measured from."""
+
+    @staticmethod
+    def of(model: Model, label: str, in_r: Model) -> FitSummary:
+        estimates, errors, name = model.fit.coefficients, model.std_errors, model_name(in_r)
+        numbers = [estimates, errors, model.t_values, model.p_values, *model.interval(estimates, errors)]
+        baselines = {
+            variable.label: variable.levels
+            if variable.coding is Coding.SUM
+            else (variable.levels[variable.reference],)
+            for variable in model.schema.variables
+            if variable.levels
+        }
+        # With no intercept, the overall test is of the mean too, and no evidence of association.
+        test = model.overall_test if model.schema.intercept else replace(model.overall_test, statistic=np.nan)
+        whole = model.n, model.centred_r_squared, model.sigma, test
+        return FitSummary(
+            label, _distinct(model.schema.names), np.array(numbers), tests_code(in_r), name, *whole, baselines
+        )
+
+    def aligned(self, terms: Sequence[str]) -> dict[str, Floats]:
+        """By broom's names, with NaN for a term that this fit lacks."""
+        places = {term: place for place, term in enumerate(self.terms)}
+        padded = np.column_stack([self.numbers, np.full(len(_KEYS), np.nan)])
+        return dict(zip(_KEYS, padded[:, [places.get(term, -1) for term in terms]], strict=True))
+
+
+def _distinct(names: Sequence[str]) -> tuple[str, ...]:
+    """A variable `x1` and level 1 of a factor `x` give two coefficients one name."""
+    seen: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        seen[name] += 1
+        distinct.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return tuple(distinct)
+
+
+def _all_terms(fits: Sequence[FitSummary]) -> list[str]:
+    return list(dict.fromkeys(term for fit in fits for term in fit.terms))
+
+
+def fit_parts(fits: Sequence[FitSummary], noun: str) -> list[Part]:
+    """How well each fits, on its own rows."""
+    fields = (
+        Field(noun, "", [fit.label for fit in fits], Role.LABEL),
+        Field("nobs", "n", [fit.n for fit in fits], Role.COUNT),
+        Field("r.squared", "R2", [fit.r_squared for fit in fits], Role.BOUNDED),
+        Field("sigma", "Residual.SE", [fit.sigma for fit in fits]),
+    )
+    code = wrapped_call("fit_of_each", [list_code((fit.label, fit.name_in_r) for fit in fits)])
+    return [RCall(code), ResultTable("fit", "Fit", fields, Layout.MATRIX, digits=4)]
+
+
+def side_by_side(fits: Sequence[FitSummary], noun: str) -> list[Part]:
+    """`noun` says what the labels name. JSON gets a line for each fit and term."""
+    terms, with_p = _all_terms(fits), len(fits) <= _MOST_FITS_WITH_P
+    wide = [Field("term", "", terms, Role.LABEL)]
+    for fit in fits:
+        numbers = fit.aligned(terms)
+        wide.append(Field(f"{fit.label}.estimate", fit.label, numbers["estimate"], Role.ESTIMATE))
+        wide.append(Field(f"{fit.label}.std.error", "SE", numbers["std.error"], Role.ESTIMATE))
+        if with_p:
+            wide.append(Field(f"{fit.label}.p.value", "p", numbers["p.value"], Role.P_VALUE))
+    long = (
+        Field(noun, None, [fit.label for fit in fits for _ in fit.terms], Role.TEXT),
+        Field("term", None, [term for fit in fits for term in fit.terms], Role.TEXT),
+        *(
+            Field(key, None, line)
+            for key, line in zip(_KEYS, np.hstack([fit.numbers for fit in fits]), strict=True)
+        ),
+    )
+    return [
+        RCall(_code(fits, with_p)),
+        ResultTable("side.by.side", "Coefficients side by side", tuple(wide), Layout.MIXED_UNITS, digits=4),
+        ResultTable("coefficients", "Coefficients", long, Layout.HIDDEN),
+        *_baseline_notes(fits),
+    ]
+
+
+def _code(fits: Sequence[FitSummary], with_p: bool) -> str:
+    tables = list_code((fit.label, fit.code) for fit in fits)
+    return wrapped_call("side_by_side", [tables] if with_p else [tables, "p = FALSE"])
+
+
+def _baseline_notes(fits: Sequence[FitSummary]) -> list[Note]:
+    seen: dict[str, set[tuple[str, ...]]] = {}
+    for fit in fits:
+        for label, baseline in fit.baselines.items():
+            seen.setdefault(label, set()).add(baseline)
+    differing = [label for label, baselines in seen.items() if len(baselines) > 1]
+    if not differing:
+        return []
+    return [
+        Note(
+            f"The fits measure {listed(differing)} from different reference levels, so the intercept and the "
+            "coefficients of those categories do not mean the same thing in each."
+        )
+    ]
+
+
+def interval_panels(fits: Sequence[FitSummary], level: float) -> PlotGrid:
+    """A panel for each slope, as each has its own unit."""
+    terms = [term for term in _all_terms(fits) if term != INTERCEPT] or [INTERCEPT]
+    shown = terms[:_MOST_PANELS]
+    aligned = [fit.aligned(shown) for fit in fits]
+    labels, places = Axis("", tuple(fit.label for fit in fits)), np.arange(len(fits), dtype=np.float64)
+    plots = []
+    for index, term in enumerate(shown):
+        ends = (
+            np.array([fit[key][index] for fit in aligned]) for key in ("estimate", "conf.low", "conf.high")
+        )
+        estimates, low, high = ends
+        plots.append(
+            Plot(term, Axis(), labels, (Rule(slope=np.inf), Intervals(places, estimates, low, high)))
+        )
+    which = f"The first {len(shown)} coefficients" if len(shown) < len(terms) else "Coefficients"
+    return PlotGrid(
+        f"{which}, with {level_text(level)} intervals",
+        tuple(plots),
+        min(len(plots), 2 if len(plots) == 4 else 3),
+    )

@@ -1,0 +1,1 @@
+"""Interactions and groups: marginal means, simple slopes and their plots."""

@@ -1,0 +1,101 @@
+"""The emmeans calls that stand for a reference grid."""
+
+import math
+from collections.abc import Sequence
+
+from regdesk.analyses.marginal.reference_grid import ReferenceGrid
+from regdesk.analyses.predicting.new_data_code import predicting_model, values_arguments
+from regdesk.formula.deparse import deparse, r_name, r_value
+from regdesk.formula.syntax import Constant, variable_names, walk
+from regdesk.models.r_blocks import level_argument, list_code
+from regdesk.models.r_code import (
+    data_name,
+    df_argument,
+    formula_tree,
+    model_name,
+    subset_conditions,
+    vcov_code,
+)
+from regdesk.results.r_layout import breakable_vector, wrapped_call
+
+_EMMEANS_LIMIT = 10_000
+
+
+def emmeans_code(
+    target: str, grid: ReferenceGrid, shown: Sequence[str], slope_of: str = "", free: str = ""
+) -> str:
+    """Assigns the means, or the slopes, for each value of the first of `shown` within the others.
+
+    `target` ends in `<-` or a function's head. The predictor `free` is set to the R variable `value`.
+    """
+    model = grid.model
+    changes = []
+    if conditions := subset_conditions(model):
+        # emmeans cannot recover rows that have gaps from a call whose subset is an expression.
+        subset = " & ".join(map(deparse, conditions))
+        changes.append(f"$call$subset <- with({data_name(model.table)}, {subset})")
+    coerced = _coerced(grid)
+    if model.schema.formula.offsets and (slope_of or (coerced and not free)):
+        # emmeans can stop at an offset. A slope needs none, and means are given theirs below.
+        changes += [f"$terms <- structure({model_name(model)}$terms, offset = NULL)", "$model <- NULL"]
+    lines, fitted = predicting_model(model, changes)
+    if any(isinstance(node, Constant) and isinstance(node.value, str) for node in walk(formula_tree(model))):
+        fitted = f"hiding_quotes({fitted})"
+    if coerced:
+        fitted = f"holding({fitted}, {data_name(model.table)},\n{_held_values(grid, coerced, free)})"
+    arguments = [fitted, r_value(shown[0])]
+    if shown[1:]:
+        arguments.append(f"by = {_names(shown[1:])}")
+    if slope_of:
+        arguments.append(f"var = {r_value(slope_of)}")
+        if not grid.is_straight(slope_of):
+            arguments.append(f"delta.var = {grid.slope_step(slope_of) / 100:.1g}")
+    given = [*grid.moved, *(name for name, each in grid.predictors.items() if each.centred)]
+    at = values_arguments(grid.predictors, {n: grid.values[n] for n in given if n not in (free, *coerced)})
+    if at := at + [f"{r_name(free)} = value"] * bool(free and free not in coerced):
+        arguments.append("at = list(" + ",\n".join(at) + ")")
+    if model.is_robust:
+        arguments.append(f"vcov. = {vcov_code(model)}{df_argument(model)}")
+    if model.schema.formula.offsets and not (slope_of or free):
+        # Versions of emmeans differ on where an offset is held.
+        offsets = dict.fromkeys(every := grid.offsets(shown).tolist())
+        arguments.append("offset = " + breakable_vector(map(r_value, every if len(offsets) > 1 else offsets)))
+    if grid.interacting or model.fit.rank < model.design.width:
+        arguments.append("nesting = NULL")
+    function = "emtrends" if slope_of else "emmeans"
+    return "\n".join([*lines, wrapped_call(f"{target} emmeans::{function}", arguments + _size(grid, shown))])
+
+
+def _coerced(grid: ReferenceGrid) -> list[str]:
+    """Numbers that the formula makes into a factor, as `cut` does. A comparison gives none."""
+    variables = grid.model.schema.variables
+    factors = (each.node for each in variables if not {*each.levels} <= {"FALSE", "TRUE"})
+    names = dict.fromkeys(name for node in factors for name in variable_names(node))
+    return [name for name in names if name in grid.values and name not in grid.groups]
+
+
+def _held_values(grid: ReferenceGrid, names: Sequence[str], free: str) -> str:
+    values = {name: breakable_vector(map(r_value, grid.values[name].tolist())) for name in names}
+    return list_code((name, "value" if name == free else values[name]) for name in names)
+
+
+def _size(grid: ReferenceGrid, shown: Sequence[str]) -> list[str]:
+    """emmeans builds the whole grid, unless it is told which factors it may average over first."""
+    sizes = {name: len(values) for name, values in grid.values.items()}
+    if 2 * math.prod(sizes.values()) <= _EMMEANS_LIMIT:
+        return []
+    needed = {*shown, *grid.interacting, *grid.moved}
+    nuisance = [name for name in sizes if name in grid.groups and name not in needed]
+    return [f"nuisance = {_names(nuisance)}"] * bool(nuisance) + ["rg.limit = Inf"]
+
+
+def _names(names: Sequence[str]) -> str:
+    return r_value(names[0]) if len(names) == 1 else breakable_vector(map(r_value, names))
+
+
+def printing_code(grid: ReferenceGrid, code: str, digits: int, infer: str = "") -> str:
+    """As a plain data frame, which emmeans does not round. `infer` asks for intervals and for tests."""
+    level = level_argument(grid.model)
+    summary = f"summary({code}{infer and ', infer = ' + infer}{level})"
+    plain = ", check.names = FALSE" * any(r_name(name) != name for name in grid.values)
+    return wrapped_call("print", [f"data.frame({summary}{plain})", f"digits = {digits}", "row.names = FALSE"])

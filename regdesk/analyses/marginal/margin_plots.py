@@ -1,0 +1,74 @@
+"""The interaction plot: the model's means along one predictor, with a line for each value of others."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from regdesk.analyses.marginal.margins import Margins
+from regdesk.analyses.marginal.reference_grid import ReferenceGrid
+from regdesk.analyses.predicting.predictors import Predictor
+from regdesk.data.column import Kind
+from regdesk.engine.arrays import Floats
+from regdesk.results.plots import Axis, Band, Colour, Ink, Intervals, Layer, Line, Plot
+from regdesk.results.wording import level_text
+
+CURVE_POINTS = 61
+_MOST_LINES = 8
+_MOST_BANDS = 4
+
+
+def along(grid: ReferenceGrid, name: str, points: int = CURVE_POINTS) -> ReferenceGrid:
+    """With a number running over its range."""
+    predictor = grid.predictors[name]
+    return grid if name in grid.groups else grid.at(name, np.linspace(predictor.low, predictor.high, points))
+
+
+def number_axis(predictor: Predictor) -> Axis:
+    return Axis(predictor.source.title, dates=predictor.source.kind is Kind.DATE)
+
+
+def with_few_lines(grid: ReferenceGrid, lines: Sequence[str]) -> ReferenceGrid:
+    """With only as many of their first values as colours can tell apart."""
+    room = _MOST_LINES
+    for name in lines:
+        if len(grid.values[name]) > room:
+            grid = grid.at(name, grid.values[name][:room])
+        room //= len(grid.values[name])
+    return grid
+
+
+def interaction_plot(whole: ReferenceGrid, across: str, lines: Sequence[str]) -> Plot:
+    grid = along(with_few_lines(whole, lines), across)
+    predictor, values, model = grid.predictors[across], grid.values[across], grid.model
+    tested = Margins(grid, [across, *lines]).tested
+    curves = np.array([tested.values, *tested.ends]).reshape(3, -1, len(values)).swapaxes(0, 1)
+    cells = grid.cells(lines)
+    legend = [
+        ", ".join(f"{name} = {grid.predictors[name].text(cells[name][line])}" for name in lines)
+        for line in range(len(curves) if lines else 0)
+    ]
+    colours: list[Colour] = list(range(len(legend))) or [Ink.FIT]
+    if across in grid.groups:
+        x, layers = Axis(across, tuple(map(predictor.text, values))), _dots(curves, colours)
+    else:
+        x, layers = number_axis(predictor), _curves(values, curves, colours)
+    title = f"Estimated mean, with {level_text(model.spec.level)} intervals ({model.name})"
+    if any(len(grid.values[name]) < len(whole.values[name]) for name in lines):
+        title += f": the first {len(curves)} groups"
+    return Plot(title, x, Axis(model.title_of(model.outcome_label)), tuple(layers), tuple(legend))
+
+
+def _dots(curves: Floats, colours: Sequence[Colour]) -> Iterator[Layer]:
+    """Side by side, so that no whisker hides another."""
+    for line, (colour, (means, low, high)) in enumerate(zip(colours, curves, strict=True)):
+        places = np.arange(len(means), dtype=np.float64) + 0.06 * (line - (len(curves) - 1) / 2)
+        if len(curves) > 1:
+            yield Line(places, means, colour)
+        yield Intervals(places, means, low, high, upright=True, colour=colour)
+
+
+def _curves(x: Floats, curves: Floats, colours: Sequence[Colour]) -> Iterator[Layer]:
+    for colour, (means, low, high) in zip(colours, curves, strict=True):
+        if len(curves) <= _MOST_BANDS and (known := np.isfinite(low)).any():
+            yield Band(x[known], low[known], high[known], colour)
+        yield Line(x, means, colour)

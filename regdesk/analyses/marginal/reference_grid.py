@@ -1,0 +1,227 @@
+"""emmeans' reference grid: each factor's levels, with numbers at their means. It is never built whole."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from regdesk.analyses.predicting.given_values import Cells, read_values
+from regdesk.analyses.predicting.predictors import (
+    Predictor,
+    combinations,
+    find_predictor,
+    predictors_of,
+    table_at,
+    values_in,
+)
+from regdesk.engine.arrays import Floats
+from regdesk.formula.schema import Schema, Term
+from regdesk.formula.syntax import Call, Name, variable_names
+from regdesk.models.estimates import Estimates, design_block, whole_design
+from regdesk.models.model import Model
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import listed
+from regdesk.support.progress import checkpoint
+
+_MOST_CELLS = 20_000
+_MOST_VALUES = 50_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class ReferenceGrid:
+    model: Model
+    predictors: dict[str, Predictor]
+    values: dict[str, Floats]
+    groups: frozenset[str]
+    """The categorical predictors, and numbers that take only two values."""
+    moved: tuple[str, ...] = ()
+    """Those that are not at their usual values."""
+
+    @staticmethod
+    def of(model: Model, typed: Cells) -> ReferenceGrid:
+        # emmeans takes its means over rows of weight zero too.
+        rows = np.concatenate([model.rows, model.frame.weightless_rows])
+        predictors, values = predictors_of(model, rows), {}
+        for name, predictor in predictors.items():
+            data, ends = values_in(predictor.source, rows), np.unique([predictor.low, predictor.high])
+            two_valued = np.isin(data[:100], ends).all() and np.isin(data, ends).all()
+            usual = ends if two_valued else np.array([predictor.typical])
+            values[name] = predictor.levels if predictor.is_categorical else usual
+        grid = ReferenceGrid(model, predictors, values, frozenset(n for n in values if len(values[n]) > 1))
+        for name in filter(typed.__getitem__, typed):
+            given = read_values(find_predictor(predictors, name, model), typed[name])
+            grid = grid.at(name, np.unique(given))
+        return grid
+
+    def at(self, name: str, values: Floats) -> ReferenceGrid:
+        return replace(
+            self, values={**self.values, name: values}, moved=(*dict.fromkeys((*self.moved, name)),)
+        )
+
+    def spread_out(self, names: Sequence[str]) -> ReferenceGrid:
+        """With the numbers among these at their mean and one SD to either side, but within the data."""
+        grid = self
+        for name in names:
+            if name not in self.groups and name not in self.moved:
+                predictor = self.predictors[name]
+                places = predictor.typical + self._sd(name) * np.array([-1.0, 0.0, 1.0])
+                grid = grid.at(name, np.unique(places.clip(predictor.low, predictor.high)))
+        return grid
+
+    def _sd(self, name: str) -> float:
+        values = values_in(self.predictors[name].source, self.model.rows)
+        known = values[~np.isnan(values)]
+        return float(known.std(ddof=1)) if len(known) > 1 else 0.0
+
+    @property
+    def typed_series(self) -> list[str]:
+        """Numbers that were given several values, which are shown and never averaged over."""
+        return [name for name in self.moved if name not in self.groups and len(self.values[name]) > 1]
+
+    def _names_in(self, variables: Sequence[int]) -> list[str]:
+        nodes = [self.model.schema.variables[index].node for index in variables]
+        return [
+            *dict.fromkeys(name for node in nodes for name in variable_names(node) if name in self.values)
+        ]
+
+    @cached_property
+    def _term_names(self) -> list[list[str]]:
+        return [self._names_in(term.variables) for term in self.model.schema.terms]
+
+    @cached_property
+    def interacting(self) -> list[str]:
+        return [*dict.fromkeys(name for names in self._term_names if len(names) > 1 for name in names)]
+
+    def partners(self, name: str, of_every_term: bool = False) -> list[str]:
+        """What it interacts with in its highest interaction, or else in any."""
+        terms = [names for names in self._term_names if name in names]
+        chosen = terms if of_every_term else [max(terms, key=len, default=[])]
+        return [*dict.fromkeys(other for names in chosen for other in names if other != name)]
+
+    def group_partners(self, name: str) -> list[str]:
+        """The groups that it interacts with, in the interaction that has the most."""
+        terms = [names for names in self._term_names if name in names]
+        groups = ([other for other in names if other != name and other in self.groups] for names in terms)
+        return max(groups, key=len, default=[])
+
+    @cached_property
+    def banded(self) -> set[str]:
+        """Numbers that the model uses only to make categories, as `cut` does, and which so have no slope."""
+        schema = self.model.schema
+        numeric = [index for index in schema.predictors if not schema.variables[index].levels]
+        return {*self._names_in(schema.predictors)} - {*self._names_in(numeric)} - self.groups
+
+    def is_straight(self, name: str) -> bool:
+        """Whether the prediction is surely a straight line in this number."""
+        for term in self.model.schema.terms:
+            using = [
+                self.model.schema.variables[i].node for i in term.variables if name in self._names_in([i])
+            ]
+            match using:
+                case [] | [Name()] | [Call("scale", (Name(), *_))]:
+                    continue
+            return False
+        return True
+
+    def cells(self, shown: Sequence[str]) -> dict[str, Floats]:
+        return combinations({name: self.values[name] for name in shown})
+
+    def means(self, shown: Sequence[str]) -> Estimates:
+        """For each of the `cells`, averaged equally over the other predictors' values."""
+        return Estimates.of(self.model, self._block(shown))
+
+    def offsets(self, shown: Sequence[str]) -> Floats:
+        offsets: Floats = self._block(shown)[-1]
+        return offsets
+
+    def slope_step(self, name: str) -> float:
+        """Wide for a straight line, which loses no digit; narrow on a curve. A power of two adds exactly."""
+        predictor = self.predictors[name]
+        width = predictor.high - predictor.low or 1.0
+        if not self.is_straight(name):
+            width = 1e-5 * (
+                min(width, predictor.typical) if predictor.low >= 0 < predictor.typical else width
+            )
+        return float(2.0 ** math.floor(math.log2(width)))
+
+    def slopes(self, name: str, shown: Sequence[str]) -> Estimates:
+        """The derivative of `means`. An offset has no coefficient and takes no part."""
+        step, values, predictor = self.slope_step(name), self.values[name], self.predictors[name]
+
+        def chord(reach: float) -> Floats:
+            above, below = (self.at(name, values + move)._block(shown) for move in (reach, -reach))
+            return (above - below) / (2 * reach)
+
+        if self.is_straight(name):
+            block = chord(step)
+        else:
+            # Far from zero, as Unix times are, a narrow step in x² would be mostly rounding.
+            # Two chords together cancel most of what a wider one costs.
+            origins = abs(predictor.typical) / (predictor.high - predictor.low or math.inf)
+            step *= 2.0 ** round(math.log2(min(max(origins / 10, 1), 2000)))
+            block = (4 * chord(step / 2) - chord(step)) / 3
+        block[-1] = 0
+        return Estimates.of(self.model, block)
+
+    def _block(self, shown: Sequence[str]) -> Floats:
+        """Terms are averaged separately, each over only the predictors that it uses."""
+        schema = self.model.schema
+        shape = [len(self.values[name]) for name in shown]
+        self._check_size(shown, len(schema.names), _MOST_CELLS)
+        places = combinations({name: np.arange(float(size)) for name, size in zip(shown, shape, strict=True)})
+        block = np.zeros((len(schema.names) + 1, math.prod(shape)))
+        block[: int(schema.intercept)] = 1.0
+        for varying, (terms, offsets) in self._terms_by_varying().items():
+            checkpoint()
+            kept = [name for name in shown if name in varying]
+            means = self._averaged(_part_of(schema, terms, offsets), kept)
+            cell, run = np.zeros(block.shape[1], dtype=np.intp), 1
+            for name in kept:
+                cell += run * places[name].astype(np.intp)
+                run *= len(self.values[name])
+            block[[*(column for term in terms for column in term.columns), -1]] += means[:, cell]
+        return block
+
+    def _terms_by_varying(self) -> dict[frozenset[str], tuple[list[Term], list[int]]]:
+        def varying(names: Sequence[str]) -> frozenset[str]:
+            return frozenset(name for name in names if len(self.values[name]) > 1)
+
+        parts: dict[frozenset[str], tuple[list[Term], list[int]]] = {}
+        for term, names in zip(self.model.schema.terms, self._term_names, strict=True):
+            parts.setdefault(varying(names), ([], []))[0].append(term)
+        for offset in self.model.schema.formula.offsets:
+            parts.setdefault(varying(self._names_in([offset])), ([], []))[1].append(offset)
+        return parts
+
+    def _averaged(self, part: Schema, kept: Sequence[str]) -> Floats:
+        names = [*dict.fromkeys([*kept, *(name for name in part.predictor_columns if name in self.values)])]
+        self._check_size(names, len(part.names), _MOST_VALUES)
+        design, defined = whole_design(part, table_at(self.predictors, self.cells(names)))
+        block = design_block(design, defined, slice(0, design.row_count))
+        means: Floats = block.reshape(len(block), -1, math.prod(len(self.values[n]) for n in kept)).mean(
+            axis=1
+        )
+        return means
+
+    def _check_size(self, names: Sequence[str], width: int, most: int) -> None:
+        count = math.prod(len(self.values[name]) for name in names)
+        if count > min(most, _MOST_VALUES // (width + 1)):
+            varying = [name for name in names if len(self.values[name]) > 1]
+            raise UserError(
+                f"{listed(varying)} make {count:,} combinations, which is too many. Choose fewer."
+            )
+
+
+def _part_of(schema: Schema, terms: Sequence[Term], offsets: Sequence[int]) -> Schema:
+    """A schema of just these terms and offsets."""
+    moved: list[Term] = []
+    names: list[str] = []
+    for term in terms:
+        moved.append(replace(term, columns=range(len(names), len(names) + len(term.columns))))
+        names += schema.names[term.columns.start : term.columns.stop]
+    formula = replace(schema.formula, intercept=False, offsets=tuple(offsets))
+    return replace(schema, formula=formula, terms=tuple(moved), names=tuple(names))

@@ -1,0 +1,58 @@
+"""Simple slopes with their plots, and the choice of what to show when the user leaves it open."""
+
+from collections.abc import Iterator
+
+from regdesk.analyses.marginal.johnson_neyman import JohnsonNeyman
+from regdesk.analyses.marginal.margin_plots import interaction_plot
+from regdesk.analyses.marginal.margin_words import slopes_words
+from regdesk.analyses.marginal.margins import Margins
+from regdesk.analyses.marginal.reference_grid import ReferenceGrid
+from regdesk.analyses.predicting.predictors import find_predictor
+from regdesk.data.column import Column
+from regdesk.results.result import Note, Part
+from regdesk.support.errors import UserError
+
+
+def chosen_predictor(grid: ReferenceGrid, column: Column | None) -> str | None:
+    return None if column is None else find_predictor(grid.predictors, column.name, grid.model).name
+
+
+def interacting_number(grid: ReferenceGrid) -> str | None:
+    return next((name for name in grid.interacting if name not in grid.groups | grid.banded), None)
+
+
+def split_by(grid: ReferenceGrid, focus: str, by: str | None, partners: list[str]) -> list[str]:
+    """The predictors for whose values results are given separately: `by`, or else the `partners`."""
+    if by == focus:
+        raise UserError(f"{focus} is chosen twice. Choose two different predictors, or leave one automatic.")
+    return [*dict.fromkeys([*([by] if by else partners), *grid.typed_series])]
+
+
+def slope_parts(grid: ReferenceGrid, name: str, shown: list[str]) -> Iterator[Part]:
+    if name in grid.banded:
+        raise UserError(
+            f"{grid.model.name} uses {name} only to make groups, so it has no slope. Make those groups a "
+            "variable of their own, and compare their means."
+        )
+    # Groups come first, since the first is the one whose slopes are compared.
+    shown = sorted(shown, key=lambda other: other not in grid.groups)
+    spread = grid.spread_out(shown)
+    margins = Margins(spread, shown, name)
+    yield from margins.parts()
+    yield from margins.notes()
+    for other in spread.moved:
+        if other not in grid.moved:
+            yield Note(
+                f"{other} is shown at its mean and one standard deviation to either side, within its range."
+            )
+    yield from slopes_words(margins)
+    moderators = [other for other in shown if other != name]
+    yield interaction_plot(spread, name, moderators)
+    if len(shown) == len(moderators) == 1 and shown[0] in grid.partners(name, of_every_term=True):
+        yield from _region(grid, name, shown[0])
+
+
+def _region(grid: ReferenceGrid, name: str, moderator: str) -> Iterator[Part]:
+    focus, along = (moderator, name) if moderator in grid.groups else (name, moderator)
+    if along not in grid.groups and (focus not in grid.groups or len(grid.values[focus]) == 2):
+        yield from JohnsonNeyman(grid, focus, along).parts()

@@ -1,0 +1,81 @@
+"""Predictions for new values, with their intervals and with how far the data support them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from regdesk.analyses.predicting.case_weights import CaseWeights, prediction_errors
+from regdesk.analyses.predicting.predictors import Predictors, table_at
+from regdesk.engine.arrays import Floats, Mask
+from regdesk.engine.blocks import in_parallel, row_blocks
+from regdesk.models.estimates import Estimates, design_block, whole_design
+from regdesk.models.model import Model
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    values: Floats
+    errors: Floats
+    confidence: tuple[Floats, Floats]
+    prediction: tuple[Floats, Floats]
+    weights: Floats
+    """As `CaseWeights.of` gives them."""
+    inestimable: Mask
+    outside: Mapping[str, Mask]
+    """For each predictor that somewhere leaves the range of the data, where it does."""
+    unusual: Mask
+    """Each value is in range, but together they lie farther from the centre than any row does."""
+
+    @property
+    def lines(self) -> Floats:
+        """The values, then the ends of the confidence interval, then those of the prediction interval."""
+        return np.array([self.values, *self.confidence, *self.prediction])
+
+    @property
+    def extrapolated(self) -> Mask:
+        return np.asarray(np.any([self.unusual, *self.outside.values()], axis=0))
+
+
+def farthest_leverage(model: Model) -> float:
+    """Weights aside, since a new row is judged by its place alone."""
+    weights = model.frame.weights
+    return float((model.leverage if weights is None else model.leverage / weights).max())
+
+
+def predictions_at(
+    model: Model,
+    predictors: Predictors,
+    values: Mapping[str, Floats],
+    weights: CaseWeights,
+    farthest: float,
+) -> Predictions:
+    """`farthest` is the model's `farthest_leverage`."""
+    cases = table_at(predictors, values)
+    design, defined = whole_design(model.schema, cases)
+    # Found here because it works in parallel itself, which it may not do from within a block.
+    _ = model.std_errors
+
+    def of_block(rows: slice) -> Floats:
+        found = Estimates.of(model, design_block(design, defined, rows))
+        return np.array([found.values, found.errors, (found.coordinates**2).sum(axis=0), found.inestimable])
+
+    blocks = list(in_parallel(of_block, row_blocks(design.row_count, design.width)))
+    fitted, errors, leverage, inestimable = np.concatenate(blocks, axis=1)
+    known = ~np.isnan(fitted)
+    outside = {}
+    for name, each in values.items():
+        if (beyond := known & ((each < predictors[name].low) | (each > predictors[name].high))).any():
+            outside[name] = beyond
+    in_range = ~np.any([~known, *outside.values()], axis=0)
+    own_weights = weights.of(cases, fitted)
+    return Predictions(
+        fitted,
+        errors,
+        model.interval(fitted, errors),
+        model.interval(fitted, prediction_errors(model, errors, own_weights)),
+        own_weights,
+        inestimable > 0,
+        outside,
+        in_range & (leverage > farthest * (1 + 1e-8)),
+    )

@@ -1,0 +1,39 @@
+"""The options, note and R code of analyses that draw random numbers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from regdesk.analyses.options import Number, Seed
+from regdesk.models.cache import Context
+from regdesk.results.result import Note, RCall
+
+_MANY_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Resamples(Number):
+    key: str = "reps"
+    label: str = "Resamples"
+    low: float = 20
+    high: float = 1_000_000
+    for_many_rows: int = 10_000
+    """The first choice where the data are large."""
+
+    def initial(self, context: Context, model_id: int | None) -> Any:
+        return self.for_many_rows if context.table.row_count > _MANY_ROWS else self.default or 10_000
+
+
+def seed_code(seed: int) -> RCall:
+    return RCall(f"set.seed({seed})  # R draws other resamples: agrees within Monte Carlo error")
+
+
+def resampling_note(what: str, seed: int) -> Note:
+    return Note(f"{what}; seed {seed}.")
+
+
+@dataclass(frozen=True)
+class FixedSeed(Seed):
+    """Always starts at 1, so a request that stores no seed gives the same result each time."""
+
+    def initial(self, context: Context, model_id: int | None) -> Any:
+        return 1

@@ -1,0 +1,49 @@
+"""R's `confint`."""
+
+from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.options import ModelChoice
+from regdesk.data.table import Table
+from regdesk.models.coefficients import interval_fields, term_field
+from regdesk.models.model import Model
+from regdesk.models.notes import error_notes
+from regdesk.models.r_blocks import intervals_code, level_argument
+from regdesk.models.r_code import model_name
+from regdesk.results.error_labels import with_error_labels
+from regdesk.results.result import Field, Layout, RCall, Reading, Result, ResultTable
+from regdesk.results.wording import level_text
+
+
+def compute(table: Table, model: Model) -> Result:
+    level = model.spec.level
+    arguments = model_name(model) + level_argument(model)
+    code = intervals_code(model)
+    if model.is_robust and model.fit.rank < model.design.width:
+        # `coefci` leaves out the rows that `confint` shows as NA.
+        name = model_name(model)
+        code = f"ci <- confint({arguments})\nci[!is.na(coef({name})), ] <- {code}\nci"
+    ends = interval_fields(level, *model.interval(model.fit.coefficients, model.std_errors))
+    title = f"{level_text(level)} confidence intervals"
+    intervals = ResultTable(
+        "intervals",
+        title,
+        (term_field(model), Field("estimate", None, model.fit.coefficients), *ends),
+        Layout.MATRIX,
+    )
+    reading = Reading(
+        "Each line gives the values of a coefficient that the data are compatible with. Intervals made "
+        f"this way contain the true value in {level_text(level)} of samples, if the model is right. One "
+        "that includes zero does not show that there is no effect."
+    )
+    parts = with_error_labels([RCall(code), intervals, *error_notes(model), reading], model.spec)
+    return Result(f"{title} for {model.name}", parts)
+
+
+ANALYSIS = Analysis(
+    "confint",
+    "Confidence intervals",
+    "For each coefficient, the range of values that the data are compatible with.",
+    "Analyse/Read the model",
+    210,
+    (ModelChoice(),),
+    compute,
+)

@@ -1,0 +1,209 @@
+"""The model refitted on z-scores, so that predictors in different units can be set side by side."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.options import ModelChoice
+from regdesk.analyses.reading.tidy_table import tidy_code, tidy_table
+from regdesk.data.table import Table
+from regdesk.engine.arrays import Floats
+from regdesk.engine.blocks import in_parallel
+from regdesk.engine.correlation import weighted_mean_and_sd
+from regdesk.engine.least_squares import Fit, least_squares
+from regdesk.formula.deparse import deparse, r_value
+from regdesk.formula.design import Design
+from regdesk.formula.syntax import variable_names
+from regdesk.models.model import Model
+from regdesk.models.notes import error_notes
+from regdesk.models.r_code import data_name, model_name, vcov_code
+from regdesk.models.refits import as_refitted
+from regdesk.models.requirements import require_predictors
+from regdesk.results.error_labels import with_error_labels
+from regdesk.results.plots import Axis, Intervals, Plot, Rule
+from regdesk.results.r_layout import r_positions
+from regdesk.results.result import Note, Part, RCall, Reading, Result, ResultTable
+from regdesk.results.wording import apa_t, level_text, number, number_range, plain_name, sentence
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import listed
+
+_MOST_PLOTTED = 40
+
+
+@dataclass(frozen=True, eq=False)
+class _Standardised(Design):
+    """Makes the z-scores a block at a time, so the data are not copied."""
+
+    scales: Mapping[int, tuple[Floats, Floats]] = field(default_factory=dict)
+    """By variable, its mean and standard deviation."""
+
+    def variable(self, index: int, rows: slice = slice(None)) -> NDArray[Any]:
+        values = super().variable(index, rows)
+        return (values - self.scales[index][0]) / self.scales[index][1] if index in self.scales else values
+
+
+def _standardised_design(model: Model) -> _Standardised:
+    design, schema = model.design, model.schema
+
+    def scale_of(index: int) -> tuple[Floats, Floats]:
+        values = design.variable(index)
+        means, deviations = np.array(
+            [weighted_mean_and_sd(line, model.frame.weights) for line in np.atleast_2d(values)]
+        ).T
+        return (means, deviations) if values.ndim == 1 else (means[:, None], deviations[:, None])
+
+    numeric = [index for index in (0, *schema.predictors) if not schema.variables[index].levels]
+    scales = {
+        i: scale
+        for i, scale in zip(numeric, in_parallel(scale_of, numeric), strict=True)
+        if (scale[1] > 0).all()
+    }
+    if 0 not in scales:
+        raise UserError(f"{model.outcome_label} is the same in every row used, so it cannot be standardised.")
+    scales |= dict.fromkeys(schema.formula.offsets, (np.zeros(1), scales[0][1]))
+    return _Standardised(replace(schema, origins={}), design.values, design.rows, design.whole, scales=scales)
+
+
+def compute(table: Table, model: Model) -> Result:
+    require_predictors(model, "Standardised coefficients")
+    design = _standardised_design(model)
+    frame = replace(model.frame, design=design, observed=design.variable(0))
+    fit = least_squares(design, frame.observed - design.offset(), frame.weights, model.schema.intercept)
+    refitted = replace(model, frame=frame, fit=fit)
+    if model.schema.origins and (fit.rank < model.fit.rank or _collinear(fit)):
+        far = listed([plain_name(deparse(node)) for node in model.schema.origins])
+        raise UserError(
+            f"{far} is so far from zero that its standardised powers are all but the same. Edit "
+            f"{model.name}, "
+            f"select {far} and click Centre."
+        )
+    title = f"Standardised regression of {model.outcome_label}"
+    coefficients = tidy_table(refitted, title, int(model.schema.intercept))
+    parts = [
+        _code(model, design),
+        coefficients,
+        *_notes(model, refitted, design),
+        *error_notes(refitted),
+        *_words(refitted, design, coefficients),
+        _plot(model, coefficients),
+    ]
+    return Result(f"Standardised coefficients of {model.name}", with_error_labels(parts, model.spec))
+
+
+def _collinear(fit: Fit) -> bool:
+    """So nearly that the rounding of the columns would show in the coefficients."""
+    columns = fit.factor[:, fit.kept]
+    return bool((np.abs(columns.diagonal()) < 1e-8 * np.linalg.norm(columns, axis=0)).any())
+
+
+def _code(model: Model, design: _Standardised) -> RCall:
+    scaled = r_positions(sorted(set(design.scales) - set(model.schema.formula.offsets)))
+    refitted = as_refitted(model, f"{model.name}.z")
+    name = model_name(refitted)
+    vcov = vcov_code(refitted)
+    if model.spec.cluster:
+        # The refit has no data of its own in which to find the clusters.
+        clusters = f"{data_name(model.table)}[names(resid({name})), {r_value(model.spec.cluster)}]"
+        vcov = f"sandwich::vcovCL({name}, paste({clusters}))"
+    tidy = tidy_code(refitted, vcov, int(model.schema.intercept))
+    return RCall(f"{name} <- standardize({model_name(model)}, columns = {scaled})\n{tidy}")
+
+
+def _notes(model: Model, refitted: Model, design: _Standardised) -> Iterator[Note]:
+    schema = model.schema
+    if model.frame.weights is not None:
+        yield Note("Means and standard deviations are weighted, as the model is.")
+    if any(schema.variables[index].levels for index in schema.predictors):
+        yield Note(
+            "Categorical predictors are left as they are: their coefficients are differences between groups, "
+            f"in standard deviations of {model.outcome_label}."
+        )
+    if any(
+        len(term.variables) > 1 and not design.scales.keys().isdisjoint(term.variables)
+        for term in schema.terms
+    ):
+        yield Note(
+            "Variables are standardised before they are multiplied, so a main effect holds where the other "
+            "variable of its interaction is at its mean, or at its reference level."
+        )
+    rss = refitted.fit.rss * design.scales[0][1][0] ** 2
+    if not math.isclose(rss, model.fit.rss, rel_tol=1e-6, abs_tol=1e-12 * model.tss):
+        yield Note(
+            f"This is a different model from {model.name}. Standardising moves zero to the mean, "
+            "which changes a model that lacks its intercept or a main effect of an interaction."
+        )
+
+
+def _words(model: Model, design: _Standardised, coefficients: ResultTable) -> Iterator[Part]:
+    """Of the numeric predictors that enter as a single straight line."""
+    schema = model.schema
+    names = [
+        name
+        for term in schema.terms
+        for i in term.variables
+        for name in variable_names(schema.variables[i].node)
+    ]
+    uses = Counter(names)
+    plain = [
+        term.columns[0]
+        for term in schema.terms
+        if len(term.columns) == len(term.variables) == 1
+        and term.variables[0] in design.scales
+        and all(uses[name] == 1 for name in variable_names(schema.variables[term.variables[0]].node))
+        and np.isfinite(model.t_values[term.columns[0]])
+    ]
+    if not plain or model.is_perfect:
+        yield Reading(
+            f"Each coefficient is a difference in {model.outcome_label}, in its standard deviations."
+        )
+        return
+    column = max(plain, key=lambda column: abs(model.fit.coefficients[column]))
+    name, estimate = schema.names[column], model.fit.coefficients[column]
+    low, high = (coefficients[key][column - schema.intercept] for key in ("conf.low", "conf.high"))
+    level = level_text(model.spec.level)
+    lead = (
+        f"Of the numeric predictors, {name} has the steepest standardised slope. " if len(plain) > 1 else ""
+    )
+    held = ", holding the other predictors constant" if len(schema.terms) > 1 else ""
+    yield Reading(
+        f"{lead}Where {name} is one standard deviation higher, {model.outcome_label} is on average "
+        f"{number(abs(estimate))} standard deviations {'higher' if estimate > 0 else 'lower'}{held} "
+        f"({level} interval for the slope: {number_range(low, high)})."
+    )
+    yield sentence(
+        f"For {name}, β = {estimate:.2f}, {level} CI [{low:.2f}, {high:.2f}], ",
+        apa_t(model.t_values[column], model.test_df, model.p_values[column]),
+        ".",
+    )
+
+
+def _plot(model: Model, coefficients: ResultTable) -> Plot:
+    estimates, low, high = (np.asarray(coefficients[key]) for key in ("estimate", "conf.low", "conf.high"))
+    shown = np.sort(np.argsort(-np.abs(estimates))[:_MOST_PLOTTED])
+    which = f"The {_MOST_PLOTTED} largest standardised" if len(shown) < len(estimates) else "Standardised"
+    return Plot(
+        f"{which} coefficients ({model.name})",
+        Axis(f"Standard deviations of {model.outcome_label}, with {level_text(model.spec.level)} interval"),
+        Axis(categories=tuple(coefficients["term"][index] for index in shown)),
+        (
+            Rule(slope=math.inf),
+            Intervals(np.arange(len(shown), dtype=float), estimates[shown], low[shown], high[shown]),
+        ),
+    )
+
+
+ANALYSIS = Analysis(
+    "standardized",
+    "Standardised coefficients",
+    "The coefficients in standard deviations, so that predictors in different units can be compared.",
+    "Analyse/Read the model",
+    230,
+    (ModelChoice(),),
+    compute,
+)

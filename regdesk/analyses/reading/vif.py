@@ -1,0 +1,110 @@
+"""Variance inflation factors, as `car::vif` gives them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.options import ModelChoice
+from regdesk.data.table import Table
+from regdesk.engine.added_columns import variance_inflations
+from regdesk.engine.arrays import Floats
+from regdesk.models.model import Model
+from regdesk.models.r_code import model_name
+from regdesk.models.requirements import require_no_aliases
+from regdesk.results.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
+from regdesk.results.wording import number, percent
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import listed
+
+_LIMITS = (5, 10)
+_MARKS = ("", "above 5", "above 10")
+
+
+def compute(table: Table, model: Model) -> Result:
+    terms = model.schema.terms
+    if len(terms) < 2:
+        raise UserError(
+            f"A VIF measures how far a predictor overlaps with the others, so it needs at least two, and "
+            f"{model.name} has {'only one' if terms else 'none'}."
+        )
+    require_no_aliases(model, "VIFs")
+    whole = variance_inflations(model.fit, [term.columns for term in terms], model.schema.intercept)
+    widths = np.array([len(term.columns) for term in terms])
+    each = whole ** (1 / widths)
+    labels = Field("term", "", [term.label for term in terms], Role.LABEL)
+    parts = [*_tables(model, labels, whole, widths, each), *_notes(model, widths), _reading(model, each)]
+    return Result(f"Collinearity in {model.name}", parts)
+
+
+def _tables(model: Model, labels: Field, whole: Floats, widths: Floats, each: Floats) -> Iterator[Part]:
+    generalised = widths.max() > 1
+    fields = (
+        labels,
+        Field("vif", "GVIF" if generalised else "VIF", whole),
+        Field("df", "Df" if generalised else None, widths, Role.COUNT),
+        Field("se.factor", "GVIF^(1/(2*Df))" if generalised else None, np.sqrt(each)),
+    )
+    meaning = (
+        labels,
+        Field("tolerance", "tolerance", 1 / each, Role.BOUNDED),
+        Field("se.factor", "SE.factor", np.sqrt(each)),
+        Field("mark", "VIF", [_MARKS[passed] for passed in np.searchsorted(_LIMITS, each)], Role.TEXT),
+    )
+    # car works from the covariance of the estimates, which is zero or undefined where the fit is exact.
+    exact = model.is_perfect
+    name = model_name(model)
+    code = (
+        f"car::vif(replace({name}, c('residuals', 'df.residual'), list({name}$residuals + 1, 1)))"
+        if exact
+        else f"car::vif({name})"
+    )
+    yield RCall(code)
+    yield ResultTable(
+        "vif", "Variance inflation factors", fields, Layout.MATRIX if generalised else Layout.VECTOR
+    )
+    yield RCall(f"vif_tolerance({code})")
+    yield ResultTable("tolerance", "Tolerance", meaning, digits=3)
+
+
+def _notes(model: Model, widths: Floats) -> Iterator[Note]:
+    if widths.max() > 1:
+        yield Note(
+            "A term with several coefficients has a generalised VIF. Its tolerance and mark come from "
+            "GVIF^(1/Df), which is on the scale of an ordinary VIF."
+        )
+    if not model.schema.intercept:
+        yield Note(
+            "With no intercept these VIFs are uncentred, and are large for any predictors far from zero."
+        )
+    if any(len(term.variables) > 1 for term in model.schema.terms):
+        yield Note("An interaction overlaps with its own variables by construction, which raises their VIFs.")
+
+
+def _reading(model: Model, each: Floats) -> Reading:
+    terms, worst = model.schema.terms, int(each.argmax())
+    label = terms[worst].label
+    text = f"The largest VIF is {number(each[worst])}, for {label}"
+    if len(terms[worst].columns) == 1:
+        text += f": the other predictors account for {percent(1 - 1 / each[worst])} of its variation."
+    else:
+        text += " (per coefficient)."
+    text += f" Its standard error is {number(np.sqrt(each[worst]))} times what it would be with no overlap. "
+    marked = [term.label for term, value in zip(terms, each, strict=True) if value > _LIMITS[0]]
+    if not marked:
+        return Reading(f"{text}No VIF is above 5.")
+    return Reading(
+        f"{text}Above 5: {listed(marked)}. Collinearity breaks no assumption. It limits what these data can "
+        "say about each predictor separately, and the intervals already allow for it."
+    )
+
+
+ANALYSIS = Analysis(
+    "vif",
+    "Collinearity (VIF)",
+    "How far each predictor overlaps with the others, and how much that widens its standard error.",
+    "Analyse/Read the model",
+    260,
+    (ModelChoice(),),
+    compute,
+)

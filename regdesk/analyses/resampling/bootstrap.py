@@ -1,0 +1,259 @@
+"""Standard errors and intervals from refitting the model to resamples of its rows."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.comparing.hypotheses import RestrictionText, restrictions_on
+from regdesk.analyses.options import (
+    Choice,
+    CoefficientChoice,
+    Flag,
+    ModelChoice,
+    Seed,
+    coefficient_index,
+)
+from regdesk.analyses.randomness import Resamples, resampling_note, seed_code
+from regdesk.analyses.resampling.bootstrap_joint import (
+    JointTest,
+    joint_code,
+    joint_parts,
+    joint_plot,
+    joint_test,
+)
+from regdesk.analyses.resampling.bootstrapped import (
+    Bootstrapped,
+    bootstrapped,
+    refits_code,
+    why_rank_is_lost,
+)
+from regdesk.data.table import Table
+from regdesk.engine.arrays import Floats
+from regdesk.formula.restrictions import zero_restrictions
+from regdesk.models.coefficients import interval_fields
+from regdesk.models.model import Model
+from regdesk.models.notes import error_notes, lone_units_text
+from regdesk.models.parts import estimable_names
+from regdesk.models.r_blocks import intervals_code, level_argument, tests_code
+from regdesk.models.r_code import model_name
+from regdesk.results.charts import histogram
+from regdesk.results.plots import Axis, Ink, Plot, PlotGrid, Rule
+from regdesk.results.result import (
+    Field,
+    Layout,
+    Note,
+    Part,
+    RCall,
+    Reading,
+    Result,
+    ResultTable,
+    Role,
+    Verbatim,
+)
+from regdesk.results.wording import level_text, number_range
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import listed
+
+_MOST_HISTOGRAMS = 12
+_INTERVALS = {"percentile": "Percentile", "bca": "BCa"}
+
+
+def compute(
+    table: Table,
+    model: Model,
+    reps: int,
+    seed: int,
+    interval: str,
+    sigma: bool,
+    first: str | None,
+    second: str | None,
+    test: str,
+) -> Result:
+    pair = _pair(model, first, second)
+    hypotheses = [zero_restrictions(model.schema.names, model.fit.kept[pair].tolist())] if pair else []
+    hypotheses += [restrictions_on(model, test)] if test.strip() else []
+    boot = bootstrapped(model, reps, seed)
+    ends = boot.intervals(bca=interval == "bca")
+    tests = [joint_test(boot, restrictions) for restrictions in hypotheses]
+    parts: list[Part] = [
+        _model_code(model, sigma),
+        seed_code(seed),
+        _resampling_code(model, reps, interval, sigma, tests),
+        _coefficients(boot, ends, interval, sigma),
+        _settings(boot, reps, seed, interval),
+        *_notes(boot, ends[: model.fit.rank + sigma], reps, seed, interval),
+        Reading(_reading(boot, ends)),
+        _histograms(boot, ends, pair, sigma),
+    ]
+    if tests:
+        parts += [Verbatim("\nBootstrap joint test:"), *joint_parts(model, tests)]
+    if pair:
+        parts.append(joint_plot(boot, pair, tests[0]))
+    return Result(f"Bootstrap of {model.name}", parts)
+
+
+def _pair(model: Model, first: str | None, second: str | None) -> list[int]:
+    """Places among the estimable coefficients; the first two slopes unless chosen."""
+    kept = model.fit.kept.tolist()
+    chosen = {}
+    for axis, name in enumerate((first, second)):
+        if name:
+            if (column := coefficient_index(model.schema.names, name)) not in kept:
+                raise UserError(f"{name} has no estimate (NA), so it cannot be plotted. Choose another.")
+            chosen[axis] = kept.index(column)
+    if len(set(chosen.values())) < len(chosen):
+        raise UserError(f"The joint plot needs two different coefficients, and both are {first}.")
+    if len(kept) < 2:
+        return []
+    start = int(model.schema.intercept and len(kept) > 2)
+    others = (line for line in range(start, len(kept)) if line not in chosen.values())
+    return [chosen[axis] if axis in chosen else next(others) for axis in range(2)]
+
+
+def _classical_sigma(model: Model) -> list[float]:
+    """Its large-sample standard error, and its χ² interval. Both hold only for normal errors."""
+    from scipy.special import chdtri
+
+    tail = (1 - model.spec.level) / 2
+    ends = (math.sqrt(model.fit.rss / chdtri(model.df, share)) for share in (tail, 1 - tail))
+    return [model.sigma / math.sqrt(2 * model.df), *ends]
+
+
+def _coefficients(boot: Bootstrapped, ends: Floats, interval: str, sigma: bool) -> ResultTable:
+    model = boot.model
+    coefficients, errors = model.fit.coefficients, model.std_errors
+    classical = np.array([coefficients, errors, *model.interval(coefficients, errors)])
+    classical = np.column_stack([classical, [model.sigma, *_classical_sigma(model)]])
+    resampled = np.full((3, model.design.width + 1), np.nan)
+    resampled[:, [*model.fit.kept, -1]] = [boot.std_errors, *ends.T]
+    shown = slice(model.design.width + sigma)
+    estimate, error, low, high, boot_error, boot_low, boot_high = np.vstack([classical, resampled])[:, shown]
+    prefix = "BCa" if interval == "bca" else "Boot"
+    fields = (
+        Field("term", "", (*model.schema.names, "sigma")[shown], Role.LABEL),
+        Field("estimate", "Estimate", estimate),
+        Field("model.std.error", "SE", error),
+        *(replace(end, key=f"model.{end.key}") for end in interval_fields(model.spec.level, low, high)),
+        Field("std.error", "Boot SE", boot_error),
+        *(
+            replace(end, heading=f"{prefix} {side}")
+            for end, side in zip(
+                interval_fields(model.spec.level, boot_low, boot_high), ("low", "high"), strict=True
+            )
+        ),
+    )
+    title = f"Formula-based and bootstrap standard errors and {level_text(model.spec.level)} intervals"
+    return ResultTable("coefficients", title, fields, Layout.MATRIX, digits=3)
+
+
+def _settings(boot: Bootstrapped, reps: int, seed: int, interval: str) -> ResultTable:
+    fields = (
+        Field("reps", None, [reps], Role.COUNT),
+        Field("lost", None, [boot.refits.lost], Role.COUNT),
+        Field("seed", None, [seed], Role.COUNT),
+        Field("units", None, [boot.units.count], Role.COUNT),
+        Field("interval", None, [interval], Role.TEXT),
+    )
+    return ResultTable("resamples", "Resamples", fields, Layout.HIDDEN)
+
+
+def _model_code(model: Model, sigma: bool) -> RCall:
+    name, level = model_name(model), level_argument(model)
+    lines = [tests_code(model), intervals_code(model), *[f"sigma_interval({name}{level})"] * sigma]
+    return RCall("\n".join(lines))
+
+
+def _resampling_code(model: Model, reps: int, interval: str, sigma: bool, tests: list[JointTest]) -> RCall:
+    settings = level_argument(model) + ", bca = TRUE" * (interval == "bca") + ", sigma = TRUE" * sigma
+    lines = [refits_code(model, reps), f"bootstrap_intervals(refits{settings})", *joint_code(model, tests)]
+    return RCall("\n".join(lines))
+
+
+def _notes(boot: Bootstrapped, ends: Floats, reps: int, seed: int, interval: str) -> Iterator[Note]:
+    model, lost = boot.model, boot.refits.lost
+    units = f"clusters of {model.spec.cluster}" if model.spec.cluster else "rows"
+    what = f"{_INTERVALS[interval]} intervals from {reps:,} resamples of the {boot.units.count:,} {units}"
+    yield resampling_note(what, seed)
+    if lost:
+        yield Note(
+            f"{lost:,} of the resamples lost rank (they could not estimate every coefficient) and are left "
+            f"out. {why_rank_is_lost(model) if lost > reps / 100 else ''}".strip()
+        )
+    if np.isnan(boot.std_errors).any():
+        yield Note(f"What rests on {lone_units_text(model)} alone has no bootstrap error or interval (NA).")
+    if (np.isnan(ends[:, 0]) & ~np.isnan(boot.std_errors[: len(ends)])).any():
+        yield Note("A BCa interval is undefined where nearly all resamples lie to one side of the estimate.")
+    if model.fit.rank > _MOST_HISTOGRAMS:
+        yield Note(
+            f"Histograms are drawn for {_MOST_HISTOGRAMS} coefficients, among them the two of the joint plot."
+        )
+    yield from error_notes(model)
+
+
+def _reading(boot: Bootstrapped, ends: Floats) -> str:
+    model, fit = boot.model, boot.model.fit
+    names = np.array(estimable_names(model), dtype=object)
+    errors = model.std_errors[fit.kept]
+    first = int(model.schema.intercept and fit.rank > 1)
+    line = first + int(np.nan_to_num(np.abs(model.t_values[fit.kept] + 0 * ends[:-1, 0])[first:]).argmax())
+    texts = [
+        "The bootstrap does not assume normal errors or equal variance. Its "
+        f"{level_text(model.spec.level)} interval for {names[line]} runs from {number_range(*ends[line])}."
+    ]
+    if np.isnan(errors + boot.std_errors[:-1]).any():
+        return texts[0]
+    larger, smaller = boot.std_errors[:-1] > 1.2 * errors, boot.std_errors[:-1] < 0.8 * errors
+    for which, word in ((larger, "larger"), (smaller, "smaller")):
+        if which.any():
+            named = listed(names[which].tolist(), most=4)
+            texts.append(f"Its standard error is over 20% {word} than the formula's for {named}.")
+    if not (larger | smaller).any():
+        texts.append("Its standard errors are all within 20% of the formula's, which supports them.")
+    low, high = model.interval(boot.estimates[:-1], errors)
+    differ = ((low > 0) | (high < 0)) != ((ends[:-1, 0] > 0) | (ends[:-1, 1] < 0))
+    if (differ := differ & ~np.isnan(ends[:-1, 0])).any():
+        named = listed(names[differ].tolist(), most=4)
+        texts.append(f"For {named}, only one of the two intervals includes zero, so draw no firm conclusion.")
+    return " ".join(texts)
+
+
+def _histograms(boot: Bootstrapped, ends: Floats, pair: list[int], sigma: bool) -> PlotGrid:
+    model = boot.model
+    names = [*estimable_names(model), "sigma"]
+    lines = sorted(list(dict.fromkeys([*pair, *range(model.fit.rank)]))[:_MOST_HISTOGRAMS])
+    plots = []
+    for line in [*lines, model.fit.rank] if sigma else lines:
+        limits = (Rule(x=end, slope=math.inf) for end in ends[line] if not math.isnan(end))
+        estimate = Rule(x=boot.estimates[line], slope=math.inf, colour=Ink.FIT)
+        plots.append(
+            Plot(names[line], Axis(), Axis(), (histogram(boot.known_draws(line)), *limits, estimate))
+        )
+    title = f"Resampled estimates, with the estimate and its interval ({model.name})"
+    return PlotGrid(title, tuple(plots), min(len(plots), 2 if len(plots) == 4 else 3))
+
+
+ANALYSIS = Analysis(
+    "bootstrap",
+    "Bootstrap",
+    "Refit the model to many resamples of its rows, for standard errors and intervals that assume less.",
+    "Analyse/Resample",
+    600,
+    (
+        ModelChoice(),
+        Resamples(),
+        Seed(),
+        Choice(
+            "interval", "Intervals", choices=tuple(_INTERVALS.items()), help="BCa corrects for bias and skew."
+        ),
+        Flag("sigma", "Include the residual standard error (σ)", default=False),
+        CoefficientChoice("first", "Joint plot, across"),
+        CoefficientChoice("second", "Joint plot, up"),
+        RestrictionText(
+            label="Also test", help="Optional restrictions to test together, such as: a = 0, b = c"
+        ),
+    ),
+    compute,
+)

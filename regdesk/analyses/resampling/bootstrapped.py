@@ -1,0 +1,123 @@
+"""A model refitted to resamples of its rows or clusters, and the R code that does the same."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from regdesk.engine.arrays import Floats, Mask
+from regdesk.engine.basis import Basis
+from regdesk.engine.bootstrap import Refits, accelerations, bca_interval, percentile_interval, refit_resamples
+from regdesk.engine.resampling import Units
+from regdesk.formula.deparse import r_value
+from regdesk.models.model import Model
+from regdesk.models.parts import basis_of
+from regdesk.models.r_code import data_name, model_name
+from regdesk.models.requirements import require_residuals
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import counted
+from regdesk.support.progress import checkpoint
+
+_MOST_COEFFICIENTS = 1000
+_MOST_ESTIMATES = 20_000_000
+_FEWEST_KEPT = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Bootstrapped:
+    """Arrays have a line for each estimable coefficient, then one for σ."""
+
+    model: Model
+    basis: Basis
+    units: Units
+    refits: Refits
+
+    @cached_property
+    def estimates(self) -> Floats:
+        return np.append(self.model.fit.coefficients[self.model.fit.kept], self.model.sigma)
+
+    @cached_property
+    def draws(self) -> Floats:
+        moves = self.model.fit.root_covariance @ self.refits.steps.T
+        moves += self.estimates[:-1, None]
+        return np.vstack([moves, self.refits.sigmas])
+
+    def known_draws(self, line: int) -> Floats:
+        """A resample of small clusters can leave no residual df, and so no σ."""
+        checkpoint()
+        draws: Floats = self.draws[line]
+        return draws[~np.isnan(draws)]
+
+    @cached_property
+    def std_errors(self) -> Floats:
+        errors = [self.known_draws(line).std(ddof=1) for line in range(len(self.draws))]
+        return np.where(self._unmeasured, np.nan, errors)
+
+    @cached_property
+    def _unmeasured(self) -> Mask:
+        """Every resample that can estimate these holds the same one row or cluster, so none shows its
+        error.
+        """
+        return np.append(self.model.rests_on_one_unit(self.model.fit.root_covariance.T), False)
+
+    def intervals(self, bca: bool) -> Floats:
+        return np.where(self._unmeasured[:, None], np.nan, self._ends(bca))
+
+    def _ends(self, bca: bool) -> Floats:
+        level, lines = self.model.spec.level, range(len(self.draws))
+        if not bca:
+            return np.array([percentile_interval(self.known_draws(line), level) for line in lines])
+        constants = accelerations(self.basis, self.units)
+        return np.array(
+            [bca_interval(self.known_draws(k), self.estimates[k], constants[k], level) for k in lines]
+        )
+
+
+def bootstrapped(model: Model, reps: int, seed: int) -> Bootstrapped:
+    require_residuals(model, "resample")
+    rank = model.fit.rank
+    if rank > _MOST_COEFFICIENTS:
+        raise UserError(
+            f"The bootstrap takes up to {_MOST_COEFFICIENTS:,} coefficients, and {model.name} has {rank:,}."
+        )
+    if reps * rank > _MOST_ESTIMATES:
+        raise UserError(
+            f"With {counted(rank, 'coefficient')}, ask for at most {_MOST_ESTIMATES // rank:,} resamples."
+        )
+    if model.clusters is None:
+        basis, units = basis_of(model), Units(model.n)
+    else:
+        sizes = np.bincount(model.clusters)
+        basis = basis_of(model, np.argsort(model.clusters, kind="stable"))
+        units = Units(model.n, np.cumsum(sizes) - sizes)
+    refits = refit_resamples(basis, units, reps, seed)
+    if np.count_nonzero(~np.isnan(refits.sigmas)) < _FEWEST_KEPT:
+        raise UserError(
+            f"{refits.lost:,} of the {reps:,} resamples could not estimate every coefficient, which leaves "
+            f"too few. {why_rank_is_lost(model)}"
+        )
+    return Bootstrapped(model, basis, units, refits)
+
+
+def why_rank_is_lost(model: Model) -> str:
+    """Names the level that the fewest rows or clusters hold, where resamples would often miss it."""
+    rarest = []
+    for index in model.schema.predictors:
+        if levels := (variable := model.schema.variables[index]).levels:
+            codes = model.design.variable(index)
+            if model.clusters is not None:
+                codes = np.unique(model.clusters * len(levels) + codes) % len(levels)
+            counts = np.bincount(codes)
+            rarest += [(int(counts[code]), levels[code], variable.label) for code in np.flatnonzero(counts)]
+    unit = "row" if model.clusters is None else "cluster"
+    count, level, label = min(rarest, default=(model.n, "", ""))
+    if level and count < 10:
+        return f"The level “{level}” of {label} is in only {counted(count, unit)}: merge rare levels."
+    return f"Some coefficients rest on only a few {unit}s: use a smaller model."
+
+
+def refits_code(model: Model, reps: int) -> str:
+    """Makes `refits`."""
+    cluster = model.spec.cluster
+    units = f", clusters = {r_value(cluster)}, data = {data_name(model.table)}" if cluster else ""
+    return f"refits <- bootstrap_refits({model_name(model)}, {reps}{units})"

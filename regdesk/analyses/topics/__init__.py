@@ -1,1 +1,0 @@
-"""The pieces that the analyses of one topic are built from."""

@@ -1,1 +1,0 @@
-"""Tests of a model's assumptions, and the six checks of its check-up."""

@@ -1,1 +1,0 @@
-"""Comparing models and choosing among their terms."""

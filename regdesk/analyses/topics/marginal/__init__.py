@@ -1,1 +1,0 @@
-"""Marginal means, simple slopes and their plots."""

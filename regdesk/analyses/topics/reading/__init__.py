@@ -1,1 +1,0 @@
-"""Exploring the data and reading a model."""

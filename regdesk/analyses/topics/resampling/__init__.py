@@ -1,1 +1,0 @@
-"""The bootstrap, and simulations of repeated sampling."""

@@ -1,0 +1,1 @@
+"""The command line. It loads Qt only to draw."""

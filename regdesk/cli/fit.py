@@ -1,0 +1,179 @@
+"""Fit a model to a data file and print analyses of it, as the window would."""
+
+import argparse
+import importlib
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from regdesk.analyses.analysis import Analysis, catalogue, find_analysis
+from regdesk.analyses.options import Choice, Flag, ModelChoice, ModelChoices, Option
+from regdesk.cli.names import column_name, with_column_names
+from regdesk.cli.printing import add_output_arguments, compute_shown, print_computed
+from regdesk.cli.reading import add_file_arguments, read_document
+from regdesk.cli.replacing import add_replace_argument, check_free
+from regdesk.data.table import Table
+from regdesk.formula.deparse import deparse, r_name
+from regdesk.formula.frame import expand_for
+from regdesk.formula.parser import parse
+from regdesk.formula.schema import Coding
+from regdesk.formula.spec import CLASSICAL, STANDARD_ERRORS, ModelSpec
+from regdesk.formula.syntax import Name, substitute, variable_names
+from regdesk.models.cache import Context
+from regdesk.models.model import Model
+from regdesk.project.document import Document
+from regdesk.project.results import context_for
+from regdesk.results.result import Result
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import listed
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_file_arguments(parser)
+    add = parser.add_argument
+    add("formula", metavar="FORMULA", help='in R\'s language, such as "y ~ a + b"')
+    add("--show", default="summary", metavar="NAME,NAME", help=f"from: {', '.join(catalogue())}")
+    add_output_arguments(parser)
+    add("--save", type=Path, metavar="PROJECT.regdesk", help="also save it all as a project")
+    add_replace_argument(parser, "--save")
+    add = parser.add_argument_group("the model").add_argument
+    add("--weights", metavar="WEIGHTS", help='a column, or an expression such as "1/x^2"')
+    add("--level", type=float, default=0.95, help="the confidence level (0.95)")
+    add("--reference", action="append", default=[], metavar="COL=LEVEL", help="a reference level")
+    add("--coding", choices=[coding.value for coding in Coding], default="treatment", help="of categories")
+    add("--se", choices=STANDARD_ERRORS[1:], type=str.upper, help="robust standard errors")
+    add("--cluster", metavar="COL", help="standard errors clustered by this column")
+    add("--against", action="append", default=[], metavar="FORMULA", help="a model to compare with")
+    add = parser.add_argument_group("the analyses").add_argument
+    for key, uses in _analysis_options().items():
+        # BooleanOptionalAction would take a flag that begins with --no- for a negation.
+        switch: Any = "store_true" if key.startswith("no_") else argparse.BooleanOptionalAction
+        action = switch if isinstance(uses[0][1], Flag) else "append"
+        add(
+            f"--{key.replace('_', '-')}",
+            action=action,
+            dest=f"option_{key}",
+            default=None,
+            **_help(key, uses),
+        )
+
+
+def _analysis_options() -> dict[str, list[tuple[Analysis, Option]]]:
+    uses: dict[str, list[tuple[Analysis, Option]]] = {}
+    for analysis in catalogue().values():
+        for option in analysis.options:
+            if not isinstance(option, ModelChoice | ModelChoices):
+                uses.setdefault(option.key, []).append((analysis, option))
+    return uses
+
+
+def _help(key: str, uses: list[tuple[Analysis, Option]]) -> dict[str, Any]:
+    users: dict[str, list[str]] = {}
+    for analysis, option in uses:
+        words = f" ({', '.join(word for word, _ in option.choices)})" if isinstance(option, Choice) else ""
+        users.setdefault(option.label + words, []).append(analysis.name)
+    text = "; ".join(f"{', '.join(names)}: {label}" for label, names in users.items()).replace("%", "%%")
+    return {"help": text} if isinstance(uses[0][1], Flag) else {"help": text, "metavar": key.upper()}
+
+
+def run(arguments: argparse.Namespace) -> None:
+    analyses = [find_analysis(name.strip()) for name in dict.fromkeys(arguments.show.split(","))]
+    _check(arguments, analyses)
+    with ThreadPoolExecutor(1) as meanwhile:
+        # Loaded later, for the first p-value, scipy would leave the other cores idle.
+        meanwhile.submit(importlib.import_module, "scipy.special")
+        document = read_document(arguments)
+    spec = _spec(arguments, document.table)
+    formulas = [*arguments.against, arguments.formula]
+    for number, formula in enumerate(formulas, start=0 if arguments.against else 1):
+        named = replace(spec, formula=with_column_names(formula, document.table), name=f"M{number}")
+        document = document.with_new_model(named, results=())
+    context = context_for(document)
+    _check_references(context.fit(document.models[-1]))
+    document = _with_analyses(document, context, analyses, arguments)
+    results = compute_shown(document, context)
+    if arguments.save:
+        _save(document, list(results.values()), arguments.save)
+    print_computed(document, results, arguments)
+
+
+def _save(document: Document, results: list[Result], path: Path) -> None:
+    from regdesk.project.file import save_project
+    from regdesk.report.html_view import html_page
+
+    save_project(document, path, html_page(path.stem, results))
+
+
+def _check_references(model: Model) -> None:
+    levels = {variable.label: variable.levels for variable in model.schema.variables if variable.levels}
+    for label, level in model.spec.references:
+        if label not in levels:
+            raise UserError(f"--reference: {label} is not a categorical predictor of this model.")
+        if level not in levels[label]:
+            raise UserError(f"--reference: {label} has no level “{level}”. It has {listed(levels[label])}.")
+
+
+def _check(arguments: argparse.Namespace, analyses: list[Analysis]) -> None:
+    if arguments.save and arguments.save.suffix.lower() != ".regdesk":
+        raise UserError(f"--save: a project's name ends in .regdesk, and “{arguments.save.name}” does not.")
+    if arguments.save:
+        check_free(arguments.save, arguments)
+    if not 0 < arguments.level < 1:
+        raise UserError("--level must lie between 0 and 1, such as 0.95.")
+    if arguments.se and arguments.cluster:
+        raise UserError("Give --se or --cluster, not both: clustered errors are already robust.")
+    for key, uses in _analysis_options().items():
+        if getattr(arguments, f"option_{key}") is not None and not any(user in analyses for user, _ in uses):
+            users = " or ".join(user.name for user, _ in uses)
+            raise UserError(f"--{key.replace('_', '-')} applies only with --show {users}.")
+
+
+def _spec(arguments: argparse.Namespace, table: Table) -> ModelSpec:
+    references = []
+    for text in arguments.reference:
+        name, _, level = text.partition("=")
+        name = column_name(name, table)
+        references.append((r_name(name) if name in table else name, level))
+    return ModelSpec(
+        arguments.formula,
+        weights=arguments.weights and _weights(arguments.weights, arguments.formula, table),
+        level=arguments.level,
+        references=tuple(references),
+        coding=arguments.coding,
+        se=arguments.se or CLASSICAL,
+        cluster=arguments.cluster and column_name(arguments.cluster, table),
+    )
+
+
+def _weights(text: str, formula: str, table: Table) -> str:
+    """Unless the data have variables of those names, y is the outcome and x the only numeric predictor."""
+    if (name := column_name(text, table)) in table:
+        return r_name(name)
+    outcome, *predictors = expand_for(with_column_names(formula, table), table).variables
+    stand_ins = {}
+    for letter, nodes in (("y", [outcome]), ("x", predictors)):
+        names = {name for node in nodes for name in variable_names(node) if name in table}
+        if len(numbers := [name for name in names if not table[name].is_text]) == 1 and letter not in table:
+            stand_ins[Name(letter)] = Name(numbers[0])
+    return deparse(substitute(parse(with_column_names(text, table)), lambda name: stand_ins.get(name, name)))
+
+
+def _with_analyses(
+    document: Document, context: Context, analyses: list[Analysis], arguments: argparse.Namespace
+) -> Document:
+    model_id = document.models[-1].id
+    for analysis in analyses:
+        values = {option.key: option.initial_for_command(context, model_id) for option in analysis.options}
+        for option in analysis.options:
+            if (given := getattr(arguments, f"option_{option.key}", None)) is not None:
+                values[option.key] = given if isinstance(option, Flag) else _parsed(option, given, context)
+        document = document.with_new_block(analysis.name, values)
+    return document
+
+
+def _parsed(option: Option, texts: list[str], context: Context) -> Any:
+    value = option.parse(texts, context)
+    for name in option.columns(value):
+        value = option.with_variable_renamed(value, name, column_name(name, context.table))
+    return value

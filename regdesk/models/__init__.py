@@ -1,0 +1,1 @@
+"""The interface of a fitted model, what follows from it, and a folder for each kind."""

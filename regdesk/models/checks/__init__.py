@@ -1,0 +1,1 @@
+"""The checks that suit every kind of model, and their verdicts."""

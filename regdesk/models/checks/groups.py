@@ -1,0 +1,312 @@
+"""Do the rows come in groups that the model does not know about, such as animals or schools?"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+import numpy as np
+
+from regdesk.data.column import Column, Kind
+from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.grouping import Likeness, cells_p_value, follows, likeness, may_matter
+from regdesk.formula.deparse import deparse
+from regdesk.formula.parser import parse
+from regdesk.formula.syntax import Name, call, joined, variable_names
+from regdesk.models.checks.verdict import Verdict, gravity, weigh
+from regdesk.models.model import Model
+from regdesk.results.plots import Axis, Ink, Intervals, Plot, Points, Rule
+from regdesk.results.result import AddModel, ChangeModel, Note, Offer
+from regdesk.results.wording import number, plain_name
+from regdesk.support.progress import checkpoint
+
+_ALARM_LEVEL, _HINT_BY_DESIGN = 0.005, 0.1
+_GROWTH_THAT_MATTERS, _SHRINKAGE_THAT_MATTERS = 1.2, 0.75
+_FEWEST_GROUPS, _FEWEST_WHEN_NESTED, _FEWEST_TO_CLUSTER = 5, 4, 10
+_MOST_VALUES_UNSCREENED, _MOST_CANDIDATES_UNSCREENED = 200_000, 50
+_MOST_NAMED_ON_AXIS, _MOST_AS_PREDICTOR = 30, 200
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """A variable that groups the rows, and what allowing for its groups would do."""
+
+    model: Model
+    column: Column
+    groups: Ints
+    likeness: Likeness
+    verdict: Verdict
+    coefficient: str
+    factor: float
+    """What the standard error of `coefficient`, the one most affected, would be multiplied by."""
+    effects_differ: bool
+    """Between the groups. Giving each group its own level would not allow for that."""
+
+    @property
+    def count(self) -> int:
+        return _count(self.column, self.model.rows, self.groups)
+
+    @property
+    def size(self) -> str:
+        return f"groups of {self.column.name}: standard error × {number(self.factor, 2)}"
+
+    @property
+    def finding(self) -> str:
+        name = self.column.name
+        likeness = (
+            f"The effects differ from one {name} to another"
+            if name in self.model.schema.predictor_columns
+            else f"Rows with the same {name} resemble each other"
+        )
+        return (
+            f"{likeness} ({self.count:,} groups), and the model takes all rows as independent. Allowing for "
+            "that, "
+            f"the standard error of {plain_name(self.coefficient)} would be about {number(self.factor, 2)} "
+            "times as large."
+        )
+
+    @property
+    def consequence(self) -> str:
+        effect = (
+            "P-values are too small and intervals too narrow."
+            if self.factor > 1
+            else "Tests miss differences that are there."
+        )
+        label = self.offers[0].label
+        return f"{effect} {label} to put that right."
+
+    @property
+    def offers(self) -> list[Offer]:
+        spec, name = self.model.spec, self.column.name
+        cluster = Offer(f"Cluster the errors by {name}", ChangeModel(replace(spec, cluster=name)))
+        if self.likeness.holds_a_predictor or self.effects_differ or self.count > _MOST_AS_PREDICTOR:
+            return [cluster]
+        outcome, predictors = self.model.schema.formula.tree.operands
+        term = Name(name) if self.column.used_as is Kind.CATEGORICAL else call("factor", Name(name))
+        formula = deparse(joined("~", [outcome, joined("+", [predictors, term])]))
+        add = Offer(f"Add {name} as a predictor", AddModel(replace(spec, formula=formula)))
+        return [cluster, add] if self.count >= _FEWEST_TO_CLUSTER else [add]
+
+    def plot(self) -> Plot:
+        """Groups in order of their mean residual."""
+        model, residuals = self.model, self.model.weighted_residuals
+        means = np.bincount(self.groups, residuals) / np.bincount(self.groups)
+        order = np.argsort(means)
+        places = np.argsort(order).astype(np.float64)
+        axis = Axis(f"{self.column.name}, in order of mean residual")
+        if len(means) <= _MOST_NAMED_ON_AXIS:
+            rows = model.rows[np.unique(self.groups, return_index=True)[1]]
+            axis = Axis(self.column.name, tuple(self.column.text(int(row)) for row in rows[order]))
+        layers = (
+            Rule(),
+            Points(places[self.groups], residuals, model.rows),
+            Intervals(places, means, means, means, upright=True, colour=Ink.FIT),
+        )
+        return Plot(f"Residuals by {self.column.name} ({model.name})", axis, Axis("Residual"), layers)
+
+
+def grouping_advice(model: Model) -> Iterator[Note | Offer]:
+    """For under the summary, since most people never open the check-up."""
+    found = strongest_grouping(model)
+    if found is None:
+        return
+    # Where a treatment is given to whole groups, the design itself is evidence.
+    by_design = found.verdict is Verdict.UNSURE and found.likeness.holds_a_predictor
+    if found.verdict is Verdict.ALARM or by_design:
+        yield Note(f"{found.finding} {found.consequence}")
+        yield from found.offers
+
+
+def strongest_grouping(model: Model) -> Grouping | None:
+    """Of those that show any likeness. Groups that were given a treatment come first, then the most alike."""
+    if model.df < 2 or not model.fit.rank or model.is_perfect:
+        return None
+    candidates = list(_candidates(model))
+    if not candidates:
+        return None
+    tried, basis = len(candidates), model.basis()
+    if model.n * model.fit.rank > _MOST_VALUES_UNSCREENED or tried > _MOST_CANDIDATES_UNSCREENED:
+        residuals = model.weighted(model.weighted_residuals)
+        pulls = residuals * (model.fitted - model.fitted.mean())
+        candidates = [each for each in candidates if may_matter(residuals, pulls, each[1])]
+    whole = cache(lambda: basis.block(basis.blocks[0]))
+    block = basis.block if len(basis.blocks) > 1 else lambda _: whole()
+    found = []
+    for column, groups, codes in candidates:
+        checkpoint()
+        if grouping := _judged(model, block, column, groups, codes, tried):
+            found.append(grouping)
+    return max(found, key=_rank, default=None)
+
+
+def _rank(found: Grouping) -> tuple[bool, int, bool, float]:
+    alike, matters = found.likeness, found.verdict is not Verdict.SLIGHT
+    first = alike.holds_a_predictor and found.verdict is Verdict.ALARM
+    return first, gravity(found.verdict), matters and found.factor > 1, -alike.within / alike.within_df
+
+
+def _judged(
+    model: Model,
+    block: Callable[[slice], Floats],
+    column: Column,
+    groups: Ints,
+    codes: Floats | None,
+    tried: int,
+) -> Grouping | None:
+    places = _examined(model, column.name)
+    root = model.fit.root_covariance[places]
+    lengths = np.linalg.norm(root, axis=1)
+    measure = partial(likeness, model.basis(), block, directions=root.T / lengths)
+    alike = measure(groups, codes) if len(places) else None
+    if alike and column.name in model.schema.predictor_columns:
+        alike = replace(alike, holds_a_predictor=False)
+    if alike is None or not (alike.holds_a_predictor or _could_be_units(model, column, groups, codes)):
+        return None
+    # Robust or clustered errors may already be larger than the classical ones.
+    already = np.nan_to_num(model.std_errors[model.fit.kept[places]] / (model.sigma * lengths), nan=np.inf)
+    levels, clustered = (
+        each / np.fmax(already, 1) for each in (alike.level_factors, alike.clustered_factors)
+    )
+    shrinks = model.clusters is None and bool((alike.level_factors <= _SHRINKAGE_THAT_MATTERS).any())
+    grows = levels.max() >= _GROWTH_THAT_MATTERS
+    by_level = weigh(alike.level_p_value * tried, grows or shrinks, _ALARM_LEVEL)
+    if alike.holds_a_predictor and grows and alike.level_p_value < _HINT_BY_DESIGN:
+        by_level = max(by_level, Verdict.UNSURE, key=gravity)
+    top = int(alike.score_p_values.argmin())
+    p_value, size = 2 * alike.score_p_values[top] * len(places), clustered[top]
+    # Groups that differ in level hide much from that test, and the cells within them show it.
+    if codes is None or by_level is not Verdict.FINE or column.name in model.schema.predictor_columns:
+        cells = (
+            [measure(each, None) for each in _cells(model, groups)] if len(model.basis().blocks) == 1 else []
+        )
+        plain = alike if codes is None or not cells else measure(groups, None)
+        p_values = [2 * len(cells) * cells_p_value(plain, each) for each in cells if plain and each]
+        if p_values and min(p_values) < p_value:
+            p_value, size = min(p_values), clustered.max()
+    by_effects = weigh(p_value * tried, size >= _GROWTH_THAT_MATTERS, _ALARM_LEVEL)
+    if (verdict := max(by_level, by_effects, key=gravity)) is Verdict.FINE:
+        return None
+    differ = by_effects is not Verdict.FINE
+    # With few groups the clustered errors are themselves too uncertain to quote.
+    factors = clustered if differ or groups.max() + 1 >= _FEWEST_TO_CLUSTER else levels
+    worst = int((levels if grows else factors).argmax())
+    if grows and factors[worst] < _GROWTH_THAT_MATTERS:
+        factors = levels
+    elif shrinks and factors[worst] < 1.1:
+        worst = int(np.where(factors > 0, factors, np.inf).argmin())
+    name = model.schema.names[model.fit.kept[places[worst]]]
+    return Grouping(model, column, groups, alike, verdict, name, float(factors[worst]), differ)
+
+
+def _examined(model: Model, name: str) -> Ints:
+    """The places of the slopes that have estimates, apart from the grouping variable's own."""
+    variables = model.schema.variables
+    own = [0] * (model.schema.intercept and model.model_df > 0)
+    for term in model.schema.terms:
+        if any(name in variable_names(variables[index].node) for index in term.variables):
+            own += term.columns
+    return np.flatnonzero(~np.isin(model.fit.kept, own))
+
+
+def _cells(model: Model, groups: Ints) -> Iterator[Ints]:
+    """The groups crossed with each categorical predictor that varies within them."""
+    for index in model.schema.predictors:
+        if levels := model.schema.variables[index].levels:
+            cells = np.unique(groups * len(levels) + model.design.variable(index), return_inverse=True)[1]
+            if groups.max() < cells.max() < 0.9 * model.n:
+                yield cells
+
+
+def _count(column: Column, rows: Ints, groups: Ints) -> int:
+    """Without the rows that have a gap."""
+    return int(groups.max()) + 1 - (int(column.missing()[rows].sum()) if column.missing_count else 0)
+
+
+def _could_be_units(model: Model, column: Column, groups: Ints, codes: Floats | None) -> bool:
+    """Not a missing predictor, as a few categories or a measurement are, nor bands of the outcome."""
+    known = _count(column, model.rows, groups)
+    if known < _FEWEST_GROUPS:
+        return False
+    for values in (model.frame.observed, model.fit.residuals):
+        means = np.bincount(groups, values) / np.bincount(groups)
+        if codes is not None and follows(codes[:known], means[:known]):
+            return False
+    count = int(groups.max()) + 1
+    lowest, highest = np.full(count, math.inf), np.full(count, -math.inf)
+    np.minimum.at(lowest, groups, model.frame.observed)
+    np.maximum.at(highest, groups, model.frame.observed)
+    order = np.argsort(lowest)
+    return bool((highest[order[:-1]] > lowest[order[1:]]).any())
+
+
+def _candidates(model: Model) -> Iterator[tuple[Column, Ints, Floats | None]]:
+    """Each variable whose values repeat, with every row's group and, if it is numeric, each group's value."""
+    table = model.table
+    inside = {name for node in model.schema.formula.variables for name in variable_names(node)}
+    inside.update(model.spec.columns)
+    inside.update(name for text in model.spec.other_steps_use for name in variable_names(parse(text)))
+    for name in (waiting := list(inside)):
+        if name in table and table[name].expression:
+            sources = set(variable_names(parse(table[name].expression))) - inside
+            inside |= sources
+            waiting += sources
+    # Giving each animal its own level leaves the effects of the other predictors to differ between them.
+    units = {
+        names[0]
+        for index in model.schema.predictors
+        if len(model.schema.variables[index].levels) >= _FEWEST_GROUPS
+        and len(names := variable_names(model.schema.variables[index].node)) == 1
+        and sum(index in term.variables for term in model.schema.terms) == 1
+        and table[names[0]].kind is not Kind.ORDINAL
+    }
+    rows = model.rows if table.frequencies is None else np.unique(model.rows)
+    for column in table.columns:
+        if column.name in units:
+            coded = _coded(column, model.rows)
+            if coded and not _within_clusters(model, coded[0]):
+                yield column, *coded
+        if column.name in inside or column.counts_cases:
+            continue
+        if not (column.is_text or _are_whole(column.data[rows[:50]])):
+            continue
+        if coded := _coded(column, model.rows):
+            repeats = coded[0].max() < 0.9 * len(rows)
+            if (
+                repeats
+                and _count(column, model.rows, coded[0]) >= _FEWEST_WHEN_NESTED
+                and not _within_clusters(model, coded[0])
+            ):
+                yield column, *coded
+
+
+def _are_whole(values: Floats) -> bool:
+    return not (np.abs(values - np.round(values)) > 0).any()
+
+
+def _coded(column: Column, rows: Ints) -> tuple[Ints, Floats | None] | None:
+    """A row with a gap is a group of its own."""
+    checkpoint()
+    values, gaps = column.data[rows], column.missing()[rows] if column.missing_count else None
+    known = values if gaps is None else values[~gaps]
+    if 2 * len(known) < len(rows) or not (column.is_text or _are_whole(known)):
+        return None
+    if (low := known.min()) + 4 * len(known) > known.max():
+        offsets = (known - low).astype(np.intp)
+        present = np.bincount(offsets) > 0
+        codes, groups = np.flatnonzero(present) + float(low), (np.cumsum(present) - 1)[offsets]
+    else:
+        codes, groups = np.unique(known, return_inverse=True)
+    if gaps is not None:
+        known_groups, groups = groups, len(codes) - 1 + np.cumsum(gaps)
+        groups[~gaps] = known_groups
+        codes = np.append(codes, np.full(len(rows) - len(known), np.median(codes)))
+    ordered = (column.kind is Kind.ORDINAL or not column.is_text) and codes.min() < codes.max()
+    return groups, codes.astype(np.float64) if ordered else None
+
+
+def _within_clusters(model: Model, groups: Ints) -> bool:
+    if model.clusters is None:
+        return False
+    of_group = np.zeros(int(groups.max()) + 1, dtype=np.intp)
+    of_group[groups] = model.clusters
+    return bool((of_group[groups] == model.clusters).all())

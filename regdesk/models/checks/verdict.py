@@ -1,0 +1,64 @@
+"""What a check concludes. An alarm needs both firm evidence and a departure large enough to matter."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from regdesk.models.linear.residual_tests import Tested
+from regdesk.results.plots import Plot
+from regdesk.results.result import Offer
+
+# Strict, because a check-up makes eight tests and should seldom alarm a correct model.
+ALARM_LEVEL = 0.01
+HINT_LEVEL = 0.05
+
+
+class Verdict(StrEnum):
+    FINE = "Looks fine"
+    SLIGHT = "Only slight"
+    UNSURE = "Worth a look"
+    ALARM = "Needs attention"
+    HANDLED = "Allowed for"
+    UNKNOWN = "Cannot tell"
+
+
+def weigh(p_value: float, large: bool, level: float = ALARM_LEVEL) -> Verdict:
+    if not p_value < HINT_LEVEL:
+        return Verdict.FINE
+    if not large:
+        return Verdict.SLIGHT
+    return Verdict.ALARM if p_value < level else Verdict.UNSURE
+
+
+def gravity(verdict: Verdict) -> int:
+    """Of those that `weigh` gives."""
+    return (Verdict.FINE, Verdict.SLIGHT, Verdict.UNSURE, Verdict.ALARM).index(verdict)
+
+
+def qualified(verdict: Verdict, finding: str, consequence: str) -> str:
+    """A departure that was found, and what to make of it."""
+    if verdict is Verdict.SLIGHT:
+        return f"{finding} That is detectable, but too small to matter much."
+    if verdict is Verdict.UNSURE:
+        return (
+            f"{finding} The evidence is weak, so this may be chance. If it is real: "
+            f"{consequence[0].lower()}{consequence[1:]}"
+        )
+    return f"{finding} {consequence}"
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    name: str
+    verdict: Verdict
+    size: str
+    """The size of the departure, in a few words."""
+    explanation: str
+    plot: Callable[[], Plot]
+    tests: Sequence[Tested] = ()
+    offers: Sequence[Offer] = ()
+    """Next steps, best first."""
+
+    @property
+    def is_concern(self) -> bool:
+        return self.verdict in (Verdict.ALARM, Verdict.UNSURE)

@@ -1,0 +1,187 @@
+"""Plain notes on whatever is unusual about a fit."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from regdesk.data.column import Kind
+from regdesk.data.table import Table
+from regdesk.engine.arrays import Ints
+from regdesk.formula.deparse import deparse
+from regdesk.formula.frame import describe_rows
+from regdesk.formula.shared_rows import gaps_of_other_steps
+from regdesk.formula.slips import find_slip
+from regdesk.formula.syntax import Call, Name, variable_names
+from regdesk.models.model import Model
+from regdesk.models.parts import spans_constant
+from regdesk.models.redundancy import redundancies
+from regdesk.results.result import ChangeModel, Note, Offer
+from regdesk.results.wording import number
+from regdesk.support.phrases import counted, listed, row_numbers
+
+
+def model_notes(model: Model) -> list[Note]:
+    """Everything that the summary says. Other analyses usually need only `error_notes`."""
+    texts = (
+        *_rows_left_out(model),
+        *(each.text for each in redundancies(model)),
+        *_shape(model),
+        *_scales(model),
+        *centre_notes(model),
+    )
+    return [*map(Note, texts), *error_notes(model)]
+
+
+def formula_advice(model: Model) -> Iterator[Note | Offer]:
+    """Where the formula does not do what it seems to say, and what was probably meant."""
+    if slip := find_slip(model.spec.formula, model.table):
+        yield Note(slip.text)
+        yield Offer(slip.offer, ChangeModel(replace(model.spec, formula=slip.meant)))
+
+
+def exclusion_notes(table: Table) -> list[Note]:
+    if not table.excluded_count:
+        return []
+    text = f"Filtered out or excluded: {table.excluded_count:,} of {counted(table.row_count, 'row')}."
+    if table.set_aside and (out := np.isin(table.row_ids[~table.included()], list(table.set_aside)).sum()):
+        text += f" That includes {counted(int(out), 'row')} of totals or other summaries in the file."
+    return [Note(text)]
+
+
+def frequency_notes(table: Table) -> list[Note]:
+    if (column := table.frequency_column) is None:
+        return []
+    gaps = np.flatnonzero(column.missing() & table.included())
+    lacking = f" With no {column.name}, and so left out: {describe_rows(gaps)}." * bool(len(gaps))
+    return [Note(f"Each row stands for {column.name} cases: {table.case_count:,} in all.{lacking}")]
+
+
+def error_notes(model: Model) -> list[Note]:
+    """For any result that shows standard errors, intervals or tests of this model."""
+    notes = []
+    if model.clusters is not None:
+        count = int(model.clusters.max()) + 1
+        few = " With so few, p-values can still be somewhat too small." if count < 30 else ""
+        notes.append(
+            f"Standard errors are clustered by {model.spec.cluster}, and tests have {model.test_df:,} "
+            "degrees "
+            f"of freedom: the {count:,} clusters less one.{few}"
+        )
+        if count <= model.model_df:
+            notes.append(f"A test of {count:,} or more coefficients at once, as the overall F, is undefined.")
+    elif model.is_robust:
+        notes.append(f"Standard errors are robust to unequal variance ({model.spec.se}).")
+    if model.is_robust and model.df and model.lone_units:
+        notes.append(
+            f"What rests on {lone_units_text(model)} alone has no robust standard error (NA): the fit passes "
+            "through it, so nothing shows how far off it may be."
+        )
+    if model.schema.terms and not spans_constant(model):
+        notes.append(
+            "The fit is forced through zero, so a small p-value may show only that the outcome's mean is not "
+            "zero. To test for an association, include the intercept."
+        )
+    if model.spec.chosen_by:
+        notes.append(
+            f"Predictors here were chosen by {model.spec.chosen_by} on these same data, so the "
+            "p-values are too small and the intervals too narrow."
+        )
+    return [Note(text) for text in notes]
+
+
+def lone_units_text(model: Model) -> str:
+    """'row 30', or 'Mouse M3'."""
+    rows = model.rows[sorted(model.lone_units)]
+    if not model.spec.cluster:
+        return f"{'one of ' * (len(rows) > 1)}{describe_rows(rows)}"
+    column = model.table[model.spec.cluster]
+    return f"{column.name} {column.text(int(rows[0]))}" if len(rows) == 1 else f"one {column.name}"
+
+
+def _rows_left_out(model: Model) -> Iterator[str]:
+    frame, table = model.frame, model.table
+    if len(frame.missing_rows):
+        left_out = counted(len(frame.missing_rows), table.unit)
+        yield f"{left_out} left out for missing values: {describe_rows(frame.missing_rows)}."
+    if gappy := gaps_of_other_steps(table, model.spec):
+        yield (
+            "The steps of a hierarchical regression use the same rows, so this one too leaves out those "
+            f"that lack {listed([*dict.fromkeys(name for node in gappy for name in variable_names(node))])}."
+        )
+    used_names = [name for node in model.schema.formula.variables for name in variable_names(node)]
+    for name in dict.fromkeys([*used_names, *model.spec.columns]):
+        stray = table[name].stray_text if name in table else {}
+        if rows := sorted(row for row in stray if table.excluded is None or not table.excluded[row]):
+            texts = listed([f"“{stray[row]}”" for row in rows[:8]], total=len(rows))
+            yield f"{name} holds text that counts as missing in {row_numbers(rows)}: {texts}."
+    for column in table.columns:
+        if column.declared_weight and not column.counts_cases and column.name not in model.spec.columns:
+            yield f"The data file weights its rows by {column.name}, and this model does not."
+    for label, rows_lost in frame.undefined.items():
+        yield f"{label} is undefined in {describe_rows(rows_lost)}, which count as missing."
+    if len(frame.weightless_rows):
+        weightless = describe_rows(frame.weightless_rows)
+        yield f"Weight zero, so not in the fit or its degrees of freedom: {weightless}."
+
+
+def centre_notes(model: Model) -> Iterator[str]:
+    """As in R, `scale` takes the mean of every row that has a value, also those that the model leaves out."""
+    for index in model.schema.predictors if len(model.frame.missing_rows) else ():
+        match node := model.schema.variables[index].node:
+            case Call("scale", (Name(name), *_)) if centre := model.schema.memory[deparse(node)][0]:
+                values = model.table[name].data[model.rows]
+                if abs(values.mean() - centre) > 0.05 * values.std():
+                    yield (
+                        f"{name} is centred at {number(centre)}, its mean in all the rows that have it. In "
+                        "the "
+                        f"rows used its mean is {number(values.mean())}."
+                    )
+
+
+def _scales(model: Model) -> Iterator[str]:
+    names = [name for node in model.schema.formula.variables for name in variable_names(node)]
+    columns = [model.table[name] for name in dict.fromkeys(names) if name in model.table]
+    for column in columns:
+        if column.kind is Kind.DURATION:
+            yield f"{column.name} is a duration, counted in {column.unit}."
+    if scored := [column.name for column in columns if column.as_scores]:
+        yield f"Ordinal, and used as numbers, which takes the scores as real distances: {listed(scored)}."
+
+
+def uncentred_note(model: Model) -> str:
+    share = model.centred_r_squared
+    centred = f" Against the mean, R² is {share:z.3f}." if math.isfinite(share) else ""
+    return (
+        "With no intercept, R² is uncentred: it and F compare the model with predicting zero, so they are "
+        f"large for any outcome far from zero.{centred}"
+    )
+
+
+def _shape(model: Model) -> Iterator[str]:
+    if not model.df:
+        yield (
+            f"With {counted(model.n, 'row')} and as many coefficients the fit is exact, and nothing is left "
+            "to estimate the error from. Standard errors, tests and intervals are undefined. "
+            "Use fewer predictors or more rows."
+        )
+    elif not model.tss:
+        yield f"{model.outcome_label} is the same in every row used, so R² and the tests are undefined."
+    elif model.is_perfect:
+        yield "The fit is essentially perfect: the residuals are only rounding, so the tests mean nothing."
+    if not model.schema.intercept and model.schema.terms:
+        yield uncentred_note(model)
+    elif model.schema.intercept and not model.schema.terms:
+        yield "With no predictors, the intercept is the mean of the outcome, and there is no R² or F test."
+    if model.schema.formula.offsets:
+        yield "R² and F describe the outcome after the offset is taken away."
+
+
+def named_rows(model: Model, places: Ints) -> str:
+    """'row 11 (Peru)' or 'rows 3, 8, 11 and 4 more', for places among the model's rows."""
+    table, names, rows = model.table, [], list(dict.fromkeys(model.rows[places].tolist()))
+    for row in rows[:3]:
+        label = "" if table.label_column is None else table.label_column.text(row)
+        names.append(f"{row + 1} ({label})" if label else str(row + 1))
+    return f"{'row' if len(rows) == 1 else 'rows'} {listed(names, total=len(rows))}"

@@ -1,0 +1,41 @@
+"""What several analyses take from a fitted model."""
+
+import numpy as np
+
+from regdesk.engine.arrays import Ints, Mask
+from regdesk.engine.basis import Basis
+from regdesk.models.model import Model
+
+_SAMPLE = 2000
+
+
+def basis_of(model: Model, chosen: Ints | None = None) -> Basis:
+    """Of all the model's rows, or those at the `chosen` places among them, in that order."""
+    return model.basis(chosen)
+
+
+def spans_constant(model: Model) -> bool:
+    """It has an intercept, or one for each group as `y ~ 0 + g + x` has, so origins do not matter to it."""
+    variables = model.schema.variables
+    return model.schema.intercept or any(
+        all(term.every_level) and all(variables[index].levels for index in term.variables)
+        for term in model.schema.terms
+    )
+
+
+def first_cases(model: Model) -> Mask:
+    """Marks one case of each row, for lists that should name a row once."""
+    return np.append(True, np.diff(model.rows) != 0)
+
+
+def sampled(model: Model) -> slice:
+    """Enough of the rows used to judge a variable's spread."""
+    return slice(0, model.n, max(1, model.n // _SAMPLE))
+
+
+def estimable_names(model: Model) -> list[str]:
+    return [model.schema.names[column] for column in model.fit.kept]
+
+
+def aliased_names(model: Model) -> list[str]:
+    return [model.schema.names[column] for column in np.flatnonzero(np.isnan(model.fit.coefficients))]

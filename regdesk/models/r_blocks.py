@@ -1,0 +1,57 @@
+"""The R expressions for a model that several analyses use."""
+
+from collections.abc import Iterable, Sequence
+
+from regdesk.data.column import Column
+from regdesk.data.table import Table
+from regdesk.formula.deparse import r_name, r_value
+from regdesk.models.model import Model
+from regdesk.models.r_code import data_name, df_argument, model_name, vcov_code
+from regdesk.results.r_layout import r_vector
+
+LEAST_RSS_FOR_CAR = 1.5e-8
+"""Below this, car takes a fit to be exact and stops."""
+
+
+def columns_code(table: Table, columns: Sequence[Column]) -> str:
+    """A data frame of these columns."""
+    if tuple(columns) == table.columns:
+        return data_name(table)
+    return f"{data_name(table)}[{r_vector(r_value(column.name) for column in columns)}]"
+
+
+def residuals_code(model: Model) -> str:
+    return f"{'' if model.frame.weights is None else 'weighted.'}residuals({model_name(model)})"
+
+
+def tests_code(model: Model) -> str:
+    """The matrix of estimates, standard errors, t values and p-values."""
+    name = model_name(model)
+    return (
+        f"lmtest::coeftest({name}, {vcov_code(model)}{df_argument(model)})"
+        if model.is_robust
+        else f"coef(summary({name}))"
+    )
+
+
+def intervals_code(model: Model) -> str:
+    """The matrix of the coefficients' confidence intervals."""
+    arguments = model_name(model) + level_argument(model)
+    if model.is_robust:
+        return f"lmtest::coefci({arguments}, vcov. = {vcov_code(model)}{df_argument(model)})"
+    return f"confint({arguments})"
+
+
+def robust_arguments(model: Model) -> list[str]:
+    """The `vcov` and `df` of our own R functions, where the model's are not R's defaults."""
+    return [f"vcov = {vcov_code(model)}{df_argument(model)}"] if model.is_robust else []
+
+
+def list_code(items: Iterable[tuple[str, str]]) -> str:
+    """A named list, as an argument of `wrapped_call`."""
+    return "list(" + ",\n".join(f"{r_name(name)} = {code}" for name, code in items) + ")"
+
+
+def level_argument(model: Model, keyword: str = "level") -> str:
+    """Empty for R's own default."""
+    return "" if model.spec.level == 0.95 else f", {keyword} = {r_value(model.spec.level)}"

@@ -1,0 +1,1 @@
+"""What an analysis returns: tables, plot descriptions, words and R code."""

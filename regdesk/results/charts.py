@@ -1,0 +1,39 @@
+"""Layers that several analyses draw."""
+
+import numpy as np
+
+from regdesk.data.column import Column, Kind
+from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.smooth import loess_curve
+from regdesk.results.plots import Axis, Bars, Line
+
+_MOST_BARS = 80
+
+
+def histogram(values: Floats, rows: Ints | None = None, density: bool = False) -> Bars:
+    """Of at least one value, none missing. Bars start at round numbers and include their left edge."""
+    low, high = float(values.min()), float(values.max())
+    wanted = min(max(5, np.ceil(2 * len(values) ** (1 / 3))), _MOST_BARS)
+    rough = max(high - low, 1e-9 * abs(high)) / wanted or 1.0
+    steps = 10.0 ** np.floor(np.log10(rough)) * np.array([1, 2, 5, 10])
+    width = steps[np.abs(np.log(steps / rough)).argmin()]
+    first = np.floor(low / width + 1e-9)
+    counts = np.bincount((values / width + 1e-9 - first).astype(np.intp)).astype(np.float64)
+    edges = (first + np.arange(len(counts) + 1)) * width
+    heights = counts / (len(values) * width) if density else counts
+    return Bars(edges[:-1], edges[1:], heights, None if rows is None else values, rows)
+
+
+def bar_chart(codes: Ints, levels: int, rows: Ints) -> Bars:
+    """A bar for each level, at its code."""
+    places, counts = np.arange(levels, dtype=np.float64), np.bincount(codes, minlength=levels)
+    return Bars(places - 0.4, places + 0.4, counts.astype(np.float64), codes.astype(np.float64), rows)
+
+
+def smooth(x: Floats, y: Floats) -> Line:
+    return Line(*loess_curve(x, y))
+
+
+def column_axis(column: Column) -> Axis:
+    """For plotting the column's `data`: numbers, dates or level codes."""
+    return Axis(column.title, column.levels, dates=column.kind is Kind.DATE)

@@ -1,0 +1,94 @@
+"""Numbers and names inside sentences."""
+
+import math
+import re
+
+from regdesk.models.model import FTest
+from regdesk.results.result import Sentence
+
+
+class Italic(str):
+    """Marks a statistical symbol, so that users' own text is never searched for markup."""
+
+
+Piece = str | tuple[str, ...]
+
+
+def number(value: float, digits: int = 3) -> str:
+    """To a few significant digits, but never rounding away whole units."""
+    if not math.isfinite(value):
+        return "undefined"
+    if value and not 1e-5 <= abs(value) < 1e12:
+        return f"{value:.{digits - 1}e}"
+    decimals = max(0, digits - 1 - math.floor(math.log10(abs(value)))) if value else 0
+    return f"{value + 0.0:,.{decimals}f}"
+
+
+def number_range(low: float, high: float, unit: str = "") -> str:
+    """'2.58 to 5.00', with as many digits as it takes to tell the ends apart."""
+    digits = next((digits for digits in range(3, 12) if number(low, digits) != number(high, digits)), 3)
+    return f"{number(low, digits)}{unit} to {number(high, digits)}{unit}"
+
+
+def level_text(level: float) -> str:
+    """A confidence level: '95%'."""
+    return f"{100 * level:g}%"
+
+
+def change(size: float, unit: str = "") -> str:
+    """'1.55 lower'."""
+    return f"{number(abs(size))}{unit} {'lower' if size < 0 else 'higher'}"
+
+
+def change_interval(level: float, low: float, high: float, unit: str = "") -> str:
+    """To follow a `change`, so its ends have directions and not signs: '(95% CI 0.170 to 2.92 lower)'."""
+    if math.isnan(low):
+        return "(no interval can be given)"
+    if low >= 0:
+        ends = f"{number_range(low, high, unit)} higher"
+    elif high < 0:
+        ends = f"{number_range(-high, -low, unit)} lower"
+    else:
+        ends = f"{change(low, unit)} to {change(high, unit)}"
+    return f"({level_text(level)} CI {ends})"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.1f}%" if math.isfinite(share) else "undefined"
+
+
+def bounded(value: float, decimals: int = 2) -> str:
+    """APA style drops the leading zero from what cannot pass 1."""
+    return f"{round(value, decimals) + 0.0:.{decimals}f}".replace("0.", ".", int(abs(value) < 1))
+
+
+def p_text(p_value: float) -> str:
+    """'.032' or '< .001'."""
+    return "< .001" if p_value < 0.001 else "> .999" if p_value > 0.999 else bounded(p_value, 3)
+
+
+def apa_p(p_value: float) -> tuple[str, ...]:
+    text = p_text(p_value)
+    return Italic("p"), f" {text}" if text[0] in "<>" else f" = {text}"
+
+
+def apa_r_squared(share: float, decimals: int = 2) -> tuple[str, ...]:
+    return Italic("R"), f"² = {bounded(share, decimals)}"
+
+
+def apa_f(test: FTest) -> tuple[str, ...]:
+    return Italic("F"), f"({test.df1}, {test.df2}) = {test.statistic:.2f}, ", *apa_p(test.p_value)
+
+
+def apa_t(statistic: float, df: int, p_value: float) -> tuple[str, ...]:
+    return Italic("t"), f"({df}) = {statistic:.2f}, ", *apa_p(p_value)
+
+
+def sentence(*pieces: Piece) -> Sentence:
+    runs = [run for piece in pieces for run in ((piece,) if isinstance(piece, str) else piece)]
+    return Sentence(tuple((str(run), isinstance(run, Italic)) for run in runs))
+
+
+def plain_name(label: str) -> str:
+    """A label from a formula, without the backticks that R needs around an unusual name."""
+    return re.sub(r"`((?:[^`\\]|\\.)*)`", lambda quoted: re.sub(r"\\([`\\])", r"\1", quoted[1]), label)

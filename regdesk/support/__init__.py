@@ -1,0 +1,1 @@
+"""Errors, progress, safe writing and presets: what every layer needs."""

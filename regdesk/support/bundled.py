@@ -1,0 +1,34 @@
+"""The files that ship with the program."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel holds these folders inside the package; a checkout has them beside it.
+_ROOT = _PACKAGE if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent
+RESOURCES = _ROOT / "resources"
+DOCS = _ROOT / "docs"
+SAMPLES = RESOURCES / "samples"
+_RUNTIME = Path(sys.prefix)
+PROGRAM = _RUNTIME.parent if (_RUNTIME / "regdesk-runtime.txt").is_file() else None
+"""The folder of a package that brings its own Python."""
+
+
+@dataclass(frozen=True)
+class Example:
+    name: str
+    question: str
+    credit: str
+
+    @property
+    def path(self) -> Path:
+        return RESOURCES / "examples" / f"{self.name}.csv"
+
+
+EXAMPLES = (
+    Example("swiss", "What went with fertility in 47 Swiss provinces in 1888?", "Mosteller and Tukey (1977)"),
+    Example("mtcars", "How do weight and power relate to fuel use in 32 cars?", "Motor Trend (1974)"),
+    Example("USArrests", "Arrest rates and city living in the 50 US states", "World Almanac (1975)"),
+    Example("ToothGrowth", "Does the form of vitamin C change its dose response?", "Bliss (1952)"),
+)

@@ -1,0 +1,1 @@
+"""The Analyse and Plots menus, and the forms that follow from options."""

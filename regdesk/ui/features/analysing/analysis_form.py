@@ -1,0 +1,98 @@
+"""The form of any analysis, made from its declared options."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QFormLayout
+from shiboken6 import isValid
+
+from regdesk.analyses.analysis import find_analysis
+from regdesk.models.model import Model
+from regdesk.project.document import Block
+from regdesk.project.figure_labels import with_options
+from regdesk.project.results import Outcome
+from regdesk.support.errors import UserError
+from regdesk.ui.features.analysing.editors import editor_for
+from regdesk.ui.shell.steps import add_result
+from regdesk.ui.widgets.basics import column, label, named, tooltip
+from regdesk.ui.widgets.dialogs import Form
+
+if TYPE_CHECKING:
+    from regdesk.ui.shell.workbench import Workbench
+
+_TIME_TO_OBJECT_MS = 400
+
+
+def open_form(bench: Workbench, name: str, block: Block | None = None) -> AnalysisForm:
+    """For a new result, or to change a block's options."""
+    form = AnalysisForm(bench, name, block)
+    form.open()
+    return form
+
+
+class AnalysisForm(Form):
+    model_ready = Signal(Model)
+    """The model chosen in the form has been fitted: for editors that list its terms."""
+
+    def __init__(self, bench: Workbench, name: str, block: Block | None) -> None:
+        self.analysis = analysis = find_analysis(name)
+        super().__init__(bench.window, analysis.title, analysis.title)
+        self.bench, self.context, self._block = bench, bench.session.context, block
+        self._submitted: dict[str, Any] | None = None
+        values = {
+            **analysis.initial_values(self.context, bench.session.model_id),
+            **(block.options if block else {}),
+        }
+        self.editors = {
+            option.key: editor_for(option, values[option.key], self) for option in analysis.options
+        }
+        fields = QFormLayout(fieldGrowthPolicy=QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        for option in analysis.options:
+            editor = self.editors[option.key]
+            named(editor.widget, option.label).setToolTip(tooltip(option.help))
+            if editor.labelled:
+                fields.addRow(label(option.label), editor.widget)
+            else:
+                fields.addRow(editor.widget)
+        self.set_body(column(label(analysis.description, wrap=True, faint=True), fields, spacing=12))
+        self.setMinimumWidth(500)
+        if values.get("model") is not None:
+            self.use_model(values["model"])
+
+    def use_model(self, model_id: int) -> None:
+        self.error.say("")
+        self.bench.session.fit(
+            self, model_id, self.model_ready.emit, lambda error: self.error.say(str(error)), self
+        )
+
+    def submit(self) -> None:
+        """A quick refusal is shown here. Longer work carries on in the output."""
+        try:
+            values = self._submitted = {key: editor.value() for key, editor in self.editors.items()}
+        except UserError as error:
+            self.error.say(str(error))
+            return
+        session = self.bench.session
+        QTimer.singleShot(_TIME_TO_OBJECT_MS, self, lambda: self._finish(values, None))
+        trial = Block(0, self.analysis.name, values)
+        session.results.request(
+            session.document, trial, session.context, lambda outcome: self._finish(values, outcome)
+        )
+
+    def _finish(self, values: dict[str, Any], outcome: Outcome | None) -> None:
+        if not isValid(self) or not self.isVisible() or values is not self._submitted:
+            return
+        self._submitted = None
+        if outcome and outcome.error:
+            self.error.say(str(outcome.error))
+            return
+        self.accept()
+        if block := self._block:
+            changed = with_options(block, values)
+            self.bench.session.edit(
+                f"Edit {self.analysis.title}", lambda document: document.with_block(changed)
+            )
+        else:
+            add_result(self.bench, self.analysis.name, values)

@@ -1,0 +1,143 @@
+"""The field of a form for each kind of option. Register a new kind with `@editor_for.register`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import singledispatch
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QLineEdit, QPlainTextEdit, QWidget
+
+from regdesk.analyses import options
+from regdesk.formula.frame import describe_rows
+from regdesk.formula.spec import ModelSpec
+from regdesk.models.model import Model
+from regdesk.ui.widgets.basics import label, literal
+from regdesk.ui.widgets.theme import icon
+from regdesk.ui.widgets.tick_list import TickList
+
+if TYPE_CHECKING:
+    from regdesk.ui.features.analysing.analysis_form import AnalysisForm
+
+
+@dataclass(frozen=True)
+class Editor:
+    widget: QWidget
+    value: Callable[[], Any]
+    """Gives the value to store. It may raise UserError, which the form shows."""
+    labelled: bool = True
+    """False for a field that takes the form's whole width and labels itself."""
+
+
+@singledispatch
+def editor_for(option: options.Option, value: Any, form: AnalysisForm) -> Editor:
+    raise TypeError(f"No editor is registered for {type(option).__name__}")
+
+
+def combo_box(choices: Iterable[tuple[Any, str]] = (), value: Any = None) -> QComboBox:
+    box = QComboBox(maxVisibleItems=18, minimumContentsLength=14)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    fill_combo_box(box, choices, value)
+    return box
+
+
+def fill_combo_box(box: QComboBox, choices: Iterable[tuple[Any, str]], value: Any) -> None:
+    box.clear()
+    for stored, text in choices:
+        box.addItem(text, stored)
+    box.setCurrentIndex(max(box.findData(value), 0))
+
+
+def _model_text(spec: ModelSpec) -> str:
+    return f"{spec.name}:  {spec.formula[:90]}"
+
+
+@editor_for.register
+def _model(option: options.ModelChoice, value: Any, form: Any) -> Editor:
+    box = combo_box(((spec.id, _model_text(spec)) for spec in form.context.specs), value)
+    box.activated.connect(lambda: form.use_model(box.currentData()))
+    return Editor(box, box.currentData)
+
+
+@editor_for.register
+def _models(option: options.ModelChoices, value: Any, form: Any) -> Editor:
+    ticks = TickList(option.label, [(spec.id, _model_text(spec)) for spec in form.context.specs], value)
+    return Editor(ticks, ticks.ticked)
+
+
+@editor_for.register
+def _variable(option: options.VariableChoice, value: Any, form: Any) -> Editor:
+    box = combo_box([(None, "(none)")] if option.rank is None else [])
+    for name in option.offered(form.context):
+        box.addItem(icon(form.context.table[name].kind.value), name, name)
+    box.setPlaceholderText("Choose a variable")
+    box.setCurrentIndex(max(box.findData(value), 0 if option.rank is None else -1))
+    return Editor(box, box.currentData)
+
+
+@editor_for.register
+def _variables(option: options.VariableChoices, value: Any, form: Any) -> Editor:
+    ticks = TickList(option.label, [(name, name) for name in option.offered(form.context)], value)
+    return Editor(ticks, ticks.ticked)
+
+
+def model_part_editor(value: Any, form: AnalysisForm, names_in: Callable[[Model], Iterable[str]]) -> Editor:
+    """One of the chosen model's coefficients or predictors, listed once it is fitted."""
+    automatic = [(None, "(automatic)")]
+    box = combo_box(automatic + ([(value, value)] if value else []), value)
+
+    def list_names(model: Model) -> None:
+        fill_combo_box(box, automatic + [(name, name) for name in names_in(model)], box.currentData())
+
+    form.model_ready.connect(list_names)
+    return Editor(box, box.currentData)
+
+
+@editor_for.register
+def _coefficient(option: options.CoefficientChoice, value: Any, form: Any) -> Editor:
+    return model_part_editor(value, form, lambda model: model.schema.names)
+
+
+@editor_for.register
+def _choice(option: options.Choice, value: Any, form: Any) -> Editor:
+    box = combo_box(option.choices, value)
+    return Editor(box, box.currentData)
+
+
+@editor_for.register
+def _flag(option: options.Flag, value: Any, form: Any) -> Editor:
+    box = QCheckBox(literal(option.label))
+    box.setChecked(bool(value))
+    return Editor(box, box.isChecked, labelled=False)
+
+
+@editor_for.register
+def _number(option: options.Number, value: Any, form: Any) -> Editor:
+    box = QDoubleSpinBox(decimals=option.decimals, minimum=option.low, maximum=option.high)
+    box.setStepType(QDoubleSpinBox.StepType.AdaptiveDecimalStepType)
+    box.setValue(value)
+    return Editor(box, box.value if option.decimals else lambda: int(box.value()))
+
+
+@editor_for.register
+def _text(option: options.Text, value: Any, form: Any) -> Editor:
+    if option.multiline:
+        page = QPlainTextEdit(value or "", tabChangesFocus=True)
+        return Editor(page, page.toPlainText)
+    line = QLineEdit(value or "")
+    return Editor(line, line.text)
+
+
+@editor_for.register
+def _rows(option: options.RowChoices, value: Any, form: Any) -> Editor:
+    """The rows selected now; where none are, those that the result already has."""
+    rows = form.bench.session.selected_rows
+    if not len(rows):
+        rows = option.resolve(value, form.context)
+    text = (
+        describe_rows(rows).capitalize()
+        if len(rows)
+        else "None yet. First select rows in a plot or the grid."
+    )
+    return Editor(label(text, wrap=True), form.context.table.row_ids[rows].tolist)

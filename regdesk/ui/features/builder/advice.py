@@ -1,0 +1,29 @@
+"""Above the typed formula: what it probably should be, and a button that makes it so."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QWidget
+
+from regdesk.formula.slips import Slip
+from regdesk.ui.widgets.basics import ErrorLabel, button, literal, row, tooltip
+
+
+class Advice(QWidget):
+    def __init__(self, use: Callable[[str], object]) -> None:
+        super().__init__()
+        self._meant = ""
+        self.message = ErrorLabel()
+        self.offer = button("", lambda: use(self._meant))
+        line = row(self.message, self.offer)
+        line.setStretch(0, 1)
+        self.setLayout(line)
+        self.hide()
+
+    def show_slip(self, slip: Slip | None) -> None:
+        self.setEnabled(True)
+        self.setVisible(slip is not None)
+        if slip:
+            self._meant = slip.meant
+            self.message.say(slip.explanation)
+            self.offer.setText(literal(slip.offer))
+            self.offer.setToolTip(tooltip(slip.meant[:600]))

@@ -1,0 +1,236 @@
+"""The model builder. The formula is the record; the controls read it and write it."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QLineEdit
+
+from regdesk.data.table import Table
+from regdesk.formula.deparse import r_name
+from regdesk.formula.draft import Draft
+from regdesk.formula.frame import CaseConflict, expand_for
+from regdesk.formula.shared_rows import sharing_rows
+from regdesk.formula.slips import find_slip
+from regdesk.formula.spec import ModelSpec
+from regdesk.formula.terms import MOST_TERMS
+from regdesk.project.document import Document
+from regdesk.project.edits.variables import with_case_settled
+from regdesk.project.hierarchy import earlier_steps, with_steps
+from regdesk.support.errors import UserError
+from regdesk.ui.features.builder.advice import Advice
+from regdesk.ui.features.builder.options_panel import OptionsPanel
+from regdesk.ui.features.builder.preview import Preview, Trial, try_model
+from regdesk.ui.features.builder.terms_panel import TermsPanel
+from regdesk.ui.features.editing.frequencies_form import with_frequencies
+from regdesk.ui.shell.steps import show_model_results, show_new_model
+from regdesk.ui.widgets.basics import STRETCH, button, column, holding, label, named, row
+from regdesk.ui.widgets.dialogs import Form
+from regdesk.ui.widgets.settings import settings
+from regdesk.ui.widgets.theme import monospace
+
+if TYPE_CHECKING:
+    from regdesk.ui.shell.workbench import Workbench
+
+_FIRST_STEP = (
+    "Double-click the variable that you want to explain, then each of its predictors. "
+    "The results appear here as you go."
+)
+
+
+def _with_survey_weights(spec: ModelSpec, table: Table) -> ModelSpec:
+    """Proposes a weight that the file declares and that is no count. Such weights need robust errors."""
+    for declared in (each for each in table.columns if each.declared_weight and not each.is_text):
+        if (declared.data % 1 > 0).any():
+            return replace(spec, weights=r_name(declared.name), se="HC3")
+    return spec
+
+
+class ModelBuilder(Form):
+    def __init__(self, bench: Workbench, spec: ModelSpec | None = None) -> None:
+        super().__init__(bench.window, f"Edit {spec.name}" if spec else "New model", "Building a model")
+        self._bench, self._session, self._original = bench, bench.session, spec
+        level = settings().presets.confidence_level
+        self._start = spec or ModelSpec("", self._session.document.next_model_name(), level=level)
+        self._fits = self._accept_when_fitted = False
+        self._conflict: CaseConflict | None = None
+        table = self._session.table
+        self._start = spec or _with_survey_weights(self._start, table)
+        self.terms = TermsPanel(table, self._start.weights)
+        self.options = OptionsPanel(self._start, table)
+        self.preview = Preview()
+        self.formula = named(
+            QLineEdit(
+                placeholderText="Fills in as you point. You can also type here: y ~ a + b",
+                maxLength=100 * MOST_TERMS,
+            ),
+            "Formula",
+        )
+        self.formula.setFont(monospace(13))
+        self.formula.setText(self._start.formula)
+        self.name = named(QLineEdit(self._start.name, maxLength=60), "Model name")
+        self.name.setMaximumWidth(130)
+        self._case_buttons = holding(
+            row(
+                button("Merge them: they are typing slips", lambda: self._settle_case(merge=True)),
+                button("Keep them apart", lambda: self._settle_case(merge=False)),
+                STRETCH,
+            )
+        )
+        self.advice = Advice(self._take_advice)
+        results = column(
+            label("Preview", bold=True), self.preview, self._case_buttons, self.options, spacing=4
+        )
+        results.setStretch(1, 1)
+        top = row(self.terms, results, spacing=14)
+        self.set_body(
+            column(
+                top,
+                self.advice,
+                row(label("Formula", bold=True), self.formula, label("Name", bold=True), self.name),
+                spacing=10,
+            )
+        )
+        self.resize(1060, 560)
+        self.terms.draft_edited.connect(self._write_formula)
+        self.terms.weights_edited.connect(self._try)
+        self.terms.refused.connect(self.error.say)
+        self.options.edited.connect(self._try)
+        self.options.intercept.clicked.connect(self._write_formula)
+        self.formula.textEdited.connect(self._read_formula)
+        QShortcut(QKeySequence("Ctrl+Return"), self, self.submit)
+        self.finished.connect(lambda: self._session.tasks.drop(self))
+        self.terms.variables.search.setFocus()
+        self._earlier = self._restore_blocks(spec) if spec else None
+        self._read_formula()
+
+    def _restore_blocks(self, spec: ModelSpec) -> list[ModelSpec]:
+        """Gives the earlier models of a hierarchical regression, which are then edited along with it."""
+        steps = earlier_steps(self._session.document, spec)
+        try:
+            first, *others = (expand_for(each.formula, self._session.table) for each in (*steps, spec))
+        except UserError:
+            return []
+        draft = Draft().following(first)
+        for formula in others:
+            if (larger := draft.with_step(formula)) is None:
+                return []
+            draft = larger
+        self.terms.show_draft(draft)
+        return steps
+
+    def _spec(self) -> ModelSpec:
+        formula = self.formula.text().strip()
+        spec = replace(
+            self._start, formula=formula, name=self.name.text().strip(), weights=self.terms.weights
+        )
+        return self.options.applied_to(spec)
+
+    def _write_formula(self) -> None:
+        self.terms.draft = replace(self.terms.draft, intercept=self.options.intercept.isChecked())
+        self.formula.setText(self.terms.draft.text())
+        self._try()
+
+    def _read_formula(self) -> None:
+        # Half-typed text leaves the controls as they were; the preview says what is wrong with it.
+        with contextlib.suppress(UserError):
+            text = self.formula.text()
+            draft = self.terms.draft
+            self.terms.show_draft(
+                draft.following(expand_for(text, self._session.table)) if text.strip() else Draft()
+            )
+            self.options.intercept.setChecked(self.terms.draft.intercept)
+        self._try()
+
+    def _take_advice(self, formula: str) -> None:
+        self.formula.setText(formula)
+        self._read_formula()
+
+    def _try(self) -> None:
+        self.error.say("")
+        self._fits = self._accept_when_fitted = False
+        self._case_buttons.hide()
+        table, spec = self._session.table.counted_by(self.options.frequencies.currentData()), self._spec()
+        # Steps that are edited along with this model will use no variable that it lacks.
+        others = [
+            each
+            for each in self._session.document.models
+            if each not in (self._original, *(self._earlier or ()))
+        ]
+        self.advice.setEnabled(False)
+        self._session.tasks.start(
+            self.advice, "", lambda: find_slip(spec.formula, table), self.advice.show_slip, owner=self
+        )
+        if not spec.formula or spec.formula.startswith("~"):
+            self._session.tasks.drop(self)
+            self._settle(fits=False)
+            self.preview.show_advice(
+                "Now choose the outcome: the variable that you want to explain."
+                if spec.formula
+                else _FIRST_STEP
+            )
+            return
+        self.ok.setEnabled(True)
+        self.preview.setEnabled(False)
+        self._session.tasks.start(
+            self,
+            "",
+            lambda: try_model(table, sharing_rows((spec, *others), table)[0]),
+            self._show_trial,
+            self._show_error,
+            owner=self,
+            patience=0.03,
+        )
+
+    def _settle(self, fits: bool) -> None:
+        self._fits = fits
+        self.ok.setEnabled(fits)
+        self.preview.setEnabled(True)
+
+    def _show_trial(self, trial: Trial) -> None:
+        self._settle(fits=True)
+        self.preview.show_trial(trial)
+        self.options.show_factors(trial.variables)
+        if self._accept_when_fitted:
+            self.submit()
+
+    def _show_error(self, error: UserError) -> None:
+        self._settle(fits=False)
+        self.preview.show_error(error)
+        self._conflict = error if isinstance(error, CaseConflict) else None
+        self._case_buttons.setVisible(self._conflict is not None)
+
+    def _settle_case(self, merge: bool) -> None:
+        assert self._conflict is not None
+        name = self._conflict.column
+
+        def change(document: Document) -> Document:
+            return with_case_settled(document, name, merge)
+
+        self._session.edit(f"{'Merge' if merge else 'Keep'} spellings of {name}", change, self._try)
+
+    def submit(self) -> None:
+        if not self._fits:
+            self._accept_when_fitted = self in self._session.tasks.running
+            return
+        spec, original, steps = self._spec(), self._original, self.terms.draft.steps()
+        frequencies = self.options.frequencies.currentData()
+
+        def change(document: Document) -> Document:
+            return with_steps(with_frequencies(document, frequencies), spec, steps[:-1], self._earlier)
+
+        def done() -> None:
+            self.accept()
+            (show_model_results if original else show_new_model)(self._bench)
+            if len(steps) > 1 and not self._earlier:
+                self._bench.output.reveal(self._session.document.blocks[-1].id)
+
+        self._fits = False
+        self._session.edit(f"Edit {original.name}" if original else "New model", change, done, self._refuse)
+
+    def _refuse(self, error: UserError) -> None:
+        self._fits = True
+        self.error.say(str(error))

@@ -1,0 +1,113 @@
+"""The builder's settings: reference levels, the intercept, confidence and the kind of standard errors."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QScrollArea, QWidget
+
+from regdesk.data.table import Table
+from regdesk.formula.schema import Coding, Variable
+from regdesk.formula.spec import CLASSICAL, ModelSpec
+from regdesk.ui.features.analysing.editors import combo_box
+from regdesk.ui.features.editing.frequencies_form import frequencies_box
+from regdesk.ui.widgets.basics import STRETCH, column, holding, label, named, row, tooltip
+
+_CLUSTERED = "clustered"
+_ERRORS = (
+    (CLASSICAL, "Classical"),
+    ("HC3", "Robust (HC3, recommended)"),
+    ("HC2", "Robust (HC2)"),
+    ("HC1", "Robust (HC1, as in Stata)"),
+    ("HC0", "Robust (HC0)"),
+    (_CLUSTERED, "Clustered"),
+)
+_CODINGS = (
+    (Coding.TREATMENT.value, "Compare with a reference level"),
+    (Coding.SUM.value, "Compare with the mean (sum to zero)"),
+)
+_REFERENCES_IN_VIEW = 3
+
+
+class OptionsPanel(QWidget):
+    edited = Signal()
+
+    def __init__(self, spec: ModelSpec, table: Table) -> None:
+        super().__init__()
+        self._references = dict(spec.references)
+        self._factors: list[tuple[str, tuple[str, ...]]] = []
+        self.pickers: dict[str, QComboBox] = {}
+        self.intercept = QCheckBox("Include an in&tercept")
+        self.intercept.setChecked(True)
+        self.level = named(
+            QDoubleSpinBox(decimals=1, minimum=50, maximum=99.9, suffix=" %"), "Confidence level"
+        )
+        self.level.setValue(100 * spec.level)
+        self.errors = named(combo_box(_ERRORS, _CLUSTERED if spec.cluster else spec.se), "Standard errors")
+        self.errors.setToolTip(
+            tooltip("Robust errors allow for unequal variance. Clustered ones allow for rows in groups too.")
+        )
+        groups = sorted(table.columns, key=lambda variable: variable.kind.value != "categorical")
+        self.cluster = named(combo_box(((c.name, c.name) for c in groups), spec.cluster), "Clustered by")
+        self.coding = named(combo_box(_CODINGS, spec.coding), "Coding of categories")
+        self.frequencies = frequencies_box(table)
+        self._reference_area = QScrollArea(widgetResizable=True)
+        self._reference_area.setFrameShape(QScrollArea.Shape.NoFrame)
+        self._reference_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._form = QFormLayout()
+        self._form.addRow("Confidence level", row(self.level, STRETCH, self.intercept))
+        self._form.addRow("Standard errors", self.errors)
+        self._form.addRow("Clustered by", self.cluster)
+        self._form.addRow("Each row is", self.frequencies)
+        self._form.addRow("Categories", self.coding)
+        self.setLayout(column(self._form, self._reference_area))
+        self.level.valueChanged.connect(self.edited)
+        for box in (self.errors, self.cluster, self.frequencies, self.coding):
+            box.currentIndexChanged.connect(self._changed)
+        self._show_relevant()
+
+    def _changed(self) -> None:
+        self._show_relevant()
+        self.edited.emit()
+
+    def _show_relevant(self) -> None:
+        self._form.setRowVisible(self.cluster, self.errors.currentData() == _CLUSTERED)
+        self._form.setRowVisible(self.coding, bool(self._factors))
+        self._reference_area.setVisible(bool(self._factors) and self.coding.currentData() == Coding.TREATMENT)
+
+    def show_factors(self, variables: tuple[Variable, ...]) -> None:
+        factors = [(variable.label, variable.levels) for variable in variables if variable.levels]
+        if factors == self._factors:
+            return
+        self._factors, self.pickers = factors, {}
+        form = QFormLayout()
+        form.setContentsMargins(0, 0, 0, 0)
+        for name, levels in factors:
+            box = combo_box(zip(levels, levels, strict=True), self._references.get(name))
+            box.currentTextChanged.connect(partial(self._choose_reference, name))
+            box.setToolTip(tooltip("Each other level is compared with this one."))
+            self.pickers[name] = named(box, f"Reference level of {name}")
+            form.addRow(label(f"Reference for {name[:24]}"), box)
+        self._reference_area.setWidget(holding(form))
+        line = self.errors.sizeHint().height() + max(form.verticalSpacing(), 6)
+        self._reference_area.setFixedHeight(min(len(factors), _REFERENCES_IN_VIEW) * line)
+        self._show_relevant()
+
+    def _choose_reference(self, name: str, level: str) -> None:
+        self._references[name] = level
+        self.edited.emit()
+
+    def applied_to(self, spec: ModelSpec) -> ModelSpec:
+        clustered = self.errors.currentData() == _CLUSTERED
+        return replace(
+            spec,
+            level=round(self.level.value() / 100, 4),
+            references=tuple(
+                (name, level)
+                for name, level in self._references.items()
+                if name in spec.formula or "." in spec.formula
+            ),
+            coding=self.coding.currentData(),
+            se=CLASSICAL if clustered else self.errors.currentData(),
+            cluster=self.cluster.currentData() if clustered else None,
+        )

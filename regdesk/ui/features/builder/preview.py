@@ -1,0 +1,83 @@
+"""What the model would give, or why it cannot be fitted."""
+
+import html
+from dataclasses import dataclass
+
+from PySide6.QtWidgets import QTextBrowser
+
+from regdesk.data.table import Table
+from regdesk.formula.schema import Variable
+from regdesk.formula.spec import ModelSpec
+from regdesk.formula.syntax import FormulaError
+from regdesk.models.coefficients import estimate_fields, term_field
+from regdesk.models.model import fit_model
+from regdesk.models.notes import exclusion_notes, frequency_notes, model_notes
+from regdesk.report.cells import first_rows
+from regdesk.report.r_coefficients import coefficient_lines
+from regdesk.results.result import Layout, ResultTable
+from regdesk.results.wording import bounded
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import counted
+from regdesk.ui.widgets.theme import monospace_family, theme
+
+_MOST_COEFFICIENTS = 60
+
+
+@dataclass(frozen=True)
+class Trial:
+    headline: str
+    lines: list[str]
+    notes: list[str]
+    variables: tuple[Variable, ...]
+
+
+def try_model(table: Table, spec: ModelSpec) -> Trial:
+    model = fit_model(table, spec)
+    coefficients = ResultTable("", "", (term_field(model), *estimate_fields(model)), Layout.COEFFICIENTS)
+    lines = coefficient_lines(first_rows(coefficients, _MOST_COEFFICIENTS)) if len(coefficients) else []
+    lines = lines[:-2] if "---" in lines else lines
+    if len(coefficients) > _MOST_COEFFICIENTS:
+        lines.append(f"and {len(coefficients) - _MOST_COEFFICIENTS:,} more")
+    name = "R²" if model.schema.intercept else "Uncentred R²"
+    fit = f"{name} = {bounded(model.r_squared, 3)}, adjusted {bounded(model.adjusted_r_squared, 3)}".replace(
+        "nan", "NA"
+    )
+    total = table.row_count if table.frequencies is None else table.case_count
+    headline = f"{fit}   ·   {model.n:,} of {counted(total, table.unit)} used"
+    notes = [note.text for note in (*model_notes(model), *exclusion_notes(table), *frequency_notes(table))]
+    return Trial(headline, lines, notes, model.schema.variables)
+
+
+def _fixed(text: str) -> str:
+    return f"<pre style=\"font-family: '{monospace_family()}'; font-size: 11px\">{text}</pre>"
+
+
+class Preview(QTextBrowser):
+    def __init__(self) -> None:
+        super().__init__(openLinks=False)
+        self.setAccessibleName("Preview")
+        self.setMinimumWidth(440)
+        self.document().setDocumentMargin(8)
+
+    def show_advice(self, text: str) -> None:
+        self.setHtml(f'<p style="color: {theme.colours.faint}">{html.escape(text)}</p>')
+
+    def show_trial(self, trial: Trial) -> None:
+        notes = "".join(
+            f'<p style="color: {theme.colours.faint}">{html.escape(note)}</p>' for note in trial.notes
+        )
+        table = _fixed(html.escape("\n".join(trial.lines)))
+        self.setHtml(f'<p style="white-space: pre"><b>{trial.headline}</b></p>{table}{notes}')
+
+    def show_error(self, error: UserError) -> None:
+        page = f'<p style="color: {theme.colours.alert}">{html.escape(str(error))}</p>'
+        if isinstance(error, FormulaError) and (span := error.span).text:
+            pieces = (
+                span.text[max(0, span.start - 28) : span.start],
+                span.text[span.start : span.stop][:30],
+                span.text[span.stop :][:12],
+            )
+            before, place, after = map(html.escape, pieces)
+            mark = f'<u style="background-color: {theme.colours.selected_row}">{place or "&nbsp;"}</u>'
+            page += _fixed(f"{before}{mark}{after}")
+        self.setHtml(page)

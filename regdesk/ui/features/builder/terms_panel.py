@@ -1,0 +1,277 @@
+"""The pointing half of the builder: the variables, the three boxes and the one-click terms."""
+
+from collections.abc import Callable
+from functools import partial, reduce
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QWidget
+
+from regdesk.data.table import Table
+from regdesk.formula.deparse import r_name
+from regdesk.formula.draft import CATEGORIES, CENTRE, LOG, Draft, Term, power_of, toggled
+from regdesk.formula.parser import parse
+from regdesk.formula.syntax import Call, Name, Node, variable_names
+from regdesk.support.errors import UserError
+from regdesk.ui.features.builder.slots import Slot
+from regdesk.ui.widgets.basics import STRETCH, button, column, icon_button, label, named, row
+from regdesk.ui.widgets.variables import VariableList
+
+
+class TermsPanel(QWidget):
+    draft_edited = Signal()
+    weights_edited = Signal()
+    refused = Signal(str)
+
+    def __init__(self, table: Table, weights: str | None) -> None:
+        super().__init__()
+        self.table, self.draft, self.weights = table, Draft(), weights
+        self.variables = VariableList()
+        self.outcome = Slot("Outcome", "What you want to explain", single=True)
+        self.predictors = Slot("Predictors", "Double-click variables,\nor drag them here.")
+        self.weight = Slot("Weights", "Optional", single=True)
+        self.typed_weights = named(
+            QLineEdit(weights or "", placeholderText="Such as 1/sd^2"), "Typed weights"
+        )
+        self.typed_weights.setVisible(False)
+        self.typed_weights.textEdited.connect(self._set_weights)
+        self.variables.chosen.connect(self._add_by_default)
+        self.outcome.dropped.connect(self._set_outcome)
+        self.predictors.dropped.connect(self._add_predictors)
+        self.predictors.moved.connect(lambda block: self._place(self.predictors.selected_terms(), block))
+        self.weight.dropped.connect(self._weigh_by)
+        self.outcome.removed.connect(lambda: self._edit(self.draft.with_outcome(None)))
+        self.predictors.removed.connect(lambda terms: self._edit(self.draft.without(terms)))
+        self.weight.removed.connect(lambda: self._set_weights(""))
+        self._lists = (self.variables.list, self.outcome, self.predictors, self.weight)
+        for each in self._lists:
+            each.selectionModel().selectionChanged.connect(partial(self._keep_one_selection, each))
+        self._lay_out()
+        self.show_table(table)
+
+    def _lay_out(self) -> None:
+        boxes = QGridLayout()
+        boxes.setSpacing(4)
+        places: tuple[tuple[Slot, Callable[[list[str]], None]], ...] = (
+            (self.outcome, self._set_outcome),
+            (self.predictors, self._add_predictors),
+            (self.weight, self._weigh_by),
+        )
+        for index, (slot, put) in enumerate(places):
+            name = slot.accessibleName()
+            arrow = icon_button(
+                "right", f"Use the selected variable as {name.lower()}", partial(self._put_selected, put)
+            )
+            arrow.setAutoRaise(False)
+            boxes.addWidget(label(name, bold=True), 2 * index, 1)
+            boxes.addLayout(
+                column(arrow, STRETCH) if slot is self.predictors else column(arrow), 2 * index + 1, 0
+            )
+            boxes.addWidget(slot, 2 * index + 1, 1)
+        boxes.setRowStretch(3, 1)
+        boxes.addLayout(self._weight_buttons(), 6, 1, 1, 2)
+        boxes.addWidget(self.typed_weights, 7, 1, 1, 2)
+        tools = column(
+            button(
+                "&Interaction", self._interact, "Let the effect of one selected predictor depend on another."
+            ),
+            button(
+                "&Power",
+                self._raise,
+                "Add the square of the selected predictor, for a curve. Again for the cube.",
+            ),
+            button(
+                "&Log",
+                partial(self._transform, LOG),
+                "Take the natural logarithm of the selected predictor or outcome. Again to undo.",
+            ),
+            button(
+                "&Centre",
+                partial(self._transform, CENTRE),
+                "Subtract the mean, so that zero is a typical value. Again to undo.",
+            ),
+            button(
+                "As &groups",
+                partial(self._transform, CATEGORIES),
+                "Treat each number as a category. Again to undo.",
+            ),
+            button(
+                "Next &block",
+                self._start_block,
+                "Hierarchical regression: what you add or drag there enters in a further, tested step.",
+            ),
+            button("&Remove", self._remove),
+            STRETCH,
+            spacing=3,
+        )
+        boxes.addLayout(tools, 3, 2)
+        self.variables.setFixedWidth(190)
+        self.predictors.setMinimumWidth(190)
+        self.setLayout(row(column(label("Variables", bold=True), self.variables, spacing=4), boxes))
+
+    def show_table(self, table: Table) -> None:
+        self.table = table
+        self.variables.show_table(table)
+        self.show_draft(self.draft)
+
+    def show_draft(self, draft: Draft) -> None:
+        self.draft = draft
+        self.outcome.show_blocks((((draft.outcome,),) if draft.outcome else (),), self.table)
+        self.predictors.show_blocks(draft.blocks, self.table)
+        self.weight.show_blocks((self._weight_terms(),), self.table)
+
+    def _edit(self, draft: Draft) -> None:
+        self.show_draft(draft)
+        self.draft_edited.emit()
+
+    def _keep_one_selection(self, source: QWidget, *_: object) -> None:
+        """So that it is plain what the buttons will act on."""
+        if any(each is source and each.selectionModel().hasSelection() for each in self._lists):
+            for other in self._lists:
+                if other is not source:
+                    other.clearSelection()
+
+    def _put_selected(self, put: Callable[[list[str]], None]) -> None:
+        if names := self.variables.selected_names():
+            put(names)
+        else:
+            self.refused.emit("First select a variable in the list on the left.")
+
+    def _add_by_default(self, names: list[str]) -> None:
+        """The first variable chosen is the outcome, and the rest are predictors."""
+        if self.draft.outcome is None:
+            self.draft, names = self.draft.with_outcome(Name(names[0])), names[1:]
+        self._add_predictors(names)
+
+    def _set_outcome(self, names: list[str], _: int = -1) -> None:
+        self._edit(self.draft.with_outcome(Name(names[0])))
+
+    def _add_predictors(self, names: list[str], block: int = -1) -> None:
+        self._place([(Name(name),) for name in names], block)
+        self.predictors.scrollToBottom()
+
+    def _place(self, terms: list[Term], block: int) -> None:
+        self._edit(self.draft.with_terms_moved(terms, block))
+
+    def _weight_terms(self) -> tuple[Term, ...]:
+        try:
+            return ((parse(self.weights),),) if self.weights else ()
+        except UserError:
+            return ()
+
+    def _weigh_by(self, names: list[str], _: int = -1) -> None:
+        self._set_weights(r_name(names[0]))
+
+    def _set_weights(self, text: str) -> None:
+        self.weights = text.strip() or None
+        if text != self.typed_weights.text():
+            self.typed_weights.setText(text)
+        self.show_draft(self.draft)
+        self.weights_edited.emit()
+
+    def _weigh_inversely(self, of_outcome: bool, power: str) -> None:
+        terms = self.predictors.selected_terms() or self.draft.terms
+        nodes = (
+            filter(None, [self.draft.outcome]) if of_outcome else (node for term in terms for node in term)
+        )
+        names = {name for node in nodes for name in variable_names(node) if name in self.table}
+        numbers = [name for name in names if not self.table[name].is_text]
+        if len(numbers) == 1:
+            self._set_weights(f"1/{r_name(numbers[0])}{power}")
+        elif of_outcome:
+            self.refused.emit("First choose a numeric outcome.")
+        else:
+            self.refused.emit(
+                f"First {'select' if numbers else 'add'} the numeric predictor that is to be x."
+            )
+
+    def _type_weights(self) -> None:
+        self.typed_weights.show()
+        self.typed_weights.setFocus()
+
+    def _weight_buttons(self) -> QHBoxLayout:
+        buttons = row(spacing=3)
+        for letter, noun in (("x", "the predictor"), ("y", "the outcome")):
+            for raised, power, grows in (("", "", "variance"), ("²", "^2", "standard deviation")):
+                tip = (
+                    f"Weights for a scatter whose {grows} grows in step with {noun}, as in many calibrations."
+                )
+                buttons.addWidget(
+                    button(f"1/{letter}{raised}", partial(self._weigh_inversely, letter == "y", power), tip)
+                )
+        buttons.addWidget(button("Other…", self._type_weights, "Type an expression for the weights."))
+        for place in range(buttons.count()):
+            if (item := buttons.itemAt(place)) and (widget := item.widget()):
+                widget.setMinimumWidth(40)
+        return buttons
+
+    def _start_block(self) -> None:
+        if self.draft.blocks[-1]:
+            self._edit(self.draft.with_new_block())
+        else:
+            self.refused.emit("First add a predictor to this block.")
+
+    def _remove(self) -> None:
+        slots = [slot for slot in (self.outcome, self.predictors, self.weight) if slot.selected_terms()]
+        if slots:
+            slots[0].remove_selected()
+        elif not self.draft.blocks[-1] and len(self.draft.blocks) > 1:
+            self._edit(Draft(self.draft.outcome, self.draft.blocks[:-1], self.draft.intercept))
+        else:
+            self.refused.emit("First select what to remove.")
+
+    def _selected_nodes(self, numeric: bool) -> list[Node]:
+        terms: list[Term] = self.predictors.selected_terms() or [
+            (Name(n),) for n in self.variables.selected_names()
+        ]
+        nodes = list(dict.fromkeys(node for term in terms for node in term))
+        if not nodes:
+            raise UserError("First select a predictor.")
+        for node in nodes:
+            if (
+                numeric
+                and isinstance(node, Name)
+                and node.name in self.table
+                and self.table[node.name].is_text
+            ):
+                raise UserError(f"{node.name} holds categories, and this needs numbers.")
+        return nodes
+
+    def _try(self, change: Callable[[], Draft]) -> None:
+        try:
+            self._edit(change())
+        except UserError as error:
+            self.refused.emit(str(error))
+
+    def _interact(self) -> None:
+        def change() -> Draft:
+            everything = list(dict.fromkeys(node for term in self.draft.terms for node in term))
+            # With only two predictors there is nothing to choose.
+            nodes = (
+                everything
+                if len(everything) == 2 and len(self.variables.selected_names()) < 2
+                else self._selected_nodes(numeric=False)
+            )
+            if len(nodes) < 2:
+                raise UserError("Select two or more predictors first: hold Ctrl while you click them.")
+            return self.draft.with_interaction(nodes)
+
+        self._try(change)
+
+    def _raise(self) -> None:
+        self._try(lambda: reduce(Draft.with_next_power, self._selected_nodes(numeric=True), self.draft))
+
+    def _transform(self, wrapper: Call) -> None:
+        def change() -> Draft:
+            draft = self.draft
+            if draft.outcome and (
+                self.outcome.selected_terms()
+                or [draft.outcome] == [Name(n) for n in self.variables.selected_names()]
+            ):
+                return draft.with_outcome(toggled(draft.outcome, wrapper))
+            for node in dict.fromkeys(power_of(node)[0] for node in self._selected_nodes(numeric=True)):
+                if self.variables.selected_names() and (toggled(node, wrapper),) not in draft.terms:
+                    draft = draft.with_terms([(node,)])
+                draft = draft.with_transformed(node, wrapper)
+            return draft
+
+        self._try(change)

@@ -1,0 +1,130 @@
+"""Typing, clearing, cutting, copying and pasting in the grid."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QMimeData
+from PySide6.QtGui import QGuiApplication
+
+from regdesk.data.cells import split_range
+from regdesk.data.table import Table
+from regdesk.data.texts import delimited_lines
+from regdesk.data.writers.sheets import inert
+from regdesk.engine.arrays import Ints
+from regdesk.project.document import Document
+from regdesk.project.edits import cells as edits
+from regdesk.support.errors import UserError
+from regdesk.ui.features.editing.compute_form import ComputeForm
+from regdesk.ui.features.editing.editor import Editor
+from regdesk.ui.features.grid.model import extends, positions
+
+MOST_CELLS = 5_000_000
+_COPY = "copy cells"
+
+
+def _check_unmoved(table: Table, seen: Table) -> None:
+    """An edit aimed by position may have waited behind one that moved rows or columns."""
+    places = {name: place for place, name in enumerate(table.names)}
+    moved = any(places.get(name, place) != place for place, name in enumerate(seen.names))
+    if moved or len(places) < len(seen.columns) or not extends(table, seen):
+        raise UserError(
+            "Rows or columns moved while that was being entered, so it was left out. Enter it again."
+        )
+
+
+def _check_size(cell_count: int, advice: str) -> None:
+    if cell_count > MOST_CELLS:
+        raise UserError(f"That is {cell_count:,} cells, and the clipboard takes {MOST_CELLS:,}. {advice}")
+
+
+class CellCommands:
+    def __init__(self, editor: Editor) -> None:
+        self._editor, self._grid, self._session = editor, editor.grid, editor.session
+        self._paste_when_copied = False
+
+    def _apply(self, name: str, change: Callable[[Document], Document], seen: Table | None = None) -> None:
+        seen = seen or self._grid.table
+
+        def checked(document: Document) -> Document:
+            _check_unmoved(document.table, seen)
+            return change(document)
+
+        self._editor.apply(name, checked, failed=self._refuse)
+
+    def _refuse(self, error: UserError) -> None:
+        offers = {}
+        if isinstance(error, edits.Computed):
+            name = error.name
+            offers["Change how it is computed…"] = lambda: ComputeForm.open_for(self._editor, name)
+        self._editor.bench.window.banner.warn(str(error), offers)
+
+    def type(self, line: int, place: int, text: str) -> None:
+        rows = positions(self._grid.rows.shown_rows, line, 1)
+        self._apply(
+            f"Typing in row {rows[0] + 1}",
+            lambda document: edits.with_cells_entered(
+                document, rows, place, [[text]], self._editor.convention
+            ),
+        )
+
+    def name(self, place: int, text: str) -> None:
+        self._apply(f"Name {text.strip()}", lambda document: edits.with_column_named(document, place, text))
+
+    def clear(self) -> None:
+        if ranges := self._grid.selected_cells():
+            self._apply("Clear cells", partial(edits.with_cells_cleared, ranges=ranges))
+
+    def _ranges(self) -> list[tuple[Ints, range]]:
+        """Rows picked in a plot count whole."""
+        selection, shown = self._session.selection, self._grid.rows.shown_rows
+        if selection is None or self._grid.selectionModel().hasSelection():
+            return self._grid.selected_cells()
+        return [(shown[selection[shown]], range(len(self._grid.table.columns)))]
+
+    def copy(self, headings: bool = False, cut: bool = False) -> None:
+        table, shown, ranges = self._grid.table, self._grid.rows.shown_rows, self._ranges()
+        if not ranges:
+            return
+
+        def work() -> bytes:
+            chosen = np.zeros(table.row_count, dtype=bool)
+            for rows, _ in ranges:
+                chosen[rows] = True
+            columns = [table.columns[place] for place in sorted({p for _, places in ranges for p in places})]
+            _check_size(int(np.count_nonzero(chosen)) * len(columns), "Use File ▸ Export data instead.")
+            return b"".join(delimited_lines(columns, shown[chosen[shown]], "\t", inert, headings))
+
+        def done(text: bytes) -> None:
+            copied = QMimeData()
+            copied.setData("text/plain", text)
+            QGuiApplication.clipboard().setMimeData(copied)
+            if cut:
+                self._apply("Cut", partial(edits.with_cells_cleared, ranges=ranges), seen=table)
+            if self._paste_when_copied:
+                self.paste()
+
+        self._paste_when_copied = False
+        self._session.tasks.start(_COPY, "Copying", work, done, patience=0.05)
+
+    def paste(self) -> None:
+        self._paste_when_copied = _COPY in self._session.tasks.running
+        if self._paste_when_copied or not (text := QGuiApplication.clipboard().text()):
+            return
+        (lines, places), table, shown = self._grid.blocks()[-1], self._grid.table, self._grid.rows.shown_rows
+        top, left = min(lines.start, table.row_count), min(places.start, len(table.columns))
+
+        def change(document: Document) -> Document:
+            _check_size(text.count("\t") + text.count("\n"), "Save the data as a file and open that instead.")
+            cells = list(zip(*split_range(text), strict=True))
+            height = len(cells[0])
+            if height == len(cells) == 1:
+                # One value fills the selection, as far as the data goes.
+                height = max(min(lines.stop, table.row_count) - top, 1)
+                cells *= max(min(places.stop, len(table.columns)) - left, 1)
+            rows = positions(shown, top, height)
+            if top == 0 and left == len(document.table.columns):
+                return edits.with_columns_pasted(document, rows, cells, self._editor.convention)
+            return edits.with_rows_pasted(document, rows, left, cells, self._editor.convention)
+
+        self._apply("Paste", change)

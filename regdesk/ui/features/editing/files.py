@@ -1,0 +1,103 @@
+"""A new sheet, reloading the source file, and exporting the data."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from regdesk.data.readers import Imported
+from regdesk.data.table import Table
+from regdesk.data.writers import FORMATS, write_table
+from regdesk.project.document import Document
+from regdesk.project.edits.reloading import Reloaded, reloaded
+from regdesk.project.file import protect_source
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import counted
+from regdesk.ui.features.editing.editor import Editor
+from regdesk.ui.features.importing.flow import import_data
+from regdesk.ui.widgets.dialogs import ask, choose_destination, tell
+
+_HOW_TO_TYPE = (
+    "Type the variables' names with Tab between them, and press Enter. Then type each row the same way. "
+    "Or paste cells from a spreadsheet."
+)
+
+
+def new_sheet(editor: Editor) -> None:
+    def begin() -> None:
+        editor.session.open(Document(Table.of([])))
+        editor.bench.show_name("Untitled")
+        editor.inform(_HOW_TO_TYPE)
+        editor.grid.begin_naming(0)
+
+    editor.bench.before_leaving(begin)
+
+
+def reload_source(editor: Editor, preview: bool = False) -> None:
+    session, window, source = editor.session, editor.bench.window, editor.session.document.source
+    assert source is not None
+    path, history = Path(source.path), session.history
+
+    def refuse(error: UserError) -> None:
+        tell(window, "The file cannot be reloaded", str(error))
+
+    def weigh(imported: Imported) -> None:
+        if session.history is history:
+            document = session.document
+            work = partial(reloaded, document, imported.table, imported.options, imported.notices)
+            session.tasks.start("reload", "Reloading", work, partial(confirm, imported, document), refuse)
+
+    def confirm(imported: Imported, before: Document, plan: Reloaded) -> None:
+        def take() -> None:
+            if session.document is not before:
+                weigh(imported)
+                return
+            news = " ".join([f"Reloaded “{path.name}”.", *plan.notices, *imported.notices[:2]])
+            editor.apply(
+                "Reload", lambda now: plan.document if now is before else now, partial(editor.inform, news)
+            )
+
+        if plan.losses:
+            text = "\n\n".join([*plan.losses, "Undo brings everything back."])
+            ask(window, f"Reload {path.name}", text, {"Reload anyway": take})
+        else:
+            take()
+
+    import_data(window, session.tasks, path, weigh, source.options, preview)
+
+
+def export_data(editor: Editor) -> None:
+    session, window = editor.session, editor.bench.window
+
+    def write(every_row: bool, path: Path) -> None:
+        document, table = session.document, session.table
+
+        def work() -> list[str]:
+            protect_source(document, path)
+            rows = np.flatnonzero(table.included())
+            return write_table(table if every_row else Table.of(c.take(rows) for c in table.columns), path)
+
+        count = table.row_count - (0 if every_row else table.excluded_count)
+        news = f"Exported {counted(count, 'row')} to “{path.name}”."
+        session.tasks.start(
+            ("export", path),
+            f"Exporting {path.name}",
+            work,
+            lambda notices: editor.inform(" ".join([news, *notices])),
+            lambda error: tell(window, "The data cannot be exported", str(error)),
+        )
+
+    def choose(every_row: bool) -> None:
+        name = f"{session.table.name} export"
+        choose_destination(window, "Export data", name, FORMATS, partial(write, every_row))
+
+    if not (out := session.table.excluded_count):
+        choose(every_row=True)
+        return
+    text = f"Filtered out or excluded: {counted(out, 'row')}. Which rows do you want in the file?"
+    ask(
+        window,
+        "Export data",
+        text,
+        {"All rows": partial(choose, True), "Only the rows in use": partial(choose, False)},
+    )

@@ -1,0 +1,246 @@
+"""The Data menu, and the commands that edit, reload and export the data."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from regdesk.data.column import Kind
+from regdesk.project.edits.rows import with_every_row
+from regdesk.ui.features.editing import files, shape
+from regdesk.ui.features.editing.cells import CellCommands
+from regdesk.ui.features.editing.compute_form import ComputeForm
+from regdesk.ui.features.editing.editor import Editor
+from regdesk.ui.features.editing.filter_form import FilterForm
+from regdesk.ui.features.editing.find_form import FindForm
+from regdesk.ui.features.editing.frequencies_form import FrequenciesForm
+from regdesk.ui.features.editing.recipes import ONE_CLICK
+from regdesk.ui.features.editing.save_values_form import SaveValuesForm
+from regdesk.ui.features.editing.variable_form import VariableForm
+from regdesk.ui.features.editing.variables_dock import add_variables_dock
+from regdesk.ui.shell.commands import SELECTION_MENU, Command
+from regdesk.ui.shell.workbench import Workbench
+
+_TRANSFORM = "Data/Transform the variable"
+_CELL_MENU = (
+    "cut",
+    "copy",
+    "copy-with-names",
+    "paste",
+    "clear-cells",
+    "",
+    "variable-settings",
+    "delete-variables",
+    "",
+)
+_HEADING_MENU = (
+    *("variable-settings", "rename-variable", "insert-variable", "delete-variables", ""),
+    *(_TRANSFORM, "compute", "filter", "", "sort-up", "sort-down", "unsort", "", "select-column"),
+)
+
+
+def install(bench: Workbench) -> None:
+    editor = Editor(bench)
+    for commands in (_file_commands, _cell_commands, _variable_commands, _computing_commands, _row_commands):
+        bench.commands.add(*commands(editor))
+
+    def fill(names: tuple[str, ...], menu: QMenu) -> None:
+        bench.commands.refresh()
+        for name in names:
+            if name == _TRANSFORM:
+                menu.addMenu(bench.commands.menu(name))
+            elif name:
+                menu.addAction(bench.commands[name])
+            else:
+                menu.addSeparator()
+
+    for menu in bench.window.menus.values():
+        menu.aboutToShow.connect(bench.grid.finish_typing)
+    bench.grid.cell_menu_opened.connect(partial(fill, _CELL_MENU))
+    bench.grid.heading_menu_opened.connect(partial(fill, _HEADING_MENU))
+    bench.grid.selectionModel().currentColumnChanged.connect(lambda: bench.commands.refresh())
+    add_variables_dock(editor, partial(fill, _HEADING_MENU))
+
+
+def _has_columns(editor: Editor) -> Callable[[], bool]:
+    return lambda: bool(editor.session.table.columns)
+
+
+def _file_commands(editor: Editor) -> list[Command]:
+    def has_source() -> bool:
+        return editor.session.document.source is not None
+
+    reload, export = partial(files.reload_source, editor), partial(files.export_data, editor)
+    new = QKeySequence.StandardKey.New
+    tip = "Read the data file again, keeping models, computed variables and filters"
+    return [
+        Command("new-sheet", "&New sheet", "File", 100, partial(files.new_sheet, editor), new, "table"),
+        Command("reload", "Re&load the data file", "File", 300, reload, "F5", enabled=has_source, tip=tip),
+        Command(
+            "import-settings", "&Import settings…", "File", 310, partial(reload, True), enabled=has_source
+        ),
+        Command("export-data", "Export &data…", "File", 450, export, enabled=_has_columns(editor)),
+    ]
+
+
+def _cell_commands(editor: Editor) -> list[Command]:
+    bench, grid, cells = editor.bench, editor.grid, CellCommands(editor)
+    grid.rows.typed.connect(lambda line, place, text: cells.type(line, place, text))
+    grid.name_typed.connect(lambda place, text: cells.name(place, text))
+    grid.clear_requested.connect(lambda: cells.clear())
+
+    def find() -> None:
+        form = next((each for each in bench.window.findChildren(FindForm) if each.isVisible()), None)
+        form = form or FindForm(editor)
+        form.show()
+        form.activateWindow()
+        form.wanted.selectAll()
+        form.wanted.setFocus()
+
+    def in_grid() -> bool:
+        return bench.active_pane is grid and bool(editor.session.table.columns)
+
+    bench.pane_commands[grid] = {
+        "cut": partial(cells.copy, cut=True),
+        "copy": cells.copy,
+        "paste": cells.paste,
+        "select-all": grid.selectAll,
+        "find": find,
+    }
+    with_names = partial(cells.copy, headings=True)
+    return [
+        Command("copy-with-names", "Copy with variable &names", "Edit", 215, with_names, enabled=in_grid),
+        Command("clear-cells", "C&lear cells", "Edit", 230, cells.clear, enabled=in_grid),
+        Command(
+            "replace", "R&eplace in the data…", "Edit", 310, find, "Ctrl+H", enabled=_has_columns(editor)
+        ),
+    ]
+
+
+def _variable_commands(editor: Editor) -> list[Command]:
+    grid = editor.grid
+
+    def on_current(
+        name: str, title: str, order: int, run: Callable[[int], object], key: str | None = None
+    ) -> Command:
+        """`title` has a place for the variable's name, and `run` gets its position."""
+        return Command(
+            name,
+            lambda: title.format((grid.current_name or "the variable")[:40]),
+            "Data",
+            order,
+            lambda: run(grid.cursor_cell[1]),
+            key,
+            enabled=lambda: grid.current_name is not None,
+        )
+
+    def open_settings(place: int) -> None:
+        VariableForm(editor, grid.table.columns[place].name).open()
+
+    def delete_title() -> str:
+        names = grid.selected_names()
+        return (
+            f"Delete {len(names):,} variables"
+            if len(names) > 1
+            else f"Delete {(names or ['the variable'])[0][:40]}"
+        )
+
+    insert = partial(shape.insert_variable, editor)
+    return [
+        on_current("variable-settings", "Settings of {}…", 100, open_settings, "F4"),
+        on_current("rename-variable", "Rename {}", 110, grid.begin_naming, "Shift+F2"),
+        Command("insert-variable", "&Insert a variable", "Data", 120, insert, enabled=editor.bench.has_data),
+        Command(
+            "delete-variables",
+            delete_title,
+            "Data",
+            130,
+            lambda: shape.delete_variables(editor, grid.selected_names()),
+            enabled=lambda: bool(grid.selected_names()),
+        ),
+        on_current("select-column", "Select the cells of {}", 140, grid.selectColumn),
+        on_current("sort-up", "Sort by {}, lowest first", 400, grid.sort_by),
+        on_current("sort-down", "Sort by {}, highest first", 410, partial(grid.sort_by, descending=True)),
+        Command(
+            "unsort",
+            "&Original order",
+            "Data",
+            420,
+            partial(grid.sort_by, -1),
+            enabled=lambda: grid.rows.order is not None,
+        ),
+    ]
+
+
+def _computing_commands(editor: Editor) -> list[Command]:
+    def is_numeric() -> bool:
+        name = editor.grid.current_name
+        return name is not None and editor.grid.table[name].used_as is Kind.NUMERIC
+
+    compute = partial(ComputeForm.open_for, editor)
+    return [
+        Command("compute", "&Compute a variable…", "Data", 200, compute, enabled=_has_columns(editor)),
+        *(
+            Command(
+                f"transform-{order}",
+                title,
+                _TRANSFORM,
+                order,
+                partial(shape.transform, editor, *rest),
+                enabled=is_numeric,
+            )
+            for order, (title, *rest) in enumerate(ONE_CLICK, start=210)
+        ),
+        Command(
+            "save-values",
+            "Save &values from a model…",
+            "Data",
+            220,
+            lambda: SaveValuesForm(editor).open(),
+            enabled=editor.bench.has_model,
+            tip="Fitted values, residuals, intervals, leverage and Cook's distance, as new variables",
+        ),
+    ]
+
+
+def _row_commands(editor: Editor) -> list[Command]:
+    def on_selection(
+        name: str, title: str, order: int, run: Callable[[Editor], None], enabled: Callable[[], bool]
+    ) -> Command:
+        return Command(name, title, SELECTION_MENU, order, partial(run, editor), enabled=enabled)
+
+    has_selection, has = editor.bench.has_selection, partial(shape.selection_has, editor)
+    return [
+        Command(
+            "filter",
+            "&Filter rows…",
+            "Data",
+            300,
+            lambda: FilterForm(editor).open(),
+            icon="filter",
+            enabled=_has_columns(editor),
+        ),
+        Command(
+            "frequencies",
+            "Fre&quencies…",
+            "Data",
+            320,
+            lambda: FrequenciesForm(editor.bench).open(),
+            enabled=_has_columns(editor),
+            tip="Let each row stand for several cases, as in a table of counts",
+        ),
+        Command(
+            "use-all-rows",
+            "&Put all rows back",
+            "Data",
+            310,
+            partial(editor.apply, "Put all rows back", with_every_row),
+            enabled=lambda: bool(editor.session.table.excluded_count),
+            tip="Switch every filter off, and put excluded rows back",
+        ),
+        on_selection("exclude-rows", "Exclude these rows", 501, shape.exclude_rows, partial(has, False)),
+        on_selection("include-rows", "Put these rows back", 502, shape.put_rows_back, partial(has, True)),
+        on_selection("insert-rows", "Insert rows above", 570, shape.insert_rows, has_selection),
+        on_selection("delete-rows", "Delete these rows", 575, shape.delete_rows, has_selection),
+    ]

@@ -1,0 +1,132 @@
+"""Pieces that the forms of the Data menu share."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFormLayout,
+    QHeaderView,
+    QLineEdit,
+    QTableWidget,
+    QTableWidgetItem,
+    QWidget,
+)
+from shiboken6 import isValid
+
+from regdesk.data.column import Column
+from regdesk.project.document import Document
+from regdesk.support.errors import UserError
+from regdesk.ui.features.analysing.editors import combo_box
+from regdesk.ui.features.editing.editor import Editor
+from regdesk.ui.widgets.basics import named
+from regdesk.ui.widgets.dialogs import Form
+from regdesk.ui.widgets.theme import icon
+
+T = TypeVar("T")
+
+
+class EditForm(Form):
+    """It closes once its edit is made, and stays open with the reason where that fails."""
+
+    def __init__(self, editor: Editor, title: str, help_topic: str) -> None:
+        super().__init__(editor.bench.window, title, help_topic)
+        self.editor, self.table = editor, editor.session.table
+        self.setMinimumWidth(520)
+
+    def apply(
+        self, name: str, change: Callable[[Document], Document], done: Callable[[], object] | None = None
+    ) -> None:
+        if self.editor.session.is_editing:
+            return
+
+        def finish() -> None:
+            if isValid(self):
+                self.accept()
+            if done:
+                done()
+
+        self.editor.apply(name, change, finish, self._refuse)
+
+    def _refuse(self, error: UserError) -> None:
+        if isValid(self):
+            self.error.say(str(error))
+        else:
+            self.editor.bench.report(error)
+
+    def preview(
+        self, work: Callable[[], T], done: Callable[[T], object], failed: Callable[[UserError], object]
+    ) -> None:
+        """Only the latest is answered."""
+        self.error.say("")
+        self.editor.session.tasks.start(self, "", work, done, failed, owner=self, patience=0.03)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A form that grows must not push its buttons off the screen."""
+        super().resizeEvent(event)
+        overhang = self.frameGeometry().bottom() - self.screen().availableGeometry().bottom()
+        if self.isVisible() and overhang > 0:
+            self.move(self.x(), max(self.y() - overhang, self.screen().availableGeometry().top()))
+
+    def done(self, result: int) -> None:
+        self.editor.session.tasks.drop(self)
+        super().done(result)
+
+
+def choice(name: str, texts: Iterable[str] = ()) -> QComboBox:
+    return named(combo_box((text, text) for text in texts), name)
+
+
+def offer_variables(box: QComboBox, columns: Iterable[Column], preferred: str | None) -> None:
+    """Without a signal."""
+    box.blockSignals(True)
+    box.clear()
+    for column in columns:
+        box.addItem(icon(column.kind.value), column.name)
+    box.setCurrentIndex(max(box.findText(preferred or ""), 0))
+    box.blockSignals(False)
+
+
+def line(name: str, text: str = "", hint: str = "") -> QLineEdit:
+    field = named(QLineEdit(placeholderText=hint), name)
+    field.setMaxLength(1_000_000)
+    field.setText(text)
+    return field
+
+
+def fields(*rows: tuple[str, QWidget]) -> QFormLayout:
+    layout = QFormLayout()
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for title, widget in rows:
+        layout.addRow(title, widget)
+    return layout
+
+
+def small_table(name: str, headings: Sequence[str]) -> QTableWidget:
+    table = named(QTableWidget(0, len(headings)), name)
+    table.setHorizontalHeaderLabels(list(headings))
+    table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+    table.horizontalHeader().setHighlightSections(False)
+    table.verticalHeader().hide()
+    table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 7)
+    table.setTabKeyNavigation(False)
+    table.setMinimumHeight(170)
+    return table
+
+
+def fixed_item(text: str) -> QTableWidgetItem:
+    item = QTableWidgetItem(text)
+    item.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable)
+    return item
+
+
+def item_at(table: QTableWidget, row: int, place: int) -> QTableWidgetItem:
+    item = table.item(row, place)
+    assert item is not None
+    return item
+
+
+def tick_state(ticked: bool) -> Qt.CheckState:
+    return Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked

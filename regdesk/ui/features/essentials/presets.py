@@ -1,0 +1,9 @@
+"""A slip in the administrator's presets is said, since a line that does nothing is easily missed."""
+
+from regdesk.ui.shell.workbench import Workbench
+from regdesk.ui.widgets.settings import settings
+
+
+def install(bench: Workbench) -> None:
+    if problems := settings().presets.problems:
+        bench.window.banner.warn(f"Please tell whoever looks after this computer. {problems[0]}")

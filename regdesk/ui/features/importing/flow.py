@@ -1,0 +1,68 @@
+"""Read without a question where the data is clear, and through the preview where it is not."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from regdesk.data.convention import Ambiguity
+from regdesk.data.readers import Imported
+from regdesk.data.readers.formats import FORMATS
+from regdesk.data.readers.options import ImportOptions
+from regdesk.data.readers.reading import WrongChoice
+from regdesk.ui.features.importing.attempt import Attempt, attempt, source_name
+from regdesk.ui.features.importing.preview import ImportPreview
+from regdesk.ui.shell.tasks import Tasks
+from regdesk.ui.widgets.dialogs import ask, tell
+
+_FAILED = "The data cannot be opened"
+
+
+def import_data(
+    parent: QWidget,
+    tasks: Tasks,
+    source: Path | str,
+    done: Callable[[Imported], object],
+    options: ImportOptions | None = None,
+    preview: bool = False,
+) -> None:
+    """`source` is a file or pasted text. `done` is not called where it cannot be read or the user cancels."""
+
+    def finish(tried: Attempt) -> None:
+        outcome = tried.outcome
+
+        def show_preview() -> None:
+            ImportPreview(parent, tasks, tried, done).open()
+
+        if isinstance(outcome, Imported) and not (
+            preview or outcome.several_tables or tried.reading.questions
+        ):
+            done(outcome)
+        elif (
+            isinstance(outcome, Imported | Ambiguity)
+            or tried.reading.questions
+            or (preview and tried.reading.choices)
+        ):
+            show_preview()
+        elif isinstance(outcome, WrongChoice):
+            ask(parent, _FAILED, str(outcome), {"Choose how to read it…": show_preview})
+        else:
+            tell(parent, _FAILED, str(outcome))
+
+    tasks.start(
+        ("import", id(parent)),
+        f"Reading {source_name(source)}",
+        lambda: attempt(source, options or ImportOptions()),
+        finish,
+        lambda error: tell(parent, _FAILED, str(error)),
+        owner=parent,
+    )
+
+
+def file_filters(*project_endings: str) -> list[str]:
+    """For `choose_file`."""
+    kinds = {format_.name[0].upper() + format_.name[1:]: format_.endings for format_ in FORMATS}
+    kinds |= {"Projects": project_endings} if project_endings else {}
+    everything = tuple(ending for endings in kinds.values() for ending in endings)
+    kinds = {"Data and projects" if project_endings else "Data": everything, **kinds}
+    return [*(f"{name} (*{' *'.join(endings)})" for name, endings in kinds.items()), "All files (*)"]

@@ -1,0 +1,85 @@
+"""The output's own menu: what can be done with the number, table or plot at a place, and with its block."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from PySide6.QtCore import QPoint
+from PySide6.QtGui import QTextCursor
+from PySide6.QtWidgets import QMenu
+
+from regdesk.results.plots import Plot, PlotGrid
+from regdesk.results.result import Layout, Part, RCall, ResultTable, Sentence
+from regdesk.ui.features.output import copying
+from regdesk.ui.features.output.block_actions import BlockActions
+from regdesk.ui.features.output.plot_forms import LabelsForm, SavePlotForm, copy_plot
+from regdesk.ui.features.output.sections import Section
+from regdesk.ui.features.output.whole_table import WholeTable
+from regdesk.ui.widgets.basics import literal, one_time_menu
+
+BLOCK_MENU = "Edit/Output"
+_MOST_LISTED = 12
+
+Entry = tuple[str, Callable[[], object]]
+
+
+def show_menu(actions: BlockActions, where: QPoint, cursor: QTextCursor | None = None) -> None:
+    """For the place of the cursor, or else for the chosen block."""
+    page = actions.bench.output.page
+    if cursor and (there := page.sections.at(cursor.position())):
+        actions.bench.output.choose(there.block_id)
+    menu = one_time_menu(page)
+    section = page.sections.of(page.chosen_id)
+    if section and not section.status:
+        if cursor and page.textCursor().hasSelection():
+            menu.addAction("Copy the selected text", actions.copy)
+        if cursor and (number := page.number_at(cursor)):
+            text = number.selectedText().replace(" ", "")
+            menu.addAction(f"Copy {text}", partial(copying.copy_text, text.replace(",", "")))
+        _add_parts(menu, actions, section, section.index_at(cursor.position()) if cursor else -1)
+        menu.addSeparator()
+    actions.bench.commands.refresh()
+    menu.addActions(actions.bench.commands.menu(BLOCK_MENU).actions())
+    menu.popup(where)
+
+
+def _add_parts(menu: QMenu, actions: BlockActions, section: Section, index: int) -> None:
+    """The part at the place; where that offers nothing, a submenu for each table and plot of the block."""
+    entries = list(_entries(actions, section, section.part(index)))
+    for title, run in entries:
+        menu.addAction(title, run)
+    if entries or section.content is None:
+        return
+    parts = [
+        part
+        for part in section.content.result.parts
+        if isinstance(part, Plot | PlotGrid)
+        or (isinstance(part, ResultTable) and part.layout is not Layout.HIDDEN)
+    ]
+    for part in parts[:_MOST_LISTED]:
+        submenu = menu.addMenu(
+            literal(f"{'Table' if isinstance(part, ResultTable) else 'Plot'}: {part.title[:50]}")
+        )
+        for title, run in _entries(actions, section, part):
+            submenu.addAction(title, run)
+
+
+def _entries(actions: BlockActions, section: Section, part: Part | None) -> Iterator[Entry]:
+    bench = actions.bench
+    match part:
+        case RCall(code):
+            yield "Copy the R code", partial(copying.copy_text, code)
+        case Sentence():
+            yield "Copy the sentence", partial(actions.copy_sentence, part)
+        case ResultTable():
+            for title, make in (
+                ("Copy table for Word or Excel", partial(copying.as_table, part)),
+                ("Copy table as text", partial(copying.as_text, part, bench.output.report_style)),
+                ("Copy table as LaTeX", partial(copying.as_latex, part)),
+            ):
+                yield title, partial(actions.copy_later, "the table", make)
+            yield "See every row and more digits…", lambda: WholeTable(bench, part).open()
+        case Plot() | PlotGrid():
+            relabel = partial(actions.relabel, section, part)
+            yield "Copy plot", partial(copy_plot, bench, part)
+            yield "Save plot…", lambda: SavePlotForm(bench, part, relabel).open()
+            yield "Edit title and labels…", lambda: LabelsForm(bench, part, relabel).open()

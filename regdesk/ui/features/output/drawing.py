@@ -1,0 +1,118 @@
+"""Figures for other programs: on white whatever the theme. Safe to use off the GUI thread."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF, QSizeF
+from PySide6.QtGui import QGuiApplication, QImage, QPageSize, QPainter, QPdfWriter
+from PySide6.QtSvg import QSvgGenerator
+
+from regdesk.report.html_view import Drawing
+from regdesk.report.items import capped
+from regdesk.results.plots import Figure
+from regdesk.ui.plots.figure import figure_image, natural_size, paint_figure
+from regdesk.ui.widgets.theme import LIGHT
+
+UNITS_PER_INCH = 96
+REPORT_WIDTH = 600
+PRINT_DPI = 300
+_MOST_PIXELS = 60_000_000
+
+
+def start_without_display() -> None:
+    """Fonts need an application object, which the command line has not made."""
+    if QGuiApplication.instance() is None:
+        # Elsewhere the usual plugin needs no display, and the offscreen one may find no fonts.
+        QGuiApplication(["regdesk", *(("-platform", "offscreen") if sys.platform == "linux" else ())])
+
+
+@contextmanager
+def in_memory() -> Iterator[QBuffer]:
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    yield buffer
+    buffer.close()
+
+
+def bytes_of(buffer: QBuffer) -> bytes:
+    return bytes(buffer.data().data())
+
+
+def too_many_pixels(size: QSizeF, dpi: int) -> str:
+    """The objection, if there is one."""
+    if size.width() * size.height() * (dpi / UNITS_PER_INCH) ** 2 <= _MOST_PIXELS:
+        return ""
+    return (
+        f"That picture would have more than {_MOST_PIXELS // 10**6} million pixels. Choose a smaller size "
+        "or a lower resolution, or save it as SVG or PDF."
+    )
+
+
+def _image(figure: Figure, size: QSizeF, dpi: int) -> QImage:
+    scale = dpi / UNITS_PER_INCH
+    image, _ = figure_image(capped(figure), size, scale, LIGHT)
+    image.setDevicePixelRatio(1)
+    image.setDotsPerMeterX(round(dpi / 0.0254))
+    image.setDotsPerMeterY(round(dpi / 0.0254))
+    return image
+
+
+def report_size(figure: Figure) -> QSizeF:
+    return natural_size(capped(figure), REPORT_WIDTH)
+
+
+def report_image(figure: Figure) -> QImage:
+    return _image(figure, report_size(figure), PRINT_DPI)
+
+
+def png(figure: Figure, size: QSizeF, dpi: int) -> bytes:
+    """`size` is in units of 1/96 inch, here and below."""
+    with in_memory() as buffer:
+        _image(figure, size, dpi).save(buffer, "PNG")  # type: ignore[call-overload]
+    return bytes_of(buffer)
+
+
+def png_drawing(figure: Figure, dpi: int = PRINT_DPI) -> Drawing:
+    size = report_size(figure)
+    return Drawing(png(figure, size, dpi), size.width(), size.height())
+
+
+def paint_on_paper(painter: QPainter, figure: Figure, size: QSizeF) -> None:
+    """As vectors, but for a cloud of very many points, which is a picture at the resolution of print."""
+    rect = QRectF(QPointF(), size)
+    paint_figure(painter, capped(figure), rect, LIGHT, PRINT_DPI / UNITS_PER_INCH)
+
+
+def svg(figure: Figure, size: QSizeF) -> bytes:
+    with in_memory() as buffer:
+        # The default version of SVG has no clipping, and lines would run over the axes.
+        generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
+        generator.setOutputDevice(buffer)
+        generator.setResolution(UNITS_PER_INCH)
+        generator.setSize(size.toSize())
+        generator.setViewBox(QRectF(QPointF(), size))
+        generator.setTitle(figure.title)
+        with QPainter(generator) as painter:
+            paint_on_paper(painter, figure, size)
+    return bytes_of(buffer)
+
+
+def pdf_writer(buffer: QBuffer, title: str) -> QPdfWriter:
+    writer = QPdfWriter(buffer)
+    writer.setTitle(title)
+    writer.setCreator("regdesk")
+    writer.setPageMargins(QMarginsF())
+    return writer
+
+
+def pdf(figure: Figure, size: QSizeF) -> bytes:
+    with in_memory() as buffer:
+        writer = pdf_writer(buffer, figure.title)
+        exactly = QPageSize.SizeMatchPolicy.ExactMatch
+        writer.setPageSize(QPageSize(size / UNITS_PER_INCH, QPageSize.Unit.Inch, "", exactly))
+        with QPainter(writer) as painter:
+            painter.scale(*[writer.resolution() / UNITS_PER_INCH] * 2)
+            painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
+            paint_on_paper(painter, figure, size)
+    return bytes_of(buffer)

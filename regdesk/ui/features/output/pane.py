@@ -1,0 +1,183 @@
+"""The output pane: every block's result, in order, kept in step with the document."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QFontMetricsF
+from PySide6.QtWidgets import QWidget
+
+from regdesk.project.document import Block
+from regdesk.report.items import Style
+from regdesk.support.presets import TEXT_SIZES
+from regdesk.ui.features.output.content import Content, Wish
+from regdesk.ui.features.output.find_bar import FindBar
+from regdesk.ui.features.output.page import Page
+from regdesk.ui.features.output.sections import Section
+from regdesk.ui.features.output.typesetter import Look
+from regdesk.ui.widgets.basics import column
+from regdesk.ui.widgets.settings import setting, settings
+from regdesk.ui.widgets.theme import monospace, theme
+
+if TYPE_CHECKING:
+    from regdesk.ui.shell.workbench import Workbench
+
+NORMAL_TEXT_SIZE = 12
+_PICTURE_WIDTHS = range(280, 721, 20)
+
+
+class OutputPane(QWidget):
+    changed = Signal()
+    """Its style, its blocks' places or the chosen block."""
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self._bench, self._session = bench, bench.session
+        self._unfolded: defaultdict[int, frozenset[int]] = defaultdict(frozenset)
+        self._revealing: int | None = None
+        self._in_hand: tuple[Section, Wish, Look] | None = None
+        self._rewriting = False
+        self.report_style = Style(setting("output_style") == "apa", setting("output_words") != "hidden")
+        self.text_size = int(size) if (size := setting("text_size")).isdecimal() else NORMAL_TEXT_SIZE
+        self.page = Page(self._session.tasks)
+        self.find_bar = FindBar(self.page)
+        self.stack = column(self.find_bar, self.page, spacing=0)
+        self.setLayout(self.stack)
+        self.setProperty("help_topic", "The output")
+        self._resized = QTimer(self, interval=150, singleShot=True)
+        self._resized.timeout.connect(self._refresh)
+        self._set_tab_stops()
+        self._session.results.changed.connect(self._refresh)
+        self._session.opened.connect(self._start_afresh)
+        theme.changed.connect(self._refresh)
+        self.page.view_changed.connect(self._resized.start)
+        self.page.cursorPositionChanged.connect(self._follow_cursor)
+        self.page.verticalScrollBar().actionTriggered.connect(self._stop_revealing)
+
+    @property
+    def chosen(self) -> Block | None:
+        return self._session.document.block(self.page.chosen_id)
+
+    def choose(self, block_id: int | None) -> None:
+        if block_id != self.page.chosen_id:
+            self.page.chosen_id, self._revealing = block_id, None
+            self.page.viewport().update()
+            self.changed.emit()
+
+    def reveal(self, block_id: int) -> None:
+        """Choose the block and bring it into view, and hold it there while results arrive."""
+        self._bench.docks.reveal("output")
+        self.choose(block_id)
+        self._revealing = block_id
+        self._refresh()
+
+    def set_style(self, style: Style) -> None:
+        self.report_style = style
+        settings().setValue("output_style", "apa" if style.publication else "r")
+        settings().setValue("output_words", "shown" if style.words else "hidden")
+        self._refresh()
+
+    def set_text_size(self, pixels: int) -> None:
+        self.text_size = min(max(pixels, min(TEXT_SIZES)), max(TEXT_SIZES))
+        settings().setValue("text_size", self.text_size)
+        self._set_tab_stops()
+        self._refresh()
+
+    def toggle_fold(self, block_id: int, index: int) -> None:
+        self._unfolded[block_id] ^= {index}
+        self._refresh()
+
+    def _set_tab_stops(self) -> None:
+        self.page.setTabStopDistance(8 * QFontMetricsF(monospace(self.text_size)).horizontalAdvance("0"))
+
+    def _start_afresh(self) -> None:
+        self._unfolded.clear()
+        self.choose(None)
+        self.page.scroll_to(0)
+        self._refresh()
+
+    def _stop_revealing(self) -> None:
+        self._revealing = None
+
+    @contextmanager
+    def _own_doing(self) -> Iterator[None]:
+        """The text cursor's moves in here are not the user's, and choose no block."""
+        self._rewriting = True
+        try:
+            yield
+        finally:
+            self._rewriting = False
+
+    def _follow_cursor(self) -> None:
+        if not self._rewriting and (section := self.page.sections.at(self.page.textCursor().position())):
+            self._stop_revealing()
+            self.choose(section.block_id)
+
+    def _wanted(self, block: Block) -> tuple[Wish, Look]:
+        outcome = self._session.results.latest(block.id)
+        room = self.page.viewport().width() - 14 if outcome and outcome.result.figures else 0
+        width = max((width for width in _PICTURE_WIDTHS if width <= room), default=_PICTURE_WIDTHS[0])
+        wish = Wish(block, outcome, self.report_style, self._unfolded[block.id])
+        return wish, Look(theme.colours, self.text_size, width)
+
+    def _status(self, section: Section, wish: Wish) -> str:
+        shown = section.shown[0].outcome if section.shown else None
+        if section.is_own_text or (shown is wish.outcome and self._session.results.is_current(wish.block.id)):
+            return ""
+        return "Out of date: updating…" if shown else "Computing…"
+
+    def _refresh(self) -> None:
+        """Veil what is out of date, and rewrite one block. Each leads back here, so nothing stalls."""
+        page, blocks = self.page, self._session.document.blocks
+        with self._own_doing(), page.holding_still():
+            page.sections.arrange([block.id for block in blocks])
+        waiting = []
+        for section, block in zip(page.sections, blocks, strict=True):
+            wanted = self._wanted(block)
+            section.status = self._status(section, wanted[0])
+            if section.shown != wanted:
+                waiting.append((section, *wanted))
+        page.pictures.keep_only(slot for section in page.sections for slot in section.slots)
+        self._show_revealed(settled=not waiting and not any(section.status for section in page.sections))
+        page.viewport().update()
+        self.changed.emit()
+        if waiting and not (self._in_hand in waiting and self in self._session.tasks.running):
+            in_view = page.sections.at_height(page.scrolled.y())
+            start = in_view.start if in_view else 0
+            self._prepare(*min(waiting, key=lambda each: each[0].start < start))
+
+    def _prepare(self, section: Section, wish: Wish, look: Look) -> None:
+        def write(content: Content) -> None:
+            self._in_hand = None
+            if section in self.page.sections:
+                self._write(section, wish, look, content)
+            self._refresh()
+
+        self._in_hand = section, wish, look
+        self._session.tasks.start(self, "", wish.content, write, lambda error: write(wish.failure(error)))
+
+    def _write(self, section: Section, wish: Wish, look: Look, content: Content) -> None:
+        page = self.page
+        caret = page.textCursor().position() - section.start
+        had_caret = 0 <= caret <= section.length
+        with self._own_doing(), page.holding_still():
+            page.sections.fill(section, wish, look, content)
+            if had_caret:
+                self._put_caret(section, caret)
+
+    def _put_caret(self, section: Section, offset: int) -> None:
+        cursor = self.page.textCursor()
+        cursor.setPosition(section.start + min(offset, section.length))
+        self.page.setTextCursor(cursor)
+
+    def _show_revealed(self, settled: bool) -> None:
+        if section := self.page.sections.of(self._revealing):
+            with self._own_doing():
+                self._put_caret(section, 0 if section.is_own_text else 1)
+            self.page.scroll_to(self.page.sections.rect(section).top() - 4)
+        if settled:
+            self._revealing = None

@@ -1,0 +1,257 @@
+"""A report on pages, for PDF and the printer. It is set a line at a time, so any thread can do it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontMetricsF,
+    QPagedPaintDevice,
+    QPageSize,
+    QPainter,
+    QPen,
+    QTextLayout,
+    QTextOption,
+)
+
+from regdesk.report.html_view import CALL_COLOUR, SHADES
+from regdesk.report.items import Console, Item, Picture, Title, Words
+from regdesk.report.publication import PublicationColumn, PublicationTable, Runs, plain
+from regdesk.results.plots import Figure
+from regdesk.support.errors import UserError
+from regdesk.support.progress import checkpoint
+from regdesk.ui.features.output.drawing import (
+    UNITS_PER_INCH,
+    bytes_of,
+    in_memory,
+    paint_on_paper,
+    pdf_writer,
+    report_size,
+)
+from regdesk.ui.widgets.theme import monospace
+
+_MARGIN = 72
+_PADDING = 7
+_WIDEST_TEXT_CELL = 260
+_MOST_KEPT_TOGETHER = 30
+_INK = "black"
+
+
+@dataclass(frozen=True)
+class _Strip:
+    """A slice across the page, which is never split. It paints from its own top left corner."""
+
+    height: float
+    paint: Callable[[QPainter], object] | None = None
+    keep: bool = False
+    """On one page with the next."""
+    head: "_Strip | None" = None
+    """Repeated above it when it begins a page."""
+
+
+def pdf_report(title: str, items: Iterable[Item]) -> bytes:
+    with in_memory() as buffer:
+        writer = pdf_writer(buffer, title)
+        writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
+        paint_report(writer, items)
+    return bytes_of(buffer)
+
+
+def paint_report(device: QPagedPaintDevice, items: Iterable[Item]) -> None:
+    scale = device.logicalDpiX() / UNITS_PER_INCH
+    body = QSizeF(device.width() / scale - 2 * _MARGIN, device.height() / scale - 2 * _MARGIN)
+    strips = (strip for item in items for strip in _strips(item, body))
+    with QPainter(device) as painter:
+        if not painter.isActive():
+            raise UserError("The printer did not take the report. Check that it is on, or export a PDF.")
+        painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
+        painter.scale(scale, scale)
+        for number, page in enumerate(_pages(strips, body.height()), start=1):
+            if number > 1:
+                device.newPage()
+            painter.setFont(_font(11))
+            corner = QRectF(_MARGIN, _MARGIN / 2, body.width(), 20)
+            painter.drawText(corner, Qt.AlignmentFlag.AlignRight, str(number))
+            y = float(_MARGIN)
+            for strip in page:
+                checkpoint()
+                painter.save()
+                painter.translate(_MARGIN, y)
+                if strip.paint:
+                    strip.paint(painter)
+                painter.restore()
+                y += strip.height
+
+
+def _pages(strips: Iterable[_Strip], height: float) -> Iterator[list[_Strip]]:
+    page: list[_Strip] = []
+    used = 0.0
+    for strip in strips:
+        while page and used + strip.height > height:
+            cut = len(page)
+            while cut and page[cut - 1].keep:
+                cut -= 1
+            yield page[: cut or None]
+            page = page[cut:] if cut else []
+            used = sum(each.height for each in page)
+        if not page and strip.head:
+            page, used = [strip.head], strip.head.height
+        if page or strip.paint:
+            page.append(strip)
+            used += strip.height
+    if page:
+        yield page
+
+
+def _font(pixels: int, bold: bool = False, fixed: bool = False) -> QFont:
+    font = monospace(pixels) if fixed else QFont()
+    font.setPixelSize(pixels)
+    font.setBold(bold)
+    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    return font
+
+
+def _strips(item: Item, body: QSizeF) -> Iterator[_Strip]:
+    width = body.width()
+    match item:
+        case Title(text, level):
+            yield _Strip(16, keep=True)
+            yield from _lines(((text, False),), _font(20 if level == 1 else 15, bold=True), width, keep=True)
+            yield _Strip(5, keep=True)
+        case Console():
+            font, lines = _font(12, fixed=True), item.marked_lines
+            for place, line in enumerate(lines, start=1):
+                keep = item.is_call or place < len(lines) <= _MOST_KEPT_TOGETHER or line.endswith(":")
+                yield from _lines(((line, False),), font, width, keep, CALL_COLOUR if item.is_call else _INK)
+        case Words(runs, voice):
+            yield _Strip(7)
+            inset = _PADDING * (voice in SHADES)
+            for strip in _lines(runs, _font(12), width - 2 * inset):
+                yield replace(strip, paint=partial(_shaded, strip, SHADES[voice], width)) if inset else strip
+            yield _Strip(5)
+        case PublicationTable():
+            for panel in item.panels():
+                yield from _label(panel.label, width)
+                yield from _table(panel, width)
+        case Picture(figure, label):
+            yield from _label(label, width)
+            if label:
+                yield from _lines(((figure.title, True),), _font(12), width, keep=True)
+            size = report_size(figure)
+            shrink = min(1, width / size.width(), (body.height() - 80) / size.height())
+            yield _Strip(size.height() * shrink + 6, partial(_figure, item.drawn, size, shrink))
+
+
+def _label(text: str, width: float) -> Iterator[_Strip]:
+    yield _Strip(10, keep=True)
+    if text:
+        yield from _lines(((text, False),), _font(12, bold=True), width, keep=True)
+
+
+def _figure(figure: Figure, size: QSizeF, shrink: float, painter: QPainter) -> None:
+    painter.scale(shrink, shrink)
+    paint_on_paper(painter, figure, size)
+
+
+def _shaded(strip: _Strip, shade: str, width: float, painter: QPainter) -> None:
+    painter.fillRect(QRectF(0, 0, width, strip.height + 1), QColor(shade))
+    painter.translate(_PADDING, 0)
+    if strip.paint:
+        strip.paint(painter)
+
+
+def _layout(runs: Runs, font: QFont, width: float, right: bool = False) -> QTextLayout:
+    """Every line is placed at the top."""
+    layout = QTextLayout(plain(runs).replace("\n", "\u2028"), font)
+    option = QTextOption(Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft)
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    option.setTabStopDistance(8 * QFontMetricsF(font).horizontalAdvance("0"))
+    layout.setTextOption(option)
+    spans, start = [], 0
+    for text, italic in runs:
+        span = QTextLayout.FormatRange()
+        span.start, span.length = start, len(text.encode("utf-16-le", "replace")) // 2
+        span.format.setFontItalic(italic)
+        spans.append(span)
+        start += span.length
+    layout.setFormats(spans)
+    layout.beginLayout()
+    while (line := layout.createLine()).isValid():
+        line.setLineWidth(width)
+    layout.endLayout()
+    return layout
+
+
+def _line_height(font: QFont) -> float:
+    return font.pixelSize() * 1.3
+
+
+def _lines(runs: Runs, font: QFont, width: float, keep: bool = False, ink: str = _INK) -> Iterator[_Strip]:
+    layout = _layout(runs, font, width)
+
+    def paint(number: int, painter: QPainter) -> None:
+        painter.setPen(QColor(ink))
+        layout.lineAt(number).draw(painter, QPointF())
+
+    return (_Strip(_line_height(font), partial(paint, number), keep) for number in range(layout.lineCount()))
+
+
+def _column_width(column: PublicationColumn, metrics: QFontMetricsF, whole_heading: bool) -> float:
+    checkpoint()
+    heading = plain(column.heading)
+    longest = sorted(column.cells, key=len)[-20:]
+    texts = [*longest, *([heading] if whole_heading else heading.split()), ""]
+    return min(max(map(metrics.horizontalAdvance, texts)) + 4, _WIDEST_TEXT_CELL) + 2 * _PADDING
+
+
+def _table(table: PublicationTable, width: float) -> Iterator[_Strip]:
+    font = _font(12)
+    for whole_headings in (True, False):
+        widths = [_column_width(column, QFontMetricsF(font), whole_headings) for column in table.columns]
+        if sum(widths) <= width:
+            break
+    row = partial(_row, table.columns, widths, font, min(1, width / sum(widths)))
+    yield from _lines(((table.title, True),), font, width, keep=True)
+    yield _Strip(4, keep=True)
+    head = replace(row([column.heading for column in table.columns], True, True), keep=True)
+    yield head
+    rows = table.rows
+    for place, texts in enumerate(rows, start=1):
+        strip = row([((text, False),) for text in texts], False, place == len(rows))
+        yield replace(strip, keep=place < len(rows) <= _MOST_KEPT_TOGETHER, head=head)
+    if table.omitted:
+        yield from _lines(((table.footnote, False),), font, width)
+    yield _Strip(4)
+
+
+def _row(
+    columns: Sequence[PublicationColumn],
+    widths: Sequence[float],
+    font: QFont,
+    shrink: float,
+    cells: Sequence[Runs],
+    rule_above: bool,
+    rule_below: bool,
+) -> _Strip:
+    layouts = [
+        _layout(runs, font, width - 2 * _PADDING, right=not column.is_text)
+        for runs, width, column in zip(cells, widths, columns, strict=True)
+    ]
+    step = _line_height(font)
+    height = max(layout.lineCount() for layout in layouts) * step + 4
+
+    def paint(painter: QPainter) -> None:
+        painter.scale(shrink, shrink)
+        painter.setPen(QPen(QColor(_INK), 0.8))
+        for y in [0.0] * rule_above + [height] * rule_below:
+            painter.drawLine(QLineF(0, y, sum(widths), y))
+        x = float(_PADDING)
+        for layout, width in zip(layouts, widths, strict=True):
+            for number in range(layout.lineCount()):
+                layout.lineAt(number).draw(painter, QPointF(x, 2.5 + number * step))
+            x += width
+
+    return _Strip(height * shrink, paint)

@@ -1,0 +1,67 @@
+"""Every row of a result's table, however many, with more digits than the output shows."""
+
+import math
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, Qt
+from PySide6.QtWidgets import QDialogButtonBox, QTableView
+
+from regdesk.report.cells import is_textual
+from regdesk.results.result import ResultTable, Role
+from regdesk.ui.features.output import copying
+from regdesk.ui.shell.linked_rows import ALIGN_NUMBER, ALIGNMENT, DISPLAY, ROOT, Index
+from regdesk.ui.shell.workbench import Workbench
+from regdesk.ui.widgets.basics import button, column, named
+from regdesk.ui.widgets.dialogs import Form
+
+
+class _Cells(QAbstractTableModel):
+    def __init__(self, table: ResultTable, parent: QTableView) -> None:
+        super().__init__(parent)
+        self._rows = len(table)
+        self._fields = [field for field in table.shown if field.role is not Role.LABEL]
+        self._names = next((field.values for field in table.shown if field.role is Role.LABEL), None)
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else self._rows
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self._fields)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
+        if role != DISPLAY:
+            return None
+        if orientation == Qt.Orientation.Horizontal:
+            return self._fields[section].heading
+        return str(section + 1 if self._names is None else self._names[section])
+
+    def data(self, index: Index, role: int = DISPLAY) -> Any:
+        field = self._fields[index.column()]
+        if role == ALIGNMENT and not is_textual(field):
+            return ALIGN_NUMBER
+        if role != DISPLAY:
+            return None
+        value = field.values[index.row()]
+        if value is None or (not is_textual(field) and math.isnan(value)):
+            return "NA"
+        return str(value) if is_textual(field) else f"{value:.10g}"
+
+
+class WholeTable(Form):
+    def __init__(self, bench: Workbench, table: ResultTable) -> None:
+        super().__init__(bench.window, table.title, "Copying tables and numbers")
+        self.view = named(QTableView(), table.title)
+        self.view.setAlternatingRowColors(True)
+        self.view.setTabKeyNavigation(False)
+        self.view.setModel(_Cells(table, self.view))
+        self.view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.view.horizontalHeader().setDefaultSectionSize(140)
+        copy = button(
+            "Copy table",
+            lambda: copying.copy_later(bench.session.tasks, lambda: copying.as_table(table), lambda: None),
+        )
+        self.buttons.addButton(copy, QDialogButtonBox.ButtonRole.ActionRole)
+        self.buttons.button(QDialogButtonBox.StandardButton.Cancel).hide()
+        self.ok.setText("Close")
+        self.set_body(column(self.view))
+        self.resize(820, 560)

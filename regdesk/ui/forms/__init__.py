@@ -1,1 +1,0 @@
-"""Forms made from the options that an analysis declares."""

@@ -1,0 +1,1 @@
+"""The window, the session and the workbench, on which features build."""

@@ -1,0 +1,56 @@
+"""Adding models and results to the document, for menus, forms and one-click offers alike."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from regdesk.analyses.analysis import find_analysis
+from regdesk.project.document import Document
+from regdesk.results.plots import Link
+from regdesk.results.result import AddModel, ChangeModel, SelectRows, Step
+
+if TYPE_CHECKING:
+    from regdesk.ui.shell.workbench import Workbench
+
+
+def add_result(bench: Workbench, name: str, options: Mapping[str, Any] | None = None) -> None:
+    """Options not given take their defaults for the selected model."""
+    session, analysis, given = bench.session, find_analysis(name), options or {}
+    values = {**analysis.initial_values(session.context, given.get("model", session.model_id)), **given}
+    session.edit(
+        f"Add {analysis.title}",
+        lambda document: document.with_new_block(name, values),
+        lambda: bench.output.reveal(session.document.blocks[-1].id),
+    )
+
+
+def show_new_model(bench: Workbench) -> None:
+    """Select the model just added, and bring its results into view."""
+    document = bench.session.document
+    bench.session.choose_model(document.models[-1].id)
+    show_model_results(bench)
+
+
+def show_model_results(bench: Workbench) -> None:
+    for block in bench.session.document.blocks:
+        if block.model_ids == [bench.session.model_id]:
+            bench.output.reveal(block.id)
+            return
+
+
+def take_step(bench: Workbench, step: Step) -> None:
+    match step:
+        case Link(analysis, options):
+            add_result(bench, analysis, options)
+        case AddModel(spec):
+
+            def add(document: Document) -> Document:
+                return document.with_new_model(replace(spec, name=document.next_model_name()))
+
+            bench.session.edit("New model", add, lambda: show_new_model(bench))
+        case ChangeModel(spec):
+            bench.session.edit(f"Edit {spec.name}", lambda document: document.with_model(spec))
+        case SelectRows(rows):
+            bench.session.select(rows)

@@ -1,0 +1,104 @@
+"""Running Qt-free work off the GUI thread. For each key, only the latest request is answered."""
+
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+from shiboken6 import isValid
+
+from regdesk.support.errors import UserError, explain_fault
+from regdesk.support.progress import Cancelled, Job
+from regdesk.ui.shell.threads import give_way
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Task:
+    key: Hashable
+    title: str
+    done: Callable[[Any], object]
+    failed: Callable[[UserError], object]
+    cancelled: Callable[[], object] | None
+    owner: QObject | None
+    job: Job = field(default_factory=Job)
+
+
+class Tasks(QObject):
+    changed = Signal()
+    failed = Signal(UserError)
+    """For a task that does not handle its own failure."""
+    _finished = Signal(Task, Future)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.running: dict[Hashable, Task] = {}
+        self.patient = True
+        """False while the data is so large that waiting for any work would only hold the window up."""
+        self._prompt = ThreadPoolExecutor(6, "tasks", give_way)
+        # Results queue among themselves, so that many of them never hold up an edit or a preview.
+        self._queued = ThreadPoolExecutor(2, "results", give_way)
+        self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    def start(
+        self,
+        key: Hashable,
+        title: str,
+        work: Callable[[], T],
+        done: Callable[[T], object],
+        failed: Callable[[UserError], object] | None = None,
+        *,
+        cancelled: Callable[[], object] | None = None,
+        owner: QObject | None = None,
+        patience: float = 0,
+        queued: bool = False,
+    ) -> None:
+        """The callbacks run on the GUI thread, unless `owner` has been deleted meanwhile.
+
+        A task with a `title` shows in the status bar, and the user can cancel it. Work that ends within
+        `patience` seconds is answered before this returns, so that small jobs do not flicker.
+        """
+        self.drop(key)
+        task = self.running[key] = Task(key, title, done, failed or self.failed.emit, cancelled, owner)
+        future = (self._queued if queued else self._prompt).submit(task.job.run, work)
+        if patience and self.patient and wait([future], patience).done:
+            self._deliver(task, future)
+            return
+        future.add_done_callback(lambda _: None if task.job.cancelled else self._finished.emit(task, future))
+        self.changed.emit()
+
+    def drop(self, key: Hashable) -> None:
+        """Stop a task without telling anyone."""
+        if task := self.running.pop(key, None):
+            task.job.cancelled = True
+            self.changed.emit()
+
+    def cancel_all(self) -> None:
+        for task in [task for task in self.running.values() if task.title]:
+            self.drop(task.key)
+            if task.cancelled and _is_wanted(task):
+                task.cancelled()
+
+    def shut_down(self) -> None:
+        for key in list(self.running):
+            self.drop(key)
+        for executor in (self._prompt, self._queued):
+            executor.shutdown(cancel_futures=True)
+
+    def _deliver(self, task: Task, future: Future[Any]) -> None:
+        if self.running.get(task.key) is not task:
+            return
+        del self.running[task.key]
+        error = future.exception()
+        if _is_wanted(task) and not isinstance(error, Cancelled):
+            if error is None:
+                task.done(future.result())
+            else:
+                task.failed(explain_fault(error))
+        self.changed.emit()
+
+
+def _is_wanted(task: Task) -> bool:
+    return task.owner is None or isValid(task.owner)

@@ -1,0 +1,1 @@
+"""Controls, forms and the theme. They know nothing of the open document."""

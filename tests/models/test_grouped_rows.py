@@ -1,0 +1,139 @@
+"""Rows that come in groups: finding them, and the remedy."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from regdesk.data.column import Column, Kind
+from regdesk.data.readers import read_text
+from regdesk.data.table import Table
+from regdesk.models.checks.groups import strongest_grouping
+from regdesk.models.checks.verdict import Verdict
+from regdesk.models.model import fit_model
+from regdesk.results.result import Offer
+from tests.benchmarks import check_up_rates as rates
+from tests.helpers.models import analyse, fault, fit, table_of
+from tests.helpers.oracle import run_r
+
+MICE, FORMULA = fault("mice.csv"), "Weight ~ Day + Group"
+NUMBERS = [int(MICE["Mouse"].text(row)[1:]) for row in range(60)]
+
+
+def independence(table, model):
+    checks = analyse("check-up", table, model).tables["checks"]
+    place = list(checks["check"]).index("Independence")
+    return checks["verdict"][place], checks["explanation"][place]
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "mouse",
+    [
+        MICE["Mouse"],
+        replace(MICE["Mouse"], kind=Kind.IDENTIFIER),
+        Column.numeric("Mouse", NUMBERS),
+        Column.numeric("Mouse", [1e9 * number**2 for number in NUMBERS]),
+        Column.numeric("Mouse", [np.nan, np.nan, *NUMBERS[2:]]),
+    ],
+)
+def test_the_mice_are_found_however_they_are_named_and_ordered(mouse, seed):
+    order = np.random.default_rng(seed).permutation(60)
+    table = Table.of(column.take(order) for column in MICE.with_column(mouse).columns)
+    verdict, explanation = independence(table, FORMULA)
+    assert verdict == Verdict.ALARM and "same Mouse" in explanation and "GroupDrug" in explanation
+
+
+def test_the_summary_says_so_and_its_offer_puts_it_right():
+    summary = analyse("summary", MICE, FORMULA)
+    assert "Rows with the same Mouse resemble each other (12 groups)" in summary.notes[0]
+    (offer,) = (part for part in summary.parts if isinstance(part, Offer))
+    model = fit_model(MICE, offer.step.spec)
+    # lmerTest gives 1.157228 and p = .1125.
+    assert model.test_df == 11 and model.std_errors[2] == pytest.approx(1.157228, rel=0.05)
+    assert model.p_values[2] == pytest.approx(0.1125, abs=0.02)
+    assert not any("independent" in note for note in analyse("summary", MICE, model.spec).notes)
+    assert independence(MICE, model.spec)[0] == Verdict.HANDLED
+
+
+def test_pupils_within_schools():
+    code = """d <- merge(nlme::MathAchieve[c("School", "Sex", "SES", "MathAch")], nlme::MathAchSchool)
+        write.csv(d, row.names = FALSE)"""
+    found = strongest_grouping(fit(read_text(run_r(code)).table, "MathAch ~ SES + Sector"))
+    assert (found.column.name, found.verdict, found.coefficient) == (
+        "School",
+        Verdict.ALARM,
+        "SectorPublic",
+    )
+    assert found.factor == pytest.approx(0.341 / 0.152, rel=0.1)
+
+
+def test_pairs_that_hide_a_difference_are_found():
+    random = np.random.default_rng(2)
+    person = np.arange(16) // 2
+    y = random.normal(0, 5, 8)[person] + random.normal(size=16)
+    found = strongest_grouping(fit(table_of(y=y, when=["before", "after"] * 8, id=person), "y ~ when"))
+    assert found.verdict is Verdict.ALARM and found.factor < 0.5
+    assert found.offers[0].step.spec.formula == "y ~ when + factor(id)"
+
+
+def test_a_coarser_grouping_shows_once_the_finer_is_allowed_for():
+    random = np.random.default_rng(3)
+    room, school = np.arange(1200) // 10, np.arange(1200) // 60
+    y = random.normal(size=20)[school] + random.normal(size=1200)
+    table = table_of(y=y, private=school % 2, room=room, school=school)
+    assert strongest_grouping(fit(table, "y ~ private", cluster="room")).column.name == "school"
+    assert strongest_grouping(fit(table, "y ~ private", cluster="school")) is None
+
+
+def test_bands_of_the_outcome_and_sources_of_predictors_are_no_groups():
+    random = np.random.default_rng(4)
+    dose = random.integers(1, 9, 200).astype(float)
+    y = np.sin(dose * 2) + random.normal(size=200)
+    table = table_of(y=y, dose=dose, grade=[f"band {round(value)}" for value in y])
+    table = table.with_column(replace(Column.numeric("logged", np.log(dose)), expression="log(dose)"))
+    assert strongest_grouping(fit(table, "y ~ logged")) is None
+
+
+def test_large_data_are_screened_without_missing_the_groups():
+    found = strongest_grouping(rates.mildly_grouped(np.random.default_rng(5), 100_000))
+    assert found.verdict is Verdict.ALARM and found.factor == pytest.approx(2**0.5, rel=0.03)
+
+
+@pytest.mark.parametrize("make", [rates.grouped, rates.slopes_by_group])
+def test_planted_groups_are_caught(make):
+    assert rates.alarm_rate(make, 300, 20) >= 0.9
+
+
+def test_clustered_tests_nearly_hold_their_level_with_twelve_clusters():
+    random, site = np.random.default_rng(6), np.arange(60) // 5
+    p_values = []
+    for _ in range(1000):
+        y = random.normal(size=12)[site] + random.normal(size=60)
+        table = table_of(y=y, treated=site % 2, site=site)
+        p_values.append(fit(table, "y ~ treated", cluster="site").p_values[1])
+    assert np.mean(np.array(p_values) < 0.05) < 0.075
+
+
+@pytest.mark.parametrize(
+    ("data", "formula", "expected"),
+    [
+        ("nlme::Machines", "score ~ Machine", "Worker"),
+        ("nlme::Machines", "score ~ Machine + factor(Worker)", "Worker"),
+        ("ChickWeight", "weight ~ factor(Diet)", "Chick"),
+        ("CO2", "uptake ~ Type * Treatment + factor(conc)", "Plant"),
+        ("carData::Davis", "weight ~ height", None),
+        ("carData::SLID", "wages ~ education + sex", None),
+        ("carData::Prestige", "prestige ~ income + education", None),
+        ("MASS::Cars93[c(7, 8, 25)]", "MPG.city ~ Weight", None),
+    ],
+)
+def test_real_studies_are_told_to_cluster_once_and_ordinary_data_are_left_alone(data, formula, expected):
+    table = read_text(run_r(f"write.csv({data}, row.names = FALSE)")).table
+
+    def advice(model):
+        return [part.step.spec for part in analyse("summary", table, model).parts if isinstance(part, Offer)]
+
+    steps = advice(formula)
+    assert [spec.cluster for spec in steps] == [expected] * bool(expected)
+    assert not any(map(advice, steps))

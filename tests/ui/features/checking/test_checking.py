@@ -1,0 +1,112 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from regdesk.support.bundled import RESOURCES
+from regdesk.ui.features.checking.install import CheckUpPanel
+from tests.helpers.models import REFERENCE
+from tests.helpers.paths import CASES
+
+CARS = RESOURCES / "examples" / "mtcars.csv"
+
+
+def open_check_up(user, path, formula):
+    user.open(path)
+    user.build(formula)
+    user.choose("Analyse", "Check the model", "Model check-up")
+    return user.window.findChild(CheckUpPanel)
+
+
+def verdict(panel, place):
+    return panel.verdicts.topLevelItem(place).text(1)
+
+
+def settle(user):
+    user.qtbot.wait(60)
+    user.wait()
+
+
+def test_the_check_up_opens_on_the_worst_check_and_one_click_adds_the_square(user):
+    panel = open_check_up(user, CARS, "mpg ~ hp")
+    assert panel.verdicts.topLevelItemCount() == 6 and "Needs attention" in verdict(panel, 0)
+    assert panel.view.plot.title == "Residuals against hp (M1)"
+    user.press("Add a squared term for hp", panel)
+    assert [spec.formula for spec in user.session.document.models] == ["mpg ~ hp", "mpg ~ hp + I(hp^2)"]
+    user.choose("Analyse", "Check the model", "Model check-up")
+    assert panel.summary.text().startswith("M2 ") and "Needs attention" not in verdict(panel, 0)
+
+
+def test_the_check_up_selects_an_outlier_follows_undo_and_goes_into_the_output(user):
+    panel = open_check_up(user, CASES / "gaps-above-outlier.csv", REFERENCE)
+    user.click_item(panel.verdicts, "Influential rows")
+    user.wait()
+    assert panel.explanation.text().startswith("Row 11 ") and "leverage" in panel.view.plot.title
+    user.press("Select this row", panel)
+    assert list(user.session.selected_rows) == [10]
+    user.press("Add to the output", panel)
+    assert "Check-up of M1" in user.output
+    user.choose("Analyse", "Check the model", "Model check-up")
+    for _ in range(2):
+        user.choose("Edit", "Undo")
+    assert panel.currentWidget() is panel.message and "New model" in panel.message.text()
+
+
+@pytest.mark.parametrize(
+    ("menu", "title", "shown"),
+    [
+        ("Check the model", "Tests of assumptions", "Durbin-Watson"),
+        ("Check the model", "Unusual rows", "Chrysler Imperial"),
+        ("Check the model", "Shape of the residuals", "kurtosis"),
+        ("Resample", "Bootstrap", "Boot SE"),
+        ("Resample", "Could the fit be luck?", "Null.mean"),
+    ],
+)
+def test_each_analysis_runs_from_its_menu(user, menu, title, shown):
+    user.open(CARS)
+    user.build("mpg ~ wt + hp")
+    user.choose("Analyse", menu, title)
+    user.press("OK")
+    assert shown in user.output
+
+
+def test_a_simulation_follows_its_sliders_and_fields_with_no_data_open(user):
+    user.choose("Learn", "Sampling from a correct model")
+    window = user.dialog()
+    settle(user)
+    assert "400 samples of 30 rows" in window.notes.text() and not window.ok.isEnabled()
+    QTest.keyClick(window.dials["b1"].slider, Qt.Key.Key_Right)
+    user.type(window.dials["sample_size"].field, "200")
+    user.type(window.dials["seed"].field, "7")
+    QTest.keyClick(window.dials["seed"].field, Qt.Key.Key_Return)
+    settle(user)
+    assert "seed 7." in window.notes.text()
+    assert window.isVisible() and window.dials["sample_size"].slider.value() == 200
+    assert window.view.figure.plots[1].layers[1].x == 2.1 and "of 200 rows" in window.notes.text()
+    user.press("Reset")
+    settle(user)
+    assert window.view.figure.plots[1].layers[1].x == 2 and not window.view.is_stale
+
+
+def test_noise_predictors_use_an_example_until_there_is_a_model_and_reach_the_output(user):
+    user.choose("Learn", "Adding noise predictors")
+    settle(user)
+    assert user.dialog().view.figure.title == "Noise added to the example"
+    user.press("Close")
+    user.open(CARS)
+    user.build("mpg ~ wt")
+    user.choose("Learn", "Adding noise predictors")
+    window = user.dialog()
+    user.type(window.dials["noise_columns"].field, "4")
+    settle(user)
+    last_line = window.numbers.text().splitlines()[-1].split()
+    user.press("Add to the output")
+    assert last_line[0] == "4" and " ".join(last_line) in " ".join(user.output.split())
+
+
+def test_the_verdicts_follow_a_change_of_theme(user):
+    panel = open_check_up(user, CARS, "mpg ~ hp")
+    for name, is_dark in (("Dark", True), ("Light", False)):
+        user.choose("View", "Theme", name)
+        settle(user)
+        picture = panel.verdicts.viewport().grab().toImage()
+        assert (picture.pixelColor(picture.width() - 3, picture.height() - 8).lightness() < 128) == is_dark

@@ -1,0 +1,141 @@
+import pytest
+import xlsxwriter
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QLineEdit, QMessageBox, QRadioButton
+
+from regdesk.data.column import Kind
+from regdesk.ui.features.importing.preview import ImportPreview
+from tests.helpers.paths import CASES, READING_FAULTS
+
+
+def settle(user):
+    preview = user.dialog(ImportPreview)
+    user.qtbot.waitUntil(lambda: preview.summary.text() != "Reading…")
+    return preview
+
+
+def test_an_ordinary_file_opens_with_no_question_and_lists_what_was_skipped(user):
+    user.open(CASES / "title-and-footer.csv")
+    assert (user.dialog(), user.session.table.row_count) == (None, 18)
+    assert "lines 1 to 2" in user.window.banner.message.text()
+    user.press("See how it was read…")
+    assert "line 25" in user.dialog(ImportPreview).notices.toPlainText()
+
+
+@pytest.mark.parametrize(("answer", "value"), [("2.664 (decimal comma)", 2.664), ("2664 (thousands)", 2664)])
+def test_an_unclear_decimal_mark_is_asked_about(user, answer, value):
+    user.open(CASES / "ambiguous-commas.csv")
+    assert not user.dialog(ImportPreview).ok.isEnabled()
+    user.press(f"It is {answer}")
+    settle(user)
+    user.press("OK")
+    assert user.session.table["y"].values[0] == value
+    assert user.session.document.source.options.decimal is not None
+
+
+def test_choosing_sheet_range_missing_marks_and_type(user, tmp_path, qtmodeltester):
+    with xlsxwriter.Workbook(tmp_path / "two.xlsx") as book:
+        for name in ("first", "second"):
+            book.add_worksheet(name).write_column("B2", [name, 1, -99, 2, 3])
+    user.open(tmp_path / "two.xlsx")
+    preview = user.dialog(ImportPreview)
+    QTest.keyClick(preview.choices.fields["sheet"], Qt.Key.Key_Down)
+    user.type(preview.choices.fields["range"], "B2:B5")
+    user.type(preview.choices.fields["missing"], "-99")
+    settle(user)
+    QTest.keyClick(preview.kind, Qt.Key.Key_Down)
+    settle(user)
+    for view in (preview.table, preview.file_table):
+        qtmodeltester.check(view.model())
+    user.press("OK")
+    column = user.session.table["second"]
+    assert (column.kind, column.levels, len(column)) == (Kind.CATEGORICAL, ("1", "2"), 3)
+
+
+def test_a_failed_read_keeps_the_work_and_offers_the_preview(user, tmp_path):
+    user.open(CASES / "clean.csv")
+    (tmp_path / "cut.csv").write_text("a,b,c\n1,2,3\n4,5,7\n7,8")
+    user.open(tmp_path / "cut.csv")
+    assert "cut off" in user.dialog(QMessageBox).text()
+    assert user.session.table.name == "clean"
+    user.press("Choose how to read it…")
+    user.type(user.dialog(ImportPreview).choices.fields["range"], "1:3")
+    settle(user)
+    user.press("OK")
+    assert user.session.table["c"].values.tolist() == [3, 7]
+
+
+def test_the_preview_from_the_file_menu(user):
+    user.choose("File", "Open with a preview")
+    chooser = user.dialog(QFileDialog)
+    assert "*.sas7bdat" in chooser.nameFilters()[0]
+    name = chooser.findChild(QLineEdit, "fileNameEdit")
+    name.setText(str(CASES / "clean.csv"))
+    QTest.keyClick(name, Qt.Key.Key_Return)
+    user.wait()
+    user.type(user.dialog(ImportPreview).choices.fields["header"], "0")
+    assert settle(user).summary.text() == "19 rows and 4 columns"
+
+
+def test_pasting_from_a_spreadsheet(user):
+    QApplication.clipboard().setText("")
+    user.choose("File", "Open pasted cells")
+    assert "copy them" in user.dialog(QMessageBox).text()
+    user.press("OK")
+    QApplication.clipboard().setText("dose\tyield\r\n0,5\t12%\r\n1,25\t15%\r\n")
+    user.window.activateWindow()
+    user.wait()
+    user.keys(user.window, "Ctrl+V")
+    user.wait()
+    assert user.session.table["dose"].values.tolist() == [0.5, 1.25]
+    assert user.session.document.source is None
+
+
+def test_each_reading_is_shown_and_the_answer_can_be_changed_later(user):
+    user.open(READING_FAULTS / "two-tables.csv")
+    preview = user.dialog(ImportPreview)
+    first, second, _ = preview.findChildren(QRadioButton)
+    assert (first.isChecked(), preview.table.model().table.names) == (True, ["id", "a", "b"])
+    QTest.keyClick(second, Qt.Key.Key_Space)
+    assert settle(user).table.model().table.names == ["id", "c", "d"]
+    assert second.isVisible()
+    user.press("OK")
+    user.choose("File", "Reload the data file")
+    assert (user.dialog(), user.session.table["c"].label) == (None, "kg")
+    user.choose("File", "Import settings…")
+    QTest.keyClick(user.dialog(ImportPreview).choices.fields["table"], Qt.Key.Key_Down)
+    assert settle(user).table.model().table.names == ["id", "a", "b"]
+
+
+def test_the_likelier_answer_is_taken_and_one_click_undoes_it(user):
+    user.open(READING_FAULTS / "sum-row.csv")
+    assert user.dialog(ImportPreview).height() == 600
+    user.press("OK")
+    assert user.session.table.excluded_count == 1
+    user.press("Put back")
+    assert user.session.table.excluded is None
+
+
+def test_a_total_is_marked_and_put_back_with_a_click(user):
+    user.open(READING_FAULTS / "subtotals.csv")
+    grid = user.bench.grid
+    assert [grid.rows.headerData(row, Qt.Orientation.Vertical) for row in (2, 3)] == ["3", "Total  4"]
+    user.build("y ~ x")
+    assert "3 rows of totals" in " ".join(user.output.split())
+    cell = grid.visualRect(grid.rows.index(3, 0)).center()
+    QTest.mouseClick(grid.viewport(), Qt.MouseButton.LeftButton, pos=cell)
+    user.wait()
+    user.press("Put back")
+    assert (user.session.table.excluded_count, grid.rows.headerData(3, Qt.Orientation.Vertical)) == (2, "4")
+    user.choose("Data", "Import notes…")
+    assert "Excluded rows 4, 8 and 9" in user.dialog().notes.toPlainText()
+
+
+def test_one_of_many_tables_is_picked_from_a_list(user, tmp_path):
+    (tmp_path / "runs.csv").write_text("".join(f"x,y{run}\n1,5\n2,3\n4,4\n\n" for run in range(9)))
+    user.open(tmp_path / "runs.csv")
+    (box,) = user.dialog(ImportPreview).questions.findChildren(QComboBox)
+    for _ in range(8):
+        QTest.keyClick(box, Qt.Key.Key_Down)
+    assert settle(user).table.model().table.names == ["x", "y8"]

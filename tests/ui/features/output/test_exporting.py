@@ -1,0 +1,200 @@
+"""Reports and plots leaving the window: as files, on the clipboard and to a printer."""
+
+import base64
+import re
+import shutil
+import subprocess
+import threading
+import xml.etree.ElementTree as ElementTree
+import zipfile
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from PySide6 import QtPrintSupport
+from PySide6.QtCore import QPoint
+from PySide6.QtGui import QColor, QImage, QPdfWriter
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QMenu
+
+from regdesk.formula.spec import ModelSpec
+from regdesk.project.document import Document
+from regdesk.project.exports import current_results
+from regdesk.ui.features.output import export_form
+from regdesk.ui.features.output.export_form import export_to
+from regdesk.ui.shell import live_results
+from regdesk.ui.widgets.theme import LIGHT, choose_theme
+from tests.helpers.models import REFERENCE, case
+from tests.helpers.output import pick, right_click, show
+from tests.helpers.paths import skip_unless
+
+
+@pytest.fixture
+def line_far_from_zero(user):
+    """A fitted line at x near 1.7e9, which a careless export loses, under the dark theme."""
+    choose_theme("dark")
+    show(user, Document(case("unix-time.csv")).with_new_block("scatter", {"x": "time", "y": "temp"}))
+    yield
+    choose_theme("light")
+
+
+def save_as(user, path):
+    dialog = user.dialog(QFileDialog)
+    user.type(dialog.findChild(QLineEdit, "fileNameEdit"), str(path))
+    dialog.accept()
+    user.wait()
+    return path
+
+
+def select(box, value):
+    box.setCurrentIndex(box.findData(value))
+
+
+def export(user, path):
+    user.press("Export report")
+    select(user.dialog().format, path.suffix[1:])
+    user.press("Export…")
+    return save_as(user, path)
+
+
+def poppler(*words):
+    skip_unless(shutil.which(words[0]), "needs poppler")
+    return subprocess.run(list(map(str, words)), capture_output=True, check=True).stdout
+
+
+def check_white_with_the_line(content):
+    image = QImage.fromData(content).convertToFormat(QImage.Format.Format_RGBX8888)
+    pixels = (
+        np.frombuffer(image.constBits(), np.uint8)
+        .reshape(image.height(), image.width(), 4)[..., :3]
+        .astype(int)
+    )
+    assert (pixels == 255).all(axis=2).mean() > 0.7
+    on_line = np.abs(pixels - QColor(LIGHT.fit).getRgb()[:3]).sum(axis=2) < 90
+    assert on_line.any(axis=0).mean() > 0.5
+
+
+def test_the_fitted_line_shows_on_white_in_every_report(user, line_far_from_zero, tmp_path):
+    page = export(user, tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "Exported “r.html”" in user.window.banner.message.text()
+    assert not re.search(r'(src|href)="(?!data:)', page)
+    check_white_with_the_line(base64.b64decode(re.search(r'base64,([^"]+)', page)[1]))
+    with zipfile.ZipFile(export(user, tmp_path / "r.docx")) as word:
+        check_white_with_the_line(word.read("word/media/image1.png"))
+    check_white_with_the_line(
+        poppler("pdftoppm", "-png", "-singlefile", "-r", 100, export(user, tmp_path / "r.pdf"))
+    )
+
+
+@pytest.mark.parametrize("suffix", ["png", "svg", "pdf"])
+def test_a_plot_is_saved_at_the_chosen_size_with_its_own_labels(user, line_far_from_zero, tmp_path, suffix):
+    pick(user, right_click(user, QPoint(200, 200)), "Save plot")
+    form = user.dialog()
+    user.type(form.labels["title"], "a<b & c")
+    select(form.format, suffix)
+    for field, text in ((form.across, "12.7"), (form.up, "7.6"), (form.dpi, "200")):
+        user.type(field, text)
+    user.press("Save…")
+    path = save_as(user, tmp_path / f"plot.{suffix}")
+    assert user.session.document.blocks[0].figure_labels["0"]["title"] == "a<b & c"
+    if suffix == "pdf":
+        assert b"a<b & c" in poppler("pdftotext", path, "-").replace(b"\t", b" ")
+        assert re.search(rb"360 x 21[56]", poppler("pdfinfo", path))
+        check_white_with_the_line(poppler("pdftoppm", "-png", "-singlefile", path))
+        return
+    check_white_with_the_line(path.read_bytes())
+    if suffix == "svg":
+        assert "a<b & c" in [
+            each.text for each in ElementTree.parse(path).iter() if each.tag.endswith("}text")
+        ]
+    else:
+        image = QImage(str(path))
+        assert (image.width(), round(image.dotsPerMeterX() * 0.0254)) == (1000, 200)
+
+
+def test_a_docks_plot_is_copied_and_pinned(user):
+    show(user, Document(case("clean.csv")).with_new_model(ModelSpec(REFERENCE), ()))
+    view = user.bench.docks["plot-residuals"].widget()
+    for title in ("Copy plot", "Add to the output"):
+        user.press("Copy, save or add to the output", view)
+        pick(user, next(menu for menu in view.findChildren(QMenu) if menu.isVisible()), title)
+    assert QApplication.clipboard().image().width() == 1875
+    assert "Residuals against fitted for M1" in user.output
+
+
+def test_an_export_never_holds_a_stale_result(user, tmp_path, monkeypatch):
+    show(user, Document(case("clean.csv")).with_new_model(ModelSpec(REFERENCE)))
+    go, compute = threading.Event(), live_results.compute_block
+    monkeypatch.setattr(live_results, "compute_block", lambda *given: go.wait(30) and compute(*given))
+    edited = threading.Event()
+    user.session.edit(
+        "Edit", lambda document: edited.wait(30) and document.with_model(ModelSpec("yield ~ mass"))
+    )
+    export_to(user.bench, tmp_path / "r.txt", user.bench.output.report_style)
+    edited.set()
+    user.qtbot.waitUntil((tmp_path / "r.txt").exists)
+    go.set()
+    text = (tmp_path / "r.txt").read_text(encoding="utf-8")
+    assert "yield ~ mass" in text and "dose" not in text
+
+
+def test_an_empty_report_is_refused_and_a_script_is_not(user, tmp_path):
+    show(user, Document(case("clean.csv")))
+    user.press("Export report")
+    user.press("Export…")
+    assert "no results" in user.dialog().error.text()
+    user.press("Cancel")
+    assert "read.csv" in export(user, tmp_path / "s.R").read_text(encoding="utf-8")
+    assert "s-data-for-R.csv" in user.window.banner.message.text()
+
+
+def test_printing_paints_the_report(user, tmp_path, monkeypatch):
+    class Printer(QPdfWriter):
+        """Stands in for the system's printers, which a test must not reach."""
+
+        PrinterMode = QtPrintSupport.QPrinter.PrinterMode
+        setDocName = QPdfWriter.setTitle
+
+        def __init__(self, mode):
+            super().__init__(str(tmp_path / "paper.pdf"))
+            self.setFullPage = lambda whole: None
+            self.outputFileName = lambda: str(tmp_path / "paper.pdf")
+
+    class Dialog(QDialog):
+        PrintDialogOption = QtPrintSupport.QPrintDialog.PrintDialogOption
+
+        def __init__(self, printer, parent):
+            super().__init__(parent)
+            self.setOption = lambda option, on: None
+
+    monkeypatch.setattr(QtPrintSupport, "QPrinter", Printer)
+    monkeypatch.setattr(QtPrintSupport, "QPrintDialog", Dialog)
+    show(user, Document(case("markup-in-names.csv")).with_new_model(ModelSpec("`a<b & c` ~ 0 + group")))
+    user.choose("File", "Print")
+    user.dialog().accept()
+    user.wait()
+    assert b"group<b>low</b>" in poppler("pdftotext", tmp_path / "paper.pdf", "-")
+    assert user.bench.window.banner.message.text() == "Printed to “paper.pdf”."
+
+
+def test_with_no_printer_windows_gets_a_message_and_the_way_to_a_pdf(user, monkeypatch):
+    monkeypatch.setattr(export_form, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(QtPrintSupport, "QPrinterInfo", SimpleNamespace(availablePrinterNames=list))
+    show(user, Document(case("clean.csv")).with_new_model(ModelSpec("yield ~ dose")))
+    user.choose("File", "Print")
+    assert "No printer is installed" in user.window.banner.message.text()
+    user.press("Export report…", user.window.banner)
+    assert user.dialog().format.currentData() == "pdf"
+
+
+def test_an_axis_label_goes_when_its_variable_does(user):
+    show(user, Document(case("clean.csv")).with_new_block("scatter", {"x": "dose", "y": "yield"}))
+    pick(user, right_click(user, QPoint(200, 200)), "Edit title and labels")
+    for key, text in (("x", "Dose (mg)"), ("y", "Yield (t)"), ("title", "Yield by dose")):
+        user.type(user.dialog().labels[key], text)
+    user.press("OK")
+    user.press("Edit this block")
+    select(user.dialog().editors["x"].widget, "mass")
+    user.press("OK")
+    (plot,) = current_results(user.session.document, user.session.context)[0].figures
+    assert (plot.x.label, plot.y.label) == ("mass", "Yield (t)")
+    assert plot.title.startswith("yield against mass")
