@@ -4,13 +4,15 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextvars import copy_context
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol, TypeVar
 
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints
-from regdesk.support.progress import checkpoint
+from regdesk.support.progress import POLL_SECONDS, Job, checkpoint, is_pooled
 
 T = TypeVar("T")
 S = TypeVar("S")
@@ -69,35 +71,48 @@ def row_blocks(row_count: int, width: int) -> list[slice]:
 def in_parallel(work: Callable[[S], T], pieces: Sequence[S]) -> Iterator[T]:
     """Results in the order of `pieces`, so sums do not depend on the number of cores.
 
-    Reports progress and can be cancelled. `work` must not itself call this on several pieces.
+    Reports progress and can be cancelled. Called from within `work`, it takes the pieces in turn.
     """
-    if len(pieces) == 1:
-        checkpoint()
-        yield work(pieces[0])
+    if len(pieces) == 1 or is_pooled():
+        for piece in pieces:
+            checkpoint()
+            yield work(piece)
         return
+    job = Job(pooled=True)
     # Only a few results wait at a time, which bounds memory and makes Cancel prompt.
     waiting: deque[Future[T]] = deque()
     try:
         for index, piece in enumerate(pieces):
             checkpoint(index / len(pieces))
-            waiting.append(_POOL.submit(work, piece))
+            waiting.append(_submit(job, partial(work, piece)))
             if len(waiting) > 2 * _WORKERS:
                 yield _awaited(waiting.popleft())
         while waiting:
             yield _awaited(waiting.popleft())
     finally:
-        for future in waiting:
-            future.cancel()
+        job.cancelled = True
 
 
 def cancellable(work: Callable[[], T]) -> T:
-    """For one long numpy call, so that Cancel need not wait for it. Not from within a block."""
-    return _awaited(_POOL.submit(work))
+    """For one long numpy call, so that Cancel need not wait for it."""
+    if is_pooled():
+        return work()
+    job = Job(pooled=True)
+    try:
+        return _awaited(_submit(job, work))
+    finally:
+        job.cancelled = True
+
+
+def _submit(job: Job, work: Callable[[], T]) -> Future[T]:
+    """With the caller's context, so that what the work reads is recorded as the caller's."""
+    context = copy_context()
+    return _POOL.submit(lambda: context.run(job.run, work))
 
 
 def _awaited(future: Future[T]) -> T:
     checkpoint()
-    while not wait([future], timeout=0.05).done:
+    while not wait([future], POLL_SECONDS).done:
         checkpoint()
     return future.result()
 

@@ -8,6 +8,9 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+POLL_SECONDS = 0.05
+"""How long a thread may wait for another between checkpoints."""
+
 
 class Cancelled(Exception):
     """Raised at a checkpoint of a job that is no longer wanted."""
@@ -21,6 +24,8 @@ class Job:
     fraction: float | None = None
     span: tuple[float, float] = (0.0, 1.0)
     """The part of the whole that the work in hand stands for."""
+    pooled: bool = False
+    """It runs on the threads of `engine.blocks`."""
 
     def run(self, work: Callable[[], T]) -> T:
         token = _current.set(self)
@@ -32,6 +37,11 @@ class Job:
 
 
 _current: ContextVar[Job | None] = ContextVar("job", default=None)
+
+
+def is_pooled() -> bool:
+    job = _current.get()
+    return job is not None and job.pooled
 
 
 def checkpoint(fraction: float | None = None) -> None:

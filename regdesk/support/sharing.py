@@ -1,0 +1,76 @@
+"""Work that several threads may ask for at once, and that is done only once."""
+
+import functools
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from regdesk.support.progress import POLL_SECONDS, Job, checkpoint, is_pooled
+
+__all__ = ["SharedWork", "cached_property"]
+
+T = TypeVar("T")
+
+
+class SharedWork(Generic[T]):
+    """It runs on a thread of its own for as long as anyone waits, so each waiter can be cancelled alone."""
+
+    def __init__(self, work: Callable[[], T]) -> None:
+        self._work = work
+        self._lock = threading.Lock()
+        self._waiters = 0
+        self._attempt: tuple[Job, Future[T]] | None = None
+
+    def result(self) -> T:
+        checkpoint()
+        with self._lock:
+            if self._attempt is None:
+                self._attempt = Job(), Future()
+                threading.Thread(target=self._run, args=self._attempt, name="shared").start()
+            job, future = self._attempt
+            self._waiters += 1
+        try:
+            while not wait([future], POLL_SECONDS).done:
+                checkpoint(job.fraction)
+            return future.result()
+        finally:
+            with self._lock:
+                self._waiters -= 1
+                if not self._waiters and (not future.done() or future.exception()):
+                    job.cancelled, self._attempt = True, None
+
+    def _run(self, job: Job, future: Future[T]) -> None:
+        try:
+            future.set_result(job.run(self._work))
+        except BaseException as error:
+            future.set_exception(error)
+
+
+_UNDER_WAY: dict[tuple[int, str], threading.Event] = {}
+
+
+class _CachedProperty(functools.cached_property[Any]):
+    """Python 3.11's has one lock for all instances, whose wait cannot be cancelled. Later ones have none."""
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        if instance is None:
+            return self
+        values, name = vars(instance), str(self.attrname)
+        key, mine = (id(instance), name), threading.Event()
+        # The thread that is at work on it may need the pool, so the pool's own threads do not wait.
+        while (first := _UNDER_WAY.setdefault(key, mine)) is not mine and not is_pooled():
+            if not first.wait(POLL_SECONDS):
+                checkpoint()
+        try:
+            return values[name] if name in values else values.setdefault(name, self.func(instance))
+        finally:
+            if first is mine:
+                del _UNDER_WAY[key]
+                mine.set()
+
+
+if TYPE_CHECKING:
+    from functools import cached_property
+else:
+    cached_property = _CachedProperty
