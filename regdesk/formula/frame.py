@@ -6,8 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from regdesk.data.column import Kind
-from regdesk.data.reads import ask
-from regdesk.formula.parser import parse
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.formula.deparse import deparse
@@ -50,11 +48,7 @@ class Frame:
 
 def expand_for(text: str, table: Table) -> Formula:
     """`.` stands for every column but identifiers."""
-    return expand(text, ask(table, _names_for_dot) if "." in variable_names(parse(text)) else ())
-
-
-def _names_for_dot(table: Table) -> list[str]:
-    return [column.name for column in table.columns if column.kind is not Kind.IDENTIFIER]
+    return expand(text, [column.name for column in table.columns if column.kind is not Kind.IDENTIFIER])
 
 
 def describe_rows(rows: Ints) -> str:
