@@ -10,9 +10,8 @@ from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from regdesk.data.isolated import LIBRARIES, prepare_for
-from regdesk.ui.loading import load_libraries
+from regdesk.ui.loading import ProgramWindow, load_libraries
 from regdesk.ui.shell.faults import report_faults
-from regdesk.ui.shell.main_window import MainWindow
 from regdesk.ui.shell.threads import prepare_for_workers
 from regdesk.ui.widgets.theme import start_theme
 
@@ -20,7 +19,7 @@ from regdesk.ui.widgets.theme import start_theme
 class _FileEvents(QObject):
     """macOS hands over a double-clicked file as an event, not as an argument."""
 
-    def __init__(self, window: MainWindow) -> None:
+    def __init__(self, window: ProgramWindow) -> None:
         super().__init__(window)
         self._window = window
 
@@ -36,7 +35,7 @@ def launch(file: Path | None) -> int:
     application.setDesktopFileName("regdesk")
     start_theme()
     prepare_for_workers(application)
-    window = MainWindow()
+    window = ProgramWindow()
     report_faults(window)
     if sys.platform == "darwin":
         application.installEventFilter(_FileEvents(window))

@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 from regdesk.support.errors import UserError
 from regdesk.ui.features.output import drawing
-from regdesk.ui.shell.main_window import MainWindow
+from regdesk.ui.features.output.pane import OutputPane
+from regdesk.ui.loading import ProgramWindow
 from regdesk.ui.shell.plot_view import PlotView
 from regdesk.ui.shell.threads import prepare_for_workers
 from regdesk.ui.widgets.theme import icon, start_theme
@@ -31,7 +32,7 @@ def try_window(project: Path, expected_text: str, on_screen: bool) -> str:
     sys.excepthook = lambda _kind, error, _traceback: faults.append(error)
     start_theme()
     prepare_for_workers(application)
-    window = MainWindow()
+    window = ProgramWindow()
     window.show()
     try:
         _look_at(window, project, expected_text)
@@ -51,12 +52,12 @@ def _pass_on(kind: QtMsgType, context: object, message: str) -> None:
         print(message, file=sys.stderr)
 
 
-def _look_at(window: MainWindow, project: Path, expected_text: str) -> None:
+def _look_at(window: ProgramWindow, project: Path, expected_text: str) -> None:
     bench = window.workbench
     bench.open_path(project)
     _wait("The project did not open.", bench.has_data)
-    bench.output.reveal(bench.session.document.blocks[0].id)
-    _wait("The results did not show.", lambda: expected_text in bench.output.page.toPlainText())
+    bench.reveal_requested.emit(bench.session.document.blocks[0].id)
+    _wait("The results did not show.", lambda: expected_text in bench.pane(OutputPane).page.toPlainText())
     bench.commands["plot-qq"].trigger()
 
     def drawn() -> list[PlotView]:

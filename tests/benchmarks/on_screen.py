@@ -18,8 +18,7 @@ from regdesk.formula.spec import ModelSpec
 from regdesk.models.diagnostics import DIAGNOSTICS, normal_scores
 from regdesk.project.document import Document
 from regdesk.ui.features.builder.dialog import ModelBuilder
-from regdesk.ui.loading import load_libraries
-from regdesk.ui.shell.main_window import MainWindow
+from regdesk.ui.loading import ProgramWindow, load_libraries
 from regdesk.ui.shell.threads import prepare_for_workers
 from regdesk.ui.widgets.theme import start_theme
 from tests.benchmarks.inputs import formula_of
@@ -29,12 +28,12 @@ from tests.helpers.models import table_of
 # In both, the clock stops on the first turn of the event loop after the window has been painted.
 _WHEN_PAINTED = """import os
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication, QMainWindow
+from PySide6.QtWidgets import QApplication, QProgramWindow
 def painted(window, event): QTimer.singleShot(0, lambda: os._exit(0))
 """
 _EMPTY_WINDOW = (
     _WHEN_PAINTED
-    + """class Empty(QMainWindow): paintEvent = painted
+    + """class Empty(QProgramWindow): paintEvent = painted
 application = QApplication([]); window = Empty(); window.resize(1366, 740)
 window.show(); application.exec()"""
 )
@@ -63,7 +62,7 @@ def workbench():
         prepare_for_workers(application)
         load_libraries()
         gc.freeze()
-        window = MainWindow()
+        window = ProgramWindow()
         window.resize(1366, 740)
         window.show()
         yield window.workbench

@@ -24,6 +24,7 @@ from regdesk.project.edits.rows import with_filters
 from regdesk.report.items import Style
 from regdesk.ui.features.analysing.analysis_form import open_form
 from regdesk.ui.features.builder.dialog import ModelBuilder
+from regdesk.ui.features.grid.view import DataGrid
 from regdesk.ui.features.output.export_form import export_to
 from tests.benchmarks.inputs import csv_file, numbers, stored, with_factor_and_gaps
 from tests.benchmarks.on_screen import workbench
@@ -121,7 +122,7 @@ def _file_chooser(bench, command, path):
 
 
 def _grid_steps(bench, step):
-    grid, session = bench.grid, bench.session
+    grid, session = bench.pane(DataGrid), bench.session
 
     def scroll():
         for share in np.linspace(0, 1, 20):

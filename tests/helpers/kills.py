@@ -56,12 +56,12 @@ def work_until_killed(folder, rows, saves):
     from PySide6.QtWidgets import QApplication
 
     from regdesk.ui.features.projects.files import Link, ProjectFiles
-    from regdesk.ui.shell.main_window import MainWindow
+    from regdesk.ui.loading import ProgramWindow
     from regdesk.ui.shell.threads import prepare_for_workers
 
     application = QApplication([])
     prepare_for_workers(application)
-    window = MainWindow()
+    window = ProgramWindow()
     window.show()
     session, files = window.workbench.session, window.workbench.findChild(ProjectFiles)
     session.open(Document(first_table(rows)))

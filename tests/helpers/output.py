@@ -11,8 +11,8 @@ def show(user, document):
     """Gives the output's page."""
     user.session.open(document)
     user.wait()
-    user.bench.output.page.setFocus()
-    return user.bench.output.page
+    user.output_pane.page.setFocus()
+    return user.output_pane.page
 
 
 def place_of(page, text):
@@ -26,14 +26,14 @@ def place_of(page, text):
 
 
 def click_text(user, text):
-    page = user.bench.output.page
+    page = user.output_pane.page
     QTest.mouseClick(page.viewport(), LEFT, pos=place_of(page, text))
     user.wait()
 
 
 def right_click(user, where):
     """On some text, or at a point. Gives the menu."""
-    page = user.bench.output.page
+    page = user.output_pane.page
     at = place_of(page, where) if isinstance(where, str) else where
     event = QContextMenuEvent(QContextMenuEvent.Reason.Mouse, at, page.viewport().mapToGlobal(at))
     QApplication.sendEvent(page.viewport(), event)

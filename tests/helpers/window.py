@@ -5,7 +5,9 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
 
-from regdesk.ui.shell.main_window import MainWindow
+from regdesk.ui.features.grid.view import DataGrid
+from regdesk.ui.features.output.pane import OutputPane
+from regdesk.ui.loading import ProgramWindow
 from regdesk.ui.widgets.theme import start_theme
 
 LEFT = Qt.MouseButton.LeftButton
@@ -17,11 +19,12 @@ class User:
     def __init__(self, qtbot):
         self.qtbot = qtbot
         start_theme()
-        self.window = MainWindow()
+        self.window = ProgramWindow()
         self.window.resize(1366, 740)
         self.window.show()
         self.bench = self.window.workbench
         self.session = self.bench.session
+        self.grid, self.output_pane = self.bench.pane(DataGrid), self.bench.pane(OutputPane)
 
     def leave(self):
         for dialog in self.window.findChildren(QDialog):
@@ -114,4 +117,4 @@ class User:
     @property
     def output(self):
         self.wait()
-        return self.bench.output.page.toPlainText()
+        return self.output_pane.page.toPlainText()

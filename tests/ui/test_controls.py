@@ -81,7 +81,7 @@ def test_a_tick_list_by_its_boxes_its_text_and_the_keyboard(user, fitted):
 
 
 def test_every_box_list_and_arrow_of_every_form_answers(user, fitted):
-    user.bench.grid.go_to(0, 3)
+    user.grid.go_to(0, 3)
     entries = [entry for menu in user.window.menus.values() for entry in menu_entries(menu)]
     worked = set()
     for entry in (entry for entry in entries if entry.text().endswith("…")):
@@ -182,9 +182,9 @@ def test_links_and_buttons_of_the_output(user):
     assert user.session.document.models[0].formula == "yield ~ I(1/dose)"
     press(user, "APA tables")
     assert "Residual standard error" not in user.output
-    (words,) = visible(user.bench.output, QCheckBox)
+    (words,) = visible(user.output_pane, QCheckBox)
     mouse.click_check_box(words)
-    assert not user.bench.output.report_style.words
+    assert not user.output_pane.report_style.words
     mouse.click(page.viewport(), place_of(page, "(Intercept)"))
     user.wait()
     press(user, "Remove this block")
@@ -197,7 +197,7 @@ def test_ticks_in_the_list_of_filters_and_the_table_of_levels(user):
     mouse.click_tick(user.dialog().filters, 0)
     press(user, "OK")
     assert user.session.document.filters == (replace(Filter("dose > 1"), active=False),)
-    user.bench.grid.go_to(0, 3)
+    user.grid.go_to(0, 3)
     user.choose("Data", "Settings of")
     press(user, "Move up")
     assert "First click the level" in user.dialog().error.text()
@@ -217,7 +217,7 @@ def test_the_menu_inside_a_field(user, fitted):
 
 
 def test_the_grid_and_the_list_of_models(user, fitted):
-    grid, models = user.bench.grid, user.window.findChild(ModelList)
+    grid, models = user.grid, user.window.findChild(ModelList)
     mouse.click_item(grid, 2, 1, double=True)
     user.type(*visible(grid.viewport(), QLineEdit), "77")
     QTest.keyClick(*visible(grid.viewport(), QLineEdit), Qt.Key.Key_Return)

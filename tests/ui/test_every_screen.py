@@ -60,7 +60,7 @@ def test_every_form_and_pane(user):
     faults = [*faults_of(user.window)]
     user.open(CASES / "clean.csv")
     user.build(REFERENCE)
-    user.bench.grid.go_to(0, 3)
+    user.grid.go_to(0, 3)
     entries = [entry for menu in user.window.menus.values() for entry in menu_entries(menu)]
     forms = [entry for entry in entries if entry.text().endswith("…")]
     assert len(forms) > 40

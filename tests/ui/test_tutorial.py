@@ -34,7 +34,7 @@ def follow_the_tutorial(user, take=lambda name, widget: None):
     block = user.session.document.blocks[-1]
     result = user.session.results.latest(block.id).result
     user.bench.detail_requested.emit(block.id, list(result.parts).index(result.figures[0]), 0)
-    user.bench.output.reveal(user.session.document.blocks[0].id)
+    user.output_pane.reveal(user.session.document.blocks[0].id)
     take("correlations", user.window)
     build("Fertility", "Education")
     build("Fertility", "Agriculture", "Education", "Catholic", "Infant.Mortality")

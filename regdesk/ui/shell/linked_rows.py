@@ -3,50 +3,36 @@
 Nothing here takes time for each row in Python, so a million rows cost what a screenful does.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import (
     QAbstractTableModel,
     QItemSelectionModel,
-    QItemSelectionRange,
-    QModelIndex,
-    QPersistentModelIndex,
     QPoint,
     Qt,
 )
 from PySide6.QtGui import QColor, QContextMenuEvent
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QMenu, QTableView, QWidget
+from PySide6.QtWidgets import QHeaderView, QMenu, QTableView, QWidget
 
 from regdesk.engine.arrays import Ints
 from regdesk.ui.shell.commands import SELECTION_MENU
 from regdesk.ui.shell.session import Session
+from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import one_time_menu
+from regdesk.ui.widgets.item_views import (
+    ALIGN_NUMBER,
+    ALIGNMENT,
+    BACKGROUND,
+    DISPLAY,
+    ROOT,
+    Index,
+    selected_ranges,
+)
 from regdesk.ui.widgets.theme import theme
 
-if TYPE_CHECKING:
-    from regdesk.ui.shell.workbench import Workbench
-
-Index = QModelIndex | QPersistentModelIndex
-ROOT = QModelIndex()
-# Looking an enum up costs more than the rest of a cell's work, so each is bound once.
-DISPLAY = Qt.ItemDataRole.DisplayRole.value
-DECORATION = Qt.ItemDataRole.DecorationRole.value
-TOOLTIP = Qt.ItemDataRole.ToolTipRole.value
-ALIGNMENT = Qt.ItemDataRole.TextAlignmentRole.value
-FOREGROUND = Qt.ItemDataRole.ForegroundRole.value
-BACKGROUND = Qt.ItemDataRole.BackgroundRole.value
-ALIGN_NUMBER = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _HORIZONTAL = Qt.Orientation.Horizontal
-
-
-def selected_ranges(view: QAbstractItemView) -> list[QItemSelectionRange]:
-    """Unlike `selectedIndexes`, this does not grow with the number of cells selected."""
-    selection = view.selectionModel().selection()
-    return [selection.at(index) for index in range(selection.count())]
 
 
 def popup(parent: QWidget, fill: Callable[[QMenu], object], at: QPoint) -> None:

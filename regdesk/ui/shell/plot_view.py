@@ -1,9 +1,6 @@
 """A plot with its title and buttons, tied to the one selection."""
 
-from __future__ import annotations
-
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -12,14 +9,12 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from regdesk.engine.arrays import Ints
 from regdesk.results.plots import Link, Plot, message_plot
+from regdesk.ui.plots.canvas import PlotCanvas
 from regdesk.ui.plots.picking import has_rows, link_at, nearest_point, rows_at, rows_in
 from regdesk.ui.shell.commands import SELECTION_MENU
 from regdesk.ui.shell.steps import take_step
+from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import column, icon_button, label, named, one_time_menu, row, tooltip
-
-if TYPE_CHECKING:
-    from regdesk.ui.plots.canvas import PlotCanvas
-    from regdesk.ui.shell.workbench import Workbench
 
 _NARROW = 300
 _HOW = (
@@ -52,9 +47,7 @@ class PlotView(QWidget):
 
     @cached_property
     def canvas(self) -> PlotCanvas:
-        """Made when first needed, as pyqtgraph is slow to load and most plots start out of sight."""
-        from regdesk.ui.plots.canvas import PlotCanvas
-
+        """Made when first needed, as most plots start out of sight."""
         canvas = named(PlotCanvas(), self._name)
         canvas.hovered.connect(self._hover)
         canvas.clicked.connect(self._click)
@@ -132,7 +125,7 @@ class PlotView(QWidget):
         if source := self.source:
             menu.addAction("Add to the output", lambda: take_step(self._bench, source))
         for title, run in self._bench.plot_commands:
-            menu.addAction(title, partial(run, self))
+            menu.addAction(title, partial(run, self.plot))
         menu.addAction("Reset the zoom", self.canvas.reset_zoom)
         if has_rows(self.plot):
             menu.addSeparator()

@@ -1,9 +1,7 @@
 """A result's table of data rows: sortable, and tied to the one selection."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -13,12 +11,11 @@ from regdesk.engine.arrays import Ints
 from regdesk.report.cells import is_textual
 from regdesk.results.result import Field, ResultTable, Role
 from regdesk.results.wording import number
-from regdesk.ui.shell.linked_rows import ALIGN_NUMBER, ALIGNMENT, DISPLAY, LinkedRowsModel, LinkedRowsView
+from regdesk.ui.shell.linked_rows import LinkedRowsModel, LinkedRowsView
 from regdesk.ui.shell.session import Session
+from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import paint_hint
-
-if TYPE_CHECKING:
-    from regdesk.ui.shell.workbench import Workbench
+from regdesk.ui.widgets.item_views import ALIGN_NUMBER, ALIGNMENT, DISPLAY
 
 _NOTHING = "Run Analyse ▸ Check the model ▸ Unusual rows,\nand click “Sort these rows” below its table."
 

@@ -1,18 +1,14 @@
 """Adding models and results to the document, for menus, forms and one-click offers alike."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from regdesk.analyses.analysis import find_analysis
 from regdesk.project.document import Document
 from regdesk.results.plots import Link
 from regdesk.results.result import AddModel, ChangeModel, SelectRows, Step
-
-if TYPE_CHECKING:
-    from regdesk.ui.shell.workbench import Workbench
+from regdesk.ui.shell.workbench import Workbench
 
 
 def add_result(bench: Workbench, name: str, options: Mapping[str, Any] | None = None) -> None:
@@ -22,7 +18,7 @@ def add_result(bench: Workbench, name: str, options: Mapping[str, Any] | None = 
     session.edit(
         f"Add {analysis.title}",
         lambda document: document.with_new_block(name, values),
-        lambda: bench.output.reveal(session.document.blocks[-1].id),
+        lambda: bench.reveal_requested.emit(session.document.blocks[-1].id),
     )
 
 
@@ -36,7 +32,7 @@ def show_new_model(bench: Workbench) -> None:
 def show_model_results(bench: Workbench) -> None:
     for block in bench.session.document.blocks:
         if block.model_ids == [bench.session.model_id]:
-            bench.output.reveal(block.id)
+            bench.reveal_requested.emit(block.id)
             return
 
 

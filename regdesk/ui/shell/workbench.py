@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-import importlib
-import pkgutil
 from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
-from typing import TYPE_CHECKING, cast
+from typing import TypeVar, cast
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
+from regdesk.results.plots import Plot
 from regdesk.support.errors import UserError
-from regdesk.ui import features
-from regdesk.ui.features.grid.view import DataGrid
-from regdesk.ui.features.output.pane import OutputPane
 from regdesk.ui.shell.commands import Commands
 from regdesk.ui.shell.docks import Docks, Place
 from regdesk.ui.shell.main_window import MainWindow
@@ -24,50 +19,46 @@ from regdesk.ui.shell.status_bar import StatusBar
 from regdesk.ui.widgets.dialogs import Form
 from regdesk.ui.widgets.settings import setting, settings
 
-if TYPE_CHECKING:
-    from regdesk.ui.shell.plot_view import PlotView
-
-
-def feature_modules() -> list[ModuleType]:
-    """Those that have an `install`."""
-    found = pkgutil.walk_packages(features.__path__, f"{features.__name__}.")
-    modules = (importlib.import_module(each.name) for each in found if not each.ispkg)
-    return [module for module in modules if hasattr(module, "install")]
+Pane = TypeVar("Pane", bound=QWidget)
 
 
 class Workbench(QObject):
     closing = Signal()
     detail_requested = Signal(int, int, int)
     """Explore part of a result in a dock: block id, index in `Result.parts`, and panel of a plot grid."""
+    reveal_requested = Signal(int)
+    """Bring the block with this id into view in the output."""
 
-    def __init__(self, window: MainWindow) -> None:
+    def __init__(
+        self, window: MainWindow, grid: Callable[[Workbench], QWidget], output: Callable[[Workbench], QWidget]
+    ) -> None:
         super().__init__(window)
         self.window = window
         self.session = session = Session(self)
         self.commands = Commands(window)
         self.openers: dict[str, Callable[[Path], object]] = {}
         """By lower-case suffix; the one under "" takes every other file."""
-        self.plot_commands: list[tuple[str, Callable[[PlotView], object]]] = []
+        self.plot_commands: list[tuple[str, Callable[[Plot], object]]] = []
         """Entries of every plot's menu."""
         self.before_leaving: Callable[[Callable[[], object]], object] = lambda proceed: proceed()
         """Call this with whatever would replace or close the open document."""
-        self.grid = DataGrid(self)
-        self.output = OutputPane(self)
+        self._panes = self._grid, self._output = grid(self), output(self)
         self.pane_commands: dict[QWidget, dict[str, Callable[[], object]]] = {}
         """What cut, copy, paste, select-all and find do in each pane."""
-        self.active_pane: QWidget = self.grid
+        self.active_pane: QWidget = self._grid
         cast(QApplication, QApplication.instance()).focusChanged.connect(self._follow_focus)
-        self.docks = Docks(self.grid)
-        self.docks.add("output", "Output", self.output, Place.RIGHT, 100)
+        self.docks = Docks(self._grid)
+        self.docks.add("output", "Output", self._output, Place.RIGHT, 100)
         window.pages.addWidget(self.docks)
         window.setStatusBar(StatusBar(session))
         session.opened.connect(self._show_document)
         session.tasks.failed.connect(self.report)
         for signal in (session.changed, session.model_chosen, session.selection_changed):
             signal.connect(self._refresh_commands)
-        for feature in feature_modules():
-            feature.install(self)
-        self.commands.refresh()
+
+    def pane(self, kind: type[Pane]) -> Pane:
+        """One of the two main panes: `pane(DataGrid)` or `pane(OutputPane)`."""
+        return next(pane for pane in self._panes if isinstance(pane, kind))
 
     def has_data(self) -> bool:
         return self.session.is_open
@@ -96,7 +87,7 @@ class Workbench(QObject):
         return "" if widget is None else str(widget.property("help_topic"))
 
     def _follow_focus(self, _: QWidget | None, focused: QWidget | None) -> None:
-        for pane in (self.grid, self.output):
+        for pane in self._panes:
             if (
                 focused is not None
                 and pane is not self.active_pane
@@ -117,7 +108,7 @@ class Workbench(QObject):
             self.commands.toolbar.show()
             self.window.pages.setCurrentWidget(self.docks)
             self.docks.restore_layout(setting("layout"))
-        self.grid.setFocus()
+        self._grid.setFocus()
 
     def shut_down(self) -> None:
         if self.session.is_open:

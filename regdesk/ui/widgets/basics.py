@@ -1,14 +1,15 @@
 """Small widgets used everywhere. They show users' text as text: Qt would otherwise guess at HTML."""
 
 import html
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import (
     QAbstractScrollArea,
     QBoxLayout,
+    QComboBox,
     QHBoxLayout,
     QLabel,
     QLayout,
@@ -92,6 +93,21 @@ def search_box(name: str) -> QLineEdit:
     box = named(QLineEdit(placeholderText=name, clearButtonEnabled=True), name)
     box.addAction(icon("find"), QLineEdit.ActionPosition.LeadingPosition)
     return box
+
+
+def combo_box(choices: Iterable[tuple[Any, str]] = (), value: Any = None) -> QComboBox:
+    box = QComboBox(maxVisibleItems=18, minimumContentsLength=14)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    fill_combo_box(box, choices, value)
+    return box
+
+
+def fill_combo_box(box: QComboBox, choices: Iterable[tuple[Any, str]], value: Any = None) -> None:
+    """Each choice is a value and its text. `value` is selected, or else the first choice."""
+    box.clear()
+    for stored, text in choices:
+        box.addItem(text, stored)
+    box.setCurrentIndex(max(box.findData(value), 0))
 
 
 def _filled(box: Box, items: tuple[Item, ...], margin: int, spacing: int) -> Box:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QIcon, QKeySequence, QShortcut
+from PySide6.QtGui import QIcon, QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
@@ -124,6 +124,13 @@ class Form(QDialog):
         if event.type() == QEvent.Type.LayoutRequest:
             self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
         return handled
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A form that grows must not push its buttons off the screen."""
+        super().resizeEvent(event)
+        overhang = self.frameGeometry().bottom() - self.screen().availableGeometry().bottom()
+        if self.isVisible() and overhang > 0:
+            self.move(self.x(), max(self.y() - overhang, self.screen().availableGeometry().top()))
 
     def submit(self) -> None:
         self.accept()

@@ -7,8 +7,8 @@ from PySide6.QtCore import QAbstractItemModel, QEvent, Qt, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from regdesk.ui.shell.linked_rows import Index
 from regdesk.ui.widgets.basics import STRETCH, HintedList, button, column, row, search_box
+from regdesk.ui.widgets.item_views import Index
 
 _SEARCH_FROM = 12
 _TICKED, _CLEAR = Qt.CheckState.Checked, Qt.CheckState.Unchecked

@@ -11,8 +11,8 @@ from regdesk.data.column import Column, Kind
 from regdesk.data.ordinal import answers_text
 from regdesk.data.table import Table
 from regdesk.support.phrases import counted
-from regdesk.ui.shell.linked_rows import DECORATION, DISPLAY, ROOT, TOOLTIP, Index, selected_ranges
 from regdesk.ui.widgets.basics import ENTER, LIST_ICON, column, paint_hint, search_box, tooltip
+from regdesk.ui.widgets.item_views import DECORATION, DISPLAY, ROOT, TOOLTIP, Index, selected_ranges
 from regdesk.ui.widgets.theme import icon
 
 VARIABLES_MIME = "application/x-regdesk-variables"

@@ -56,9 +56,7 @@ def test_clicking_a_point_selects_its_row_everywhere(fitted):
     view = show(fitted, "residuals")
     QTest.mouseClick(view.canvas.viewport(), LEFT, PLAIN, pixel_of_row(view, 10))
     assert fitted.session.selected_rows.tolist() == [10]
-    assert fitted.bench.grid.model().index(10, 0).data(Qt.ItemDataRole.BackgroundRole) == QColor(
-        LIGHT.selected_row
-    )
+    assert fitted.grid.model().index(10, 0).data(Qt.ItemDataRole.BackgroundRole) == QColor(LIGHT.selected_row)
     QTest.mouseClick(view.canvas.viewport(), LEFT, CTRL, pixel_of_row(view, 0))
     assert fitted.session.selected_rows.tolist() == [0, 10]
     for key in DIAGNOSTICS:
@@ -88,7 +86,7 @@ def test_clicking_a_bar_selects_the_rows_that_it_counts(fitted):
 
 
 def test_a_row_chosen_in_the_grid_shows_in_the_plot(fitted):
-    view, grid = show(fitted, "qq"), fitted.bench.grid
+    view, grid = show(fitted, "qq"), fitted.grid
     assert count_of(view.grab().toImage(), LIGHT.selected) == 0
     QTest.mouseClick(grid.viewport(), LEFT, PLAIN, grid.visualRect(grid.model().index(3, 0)).center())
     assert view.canvas.grab().toImage().pixelColor(pixel_of_row(view, 3)) == QColor(LIGHT.selected)
@@ -242,17 +240,17 @@ def test_the_line_is_drawn(qapp, name, formula, key):
 
 def test_the_grid_has_the_plots_room_until_there_is_a_model(user, qtbot):
     user.open(CASES / "clean.csv")
-    assert user.bench.grid.height() > 600
+    assert user.grid.height() > 600
     user.choose("File", "Quit")
     again = User(qtbot)
     again.open(CASES / "clean.csv")
-    assert again.bench.grid.height() > 600
+    assert again.grid.height() > 600
     again.build("yield ~ dose")
     dock = again.bench.docks["plot-residuals"]
     assert dock.height() > 330 and not dock.visibleRegion().isEmpty()
     assert not any(again.bench.docks[f"plot-{key}"].isHidden() for key in DIAGNOSTICS)
     again.choose("Edit", "Undo")
-    assert again.bench.grid.height() > 600
+    assert again.grid.height() > 600
     again.leave()
 
 

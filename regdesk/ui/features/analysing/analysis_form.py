@@ -1,45 +1,29 @@
 """The form of any analysis, made from its declared options."""
 
-from __future__ import annotations
+from typing import Any
 
-from typing import TYPE_CHECKING, Any
-
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFormLayout
 from shiboken6 import isValid
 
 from regdesk.analyses.analysis import find_analysis
-from regdesk.models.model import Model
 from regdesk.project.document import Block
 from regdesk.project.figure_labels import with_options
 from regdesk.project.results import Outcome
 from regdesk.support.errors import UserError
-from regdesk.ui.features.analysing.editors import editor_for
+from regdesk.ui.features.analysing.editors import OptionsForm, editor_for
 from regdesk.ui.shell.steps import add_result
+from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import column, label, named, tooltip
-from regdesk.ui.widgets.dialogs import Form
-
-if TYPE_CHECKING:
-    from regdesk.ui.shell.workbench import Workbench
 
 _TIME_TO_OBJECT_MS = 400
 
 
-def open_form(bench: Workbench, name: str, block: Block | None = None) -> AnalysisForm:
-    """For a new result, or to change a block's options."""
-    form = AnalysisForm(bench, name, block)
-    form.open()
-    return form
-
-
-class AnalysisForm(Form):
-    model_ready = Signal(Model)
-    """The model chosen in the form has been fitted: for editors that list its terms."""
-
+class AnalysisForm(OptionsForm):
     def __init__(self, bench: Workbench, name: str, block: Block | None) -> None:
         self.analysis = analysis = find_analysis(name)
-        super().__init__(bench.window, analysis.title, analysis.title)
-        self.bench, self.context, self._block = bench, bench.session.context, block
+        super().__init__(bench, analysis.title)
+        self._block = block
         self._submitted: dict[str, Any] | None = None
         values = {
             **analysis.initial_values(self.context, bench.session.model_id),
@@ -60,12 +44,6 @@ class AnalysisForm(Form):
         self.setMinimumWidth(500)
         if values.get("model") is not None:
             self.use_model(values["model"])
-
-    def use_model(self, model_id: int) -> None:
-        self.error.say("")
-        self.bench.session.fit(
-            self, model_id, self.model_ready.emit, lambda error: self.error.say(str(error)), self
-        )
 
     def submit(self) -> None:
         """A quick refusal is shown here. Longer work carries on in the output."""
@@ -96,3 +74,10 @@ class AnalysisForm(Form):
             )
         else:
             add_result(self.bench, self.analysis.name, values)
+
+
+def open_form(bench: Workbench, name: str, block: Block | None = None) -> AnalysisForm:
+    """For a new result, or to change a block's options."""
+    form = AnalysisForm(bench, name, block)
+    form.open()
+    return form

@@ -1,8 +1,6 @@
 """Short ways to compare models and to refit without the selected rows."""
 
 from regdesk.ui.features.analysing.analysis_form import open_form
-from regdesk.ui.features.analysing.editors import editor_for
-from regdesk.ui.features.analysing.restrictions import restrictions_editor
 from regdesk.ui.shell.commands import SELECTION_MENU, Command
 from regdesk.ui.shell.steps import add_result
 from regdesk.ui.shell.workbench import Workbench
@@ -10,7 +8,6 @@ from regdesk.ui.shell.workbench import Workbench
 
 def install(bench: Workbench) -> None:
     session = bench.session
-    editor_for.register(restrictions_editor)
 
     def refit_without_selection() -> None:
         add_result(bench, "without-rows", {"rows": session.table.row_ids[session.selected_rows].tolist()})

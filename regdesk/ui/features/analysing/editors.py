@@ -1,24 +1,39 @@
 """The field of a form for each kind of option. Register a new kind with `@editor_for.register`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import singledispatch
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QLineEdit, QPlainTextEdit, QWidget
 
 from regdesk.analyses import options
 from regdesk.formula.frame import describe_rows
 from regdesk.formula.spec import ModelSpec
 from regdesk.models.model import Model
-from regdesk.ui.widgets.basics import label, literal
+from regdesk.ui.shell.workbench import Workbench
+from regdesk.ui.widgets.basics import combo_box, fill_combo_box, label, literal
+from regdesk.ui.widgets.dialogs import Form
 from regdesk.ui.widgets.theme import icon
 from regdesk.ui.widgets.tick_list import TickList
 
-if TYPE_CHECKING:
-    from regdesk.ui.features.analysing.analysis_form import AnalysisForm
+
+class OptionsForm(Form):
+    """What an editor may use of the form that holds it."""
+
+    model_ready = Signal(Model)
+    """The model chosen in the form has been fitted: for editors that list its terms."""
+
+    def __init__(self, bench: Workbench, title: str) -> None:
+        super().__init__(bench.window, title, title)
+        self.bench, self.context = bench, bench.session.context
+
+    def use_model(self, model_id: int) -> None:
+        self.error.say("")
+        self.bench.session.fit(
+            self, model_id, self.model_ready.emit, lambda error: self.error.say(str(error)), self
+        )
 
 
 @dataclass(frozen=True)
@@ -31,22 +46,8 @@ class Editor:
 
 
 @singledispatch
-def editor_for(option: options.Option, value: Any, form: AnalysisForm) -> Editor:
+def editor_for(option: options.Option, value: Any, form: OptionsForm) -> Editor:
     raise TypeError(f"No editor is registered for {type(option).__name__}")
-
-
-def combo_box(choices: Iterable[tuple[Any, str]] = (), value: Any = None) -> QComboBox:
-    box = QComboBox(maxVisibleItems=18, minimumContentsLength=14)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    fill_combo_box(box, choices, value)
-    return box
-
-
-def fill_combo_box(box: QComboBox, choices: Iterable[tuple[Any, str]], value: Any) -> None:
-    box.clear()
-    for stored, text in choices:
-        box.addItem(text, stored)
-    box.setCurrentIndex(max(box.findData(value), 0))
 
 
 def _model_text(spec: ModelSpec) -> str:
@@ -54,20 +55,20 @@ def _model_text(spec: ModelSpec) -> str:
 
 
 @editor_for.register
-def _model(option: options.ModelChoice, value: Any, form: Any) -> Editor:
+def _model(option: options.ModelChoice, value: Any, form: OptionsForm) -> Editor:
     box = combo_box(((spec.id, _model_text(spec)) for spec in form.context.specs), value)
     box.activated.connect(lambda: form.use_model(box.currentData()))
     return Editor(box, box.currentData)
 
 
 @editor_for.register
-def _models(option: options.ModelChoices, value: Any, form: Any) -> Editor:
+def _models(option: options.ModelChoices, value: Any, form: OptionsForm) -> Editor:
     ticks = TickList(option.label, [(spec.id, _model_text(spec)) for spec in form.context.specs], value)
     return Editor(ticks, ticks.ticked)
 
 
 @editor_for.register
-def _variable(option: options.VariableChoice, value: Any, form: Any) -> Editor:
+def _variable(option: options.VariableChoice, value: Any, form: OptionsForm) -> Editor:
     box = combo_box([(None, "(none)")] if option.rank is None else [])
     for name in option.offered(form.context):
         box.addItem(icon(form.context.table[name].kind.value), name, name)
@@ -77,12 +78,12 @@ def _variable(option: options.VariableChoice, value: Any, form: Any) -> Editor:
 
 
 @editor_for.register
-def _variables(option: options.VariableChoices, value: Any, form: Any) -> Editor:
+def _variables(option: options.VariableChoices, value: Any, form: OptionsForm) -> Editor:
     ticks = TickList(option.label, [(name, name) for name in option.offered(form.context)], value)
     return Editor(ticks, ticks.ticked)
 
 
-def model_part_editor(value: Any, form: AnalysisForm, names_in: Callable[[Model], Iterable[str]]) -> Editor:
+def model_part_editor(value: Any, form: OptionsForm, names_in: Callable[[Model], Iterable[str]]) -> Editor:
     """One of the chosen model's coefficients or predictors, listed once it is fitted."""
     automatic = [(None, "(automatic)")]
     box = combo_box(automatic + ([(value, value)] if value else []), value)
@@ -95,25 +96,25 @@ def model_part_editor(value: Any, form: AnalysisForm, names_in: Callable[[Model]
 
 
 @editor_for.register
-def _coefficient(option: options.CoefficientChoice, value: Any, form: Any) -> Editor:
+def _coefficient(option: options.CoefficientChoice, value: Any, form: OptionsForm) -> Editor:
     return model_part_editor(value, form, lambda model: model.schema.names)
 
 
 @editor_for.register
-def _choice(option: options.Choice, value: Any, form: Any) -> Editor:
+def _choice(option: options.Choice, value: Any, form: OptionsForm) -> Editor:
     box = combo_box(option.choices, value)
     return Editor(box, box.currentData)
 
 
 @editor_for.register
-def _flag(option: options.Flag, value: Any, form: Any) -> Editor:
+def _flag(option: options.Flag, value: Any, form: OptionsForm) -> Editor:
     box = QCheckBox(literal(option.label))
     box.setChecked(bool(value))
     return Editor(box, box.isChecked, labelled=False)
 
 
 @editor_for.register
-def _number(option: options.Number, value: Any, form: Any) -> Editor:
+def _number(option: options.Number, value: Any, form: OptionsForm) -> Editor:
     box = QDoubleSpinBox(decimals=option.decimals, minimum=option.low, maximum=option.high)
     box.setStepType(QDoubleSpinBox.StepType.AdaptiveDecimalStepType)
     box.setValue(value)
@@ -121,7 +122,7 @@ def _number(option: options.Number, value: Any, form: Any) -> Editor:
 
 
 @editor_for.register
-def _text(option: options.Text, value: Any, form: Any) -> Editor:
+def _text(option: options.Text, value: Any, form: OptionsForm) -> Editor:
     if option.multiline:
         page = QPlainTextEdit(value or "", tabChangesFocus=True)
         return Editor(page, page.toPlainText)
@@ -130,7 +131,7 @@ def _text(option: options.Text, value: Any, form: Any) -> Editor:
 
 
 @editor_for.register
-def _rows(option: options.RowChoices, value: Any, form: Any) -> Editor:
+def _rows(option: options.RowChoices, value: Any, form: OptionsForm) -> Editor:
     """The rows selected now; where none are, those that the result already has."""
     rows = form.bench.session.selected_rows
     if not len(rows):

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from regdesk.analyses.comparing.hypotheses import RestrictionText
 from regdesk.formula.schema import INTERCEPT
 from regdesk.models.model import Model
-from regdesk.ui.features.analysing.editors import Editor
+from regdesk.ui.features.analysing.editors import Editor, OptionsForm, editor_for
 from regdesk.ui.widgets.basics import column, label, named
 from regdesk.ui.widgets.tick_list import TickList
 
@@ -40,7 +40,8 @@ class RestrictionsField(QWidget):
         return ", ".join(filter(None, [*zeros, self.equations.text().strip()]))
 
 
-def restrictions_editor(option: RestrictionText, value: Any, form: Any) -> Editor:
+@editor_for.register
+def _restrictions(option: RestrictionText, value: Any, form: OptionsForm) -> Editor:
     field = RestrictionsField(value or "")
     form.model_ready.connect(field.list_coefficients)
     return Editor(field, field.text, labelled=False)

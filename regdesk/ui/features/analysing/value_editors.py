@@ -23,8 +23,7 @@ from regdesk.analyses.predicting.predictors import Predictor, predictors_and_wei
 from regdesk.data.readers import Imported
 from regdesk.models.model import Model
 from regdesk.support.phrases import counted, listed
-from regdesk.ui.features.analysing.analysis_form import AnalysisForm
-from regdesk.ui.features.analysing.editors import Editor, editor_for, model_part_editor
+from regdesk.ui.features.analysing.editors import Editor, OptionsForm, editor_for, model_part_editor
 from regdesk.ui.features.importing.flow import file_filters, import_data
 from regdesk.ui.widgets.basics import (
     STRETCH,
@@ -47,7 +46,7 @@ _FIELDS_IN_VIEW = 8
 
 
 @editor_for.register
-def _predictor(option: PredictorChoice, value: Any, form: AnalysisForm) -> Editor:
+def _predictor(option: PredictorChoice, value: Any, form: OptionsForm) -> Editor:
     offered = set(option.offered(form.context))
     return model_part_editor(
         value, form, lambda model: [n for n in model.schema.predictor_columns if n in offered]
@@ -57,7 +56,7 @@ def _predictor(option: PredictorChoice, value: Any, form: AnalysisForm) -> Edito
 class ValueFields(QWidget):
     """A field for each predictor; of very many, for the first few that match the search."""
 
-    def __init__(self, option: TypedValues, value: Any, form: AnalysisForm) -> None:
+    def __init__(self, option: TypedValues, value: Any, form: OptionsForm) -> None:
         super().__init__()
         self._option, self._form = option, form
         self._cells: dict[str, list[Cell]] = dict(value or {})
@@ -168,13 +167,13 @@ def _extent(predictor: Predictor) -> str:
 
 
 @editor_for.register
-def _values(option: TypedValues, value: Any, form: AnalysisForm) -> Editor:
+def _values(option: TypedValues, value: Any, form: OptionsForm) -> Editor:
     fields = ValueFields(option, value, form)
     return Editor(fields, fields.values, labelled=False)
 
 
 class RowLoader(QWidget):
-    def __init__(self, option: NewRows, value: Any, form: AnalysisForm) -> None:
+    def __init__(self, option: NewRows, value: Any, form: OptionsForm) -> None:
         super().__init__()
         self._option, self._form = option, form
         self.rows: dict[str, list[Cell]] = {}
@@ -215,6 +214,6 @@ class RowLoader(QWidget):
 
 
 @editor_for.register
-def _new_rows(option: NewRows, value: Any, form: AnalysisForm) -> Editor:
+def _new_rows(option: NewRows, value: Any, form: OptionsForm) -> Editor:
     loader = RowLoader(option, value, form)
     return Editor(loader, lambda: loader.rows, labelled=False)

@@ -1,10 +1,7 @@
 """The model builder. The formula is the record; the controls read it and write it."""
 
-from __future__ import annotations
-
 import contextlib
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit
@@ -27,13 +24,11 @@ from regdesk.ui.features.builder.preview import Preview, Trial, try_model
 from regdesk.ui.features.builder.terms_panel import TermsPanel
 from regdesk.ui.features.editing.frequencies_form import with_frequencies
 from regdesk.ui.shell.steps import show_model_results, show_new_model
+from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import STRETCH, button, column, holding, label, named, row
 from regdesk.ui.widgets.dialogs import Form
 from regdesk.ui.widgets.settings import settings
 from regdesk.ui.widgets.theme import monospace
-
-if TYPE_CHECKING:
-    from regdesk.ui.shell.workbench import Workbench
 
 _FIRST_STEP = (
     "Double-click the variable that you want to explain, then each of its predictors. "
@@ -226,7 +221,7 @@ class ModelBuilder(Form):
             self.accept()
             (show_model_results if original else show_new_model)(self._bench)
             if len(steps) > 1 and not self._earlier:
-                self._bench.output.reveal(self._session.document.blocks[-1].id)
+                self._bench.reveal_requested.emit(self._session.document.blocks[-1].id)
 
         self._fits = False
         self._session.edit(f"Edit {original.name}" if original else "New model", change, done, self._refuse)

@@ -15,10 +15,10 @@ from regdesk.support.errors import UserError
 from regdesk.ui.features.builder.dialog import ModelBuilder
 from regdesk.ui.shell.commands import Command
 from regdesk.ui.shell.docks import Place
-from regdesk.ui.shell.linked_rows import Index
 from regdesk.ui.shell.steps import show_model_results, take_step
 from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import HintedList, column, holding, tooltip
+from regdesk.ui.widgets.item_views import Index
 from regdesk.ui.widgets.theme import theme, tinted
 
 _ID, _DETAILS, _FIT = (Qt.ItemDataRole.UserRole + offset for offset in range(3))

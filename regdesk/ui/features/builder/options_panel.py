@@ -9,9 +9,8 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout,
 from regdesk.data.table import Table
 from regdesk.formula.schema import Coding, Variable
 from regdesk.formula.spec import CLASSICAL, ModelSpec
-from regdesk.ui.features.analysing.editors import combo_box
 from regdesk.ui.features.editing.frequencies_form import frequencies_box
-from regdesk.ui.widgets.basics import STRETCH, column, holding, label, named, row, tooltip
+from regdesk.ui.widgets.basics import STRETCH, column, combo_box, holding, label, named, row, tooltip
 
 _CLUSTERED = "clustered"
 _ERRORS = (

@@ -14,6 +14,7 @@ from regdesk.project.derived import undefined_rows
 from regdesk.project.document import Document
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted
+from regdesk.ui.features.grid.view import DataGrid
 from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.banner import Offers
 from regdesk.ui.widgets.dialogs import ask
@@ -36,7 +37,7 @@ def undefined_news(table: Table, before: Table) -> str:
 
 class Editor:
     def __init__(self, bench: Workbench) -> None:
-        self.bench, self.session, self.grid = bench, bench.session, bench.grid
+        self.bench, self.session, self.grid = bench, bench.session, bench.pane(DataGrid)
         self.convention = Convention()
         """What the user has said about text that reads two ways."""
         self.session.opened.connect(lambda: setattr(self, "convention", Convention()))

@@ -6,9 +6,8 @@ from regdesk.data.column import Kind
 from regdesk.data.table import Table
 from regdesk.project.document import Document
 from regdesk.project.edits.rows import with_table
-from regdesk.ui.features.analysing.editors import combo_box
 from regdesk.ui.shell.workbench import Workbench
-from regdesk.ui.widgets.basics import column, label, named, tooltip
+from regdesk.ui.widgets.basics import column, combo_box, label, named, tooltip
 from regdesk.ui.widgets.dialogs import Form
 
 _EXPLANATION = (

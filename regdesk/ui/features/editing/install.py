@@ -56,10 +56,10 @@ def install(bench: Workbench) -> None:
                 menu.addSeparator()
 
     for menu in bench.window.menus.values():
-        menu.aboutToShow.connect(bench.grid.finish_typing)
-    bench.grid.cell_menu_opened.connect(partial(fill, _CELL_MENU))
-    bench.grid.heading_menu_opened.connect(partial(fill, _HEADING_MENU))
-    bench.grid.selectionModel().currentColumnChanged.connect(lambda: bench.commands.refresh())
+        menu.aboutToShow.connect(editor.grid.finish_typing)
+    editor.grid.cell_menu_opened.connect(partial(fill, _CELL_MENU))
+    editor.grid.heading_menu_opened.connect(partial(fill, _HEADING_MENU))
+    editor.grid.selectionModel().currentColumnChanged.connect(lambda: bench.commands.refresh())
     add_variables_dock(editor, partial(fill, _HEADING_MENU))
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QFormLayout,
@@ -19,9 +18,8 @@ from shiboken6 import isValid
 from regdesk.data.column import Column
 from regdesk.project.document import Document
 from regdesk.support.errors import UserError
-from regdesk.ui.features.analysing.editors import combo_box
 from regdesk.ui.features.editing.editor import Editor
-from regdesk.ui.widgets.basics import named
+from regdesk.ui.widgets.basics import combo_box, named
 from regdesk.ui.widgets.dialogs import Form
 from regdesk.ui.widgets.theme import icon
 
@@ -62,13 +60,6 @@ class EditForm(Form):
         """Only the latest is answered."""
         self.error.say("")
         self.editor.session.tasks.start(self, "", work, done, failed, owner=self, patience=0.03)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        """A form that grows must not push its buttons off the screen."""
-        super().resizeEvent(event)
-        overhang = self.frameGeometry().bottom() - self.screen().availableGeometry().bottom()
-        if self.isVisible() and overhang > 0:
-            self.move(self.x(), max(self.y() - overhang, self.screen().availableGeometry().top()))
 
     def done(self, result: int) -> None:
         self.editor.session.tasks.drop(self)

@@ -4,8 +4,8 @@ from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from regdesk.ui.shell.linked_rows import Index
 from regdesk.ui.widgets.basics import ENTER, named
+from regdesk.ui.widgets.item_views import Index
 
 Key = Qt.Key
 TABS = (Key.Key_Tab, Key.Key_Backtab)

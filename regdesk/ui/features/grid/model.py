@@ -11,7 +11,10 @@ from regdesk.data.column import Column, Kind
 from regdesk.data.sorting import sorted_order
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
-from regdesk.ui.shell.linked_rows import (
+from regdesk.ui.shell.linked_rows import LinkedRowsModel
+from regdesk.ui.shell.session import Session
+from regdesk.ui.widgets.basics import tooltip
+from regdesk.ui.widgets.item_views import (
     ALIGN_NUMBER,
     ALIGNMENT,
     BACKGROUND,
@@ -21,10 +24,7 @@ from regdesk.ui.shell.linked_rows import (
     ROOT,
     TOOLTIP,
     Index,
-    LinkedRowsModel,
 )
-from regdesk.ui.shell.session import Session
-from regdesk.ui.widgets.basics import tooltip
 from regdesk.ui.widgets.theme import icon, theme
 from regdesk.ui.widgets.variables import describe_column
 

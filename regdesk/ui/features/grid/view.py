@@ -1,9 +1,5 @@
 """The data grid: moving about in it and typing. `ui/editing` turns its signals into edits."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QAbstractItemView, QMenu
@@ -13,11 +9,10 @@ from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
 from regdesk.ui.features.grid.fields import TABS, CellDelegate, Key, NameField
 from regdesk.ui.features.grid.model import GridModel, extends, shown_text
-from regdesk.ui.shell.linked_rows import LinkedRowsView, popup, selected_ranges
+from regdesk.ui.shell.linked_rows import LinkedRowsView, popup
+from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import ENTER
-
-if TYPE_CHECKING:
-    from regdesk.ui.shell.workbench import Workbench
+from regdesk.ui.widgets.item_views import selected_ranges
 
 _COLUMNS_MEASURED = 60
 _Move = QAbstractItemView.CursorAction

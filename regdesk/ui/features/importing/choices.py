@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidg
 from regdesk.data.column import SECONDS_IN
 from regdesk.data.readers.options import ONE_COLUMN, SPACES, ImportOptions
 from regdesk.data.readers.reading import Reading
-from regdesk.ui.widgets.basics import named, tooltip
+from regdesk.ui.widgets.basics import combo_box, fill_combo_box, named, tooltip
 
 _SEPARATORS = {
     ",": "Comma",
@@ -120,7 +120,7 @@ class Choices(QWidget):
                         self.form.setRowVisible(
                             field, len(reading.sheets) > 1 or value not in (None, *reading.sheets)
                         )
-                        _fill(field, {name: name for name in reading.sheets})
+                        fill_combo_box(field, ((name, name) for name in reading.sheets))
                     if value is not None and field.findData(value) < 0 and key != "sheet":
                         field.addItem(value, value)
                     field.setCurrentIndex(field.findData(value))
@@ -136,9 +136,8 @@ class Choices(QWidget):
         self.form.addRow(title, field)
 
     def _add_list(self, key: str, title: str, items: Mapping[Any, str]) -> None:
-        box = QComboBox(minimumContentsLength=16, placeholderText="Choose")
-        box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        _fill(box, items)
+        box = combo_box(items.items())
+        box.setPlaceholderText("Choose")
         box.currentIndexChanged.connect(lambda: self.choose(key, box.currentData()))
         self._add(key, title, box)
 
@@ -154,12 +153,6 @@ class Choices(QWidget):
             lambda text: self.choose(key, text.strip() or None if key == "range" else _marks(text))
         )
         self._add(key, title, box)
-
-
-def _fill(box: QComboBox, items: Mapping[Any, str]) -> None:
-    box.clear()
-    for value, title in items.items():
-        box.addItem(title, value)
 
 
 def _marks(text: str) -> tuple[str, ...]:

@@ -1,19 +1,15 @@
 """What the reader did to the data: its notes, and the rows that it excluded."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QDialogButtonBox, QPlainTextEdit
 
 from regdesk.project.edits.rows import with_rows_excluded
+from regdesk.ui.features.grid.view import DataGrid
 from regdesk.ui.shell.commands import Command
+from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import column, named
 from regdesk.ui.widgets.dialogs import Form
-
-if TYPE_CHECKING:
-    from regdesk.ui.shell.workbench import Workbench
 
 
 def install(bench: Workbench) -> None:
@@ -28,12 +24,12 @@ def install(bench: Workbench) -> None:
             tip="What was skipped, converted or excluded when the data was read",
         )
     )
-    bench.grid.clicked.connect(lambda cell: _explain_row(bench, cell.row()))
-    bench.grid.verticalHeader().sectionClicked.connect(partial(_explain_row, bench))
+    bench.pane(DataGrid).clicked.connect(lambda cell: _explain_row(bench, cell.row()))
+    bench.pane(DataGrid).verticalHeader().sectionClicked.connect(partial(_explain_row, bench))
 
 
 def _explain_row(bench: Workbench, line: int) -> None:
-    table, shown = bench.session.table, bench.grid.rows.shown_rows
+    table, shown = bench.session.table, bench.pane(DataGrid).rows.shown_rows
     if 0 <= line < len(shown) and table.reason_excluded(row := int(shown[line])):
         put_back = partial(with_rows_excluded, ids=table.row_ids[row : row + 1], excluded=False)
         bench.window.banner.inform(

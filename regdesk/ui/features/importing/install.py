@@ -1,12 +1,9 @@
 """Opening a data file or pasted cells."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QGuiApplication, QKeySequence, QShortcut
 
@@ -19,11 +16,9 @@ from regdesk.support.phrases import counted
 from regdesk.ui.features.importing.attempt import source_name
 from regdesk.ui.features.importing.flow import file_filters, import_data
 from regdesk.ui.shell.commands import Command
+from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.dialogs import choose_file, tell
 from regdesk.ui.widgets.settings import remember_file
-
-if TYPE_CHECKING:
-    from regdesk.ui.shell.workbench import Workbench
 
 _BANNER_CHARACTERS = 320
 

@@ -9,7 +9,8 @@ from regdesk.data.readers.options import column_letters
 from regdesk.data.readers.reading import Reading
 from regdesk.data.table import Table
 from regdesk.ui.features.grid.model import is_missing, row_heading, shown_text
-from regdesk.ui.shell.linked_rows import (
+from regdesk.ui.widgets.basics import tooltip
+from regdesk.ui.widgets.item_views import (
     ALIGN_NUMBER,
     ALIGNMENT,
     BACKGROUND,
@@ -20,7 +21,6 @@ from regdesk.ui.shell.linked_rows import (
     TOOLTIP,
     Index,
 )
-from regdesk.ui.widgets.basics import tooltip
 from regdesk.ui.widgets.theme import icon, theme, tinted
 from regdesk.ui.widgets.variables import describe_column
 

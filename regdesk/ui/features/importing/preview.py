@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QAbstractItemModel, QModelIndex, QSignalBlocker, Qt, QTimer
-from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QTableView, QTabWidget, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QTableView, QTabWidget, QWidget
 
 from regdesk.data.column import Kind
 from regdesk.data.convention import Ambiguity
@@ -18,7 +18,7 @@ from regdesk.ui.features.importing.models import AsInFile, AsRead
 from regdesk.ui.features.importing.questions import Questions
 from regdesk.ui.shell.tasks import Tasks
 from regdesk.ui.widgets.banner import Banner
-from regdesk.ui.widgets.basics import STRETCH, column, holding, label, named, row
+from regdesk.ui.widgets.basics import STRETCH, column, combo_box, holding, label, named, row
 from regdesk.ui.widgets.dialogs import Form
 from regdesk.ui.widgets.theme import icon
 
@@ -68,11 +68,7 @@ class ImportPreview(Form):
         self._show(tried)
 
     def _add_type_fields(self) -> None:
-        self.column, self.kind = (
-            named(QComboBox(minimumContentsLength=16), "Column"),
-            named(QComboBox(), "Type"),
-        )
-        self.column.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.column, self.kind = named(combo_box(), "Column"), named(combo_box(), "Type")
         for kind in Kind:
             self.kind.addItem(icon(kind.value), kind.value.capitalize(), kind.value)
         self.column.currentIndexChanged.connect(self._show_kind)

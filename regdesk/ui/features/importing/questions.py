@@ -5,11 +5,11 @@ from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QComboBox, QRadioButton, QWidget
+from PySide6.QtWidgets import QRadioButton, QWidget
 
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.readers.questions import Answer, Question
-from regdesk.ui.widgets.basics import column, holding, label, literal, named
+from regdesk.ui.widgets.basics import column, combo_box, holding, label, literal, named
 from regdesk.ui.widgets.theme import theme
 
 _MOST_BUTTONS = 4
@@ -41,8 +41,7 @@ class Questions(QWidget):
 
     def _choices(self, answers: Sequence[Answer]) -> Sequence[QWidget]:
         if len(answers) > _MOST_BUTTONS:
-            box = named(QComboBox(), "Answer")
-            box.addItems([answer.meaning for answer in answers])
+            box = named(combo_box(enumerate(answer.meaning for answer in answers)), "Answer")
             box.currentIndexChanged.connect(lambda at: self.answered.emit(answers[at]))
             return [box]
         buttons = [QRadioButton(literal(answer.meaning)) for answer in answers]

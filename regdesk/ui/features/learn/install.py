@@ -4,13 +4,12 @@ from functools import partial
 
 from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.learning import correct_model, noise_predictors, wrong_model
+from regdesk.ui.features.learn.simulation_window import SimulationWindow
 from regdesk.ui.shell.commands import Command
 from regdesk.ui.shell.workbench import Workbench
 
 
 def _open(bench: Workbench, analysis: Analysis) -> None:
-    from regdesk.ui.features.learn.simulation_window import SimulationWindow
-
     SimulationWindow(bench, analysis).show()
 
 

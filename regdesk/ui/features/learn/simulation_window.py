@@ -1,9 +1,7 @@
 """A simulation whose figure follows its sliders."""
 
-from __future__ import annotations
-
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
@@ -23,12 +21,10 @@ from regdesk.support.errors import UserError
 from regdesk.ui.features.learn.dial import Dial
 from regdesk.ui.plots.figure import paint_figure
 from regdesk.ui.shell.steps import add_result
+from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import ENTER, button, column, label, named, row
 from regdesk.ui.widgets.dialogs import Form
 from regdesk.ui.widgets.theme import monospace, theme, tinted
-
-if TYPE_CHECKING:
-    from regdesk.ui.shell.workbench import Workbench
 
 _FRAME_MS = 30
 _PATIENCE_MS = 250

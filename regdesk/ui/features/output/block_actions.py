@@ -15,6 +15,7 @@ from regdesk.results.result import Offer, ResultTable, Sentence
 from regdesk.support.errors import UserError
 from regdesk.ui.features.analysing.analysis_form import open_form
 from regdesk.ui.features.output import copying
+from regdesk.ui.features.output.pane import OutputPane
 from regdesk.ui.features.output.sections import Section
 from regdesk.ui.features.output.text_form import TextForm
 from regdesk.ui.features.output.whole_table import WholeTable
@@ -34,13 +35,14 @@ class BlockActions:
 
     def __init__(self, bench: Workbench) -> None:
         self.bench, self._session = bench, bench.session
-        self._pane, self._page = bench.output, bench.output.page
+        self.pane = bench.pane(OutputPane)
+        self._page = self.pane.page
 
     def has_block(self) -> bool:
-        return self._pane.chosen is not None
+        return self.pane.chosen is not None
 
     def can_collapse(self) -> bool:
-        return self._pane.chosen is not None and self._pane.chosen.analysis not in OWN_TEXTS
+        return self.pane.chosen is not None and self.pane.chosen.analysis not in OWN_TEXTS
 
     def neighbour(self, step: int) -> Block | None:
         """With none chosen, the first block or the last."""
@@ -66,17 +68,17 @@ class BlockActions:
 
     def go(self, step: int) -> None:
         if block := self.neighbour(step):
-            self._pane.reveal(block.id)
+            self.pane.reveal(block.id)
 
     def move(self, step: int) -> None:
         def moved(document: Document, block: Block) -> Document:
             return document.with_block_moved(block, document.blocks.index(block) + step)
 
-        if (block := self._pane.chosen) and self.neighbour(step):
-            self._change(f"Move {title_of(block)}", moved, lambda: self._pane.reveal(block.id))
+        if (block := self.pane.chosen) and self.neighbour(step):
+            self._change(f"Move {title_of(block)}", moved, lambda: self.pane.reveal(block.id))
 
     def collapse(self) -> None:
-        if (block := self._pane.chosen) and self.can_collapse():
+        if (block := self.pane.chosen) and self.can_collapse():
             self._change(
                 f"{'Expand' if block.collapsed else 'Collapse'} {title_of(block)}",
                 lambda document, old: document.with_block(replace(old, collapsed=not old.collapsed)),
@@ -90,19 +92,19 @@ class BlockActions:
         self._session.edit("Collapse all" if collapsed else "Expand all", changed)
 
     def remove(self) -> None:
-        if block := self._pane.chosen:
+        if block := self.pane.chosen:
             following = self.neighbour(1) or self.neighbour(-1)
             self._change(
                 f"Remove {title_of(block)}",
                 lambda document, old: document.without_block(old.id),
-                lambda: self._pane.choose(following.id if following else None),
+                lambda: self.pane.choose(following.id if following else None),
             )
 
     def add_text(self, name: str) -> None:
         TextForm(self.bench, name).open()
 
     def edit(self) -> None:
-        if block := self._pane.chosen:
+        if block := self.pane.chosen:
             if block.analysis in OWN_TEXTS:
                 TextForm(self.bench, block.analysis, block).open()
                 return
@@ -131,7 +133,7 @@ class BlockActions:
             self.bench.report(copying.STALE)
         elif results := [section.content.result for section in sections if section.content]:
             one = "the text" if own_text(results[0]) else "the result"
-            make = partial(copying.as_report, results, self._pane.report_style)
+            make = partial(copying.as_report, results, self.pane.report_style)
             self.copy_later(one if len(results) == 1 else f"{len(results)} blocks", make)
 
     def copy_block(self) -> None:
@@ -162,13 +164,13 @@ class BlockActions:
             section = self._page.sections.at_height(self._page.last_click.y() + self._page.scrolled.y())
         if section is None:
             return
-        self._pane.choose(section.block_id)
+        self.pane.choose(section.block_id)
         action, index = link.scheme(), int(link.path())
         part = section.part(index)
         if action == "collapse":
             self.collapse()
         elif action == "fold":
-            self._pane.toggle_fold(section.block_id, index)
+            self.pane.toggle_fold(section.block_id, index)
         elif action == "retry":
             self._session.results.retry(self._session.document, self._session.context)
         elif section.status:

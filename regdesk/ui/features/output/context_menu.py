@@ -24,9 +24,9 @@ Entry = tuple[str, Callable[[], object]]
 
 def show_menu(actions: BlockActions, where: QPoint, cursor: QTextCursor | None = None) -> None:
     """For the place of the cursor, or else for the chosen block."""
-    page = actions.bench.output.page
+    page = actions.pane.page
     if cursor and (there := page.sections.at(cursor.position())):
-        actions.bench.output.choose(there.block_id)
+        actions.pane.choose(there.block_id)
     menu = one_time_menu(page)
     section = page.sections.of(page.chosen_id)
     if section and not section.status:
@@ -73,7 +73,7 @@ def _entries(actions: BlockActions, section: Section, part: Part | None) -> Iter
         case ResultTable():
             for title, make in (
                 ("Copy table for Word or Excel", partial(copying.as_table, part)),
-                ("Copy table as text", partial(copying.as_text, part, bench.output.report_style)),
+                ("Copy table as text", partial(copying.as_text, part, actions.pane.report_style)),
                 ("Copy table as LaTeX", partial(copying.as_latex, part)),
             ):
                 yield title, partial(actions.copy_later, "the table", make)

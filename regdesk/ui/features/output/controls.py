@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QCheckBox, QToolButton, QWidget
 
 from regdesk.ui.features.output.block_actions import BlockActions
 from regdesk.ui.features.output.context_menu import show_menu
-from regdesk.ui.features.output.pane import OutputPane
 from regdesk.ui.widgets.basics import STRETCH, icon_button, named, row, tooltip
 
 
@@ -25,8 +24,7 @@ def _text_button(text: str, name: str, tip: str, pressed: Callable[[], object]) 
 class StyleStrip(QWidget):
     def __init__(self, actions: BlockActions) -> None:
         super().__init__()
-        bench = actions.bench
-        self._pane = pane = bench.output
+        self._pane = pane = actions.pane
 
         def use_tables(publication: bool) -> None:
             pane.set_style(replace(pane.report_style, publication=publication))
@@ -70,7 +68,7 @@ class BlockButtons(QWidget):
     """They sit on the block under the pointer, or else on the chosen one. The keyboard has the menu."""
 
     def __init__(self, actions: BlockActions) -> None:
-        self._pane: OutputPane = actions.bench.output
+        self._pane = actions.pane
         super().__init__(self._pane.page, autoFillBackground=True)
         self._block_id: int | None = None
         layout = row(spacing=0)
@@ -122,7 +120,7 @@ def handle_key(actions: BlockActions, event: QKeyEvent) -> None:
         "Space": actions.collapse,
         "Del": actions.remove,
     }
-    cursor = actions.bench.output.page.textCursor()
+    cursor = actions.pane.page.textCursor()
     # Enter on a link that Tab has reached follows the link.
     if not (cursor.hasSelection() and cursor.charFormat().isAnchor()):
         keys |= {"Return": actions.edit, "Enter": actions.edit}

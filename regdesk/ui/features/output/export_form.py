@@ -16,11 +16,11 @@ from regdesk.project.r_script import data_path
 from regdesk.report.items import Style, report_items
 from regdesk.results.result import Result
 from regdesk.support.progress import portion
-from regdesk.ui.features.analysing.editors import combo_box
 from regdesk.ui.features.output.drawing import png_drawing
+from regdesk.ui.features.output.pane import OutputPane
 from regdesk.ui.features.output.paper import paint_report, pdf_report
 from regdesk.ui.shell.workbench import Workbench
-from regdesk.ui.widgets.basics import column, label, named
+from regdesk.ui.widgets.basics import column, combo_box, label, named
 from regdesk.ui.widgets.dialogs import Form, choose_destination
 from regdesk.ui.widgets.settings import setting, settings
 
@@ -91,7 +91,7 @@ def print_report(bench: Workbench) -> None:
             {"Export report…": lambda: ExportForm(bench, "pdf").open()},
         )
         return
-    printer, style = QPrinter(QPrinter.PrinterMode.HighResolution), bench.output.report_style
+    printer, style = QPrinter(QPrinter.PrinterMode.HighResolution), bench.pane(OutputPane).report_style
     printer.setDocName(bench.session.table.name)
     printer.setFullPage(True)
     dialog = QPrintDialog(printer, bench.window)
@@ -120,7 +120,7 @@ class ExportForm(Form):
         styles = [("apa", "APA tables"), ("r", "R's text")]
         self.look = named(combo_box(styles, setting("export_style")), "Results as")
         self.words = named(QCheckBox("With the readings in words"), "With the readings in words")
-        self.words.setChecked(bench.output.report_style.words)
+        self.words.setChecked(bench.pane(OutputPane).report_style.words)
         self._hint = label(wrap=True, faint=True)
         self._hint.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         fields = QFormLayout()

@@ -10,7 +10,7 @@ from regdesk.ui.features.output.block_actions import BlockActions
 from regdesk.ui.features.output.context_menu import BLOCK_MENU, show_menu
 from regdesk.ui.features.output.controls import BlockButtons, StyleStrip, handle_key
 from regdesk.ui.features.output.export_form import ExportForm, print_report
-from regdesk.ui.features.output.pane import NORMAL_TEXT_SIZE
+from regdesk.ui.features.output.pane import NORMAL_TEXT_SIZE, OutputPane
 from regdesk.ui.features.output.plot_forms import SavePlotForm, copy_plot
 from regdesk.ui.shell.commands import Command
 from regdesk.ui.shell.workbench import Workbench
@@ -19,7 +19,7 @@ _Key = QKeySequence.StandardKey
 
 
 def install(bench: Workbench) -> None:
-    pane, actions = bench.output, BlockActions(bench)
+    pane, actions = bench.pane(OutputPane), BlockActions(bench)
     page = pane.page
     pane.stack.insertWidget(0, StyleStrip(actions))
     BlockButtons(actions)
@@ -32,11 +32,11 @@ def install(bench: Workbench) -> None:
         "select-all": page.selectAll,
     }
     bench.plot_commands += [
-        ("Copy plot", lambda view: copy_plot(bench, view.plot) if view.plot else None),
-        ("Save plot…", lambda view: SavePlotForm(bench, view.plot).open() if view.plot else None),
+        ("Copy plot", partial(copy_plot, bench)),
+        ("Save plot…", lambda plot: SavePlotForm(bench, plot).open()),
     ]
     bench.commands.menu(BLOCK_MENU, 600)
-    bench.commands.add(*_block_commands(actions), *_view_commands(bench), *_file_commands(bench))
+    bench.commands.add(*_block_commands(actions), *_view_commands(pane), *_file_commands(bench))
 
 
 def _block_commands(actions: BlockActions) -> Iterator[Command]:
@@ -47,10 +47,8 @@ def _block_commands(actions: BlockActions) -> Iterator[Command]:
         return bool(bench.session.document.blocks)
 
     def collapse_title() -> str:
-        return (
-            f"{'Expand' if bench.output.chosen and bench.output.chosen.collapsed else 'Collapse'} "
-            "block\tSpace"
-        )
+        block = actions.pane.chosen
+        return f"{'Expand' if block and block.collapsed else 'Collapse'} block\tSpace"
 
     entries: list[tuple[str, str | Callable[[], str], int, Callable[[], object], Callable[[], bool]]] = [
         ("copy-block", "&Copy block", 100, actions.copy_block, chosen),
@@ -80,14 +78,16 @@ def _block_commands(actions: BlockActions) -> Iterator[Command]:
         yield Command(name, title, BLOCK_MENU, order, run, enabled=enabled)
 
 
-def _view_commands(bench: Workbench) -> Iterator[Command]:
-    pane = bench.output
+def _view_commands(pane: OutputPane) -> Iterator[Command]:
+    def resize(size: Callable[[], int]) -> None:
+        pane.set_text_size(size())
+
     for name, title, order, size, key in (
         ("larger-text", "&Larger text", 100, lambda: pane.text_size + 1, _Key.ZoomIn),
         ("smaller-text", "&Smaller text", 110, lambda: pane.text_size - 1, _Key.ZoomOut),
         ("normal-text", "&Normal text", 120, lambda: NORMAL_TEXT_SIZE, "Ctrl+0"),
     ):
-        yield Command(name, title, "View", order, partial(_resize, bench, size), key)
+        yield Command(name, title, "View", order, partial(resize, size), key)
     yield Command(
         "apa-tables",
         "Results as &APA tables",
@@ -104,10 +104,6 @@ def _view_commands(bench: Workbench) -> Iterator[Command]:
         lambda: pane.set_style(replace(pane.report_style, words=not pane.report_style.words)),
         checked=lambda: pane.report_style.words,
     )
-
-
-def _resize(bench: Workbench, size: Callable[[], int]) -> None:
-    bench.output.set_text_size(size())
 
 
 def _file_commands(bench: Workbench) -> Iterator[Command]:

@@ -1,11 +1,8 @@
 """The output pane: every block's result, in order, kept in step with the document."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QFontMetricsF
@@ -19,12 +16,10 @@ from regdesk.ui.features.output.find_bar import FindBar
 from regdesk.ui.features.output.page import Page
 from regdesk.ui.features.output.sections import Section
 from regdesk.ui.features.output.typesetter import Look
+from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import column
 from regdesk.ui.widgets.settings import setting, settings
 from regdesk.ui.widgets.theme import monospace, theme
-
-if TYPE_CHECKING:
-    from regdesk.ui.shell.workbench import Workbench
 
 NORMAL_TEXT_SIZE = 12
 _PICTURE_WIDTHS = range(280, 721, 20)
@@ -51,6 +46,7 @@ class OutputPane(QWidget):
         self._resized = QTimer(self, interval=150, singleShot=True)
         self._resized.timeout.connect(self._refresh)
         self._set_tab_stops()
+        bench.reveal_requested.connect(self.reveal)
         self._session.results.changed.connect(self._refresh)
         self._session.opened.connect(self._start_afresh)
         theme.changed.connect(self._refresh)

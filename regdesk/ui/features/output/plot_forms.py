@@ -10,14 +10,13 @@ from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QLabel, QLineEdit, QS
 from regdesk.report.items import capped, with_labels
 from regdesk.results.plots import Figure, Plot
 from regdesk.support.atomic import write_bytes
-from regdesk.ui.features.analysing.editors import combo_box
 from regdesk.ui.features.output import drawing
 from regdesk.ui.features.output.block_actions import announce
 from regdesk.ui.features.output.copying import copy_figure
 from regdesk.ui.features.output.export_form import file_stem
 from regdesk.ui.plots.figure import figure_image
 from regdesk.ui.shell.workbench import Workbench
-from regdesk.ui.widgets.basics import column, named, row
+from regdesk.ui.widgets.basics import column, combo_box, named, row
 from regdesk.ui.widgets.dialogs import Form, choose_destination
 from regdesk.ui.widgets.theme import LIGHT
 

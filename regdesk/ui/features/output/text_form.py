@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QPlainTextEdit
 
 from regdesk.analyses.analysis import find_analysis
 from regdesk.project.document import Block, Document
-from regdesk.ui.features.analysing.editors import combo_box
+from regdesk.ui.features.output.pane import OutputPane
 from regdesk.ui.shell.workbench import Workbench
-from regdesk.ui.widgets.basics import column, label, named
+from regdesk.ui.widgets.basics import column, combo_box, label, named
 from regdesk.ui.widgets.dialogs import Form
 
 
@@ -31,7 +31,7 @@ class TextForm(Form):
 
     def _places(self) -> list[tuple[int, str]]:
         """The likeliest first: a heading goes above the chosen block, and a note below it."""
-        pane, blocks = self._bench.output, self._bench.session.document.blocks
+        pane, blocks = self._bench.pane(OutputPane), self._bench.session.document.blocks
         places = [(len(blocks), "At the end"), (0, "At the top")]
         section = pane.page.sections.of(pane.page.chosen_id)
         if pane.chosen is None or section is None or section.content is None:
@@ -56,7 +56,9 @@ class TextForm(Form):
             return document.with_new_block(name, {"text": text}, place)
 
         def reveal() -> None:
-            bench.output.reveal(block.id if block else max(each.id for each in bench.session.document.blocks))
+            bench.reveal_requested.emit(
+                block.id if block else max(each.id for each in bench.session.document.blocks)
+            )
 
         self.accept()
         bench.session.edit(f"{'Edit' if block else 'Add'} {name}", change, reveal)

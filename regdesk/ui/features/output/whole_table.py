@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QDialogButtonBox, QTableView
 from regdesk.report.cells import is_textual
 from regdesk.results.result import ResultTable, Role
 from regdesk.ui.features.output import copying
-from regdesk.ui.shell.linked_rows import ALIGN_NUMBER, ALIGNMENT, DISPLAY, ROOT, Index
 from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import button, column, named
 from regdesk.ui.widgets.dialogs import Form
+from regdesk.ui.widgets.item_views import ALIGN_NUMBER, ALIGNMENT, DISPLAY, ROOT, Index
 
 
 class _Cells(QAbstractTableModel):

@@ -1,6 +1,5 @@
 """The toolbar's Predict button, and the what-if profiler."""
 
-import regdesk.ui.features.analysing.value_editors  # noqa: F401  Registers its editors.
 from regdesk.analyses.predicting.predict import ANALYSIS
 from regdesk.ui.features.analysing.analysis_form import open_form
 from regdesk.ui.features.profiler.pane import ProfilerPane

@@ -7,9 +7,8 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QSizePolicy, QWidget
 from regdesk.analyses.predicting.given_values import read_values
 from regdesk.analyses.predicting.predictors import Predictor
 from regdesk.support.errors import UserError
-from regdesk.ui.features.analysing.editors import combo_box
 from regdesk.ui.features.profiler.chart import ProfileChart
-from regdesk.ui.widgets.basics import column, label, named, row, tooltip
+from regdesk.ui.widgets.basics import column, combo_box, label, named, row, tooltip
 
 _FIELD_WIDTH = 92
 _FARTHEST = 1e100

@@ -12,6 +12,8 @@ from regdesk.project.document import Document
 from regdesk.project.file import SUFFIX, ChangedElsewhere, open_project, save_project
 from regdesk.project.storage.contents import Project, Unreadable, View
 from regdesk.support.errors import UserError
+from regdesk.ui.features.grid.view import DataGrid
+from regdesk.ui.features.output.pane import OutputPane
 from regdesk.ui.features.projects.results_page import results_page
 from regdesk.ui.features.projects.sources import remember_source, with_remembered_source
 from regdesk.ui.shell.workbench import Workbench
@@ -77,7 +79,7 @@ class ProjectFiles(QObject):
 
     def _once_settled(self, then: Then) -> None:
         """A cell being typed, an edit under way and a save under way all finish first."""
-        grid = self._bench.grid
+        grid = self._bench.pane(DataGrid)
         if (focused := QApplication.focusWidget()) and grid.isAncestorOf(focused):
             grid.setFocus()
         if self._session.is_editing or _SAVE in self._session.tasks.running:
@@ -115,7 +117,7 @@ class ProjectFiles(QObject):
 
     def _write(self, link: Link, then: Then | None) -> None:
         document, view, path = self._session.document, self.view, link.path
-        page = results_page(self._session, path.stem, self._bench.output.report_style)
+        page = results_page(self._session, path.stem, self._bench.pane(OutputPane).report_style)
 
         def work() -> None:
             # The stamp is noted here, since Cancel may come too late to stop the file being replaced.

@@ -42,7 +42,7 @@ def test_ticks_and_equations_make_one_test_and_come_back_for_editing(user):
 
 def test_selected_rows_are_left_out_of_a_refit_only(user):
     table = user.session.table
-    user.keys(user.bench.grid, "Down", "Shift+Space")
+    user.keys(user.grid, "Down", "Shift+Space")
     (row,) = user.session.selected_rows
     user.choose("Data", "Selected rows", "Refit without the selected rows")
     assert f"Left out here: row {row + 1}." in user.output

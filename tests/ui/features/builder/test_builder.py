@@ -198,7 +198,7 @@ def test_the_delete_key_removes_a_model_only_from_the_list(user):
     user.open(CASES / "clean.csv")
     user.build("yield ~ dose")
     user.window.activateWindow()
-    for pane, left in ((user.bench.grid, 1), (user.window.findChild(ModelList), 0)):
+    for pane, left in ((user.grid, 1), (user.window.findChild(ModelList), 0)):
         pane.setFocus()
         user.qtbot.waitUntil(pane.hasFocus)
         user.keys(pane, "Del")

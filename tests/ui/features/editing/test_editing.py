@@ -29,29 +29,29 @@ def strike(user, text):
 
 
 def click_cell(user, line, place, modifiers=PLAIN):
-    grid = user.bench.grid
+    grid = user.grid
     grid.scrollTo(index := grid.rows.index(line, place))
     grid.setFocus()
     QTest.mouseClick(grid.viewport(), LEFT, modifiers, grid.visualRect(index).center())
 
 
 def heading_at(user, place):
-    header = user.bench.grid.horizontalHeader()
+    header = user.grid.horizontalHeader()
     return QPoint(header.sectionViewportPosition(place) + 20, 8)
 
 
 def click_heading(user, place):
-    QTest.mouseClick(user.bench.grid.horizontalHeader().viewport(), LEFT, pos=heading_at(user, place))
+    QTest.mouseClick(user.grid.horizontalHeader().viewport(), LEFT, pos=heading_at(user, place))
     user.wait()
 
 
 def shown(user, place):
-    model = user.bench.grid.rows
+    model = user.grid.rows
     return [model.index(line, place).data() for line in range(user.session.table.row_count)]
 
 
 def numbering(user):
-    model = user.bench.grid.rows
+    model = user.grid.rows
     return [
         int(model.headerData(line, Qt.Orientation.Vertical)) for line in range(user.session.table.row_count)
     ]
@@ -98,7 +98,7 @@ def test_typing_far_below_the_data_leaves_no_blank_rows(user):
     strike(user, "8\n")
     assert shown(user, 0) == ["3", "1", "2", "8"]
     click_cell(user, 3, 0)
-    user.keys(user.bench.grid, "Del")
+    user.keys(user.grid, "Del")
     user.wait()
     user.wait()
     assert user.session.table.row_count == 3
@@ -106,7 +106,7 @@ def test_typing_far_below_the_data_leaves_no_blank_rows(user):
 
 def test_editing_while_sorted_keeps_the_order_and_hits_the_right_rows(user, qtmodeltester):
     start_with(user)
-    qtmodeltester.check(user.bench.grid.rows)
+    qtmodeltester.check(user.grid.rows)
     click_heading(user, 0)
     click_cell(user, 0, 1)
     strike(user, "z\n")
@@ -128,7 +128,7 @@ def test_editing_while_sorted_keeps_the_order_and_hits_the_right_rows(user, qtmo
 
 def test_a_double_click_changes_part_of_a_cell_and_escape_abandons_it(user):
     start_with(user)
-    grid = user.bench.grid
+    grid = user.grid
     for key in ("Esc", "Return"):
         click_cell(user, 0, 0)
         for _ in range(2):
@@ -156,7 +156,7 @@ def test_cut_copy_and_paste(user):
 def test_pasting_into_an_empty_sheet_takes_the_names_and_asks_about_commas(user):
     user.press("Type in data")
     QGuiApplication.clipboard().setText("mass\tgroup\n2,664\ta\n1,500\tb\n")
-    user.keys(user.bench.grid.name_field, "Ctrl+V")
+    user.keys(user.grid.name_field, "Ctrl+V")
     user.wait()
     assert "2,664" in user.dialog().text()
     user.press("2.664 (decimal comma)")
@@ -210,8 +210,8 @@ def test_the_variable_editor_orders_merges_and_marks_missing(user):
     user.press("OK")
     column = user.session.table["x"]
     assert (column.levels, column.data.tolist()) == (("1", "3", "9"), [1, 0, 0, -1])
-    user.bench.grid.horizontalHeader().customContextMenuRequested.emit(heading_at(user, 1))
-    menu = next(each for each in user.bench.grid.findChildren(QMenu) if each.isVisible())
+    user.grid.horizontalHeader().customContextMenuRequested.emit(heading_at(user, 1))
+    menu = next(each for each in user.grid.findChildren(QMenu) if each.isVisible())
     QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(menu.actions()[0]).center())
     user.type(user.dialog().missing_codes, "oops")
     user.press("OK")
@@ -289,7 +289,7 @@ def test_filters_and_exclusions_grey_rows_and_can_be_put_back(user):
     user.session.select(np.array([row]))
     user.choose("Data", "Selected rows", "Exclude these rows")
     assert "7 of 18 rows" in user.output
-    assert user.bench.grid.rows.index(row, 0).data(Qt.ItemDataRole.FontRole).strikeOut()
+    assert user.grid.rows.index(row, 0).data(Qt.ItemDataRole.FontRole).strikeOut()
     user.press("Put back")
     assert user.session.table.excluded_count == 6
     user.choose("Data", "Put all rows back")
@@ -303,9 +303,9 @@ def test_find_and_replace(user):
     user.type(form.wanted, "a")
     user.type(form.replacement, "b")
     user.press("Find next")
-    assert (user.bench.grid.cursor_cell, form.outline.text()) == ((1, 1), "Found in 2 cells.")
+    assert (user.grid.cursor_cell, form.outline.text()) == ((1, 1), "Found in 2 cells.")
     user.press("Replace")
-    assert (shown(user, 1), user.bench.grid.cursor_cell) == (["c", "b", "a"], (2, 1))
+    assert (shown(user, 1), user.grid.cursor_cell) == (["c", "b", "a"], (2, 1))
     user.press("Replace all")
     assert shown(user, 1) == ["c", "b", "b"]
 
@@ -352,7 +352,7 @@ def test_reloading_keeps_models_and_asks_before_losing_edits(user, tmp_path):
 
 def test_the_grid_shows_labels_strays_and_markup_as_text(user):
     user.open(CASES / "markup-in-names.csv")
-    model, names = user.bench.grid.rows, user.session.table.names
+    model, names = user.grid.rows, user.session.table.names
     place = names.index("a<b & c")
     assert model.headerData(place, Qt.Orientation.Horizontal) == "a<b & c"
     assert "a&lt;b &amp; c" in model.headerData(place, Qt.Orientation.Horizontal, Qt.ItemDataRole.ToolTipRole)
@@ -379,17 +379,17 @@ def test_the_work_of_the_grid_does_not_grow_with_the_table(user, monkeypatch, sh
     strike(user, "5\n")
     paste(user, "6\n7\n")
     user.choose("Edit", "Select all")
-    user.keys(user.bench.grid, "Ctrl+End")
-    assert user.bench.grid.cursor_cell == (shape[0] - 1, shape[1] - 1)
+    user.keys(user.grid, "Ctrl+End")
+    assert user.grid.cursor_cell == (shape[0] - 1, shape[1] - 1)
     assert user.session.table["x1"].values[-3:].tolist() == [7, 6, 5]
     user.choose("Edit", "Undo")
-    assert user.bench.grid.rows.headerData(0, Qt.Orientation.Vertical) == str(shape[0])
+    assert user.grid.rows.headerData(0, Qt.Orientation.Vertical) == str(shape[0])
     assert 0 < len(asked) < 60_000
 
 
 def test_the_space_bar_selects_and_never_blanks_a_cell(user):
     user.press("swiss")
-    table, grid = user.session.table, user.bench.grid
+    table, grid = user.session.table, user.grid
     grid.go_to(1, 1)
     for keys in ("Space", "Shift+Space"):
         user.keys(grid, keys)

@@ -39,7 +39,7 @@ def test_every_preset_takes_effect(preset, tmp_path, home, qtbot):
     assert "90% CI" in user.output
     assert "Coefficients:" not in user.output
     assert "In words" not in user.output
-    assert user.bench.output.text_size == 17
+    assert user.output_pane.text_size == 17
     qtbot.waitUntil(lambda: any(safe.glob("regdesk-*/*/*")))
     assert not list(home.rglob("recovery"))
 

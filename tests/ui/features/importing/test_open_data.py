@@ -119,7 +119,7 @@ def test_the_likelier_answer_is_taken_and_one_click_undoes_it(user):
 
 def test_a_total_is_marked_and_put_back_with_a_click(user):
     user.open(READING_FAULTS / "subtotals.csv")
-    grid = user.bench.grid
+    grid = user.grid
     assert [grid.rows.headerData(row, Qt.Orientation.Vertical) for row in (2, 3)] == ["3", "Total  4"]
     user.build("y ~ x")
     assert "3 rows of totals" in " ".join(user.output.split())

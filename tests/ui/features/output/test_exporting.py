@@ -129,7 +129,7 @@ def test_an_export_never_holds_a_stale_result(user, tmp_path, monkeypatch):
     user.session.edit(
         "Edit", lambda document: edited.wait(30) and document.with_model(ModelSpec("yield ~ mass"))
     )
-    export_to(user.bench, tmp_path / "r.txt", user.bench.output.report_style)
+    export_to(user.bench, tmp_path / "r.txt", user.output_pane.report_style)
     edited.set()
     user.qtbot.waitUntil((tmp_path / "r.txt").exists)
     go.set()

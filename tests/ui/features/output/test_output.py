@@ -28,7 +28,7 @@ def order(user):
     """Of the blocks, which the page must show too."""
     user.wait()
     blocks = user.session.document.blocks
-    assert [section.block_id for section in user.bench.output.page.sections] == [b.id for b in blocks]
+    assert [section.block_id for section in user.output_pane.page.sections] == [b.id for b in blocks]
     return [block.analysis for block in blocks]
 
 
@@ -176,7 +176,7 @@ def test_the_switches_show_apa_tables_and_hide_the_words(user, page):
 
 
 def test_find_counts_its_matches(user, page):
-    bar = user.bench.output.find_bar
+    bar = user.output_pane.find_bar
     user.press("Find in the output")
     user.type(bar.box, "grouplow")
     assert (bar.count.text(), page.textCursor().selectedText()) == ("1 of 2", "groupLow")

@@ -93,7 +93,7 @@ def test_work_is_saved_and_reopened_as_it_was(user, tmp_path):
 def test_a_cell_still_being_typed_is_saved(user, path):
     user.open(path)
     user.window.activateWindow()
-    user.qtbot.waitUntil(user.bench.grid.hasFocus)
+    user.qtbot.waitUntil(user.grid.hasFocus)
     for key in "42":
         QTest.keyClick(QApplication.focusWidget(), key)
     user.keys(QApplication.focusWidget(), "Ctrl+S")
