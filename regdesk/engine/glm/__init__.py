@@ -1,0 +1,1 @@
+"""Generalised linear models by maximum likelihood: arrays in, arrays out."""

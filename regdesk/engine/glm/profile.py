@@ -1,0 +1,93 @@
+"""Profile-likelihood intervals, penalised for Firth's fit: the roots themselves, not an interpolation."""
+
+import math
+from itertools import islice
+
+import numpy as np
+
+from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.glm.fitting import GlmFit
+from regdesk.engine.glm.likelihood import Likelihood, State
+from regdesk.engine.glm.newton import MOST_STEPS, Step, newton_steps
+from regdesk.engine.least_squares import Fit
+from regdesk.support.progress import portion
+
+_CLOSE = 1e-5
+"""In standard errors. What is left after a correction this small is about its square."""
+_MOST_TRIALS = 100
+
+
+def profile_limits(fit: GlmFit, reported: Fit, rise: float) -> Floats:
+    """A (lower, upper) row for each column: where the deviance, refitting the rest, is higher by `rise`.
+
+    `reported` is `fit.working`, or that recoded. NaN for an aliased column, or a limit that cannot be found.
+    """
+    limits = np.full((len(reported.coefficients), 2), np.nan)
+    if not (rise > 0 and math.isfinite(rise)):
+        return limits
+    peak, lines = fit.likelihood.at(fit.point), _lines(fit, reported)
+    for place, (column, line) in enumerate(zip(reported.kept, lines, strict=True)):
+        with portion(place / len(lines), (place + 1) / len(lines)):
+            below, above = (_distance(fit.likelihood, peak, side * line, rise) for side in (-1, 1))
+            limits[column] = reported.coefficients[column] + np.array([-below, above])
+    return limits
+
+
+def deviance_rise(fit: GlmFit, reported: Fit, columns: Ints) -> float:
+    """How much the deviance grows with these coefficients held at zero. A penalty stays the whole model's."""
+    peak, lines = fit.likelihood.at(fit.point), _lines(fit, reported)[np.isin(reported.kept, columns)]
+    inverse = next(newton_steps(fit.likelihood, peak)).inverse
+    start = fit.point - inverse @ np.linalg.lstsq(lines @ inverse, lines @ fit.point, rcond=0)[0]
+    step = _held_at(fit.likelihood, start, lines, 1e-14)
+    return math.nan if step is None else max(step.state.objective - peak.objective, 0.0)
+
+
+def _lines(fit: GlmFit, reported: Fit) -> Floats:
+    """The kept coefficients are lines @ point."""
+    coordinates = fit.likelihood.coordinates
+    lines = np.eye(coordinates.rank) if coordinates.turn is None else coordinates.turn.copy()
+    lines[:1] -= coordinates.centres[coordinates.kept] @ lines
+    if reported.recoding is None:
+        return lines
+    return np.asarray(reported.recoding.backward[np.ix_(reported.kept, reported.kept)] @ lines)
+
+
+def _tangent(step: Step, line: Floats) -> Floats:
+    """How the best point moves for each unit of `line` @ point."""
+    normal = line @ step.inverse
+    return np.asarray(step.inverse @ normal / (normal @ normal))
+
+
+def _held_at(likelihood: Likelihood, point: Floats, line: Floats, gain: float) -> Step | None:
+    """From `point`, with `line` @ point held, until the deviance has no more than `gain` left to lose."""
+    steps = islice(newton_steps(likelihood, likelihood.at(point), line), MOST_STEPS)
+    return next(
+        (step for step in steps if step.state.gradient @ step.move <= gain or step.size < 1e-13), None
+    )
+
+
+def _distance(likelihood: Likelihood, peak: State, line: Floats, rise: float) -> float:
+    """How far `line` @ point can grow. Newton's method on the root of the rise, kept inside a bracket."""
+    step = next(newton_steps(likelihood, peak))
+    error = math.sqrt(rise) * float(np.linalg.norm(line @ step.inverse))
+    inside, outside, reached, distance = 0.0, math.inf, 0.0, error
+    for _ in range(_MOST_TRIALS):
+        start = step.state.point + step.move + _tangent(step, line) * (distance - reached)
+        trial = _held_at(likelihood, start, line, 1e-4 * rise)
+        if trial is None:
+            distance = (reached + distance) / 2
+            continue
+        step, reached = trial, distance
+        left = float(step.state.gradient @ step.move)
+        risen = max(step.state.objective - left - peak.objective, 0.0)
+        slope = -2 * float(step.state.gradient @ _tangent(step, line))
+        change = 2 * (math.sqrt(rise * risen) - risen) / slope if slope > 0 and risen else math.inf
+        if abs(change) < _CLOSE * min(error, distance) and left < 1e-8 * rise:
+            return distance + change
+        if abs(risen - rise) > 10 * abs(left):
+            inside, outside = (distance, outside) if risen < rise else (inside, distance)
+        if inside <= distance + change <= min(outside, 4 * distance):
+            distance += change
+        else:
+            distance = min((inside + outside) / 2, 4 * distance)
+    return math.nan
