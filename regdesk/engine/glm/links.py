@@ -51,9 +51,11 @@ def _logistic(eta: Floats) -> Floats:
 
 
 def _logit_tails(eta: Floats) -> Tails:
-    shared = np.log1p(np.exp(-np.abs(eta)))
-    log_p, log_q = np.minimum(eta, 0) - shared, np.minimum(-eta, 0) - shared
-    return Tails(log_p, log_q, np.exp(log_q), np.exp(log_p), None)
+    odds = np.exp(-np.abs(eta))
+    larger = 1 / (1 + odds)
+    log_larger, positive = np.log(larger), eta > 0
+    p, q = np.maximum(odds, positive) * larger, np.maximum(odds, ~positive) * larger
+    return Tails(log_larger + np.minimum(eta, 0), log_larger - np.maximum(eta, 0), q, p, None)
 
 
 def _probit_tails(eta: Floats) -> Tails:
