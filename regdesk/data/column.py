@@ -181,6 +181,10 @@ class Column:
         return replace(self, values=self.values[rows], stray_text=stray)
 
 
+def level_counts(column: Column) -> Ints:
+    return np.bincount(column.values + 1, minlength=len(column.levels) + 1)[1:]
+
+
 def relabelled(codes: Ints, labels: Iterable[str | None], levels: Sequence[str]) -> Ints:
     """Positions in `labels` as positions in `levels`; a gap where the label is not among them."""
     positions: dict[str | None, int] = {level: code for code, level in enumerate(levels)}

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from regdesk.data.column import Column, relabelled
-from regdesk.data.edits.shape import level_counts
+from regdesk.data.column import Column, level_counts, relabelled
 from regdesk.data.table import Table
 
 

@@ -1,4 +1,4 @@
-"""The self-test's turn at the real window."""
+"""The part of the self-test that opens the real window."""
 
 import sys
 import time
@@ -47,7 +47,7 @@ def try_window(project: Path, expected_text: str, on_screen: bool) -> str:
 
 
 def _pass_on(kind: QtMsgType, context: object, message: str) -> None:
-    """All but what Qt says of any window that is offscreen."""
+    """Print Qt's messages, except those that every offscreen window causes."""
     if not message.startswith("This plugin does not support"):
         print(message, file=sys.stderr)
 

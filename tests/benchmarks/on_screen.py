@@ -140,7 +140,7 @@ def compare_plots(columns):
             session.edit("Edit", lambda document, spec=spec: document.with_model(spec))
             settle(bench)
             times.append(time.perf_counter() - start)
-            assert all(spec.name in view.plot.title and not view.canvas.area.veil for view in views)
+            assert all(spec.name in view.plot.title and not view.canvas.area.stale_message for view in views)
         bench.docks.tab_plots()
         QTest.qWait(300)
         frames = _frames(views[0].canvas)

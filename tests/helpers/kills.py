@@ -55,7 +55,7 @@ def work_until_killed(folder, rows, saves):
     from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
-    from regdesk.ui.features.projects.files import Link, ProjectFiles
+    from regdesk.ui.features.projects.files import LinkedFile, ProjectFiles
     from regdesk.ui.loading import ProgramWindow
     from regdesk.ui.shell.threads import prepare_for_workers
 
@@ -73,7 +73,7 @@ def work_until_killed(folder, rows, saves):
     def edit(step):
         note("edited", step)
         if saves and step % 4 == 0:
-            files.link = files.link or Link(folder / "work" / "kept.regdesk")
+            files.link = files.link or LinkedFile(folder / "work" / "kept.regdesk")
             files.save(lambda: note("saved", step))
         QTimer.singleShot(30, lambda: next_edit(step + 1))
 

@@ -22,7 +22,7 @@ from regdesk.formula.spec import ModelSpec
 from regdesk.project.document import Document, Filter
 from regdesk.project.edits.rows import with_filters
 from regdesk.ui.features.builder.install import ModelList
-from regdesk.ui.features.learn.dial import Dial
+from regdesk.ui.features.learn.slider_field import SliderField
 from regdesk.ui.shell.plot_view import PlotView
 from regdesk.ui.widgets.tick_list import TickList
 from tests.helpers import mouse
@@ -258,10 +258,13 @@ def test_the_check_up(user, fitted):
 
 def test_a_slider(user, fitted):
     user.choose("Learn", "")
-    dial = visible(user.dialog(), Dial)[0]
-    before = dial.value
-    mouse.click(dial.slider, QPoint(dial.slider.width() - 3 if before < dial.field.maximum() else 3, 8))
-    assert dial.value != before
+    slider_field = visible(user.dialog(), SliderField)[0]
+    before = slider_field.value
+    mouse.click(
+        slider_field.slider,
+        QPoint(slider_field.slider.width() - 3 if before < slider_field.field.maximum() else 3, 8),
+    )
+    assert slider_field.value != before
 
 
 def test_the_banner(user, fitted):

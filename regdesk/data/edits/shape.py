@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from regdesk.data.column import NO_LEVEL, Column, Kind
+from regdesk.data.column import NO_LEVEL, Column, Kind, level_counts
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints, Mask
 from regdesk.support.progress import checkpoint
@@ -82,7 +82,3 @@ def without_emptied_levels(column: Column, before: Column) -> Column:
     codes = np.append(np.cumsum(~emptied) - 1, NO_LEVEL).astype(np.int32)
     levels = tuple(itertools.compress(column.levels, (~emptied).tolist()))
     return replace(column, values=codes[column.values], levels=levels)
-
-
-def level_counts(column: Column) -> Ints:
-    return np.bincount(column.values + 1, minlength=len(column.levels) + 1)[1:]

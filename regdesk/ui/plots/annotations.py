@@ -74,7 +74,7 @@ def _marks_under(plot: Plot, view: Viewport) -> Callable[[QRectF], int]:
 
 
 def _marks(layer: Layer) -> tuple[Floats, Floats]:
-    """A sample of the places that the layer inks."""
+    """A sample of the positions at which the layer draws."""
     match layer:
         case Points(x, y):
             return x[:: 1 + len(x) // _MOST_MARKS], y[:: 1 + len(x) // _MOST_MARKS]

@@ -35,7 +35,7 @@ class _Area(pg.ViewBox):  # type: ignore[misc]
         self.ticks: tuple[Ticks, Ticks] = ([], [])
         self.selection: Mask | None = None
         self.box: QRectF | None = None
-        self.veil = ""
+        self.stale_message = ""
         self._pictures: dict[bool, tuple[object, QImage]] = {}
 
     def viewport(self) -> Viewport:
@@ -53,10 +53,10 @@ class _Area(pg.ViewBox):  # type: ignore[misc]
             painter.setPen(QPen(QColor(theme.colours.accent), 1))
             painter.setBrush(tinted(theme.colours.accent, 0.1))
             painter.drawRect(self.box.intersected(view.rect))
-        if self.veil:
+        if self.stale_message:
             painter.fillRect(view.rect, tinted(theme.colours.paper, 0.75))
             painter.setPen(theme.colours.text)
-            painter.drawText(view.rect, Qt.AlignmentFlag.AlignCenter, self.veil)
+            painter.drawText(view.rect, Qt.AlignmentFlag.AlignCenter, self.stale_message)
 
     def _picture(self, view: Viewport, scale: float, selection: Mask | None) -> QImage:
         # The mask is held so that its id cannot pass to another.
@@ -112,7 +112,7 @@ class PlotCanvas(pg.GraphicsView):  # type: ignore[misc]
         self._apply_theme()
 
     def show_plot(self, plot: Plot) -> None:
-        self.area.plot, self.area.veil = plot, ""
+        self.area.plot, self.area.stale_message = plot, ""
         self.area.invertY(bool(plot.y.categories))
         self._apply_theme()
         self.reset_zoom()

@@ -34,7 +34,7 @@ class PixelGrid:
 
     def picture(self, counts: Ints, colour: QColor, faintest: float) -> QImage:
         """Each point is a small disc, and ink deepens with the logarithm of how many overlap."""
-        covered = _spread(counts.astype(np.float32), max(1, round(1.6 * self._scale)))
+        covered = _disc_sums(counts.astype(np.float32), max(1, round(1.6 * self._scale)))
         depth = np.log(np.maximum(covered, 1))
         depth *= 255 * (1 - faintest) / max(float(depth.max()), 2.0)
         depth += 255 * faintest
@@ -50,7 +50,7 @@ def _steps(values: Floats, start: float, stop: float, count: int) -> np.ndarray:
     return steps.astype(np.int32)
 
 
-def _spread(counts: np.ndarray, radius: int) -> np.ndarray:
+def _disc_sums(counts: np.ndarray, radius: int) -> np.ndarray:
     """Sums over a disc, built from horizontal runs of growing length."""
     height, width = counts.shape
     padded = np.pad(counts, radius)

@@ -85,7 +85,7 @@ class Docks(QMainWindow):
             self.resizeDocks([dock], [self.height() * 45 // 100], _DOWN)
 
     def put_plots_away(self, away: bool) -> None:
-        """While there is no model to plot, the grid has their room."""
+        """Hide the plot docks while there is no model, or show them again."""
         if away and self._put_away is None:
             plots = (e.dock for e in self._entries if e.place is Place.PLOTS and e.shown_at_first)
             self._put_away = [dock for dock in plots if not dock.isHidden()]

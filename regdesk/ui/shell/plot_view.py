@@ -82,9 +82,9 @@ class PlotView(QWidget):
         self.show_plot(message_plot(message))
 
     def show_stale(self, text: str = "Updating…") -> None:
-        """Veil the plot until the next one is shown."""
+        """Grey the plot out until the next one is shown."""
         if self.plot is not None:
-            self.canvas.area.veil = text
+            self.canvas.area.stale_message = text
             self.canvas.area.update()
 
     def _show_selection(self) -> None:
@@ -109,17 +109,17 @@ class PlotView(QWidget):
         plot, view = self.canvas.area.plot, self.canvas.area.viewport()
         if link := link_at(plot, view, at):
             take_step(self._bench, link)
-        elif has_rows(plot) and not self.canvas.area.veil:
+        elif has_rows(plot) and not self.canvas.area.stale_message:
             self._start_selecting(adding)
             self._bench.session.select(np.setxor1d(self._kept, rows_at(plot, view, at)), self)
 
     def _brush(self, box: QRectF) -> None:
-        if not self.canvas.area.veil:
+        if not self.canvas.area.stale_message:
             inside = rows_in(self.canvas.area.plot, self.canvas.area.viewport(), box)
             self._bench.session.select(np.concatenate([self._kept, inside]), self)
 
     def _show_menu(self) -> None:
-        if self.plot is None or self.plot.message or self.canvas.area.veil:
+        if self.plot is None or self.plot.message or self.canvas.area.stale_message:
             return
         menu = one_time_menu(self)
         if source := self.source:

@@ -73,7 +73,7 @@ class ValueFields(QWidget):
         form.model_ready.connect(self._describe)
 
     def values(self) -> dict[str, list[Cell]]:
-        """Those typed for another model's predictors are left out."""
+        """The values typed for the chosen model's predictors."""
         return {name: self._cells[name] for name in self._predictors or self._cells if self._cells.get(name)}
 
     def _describe(self, model: Model) -> None:

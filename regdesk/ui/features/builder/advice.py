@@ -1,4 +1,4 @@
-"""Above the typed formula: what it probably should be, and a button that makes it so."""
+"""A suggested correction to the typed formula, with a button that applies it."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""The pointing half of the builder: the variables, the three boxes and the one-click terms."""
+"""The builder's variable list, its boxes for outcome, predictors and weight, and its term buttons."""
 
 from collections.abc import Callable
 from functools import partial, reduce
@@ -12,7 +12,7 @@ from regdesk.formula.draft import CATEGORIES, CENTRE, LOG, Draft, Term, power_of
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Call, Name, Node, variable_names
 from regdesk.support.errors import UserError
-from regdesk.ui.features.builder.slots import Slot
+from regdesk.ui.features.builder.variable_box import VariableBox
 from regdesk.ui.widgets.basics import STRETCH, button, column, icon_button, label, named, row
 from regdesk.ui.widgets.variables import VariableList
 
@@ -26,9 +26,9 @@ class TermsPanel(QWidget):
         super().__init__()
         self.table, self.draft, self.weights = table, Draft(), weights
         self.variables = VariableList()
-        self.outcome = Slot("Outcome", "What you want to explain", single=True)
-        self.predictors = Slot("Predictors", "Double-click variables,\nor drag them here.")
-        self.weight = Slot("Weights", "Optional", single=True)
+        self.outcome = VariableBox("Outcome", "What you want to explain", single=True)
+        self.predictors = VariableBox("Predictors", "Double-click variables,\nor drag them here.")
+        self.weight = VariableBox("Weights", "Optional", single=True)
         self.typed_weights = named(
             QLineEdit(weights or "", placeholderText="Such as 1/sd^2"), "Typed weights"
         )
@@ -51,22 +51,22 @@ class TermsPanel(QWidget):
     def _lay_out(self) -> None:
         boxes = QGridLayout()
         boxes.setSpacing(4)
-        places: tuple[tuple[Slot, Callable[[list[str]], None]], ...] = (
+        places: tuple[tuple[VariableBox, Callable[[list[str]], None]], ...] = (
             (self.outcome, self._set_outcome),
             (self.predictors, self._add_predictors),
             (self.weight, self._weigh_by),
         )
-        for index, (slot, put) in enumerate(places):
-            name = slot.accessibleName()
+        for index, (box, put) in enumerate(places):
+            name = box.accessibleName()
             arrow = icon_button(
                 "right", f"Use the selected variable as {name.lower()}", partial(self._put_selected, put)
             )
             arrow.setAutoRaise(False)
             boxes.addWidget(label(name, bold=True), 2 * index, 1)
             boxes.addLayout(
-                column(arrow, STRETCH) if slot is self.predictors else column(arrow), 2 * index + 1, 0
+                column(arrow, STRETCH) if box is self.predictors else column(arrow), 2 * index + 1, 0
             )
-            boxes.addWidget(slot, 2 * index + 1, 1)
+            boxes.addWidget(box, 2 * index + 1, 1)
         boxes.setRowStretch(3, 1)
         boxes.addLayout(self._weight_buttons(), 6, 1, 1, 2)
         boxes.addWidget(self.typed_weights, 7, 1, 1, 2)
@@ -124,7 +124,7 @@ class TermsPanel(QWidget):
         self.draft_edited.emit()
 
     def _keep_one_selection(self, source: QWidget, *_: object) -> None:
-        """So that it is plain what the buttons will act on."""
+        """Only one list has a selection, so that it is plain what the buttons will act on."""
         if any(each is source and each.selectionModel().hasSelection() for each in self._lists):
             for other in self._lists:
                 if other is not source:
@@ -211,9 +211,9 @@ class TermsPanel(QWidget):
             self.refused.emit("First add a predictor to this block.")
 
     def _remove(self) -> None:
-        slots = [slot for slot in (self.outcome, self.predictors, self.weight) if slot.selected_terms()]
-        if slots:
-            slots[0].remove_selected()
+        selected = [box for box in (self.outcome, self.predictors, self.weight) if box.selected_terms()]
+        if selected:
+            selected[0].remove_selected()
         elif not self.draft.blocks[-1] and len(self.draft.blocks) > 1:
             self._edit(Draft(self.draft.outcome, self.draft.blocks[:-1], self.draft.intercept))
         else:

@@ -12,7 +12,7 @@ from regdesk.ui.shell.workbench import Workbench
 def install(bench: Workbench) -> None:
     for order, key in enumerate(DIAGNOSTICS):
         _add_dock(bench, key, order)
-    _step_forward_for_new_models(bench)
+    _raise_for_new_models(bench)
     bench.commands.add(
         Command(
             "tile-plots", "&Tile the plots", "Plots", 900, bench.docks.tile_plots, enabled=bench.has_model
@@ -28,8 +28,8 @@ def install(bench: Workbench) -> None:
     )
 
 
-def _step_forward_for_new_models(bench: Workbench) -> None:
-    """They come with the first model, and in front of a plot that was being explored."""
+def _raise_for_new_models(bench: Workbench) -> None:
+    """Show the plots once there is a model, and raise them when a model is added."""
     known = 0
 
     def notice() -> None:

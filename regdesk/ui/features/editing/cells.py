@@ -16,7 +16,7 @@ from regdesk.project.document import Document
 from regdesk.project.edits import cells as edits
 from regdesk.support.errors import UserError
 from regdesk.ui.features.editing.compute_form import ComputeForm
-from regdesk.ui.features.editing.editor import Editor
+from regdesk.ui.features.editing.editor import DataEditor
 from regdesk.ui.features.grid.model import extends, positions
 
 MOST_CELLS = 5_000_000
@@ -24,7 +24,7 @@ _COPY = "copy cells"
 
 
 def _check_unmoved(table: Table, seen: Table) -> None:
-    """An edit aimed by position may have waited behind one that moved rows or columns."""
+    """Refuse a queued edit if rows or columns have moved since it was asked for."""
     places = {name: place for place, name in enumerate(table.names)}
     moved = any(places.get(name, place) != place for place, name in enumerate(seen.names))
     if moved or len(places) < len(seen.columns) or not extends(table, seen):
@@ -39,7 +39,7 @@ def _check_size(cell_count: int, advice: str) -> None:
 
 
 class CellCommands:
-    def __init__(self, editor: Editor) -> None:
+    def __init__(self, editor: DataEditor) -> None:
         self._editor, self._grid, self._session = editor, editor.grid, editor.session
         self._paste_when_copied = False
 
@@ -76,7 +76,7 @@ class CellCommands:
             self._apply("Clear cells", partial(edits.with_cells_cleared, ranges=ranges))
 
     def _ranges(self) -> list[tuple[Ints, range]]:
-        """Rows picked in a plot count whole."""
+        """The selected cells. Rows selected in a plot count with all their columns."""
         selection, shown = self._session.selection, self._grid.rows.shown_rows
         if selection is None or self._grid.selectionModel().hasSelection():
             return self._grid.selected_cells()

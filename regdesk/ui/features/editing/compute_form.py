@@ -14,8 +14,8 @@ from regdesk.project.derived import undefined_rows
 from regdesk.project.edits.variables import tried_expression, with_computed, with_plain_values
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted
-from regdesk.ui.features.editing.editor import Editor
-from regdesk.ui.features.editing.parts import EditForm, choice, fields, line, offer_variables
+from regdesk.ui.features.editing.edit_form import EditForm, choice, fields, line, offer_variables
+from regdesk.ui.features.editing.editor import DataEditor
 from regdesk.ui.features.editing.recipes import Recipe, recipes
 from regdesk.ui.features.grid.model import shown_text
 from regdesk.ui.widgets.basics import STRETCH, button, column, holding, label, row
@@ -38,12 +38,12 @@ def _outline(table: Table, write: Callable[[], str], own: str) -> tuple[str, str
 
 class ComputeForm(EditForm):
     @staticmethod
-    def open_for(editor: Editor, own: str = "") -> None:
+    def open_for(editor: DataEditor, own: str = "") -> None:
         """For a new variable, or for the computed one called `own` if it is still there."""
         if not own or own in editor.session.table:
             ComputeForm(editor, own).open()
 
-    def __init__(self, editor: Editor, own: str) -> None:
+    def __init__(self, editor: DataEditor, own: str) -> None:
         super().__init__(editor, "Compute a variable", "Computed variables")
         self._own, self._name_is_chosen = own, bool(own)
         self._write: Callable[[], str] = str
@@ -127,7 +127,7 @@ class ComputeForm(EditForm):
         self.outline.setText(found[1])
 
     def _show_error(self, error: UserError) -> None:
-        """Quietly, since it is usually only unfinished. OK says it aloud."""
+        """In the preview only, since the expression is usually just unfinished. OK reports it as an error."""
         self.editor.session.tasks.drop(self)
         if self._recipe:
             self.expression.clear()

@@ -1,4 +1,4 @@
-"""Starting edits, with the questions and news that go with them."""
+"""Starting edits, with the questions and notices that they raise."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -22,20 +22,20 @@ from regdesk.ui.widgets.dialogs import ask
 Failed = Callable[[UserError], object]
 
 
-def undefined_news(table: Table, before: Table) -> str:
-    """Of computed columns with undefined values, in rows other than before."""
-    news, earlier = [], {column.name: column for column in before.columns}
+def undefined_values_notice(table: Table, before: Table) -> str:
+    """Names the computed columns whose number of undefined values has changed."""
+    notices, earlier = [], {column.name: column for column in before.columns}
     for column in table.columns:
         old = earlier.get(column.name)
         if not column.expression or column is old or not len(rows := undefined_rows(column, table)):
             continue
         if old is None or not old.expression or len(undefined_rows(old, before)) != len(rows):
             values = counted(len(rows), "value")
-            news.append(f"{column.name} has {values} undefined, left as missing: {describe_rows(rows)}.")
-    return " ".join(news[:3])
+            notices.append(f"{column.name} has {values} undefined, left as missing: {describe_rows(rows)}.")
+    return " ".join(notices[:3])
 
 
-class Editor:
+class DataEditor:
     def __init__(self, bench: Workbench) -> None:
         self.bench, self.session, self.grid = bench, bench.session, bench.pane(DataGrid)
         self.convention = Convention()
@@ -50,12 +50,12 @@ class Editor:
         failed: Failed | None = None,
     ) -> None:
         """`change` should read `self.convention` as it runs, since it is tried again after a question."""
-        news = ""
+        notices = ""
 
         def work(document: Document) -> Document:
-            nonlocal news
+            nonlocal notices
             changed = change(document)
-            news = undefined_news(changed.table, document.table)
+            notices = undefined_values_notice(changed.table, document.table)
             return changed
 
         def finish() -> None:
@@ -63,8 +63,8 @@ class Editor:
             self.convention = replace(self.convention, clock=None)
             if done:
                 done()
-            if news:
-                self.bench.window.banner.warn(news)
+            if notices:
+                self.bench.window.banner.warn(notices)
 
         again = partial(self.apply, name, change, done, failed)
         self.session.edit(name, work, finish, partial(self.settle, again, failed or self.bench.report))

@@ -13,7 +13,7 @@ from regdesk.project.edits.reloading import Reloaded, reloaded
 from regdesk.project.file import protect_source
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted
-from regdesk.ui.features.editing.editor import Editor
+from regdesk.ui.features.editing.editor import DataEditor
 from regdesk.ui.features.importing.flow import import_data
 from regdesk.ui.widgets.dialogs import ask, choose_destination, tell
 
@@ -23,7 +23,7 @@ _HOW_TO_TYPE = (
 )
 
 
-def new_sheet(editor: Editor) -> None:
+def new_sheet(editor: DataEditor) -> None:
     def begin() -> None:
         editor.session.open(Document(Table.of([])))
         editor.bench.show_name("Untitled")
@@ -33,7 +33,7 @@ def new_sheet(editor: Editor) -> None:
     editor.bench.before_leaving(begin)
 
 
-def reload_source(editor: Editor, preview: bool = False) -> None:
+def reload_source(editor: DataEditor, preview: bool = False) -> None:
     session, window, source = editor.session, editor.bench.window, editor.session.document.source
     assert source is not None
     path, history = Path(source.path), session.history
@@ -66,7 +66,7 @@ def reload_source(editor: Editor, preview: bool = False) -> None:
     import_data(window, session.tasks, path, weigh, source.options, preview)
 
 
-def export_data(editor: Editor) -> None:
+def export_data(editor: DataEditor) -> None:
     session, window = editor.session, editor.bench.window
 
     def write(every_row: bool, path: Path) -> None:

@@ -10,8 +10,8 @@ from regdesk.project.edits import expressions
 from regdesk.project.edits.rows import with_every_row, with_filters
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted
-from regdesk.ui.features.editing.editor import Editor
-from regdesk.ui.features.editing.parts import EditForm, choice, fields, line, offer_variables, tick_state
+from regdesk.ui.features.editing.edit_form import EditForm, choice, fields, line, offer_variables, tick_state
+from regdesk.ui.features.editing.editor import DataEditor
 from regdesk.ui.widgets.basics import STRETCH, HintedList, button, column, holding, label, row
 from regdesk.ui.widgets.tick_list import TickList
 
@@ -23,7 +23,7 @@ def _filtered(document: Document, filters: list[Filter], keep_exclusions: bool) 
 
 
 class FilterForm(EditForm):
-    def __init__(self, editor: Editor) -> None:
+    def __init__(self, editor: DataEditor) -> None:
         super().__init__(editor, "Filter rows", "Filters and excluded rows")
         self._document = document = editor.session.document
         self._problem = ""

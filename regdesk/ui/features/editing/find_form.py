@@ -12,14 +12,14 @@ from regdesk.project.document import Document
 from regdesk.project.edits.cells import replacement_in, with_all_replaced, with_cells_entered
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted
-from regdesk.ui.features.editing.editor import Editor
-from regdesk.ui.features.editing.parts import choice, fields, line
+from regdesk.ui.features.editing.edit_form import choice, fields, line
+from regdesk.ui.features.editing.editor import DataEditor
 from regdesk.ui.widgets.basics import STRETCH, button, column, label, row
 from regdesk.ui.widgets.dialogs import Form
 
 
 class FindForm(Form):
-    def __init__(self, editor: Editor) -> None:
+    def __init__(self, editor: DataEditor) -> None:
         super().__init__(editor.bench.window, "Find and replace", "Find and replace")
         self._editor, self._grid = editor, editor.grid
         self._names: list[str] = []

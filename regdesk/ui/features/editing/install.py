@@ -11,7 +11,7 @@ from regdesk.project.edits.rows import with_every_row
 from regdesk.ui.features.editing import files, shape
 from regdesk.ui.features.editing.cells import CellCommands
 from regdesk.ui.features.editing.compute_form import ComputeForm
-from regdesk.ui.features.editing.editor import Editor
+from regdesk.ui.features.editing.editor import DataEditor
 from regdesk.ui.features.editing.filter_form import FilterForm
 from regdesk.ui.features.editing.find_form import FindForm
 from regdesk.ui.features.editing.frequencies_form import FrequenciesForm
@@ -41,7 +41,7 @@ _HEADING_MENU = (
 
 
 def install(bench: Workbench) -> None:
-    editor = Editor(bench)
+    editor = DataEditor(bench)
     for commands in (_file_commands, _cell_commands, _variable_commands, _computing_commands, _row_commands):
         bench.commands.add(*commands(editor))
 
@@ -63,11 +63,11 @@ def install(bench: Workbench) -> None:
     add_variables_dock(editor, partial(fill, _HEADING_MENU))
 
 
-def _has_columns(editor: Editor) -> Callable[[], bool]:
+def _has_columns(editor: DataEditor) -> Callable[[], bool]:
     return lambda: bool(editor.session.table.columns)
 
 
-def _file_commands(editor: Editor) -> list[Command]:
+def _file_commands(editor: DataEditor) -> list[Command]:
     def has_source() -> bool:
         return editor.session.document.source is not None
 
@@ -84,7 +84,7 @@ def _file_commands(editor: Editor) -> list[Command]:
     ]
 
 
-def _cell_commands(editor: Editor) -> list[Command]:
+def _cell_commands(editor: DataEditor) -> list[Command]:
     bench, grid, cells = editor.bench, editor.grid, CellCommands(editor)
     grid.rows.typed.connect(lambda line, place, text: cells.type(line, place, text))
     grid.name_typed.connect(lambda place, text: cells.name(place, text))
@@ -118,7 +118,7 @@ def _cell_commands(editor: Editor) -> list[Command]:
     ]
 
 
-def _variable_commands(editor: Editor) -> list[Command]:
+def _variable_commands(editor: DataEditor) -> list[Command]:
     grid = editor.grid
 
     def on_current(
@@ -173,7 +173,7 @@ def _variable_commands(editor: Editor) -> list[Command]:
     ]
 
 
-def _computing_commands(editor: Editor) -> list[Command]:
+def _computing_commands(editor: DataEditor) -> list[Command]:
     def is_numeric() -> bool:
         name = editor.grid.current_name
         return name is not None and editor.grid.table[name].used_as is Kind.NUMERIC
@@ -204,9 +204,9 @@ def _computing_commands(editor: Editor) -> list[Command]:
     ]
 
 
-def _row_commands(editor: Editor) -> list[Command]:
+def _row_commands(editor: DataEditor) -> list[Command]:
     def on_selection(
-        name: str, title: str, order: int, run: Callable[[Editor], None], enabled: Callable[[], bool]
+        name: str, title: str, order: int, run: Callable[[DataEditor], None], enabled: Callable[[], bool]
     ) -> Command:
         return Command(name, title, SELECTION_MENU, order, partial(run, editor), enabled=enabled)
 

@@ -12,7 +12,7 @@ from regdesk.data.edits.kinds import with_kind
 from regdesk.data.table import Table
 from regdesk.formula.deparse import r_name
 from regdesk.project.edits import expressions
-from regdesk.ui.features.editing.parts import choice, fields, fixed_item, item_at, line, small_table
+from regdesk.ui.features.editing.edit_form import choice, fields, fixed_item, item_at, line, small_table
 from regdesk.ui.widgets.basics import column, label, named
 from regdesk.ui.widgets.tick_list import TickList
 

@@ -3,8 +3,8 @@
 from regdesk.project.document import Document
 from regdesk.project.edits.saved_values import QUANTITIES, with_saved_values
 from regdesk.project.results import context_for
-from regdesk.ui.features.editing.editor import Editor
-from regdesk.ui.features.editing.parts import EditForm, choice, fields
+from regdesk.ui.features.editing.edit_form import EditForm, choice, fields
+from regdesk.ui.features.editing.editor import DataEditor
 from regdesk.ui.widgets.basics import column, label
 from regdesk.ui.widgets.tick_list import TickList
 
@@ -12,7 +12,7 @@ _ABOUT = "Each becomes a new variable. It records the model as it is now, and do
 
 
 class SaveValuesForm(EditForm):
-    def __init__(self, editor: Editor) -> None:
+    def __init__(self, editor: DataEditor) -> None:
         super().__init__(editor, "Save values from a model", "Saving values from a model")
         self._models = models = editor.session.document.models
         self.model = choice("Model", [f"{spec.name}:  {spec.formula[:200]}" for spec in models])

@@ -10,14 +10,14 @@ from regdesk.formula.deparse import r_name
 from regdesk.project.edits import rows, variables
 from regdesk.project.edits.mentions import effects_of_deleting
 from regdesk.support.phrases import counted, listed
-from regdesk.ui.features.editing.editor import Editor
+from regdesk.ui.features.editing.editor import DataEditor
 from regdesk.ui.features.editing.filter_form import FilterForm
 from regdesk.ui.widgets.dialogs import ask
 
 _EFFECTS_SHOWN = 12
 
 
-def insert_rows(editor: Editor) -> None:
+def insert_rows(editor: DataEditor) -> None:
     """As many as are selected, above the first. A blank row has no place in a sorted view."""
     selected, grid = editor.session.selected_rows, editor.grid
     first, place = int(selected[0]), grid.cursor_cell[1]
@@ -30,12 +30,12 @@ def insert_rows(editor: Editor) -> None:
     editor.apply(f"Insert {counted(len(selected), 'row')}", change, show)
 
 
-def delete_rows(editor: Editor) -> None:
+def delete_rows(editor: DataEditor) -> None:
     ids = editor.session.table.row_ids[editor.session.selected_rows]
     editor.apply(f"Delete {counted(len(ids), 'row')}", partial(rows.without_rows, ids=ids))
 
 
-def exclude_rows(editor: Editor) -> None:
+def exclude_rows(editor: DataEditor) -> None:
     session = editor.session
     ids = session.table.row_ids[session.selected_rows]
 
@@ -47,18 +47,18 @@ def exclude_rows(editor: Editor) -> None:
     editor.apply(f"Exclude {counted(len(ids), 'row')}", partial(rows.with_rows_excluded, ids=ids), done)
 
 
-def selection_has(editor: Editor, excluded: bool) -> bool:
+def selection_has(editor: DataEditor, excluded: bool) -> bool:
     selection, out = editor.session.selection, editor.session.table.excluded
     if selection is None or out is None:
         return selection is not None and not excluded
     return bool((selection & (out if excluded else ~out)).any())
 
 
-def put_rows_back(editor: Editor) -> None:
+def put_rows_back(editor: DataEditor) -> None:
     _put_back(editor, editor.session.table.row_ids[editor.session.selected_rows])
 
 
-def _put_back(editor: Editor, ids: Ints) -> None:
+def _put_back(editor: DataEditor, ids: Ints) -> None:
     def done() -> None:
         table = editor.session.table
         if still_out := int(np.count_nonzero(np.isin(table.row_ids, ids) & ~table.included())):
@@ -68,14 +68,14 @@ def _put_back(editor: Editor, ids: Ints) -> None:
     editor.apply("Put rows back", partial(rows.with_rows_excluded, ids=ids, excluded=False), done)
 
 
-def insert_variable(editor: Editor) -> None:
+def insert_variable(editor: DataEditor) -> None:
     """To the left of the current one, ready to be named."""
     place = min(editor.grid.cursor_cell[1], len(editor.grid.table.columns))
     change = partial(variables.with_variable_inserted, position=place)
     editor.apply("Insert a variable", change, partial(editor.grid.begin_naming, place))
 
 
-def delete_variables(editor: Editor, names: list[str]) -> None:
+def delete_variables(editor: DataEditor, names: list[str]) -> None:
     what = names[0] if len(names) == 1 else counted(len(names), "variable")
     delete = partial(editor.apply, f"Delete {what}", partial(variables.without_variables, names=names))
     effects = effects_of_deleting(editor.session.document, names)
@@ -90,7 +90,7 @@ def delete_variables(editor: Editor, names: list[str]) -> None:
     ask(editor.bench.window, "Delete variables", text, {"Delete": delete})
 
 
-def transform(editor: Editor, template: str, name_pattern: str) -> None:
+def transform(editor: DataEditor, template: str, name_pattern: str) -> None:
     """A new computed variable from the current one."""
     grid, source = editor.grid, editor.grid.current_name or ""
     name = free_name(name_pattern.format(source), grid.table.names)

@@ -7,17 +7,15 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
-from regdesk.data.column import SECONDS_IN, Column, Kind, Unit, number_text
+from regdesk.data.column import SECONDS_IN, Column, Kind, Unit, level_counts, number_text
 from regdesk.data.edits.kinds import as_groups, missing_codes_text
-from regdesk.data.edits.shape import level_counts
 from regdesk.data.ordinal import scores_of
 from regdesk.formula.frame import describe_rows
 from regdesk.project.edits.variables import Level, Settings, drafted, with_settings
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted
 from regdesk.ui.features.editing.compute_form import ComputeForm
-from regdesk.ui.features.editing.editor import Editor
-from regdesk.ui.features.editing.parts import (
+from regdesk.ui.features.editing.edit_form import (
     EditForm,
     choice,
     fields,
@@ -27,6 +25,7 @@ from regdesk.ui.features.editing.parts import (
     small_table,
     tick_state,
 )
+from regdesk.ui.features.editing.editor import DataEditor
 from regdesk.ui.widgets.basics import STRETCH, button, column, holding, label, row
 from regdesk.ui.widgets.theme import icon
 
@@ -44,7 +43,7 @@ _OLD, _COUNT, _NEW, _SCORE, _MISSING = range(5)
 
 
 class VariableForm(EditForm):
-    def __init__(self, editor: Editor, name: str) -> None:
+    def __init__(self, editor: DataEditor, name: str) -> None:
         super().__init__(editor, "Variable settings", "Variable settings")
         self._column = variable = self.table[name]
         self._draft = variable

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu
 
-from regdesk.ui.features.editing.editor import Editor
+from regdesk.ui.features.editing.editor import DataEditor
 from regdesk.ui.features.editing.shape import delete_variables
 from regdesk.ui.features.editing.variable_form import VariableForm
 from regdesk.ui.shell.docks import Place
@@ -14,7 +14,7 @@ from regdesk.ui.shell.linked_rows import popup
 from regdesk.ui.widgets.variables import VariableList
 
 
-def add_variables_dock(editor: Editor, fill_menu: Callable[[QMenu], object]) -> None:
+def add_variables_dock(editor: DataEditor, fill_menu: Callable[[QMenu], object]) -> None:
     variables, session = VariableList(), editor.session
     view = variables.list
     variables.setProperty("help_topic", "Variable settings")

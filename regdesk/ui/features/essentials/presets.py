@@ -1,4 +1,4 @@
-"""A slip in the administrator's presets is said, since a line that does nothing is easily missed."""
+"""Reporting errors in the administrator's presets file."""
 
 from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.settings import settings

@@ -50,7 +50,7 @@ class CellDelegate(QStyledItemDelegate):
 
 
 class NameField(QLineEdit):
-    """It lies over a column's heading."""
+    """The field for a variable's name, laid over its column's heading."""
 
     ended = Signal(int)
     """With the key that ended the typing, or 0 where the focus moved away."""

@@ -41,7 +41,7 @@ _LEAST_ROWS, _LEAST_COLUMNS = 25, 6
 
 @lru_cache(maxsize=64)
 def _decimals(column: Column) -> int:
-    """The fewest that show a sample of the column exactly, up to a limit."""
+    """The fewest decimals that show a sample of the column exactly, up to a limit."""
     sample = column.values[:: max(1, len(column) // 200)]
     sample = sample[np.abs(sample) < 1e15]
     return next((d for d in range(_MOST_DECIMALS) if (sample.round(d) == sample).all()), _MOST_DECIMALS)
@@ -123,7 +123,7 @@ class GridModel(LinkedRowsModel):
         self.endResetModel()
 
     def _follow(self) -> None:
-        """Never by a reset, which would close the cell being typed in and lose the place."""
+        """Update without a model reset, which would close the cell being typed in and lose the place."""
         before, table = self.table, self.session.table
         if table is before or self.session.history is not self._history:
             return

@@ -1,4 +1,4 @@
-"""The data grid: moving about in it and typing. `ui/editing` turns its signals into edits."""
+"""The data grid: moving about in it and typing. The editing feature turns its signals into edits."""
 
 from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
@@ -58,7 +58,7 @@ class DataGrid(LinkedRowsView):
         return self.rows.table
 
     def fit_row_numbers(self) -> None:
-        """With room for the reasons of rows that the reader excluded."""
+        """Widen the row headings to fit the reasons why rows were excluded on import."""
         super().fit_row_numbers()
         header, reasons = self.verticalHeader(), set(self.table.set_aside.values())
         room = max((self.fontMetrics().horizontalAdvance(f"{reason}  ") for reason in reasons), default=0)
@@ -118,7 +118,7 @@ class DataGrid(LinkedRowsView):
         self.selectionModel().setCurrentIndex(index, _Select.ClearAndSelect)
 
     def show_column(self, name: str) -> None:
-        """It becomes the variable that the Data menu acts on."""
+        """Scroll to the variable, and make it the one that the Data menu acts on."""
         self._make_current(self.table.names.index(name))
         self.scrollTo(self.currentIndex())
 
@@ -162,7 +162,7 @@ class DataGrid(LinkedRowsView):
         )
 
     def finish_typing(self) -> None:
-        """An open menu does not take the focus, whose loss would enter a cell or a name."""
+        """Commit the cell or name being typed. Opening a menu does not, as the focus stays put."""
         if self.name_field.position >= 0:
             self._end_naming(Key.Key_Return)
         elif (field := self.indexWidget(self.currentIndex())) is not None:

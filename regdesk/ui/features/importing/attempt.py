@@ -15,7 +15,7 @@ class Attempt:
     """A file, or pasted text."""
     options: ImportOptions
     reading: Reading
-    outcome: Imported | UserError
+    result: Imported | UserError
 
 
 def attempt(source: Path | str, options: ImportOptions) -> Attempt:

@@ -29,25 +29,23 @@ def import_data(
     """`source` is a file or pasted text. `done` is not called where it cannot be read or the user cancels."""
 
     def finish(tried: Attempt) -> None:
-        outcome = tried.outcome
+        result = tried.result
 
         def show_preview() -> None:
             ImportPreview(parent, tasks, tried, done).open()
 
-        if isinstance(outcome, Imported) and not (
-            preview or outcome.several_tables or tried.reading.questions
-        ):
-            done(outcome)
+        if isinstance(result, Imported) and not (preview or result.several_tables or tried.reading.questions):
+            done(result)
         elif (
-            isinstance(outcome, Imported | Ambiguity)
+            isinstance(result, Imported | Ambiguity)
             or tried.reading.questions
             or (preview and tried.reading.choices)
         ):
             show_preview()
-        elif isinstance(outcome, WrongChoice):
-            ask(parent, _FAILED, str(outcome), {"Choose how to read it…": show_preview})
+        elif isinstance(result, WrongChoice):
+            ask(parent, _FAILED, str(result), {"Choose how to read it…": show_preview})
         else:
-            tell(parent, _FAILED, str(outcome))
+            tell(parent, _FAILED, str(result))
 
     tasks.start(
         ("import", id(parent)),

@@ -102,24 +102,24 @@ class ImportPreview(Form):
         self._tasks.start(id(self), "", work, self._show, self._show_failure, owner=self)
 
     def _show(self, tried: Attempt) -> None:
-        reading, outcome = tried.reading, tried.outcome
+        reading, result = tried.reading, tried.result
         self.choices.show_reading(reading)
         self.questions.show_questions(reading.questions, tried.options)
         self._as_in_file.show_reading(reading)
         self.tabs.setTabVisible(1, bool(reading.top))
-        if isinstance(outcome, UserError):
-            self._show_failure(outcome)
+        if isinstance(result, UserError):
+            self._show_failure(result)
             return
-        table = outcome.table
-        self._show_outcome(outcome, "")
+        table = result.table
+        self._show_result(result, "")
         size = f"{counted(table.row_count, 'row')} and {counted(len(table.columns), 'column')}"
         self.summary.setText(
             size + f"; {counted(table.excluded_count, 'row')} excluded" * bool(table.set_aside)
         )
-        self.notices.setPlainText("\n".join(outcome.notices) or "Nothing was skipped or converted.")
+        self.notices.setPlainText("\n".join(result.notices) or "Nothing was skipped or converted.")
 
     def _show_failure(self, error: UserError) -> None:
-        self._show_outcome(None, "" if isinstance(error, Ambiguity) else str(error))
+        self._show_result(None, "" if isinstance(error, Ambiguity) else str(error))
         self.summary.setText("Answer the question above" if isinstance(error, Ambiguity) else "Not read")
         self.notices.clear()
         if isinstance(error, Ambiguity):
@@ -129,7 +129,7 @@ class ImportPreview(Form):
             }
             self.question.warn(str(error), answers)
 
-    def _show_outcome(self, imported: Imported | None, problem: str) -> None:
+    def _show_result(self, imported: Imported | None, problem: str) -> None:
         was_read, name = self.tabs.isTabEnabled(0), self.column.currentText()
         self._imported, table = imported, imported.table if imported else Table.of([])
         self.error.say(problem)

@@ -18,7 +18,7 @@ from regdesk.results.plots import Figure, message_plot
 from regdesk.results.result import Layout, Reading, Result
 from regdesk.support.bundled import EXAMPLES
 from regdesk.support.errors import UserError
-from regdesk.ui.features.learn.dial import Dial
+from regdesk.ui.features.learn.slider_field import SliderField
 from regdesk.ui.plots.figure import paint_figure
 from regdesk.ui.shell.steps import add_result
 from regdesk.ui.shell.workbench import Workbench
@@ -64,7 +64,7 @@ class SimulationWindow(Form):
         super().__init__(bench.window, analysis.title, analysis.title)
         self._bench, self._analysis = bench, analysis
         numbers = [option for option in analysis.options if isinstance(option, Number)]
-        self.dials = {option.key: Dial(option, self._initial(option)) for option in numbers}
+        self.slider_fields = {option.key: SliderField(option, self._initial(option)) for option in numbers}
         self.view = named(FigureView(), "Simulation figure")
         self.subject, self.notes = label(wrap=True), label(wrap=True, faint=True)
         self.reading, self.numbers = label(wrap=True), label()
@@ -75,8 +75,8 @@ class SimulationWindow(Form):
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._patience.timeout.connect(lambda: self._set_stale(True))
         self._lay_out(numbers)
-        for dial in self.dials.values():
-            dial.changed.connect(self._schedule)
+        for slider_field in self.slider_fields.values():
+            slider_field.changed.connect(self._schedule)
         bench.session.changed.connect(self._follow_document)
         bench.session.model_chosen.connect(self._follow_document)
         self.finished.connect(self._stop)
@@ -90,7 +90,7 @@ class SimulationWindow(Form):
         for index, option in enumerate(numbers):
             side, line = divmod(index, lines)
             grid.addWidget(label(option.label), line, 2 * side)
-            grid.addWidget(self.dials[option.key], line, 2 * side + 1)
+            grid.addWidget(self.slider_fields[option.key], line, 2 * side + 1)
         words = row(column(self.numbers, self.notes, None), self.reading, spacing=24)
         words.setStretch(1, 1)
         self.reading.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -115,10 +115,10 @@ class SimulationWindow(Form):
     def _reset(self, kind: type[Number]) -> None:
         for option in self._analysis.options:
             if isinstance(option, kind):
-                self.dials[option.key].field.setValue(self._initial(option))
+                self.slider_fields[option.key].field.setValue(self._initial(option))
 
     def _values(self) -> dict[str, Any]:
-        return {key: dial.value for key, dial in self.dials.items()}
+        return {key: slider_field.value for key, slider_field in self.slider_fields.items()}
 
     def _follow_document(self) -> None:
         spec, text = self._bench.session.model, self._analysis.description
@@ -133,12 +133,12 @@ class SimulationWindow(Form):
         self.subject.setText(text)
 
     def _schedule(self) -> None:
-        """Not restarted by further changes, so that the figure keeps up during a drag."""
+        """Start the timer unless it is running, so that the figure keeps up during a drag."""
         if not self._timer.isActive():
             self._timer.start()
 
     def _simulate(self) -> None:
-        """A quick run may finish, or a drag would never show one. A slow one is veiled and replaced."""
+        """Let a quick run finish, so that a drag shows results. Grey out and replace a slow one."""
         if self._patience.isActive():
             self._schedule()
             return

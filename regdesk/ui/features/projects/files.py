@@ -27,7 +27,7 @@ _NOTICE_MILLISECONDS = 2500
 
 
 @dataclass
-class Link:
+class LinkedFile:
     """A project file, and its stamp as we last saw it. With no stamp, whatever is there may be replaced."""
 
     path: Path
@@ -41,7 +41,7 @@ class ProjectFiles(QObject):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self._bench, self._session = bench, bench.session
-        self.link: Link | None = None
+        self.link: LinkedFile | None = None
         self.name = ""
         """Without a suffix."""
         self._saved: Document | None = self._session.document
@@ -59,7 +59,7 @@ class ProjectFiles(QObject):
         return View(self._bench.docks.layout_text(), self._session.model_id)
 
     def _start_afresh(self) -> None:
-        """Data from a file can be had again, and an empty sheet is no loss. Pasted data exists only here."""
+        """Of newly opened data, only pasted data counts as unsaved: it exists nowhere else."""
         document = self._session.document
         self._history, self.link = self._session.history, None
         self.name = Path(document.source.path).stem if document.source else "Untitled"
@@ -106,7 +106,7 @@ class ProjectFiles(QObject):
 
     def save_as(self, then: Then | None = None) -> None:
         def chosen(path: Path) -> None:
-            link = self.link if self.link and self.link.path == path else Link(path)
+            link = self.link if self.link and self.link.path == path else LinkedFile(path)
             self._once_settled(lambda: self._write(link, then))
 
         # Qt would take what follows a dot in the name for its suffix.
@@ -115,7 +115,7 @@ class ProjectFiles(QObject):
             self._bench.window, "Save the project", suggestion, {SUFFIX[1:]: "regdesk project"}, chosen
         )
 
-    def _write(self, link: Link, then: Then | None) -> None:
+    def _write(self, link: LinkedFile, then: Then | None) -> None:
         document, view, path = self._session.document, self.view, link.path
         page = results_page(self._session, path.stem, self._bench.pane(OutputPane).report_style)
 
@@ -134,14 +134,14 @@ class ProjectFiles(QObject):
         def failed(error: UserError) -> None:
             answers: dict[str, Then] = {"Save as…": lambda: self.save_as(then)}
             if isinstance(error, ChangedElsewhere):
-                answers["Replace it"] = lambda: self._write(Link(path), then)
+                answers["Replace it"] = lambda: self._write(LinkedFile(path), then)
             else:
                 answers["Try again"] = lambda: self._write(link, then)
             ask(self._bench.window, "The project was not saved", str(error), answers)
 
         self._session.tasks.start(_SAVE, f"Saving {path.name}", work, done, failed)
 
-    def _adopt(self, link: Link, saved: Document) -> None:
+    def _adopt(self, link: LinkedFile, saved: Document) -> None:
         self.link, self.name, self._saved = link, link.path.stem, saved
         self._bench.show_name(link.path.name)
         remember_file(link.path)
@@ -157,7 +157,7 @@ class ProjectFiles(QObject):
                 return
             document = with_remembered_source(path, project.document)
             self._show(document, project.view)
-            self._adopt(Link(path, project.stamp), document)
+            self._adopt(LinkedFile(path, project.stamp), document)
 
         saved = self._saved
         self.read(
@@ -184,7 +184,7 @@ class ProjectFiles(QObject):
 
         self._session.tasks.start("open", title, work, done, failed)
 
-    def show_unsaved(self, project: Project, name: str, link: Link | None = None) -> None:
+    def show_unsaved(self, project: Project, name: str, link: LinkedFile | None = None) -> None:
         self._show(project.document, project.view)
         self.link, self.name, self._saved = link, name, None
         self._bench.show_name(link.path.name if link else name)

@@ -11,7 +11,7 @@ from regdesk.project.recovery.owners import recovery_root
 from regdesk.project.recovery.store import Abandoned, Findings, Origin, find_abandoned, remove
 from regdesk.project.storage.contents import Project
 from regdesk.support.phrases import counted
-from regdesk.ui.features.projects.files import Link, ProjectFiles
+from regdesk.ui.features.projects.files import LinkedFile, ProjectFiles
 from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import label, tooltip
 from regdesk.ui.widgets.dialogs import ask, tell
@@ -89,7 +89,7 @@ class Recovery(QObject):
             self._bench.session.tasks.start("recovery", "", lambda: find_abandoned(self._root), found)
 
     def _is_busy(self) -> bool:
-        """A question that came unasked would catch the keys meant for something else."""
+        """Whether an offer to recover should wait, so as not to catch keys meant for something else."""
         return self._bench.has_data() or QApplication.activeModalWidget() is not None
 
     def look_again(self) -> None:
@@ -125,7 +125,7 @@ class Recovery(QObject):
         files, origin = self._files, work.origin
 
         def show(project: Project) -> None:
-            link = Link(Path(origin.path), origin.stamp) if origin.path else None
+            link = LinkedFile(Path(origin.path), origin.stamp) if origin.path else None
             files.show_unsaved(project, origin.name, link)
             # Only now, when what the autosaver is given holds the work, may it remove the old copy.
             self._recovered_from = work.folder

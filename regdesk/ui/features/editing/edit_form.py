@@ -1,4 +1,4 @@
-"""Pieces that the forms of the Data menu share."""
+"""The base of the Data menu's forms, and fields that they share."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
@@ -18,7 +18,7 @@ from shiboken6 import isValid
 from regdesk.data.column import Column
 from regdesk.project.document import Document
 from regdesk.support.errors import UserError
-from regdesk.ui.features.editing.editor import Editor
+from regdesk.ui.features.editing.editor import DataEditor
 from regdesk.ui.widgets.basics import combo_box, named
 from regdesk.ui.widgets.dialogs import Form
 from regdesk.ui.widgets.theme import icon
@@ -29,7 +29,7 @@ T = TypeVar("T")
 class EditForm(Form):
     """It closes once its edit is made, and stays open with the reason where that fails."""
 
-    def __init__(self, editor: Editor, title: str, help_topic: str) -> None:
+    def __init__(self, editor: DataEditor, title: str, help_topic: str) -> None:
         super().__init__(editor.bench.window, title, help_topic)
         self.editor, self.table = editor, editor.session.table
         self.setMinimumWidth(520)
@@ -57,7 +57,7 @@ class EditForm(Form):
     def preview(
         self, work: Callable[[], T], done: Callable[[T], object], failed: Callable[[UserError], object]
     ) -> None:
-        """Only the latest is answered."""
+        """Run `work` off the GUI thread, replacing any preview still running."""
         self.error.say("")
         self.editor.session.tasks.start(self, "", work, done, failed, owner=self, patience=0.03)
 
@@ -71,7 +71,7 @@ def choice(name: str, texts: Iterable[str] = ()) -> QComboBox:
 
 
 def offer_variables(box: QComboBox, columns: Iterable[Column], preferred: str | None) -> None:
-    """Without a signal."""
+    """Fill the list without emitting a signal."""
     box.blockSignals(True)
     box.clear()
     for column in columns:

@@ -12,7 +12,7 @@ from regdesk.ui.widgets.theme import icon
 from regdesk.ui.widgets.variables import dragged_names
 
 
-class Slot(HintedList):
+class VariableBox(HintedList):
     dropped = Signal(list, int)
     """The names, and the block that they were dropped on."""
     moved = Signal(int)

@@ -10,7 +10,7 @@ _FIELD_WIDTH = 84
 _SLIDER_SEEDS = 99_999
 
 
-class Dial(QWidget):
+class SliderField(QWidget):
     changed = Signal()
 
     def __init__(self, option: Number, value: float) -> None:

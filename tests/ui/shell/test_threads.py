@@ -1,0 +1,16 @@
+"""Preparing for worker threads."""
+
+import sys
+from types import SimpleNamespace
+
+from regdesk.ui.shell import threads
+from tests.helpers.stand_ins import Like
+
+
+def test_the_switch_interval_survives_being_cut_to_milliseconds(qapp, monkeypatch):
+    waits = []
+    windows = Like(sys, platform="win32", setswitchinterval=lambda s: waits.append(int(1e6 * s) // 1000))
+    monkeypatch.setattr(threads, "sys", windows)
+    monkeypatch.setattr(threads, "gc", SimpleNamespace(disable=lambda: None))
+    threads.prepare_for_workers(None)
+    assert waits == [1]
