@@ -1,0 +1,1 @@
+"""Logit models for an outcome in categories: proportional odds, and baseline-category."""

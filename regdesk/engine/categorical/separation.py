@@ -1,0 +1,56 @@
+"""Separation, put as the logistic model's question: each row gives several margins, and none may be
+negative.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from regdesk.engine.arrays import Floats, Ints, Mask
+from regdesk.engine.blocks import read_block
+from regdesk.engine.categorical.likelihood import Likelihood
+from regdesk.engine.glm import separation
+from regdesk.engine.glm.coordinates import coordinates_of
+
+
+class Separated(separation.Separated):
+    """`columns` may hold the intercept."""
+
+    def __init__(self, ruled_out: Mask, columns: Ints) -> None:
+        super().__init__(np.asarray(ruled_out.any(axis=0)), columns)
+        self.ruled_out = ruled_out
+        """By category and row: where the fitted probability goes to zero."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Margins:
+    """A row source: every row's first margin, then every row's second, and so on."""
+
+    likelihood: Likelihood
+
+    @property
+    def row_count(self) -> int:
+        return len(self.likelihood.codes) * self.likelihood.margin_count
+
+    @property
+    def width(self) -> int:
+        return self.likelihood.size
+
+    def fill(self, rows: slice, out: Floats) -> None:
+        likelihood, basis = self.likelihood, self.likelihood.basis
+        margins, places = np.divmod(np.arange(rows.start, rows.stop, rows.step), len(likelihood.codes))
+        for margin in range(margins[0], margins[-1] + 1):
+            chosen = np.flatnonzero(margins == margin)
+            if len(chosen):
+                own = slice(int(places[chosen[0]]), int(places[chosen[-1]]) + 1, rows.step)
+                columns = read_block(likelihood.design, own)[basis.kept] - basis.centres[basis.kept, None]
+                out[:, chosen] = likelihood.margin(margin, columns, likelihood.codes[own])
+
+
+def refuse_separation(likelihood: Likelihood) -> None:
+    margins = _Margins(likelihood)
+    try:
+        separation.refuse_separation(coordinates_of(margins, intercept=False), np.ones(margins.row_count))
+    except separation.Separated as found:
+        endless = found.rows.reshape(likelihood.margin_count, -1)
+        raise Separated(likelihood.ruled_out(endless), np.unique(likelihood.columns[found.columns])) from None
