@@ -9,9 +9,14 @@ from typing import Any
 
 import regdesk.analyses
 from regdesk.analyses.options import ModelChoice, ModelChoices, Option
+from regdesk.formula.spec import ModelSpec
 from regdesk.models.cache import Context
+from regdesk.models.kinds import kinds
+from regdesk.models.model import Model
 from regdesk.models.notes import exclusion_notes, frequency_notes
-from regdesk.results.result import Result
+from regdesk.models.requirements import not_for
+from regdesk.results.plots import Link
+from regdesk.results.result import Offer, Part, Result
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import suggestion
 
@@ -34,6 +39,17 @@ class Analysis:
     options: tuple[Option, ...]
     compute: Callable[..., Result]
     """Takes the table, then each option by its key."""
+    needs: type[Model] = Model
+    """The interface that its models must have. Menus, offers and the command line all refuse from this."""
+
+    def refusal(self, spec: ModelSpec) -> str:
+        """Why it cannot be run on this model. Empty if it can."""
+        kind = kinds().get(spec.kind)
+        return not_for(self.title, spec.name, kind) if kind and not issubclass(kind.model, self.needs) else ""
+
+    def _refusals(self, context: Context, values: Values) -> list[str]:
+        ids = [each for option, value in self.given(values) for each in option.model_ids(value)]
+        return [reason for spec in context.specs if spec.id in ids and (reason := self.refusal(spec))]
 
     @property
     def needs_model(self) -> bool:
@@ -48,11 +64,22 @@ class Analysis:
     def run(self, context: Context, values: Values) -> Result:
         """Options that `values` lacks take their defaults, so an analysis can gain options later."""
         chosen = {**self.initial_values(context, values.get("model")), **values}
+        if reasons := self._refusals(context, chosen):
+            raise UserError(reasons[0])
         arguments = {option.key: option.resolve(value, context) for option, value in self.given(chosen)}
         result = self.compute(context.table, **arguments)
+        parts = [part for part in result.parts if _can_be_taken(part, context)]
         return Result(
-            result.title, (*result.parts, *exclusion_notes(context.table), *frequency_notes(context.table))
+            result.title, (*parts, *exclusion_notes(context.table), *frequency_notes(context.table))
         )
+
+
+def _can_be_taken(part: Part, context: Context) -> bool:
+    """False for an offer of an analysis that would refuse."""
+    match part:
+        case Offer(step=Link(name, options)):
+            return not catalogue()[name]._refusals(context, options)
+    return True
 
 
 @cache

@@ -151,9 +151,9 @@ def cloud_of(steps: Floats, coordinates: Floats) -> Cloud | None:
     """Combinations are given as `Fit.orthonormal` gives them. None where the resamples do not span them."""
     axes, triangle = np.linalg.qr(coordinates)
     along = steps @ axes
-    spread = np.atleast_2d(np.cov(along, rowvar=False))
-    if np.linalg.matrix_rank(spread, rtol=1e-12, hermitian=True) < coordinates.shape[1]:
+    covariance = np.atleast_2d(np.cov(along, rowvar=False))
+    if np.linalg.matrix_rank(covariance, rtol=1e-12, hermitian=True) < coordinates.shape[1]:
         return None
-    root = np.linalg.cholesky(spread)
+    root = np.linalg.cholesky(covariance)
     whitened = along @ np.linalg.inv(root).T
     return Cloud(triangle.T @ root, np.einsum("ij,ij->i", whitened, whitened))

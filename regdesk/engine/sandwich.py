@@ -1,4 +1,4 @@
-"""The spread of the estimates when errors have unequal variance or come in clusters.
+"""The covariance of the estimates when errors have unequal variance or come in clusters.
 
 Results are in the fit's orthonormal coordinates, where the classical answer is σ² times the identity.
 `scores` are weight × residual.
@@ -29,13 +29,13 @@ def heteroskedastic(design: RowSource, fit: Fit, scores: Floats) -> Floats:
 
 
 def clustered(design: RowSource, fit: Fit, scores: Floats, clusters: Ints) -> Floats:
-    """`clusters` numbers each row's cluster from 0, without gaps. Scaled as `vcovCL` does for `lm`."""
-    n, blocks = design.row_count, row_blocks(design.row_count, design.width)
+    """`clusters` numbers each row's cluster from 0, without gaps. Scaled by G/(G - 1)."""
+    blocks = row_blocks(design.row_count, design.width)
     sums = sums_by_group(
         lambda rows: fit.orthonormal(read_block(design, rows)) * scores[rows], clusters, blocks
     )
     count = len(sums)
-    return sums.T @ sums * (count / (count - 1) * (n - 1) / (n - fit.rank))
+    return sums.T @ sums * (count / (count - 1))
 
 
 def unmeasured_directions(unit: Basis, least: float) -> Floats:

@@ -21,7 +21,7 @@ _NEGLIGIBLE = 36.0
 """How far a log density falls before it cannot matter."""
 
 
-def tukey_p_values(t_values: Floats, groups: int, df: int) -> Floats:
+def tukey_p_values(t_values: Floats, groups: int, df: float) -> Floats:
     """For differences between pairs among `groups` means, each divided by its standard error."""
     if groups <= 2 or not df:
         return t_p_value(t_values, df)
@@ -33,7 +33,7 @@ def tukey_p_values(t_values: Floats, groups: int, df: int) -> Floats:
     return p_values
 
 
-def tukey_critical(level: float, groups: int, df: int) -> float:
+def tukey_critical(level: float, groups: int, df: float) -> float:
     """The multiple of a standard error that gives all the pairs' intervals this confidence together."""
     low = t_critical(level, df)
     if groups <= 2 or not df:
@@ -46,7 +46,7 @@ def tukey_critical(level: float, groups: int, df: int) -> float:
     return low
 
 
-def _upper_tail(ranges: Floats, groups: int, df: int) -> Floats:
+def _upper_tail(ranges: Floats, groups: int, df: float) -> Floats:
     """By the trapezoid rule in log(s/σ), which converges geometrically on so smooth a bell."""
     step = min(0.35 / math.sqrt(df), 0.03)
     steps = step * np.arange(-round((_NEGLIGIBLE / df + 6 / math.sqrt(df)) / step), 20 + 2 / step / df**0.5)
@@ -68,7 +68,7 @@ def _upper_tail(ranges: Floats, groups: int, df: int) -> Floats:
     return tail
 
 
-def _log_density(logs: Floats, df: int) -> Floats:
+def _log_density(logs: Floats, df: float) -> Floats:
     """Of log(s/σ), less its value at the mode."""
     density: Floats = df * (logs - np.expm1(2 * logs) / 2)
     return density

@@ -1,6 +1,6 @@
 """The design matrix, produced a block of rows at a time from the table's own columns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from regdesk.data.column import NO_LEVEL
 from regdesk.data.table import Table
-from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.arrays import Floats, Ints, Mask
+from regdesk.engine.blocks import read_block
 from regdesk.engine.least_squares import Recoding
 from regdesk.formula.evaluate import Scope
 from regdesk.formula.origins import centred_powers, far_origins
@@ -51,6 +52,13 @@ class Design:
 
     def offset(self) -> Floats | float:
         return sum((self.variable(index) for index in self.schema.formula.offsets), start=0.0)
+
+    def uncentred(self) -> "Design":
+        return replace(self, schema=replace(self.schema, origins={}), centred={}) if self.centred else self
+
+    def with_terms(self, terms: Sequence[Term]) -> "Design":
+        schema = self.schema
+        return replace(self, schema=schema.only(terms, schema.intercept, schema.formula.offsets))
 
     def fill(self, rows: slice, out: Floats) -> None:
         if self.schema.intercept:
@@ -116,3 +124,20 @@ def recentred(design: Design, table: Table) -> tuple[Design, Recoding] | None:
         return None
     schema = replace(design.schema, origins=found[0])
     return replace(design, schema=schema, centred=centred_powers(schema, values_of)), found[1]
+
+
+def whole_design(schema: Schema, table: Table) -> tuple[Design, Mask]:
+    """The design of every row, and which rows it is defined for."""
+    design = design_for(schema, table)
+    defined = np.zeros(table.row_count, dtype=bool)
+    defined[design.rows] = True
+    return replace(design, rows=np.arange(table.row_count), whole=True), defined
+
+
+def design_block(design: Design, defined: Mask, rows: slice) -> Floats:
+    """Transposed, with the offset as one more line. An undefined row is NaN throughout."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        block = read_block(design, rows, spare=1)
+        block[-1] = sum((design.variable(index, rows) for index in design.schema.formula.offsets), start=0.0)
+    block[:, ~(defined[rows] & (np.abs(block) < 1e140).all(axis=0))] = np.nan
+    return block

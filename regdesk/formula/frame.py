@@ -1,7 +1,7 @@
 """A formula meets the data: which rows can be used, and what the design is on them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -45,6 +45,12 @@ class Frame:
     undefined: Mapping[str, Ints]
     """For each expression such as `log(x)`, the rows where it has no value although its inputs do."""
 
+    def taken(self, places: Ints) -> "Frame":
+        """Of the cases at these places, which may repeat."""
+        design = replace(self.design, rows=self.design.rows[places], whole=False)
+        weights = None if self.weights is None else self.weights[places]
+        return replace(self, design=design, observed=self.observed[..., places], weights=weights)
+
 
 def expand_for(text: str, table: Table) -> Formula:
     """`.` stands for every column but identifiers."""
@@ -59,6 +65,7 @@ def describe_rows(rows: Ints) -> str:
 def build_frame(
     table: Table,
     formula: Formula,
+    code_outcome: Callable[[Scope, Node], Numbers | Matrix],
     weights: Node | None = None,
     references: Mapping[str, str] | None = None,
     coding: Coding = Coding.TREATMENT,
@@ -66,24 +73,10 @@ def build_frame(
 ) -> Frame:
     """`references` gives reference levels by variable label. Rows outside `within` count as missing."""
     scope = Scope(table)
-    values = [_column_value(scope, node) for node in formula.variables]
-    if isinstance(values[0], Factor):
-        if isinstance(outcome := formula.outcome, Name) and table[outcome.name].kind is Kind.ORDINAL:
-            raise FormulaError(
-                f"The outcome {outcome.name} is ordinal, and in use as groups. To explain its scores, open "
-                "its "
-                f"settings and use it as numbers (--column-type {outcome.name}=numeric).",
-                outcome.span,
-            )
-        raise FormulaError(
-            f"The outcome {deparse(formula.outcome)} holds categories, and a linear model explains a number. "
-            "Remove it and choose a numeric outcome; as a predictor, it then compares its groups. "
-            "Explaining the categories themselves takes logistic regression, which regdesk still lacks.",
-            formula.outcome.span,
-        )
-    if isinstance(values[0], Matrix):
-        message = f"The outcome must be one column of numbers, and {deparse(formula.outcome)} is not."
-        raise FormulaError(message, formula.outcome.span)
+    values = [
+        code_outcome(scope, formula.outcome),
+        *(column_value(scope, node) for node in formula.variables[1:]),
+    ]
     counted = table.counted()
     complete = counted.copy() if within is None else counted & within
     undefined = {}
@@ -126,7 +119,29 @@ def build_frame(
     )
 
 
-def _column_value(scope: Scope, node: Node) -> Value:
+def numeric_outcome(scope: Scope, node: Node) -> Numbers:
+    table, value = scope.table, column_value(scope, node)
+    if isinstance(value, Factor):
+        if isinstance(node, Name) and table[node.name].kind is Kind.ORDINAL:
+            raise FormulaError(
+                f"The outcome {node.name} is ordinal, and in use as groups. To explain its scores, open "
+                "its "
+                f"settings and use it as numbers (--column-type {node.name}=numeric).",
+                node.span,
+            )
+        raise FormulaError(
+            f"The outcome {deparse(node)} holds categories, and a linear model explains a number. "
+            "Remove it and choose a numeric outcome; as a predictor, it then compares its groups. "
+            "Explaining the categories themselves takes logistic regression, which regdesk still lacks.",
+            node.span,
+        )
+    if not isinstance(value, Numbers):
+        message = f"The outcome must be one column of numbers, and {deparse(node)} is not."
+        raise FormulaError(message, node.span)
+    return value
+
+
+def column_value(scope: Scope, node: Node) -> Value:
     value = scope.evaluate(node)
     constant = isinstance(value, Items) or not np.ndim(
         value.codes if isinstance(value, Factor) else value.data
@@ -145,7 +160,7 @@ def _undefined_rows(table: Table, node: Node, gaps: Mask) -> Ints:
 
 
 def _weights(scope: Scope, node: Node, complete: Mask) -> Floats:
-    label, table, value = deparse(node), scope.table, _column_value(scope, node)
+    label, table, value = deparse(node), scope.table, column_value(scope, node)
     is_date = isinstance(node, Name) and table[node.name].kind is Kind.DATE
     if not isinstance(value, Numbers) or isinstance(value, Truths) or is_date:
         raise UserError(f"Weights must be numbers, and {label} is not numeric.")

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
@@ -87,6 +87,16 @@ class Schema:
     def predictors(self) -> tuple[int, ...]:
         """The positions of the variables that some term uses."""
         return tuple(sorted({index for term in self.terms for index in term.variables}))
+
+    def only(self, terms: Sequence[Term], intercept: bool, offsets: Sequence[int]) -> "Schema":
+        """With just these of its terms and offsets, each coded as it is here."""
+        moved: list[Term] = []
+        names = [INTERCEPT] * intercept
+        for term in terms:
+            moved.append(replace(term, columns=range(len(names), len(names) + len(term.columns))))
+            names += self.names[term.columns.start : term.columns.stop]
+        formula = replace(self.formula, intercept=intercept, offsets=tuple(offsets))
+        return replace(self, formula=formula, terms=tuple(moved), names=tuple(names))
 
     @cached_property
     def predictor_columns(self) -> tuple[str, ...]:

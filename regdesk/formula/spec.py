@@ -8,6 +8,7 @@ from regdesk.formula.deparse import rename_variable
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Chain, Node, variable_names
 
+LINEAR = "gaussian"
 CLASSICAL = "classical"
 STANDARD_ERRORS = (CLASSICAL, "HC0", "HC1", "HC2", "HC3")
 
@@ -33,6 +34,12 @@ class ModelSpec:
     """The steps of one hierarchical regression have the same number here. Other models have 0."""
     other_steps_use: tuple[str, ...] = ()
     """Rows that lack any of these expressions are left out too. The document keeps this up to date."""
+    kind: str = LINEAR
+    link: str | None = None
+    """None is the kind's usual one."""
+    event: str | None = None
+    """The outcome's level that counts as the event, or against which its other levels are compared."""
+    firth: bool = False
 
     @property
     def columns(self) -> list[str]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from regdesk.data.table import Table
 from regdesk.formula.spec import ModelSpec
-from regdesk.models.model import Model, fit_model
+from regdesk.models.kinds import fit_model
+from regdesk.models.model import Model
 from regdesk.support.errors import UserError
 
 

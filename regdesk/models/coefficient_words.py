@@ -16,7 +16,6 @@ from regdesk.formula.deparse import deparse
 from regdesk.formula.design import design_for
 from regdesk.formula.schema import Coding, Term
 from regdesk.formula.syntax import Call, Name, variable_names
-from regdesk.models.estimates import Estimates
 from regdesk.models.increments import increment_of
 from regdesk.models.logged_outcome import Logarithm, logged_outcome
 from regdesk.models.model import Model
@@ -76,9 +75,11 @@ class _Reader:
 
     def _is_determined(self, term: Term) -> bool:
         """A lost level, or a dropped twin, changes what the remaining coefficients mean."""
-        fit = self.model.fit
-        for aliased in np.flatnonzero(np.isnan(fit.coefficients)).tolist():
-            if aliased in term.columns or np.isin(fit.determining_columns(aliased), term.columns).any():
+        for aliased in self.model.aliased_columns.tolist():
+            if (
+                aliased in term.columns
+                or np.isin(self.model.determining_columns(aliased), term.columns).any()
+            ):
                 return False
         return True
 
@@ -95,7 +96,7 @@ class _Reader:
 
     def _only(self, column: int, size: float = 1) -> tuple[float, float]:
         """A multiple of one coefficient, with its standard error."""
-        return size * self.model.fit.coefficients[column], abs(size) * self.model.std_errors[column]
+        return size * self.model.coefficients[column], abs(size) * self.model.std_errors[column]
 
     def _amount(self, effect: tuple[float, float], logged: Logarithm | None = None) -> tuple[str, str]:
         """'0.379 higher', or a percentage if `logged`, and its interval with what must be said about zero."""
@@ -223,7 +224,7 @@ class _Reader:
         block = np.zeros((model.design.width + 1, len(places)))
         columns = [column for term in terms for column in term.columns]
         block[columns] = read_block(design_for(schema, stand_in))[columns]
-        differences = Estimates.of(model, np.diff(block))
+        differences = model.predict(np.diff(block), response=False)[""]
         texts = stand_in[name]
         steps = [
             (

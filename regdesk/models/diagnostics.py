@@ -10,8 +10,9 @@ import numpy as np
 from regdesk.engine.arrays import Floats
 from regdesk.engine.distributions import normal_quantile
 from regdesk.engine.quantiles import quantiles_of_sorted
-from regdesk.models.model import Model
+from regdesk.models.model import HasResiduals
 from regdesk.models.parts import first_cases
+from regdesk.models.projection import ProjectionModel
 from regdesk.results.charts import histogram, smooth
 from regdesk.results.plots import Axis, Ink, Layer, Line, Plot, Points, Rule
 
@@ -19,18 +20,15 @@ _MOST_NAMED = 4
 _STANDARDISED = "Standardised residual"
 
 
-def _residual_label(model: Model) -> str:
-    return "Residual" if model.frame.weights is None else "Weighted residual"
-
-
-def _histogram(model: Model) -> tuple[Layer, ...]:
-    bars = histogram(model.weighted_residuals, model.rows, density=True)
+def _histogram(model: HasResiduals) -> tuple[Layer, ...]:
+    _, residuals, scale = model.diagnostic_residuals
+    bars = histogram(residuals, model.rows, density=True)
     z = np.linspace(-3.5, 3.5, 141)
-    return bars, Line(z * model.sigma, np.exp(-(z**2) / 2) / (model.sigma * math.sqrt(2 * math.pi)))
+    return bars, Line(z * scale, np.exp(-(z**2) / 2) / (scale * math.sqrt(2 * math.pi)))
 
 
-def _residuals(model: Model) -> tuple[Layer, ...]:
-    x, y = model.fitted, model.weighted_residuals
+def _residuals(model: HasResiduals) -> tuple[Layer, ...]:
+    x, y = model.fitted, model.diagnostic_residuals[1]
     return Rule(), Points(x, y, model.rows), smooth(x, y)
 
 
@@ -42,7 +40,7 @@ def normal_scores(count: int) -> Floats:
     return np.concatenate([lower, np.zeros(count % 2), -lower[::-1]])
 
 
-def _qq(model: Model) -> tuple[Layer, ...]:
+def _qq(model: HasResiduals) -> tuple[Layer, ...]:
     residuals, rows = model.standardised_residuals, model.rows
     if (undefined := np.isnan(residuals)).any():
         residuals, rows = residuals[~undefined], rows[~undefined]
@@ -53,12 +51,13 @@ def _qq(model: Model) -> tuple[Layer, ...]:
     return Points(normal_scores(len(ordered)), ordered, rows[order]), line
 
 
-def _scale_location(model: Model) -> tuple[Layer, ...]:
+def _scale_location(model: HasResiduals) -> tuple[Layer, ...]:
     x, y = model.fitted, np.sqrt(np.abs(model.standardised_residuals))
     return Points(x, y, model.rows), smooth(x, y)
 
 
-def _leverage(model: Model) -> tuple[Layer, ...]:
+def _leverage(model: HasResiduals) -> tuple[Layer, ...]:
+    assert isinstance(model, ProjectionModel)
     cooks = np.fmax(model.cooks_distance, 0)
     above = np.flatnonzero((cooks > 4 / model.n) & first_cases(model))
     worst = above[np.argsort(-cooks[above])[:_MOST_NAMED]].tolist()
@@ -67,7 +66,7 @@ def _leverage(model: Model) -> tuple[Layer, ...]:
     return (
         Rule(y=2),
         Rule(y=-2),
-        Rule(x=2 * model.fit.rank / model.n, slope=math.inf, label="2p/n"),
+        Rule(x=2 * model.rank / model.n, slope=math.inf, label="2p/n"),
         Points(model.leverage, model.standardised_residuals, model.rows, sizes, names=names),
     )
 
@@ -79,11 +78,11 @@ class Diagnostic:
     x_label: str
     y_label: str
     """Either label is empty for the model's own residuals."""
-    layers: Callable[[Model], tuple[Layer, ...]]
+    layers: Callable[[HasResiduals], tuple[Layer, ...]]
     r_code: str
 
-    def plot(self, model: Model) -> Plot:
-        x, y = (Axis(label or _residual_label(model)) for label in (self.x_label, self.y_label))
+    def plot(self, model: HasResiduals) -> Plot:
+        x, y = (Axis(label or model.diagnostic_residuals[0]) for label in (self.x_label, self.y_label))
         title = f"{self.title} ({model.name})"
         if model.is_perfect:
             if self.layers is _residuals:
@@ -91,6 +90,8 @@ class Diagnostic:
             return Plot(
                 title, x, y, (), message="The model fits every row exactly: there are no residuals to check."
             )
+        if self.layers is _leverage and not isinstance(model, ProjectionModel):
+            return Plot(title, x, y, (), message=f"Leverage is not defined for a {model.kind.title} model.")
         return Plot(title, x, y, self.layers(model))
 
 

@@ -1,84 +1,141 @@
-"""A fitted model, and the quantities that most analyses read from it. Undefined values are NaN."""
+"""What an analysis may ask of a fitted model, and what a kind of model must bring.
+
+Undefined values are NaN. Arrays for coefficients have an entry for each name, estimable or not. Arrays for
+rows have one for each case used. No cached property depends on the model's name or confidence level.
+"""
 
 from __future__ import annotations
 
+import copy
 import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from enum import IntEnum
+from functools import cached_property, partial
+from typing import Any, Self, cast
 
 import numpy as np
 
+from regdesk.data.column import Column
 from regdesk.data.table import Table
-from regdesk.engine import influence, sandwich
-from regdesk.engine.arrays import Floats, Ints, Mask
-from regdesk.engine.basis import Basis
-from regdesk.engine.cholesky import invert_triangle
-from regdesk.engine.distributions import f_p_value, t_critical, t_p_value
-from regdesk.engine.least_squares import Fit, OutOfRange, least_squares
-from regdesk.formula.design import Design, recentred
+from regdesk.engine.arrays import Floats, Ints, Mask, ratio
+from regdesk.engine.distributions import t_critical, t_p_value
+from regdesk.formula.design import Design
+from regdesk.formula.evaluate import Scope
 from regdesk.formula.frame import Frame, build_frame, expand_for
-from regdesk.formula.schema import Coding, Schema
+from regdesk.formula.restrictions import Restrictions, zero_restrictions
+from regdesk.formula.schema import Coding, Schema, Term
 from regdesk.formula.shared_rows import gaps_of_other_steps
 from regdesk.formula.spec import CLASSICAL, ModelSpec
+from regdesk.formula.syntax import Call, Node
+from regdesk.formula.values import Matrix, Numbers
+from regdesk.models.covariance import Covariance
+from regdesk.models.estimates import Estimates
+from regdesk.results.checks import Check
+from regdesk.results.hypothesis_test import HypothesisTest
+from regdesk.results.result import Part
 from regdesk.support.errors import UserError
 from regdesk.support.progress import checkpoint
 
-_ONLY_ROUNDING = 1e-13
-"""A robust variance this small beside the classical one is really zero, as with too few clusters."""
-_SWAMPED = 0.9
-"""A row or cluster with this much leverage leaves a residual that says almost nothing of its error."""
-_MOST_UNMEASURED = 0.1
-"""The share of an estimate's variance that may come from such rows, and so be missed by a robust error."""
 
+class Suitability(IntEnum):
+    """Of a kind of model, for an outcome. The builder proposes the kind that suits best."""
 
-def fit_model(table: Table, spec: ModelSpec, within: Mask | None = None) -> Model:
-    """`within` restricts the fit to some rows; `scale` and `poly` still learn from all, as in R."""
-    if spec.cluster:
-        known = ~table[spec.cluster].missing()
-        within = known if within is None else within & known
-    for gaps in gaps_of_other_steps(table, spec).values():
-        within = ~gaps if within is None else within & ~gaps
-    formula = expand_for(spec.formula, table)
-    frame = build_frame(table, formula, spec.weight_node, dict(spec.references), Coding(spec.coding), within)
-    design = frame.design
-    outcome = frame.observed - design.offset() if formula.offsets else frame.observed
-    try:
-        if centred := recentred(design, table):
-            working = least_squares(centred[0], outcome, frame.weights, formula.intercept)
-            if fit := working.recoded(centred[1], formula.intercept):
-                return Model(spec, table, replace(frame, design=centred[0]), fit)
-        fit = least_squares(design, outcome, frame.weights, formula.intercept)
-    except OutOfRange as error:
-        name = (*design.schema.names, design.schema.variables[0].label)[error.column]
-        raise UserError(f"The values of {name} are too large or too small to fit. Change its unit.") from None
-    return Model(spec, table, frame, fit)
-
-
-def ratio(top: Floats, bottom: Floats) -> Floats:
-    """As in R, 0/0 is NaN and 1/0 is infinite."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.divide(top, bottom)
-
-
-@dataclass(frozen=True)
-class FTest:
-    statistic: float
-    df1: int
-    df2: int
-
-    @property
-    def p_value(self) -> float:
-        return float(f_p_value(self.statistic, self.df1, self.df2))
+    IMPOSSIBLE = 0
+    POSSIBLE = 1
+    OFFERED = 2
+    USUAL = 3
+    PROPOSED = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
-    """Arrays for coefficients have an entry for each name, aliased or not; for rows, one for each used."""
+class ModelKind:
+    """A folder of `regdesk.models` whose `kind.py` lists these as KINDS is found by itself.
 
+    The functions that take a model are given only models of this kind.
+    """
+
+    name: str
+    """For --family and for saved projects, so it never changes."""
+    title: str
+    """Completes 'a … model'."""
+    model: type[Model]
+    suits: Callable[[Column], Suitability]
+    settings: tuple[str, ...]
+    """The fields of ModelSpec that it uses, beyond those that every kind has."""
+    code_outcome: Callable[[ModelSpec, Scope, Node], Numbers | Matrix]
+    """For every row of the table, with NaN for a gap. It becomes `frame.observed`."""
+    fit: Callable[[ModelKind, ModelSpec, Table, Frame], Model]
+    r_call: Callable[[Any], Call]
+    headline: Callable[[Any], str]
+    """How well it fits, in a few characters, for the list of models."""
+    summary: Callable[[Any], Iterable[Part]]
+    """R's `summary`, with its call."""
+    notes: Callable[[Any], Iterable[str]]
+    """On whatever is unusual about a fit of this kind."""
+    fit_words: Callable[[Any], Iterable[Part]]
+    effect_words: Callable[[Any], Iterable[Part]]
+    checks: Callable[[Any], Sequence[Callable[[], Check]]]
+
+    def fitted_to(self, table: Table, spec: ModelSpec, within: Mask | None = None) -> Model:
+        return self.fit(self, spec, table, self.frame_for(table, spec, within))
+
+    def frame_for(self, table: Table, spec: ModelSpec, within: Mask | None = None) -> Frame:
+        """`within` restricts the fit to some rows; `scale` and `poly` still learn from all, as in R."""
+        gaps = [
+            *gaps_of_other_steps(table, spec).values(),
+            *([table[spec.cluster].missing()] if spec.cluster else []),
+        ]
+        for lacking in gaps:
+            within = ~lacking if within is None else within & ~lacking
+        settings = spec.weight_node, dict(spec.references), Coding(spec.coding), within
+        return build_frame(
+            table, expand_for(spec.formula, table), partial(self.code_outcome, spec), *settings
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Model(ABC):
+    kind: ModelKind
     spec: ModelSpec
     table: Table
     frame: Frame
-    fit: Fit
+
+    @property
+    def names(self) -> Sequence[str]:
+        """Of the coefficients, as R gives them."""
+        return self.schema.names
+
+    @property
+    @abstractmethod
+    def coefficients(self) -> Floats: ...
+
+    @property
+    @abstractmethod
+    def root_covariance(self) -> Floats:
+        """T, with a line for each estimable coefficient: its gradient in the coordinates of `covariance`."""
+
+    @property
+    @abstractmethod
+    def covariance(self) -> Covariance: ...
+
+    @abstractmethod
+    def predict(self, block: Floats, response: bool = True) -> dict[str, Estimates]:
+        """On the outcome's own scale, or that of the link. `block` is as `design_block` gives it.
+
+        There is one entry, under "", or one for each category of the outcome. On the scale of the link a
+        block may also be an average or a difference of rows.
+        """
+
+    @abstractmethod
+    def determining_columns(self, column: int) -> Ints:
+        """Of the design. Empty unless `column` is aliased, and then those of which it is a combination."""
+
+    @property
+    def aliased_columns(self) -> Ints:
+        """Of the design."""
+        return np.flatnonzero(np.isnan(self.coefficients))
 
     @property
     def name(self) -> str:
@@ -96,6 +153,10 @@ class Model:
     def outcome_label(self) -> str:
         return self.schema.variables[0].label
 
+    def title_of(self, label: str) -> str:
+        """For an axis: a variable's label, with its unit where it is a duration."""
+        return self.table[label].title if label in self.table else label
+
     @property
     def rows(self) -> Ints:
         return self.design.rows
@@ -104,109 +165,53 @@ class Model:
     def n(self) -> int:
         return self.design.row_count
 
-    @property
-    def df(self) -> int:
-        return self.n - self.fit.rank
+    @cached_property
+    def estimable(self) -> Ints:
+        """The coefficients that have estimates."""
+        return np.flatnonzero(~np.isnan(self.coefficients))
 
     @property
-    def test_df(self) -> int:
-        """Of t and F. With clustered errors, the clusters less one."""
-        return self.df if self.clusters is None or not self.df else int(self.clusters.max())
+    def slopes(self) -> Ints:
+        """Those of them that are no intercept."""
+        return self.estimable[int(self.schema.intercept) :]
+
+    @property
+    def rank(self) -> int:
+        return len(self.estimable)
+
+    @property
+    def has_aliases(self) -> bool:
+        return self.rank < len(self.names)
+
+    @property
+    def df(self) -> int:
+        """Residual."""
+        return self.n - self.rank
 
     @property
     def model_df(self) -> int:
-        return self.fit.rank - self.schema.intercept
+        return len(self.slopes)
 
     @property
-    def sigma(self) -> float:
-        return math.sqrt(self.fit.rss / self.df) if self.df else math.nan
-
-    @cached_property
-    def ess(self) -> float:
-        """About the mean where there is an intercept, else about zero. An offset explains nothing."""
-        return float((self.fit.effects[int(self.schema.intercept) :] ** 2).sum())
+    def test_df(self) -> float:
+        """Of t and F. Infinite for z and χ²."""
+        return self.covariance.df
 
     @property
-    def tss(self) -> float:
-        return self.ess + self.fit.rss
-
-    @property
-    def r_squared(self) -> float:
-        return self.ess / self.tss if self.tss else math.nan
-
-    @cached_property
-    def centred_r_squared(self) -> float:
-        """Against predicting the mean, also with no intercept, where it can be negative."""
-        if self.schema.intercept:
-            return self.r_squared
-        outcome = self.frame.observed - self.design.offset()
-        departures = self.weighted(outcome - np.average(outcome, weights=self.frame.weights))
-        return 1 - self.fit.rss / float(departures @ departures) if np.ptp(outcome) else math.nan
-
-    @property
-    def adjusted_r_squared(self) -> float:
-        if not (self.df and self.tss):
-            return math.nan
-        return 1 - self.fit.rss / self.tss * (self.n - self.schema.intercept) / self.df
-
-    @property
-    def log_likelihood(self) -> float:
-        if not self.fit.rss:
-            return math.inf
-        of_weights = 0.0 if self.frame.weights is None else float(np.log(self.frame.weights).sum())
-        return (of_weights - self.n * (math.log(2 * math.pi * self.fit.rss / self.n) + 1)) / 2
-
-    @property
-    def aic(self) -> float:
-        return 2 * (self.fit.rank + 1) - 2 * self.log_likelihood
-
-    @property
-    def bic(self) -> float:
-        return math.log(self.n) * (self.fit.rank + 1) - 2 * self.log_likelihood
-
-    @cached_property
-    def fitted(self) -> Floats:
-        return self.frame.observed - self.fit.residuals
-
-    @cached_property
     def is_perfect(self) -> bool:
-        """The residuals are no larger than the rounding of the outcome."""
-        outcome = self.weighted(self.frame.observed)
-        return self.fit.rss <= 1e-30 * float(outcome @ outcome)
+        """Nothing is left to estimate the error from."""
+        return False
 
-    def weighted(self, values: Floats) -> Floats:
-        """Times √weight."""
-        return values if self.frame.weights is None else values * np.sqrt(self.frame.weights)
+    @property
+    def least_own_share(self) -> float:
+        """The least share of a column's length that the earlier ones leave. R's rounding grows as it
+        falls.
+        """
+        return 1.0
 
     @cached_property
     def typical_weight(self) -> float:
         return 1.0 if self.frame.weights is None else float(np.median(self.frame.weights))
-
-    def basis(self, chosen: Ints | None = None) -> Basis:
-        """Of all the rows, or those at the `chosen` places among them, in that order."""
-        weights = self.frame.weights
-        if chosen is None:
-            return Basis(self.design, self.fit, weights)
-        design = replace(self.design, rows=self.rows[chosen], whole=False)
-        fit = replace(self.fit, residuals=self.fit.residuals[chosen])
-        return Basis(design, fit, None if weights is None else weights[chosen])
-
-    @cached_property
-    def weighted_residuals(self) -> Floats:
-        return self.weighted(self.fit.residuals)
-
-    @cached_property
-    def leverage(self) -> Floats:
-        return influence.leverage(self.design, self.fit, self.frame.weights)
-
-    @cached_property
-    def standardised_residuals(self) -> Floats:
-        sigma = math.nan if self.is_perfect else self.sigma
-        return influence.standardised(self.weighted_residuals, self.leverage, sigma)
-
-    @cached_property
-    def cooks_distance(self) -> Floats:
-        return influence.cooks_distance(self.standardised_residuals, self.leverage, self.fit.rank)
 
     @property
     def is_robust(self) -> bool:
@@ -222,121 +227,168 @@ class Model:
             raise UserError(f"Clustered errors need at least two clusters, and {self.spec.cluster} has one.")
         return numbers
 
-    @cached_property
-    def spread(self) -> Floats:
-        """The covariance of the estimates in the fit's orthonormal coordinates.
-
-        Every standard error, interval and Wald test comes from this, so all follow the model's choice.
-        """
-        if not (self.is_robust and self.df):
-            return np.eye(self.fit.rank) * self.sigma**2
-        scores = self.weighted(self.weighted_residuals)
-        if self.clusters is not None:
-            return sandwich.clustered(self.design, self.fit, scores, self.clusters)
-        if self.spec.se == "HC1":
-            scores = scores * math.sqrt(self.n / self.df)
-        elif self.spec.se != "HC0":
-            free = np.where(self.leverage < 1, 1 - self.leverage, np.inf)
-            scores = scores / free ** (0.5 if self.spec.se == "HC2" else 1)
-        return sandwich.heteroskedastic(self.design, self.fit, scores)
-
-    @cached_property
-    def lone_units(self) -> dict[int, Floats]:
-        """The rows or clusters on which part of the fit rests alone, by the place of a row, with its
-        directions.
-        """
-        if self.clusters is None:
-            # HC2, HC3 and the bootstrap make up for any leverage short of 1.
-            places = np.flatnonzero(self.leverage >= (_SWAMPED if self.spec.se in ("HC0", "HC1") else 1))
-            block = self.basis(places).block(slice(0, len(places))) if len(places) else np.zeros((0, 0))
-            return dict(zip(places.tolist(), block.T[:, :, None], strict=True))
-        found, sizes = {}, np.bincount(self.clusters)
-        heavy = np.flatnonzero(np.bincount(self.clusters, self.leverage) >= _SWAMPED)
-        order, ends = np.argsort(self.clusters, kind="stable"), np.cumsum(sizes)
-        for cluster in heavy:
-            checkpoint()
-            places = order[ends[cluster] - sizes[cluster] : ends[cluster]]
-            if (directions := sandwich.unmeasured_directions(self.basis(places), _SWAMPED)).size:
-                found[int(places[0])] = directions
-        return found
-
-    @cached_property
-    def unmeasured(self) -> Floats:
-        """Columns for the directions in which neither robust errors nor resampling can see any variation."""
-        return np.hstack([np.zeros((self.fit.rank, 0)), *self.lone_units.values()])
-
-    def rests_on_one_unit(self, coordinates: Floats) -> Mask:
-        """For each combination, as for `errors_of`."""
-        unseen = np.square(self.unmeasured.T @ coordinates).sum(axis=0)
-        return np.asarray(unseen > _MOST_UNMEASURED * np.square(coordinates).sum(axis=0))
-
-    def any_rests_on_one_unit(self, space: Floats) -> bool:
-        """For any combination of these orthonormal columns."""
-        overlap = self.unmeasured.T @ space
-        return bool(overlap.size and np.linalg.norm(overlap, 2) ** 2 > _MOST_UNMEASURED)
-
-    def title_of(self, label: str) -> str:
-        """For an axis: a variable's label, with its unit where it is a duration."""
-        return self.table[label].title if label in self.table else label
-
-    def errors_of(self, coordinates: Floats) -> Floats:
-        """Standard errors of combinations of the coefficients, given as `fit.orthonormal` gives them."""
-        classical: Floats = self.sigma**2 * np.einsum("ij,ij->j", coordinates, coordinates)
-        if not self.is_robust:
-            return np.sqrt(classical)
-        robust: Floats = np.einsum("ij,ij->j", coordinates, self.spread @ coordinates)
-        known = (robust >= _ONLY_ROUNDING * classical) & ~self.rests_on_one_unit(coordinates)
-        return np.sqrt(np.where(known, robust, np.nan))
+    @property
+    def lone_units(self) -> Collection[int]:
+        """The rows or clusters on which part of the fit rests alone, each by the place of one of its rows."""
+        return ()
 
     @cached_property
     def std_errors(self) -> Floats:
-        errors = np.full(self.design.width, np.nan)
-        errors[self.fit.kept] = self.errors_of(self.fit.root_covariance.T)
+        errors = np.full(len(self.names), np.nan)
+        errors[self.estimable] = self.covariance.errors(self.root_covariance.T)
         return errors
 
     @cached_property
-    def t_values(self) -> Floats:
-        return ratio(self.fit.coefficients, self.std_errors)
+    def statistics(self) -> Floats:
+        """t or z."""
+        return ratio(self.coefficients, self.std_errors)
 
     @cached_property
     def p_values(self) -> Floats:
-        return t_p_value(self.t_values, self.test_df)
+        return t_p_value(self.statistics, self.test_df)
 
     def interval(self, estimates: Floats, errors: Floats) -> tuple[Floats, Floats]:
-        """At the model's confidence level."""
+        """Estimate ± t or z × error, at the model's confidence level."""
         margin = t_critical(self.spec.level, self.test_df) * errors
         return estimates - margin, estimates + margin
 
-    def wald_test(self, coordinates: Floats, departures: Floats) -> FTest:
-        """That independent combinations (as for `errors_of`) take the values from which they depart."""
-        count = len(departures)
-        if not (count and self.df):
-            return FTest(math.nan, count, self.test_df)
-        if self.fit.rss == 0:
-            return FTest(math.inf if departures.any() else math.nan, count, self.test_df)
-        if not self.is_robust:
-            distances = departures @ invert_triangle(
-                np.asarray(np.linalg.qr(coordinates, mode="r"), np.float64)
-            )
-            return FTest(float(distances @ distances) / self.sigma**2 / count, count, self.df)
-        basis, triangle = np.linalg.qr(coordinates)
-        distances = departures @ invert_triangle(np.asarray(triangle, np.float64))
-        checkpoint()
-        return self._robust_test(np.asarray(basis, np.float64), distances)
+    def confidence_intervals(self) -> tuple[Floats, Floats]:
+        """Of the coefficients."""
+        return self.interval(self.coefficients, self.std_errors)
 
-    def _robust_test(self, space: Floats, distances: Floats) -> FTest:
-        statistic, spread = math.nan, space.T @ self.spread @ space
-        if len(distances) and np.isfinite(spread).all() and not self.any_rests_on_one_unit(space):
-            sizes, directions = np.linalg.eigh(spread)
-            if sizes[0] > _ONLY_ROUNDING * max(sizes[-1], self.sigma**2):
-                statistic = float(np.mean((distances @ directions) ** 2 / sizes))
-        return FTest(statistic, len(distances), self.test_df)
+    def new_case_errors(self, errors: Floats, weights: Floats) -> Floats | None:
+        """From those of predicted means, the errors for single cases. None where it has no such interval."""
+        return None
+
+    def combinations(self, matrix: Floats) -> Estimates:
+        """`matrix` has a line for each, and a column for each coefficient. It gives no aliased one any
+        weight.
+        """
+        matrix, root = matrix[:, self.estimable], self.root_covariance
+        lines, columns = np.nonzero(matrix)
+        checkpoint()
+        # Where each is of one coefficient, thousands of them need no matrix product.
+        singles = len(lines) == len(matrix) and matrix.any(axis=1).all()
+        coordinates = matrix[lines, columns][:, None] * root[columns] if singles else matrix @ root
+        return Estimates(self.covariance, coordinates.T, matrix @ self.coefficients[self.estimable])
+
+    def wald_test(self, restrictions: Restrictions) -> HypothesisTest:
+        found = self.combinations(restrictions.matrix)
+        return self.covariance.wald_test(found.coordinates, found.predictions - restrictions.values)
 
     @cached_property
-    def overall_test(self) -> FTest:
-        """That every coefficient but the intercept is zero."""
-        first = int(self.schema.intercept)
-        if self.is_robust:
-            return self._robust_test(np.eye(self.fit.rank)[:, first:], self.fit.effects[first:])
-        statistic = ratio(np.array(self.ess), np.array(self.model_df * self.sigma**2))
-        return FTest(float(statistic), self.model_df, self.df)
+    def overall_test(self) -> HypothesisTest:
+        """That every slope is zero."""
+        return self.wald_test(zero_restrictions(self.names, self.slopes.tolist()))
+
+    def rebound(self, spec: ModelSpec, table: Table | None = None) -> Self:
+        """The same fit under another name or level, or on a table that differs only in other variables."""
+        twin = copy.copy(self)
+        vars(twin).update(spec=spec, table=self.table if table is None else table)
+        return twin
+
+    def refit(self, spec: ModelSpec | None = None, within: Mask | None = None) -> Self:
+        """Another model of this kind on the same table."""
+        return cast(Self, self.kind.fitted_to(self.table, spec or self.spec, within))
+
+    def on_cases(self, places: Ints) -> Self:
+        """Fitted again to the cases at these places among its own, which may repeat. The coding stays."""
+        return cast(Self, self.kind.fit(self.kind, self.spec, self.table, self.frame.taken(places)))
+
+
+class HasTerms(Model):
+    """Its coefficients belong to the terms of a formula."""
+
+    def coefficients_of(self, term: Term) -> Sequence[int]:
+        return term.columns
+
+    @abstractmethod
+    def variance_inflations(self, terms: Sequence[Term]) -> Floats:
+        """Fox and Monette's generalised VIF of each, given the others. None is aliased."""
+
+    def with_terms(self, terms: Sequence[Term]) -> Self:
+        """On the same rows, with only these of its terms, each coded as it is here."""
+        frame = replace(self.frame, design=self.design.with_terms(terms))
+        return cast(Self, self.kind.fit(self.kind, self.spec, self.table, frame))
+
+    def term_test(self, terms: Sequence[Term], ignored: Sequence[Term] = ()) -> HypothesisTest:
+        """What `terms` add to a model of all the others but `ignored`. By default, a Wald test."""
+
+        def wald(tested: Sequence[Term]) -> HypothesisTest:
+            columns = np.intersect1d(
+                [k for term in tested for k in self.coefficients_of(term)], self.estimable
+            )
+            return self.wald_test(zero_restrictions(self.names, columns.astype(np.intp).tolist()))
+
+        return added_test(wald([*terms, *ignored]), wald(ignored) if ignored else None)
+
+    def sequential_tests(self) -> list[HypothesisTest]:
+        """Each term after those before it."""
+        terms = self.schema.terms
+        return [self.term_test([term], terms[place + 1 :]) for place, term in enumerate(terms)]
+
+
+def added_test(whole: HypothesisTest, part: HypothesisTest | None) -> HypothesisTest:
+    """What the rest of a Wald test adds to a part of it."""
+    if part is None or not part.df1:
+        return whole
+    value, count = max(whole.chi_squared - part.chi_squared, 0.0), whole.df1 - part.df1
+    value = math.nan if math.isnan(whole.chi_squared + part.chi_squared) else value
+    return HypothesisTest.of_chi_squared(value, count, whole.df2, max(whole.gain - part.gain, 0.0))
+
+
+class HasLikelihood(Model):
+    @property
+    @abstractmethod
+    def log_likelihood(self) -> float:
+        """NaN for a quasi-likelihood."""
+
+    @property
+    @abstractmethod
+    def deviance(self) -> float:
+        """R's `deviance`: for least squares, the residual sum of squares."""
+
+    @property
+    def parameter_count(self) -> int:
+        """With those of the variance, where it has any."""
+        return self.rank
+
+    @property
+    def aic(self) -> float:
+        return 2 * self.parameter_count - 2 * self.log_likelihood
+
+    @property
+    def bic(self) -> float:
+        return math.log(self.n) * self.parameter_count - 2 * self.log_likelihood
+
+    def test_against(self, smaller: Self, scale_from: Self | None = None) -> HypothesisTest:
+        """The likelihood-ratio test of a model that is nested in this one, on the same rows.
+
+        It is an F test where the dispersion is estimated, by this model or by `scale_from`.
+        """
+        covariance, gain = (scale_from or self).covariance, max(smaller.deviance - self.deviance, 0.0)
+        count = self.rank - smaller.rank
+        value = float(ratio(np.array(gain), np.array(covariance.dispersion))) if count else math.nan
+        return HypothesisTest.of_chi_squared(value, count, covariance.df, gain)
+
+
+class HasResiduals(Model):
+    @property
+    @abstractmethod
+    def fitted(self) -> Floats:
+        """On the outcome's own scale."""
+
+    @property
+    @abstractmethod
+    def residuals(self) -> Floats:
+        """Observed minus fitted."""
+
+    @property
+    @abstractmethod
+    def diagnostic_residuals(self) -> tuple[str, Floats, float]:
+        """The kind that is normal if the model is right: their name, their values and their SD."""
+
+    @property
+    @abstractmethod
+    def standardised_residuals(self) -> Floats:
+        """Those over their own standard errors."""

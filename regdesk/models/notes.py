@@ -1,6 +1,5 @@
 """Plain notes on whatever is unusual about a fit."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -27,7 +26,7 @@ def model_notes(model: Model) -> list[Note]:
     texts = (
         *_rows_left_out(model),
         *(each.text for each in redundancies(model)),
-        *_shape(model),
+        *model.kind.notes(model),
         *_scales(model),
         *centre_notes(model),
     )
@@ -148,34 +147,6 @@ def _scales(model: Model) -> Iterator[str]:
             yield f"{column.name} is a duration, counted in {column.unit}."
     if scored := [column.name for column in columns if column.as_scores]:
         yield f"Ordinal, and used as numbers, which takes the scores as real distances: {listed(scored)}."
-
-
-def uncentred_note(model: Model) -> str:
-    share = model.centred_r_squared
-    centred = f" Against the mean, R² is {share:z.3f}." if math.isfinite(share) else ""
-    return (
-        "With no intercept, R² is uncentred: it and F compare the model with predicting zero, so they are "
-        f"large for any outcome far from zero.{centred}"
-    )
-
-
-def _shape(model: Model) -> Iterator[str]:
-    if not model.df:
-        yield (
-            f"With {counted(model.n, 'row')} and as many coefficients the fit is exact, and nothing is left "
-            "to estimate the error from. Standard errors, tests and intervals are undefined. "
-            "Use fewer predictors or more rows."
-        )
-    elif not model.tss:
-        yield f"{model.outcome_label} is the same in every row used, so R² and the tests are undefined."
-    elif model.is_perfect:
-        yield "The fit is essentially perfect: the residuals are only rounding, so the tests mean nothing."
-    if not model.schema.intercept and model.schema.terms:
-        yield uncentred_note(model)
-    elif model.schema.intercept and not model.schema.terms:
-        yield "With no predictors, the intercept is the mean of the outcome, and there is no R² or F test."
-    if model.schema.formula.offsets:
-        yield "R² and F describe the outcome after the offset is taken away."
 
 
 def named_rows(model: Model, places: Ints) -> str:

@@ -2,16 +2,10 @@
 
 import numpy as np
 
-from regdesk.engine.arrays import Ints, Mask
-from regdesk.engine.basis import Basis
+from regdesk.engine.arrays import Mask
 from regdesk.models.model import Model
 
 _SAMPLE = 2000
-
-
-def basis_of(model: Model, chosen: Ints | None = None) -> Basis:
-    """Of all the model's rows, or those at the `chosen` places among them, in that order."""
-    return model.basis(chosen)
 
 
 def spans_constant(model: Model) -> bool:
@@ -34,8 +28,4 @@ def sampled(model: Model) -> slice:
 
 
 def estimable_names(model: Model) -> list[str]:
-    return [model.schema.names[column] for column in model.fit.kept]
-
-
-def aliased_names(model: Model) -> list[str]:
-    return [model.schema.names[column] for column in np.flatnonzero(np.isnan(model.fit.coefficients))]
+    return [model.names[column] for column in model.estimable]

@@ -1,9 +1,7 @@
 """The R code that stands for the data and for a model."""
 
-import math
 import re
-
-import numpy as np
+from dataclasses import replace
 
 from regdesk.data.table import Table
 from regdesk.formula.deparse import deparse, r_name, r_value
@@ -22,8 +20,7 @@ from regdesk.formula.syntax import (
     variable_names,
 )
 from regdesk.models.model import Model
-
-_MOST_COLUMNS_EXAMINED = 200
+from regdesk.results.result import Verbatim
 
 
 def data_name(table: Table) -> str:
@@ -61,8 +58,26 @@ def subset_conditions(model: Model) -> list[Node]:
     return conditions
 
 
-def lm_call(model: Model, name_formula: bool = False) -> Call:
-    """`summary` shows the call with its first argument named."""
+def rows_deleted_by_r(model: Model) -> int:
+    """For lack of a value. R does not count those that the call leaves out by `subset`."""
+    missing = model.frame.missing_rows
+    if model.spec.cluster:
+        missing = missing[~model.table[model.spec.cluster].missing()[missing]]
+    for gaps in gaps_of_other_steps(model.table, model.spec).values():
+        missing = missing[~gaps[missing]]
+    return len(missing)
+
+
+def call_heading(model: Model) -> Verbatim:
+    """As `summary` begins, with the first argument named."""
+    whole = model.kind.r_call(model)
+    return Verbatim(
+        f"\nCall:\n{deparse(replace(whole, keywords=('formula', *whole.keywords[1:])), cutoff=60)}\n"
+    )
+
+
+def fitting_call(function: str, model: Model, **own: Node) -> Call:
+    """With the arguments that R's model functions share, and then the kind's `own`."""
     named: dict[str, Node] = {"data": Name(data_name(model.table))}
     if conditions := subset_conditions(model):
         named["subset"] = joined("&", conditions)
@@ -76,24 +91,12 @@ def lm_call(model: Model, name_formula: bool = False) -> Call:
     }
     if coded:
         named["contrasts"] = Call("list", tuple(coded.values()), tuple(coded))
-    if needs_lower_tolerance(model):
-        named["tol"] = Constant(10.0 ** math.floor(math.log10(max(least_own_share(model), 1e-14)) - 1))
-    if name_formula:
-        return call("lm", formula=formula_tree(model), **named)
-    return call("lm", formula_tree(model), **named)
-
-
-def least_own_share(model: Model) -> float:
-    """The least share of a column's length that the earlier ones leave. R's rounding grows as it falls."""
-    if not 0 < model.fit.rank <= _MOST_COLUMNS_EXAMINED:
-        return 1.0
-    triangle = np.linalg.qr(np.linalg.inv(model.fit.root_covariance)).R
-    return float((np.abs(triangle.diagonal()) / np.hypot.reduce(triangle, axis=0)).min())
+    return call(function, formula_tree(model), **named, **own)
 
 
 def needs_lower_tolerance(model: Model) -> bool:
     """At its default of 1e-7, `lm` could drop a column that we estimate."""
-    return least_own_share(model) < 1e-6
+    return model.least_own_share < 1e-6
 
 
 def _sorts_by_locale(variable: Variable) -> bool:
@@ -116,7 +119,7 @@ def _contrast(variable: Variable) -> Node:
 
 
 def fit_code(model: Model) -> str:
-    return f"{model_name(model)} <- {deparse(lm_call(model))}"
+    return f"{model_name(model)} <- {deparse(model.kind.r_call(model))}"
 
 
 def df_argument(model: Model, keyword: str = "df") -> str:

@@ -39,11 +39,11 @@ def redundancies(model: Model) -> list[Redundancy]:
 
 def _each(model: Model) -> Iterator[Redundancy]:
     schema = model.schema
-    for term in schema.terms if model.fit.rank < model.design.width else ():
-        if not (lost := [column for column in term.columns if math.isnan(model.fit.coefficients[column])]):
+    for term in schema.terms if model.has_aliases else ():
+        if not (lost := np.intersect1d(term.columns, model.aliased_columns).tolist()):
             continue
         names, label = [schema.names[column] for column in lost], plain_name(term.label)
-        sources = set(model.fit.determining_columns(lost[0]).tolist())
+        sources = set(model.determining_columns(lost[0]).tolist())
         others = [each for each in schema.terms if each is not term and not sources.isdisjoint(each.columns)]
         remedy, offer = f"Leave out {label}.", _without(model, term)
         if cells := _empty_cells(model, term):
@@ -110,3 +110,8 @@ def _without(model: Model, term: Term, cluster: str | None = None) -> Offer:
     formula = formula_with(model, kept, model.schema.intercept)
     label = f"Fit it without {plain_name(term.label)}" + f", clustered by {cluster}" * bool(cluster)
     return Offer(label, AddModel(replace(model.spec, formula=formula, cluster=cluster or model.spec.cluster)))
+
+
+def inestimable_reason(model: Model) -> str:
+    causes = " ".join(each.text for each in redundancies(model)[:2]).removesuffix(".")
+    return f"the answer depends on a coefficient that the data cannot give. {causes}"

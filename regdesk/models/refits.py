@@ -2,18 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from regdesk.formula.deparse import deparse
 from regdesk.formula.shared_rows import gaps_of_other_steps
 from regdesk.formula.syntax import Call, Chain, Constant, Name, Node, call, joined, variable_names
-from regdesk.models.model import Model, fit_model
-from regdesk.models.r_code import lm_call, model_name
+from regdesk.models.model import Model
+from regdesk.models.r_code import model_name
 from regdesk.results.result import Note, Part, RCall
 
+M = TypeVar("M", bound=Model)
 
-def as_refitted(model: Model, name: str) -> Model:
+
+def as_refitted(model: M, name: str) -> M:
     """For writing R code about a fit on `usable_rows`, which holds no rows of weight zero."""
     frame = replace(model.frame, weightless_rows=model.rows[:0])
     return replace(model, spec=replace(model.spec, name=name), frame=frame)
@@ -26,7 +29,7 @@ def formula_with(model: Model, terms: Sequence[str], intercept: bool, offsets: b
     return f"{model.outcome_label} ~ {' + '.join([*start, *terms, *kept])}"
 
 
-def with_intercept(model: Model) -> Model:
+def with_intercept(model: M) -> M:
     """The model that can tell an association from a mean far from zero: itself, or itself with an
     intercept.
     """
@@ -35,7 +38,7 @@ def with_intercept(model: Model) -> Model:
     used = np.zeros(model.table.row_count, dtype=bool)
     used[model.rows] = True
     formula = formula_with(model, [term.label for term in model.schema.terms], intercept=True)
-    return fit_model(model.table, replace(model.spec, formula=formula, name=f"{model.name}.intercept"), used)
+    return model.refit(replace(model.spec, formula=formula, name=f"{model.name}.intercept"), used)
 
 
 def intercept_parts(asked: Model, used: Model) -> list[Part]:
@@ -69,20 +72,20 @@ def usable_rows(models: Iterable[Model]) -> list[Node]:
 
 
 def subset_call(model: Model, conditions: Sequence[Node]) -> Call:
-    """The call to `lm`, on the rows that meet all the conditions."""
-    whole = lm_call(model)
+    """The call that fits it, on the rows that meet all the conditions."""
+    whole = model.kind.r_call(model)
     if not conditions:
         return whole
     arguments = dict(zip(whole.keywords, whole.arguments, strict=True))
     arguments["subset"] = joined("&", list(conditions))
-    return Call("lm", tuple(arguments.values()), tuple(arguments))
+    return Call(whole.function, tuple(arguments.values()), tuple(arguments))
 
 
 def refit_code(model: Model, conditions: Sequence[Node]) -> str:
     return f"{model_name(model)} <- {deparse(subset_call(model, conditions), cutoff=50)}"
 
 
-def without_weightless_rows(model: Model) -> tuple[Model, list[str]]:
+def without_weightless_rows(model: M) -> tuple[M, list[str]]:
     """R keeps rows of weight zero in a fit and miscounts them in places, so its code gets a fit without."""
     if not len(model.frame.weightless_rows):
         return model, []

@@ -1,17 +1,33 @@
 """What an analysis needs of its model. Each refusal says why, and what to do."""
 
-from regdesk.models.model import Model
+from typing import TypeVar
+
+import numpy as np
+
+from regdesk.models.model import Model, ModelKind
 from regdesk.models.redundancy import redundancies
 from regdesk.results.result import Offer, Refusal
 from regdesk.support.errors import UserError
-from regdesk.support.phrases import counted
+from regdesk.support.phrases import counted, with_article
+
+M = TypeVar("M", bound=Model)
+
+
+def not_for(what: str, name: str, kind: ModelKind) -> str:
+    return f"“{what}” does not apply to {name}, which is {with_article(kind.title)} model."
+
+
+def offering(interface: type[M], model: Model, what: str) -> M:
+    if not isinstance(model, interface):
+        raise UserError(not_for(what, model.name, model.kind))
+    return model
 
 
 def require_predictors(model: Model, subject: str) -> None:
     """`subject` is plural and begins the sentence, as in 'Partial correlations'."""
     if not model.model_df:
         raise UserError(f"{subject} need a predictor that varies, and {model.name} has none. Add one.")
-    if not model.tss:
+    if not np.ptp(model.frame.observed - model.design.offset()):
         raise UserError(f"{subject} are undefined: {model.outcome_label} is the same in every row used.")
 
 
@@ -31,13 +47,13 @@ def require_no_aliases(model: Model, subject: str, instead: Offer | None = None)
 
 
 def require_residuals(model: Model, purpose: str, fewest_df: int = 1) -> None:
-    if not model.fit.rank:
+    if not model.rank:
         raise UserError(
             f"{model.name} has no coefficients, so there is nothing to {purpose}. Add a predictor."
         )
     if model.df < fewest_df:
         raise UserError(
-            f"{model.name} has {counted(model.n, 'row')} for {counted(model.fit.rank, 'coefficient')}, which "
+            f"{model.name} has {counted(model.n, 'row')} for {counted(model.rank, 'coefficient')}, which "
             f"leaves too little to {purpose}. Use fewer predictors or more rows."
         )
     if model.is_perfect:

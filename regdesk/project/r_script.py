@@ -13,7 +13,7 @@ from regdesk.formula.deparse import r_value
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Call, Name, walk
 from regdesk.models.cache import Context
-from regdesk.models.r_code import data_name, fit_code, least_own_share
+from regdesk.models.r_code import data_name, fit_code
 from regdesk.project.derived import computing_order, excluded_by_hand
 from regdesk.project.document import Document
 from regdesk.project.edits.variables import with_variable_renamed
@@ -165,7 +165,7 @@ def _body(document: Document, results: Sequence[Result], context: Context, data_
         yield from _gap_skippers(document, fits)
     for spec in context.specs:
         fit = fits[spec.name]
-        if isinstance(fit, str) and least_own_share(context.fit(spec)) < _ROUNDING_SHOWS:
+        if isinstance(fit, str) and context.fit(spec).least_own_share < _ROUNDING_SHOWS:
             yield from comment(_NEARLY_COLLINEAR.format(model=spec.name))
         yield from [fit] if isinstance(fit, str) else comment(f"{spec.name} cannot be fitted. {fit}")
     for result in results:

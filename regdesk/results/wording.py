@@ -3,7 +3,7 @@
 import math
 import re
 
-from regdesk.models.model import FTest
+from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.result import Sentence
 
 
@@ -76,12 +76,15 @@ def apa_r_squared(share: float, decimals: int = 2) -> tuple[str, ...]:
     return Italic("R"), f"² = {bounded(share, decimals)}"
 
 
-def apa_f(test: FTest) -> tuple[str, ...]:
-    return Italic("F"), f"({test.df1}, {test.df2}) = {test.statistic:.2f}, ", *apa_p(test.p_value)
+def apa_test(test: HypothesisTest) -> tuple[str, ...]:
+    symbol = (Italic("F"), f"({test.df1}, {test.df2})") if test.is_f else (f"χ²({test.df1})",)
+    return *symbol[:-1], f"{symbol[-1]} = {test.statistic:.2f}, ", *apa_p(test.p_value)
 
 
-def apa_t(statistic: float, df: int, p_value: float) -> tuple[str, ...]:
-    return Italic("t"), f"({df}) = {statistic:.2f}, ", *apa_p(p_value)
+def apa_t(statistic: float, df: float, p_value: float) -> tuple[str, ...]:
+    """z where the df are infinite."""
+    symbol = (Italic("t"), f"({df})") if math.isfinite(df) else (Italic("z"), "")
+    return symbol[0], f"{symbol[1]} = {statistic:.2f}, ", *apa_p(p_value)
 
 
 def sentence(*pieces: Piece) -> Sentence:

@@ -30,3 +30,8 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     by_folded = {candidate.casefold(): candidate for candidate in known}
     nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1)
     return f" Did you mean “{by_folded[nearest[0]]}”?" if nearest else ""
+
+
+def with_article(words: str) -> str:
+    """'a linear', 'an ordinal'."""
+    return f"{'an' if words[0] in 'aeiou' else 'a'} {words}"

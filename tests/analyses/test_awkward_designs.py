@@ -5,7 +5,7 @@ import pytest
 
 from regdesk.analyses.analysis import catalogue
 from regdesk.formula.spec import ModelSpec
-from regdesk.models.model import fit_model
+from regdesk.models.kinds import fit_model
 from regdesk.report.r_text import words_of
 from regdesk.results.plots import Link
 from regdesk.results.result import Reading, Refusal, Sentence
@@ -104,7 +104,7 @@ def test_the_slope_at_the_mean_of_a_centred_moderator_is_the_coefficient(centred
     table = table_of(y=np.where(m > 1, np.nan, x * m + error), x=x, m=m, c=m - m.mean())
     model = fit(table, f"y ~ x * {centred}")
     slopes = analyse("slopes", table, model.spec, predictor="x").tables["slopes"]
-    assert slopes["estimate"][1] == pytest.approx(model.fit.coefficients[1])
+    assert slopes["estimate"][1] == pytest.approx(model.coefficients[1])
     assert slopes["std.error"][1] == pytest.approx(model.std_errors[1])
 
 
@@ -151,9 +151,7 @@ def test_the_raw_coefficients_and_sums_of_squares_are_those_of_exact_arithmetic(
     products = [[sum(map(int.__mul__, a, b)) for b in lines] for a in lines]
     model = fit(table_of(y=y, t=table["t"].data), "y ~ I(t^3) + t + I(t^2)")
     coefficients, errors = solve_products(products, 90)
-    assert (
-        correct_digits(model.fit.coefficients, coefficients) > 12 < correct_digits(model.std_errors, errors)
-    )
+    assert correct_digits(model.coefficients, coefficients) > 12 < correct_digits(model.std_errors, errors)
     cube_alone = np.corrcoef([v - lines[1][0] + 0.0 for v in lines[1]], y)[0, 1] ** 2 * model.tss
     first = analyse("anova", model.table, model.spec, type="1").tables["anova"]["sumsq"][0]
     assert first == pytest.approx(cube_alone, rel=1e-6)

@@ -5,7 +5,7 @@ import contextlib
 import numpy as np
 import pytest
 
-from regdesk.models.model import fit_model
+from regdesk.models.kinds import fit_model
 from regdesk.report.json_view import result_json
 from regdesk.report.r_text import result_text
 from regdesk.support.errors import UserError

@@ -135,7 +135,7 @@ def test_a_computed_mean_follows_the_frequencies():
 def test_the_weight_that_an_spss_file_declares_is_applied_or_named():
     table = read_table(READING_FAULTS / "weighted.sav").table
     model = fit(table, "y ~ x")
-    assert [model.fit.coefficients[1], model.std_errors[1]] == pytest.approx([0.376746, 0.027528], abs=5e-7)
+    assert [model.coefficients[1], model.std_errors[1]] == pytest.approx([0.376746, 0.027528], abs=5e-7)
     assert any(
         "weights its rows by cnt" in n for n in analyse("summary", table.counted_by(None), "y ~ x").notes
     )

@@ -15,7 +15,7 @@ if __name__ == "__main__":
         model = fit(table, formula)
         setup = f"m <- lm({formula}, {r_data_frame(table)})"
         theirs = map(floats, r_json(setup, "list(exact(coef(m)), exact(sqrt(diag(vcov(m)))))"))
-        found = zip((model.fit.coefficients, model.std_errors, *theirs), certified * 2, strict=True)
+        found = zip((model.coefficients, model.std_errors, *theirs), certified * 2, strict=True)
         cells = [
             "drops a term" if np.isnan(got).any() else f"{correct_digits(got, truth):.1f}"
             for got, truth in found

@@ -11,7 +11,7 @@ import numpy as np
 from regdesk.analyses.checking.check_up import check_up
 from regdesk.data.column import Column, Kind
 from regdesk.data.table import Table
-from regdesk.models.checks.verdict import Verdict
+from regdesk.results.checks import Verdict
 from tests.helpers.models import fit
 
 SIZES = (30, 100, 1000, 10_000, 100_000)

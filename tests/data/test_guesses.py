@@ -68,7 +68,7 @@ def test_one_padded_number_makes_no_codes():
 
 def test_a_code_for_unknown_is_missing_in_every_column():
     model = fit(read("unknown-code.csv").table, "bp ~ smoker")
-    assert (model.n, model.fit.coefficients[1]) == (31, pytest.approx(2.979798))
+    assert (model.n, model.coefficients[1]) == (31, pytest.approx(2.979798))
     rows = [f"{['0', '1', 'QNS'][at % 3]},{at}.5" for at in range(20)]
     assert read_text("\n".join(["a,b", *rows])).table["a"].kind is Kind.CATEGORICAL
     table = read_text("\n".join(["a,b", *rows[:9], "0,QNS", *rows[9:]])).table

@@ -64,7 +64,7 @@ def test_questions_share_a_scale_and_no_answer_is_off_it():
 def test_worded_ends_keep_their_numbers(types):
     table = read("worded-ends.csv", types=types).table
     model = fit(table, "score ~ agree")
-    assert (model.n, model.fit.coefficients[1]) == (35, pytest.approx(1.895714))
+    assert (model.n, model.coefficients[1]) == (35, pytest.approx(1.895714))
     assert table["agree"].value_labels[7] == "7 - Very much"
 
 

@@ -35,7 +35,7 @@ def nist_problem(name):
 def test_nist_certified_values(name):
     table, (coefficients, errors) = nist_problem(name)
     model = fit(table, NIST[name])
-    assert correct_digits(model.fit.coefficients, coefficients) >= 13
+    assert correct_digits(model.coefficients, coefficients) >= 13
     assert correct_digits(model.std_errors, errors) >= 12
 
 
@@ -73,7 +73,7 @@ def test_ill_conditioned_million_rows_against_exact_arithmetic():
         [*with_y, sum(v * v for v in y.tolist())]
     ]
     coefficients, errors = solve_products(products, len(x))
-    assert correct_digits(model.fit.coefficients, coefficients) >= 11.5
+    assert correct_digits(model.coefficients, coefficients) >= 11.5
     assert correct_digits(model.std_errors, errors) >= 12
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from regdesk.formula.spec import ModelSpec
-from regdesk.models.model import fit_model
+from regdesk.models.kinds import fit_model
 from regdesk.report.cells import is_textual, numbers_of
 from regdesk.report.r_text import words_of
 from regdesk.results.result import Layout, Reading, Sentence

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from regdesk.models.model import fit_model
+from regdesk.models.kinds import fit_model
 from tests.helpers.models import table_of
 from tests.helpers.r_output import our_lines, r_texts
 

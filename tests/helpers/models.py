@@ -6,7 +6,7 @@ from regdesk.data.readers import read_table
 from regdesk.data.table import Table
 from regdesk.formula.spec import ModelSpec
 from regdesk.models.cache import Context
-from regdesk.models.model import fit_model
+from regdesk.models.kinds import fit_model
 from tests.helpers.paths import CASES, shared
 
 HAPPINESS = "happiness ~ lgdp + support + hle + freedom + generosity + corruption"

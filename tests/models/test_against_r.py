@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from regdesk.engine.blocks import read_block
-from regdesk.models.model import fit_model
+from regdesk.models.kinds import fit_model
 from regdesk.models.r_code import fit_code
 from regdesk.report.r_text import console_lines
 from regdesk.results.result import RCall, Result, ResultTable
@@ -59,17 +59,17 @@ def compare(model, report):
     """Says how the case came out; fails unless R agrees or is shown to be the less accurate."""
     # The columns as reported, not the centred powers with which the fit works.
     design = read_block(replace(model.design, centred={}))
-    assert list(model.schema.names) == report["names"]
+    assert list(model.names) == report["names"]
     theirs = floats(report["design"]).reshape(design.shape)
     assert np.all(np.abs(design - theirs) <= 1e-10 * np.abs(theirs).max(axis=1, keepdims=True))
 
-    estimates, kept = floats(report["estimate"]), model.fit.kept
+    estimates, kept = floats(report["estimate"]), model.estimable
     outcome = model.frame.observed - model.design.offset()
     if np.flatnonzero(~np.isnan(estimates)).tolist() != kept.tolist():
         # R's coarse tolerance dropped a column that exact arithmetic can estimate.
         truth, _ = exact_fit(design[kept], outcome, model.frame.weights)
-        assert model.fit.coefficients[kept] == pytest.approx(truth, rel=1e-6, abs=0)
-        first = np.flatnonzero(np.isnan(estimates) != np.isnan(model.fit.coefficients))[0]
+        assert model.coefficients[kept] == pytest.approx(truth, rel=1e-6, abs=0)
+        first = np.flatnonzero(np.isnan(estimates) != np.isnan(model.coefficients))[0]
         assert np.isnan(estimates[first])
         return "R lost a column"
 
@@ -77,7 +77,7 @@ def compare(model, report):
     both = Result("", [part for result in results for part in result.parts])
     assert printed(with_r_numbers(part, report) for part in both.parts) == report["text"]
 
-    ours = np.array([model.fit.coefficients[kept], model.std_errors[kept]])
+    ours = np.array([model.coefficients[kept], model.std_errors[kept]])
     theirs = np.array([estimates[kept], floats(report["std.error"])[kept]])
     size = np.fmax(np.abs(ours), ours[1])
     if np.nanmax(np.abs(ours - theirs) / size) > 1e-9:

@@ -9,8 +9,8 @@ from regdesk.data.column import Column, Kind
 from regdesk.data.readers import read_text
 from regdesk.data.table import Table
 from regdesk.models.checks.groups import strongest_grouping
-from regdesk.models.checks.verdict import Verdict
-from regdesk.models.model import fit_model
+from regdesk.models.kinds import fit_model
+from regdesk.results.checks import Verdict
 from regdesk.results.result import Offer
 from tests.benchmarks import check_up_rates as rates
 from tests.helpers.models import analyse, fault, fit, table_of

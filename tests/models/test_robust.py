@@ -5,7 +5,7 @@ import pytest
 
 from regdesk.analyses.checking.check_up import check_up
 from regdesk.formula.spec import ModelSpec
-from regdesk.models.model import fit_model
+from regdesk.models.kinds import fit_model
 from regdesk.report.r_text import words_of
 from regdesk.results.result import Sentence
 from regdesk.support.errors import UserError
@@ -44,8 +44,8 @@ def test_errors_tests_and_intervals_are_those_of_sandwich_and_lmtest():
     setup = f'd <- {r_data_frame(TABLE)}\nbasis <- attr(poly(d$x, 2), "coefs")'
     for spec, expected in zip(SPECS, r_json(setup, f"list({', '.join(map(check, SPECS))})"), strict=True):
         model = fit_model(TABLE, spec)
-        ends = model.interval(model.fit.coefficients, model.std_errors)
-        ours = np.array([model.std_errors, model.t_values, model.p_values, *ends])[:, model.fit.kept]
+        ends = model.interval(model.coefficients, model.std_errors)
+        ours = np.array([model.std_errors, model.statistics, model.p_values, *ends])[:, model.estimable]
         np.testing.assert_allclose(ours.ravel(), floats(expected), rtol=1e-8, err_msg=str(spec))
 
 

@@ -11,7 +11,7 @@ from regdesk.data.edits.kinds import missing_codes_text, with_kind, with_missing
 from regdesk.data.edits.search import Query, next_match
 from regdesk.data.table import Table
 from regdesk.formula.spec import ModelSpec
-from regdesk.models.model import fit_model
+from regdesk.models.kinds import fit_model
 from regdesk.project.derived import refreshed
 from regdesk.project.document import Document, Filter
 from regdesk.project.edits import cells, expressions, rows, variables

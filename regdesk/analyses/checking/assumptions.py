@@ -5,16 +5,17 @@ import math
 from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.options import ModelChoice
 from regdesk.data.table import Table
-from regdesk.models.linear.residual_tests import FEWEST_DF, ResidualTests, Tested
-from regdesk.models.model import Model
+from regdesk.models.linear.model import LinearModel
+from regdesk.models.linear.residual_tests import FEWEST_DF, ResidualTests
 from regdesk.models.requirements import require_residuals
+from regdesk.results.checks import Tested
 from regdesk.results.plots import Link
 from regdesk.results.result import Note, Offer, Part, Reading, Result, Sentence
 from regdesk.results.wording import Italic, Piece, apa_p, bounded, sentence
 from regdesk.support.phrases import listed
 
 
-def compute(table: Table, model: Model) -> Result:
+def compute(table: Table, model: LinearModel) -> Result:
     require_residuals(model, "test", FEWEST_DF)
     tests = ResidualTests(model)
     by_fault = {
@@ -72,4 +73,5 @@ ANALYSIS = Analysis(
     510,
     (ModelChoice(),),
     compute,
+    needs=LinearModel,
 )

@@ -5,28 +5,20 @@ from collections.abc import Sequence
 from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.options import ModelChoice
 from regdesk.data.table import Table
-from regdesk.models.checks.overlap import collinearity
-from regdesk.models.checks.rows import influential_rows
-from regdesk.models.checks.verdict import Check, Verdict
-from regdesk.models.linear.error_checks import constant_variance, independence, normality
-from regdesk.models.linear.linearity import linearity
-from regdesk.models.linear.residual_tests import FEWEST_DF, ResidualTests
 from regdesk.models.model import Model
-from regdesk.models.requirements import require_residuals
+from regdesk.results.checks import Check, Verdict
 from regdesk.results.result import Field, Part, Reading, Result, ResultTable, Role
 from regdesk.support.phrases import listed
 from regdesk.support.progress import portion
 
-_CHECKS = (linearity, constant_variance, normality, independence, influential_rows, collinearity)
 _FEW_DF = 25
 
 
 def check_up(model: Model) -> list[Check]:
-    require_residuals(model, "check", FEWEST_DF)
-    tests, checks = ResidualTests(model), []
-    for done, check in enumerate(_CHECKS):
-        with portion(done / len(_CHECKS), (done + 1) / len(_CHECKS)):
-            checks.append(check(tests))
+    pending, checks = model.kind.checks(model), []
+    for done, check in enumerate(pending):
+        with portion(done / len(pending), (done + 1) / len(pending)):
+            checks.append(check())
     return checks
 
 

@@ -4,12 +4,12 @@ from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.options import Choice, ModelChoice
 from regdesk.data.table import Table
 from regdesk.models.diagnostics import DIAGNOSTICS
-from regdesk.models.model import Model
+from regdesk.models.model import HasResiduals
 from regdesk.models.r_code import model_name
 from regdesk.results.result import Part, RCall, Result
 
 
-def compute(table: Table, model: Model, plot: str) -> Result:
+def compute(table: Table, model: HasResiduals, plot: str) -> Result:
     parts: list[Part] = []
     for diagnostic in DIAGNOSTICS.values() if plot == "all" else [DIAGNOSTICS[plot]]:
         if not model.is_perfect:
@@ -33,4 +33,5 @@ ANALYSIS = Analysis(
         ),
     ),
     compute,
+    needs=HasResiduals,
 )

@@ -12,9 +12,9 @@ from regdesk.data.table import Table
 from regdesk.engine import influence
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.models.diagnostics import DIAGNOSTICS
-from regdesk.models.model import Model
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.notes import named_rows
-from regdesk.models.parts import basis_of, estimable_names, first_cases
+from regdesk.models.parts import estimable_names, first_cases
 from regdesk.models.r_code import model_name
 from regdesk.models.requirements import require_residuals
 from regdesk.results.r_layout import r_positions
@@ -54,13 +54,13 @@ class _OnDemand(Sequence[Any]):
         return len(self._make()[self._line])
 
 
-def compute(table: Table, model: Model, most_rows: int, dfbetas: bool) -> Result:
+def compute(table: Table, model: LinearModel, most_rows: int, dfbetas: bool) -> Result:
     require_residuals(model, "judge rows by")
     studentised = influence.studentised(model.standardised_residuals, model.df)
     # What is undefined belongs to the most extreme rows, so it ranks first.
     extremes = (studentised if model.df > 1 else np.zeros(model.n), model.leverage, model.cooks_distance)
     sizes = [np.where(np.isnan(values), np.inf, np.abs(values)) for values in extremes]
-    limits = (2, 2 * model.fit.rank / model.n, 4 / model.n)
+    limits = (2, 2 * model.rank / model.n, 4 / model.n)
     marks = np.sum(
         [(size > limit) << bit for bit, (size, limit) in enumerate(zip(sizes, limits, strict=True))], 0
     )
@@ -69,7 +69,7 @@ def compute(table: Table, model: Model, most_rows: int, dfbetas: bool) -> Result
     places = _most_unusual(unusual, sizes, most_rows)
     parts: list[Part] = [_every_row(model, studentised)]
     if len(places):
-        moves = influence.dfbetas(basis_of(model, places), studentised[places], model.leverage[places])
+        moves = influence.dfbetas(model.basis(places), studentised[places], model.leverage[places])
         parts += _listing(model, places, studentised, marks)
         parts += _dfbetas_listing(model, places, moves) if dfbetas else []
         parts += _notes(model, len(places), len(unusual), limits)
@@ -93,14 +93,14 @@ def _most_unusual(unusual: Ints, sizes: list[Floats], most: int) -> Ints:
     return unusual[np.argsort(-sizes[-1][unusual], kind="stable")]
 
 
-def _identity(model: Model, places: Ints | slice) -> Iterator[Field]:
+def _identity(model: LinearModel, places: Ints | slice) -> Iterator[Field]:
     rows, labels = model.rows[places], model.table.label_column
     yield Field("row", "row", rows + 1, Role.COUNT)
     if labels is not None:
         yield Field("label", labels.name, np.array([*labels.levels, None])[labels.data[rows]], Role.TEXT)
 
 
-def _measures(model: Model, places: Ints | slice, studentised: Floats) -> list[Field]:
+def _measures(model: LinearModel, places: Ints | slice, studentised: Floats) -> list[Field]:
     hat = model.leverage[places]
     return [
         *_identity(model, places),
@@ -114,8 +114,8 @@ def _measures(model: Model, places: Ints | slice, studentised: Floats) -> list[F
     ]
 
 
-def _every_row(model: Model, studentised: Floats) -> ResultTable:
-    moves = cache(lambda: influence.dfbetas(basis_of(model), studentised, model.leverage))
+def _every_row(model: LinearModel, studentised: Floats) -> ResultTable:
+    moves = cache(lambda: influence.dfbetas(model.basis(), studentised, model.leverage))
     names = estimable_names(model)
     fields = (
         *_measures(model, slice(None), studentised),
@@ -128,7 +128,7 @@ def _picked_code(places: Ints) -> str:
     return f"[{r_positions(places.tolist())}, , drop = FALSE]"
 
 
-def _listing(model: Model, places: Ints, studentised: Floats, marks: Ints) -> list[Part]:
+def _listing(model: LinearModel, places: Ints, studentised: Floats, marks: Ints) -> list[Part]:
     code = f"print(influence_table({model_name(model)}){_picked_code(places)}, digits = {_DIGITS})"
     fields = (*_measures(model, places, studentised), Field("why", "why", _MARKS[marks[places]], Role.TEXT))
     return [
@@ -137,7 +137,7 @@ def _listing(model: Model, places: Ints, studentised: Floats, marks: Ints) -> li
     ]
 
 
-def _dfbetas_listing(model: Model, places: Ints, moves: Floats) -> list[Part]:
+def _dfbetas_listing(model: LinearModel, places: Ints, moves: Floats) -> list[Part]:
     columns = (
         Field(f"dfbetas.{name}", name, line) for name, line in zip(estimable_names(model), moves, strict=True)
     )
@@ -149,7 +149,7 @@ def _dfbetas_listing(model: Model, places: Ints, moves: Floats) -> list[Part]:
     ]
 
 
-def _notes(model: Model, shown: int, unusual: int, limits: tuple[float, ...]) -> Iterator[Note]:
+def _notes(model: LinearModel, shown: int, unusual: int, limits: tuple[float, ...]) -> Iterator[Note]:
     part = f" The {shown:,} most unusual are listed." if shown < unusual else ""
     yield Note(
         f"Marked: {unusual:,} of {counted(int(first_cases(model).sum()), 'row')}.{part} R: studentised "
@@ -165,7 +165,7 @@ def _notes(model: Model, shown: int, unusual: int, limits: tuple[float, ...]) ->
         yield Note("With one residual degree of freedom, studentised residuals are undefined (NA).")
 
 
-def _reading(model: Model, places: Ints, moves: Floats) -> str:
+def _reading(model: LinearModel, places: Ints, moves: Floats) -> str:
     advice = (
         "About one row in ten is marked even when nothing is wrong. Check the marked rows for slips, "
         "but do not drop one only because it is unusual."
@@ -202,4 +202,5 @@ ANALYSIS = Analysis(
         Flag("dfbetas", "Show each row's pull on each coefficient (DFBETAS)", default=False),
     ),
     compute,
+    needs=LinearModel,
 )

@@ -5,14 +5,14 @@ import numpy as np
 from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.options import ModelChoice
 from regdesk.data.table import Table
-from regdesk.models.model import Model
+from regdesk.models.model import HasResiduals
 from regdesk.models.r_code import model_name
 from regdesk.results.plots import Axis, Ink, Plot, Points, Rule
 from regdesk.results.result import RCall, Reading, Result
 from regdesk.results.wording import number
 
 
-def compute(table: Table, model: Model) -> Result:
+def compute(table: Table, model: HasResiduals) -> Result:
     name, label = model_name(model), model.outcome_label
     middle = float(model.fitted.mean())
     plot = Plot(
@@ -25,10 +25,10 @@ def compute(table: Table, model: Model) -> Result:
     return Result(f"Observed against predicted for {model.name}", [code, plot, _reading(model)])
 
 
-def _reading(model: Model) -> Reading:
+def _reading(model: HasResiduals) -> Reading:
     if model.is_perfect:
         return Reading("Every point is on the line: the model fits these rows exactly.")
-    misses = np.abs(model.fit.residuals)
+    misses = np.abs(model.residuals)
     worst = int(misses.argmax())
     row = int(model.rows[worst])
     named = model.table.row_label(row)
@@ -36,7 +36,7 @@ def _reading(model: Model) -> Reading:
         f"A point on the line is predicted exactly; above it, {model.outcome_label} is higher than "
         f"predicted. On average the predictions miss by {number(float(misses.mean()))}. The largest miss is "
         f"row {row + 1}{'' if named == str(row + 1) else f' ({named})'}, which is {number(misses[worst])} "
-        f"{'above' if model.fit.residuals[worst] > 0 else 'below'} its prediction."
+        f"{'above' if model.residuals[worst] > 0 else 'below'} its prediction."
     )
 
 
@@ -48,4 +48,5 @@ ANALYSIS = Analysis(
     220,
     (ModelChoice(),),
     compute,
+    needs=HasResiduals,
 )

@@ -11,7 +11,7 @@ from regdesk.engine.bootstrap import percentile_interval
 from regdesk.engine.shape import resampled_shapes, skewness_and_kurtosis
 from regdesk.models.coefficients import interval_fields
 from regdesk.models.diagnostics import DIAGNOSTICS
-from regdesk.models.model import Model
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.r_blocks import level_argument, residuals_code
 from regdesk.models.requirements import require_residuals
 from regdesk.results.result import Field, Layout, Part, RCall, Reading, Result, ResultTable, Role
@@ -25,7 +25,7 @@ _MEANINGS = (
 )
 
 
-def compute(table: Table, model: Model, reps: int, seed: int) -> Result:
+def compute(table: Table, model: LinearModel, reps: int, seed: int) -> Result:
     require_residuals(model, "describe", fewest_df=2)
     estimates = skewness_and_kurtosis(model.weighted_residuals)
     if np.isnan(estimates).any():
@@ -68,4 +68,5 @@ ANALYSIS = Analysis(
     530,
     (ModelChoice(), Resamples(for_many_rows=500), Seed()),
     compute,
+    needs=LinearModel,
 )

@@ -12,8 +12,7 @@ from regdesk.engine.arrays import Ints
 from regdesk.engine.cross_validation import held_out_squares
 from regdesk.engine.influence import free_share
 from regdesk.formula.frame import describe_rows
-from regdesk.models.model import Model
-from regdesk.models.parts import basis_of
+from regdesk.models.linear.model import LinearModel
 from regdesk.results.result import Field, Note
 from regdesk.support.progress import portion
 
@@ -31,14 +30,14 @@ FOLDS = Number(
 class HeldOut:
     """Root mean squared errors, for models fitted to the same rows and dealt into the same folds."""
 
-    models: Sequence[Model]
+    models: Sequence[LinearModel]
     folds: int
     seed: int
     one_out: list[float]
     k_fold: list[float]
 
     @staticmethod
-    def of(models: Sequence[Model], folds: int, seed: int) -> "HeldOut":
+    def of(models: Sequence[LinearModel], folds: int, seed: int) -> "HeldOut":
         dealt = cross_validation.folds(models[0].n, folds, seed)
         one_out = [_one_out_error(model) for model in models]
         return HeldOut(models, len(dealt), seed, one_out, [_k_fold_error(model, dealt) for model in models])
@@ -74,19 +73,19 @@ class HeldOut:
                 )
 
 
-def root_mean(model: Model, weighted_squares: float) -> float:
+def root_mean(model: LinearModel, weighted_squares: float) -> float:
     weights = model.frame.weights
     return math.sqrt(weighted_squares / (model.n if weights is None else float(weights.sum())))
 
 
-def _one_out_error(model: Model) -> float:
+def _one_out_error(model: LinearModel) -> float:
     errors = model.weighted_residuals / free_share(model.leverage)
     return root_mean(model, float(errors @ errors))
 
 
-def _k_fold_error(model: Model, folds: list[Ints]) -> float:
+def _k_fold_error(model: LinearModel, folds: list[Ints]) -> float:
     squares = np.zeros(len(folds))
     for index, fold in enumerate(folds):
         with portion(index / len(folds), (index + 1) / len(folds)):
-            squares[index] = held_out_squares(basis_of(model, fold), model.weighted_residuals[fold])
+            squares[index] = held_out_squares(model.basis(fold), model.weighted_residuals[fold])
     return root_mean(model, float(squares.sum()))

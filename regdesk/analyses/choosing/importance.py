@@ -12,11 +12,11 @@ from regdesk.analyses.options import ModelChoice
 from regdesk.analyses.randomness import FixedSeed, seed_code
 from regdesk.data.table import Table
 from regdesk.engine.added_columns import added_space
-from regdesk.engine.arrays import Floats
+from regdesk.engine.arrays import Floats, ratio
 from regdesk.engine.shares import SWEEPS, average_squares, sampled_squares
 from regdesk.engine.submodels import TermSpace
 from regdesk.engine.subsets import every_subset_work
-from regdesk.models.model import Model, ratio
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.r_code import model_name
 from regdesk.models.refits import intercept_parts, with_intercept
 from regdesk.results.plots import Axis, Intervals, Plot, Rule
@@ -43,7 +43,7 @@ class _Lmg:
     notes: tuple[Note, ...] = ()
 
 
-def compute(table: Table, model: Model, seed: int) -> Result:
+def compute(table: Table, model: LinearModel, seed: int) -> Result:
     asked, model = model, with_intercept(model)
     space = term_space(model, "Shares of R²")
     labels = [term.label for term in model.schema.terms]
@@ -67,7 +67,7 @@ def compute(table: Table, model: Model, seed: int) -> Result:
     return Result(f"Importance of the predictors in {asked.name}", parts)
 
 
-def _unique_squares(model: Model, space: TermSpace) -> Floats:
+def _unique_squares(model: LinearModel, space: TermSpace) -> Floats:
     """What each term adds to all the others, leaving aside the interactions that hold it."""
     terms, squares = model.schema.terms, np.empty(space.count)
     for index, term in enumerate(terms):
@@ -95,7 +95,7 @@ def _lmg(space: TermSpace, seed: int) -> _Lmg:
     return _Lmg(samples.mean(axis=0), errors, method, (note,))
 
 
-def _code(model: Model, lmg: _Lmg, seed: int) -> RCall:
+def _code(model: LinearModel, lmg: _Lmg, seed: int) -> RCall:
     code = f"relative_importance({model_name(model)}, method = {lmg.method})"
     return RCall(f"{seed_code(seed).code}\n{code}" if (lmg.errors > 0).any() else code)
 
@@ -110,7 +110,7 @@ def _notes(space: TermSpace) -> Iterator[Note]:
         yield Note("Some columns are determined by others. What two terms both hold is unique to neither.")
 
 
-def _words(model: Model, labels: list[str], unique: Floats, lmg: Floats) -> Iterator[Part]:
+def _words(model: LinearModel, labels: list[str], unique: Floats, lmg: Floats) -> Iterator[Part]:
     top = int(unique.argmax())
     text = (
         f"Together the predictors account for {percent(model.r_squared)} of the variation in "
@@ -152,4 +152,5 @@ ANALYSIS = Analysis(
     800,
     (ModelChoice(), FixedSeed(help=f"Used only for a model of more than {_MOST_EXACT_TERMS} terms.")),
     compute,
+    needs=LinearModel,
 )

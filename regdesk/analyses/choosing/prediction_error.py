@@ -8,14 +8,14 @@ from regdesk.analyses.choosing.held_out import FOLDS, HeldOut, root_mean
 from regdesk.analyses.options import ModelChoice
 from regdesk.analyses.randomness import FixedSeed
 from regdesk.data.table import Table
-from regdesk.models.model import Model
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.r_blocks import list_code
 from regdesk.models.r_code import model_name
 from regdesk.results.result import Field, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.results.wording import number, sentence
 
 
-def compute(table: Table, model: Model, folds: int, seed: int) -> Result:
+def compute(table: Table, model: LinearModel, folds: int, seed: int) -> Result:
     errors, own = HeldOut.of([model], folds, seed), root_mean(model, model.fit.rss)
     fields = (
         Field("model", "", [model.name], Role.LABEL),
@@ -31,7 +31,7 @@ def compute(table: Table, model: Model, folds: int, seed: int) -> Result:
     return Result(f"Prediction error of {model.name}", parts)
 
 
-def _words(model: Model, own: float, errors: HeldOut) -> Iterator[Part]:
+def _words(model: LinearModel, own: float, errors: HeldOut) -> Iterator[Part]:
     one_out, k_fold = errors.one_out[0], errors.k_fold[0]
     if math.isnan(one_out) or model.is_perfect:
         return
@@ -52,4 +52,5 @@ ANALYSIS = Analysis(
     810,
     (ModelChoice(), FOLDS, FixedSeed()),
     compute,
+    needs=LinearModel,
 )

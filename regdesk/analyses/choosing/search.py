@@ -17,7 +17,7 @@ from regdesk.engine.submodels import TermSpace
 from regdesk.engine.subsets import every_subset, every_subset_work, hierarchical
 from regdesk.formula.deparse import deparse
 from regdesk.formula.parser import parse
-from regdesk.models.model import Model
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.r_code import model_name
 from regdesk.models.redundancy import redundancies
 from regdesk.models.refits import formula_with, subset_call, usable_rows
@@ -45,7 +45,7 @@ _TIE = 1e-7
 
 @dataclass(frozen=True)
 class _Search:
-    model: Model
+    model: LinearModel
     space: TermSpace
     criterion: str
 
@@ -66,7 +66,7 @@ class _Search:
         return formula_with(self.model, self.labels(terms), self.model.schema.intercept)
 
 
-def compute(table: Table, model: Model, method: str, criterion: str) -> Result:
+def compute(table: Table, model: LinearModel, method: str, criterion: str) -> Result:
     search = _Search(model, term_space(model, "Searches"), criterion)
     if model.is_perfect:
         raise UserError(
@@ -207,4 +207,5 @@ ANALYSIS = Analysis(
         Choice("criterion", "Criterion", choices=(("AIC", "AIC"), ("BIC", "BIC: favours smaller models"))),
     ),
     compute,
+    needs=LinearModel,
 )

@@ -6,12 +6,12 @@ from regdesk.engine.added_columns import NEGLIGIBLE
 from regdesk.engine.arrays import Mask
 from regdesk.engine.submodels import TermSpace, lower_terms
 from regdesk.formula.schema import Schema
-from regdesk.models.model import Model
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.requirements import require_predictors
 from regdesk.support.errors import UserError
 
 
-def term_space(model: Model, subject: str) -> TermSpace:
+def term_space(model: LinearModel, subject: str) -> TermSpace:
     """`subject` is as for `require_predictors`."""
     schema = model.schema
     require_predictors(model, subject)

@@ -17,7 +17,7 @@ from regdesk.analyses.comparing.side_by_side import FitSummary, fit_parts, side_
 from regdesk.analyses.options import ModelChoices
 from regdesk.analyses.randomness import FixedSeed
 from regdesk.data.table import Table
-from regdesk.models.model import Model
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.notes import error_notes
 from regdesk.results.error_labels import with_error_captions
 from regdesk.results.plots import Link
@@ -28,7 +28,7 @@ from regdesk.support.phrases import listed
 _MOST_PAIRS_OFFERED = 4
 
 
-def compute(table: Table, models: Sequence[Model], folds: int, seed: int) -> Result:
+def compute(table: Table, models: Sequence[LinearModel], folds: int, seed: int) -> Result:
     models = list(dict.fromkeys(models))
     if not models:
         raise UserError("Choose the models to compare. One alone is compared with the intercept-only model.")
@@ -44,7 +44,7 @@ def compute(table: Table, models: Sequence[Model], folds: int, seed: int) -> Res
     return Result(title, [*with_error_captions(parts, [model.spec for model in models]), *notes])
 
 
-def _obstacle(models: Sequence[Model]) -> Note | None:
+def _obstacle(models: Sequence[LinearModel]) -> Note | None:
     """Why no test or criterion can rank the models."""
     if len({model.outcome_label for model in models}) > 1:
         kind, own = "outcomes", [f"{model.name} has {model.outcome_label}" for model in models]
@@ -59,7 +59,7 @@ def _obstacle(models: Sequence[Model]) -> Note | None:
     )
 
 
-def _described(models: Sequence[Model]) -> list[Part]:
+def _described(models: Sequence[LinearModel]) -> list[Part]:
     fits = [FitSummary.of(model, model.name, model) for model in models]
     return [*fit_parts(fits, "model"), *side_by_side(fits, "model")]
 
@@ -108,4 +108,5 @@ ANALYSIS = Analysis(
     300,
     (ModelChoices("models", "Models"), FOLDS, FixedSeed()),
     compute,
+    needs=LinearModel,
 )

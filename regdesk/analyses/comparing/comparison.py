@@ -10,9 +10,9 @@ from itertools import pairwise
 import numpy as np
 
 from regdesk.analyses.comparing.nesting import ModelStep, is_nested, offset_labels
-from regdesk.engine.arrays import Floats, Mask
+from regdesk.engine.arrays import Floats, Mask, ratio
 from regdesk.formula.deparse import deparse
-from regdesk.models.model import Model, fit_model, ratio
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.r_code import model_name
 from regdesk.models.refits import as_refitted, formula_with, refit_code, subset_call, usable_rows
 from regdesk.results.result import Note
@@ -22,15 +22,15 @@ from regdesk.support.phrases import counted, listed
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    own: Sequence[Model]
+    own: Sequence[LinearModel]
     """As the user has them, each on its own rows."""
-    models: Sequence[Model]
+    models: Sequence[LinearModel]
     """On the common rows, smallest first. A lone model has the baseline put before it."""
-    baseline: Model
+    baseline: LinearModel
     """The model with no predictors, against which every R² here is measured."""
 
     @staticmethod
-    def of(own: Sequence[Model]) -> Comparison:
+    def of(own: Sequence[LinearModel]) -> Comparison:
         common = np.ones(own[0].table.row_count, dtype=bool)
         for model in own:
             used = np.zeros_like(common)
@@ -40,7 +40,7 @@ class Comparison:
             raise UserError(
                 "No row has a value for every variable of these models, so they cannot be compared."
             )
-        models = sorted((_on_rows(model, common) for model in own), key=lambda model: model.fit.rank)
+        models = sorted((_on_rows(model, common) for model in own), key=lambda model: model.rank)
         baseline = _baseline(models, common)
         return Comparison(own, [baseline, *models] if len(own) == 1 else models, baseline)
 
@@ -77,7 +77,7 @@ class Comparison:
         return ratio(squares, np.array(self.baseline.fit.rss or np.nan))
 
     @cached_property
-    def in_r(self) -> list[Model]:
+    def in_r(self) -> list[LinearModel]:
         """The models under the names that R's code knows them by."""
         same = [model for model in self.own if not len(model.frame.weightless_rows)]
         return [
@@ -112,18 +112,18 @@ class Comparison:
                 yield Note(f"{model.name} fits every row exactly, so its tests, AIC and BIC mean nothing.")
 
 
-def _on_rows(model: Model, common: Mask) -> Model:
+def _on_rows(model: LinearModel, common: Mask) -> LinearModel:
     if common[model.rows].all():
         return model
     try:
-        return fit_model(model.table, model.spec, common)
+        return model.refit(model.spec, common)
     except UserError as error:
         raise UserError(f"{model.name} cannot be fitted to the rows that the models share. {error}") from None
 
 
-def _baseline(models: Sequence[Model], common: Mask) -> Model:
+def _baseline(models: Sequence[LinearModel], common: Mask) -> LinearModel:
     first = models[0]
     same_offsets = all(offset_labels(model) == offset_labels(first) for model in models)
     formula = formula_with(first, [], intercept=True, offsets=same_offsets)
     spec = replace(first.spec, formula=formula, name=f"{first.name}.null", chosen_by="")
-    return fit_model(first.table, spec, common)
+    return first.refit(spec, common)

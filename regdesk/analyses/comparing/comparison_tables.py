@@ -10,23 +10,24 @@ from regdesk.analyses.comparing.comparison import Comparison
 from regdesk.analyses.comparing.nesting import only_adds_columns
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import deparse, r_name
-from regdesk.models.model import FTest, Model
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.r_code import formula_tree, model_name, vcov_code
 from regdesk.models.refits import as_refitted
+from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.r_layout import breakable_vector, wrapped_call
 from regdesk.results.result import Field, Layout, Part, RCall, ResultTable, Role, Verbatim
 
 
-def heading_formula(model: Model, cutoff: float = 60) -> str:
+def heading_formula(model: LinearModel, cutoff: float = 60) -> str:
     """As R writes it above an analysis of variance."""
     return deparse(formula_tree(model, write_out=True), cutoff)
 
 
 def nested_table(
-    residual_df: Sequence[int],
+    residual_df: Sequence[float],
     rss: Sequence[float],
     squares: Sequence[float],
-    tests: Sequence[FTest],
+    tests: Sequence[HypothesisTest],
     wald: bool,
     names: Sequence[str] = (),
 ) -> ResultTable:
@@ -80,7 +81,7 @@ def on_like_scales(std_errors: Floats) -> bool:
 def _suits_waldtest(comparison: Comparison) -> bool:
     return all(
         only_adds_columns(step.small, step.large)
-        and step.large.fit.rank == step.large.design.width
+        and step.large.rank == step.large.design.width
         and math.isfinite(step.test.statistic)
         and not step.large.spec.cluster
         and on_like_scales(step.large.std_errors[int(step.large.schema.intercept) :])

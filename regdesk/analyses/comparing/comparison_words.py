@@ -11,9 +11,9 @@ from regdesk.analyses.comparing.nesting import ModelStep, only_adds_columns
 from regdesk.results.result import Note, Part, Reading
 from regdesk.results.wording import (
     Piece,
-    apa_f,
     apa_p,
     apa_r_squared,
+    apa_test,
     number,
     percent,
     sentence,
@@ -87,7 +87,7 @@ def _step_sentence(comparison: Comparison, step: ModelStep) -> list[Piece]:
     opening = f"{_change(step)} {verb} the prediction of {step.large.outcome_label}, "
     change: list[Piece] = ["Δ", apa_r_squared(after - before, 3), ", "] if before else []
     robust = "robust " if step.large.is_robust else ""
-    return [opening, apa_r_squared(after, 3), ", ", *change, robust, apa_f(step.test), "."]
+    return [opening, apa_r_squared(after, 3), ", ", *change, robust, apa_test(step.test), "."]
 
 
 def criteria_words(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:

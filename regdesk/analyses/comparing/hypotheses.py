@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 
 from regdesk.analyses.options import Text
-from regdesk.engine.arrays import Floats
-from regdesk.engine.blocks import in_parallel, row_blocks
 from regdesk.formula.deparse import r_name, r_value
 from regdesk.formula.restrictions import Restrictions, parse_restrictions, zero_restrictions
 from regdesk.models.cache import Context
@@ -37,13 +35,13 @@ class RestrictionText(Text):
 
 def restrictions_on(model: Model, text: str) -> Restrictions:
     """With no text, that every coefficient but the intercept is zero. None involves an aliased one."""
-    names = model.schema.names
+    names = model.names
     if not text.strip():
         if not model.model_df:
             raise UserError(f"{model.name} has no predictors to test. Add some, or state a restriction.")
-        return zero_restrictions(names, model.fit.kept[int(model.schema.intercept) :].tolist())
+        return zero_restrictions(names, model.slopes.tolist())
     restrictions = parse_restrictions(text, names)
-    aliased = np.flatnonzero(restrictions.matrix.any(axis=0) & np.isnan(model.fit.coefficients))
+    aliased = np.flatnonzero(restrictions.matrix.any(axis=0) & np.isnan(model.coefficients))
     if len(aliased):
         raise UserError(
             f"{names[aliased[0]]} has no estimate (NA), because other predictors determine it, so it cannot "
@@ -52,26 +50,12 @@ def restrictions_on(model: Model, text: str) -> Restrictions:
     return restrictions
 
 
-def departures_from(model: Model, restrictions: Restrictions) -> tuple[Floats, Floats]:
-    """The restricted combinations in orthonormal coordinates, and how far each estimate is from its value."""
-    matrix = restrictions.matrix[:, model.fit.kept]
-    departures = matrix @ model.fit.coefficients[model.fit.kept] - restrictions.values
-    root = model.fit.root_covariance
-    checkpoint()
-    lines, columns = np.nonzero(matrix)
-    if len(lines) == len(matrix):
-        # Each restriction is of one coefficient, so thousands of them need no matrix product.
-        return (matrix[lines, columns][:, None] * root[columns]).T, departures
-    blocks = in_parallel(lambda rows: matrix[rows] @ root, row_blocks(*matrix.shape))
-    return np.vstack(list(blocks)).T, departures
-
-
 def matrix_code(model: Model, restrictions: Restrictions) -> str:
     """The restrictions' matrix over the coefficients that have estimates."""
     checkpoint()
-    matrix = restrictions.matrix[:, model.fit.kept]
+    matrix = restrictions.matrix[:, model.estimable]
     rows, columns = np.nonzero(matrix)
     if len(rows) == len(matrix) and (matrix[rows, columns] == 1).all():
-        return f"diag({model.fit.rank})[{r_positions(columns.tolist())}, , drop = FALSE]"
+        return f"diag({model.rank})[{r_positions(columns.tolist())}, , drop = FALSE]"
     lines = [r_vector(map(r_value, row)) for row in matrix.tolist()]
     return "rbind(" + ",\n  ".join(lines) + ")"

@@ -3,28 +3,21 @@
 import math
 from collections.abc import Iterator
 
-import numpy as np
-
 from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.comparing.comparison_tables import heading_formula, nested_table, on_like_scales
-from regdesk.analyses.comparing.hypotheses import (
-    RestrictionText,
-    departures_from,
-    matrix_code,
-    restrictions_on,
-)
+from regdesk.analyses.comparing.hypotheses import RestrictionText, matrix_code, restrictions_on
 from regdesk.analyses.options import ModelChoice
 from regdesk.data.table import Table
-from regdesk.engine.added_columns import places_of
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import r_value
 from regdesk.formula.restrictions import Restrictions
-from regdesk.models.model import FTest, Model
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.notes import error_notes
 from regdesk.models.r_blocks import LEAST_RSS_FOR_CAR
 from regdesk.models.r_code import df_argument, model_name, vcov_code
 from regdesk.models.refits import without_weightless_rows
 from regdesk.results.error_labels import with_error_labels
+from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.r_layout import r_vector
 from regdesk.results.result import (
     Field,
@@ -38,44 +31,34 @@ from regdesk.results.result import (
     Role,
     Verbatim,
 )
-from regdesk.results.wording import apa_f, apa_p, sentence
+from regdesk.results.wording import apa_p, apa_test, sentence
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
 from regdesk.support.progress import checkpoint
 
 
-def compute(table: Table, model: Model, test: str) -> Result:
+def compute(table: Table, model: LinearModel, test: str) -> Result:
     restrictions = restrictions_on(model, test)
     if model.is_perfect:
         raise UserError(f"{model.name} fits every row exactly, so there is no error to test against.")
-    coordinates, departures = departures_from(model, restrictions)
-    checkpoint()
-    errors = model.errors_of(coordinates)
-    if test.strip():
-        space, distances = coordinates, departures
-        if model.fit.recoding and restrictions.zeroed and min(restrictions.zeroed) >= model.schema.intercept:
-            space = model.fit.duals(places_of(model.fit, restrictions.zeroed))
-            distances = model.fit.effects @ space
-        f_test = model.wald_test(space, distances)
-        squares = float(np.square(np.linalg.solve(np.linalg.qr(space).R.T, distances)).sum())
-    else:
-        f_test, squares = model.overall_test, model.ess
+    found = model.combinations(restrictions.matrix)
+    errors, f_test = found.errors, model.wald_test(restrictions) if test.strip() else model.overall_test
     if math.isnan(f_test.statistic):
         raise UserError(
             f"The robust standard errors of {model.name} cannot support this test: there are too few "
             "clusters, or part of it rests on a single row or cluster. Test fewer, or use classical errors."
         )
-    residual_df, rss = [f_test.df2 + f_test.df1, f_test.df2], [model.fit.rss + squares, model.fit.rss]
+    residual_df, rss = [f_test.df2 + f_test.df1, f_test.df2], [model.fit.rss + f_test.gain, model.fit.rss]
     each = (
         Field("restriction", None, restrictions.labels, Role.TEXT),
-        Field("estimate", None, departures + restrictions.values),
+        Field("estimate", None, found.values),
         Field("null.value", None, restrictions.values),
         Field("std.error", None, errors),
     )
     parts = [
         RCall(_code(model, restrictions, errors)),
         _heading(model, restrictions),
-        nested_table(residual_df, rss, [squares], [f_test], model.is_robust, ["Restricted", model.name]),
+        nested_table(residual_df, rss, [f_test.gain], [f_test], model.is_robust, ["Restricted", model.name]),
         ResultTable("restrictions", "Restrictions", each, Layout.HIDDEN),
         *_words(model, restrictions, f_test),
         *error_notes(model),
@@ -83,7 +66,7 @@ def compute(table: Table, model: Model, test: str) -> Result:
     return Result(f"Joint test in {model.name}", with_error_labels(parts, model.spec))
 
 
-def _code(model: Model, restrictions: Restrictions, errors: Floats) -> str:
+def _code(model: LinearModel, restrictions: Restrictions, errors: Floats) -> str:
     fit, refit = without_weightless_rows(model)
     name, matrix = model_name(fit), matrix_code(model, restrictions)
     values = r_vector(map(r_value, restrictions.values.tolist()))
@@ -94,13 +77,13 @@ def _code(model: Model, restrictions: Restrictions, errors: Floats) -> str:
         arguments.append(f"rhs = {values}")
     if model.is_robust:
         arguments.append(f"vcov. = {vcov_code(fit)}{df_argument(model, 'error.df')}")
-    if suits_car and model.fit.rank < model.design.width:
+    if suits_car and model.has_aliases:
         arguments.append("singular.ok = TRUE")
     separator = ",\n  "
     return "\n".join([*refit, f"{function}({separator.join(arguments)})"])
 
 
-def _heading(model: Model, restrictions: Restrictions) -> Verbatim:
+def _heading(model: LinearModel, restrictions: Restrictions) -> Verbatim:
     checkpoint()
     hypothesis = ["Hypothesis:", *restrictions.labels]
     models = ["Model 1: restricted model", f"Model 2: {heading_formula(model)}"]
@@ -111,7 +94,7 @@ def _heading(model: Model, restrictions: Restrictions) -> Verbatim:
     )
 
 
-def _words(model: Model, restrictions: Restrictions, test: FTest) -> Iterator[Part]:
+def _words(model: LinearModel, restrictions: Restrictions, test: HypothesisTest) -> Iterator[Part]:
     if restrictions.implied:
         yield Note(f"Left out, as following from the others: {counted(restrictions.implied, 'restriction')}.")
     claim, rejected = _claim(restrictions), test.p_value < 1 - model.spec.level
@@ -123,7 +106,7 @@ def _words(model: Model, restrictions: Restrictions, test: FTest) -> Iterator[Pa
         text = f"The data are hard to square with the claim that {claim} ({p_value}).{which}"
     yield Reading(text)
     verdict = f"was {'' if rejected else 'not '}rejected, "
-    yield sentence(f"The hypothesis that {claim} {verdict}", apa_f(test), ".")
+    yield sentence(f"The hypothesis that {claim} {verdict}", apa_test(test), ".")
 
 
 def _claim(restrictions: Restrictions) -> str:
@@ -144,4 +127,5 @@ ANALYSIS = Analysis(
     320,
     (ModelChoice(), RestrictionText()),
     compute,
+    needs=LinearModel,
 )

@@ -10,9 +10,10 @@ import numpy as np
 
 from regdesk.engine.arrays import Floats
 from regdesk.formula.schema import INTERCEPT, Coding
-from regdesk.models.model import FTest, Model
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.r_blocks import list_code, tests_code
 from regdesk.models.r_code import model_name
+from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.plots import Axis, Intervals, Plot, PlotGrid, Rule
 from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import Field, Layout, Note, Part, RCall, ResultTable, Role
@@ -37,14 +38,14 @@ class FitSummary:
     n: int
     r_squared: float
     sigma: float
-    test: FTest
+    test: HypothesisTest
     baselines: dict[str, tuple[str, ...]]
     """For each categorical predictor, the levels that its coefficients are measured from."""
 
     @staticmethod
-    def of(model: Model, label: str, in_r: Model) -> FitSummary:
-        estimates, errors, name = model.fit.coefficients, model.std_errors, model_name(in_r)
-        numbers = [estimates, errors, model.t_values, model.p_values, *model.interval(estimates, errors)]
+    def of(model: LinearModel, label: str, in_r: LinearModel) -> FitSummary:
+        estimates, errors, name = model.coefficients, model.std_errors, model_name(in_r)
+        numbers = [estimates, errors, model.statistics, model.p_values, *model.interval(estimates, errors)]
         baselines = {
             variable.label: variable.levels
             if variable.coding is Coding.SUM
@@ -56,7 +57,7 @@ class FitSummary:
         test = model.overall_test if model.schema.intercept else replace(model.overall_test, statistic=np.nan)
         whole = model.n, model.centred_r_squared, model.sigma, test
         return FitSummary(
-            label, _distinct(model.schema.names), np.array(numbers), tests_code(in_r), name, *whole, baselines
+            label, _distinct(model.names), np.array(numbers), tests_code(in_r), name, *whole, baselines
         )
 
     def aligned(self, terms: Sequence[str]) -> dict[str, Floats]:

@@ -11,10 +11,9 @@ from regdesk.analyses.exploring.columns import included_numbers, strongest_pair,
 from regdesk.analyses.options import Choice, VariableChoices
 from regdesk.data.column import Column, Kind
 from regdesk.data.table import Table
-from regdesk.engine.arrays import Floats
+from regdesk.engine.arrays import Floats, ratio
 from regdesk.engine.correlation import pearson, spearman
 from regdesk.engine.distributions import t_p_value
-from regdesk.models.model import ratio
 from regdesk.models.r_blocks import columns_code
 from regdesk.results.plots import Axis, Heat, Link, Plot
 from regdesk.results.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role

@@ -19,7 +19,7 @@ from regdesk.data.table import Table
 from regdesk.formula.deparse import r_name
 from regdesk.formula.spec import ModelSpec
 from regdesk.models.cache import Context
-from regdesk.models.model import fit_model
+from regdesk.models.linear.kind import fit_linear
 from regdesk.models.notes import model_notes
 from regdesk.models.r_code import fit_code
 from regdesk.results.result import RCall, Result
@@ -44,10 +44,10 @@ def compute(table: Table, x: Column, y: Column, controls: Sequence[Column]) -> R
     names = [column.name for column in controls if column not in (x, y)]
     # With x last, it is the one to lose its estimate where the controls determine it.
     formula = f"{r_name(y.name)} ~ {' + '.join(map(r_name, [*names, x.name]))}"
-    model = fit_model(table, ModelSpec(formula, "both"))
+    model = fit_linear(table, ModelSpec(formula, "both"))
     column, found = model.design.width - 1, correlations_in(model) if model.tss else None
     if found is None or math.isnan(found.partial[column]):
-        lacking = x if model.tss and column not in model.fit.kept else y
+        lacking = x if model.tss and column not in model.estimable else y
         cause = "the controls leave no variation in it" if names else "it does not vary"
         raise UserError(
             f"{lacking.name} has no correlation in the {counted(model.n, 'complete row')}: {cause}."

@@ -26,7 +26,8 @@ from regdesk.engine.distributions import t_critical
 from regdesk.formula.deparse import r_name
 from regdesk.formula.spec import ModelSpec
 from regdesk.models.cache import Context
-from regdesk.models.model import Model, fit_model
+from regdesk.models.linear.kind import fit_linear
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.r_code import data_name
 from regdesk.results.charts import column_axis
 from regdesk.results.plots import Band, Colour, Ink, Intervals, Layer, Line, Plot, Points
@@ -124,8 +125,8 @@ def _summary_code(table: Table, x: Column, y: Column, group: Column | None) -> R
 
 def _lines(x: Column, y: Column, groups: Sequence[_Group], line: str) -> tuple[list[Layer], list[Part]]:
     tables = [Table.of([Column.numeric("x", group.x), Column.numeric("y", group.y)]) for group in groups]
-    models = [fit_model(table, ModelSpec("y ~ x")) for table in tables]
-    intercepts, slopes = np.array([model.fit.coefficients for model in models]).T
+    models = [fit_linear(table, ModelSpec("y ~ x")) for table in tables]
+    intercepts, slopes = np.array([model.coefficients for model in models]).T
     r = np.sign(slopes) * np.sqrt([model.r_squared for model in models])
     fields = (
         Field("group", "", [group.name for group in groups], Role.LABEL),
@@ -173,17 +174,16 @@ def _line_words(x: Column, y: Column, groups: Sequence[_Group], slopes: Floats, 
     )
 
 
-def _fitted(group: _Group, model: Model, line: str) -> Iterator[Layer]:
-    if model.fit.rank < 2:
+def _fitted(group: _Group, model: LinearModel, line: str) -> Iterator[Layer]:
+    if model.rank < 2:
         return
     at = np.linspace(group.x.min(), group.x.max(), 80)
-    block = np.array([np.ones(len(at)), at])
-    heights, errors = model.fit.predict(block), model.errors_of(model.fit.orthonormal(block))
-    yield Line(at, heights, group.colour)
+    means = model.linear_predictor(np.array([np.ones(len(at)), at, np.zeros(len(at))]))
+    yield Line(at, means.values, group.colour)
     if model.df and line != "line":
-        yield Band(at, *model.interval(heights, errors), group.colour)
+        yield Band(at, *means.interval(_LEVEL), group.colour)
     if model.df and line == "prediction":
-        for edge in model.interval(heights, np.hypot(errors, model.sigma)):
+        for edge in model.interval(means.values, model.new_case_errors(means.errors, np.ones(len(at)))):
             yield Line(at, edge, group.colour, dashed=True)
 
 

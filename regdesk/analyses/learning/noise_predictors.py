@@ -11,8 +11,7 @@ from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.engine.misfit import sequential_gains
 from regdesk.engine.simulation import UniformNoise
-from regdesk.models.model import Model
-from regdesk.models.parts import basis_of
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.r_code import model_name
 from regdesk.models.requirements import require_residuals
 from regdesk.results.charts import histogram
@@ -24,7 +23,7 @@ from regdesk.support.progress import portion
 _MEASURES = ("R²", "Adjusted R²")
 
 
-def compute(table: Table, model: Model, noise_columns: int, reps: int, seed: int) -> Result:
+def compute(table: Table, model: LinearModel, noise_columns: int, reps: int, seed: int) -> Result:
     require_residuals(model, "add noise to", fewest_df=2)
     count = min(noise_columns, model.df - 1)
     added = np.arange(count + 1)
@@ -56,9 +55,9 @@ def compute(table: Table, model: Model, noise_columns: int, reps: int, seed: int
     return Result(f"Simulation: noise predictors added to {model.name}", parts)
 
 
-def _unexplained(model: Model, count: int, reps: int, seed: int) -> Floats:
+def _unexplained(model: LinearModel, count: int, reps: int, seed: int) -> Floats:
     """1 - R² for each repetition, from no noise columns to all."""
-    gains, basis = np.zeros((reps, count + 1)), basis_of(model)
+    gains, basis = np.zeros((reps, count + 1)), model.basis()
     for repetition in range(reps):
         with portion(repetition / reps, (repetition + 1) / reps):
             noise = UniformNoise(model.n, count, seed, repetition)
@@ -92,4 +91,5 @@ ANALYSIS = Analysis(
         Seed(),
     ),
     compute,
+    needs=LinearModel,
 )

@@ -23,12 +23,13 @@ from regdesk.formula.spec import ModelSpec
 from regdesk.formula.syntax import Chain, Constant, Name, Node, call, variable_names
 from regdesk.formula.values import factor_of
 from regdesk.models.cache import Context
-from regdesk.models.model import FTest, Model, fit_model
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.notes import error_notes
 from regdesk.models.refits import as_refitted, formula_with, refit_code, usable_rows
 from regdesk.results.error_labels import with_error_labels
+from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.result import AddModel, Note, Offer, Part, RCall, Reading, Result
-from regdesk.results.wording import Piece, apa_f, apa_r_squared, number, sentence
+from regdesk.results.wording import Piece, apa_r_squared, apa_test, number, sentence
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
 from regdesk.support.progress import portion
@@ -49,7 +50,7 @@ class GroupChoice(VariableChoice):
         return next((c.name for c in columns if c.is_text or 1 < len(np.unique(c.data[:200])) <= 6), None)
 
 
-def compute(table: Table, model: Model, by: Column) -> Result:
+def compute(table: Table, model: LinearModel, by: Column) -> Result:
     if by.name in variable_names(model.schema.formula.outcome):
         raise UserError(f"{by.name} is the outcome of {model.name}. Choose another variable for the groups.")
     grouping: Node = Name(by.name) if by.is_text else call("factor", Name(by.name))
@@ -74,7 +75,7 @@ def compute(table: Table, model: Model, by: Column) -> Result:
     return Result(f"{model.name} for each level of {by.name}", with_error_labels(parts, spec))
 
 
-def _terms_within_groups(model: Model, group: str) -> tuple[list[str], bool]:
+def _terms_within_groups(model: LinearModel, group: str) -> tuple[list[str], bool]:
     """Within a group its own variable is constant: it leaves each term, and alone becomes the intercept."""
     variables = model.schema.variables
     terms = [
@@ -85,7 +86,7 @@ def _terms_within_groups(model: Model, group: str) -> tuple[list[str], bool]:
 
 
 def _fit_groups(
-    model: Model, spec: ModelSpec, grouping: Node
+    model: LinearModel, spec: ModelSpec, grouping: Node
 ) -> tuple[list[FitSummary], list[str], list[str]]:
     """The fits, their R code, and why any group has none."""
     table, (name,) = model.table, variable_names(grouping)
@@ -101,7 +102,7 @@ def _fit_groups(
         level = groups.levels[code]
         try:
             with portion(index / len(present), (index + 1) / len(present)):
-                fit = fit_model(table, spec, groups.codes == code)
+                fit = model.refit(spec, groups.codes == code)
                 in_r = as_refitted(fit, f"{model.name}.{name}{level}")
                 fits.append(FitSummary.of(fit, level if table[name].is_text else f"{name}={level}", in_r))
         except UserError as error:
@@ -113,7 +114,7 @@ def _fit_groups(
     return fits, codes, failures
 
 
-def _notes(model: Model, by: Column, fits: list[FitSummary], failures: list[str]) -> Iterator[Note]:
+def _notes(model: LinearModel, by: Column, fits: list[FitSummary], failures: list[str]) -> Iterator[Note]:
     if failures:
         yield Note(f"{counted(len(failures), 'group')} could not be fitted. {' '.join(failures[:3])}")
     if by.name in model.schema.predictor_columns:
@@ -125,7 +126,7 @@ def _notes(model: Model, by: Column, fits: list[FitSummary], failures: list[str]
     yield from error_notes(model)
 
 
-def _words(model: Model, by: Column, fits: list[FitSummary]) -> Iterator[Part]:
+def _words(model: LinearModel, by: Column, fits: list[FitSummary]) -> Iterator[Part]:
     shared = [term for term in fits[0].terms if term != INTERCEPT]
     slopes = np.array([fit.aligned(shared)["estimate"] for fit in fits]).T
     ranges = [
@@ -151,8 +152,8 @@ def _words(model: Model, by: Column, fits: list[FitSummary]) -> Iterator[Part]:
         )
 
 
-def _clause(level: str, r_squared: float, test: FTest) -> list[Piece]:
-    return ["; ", f"for {level}, ", apa_r_squared(r_squared), ", ", apa_f(test)]
+def _clause(level: str, r_squared: float, test: HypothesisTest) -> list[Piece]:
+    return ["; ", f"for {level}, ", apa_r_squared(r_squared), ", ", apa_test(test)]
 
 
 ANALYSIS = Analysis(
@@ -163,4 +164,5 @@ ANALYSIS = Analysis(
     790,
     (ModelChoice(), GroupChoice("by", "Groups")),
     compute,
+    needs=LinearModel,
 )

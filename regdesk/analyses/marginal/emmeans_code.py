@@ -60,7 +60,7 @@ def emmeans_code(
         # Versions of emmeans differ on where an offset is held.
         offsets = dict.fromkeys(every := grid.offsets(shown).tolist())
         arguments.append("offset = " + breakable_vector(map(r_value, every if len(offsets) > 1 else offsets)))
-    if grid.interacting or model.fit.rank < model.design.width:
+    if grid.interacting or model.has_aliases:
         arguments.append("nesting = NULL")
     function = "emtrends" if slope_of else "emmeans"
     return "\n".join([*lines, wrapped_call(f"{target} emmeans::{function}", arguments + _size(grid, shown))])

@@ -12,12 +12,12 @@ from regdesk.analyses.marginal.emmeans_code import emmeans_code, printing_code
 from regdesk.analyses.marginal.reference_grid import ReferenceGrid
 from regdesk.analyses.predicting.new_data_code import spare_name
 from regdesk.analyses.predicting.predictors import place_text
-from regdesk.engine.arrays import Floats, Ints, Mask
+from regdesk.engine.arrays import Floats, Ints, Mask, ratio
 from regdesk.engine.studentised_range import tukey_critical, tukey_p_values
-from regdesk.models.estimates import Estimates, inestimable_reason
-from regdesk.models.model import ratio
+from regdesk.models.estimates import Estimates
 from regdesk.models.notes import centre_notes
 from regdesk.models.r_blocks import level_argument
+from regdesk.models.redundancy import inestimable_reason
 from regdesk.results.r_layout import r_runs
 from regdesk.results.result import Field, Note, Part, RCall, ResultTable, Role
 from regdesk.support.phrases import listed
@@ -34,7 +34,7 @@ class Inferences:
 
     values: Floats
     errors: Floats
-    df: int
+    df: float
     level: float
     families: Ints | int = 1
     """For each estimate, the number of means among which it is one of all the pairs."""
@@ -108,7 +108,7 @@ class Margins:
     @property
     def pair_count(self) -> int:
         compared = self.shown[0] in self.grid.groups
-        return compared * math.comb(self.family, 2) * len(self.estimates.totals) // self.family
+        return compared * math.comb(self.family, 2) * len(self.estimates.predictions) // self.family
 
     @property
     def has_pairs(self) -> bool:
@@ -116,14 +116,14 @@ class Margins:
 
     @cached_property
     def pair_cells(self) -> tuple[Ints, Ints]:
-        starts = np.arange(0, len(self.estimates.totals), self.family)[:, None]
+        starts = np.arange(0, len(self.estimates.predictions), self.family)[:, None]
         first, second = np.triu_indices(self.family, 1)
         return (starts + first).ravel(), (starts + second).ravel()
 
     @cached_property
     def pairs(self) -> Inferences:
         parts, within = [], np.triu_indices(self.family, 1)
-        for start in range(0, len(self.estimates.totals), self.family):
+        for start in range(0, len(self.estimates.predictions), self.family):
             checkpoint()
             parts.append(self.estimates.differences(slice(start, start + self.family), *within))
         values, errors = np.concatenate(parts, axis=1)
@@ -220,7 +220,7 @@ class Margins:
             others = f", and in {len(lost) - 1:,} more" * (len(lost) > 1)
             reason = inestimable_reason(self.grid.model)
             yield f"NA where {self.place(lost[0], self.shown)}{others}: {reason}."
-        if np.isnan(self.estimates.totals).any():
+        if np.isnan(self.estimates.predictions).any():
             yield "NA marks values for which the formula is undefined, as the logarithm of zero is."
         if self.grid.model.is_robust and self.tested.df and self._lacks_errors:
             unit = "cluster" if self.grid.model.spec.cluster else "row"

@@ -19,9 +19,10 @@ from regdesk.analyses.predicting.predictors import (
     values_in,
 )
 from regdesk.engine.arrays import Floats
+from regdesk.formula.design import design_block, whole_design
 from regdesk.formula.schema import Schema, Term
 from regdesk.formula.syntax import Call, Name, variable_names
-from regdesk.models.estimates import Estimates, design_block, whole_design
+from regdesk.models.estimates import Estimates
 from regdesk.models.model import Model
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
@@ -132,7 +133,7 @@ class ReferenceGrid:
 
     def means(self, shown: Sequence[str]) -> Estimates:
         """For each of the `cells`, averaged equally over the other predictors' values."""
-        return Estimates.of(self.model, self._block(shown))
+        return self.model.predict(self._block(shown), response=False)[""]
 
     def offsets(self, shown: Sequence[str]) -> Floats:
         offsets: Floats = self._block(shown)[-1]
@@ -165,7 +166,7 @@ class ReferenceGrid:
             step *= 2.0 ** round(math.log2(min(max(origins / 10, 1), 2000)))
             block = (4 * chord(step / 2) - chord(step)) / 3
         block[-1] = 0
-        return Estimates.of(self.model, block)
+        return self.model.predict(block, response=False)[""]
 
     def _block(self, shown: Sequence[str]) -> Floats:
         """Terms are averaged separately, each over only the predictors that it uses."""
@@ -178,7 +179,7 @@ class ReferenceGrid:
         for varying, (terms, offsets) in self._terms_by_varying().items():
             checkpoint()
             kept = [name for name in shown if name in varying]
-            means = self._averaged(_part_of(schema, terms, offsets), kept)
+            means = self._averaged(schema.only(terms, False, offsets), kept)
             cell, run = np.zeros(block.shape[1], dtype=np.intp), 1
             for name in kept:
                 cell += run * places[name].astype(np.intp)
@@ -214,14 +215,3 @@ class ReferenceGrid:
             raise UserError(
                 f"{listed(varying)} make {count:,} combinations, which is too many. Choose fewer."
             )
-
-
-def _part_of(schema: Schema, terms: Sequence[Term], offsets: Sequence[int]) -> Schema:
-    """A schema of just these terms and offsets."""
-    moved: list[Term] = []
-    names: list[str] = []
-    for term in terms:
-        moved.append(replace(term, columns=range(len(names), len(names) + len(term.columns))))
-        names += schema.names[term.columns.start : term.columns.stop]
-    formula = replace(schema.formula, intercept=False, offsets=tuple(offsets))
-    return replace(schema, formula=formula, terms=tuple(moved), names=tuple(names))

@@ -82,9 +82,3 @@ class CaseWeights:
                 Column.numeric(str(self.outcome), logged.undone(fitted) if logged else fitted)
             )
         return np.broadcast_to(numbers_of(Scope(cases, self._memory).evaluate(self.rule)), len(fitted))
-
-
-def prediction_errors(model: Model, errors: Floats, weights: Floats) -> Floats:
-    """√(SE² + σ²/w), with the typical weight for an unknown one, and NaN for an impossible one."""
-    weights = np.where(np.isnan(weights), model.typical_weight, weights)
-    return np.sqrt(errors**2 + model.sigma**2 / np.where((weights > 0) & (weights < np.inf), weights, np.nan))

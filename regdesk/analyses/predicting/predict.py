@@ -17,10 +17,10 @@ from regdesk.analyses.predicting.scenarios import Scenarios, rows_without_outcom
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Mask
 from regdesk.formula.deparse import r_value
-from regdesk.models.estimates import inestimable_reason
 from regdesk.models.logged_outcome import logged_outcome
 from regdesk.models.model import Model
 from regdesk.models.notes import error_notes
+from regdesk.models.redundancy import inestimable_reason
 from regdesk.results.error_labels import with_error_labels
 from regdesk.results.plots import Link
 from regdesk.results.r_layout import breakable_vector, wrapped_call

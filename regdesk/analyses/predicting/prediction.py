@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regdesk.analyses.predicting.case_weights import CaseWeights, prediction_errors
+from regdesk.analyses.predicting.case_weights import CaseWeights
 from regdesk.analyses.predicting.predictors import Predictors, table_at
 from regdesk.engine.arrays import Floats, Mask
 from regdesk.engine.blocks import in_parallel, row_blocks
-from regdesk.models.estimates import Estimates, design_block, whole_design
+from regdesk.formula.design import design_block, whole_design
 from regdesk.models.model import Model
+from regdesk.models.projection import ProjectionModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,9 @@ class Predictions:
 
 def farthest_leverage(model: Model) -> float:
     """Weights aside, since a new row is judged by its place alone."""
-    weights = model.frame.weights
+    if not isinstance(model, ProjectionModel):
+        return np.inf
+    weights = model.working_weights
     return float((model.leverage if weights is None else model.leverage / weights).max())
 
 
@@ -57,11 +60,13 @@ def predictions_at(
     _ = model.std_errors
 
     def of_block(rows: slice) -> Floats:
-        found = Estimates.of(model, design_block(design, defined, rows))
-        return np.array([found.values, found.errors, (found.coordinates**2).sum(axis=0), found.inestimable])
+        found = model.predict(design_block(design, defined, rows))[""]
+        return np.array(
+            [found.values, found.errors, found.leverage, found.inestimable, *found.interval(model.spec.level)]
+        )
 
     blocks = list(in_parallel(of_block, row_blocks(design.row_count, design.width)))
-    fitted, errors, leverage, inestimable = np.concatenate(blocks, axis=1)
+    fitted, errors, leverage, inestimable, low, high = np.concatenate(blocks, axis=1)
     known = ~np.isnan(fitted)
     outside = {}
     for name, each in values.items():
@@ -69,11 +74,12 @@ def predictions_at(
             outside[name] = beyond
     in_range = ~np.any([~known, *outside.values()], axis=0)
     own_weights = weights.of(cases, fitted)
+    single = model.new_case_errors(errors, own_weights)
     return Predictions(
         fitted,
         errors,
-        model.interval(fitted, errors),
-        model.interval(fitted, prediction_errors(model, errors, own_weights)),
+        (low, high),
+        model.interval(fitted, errors * np.nan if single is None else single),
         own_weights,
         inestimable > 0,
         outside,

@@ -7,8 +7,8 @@ import numpy as np
 
 from regdesk.analyses.options import coefficient_index
 from regdesk.engine.added_columns import unexplained_parts
-from regdesk.engine.arrays import Floats
-from regdesk.models.model import Model, ratio
+from regdesk.engine.arrays import Floats, ratio
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.r_blocks import tests_code
 from regdesk.models.r_code import model_name
 from regdesk.results.plots import Axis, Ink, Plot, Points, Rule
@@ -18,27 +18,27 @@ from regdesk.results.wording import Italic, apa_p, bounded, number, percent, sen
 from regdesk.support.errors import UserError
 
 
-def chosen_column(model: Model, name: str) -> int:
-    column = coefficient_index(model.schema.names, name)
-    if column not in model.fit.kept[1:]:
+def chosen_column(model: LinearModel, name: str) -> int:
+    column = coefficient_index(model.names, name)
+    if column not in model.estimable[1:]:
         raise UserError(f"{name} has no slope in {model.name}. Choose another coefficient.")
     return column
 
 
-def added_variable_plots(model: Model, columns: Sequence[int], given: str = "the others") -> list[Plot]:
+def added_variable_plots(model: LinearModel, columns: Sequence[int], given: str = "the others") -> list[Plot]:
     """What the other predictors leave of the outcome, against what they leave of each column."""
     plots = []
     for column, x in zip(columns, unexplained_parts(model.design, model.fit, columns), strict=True):
-        name, slope = model.schema.names[column], float(model.fit.coefficients[column])
+        name, slope = model.names[column], float(model.coefficients[column])
         layers = (Points(x, model.fit.residuals + slope * x, model.rows), Rule(slope=slope, colour=Ink.FIT))
         axes = (Axis(f"{label}, given {given}") for label in (name, model.outcome_label))
         plots.append(Plot(f"{name}: slope {number(slope)}", next(axes), next(axes), layers))
     return plots
 
 
-def residual_plot(model: Model, column: int, given: str) -> Plot:
+def residual_plot(model: LinearModel, column: int, given: str) -> Plot:
     (plot,) = added_variable_plots(model, [column], given)
-    return replace(plot, title=f"Residuals of {model.outcome_label} and {model.schema.names[column]}")
+    return replace(plot, title=f"Residuals of {model.outcome_label} and {model.names[column]}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ class Correlations:
     semi_partial: Floats
 
 
-def correlations_in(model: Model) -> Correlations:
+def correlations_in(model: LinearModel) -> Correlations:
     """The model has an intercept."""
     fit = model.fit
     columns, outcome = fit.reported_factor[1:], fit.effects[1:]
@@ -66,8 +66,8 @@ def correlations_in(model: Model) -> Correlations:
     )
 
 
-def partial_words(model: Model, found: Correlations, column: int, given: str) -> list[Part]:
-    name, partial, p_value = model.schema.names[column], found.partial[column], model.p_values[column]
+def partial_words(model: LinearModel, found: Correlations, column: int, given: str) -> list[Part]:
+    name, partial, p_value = model.names[column], found.partial[column], model.p_values[column]
     if model.is_perfect or not np.isfinite(partial + p_value):
         return []
     text = f"{name} and {model.outcome_label} have a correlation of {found.zero_order[column]:.3f}."
@@ -92,22 +92,22 @@ def partial_words(model: Model, found: Correlations, column: int, given: str) ->
     ]
 
 
-def correlations_table(model: Model, found: Correlations, columns: slice) -> ResultTable:
+def correlations_table(model: LinearModel, found: Correlations, columns: slice) -> ResultTable:
     fields = (
-        Field("term", "", model.schema.names[columns], Role.LABEL),
+        Field("term", "", model.names[columns], Role.LABEL),
         Field("zero.order", "Zero-order", found.zero_order[columns], Role.BOUNDED),
         Field("estimate", "Partial", found.partial[columns], Role.BOUNDED),
         Field("semi.partial", "Semi-partial", found.semi_partial[columns], Role.BOUNDED),
         Field("n", "n", np.full(model.design.width, model.n)[columns], Role.COUNT),
         Field("df", None, np.full(model.design.width, model.test_df)[columns], Role.COUNT),
-        Field("statistic", "t value", model.t_values[columns], Role.STATISTIC),
+        Field("statistic", "t value", model.statistics[columns], Role.STATISTIC),
         Field("p.value", "Pr(>|t|)", model.p_values[columns], Role.P_VALUE),
     )
     title = f"Correlations with {model.outcome_label}"
     return ResultTable("correlations", title, fields, Layout.COEFFICIENTS, decimals=3)
 
 
-def correlations_code(model: Model, row: int | None = None) -> str:
+def correlations_code(model: LinearModel, row: int | None = None) -> str:
     """Prints `correlations_table`, or one row of it, counted from 1."""
     arguments = [model_name(model), *([f"tests = {tests_code(model)}"] if model.is_robust else [])]
     return wrapped_call("partial_correlations", arguments + ([] if row is None else [f"rows = {row}"]))

@@ -11,13 +11,13 @@ import numpy as np
 from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.options import Choice, ModelChoice
 from regdesk.data.table import Table
-from regdesk.engine.added_columns import added_space, places_of
-from regdesk.engine.arrays import Floats
+from regdesk.engine.arrays import ratio
+from regdesk.formula.restrictions import zero_restrictions
 from regdesk.formula.schema import INTERCEPT, Coding, Term
 from regdesk.formula.spec import CLASSICAL
 from regdesk.formula.syntax import variable_names
 from regdesk.models.cache import Context
-from regdesk.models.model import FTest, Model, fit_model, ratio
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.notes import error_notes
 from regdesk.models.parts import spans_constant
 from regdesk.models.r_blocks import LEAST_RSS_FOR_CAR
@@ -26,6 +26,7 @@ from regdesk.models.redundancy import redundancies
 from regdesk.models.refits import refit_code, usable_rows, with_intercept
 from regdesk.models.requirements import require_no_aliases, require_predictors
 from regdesk.results.error_labels import with_error_labels
+from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.plots import Link
 from regdesk.results.result import (
     Field,
@@ -40,7 +41,7 @@ from regdesk.results.result import (
     Role,
     Verbatim,
 )
-from regdesk.results.wording import Piece, apa_f, bounded, percent, sentence
+from regdesk.results.wording import Piece, apa_test, bounded, percent, sentence
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
 from regdesk.support.progress import checkpoint
@@ -58,7 +59,7 @@ _MOST_IN_SENTENCE = 8
 class _Line:
     label: str
     squares: float
-    test: FTest
+    test: HypothesisTest
     effect: float
     """Partial η²."""
 
@@ -72,7 +73,7 @@ class _TypeChoice(Choice):
         return "2" if spec and (spec.cluster or spec.se != CLASSICAL) else "1"
 
 
-def compute(table: Table, model: Model, type: str) -> Result:
+def compute(table: Table, model: LinearModel, type: str) -> Result:
     require_predictors(model, "Tests of terms")
     if model.is_perfect:
         raise UserError(
@@ -91,11 +92,11 @@ def compute(table: Table, model: Model, type: str) -> Result:
     return Result(title, [*(with_error_labels(parts, model.spec) if robust else parts), *_notes(model, type)])
 
 
-def _can_test(model: Model, type: str) -> bool:
-    return model.fit.rank == model.design.width or type == "1" or (type == "2" and not model.is_robust)
+def _can_test(model: LinearModel, type: str) -> bool:
+    return model.rank == model.design.width or type == "1" or (type == "2" and not model.is_robust)
 
 
-def _tested(model: Model, type: str, name: str) -> list[Part]:
+def _tested(model: LinearModel, type: str, name: str) -> list[Part]:
     """Effect sizes and words need an intercept: without one, a term is also credited with the mean."""
     tested = _sum_coded(model) if type == "3" else model
     lines = list(_sequential(tested) if type == "1" else _marginal(tested, type))
@@ -113,13 +114,13 @@ def _tested(model: Model, type: str, name: str) -> list[Part]:
     curves = {} if type == "1" else _curves(tested, type)
     for label, (line, members) in curves.items():
         terms = [each for each in terms if each.label not in members] + [line]
-        together = "".join(apa_f(line.test))
+        together = "".join(apa_test(line.test))
         text = f"The terms of {label} are each tested after the others, so none tests {label} itself."
         parts.append(Note(f"{text} Together they give {together}."))
     return [*parts, effects_call, sizes, *_words(model, type, terms)]
 
 
-def _curves(model: Model, type: str) -> dict[str, tuple[_Line, list[str]]]:
+def _curves(model: LinearModel, type: str) -> dict[str, tuple[_Line, list[str]]]:
     """For each variable with several terms of its own, as x and I(x^2), their joint test and their labels."""
     schema, by_name = model.schema, defaultdict[str, list[Term]](list)
     uses = {
@@ -132,18 +133,14 @@ def _curves(model: Model, type: str) -> dict[str, tuple[_Line, list[str]]]:
     found = {}
     for name, terms in by_name.items():
         if len(terms) > 1:
-            columns = [column for term in terms for column in term.columns]
-            ignored = [
-                k for term, names in uses.items() if {name} < names and type == "2" for k in term.columns
-            ]
-            test = _robust_test(model, columns, ignored) if model.is_robust else None
-            line = _line(model, name, model.fit.effects @ added_space(model.fit, columns, ignored), test)
+            ignored = [term for term, names in uses.items() if {name} < names and type == "2"]
+            line = _line(model, name, model.term_test(terms, ignored))
             if math.isfinite(line.test.statistic):
                 found[name] = line, [term.label for term in terms]
     return found
 
 
-def _with_intercept(model: Model, type: str) -> list[Part]:
+def _with_intercept(model: LinearModel, type: str) -> list[Part]:
     twin = with_intercept(model)
     claim = (
         "that all the groups' means are zero, not that they are equal"
@@ -160,51 +157,34 @@ def _with_intercept(model: Model, type: str) -> list[Part]:
     ]
 
 
-def _sum_coded(model: Model) -> Model:
+def _sum_coded(model: LinearModel) -> LinearModel:
     if model.spec.coding == Coding.SUM or not any(variable.levels for variable in model.schema.variables):
         return model
-    return fit_model(model.table, replace(model.spec, coding=Coding.SUM.value, references=()))
+    return model.refit(replace(model.spec, coding=Coding.SUM.value, references=()))
 
 
-def _line(model: Model, label: str, departures: Floats, test: FTest | None = None) -> _Line:
-    count = len(departures)
-    squares = float(departures @ departures) if count else math.nan
-    test = test or FTest(squares / max(count, 1) / model.sigma**2, count, model.df)
-    effect = squares / (squares + model.fit.rss) if model.schema.intercept else math.nan
-    return _Line(label, squares, test, effect)
+def _line(model: LinearModel, label: str, test: HypothesisTest) -> _Line:
+    squares = test.gain if test.df1 else math.nan
+    return _Line(
+        label, squares, test, squares / (squares + model.deviance) if model.schema.intercept else math.nan
+    )
 
 
-def _sequential(model: Model) -> Iterator[_Line]:
-    for term in model.schema.terms:
-        if len(places := places_of(model.fit, term.columns)):
-            yield _line(model, term.label, model.fit.effects[places])
+def _sequential(model: LinearModel) -> Iterator[_Line]:
+    for term, test in zip(model.schema.terms, model.sequential_tests(), strict=True):
+        if test.df1:
+            yield _line(model, term.label, test)
 
 
-def _marginal(model: Model, type: str) -> Iterator[_Line]:
-    terms, fit = model.schema.terms, model.fit
+def _marginal(model: LinearModel, type: str) -> Iterator[_Line]:
+    terms = model.schema.terms
     if type == "3" and model.schema.intercept:
-        departure = fit.coefficients[:1] / np.linalg.norm(fit.root_covariance[0])
-        yield _line(model, INTERCEPT, departure, FTest(float(model.t_values[0]) ** 2, 1, model.test_df))
+        yield _line(model, INTERCEPT, model.wald_test(zero_restrictions(model.names, [0])))
     interactions = [term for term in terms if len(term.variables) > 1 and type == "2"]
     for index, term in enumerate(terms):
         checkpoint(index / len(terms))
-        members = set(term.variables)
-        ignored = [
-            column for other in interactions if members < set(other.variables) for column in other.columns
-        ]
-        test = _robust_test(model, term.columns, ignored) if model.is_robust else None
-        yield _line(model, term.label, fit.effects @ added_space(fit, term.columns, ignored), test)
-
-
-def _robust_test(model: Model, columns: Sequence[int], ignored: Sequence[int]) -> FTest:
-    """What the columns add to the Wald statistic of `ignored`."""
-
-    def wald(tested: Sequence[int]) -> float:
-        space = added_space(model.fit, tested)
-        return len(tested) * model.wald_test(space, model.fit.effects @ space).statistic if tested else 0.0
-
-    added = wald([*columns, *ignored]) - wald(ignored)
-    return FTest(max(added, 0.0) / len(columns), len(columns), model.test_df)
+        ignored = [other for other in interactions if set(term.variables) < set(other.variables)]
+        yield _line(model, term.label, model.term_test([term], ignored))
 
 
 def _heading(type: str, robust: bool) -> str:
@@ -213,7 +193,7 @@ def _heading(type: str, robust: bool) -> str:
     return f"{'Analysis of Deviance' if robust else 'Anova'} Table (Type {_NUMERALS[type]} tests)"
 
 
-def _table(model: Model, type: str, lines: Sequence[_Line], name: str) -> ResultTable:
+def _table(model: LinearModel, type: str, lines: Sequence[_Line], name: str) -> ResultTable:
     robust = model.is_robust and type != "1"
     squares = np.array([*(line.squares for line in lines), model.fit.rss])
     counts = np.array(
@@ -240,7 +220,7 @@ def _table(model: Model, type: str, lines: Sequence[_Line], name: str) -> Result
     )
 
 
-def _code(model: Model, type: str, recoded: bool) -> tuple[RCall, RCall]:
+def _code(model: LinearModel, type: str, recoded: bool) -> tuple[RCall, RCall]:
     """For the table, and for partial η²."""
     if type != "1" and model.fit.rss < LEAST_RSS_FOR_CAR:
         remark = "# car::Anova refuses sums of squares this small. Change the outcome's unit."
@@ -256,7 +236,7 @@ def _code(model: Model, type: str, recoded: bool) -> tuple[RCall, RCall]:
     )
 
 
-def _notes(model: Model, type: str) -> Iterator[Part]:
+def _notes(model: LinearModel, type: str) -> Iterator[Part]:
     if type == "1" and model.is_robust:
         yield Note(
             "Type I tests have no robust form, and assume independent errors of equal variance. "
@@ -275,7 +255,7 @@ def _notes(model: Model, type: str) -> Iterator[Part]:
         yield from (each.offer for each in redundant)
 
 
-def _words(model: Model, type: str, lines: Sequence[_Line]) -> Iterator[Part]:
+def _words(model: LinearModel, type: str, lines: Sequence[_Line]) -> Iterator[Part]:
     lines = [line for line in lines if math.isfinite(line.test.statistic + line.test.p_value)]
     if not lines:
         return
@@ -304,7 +284,7 @@ def _words(model: Model, type: str, lines: Sequence[_Line]) -> Iterator[Part]:
         for line in lines:
             pieces += [
                 f"for {line.label}, ",
-                apa_f(line.test),
+                apa_test(line.test),
                 f", partial η² = {bounded(line.effect)}",
                 "; ",
             ]
@@ -332,4 +312,5 @@ ANALYSIS = Analysis(
         ),
     ),
     compute,
+    needs=LinearModel,
 )

@@ -17,16 +17,16 @@ def compute(table: Table, model: Model) -> Result:
     level = model.spec.level
     arguments = model_name(model) + level_argument(model)
     code = intervals_code(model)
-    if model.is_robust and model.fit.rank < model.design.width:
+    if model.is_robust and model.has_aliases:
         # `coefci` leaves out the rows that `confint` shows as NA.
         name = model_name(model)
         code = f"ci <- confint({arguments})\nci[!is.na(coef({name})), ] <- {code}\nci"
-    ends = interval_fields(level, *model.interval(model.fit.coefficients, model.std_errors))
+    ends = interval_fields(level, *model.confidence_intervals())
     title = f"{level_text(level)} confidence intervals"
     intervals = ResultTable(
         "intervals",
         title,
-        (term_field(model), Field("estimate", None, model.fit.coefficients), *ends),
+        (term_field(model), Field("estimate", None, model.coefficients), *ends),
         Layout.MATRIX,
     )
     reading = Reading(

@@ -12,7 +12,7 @@ from regdesk.data.table import Table
 from regdesk.engine.added_columns import slopes_alone
 from regdesk.engine.arrays import Floats
 from regdesk.formula.schema import Coding, Term
-from regdesk.models.model import Model
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.r_code import model_name
 from regdesk.models.requirements import require_intercept, require_predictors
 from regdesk.results.plots import PlotGrid
@@ -24,7 +24,7 @@ from regdesk.support.phrases import listed
 _MOST_PLOTS = 12
 
 
-def compute(table: Table, model: Model, predictor: str | None) -> Result:
+def compute(table: Table, model: LinearModel, predictor: str | None) -> Result:
     require_intercept(model, "Simple slopes")
     require_predictors(model, "Simple slopes")
     # Terms come in order of size, so the main effects are the first.
@@ -33,9 +33,9 @@ def compute(table: Table, model: Model, predictor: str | None) -> Result:
         raise UserError(f"Nothing is controlled for in {model.name}. Add another predictor to it.")
     simple = np.concatenate([slopes_alone(model.fit, term.columns) for term in mains])
     columns = slice(1, 1 + len(simple))
-    adjusted = model.fit.coefficients[columns]
+    adjusted = model.coefficients[columns]
     fields = (
-        Field("term", "", model.schema.names[columns], Role.LABEL),
+        Field("term", "", model.names[columns], Role.LABEL),
         Field("simple", "Alone", simple),
         Field("adjusted", "Adjusted", adjusted),
         Field(
@@ -54,11 +54,11 @@ def compute(table: Table, model: Model, predictor: str | None) -> Result:
     return Result(f"What controlling changes in {model.name}", parts)
 
 
-def _interacting(model: Model) -> set[int]:
+def _interacting(model: LinearModel) -> set[int]:
     return {index for term in model.schema.terms if len(term.variables) > 1 for index in term.variables}
 
 
-def _notes(model: Model, mains: Sequence[Term]) -> Iterator[Note]:
+def _notes(model: LinearModel, mains: Sequence[Term]) -> Iterator[Note]:
     interacting = _interacting(model)
     if labels := [term.label for term in mains if term.variables[0] in interacting]:
         where = "averaged over its levels" if model.spec.coding == Coding.SUM else "at its reference level"
@@ -70,8 +70,8 @@ def _notes(model: Model, mains: Sequence[Term]) -> Iterator[Note]:
         yield Note(f"The slopes alone use the same {model.n:,} rows as {model.name}.")
 
 
-def _words(model: Model, mains: Sequence[Term], simple: Floats) -> Iterator[Reading]:
-    interacting, adjusted, names = _interacting(model), model.fit.coefficients, model.schema.names
+def _words(model: LinearModel, mains: Sequence[Term], simple: Floats) -> Iterator[Reading]:
+    interacting, adjusted, names = _interacting(model), model.coefficients, model.names
     changes = {
         column: (adjusted[column] - simple[column - 1])
         * np.linalg.norm(model.fit.reported_factor[1:, column])
@@ -95,8 +95,8 @@ def _words(model: Model, mains: Sequence[Term], simple: Floats) -> Iterator[Read
     yield Reading(" ".join([*texts, "Both slopes are associations, not causes."]))
 
 
-def _plots(model: Model, predictor: str | None) -> Iterator[Part]:
-    columns = [chosen_column(model, predictor)] if predictor else model.fit.kept[1:].tolist()
+def _plots(model: LinearModel, predictor: str | None) -> Iterator[Part]:
+    columns = [chosen_column(model, predictor)] if predictor else model.estimable[1:].tolist()
     plots = added_variable_plots(model, columns[:_MOST_PLOTS])
     yield PlotGrid(f"Added-variable plots ({model.name})", tuple(plots), min(len(plots), 2))
     if len(columns) > _MOST_PLOTS:
@@ -115,4 +115,5 @@ ANALYSIS = Analysis(
     270,
     (ModelChoice(), CoefficientChoice("predictor", "Predictor to plot", help="At first, all are plotted.")),
     compute,
+    needs=LinearModel,
 )

@@ -11,7 +11,7 @@ from regdesk.analyses.reading.added_variables import (
     residual_plot,
 )
 from regdesk.data.table import Table
-from regdesk.models.model import Model
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.notes import model_notes
 from regdesk.models.requirements import require_intercept, require_predictors
 from regdesk.results.error_labels import with_error_labels
@@ -23,10 +23,10 @@ _INTERACTIONS = (
 )
 
 
-def compute(table: Table, model: Model, predictor: str | None) -> Result:
+def compute(table: Table, model: LinearModel, predictor: str | None) -> Result:
     require_intercept(model, "Partial correlations")
     require_predictors(model, "Partial correlations")
-    column = chosen_column(model, predictor) if predictor else int(model.fit.kept[1])
+    column = chosen_column(model, predictor) if predictor else int(model.estimable[1])
     found = correlations_in(model)
     parts = [
         RCall(correlations_code(model)),
@@ -47,4 +47,5 @@ ANALYSIS = Analysis(
     280,
     (ModelChoice(), CoefficientChoice("predictor", "Predictor to plot", help="At first, the model's first.")),
     compute,
+    needs=LinearModel,
 )

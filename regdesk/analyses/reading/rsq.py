@@ -11,9 +11,9 @@ from regdesk.analyses.options import ModelChoice
 from regdesk.data.table import Table
 from regdesk.engine.r_squared import r_squared_interval
 from regdesk.models.coefficients import interval_fields
-from regdesk.models.linear.fit_words import fit_words
-from regdesk.models.model import Model
-from regdesk.models.notes import error_notes, uncentred_note
+from regdesk.models.linear.model import LinearModel
+from regdesk.models.linear.words import fit_words, uncentred_note
+from regdesk.models.notes import error_notes
 from regdesk.models.r_blocks import level_argument, robust_arguments
 from regdesk.models.r_code import model_name
 from regdesk.models.requirements import require_predictors
@@ -22,8 +22,8 @@ from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.results.wording import (
     Piece,
-    apa_f,
     apa_r_squared,
+    apa_test,
     bounded,
     level_text,
     percent,
@@ -33,7 +33,7 @@ from regdesk.results.wording import (
 _DECIMALS = 4
 
 
-def compute(table: Table, model: Model) -> Result:
+def compute(table: Table, model: LinearModel) -> Result:
     require_predictors(model, "R² and its test")
     shares = [model.r_squared, model.adjusted_r_squared]
     reason = _why_no_interval(model)
@@ -67,7 +67,7 @@ def compute(table: Table, model: Model) -> Result:
     return Result(f"R² of {model.name}", parts)
 
 
-def _why_no_interval(model: Model) -> str:
+def _why_no_interval(model: LinearModel) -> str:
     if not model.schema.intercept:
         return f"{uncentred_note(model)} It has no interval."
     if model.is_perfect:
@@ -75,20 +75,20 @@ def _why_no_interval(model: Model) -> str:
     return ""
 
 
-def _cautions(model: Model, upper_end: float) -> Iterator[str]:
+def _cautions(model: LinearModel, upper_end: float) -> Iterator[str]:
     if not upper_end:
         yield "R² is smaller than even unrelated predictors usually give, so its interval is only 0."
     if model.is_robust or model.frame.weights is not None:
         yield "The intervals assume normal data with equal variance, so for this model they are only a guide."
 
 
-def _interval_code(model: Model, with_ends: bool) -> RCall:
+def _interval_code(model: LinearModel, with_ends: bool) -> RCall:
     if with_ends:
         return RCall(f"r_squared_intervals({model_name(model)}{level_argument(model)})")
     return RCall(f"round(cbind(Estimate = r_squared({model_name(model)})), {_DECIMALS})")
 
 
-def _fit_table(model: Model) -> ResultTable:
+def _fit_table(model: LinearModel) -> ResultTable:
     test = model.overall_test
     fields = (
         Field("r.squared", None, [model.r_squared]),
@@ -108,7 +108,7 @@ def _fit_table(model: Model) -> ResultTable:
     return ResultTable("fit", "Sums of squares and overall test", fields, Layout.MATRIX, digits=5)
 
 
-def _words(model: Model, low: float, high: float) -> Iterator[Part]:
+def _words(model: LinearModel, low: float, high: float) -> Iterator[Part]:
     level = level_text(model.spec.level)
     text = (
         f"The model accounts for {percent(model.r_squared)} of the variation in "
@@ -133,7 +133,7 @@ def _words(model: Model, low: float, high: float) -> Iterator[Part]:
             "adjusted ",
             apa_r_squared(model.adjusted_r_squared),
             ", ",
-            apa_f(model.overall_test),
+            apa_test(model.overall_test),
             ".",
         )
 
@@ -146,4 +146,5 @@ ANALYSIS = Analysis(
     240,
     (ModelChoice(),),
     compute,
+    needs=LinearModel,
 )

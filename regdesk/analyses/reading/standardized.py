@@ -20,7 +20,7 @@ from regdesk.engine.least_squares import Fit, least_squares
 from regdesk.formula.deparse import deparse, r_value
 from regdesk.formula.design import Design
 from regdesk.formula.syntax import variable_names
-from regdesk.models.model import Model
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.notes import error_notes
 from regdesk.models.r_code import data_name, model_name, vcov_code
 from regdesk.models.refits import as_refitted
@@ -48,7 +48,7 @@ class _Standardised(Design):
         return (values - self.scales[index][0]) / self.scales[index][1] if index in self.scales else values
 
 
-def _standardised_design(model: Model) -> _Standardised:
+def _standardised_design(model: LinearModel) -> _Standardised:
     design, schema = model.design, model.schema
 
     def scale_of(index: int) -> tuple[Floats, Floats]:
@@ -70,13 +70,13 @@ def _standardised_design(model: Model) -> _Standardised:
     return _Standardised(replace(schema, origins={}), design.values, design.rows, design.whole, scales=scales)
 
 
-def compute(table: Table, model: Model) -> Result:
+def compute(table: Table, model: LinearModel) -> Result:
     require_predictors(model, "Standardised coefficients")
     design = _standardised_design(model)
     frame = replace(model.frame, design=design, observed=design.variable(0))
     fit = least_squares(design, frame.observed - design.offset(), frame.weights, model.schema.intercept)
     refitted = replace(model, frame=frame, fit=fit)
-    if model.schema.origins and (fit.rank < model.fit.rank or _collinear(fit)):
+    if model.schema.origins and (fit.rank < model.rank or _collinear(fit)):
         far = listed([plain_name(deparse(node)) for node in model.schema.origins])
         raise UserError(
             f"{far} is so far from zero that its standardised powers are all but the same. Edit "
@@ -102,7 +102,7 @@ def _collinear(fit: Fit) -> bool:
     return bool((np.abs(columns.diagonal()) < 1e-8 * np.linalg.norm(columns, axis=0)).any())
 
 
-def _code(model: Model, design: _Standardised) -> RCall:
+def _code(model: LinearModel, design: _Standardised) -> RCall:
     scaled = r_positions(sorted(set(design.scales) - set(model.schema.formula.offsets)))
     refitted = as_refitted(model, f"{model.name}.z")
     name = model_name(refitted)
@@ -115,7 +115,7 @@ def _code(model: Model, design: _Standardised) -> RCall:
     return RCall(f"{name} <- standardize({model_name(model)}, columns = {scaled})\n{tidy}")
 
 
-def _notes(model: Model, refitted: Model, design: _Standardised) -> Iterator[Note]:
+def _notes(model: LinearModel, refitted: LinearModel, design: _Standardised) -> Iterator[Note]:
     schema = model.schema
     if model.frame.weights is not None:
         yield Note("Means and standard deviations are weighted, as the model is.")
@@ -140,7 +140,7 @@ def _notes(model: Model, refitted: Model, design: _Standardised) -> Iterator[Not
         )
 
 
-def _words(model: Model, design: _Standardised, coefficients: ResultTable) -> Iterator[Part]:
+def _words(model: LinearModel, design: _Standardised, coefficients: ResultTable) -> Iterator[Part]:
     """Of the numeric predictors that enter as a single straight line."""
     schema = model.schema
     names = [
@@ -156,15 +156,15 @@ def _words(model: Model, design: _Standardised, coefficients: ResultTable) -> It
         if len(term.columns) == len(term.variables) == 1
         and term.variables[0] in design.scales
         and all(uses[name] == 1 for name in variable_names(schema.variables[term.variables[0]].node))
-        and np.isfinite(model.t_values[term.columns[0]])
+        and np.isfinite(model.statistics[term.columns[0]])
     ]
     if not plain or model.is_perfect:
         yield Reading(
             f"Each coefficient is a difference in {model.outcome_label}, in its standard deviations."
         )
         return
-    column = max(plain, key=lambda column: abs(model.fit.coefficients[column]))
-    name, estimate = schema.names[column], model.fit.coefficients[column]
+    column = max(plain, key=lambda column: abs(model.coefficients[column]))
+    name, estimate = schema.names[column], model.coefficients[column]
     low, high = (coefficients[key][column - schema.intercept] for key in ("conf.low", "conf.high"))
     level = level_text(model.spec.level)
     lead = (
@@ -178,12 +178,12 @@ def _words(model: Model, design: _Standardised, coefficients: ResultTable) -> It
     )
     yield sentence(
         f"For {name}, β = {estimate:.2f}, {level} CI [{low:.2f}, {high:.2f}], ",
-        apa_t(model.t_values[column], model.test_df, model.p_values[column]),
+        apa_t(model.statistics[column], model.test_df, model.p_values[column]),
         ".",
     )
 
 
-def _plot(model: Model, coefficients: ResultTable) -> Plot:
+def _plot(model: LinearModel, coefficients: ResultTable) -> Plot:
     estimates, low, high = (np.asarray(coefficients[key]) for key in ("estimate", "conf.low", "conf.high"))
     shown = np.sort(np.argsort(-np.abs(estimates))[:_MOST_PLOTTED])
     which = f"The {_MOST_PLOTTED} largest standardised" if len(shown) < len(estimates) else "Standardised"
@@ -206,4 +206,5 @@ ANALYSIS = Analysis(
     230,
     (ModelChoice(),),
     compute,
+    needs=LinearModel,
 )

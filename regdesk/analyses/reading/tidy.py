@@ -4,7 +4,6 @@ from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.options import ModelChoice
 from regdesk.analyses.reading.tidy_table import tidy_code, tidy_table
 from regdesk.data.table import Table
-from regdesk.models.coefficient_words import coefficient_readings
 from regdesk.models.model import Model
 from regdesk.models.notes import error_notes
 from regdesk.models.r_code import vcov_code
@@ -14,12 +13,12 @@ from regdesk.support.errors import UserError
 
 
 def compute(table: Table, model: Model) -> Result:
-    if not model.fit.rank:
+    if not model.rank:
         raise UserError(f"{model.name} has no coefficients. Add a predictor or the intercept.")
     coefficients = tidy_table(model, f"Regression of {model.outcome_label}")
     parts = with_error_labels([RCall(tidy_code(model, vcov_code(model))), coefficients], model.spec)
     return Result(
-        f"Coefficients of {model.name}", [*parts, *error_notes(model), *coefficient_readings(model)]
+        f"Coefficients of {model.name}", [*parts, *error_notes(model), *model.kind.effect_words(model)]
     )
 
 

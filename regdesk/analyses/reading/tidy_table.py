@@ -13,7 +13,7 @@ _MOST_ROWS_PRINTED_BY_R = 20
 
 def tidy_table(model: Model, title: str, first: int = 0) -> ResultTable:
     """Of the coefficients from `first` on."""
-    ends = interval_fields(model.spec.level, *model.interval(model.fit.coefficients, model.std_errors))
+    ends = interval_fields(model.spec.level, *model.confidence_intervals())
     fields = (term_field(model), *estimate_fields(model), *ends)
     rest = tuple(replace(field, values=field.values[first:]) for field in fields)
     return ResultTable("coefficients", title, rest, Layout.TIBBLE)
@@ -25,4 +25,4 @@ def tidy_code(model: Model, vcov: str, first: int = 0) -> str:
     tested = f"lmtest::coeftest({name}, {vcov}{df_argument(model)})" if model.is_robust else name
     code = f"broom::tidy({tested}, conf.int = TRUE{level_argument(model, 'conf.level')})"
     code += "[-1, ]" * first
-    return f"print({code}, n = Inf)" if model.design.width - first > _MOST_ROWS_PRINTED_BY_R else code
+    return f"print({code}, n = Inf)" if len(model.names) - first > _MOST_ROWS_PRINTED_BY_R else code

@@ -7,9 +7,8 @@ import numpy as np
 from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.options import ModelChoice
 from regdesk.data.table import Table
-from regdesk.engine.added_columns import variance_inflations
 from regdesk.engine.arrays import Floats
-from regdesk.models.model import Model
+from regdesk.models.model import HasTerms
 from regdesk.models.r_code import model_name
 from regdesk.models.requirements import require_no_aliases
 from regdesk.results.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
@@ -21,7 +20,7 @@ _LIMITS = (5, 10)
 _MARKS = ("", "above 5", "above 10")
 
 
-def compute(table: Table, model: Model) -> Result:
+def compute(table: Table, model: HasTerms) -> Result:
     terms = model.schema.terms
     if len(terms) < 2:
         raise UserError(
@@ -29,15 +28,15 @@ def compute(table: Table, model: Model) -> Result:
             f"{model.name} has {'only one' if terms else 'none'}."
         )
     require_no_aliases(model, "VIFs")
-    whole = variance_inflations(model.fit, [term.columns for term in terms], model.schema.intercept)
-    widths = np.array([len(term.columns) for term in terms])
+    whole = model.variance_inflations(terms)
+    widths = np.array([len(model.coefficients_of(term)) for term in terms])
     each = whole ** (1 / widths)
     labels = Field("term", "", [term.label for term in terms], Role.LABEL)
     parts = [*_tables(model, labels, whole, widths, each), *_notes(model, widths), _reading(model, each)]
     return Result(f"Collinearity in {model.name}", parts)
 
 
-def _tables(model: Model, labels: Field, whole: Floats, widths: Floats, each: Floats) -> Iterator[Part]:
+def _tables(model: HasTerms, labels: Field, whole: Floats, widths: Floats, each: Floats) -> Iterator[Part]:
     generalised = widths.max() > 1
     fields = (
         labels,
@@ -67,7 +66,7 @@ def _tables(model: Model, labels: Field, whole: Floats, widths: Floats, each: Fl
     yield ResultTable("tolerance", "Tolerance", meaning, digits=3)
 
 
-def _notes(model: Model, widths: Floats) -> Iterator[Note]:
+def _notes(model: HasTerms, widths: Floats) -> Iterator[Note]:
     if widths.max() > 1:
         yield Note(
             "A term with several coefficients has a generalised VIF. Its tolerance and mark come from "
@@ -81,7 +80,7 @@ def _notes(model: Model, widths: Floats) -> Iterator[Note]:
         yield Note("An interaction overlaps with its own variables by construction, which raises their VIFs.")
 
 
-def _reading(model: Model, each: Floats) -> Reading:
+def _reading(model: HasTerms, each: Floats) -> Reading:
     terms, worst = model.schema.terms, int(each.argmax())
     label = terms[worst].label
     text = f"The largest VIF is {number(each[worst])}, for {label}"
@@ -107,4 +106,5 @@ ANALYSIS = Analysis(
     260,
     (ModelChoice(),),
     compute,
+    needs=HasTerms,
 )

@@ -34,7 +34,7 @@ from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.formula.restrictions import zero_restrictions
 from regdesk.models.coefficients import interval_fields
-from regdesk.models.model import Model
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.notes import error_notes, lone_units_text
 from regdesk.models.parts import estimable_names
 from regdesk.models.r_blocks import intervals_code, level_argument, tests_code
@@ -63,7 +63,7 @@ _INTERVALS = {"percentile": "Percentile", "bca": "BCa"}
 
 def compute(
     table: Table,
-    model: Model,
+    model: LinearModel,
     reps: int,
     seed: int,
     interval: str,
@@ -73,7 +73,7 @@ def compute(
     test: str,
 ) -> Result:
     pair = _pair(model, first, second)
-    hypotheses = [zero_restrictions(model.schema.names, model.fit.kept[pair].tolist())] if pair else []
+    hypotheses = [zero_restrictions(model.names, model.estimable[pair].tolist())] if pair else []
     hypotheses += [restrictions_on(model, test)] if test.strip() else []
     boot = bootstrapped(model, reps, seed)
     ends = boot.intervals(bca=interval == "bca")
@@ -84,7 +84,7 @@ def compute(
         _resampling_code(model, reps, interval, sigma, tests),
         _coefficients(boot, ends, interval, sigma),
         _settings(boot, reps, seed, interval),
-        *_notes(boot, ends[: model.fit.rank + sigma], reps, seed, interval),
+        *_notes(boot, ends[: model.rank + sigma], reps, seed, interval),
         Reading(_reading(boot, ends)),
         _histograms(boot, ends, pair, sigma),
     ]
@@ -95,13 +95,13 @@ def compute(
     return Result(f"Bootstrap of {model.name}", parts)
 
 
-def _pair(model: Model, first: str | None, second: str | None) -> list[int]:
+def _pair(model: LinearModel, first: str | None, second: str | None) -> list[int]:
     """Places among the estimable coefficients; the first two slopes unless chosen."""
-    kept = model.fit.kept.tolist()
+    kept = model.estimable.tolist()
     chosen = {}
     for axis, name in enumerate((first, second)):
         if name:
-            if (column := coefficient_index(model.schema.names, name)) not in kept:
+            if (column := coefficient_index(model.names, name)) not in kept:
                 raise UserError(f"{name} has no estimate (NA), so it cannot be plotted. Choose another.")
             chosen[axis] = kept.index(column)
     if len(set(chosen.values())) < len(chosen):
@@ -113,7 +113,7 @@ def _pair(model: Model, first: str | None, second: str | None) -> list[int]:
     return [chosen[axis] if axis in chosen else next(others) for axis in range(2)]
 
 
-def _classical_sigma(model: Model) -> list[float]:
+def _classical_sigma(model: LinearModel) -> list[float]:
     """Its large-sample standard error, and its χ² interval. Both hold only for normal errors."""
     from scipy.special import chdtri
 
@@ -124,16 +124,16 @@ def _classical_sigma(model: Model) -> list[float]:
 
 def _coefficients(boot: Bootstrapped, ends: Floats, interval: str, sigma: bool) -> ResultTable:
     model = boot.model
-    coefficients, errors = model.fit.coefficients, model.std_errors
+    coefficients, errors = model.coefficients, model.std_errors
     classical = np.array([coefficients, errors, *model.interval(coefficients, errors)])
     classical = np.column_stack([classical, [model.sigma, *_classical_sigma(model)]])
     resampled = np.full((3, model.design.width + 1), np.nan)
-    resampled[:, [*model.fit.kept, -1]] = [boot.std_errors, *ends.T]
+    resampled[:, [*model.estimable, -1]] = [boot.std_errors, *ends.T]
     shown = slice(model.design.width + sigma)
     estimate, error, low, high, boot_error, boot_low, boot_high = np.vstack([classical, resampled])[:, shown]
     prefix = "BCa" if interval == "bca" else "Boot"
     fields = (
-        Field("term", "", (*model.schema.names, "sigma")[shown], Role.LABEL),
+        Field("term", "", (*model.names, "sigma")[shown], Role.LABEL),
         Field("estimate", "Estimate", estimate),
         Field("model.std.error", "SE", error),
         *(replace(end, key=f"model.{end.key}") for end in interval_fields(model.spec.level, low, high)),
@@ -160,13 +160,15 @@ def _settings(boot: Bootstrapped, reps: int, seed: int, interval: str) -> Result
     return ResultTable("resamples", "Resamples", fields, Layout.HIDDEN)
 
 
-def _model_code(model: Model, sigma: bool) -> RCall:
+def _model_code(model: LinearModel, sigma: bool) -> RCall:
     name, level = model_name(model), level_argument(model)
     lines = [tests_code(model), intervals_code(model), *[f"sigma_interval({name}{level})"] * sigma]
     return RCall("\n".join(lines))
 
 
-def _resampling_code(model: Model, reps: int, interval: str, sigma: bool, tests: list[JointTest]) -> RCall:
+def _resampling_code(
+    model: LinearModel, reps: int, interval: str, sigma: bool, tests: list[JointTest]
+) -> RCall:
     settings = level_argument(model) + ", bca = TRUE" * (interval == "bca") + ", sigma = TRUE" * sigma
     lines = [refits_code(model, reps), f"bootstrap_intervals(refits{settings})", *joint_code(model, tests)]
     return RCall("\n".join(lines))
@@ -186,7 +188,7 @@ def _notes(boot: Bootstrapped, ends: Floats, reps: int, seed: int, interval: str
         yield Note(f"What rests on {lone_units_text(model)} alone has no bootstrap error or interval (NA).")
     if (np.isnan(ends[:, 0]) & ~np.isnan(boot.std_errors[: len(ends)])).any():
         yield Note("A BCa interval is undefined where nearly all resamples lie to one side of the estimate.")
-    if model.fit.rank > _MOST_HISTOGRAMS:
+    if model.rank > _MOST_HISTOGRAMS:
         yield Note(
             f"Histograms are drawn for {_MOST_HISTOGRAMS} coefficients, among them the two of the joint plot."
         )
@@ -198,7 +200,7 @@ def _reading(boot: Bootstrapped, ends: Floats) -> str:
     names = np.array(estimable_names(model), dtype=object)
     errors = model.std_errors[fit.kept]
     first = int(model.schema.intercept and fit.rank > 1)
-    line = first + int(np.nan_to_num(np.abs(model.t_values[fit.kept] + 0 * ends[:-1, 0])[first:]).argmax())
+    line = first + int(np.nan_to_num(np.abs(model.statistics[fit.kept] + 0 * ends[:-1, 0])[first:]).argmax())
     texts = [
         "The bootstrap does not assume normal errors or equal variance. Its "
         f"{level_text(model.spec.level)} interval for {names[line]} runs from {number_range(*ends[line])}."
@@ -223,9 +225,9 @@ def _reading(boot: Bootstrapped, ends: Floats) -> str:
 def _histograms(boot: Bootstrapped, ends: Floats, pair: list[int], sigma: bool) -> PlotGrid:
     model = boot.model
     names = [*estimable_names(model), "sigma"]
-    lines = sorted(list(dict.fromkeys([*pair, *range(model.fit.rank)]))[:_MOST_HISTOGRAMS])
+    lines = sorted(list(dict.fromkeys([*pair, *range(model.rank)]))[:_MOST_HISTOGRAMS])
     plots = []
-    for line in [*lines, model.fit.rank] if sigma else lines:
+    for line in [*lines, model.rank] if sigma else lines:
         limits = (Rule(x=end, slope=math.inf) for end in ends[line] if not math.isnan(end))
         estimate = Rule(x=boot.estimates[line], slope=math.inf, colour=Ink.FIT)
         plots.append(
@@ -256,4 +258,5 @@ ANALYSIS = Analysis(
         ),
     ),
     compute,
+    needs=LinearModel,
 )

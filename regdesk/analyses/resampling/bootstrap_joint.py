@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regdesk.analyses.comparing.hypotheses import departures_from, matrix_code
+from regdesk.analyses.comparing.hypotheses import matrix_code
 from regdesk.analyses.resampling.bootstrapped import Bootstrapped
 from regdesk.engine.bootstrap import Cloud, cloud_of, resampling_p_value
 from regdesk.formula.deparse import r_value
 from regdesk.formula.restrictions import Restrictions
-from regdesk.models.model import Model
+from regdesk.models.linear.model import LinearModel
 from regdesk.results.plots import Axis, Ink, Layer, Line, Plot, Points
 from regdesk.results.r_layout import r_vector
 from regdesk.results.result import Field, Note, Part, Reading, ResultTable, Role
@@ -32,16 +32,19 @@ class JointTest:
 
 
 def joint_test(boot: Bootstrapped, restrictions: Restrictions) -> JointTest:
-    coordinates, departures = departures_from(boot.model, restrictions)
+    found = boot.model.combinations(restrictions.matrix)
+    coordinates, departures = found.coordinates, found.values - restrictions.values
     cloud = cloud_of(boot.refits.steps, coordinates)
-    if cloud is None or boot.model.any_rests_on_one_unit(np.asarray(np.linalg.qr(coordinates).Q, np.float64)):
+    if cloud is None or found.covariance.any_rests_on_one_unit(
+        np.asarray(np.linalg.qr(coordinates).Q, np.float64)
+    ):
         return JointTest(restrictions, None)
     distance = cloud.distance(departures)
     as_far = cloud.as_far(distance)
     return JointTest(restrictions, cloud, distance, as_far, resampling_p_value(as_far, len(cloud.distances)))
 
 
-def joint_code(model: Model, tests: list[JointTest]) -> list[str]:
+def joint_code(model: LinearModel, tests: list[JointTest]) -> list[str]:
     """Continues `refits_code`."""
     return [
         f"bootstrap_test(refits, {matrix_code(model, test.restrictions)}, "
@@ -51,7 +54,7 @@ def joint_code(model: Model, tests: list[JointTest]) -> list[str]:
     ]
 
 
-def joint_parts(model: Model, tests: list[JointTest]) -> list[Part]:
+def joint_parts(model: LinearModel, tests: list[JointTest]) -> list[Part]:
     fields = (
         Field("hypothesis", "", [test.label for test in tests], Role.LABEL),
         Field("statistic", "Distance", [test.distance for test in tests], Role.STATISTIC),
@@ -91,7 +94,7 @@ def joint_plot(boot: Bootstrapped, lines: list[int], test: JointTest) -> Plot:
     layers.append(
         Points(np.zeros(1), np.zeros(1), names={0: "Both zero"}, noun="Null point", colour=Ink.ALERT)
     )
-    x, y = (Axis(model.schema.names[model.fit.kept[line]]) for line in lines)
+    x, y = (Axis(model.names[model.estimable[line]]) for line in lines)
     return Plot(
         f"Joint bootstrap with {level_text(model.spec.level)} ellipse ({model.name})", x, y, tuple(layers)
     )

@@ -10,8 +10,7 @@ from regdesk.engine.basis import Basis
 from regdesk.engine.bootstrap import Refits, accelerations, bca_interval, percentile_interval, refit_resamples
 from regdesk.engine.resampling import Units
 from regdesk.formula.deparse import r_value
-from regdesk.models.model import Model
-from regdesk.models.parts import basis_of
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.r_code import data_name, model_name
 from regdesk.models.requirements import require_residuals
 from regdesk.support.errors import UserError
@@ -27,18 +26,18 @@ _FEWEST_KEPT = 10
 class Bootstrapped:
     """Arrays have a line for each estimable coefficient, then one for σ."""
 
-    model: Model
+    model: LinearModel
     basis: Basis
     units: Units
     refits: Refits
 
     @cached_property
     def estimates(self) -> Floats:
-        return np.append(self.model.fit.coefficients[self.model.fit.kept], self.model.sigma)
+        return np.append(self.model.coefficients[self.model.estimable], self.model.sigma)
 
     @cached_property
     def draws(self) -> Floats:
-        moves = self.model.fit.root_covariance @ self.refits.steps.T
+        moves = self.model.root_covariance @ self.refits.steps.T
         moves += self.estimates[:-1, None]
         return np.vstack([moves, self.refits.sigmas])
 
@@ -58,7 +57,7 @@ class Bootstrapped:
         """Every resample that can estimate these holds the same one row or cluster, so none shows its
         error.
         """
-        return np.append(self.model.rests_on_one_unit(self.model.fit.root_covariance.T), False)
+        return np.append(self.model.covariance.rests_on_one_unit(self.model.root_covariance.T), False)
 
     def intervals(self, bca: bool) -> Floats:
         return np.where(self._unmeasured[:, None], np.nan, self._ends(bca))
@@ -73,9 +72,9 @@ class Bootstrapped:
         )
 
 
-def bootstrapped(model: Model, reps: int, seed: int) -> Bootstrapped:
+def bootstrapped(model: LinearModel, reps: int, seed: int) -> Bootstrapped:
     require_residuals(model, "resample")
-    rank = model.fit.rank
+    rank = model.rank
     if rank > _MOST_COEFFICIENTS:
         raise UserError(
             f"The bootstrap takes up to {_MOST_COEFFICIENTS:,} coefficients, and {model.name} has {rank:,}."
@@ -85,10 +84,10 @@ def bootstrapped(model: Model, reps: int, seed: int) -> Bootstrapped:
             f"With {counted(rank, 'coefficient')}, ask for at most {_MOST_ESTIMATES // rank:,} resamples."
         )
     if model.clusters is None:
-        basis, units = basis_of(model), Units(model.n)
+        basis, units = model.basis(), Units(model.n)
     else:
         sizes = np.bincount(model.clusters)
-        basis = basis_of(model, np.argsort(model.clusters, kind="stable"))
+        basis = model.basis(np.argsort(model.clusters, kind="stable"))
         units = Units(model.n, np.cumsum(sizes) - sizes)
     refits = refit_resamples(basis, units, reps, seed)
     if np.count_nonzero(~np.isnan(refits.sigmas)) < _FEWEST_KEPT:
@@ -99,7 +98,7 @@ def bootstrapped(model: Model, reps: int, seed: int) -> Bootstrapped:
     return Bootstrapped(model, basis, units, refits)
 
 
-def why_rank_is_lost(model: Model) -> str:
+def why_rank_is_lost(model: LinearModel) -> str:
     """Names the level that the fewest rows or clusters hold, where resamples would often miss it."""
     rarest = []
     for index in model.schema.predictors:
@@ -116,7 +115,7 @@ def why_rank_is_lost(model: Model) -> str:
     return f"Some coefficients rest on only a few {unit}s: use a smaller model."
 
 
-def refits_code(model: Model, reps: int) -> str:
+def refits_code(model: LinearModel, reps: int) -> str:
     """Makes `refits`."""
     cluster = model.spec.cluster
     units = f", clusters = {r_value(cluster)}, data = {data_name(model.table)}" if cluster else ""

@@ -12,8 +12,7 @@ from regdesk.engine.arrays import Floats
 from regdesk.engine.bootstrap import resampling_p_value
 from regdesk.engine.permutation import null_r_squared
 from regdesk.engine.quantiles import quantiles
-from regdesk.models.model import Model
-from regdesk.models.parts import basis_of
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.r_code import model_name
 from regdesk.models.refits import intercept_parts, with_intercept
 from regdesk.models.requirements import require_residuals
@@ -29,13 +28,13 @@ _METHODS = {"permute": "Shuffle the outcome", "resample": "Resample the outcome 
 _TIE = 1 - 1e-9
 
 
-def compute(table: Table, model: Model, method: str, statistic: str, reps: int, seed: int) -> Result:
+def compute(table: Table, model: LinearModel, method: str, statistic: str, reps: int, seed: int) -> Result:
     asked, model = model, with_intercept(model)
     _require_testable(model, asked.name)
     outcome = model.frame.observed - model.design.offset()
     outcome = outcome - np.average(outcome, weights=model.frame.weights)
     replace = method == "resample"
-    shares = null_r_squared(basis_of(model), model.weighted(outcome), replace, reps, seed)
+    shares = null_r_squared(model.basis(), model.weighted(outcome), replace, reps, seed)
     as_large = int(np.count_nonzero(shares >= model.r_squared * _TIE))
     p_value = resampling_p_value(as_large, reps)
     draws = _statistic(model, statistic, shares, 1 - shares)
@@ -86,7 +85,7 @@ _ROBUST = (
 )
 
 
-def _require_testable(model: Model, name: str) -> None:
+def _require_testable(model: LinearModel, name: str) -> None:
     if not model.model_df:
         raise UserError(f"{name} has no predictors, so there is no link to break. Add a predictor.")
     if model.spec.cluster:
@@ -97,19 +96,19 @@ def _require_testable(model: Model, name: str) -> None:
     require_residuals(model, "test")
 
 
-def _statistic(model: Model, statistic: str, explained: Floats, unexplained: Floats) -> Floats:
+def _statistic(model: LinearModel, statistic: str, explained: Floats, unexplained: Floats) -> Floats:
     if statistic == "F":
         return explained / np.maximum(unexplained, 1e-32) * model.df / model.model_df
     return 1 - unexplained * (model.n - 1) / model.df
 
 
-def _conclusion(model: Model, p_value: float) -> str:
+def _conclusion(model: LinearModel, p_value: float) -> str:
     if p_value < 1 - model.spec.level:
         return "Luck is a poor explanation of the fit."
     return "The fit is compatible with luck, which does not show that there is no link."
 
 
-def _code(model: Model, replace: bool, statistic: str, reps: int) -> RCall:
+def _code(model: LinearModel, replace: bool, statistic: str, reps: int) -> RCall:
     settings = ', statistic = "F"' * (statistic == "F") + ", replace = TRUE" * replace
     return RCall(f"null_test({model_name(model)}, times = {reps}{settings})")
 
@@ -128,4 +127,5 @@ ANALYSIS = Analysis(
         Seed(),
     ),
     compute,
+    needs=LinearModel,
 )

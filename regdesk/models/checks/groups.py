@@ -13,8 +13,8 @@ from regdesk.engine.grouping import Likeness, cells_p_value, follows, likeness, 
 from regdesk.formula.deparse import deparse
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Name, call, joined, variable_names
-from regdesk.models.checks.verdict import Verdict, gravity, weigh
-from regdesk.models.model import Model
+from regdesk.models.projection import ProjectionModel
+from regdesk.results.checks import Verdict, gravity, weigh
 from regdesk.results.plots import Axis, Ink, Intervals, Plot, Points, Rule
 from regdesk.results.result import AddModel, ChangeModel, Note, Offer
 from regdesk.results.wording import number, plain_name
@@ -31,7 +31,7 @@ _MOST_NAMED_ON_AXIS, _MOST_AS_PREDICTOR = 30, 200
 class Grouping:
     """A variable that groups the rows, and what allowing for its groups would do."""
 
-    model: Model
+    model: ProjectionModel
     column: Column
     groups: Ints
     likeness: Likeness
@@ -105,7 +105,7 @@ class Grouping:
         return Plot(f"Residuals by {self.column.name} ({model.name})", axis, Axis("Residual"), layers)
 
 
-def grouping_advice(model: Model) -> Iterator[Note | Offer]:
+def grouping_advice(model: ProjectionModel) -> Iterator[Note | Offer]:
     """For under the summary, since most people never open the check-up."""
     found = strongest_grouping(model)
     if found is None:
@@ -117,15 +117,15 @@ def grouping_advice(model: Model) -> Iterator[Note | Offer]:
         yield from found.offers
 
 
-def strongest_grouping(model: Model) -> Grouping | None:
+def strongest_grouping(model: ProjectionModel) -> Grouping | None:
     """Of those that show any likeness. Groups that were given a treatment come first, then the most alike."""
-    if model.df < 2 or not model.fit.rank or model.is_perfect:
+    if model.df < 2 or not model.rank or model.is_perfect:
         return None
     candidates = list(_candidates(model))
     if not candidates:
         return None
     tried, basis = len(candidates), model.basis()
-    if model.n * model.fit.rank > _MOST_VALUES_UNSCREENED or tried > _MOST_CANDIDATES_UNSCREENED:
+    if model.n * model.rank > _MOST_VALUES_UNSCREENED or tried > _MOST_CANDIDATES_UNSCREENED:
         residuals = model.weighted(model.weighted_residuals)
         pulls = residuals * (model.fitted - model.fitted.mean())
         candidates = [each for each in candidates if may_matter(residuals, pulls, each[1])]
@@ -146,7 +146,7 @@ def _rank(found: Grouping) -> tuple[bool, int, bool, float]:
 
 
 def _judged(
-    model: Model,
+    model: ProjectionModel,
     block: Callable[[slice], Floats],
     column: Column,
     groups: Ints,
@@ -154,7 +154,7 @@ def _judged(
     tried: int,
 ) -> Grouping | None:
     places = _examined(model, column.name)
-    root = model.fit.root_covariance[places]
+    root = model.root_covariance[places]
     lengths = np.linalg.norm(root, axis=1)
     measure = partial(likeness, model.basis(), block, directions=root.T / lengths)
     alike = measure(groups, codes) if len(places) else None
@@ -163,7 +163,9 @@ def _judged(
     if alike is None or not (alike.holds_a_predictor or _could_be_units(model, column, groups, codes)):
         return None
     # Robust or clustered errors may already be larger than the classical ones.
-    already = np.nan_to_num(model.std_errors[model.fit.kept[places]] / (model.sigma * lengths), nan=np.inf)
+    already = np.nan_to_num(
+        model.std_errors[model.estimable[places]] / (math.sqrt(model.dispersion) * lengths), nan=np.inf
+    )
     levels, clustered = (
         each / np.fmax(already, 1) for each in (alike.level_factors, alike.clustered_factors)
     )
@@ -194,21 +196,21 @@ def _judged(
         factors = levels
     elif shrinks and factors[worst] < 1.1:
         worst = int(np.where(factors > 0, factors, np.inf).argmin())
-    name = model.schema.names[model.fit.kept[places[worst]]]
+    name = model.names[model.estimable[places[worst]]]
     return Grouping(model, column, groups, alike, verdict, name, float(factors[worst]), differ)
 
 
-def _examined(model: Model, name: str) -> Ints:
+def _examined(model: ProjectionModel, name: str) -> Ints:
     """The places of the slopes that have estimates, apart from the grouping variable's own."""
     variables = model.schema.variables
     own = [0] * (model.schema.intercept and model.model_df > 0)
     for term in model.schema.terms:
         if any(name in variable_names(variables[index].node) for index in term.variables):
             own += term.columns
-    return np.flatnonzero(~np.isin(model.fit.kept, own))
+    return np.flatnonzero(~np.isin(model.estimable, own))
 
 
-def _cells(model: Model, groups: Ints) -> Iterator[Ints]:
+def _cells(model: ProjectionModel, groups: Ints) -> Iterator[Ints]:
     """The groups crossed with each categorical predictor that varies within them."""
     for index in model.schema.predictors:
         if levels := model.schema.variables[index].levels:
@@ -222,7 +224,7 @@ def _count(column: Column, rows: Ints, groups: Ints) -> int:
     return int(groups.max()) + 1 - (int(column.missing()[rows].sum()) if column.missing_count else 0)
 
 
-def _could_be_units(model: Model, column: Column, groups: Ints, codes: Floats | None) -> bool:
+def _could_be_units(model: ProjectionModel, column: Column, groups: Ints, codes: Floats | None) -> bool:
     """Not a missing predictor, as a few categories or a measurement are, nor bands of the outcome."""
     known = _count(column, model.rows, groups)
     if known < _FEWEST_GROUPS:
@@ -239,7 +241,7 @@ def _could_be_units(model: Model, column: Column, groups: Ints, codes: Floats | 
     return bool((highest[order[:-1]] > lowest[order[1:]]).any())
 
 
-def _candidates(model: Model) -> Iterator[tuple[Column, Ints, Floats | None]]:
+def _candidates(model: ProjectionModel) -> Iterator[tuple[Column, Ints, Floats | None]]:
     """Each variable whose values repeat, with every row's group and, if it is numeric, each group's value."""
     table = model.table
     inside = {name for node in model.schema.formula.variables for name in variable_names(node)}
@@ -304,7 +306,7 @@ def _coded(column: Column, rows: Ints) -> tuple[Ints, Floats | None] | None:
     return groups, codes.astype(np.float64) if ordered else None
 
 
-def _within_clusters(model: Model, groups: Ints) -> bool:
+def _within_clusters(model: ProjectionModel, groups: Ints) -> bool:
     if model.clusters is None:
         return False
     of_group = np.zeros(int(groups.max()) + 1, dtype=np.intp)

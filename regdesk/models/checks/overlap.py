@@ -6,15 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from regdesk.engine.added_columns import variance_inflations
 from regdesk.engine.arrays import Floats
 from regdesk.formula.schema import Term
 from regdesk.formula.syntax import variable_names
 from regdesk.models.checks import steps
-from regdesk.models.checks.verdict import Check, Verdict
-from regdesk.models.linear.residual_tests import ResidualTests
-from regdesk.models.model import Model
+from regdesk.models.model import HasTerms, Model
 from regdesk.models.redundancy import redundancies
+from regdesk.results.checks import Check, Verdict
 from regdesk.results.plots import Axis, Ink, Intervals, Link, Plot, Rule
 from regdesk.results.result import Offer
 from regdesk.results.wording import number, plain_name
@@ -26,16 +24,15 @@ _NOTICEABLE, _SEVERE = 5, 10
 _MOST_PLOTTED = 10
 
 
-def collinearity(tests: ResidualTests) -> Check:
-    model = tests.model
-    if model.fit.rank < model.design.width:
+def collinearity(model: HasTerms) -> Check:
+    if model.has_aliases:
         return _redundant(model)
     terms = _first_order_terms(model)
     if len(terms) < 2:
         explanation = "Overlap needs at least two different predictors."
         return Check(_NAME, Verdict.FINE, "fewer than two predictors", explanation, _no_plot(explanation))
-    whole = variance_inflations(model.fit, [term.columns for term in terms], model.schema.intercept)
-    inflations = whole ** (1 / np.array([len(term.columns) for term in terms]))
+    whole = model.variance_inflations(terms)
+    inflations = whole ** (1 / np.array([len(model.coefficients_of(term)) for term in terms]))
     order = np.argsort(-inflations, kind="stable")
     terms, inflations = [terms[k] for k in order], inflations[order]
     worst, plot = float(inflations[0]), partial(_plot, model, terms, inflations)
@@ -72,8 +69,8 @@ def _redundant(model: Model) -> Check:
     return Check(_NAME, Verdict.ALARM, "a predictor is redundant", explanation, plot, offers=offers)
 
 
-def _joint_offer(model: Model, terms: list[Term]) -> Offer:
-    test = ", ".join(f"{model.schema.names[column]} = 0" for term in terms for column in term.columns)
+def _joint_offer(model: HasTerms, terms: list[Term]) -> Offer:
+    test = ", ".join(f"{model.names[column]} = 0" for term in terms for column in model.coefficients_of(term))
     label = f"Test {listed([plain_name(term.label) for term in terms], most=3)} together"
     return Offer(label, Link("joint-test", {"model": model.spec.id, "test": test}))
 

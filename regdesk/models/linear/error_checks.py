@@ -11,21 +11,23 @@ from regdesk.engine.distributions import t_p_value
 from regdesk.engine.shape import skewness_and_kurtosis
 from regdesk.models.checks import steps
 from regdesk.models.checks.groups import strongest_grouping
-from regdesk.models.checks.verdict import (
-    ALARM_LEVEL,
-    HINT_LEVEL,
-    Check,
-    Verdict,
-    gravity,
-    qualified,
-    weigh,
-)
 from regdesk.models.diagnostics import DIAGNOSTICS
-from regdesk.models.linear.residual_tests import ResidualTests, Tested, tested
-from regdesk.models.model import Model
+from regdesk.models.linear.model import LinearModel
+from regdesk.models.linear.residual_tests import ResidualTests
 from regdesk.models.notes import lone_units_text
 from regdesk.models.r_code import model_name
 from regdesk.results.charts import smooth
+from regdesk.results.checks import (
+    ALARM_LEVEL,
+    HINT_LEVEL,
+    Check,
+    Tested,
+    Verdict,
+    gravity,
+    qualified,
+    tested,
+    weigh,
+)
 from regdesk.results.plots import Axis, Plot, Points, Rule
 from regdesk.results.result import RCall
 from regdesk.results.wording import number, plain_name
@@ -185,7 +187,7 @@ def _is_ordered(values: Floats) -> bool:
     return bool((changes >= 0).all() or (changes <= 0).all())
 
 
-def _sorted_by_outcome(model: Model) -> bool:
+def _sorted_by_outcome(model: LinearModel) -> bool:
     """Not where a numeric predictor is in order too: a steadily rising series looks like that."""
     variables = model.schema.variables
     numeric = (k for k in model.schema.predictors if not variables[k].levels and variables[k].width == 1)
@@ -194,7 +196,7 @@ def _sorted_by_outcome(model: Model) -> bool:
     )
 
 
-def _order_plot(model: Model) -> Plot:
+def _order_plot(model: LinearModel) -> Plot:
     x, y = (model.rows + 1).astype(np.float64), model.weighted_residuals
     layers = (Rule(), Points(x, y, model.rows), smooth(x, y))
     return Plot(f"Residuals in row order ({model.name})", Axis("Row"), Axis("Residual"), layers)

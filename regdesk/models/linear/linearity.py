@@ -13,13 +13,13 @@ from regdesk.engine.misfit import single_gains
 from regdesk.formula.deparse import deparse
 from regdesk.formula.syntax import Name, variable_names
 from regdesk.models.checks import steps
-from regdesk.models.checks.verdict import HINT_LEVEL, Check, Verdict, gravity, qualified, weigh
 from regdesk.models.diagnostics import DIAGNOSTICS
-from regdesk.models.linear.residual_tests import ResidualTests, Tested, gain_test, tested
-from regdesk.models.model import Model
-from regdesk.models.parts import basis_of, sampled, spans_constant
+from regdesk.models.linear.model import LinearModel
+from regdesk.models.linear.residual_tests import ResidualTests, gain_test
+from regdesk.models.parts import sampled, spans_constant
 from regdesk.models.r_code import model_name
 from regdesk.results.charts import smooth
+from regdesk.results.checks import HINT_LEVEL, Check, Tested, Verdict, gravity, qualified, tested, weigh
 from regdesk.results.plots import Axis, Plot, Points, Rule
 from regdesk.results.result import Offer, RCall
 from regdesk.results.wording import percent, plain_name
@@ -74,7 +74,7 @@ def linearity(tests: ResidualTests) -> Check:
     return Check(_NAME, verdict, _size(share), qualified(verdict, finding, consequence), plot, made, offers)
 
 
-def _has_own_plots(model: Model) -> bool:
+def _has_own_plots(model: LinearModel) -> bool:
     """Added-variable plots need an intercept, a main effect and something to control for."""
     terms = model.schema.terms
     return model.schema.intercept and len(terms) > 1 and len(terms[0].variables) == 1
@@ -90,7 +90,7 @@ def _bends_upward(tests: ResidualTests) -> bool:
     return bool(model.weighted_residuals @ model.weighted((centred / model.sigma) ** 2) > 0)
 
 
-def _straight_predictors(model: Model) -> list[int]:
+def _straight_predictors(model: LinearModel) -> list[int]:
     """Numeric variables with a term of their own, unless the model already has a power or the like."""
     variables = model.schema.variables
     names = {index: variable_names(variables[index].node) for index in model.schema.predictors}
@@ -101,7 +101,7 @@ def _straight_predictors(model: Model) -> list[int]:
     return [k for k in alone if not variables[k].levels and all(uses[name] == 1 for name in names[k])]
 
 
-def _sharpest_bend(model: Model) -> _Bend | None:
+def _sharpest_bend(model: LinearModel) -> _Bend | None:
     indices = _straight_predictors(model)
     if not indices:
         return None
@@ -117,7 +117,7 @@ def _sharpest_bend(model: Model) -> _Bend | None:
         block /= np.where(spreads > 0, spreads, 1)[:, None]
         return block * block
 
-    shares = single_gains(basis_of(model), squares)
+    shares = single_gains(model.basis(), squares)
     if not (tried := int(np.count_nonzero(~np.isnan(shares)))):
         return None
     best = int(np.nanargmax(shares))
@@ -129,7 +129,7 @@ def _sharpest_bend(model: Model) -> _Bend | None:
     return _Bend(indices[best], float(shares[best]), min(test.p_value * tried, 1), shown)
 
 
-def _predictor_plot(model: Model, index: int) -> Plot:
+def _predictor_plot(model: LinearModel, index: int) -> Plot:
     x, y, label = (
         model.design.variable(index),
         model.weighted_residuals,

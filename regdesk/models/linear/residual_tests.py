@@ -1,7 +1,6 @@
 """Tests of a model's assumptions. A weighted model is tested as the ordinary one that it amounts to."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,58 +12,34 @@ from regdesk.engine.distributions import t_p_value
 from regdesk.engine.least_squares import Fit
 from regdesk.engine.serial_correlation import FEWEST_FOR_NORMAL, durbin_watson
 from regdesk.engine.shape import SHAPIRO_WILK_SIZES, shapiro_wilk
-from regdesk.models.model import FTest, Model
-from regdesk.models.parts import basis_of, spans_constant
+from regdesk.models.linear.model import LinearModel
+from regdesk.models.parts import spans_constant
 from regdesk.models.r_blocks import residuals_code
 from regdesk.models.r_code import model_name
-from regdesk.results.result import Field, Note, Part, RCall, ResultTable, Role, Verbatim
+from regdesk.results.checks import Tested, tested, untested
+from regdesk.results.hypothesis_test import HypothesisTest
+from regdesk.results.result import Field, RCall, ResultTable, Role, Verbatim
 
 FEWEST_DF = 2
 _MOST_OUTLIERS_LISTED = 10
 
 
-@dataclass(frozen=True, eq=False)
-class Tested:
-    """One test with its R call and table, or with a note on why it does not apply."""
-
-    title: str
-    parts: Sequence[Part]
-    statistic: float = math.nan
-    p_value: float = math.nan
-
-
-def tested(
-    name: str, title: str, code: RCall, symbol: str, statistic: float, p_value: float, **df: int
-) -> Tested:
-    fields = (
-        Field("statistic", symbol, [statistic], Role.STATISTIC),
-        *(Field(key, key, [count], Role.COUNT) for key, count in df.items()),
-        Field("p.value", "p-value", [p_value], Role.P_VALUE),
-    )
-    table = ResultTable(name, title, fields, digits=5)
-    return Tested(title, (code, Verbatim(f"{title}:"), table, Verbatim("")), statistic, p_value)
-
-
-def untested(title: str, reason: str) -> Tested:
-    return Tested(title, (Note(f"The {title} does not apply: {reason}."),))
-
-
-def gain_test(share: float, df1: int, df2: int) -> FTest:
+def gain_test(share: float, df1: int, df2: int) -> HypothesisTest:
     """That new columns, which explain this share of the residual sum of squares, are not needed."""
-    return FTest(share / (1 - share) * df2 / df1 if share < 1 else math.inf, df1, df2)
+    return HypothesisTest(share / (1 - share) * df2 / df1 if share < 1 else math.inf, df1, df2)
 
 
 @dataclass(frozen=True, eq=False)
 class ResidualTests:
     """For a model with at least `FEWEST_DF` residual df and residuals that are not just rounding."""
 
-    model: Model
+    model: LinearModel
 
     @property
     def _is_plain(self) -> bool:
         """lmtest mistreats weights, offsets and aliased columns."""
         model = self.model
-        whole = model.fit.rank == model.design.width
+        whole = model.rank == model.design.width
         return whole and model.frame.weights is None and not model.schema.formula.offsets
 
     @cached_property
@@ -82,7 +57,7 @@ class ResidualTests:
 
     @cached_property
     def variance_fit(self) -> Fit:
-        return misfit.variance_fit(basis_of(self.model), self.squares, self.model.schema.intercept)
+        return misfit.variance_fit(self.model.basis(), self.squares, self.model.schema.intercept)
 
     @cached_property
     def breusch_pagan(self) -> Tested:
@@ -106,7 +81,7 @@ class ResidualTests:
         if not self.varies(self.linear_part):
             return 0.0, 0
         centre = self.linear_part.mean() if spans_constant(model) else 0.0
-        return misfit.powers_gain(basis_of(model), self.linear_part - centre, model.schema.intercept)
+        return misfit.powers_gain(model.basis(), self.linear_part - centre, model.schema.intercept)
 
     @cached_property
     def reset(self) -> Tested:
@@ -130,7 +105,7 @@ class ResidualTests:
         exact = ", iterations = 100" * (model.n < FEWEST_FOR_NORMAL)
         function = "lmtest::dwtest" if self._is_plain else "general_dwtest"
         code = RCall(f"{function}({model_name(model)}{exact})")
-        outcome = durbin_watson(basis_of(model), model.weighted_residuals)
+        outcome = durbin_watson(model.basis(), model.weighted_residuals)
         return tested("durbin.watson", "Durbin-Watson test", code, "DW", *outcome)
 
     @cached_property

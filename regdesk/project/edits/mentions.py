@@ -8,12 +8,12 @@ from regdesk.analyses.comparing.hypotheses import RestrictionText
 from regdesk.analyses.options import CoefficientChoice, Option
 from regdesk.data.column import Column, Kind
 from regdesk.formula.deparse import deparse, r_value, rename_variable
-from regdesk.formula.frame import build_frame, expand_for
 from regdesk.formula.parser import parse
 from regdesk.formula.restrictions import with_coefficients_renamed
-from regdesk.formula.schema import Coding, code_terms
+from regdesk.formula.schema import code_terms
 from regdesk.formula.spec import ModelSpec
 from regdesk.formula.syntax import Call, Chain, Constant, Group, Name, Node, joined, substitute, walk
+from regdesk.models.kinds import kind_of
 from regdesk.project.derived import names_in
 from regdesk.project.document import Block, Document
 from regdesk.project.figure_labels import with_subject_renamed
@@ -62,20 +62,16 @@ def _coefficient_names(
     """As they are and as they will be. R runs a variable and its level together, as in `groupLow`."""
     try:
         spec = context_for(document).spec(model_id)
-        formula = expand_for(spec.formula, document.table)
-        frame = build_frame(
-            document.table, formula, spec.weight_node, dict(spec.references), Coding(spec.coding)
-        )
+        schema = kind_of(spec).frame_for(document.table, spec).design.schema
     except UserError:
         return None
-    schema = frame.design.schema
     variables = [
         replace(
             each, label=expression(each.label), levels=tuple(level(each.node, text) for text in each.levels)
         )
         for each in schema.variables
     ]
-    return schema.names, code_terms(formula, variables, {}).names
+    return schema.names, code_terms(schema.formula, variables, {}).names
 
 
 def following_name(document: Document, old: str, new: str) -> Document:

@@ -1,94 +1,135 @@
 """A model's fitted values, residuals and the like, as columns of the data."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from regdesk.analyses.predicting.case_weights import CaseWeights, prediction_errors
+from regdesk.analyses.predicting.case_weights import CaseWeights
 from regdesk.data.column import Column
 from regdesk.data.edits.shape import free_name
 from regdesk.engine.arrays import Floats
 from regdesk.engine.blocks import in_parallel, row_blocks
 from regdesk.engine.influence import studentised
-from regdesk.formula.design import design_for
-from regdesk.models.estimates import Estimates, design_block
-from regdesk.models.model import Model
+from regdesk.formula.design import design_block, design_for
+from regdesk.models.linear.model import LinearModel
+from regdesk.models.model import HasResiduals, Model
+from regdesk.models.projection import ProjectionModel
+from regdesk.models.requirements import offering
 from regdesk.project.document import Document
 from regdesk.project.edits.mentions import with_dots_spelt_out
 from regdesk.project.edits.rows import with_table
 
-QUANTITIES = {
-    "fitted": "Fitted values",
-    "residual": "Residuals",
-    "std_residual": "Standardised residuals",
-    "stud_residual": "Studentised residuals",
-    "confidence": "Confidence intervals for the mean",
-    "prediction": "Prediction intervals",
-    "leverage": "Leverage",
-    "cooks": "Cook's distance",
-}
+Columns = dict[str, tuple[Floats, str]]
+"""By the ending of its name, each one's values and a remark for its label."""
+Predicted = dict[str, Floats]
+"""By category: lines for the value, its error and the two ends of its interval, with a column for each
+row.
+"""
+
+
+@dataclass(frozen=True)
+class Quantity:
+    label: str
+    needs: type[Model]
+    columns: Callable[[Any, Predicted], Columns]
 
 
 def with_saved_values(document: Document, model: Model, quantities: Sequence[str]) -> Document:
     """They record the fit as it is now, and do not follow later changes."""
     table, predicted = document.table, _predicted(model)
-    for quantity in quantities:
-        for ending, (values, remark) in _columns(model, quantity, *predicted).items():
+    for quantity in (QUANTITIES[key] for key in quantities):
+        found = quantity.columns(offering(quantity.needs, model, quantity.label), predicted)
+        for ending, (values, remark) in found.items():
             column = Column.numeric(free_name(f"{model.name}_{ending}", table.names), values)
-            label = f"{QUANTITIES[quantity]}{remark}, saved from {model.name}: {model.spec.formula}"
+            label = f"{quantity.label}{remark}, saved from {model.name}: {model.spec.formula}"
             table = table.with_column(replace(column, label=label, edited=True))
     return with_table(with_dots_spelt_out(document), table)
 
 
-def _predicted(model: Model) -> tuple[Floats, Floats]:
-    """Values and standard errors for every row that has its predictors, whether or not it was fitted."""
+def _predicted(model: Model) -> Predicted:
+    """For every row that has its predictors, whether or not it was fitted."""
     design = design_for(model.schema, model.table, skip_unseen=True)
     defined = np.ones(design.row_count, dtype=bool)
-    # It works in parallel itself, which it may not do from within a block.
+
+    def of_block(rows: slice) -> Predicted:
+        found = model.predict(design_block(design, defined, rows)).items()
+        return {key: np.array([of.values, of.errors, *of.interval(model.spec.level)]) for key, of in found}
+
+    # It is worked out once, before the blocks share it.
     _ = model.std_errors
-
-    def of_block(rows: slice) -> Floats:
-        found = Estimates.of(model, design_block(design, defined, rows))
-        return np.array([found.values, found.errors])
-
-    both = np.full((2, model.table.row_count), np.nan)
-    blocks = in_parallel(of_block, row_blocks(design.row_count, design.width))
-    both[:, design.rows] = np.concatenate(list(blocks), axis=1)
-    both[0, model.rows] = model.fitted
-    return both[0], both[1]
+    blocks = list(in_parallel(of_block, row_blocks(design.row_count, design.width)))
+    predicted = {key: np.full((4, model.table.row_count), np.nan) for key in blocks[0]}
+    for key, values in predicted.items():
+        values[:, design.rows] = np.concatenate([block[key] for block in blocks], axis=1)
+    if isinstance(model, HasResiduals):
+        predicted[""][0, model.rows] = model.fitted
+    return predicted
 
 
-def _weights(model: Model, fitted: Floats) -> Floats:
-    """Each row's own, or where that is missing, the one that it would have as a new case."""
-    table = model.table
+def _fitted(_: Model, predicted: Predicted) -> Columns:
+    return {
+        f"fitted_{key}" if key else "fitted": (of[0], key and f" for {key}") for key, of in predicted.items()
+    }
+
+
+def _ends(model: Model, stem: str, ends: Iterable[Floats]) -> Columns:
+    named = zip(("lower", "upper"), ends, strict=True)
+    return {f"{stem}_{end}": (at, f" ({model.spec.level * 100:g}%, {end} end)") for end, at in named}
+
+
+def _confidence(model: Model, predicted: Predicted) -> Columns:
+    each = (_ends(model, f"conf_{key}" if key else "conf", of[2:]) for key, of in predicted.items())
+    return {ending: column for found in each for ending, column in found.items()}
+
+
+def _prediction(model: LinearModel, predicted: Predicted) -> Columns:
+    """A row's weight is its own, or where that is missing, the one that it would have as a new case."""
+    table, (fitted, errors, *_) = model.table, predicted[""]
     recorded = [column.name for column in table.columns if not column.expression]
     weights = np.array(CaseWeights(model, recorded).of(table, fitted))
     if model.frame.weights is not None:
         weights[model.rows] = model.frame.weights
-    return weights
+    return _ends(model, "pred", model.interval(fitted, model.new_case_errors(errors, weights)))
 
 
-def _columns(model: Model, quantity: str, fitted: Floats, errors: Floats) -> dict[str, tuple[Floats, str]]:
-    if quantity in ("confidence", "prediction"):
-        if quantity == "prediction":
-            errors = prediction_errors(model, errors, _weights(model, fitted))
-        ends = zip(("lower", "upper"), model.interval(fitted, errors), strict=True)
-        return {
-            f"{quantity[:4]}_{end}": (at, f" ({model.spec.level * 100:g}%, {end} end)") for end, at in ends
-        }
-    if quantity == "fitted":
-        return {quantity: (fitted, "")}
-    values = np.full(len(fitted), np.nan)
-    of_rows_used: dict[str, Callable[[], Floats]] = {
-        "residual": lambda: model.fit.residuals,
-        "std_residual": lambda: model.standardised_residuals,
-        "stud_residual": lambda: studentised(model.standardised_residuals, model.df),
-        "leverage": lambda: model.leverage,
-        "cooks": lambda: model.cooks_distance,
-    }
-    values[model.rows] = of_rows_used[quantity]()
-    if quantity == "residual":
-        weightless = model.frame.weightless_rows
-        values[weightless] = model.design.values[0][weightless] - fitted[weightless]
-    return {quantity: (np.where(np.isfinite(values), values, np.nan), "")}
+def _for_all_rows(model: Model, of_rows_used: Floats) -> Floats:
+    values = np.full(model.table.row_count, np.nan)
+    values[model.rows] = np.where(np.isfinite(of_rows_used), of_rows_used, np.nan)
+    return values
+
+
+def _residuals(model: HasResiduals, predicted: Predicted) -> Columns:
+    values, weightless = _for_all_rows(model, model.residuals), model.frame.weightless_rows
+    if isinstance(model, LinearModel):
+        values[weightless] = model.design.values[0][weightless] - predicted[""][0, weightless]
+    return {"residual": (values, "")}
+
+
+def _of_rows_used(ending: str, values: Callable[[Any], Floats]) -> Callable[[Any, Predicted], Columns]:
+    return lambda model, _: {ending: (_for_all_rows(model, values(model)), "")}
+
+
+QUANTITIES = {
+    "fitted": Quantity("Fitted values", Model, _fitted),
+    "residual": Quantity("Residuals", HasResiduals, _residuals),
+    "std_residual": Quantity(
+        "Standardised residuals",
+        HasResiduals,
+        _of_rows_used("std_residual", lambda model: model.standardised_residuals),
+    ),
+    "stud_residual": Quantity(
+        "Studentised residuals",
+        LinearModel,
+        _of_rows_used("stud_residual", lambda model: studentised(model.standardised_residuals, model.df)),
+    ),
+    "confidence": Quantity("Confidence intervals for the mean", Model, _confidence),
+    "prediction": Quantity("Prediction intervals", LinearModel, _prediction),
+    "leverage": Quantity(
+        "Leverage", ProjectionModel, _of_rows_used("leverage", lambda model: model.leverage)
+    ),
+    "cooks": Quantity(
+        "Cook's distance", ProjectionModel, _of_rows_used("cooks", lambda model: model.cooks_distance)
+    ),
+}

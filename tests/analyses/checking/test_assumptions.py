@@ -3,7 +3,7 @@ import pytest
 
 from regdesk.engine.shape import shapiro_wilk
 from regdesk.formula.spec import ModelSpec
-from regdesk.models.model import fit_model
+from regdesk.models.kinds import fit_model
 from regdesk.support.errors import UserError
 from tests.helpers.checking import AWKWARD, assert_among, numbers_printed, unbalanced
 from tests.helpers.models import REFERENCE, analyse, case, table_of

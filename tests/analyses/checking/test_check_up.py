@@ -9,9 +9,9 @@ from regdesk.analyses.analysis import find_analysis
 from regdesk.analyses.checking.check_up import check_up
 from regdesk.formula.spec import ModelSpec
 from regdesk.models.cache import Context
-from regdesk.models.checks.verdict import Verdict
-from regdesk.models.model import fit_model
+from regdesk.models.kinds import fit_model
 from regdesk.report.r_text import result_text
+from regdesk.results.checks import Verdict
 from regdesk.results.plots import Link
 from regdesk.support.errors import UserError
 from tests.benchmarks import check_up_rates as rates

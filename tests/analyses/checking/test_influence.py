@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from regdesk.models.model import fit_model
+from regdesk.models.kinds import fit_model
 from regdesk.models.r_code import fit_code
 from regdesk.report.json_view import result_json
 from regdesk.report.r_text import result_text

@@ -13,7 +13,7 @@ from regdesk.analyses.choosing.term_subsets import term_space
 from regdesk.engine.cross_validation import folds
 from regdesk.engine.shares import average_squares, sampled_squares
 from regdesk.engine.subsets import every_subset, hierarchical
-from regdesk.models.model import fit_model
+from regdesk.models.kinds import fit_model
 from regdesk.models.notes import error_notes
 from regdesk.results.result import Offer, RCall
 from regdesk.support.errors import UserError

@@ -7,7 +7,7 @@ from regdesk.data.table import Table
 from regdesk.engine.blocks import read_block
 from regdesk.engine.simulation import UniformNoise
 from regdesk.formula.spec import ModelSpec
-from regdesk.models.model import fit_model
+from regdesk.models.kinds import fit_model
 from regdesk.results.plots import Rule
 from tests.helpers.checking import AWKWARD, assert_among, numbers_printed, unbalanced
 from tests.helpers.models import HAPPINESS, analyse, fit, table_of, textbook

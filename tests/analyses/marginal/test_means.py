@@ -97,7 +97,7 @@ def test_two_hundred_groups_have_their_own_means_and_every_pair():
 
 def test_the_johnson_neyman_bounds_solve_the_quadratic():
     model = fit(TABLE, "y ~ z * x")
-    b, root = model.fit.coefficients[[1, 3]], model.fit.root_covariance[[1, 3]] * model.sigma
+    b, root = model.coefficients[[1, 3]], model.root_covariance[[1, 3]] * model.sigma
     form = np.outer(b, b) - t_critical(0.95, model.df) ** 2 * root @ root.T
     result = analyse("slopes", TABLE, "y ~ z * x")
     expected = np.sort(np.roots([form[1, 1], 2 * form[0, 1], form[0, 0]]))

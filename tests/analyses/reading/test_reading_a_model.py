@@ -116,7 +116,7 @@ def test_robust_errors_start_at_a_type_that_uses_them():
     spec = ModelSpec(REFERENCE, se="HC3")
     result = analyse("anova", case("clean.csv"), spec)
     assert result.tables["anova"]["statistic"][0] == pytest.approx(
-        fit(case("clean.csv"), REFERENCE, se="HC3").t_values[1] ** 2
+        fit(case("clean.csv"), REFERENCE, se="HC3").statistics[1] ** 2
     )
     assert "no robust form" in analyse("anova", case("clean.csv"), spec, type="1").notes[0]
 

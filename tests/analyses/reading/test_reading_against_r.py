@@ -2,7 +2,7 @@
 
 from regdesk.data.column import Column
 from regdesk.formula.spec import ModelSpec
-from regdesk.models.model import fit_model
+from regdesk.models.kinds import fit_model
 from regdesk.support.errors import UserError
 from tests.helpers.models import analyse, case, fit
 from tests.helpers.r_output import our_lines

@@ -42,13 +42,13 @@ def test_textbook_output_character_for_character(name, data, spec):
 
 def test_the_reference_fit():
     model = fit(case("clean.csv"), REFERENCE)
-    assert model.schema.names == ("(Intercept)", "dose", "mass", "groupLow", "groupNone")
-    assert [*model.fit.coefficients, model.sigma] == pytest.approx([*REFERENCE_FIT, 0.8714786155], rel=1e-9)
+    assert model.names == ("(Intercept)", "dose", "mass", "groupLow", "groupNone")
+    assert [*model.coefficients, model.sigma] == pytest.approx([*REFERENCE_FIT, 0.8714786155], rel=1e-9)
 
 
 def test_unix_time():
     model = fit(case("unix-time.csv"), "temp ~ time")
-    assert [model.fit.coefficients[1], model.r_squared, model.df] == pytest.approx(
+    assert [model.coefficients[1], model.r_squared, model.df] == pytest.approx(
         [-0.00424009324, 0.9947131691, 10], rel=1e-9
     )
 
@@ -68,11 +68,11 @@ def test_dependent_columns():
 
 def test_weights():
     model = fit(case("weights.csv"), REFERENCE, weights="w")
-    assert [*model.fit.coefficients[:2], model.df] == pytest.approx(
+    assert [*model.coefficients[:2], model.df] == pytest.approx(
         [6.015864956797, 1.730339915095, 10], rel=1e-11
     )
     tiny = list(model.rows).index(4)
-    intercept, dose, mass, _, none = model.fit.coefficients
+    intercept, dose, mass, _, none = model.coefficients
     assert model.fit.residuals[tiny] == pytest.approx(
         17.802 - intercept - 4 * dose - 1970.8 * mass - none, rel=1e-11
     )

@@ -8,7 +8,7 @@ import pytest
 
 from regdesk.engine import blocks
 from regdesk.formula.spec import ModelSpec
-from regdesk.models.model import fit_model
+from regdesk.models.kinds import fit_model
 from regdesk.report.json_view import result_json
 from regdesk.report.r_text import result_text
 from regdesk.results.plots import Line, Plot, Points

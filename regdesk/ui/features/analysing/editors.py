@@ -97,7 +97,7 @@ def model_part_editor(value: Any, form: OptionsForm, names_in: Callable[[Model],
 
 @editor_for.register
 def _coefficient(option: options.CoefficientChoice, value: Any, form: OptionsForm) -> Editor:
-    return model_part_editor(value, form, lambda model: model.schema.names)
+    return model_part_editor(value, form, lambda model: model.names)
 
 
 @editor_for.register

@@ -2,11 +2,18 @@
 
 from functools import partial
 
-from regdesk.analyses.analysis import catalogue
+from regdesk.analyses.analysis import Analysis, catalogue
 from regdesk.ui.features.analysing.analysis_form import open_form
 from regdesk.ui.shell.commands import Command
 from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import literal
+
+
+def _applies(bench: Workbench, analysis: Analysis) -> bool:
+    """To any of the models. Its form says so if the chosen one is of the wrong kind."""
+    if not analysis.needs_model:
+        return bench.has_data()
+    return not all(map(analysis.refusal, bench.session.document.models))
 
 
 def install(bench: Workbench) -> None:
@@ -18,7 +25,7 @@ def install(bench: Workbench) -> None:
                 analysis.menu,
                 analysis.order,
                 partial(open_form, bench, analysis.name),
-                enabled=bench.has_model if analysis.needs_model else bench.has_data,
+                enabled=partial(_applies, bench, analysis),
                 tip=analysis.description,
             )
             bench.commands.add(command)

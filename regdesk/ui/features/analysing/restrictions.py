@@ -23,7 +23,7 @@ class RestrictionsField(QWidget):
     def list_coefficients(self, model: Model) -> None:
         """Equations that ticks would have written become ticks again."""
         # The intercept is rarely meant, so All must not tick it. It can be typed.
-        names = [model.schema.names[index] for index in model.fit.kept[int(model.schema.intercept) :]]
+        names = [model.names[index] for index in model.estimable[int(model.schema.intercept) :]]
         ticked, rest = self.ticks.ticked(), f"{self.equations.text()}, "
         for name in names:
             if rest.startswith(f"{name} = 0, "):

@@ -10,7 +10,7 @@ from regdesk.formula.spec import ModelSpec
 from regdesk.models.cache import Context
 from regdesk.results.error_labels import error_label
 from regdesk.results.result import AddModel
-from regdesk.results.wording import bounded, plain_name
+from regdesk.results.wording import plain_name
 from regdesk.support.errors import UserError
 from regdesk.ui.features.builder.dialog import ModelBuilder
 from regdesk.ui.shell.commands import Command
@@ -58,10 +58,7 @@ def _fit_text(context: Context, spec: ModelSpec) -> str:
         model = context.fit(spec)
     except UserError:
         return "cannot fit"
-    # An uncentred R² cannot be set beside the others.
-    return (
-        f"R² {bounded(model.r_squared, 3).replace('nan', 'NA')}" if model.schema.intercept else "no intercept"
-    )
+    return model.kind.headline(model)
 
 
 def _settings_text(spec: ModelSpec) -> str:

@@ -10,12 +10,11 @@ from regdesk.formula.schema import Variable
 from regdesk.formula.spec import ModelSpec
 from regdesk.formula.syntax import FormulaError
 from regdesk.models.coefficients import estimate_fields, term_field
-from regdesk.models.model import fit_model
+from regdesk.models.kinds import fit_model
 from regdesk.models.notes import exclusion_notes, frequency_notes, model_notes
 from regdesk.report.cells import first_rows
 from regdesk.report.r_coefficients import coefficient_lines
 from regdesk.results.result import Layout, ResultTable
-from regdesk.results.wording import bounded
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted
 from regdesk.ui.widgets.theme import monospace_family, theme
@@ -38,12 +37,8 @@ def try_model(table: Table, spec: ModelSpec) -> Trial:
     lines = lines[:-2] if "---" in lines else lines
     if len(coefficients) > _MOST_COEFFICIENTS:
         lines.append(f"and {len(coefficients) - _MOST_COEFFICIENTS:,} more")
-    name = "R²" if model.schema.intercept else "Uncentred R²"
-    fit = f"{name} = {bounded(model.r_squared, 3)}, adjusted {bounded(model.adjusted_r_squared, 3)}".replace(
-        "nan", "NA"
-    )
     total = table.row_count if table.frequencies is None else table.case_count
-    headline = f"{fit}   ·   {model.n:,} of {counted(total, table.unit)} used"
+    headline = f"{model.kind.headline(model)}   ·   {model.n:,} of {counted(total, table.unit)} used"
     notes = [note.text for note in (*model_notes(model), *exclusion_notes(table), *frequency_notes(table))]
     return Trial(headline, lines, notes, model.schema.variables)
 

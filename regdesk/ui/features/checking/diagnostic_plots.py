@@ -1,6 +1,8 @@
 """The five plot docks that follow the selected model."""
 
 from regdesk.models.diagnostics import DIAGNOSTICS
+from regdesk.models.model import HasResiduals, Model
+from regdesk.models.requirements import offering
 from regdesk.results.plots import Link, Plot
 from regdesk.ui.shell.commands import Command
 from regdesk.ui.shell.docks import Place
@@ -51,10 +53,11 @@ def _add_dock(bench: Workbench, key: str, order: int) -> None:
         view.source = Link("diagnostics", {"model": bench.session.model_id, "plot": key})
         view.show_plot(plot)
 
+    def plot(model: Model) -> Plot:
+        return diagnostic.plot(offering(HasResiduals, model, diagnostic.title))
+
     dock = bench.docks.add(name, diagnostic.tab, view, Place.PLOTS, 100 + order)
-    follower = ModelFollower(
-        bench.session, dock, "A check", diagnostic.plot, show, view.show_message, view.show_stale
-    )
+    follower = ModelFollower(bench.session, dock, "A check", plot, show, view.show_message, view.show_stale)
     bench.commands.add(
         Command(name, diagnostic.title, "Plots", order, follower.reveal, enabled=bench.has_data)
     )

@@ -8,9 +8,8 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDockWidget, QHeaderView, QStackedWidget, QTreeWidget, QTreeWidgetItem
 
 from regdesk.analyses.checking.check_up import ANALYSIS, check_up, overall
-from regdesk.models.checks.verdict import Check, Verdict
-from regdesk.models.linear.residual_tests import Tested
 from regdesk.models.model import Model
+from regdesk.results.checks import Check, Tested, Verdict
 from regdesk.results.result import Note
 from regdesk.results.wording import apa_p
 from regdesk.ui.shell.commands import Command

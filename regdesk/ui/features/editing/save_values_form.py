@@ -17,7 +17,8 @@ class SaveValuesForm(EditForm):
         self._models = models = editor.session.document.models
         self.model = choice("Model", [f"{spec.name}:  {spec.formula[:200]}" for spec in models])
         self.model.setCurrentIndex(models.index(editor.session.model))
-        self.quantities = TickList("Values to save", list(QUANTITIES.items()), ["fitted", "residual"])
+        labels = [(key, quantity.label) for key, quantity in QUANTITIES.items()]
+        self.quantities = TickList("Values to save", labels, ["fitted", "residual"])
         self.set_body(
             column(label(_ABOUT, wrap=True), fields(("&Model", self.model)), self.quantities, spacing=8)
         )

@@ -29,7 +29,7 @@ def test_the_textbook_model_by_mouse(user):
     assert "whr2024.csv" in user.window.windowTitle()
     user.press("New model")
     pick(user, *HAPPINESS.replace("~", "+").split(" + "))
-    assert "R² = .826" in user.dialog().preview.toPlainText()
+    assert "R² .826" in user.dialog().preview.toPlainText()
     user.press("OK")
     for call in ("summary(M1)", "confint(M1)"):
         assert "\n".join([f"> {call}", *expected_output(call)]) in user.output

@@ -1,12 +1,12 @@
 """What a check concludes. An alarm needs both firm evidence and a departure large enough to matter."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from regdesk.models.linear.residual_tests import Tested
 from regdesk.results.plots import Plot
-from regdesk.results.result import Offer
+from regdesk.results.result import Field, Note, Offer, Part, RCall, ResultTable, Role, Verbatim
 
 # Strict, because a check-up makes eight tests and should seldom alarm a correct model.
 ALARM_LEVEL = 0.01
@@ -45,6 +45,32 @@ def qualified(verdict: Verdict, finding: str, consequence: str) -> str:
             f"{consequence[0].lower()}{consequence[1:]}"
         )
     return f"{finding} {consequence}"
+
+
+@dataclass(frozen=True, eq=False)
+class Tested:
+    """One test with its R call and table, or with a note on why it does not apply."""
+
+    title: str
+    parts: Sequence[Part]
+    statistic: float = math.nan
+    p_value: float = math.nan
+
+
+def tested(
+    name: str, title: str, code: RCall, symbol: str, statistic: float, p_value: float, **df: float
+) -> Tested:
+    fields = (
+        Field("statistic", symbol, [statistic], Role.STATISTIC),
+        *(Field(key, key, [count], Role.COUNT) for key, count in df.items()),
+        Field("p.value", "p-value", [p_value], Role.P_VALUE),
+    )
+    table = ResultTable(name, title, fields, digits=5)
+    return Tested(title, (code, Verbatim(f"{title}:"), table, Verbatim("")), statistic, p_value)
+
+
+def untested(title: str, reason: str) -> Tested:
+    return Tested(title, (Note(f"The {title} does not apply: {reason}."),))
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,10 +6,10 @@ import numpy as np
 
 from regdesk.engine.arrays import Ints
 from regdesk.models.checks import steps
-from regdesk.models.checks.verdict import ALARM_LEVEL, HINT_LEVEL, Check, Verdict
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.linear.residual_tests import ResidualTests
 from regdesk.models.notes import named_rows
+from regdesk.results.checks import ALARM_LEVEL, HINT_LEVEL, Check, Verdict
 from regdesk.results.plots import Link
 from regdesk.results.result import Offer, SelectRows
 from regdesk.results.wording import number, percent

@@ -1,0 +1,215 @@
+"""What is shared by models whose last step is a weighted least-squares fit: linear and generalised ones."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from regdesk.data.table import Table
+from regdesk.engine import influence, sandwich
+from regdesk.engine.added_columns import added_space, places_of, variance_inflations
+from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.basis import Basis
+from regdesk.engine.least_squares import Fit, OutOfRange, Recoding
+from regdesk.formula.design import Design, recentred
+from regdesk.formula.frame import Frame
+from regdesk.formula.restrictions import Restrictions
+from regdesk.formula.schema import Term
+from regdesk.models.covariance import Covariance
+from regdesk.models.estimates import Estimates
+from regdesk.models.model import HasLikelihood, HasResiduals, HasTerms, added_test
+from regdesk.results.hypothesis_test import HypothesisTest
+from regdesk.support.errors import UserError
+from regdesk.support.progress import checkpoint
+
+T = TypeVar("T")
+
+_SWAMPED = 0.9
+"""A row or cluster with this much leverage leaves a residual that says almost nothing of its error."""
+_TOLERANCE, _ROUNDING = 1e-7, 1e-13
+_MOST_COLUMNS_EXAMINED = 200
+
+
+def solved(
+    frame: Frame, table: Table, solve: Callable[[Design], T], recode: Callable[[T, Recoding], T | None]
+) -> tuple[Frame, T]:
+    """Solves the frame's design, with any variable that is far from zero measured from its centre."""
+    design = frame.design.uncentred()
+    try:
+        if (centred := recentred(design, table)) and (solution := recode(solve(centred[0]), centred[1])):
+            return replace(frame, design=centred[0]), solution
+        return replace(frame, design=design), solve(design)
+    except OutOfRange as error:
+        name = (*design.schema.names, design.schema.variables[0].label)[error.column]
+        raise UserError(f"The values of {name} are too large or too small to fit. Change its unit.") from None
+
+
+def linear_predictor(fit: Fit, intercept: bool, covariance: Covariance, block: Floats) -> Estimates:
+    """x′b plus the offset. `block` is as `design_block` gives, or is an average or a difference of such."""
+    # In a difference the intercept has cancelled, and with it the centres.
+    ones = block[0] if intercept else np.zeros(block.shape[1])
+    centred = block[:-1] - fit.centres[:-1, None] * ones
+    coordinates = fit.inverse_factor.T @ centred[fit.kept]
+    predictions = fit.effects @ coordinates + fit.centres[-1] * ones + block[-1]
+    aliased = np.flatnonzero(np.isnan(fit.coefficients))
+    relations = fit.factor[:, aliased].T
+    sizes = np.outer(np.linalg.norm(relations, axis=1), np.linalg.norm(coordinates, axis=0))
+    allowances = _TOLERANCE * sizes + _ROUNDING * np.abs(block[aliased])
+    return Estimates(
+        covariance, coordinates, predictions, centred[aliased] - relations @ coordinates, allowances
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class ProjectionModel(HasTerms, HasLikelihood, HasResiduals):
+    """It has a hat matrix, and so leverage, influence and sandwich errors."""
+
+    fit: Fit
+    """Of the working outcome, less any offset. Its residuals are the working residuals."""
+
+    @property
+    @abstractmethod
+    def working_weights(self) -> Floats | None: ...
+
+    @property
+    def known_dispersion(self) -> float | None:
+        """None where it is estimated, as Pearson's χ² over the residual df."""
+        return None
+
+    @property
+    def _cluster_correction(self) -> float:
+        """Beside G/(G - 1). `vcovCL` has one only for `lm`."""
+        return 1.0
+
+    @property
+    def coefficients(self) -> Floats:
+        return self.fit.coefficients
+
+    @property
+    def root_covariance(self) -> Floats:
+        return self.fit.root_covariance
+
+    @property
+    def dispersion(self) -> float:
+        return self.known_dispersion or (self.fit.rss / self.df if self.df else math.nan)
+
+    def weighted(self, values: Floats) -> Floats:
+        """Times the root of the working weight."""
+        return values if self.working_weights is None else values * np.sqrt(self.working_weights)
+
+    def basis(self, chosen: Ints | None = None) -> Basis:
+        """Of all the rows, or those at the `chosen` places among them, in that order."""
+        weights = self.working_weights
+        if chosen is None:
+            return Basis(self.design, self.fit, weights)
+        design = replace(self.design, rows=self.rows[chosen], whole=False)
+        fit = replace(self.fit, residuals=self.fit.residuals[chosen])
+        return Basis(design, fit, None if weights is None else weights[chosen])
+
+    @cached_property
+    def weighted_residuals(self) -> Floats:
+        """Pearson's."""
+        return self.weighted(self.fit.residuals)
+
+    @cached_property
+    def leverage(self) -> Floats:
+        return influence.leverage(self.design, self.fit, self.working_weights)
+
+    @cached_property
+    def standardised_pearson(self) -> Floats:
+        scale = math.nan if self.is_perfect else math.sqrt(self.dispersion)
+        return influence.standardised(self.weighted_residuals, self.leverage, scale)
+
+    @cached_property
+    def cooks_distance(self) -> Floats:
+        return influence.cooks_distance(self.standardised_pearson, self.leverage, self.rank)
+
+    @cached_property
+    def covariance(self) -> Covariance:
+        df = math.inf if self.known_dispersion else self.df
+        if not (self.is_robust and self.df):
+            return Covariance(self.dispersion, df, None, self._unmeasured)
+        scores = self.weighted(self.weighted_residuals)
+        if self.clusters is not None:
+            robust = (
+                sandwich.clustered(self.design, self.fit, scores, self.clusters) * self._cluster_correction
+            )
+            return Covariance(self.dispersion, int(self.clusters.max()), robust, self._unmeasured)
+        if self.spec.se == "HC1":
+            scores = scores * math.sqrt(self.n / self.df)
+        elif self.spec.se != "HC0":
+            free = np.where(self.leverage < 1, 1 - self.leverage, np.inf)
+            scores = scores / free ** (0.5 if self.spec.se == "HC2" else 1)
+        robust = sandwich.heteroskedastic(self.design, self.fit, scores)
+        return Covariance(self.dispersion, df, robust, self._unmeasured)
+
+    @cached_property
+    def lone_units(self) -> dict[int, Floats]:
+        """With the directions that each holds alone."""
+        if self.clusters is None:
+            # HC2, HC3 and the bootstrap make up for any leverage short of 1.
+            places = np.flatnonzero(self.leverage >= (_SWAMPED if self.spec.se in ("HC0", "HC1") else 1))
+            block = self.basis(places).block(slice(0, len(places))) if len(places) else np.zeros((0, 0))
+            return dict(zip(places.tolist(), block.T[:, :, None], strict=True))
+        found, sizes = {}, np.bincount(self.clusters)
+        heavy = np.flatnonzero(np.bincount(self.clusters, self.leverage) >= _SWAMPED)
+        order, ends = np.argsort(self.clusters, kind="stable"), np.cumsum(sizes)
+        for cluster in heavy:
+            checkpoint()
+            places = order[ends[cluster] - sizes[cluster] : ends[cluster]]
+            if (directions := sandwich.unmeasured_directions(self.basis(places), _SWAMPED)).size:
+                found[int(places[0])] = directions
+        return found
+
+    def _unmeasured(self) -> Floats:
+        return np.hstack([np.zeros((self.rank, 0)), *self.lone_units.values()])
+
+    def linear_predictor(self, block: Floats) -> Estimates:
+        return linear_predictor(self.fit, self.schema.intercept, self.covariance, block)
+
+    def determining_columns(self, column: int) -> Ints:
+        return self.fit.determining_columns(column)
+
+    @cached_property
+    def least_own_share(self) -> float:
+        if not 0 < self.rank <= _MOST_COLUMNS_EXAMINED:
+            return 1.0
+        triangle = np.linalg.qr(np.linalg.inv(self.root_covariance)).R
+        return float((np.abs(triangle.diagonal()) / np.hypot.reduce(triangle, axis=0)).min())
+
+    def variance_inflations(self, terms: Sequence[Term]) -> Floats:
+        return variance_inflations(self.fit, [term.columns for term in terms], self.schema.intercept)
+
+    def wald_test(self, restrictions: Restrictions) -> HypothesisTest:
+        zeroed = restrictions.zeroed
+        if not (self.fit.recoding and zeroed and min(zeroed) >= self.schema.intercept):
+            return super().wald_test(restrictions)
+        # The raw powers of a variable far from zero are too nearly parallel to test as they are.
+        space = self.fit.duals(places_of(self.fit, zeroed))
+        return self.covariance.wald_test(space, self.fit.effects @ space)
+
+    def wald_term_test(self, terms: Sequence[Term], ignored: Sequence[Term] = ()) -> HypothesisTest:
+        """For least squares with classical errors, this is the F test of the two nested models."""
+        columns, others = ([column for term in each for column in term.columns] for each in (terms, ignored))
+
+        def along(space: Floats) -> HypothesisTest:
+            return self.covariance.test_along(space, self.fit.effects @ space)
+
+        if not (self.is_robust and others):
+            return along(added_space(self.fit, columns, others))
+        test = added_test(
+            along(added_space(self.fit, [*columns, *others])), along(added_space(self.fit, others))
+        )
+        return replace(test, gain=along(added_space(self.fit, columns, others)).gain)
+
+    def term_test(self, terms: Sequence[Term], ignored: Sequence[Term] = ()) -> HypothesisTest:
+        """A likelihood-ratio test, or with robust errors a Wald test."""
+        if self.is_robust:
+            return self.wald_term_test(terms, ignored)
+        kept = [term for term in self.schema.terms if term not in ignored]
+        larger = self.with_terms(kept) if ignored else self
+        return larger.test_against(self.with_terms([term for term in kept if term not in terms]), self)

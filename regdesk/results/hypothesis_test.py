@@ -1,0 +1,41 @@
+"""A test: a distribution, a statistic and its degrees of freedom."""
+
+import math
+from dataclasses import dataclass
+
+from regdesk.engine.distributions import chi_squared_p_value, f_p_value
+
+
+@dataclass(frozen=True)
+class HypothesisTest:
+    """F on `df1` and `df2`, or χ² on `df1` where `df2` is infinite. An undefined statistic is NaN."""
+
+    statistic: float
+    df1: int
+    df2: float = math.inf
+    gain: float = math.nan
+    """The fall in deviance from the smaller model to the larger: for least squares, a sum of squares."""
+
+    @staticmethod
+    def of_chi_squared(value: float, df1: int, df2: float, gain: float = math.nan) -> "HypothesisTest":
+        """With a finite `df2` the scale was estimated, and the test is F = χ²/df1."""
+        return HypothesisTest(value if math.isinf(df2) else value / (df1 or math.nan), df1, df2, gain)
+
+    @property
+    def is_f(self) -> bool:
+        return math.isfinite(self.df2)
+
+    @property
+    def chi_squared(self) -> float:
+        return self.statistic * self.df1 if self.is_f else self.statistic
+
+    @property
+    def symbol(self) -> str:
+        """As R heads its column."""
+        return "F" if self.is_f else "Chisq"
+
+    @property
+    def p_value(self) -> float:
+        if self.is_f:
+            return float(f_p_value(self.statistic, self.df1, self.df2))
+        return float(chi_squared_p_value(self.statistic, self.df1))
