@@ -39,6 +39,7 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     add("--decimal", type=_decimal, metavar="MARK", help="the decimal mark: point (.) or comma (,)")
     add("--date-order", choices=["dmy", "mdy", "ymd"], help="for dates such as 01/02/2024")
     add("--clock", choices=["h:mm", "mm:ss"], help="for durations such as 12:30")
+    add("--midnight", choices=["next-day", "same-day"], help="for 00:30 after 23:30")
     add("--duration-unit", choices=list(SECONDS_IN), help="what durations count in models and plots")
     add("--encoding", metavar="NAME", help="such as utf-8, utf-16-le, windows-1250 or shift-jis")
     add(

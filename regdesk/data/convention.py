@@ -22,6 +22,8 @@ class Convention:
     """What a duration such as 12:30 means."""
     duration_unit: Unit | None = None
     """What durations count, and what a bare number means as one."""
+    midnight: str | None = None
+    """“next-day” or “same-day”, for times of day that seem to pass midnight."""
 
 
 DECIMAL_POINT = Convention(decimal=".")

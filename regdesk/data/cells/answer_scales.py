@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Iterator
 from functools import cache, lru_cache
 
+from regdesk.data.cells.labels import means_unknown
+
 Scale = tuple[str, ...]
 
 _POLES = (
@@ -44,6 +46,10 @@ _WHOLE = (
     "never, rarely, sometimes, often, very often",
     "never, rarely, sometimes, often, almost always",
     "never, rarely, sometimes, very often, always",
+    "never, rarely, sometimes, often, very often, always",
+    "never, seldom, sometimes, often, very often, always",
+    "never, almost never, rarely, sometimes, often, very often, almost always, always",
+    "never, very rarely, rarely, occasionally, frequently, very frequently, always",
     "never, rarely, sometimes, frequently, always",
     "never, rarely, occasionally, frequently, always",
     "never, rarely, occasionally, frequently, very frequently",
@@ -96,10 +102,11 @@ _GRADES = (
     "mild, moderate, severe",
     "none, mild, moderate, severe, very severe",
 )
-_MIDDLE = re.compile(r"neither .+|undecided|neutral")
+_MIDDLE = re.compile(r"neither(?: .+)?|undecided|neutral")
 _NO_ANSWER = re.compile(
-    r"(?:i )?(?:do ?n[o']?t know|prefer not to (?:say|answer))|"
-    r"not applicable|does not apply|no answer|refused"
+    r"(?:i )?(?:do ?n[o']?t know|can(?:no|')t (?:say|choose)|"
+    r"(?:prefer|would rather) not (?:to )?(?:say|answer))"
+    r"|does(?: not|n't) apply|no (?:opinion|response)|not (?:answered|stated)|skipped|missing|n/a"
 )
 
 
@@ -117,7 +124,7 @@ def answer_key(text: str) -> str:
 @lru_cache(maxsize=1000)
 def is_no_answer(text: str) -> bool:
     """Such as “Don't know”, which has no place on any scale."""
-    return bool(_NO_ANSWER.fullmatch(_plain(text)))
+    return means_unknown(_plain(text)) or bool(_NO_ANSWER.fullmatch(_plain(text)))
 
 
 def _worded(degrees: list[str], word: str) -> list[str]:

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from math import isnan
 
 from regdesk.data.cells.answer_scales import Scale, answer_key, has_known_words, is_no_answer, scale_of
-from regdesk.data.column import Column, Kind, relabelled
+from regdesk.data.column import Column, Kind, level_order, relabelled
 from regdesk.data.letter_case import with_case_merged
-from regdesk.data.ordinal import as_ordinal
+from regdesk.data.ordinal import as_ordinal, number_or_nan
 
 MOST_ANSWERS = 30
 _FEWEST_ANSWERS = 3
@@ -25,10 +26,12 @@ def as_answers(column: Column, insisted: bool = False) -> Column | None:
     """The text column as ordinal, where its labels show their order. Laxer where the user insists."""
     if not 0 < len(column.levels) <= MOST_ANSWERS:
         return None
+    if odd := off_the_scale(column):
+        if not insisted:
+            return None
+        column = replace(column, missing_levels=(*column.missing_levels, *odd))
     if any(map(is_numbered, column.levels)):
         return _numbered(_with_one_spelling_a_number(column), insisted)
-    if insisted and (odd := off_the_scale(column)):
-        column = replace(column, missing_levels=(*column.missing_levels, *odd))
     answers = _answers(column)
     if not insisted and len(set(map(answer_key, answers))) < _FEWEST_ANSWERS:
         return None
@@ -39,9 +42,42 @@ def as_answers(column: Column, insisted: bool = False) -> Column | None:
 def off_the_scale(column: Column) -> list[str]:
     """The one or two labels, such as a slip of typing, that keep the others from being a known scale."""
     answers = _answers(column) if len(column.levels) <= MOST_ANSWERS else []
+    if any(map(is_numbered, answers)):
+        return _past_the_end(_by_number(answers))
     known = list(filter(has_known_words, answers))
     is_close = len(known) > _FEWEST_ANSWERS and 0 < len(answers) - len(known) <= 2
     return [level for level in answers if level not in known] if is_close and scale_of(known) else []
+
+
+def _by_number(levels: Sequence[str]) -> dict[float, str]:
+    matches = ((level, _NUMBERED.fullmatch(level)) for level in levels)
+    return {
+        float(match["score"] if match else level): level
+        for level, match in matches
+        if match or _BARE.fullmatch(level)
+    }
+
+
+def _past_the_end(labels: Mapping[float, str]) -> list[str]:
+    """Numbered answers beyond a scale's worded end: a 9 after 1 to 5, or a 6 after “4” and “5 - Very”."""
+    points = sorted(labels)
+    for at in range(max(_FEWEST_ANSWERS, len(points) - 3), len(points)):
+        before, end, beyond = points[at - 2 : at + 1]
+        follows_worded_end = (
+            not is_numbered(labels[before]) and beyond == end + 1 and is_numbered(labels[beyond])
+        )
+        is_code = beyond > end + 1 == points[0] + at and beyond >= 7 and points[-1] <= 9
+        if is_numbered(labels[end]) and (follows_worded_end or is_code):
+            return [labels[point] for point in points[at:]]
+    return []
+
+
+def has_unknown_order(column: Column) -> bool:
+    """Whether ordered groups are merely in alphabetical order: no scale and no numbers say what it is."""
+    levels = tuple(level for level in column.levels if level not in column.missing_levels)
+    if column.kind is not Kind.ORDINAL or len(levels) < 2 or levels != level_order(levels):
+        return False
+    return any(isnan(number_or_nan(level)) for level in levels) and not as_answers(column, insisted=True)
 
 
 def ordered(column: Column) -> Column:
@@ -74,7 +110,7 @@ def on_shared_scales(columns: Sequence[Column], chosen: Sequence[str]) -> list[C
 
 def _answers(column: Column) -> list[str]:
     return [
-        level for level in column.levels if level not in column.missing_levels and not is_no_answer(level)
+        level for level in column.levels if level not in column.missing_levels and not _is_declined(level)
     ]
 
 
@@ -92,14 +128,10 @@ def _with_one_spelling_a_number(column: Column) -> Column:
 
 
 def _numbered(column: Column, insisted: bool) -> Column | None:
-    labels = {}
-    for level in column.levels:
-        if (match := _NUMBERED.fullmatch(level)) or _BARE.fullmatch(level):
-            labels[float(match["score"] if match else level)] = level
-    points = [score for score, level in labels.items() if not _is_declined(level)]
+    labels, answers = _by_number(column.levels), _answers(column)
+    points = [score for score, level in labels.items() if level in answers]
     is_scale = len(points) >= _FEWEST_ANSWERS and max(map(abs, points)) <= _HIGHEST_POINT
-    unnumbered = [level for level in column.levels if level not in labels.values()]
-    if not (insisted or is_scale) or not all(map(is_no_answer, unnumbered)):
+    if not (insisted or is_scale) or len(points) < len(answers):
         return None
     return _labelled(column, labels)
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from regdesk.data.cells import Convention, column_of, date_of, duration_of, number_of
 from regdesk.data.cells.answers import as_answers, ordered
 from regdesk.data.cells.columns import as_plain_numbers
+from regdesk.data.cells.durations import past_midnight
 from regdesk.data.column import NO_LEVEL, SECONDS_IN, Column, Kind, Unit, level_order, number_text
 from regdesk.data.convention import DECIMAL_POINT
 from regdesk.data.ordinal import as_ordinal
@@ -37,7 +38,8 @@ def with_kind(column: Column, kind: Kind, convention: Convention) -> Column:
         return as_plain_numbers(answers)
     if kind is Kind.DURATION and column.used_as is Kind.NUMERIC and convention.duration_unit:
         return replace(column, kind=kind, unit=convention.duration_unit, as_scores=False, value_labels={})
-    return _as_values(column if column.is_text else _as_text(column, Kind.IDENTIFIER), kind, convention)
+    column = _as_values(column if column.is_text else _as_text(column, Kind.IDENTIFIER), kind, convention)
+    return past_midnight(column, convention) if kind is Kind.DURATION else column
 
 
 def as_groups(column: Column) -> Column:

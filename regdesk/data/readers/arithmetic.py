@@ -21,6 +21,7 @@ Cells: TypeAlias = "Floats | pa.DictionaryArray"
 CONVINCING = 3
 """So many digits seldom agree by chance."""
 _GLANCE, _MANY_TEXTS = 100, 10_000
+_STATISTICS = 13
 _MOST_COLUMNS, _MOST_PLACES, _LONGEST_GROUP = 24, 10, 50_000
 
 
@@ -96,9 +97,11 @@ def places_of(values: Floats) -> Ints:
     return places
 
 
-def _digits(values: Floats) -> Ints:
+def _digits(values: Floats, without_end_zeros: Mask | bool = False) -> Ints:
+    """The significant digits of each. A round mean, such as 200, agrees by chance as often as 2 does."""
     size = np.floor(np.log10(np.where(np.abs(values) > 0, np.abs(values), 1))).astype(int)
-    digits: Ints = np.maximum(size + 1 + places_of(values), 1)
+    zeros = (values[:, None] % 10.0 ** np.arange(1, 7) == 0).sum(axis=1)
+    digits: Ints = np.maximum(size + 1 + places_of(values) - zeros * without_end_zeros, 1)
     return digits
 
 
@@ -120,7 +123,7 @@ def weigh(numbers: Numbers, rows: Ints, named: Ints, runs: list[tuple[Ints, Ints
             fits, telling = _compare(
                 values[held], places[held], named[held], others, starts[held], stops[held]
             )
-            digits[at, held] += _digits(values[held]) * (fits & telling)
+            digits[at, held] += _digits(values[held], named[held] != Statistic.SUM) * (fits & telling)
             misses[at, held] += ~fits
     # A total's row may hold a rate too, which is no sum.
     sound = (misses == 0) | (digits >= CONVINCING + misses - 1)
@@ -145,7 +148,7 @@ def _compare(
     ]:
         run = others[starts[at] : stops[at]]
         median[at], sd[at] = np.nanmedian(run), np.nanstd(run, ddof=1)
-    expected = np.choose(named - 1, [total, mean, median, sd, sd / np.sqrt(count), low, high, count])
+    expected = np.choose(named, [np.nan, total, mean, median, sd, sd / np.sqrt(count), low, high, count])
     rounding, summed = 0.51 * 10.0**-places, named == Statistic.SUM
     # The parts of a total were rounded too, unless they are counts.
     fits = np.abs(values - expected) <= rounding * np.where(summed & (places > 0), np.sqrt(count), 1)
@@ -209,16 +212,42 @@ def _subtotals_from(first: Floats, numbers: Numbers) -> list[int]:
     return found + list(range(start, len(first))) if len(found) > 1 else []
 
 
-def close_groups(numbers: Numbers, rows: Ints) -> bool:
-    """Whether each of these rows holds the sums or the means of those since the one before."""
-    top = next(iter(numbers), np.full(rows[0] + 1, np.nan))[: rows[0] + 1]
-    places = rows - np.arange(len(rows))
-    named, starts = np.full(len(rows), Statistic.SUM), np.append(0, places[:-1])
-    # One number is enough to dismiss nearly every table.
-    if not _compare(top[-1:], places_of(top[-1:]), named[:1], top[:-1], starts[:1], places[:1])[0].all():
-        return False
-    digits, fits = weigh(numbers, rows, named, [(starts, places)])
-    return bool(fits.all() and digits.sum() > CONVINCING)
+def agreement(numbers: Numbers, row: int, cases: slice) -> Floats:
+    """For each of `_statistics`, how many digits of the row agree with it; -inf where the row differs."""
+    digits, misses = np.zeros((2, _STATISTICS))
+    for column in numbers:
+        value, run = column[row : row + 1], column[cases]
+        run = run[~np.isnan(run)]
+        if np.isnan(value[0]) or len(run) < 2 or (same := np.count_nonzero(run == value)) == len(run):
+            continue
+        places = max(int(places_of(value)[0]), min(_usual_places(run), 1))
+        rounding = np.full(_STATISTICS, 0.51 * 10.0**-places)
+        # The parts of a total were rounded too, unless they are counts.
+        rounding[0] *= np.sqrt(len(run)) if places else 1
+        fits = np.abs(_statistics(run) - value) <= rounding
+        # A value that several cases have shows nothing.
+        digits += fits * (same < 2) * _digits(value, np.arange(_STATISTICS) > 0)
+        misses += ~fits
+        # Among sums may stand a rate.
+        if misses[1:].all() and (misses[0] > 1 or value[0] < run.max()):
+            return np.full(_STATISTICS, -np.inf)
+    misses[0] -= misses[0] == 1 and digits[0] >= CONVINCING
+    return np.where(misses > 0, -np.inf, digits)
+
+
+def _statistics(run: Floats) -> Floats:
+    """The sum, the mean, and then whatever else people write under a column."""
+    count, mean, sd, positive = len(run), run.mean(), run.std(ddof=1), run[run > 0]
+    se, geometric = sd / np.sqrt(count), np.exp(np.log(positive).sum() / np.float64(len(positive)))
+    spreads = [sd, sd * np.sqrt(1 - 1 / count), sd**2, se, 1.96 * se, sd / mean, 100 * sd / mean, np.ptp(run)]
+    return np.array([mean * count, mean, np.median(run), geometric, *spreads, _t_quantile(count - 1) * se])
+
+
+def _t_quantile(df: int) -> float:
+    """At 0.975. Fisher's expansion spares opening a file the loading of SciPy."""
+    if df < 5:
+        return (12.7062, 4.30265, 3.18245, 2.77645)[df - 1]
+    return float(np.polyval([0.73, 1.5895, 2.55585, 2.8225, 2.37227, 1.959964], 1 / df))
 
 
 def _same(values: Floats, sums: Floats | float) -> Mask:

@@ -60,7 +60,8 @@ def note_conversions(columns: Sequence[Column], samples: Sequence[Sequence[str]]
         ):
             reading.notices.append(
                 f"{column.name} looks like an answer scale but for {listed([f'“{text}”' for text in odd])}, "
-                "so its levels are in alphabetical order. To put them in theirs, change its type to ordinal."
+                "so its levels are in alphabetical order, with no scores. To put them in theirs and count "
+                "that as missing, change its type to ordinal."
             )
 
 

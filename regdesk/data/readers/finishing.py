@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from regdesk.data.cells.answers import as_answers, has_unknown_order
 from regdesk.data.cells.arrow import texts_of
 from regdesk.data.cells.columns import column_of_codes, without_missing_codes
 from regdesk.data.column import Column, Kind, number_text
@@ -37,7 +38,7 @@ def finished(columns: list[Column], reading: Reading) -> list[Column]:
         unit = reading.options.duration_unit
         done.append(in_unit(column, unit) if unit and column.kind is Kind.DURATION else column)
     _note_durations(done, reading)
-    _note_orders(done, reading.notices)
+    _note_orders(done, reading)
     _note_strays(done, reading)
     if coded := [column.name for column in done if _looks_coded(column)]:
         reading.notices.append(
@@ -60,7 +61,8 @@ def _with_kind(column: Column, reading: Reading) -> Column:
     kind = reading.kind_of(column.name)
     if kind is None or kind is column.kind:
         return column
-    if {kind, column.kind} & {Kind.ORDINAL, Kind.DURATION}:
+    is_scale = kind is Kind.NUMERIC and not column.value_labels and as_answers(column, insisted=True)
+    if is_scale or {kind, column.kind} & {Kind.ORDINAL, Kind.DURATION}:
         return with_kind(column, kind, reading.options.convention)
     if column.is_text and kind.is_text:
         return replace(column, kind=kind)
@@ -99,14 +101,22 @@ def _note_durations(columns: list[Column], reading: Reading) -> None:
         )
 
 
-def _note_orders(columns: list[Column], notices: list[str]) -> None:
+def _note_orders(columns: list[Column], reading: Reading) -> None:
     orders: dict[str, list[str]] = {}
     for column in columns:
-        if column.kind is Kind.ORDINAL and (scale := answers_text(column)):
+        chosen = reading.kind_of(column.name)
+        if chosen and has_unknown_order(column):
+            reading.notices.append(
+                f"The order of {column.name} is not known, and is only alphabetical: {answers_text(column)}. "
+                "Give the right one in Variable settings, or in a formula with factor(…, levels = c(…))."
+            )
+        elif column.kind is Kind.ORDINAL and (scale := answers_text(column)):
             use = "numbers" if column.as_scores else "groups"
-            orders.setdefault(f"in use as {use}: {scale}", []).append(column.name)
+            orders.setdefault(f"ordinal, in use as {use}: {scale}", []).append(column.name)
+        elif chosen is Kind.NUMERIC and column.value_labels:
+            orders.setdefault(f"scores: {answers_text(column)}", []).append(column.name)
     for order, names in list(orders.items())[:_MOST_NAMED]:
-        notices.append(f"Read {listed(names)} as ordinal, {order}.")
+        reading.notices.append(f"Read {listed(names)} as {order}.")
 
 
 def _note_strays(columns: list[Column], reading: Reading) -> None:

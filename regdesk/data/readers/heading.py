@@ -9,8 +9,8 @@ from regdesk.data.readers.grid import Grid
 from regdesk.data.readers.layout import find_header
 from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.names import names_and_labels
-from regdesk.data.readers.options import SPACES
-from regdesk.data.readers.questions import Answer
+from regdesk.data.readers.options import SPACES, column_letters
+from regdesk.data.readers.questions import Answer, Question
 from regdesk.data.readers.reading import Reading, WrongChoice
 from regdesk.data.readers.rows import Profile, Row, filled, is_remark, quoted, sort_at, span, text_of
 from regdesk.support.phrases import counted, listed
@@ -119,9 +119,32 @@ def read_heading(grid: Grid, start: int, reading: Reading, by_r: bool = False) -
     whole = header and _with_every_name(header, grid.rows[rows.stop : rows.stop + 200], by_r, reading)
     width = max(map(len, whole or layout.profile.sample or grid.rows))
     check_size(0, width)
+    if len(header) == 1 and options.range is None:
+        _ask_if_side_by_side(header[0])
     names, labels = names_and_labels(whole, width)
     body = Body(header, width, grid.noun, options.separator == SPACES)
     return Heading(rows, layout.profile, names, labels, body)
+
+
+def _ask_if_side_by_side(names: Row) -> None:
+    """Two or more names that come again, in the same order, head another table."""
+    named = [at for at, name in enumerate(names) if name != ""]
+    texts = [names[at] for at in named]
+    size = texts.index(texts[0], 1) if texts and texts[0] in texts[1:] else 0
+    if size < 2 or texts != texts[:size] * (len(texts) // size):
+        return
+
+    def answer(meaning: str, columns: list[int]) -> Answer:
+        first, last = column_letters(columns[0]), column_letters(columns[-1])
+        return Answer(f"{meaning}: columns {first} to {last}", {"range": f"{first}:{last}"})
+
+    tables = [answer(f"Table {at // size + 1}", named[at : at + size]) for at in range(0, len(named), size)]
+    raise Question(
+        f"There seem to be {len(tables)} tables side by side, each headed {quoted(texts[:size])}. "
+        "Which do you want?",
+        *tables,
+        answer("One table, in which each row is one case", [0, len(names) - 1]),
+    )
 
 
 def _ask_about_header(grid: Grid, headers: list[range], reading: Reading) -> None:

@@ -28,7 +28,8 @@ _DASHES = r"[(\[]?[-–—−=:+]+[)\]]?"
 _UNIT = re.compile(
     r"(?i)(?:in )?(?:[(\[].*[)\]]|.*[%°µμ€$£²³^].*|[a-z1]{1,5}\d?(?:[/·*] ?[a-z]{1,5}\d?)+|[a-z ]+[-⁻][123¹]"
     r"|[kmcdnpu]?(?:g|m|l|s|mol|pa|hz|v|w|j)[23]?|h|hrs?|min|sec|(?:hour|day|week|month|year|yr|count|point)s?"
-    r"|pp[mbt]|mmhg|k?cal|lbs?|ft|in|mi|mph|[rb]pm|ha|deg ?[cf]?|usd|eur|gbp|a\.?u\.?|units?|percent)"
+    r"|pp[mbt]|mmhg|k?cal|lbs?|ft|in|mi|mph|[rb]pm|ha|deg ?[cf]?|usd|eur|gbp|a\.?u\.?|units?|percent"
+    r"|[hm]+:[ms:]+)"
 )
 _PERIOD = re.compile(r"(?:19|20)\d\d(?:[-/.]\d\d?){0,2}|\d\d?[-/.]\d\d?[-/.](?:19|20)?\d\d")
 _NOTE = re.compile(
@@ -221,7 +222,7 @@ def _completes(names: Row, row: Row, profile: Profile) -> bool:
 def _describes(row: Row, profile: Profile) -> Belief:
     """A row with words where the numbers belong may also be a case that was not measured."""
     texts = [text_of(cell) for cell in row if cell != ""]
-    if len(texts) >= min(2, profile.span) and all(re.fullmatch(_DASHES, text) for text in texts):
+    if texts and all(re.fullmatch(_DASHES, text) for text in texts):
         # Beside +, a dash is a label.
         labels = set(range(len(row))).difference(profile.value_columns)
         cases = [other for other in profile.sample if profile.count(other, Sort.VALUE)]

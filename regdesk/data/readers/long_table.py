@@ -12,9 +12,8 @@ import numpy as np
 from regdesk.data.cells.numbers import seems_grouped
 from regdesk.data.column import Column, Kind
 from regdesk.data.readers.arithmetic import Cells
-from regdesk.data.readers.assembling import columns_of
+from regdesk.data.readers.assembling import columns_of, settle_decimal
 from regdesk.data.readers.block_parser import BlockParser, LongText
-from regdesk.data.readers.from_text import settle_decimal
 from regdesk.data.readers.grid import Grid
 from regdesk.data.readers.heading import Heading
 from regdesk.data.readers.limits import check_size

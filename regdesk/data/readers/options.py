@@ -1,7 +1,7 @@
 """How a file is to be read: a plain record of JSON values, saved with the project."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from regdesk.data.column import Clock, Unit
 from regdesk.data.convention import Convention
@@ -41,6 +41,7 @@ class ImportOptions:
     """Pairs of a column's name and its Kind."""
     clock: Clock | None = None
     duration_unit: Unit | None = None
+    midnight: str | None = None
 
     def __post_init__(self) -> None:
         # JSON gives lists back.
@@ -50,9 +51,7 @@ class ImportOptions:
 
     @property
     def convention(self) -> Convention:
-        return Convention(
-            self.decimal, self.date_order, self.missing, self.not_missing, self.clock, self.duration_unit
-        )
+        return Convention(**{field.name: getattr(self, field.name) for field in fields(Convention)})
 
 
 @dataclass(frozen=True)

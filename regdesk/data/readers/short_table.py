@@ -8,8 +8,7 @@ import numpy as np
 from regdesk.data.cells.arrow import texts_of
 from regdesk.data.column import Column, Kind
 from regdesk.data.readers.arithmetic import Cells
-from regdesk.data.readers.assembling import columns_of
-from regdesk.data.readers.from_text import settle_decimal
+from regdesk.data.readers.assembling import columns_of, settle_decimal
 from regdesk.data.readers.grid import Grid, show_top
 from regdesk.data.readers.heading import Heading, read_heading
 from regdesk.data.readers.layout import find_footer

@@ -21,10 +21,10 @@ _WORDS = {
     "overall sum summe summa suma soma somma somme gesamt insgesamt gesamtsumme zwischensumme ergebnis "
     "teilergebnis gesamtergebnis result razem ogółem celkem összesen yhteensä toplam jumlah eindtotaal "
     "итого итог всего σύνολο 合計 合计 总计 總計 小計 小计 합계",
-    Statistic.MEAN: "mean average avg mittelwert durchschnitt moyenne media média promedio gemiddelde "
-    "średnia medelvärde keskiarvo среднее 平均 平均值 평균",
+    Statistic.MEAN: "mean geomean average avg mittelwert durchschnitt moyenne media média promedio "
+    "gemiddelde średnia medelvärde keskiarvo среднее 平均 平均值 평균",
     Statistic.MEDIAN: "median mediana médiane",
-    Statistic.SD: "sd stdev stddev std deviation standardabweichung",
+    Statistic.SD: "sd stdev stddev std dev deviation standardabweichung",
     Statistic.SE: "se sem",
     Statistic.MIN: "min minimum",
     Statistic.MAX: "max maximum",

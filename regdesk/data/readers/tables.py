@@ -21,6 +21,7 @@ from regdesk.data.readers.rows import (
     sort_at,
     span,
 )
+from regdesk.data.readers.summary_words import statistic_named
 from regdesk.support.phrases import counted
 
 _TOP_ROWS = 30
@@ -33,7 +34,7 @@ def may_hold_several(reading: Reading) -> bool:
 
 
 def table_starts(rows: Sequence[Row], names: Sequence[Row] | None = None, first: int = 1) -> list[int]:
-    """The positions, from `first` on, of the rows of names that begin another table.
+    """The positions, from `first` on, of the rows that begin another table: its names, or data below a title.
 
     The table's own `names` again only show that files were joined, unless they have a new title.
     """
@@ -54,8 +55,24 @@ def table_starts(rows: Sequence[Row], names: Sequence[Row] | None = None, first:
             if row not in own or (after_gap and _titled(rows, at)):
                 starts.append(at)
                 names = [row]
+        elif at >= first and after_gap and _resumes_under_title(rows, at):
+            starts.append(at)
         after_gap = False
     return starts
+
+
+def _resumes_under_title(rows: Sequence[Row], at: int) -> bool:
+    """Whether data has stopped, and goes on at this row after an empty one and a title, with no names."""
+    above = [row for row in rows[max(at - 6, 0) : at] if not is_comment(row)]
+    last = max((place for place, row in enumerate(above) if filled(row) > 1), default=-1)
+    titles = [row for row in above[last + 1 :] if filled(row)]
+    if last < 0 or not titles or statistic_named(first_text(rows[at])):
+        return False
+    # P7 with no values, below P6, is a case.
+    labels = {shape_of(first_text(row)) for row in (above[last], rows[at])}
+    is_title = columns_with(titles[0], Sort.WORD) and shape_of(first_text(titles[0])) not in labels
+    values = set(columns_with(rows[at], Sort.VALUE))
+    return bool(is_title and values.intersection(columns_with(above[last], Sort.VALUE)))
 
 
 def _titled(rows: Sequence[Row], at: int) -> bool:
@@ -86,7 +103,7 @@ def _heads(rows: Sequence[Row], at: int, after_gap: bool) -> bool:
 
 @dataclass(frozen=True)
 class Part:
-    """The lines from one row of names to the next."""
+    """The lines from the start of one table to the start of the next."""
 
     lines: range
     top: Grid
@@ -110,6 +127,8 @@ class Part:
     def rivals(self, main: "Part") -> bool:
         """Whether it could be the data, and is no mere block of titles, settings or notes."""
         data = self._rows[1:]
+        if self.lines.start > main.lines.start and self._rows and columns_with(self._rows[0], Sort.VALUE):
+            return True
         sorts = [[sort_at(row, column) for row in data] for column in range(self.width)]
         if not any(Sort.VALUE in each and each[1:].count(Sort.WORD) * 4 < len(each) for each in sorts):
             return len(data) > 2 and self.size >= main.size / 2
@@ -150,6 +169,6 @@ def _ask_which(tables: list[Part], likeliest: Part, reading: Reading) -> None:
         Answer(f"Table {number}: {table}", {"table": number})
         for number, table in sorted(enumerate(tables, 1), key=lambda pair: pair[1] is not likeliest)
     ]
-    if len({table.width for table in tables}) == 1:
+    if len({table.width for table in tables} - {0}) == 1:
         answers.append(Answer("All of it, as one table under the first names", {"table": 0}))
     reading.ask(f"There seem to be {len(tables)} tables here. Which do you want?", *answers)

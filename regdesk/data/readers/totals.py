@@ -4,7 +4,7 @@ The arithmetic must agree, and a label, or the lack of one, must say the same. E
 """
 
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,7 @@ from regdesk.data.readers.arithmetic import (
     CONVINCING,
     Cells,
     Numbers,
-    close_groups,
+    agreement,
     running_subtotals,
     unlabelled,
     weigh,
@@ -27,7 +27,7 @@ from regdesk.data.readers.summary_words import PLAIN, STEMS, Statistic, statisti
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.support.phrases import row_numbers
 
-_MOST_SUMMARIES, _TOP_ROWS = 8, 100_000
+_MOST_SUMMARIES, _MOST_UNKNOWN, _MOST_GROUPS, _TOP_ROWS = 8, 3, 2000, 100_000
 _LABEL_COLUMNS, _MOST_LABELS, _SHOWN_COLUMNS = 6, 100_000, 200
 _REASONS: dict[int, str] = {Statistic.SUM: "Total", Statistic.MEAN: "Mean"}
 
@@ -45,11 +45,14 @@ def set_totals_aside(cells: dict[int, Cells], apart: int, profile: Profile, read
     doubtful = sorted(search.doubtful.keys() - search.sure.keys())
     if doubtful and reading.options.exclude_totals is None:
         one, example = len(doubtful) == 1, quoted(search.row(doubtful[0]))
+        answers = [
+            Answer("A total or other summary, to exclude from every result", {"exclude_totals": "all"}),
+            Answer("Ordinary data, to use like any other row", {"exclude_totals": "sure"}),
+        ]
         reading.ask(
             f"{row_numbers(doubtful).capitalize()} of the data ({example}{'' if one else ' and so on'}) may "
             f"sum up other rows. What {'is it' if one else 'are they'}?",
-            Answer("A total or other summary, to exclude from every result", {"exclude_totals": "all"}),
-            Answer("Ordinary data, to use like any other row", {"exclude_totals": "sure"}),
+            *(answers[::-1] if search.likelier_cases.issuperset(doubtful) else answers),
         )
     found = search.sure
     if reading.options.exclude_totals == "all":
@@ -74,6 +77,8 @@ class _Search:
     sure: dict[int, int] = field(default_factory=dict)
     """By a row's position, the Statistic that it holds."""
     doubtful: dict[int, int] = field(default_factory=dict)
+    likelier_cases: set[int] = field(default_factory=set)
+    """Doubtful rows that are more probably data."""
 
     @property
     def count(self) -> int:
@@ -96,17 +101,68 @@ class _Search:
         if not len(rows) or len(rows) == self.count:
             return
         digits, fits = weigh(self.numbers, rows, named, _runs(rows, self.count))
+        if unknown := self._unknown_summaries(rows, named, fits):
+            self._judge_with(unknown, dict(zip(rows.tolist(), named.tolist(), strict=True)))
+            return
         # “Average” beside “Good” is a rating: it comes anywhere, and fits only now and then.
         closes = np.diff(rows, prepend=-1) > 2
         regular = (_share(labels, closes) == 1) & (_share(labels, _at_end(rows, self.count)) > 0)
         wanted = regular | (_share(labels, fits) > 0.7) | (np.bincount(labels)[labels] == 1)
         wanted |= _share(labels, _at_end(rows, self.count) & (digits >= CONVINCING)) >= 0.5
+        wanted |= _share(labels, digits >= 2 * CONVINCING) > 0
         if not wanted.all():
             rows, named = rows[wanted], named[wanted]
             if not len(rows):
                 return
             digits, fits = weigh(self.numbers, rows, named, _runs(rows, self.count))
         self._judge(rows, named, digits, fits)
+
+    def _unknown_summaries(self, rows: Ints, named: Ints, fits: Mask) -> set[int]:
+        """Rows with an unknown label, such as CV, that adjoin a group's total or mean and are no cases."""
+        plain = np.flatnonzero(np.isin(named, PLAIN) & (rows > 1))
+        plain = plain[np.diff(rows[plain], prepend=-3) > 2]
+        firsts, failures = rows[plain], 0
+        found: set[int] = set()
+        # A group adds up only without them.
+        trims = sorted(product(range(_MOST_SUMMARIES), range(_MOST_UNKNOWN + 1)), key=sum)
+        for at in np.flatnonzero(~fits[plain])[:_MOST_GROUPS].tolist():
+            start, row = int(firsts[at - 1]) + 1 if at else 0, int(firsts[at])
+            for top, bottom in trims:
+                cases = slice(start + top, max(row - bottom, 0))
+                if (at or not top) and agreement(self.numbers, row, cases)[:2].max() > CONVINCING:
+                    found.update(range(start, cases.start), range(cases.stop, row))
+                    if at == len(firsts) - 1 and self.count - row - 1 <= top:
+                        found.update(range(row + 1, self.count))
+                    break
+            else:
+                if (failures := failures + 1) > _MOST_UNKNOWN:
+                    break
+        if (
+            len(firsts) > 1
+            and (found or fits[plain].any())
+            and not isinstance(labels := self.cells[0], np.ndarray)
+        ):
+            # Their label comes at the same distance below every such row, and nowhere else.
+            codes = codes_of(labels)
+            for step in range(1, min(_MOST_SUMMARIES, self.count - firsts[-1], np.diff(firsts).min() - 2)):
+                if not np.array_equal(np.flatnonzero(codes == codes[firsts[0] + step]), firsts + step):
+                    break
+                found.update((firsts + step).tolist())
+        return found.difference(rows.tolist())
+
+    def _judge_with(self, unknown: set[int], known: dict[int, int]) -> None:
+        """Each unknown row is compared with every statistic of the cases above it."""
+        rows = np.array(sorted(unknown.union(known)))
+        named = np.array([known.get(row, Statistic.NONE) for row in rows.tolist()])
+        digits, fits = weigh(self.numbers, rows, named, _runs(rows, self.count))
+        gaps = np.diff(rows, prepend=-1) - 1
+        first = np.maximum.accumulate(np.arange(len(rows)) * (gaps > 0))
+        for at in np.flatnonzero(named == Statistic.NONE)[:_MOST_GROUPS]:
+            stop = rows[first[at]]
+            agreed = agreement(self.numbers, rows[at], slice(stop - gaps[first[at]], stop)).max()
+            fits[at] = agreed >= CONVINCING
+        self._judge(rows, named, digits, fits)
+        self.doubtful = dict.fromkeys(unknown, Statistic.NONE) | self.doubtful
 
     def _labelled(self) -> tuple[Ints, Ints, Ints]:
         """The rows with a word such as Total, the Statistic that each names, and a number for its label."""
@@ -143,6 +199,8 @@ class _Search:
         outer = plain & (at_end | ((rows == 0) & (named == Statistic.SUM)))
         subtotalled = (sure & ~at_end & (rows > 0)).any() or (outer & ~sure).any()
         doubtful = backed | (digits >= CONVINCING) | (_share(block, outer) > 0) | (plain & subtotalled)
+        if lone and digits[0] < CONVINCING and filled(self.row(self.count - 1)) >= self.profile.filled:
+            self.likelier_cases.add(int(rows[0]))
         self.sure = dict(zip(rows[sure].tolist(), named[sure].tolist(), strict=True))
         self.doubtful = dict(zip(rows[doubtful].tolist(), named[doubtful].tolist(), strict=True))
 
@@ -156,13 +214,17 @@ class _Search:
             if not all(map(self._is_like_a_case, rows[:5])):
                 self.doubtful |= dict.fromkeys(rows, Statistic.SUM)
             for row in range(max(stop - 2, 0), stop):
-                self.doubtful |= dict.fromkeys(self._closing_like(row, stop), Statistic.NONE)
+                self.doubtful = (
+                    dict.fromkeys(self._group_summaries(row, stop), Statistic.NONE) | self.doubtful
+                )
+            self._try_any_statistic(stop)
         for row in last:
             self._try(row, list(range(row + 1, self.count)), apart == self.count - row)
         if self.count > 3:
             self._try(0, [], False)
         # What follows a total, or stands apart and has gaps, is often somebody's working.
-        after = max((row + 1 for row in self.sure | self.doubtful if row in last), default=self.count)
+        summaries = (self.sure | self.doubtful).keys() - self.likelier_cases
+        after = max((row + 1 for row in summaries if row in last), default=self.count)
         sparse = self.count - apart in last and all(
             filled(self.row(row)) < self.profile.filled for row in range(self.count - apart, self.count)
         )
@@ -185,19 +247,52 @@ class _Search:
                 self.sure[row] = statistic
             elif (odd or apart or bare) and (digits >= CONVINCING or ((digits > 1 or apart) and not below)):
                 self.doubtful.setdefault(row, statistic)
+                if row == 2 and not (bare or apart):
+                    # The third of 10, 20, 30 is the sum of the others.
+                    self.likelier_cases.add(row)
 
     def _is_like_a_case(self, at: int) -> bool:
         """By its first cell, as P7 is beside P6."""
         return self.profile.has_label_like(self.row(at), 0)
 
-    def _closing_like(self, row: int, stop: int) -> list[int]:
-        """The rows with this one's label, or its lack of one, if each sums up the group above it."""
-        if isinstance(labels := self.cells[0], np.ndarray):
-            return []
-        codes = codes_of(labels)
-        rows = np.flatnonzero(codes == codes[row])
-        spaced = len(rows) > 1 and np.diff(rows, prepend=-1).min() > 2
-        return [*rows.tolist(), *range(row + 1, stop)] if spaced and close_groups(self.numbers, rows) else []
+    def _try_any_statistic(self, stop: int) -> None:
+        """The last rows before `stop`, whatever their labels, against all the rows above them."""
+        for row in reversed(range(max(stop - _MOST_UNKNOWN, 3), stop)):
+            cells, above = self.row(row), self.row(row - 1)
+            worded = bool(columns_with(cells, Sort.WORD))
+            if self._is_like_a_case(row) or (row < stop - 1 and not worded):
+                return
+            # A label of its own, below labels that recur, is evidence too.
+            needed = CONVINCING + 2 * (not worded or not self.profile.recurs(above, 0))
+            if agreement(self.numbers, row, slice(row)).max() >= needed:
+                self.doubtful = dict.fromkeys(range(row, stop), Statistic.NONE) | self.doubtful
+
+    def _group_summaries(self, last: int, stop: int) -> list[int]:
+        """The last rows of every group, if they hold one statistic of the rest.
+
+        Groups end at each row that has the label of the row `last`, or else wherever the label changes.
+        """
+        labels = self.cells[0]
+        codes = (labels if isinstance(labels, np.ndarray) else codes_of(labels))[: last + 1]
+        for ends in (codes == codes[last], np.append(codes[1:] != codes[:-1], True)):
+            if not 1 < np.count_nonzero(ends) <= len(ends) / 3:
+                continue
+            stops = np.flatnonzero(ends) + 1
+            starts = np.append(0, stops[:-1])
+            for size in range(min(_MOST_UNKNOWN, (stops - starts).min() - 2), 0, -1):
+                groups = list(map(slice, starts[:20].tolist(), (stops[:20] - size).tolist()))
+                if self._end_in_one_statistic(groups):
+                    return [*(stops[:, None] - 1 - np.arange(size)).ravel().tolist(), *range(last + 1, stop)]
+        return []
+
+    def _end_in_one_statistic(self, groups: list[slice]) -> bool:
+        digits: Floats = np.zeros(1)
+        # A row that only repeats an earlier one is no further evidence.
+        for cases in {tuple(self.row(group.stop)): group for group in groups}.values():
+            digits = np.add(digits, agreement(self.numbers, cases.stop, cases))
+            if digits.max() < 0:
+                return False
+        return bool(digits.max() > CONVINCING)
 
 
 def _share(groups: Ints, truths: Mask) -> Floats:

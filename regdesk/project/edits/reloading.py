@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regdesk.data.column import Column, Kind
+from regdesk.data.column import SECONDS_IN, Column, Kind
 from regdesk.data.edits.entry import same_cells
 from regdesk.data.edits.kinds import as_groups, convention_in, in_unit, with_kind
 from regdesk.data.edits.levels import (
@@ -103,8 +103,10 @@ def _typed(fresh: Column, old: Column, options: ImportOptions, earlier: ImportOp
     checkpoint()
     if dict(options.types).get(fresh.name) != dict(earlier.types).get(fresh.name) or not filled(old).any():
         return fresh
+    ran_on = old.kind is Kind.DURATION and (old.seconds >= SECONDS_IN["days"]).any()
+    convention = replace(options.convention, midnight="next-day" if ran_on else "same-day")
     try:
-        column = with_kind(fresh, old.kind, convention_in(old, options.convention))
+        column = with_kind(fresh, old.kind, convention_in(old, convention))
     except UserError:
         return fresh
     if column.kind is Kind.DURATION:
