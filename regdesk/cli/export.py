@@ -39,12 +39,12 @@ def run(arguments: argparse.Namespace) -> None:
         notices = write_table(document.table, out)
     else:
         context = context_for(document)
-        outcomes = [compute_block(document, block, context) for block in document.blocks]
-        results = current_results(document, context, outcomes)
+        computed = [compute_block(document, block, context) for block in document.blocks]
+        results = current_results(document, context, computed)
         publication = arguments.style == "apa" if arguments.style else suffix != "txt"
         style = Style(publication, words=not arguments.no_words)
         export_report(document, results, context, out, style, Artist(_draw, _pdf))
-        notices = [f"{each.result.title} has no result. {each.error}" for each in outcomes if each.error]
+        notices = [f"{each.result.title} has no result. {each.error}" for each in computed if each.error]
     for notice in notices:
         print(f"Note: {notice}", file=sys.stderr)
 

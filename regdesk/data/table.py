@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, fields, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from regdesk.data.column import Column, Kind
+from regdesk.data.reads import Reads, RecordedField, ask
 from regdesk.engine.arrays import Ints, Mask
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import row_numbers, suggestion
+from regdesk.support.sharing import cached_property
 
 MOST_CASES = 50_000_000
 
@@ -21,6 +24,9 @@ class Table:
     """A row is named by its position everywhere; users see position + 1."""
 
     columns: tuple[Column, ...]
+    """A result that uses this depends on every column. `table[name]` and `columns_where` depend on fewer."""
+    if not TYPE_CHECKING:
+        columns = RecordedField()
     row_ids: Ints
     name: str = "data"
     excluded: Mask | None = None
@@ -41,21 +47,42 @@ class Table:
     def excluded_count(self) -> int:
         return 0 if self.excluded is None else int(np.count_nonzero(self.excluded))
 
+    @contextmanager
+    def read_into(self, reads: Reads) -> Iterator[None]:
+        """Whatever runs inside depends on the columns that it looks at, and always on the rows."""
+        with reads.recording(self):
+            for name in (*(each.name for each in fields(self) if each.name != "columns"), "frequency_column"):
+                ask(self, getattr, name)
+            yield
+
     @cached_property
     def _by_name(self) -> dict[str, Column]:
         return {column.name: column for column in self.columns}
 
+    def _find(self, name: str) -> Column | None:
+        return self._by_name.get(name)
+
+    def columns_where(self, test: Callable[..., bool], *arguments: Hashable) -> tuple[Column, ...]:
+        """Those that pass `test(column, *arguments)`, which must be quick and use nothing else."""
+        return ask(self, Table._passing, test, *arguments)
+
+    def _passing(self, test: Callable[..., bool], *arguments: Hashable) -> tuple[Column, ...]:
+        return tuple(column for column in self.columns if test(column, *arguments))
+
     @property
     def names(self) -> list[str]:
-        return list(self._by_name)
+        return list(ask(self, Table._names))
+
+    def _names(self) -> tuple[str, ...]:
+        return tuple(self._by_name)
 
     def __contains__(self, name: str) -> bool:
-        return name in self._by_name
+        return ask(self, Table._find, name) is not None
 
     def __getitem__(self, name: str) -> Column:
-        if name not in self:
+        if (column := ask(self, Table._find, name)) is None:
             raise UserError(f"There is no variable called “{name}”.{suggestion(name, self.names)}")
-        return self._by_name[name]
+        return column
 
     def included(self) -> Mask:
         """A new mask of the rows that analyses may use."""
@@ -132,13 +159,18 @@ class Table:
 
     def with_column(self, column: Column) -> Table:
         """Replace the column of that name, or add it at the end."""
-        if self._by_name.get(column.name) is column:
+        if column.name in self and self[column.name] is column:
             return self
-        return replace(self, columns=tuple({**self._by_name, column.name: column}.values()))
+        return replace(self, columns=tuple({each.name: each for each in (*self.columns, column)}.values()))
 
-    @cached_property
+    @property
     def label_column(self) -> Column | None:
         """The column that names the rows, such as `country`."""
+        found: Column | None = ask(self, getattr, "_first_identifier")
+        return found
+
+    @cached_property
+    def _first_identifier(self) -> Column | None:
         return next((column for column in self.columns if column.kind is Kind.IDENTIFIER), None)
 
     def row_label(self, row: int) -> str:

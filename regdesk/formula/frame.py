@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from regdesk.data.column import Kind
+from regdesk.data.reads import ask
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.formula.deparse import deparse
 from regdesk.formula.design import Design, design_values
 from regdesk.formula.evaluate import Scope
+from regdesk.formula.parser import parse
 from regdesk.formula.schema import Coding, Variable, code_terms
 from regdesk.formula.syntax import FormulaError, Name, Node, variable_names
 from regdesk.formula.terms import Formula, expand
@@ -54,7 +56,11 @@ class Frame:
 
 def expand_for(text: str, table: Table) -> Formula:
     """`.` stands for every column but identifiers."""
-    return expand(text, [column.name for column in table.columns if column.kind is not Kind.IDENTIFIER])
+    return expand(text, ask(table, _names_for_dot) if "." in variable_names(parse(text)) else ())
+
+
+def _names_for_dot(table: Table) -> list[str]:
+    return [column.name for column in table.columns if column.kind is not Kind.IDENTIFIER]
 
 
 def describe_rows(rows: Ints) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from regdesk.models.cache import Context
 from regdesk.project.document import Document
 from regdesk.project.file import protect_source
-from regdesk.project.results import Outcome, compute_block, inputs_of, labelled
+from regdesk.project.results import Computed, compute_block, labelled, request_of
 from regdesk.report.html_view import Draw, html_page
 from regdesk.report.items import Item, Style, report_items
 from regdesk.report.plain_text import items_text
@@ -33,14 +33,14 @@ class Artist:
     pdf: Callable[[str, Iterable[Item]], bytes]
 
 
-def current_results(document: Document, context: Context, known: Iterable[Outcome] = ()) -> list[Result]:
-    """A `known` outcome is used only if it came from just what its block now asks, and did not fail."""
-    by_inputs = {outcome.inputs: outcome for outcome in known if outcome.error is None}
+def current_results(document: Document, context: Context, known: Iterable[Computed] = ()) -> list[Result]:
+    """A `known` result is used only if it is still current, and did not fail."""
+    current = {each.request: each for each in known if not each.error and each.reads.hold_for(document.table)}
     results = []
     for place, block in enumerate(document.blocks):
         with portion(place / len(document.blocks), (place + 1) / len(document.blocks)):
-            outcome = by_inputs.get(inputs_of(document, block)) or compute_block(document, block, context)
-        results.append(labelled(outcome.result, block))
+            computed = current.get(request_of(document, block)) or compute_block(document, block, context)
+        results.append(labelled(computed.result, block))
     return results
 
 

@@ -1,10 +1,12 @@
 """Computing a document's blocks, and knowing when a computed one is still current."""
 
 import json
-from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from regdesk.analyses.analysis import catalogue, find_analysis
+from regdesk.analyses.options import ModelChoices
+from regdesk.data.reads import Reads
+from regdesk.formula.spec import ModelSpec
 from regdesk.models.cache import Context
 from regdesk.project.document import Block, Document
 from regdesk.project.figure_labels import labels_in_force
@@ -15,39 +17,55 @@ from regdesk.support.errors import UserError, explain_fault
 from regdesk.support.progress import Cancelled
 
 
+@dataclass(frozen=True)
+class Request:
+    """All that a block's result depends on, but for the table."""
+
+    analysis: str
+    options: str
+    models: tuple[ModelSpec, ...]
+
+
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Computed:
     """A block's result, or the reason why it has none."""
 
-    inputs: Hashable
+    request: Request
+    reads: Reads
     result: Result
     error: UserError | None = None
 
 
 def context_for(document: Document, previous: Context | None = None) -> Context:
     """Keeps the previous context's fits where they still hold."""
-    if previous is None or previous.table is not document.table:
-        return Context(document.table, document.models)
-    fitted = {spec: model for spec, model in previous.fitted.copy().items() if spec in document.models}
-    return replace(previous, specs=document.models, fitted=fitted)
+    return Context(document.table, document.models, previous)
 
 
-def inputs_of(document: Document, block: Block) -> Hashable:
-    """Everything that the block's result depends on."""
-    models = tuple(document.model(model_id) for model_id in block.model_ids)
-    return document.table, models, block.analysis, json.dumps(block.options, sort_keys=True)
+def request_of(document: Document, block: Block) -> Request:
+    options = catalogue()[block.analysis].options if block.analysis in catalogue() else ()
+    takes_all = any(isinstance(each, ModelChoices) and each.key not in block.options for each in options)
+    # The model that was selected gives options their defaults, also where the analysis takes no model.
+    named = {*block.model_ids, block.options.get("model")}
+    models = tuple(spec for spec in document.models if takes_all or spec.id in named)
+    return Request(block.analysis, json.dumps(block.options, sort_keys=True), models)
 
 
-def compute_block(document: Document, block: Block, context: Context) -> Outcome:
-    inputs = inputs_of(document, block)
+def compute_block(document: Document, block: Block, context: Context, reads: Reads | None = None) -> Computed:
+    """The analysis sees only the models of its request. Another thread can watch `reads` grow."""
+    request, reads = request_of(document, block), Reads() if reads is None else reads
     try:
-        return Outcome(inputs, find_analysis(block.analysis).run(context, block.options))
+        with context.table.read_into(reads):
+            result = find_analysis(block.analysis).run(context.with_only(request.models), block.options)
+        return Computed(request, reads, result)
     except Cancelled:
         raise
     except Exception as error:
         failure = explain_fault(error)
-    offers = failure.offers if isinstance(failure, Refusal) else ()
-    return Outcome(inputs, Result(title_of(block), [Note(str(failure)), *offers]), failure)
+    return Computed(request, reads, failure_of(block, failure), failure)
+
+
+def failure_of(block: Block, error: UserError) -> Result:
+    return Result(title_of(block), [Note(str(error)), *(error.offers if isinstance(error, Refusal) else ())])
 
 
 def title_of(block: Block) -> str:

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from regdesk.analyses.analysis import find_analysis
 from regdesk.formula.spec import ModelSpec
-from regdesk.models.cache import Context
 from regdesk.report.r_text import result_text
 from tests.benchmarks import rivals
 from tests.benchmarks.inputs import csv_file, formula_of, numbers, numbers_file, with_factor_and_gaps
@@ -46,8 +45,7 @@ def influence():
 
     def work():
         fresh = replace(model)
-        context = Context(model.table, (model.spec,), {model.spec: fresh})
-        inflations = find_analysis("vif").run(context, {"model": 1}).tables["vif"]["vif"]
+        inflations = find_analysis("vif").compute(model.table, model=fresh).tables["vif"]["vif"]
         return fresh.leverage.max(), fresh.cooks_distance.max(), inflations[0]
 
     code = "i <- lm.influence(m, do.coef = FALSE); c(max(i$hat), max(cooks.distance(m, i)), car::vif(m)[1])"

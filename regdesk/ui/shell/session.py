@@ -42,9 +42,9 @@ class Session(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.tasks = Tasks(self)
-        self.results = LiveResults(self.tasks)
         self.history = History(Document(Table.of([])))
         self.context = context_for(self.document)
+        self.results = LiveResults(self.tasks, self.document, self.context)
         self.is_open = False
         self.model_id: int | None = None
         self.selection: Mask | None = None

@@ -9,7 +9,7 @@ from shiboken6 import isValid
 from regdesk.analyses.analysis import find_analysis
 from regdesk.project.document import Block
 from regdesk.project.figure_labels import with_options
-from regdesk.project.results import Outcome
+from regdesk.project.results import Computed
 from regdesk.support.errors import UserError
 from regdesk.ui.features.analysing.editors import OptionsForm, editor_for
 from regdesk.ui.shell.steps import add_result
@@ -55,16 +55,14 @@ class AnalysisForm(OptionsForm):
         session = self.bench.session
         QTimer.singleShot(_TIME_TO_OBJECT_MS, self, lambda: self._finish(values, None))
         trial = Block(0, self.analysis.name, values)
-        session.results.request(
-            session.document, trial, session.context, lambda outcome: self._finish(values, outcome)
-        )
+        session.results.request(trial, lambda computed: self._finish(values, computed))
 
-    def _finish(self, values: dict[str, Any], outcome: Outcome | None) -> None:
+    def _finish(self, values: dict[str, Any], computed: Computed | None) -> None:
         if not isValid(self) or not self.isVisible() or values is not self._submitted:
             return
         self._submitted = None
-        if outcome and outcome.error:
-            self.error.say(str(outcome.error))
+        if computed and computed.error:
+            self.error.say(str(computed.error))
             return
         self.accept()
         if block := self._block:

@@ -14,6 +14,7 @@ from regdesk.formula.shared_rows import sharing_rows
 from regdesk.formula.slips import find_slip
 from regdesk.formula.spec import ModelSpec
 from regdesk.formula.terms import MOST_TERMS
+from regdesk.models.cache import Context
 from regdesk.project.document import Document
 from regdesk.project.edits.variables import with_case_settled
 from regdesk.project.hierarchy import earlier_steps, with_steps
@@ -170,10 +171,11 @@ class ModelBuilder(Form):
             return
         self.ok.setEnabled(True)
         self.preview.setEnabled(False)
+        context = Context(table, self._session.document.models, self._session.context)
         self._session.tasks.start(
             self,
             "",
-            lambda: try_model(table, sharing_rows((spec, *others), table)[0]),
+            lambda: try_model(context, sharing_rows((spec, *others), table)[0]),
             self._show_trial,
             self._show_error,
             owner=self,

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 from PySide6.QtWidgets import QTextBrowser
 
-from regdesk.data.table import Table
 from regdesk.formula.schema import Variable
 from regdesk.formula.spec import ModelSpec
 from regdesk.formula.syntax import FormulaError
+from regdesk.models.cache import Context
 from regdesk.models.coefficients import estimate_fields, term_field
-from regdesk.models.kinds import fit_model
 from regdesk.models.notes import exclusion_notes, frequency_notes, model_notes
 from regdesk.report.cells import first_rows
 from regdesk.report.r_coefficients import coefficient_lines
@@ -30,8 +29,8 @@ class Trial:
     variables: tuple[Variable, ...]
 
 
-def try_model(table: Table, spec: ModelSpec) -> Trial:
-    model = fit_model(table, spec)
+def try_model(context: Context, spec: ModelSpec) -> Trial:
+    model, table = context.fit(spec), context.table
     coefficients = ResultTable("", "", (term_field(model), *estimate_fields(model)), Layout.COEFFICIENTS)
     lines = coefficient_lines(first_rows(coefficients, _MOST_COEFFICIENTS)) if len(coefficients) else []
     lines = lines[:-2] if "---" in lines else lines

@@ -172,7 +172,7 @@ class BlockActions:
         elif action == "fold":
             self.pane.toggle_fold(section.block_id, index)
         elif action == "retry":
-            self._session.results.retry(self._session.document, self._session.context)
+            self._session.results.retry()
         elif section.status:
             announce(self.bench, "This result is being updated. Try again in a moment.")
         elif isinstance(part, Offer):

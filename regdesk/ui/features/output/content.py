@@ -7,7 +7,7 @@ from regdesk.analyses.analysis import find_analysis
 from regdesk.data.table import Table
 from regdesk.models.cache import Context
 from regdesk.project.document import FIRST_RESULTS, Block
-from regdesk.project.results import Outcome, labelled, title_of
+from regdesk.project.results import Computed, labelled, title_of
 from regdesk.report.cells import first_rows
 from regdesk.report.items import Console, Item, Style, Voice, Words, call_item, item_of, own_item
 from regdesk.report.publication import publication_table
@@ -56,7 +56,7 @@ class Wish:
     """Everything that a block's content depends on."""
 
     block: Block
-    outcome: Outcome | None
+    computed: Computed | None
     style: Style
     unfolded: frozenset[int]
 
@@ -65,13 +65,13 @@ class Wish:
             # They need no data, so they never wait their turn behind long results.
             result = find_analysis(self.block.analysis).run(Context(Table.of([])), self.block.options)
             return Content("", result, [Piece(0, own_item(result))])
-        if self.outcome is None:
+        if self.computed is None:
             return Content(title_of(self.block), Result("", ()), [])
-        result = labelled(self.outcome.result, self.block)
+        result = labelled(self.computed.result, self.block)
         pieces = [] if self.block.collapsed else list(self._pieces(result))
-        if isinstance(self.outcome.error, WasCancelled):
+        if isinstance(self.computed.error, WasCancelled):
             pieces.append(Piece(0, None, (Action("retry", "Compute it now"),)))
-        return Content(result.title, result, pieces, self.outcome.result.figures)
+        return Content(result.title, result, pieces, self.computed.result.figures)
 
     def failure(self, error: Exception) -> Content:
         note = Words(((str(error), False),), Voice.NOTE)

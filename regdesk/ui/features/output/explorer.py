@@ -22,8 +22,8 @@ _Address = tuple[int, int, int]
 
 def _part_at(session: Session, address: _Address) -> Part | None:
     block_id, index, panel = address
-    block, outcome = session.document.block(block_id), session.results.latest(block_id)
-    parts = labelled(outcome.result, block).parts if block and outcome else ()
+    block, computed = session.document.block(block_id), session.results.latest(block_id)
+    parts = labelled(computed.result, block).parts if block and computed else ()
     part = parts[index] if index < len(parts) else None
     return part.plots[panel] if isinstance(part, PlotGrid) and panel < len(part.plots) else part
 

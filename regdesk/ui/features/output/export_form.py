@@ -50,7 +50,7 @@ def _with_results(
 
     def start() -> None:
         document, context = session.document, session.context
-        known = [outcome for block in document.blocks if (outcome := session.results.latest(block.id))]
+        known = [computed for block in document.blocks if (computed := session.results.latest(block.id))]
 
         def work() -> None:
             with portion(0, 0.5):

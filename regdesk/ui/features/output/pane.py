@@ -114,15 +114,17 @@ class OutputPane(QWidget):
             self.choose(section.block_id)
 
     def _wanted(self, block: Block) -> tuple[Wish, Look]:
-        outcome = self._session.results.latest(block.id)
-        room = self.page.viewport().width() - 14 if outcome and outcome.result.figures else 0
+        computed = self._session.results.latest(block.id)
+        room = self.page.viewport().width() - 14 if computed and computed.result.figures else 0
         width = max((width for width in _PICTURE_WIDTHS if width <= room), default=_PICTURE_WIDTHS[0])
-        wish = Wish(block, outcome, self.report_style, self._unfolded[block.id])
+        wish = Wish(block, computed, self.report_style, self._unfolded[block.id])
         return wish, Look(theme.colours, self.text_size, width)
 
     def _status(self, section: Section, wish: Wish) -> str:
-        shown = section.shown[0].outcome if section.shown else None
-        if section.is_own_text or (shown is wish.outcome and self._session.results.is_current(wish.block.id)):
+        shown = section.shown[0].computed if section.shown else None
+        if section.is_own_text or (
+            shown is wish.computed and self._session.results.is_current(wish.block.id)
+        ):
             return ""
         return "Out of date: updating…" if shown else "Computing…"
 

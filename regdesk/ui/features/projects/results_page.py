@@ -39,7 +39,7 @@ def _draw(figure: Figure) -> Drawing:
 
 
 def _as_it_stands(session: Session, block: Block) -> Result:
-    outcome = session.results.latest(block.id)
-    if outcome is None or not session.results.is_current(block.id):
+    computed = session.results.latest(block.id)
+    if computed is None or not session.results.is_current(block.id):
         return Result(title_of(block), [Note(_UNFINISHED)])
-    return labelled(outcome.result, block)
+    return labelled(computed.result, block)
