@@ -63,7 +63,8 @@ class Analysis:
 
     def run(self, context: Context, values: Values) -> Result:
         """Options that `values` lacks take their defaults, so an analysis can gain options later."""
-        chosen = {**self.initial_values(context, values.get("model")), **values}
+        lacking = [option for option in self.options if option.key not in values]
+        chosen = {**{each.key: each.initial(context, values.get("model")) for each in lacking}, **values}
         if reasons := self._refusals(context, chosen):
             raise UserError(reasons[0])
         arguments = {option.key: option.resolve(value, context) for option, value in self.given(chosen)}

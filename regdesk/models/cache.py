@@ -22,12 +22,6 @@ def _key(spec: ModelSpec) -> ModelSpec:
     return replace(spec, name=ModelSpec.name, id=ModelSpec.id, level=ModelSpec.level)
 
 
-def _rebound(model: Model, spec: ModelSpec, table: Table) -> Model:
-    same = copy(model)
-    vars(same).update(spec=spec, table=table)
-    return same
-
-
 @dataclass(eq=False)
 class _Entry:
     spec: ModelSpec
@@ -61,7 +55,7 @@ class _Fits:
             entries = self._entries.copy()
         for key, entry in entries.items():
             if not isinstance(model := entry.fit, SharedWork) and entry.reads.hold_for(table):
-                fits._entries[key] = replace(entry, fit=_rebound(model, model.spec, table))
+                fits._entries[key] = replace(entry, fit=model.rebound(model.spec, table))
         return fits
 
     def fit(self, spec: ModelSpec) -> Model:
@@ -80,7 +74,7 @@ class _Fits:
                 raise
             # The message may name the other model.
             return self.fit(spec)
-        entry.fit = model = fitted if fitted.spec == spec else _rebound(fitted, spec, self._table)
+        entry.fit = model = fitted if fitted.spec == spec else fitted.rebound(spec, self._table)
         return model
 
     def _new_entry(self, spec: ModelSpec) -> _Entry:

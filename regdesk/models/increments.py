@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from regdesk.data.column import Column, Kind
+from regdesk.data.reads import ask
+from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.formula.syntax import Call, Chain, Constant, Name
 from regdesk.models.logged_outcome import BASES, Logarithm, logarithm_of
@@ -70,21 +72,26 @@ def _of_column(model: Model, column: Column, values: Floats) -> Increment:
 
 def _logged_column(model: Model, values: Floats, rows: Ints) -> Logarithm | None:
     """Another column of which these values are the logarithm, as `lgdp` is of `gdp`."""
-    for column in model.table.columns[:_COLUMNS_SEARCHED]:
-        if column.used_as is not Kind.NUMERIC or not (first := float(column.data[rows[0]])) > 0:
-            continue
-        for base in BASES.values():
-            if (
-                abs(math.log(first, base) - values[0]) < _LOG_TOLERANCE
-                and len(np.unique(values.round(2))) > 3
-            ):
-                others = column.data[rows]
-                if (
-                    others.min() > 0
-                    and np.abs(np.log(others) / math.log(base) - values).max() < _LOG_TOLERANCE
-                ):
-                    return Logarithm(column.name, base, 0)
+    for column, base in ask(model.table, _antilogs_in_row, int(rows[0]), float(values[0])):
+        others = column.data[rows]
+        if (
+            len(np.unique(values.round(2))) > 3
+            and others.min() > 0
+            and np.abs(np.log(others) / math.log(base) - values).max() < _LOG_TOLERANCE
+        ):
+            return Logarithm(column.name, base, 0)
     return None
+
+
+def _antilogs_in_row(table: Table, row: int, value: float) -> list[tuple[Column, float]]:
+    """The columns whose logarithm in this row is `value`, each with the base."""
+    return [
+        (column, base)
+        for column in table.columns[:_COLUMNS_SEARCHED]
+        if column.used_as is Kind.NUMERIC and (cell := float(column.data[row])) > 0
+        for base in BASES.values()
+        if abs(math.log(cell, base) - value) < _LOG_TOLERANCE
+    ]
 
 
 def _multiple(logarithm: Logarithm, logs: Floats) -> Increment:

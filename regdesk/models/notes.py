@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 
@@ -115,8 +116,8 @@ def _rows_left_out(model: Model) -> Iterator[str]:
         if rows := sorted(row for row in stray if table.excluded is None or not table.excluded[row]):
             texts = listed([f"“{stray[row]}”" for row in rows[:8]], total=len(rows))
             yield f"{name} holds text that counts as missing in {row_numbers(rows)}: {texts}."
-    for column in table.columns:
-        if column.declared_weight and not column.counts_cases and column.name not in model.spec.columns:
+    for column in table.columns_where(attrgetter("declared_weight")):
+        if not column.counts_cases and column.name not in model.spec.columns:
             yield f"The data file weights its rows by {column.name}, and this model does not."
     for label, rows_lost in frame.undefined.items():
         yield f"{label} is undefined in {describe_rows(rows_lost)}, which count as missing."

@@ -15,7 +15,7 @@ LEAST_RSS_FOR_CAR = 1.5e-8
 
 def columns_code(table: Table, columns: Sequence[Column]) -> str:
     """A data frame of these columns."""
-    if tuple(columns) == table.columns:
+    if [column.name for column in columns] == table.names:
         return data_name(table)
     return f"{data_name(table)}[{r_vector(r_value(column.name) for column in columns)}]"
 

@@ -116,6 +116,28 @@ def test_a_cell_edit_refits_only_the_models_that_use_it(document, fits, name, re
     assert_as_fresh(follower)
 
 
+def test_a_cell_edit_recomputes_only_the_results_that_depend_on_it(document):
+    document = document.with_new_block("check-up", {"model": 1})
+    document = document.with_new_block("describe", {"variables": ["a"]})
+    follower = Follower(document)
+    assert follower.follow(typed(document, "unused", "1.5")) == list(document.blocks)
+    kept = follower.follow(typed(follower.document, "b", "1.5"))
+    assert kept == [block for block in document.blocks if block.model_ids != [2]]
+
+
+@pytest.mark.parametrize("role", ["groups", "antilog"])
+def test_the_summary_follows_a_variable_outside_the_model_that_comes_to_matter(document, role):
+    y, groups = document.table["y"].data, np.arange(40) % 8
+    document = with_column(document, Column.numeric("a", a := np.sin(groups)))
+    document = with_column(document, Column.numeric("y", y + 9 * a + 5 * np.cos(groups)))
+    follower = Follower(document)
+    assert "unused" not in str(exactly(follower.computed[1].result))
+    follower.follow(
+        with_column(document, Column.numeric("unused", groups if role == "groups" else np.exp(a)))
+    )
+    assert "unused" in str(exactly(follower.computed[1].result))
+
+
 def test_a_dot_takes_in_a_new_variable_and_other_formulas_do_not(document, fits):
     follower = Follower(document.with_new_model(ModelSpec("y ~ .", "M3")))
     follower.follow(with_column(follower.document, Column.numeric("square", np.arange(40) ** 2)))
@@ -138,15 +160,14 @@ def test_one_fit_does_not_wait_for_another(document, monkeypatch):
         assert [model.name for model in models] == ["M1", "M2"]
 
 
-def test_old_tables_and_previews_are_let_go(document, fits):
-    follower = Follower(typed(document, "unused", "1.5"))
-    table = weakref.ref(follower.document.table)
-    previews = [weakref.ref(follower.context.fit(ModelSpec(f"y ~ I(a^{n})"))) for n in range(2, 9)]
+def test_old_tables_and_previews_do_not_pile_up(document, fits):
+    follower, tables, previews = Follower(document), [], []
+    for number in range(2, 9):
+        follower.follow(typed(follower.document, "unused", f"{number}.5"))
+        tables.append(weakref.ref(follower.document.table))
+        previews.append(weakref.ref(follower.context.fit(ModelSpec(f"y ~ I(a^{number})")).frame))
     gc.collect()
-    assert sum(each() is not None for each in previews) == cache.SPARE_FITS
-    follower.follow(typed(follower.document, "unused", "2.5"))
-    gc.collect()
-    assert table() is None
+    assert [sum(each() is not None for each in held) for held in (tables, previews)] == [1, cache.SPARE_FITS]
     assert [follower.context.model(1).name, fits.count("y ~ a")] == ["M1", 1]
 
 
@@ -170,13 +191,13 @@ def edited_at_random(document, kind, random):
     table, number = document.table, int(random.integers(60))
     column, spec = table.columns[number % len(table.columns)], document.models[number % len(document.models)]
     plain = replace(column, kind=Kind.NUMERIC, levels=(), value_labels={}, as_scores=False, expression="")
-    # These two are what the summary looks for among the variables that are not in the model.
-    outcome = np.nan_to_num(table.columns[0].data)
     match kind:
         case "cell":
             return typed(document, column.name, column.text(number // 2), number % table.row_count)
+        # The summary looks for these two among the variables that are not in the model.
         case "groups":
-            return with_column(document, replace(plain, values=np.argsort(np.argsort(outcome)) // 5.0))
+            blurred = np.nan_to_num(table.columns[0].data) + random.normal(0, 2, table.row_count)
+            return with_column(document, replace(plain, values=np.argsort(np.argsort(blurred)) // 5.0))
         case "antilog":
             return with_column(document, replace(plain, values=np.exp(table.columns[1].data)))
         case "labels":
@@ -211,6 +232,7 @@ def test_results_after_random_edits_are_those_of_a_fresh_start(seed):
     random, document = np.random.default_rng(seed), random_project(seed)
     # A third of the analyses, in turn, and always the two that look beyond their model.
     chosen = [b for b in document.blocks if b.id % 3 == seed % 3 or b.analysis in ("summary", "check-up")]
+    chosen = [replace(b, options={**b.options, "reps": 100}) if "reps" in b.options else b for b in chosen]
     follower, before = Follower(document := replace(document, blocks=tuple(chosen))), document
     kept = 0
     for kind in random.permutation(KINDS):

@@ -262,14 +262,12 @@ def _candidates(model: ProjectionModel) -> Iterator[tuple[Column, Ints, Floats |
         and table[names[0]].kind is not Kind.ORDINAL
     }
     rows = model.rows if table.frequencies is None else np.unique(model.rows)
-    for column in table.columns:
+    for column in table.columns_where(_may_hold_groups, tuple(rows[:50].tolist())):
         if column.name in units:
             coded = _coded(column, model.rows)
             if coded and not _within_clusters(model, coded[0]):
                 yield column, *coded
         if column.name in inside or column.counts_cases:
-            continue
-        if not (column.is_text or _are_whole(column.data[rows[:50]])):
             continue
         if coded := _coded(column, model.rows):
             repeats = coded[0].max() < 0.9 * len(rows)
@@ -279,6 +277,10 @@ def _candidates(model: ProjectionModel) -> Iterator[tuple[Column, Ints, Floats |
                 and not _within_clusters(model, coded[0])
             ):
                 yield column, *coded
+
+
+def _may_hold_groups(column: Column, rows: tuple[int, ...]) -> bool:
+    return column.is_text or _are_whole(column.data.take(rows))
 
 
 def _are_whole(values: Floats) -> bool:

@@ -57,8 +57,6 @@ def _predicted(model: Model) -> Predicted:
         found = model.predict(design_block(design, defined, rows)).items()
         return {key: np.array([of.values, of.errors, *of.interval(model.spec.level)]) for key, of in found}
 
-    # It is worked out once, before the blocks share it.
-    _ = model.std_errors
     blocks = list(in_parallel(of_block, row_blocks(design.row_count, design.width)))
     predicted = {key: np.full((4, model.table.row_count), np.nan) for key in blocks[0]}
     for key, values in predicted.items():
