@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from regdesk.engine.arrays import Floats
 from regdesk.models.model import Model
+from regdesk.results import heads
 from regdesk.results.result import Field, Layout, Part, ResultTable, Role, Verbatim
 
 
@@ -15,10 +16,10 @@ def term_field(model: Model) -> Field:
 def estimate_fields(model: Model) -> tuple[Field, ...]:
     letter = "t" if math.isfinite(model.test_df) else "z"
     return (
-        Field("estimate", "Estimate", model.coefficients, Role.ESTIMATE),
-        Field("std.error", "Std. Error", model.std_errors, Role.ESTIMATE),
-        Field("statistic", f"{letter} value", model.statistics, Role.STATISTIC),
-        Field("p.value", f"Pr(>|{letter}|)", model.p_values, Role.P_VALUE),
+        Field("estimate", heads.COEFFICIENT, model.coefficients, Role.ESTIMATE),
+        Field("std.error", heads.STD_ERROR, model.std_errors, Role.ESTIMATE),
+        Field("statistic", heads.head(f"{letter} value", f"*{letter}*"), model.statistics, Role.STATISTIC),
+        Field("p.value", heads.head(f"Pr(>|{letter}|)", "*p*"), model.p_values, Role.P_VALUE),
     )
 
 
@@ -29,8 +30,8 @@ def interval_fields(level: float, low: Floats, high: Floats) -> tuple[Field, Fie
         len(f"{float(f'{end:.3g}'):.10f}".rstrip("0").partition(".")[2]) for end in (tail, 100 - tail)
     )
     return (
-        Field("conf.low", f"{tail:.{decimals}f} %", low),
-        Field("conf.high", f"{100 - tail:.{decimals}f} %", high),
+        Field("conf.low", heads.head(f"{tail:.{decimals}f} %", f"{level * 100:g}% CI lower"), low),
+        Field("conf.high", heads.head(f"{100 - tail:.{decimals}f} %", f"{level * 100:g}% CI upper"), high),
     )
 
 

@@ -9,7 +9,8 @@ from itertools import groupby
 
 from regdesk.report.cells import numbers_of
 from regdesk.report.items import Console, Item, Picture, Style, Title, Voice, Words, report_items
-from regdesk.report.publication import PublicationColumn, PublicationTable, Runs
+from regdesk.report.publication import PublicationColumn, PublicationTable
+from regdesk.results.heads import Runs
 from regdesk.results.plots import Figure
 from regdesk.results.result import Result, Role
 

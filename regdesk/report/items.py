@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from regdesk.report.publication import PublicationTable, Runs, publication_table
+from regdesk.report.publication import PublicationTable, publication_table
 from regdesk.report.r_text import console_lines, prompted
+from regdesk.results.heads import Runs
 from regdesk.results.own_text import Heading, own_text
 from regdesk.results.plots import Figure, Plot, PlotGrid
 from regdesk.results.result import (

@@ -5,8 +5,9 @@ import textwrap
 from collections.abc import Iterable
 
 from regdesk.report.items import Console, Item, Picture, Title, Voice, Words
-from regdesk.report.publication import PublicationColumn, PublicationTable, Runs, plain
+from regdesk.report.publication import PublicationColumn, PublicationTable, plain
 from regdesk.report.r_grid import CONSOLE_WIDTH, pad_left, pad_right, text_width, widest
+from regdesk.results.heads import Runs
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}

@@ -22,7 +22,7 @@ def coefficient_lines(table: ResultTable) -> list[str]:
     columns, p_values = [], []
     for field in fields:
         if field.role is Role.TEXT:
-            columns.append([field.heading or "", *map(str, field.values)])
+            columns.append([field.printed, *map(str, field.values)])
             continue
         values = numbers_of(field)
         if field.role is Role.P_VALUE:
@@ -41,7 +41,7 @@ def coefficient_lines(table: ResultTable) -> list[str]:
             gap if math.isnan(value) else pad_left(cell, width)
             for gap, value, cell in zip(gaps, values, cells, strict=True)
         ]
-        columns.append([field.heading or "", *shown])
+        columns.append([field.printed, *shown])
     starred = any(p_value < 0.1 for p_value in p_values)
     if starred:
         marks = [stars(p_value) or " " for p_value in p_values]

@@ -49,7 +49,7 @@ def _whole(values: list[float]) -> list[str]:
 
 def _grid_lines(table: ResultTable) -> list[str]:
     fields = [field for field in table.shown if field.role is not Role.LABEL]
-    return table_grid(labels_of(table), [[field.heading or "", *_cells(field, table)] for field in fields])
+    return table_grid(labels_of(table), [[field.printed, *_cells(field, table)] for field in fields])
 
 
 def _vector_lines(table: ResultTable) -> list[str]:

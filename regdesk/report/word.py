@@ -17,7 +17,8 @@ from docx.text.paragraph import Paragraph
 
 from regdesk.report.html_view import CALL_COLOUR, SHADES, Draw
 from regdesk.report.items import Console, Item, Picture, Title, Voice, Words
-from regdesk.report.publication import PublicationColumn, PublicationTable, Runs, plain
+from regdesk.report.publication import PublicationColumn, PublicationTable, plain
+from regdesk.results.heads import Runs
 from regdesk.support.progress import checkpoint
 
 _TEXT_WIDTH, _TALLEST_FIGURE = 6.27, 8.6

@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from regdesk.results import heads
 from regdesk.results.plots import Plot
 from regdesk.results.result import Field, Note, Offer, Part, RCall, ResultTable, Role, Verbatim
 
 # Strict, because a check-up makes eight tests and should seldom alarm a correct model.
 ALARM_LEVEL = 0.01
 HINT_LEVEL = 0.05
+_DF_HEADS = {"df": heads.DF, "df1": heads.DF1, "df2": heads.DF2}
 
 
 class Verdict(StrEnum):
@@ -58,12 +60,18 @@ class Tested:
 
 
 def tested(
-    name: str, title: str, code: RCall, symbol: str, statistic: float, p_value: float, **df: float
+    name: str,
+    title: str,
+    code: RCall,
+    symbol: heads.Head | str,
+    statistic: float,
+    p_value: float,
+    **df: float,
 ) -> Tested:
     fields = (
         Field("statistic", symbol, [statistic], Role.STATISTIC),
-        *(Field(key, key, [count], Role.COUNT) for key, count in df.items()),
-        Field("p.value", "p-value", [p_value], Role.P_VALUE),
+        *(Field(key, _DF_HEADS[key], [count], Role.COUNT) for key, count in df.items()),
+        Field("p.value", heads.P_VALUE, [p_value], Role.P_VALUE),
     )
     table = ResultTable(name, title, fields, digits=5)
     return Tested(title, (code, Verbatim(f"{title}:"), table, Verbatim("")), statistic, p_value)

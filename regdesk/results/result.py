@@ -1,14 +1,15 @@
 """What an analysis returns: plain data with unrounded numbers, in the order it is to be read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
-from typing import Any
+from typing import Any, Self
 
 from numpy.typing import NDArray
 
 from regdesk.engine.arrays import Ints
 from regdesk.formula.spec import ModelSpec
+from regdesk.results.heads import Head, Runs
 from regdesk.results.plots import Figure, Link, Plot, PlotGrid
 from regdesk.support.errors import UserError
 
@@ -54,13 +55,18 @@ class Layout(Enum):
 class Field:
     key: str
     """broom's name for the column, used in JSON."""
-    heading: str | None
-    """R's printed heading. None keeps the column out of everything but JSON."""
+    heading: Head | str | None
+    """Plain text is the same in every view. None keeps the column out of everything but JSON."""
     values: Sequence[Any] | NDArray[Any]
     """NaN or None is NA."""
     role: Role = Role.NUMBER
     published: Sequence[str] = ()
     """Labels for a publication table, where R's own would say too little."""
+
+    @property
+    def printed(self) -> str:
+        """Its heading in R."""
+        return self.heading.printed if isinstance(self.heading, Head) else self.heading or ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +88,10 @@ class ResultTable:
 
     def __len__(self) -> int:
         return len(self.fields[0].values)
+
+    def headed(self, key: str, heading: Head | str | None) -> Self:
+        fields = (replace(field, heading=heading) if field.key == key else field for field in self.fields)
+        return replace(self, fields=tuple(fields))
 
     @property
     def shown(self) -> list[Field]:
@@ -123,9 +133,9 @@ class Reading:
 
 @dataclass(frozen=True)
 class Sentence:
-    """A sentence in APA style, ready to copy: runs of text, each with whether it is italic."""
+    """A sentence in APA style, ready to copy."""
 
-    runs: tuple[tuple[str, bool], ...]
+    runs: Runs
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ def columns_of(grids):
 
 def _names(field):
     """A key such as `M1.std.error` is a model's name and then a key."""
-    names = {field.key, field.heading}
+    names = {field.key, field.printed}
     for key, others in R_NAMES.items():
         if field.key == key or field.key.endswith(f".{key}"):
             owner = field.key.removesuffix(key)

@@ -17,7 +17,7 @@ from regdesk.report.r_text import result_text, table_lines
 from regdesk.report.word import word_document
 from regdesk.results.plots import PlotGrid, message_plot
 from regdesk.results.result import Field, Layout, Note, RCall, Reading, Result, ResultTable, Role
-from tests.helpers.models import HAPPINESS, REFERENCE, analyse, case, textbook
+from tests.helpers.models import HAPPINESS, REFERENCE, analyse, case, table_of, textbook
 
 APA = Style(publication=True)
 
@@ -168,3 +168,10 @@ def test_an_underflowed_p_value_is_never_printed_as_zero():
 def test_headings_of_resampling_are_words_and_not_names_from_r(name, table):
     result = analyse(name, case("clean.csv"), "yield ~ dose + mass", reps=50, seed=1)
     assert not any("." in plain(column.heading) for column in publication_table(result.tables[table]).columns)
+
+
+def test_a_variable_named_like_a_statistic_keeps_its_name():
+    table = table_of(Deviance=[1, 3, 2, 5, 4], SE=[2, 1, 4, 3, 7])
+    matrix = analyse("correlations", table, "Deviance ~ SE").tables["matrix"]
+    headings = [column.heading for column in publication_table(matrix).columns]
+    assert headings[1:] == [(("Deviance", False),), (("SE", False),)]

@@ -36,7 +36,7 @@ def r_frame(table):
     label, *others = table.fields
     columns = ", ".join(r_vector(field.values) for field in others)
     frame = f"data.frame({columns}, row.names = {r_vector(label.values)})"
-    return f"setNames({frame}, {r_vector([field.heading for field in others])})"
+    return f"setNames({frame}, {r_vector([field.printed for field in others])})"
 
 
 def plain_fields(random, most_columns):

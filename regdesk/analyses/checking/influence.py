@@ -17,6 +17,7 @@ from regdesk.models.notes import named_rows
 from regdesk.models.parts import estimable_names, first_cases
 from regdesk.models.r_code import model_name
 from regdesk.models.requirements import require_residuals
+from regdesk.results import heads
 from regdesk.results.r_layout import r_positions
 from regdesk.results.result import (
     Field,
@@ -95,7 +96,7 @@ def _most_unusual(unusual: Ints, sizes: list[Floats], most: int) -> Ints:
 
 def _identity(model: LinearModel, places: Ints | slice) -> Iterator[Field]:
     rows, labels = model.rows[places], model.table.label_column
-    yield Field("row", "row", rows + 1, Role.COUNT)
+    yield Field("row", heads.ROW, rows + 1, Role.COUNT)
     if labels is not None:
         yield Field("label", labels.name, np.array([*labels.levels, None])[labels.data[rows]], Role.TEXT)
 
@@ -105,12 +106,12 @@ def _measures(model: LinearModel, places: Ints | slice, studentised: Floats) -> 
     return [
         *_identity(model, places),
         Field(".fitted", None, model.fitted[places]),
-        Field(".resid", "residual", model.fit.residuals[places]),
+        Field(".resid", heads.word("residual"), model.fit.residuals[places]),
         Field(".std.resid", None, model.standardised_residuals[places]),
-        Field(".stud.resid", "rstudent", studentised[places]),
-        Field(".hat", "leverage", hat),
-        Field(".cooksd", "cooks.d", model.cooks_distance[places]),
-        Field(".dffits", "dffits", influence.dffits(studentised[places], hat)),
+        Field(".stud.resid", heads.RSTUDENT, studentised[places]),
+        Field(".hat", heads.word("leverage"), hat),
+        Field(".cooksd", heads.head("cooks.d", "Cook's *D*"), model.cooks_distance[places]),
+        Field(".dffits", heads.head("dffits", "DFFITS"), influence.dffits(studentised[places], hat)),
     ]
 
 
@@ -130,7 +131,10 @@ def _picked_code(places: Ints) -> str:
 
 def _listing(model: LinearModel, places: Ints, studentised: Floats, marks: Ints) -> list[Part]:
     code = f"print(influence_table({model_name(model)}){_picked_code(places)}, digits = {_DIGITS})"
-    fields = (*_measures(model, places, studentised), Field("why", "why", _MARKS[marks[places]], Role.TEXT))
+    fields = (
+        *_measures(model, places, studentised),
+        Field("why", heads.head("why", "Marked for"), _MARKS[marks[places]], Role.TEXT),
+    )
     return [
         RCall(code),
         ResultTable("unusual", "Unusual rows", fields, digits=_DIGITS, rows=model.rows[places]),

@@ -13,6 +13,7 @@ from regdesk.engine.cross_validation import held_out_squares
 from regdesk.engine.influence import free_share
 from regdesk.formula.frame import describe_rows
 from regdesk.models.linear.model import LinearModel
+from regdesk.results import heads
 from regdesk.results.result import Field, Note
 from regdesk.support.progress import portion
 
@@ -44,7 +45,9 @@ class HeldOut:
 
     @property
     def fields(self) -> tuple[Field, Field]:
-        return Field("rmse.loo", "LOO.RMSE", self.one_out), Field("rmse.cv", "CV.RMSE", self.k_fold)
+        return Field("rmse.loo", heads.head("LOO.RMSE", "Leave-one-out RMSE"), self.one_out), Field(
+            "rmse.cv", heads.head("CV.RMSE", "Cross-validated RMSE"), self.k_fold
+        )
 
     def code(self, models: str) -> str:
         """`models` is R code for a named list of them."""

@@ -19,6 +19,7 @@ from regdesk.engine.subsets import every_subset_work
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.r_code import model_name
 from regdesk.models.refits import intercept_parts, with_intercept
+from regdesk.results import heads
 from regdesk.results.plots import Axis, Intervals, Plot, Rule
 from regdesk.results.result import Field, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.results.wording import apa_r_squared, bounded, percent, sentence
@@ -50,9 +51,14 @@ def compute(table: Table, model: LinearModel, seed: int) -> Result:
     unique, lmg = _unique_squares(model, space) / space.total, _lmg(space, seed)
     fields = (
         Field("term", "", labels, Role.LABEL),
-        Field("unique.r.squared", "Unique.R2", unique, Role.BOUNDED),
+        Field("unique.r.squared", heads.head("Unique.R2", "Unique *R*²"), unique, Role.BOUNDED),
         Field("lmg", "LMG", lmg.values, Role.BOUNDED),
-        Field("lmg.share", "Share.of.R2", ratio(lmg.values, lmg.values.sum()), Role.BOUNDED),
+        Field(
+            "lmg.share",
+            heads.head("Share.of.R2", "Share of *R*²"),
+            ratio(lmg.values, lmg.values.sum()),
+            Role.BOUNDED,
+        ),
         Field("lmg.mc.error", None, lmg.errors),
     )
     parts: list[Part] = [

@@ -21,6 +21,7 @@ from regdesk.models.linear.model import LinearModel
 from regdesk.models.r_code import model_name
 from regdesk.models.redundancy import redundancies
 from regdesk.models.refits import formula_with, subset_call, usable_rows
+from regdesk.results import heads
 from regdesk.results.result import (
     AddModel,
     Field,
@@ -93,10 +94,10 @@ def _path(search: _Search, method: str) -> tuple[list[int], list[Part]]:
     fields = (
         Field("number", "", range(1, len(stages) + 1), Role.LABEL),
         Field("step", "Step", ["", *steps], Role.TEXT),
-        Field("df", "Df", np.append(np.nan, np.diff(df)), Role.COUNT),
-        Field("sumsq", "Deviance", np.append(np.nan, np.abs(np.diff(rss)))),
-        Field("df.residual", "Resid. Df", df, Role.COUNT),
-        Field("rss", "Resid. Dev", rss),
+        Field("df", heads.DF_CAPITAL, np.append(np.nan, np.diff(df)), Role.COUNT),
+        Field("sumsq", heads.head("Deviance", "*SS*"), np.append(np.nan, np.abs(np.diff(rss)))),
+        Field("df.residual", heads.head("Resid. Df", "Residual *df*"), df, Role.COUNT),
+        Field("rss", heads.head("Resid. Dev", "Residual *SS*"), rss),
         Field("score", search.criterion, search.score(rss, ranks)),
     )
     chosen = moved if forward else sorted(set(range(search.space.count)) - set(moved))
@@ -132,7 +133,7 @@ def _best_subsets(search: _Search) -> tuple[list[int], list[Part]]:
     subsets = [[term for term in range(space.count) if code >> term & 1] for code in best]
     fields = (
         Field("size", "", range(len(best)), Role.LABEL),
-        Field("r.squared", "R2", np.append(0, 1 - rss[best[1:]] / rss[0]), Role.BOUNDED),
+        Field("r.squared", heads.R_SQUARED, np.append(0, 1 - rss[best[1:]] / rss[0]), Role.BOUNDED),
         Field("score", search.criterion, scores[best]),
         *_subset_fields(search, subsets),
     )

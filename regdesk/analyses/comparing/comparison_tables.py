@@ -13,6 +13,7 @@ from regdesk.formula.deparse import deparse, r_name
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.r_code import formula_tree, model_name, vcov_code
 from regdesk.models.refits import as_refitted
+from regdesk.results import heads
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.r_layout import breakable_vector, wrapped_call
 from regdesk.results.result import Field, Layout, Part, RCall, ResultTable, Role, Verbatim
@@ -38,12 +39,12 @@ def nested_table(
 
     fields = (
         Field("model", "", range(1, len(rss) + 1), Role.LABEL, names),
-        Field("df.residual", "Res.Df", residual_df, Role.COUNT),
-        Field("rss", None if wald else "RSS", rss),
-        Field("df", "Df", later([test.df1 for test in tests]), Role.COUNT),
-        Field("sumsq", None if wald else "Sum of Sq", later(squares)),
-        Field("statistic", "F", later([test.statistic for test in tests]), Role.STATISTIC),
-        Field("p.value", "Pr(>F)", later([test.p_value for test in tests]), Role.P_VALUE),
+        Field("df.residual", heads.head("Res.Df", "Residual *df*"), residual_df, Role.COUNT),
+        Field("rss", None if wald else heads.RSS, rss),
+        Field("df", heads.DF_CAPITAL, later([test.df1 for test in tests]), Role.COUNT),
+        Field("sumsq", None if wald else heads.head("Sum of Sq", "*SS*"), later(squares)),
+        Field("statistic", heads.F, later([test.statistic for test in tests]), Role.STATISTIC),
+        Field("p.value", heads.PR_F, later([test.p_value for test in tests]), Role.P_VALUE),
     )
     return ResultTable("anova", "Wald test" if wald else "Analysis of Variance Table", fields, Layout.ANOVA)
 
@@ -108,13 +109,18 @@ def change_parts(comparison: Comparison) -> Iterator[Part]:
     yield RCall(_change_code(comparison))
     fields = (
         Field("model", "", comparison.names, Role.LABEL),
-        Field("r.squared", "R2", comparison.r_squared, Role.BOUNDED),
-        Field("delta.r.squared", "R2.change", comparison.share_of_total(squares), Role.BOUNDED),
-        Field("error.increase", "Error.increase", increase),
-        Field("statistic", "F.change", statistic, Role.STATISTIC),
-        Field("df", "df1", df1, Role.COUNT),
-        Field("df.residual", "df2", df2, Role.COUNT),
-        Field("p.value", "p", p_value, Role.P_VALUE),
+        Field("r.squared", heads.R_SQUARED, comparison.r_squared, Role.BOUNDED),
+        Field(
+            "delta.r.squared",
+            heads.head("R2.change", "Δ*R*²"),
+            comparison.share_of_total(squares),
+            Role.BOUNDED,
+        ),
+        Field("error.increase", heads.head("Error.increase", "Increase in error"), increase),
+        Field("statistic", heads.head("F.change", "*F* change"), statistic, Role.STATISTIC),
+        Field("df", heads.DF1, df1, Role.COUNT),
+        Field("df.residual", heads.DF2, df2, Role.COUNT),
+        Field("p.value", heads.P, p_value, Role.P_VALUE),
     )
     yield ResultTable("change", "Change at each step", fields, digits=4)
 
@@ -144,7 +150,12 @@ def criteria_parts(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:
         Field("model", "", comparison.names, Role.LABEL),
         Field("nobs", None, [model.n for model in comparison.models], Role.COUNT),
         Field("r.squared", None, comparison.r_squared, Role.BOUNDED),
-        Field("adj.r.squared", "Adj.R2", comparison.adjusted_r_squared, Role.BOUNDED),
+        Field(
+            "adj.r.squared",
+            heads.head("Adj.R2", "Adjusted *R*²"),
+            comparison.adjusted_r_squared,
+            Role.BOUNDED,
+        ),
         Field("AIC", "AIC", [model.aic for model in comparison.models]),
         Field("BIC", "BIC", [model.bic for model in comparison.models]),
         *errors.fields,

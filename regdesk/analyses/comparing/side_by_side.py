@@ -13,6 +13,7 @@ from regdesk.formula.schema import INTERCEPT, Coding
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.r_blocks import list_code, tests_code
 from regdesk.models.r_code import model_name
+from regdesk.results import heads
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.plots import Axis, Intervals, Plot, PlotGrid, Rule
 from regdesk.results.r_layout import wrapped_call
@@ -85,9 +86,9 @@ def fit_parts(fits: Sequence[FitSummary], noun: str) -> list[Part]:
     """How well each fits, on its own rows."""
     fields = (
         Field(noun, "", [fit.label for fit in fits], Role.LABEL),
-        Field("nobs", "n", [fit.n for fit in fits], Role.COUNT),
-        Field("r.squared", "R2", [fit.r_squared for fit in fits], Role.BOUNDED),
-        Field("sigma", "Residual.SE", [fit.sigma for fit in fits]),
+        Field("nobs", heads.N, [fit.n for fit in fits], Role.COUNT),
+        Field("r.squared", heads.R_SQUARED, [fit.r_squared for fit in fits], Role.BOUNDED),
+        Field("sigma", heads.head("Residual.SE", "Residual *SE*"), [fit.sigma for fit in fits]),
     )
     code = wrapped_call("fit_of_each", [list_code((fit.label, fit.name_in_r) for fit in fits)])
     return [RCall(code), ResultTable("fit", "Fit", fields, Layout.MATRIX, digits=4)]
@@ -99,10 +100,11 @@ def side_by_side(fits: Sequence[FitSummary], noun: str) -> list[Part]:
     wide = [Field("term", "", terms, Role.LABEL)]
     for fit in fits:
         numbers = fit.aligned(terms)
-        wide.append(Field(f"{fit.label}.estimate", fit.label, numbers["estimate"], Role.ESTIMATE))
-        wide.append(Field(f"{fit.label}.std.error", "SE", numbers["std.error"], Role.ESTIMATE))
+        head = heads.Head(fit.label, ((f"{fit.label} ", False), *heads.COEFFICIENT.published))
+        wide.append(Field(f"{fit.label}.estimate", head, numbers["estimate"], Role.ESTIMATE))
+        wide.append(Field(f"{fit.label}.std.error", heads.SE, numbers["std.error"], Role.ESTIMATE))
         if with_p:
-            wide.append(Field(f"{fit.label}.p.value", "p", numbers["p.value"], Role.P_VALUE))
+            wide.append(Field(f"{fit.label}.p.value", heads.P, numbers["p.value"], Role.P_VALUE))
     long = (
         Field(noun, None, [fit.label for fit in fits for _ in fit.terms], Role.TEXT),
         Field("term", None, [term for fit in fits for term in fit.terms], Role.TEXT),

@@ -15,6 +15,7 @@ from regdesk.engine.arrays import Floats, ratio
 from regdesk.engine.correlation import pearson, spearman
 from regdesk.engine.distributions import t_p_value
 from regdesk.models.r_blocks import columns_code
+from regdesk.results import heads
 from regdesk.results.plots import Axis, Heat, Link, Plot
 from regdesk.results.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.results.wording import Italic, apa_p, bounded, sentence
@@ -74,7 +75,7 @@ def _matrix_table(matrix: _Matrix) -> ResultTable:
     while label in matrix.names:
         label = f".{label}"
     columns = (Field(name, name, r, Role.BOUNDED) for name, r in zip(matrix.names, matrix.r, strict=True))
-    fields = (Field(label, "", matrix.names, Role.LABEL), *columns)
+    fields = (Field(label, heads.head("", "Variable"), matrix.names, Role.LABEL), *columns)
     layout = Layout.MATRIX if len(matrix.names) <= _MOST_PRINTED else Layout.HIDDEN
     return ResultTable("matrix", f"{matrix.method.title()} correlations", fields, layout, decimals=3)
 
@@ -86,10 +87,10 @@ def _pairs_table(matrix: _Matrix) -> ResultTable:
         Field("pair", "", [f"{x}, {y}" for x, y in zip(first, second, strict=True)], Role.LABEL),
         Field("x", None, first, Role.TEXT),
         Field("y", None, second, Role.TEXT),
-        Field("estimate", "r", matrix.r[pairs], Role.BOUNDED),
-        Field("n", "n", matrix.n[pairs], Role.COUNT),
-        Field("statistic", "t value", matrix.t[pairs], Role.STATISTIC),
-        Field("p.value", "Pr(>|t|)", matrix.p[pairs], Role.P_VALUE),
+        Field("estimate", heads.R, matrix.r[pairs], Role.BOUNDED),
+        Field("n", heads.N, matrix.n[pairs], Role.COUNT),
+        Field("statistic", heads.T_VALUE, matrix.t[pairs], Role.STATISTIC),
+        Field("p.value", heads.PR_T, matrix.p[pairs], Role.P_VALUE),
     )
     return ResultTable("pairs", "Tests of the correlations", fields, Layout.COEFFICIENTS, decimals=3)
 

@@ -13,13 +13,14 @@ from regdesk.engine.blocks import in_parallel
 from regdesk.engine.correlation import mean_and_sd
 from regdesk.engine.quantiles import quantiles
 from regdesk.models.r_blocks import columns_code
+from regdesk.results import heads
 from regdesk.results.plots import PlotGrid
 from regdesk.results.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.results.wording import percent
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
 
-_STATISTICS = ("mean", "sd", "min", "median", "max")
+_STATISTICS = {"mean": "*M*", "sd": "*SD*", "min": "Min", "median": "*Mdn*", "max": "Max"}
 _MOST_PLOTS = 30
 
 
@@ -51,10 +52,13 @@ def _variables_table(table: Table, variables: Sequence[Column]) -> ResultTable:
     n, *rest = np.array(list(in_parallel(statistics, variables))).T
     fields = (
         Field("name", "", [column.name for column in variables], Role.LABEL),
-        Field("type", "type", [column.kind.value for column in variables], Role.TEXT),
-        Field("n", "n", n, Role.COUNT),
-        Field("missing", "missing", table.case_count - n, Role.COUNT),
-        *(Field(key, key, values) for key, values in zip(_STATISTICS, rest, strict=True)),
+        Field("type", heads.word("type"), [column.kind.value for column in variables], Role.TEXT),
+        Field("n", heads.N, n, Role.COUNT),
+        Field("missing", heads.word("missing"), table.case_count - n, Role.COUNT),
+        *(
+            Field(key, heads.head(key, _STATISTICS[key]), values)
+            for key, values in zip(_STATISTICS, rest, strict=True)
+        ),
     )
     return ResultTable("variables", "Variables", fields, Layout.MIXED_UNITS, digits=4)
 
@@ -73,10 +77,10 @@ def _levels(table: Table, variables: Sequence[Column]) -> Iterator[Part]:
     if not names:
         return
     fields = (
-        Field("name", "variable", names, Role.TEXT),
-        Field("level", "level", levels, Role.TEXT),
-        Field("n", "n", np.concatenate(counts), Role.COUNT),
-        Field("percent", "percent", np.concatenate(shares)),
+        Field("name", heads.word("variable"), names, Role.TEXT),
+        Field("level", heads.word("level"), levels, Role.TEXT),
+        Field("n", heads.N, np.concatenate(counts), Role.COUNT),
+        Field("percent", heads.head("percent", "%"), np.concatenate(shares)),
     )
     yield RCall(f"print(count_levels({columns_code(table, variables)}), row.names = FALSE)")
     yield ResultTable("levels", "Levels of the categorical variables", fields, decimals=1)

@@ -29,6 +29,7 @@ from regdesk.models.cache import Context
 from regdesk.models.linear.kind import fit_linear
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.r_code import data_name
+from regdesk.results import heads
 from regdesk.results.charts import column_axis
 from regdesk.results.plots import Band, Colour, Ink, Intervals, Layer, Line, Plot, Points
 from regdesk.results.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
@@ -130,10 +131,10 @@ def _lines(x: Column, y: Column, groups: Sequence[_Group], line: str) -> tuple[l
     r = np.sign(slopes) * np.sqrt([model.r_squared for model in models])
     fields = (
         Field("group", "", [group.name for group in groups], Role.LABEL),
-        Field("n", "n", [model.n for model in models], Role.COUNT),
-        Field("intercept", "intercept", intercepts),
-        Field("slope", "slope", slopes),
-        Field("r", "r", r, Role.BOUNDED),
+        Field("n", heads.N, [model.n for model in models], Role.COUNT),
+        Field("intercept", heads.word("intercept"), intercepts),
+        Field("slope", heads.word("slope"), slopes),
+        Field("r", heads.R, r, Role.BOUNDED),
     )
     parts: list[Part] = [
         ResultTable(
@@ -205,9 +206,9 @@ def _means(x: Column, y: Column, groups: Sequence[_Group], line: str) -> tuple[l
     counts, means, deviations = map(np.concatenate, zip(*found, strict=True))
     fields = (
         Field("group", "", labels, Role.LABEL),
-        Field("n", "n", counts, Role.COUNT),
-        Field("mean", "mean", means),
-        Field("sd", "sd", deviations),
+        Field("n", heads.N, counts, Role.COUNT),
+        Field("mean", heads.head("mean", "*M*"), means),
+        Field("sd", heads.head("sd", "*SD*"), deviations),
     )
     spelt = date_text if measure.kind is Kind.DATE else number
     return layers, [

@@ -14,6 +14,7 @@ from regdesk.engine.simulation import UniformNoise
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.r_code import model_name
 from regdesk.models.requirements import require_residuals
+from regdesk.results import heads
 from regdesk.results.charts import histogram
 from regdesk.results.plots import Axis, Layer, Line, Plot, PlotGrid, Rule
 from regdesk.results.result import Field, Note, Part, RCall, Reading, Result, ResultTable, Role
@@ -34,8 +35,8 @@ def compute(table: Table, model: LinearModel, noise_columns: int, reps: int, see
     means = fits.mean(axis=1)
     fields = (
         Field("noise.columns", "Noise columns", added, Role.COUNT),
-        Field("r.squared", "Mean R²", means[0], Role.BOUNDED),
-        Field("adj.r.squared", "Mean adjusted R²", means[1], Role.BOUNDED),
+        Field("r.squared", heads.head("Mean R²", "Mean *R*²"), means[0], Role.BOUNDED),
+        Field("adj.r.squared", heads.head("Mean adjusted R²", "Mean adjusted *R*²"), means[1], Role.BOUNDED),
     )
     parts: list[Part] = [
         seed_code(seed),

@@ -11,6 +11,7 @@ from regdesk.analyses.randomness import resampling_note, seed_code
 from regdesk.engine.arrays import Floats
 from regdesk.engine.simulation import X1_RANGE, X2_SHARE, sampled_estimates
 from regdesk.formula.deparse import r_value
+from regdesk.results import heads
 from regdesk.results.charts import histogram
 from regdesk.results.plots import Axis, Bars, Ink, Plot, PlotGrid, Rule
 from regdesk.results.result import Field, Layout, Note, Part, RCall, ResultTable, Role
@@ -48,8 +49,8 @@ class Population:
         fields = (
             Field("term", "", _TERMS, Role.LABEL),
             Field("target", self.target_name, self.targets),
-            Field("mean", "Mean.estimate", estimates.mean(axis=1)),
-            Field("sd", "SD", estimates.std(axis=1, ddof=1)),
+            Field("mean", heads.head("Mean.estimate", "Mean estimate"), estimates.mean(axis=1)),
+            Field("sd", heads.head("SD", "*SD*"), estimates.std(axis=1, ddof=1)),
         )
         parts: list[Part] = [
             seed_code(seed),

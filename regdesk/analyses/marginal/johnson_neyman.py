@@ -17,6 +17,7 @@ from regdesk.analyses.predicting.predictors import values_in
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import r_value
 from regdesk.models.r_blocks import level_argument
+from regdesk.results import heads
 from regdesk.results.plots import Axis, Band, Ink, Layer, Line, Plot, Rule
 from regdesk.results.r_layout import breakable_vector, wrapped_call
 from regdesk.results.result import Field, Note, Part, RCall, Reading, ResultTable, Role
@@ -104,8 +105,8 @@ class JohnsonNeyman:
             bounds = self.grid.predictors[self.moderator].field(places)
             inside = ["yes" if place in self._inside else "no" for place in places.tolist()]
             fields = (
-                Field("bound", "bound", bounds.values, bounds.role),
-                Field("in.data", "in.data", inside, Role.TEXT),
+                Field("bound", heads.word("bound"), bounds.values, bounds.role),
+                Field("in.data", heads.head("in.data", "Within the data"), inside, Role.TEXT),
             )
             yield RCall(self._code())
             yield ResultTable("johnson.neyman", f"Johnson-Neyman bounds on {self.moderator}", fields)

@@ -18,6 +18,7 @@ from regdesk.models.estimates import Estimates
 from regdesk.models.notes import centre_notes
 from regdesk.models.r_blocks import level_argument
 from regdesk.models.redundancy import inestimable_reason
+from regdesk.results import heads
 from regdesk.results.r_layout import r_runs
 from regdesk.results.result import Field, Note, Part, RCall, ResultTable, Role
 from regdesk.support.phrases import listed
@@ -61,15 +62,17 @@ class Inferences:
             p_values[members] = tukey_p_values(self.t_values[members], family, self.df)
         return p_values
 
-    def fields(self, heading: str, tests: bool) -> list[Field]:
+    def fields(self, heading: heads.Head, tests: bool) -> list[Field]:
         return [
             Field("estimate", heading, self.values),
-            Field("std.error", "SE", self.errors),
-            Field("df", "df", np.where(np.isnan(self.values), np.nan, self.df), Role.COUNT),
-            Field("conf.low", "lower.CL", self.ends[0]),
-            Field("conf.high", "upper.CL", self.ends[1]),
-            Field("statistic", "t.ratio" if tests else None, self.t_values, Role.STATISTIC),
-            Field("p.value", "p.value" if tests else None, self.p_values, Role.P_VALUE),
+            Field("std.error", heads.SE, self.errors),
+            Field("df", heads.DF, np.where(np.isnan(self.values), np.nan, self.df), Role.COUNT),
+            Field("conf.low", heads.head("lower.CL", "CI lower"), self.ends[0]),
+            Field("conf.high", heads.head("upper.CL", "CI upper"), self.ends[1]),
+            Field(
+                "statistic", heads.head("t.ratio", "*t*") if tests else None, self.t_values, Role.STATISTIC
+            ),
+            Field("p.value", heads.head("p.value", "*p*") if tests else None, self.p_values, Role.P_VALUE),
         ]
 
     @property
@@ -153,7 +156,8 @@ class Margins:
         making = emmeans_code(f"{name} <-", grid, self.shown, self.slope_of)
         yield RCall(f"{making}\n{printing_code(grid, name, self.tested.digits, 'TRUE' * slopes)}")
         fields = self._fields(self.cells) + self.tested.fields(
-            f"{self.slope_of}.trend" if slopes else "emmean", slopes
+            heads.head(f"{self.slope_of}.trend", "Slope") if slopes else heads.head("emmean", "Adjusted *M*"),
+            slopes,
         )
         title += f", by {listed(self.shown)}"
         yield ResultTable("slopes" if slopes else "means", title, tuple(fields), digits=self.tested.digits)
@@ -163,8 +167,11 @@ class Margins:
     def _pair_parts(self, means: str) -> Iterator[Part]:
         """Beside long names there is no room for both tests and intervals, so each gets a table."""
         within = {by: self.cells[by][self.pair_cells[0]] for by in self.shown[1:]}
-        labels = [Field("contrast", "contrast", self._pair_labels(), Role.TEXT), *self._fields(within)]
-        numbers = self.pairs.fields("estimate", tests=True)
+        labels = [
+            Field("contrast", heads.word("contrast"), self._pair_labels(), Role.TEXT),
+            *self._fields(within),
+        ]
+        numbers = self.pairs.fields(heads.word("estimate"), tests=True)
         name, compared = ("slope.pairs", "slopes") if self.slope_of else ("pairs", "means")
         title = f"Differences between the {compared}{' (Tukey)' * self._is_adjusted}"
         views: dict[str, tuple[str, tuple[str, ...]]] = (
@@ -231,7 +238,7 @@ class Margins:
 
 def _width(field: Field) -> int:
     longest = max(map(len, field.values)) if field.role is Role.TEXT else 4
-    return 1 + max(longest, len(field.heading or ""))
+    return 1 + max(longest, len(field.printed))
 
 
 def grid_notes(grid: ReferenceGrid, shown: Sequence[str], slope_of: str = "") -> Iterator[str]:

@@ -21,6 +21,7 @@ from regdesk.models.logged_outcome import logged_outcome
 from regdesk.models.model import Model
 from regdesk.models.notes import error_notes
 from regdesk.models.redundancy import inestimable_reason
+from regdesk.results import heads
 from regdesk.results.error_labels import with_error_labels
 from regdesk.results.plots import Link
 from regdesk.results.r_layout import breakable_vector, wrapped_call
@@ -28,7 +29,12 @@ from regdesk.results.result import Field, Note, Offer, Part, RCall, Reading, Res
 from regdesk.results.wording import level_text, number, number_range, plain_name
 from regdesk.support.phrases import counted, listed
 
-_ENDS = {"conf.low": "lwr", "conf.high": "upr", "pred.low": "pred.lwr", "pred.high": "pred.upr"}
+_ENDS = {
+    "conf.low": heads.head("lwr", "CI lower"),
+    "conf.high": heads.head("upr", "CI upper"),
+    "pred.low": heads.head("pred.lwr", "PI lower"),
+    "pred.high": heads.head("pred.upr", "PI upper"),
+}
 _KEYS = (*_ENDS, "row", "estimate", "median", "std.error", "extrapolation")
 _MOST_READ = 3
 _MOST_BESIDE = 2
@@ -104,7 +110,10 @@ def _tables(
     yield RCall(
         "\n".join([*code, wrapped_call("cbind" if beside else "data.frame", [*beside, *both, *flag_code])])
     )
-    estimates = Field("estimate", "fit", predictions.values), Field("std.error", None, predictions.errors)
+    estimates = (
+        Field("estimate", heads.head("fit", "Predicted"), predictions.values),
+        Field("std.error", None, predictions.errors),
+    )
     fields = [names, *inputs, *estimates, *_end_fields(ends), *flag_fields]
     yield ResultTable(
         "predictions", f"Predicted {model.outcome_label}, with {level}", tuple(fields), rows=rows
@@ -118,7 +127,7 @@ def _tables(
             f"row.names = rownames({new})",
         ]
         yield RCall(logged.undoing_code(wrapped_call("data.frame", arguments)))
-        medians = Field("median", "median", logged.undone(predictions.values))
+        medians = Field("median", heads.head("median", "*Mdn*"), logged.undone(predictions.values))
         title = f"Predicted median {logged.label}, in its own units, with {level}"
         yield ResultTable(
             "original.units", title, (names, medians, *_end_fields(logged.undone(ends))), rows=rows
@@ -136,7 +145,7 @@ def _flags(predictions: Predictions) -> tuple[list[str], list[Field]]:
     if not flagged.any():
         return [], [Field("extrapolation", None, kinds, Role.TEXT)]
     code = "extrapolated = " + breakable_vector(map(r_value, kinds))
-    return [code], [Field("extrapolation", "extrapolated", kinds, Role.TEXT)]
+    return [code], [Field("extrapolation", heads.word("extrapolated"), kinds, Role.TEXT)]
 
 
 def _held_notes(model: Model, scenarios: Scenarios, new_rows: Cells) -> Iterator[str]:

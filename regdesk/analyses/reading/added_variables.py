@@ -11,6 +11,7 @@ from regdesk.engine.arrays import Floats, ratio
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.r_blocks import tests_code
 from regdesk.models.r_code import model_name
+from regdesk.results import heads
 from regdesk.results.plots import Axis, Ink, Plot, Points, Rule
 from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import Field, Layout, Part, Reading, ResultTable, Role
@@ -95,13 +96,20 @@ def partial_words(model: LinearModel, found: Correlations, column: int, given: s
 def correlations_table(model: LinearModel, found: Correlations, columns: slice) -> ResultTable:
     fields = (
         Field("term", "", model.names[columns], Role.LABEL),
-        Field("zero.order", "Zero-order", found.zero_order[columns], Role.BOUNDED),
-        Field("estimate", "Partial", found.partial[columns], Role.BOUNDED),
-        Field("semi.partial", "Semi-partial", found.semi_partial[columns], Role.BOUNDED),
-        Field("n", "n", np.full(model.design.width, model.n)[columns], Role.COUNT),
+        Field(
+            "zero.order", heads.head("Zero-order", "Zero-order *r*"), found.zero_order[columns], Role.BOUNDED
+        ),
+        Field("estimate", heads.head("Partial", "Partial *r*"), found.partial[columns], Role.BOUNDED),
+        Field(
+            "semi.partial",
+            heads.head("Semi-partial", "Semi-partial *r*"),
+            found.semi_partial[columns],
+            Role.BOUNDED,
+        ),
+        Field("n", heads.N, np.full(model.design.width, model.n)[columns], Role.COUNT),
         Field("df", None, np.full(model.design.width, model.test_df)[columns], Role.COUNT),
-        Field("statistic", "t value", model.statistics[columns], Role.STATISTIC),
-        Field("p.value", "Pr(>|t|)", model.p_values[columns], Role.P_VALUE),
+        Field("statistic", heads.T_VALUE, model.statistics[columns], Role.STATISTIC),
+        Field("p.value", heads.PR_T, model.p_values[columns], Role.P_VALUE),
     )
     title = f"Correlations with {model.outcome_label}"
     return ResultTable("correlations", title, fields, Layout.COEFFICIENTS, decimals=3)

@@ -25,6 +25,7 @@ from regdesk.models.r_code import df_argument, fit_code, model_name, vcov_code
 from regdesk.models.redundancy import redundancies
 from regdesk.models.refits import refit_code, usable_rows, with_intercept
 from regdesk.models.requirements import require_no_aliases, require_predictors
+from regdesk.results import heads
 from regdesk.results.error_labels import with_error_labels
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.plots import Link
@@ -108,7 +109,12 @@ def _tested(model: LinearModel, type: str, name: str) -> list[Part]:
         return parts
     effects = (
         Field("term", "", [line.label for line in terms], Role.LABEL),
-        Field("partial.eta.squared", "Partial eta Sq", [line.effect for line in terms], Role.BOUNDED),
+        Field(
+            "partial.eta.squared",
+            heads.head("Partial eta Sq", "Partial η²"),
+            [line.effect for line in terms],
+            Role.BOUNDED,
+        ),
     )
     sizes = ResultTable("effects", "Effect sizes", effects, Layout.MATRIX, decimals=4)
     curves = {} if type == "1" else _curves(tested, type)
@@ -199,19 +205,19 @@ def _table(model: LinearModel, type: str, lines: Sequence[_Line], name: str) -> 
     counts = np.array(
         [*(line.test.df1 for line in lines), model.test_df if robust else model.df], dtype=float
     )
-    df = Field("df", "Df", counts, Role.COUNT)
-    sums = Field("sumsq", None if robust else "Sum Sq", squares)
+    df = Field("df", heads.DF_CAPITAL, counts, Role.COUNT)
+    sums = Field("sumsq", None if robust else heads.head("Sum Sq", "*SS*"), squares)
     fields = (
         Field("term", "", [*(line.label for line in lines), "Residuals"], Role.LABEL),
         *((df, sums) if type == "1" else (sums, df)),
-        Field("meansq", "Mean Sq" if type == "1" else None, ratio(squares, counts)),
+        Field("meansq", heads.head("Mean Sq", "*MS*") if type == "1" else None, ratio(squares, counts)),
         Field(
             "statistic",
-            "F" if robust else "F value",
+            heads.F if robust else heads.F_VALUE,
             [*(line.test.statistic for line in lines), math.nan],
             Role.STATISTIC,
         ),
-        Field("p.value", "Pr(>F)", [*(line.test.p_value for line in lines), math.nan], Role.P_VALUE),
+        Field("p.value", heads.PR_F, [*(line.test.p_value for line in lines), math.nan], Role.P_VALUE),
         Field("partial.eta.squared", None, [*(line.effect for line in lines), math.nan]),
     )
     title = f"Type {_NUMERALS[type]} tests for {model.outcome_label}"

@@ -17,6 +17,7 @@ from regdesk.models.notes import error_notes
 from regdesk.models.r_blocks import level_argument, robust_arguments
 from regdesk.models.r_code import model_name
 from regdesk.models.requirements import require_predictors
+from regdesk.results import heads
 from regdesk.results.error_labels import with_error_labels
 from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
@@ -93,14 +94,14 @@ def _fit_table(model: LinearModel) -> ResultTable:
     fields = (
         Field("r.squared", None, [model.r_squared]),
         Field("adj.r.squared", None, [model.adjusted_r_squared]),
-        Field("rss", "RSS", [model.fit.rss]),
-        Field("ess", "ESS", [model.ess]),
-        Field("tss", "TSS", [model.tss]),
-        Field("statistic", "F", [test.statistic], Role.STATISTIC),
-        Field("df", "df1", [test.df1], Role.COUNT),
-        Field("df.residual", None if model.spec.cluster else "df2", [model.df], Role.COUNT),
-        Field("df.denominator", "df2" if model.spec.cluster else None, [test.df2], Role.COUNT),
-        Field("p.value", "p", [test.p_value], Role.P_VALUE),
+        Field("rss", heads.RSS, [model.fit.rss]),
+        Field("ess", heads.head("ESS", "Regression *SS*"), [model.ess]),
+        Field("tss", heads.head("TSS", "Total *SS*"), [model.tss]),
+        Field("statistic", heads.F, [test.statistic], Role.STATISTIC),
+        Field("df", heads.DF1, [test.df1], Role.COUNT),
+        Field("df.residual", None if model.spec.cluster else heads.DF2, [model.df], Role.COUNT),
+        Field("df.denominator", heads.DF2 if model.spec.cluster else None, [test.df2], Role.COUNT),
+        Field("p.value", heads.P, [test.p_value], Role.P_VALUE),
         Field("AIC", "AIC", [model.aic]),
         Field("BIC", "BIC", [model.bic]),
         Field("nobs", None, [model.n], Role.COUNT),

@@ -25,6 +25,7 @@ from regdesk.models.notes import error_notes
 from regdesk.models.r_code import data_name, model_name, vcov_code
 from regdesk.models.refits import as_refitted
 from regdesk.models.requirements import require_predictors
+from regdesk.results import heads
 from regdesk.results.error_labels import with_error_labels
 from regdesk.results.plots import Axis, Intervals, Plot, Rule
 from regdesk.results.r_layout import r_positions
@@ -85,6 +86,7 @@ def compute(table: Table, model: LinearModel) -> Result:
         )
     title = f"Standardised regression of {model.outcome_label}"
     coefficients = tidy_table(refitted, title, int(model.schema.intercept))
+    coefficients = coefficients.headed("estimate", heads.head("Estimate", "β"))
     parts = [
         _code(model, design),
         coefficients,

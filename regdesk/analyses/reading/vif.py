@@ -11,6 +11,7 @@ from regdesk.engine.arrays import Floats
 from regdesk.models.model import HasTerms
 from regdesk.models.r_code import model_name
 from regdesk.models.requirements import require_no_aliases
+from regdesk.results import heads
 from regdesk.results.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.results.wording import number, percent
 from regdesk.support.errors import UserError
@@ -41,13 +42,15 @@ def _tables(model: HasTerms, labels: Field, whole: Floats, widths: Floats, each:
     fields = (
         labels,
         Field("vif", "GVIF" if generalised else "VIF", whole),
-        Field("df", "Df" if generalised else None, widths, Role.COUNT),
-        Field("se.factor", "GVIF^(1/(2*Df))" if generalised else None, np.sqrt(each)),
+        Field("df", heads.DF_CAPITAL if generalised else None, widths, Role.COUNT),
+        Field(
+            "se.factor", heads.head("GVIF^(1/(2*Df))", "*SE* factor") if generalised else None, np.sqrt(each)
+        ),
     )
     meaning = (
         labels,
-        Field("tolerance", "tolerance", 1 / each, Role.BOUNDED),
-        Field("se.factor", "SE.factor", np.sqrt(each)),
+        Field("tolerance", heads.word("tolerance"), 1 / each, Role.BOUNDED),
+        Field("se.factor", heads.head("SE.factor", "*SE* factor"), np.sqrt(each)),
         Field("mark", "VIF", [_MARKS[passed] for passed in np.searchsorted(_LIMITS, each)], Role.TEXT),
     )
     # car works from the covariance of the estimates, which is zero or undefined where the fit is exact.

@@ -39,6 +39,7 @@ from regdesk.models.notes import error_notes, lone_units_text
 from regdesk.models.parts import estimable_names
 from regdesk.models.r_blocks import intervals_code, level_argument, tests_code
 from regdesk.models.r_code import model_name
+from regdesk.results import heads
 from regdesk.results.charts import histogram
 from regdesk.results.plots import Axis, Ink, Plot, PlotGrid, Rule
 from regdesk.results.result import (
@@ -131,17 +132,19 @@ def _coefficients(boot: Bootstrapped, ends: Floats, interval: str, sigma: bool) 
     resampled[:, [*model.estimable, -1]] = [boot.std_errors, *ends.T]
     shown = slice(model.design.width + sigma)
     estimate, error, low, high, boot_error, boot_low, boot_high = np.vstack([classical, resampled])[:, shown]
-    prefix = "BCa" if interval == "bca" else "Boot"
+    prefix, name = ("BCa", "BCa") if interval == "bca" else ("Boot", "Bootstrap")
     fields = (
         Field("term", "", (*model.names, "sigma")[shown], Role.LABEL),
-        Field("estimate", "Estimate", estimate),
-        Field("model.std.error", "SE", error),
+        Field("estimate", heads.COEFFICIENT, estimate),
+        Field("model.std.error", heads.SE, error),
         *(replace(end, key=f"model.{end.key}") for end in interval_fields(model.spec.level, low, high)),
-        Field("std.error", "Boot SE", boot_error),
+        Field("std.error", heads.head("Boot SE", "Bootstrap *SE*"), boot_error),
         *(
-            replace(end, heading=f"{prefix} {side}")
-            for end, side in zip(
-                interval_fields(model.spec.level, boot_low, boot_high), ("low", "high"), strict=True
+            replace(end, heading=heads.head(f"{prefix} {side}", f"{name} CI {side_name}"))
+            for end, (side, side_name) in zip(
+                interval_fields(model.spec.level, boot_low, boot_high),
+                (("low", "lower"), ("high", "upper")),
+                strict=True,
             )
         ),
     )

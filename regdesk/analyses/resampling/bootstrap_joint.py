@@ -11,6 +11,7 @@ from regdesk.engine.bootstrap import Cloud, cloud_of, resampling_p_value
 from regdesk.formula.deparse import r_value
 from regdesk.formula.restrictions import Restrictions
 from regdesk.models.linear.model import LinearModel
+from regdesk.results import heads
 from regdesk.results.plots import Axis, Ink, Layer, Line, Plot, Points
 from regdesk.results.r_layout import r_vector
 from regdesk.results.result import Field, Note, Part, Reading, ResultTable, Role
@@ -57,10 +58,15 @@ def joint_code(model: LinearModel, tests: list[JointTest]) -> list[str]:
 def joint_parts(model: LinearModel, tests: list[JointTest]) -> list[Part]:
     fields = (
         Field("hypothesis", "", [test.label for test in tests], Role.LABEL),
-        Field("statistic", "Distance", [test.distance for test in tests], Role.STATISTIC),
+        Field("statistic", heads.head("Distance", "*D*²"), [test.distance for test in tests], Role.STATISTIC),
         Field("df", None, [len(test.restrictions.values) for test in tests], Role.COUNT),
-        Field("as.extreme", "As.far", [test.as_far for test in tests], Role.COUNT),
-        Field("p.value", "p-value", [test.p_value for test in tests], Role.P_VALUE),
+        Field(
+            "as.extreme",
+            heads.head("As.far", "Resamples as far"),
+            [test.as_far for test in tests],
+            Role.COUNT,
+        ),
+        Field("p.value", heads.P_VALUE, [test.p_value for test in tests], Role.P_VALUE),
     )
     parts: list[Part] = [ResultTable("joint", "Bootstrap joint test", fields, digits=4)]
     for test in tests:

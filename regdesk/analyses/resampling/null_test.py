@@ -16,6 +16,7 @@ from regdesk.models.linear.model import LinearModel
 from regdesk.models.r_code import model_name
 from regdesk.models.refits import intercept_parts, with_intercept
 from regdesk.models.requirements import require_residuals
+from regdesk.results import heads
 from regdesk.results.charts import histogram
 from regdesk.results.plots import Axis, Ink, Plot, Rule
 from regdesk.results.result import Field, Note, Part, RCall, Reading, Result, ResultTable, Role
@@ -45,11 +46,11 @@ def compute(table: Table, model: LinearModel, method: str, statistic: str, reps:
     fields = (
         Field("term", "", [label], Role.LABEL),
         Field("statistic", "Observed", [observed]),
-        Field("null.mean", "Null.mean", [draws.mean()]),
-        Field("null.q95", "Null.95%", [by_luck]),
-        Field("as.extreme", "As.large", [as_large], Role.COUNT),
+        Field("null.mean", heads.head("Null.mean", "Null mean"), [draws.mean()]),
+        Field("null.q95", heads.head("Null.95%", "Null 95th percentile"), [by_luck]),
+        Field("as.extreme", heads.head("As.large", "Resamples as large"), [as_large], Role.COUNT),
         Field("reps", "Resamples", [reps], Role.COUNT),
-        Field("p.value", "p-value", [p_value], Role.P_VALUE),
+        Field("p.value", heads.P_VALUE, [p_value], Role.P_VALUE),
         Field("seed", None, [seed], Role.COUNT),
     )
     noun = "resamples" if replace else "shuffles"

@@ -16,6 +16,7 @@ from regdesk.models.linear.model import LinearModel
 from regdesk.models.linear.residual_tests import ResidualTests
 from regdesk.models.notes import lone_units_text
 from regdesk.models.r_code import model_name
+from regdesk.results import heads
 from regdesk.results.charts import smooth
 from regdesk.results.checks import (
     ALARM_LEVEL,
@@ -101,7 +102,15 @@ def _spread_trend(tests: ResidualTests) -> Tested | None:
     name = model_name(model)
     fitted_code = f"(fitted({name}) - {name}$offset)" if model.schema.formula.offsets else f"fitted({name})"
     code = RCall(f"r <- rstandard({name}); cor.test(abs(r), {fitted_code}[names(r)])")
-    return tested("glejser", "Glejser test on the fitted values", code, "t", t, t_p_value(t, df), df=df)
+    return tested(
+        "glejser",
+        "Glejser test on the fitted values",
+        code,
+        heads.head("t", "*t*"),
+        t,
+        t_p_value(t, df),
+        df=df,
+    )
 
 
 def normality(tests: ResidualTests) -> Check:

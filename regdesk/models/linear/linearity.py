@@ -18,6 +18,7 @@ from regdesk.models.linear.model import LinearModel
 from regdesk.models.linear.residual_tests import ResidualTests, gain_test
 from regdesk.models.parts import sampled, spans_constant
 from regdesk.models.r_code import model_name
+from regdesk.results import heads
 from regdesk.results.charts import smooth
 from regdesk.results.checks import HINT_LEVEL, Check, Tested, Verdict, gravity, qualified, tested, weigh
 from regdesk.results.plots import Axis, Plot, Points, Rule
@@ -125,7 +126,7 @@ def _sharpest_bend(model: LinearModel) -> _Bend | None:
     name, title = model_name(model), f"Test of a squared term for {plain_name(variable.label)}"
     code = RCall(f"anova({name}, update({name}, . ~ . + {deparse(steps.squared(variable.node))}))")
     title += f" (the best of {tried})" if tried > 1 else ""
-    shown = tested("squared.term", title, code, "F", test.statistic, test.p_value, df1=1, df2=test.df2)
+    shown = tested("squared.term", title, code, heads.F, test.statistic, test.p_value, df1=1, df2=test.df2)
     return _Bend(indices[best], float(shares[best]), min(test.p_value * tried, 1), shown)
 
 

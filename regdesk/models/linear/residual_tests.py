@@ -16,6 +16,7 @@ from regdesk.models.linear.model import LinearModel
 from regdesk.models.parts import spans_constant
 from regdesk.models.r_blocks import residuals_code
 from regdesk.models.r_code import model_name
+from regdesk.results import heads
 from regdesk.results.checks import Tested, tested, untested
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.result import Field, RCall, ResultTable, Role, Verbatim
@@ -73,7 +74,15 @@ class ResidualTests:
         code = RCall(f"lmtest::bptest({model_name(model)})")
         if not (self._is_plain and model.schema.intercept):
             code = RCall(f"general_bptest({model_name(model)})")
-        return tested("breusch.pagan", title, code, "BP", statistic, float(chdtrc(df, statistic)), df=df)
+        return tested(
+            "breusch.pagan",
+            title,
+            code,
+            heads.head("BP", "χ²"),
+            statistic,
+            float(chdtrc(df, statistic)),
+            df=df,
+        )
 
     @cached_property
     def powers_gain(self) -> tuple[float, int]:
@@ -96,7 +105,16 @@ class ResidualTests:
         if not (self._is_plain and model.schema.intercept and added == 2):
             uncentred = "" if spans_constant(model) else ", centre = FALSE"
             code = RCall(f"general_resettest({model_name(model)}{uncentred})")
-        return tested("reset", title, code, "RESET", test.statistic, test.p_value, df1=test.df1, df2=test.df2)
+        return tested(
+            "reset",
+            title,
+            code,
+            heads.head("RESET", "RESET *F*"),
+            test.statistic,
+            test.p_value,
+            df1=test.df1,
+            df2=test.df2,
+        )
 
     @cached_property
     def durbin_watson(self) -> Tested:
@@ -106,7 +124,7 @@ class ResidualTests:
         function = "lmtest::dwtest" if self._is_plain else "general_dwtest"
         code = RCall(f"{function}({model_name(model)}{exact})")
         outcome = durbin_watson(model.basis(), model.weighted_residuals)
-        return tested("durbin.watson", "Durbin-Watson test", code, "DW", *outcome)
+        return tested("durbin.watson", "Durbin-Watson test", code, heads.head("DW", "*d*"), *outcome)
 
     @cached_property
     def normality(self) -> tuple[float, float]:
@@ -119,7 +137,7 @@ class ResidualTests:
         if self.model.n not in SHAPIRO_WILK_SIZES:
             return untested(title, f"it takes up to {SHAPIRO_WILK_SIZES[-1]:,} rows. Judge by the Q-Q plot")
         code = RCall(f"shapiro.test({residuals_code(self.model)})")
-        return tested("shapiro.wilk", title, code, "W", *self.normality)
+        return tested("shapiro.wilk", title, code, heads.head("W", "*W*"), *self.normality)
 
     @cached_property
     def studentised(self) -> Floats:
@@ -154,10 +172,10 @@ class ResidualTests:
         p_values = self.row_p_values(places)
         adjusted = np.minimum(p_values * self._testable_rows, 1)
         fields = (
-            Field("row", "row", model.rows[places] + 1, Role.COUNT),
-            Field("statistic", "rstudent", self.studentised[places], Role.STATISTIC),
-            Field("p.value", "unadjusted p-value", p_values, Role.P_VALUE),
-            Field("adj.p.value", "Bonferroni p", adjusted, Role.P_VALUE),
+            Field("row", heads.ROW, model.rows[places] + 1, Role.COUNT),
+            Field("statistic", heads.RSTUDENT, self.studentised[places], Role.STATISTIC),
+            Field("p.value", heads.head("unadjusted p-value", "Unadjusted *p*"), p_values, Role.P_VALUE),
+            Field("adj.p.value", heads.head("Bonferroni p", "Bonferroni *p*"), adjusted, Role.P_VALUE),
         )
         table = ResultTable("outliers", title, fields, digits=5, rows=model.rows[places])
         parts = (RCall(f"car::outlierTest({model_name(model)})"), Verbatim(heading), table, Verbatim(""))

@@ -17,6 +17,7 @@ from regdesk.models.r_code import (
     needs_lower_tolerance,
     rows_deleted_by_r,
 )
+from regdesk.results import heads
 from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import (
     Field,
@@ -78,15 +79,20 @@ def _fit_table(model: LinearModel) -> ResultTable:
     """One row, with broom's `glance` names."""
     test = model.overall_test
     fields = (
-        Field("r.squared", "R²", [model.r_squared], Role.BOUNDED),
-        Field("adj.r.squared", "Adjusted R²", [model.adjusted_r_squared], Role.BOUNDED),
-        Field("sigma", "Residual SE", [model.sigma]),
-        Field("statistic", "F", [test.statistic], Role.STATISTIC),
-        Field("df", "df1", [test.df1], Role.COUNT),
-        Field("df.residual", None if model.spec.cluster else "df2", [model.df], Role.COUNT),
-        Field("df.denominator", "df2" if model.spec.cluster else None, [test.df2], Role.COUNT),
-        Field("p.value", "p", [test.p_value], Role.P_VALUE),
-        Field("nobs", "n", [model.n], Role.COUNT),
+        Field("r.squared", heads.head("R²", "*R*²"), [model.r_squared], Role.BOUNDED),
+        Field(
+            "adj.r.squared",
+            heads.head("Adjusted R²", "Adjusted *R*²"),
+            [model.adjusted_r_squared],
+            Role.BOUNDED,
+        ),
+        Field("sigma", heads.head("Residual SE", "Residual *SE*"), [model.sigma]),
+        Field("statistic", heads.F, [test.statistic], Role.STATISTIC),
+        Field("df", heads.DF1, [test.df1], Role.COUNT),
+        Field("df.residual", None if model.spec.cluster else heads.DF2, [model.df], Role.COUNT),
+        Field("df.denominator", heads.DF2 if model.spec.cluster else None, [test.df2], Role.COUNT),
+        Field("p.value", heads.P, [test.p_value], Role.P_VALUE),
+        Field("nobs", heads.N, [model.n], Role.COUNT),
         Field("n.missing", None, [rows_deleted_by_r(model)], Role.COUNT),
     )
     return ResultTable("fit", "Model fit", fields, Layout.MODEL_FIT)

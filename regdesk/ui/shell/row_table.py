@@ -38,7 +38,7 @@ class _ResultRows(LinkedRowsModel):
         return np.argsort(np.asarray(field.values, dtype=float) * (-1 if descending else 1), kind="stable")
 
     def heading(self, column: int, role: int) -> Any:
-        return self.fields[column].heading if role == DISPLAY else None
+        return self.fields[column].printed if role == DISPLAY else None
 
     def cell(self, line: int, column: int, role: int) -> Any:
         field = self.fields[column]
@@ -70,8 +70,6 @@ class RowTable(LinkedRowsView):
         else:
             self._rows.show_rows(table.rows, table.shown)
         for index, field in enumerate(self._rows.fields):
-            widest = max(
-                self.fontMetrics().horizontalAdvance(text) for text in (field.heading or "", "−0.0000")
-            )
+            widest = max(self.fontMetrics().horizontalAdvance(text) for text in (field.printed, "−0.0000"))
             self.setColumnWidth(index, 110 if is_textual(field) else widest + 20)
         self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)

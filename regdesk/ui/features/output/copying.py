@@ -11,8 +11,9 @@ from PySide6.QtWidgets import QApplication
 from regdesk.report.html_view import items_html, runs_html, table_html
 from regdesk.report.items import Console, Style, Title, report_items
 from regdesk.report.plain_text import items_text, latex, tab_separated
-from regdesk.report.publication import Runs, plain, publication_table
+from regdesk.report.publication import plain, publication_table
 from regdesk.report.r_text import table_lines
+from regdesk.results.heads import Runs
 from regdesk.results.plots import Figure
 from regdesk.results.result import Result, ResultTable
 from regdesk.support.errors import UserError

@@ -19,7 +19,8 @@ from PySide6.QtGui import (
 
 from regdesk.report.html_view import CALL_COLOUR, SHADES
 from regdesk.report.items import Console, Item, Picture, Title, Words
-from regdesk.report.publication import PublicationColumn, PublicationTable, Runs, plain
+from regdesk.report.publication import PublicationColumn, PublicationTable, plain
+from regdesk.results.heads import Runs
 from regdesk.results.plots import Figure
 from regdesk.support.errors import UserError
 from regdesk.support.progress import checkpoint

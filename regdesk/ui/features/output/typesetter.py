@@ -18,7 +18,8 @@ from PySide6.QtGui import (
 )
 
 from regdesk.report.items import Console, Picture, Title, Voice, Words
-from regdesk.report.publication import PublicationTable, Runs
+from regdesk.report.publication import PublicationTable
+from regdesk.results.heads import Runs
 from regdesk.results.plots import Figure
 from regdesk.ui.features.output.content import Action, Content, Piece
 from regdesk.ui.plots.figure import natural_size

@@ -32,7 +32,7 @@ class _Cells(QAbstractTableModel):
         if role != DISPLAY:
             return None
         if orientation == Qt.Orientation.Horizontal:
-            return self._fields[section].heading
+            return self._fields[section].printed
         return str(section + 1 if self._names is None else self._names[section])
 
     def data(self, index: Index, role: int = DISPLAY) -> Any:
