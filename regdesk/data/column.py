@@ -7,13 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from regdesk.engine.arrays import Ints, Mask
+from regdesk.support.sharing import cached_property
 
 EPOCH = datetime(1970, 1, 1)
 SPSS_DAYS_BEFORE_1970, STATA_DAYS_BEFORE_1970 = 141_428, 3653

@@ -5,7 +5,6 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from regdesk.engine.arrays import Floats
 from regdesk.formula.syntax import Node, variable_names
 from regdesk.formula.terms import MOST_TERMS, Formula
 from regdesk.support.errors import UserError
+from regdesk.support.sharing import cached_property
 
 INTERCEPT = "(Intercept)"
 

@@ -5,7 +5,6 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -23,6 +22,7 @@ from regdesk.models.parts import sampled, spans_constant
 from regdesk.results.result import Reading
 from regdesk.results.wording import change, change_interval, number
 from regdesk.support.phrases import listed
+from regdesk.support.sharing import cached_property
 
 _MOST_READINGS = 10
 _MOST_BASELINES = 8

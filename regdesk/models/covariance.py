@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.cholesky import invert_triangle
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.progress import checkpoint
+from regdesk.support.sharing import cached_property
 
 _ONLY_ROUNDING = 1e-13
 """A robust variance this small beside the classical one is really zero, as with too few clusters."""

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.distributions import t_critical
 from regdesk.models.covariance import Covariance
+from regdesk.support.sharing import cached_property
 
 Curve = Callable[[Floats], Floats]
 

@@ -12,7 +12,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, Self, cast
 
 import numpy as np
@@ -37,6 +37,7 @@ from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.result import Part
 from regdesk.support.errors import UserError
 from regdesk.support.progress import checkpoint
+from regdesk.support.sharing import cached_property
 
 
 class Suitability(IntEnum):

@@ -4,7 +4,6 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -25,6 +24,7 @@ from regdesk.models.model import HasLikelihood, HasResiduals, HasTerms, added_te
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.errors import UserError
 from regdesk.support.progress import checkpoint
+from regdesk.support.sharing import cached_property
 
 T = TypeVar("T")
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import importlib
 import threading
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 
+from regdesk.support.sharing import cached_property
 from regdesk.ui.shell.main_window import MainWindow
 
 if TYPE_CHECKING:  # It is slow to import.

@@ -7,7 +7,6 @@ import weakref
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, is_dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pytest
@@ -22,6 +21,7 @@ from regdesk.project.document import Document
 from regdesk.project.edits import cells, rows, variables
 from regdesk.project.results import compute_block, context_for, request_of
 from regdesk.support.errors import UserError
+from regdesk.support.sharing import cached_property
 from tests.helpers.models import table_of
 from tests.helpers.random_edits import EDITS, TEXTS, edited
 from tests.helpers.random_projects import random_project

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -18,6 +17,7 @@ from regdesk.models.refits import as_refitted, formula_with, refit_code, subset_
 from regdesk.results.result import Note
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
+from regdesk.support.sharing import cached_property
 
 
 @dataclass(frozen=True, eq=False)

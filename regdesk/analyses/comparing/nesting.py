@@ -4,7 +4,6 @@ The models have the same outcome, weights and rows.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from regdesk.engine.arrays import ratio
 from regdesk.engine.spans import coordinates_in, spans
 from regdesk.models.linear.model import LinearModel
 from regdesk.results.hypothesis_test import HypothesisTest
+from regdesk.support.sharing import cached_property
 
 
 def offset_labels(model: LinearModel) -> set[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from regdesk.results.plots import Axis, Heat, Link, Plot
 from regdesk.results.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.results.wording import Italic, apa_p, bounded, sentence
 from regdesk.support.phrases import counted, listed
+from regdesk.support.sharing import cached_property
 
 _MOST_VARIABLES = 500
 _MOST_LABELLED = 30

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -23,6 +22,7 @@ from regdesk.results.r_layout import r_runs
 from regdesk.results.result import Field, Note, Part, RCall, ResultTable, Role
 from regdesk.support.phrases import listed
 from regdesk.support.progress import checkpoint
+from regdesk.support.sharing import cached_property
 
 MOST_PAIRS = 200_000
 _ROOM_FOR_NAMES = 21

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -27,6 +26,7 @@ from regdesk.models.model import Model
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
 from regdesk.support.progress import checkpoint
+from regdesk.support.sharing import cached_property
 
 _MOST_CELLS = 20_000
 _MOST_VALUES = 50_000_000

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from regdesk.formula.syntax import Call, Group, Name, Node, substitute, variable
 from regdesk.formula.values import numbers_of
 from regdesk.models.logged_outcome import logged_outcome
 from regdesk.models.model import Model
+from regdesk.support.sharing import cached_property
 
 
 @dataclass(frozen=True, eq=False)

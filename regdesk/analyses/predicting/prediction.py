@@ -56,8 +56,6 @@ def predictions_at(
     """`farthest` is the model's `farthest_leverage`."""
     cases = table_at(predictors, values)
     design, defined = whole_design(model.schema, cases)
-    # Found here because it works in parallel itself, which it may not do from within a block.
-    _ = model.std_errors
 
     def of_block(rows: slice) -> Floats:
         found = model.predict(design_block(design, defined, rows))[""]

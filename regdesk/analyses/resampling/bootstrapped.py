@@ -1,7 +1,6 @@
 """A model refitted to resamples of its rows or clusters, and the R code that does the same."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from regdesk.models.requirements import require_residuals
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted
 from regdesk.support.progress import checkpoint
+from regdesk.support.sharing import cached_property
 
 _MOST_COEFFICIENTS = 1000
 _MOST_ESTIMATES = 20_000_000

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from regdesk.data.edits.kinds import convention_in
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints, Mask
 from regdesk.support.progress import checkpoint
+from regdesk.support.sharing import cached_property
 
 
 @dataclass(frozen=True)

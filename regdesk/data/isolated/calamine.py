@@ -4,7 +4,6 @@ import io
 from array import array
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,7 @@ from python_calamine import (
 )
 
 from regdesk.data.isolated.frames import Frame
+from regdesk.support.sharing import cached_property
 
 _CELLS_A_FRAME = 50_000
 _AS_THEY_ARE = {str, float, int, bool}

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -14,6 +13,7 @@ from regdesk.data.cells.numbers import numbers_in
 from regdesk.data.readers.summary_words import Statistic
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.support.progress import checkpoint
+from regdesk.support.sharing import cached_property
 
 Cells: TypeAlias = "Floats | pa.DictionaryArray"
 """A column before it has a type: plain numbers, or else text."""

@@ -7,7 +7,6 @@ import sqlite3
 import zipfile
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +26,7 @@ from regdesk.data.readers.stored import (
 )
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.support.progress import checkpoint
+from regdesk.support.sharing import cached_property
 
 
 def read_jasp(path: Path, reading: Reading) -> list[Column]:

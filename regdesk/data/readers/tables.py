@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from regdesk.data.cells.sorts import Sort
 from regdesk.data.readers.grid import Grid
@@ -23,6 +22,7 @@ from regdesk.data.readers.rows import (
 )
 from regdesk.data.readers.summary_words import statistic_named
 from regdesk.support.phrases import counted
+from regdesk.support.sharing import cached_property
 
 _TOP_ROWS = 30
 _ROWS_TO_DATA = 4

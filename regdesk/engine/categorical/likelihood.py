@@ -3,7 +3,6 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.blocks import RowSource, in_parallel, read_block, row_blocks
 from regdesk.engine.least_squares import Fit, least_squares
+from regdesk.support.sharing import cached_property
 
 
 @dataclass(frozen=True, eq=False)

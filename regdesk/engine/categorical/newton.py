@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from regdesk.engine.categorical.likelihood import Likelihood, Point
 from regdesk.engine.categorical.separation import refuse_separation
 from regdesk.engine.cholesky import invert_triangle
 from regdesk.support.errors import UserError
+from regdesk.support.sharing import cached_property
 
 _STEPS_IN_ROUND = 14
 _MOST_ROUNDS = 10

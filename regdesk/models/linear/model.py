@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -18,6 +17,7 @@ from regdesk.models.estimates import Estimates
 from regdesk.models.model import ModelKind
 from regdesk.models.projection import ProjectionModel, solved
 from regdesk.results.hypothesis_test import HypothesisTest
+from regdesk.support.sharing import cached_property
 
 
 class LinearModel(ProjectionModel):

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from regdesk.results import heads
 from regdesk.results.checks import Tested, tested, untested
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.result import Field, RCall, ResultTable, Role, Verbatim
+from regdesk.support.sharing import cached_property
 
 FEWEST_DF = 2
 _MOST_OUTLIERS_LISTED = 10

@@ -1,6 +1,6 @@
 """A plot with its title and buttons, tied to the one selection."""
 
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from regdesk.engine.arrays import Ints
 from regdesk.results.plots import Link, Plot, message_plot
+from regdesk.support.sharing import cached_property
 from regdesk.ui.plots.canvas import PlotCanvas
 from regdesk.ui.plots.picking import has_rows, link_at, nearest_point, rows_at, rows_in
 from regdesk.ui.shell.commands import SELECTION_MENU
