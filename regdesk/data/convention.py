@@ -36,7 +36,7 @@ class Ambiguity(UserError):
         super().__init__(question)
         self.option = option
         self.answers = answers
-        """Each value of the option, with what the doubtful text then means."""
+        """Each value of the option, the likeliest first, with what the doubtful text then means."""
 
     def for_console(self) -> str:
         flag = "--" + self.option.replace("_", "-")

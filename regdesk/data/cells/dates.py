@@ -113,6 +113,8 @@ def _in_order(cells: Texts, parts: dict[str, Floats], order: str | None) -> Floa
     differing = np.nan_to_num(readings[best[0]]) != np.nan_to_num(readings[best[1 % len(best)]])
     if differing.any():
         row = int(differing.argmax())
+        # Dates tend to be listed in order.
+        best.sort(key=lambda name: (name == "ymd", np.count_nonzero(np.diff(readings[name]) < 0)))
         answers = {name: readings[name][row] for name in best if not np.isnan(readings[name][row])}
         raise Ambiguity(
             f"The order of day and month is unclear in dates such as “{cells[row].as_py()}”.",

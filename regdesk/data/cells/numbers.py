@@ -142,17 +142,19 @@ def decimal_mark(columns: Iterable[Texts], doubtful: str = ",") -> str | None:
         return "."
     for mark, example in examples.items():
         if mark in doubtful or mark in grouping or len(examples) == 2:
-            raise _which_mark(example, mark)
+            # Semicolons, which put the point in doubt, come with decimal commas.
+            raise _which_mark(example, mark, likelier="," if "." in doubtful else OTHER_MARK[mark])
     return "." if examples else None
 
 
-def _which_mark(example: str, mark: str) -> Ambiguity:
+def _which_mark(example: str, mark: str, likelier: str) -> Ambiguity:
     fraction, whole = example.replace(mark, "."), example.replace(mark, "")
     name = "comma" if mark == "," else "point"
+    meanings = {mark: f"{fraction} (decimal {name})", OTHER_MARK[mark]: f"{whole} (thousands)"}
     return Ambiguity(
         f"The decimal mark is unclear: “{example}” could be {fraction} or {whole}.",
         "decimal",
-        {mark: f"{fraction} (decimal {name})", OTHER_MARK[mark]: f"{whole} (thousands)"},
+        {each: meanings[each] for each in (likelier, OTHER_MARK[likelier])},
     )
 
 

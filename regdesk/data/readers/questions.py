@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from regdesk.data.convention import Ambiguity
 from regdesk.data.readers.options import ImportOptions
 from regdesk.support.errors import UserError
 
@@ -34,6 +35,11 @@ class Question(UserError):
     def __init__(self, text: str, *answers: Answer) -> None:
         super().__init__(text)
         self.answers = answers
+
+    @staticmethod
+    def of(doubt: Ambiguity) -> "Question":
+        answers = (Answer(f"It is {text}", {doubt.option: value}) for value, text in doubt.answers.items())
+        return Question(str(doubt), *answers)
 
     def for_console(self) -> str:
         ways = [f"  {answer.flags}: {answer.meaning}" for answer in self.answers]

@@ -3,14 +3,18 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from regdesk.data.cells import Convention, label_of
-from regdesk.data.column import SECONDS_IN, Column, Kind, Unit
+from regdesk.data.cells.answers import as_answers
+from regdesk.data.column import NO_LEVEL, SECONDS_IN, Column, Kind, Unit
 from regdesk.data.edits.kinds import as_groups, codes_of_levels, in_unit, with_kind, with_missing_codes
 from regdesk.data.edits.levels import with_level_order, with_levels_renamed
 from regdesk.data.edits.shape import with_blank_columns
 from regdesk.data.letter_case import settle_case
 from regdesk.data.ordinal import as_ordinal, scored, with_scores
 from regdesk.data.table import Table
+from regdesk.engine.arrays import Mask
 from regdesk.formula.deparse import deparse, r_name
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import substitute
@@ -109,8 +113,26 @@ class Settings:
     as_scores: bool = False
 
 
-def drafted(column: Column, kind: Kind, unit: Unit | None, convention: Convention) -> Column:
+def _without_excluded_levels(table: Table, column: Column) -> Column:
+    """Labels that only totals have are marked missing, as are any of excluded rows that hide a scale."""
+
+    def only_in(rows: Mask) -> Column:
+        codes = np.setdiff1d(column.values[rows], column.values[~rows])
+        levels = [column.levels[code] for code in codes[codes != NO_LEVEL]]
+        return replace(column, missing_levels=tuple(dict.fromkeys([*column.missing_levels, *levels])))
+
+    if table.excluded is None:
+        return column
+    cases = only_in(table.excluded & np.isin(table.row_ids, list(table.set_aside)))
+    included = only_in(table.excluded)
+    return next((each for each in (cases, included) if as_answers(each, insisted=True)), cases)
+
+
+def drafted(table: Table, name: str, kind: Kind, unit: Unit | None, convention: Convention) -> Column:
     """With another type or unit. An ordinal variable is edited as groups, however it is used."""
+    column = table[name]
+    if column.is_text and kind is not column.kind and kind in (Kind.ORDINAL, Kind.NUMERIC):
+        column = _without_excluded_levels(table, column)
     column = with_kind(column, kind, replace(convention, duration_unit=unit))
     if kind is Kind.ORDINAL:
         return as_groups(column)
@@ -119,7 +141,7 @@ def drafted(column: Column, kind: Kind, unit: Unit | None, convention: Conventio
 
 def with_settings(document: Document, name: str, settings: Settings, convention: Convention) -> Document:
     before = document.table[name]
-    column = drafted(before, settings.kind, settings.unit, convention)
+    column = drafted(document.table, name, settings.kind, settings.unit, convention)
     renames = {level.old: label_of(level.new) for level in settings.levels if level.new != level.old}
     if unnamed := [old for old, new in renames.items() if not new]:
         raise UserError(f"The level “{unnamed[0]}” needs a name. To leave it out, tick Missing.")

@@ -13,6 +13,7 @@ from regdesk.data.ordinal import scores_of
 from regdesk.data.readers import delimited, read_table, text_source
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.readers.questions import Question
+from regdesk.project.edits.variables import drafted
 
 STATISTICS = {
     "Mean": np.mean,
@@ -192,3 +193,13 @@ def test_a_total_does_not_keep_a_question_off_a_shared_scale(read):
     rows = ["Agree,Disagree,12", "Disagree,Strongly agree,30", "Agree,Agree,71", "Agree,Strongly disagree,8"]
     table = read("\n".join(["a,b,n", *rows, "Total,,121\n"])).table
     assert scores_of(table["a"])[:2] == [2, 3]
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_an_excluded_row_does_not_scramble_a_scale(read, by_hand):
+    text = "Sat,n\n" + "Low,21\nMedium,22\nHigh,28\n" * 2 + ("Oops,5\n" if by_hand else "Total,142\n")
+    table = replace(read(text).table, excluded=np.arange(7) == 6)
+    grades = drafted(table, "Sat", Kind.ORDINAL, None, Convention())
+    assert (grades.levels[:3], scores_of(grades)[:3]) == (("Low", "Medium", "High"), [1, 2, 3])
+    assert grades.missing_levels == grades.levels[3:]
+    assert drafted(table, "Sat", Kind.NUMERIC, None, Convention()).data[:3].tolist() == [1, 2, 3]

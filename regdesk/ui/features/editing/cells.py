@@ -1,5 +1,6 @@
 """Typing, clearing, cutting, copying and pasting in the grid."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -112,6 +113,10 @@ class CellCommands:
         if self._paste_when_copied or not (text := QGuiApplication.clipboard().text()):
             return
         (lines, places), table, shown = self._grid.blocks()[-1], self._grid.table, self._grid.rows.shown_rows
+        if not table.columns and "\n" in text.strip() and re.search(r"[\t0-9]", text):
+            # A whole table may have titles and totals, as a file may.
+            self._editor.bench.commands["open-pasted"].trigger()
+            return
         top, left = min(lines.start, table.row_count), min(places.start, len(table.columns))
 
         def change(document: Document) -> Document:

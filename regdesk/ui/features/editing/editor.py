@@ -60,7 +60,7 @@ class DataEditor:
 
         def finish() -> None:
             # What 12:30 means is now kept by the variable, and says nothing of any other.
-            self.convention = replace(self.convention, clock=None)
+            self.convention = replace(self.convention, clock=None, midnight=None)
             if done:
                 done()
             if notices:

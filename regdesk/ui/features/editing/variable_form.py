@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
+from regdesk.data.cells.answers import has_unknown_order
 from regdesk.data.column import SECONDS_IN, Column, Kind, Unit, level_counts, number_text
 from regdesk.data.edits.kinds import as_groups, missing_codes_text
 from regdesk.data.ordinal import scores_of
@@ -47,7 +48,7 @@ class VariableForm(EditForm):
         super().__init__(editor, "Variable settings", "Variable settings")
         self._column = variable = self.table[name]
         self._draft = variable
-        editor.convention = replace(editor.convention, clock=None)
+        editor.convention = replace(editor.convention, clock=None, midnight=None)
         self.name, self.label = line("Name", name), line("Label", variable.label, "A longer description")
         self.kind = choice("Type")
         for kind, text in _KINDS.items():
@@ -112,7 +113,9 @@ class VariableForm(EditForm):
 
         unit = self._chosen_unit() or self.editor.convention.duration_unit
         self.editor.convention = replace(self.editor.convention, duration_unit=None)
-        work = partial(drafted, self._column, self._chosen_kind(), unit, self.editor.convention)
+        work = partial(
+            drafted, self.table, self._column.name, self._chosen_kind(), unit, self.editor.convention
+        )
         self.preview(work, self._show, partial(self.editor.settle, self._convert, refuse))
 
     def _show(self, draft: Column) -> None:
@@ -198,6 +201,8 @@ def _remark(draft: Column, before: Column) -> str:
     if draft.stray_text:
         rows = np.sort(np.fromiter(draft.stray_text, np.intp))
         return f"Text such as “{draft.stray_text[rows[0]]}” counts as missing in {describe_rows(rows)}."
+    if len(draft.levels) <= MOST_LEVELS and has_unknown_order(draft):
+        return "This order is only alphabetical. Check it, and move each level to its place."
     if draft.used_as is Kind.CATEGORICAL and len(draft.levels) > MOST_LEVELS:
         return f"With {counted(len(draft.levels), 'level')}, there are too many to list. Use Edit ▸ Replace."
     return ""

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from regdesk.data.convention import Ambiguity
 from regdesk.data.readers import Imported, read_source
 from regdesk.data.readers.options import ImportOptions
+from regdesk.data.readers.questions import Question
 from regdesk.data.readers.reading import Reading
 from regdesk.support.errors import UserError
 
@@ -19,12 +21,22 @@ class Attempt:
 
 
 def attempt(source: Path | str, options: ImportOptions) -> Attempt:
-    reading = Reading(options)
-    try:
-        return Attempt(source, options, reading, read_source(source, reading))
-    except UserError as error:
-        # The traceback would keep all that had been read in memory.
-        return Attempt(source, options, reading, error.with_traceback(None))
+    """Where a question stops the reader, it starts again with the likelier answer."""
+    asked: list[Question] = []
+    assumed = options
+    while True:
+        reading = Reading(assumed)
+        try:
+            result: Imported | UserError = read_source(source, reading)
+        except UserError as error:
+            # The traceback would keep all that had been read in memory.
+            result = error.with_traceback(None)
+        question = Question.of(result) if isinstance(result, Ambiguity) else result
+        if not isinstance(question, Question) or question.answers[0].given(assumed) == assumed:
+            reading.questions[:0] = asked
+            return Attempt(source, options, reading, result)
+        asked.append(question)
+        assumed = question.answers[0].given(assumed)
 
 
 def source_name(source: Path | str) -> str:

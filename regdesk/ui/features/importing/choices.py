@@ -77,7 +77,7 @@ class Choices(QWidget):
     def __init__(self, options: ImportOptions) -> None:
         super().__init__()
         self.options = options
-        self._answered = {"table", "unnamed_column", "exclude_totals"}
+        self._answered = {"table", "unnamed_column", "exclude_totals", "midnight"}
         """Answers given when the file was last read. Those given now stay beside their questions."""
         self.fields: dict[str, QWidget] = {}
         self.form = QFormLayout(self)
@@ -95,6 +95,7 @@ class Choices(QWidget):
         self._add_list("decimal", "&Decimal mark", _DECIMALS)
         self._add_list("date_order", "D&ates", _DATE_ORDERS)
         self._add_list("clock", "12:30 is", _CLOCKS)
+        self._add_list("midnight", "After midnight", {"next-day": "The next day", "same-day": "The same day"})
         self._add_list("duration_unit", "D&urations in", _UNITS)
         self._add_list("encoding", "&Encoding", _ENCODINGS)
         self._add_text("missing", "Also &missing", "Such as -99; refused")

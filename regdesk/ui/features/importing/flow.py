@@ -5,7 +5,6 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from regdesk.data.convention import Ambiguity
 from regdesk.data.readers import Imported
 from regdesk.data.readers.formats import FORMATS
 from regdesk.data.readers.options import ImportOptions
@@ -36,11 +35,7 @@ def import_data(
 
         if isinstance(result, Imported) and not (preview or result.several_tables or tried.reading.questions):
             done(result)
-        elif (
-            isinstance(result, Imported | Ambiguity)
-            or tried.reading.questions
-            or (preview and tried.reading.choices)
-        ):
+        elif isinstance(result, Imported) or tried.reading.questions or (preview and tried.reading.choices):
             show_preview()
         elif isinstance(result, WrongChoice):
             ask(parent, _FAILED, str(result), {"Choose how to read it…": show_preview})

@@ -7,7 +7,6 @@ from PySide6.QtCore import QAbstractItemModel, QModelIndex, QSignalBlocker, Qt, 
 from PySide6.QtWidgets import QPlainTextEdit, QTableView, QTabWidget, QWidget
 
 from regdesk.data.column import Kind
-from regdesk.data.convention import Ambiguity
 from regdesk.data.readers import Imported
 from regdesk.data.table import Table
 from regdesk.support.errors import UserError
@@ -17,7 +16,6 @@ from regdesk.ui.features.importing.choices import Choices
 from regdesk.ui.features.importing.models import AsInFile, AsRead
 from regdesk.ui.features.importing.questions import Questions
 from regdesk.ui.shell.tasks import Tasks
-from regdesk.ui.widgets.banner import Banner
 from regdesk.ui.widgets.basics import STRETCH, column, combo_box, holding, label, named, row
 from regdesk.ui.widgets.dialogs import Form
 from regdesk.ui.widgets.theme import icon
@@ -38,7 +36,6 @@ class ImportPreview(Form):
         self._pause.timeout.connect(self._read)
         self.choices = Choices(tried.options)
         self.choices.changed.connect(self._wait_for_reading)
-        self.question = Banner()
         self.questions = Questions()
         self.questions.answered.connect(lambda answer: self.choices.choose_all(answer.choices))
         self.summary = label(bold=True)
@@ -60,8 +57,8 @@ class ImportPreview(Form):
         side.setFixedWidth(max(290, side.sizeHint().width()))
         shown = column(self.tabs, self.summary, self.notices)
         shown.setStretch(0, 1)
-        body = column(self.questions, self.question, row(side, shown, spacing=14), spacing=10)
-        body.setStretch(2, 1)
+        body = column(self.questions, row(side, shown, spacing=14), spacing=10)
+        body.setStretch(1, 1)
         self.set_body(body)
         self.resize(1000, 600)
         self.finished.connect(lambda: tasks.drop(id(self)))
@@ -119,21 +116,14 @@ class ImportPreview(Form):
         self.notices.setPlainText("\n".join(result.notices) or "Nothing was skipped or converted.")
 
     def _show_failure(self, error: UserError) -> None:
-        self._show_result(None, "" if isinstance(error, Ambiguity) else str(error))
-        self.summary.setText("Answer the question above" if isinstance(error, Ambiguity) else "Not read")
+        self._show_result(None, str(error))
+        self.summary.setText("Not read")
         self.notices.clear()
-        if isinstance(error, Ambiguity):
-            answers = {
-                f"It is {meaning}": partial(self.choices.choose, error.option, value)
-                for value, meaning in error.answers.items()
-            }
-            self.question.warn(str(error), answers)
 
     def _show_result(self, imported: Imported | None, problem: str) -> None:
         was_read, name = self.tabs.isTabEnabled(0), self.column.currentText()
         self._imported, table = imported, imported.table if imported else Table.of([])
         self.error.say(problem)
-        self.question.hide()
         self._as_read.show_table(table)
         for widget in (self.ok, self.column, self.kind):
             widget.setEnabled(imported is not None)

@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QMenu
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QMenu, QRadioButton
 
 from regdesk.data.column import Column, Kind
 from regdesk.data.readers.stored import with_value_labels
@@ -158,8 +158,11 @@ def test_pasting_into_an_empty_sheet_takes_the_names_and_asks_about_commas(user)
     QGuiApplication.clipboard().setText("mass\tgroup\n2,664\ta\n1,500\tb\n")
     user.keys(user.grid.name_field, "Ctrl+V")
     user.wait()
-    assert "2,664" in user.dialog().text()
-    user.press("2.664 (decimal comma)")
+    thousands, decimal = user.dialog().findChildren(QRadioButton)
+    assert (thousands.text(), thousands.isChecked()) == ("It is 2664 (thousands)", True)
+    QTest.keyClick(decimal, Qt.Key.Key_Space)
+    user.qtbot.waitUntil(user.dialog().ok.isEnabled)
+    user.press("OK")
     assert (user.session.table.names, shown(user, 0)) == (["mass", "group"], ["2.664", "1.500"])
 
 

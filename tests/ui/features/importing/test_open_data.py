@@ -26,12 +26,37 @@ def test_an_ordinary_file_opens_with_no_question_and_lists_what_was_skipped(user
 @pytest.mark.parametrize(("answer", "value"), [("2.664 (decimal comma)", 2.664), ("2664 (thousands)", 2664)])
 def test_an_unclear_decimal_mark_is_asked_about(user, answer, value):
     user.open(CASES / "ambiguous-commas.csv")
-    assert not user.dialog(ImportPreview).ok.isEnabled()
-    user.press(f"It is {answer}")
+    preview = user.dialog(ImportPreview)
+    buttons = {button.text(): button for button in preview.findChildren(QRadioButton)}
+    assert next(iter(buttons.values())).isChecked()
+    assert preview.ok.isEnabled()
+    QTest.keyClick(buttons[f"It is {answer}"], Qt.Key.Key_Space)
     settle(user)
     user.press("OK")
     assert user.session.table["y"].values[0] == value
     assert user.session.document.source.options.decimal is not None
+
+
+def test_several_doubts_are_shown_together_with_the_likelier_answers(user, tmp_path):
+    (tmp_path / "t.csv").write_text("d;t\n01/12/2024;23:00:00\n02/03/2024;00:30:00\n02/04/2024;01:00:00\n")
+    user.open(tmp_path / "t.csv")
+    buttons = user.dialog(ImportPreview).findChildren(QRadioButton)
+    assert [button.isChecked() for button in buttons] == [True, False, True, False]
+    QTest.keyClick(buttons[3], Qt.Key.Key_Space)
+    settle(user)
+    user.press("OK")
+    user.choose("File", "Reload the data file")
+    table = user.session.table
+    assert (user.dialog(), table["d"].text(0), table["t"].text(1)) == (None, "2024-01-12", "0:30:00")
+
+
+def test_cells_pasted_into_a_new_sheet_are_read_as_a_file_is(user):
+    user.window.activateWindow()
+    user.press("Type in data")
+    QApplication.clipboard().setText("g\tx\nA\t12\nA\t25\nB\t31\nB\t47\nTotal\t115\n")
+    user.keys(user.window.focusWidget(), "Ctrl+V")
+    user.wait()
+    assert user.session.table.included().tolist() == [True] * 4 + [False]
 
 
 def test_choosing_sheet_range_missing_marks_and_type(user, tmp_path, qtmodeltester):

@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QRadioButton
 
 from regdesk.ui.features.profiler.pane import ProfilerPane
 from tests.helpers.models import REFERENCE, REFERENCE_FIT
@@ -73,7 +73,7 @@ def test_loaded_rows_outlast_their_file_and_doubts_are_asked_about(modelled, tmp
     modelled.type(name, str(path))
     QTest.keyClick(name, Qt.Key.Key_Return)
     modelled.wait()
-    modelled.press("It is 1000 (thousands)")
+    QTest.keyClick(modelled.dialog().findChildren(QRadioButton)[1], Qt.Key.Key_Space)
     modelled.qtbot.waitUntil(modelled.dialog().ok.isEnabled)
     modelled.press("OK")
     path.unlink()
