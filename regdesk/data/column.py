@@ -88,7 +88,7 @@ class Column:
 
     @staticmethod
     def duration(name: str, seconds: Sequence[float] | NDArray[Any], unit: Unit | None = None) -> Column:
-        """With no `unit`, the largest of which the longest duration holds a few."""
+        """A column of durations. The default unit follows from the longest, by `_FEWEST_UNITS`."""
         values = np.asarray(seconds, dtype=np.float64)
         longest = np.abs(values[np.isfinite(values)]).max(initial=0)
         fitting = [each for each, size in SECONDS_IN.items() if longest >= _FEWEST_UNITS[each] * size]

@@ -8,7 +8,7 @@ from regdesk.support.errors import UserError
 
 @dataclass(frozen=True)
 class Convention:
-    """None leaves a choice to the text itself."""
+    """How cells are spelled. A field that is None is inferred from the text."""
 
     decimal: str | None = None
     """“.” or “,”. The other one may group thousands."""

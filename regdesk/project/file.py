@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from regdesk.project.document import Document
 from regdesk.project.storage.archive import Archive, Packer
-from regdesk.project.storage.contents import Place, Project, Unreadable, View, add_contents
+from regdesk.project.storage.contents import Place, Project, UnreadableProject, View, add_contents
 from regdesk.support.atomic import writing
 from regdesk.support.errors import UserError
 from regdesk.support.progress import checkpoint
@@ -56,7 +56,7 @@ def save_project(
 
 
 def open_project(path: Path) -> Project:
-    """Raises Unreadable, with what could be rescued, for a damaged or newer file."""
+    """Raises UnreadableProject, with what could be rescued, for a damaged or newer file."""
     from regdesk.project.storage.reading import read_project
 
     if not os.path.isfile(path):  # noqa: PTH113  Path.is_file raises where a folder is closed to us.
@@ -65,7 +65,7 @@ def open_project(path: Path) -> Project:
         with path.open("rb") as file:
             project = read_project(Archive(file), path.name)
             return replace(_with_local_source(project, path), stamp=_stamp(file))
-    except Unreadable as error:
+    except UnreadableProject as error:
         error.rescued = error.rescued and _with_local_source(error.rescued, path)
         raise
     except OSError as error:

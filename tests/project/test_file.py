@@ -27,7 +27,7 @@ from regdesk.project.exports import current_results
 from regdesk.project.file import ChangedElsewhere, open_project, save_project
 from regdesk.project.results import context_for
 from regdesk.project.storage import archive, parts
-from regdesk.project.storage.contents import VERSION, Unreadable, View
+from regdesk.project.storage.contents import VERSION, UnreadableProject, View
 from regdesk.support.errors import UserError
 from tests.helpers.projects import plain, rewrite, small_document
 
@@ -45,7 +45,7 @@ def reopened(document, path):
 
 
 def refusal(path):
-    with pytest.raises(Unreadable) as caught:
+    with pytest.raises(UnreadableProject) as caught:
         open_project(path)
     return caught.value
 
@@ -250,7 +250,7 @@ def test_damage_never_passes_for_data(path):
         path.write_bytes(damaged if chance.random() < 0.8 else whole[:at])
         try:
             assert plain(open_project(path).document) == plain(original)
-        except Unreadable as error:
+        except UnreadableProject as error:
             rescues += error.rescued is not None
             for column in error.rescued.document.table.columns if error.rescued else ():
                 assert [column.text(row) for row in range(12)] == true_cells["yxg".index(column.name)]

@@ -10,7 +10,7 @@ from regdesk.data.column import Column
 from regdesk.project.recovery import autosave, owners
 from regdesk.project.recovery.autosave import Autosaver, Work
 from regdesk.project.recovery.store import Origin, Store, find_abandoned
-from regdesk.project.storage.contents import Unreadable, View
+from regdesk.project.storage.contents import UnreadableProject, View
 from tests.helpers.projects import abandon, plain, small_document
 
 
@@ -94,7 +94,7 @@ def test_a_crash_with_nothing_unsaved_leaves_no_data_behind(store):
 def test_damaged_recovery_files_are_reported(store):
     (store.folder / "1.zip").unlink()
     (work,) = find_abandoned(abandon(store).parent).abandoned
-    with pytest.raises(Unreadable, match="damaged"):
+    with pytest.raises(UnreadableProject, match="damaged"):
         work.read()
 
 

@@ -123,7 +123,7 @@ def answer_key(text: str) -> str:
 
 @lru_cache(maxsize=1000)
 def is_no_answer(text: str) -> bool:
-    """Such as “Don't know”, which has no place on any scale."""
+    """Whether the text declines to answer, as “Don't know” does."""
     return means_unknown(_plain(text)) or bool(_NO_ANSWER.fullmatch(_plain(text)))
 
 
@@ -146,7 +146,7 @@ def _scales() -> Iterator[list[str]]:
 
 @cache
 def _vocabulary() -> frozenset[str]:
-    """Spares ordinary labels the making of every scale."""
+    """Every word of every scale, so that other labels are dismissed without building the scales."""
     lists = (
         _POLES.replace("/", " "),
         _TOWARDS_THE_MIDDLE,

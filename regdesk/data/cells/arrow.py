@@ -16,7 +16,7 @@ Texts: TypeAlias = "pa.Array"
 
 
 def texts_of(cells: Sequence[str | None]) -> Texts:
-    """None becomes empty text."""
+    """An Arrow array of the texts, with "" for None."""
     if len(cells) > _PIECE:
         # In pieces, so that other threads get their turn.
         return pa.concat_arrays([texts_of(cells[at : at + _PIECE]) for at in range(0, len(cells), _PIECE)])
@@ -43,7 +43,7 @@ def values_of(array: pa.Array, dtype: DTypeLike, gap: float) -> NDArray[Any]:
 
 
 def floats_of(array: pa.Array) -> Floats:
-    """Of numbers, or of text that is all plain numbers."""
+    """An Arrow array of numbers, or of plain numeric text, as floats."""
     return values_of(array if array.type == pa.float64() else array.cast(pa.float64()), np.float64, np.nan)
 
 

@@ -108,7 +108,7 @@ def column_of_codes(
 
 
 def _likely_kinds(distinct: Texts, glance: list[str]) -> Iterator[Kind]:
-    """`glance` holds those of the first texts that have a digit."""
+    """The types worth trying, in order. `glance` is those of the first texts that have a digit."""
     if any(map(is_duration, glance)):
         yield Kind.DURATION
     if _only_words(distinct):
@@ -127,14 +127,14 @@ def _numbered_answers(answers: Column, kind: Kind | None) -> Column:
 
 
 def as_plain_numbers(ordinal: Column) -> Column:
-    """Its scores, labelled with its words."""
+    """An ordinal column as a numeric one: its scores, with its answers as value labels."""
     column = scored(ordinal)
     labels = {score: text for score, text in column.value_labels.items() if text != column.spell(score)}
     return replace(column, kind=Kind.NUMERIC, as_scores=False, value_labels=labels)
 
 
 def _without_full_marks(distinct: Texts) -> Texts:
-    """Only where all are out of the same number, as blood pressures such as 120 / 80 are not."""
+    """“7 / 10” as “7”, if all are out of one number. Blood pressures such as 120 / 80 stay."""
     found = [match for text in distinct.to_pylist() if (match := _MARKS_OUT_OF.fullmatch(text))]
     if len({match["most"] for match in found}) > 1:
         return distinct
@@ -173,7 +173,7 @@ def _values_as(kind: Kind, texts: Texts, convention: Convention, insisted: bool)
 
 
 def _only_words(distinct: Texts) -> bool:
-    """Spares labels from being tried as numbers and dates. Of very many, an even sample is enough."""
+    """Whether the texts, or an even sample of many, hold words and no numbers or dates."""
     sample = (
         distinct
         if len(distinct) < _SAMPLE
@@ -203,21 +203,21 @@ def read_numbers(texts: Texts, convention: Convention) -> Floats:
 
 
 def _thousands_stand_apart(values: Floats) -> bool:
-    """Among 1.5 and 4.25, with nothing in the hundreds, a lone 3,125 is likelier a slip than 3125."""
+    """Whether a few values are 1000 or more, and all others are below 100, some fractional."""
     sizes = np.abs(values)
     small, large = sizes[sizes < 100], np.count_nonzero(sizes >= 100)
     return bool(0 < large == np.count_nonzero(sizes >= 1000) < len(small) and (small % 1).any())
 
 
 def _on_one_scale(texts: Texts, values: Floats) -> Floats:
-    """Beside 12%, 15 or 0.7 may have lost its sign. The rarer spelling is left for the user to correct."""
+    """Where percentages and bare numbers are mixed, makes the rarer of the two missing."""
     signed = matching(texts, f"(?s).*{PERCENT}.*") & ~np.isnan(values)
     bare = ~signed & (np.abs(values) > 0)
     return np.where(min(bare, signed, key=np.count_nonzero), np.nan, values)
 
 
 def _insisted_numbers(texts: Texts, convention: Convention) -> Floats:
-    """Where the user insists: without a unit that all share, and by the column's own decimal mark."""
+    """Numbers for a column made numeric: drops a shared unit, and tries either decimal mark."""
     measures = [_MEASURE.fullmatch(label_of(text)) for text in texts.to_pylist()]
     if len({found["unit"] for found in measures if found}) != 1:
         return np.full(len(texts), np.nan)

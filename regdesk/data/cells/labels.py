@@ -75,7 +75,7 @@ def marks_among_labels(convention: Convention) -> set[str]:
 
 
 def na_is_a_code(labels: Collection[str]) -> bool:
-    """Beside EU and AS, or US and ZA, NA is North America or Namibia."""
+    """Whether the labels are codes such as EU and AS, among which NA is a label too."""
     if not any(len(label) == 2 and label not in _AMONG_LABELS for label in labels) or "YES" in labels:
         return False
     return all(label in _AMONG_LABELS or re.fullmatch("[A-Z]{2,5}", label) for label in labels)

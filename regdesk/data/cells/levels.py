@@ -41,7 +41,7 @@ def _few_labels(distinct: Texts, marks: set[str]) -> tuple[list[str], Ints]:
 
 
 def _many_labels(distinct: Texts) -> tuple[list[str], Ints]:
-    """In the order of their characters, which Arrow finds ten times as fast as the alphabetical one."""
+    """As `_few_labels`, but sorted by code point, which Arrow does ten times as fast."""
     import pyarrow.compute as pc
 
     merged = np.arange(len(distinct))

@@ -28,7 +28,7 @@ _PLAINLY_OWED = f"(?s).*(?:{CURRENCY}|[0-9][.,{_GROUPING}][0-9]{{3}}[.,][0-9]|\\
 
 
 def number_pattern(decimal: str) -> str:
-    """Written so that Python and Arrow both understand it."""
+    """The regular expression of a number, in syntax that Python and Arrow share."""
     other = OTHER_MARK[decimal]
     grouped = f"[1-9][0-9]{{0,2}}(?:(?:[{other}][0-9]{{3}})+|(?:[{_GROUPING}][0-9]{{3}})+)"
     lakhs = "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if decimal == "." else ""

@@ -24,7 +24,7 @@ def trimmed(texts: Texts) -> Texts:
 
 
 def part_numbers(texts: Texts) -> Floats:
-    """Of a group that holds digits with either decimal mark; NaN where it is left out."""
+    """A matched group of digits, with either decimal mark, as numbers; NaN where it is empty."""
     coded = texts.dictionary_encode()
     return floats_of(replacing(replacing(coded.dictionary, "^$", "nan"), ",", "."))[codes_of(coded)]
 

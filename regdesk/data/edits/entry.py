@@ -18,7 +18,7 @@ _FEW = 10
 
 
 def convention_of(columns: Iterable[Sequence[str]], answered: Convention) -> Convention:
-    """An earlier answer about the decimal mark counts only where these cells leave it open."""
+    """The cells' own decimal mark or, where they are ambiguous, the one answered earlier."""
     try:
         return convention_for(columns, replace(answered, decimal=None))
     except Ambiguity:

@@ -70,7 +70,7 @@ def in_unit(column: Column, unit: Unit) -> Column:
 
 
 def convention_in(column: Column, convention: Convention) -> Convention:
-    """For reading text as values of this column."""
+    """The convention with a duration column's own clock and unit."""
     if column.kind is not Kind.DURATION:
         return convention
     return replace(convention, clock=column.clock or convention.clock, duration_unit=column.unit)

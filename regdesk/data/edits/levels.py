@@ -26,7 +26,7 @@ def in_order_of(column: Column, earlier: tuple[str, ...]) -> Column:
 
 
 def with_newcomers_placed(column: Column, earlier: tuple[str, ...]) -> Column:
-    """Of ordered groups, by their scores. The first answers in an empty variable show which scale it has."""
+    """Sorts new levels of an ordinal column in by score, or by the scale that they belong to."""
     if set(column.levels) <= set(earlier):
         return column
     if not column.value_labels and (answers := as_answers(column, insisted=True)):

@@ -24,7 +24,7 @@ class Matches:
 
 
 def matching_rows(old: Sequence[Column], new: Sequence[Column], old_count: int, new_count: int) -> Matches:
-    """By all their cells; else by their identifiers; else by their place after a known row."""
+    """Pairs old and new rows by all their cells, else by identifier, else by position after a pair."""
     old_rows, is_free = np.full(new_count, NO_ROW), np.ones(old_count, dtype=bool)
     naming = [place for place, column in enumerate(old) if column.kind is Kind.IDENTIFIER]
     for places in filter(None, (range(len(old)), naming)):

@@ -18,7 +18,7 @@ from regdesk.data.readers.formats import (
 )
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.readers.packed import unpacked
-from regdesk.data.readers.reading import Reading, Unreadable
+from regdesk.data.readers.reading import FileReading, UnreadableData
 from regdesk.data.table import Table
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
@@ -49,8 +49,8 @@ def read_text(text: str, options: ImportOptions | None = None) -> Imported:
 
 
 def _unaided(source: Path | str, options: ImportOptions | None) -> Imported:
-    """With nobody to see the preview, no answer is taken for granted."""
-    reading = Reading(options or ImportOptions())
+    """Reads with no preview, so the first question is raised and not answered."""
+    reading = FileReading(options or ImportOptions())
     try:
         imported = read_source(source, reading)
     except UserError:
@@ -62,7 +62,7 @@ def _unaided(source: Path | str, options: ImportOptions | None) -> Imported:
     return imported
 
 
-def read_source(source: Path | str, reading: Reading) -> Imported:
+def read_source(source: Path | str, reading: FileReading) -> Imported:
     """A file or pasted text. `reading` is left holding what was found, also after an error."""
     from regdesk.data.readers.finishing import finished
 
@@ -74,7 +74,7 @@ def read_source(source: Path | str, reading: Reading) -> Imported:
         else:
             name, columns = "pasted", _read_pasted(source, reading)
         table = Table.of(finished(columns, reading), name).with_rows_set_aside(reading.set_aside)
-    except Unreadable as error:
+    except UnreadableData as error:
         error.args = (f"{subject} {error}",)
         raise
     except MemoryError as error:
@@ -88,7 +88,7 @@ def read_source(source: Path | str, reading: Reading) -> Imported:
     return Imported(table, kept, tuple(reading.notices), reading.several_tables, bool(reading.na_counts))
 
 
-def _note_sparse_columns(table: Table, reading: Reading) -> None:
+def _note_sparse_columns(table: Table, reading: FileReading) -> None:
     sparse = [column for column in table.columns if 2 * column.missing_count > table.row_count]
     if empty := [column.name for column in sparse if column.missing_count == table.row_count]:
         reading.notices.append(f"Every value is missing in {listed(empty, 30)}.")
@@ -97,7 +97,7 @@ def _note_sparse_columns(table: Table, reading: Reading) -> None:
         reading.notices.append(f"Most of the {table.row_count:,} values are missing in {listed(counts, 30)}.")
 
 
-def _read_pasted(text: str, reading: Reading) -> list[Column]:
+def _read_pasted(text: str, reading: FileReading) -> list[Column]:
     from regdesk.data.cells import split_range
     from regdesk.data.readers.delimited import SHORT_BYTES, read_delimited
     from regdesk.data.readers.grid import Grid
@@ -116,13 +116,13 @@ def _read_pasted(text: str, reading: Reading) -> list[Column]:
     return read_delimited(lambda: io.BytesIO(data), reading)
 
 
-def _read_file(path: Path, reading: Reading) -> list[Column]:
+def _read_file(path: Path, reading: FileReading) -> list[Column]:
     format_ = named = named_format(path)
     try:
         if path.is_dir():
-            raise Unreadable("is a folder. Choose a data file inside it.")
+            raise UnreadableData("is a folder. Choose a data file inside it.")
         if path.exists() and not path.is_file():
-            raise Unreadable("is not an ordinary file. Save the data to a file, and open that.")
+            raise UnreadableData("is not an ordinary file. Save the data to a file, and open that.")
         format_ = format_of(path, unpacked(path, 1024))
         reading.choices = format_.choices
         module, function = format_.reader.split(".")
@@ -137,15 +137,15 @@ def _read_file(path: Path, reading: Reading) -> list[Column]:
             )
         return columns
     except FileNotFoundError as error:
-        raise Unreadable(
+        raise UnreadableData(
             f"was not found in {path.absolute().parent}. It may have been moved or renamed."
         ) from error
     except PermissionError as error:
-        raise Unreadable(
+        raise UnreadableData(
             "is locked by another program, or you do not have permission to read it. Close it there, or "
             "open a copy."
         ) from error
-    except Unreadable as error:
+    except UnreadableData as error:
         if named and named is not TEXT and format_ is TEXT:
             raise _mislabelled(named) from error
         raise
@@ -153,7 +153,7 @@ def _read_file(path: Path, reading: Reading) -> list[Column]:
         raise
     except Exception as error:
         if isinstance(error, OSError) and error.errno:
-            raise Unreadable(
+            raise UnreadableData(
                 f"could not be read: {error.strerror}. Copy it to this computer and try again."
             ) from error
         if format_ in (TEXT, EXCEL, ODS) and not is_sign_of_damage(error):
@@ -162,7 +162,7 @@ def _read_file(path: Path, reading: Reading) -> list[Column]:
         raise damaged(format_) from error
 
 
-def _mislabelled(named: Format) -> Unreadable:
-    return Unreadable(
+def _mislabelled(named: Format) -> UnreadableData:
+    return UnreadableData(
         f"is not the {named.name} file that its name says, or is damaged. Save or download it again."
     )

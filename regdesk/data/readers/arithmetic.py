@@ -39,7 +39,7 @@ class Numbers:
         return (column for _, column in self.items())
 
     def items(self) -> Iterator[tuple[int, Floats]]:
-        """The quickest to read come first, and a first column, which often numbers the rows, last."""
+        """Each position and column, cheapest first. Column 0, often a row number, comes last."""
         for at in sorted(self.positions[:_MOST_COLUMNS], key=lambda at: (at == 0, self._cost(at))):
             if at not in self._read:
                 checkpoint()
@@ -48,14 +48,14 @@ class Numbers:
                 yield at, column
 
     def sum_of(self, at: int, column: Floats) -> tuple[float, int]:
-        """With the count of its values."""
+        """The sum and the count of a column's values, cached."""
         if at not in self._sums:
             present = column[~np.isnan(column)] if np.isnan(total := column.sum()) else column
             self._sums[at] = float(total if present is column else present.sum()), len(present)
         return self._sums[at]
 
     def _numbers(self, cells: Cells) -> Floats | None:
-        """None for dates and times."""
+        """The cells as numbers; None for a column of dates or times."""
         if isinstance(cells, np.ndarray):
             return cells
         if np.isnan(numbers_in(cells.dictionary[:20], self.decimal)).all():
@@ -71,7 +71,7 @@ class Numbers:
         return any(text.strip("-.0123456789") for cells in long for text in cells.dictionary[:5].to_pylist())
 
     def end_unusually(self) -> bool:
-        """A quick look at the first and last values of each column, for a larger or a finer one."""
+        """Whether a first or last value is larger, or has more decimals, than those near it."""
         for at in self.positions[:_MOST_COLUMNS]:
             ends: list[Any] = [self.cells[at][:_GLANCE], self.cells[at][-_GLANCE:]]
             if not isinstance(ends[0], np.ndarray):

@@ -17,9 +17,9 @@ from regdesk.data.edits.kinds import with_kind
 from regdesk.data.readers.arithmetic import Cells
 from regdesk.data.readers.conversions import note_conversions
 from regdesk.data.readers.grid import Grid
-from regdesk.data.readers.heading import Heading
+from regdesk.data.readers.heading import TableHeader
 from regdesk.data.readers.names import unique_names
-from regdesk.data.readers.reading import Reading
+from regdesk.data.readers.reading import FileReading
 from regdesk.data.readers.rows import Row, filled
 from regdesk.data.readers.totals import set_totals_aside
 from regdesk.engine.arrays import Ints
@@ -28,15 +28,15 @@ from regdesk.support.progress import checkpoint
 _END_ROWS = 25
 
 
-def settle_decimal(columns: Iterable[Texts], reading: Reading) -> None:
-    """Semicolons come with decimal commas, so there even a point is in doubt."""
+def settle_decimal(columns: Iterable[Texts], reading: FileReading) -> None:
+    """Finds the file's decimal mark. Between semicolons, 2.664 is as ambiguous as 2,664."""
     if reading.options.decimal is None:
         doubtful = ",." if reading.options.separator == ";" else ","
         reading.found(decimal=decimal_mark(columns, doubtful) or ".")
 
 
 def columns_of(
-    cells: dict[int, Cells], heading: Heading, sample: Sequence[Row], bottom: Grid, reading: Reading
+    cells: dict[int, Cells], heading: TableHeader, sample: Sequence[Row], bottom: Grid, reading: FileReading
 ) -> list[Column]:
     """`sample` is the first rows, and `bottom` ends with the last. `cells` is emptied, to save memory."""
     ending = enumerate(reversed(bottom.rows[-_END_ROWS:]))
@@ -77,7 +77,7 @@ def _only(cells: Cells, rows: Ints) -> Cells:
     return pa.DictionaryArray.from_arrays(kept.indices, cells.dictionary.take(kept.dictionary))
 
 
-def _column(name: str, label: str, cells: Cells, reading: Reading) -> Column:
+def _column(name: str, label: str, cells: Cells, reading: FileReading) -> Column:
     if isinstance(cells, np.ndarray):
         return replace(Column.numeric(name, cells), label=label)
     texts, codes, kind = cells.dictionary, codes_of(cells), reading.kind_of(name)
@@ -97,7 +97,7 @@ def _column(name: str, label: str, cells: Cells, reading: Reading) -> Column:
     return replace(column, label=label)
 
 
-def _with_totals(column: Column, cases: Ints, totals: Cells, aside: Ints, reading: Reading) -> Column:
+def _with_totals(column: Column, cases: Ints, totals: Cells, aside: Ints, reading: FileReading) -> Column:
     """The column of the `cases`, with the cells of the rows set `aside` back in their places."""
     kind = Kind.IDENTIFIER if column.is_text else Kind.NUMERIC if column.as_scores else column.kind
     convention = replace(reading.options.convention, duration_unit=column.unit, clock=column.clock)
@@ -117,8 +117,8 @@ def _with_totals(column: Column, cases: Ints, totals: Cells, aside: Ints, readin
     return replace(column, values=values, levels=levels, stray_text=dict(sorted(strays.items())))
 
 
-def _with_codes_read_alike(columns: list[Column], reading: Reading) -> list[Column]:
-    """A code such as QNS that stands for no value among measurements is no third group beside 0 and 1."""
+def _with_codes_read_alike(columns: list[Column], reading: FileReading) -> list[Column]:
+    """Makes numeric a column of numbers and codes, such as QNS, that other columns have as gaps."""
     strays = {
         text for column in columns if column.kind is Kind.NUMERIC for text in column.stray_text.values()
     }
@@ -139,7 +139,7 @@ def _with_codes_read_alike(columns: list[Column], reading: Reading) -> list[Colu
 
 
 def _as_row_names(column: Column) -> Column:
-    """R and pandas number the rows in a first column that has no name. It measures nothing."""
+    """Makes an identifier of distinct whole numbers, which R and pandas write as row names."""
     values = column.values
     if column.kind is not Kind.NUMERIC or not (np.abs(values) < 2**31).all() or (values % 1).any():
         return column

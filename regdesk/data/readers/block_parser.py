@@ -14,11 +14,11 @@ from regdesk.data.cells.patterns import matching
 from regdesk.data.readers.grid import Grid
 from regdesk.data.readers.heading import Body
 from regdesk.data.readers.options import SPACES, area_of
-from regdesk.data.readers.reading import Reading
+from regdesk.data.readers.reading import FileReading
 from regdesk.data.readers.rows import text_of
 from regdesk.data.readers.separators import split_lines
 from regdesk.data.readers.tables import table_starts
-from regdesk.data.readers.text_source import Block, TextSource
+from regdesk.data.readers.text_source import LineBlock, TextSource
 from regdesk.engine.arrays import Floats
 from regdesk.engine.blocks import in_parallel
 from regdesk.support.progress import checkpoint
@@ -52,7 +52,7 @@ def _has_leading_zero(data: bytes, separator: int) -> bool:
 @dataclass(frozen=True)
 class LongText:
     source: TextSource
-    blocks: list[Block]
+    blocks: list[LineBlock]
     """Those that hold the data, without the header and the footer."""
     fields: int
     """How many a line has, those outside the chosen range included."""
@@ -63,7 +63,7 @@ class LongText:
     def line_count(self) -> int:
         return sum(block.lines for block in self.blocks)
 
-    def with_neighbours(self, grid: Grid, block: Block, separator: str) -> Grid:
+    def with_neighbours(self, grid: Grid, block: LineBlock, separator: str) -> Grid:
         """The block's rows, and a few from either side, since a table can start at a block's edge."""
         start, stop = self.blocks[0].start, self.blocks[-1].stop
         reach = max(4096, _NEIGHBOURS * (block.stop - block.start) // block.lines)
@@ -93,12 +93,12 @@ class AnotherTable(Exception):
 class BlockParser:
     text: LongText
     body: Body
-    reading: Reading
+    reading: FileReading
     numbers: dict[int, Floats] = field(default_factory=dict)
     whole_numbers: set[int] = field(default_factory=set)
     """Columns in which a later 007 would be a code."""
     doubted: set[int] = field(default_factory=set)
-    untidy: set[Block] = field(default_factory=set)
+    untidy: set[LineBlock] = field(default_factory=set)
     """Blocks that Arrow cannot be left to parse."""
 
     def __post_init__(self) -> None:
@@ -142,7 +142,7 @@ class BlockParser:
             )
         return joined
 
-    def _parse(self, block: Block, text_columns: list[int]) -> tuple[int, dict[int, pa.Array]]:
+    def _parse(self, block: LineBlock, text_columns: list[int]) -> tuple[int, dict[int, pa.Array]]:
         data = self.text.source.read(block.start, block.stop)
         if block.start == 0:
             data = data.removeprefix("\ufeff".encode())
@@ -240,7 +240,7 @@ class BlockParser:
         return data.startswith(row) or b"\n" + row in data
 
     def _by_rows(
-        self, data: bytes, block: Block, numeric: list[int], text_columns: list[int]
+        self, data: bytes, block: LineBlock, numeric: list[int], text_columns: list[int]
     ) -> dict[int, pa.Array]:
         grid = split_lines(data.decode(), self._separator, block.first_line)
         if self.text.unsearched:

@@ -7,14 +7,16 @@ from regdesk.data.cells.answers import off_the_scale
 from regdesk.data.cells.labels import is_missing
 from regdesk.data.cells.numbers import CURRENCY, PERCENT
 from regdesk.data.column import Column, Kind
-from regdesk.data.readers.reading import Reading
+from regdesk.data.readers.reading import FileReading
 from regdesk.support.phrases import counted, listed
 
 _NUMBERS, _TEXT = (Kind.NUMERIC,), (Kind.CATEGORICAL, Kind.IDENTIFIER)
 
 
-def note_conversions(columns: Sequence[Column], samples: Sequence[Sequence[str]], reading: Reading) -> None:
-    """`samples` holds some cells of each column."""
+def note_conversions(
+    columns: Sequence[Column], samples: Sequence[Sequence[str]], reading: FileReading
+) -> None:
+    """Adds a notice for each conversion seen in `samples`, some cells of each column."""
     other = "," if reading.options.decimal == "." else "."
     unread = [{"", *column.stray_text.values()} for column in columns]
     texts = [
@@ -65,7 +67,7 @@ def note_conversions(columns: Sequence[Column], samples: Sequence[Sequence[str]]
             )
 
 
-def _note_gaps(columns: Sequence[Column], samples: Sequence[Sequence[str]], reading: Reading) -> None:
+def _note_gaps(columns: Sequence[Column], samples: Sequence[Sequence[str]], reading: FileReading) -> None:
     words = {cell for cells in samples for cell in cells if not cell[-2:].isdigit()}
     categories = [column for column in columns if column.used_as is Kind.CATEGORICAL]
     words = words.difference(["", "NA"], *(column.levels for column in categories))

@@ -16,7 +16,7 @@ from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.long_table import read_blocks
 from regdesk.data.readers.options import area_of
 from regdesk.data.readers.packed import is_packed, unpacked
-from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
+from regdesk.data.readers.reading import FileReading, UnreadableData, WrongChoice
 from regdesk.data.readers.rows import Profile, commonest, filled
 from regdesk.data.readers.separators import find_separator, split_lines, unwrapped
 from regdesk.data.readers.short_table import read_grid
@@ -30,18 +30,18 @@ _AS_R_QUOTES = re.compile(r'"[^\n]*"\r?\n"[^"\n]*"[^\n]*?[,;\t ][-0-9N]')
 """Names and row names in quotes, and numbers bare."""
 
 
-def read_file(path: Path, reading: Reading) -> list[Column]:
+def read_file(path: Path, reading: FileReading) -> list[Column]:
     if is_packed(path):
         return read_delimited(partial(io.BytesIO, unpacked(path)), reading)
     return read_delimited(lambda: path.open("rb"), reading)
 
 
-def read_delimited(opener: Opener, reading: Reading) -> list[Column]:
+def read_delimited(opener: Opener, reading: FileReading) -> list[Column]:
     source = text_source(opener, reading)
     short = source.size <= SHORT_BYTES
     top = _text(source, 0, source.size) if short else _sample(source, 1)
     if not top.strip():
-        raise Unreadable("is empty.")
+        raise UnreadableData("is empty.")
     separator = reading.options.separator or find_separator(top)
     if reading.options.separator is None and _is_wrapped(top):
         reading.notices.append("Each line was one quoted cell, and was split into columns.")
@@ -81,7 +81,7 @@ def _sample(source: TextSource, line: int) -> str:
     return _text(source, start, source.offset_of(line + max(lines, _FEWEST_LINES)))
 
 
-def _read_long(source: TextSource, top: Grid, by_r: bool, reading: Reading) -> list[Column]:
+def _read_long(source: TextSource, top: Grid, by_r: bool, reading: FileReading) -> list[Column]:
     """Searching every line for further tables is slow, so it waits until parsing has come upon one."""
     show_top(top, reading)
     area, separator = area_of(reading.options.range), reading.options.separator or ","
@@ -117,7 +117,7 @@ def _read_long(source: TextSource, top: Grid, by_r: bool, reading: Reading) -> l
     )
 
 
-def _all_starts(text: LongText, opening: Grid, reading: Reading) -> list[int]:
+def _all_starts(text: LongText, opening: Grid, reading: FileReading) -> list[int]:
     area, separator = area_of(reading.options.range), reading.options.separator or ","
     starts: list[int] = []
     names = None
@@ -134,7 +134,7 @@ def _all_starts(text: LongText, opening: Grid, reading: Reading) -> list[int]:
 
 
 def _read_lines(
-    source: TextSource, top: Grid, stop: int, by_r: bool, unsearched: bool, reading: Reading
+    source: TextSource, top: Grid, stop: int, by_r: bool, unsearched: bool, reading: FileReading
 ) -> list[Column]:
     """The table that begins in `top`, and ends before the line `stop`."""
     area, separator = area_of(reading.options.range), reading.options.separator or ","
@@ -171,8 +171,8 @@ def _bottom(source: TextSource, wanted: range, separator: str) -> Grid:
     return split_lines("\n".join(lines[skipped:]), separator, wanted.start + skipped, whole=False)
 
 
-def _check_ending(source: TextSource, grid: Grid, reading: Reading) -> None:
-    """A last line that stops short, with no line break, may also stop in the middle of a number."""
+def _check_ending(source: TextSource, grid: Grid, reading: FileReading) -> None:
+    """Refuses a file whose last line is too short and has no line break, as cut off."""
     if reading.options.range or len(grid.rows) < 3 or source.read(source.size - 1, source.size) == b"\n":
         return
     *others, last = grid.rows[-20:]

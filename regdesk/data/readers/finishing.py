@@ -11,7 +11,7 @@ from regdesk.data.column import Column, Kind, number_text
 from regdesk.data.edits.kinds import in_unit, with_kind
 from regdesk.data.ordinal import answers_text
 from regdesk.data.readers.limits import check_size
-from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
+from regdesk.data.readers.reading import FileReading, UnreadableData, WrongChoice
 from regdesk.data.readers.stored import as_categories
 from regdesk.support.phrases import listed, row_numbers, suggestion
 from regdesk.support.progress import checkpoint
@@ -20,9 +20,9 @@ _USUAL_CODES = (-99, -999, -9999)
 _MOST_NAMED = 5
 
 
-def finished(columns: list[Column], reading: Reading) -> list[Column]:
+def finished(columns: list[Column], reading: FileReading) -> list[Column]:
     if not columns or not len(columns[0]):
-        raise Unreadable("holds no data.")
+        raise UnreadableData("holds no data.")
     check_size(len(columns[0]), len(columns), 0)
     names = [column.name for column in columns]
     folded = {name.casefold() for name in names}
@@ -56,8 +56,8 @@ def _finite(column: Column) -> Column:
     return replace(column, values=values, stray_text=dict(sorted({**column.stray_text, **strays}.items())))
 
 
-def _with_kind(column: Column, reading: Reading) -> Column:
-    """Readers of text have done this already; here it is done for files that store types."""
+def _with_kind(column: Column, reading: FileReading) -> Column:
+    """Applies the user's type to a column from a file that stores types."""
     kind = reading.kind_of(column.name)
     if kind is None or kind is column.kind:
         return column
@@ -81,7 +81,7 @@ def _with_kind(column: Column, reading: Reading) -> Column:
     return replace(changed, label=column.label, value_labels=column.value_labels)
 
 
-def _with_missing_marks(column: Column, reading: Reading) -> Column:
+def _with_missing_marks(column: Column, reading: FileReading) -> Column:
     if not (marks := reading.options.missing):
         return column
     if column.used_as is Kind.NUMERIC and column.kind is not Kind.DURATION:
@@ -93,7 +93,7 @@ def _with_missing_marks(column: Column, reading: Reading) -> Column:
     return replace(column, missing_levels=(*column.missing_levels, *more))
 
 
-def _note_durations(columns: list[Column], reading: Reading) -> None:
+def _note_durations(columns: list[Column], reading: FileReading) -> None:
     if titles := [column.title for column in columns if column.kind is Kind.DURATION]:
         reading.choices += ("duration_unit", "clock") if reading.options.clock else ("duration_unit",)
         reading.notices.append(
@@ -101,7 +101,7 @@ def _note_durations(columns: list[Column], reading: Reading) -> None:
         )
 
 
-def _note_orders(columns: list[Column], reading: Reading) -> None:
+def _note_orders(columns: list[Column], reading: FileReading) -> None:
     orders: dict[str, list[str]] = {}
     for column in columns:
         chosen = reading.kind_of(column.name)
@@ -119,7 +119,7 @@ def _note_orders(columns: list[Column], reading: Reading) -> None:
         reading.notices.append(f"Read {listed(names)} as {order}.")
 
 
-def _note_strays(columns: list[Column], reading: Reading) -> None:
+def _note_strays(columns: list[Column], reading: FileReading) -> None:
     notices, aside = reading.notices, reading.set_aside.keys()
     columns = [column for column in columns if not column.stray_text.keys() <= aside]
     for column in columns[:_MOST_NAMED]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from regdesk.data.readers.limits import check_unpacked, unpacked_size
-from regdesk.data.readers.reading import Unreadable
+from regdesk.data.readers.reading import UnreadableData
 
 
 @dataclass(frozen=True)
@@ -84,13 +84,13 @@ def named_format(path: Path) -> Format | None:
 def format_of(path: Path, head: bytes) -> Format:
     """`head` is the start of the file, unpacked if it is compressed."""
     if not head:
-        raise Unreadable("is empty. If it is still being copied or synced, wait and try again.")
+        raise UnreadableData("is empty. If it is still being copied or synced, wait and try again.")
     if path.name.startswith("~$"):
-        raise Unreadable(
+        raise UnreadableData(
             f"is the lock file that Excel keeps beside an open workbook. Open “{path.name[2:]}”."
         )
     if head[8:17] == b"ENCRYPTED" or head.startswith(b"PARE\x15"):
-        raise Unreadable(PROTECTED)
+        raise UnreadableData(PROTECTED)
     if head.startswith(b"PK\x03\x04"):
         return _format_of_archive(path)
     for start, format_ in _STARTS.items():
@@ -115,7 +115,7 @@ def _format_of_archive(path: Path) -> Format:
         raise damaged(named_format(path)) from error
     with archive:
         if any(member.flag_bits & 1 for member in archive.infolist()):
-            raise Unreadable(PROTECTED)
+            raise UnreadableData(PROTECTED)
         check_unpacked(unpacked_size(path))
         names = {name.lower().replace("\\", "/") for name in archive.namelist()}
     for member, format_ in _MEMBERS.items():
@@ -123,13 +123,13 @@ def _format_of_archive(path: Path) -> Format:
             return format_
     if "word/document.xml" in names:
         raise _not_data("a Word document")
-    raise Unreadable(
+    raise UnreadableData(
         "is a zip archive with no workbook, jamovi or JASP data in it. Unpack it, and open the file inside."
     )
 
 
-def _not_data(what: str) -> Unreadable:
-    return Unreadable(
+def _not_data(what: str) -> UnreadableData:
+    return UnreadableData(
         f"is {what}, not a table of data. Save or export the table as CSV or xlsx, or copy its cells and "
         "paste them."
     )
@@ -144,6 +144,8 @@ def is_sign_of_damage(error: Exception) -> bool:
     return isinstance(error, (Failed, *unpacking, NotImplementedError, UnicodeDecodeError))
 
 
-def damaged(format_: Format | None) -> Unreadable:
+def damaged(format_: Format | None) -> UnreadableData:
     kind = f" as {format_.name} data" if format_ and format_ is not TEXT else ""
-    return Unreadable(f"is cut off or damaged, and cannot be read{kind}. Copy, download or save it again.")
+    return UnreadableData(
+        f"is cut off or damaged, and cannot be read{kind}. Copy, download or save it again."
+    )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from regdesk.data.readers.options import Area
-from regdesk.data.readers.reading import Reading
+from regdesk.data.readers.reading import FileReading
 from regdesk.data.readers.rows import Row, filled, first_text, text_of
 
 TOP_ROWS, TOP_COLUMNS = 100, 200
@@ -43,7 +43,7 @@ class Grid:
             notices.append(f"Left out {lines}, {where}: “{text[:50]}{more}”.")
 
 
-def show_top(grid: Grid, reading: Reading) -> None:
+def show_top(grid: Grid, reading: FileReading) -> None:
     top = grid.before(TOP_ROWS + 1)
     reading.top = [[] for _ in range(top.numbers[-1] if top.rows else 0)]
     for number, row in zip(top.numbers, top.rows, strict=True):

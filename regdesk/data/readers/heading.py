@@ -11,7 +11,7 @@ from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.names import names_and_labels
 from regdesk.data.readers.options import SPACES, column_letters
 from regdesk.data.readers.questions import Answer, Question
-from regdesk.data.readers.reading import Reading, WrongChoice
+from regdesk.data.readers.reading import FileReading, WrongChoice
 from regdesk.data.readers.rows import Profile, Row, filled, is_remark, quoted, sort_at, span, text_of
 from regdesk.support.phrases import counted, listed
 
@@ -30,7 +30,7 @@ class Body:
     empty: int = 0
 
     def afresh(self) -> "Body":
-        """For a second look at some rows, which must not be recorded twice."""
+        """A copy with no rows recorded, for reading some rows a second time."""
         return Body(self.header, self.width, self.noun, self.spaced)
 
     def tidy(self, grid: Grid) -> Grid:
@@ -80,7 +80,7 @@ class Body:
 
 
 @dataclass(frozen=True)
-class Heading:
+class TableHeader:
     rows: range
     """Empty where the columns have no names; it then starts where the data does."""
     profile: Profile
@@ -90,7 +90,7 @@ class Heading:
     body: Body
 
 
-def read_heading(grid: Grid, start: int, reading: Reading, by_r: bool = False) -> Heading:
+def read_heading(grid: Grid, start: int, reading: FileReading, by_r: bool = False) -> TableHeader:
     """Of the table that begins at or below the position `start`. `by_r` says that R wrote it."""
     options = reading.options
     if options.header and not (grid.numbers[0] <= options.header <= grid.numbers[-1]):
@@ -123,7 +123,7 @@ def read_heading(grid: Grid, start: int, reading: Reading, by_r: bool = False) -
         _ask_if_side_by_side(header[0])
     names, labels = names_and_labels(whole, width)
     body = Body(header, width, grid.noun, options.separator == SPACES)
-    return Heading(rows, layout.profile, names, labels, body)
+    return TableHeader(rows, layout.profile, names, labels, body)
 
 
 def _ask_if_side_by_side(names: Row) -> None:
@@ -147,7 +147,7 @@ def _ask_if_side_by_side(names: Row) -> None:
     )
 
 
-def _ask_about_header(grid: Grid, headers: list[range], reading: Reading) -> None:
+def _ask_about_header(grid: Grid, headers: list[range], reading: FileReading) -> None:
     top = min(header.start for header in headers)
     unnamed = not all(headers)
 
@@ -163,7 +163,7 @@ def _ask_about_header(grid: Grid, headers: list[range], reading: Reading) -> Non
     reading.ask(f"What is {grid.noun} {grid.numbers[at]}, {quoted(grid.rows[at])}?", *map(answer, headers))
 
 
-def _with_every_name(header: list[Row], data: Sequence[Row], by_r: bool, reading: Reading) -> list[Row]:
+def _with_every_name(header: list[Row], data: Sequence[Row], by_r: bool, reading: FileReading) -> list[Row]:
     """With a blank for the name that is lacking, where the rows have one field more than the header."""
     count = len(header[0])
     rows = [row for row in data if filled(row) > 1 and not is_remark(row, count + 1)]
@@ -185,7 +185,9 @@ def _with_every_name(header: list[Row], data: Sequence[Row], by_r: bool, reading
     return [["", *row] if unnamed == "first" else [*row, ""] for row in header]
 
 
-def _ask_about_short_header(names: Row, rows: list[Row], first_is_likelier: bool, reading: Reading) -> None:
+def _ask_about_short_header(
+    names: Row, rows: list[Row], first_is_likelier: bool, reading: FileReading
+) -> None:
     text = (
         f"The header is one name short: it has {len(names)} names, above rows of {len(names) + 1} values. "
         "Which column has no name?"

@@ -17,7 +17,7 @@ from regdesk.data.cells.labels import label_of
 from regdesk.data.column import NO_LEVEL, Column, Kind, number_text
 from regdesk.data.ordinal import number_or_nan
 from regdesk.data.readers.limits import check_size
-from regdesk.data.readers.reading import Reading
+from regdesk.data.readers.reading import FileReading
 from regdesk.data.readers.stored import (
     LARGEST,
     factor_column,
@@ -41,7 +41,7 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
-def read_jamovi(path: Path, reading: Reading) -> list[Column]:
+def read_jamovi(path: Path, reading: FileReading) -> list[Column]:
     with zipfile.ZipFile(path) as archive:
         about = json.loads(archive.read("metadata.json"))["dataSet"]
         labels = json.loads(archive.read("xdata.json"))

@@ -17,7 +17,7 @@ from regdesk.data.column import NO_LEVEL, Column, number_text, relabelled
 from regdesk.data.ordinal import number_or_nan
 from regdesk.data.readers.jamovi import coded_text, stored_values
 from regdesk.data.readers.limits import check_size
-from regdesk.data.readers.reading import Reading, Unreadable
+from regdesk.data.readers.reading import FileReading, UnreadableData
 from regdesk.data.readers.stored import (
     chosen_table,
     factor_column,
@@ -29,7 +29,7 @@ from regdesk.support.progress import checkpoint
 from regdesk.support.sharing import cached_property
 
 
-def read_jasp(path: Path, reading: Reading) -> list[Column]:
+def read_jasp(path: Path, reading: FileReading) -> list[Column]:
     with zipfile.ZipFile(path) as archive:
         if "internal.sqlite" in archive.namelist():
             columns = _from_database(archive.read("internal.sqlite"), reading)
@@ -56,12 +56,12 @@ def _from_data_bin(archive: zipfile.ZipFile) -> list[Column]:
     return columns
 
 
-def _from_database(content: bytes, reading: Reading) -> list[Column]:
+def _from_database(content: bytes, reading: FileReading) -> list[Column]:
     with closing(sqlite3.connect(":memory:")) as database:
         # Bytes 18 and 19 may ask for a write-ahead log, which a database in memory cannot have.
         database.deserialize(content[:18] + b"\1\1" + content[20:])
         if _records(database, "SELECT 1 FROM sqlite_master WHERE type IN ('view', 'trigger')"):
-            raise Unreadable("holds database commands, which no JASP file does. Save it again from JASP.")
+            raise UnreadableData("holds database commands, which no JASP file does. Save it again from JASP.")
         data_sets = {
             record.get("title") or f"Data set {record['id']}": record
             for record in _records(database, "SELECT * FROM DataSets ORDER BY id")
@@ -152,7 +152,7 @@ def _cells(database: sqlite3.Connection, table: str, field: dict[str, Any], stor
     elif f"{stem}_INT" in stored:
         ids, numbers = selected(f"{stem}_INT"), np.array(selected(f"{stem}_DBL"), float)
     else:
-        raise Unreadable("is too old or too new to read. In JASP, export the data as CSV.")
+        raise UnreadableData("is too old or too new to read. In JASP, export the data as CSV.")
     records = _records(database, "SELECT * FROM Labels WHERE columnId = ? ORDER BY ordering, id", field["id"])
     if field["columnType"] != "scale" and len({record["ordering"] for record in records}) == 1:
         # Labels that were never put in order stand as they first appeared.

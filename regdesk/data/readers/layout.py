@@ -48,13 +48,13 @@ class Belief(Enum):
 
 
 @dataclass(frozen=True)
-class Layout:
+class HeaderGuess:
     headers: list[range]
     """The plausible readings, the likeliest first. An empty one, for no names, starts where the data does."""
     profile: Profile
 
 
-def find_header(rows: Sequence[Row], chosen: int | None, height: int | None) -> Layout:
+def find_header(rows: Sequence[Row], chosen: int | None, height: int | None) -> HeaderGuess:
     """`chosen` is the position of the header where the user gave it, and -1 for none."""
     profile = Profile.of(rows[max(chosen or 0, 0) :])
     top = last = _first_row(rows, profile) if chosen is None else max(chosen, 0)
@@ -64,16 +64,16 @@ def find_header(rows: Sequence[Row], chosen: int | None, height: int | None) -> 
     elif chosen is None and named is Belief.YES and _groups_above(rows, top, profile):
         top -= 1
     if named is not Belief.YES:
-        return Layout(_plausible(named, range(top, top + (height or 1)), range(top, top)), profile)
+        return HeaderGuess(_plausible(named, range(top, top + (height or 1)), range(top, top)), profile)
     if height:
-        return Layout([range(top, top + height)], profile)
+        return HeaderGuess([range(top, top + height)], profile)
     count, described = _rows_under_names(rows, last, profile)
     headers = _plausible(described, range(top, last + 1 + count), range(top, last + 1))
     if len(headers) > 1 and chosen is None and filled(rows[last + 1]) >= profile.span:
         # A title with a comma in it is as wide as a narrow table.
         lower = range(last + 1, last + 1 + count)
         headers.insert(0 if _letters(rows[last]) > 2 * _letters(rows[last + 1]) + 8 else 2, lower)
-    return Layout(headers, profile)
+    return HeaderGuess(headers, profile)
 
 
 def _letters(row: Row) -> int:
@@ -112,13 +112,13 @@ def _first_row(rows: Sequence[Row], profile: Profile) -> int:
 
 
 def _is_title(rows: Sequence[Row], position: int, profile: Profile) -> bool:
-    """Above a single column, only an empty row sets a title apart from the name."""
+    """Whether a row above a single column is a title: an empty row and a name follow it."""
     below = rows[position + 1 : position + 6]
     return any(not filled(gap) and profile.is_wordy(row) for gap, row in pairwise(below))
 
 
 def _holds_names(rows: Sequence[Row], position: int, profile: Profile) -> Belief:
-    """Names can be numbers: years, doses or wavelengths."""
+    """Whether the row holds column names, which may be numbers such as years or doses."""
     row = rows[position]
     below = [other for other in rows[position + 1 : position + 21] if filled(other)]
     words, values = columns_with(row, Sort.WORD), columns_with(row, Sort.VALUE)
@@ -173,7 +173,7 @@ def _ordered_numbers(row: Row) -> list[float]:
 
 
 def _names_above(rows: Sequence[Row], position: int) -> bool:
-    """A header with many blanks, or one written as a comment."""
+    """Whether the row above could be a header with many blanks, or one written as a comment."""
     if position == 0:
         return False
     above, row = rows[position - 1], rows[position]
@@ -207,7 +207,7 @@ def _rows_under_names(rows: Sequence[Row], last: int, profile: Profile) -> tuple
 
 
 def _completes(names: Row, row: Row, profile: Profile) -> bool:
-    """SurveyMonkey's second row, or that of a cross-table, which names its columns of labels there."""
+    """Whether the row completes the names above it, as in SurveyMonkey files and cross-tables."""
     words = columns_with(row, Sort.WORD)
     if not words or "" not in (*names, row[0]) or any(profile.recurs(row, at) for at in words):
         return False
@@ -220,7 +220,7 @@ def _completes(names: Row, row: Row, profile: Profile) -> bool:
 
 
 def _describes(row: Row, profile: Profile) -> Belief:
-    """A row with words where the numbers belong may also be a case that was not measured."""
+    """Whether a row under the names holds units or descriptions, and is no unmeasured case."""
     texts = [text_of(cell) for cell in row if cell != ""]
     if texts and all(re.fullmatch(_DASHES, text) for text in texts):
         # Beside +, a dash is a label.
@@ -276,6 +276,6 @@ def _starts_footer(row: Row, profile: Profile) -> bool:
 
 
 def _is_note(row: Row, profile: Profile) -> bool:
-    """Unless the cases have such labels too."""
+    """Whether the row begins like a footnote, and no case's label does."""
     cases = (other for other in profile.sample if other != row and profile.count(other, Sort.VALUE))
     return bool(_NOTE.match(first_text(row))) and not any(_NOTE.match(first_text(each)) for each in cases)

@@ -3,7 +3,7 @@
 import zipfile
 from pathlib import Path
 
-from regdesk.data.readers.reading import Unreadable
+from regdesk.data.readers.reading import UnreadableData
 
 MOST_ROWS = 50_000_000
 MOST_COLUMNS = 50_000
@@ -15,7 +15,7 @@ _SMALLER = "Save the part that you need as a smaller file."
 def check_size(rows: int, columns: int, bytes_a_cell: int = 9) -> None:
     for count, most, noun in ((rows, MOST_ROWS, "rows"), (columns, MOST_COLUMNS, "columns")):
         if count > most:
-            raise Unreadable(f"has {count:,} {noun}, and regdesk opens at most {most:,}. {_SMALLER}")
+            raise UnreadableData(f"has {count:,} {noun}, and regdesk opens at most {most:,}. {_SMALLER}")
     check_memory(rows * columns * bytes_a_cell)
 
 
@@ -24,7 +24,7 @@ def check_memory(needed: int) -> None:
         import psutil
 
         if needed > (free := psutil.virtual_memory().available):
-            raise Unreadable(
+            raise UnreadableData(
                 f"needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:.1f} GB is free. "
                 "Close other programs, or save the part that you need as a smaller file."
             )
@@ -32,14 +32,14 @@ def check_memory(needed: int) -> None:
 
 def check_unpacked(size: int) -> None:
     if size > MOST_UNPACKED:
-        raise Unreadable(
+        raise UnreadableData(
             f"unpacks to more than {MOST_UNPACKED / 1e9:.0f} GB, the most that regdesk opens. {_SMALLER}"
         )
     check_memory(size)
 
 
 def unpacked_size(path: Path) -> int:
-    """Of a zip archive, or else of the file as it is."""
+    """The size of a zip archive's contents, or of any other file itself."""
     if not zipfile.is_zipfile(path):
         return path.stat().st_size
     with zipfile.ZipFile(path) as archive:

@@ -15,15 +15,17 @@ from regdesk.data.readers.arithmetic import Cells
 from regdesk.data.readers.assembling import columns_of, settle_decimal
 from regdesk.data.readers.block_parser import BlockParser, LongText
 from regdesk.data.readers.grid import Grid
-from regdesk.data.readers.heading import Heading
+from regdesk.data.readers.heading import TableHeader
 from regdesk.data.readers.limits import check_size
-from regdesk.data.readers.reading import Reading
+from regdesk.data.readers.reading import FileReading
 from regdesk.data.readers.rows import Row, text_of
 
 _SAMPLE_CELLS = 4000
 
 
-def read_blocks(text: LongText, top: Grid, bottom: Grid, heading: Heading, reading: Reading) -> list[Column]:
+def read_blocks(
+    text: LongText, top: Grid, bottom: Grid, heading: TableHeader, reading: FileReading
+) -> list[Column]:
     """`top` and `bottom` are the first and the last lines of the data."""
     width = heading.body.width
     check_size(text.line_count, width)
@@ -33,7 +35,9 @@ def read_blocks(text: LongText, top: Grid, bottom: Grid, heading: Heading, readi
     return columns_of(cells, heading, sample, bottom, reading)
 
 
-def _parsed(text: LongText, sample: Sequence[Row], heading: Heading, reading: Reading) -> dict[int, Cells]:
+def _parsed(
+    text: LongText, sample: Sequence[Row], heading: TableHeader, reading: FileReading
+) -> dict[int, Cells]:
     positions = range(heading.body.width)
     first_cells = [[text_of(row[position]) for row in sample] for position in positions]
     if reading.options.decimal is None:

@@ -15,7 +15,7 @@ SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": 
 
 @dataclass(frozen=True)
 class ImportOptions:
-    """None leaves a choice to the reader."""
+    """The user's import choices. The reader infers each that is None."""
 
     sheet: str | None = None
     """A sheet of a workbook, or a data frame of an RData file."""

@@ -10,7 +10,7 @@ from regdesk.data.cells.arrow import floats_of, values_of
 from regdesk.data.column import NO_LEVEL, Column, Kind
 from regdesk.data.readers.formats import PARQUET, damaged
 from regdesk.data.readers.limits import check_size, check_unpacked
-from regdesk.data.readers.reading import Reading
+from regdesk.data.readers.reading import FileReading
 from regdesk.data.readers.stored import coded_text_column, factor_column, named_columns, text_column
 from regdesk.data.readers.zones import local_days
 from regdesk.support.progress import checkpoint
@@ -18,7 +18,7 @@ from regdesk.support.progress import checkpoint
 _UNITS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
-def read_parquet(path: Path, reading: Reading) -> list[Column]:
+def read_parquet(path: Path, reading: FileReading) -> list[Column]:
     columns, left_out = [], []
     with path.open("rb") as file:
         # Asking for a column chunk's metadata would end the process where the file is damaged.

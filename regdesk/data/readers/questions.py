@@ -30,7 +30,7 @@ class Answer:
 
 
 class Question(UserError):
-    """The likelier answer comes first."""
+    """A choice between readings of a file. The likeliest answer comes first."""
 
     def __init__(self, text: str, *answers: Answer) -> None:
         super().__init__(text)

@@ -10,7 +10,7 @@ from regdesk.data.column import NO_LEVEL, SECONDS_IN, Column, Kind, Unit
 from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.packed import unpacked
 from regdesk.data.readers.r_objects import NULL, RObject, Type, parse
-from regdesk.data.readers.reading import Reading, Unreadable
+from regdesk.data.readers.reading import FileReading, UnreadableData
 from regdesk.data.readers.stored import (
     chosen_table,
     factor_column,
@@ -26,7 +26,7 @@ _NUMBERS = (Type.DOUBLE, Type.INTEGER, Type.LOGICAL)
 _UNITS: dict[str, Unit] = {"secs": "seconds", "mins": "minutes", "hours": "hours", "days": "days"}
 
 
-def read_r(path: Path, reading: Reading) -> list[Column]:
+def read_r(path: Path, reading: FileReading) -> list[Column]:
     root = parse(unpacked(path))
     tables: dict[str, RObject] = {}
     in_models: dict[str, RObject] = {}
@@ -41,7 +41,7 @@ def read_r(path: Path, reading: Reading) -> list[Column]:
     if reading.options.sheet is not None or not tables:
         tables |= in_models
     if not tables:
-        raise Unreadable("holds no data frame. In R, save one with saveRDS() or write.csv().")
+        raise UnreadableData("holds no data frame. In R, save one with saveRDS() or write.csv().")
     return _columns(chosen_table(tables, reading), reading)
 
 
@@ -51,7 +51,7 @@ def _is_table(item: RObject) -> bool:
     return item.type == Type.LIST and "data.frame" in item["class"].texts()
 
 
-def _columns(table: RObject, reading: Reading) -> list[Column]:
+def _columns(table: RObject, reading: FileReading) -> list[Column]:
     left_out = []
     if table.type in _NUMBERS:
         row_names, columns = _matrix("", table)
@@ -72,7 +72,9 @@ def _columns(table: RObject, reading: Reading) -> list[Column]:
     if not all(name.isdecimal() for name in row_names):
         columns.insert(0, text_column("rowname", texts_of(row_names), Kind.IDENTIFIER))
     if len({len(column) for column in columns}) > 1:
-        raise Unreadable("holds a data frame whose columns differ in length. In R, save it with write.csv().")
+        raise UnreadableData(
+            "holds a data frame whose columns differ in length. In R, save it with write.csv()."
+        )
     return named_columns(columns, reading, left_out)
 
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from regdesk.data.column import number_text
 from regdesk.data.readers.limits import check_size
-from regdesk.data.readers.reading import Unreadable
+from regdesk.data.readers.reading import UnreadableData
 from regdesk.data.readers.text_source import decoded
 from regdesk.engine.arrays import Floats
 from regdesk.support.progress import checkpoint
@@ -114,7 +114,7 @@ def parse(content: bytes) -> RObject:
     try:
         return parser.item()
     except RecursionError as error:
-        raise Unreadable(
+        raise UnreadableData(
             "holds an object nested too deeply to read. In R, save the data frame alone with saveRDS()."
         ) from error
 

@@ -11,7 +11,7 @@ from regdesk.support.phrases import listed
 
 
 @dataclass
-class Reading:
+class FileReading:
     options: ImportOptions
     """The user's choices, filled in with the reader's own as it makes them."""
     notices: list[str] = field(default_factory=list)
@@ -44,7 +44,7 @@ class Reading:
         return Kind(chosen[-1]) if chosen else None
 
     def chosen_sheet(self) -> str | None:
-        """By name, by name in any letter case, or by number."""
+        """The sheet that the options give by name, in any letter case, or by number."""
         wanted = self.options.sheet
         if wanted is None or wanted in self.sheets:
             return wanted
@@ -53,7 +53,7 @@ class Reading:
                 return name
         if wanted.isdecimal() and 1 <= int(wanted) <= len(self.sheets):
             return self.sheets[int(wanted) - 1]
-        raise Unreadable(f"has no sheet or table called “{wanted}”. It has {listed(self.sheets, 20)}.")
+        raise UnreadableData(f"has no sheet or table called “{wanted}”. It has {listed(self.sheets, 20)}.")
 
     def note_other_tables(self, chosen: str) -> None:
         self.several_tables = True
@@ -61,12 +61,12 @@ class Reading:
         self.notices.append(f"Read “{chosen}”. The file also holds {listed(others)}.")
 
 
-class Unreadable(UserError):
-    """Its message goes on from the file's name, which `read_table` puts in front."""
+class UnreadableData(UserError):
+    """A data file that cannot be read. `read_source` puts the file's name before the message."""
 
 
-class WrongChoice(Unreadable):
-    """One that another choice of import options may put right."""
+class WrongChoice(UnreadableData):
+    """A failure to read that other import options may mend; `flags` names them."""
 
     def __init__(self, message: str, flags: str) -> None:
         super().__init__(message)

@@ -37,7 +37,7 @@ def sort_at(row: Row, column: int) -> Sort:
 
 @lru_cache(maxsize=50_000)
 def _sort_of(text: str) -> Sort:
-    """A mark such as ND stands where a measurement would, so it is no name or unit."""
+    """As `sort_of`, but a mark such as ND counts as a gap."""
     sort = sort_of(text)
     return Sort.GAP if sort is Sort.WORD and _NO_READING.fullmatch(text) else sort
 
@@ -64,7 +64,7 @@ def is_comment(row: Row) -> bool:
 
 
 def is_remark(row: Row, width: int) -> bool:
-    """A comment, and no case whose label happens to start with #."""
+    """Whether the row is a comment, and not a case whose label starts with #."""
     return is_comment(row) and (len(row) != width or filled(row) == 1 < len(row))
 
 
@@ -113,7 +113,7 @@ class Profile:
         return 2 * filled(row) > self.filled
 
     def count(self, row: Row, sort: Sort) -> int:
-        """Among the cells where data has numbers or dates."""
+        """How many of the row's cells in the value columns are of this sort."""
         return sum(sort_at(row, column) is sort for column in self.value_columns)
 
     def is_labelled_like_a_case(self, row: Row) -> bool:
@@ -147,7 +147,7 @@ class Profile:
 
 
 def shape_of(label: object) -> str:
-    """The same for P6 and P7, and for A and B."""
+    """A label's pattern, with digits and lone letters masked: P6 and P7 share one, as do A and B."""
     return re.sub(r"^[A-Z]$", "A", re.sub(r"^[a-z]$", "a", re.sub(r"\d+", "0", text_of(label))))
 
 

@@ -10,24 +10,24 @@ from regdesk.data.column import Column, Kind
 from regdesk.data.readers.arithmetic import Cells
 from regdesk.data.readers.assembling import columns_of, settle_decimal
 from regdesk.data.readers.grid import Grid, show_top
-from regdesk.data.readers.heading import Heading, read_heading
+from regdesk.data.readers.heading import TableHeader, read_heading
 from regdesk.data.readers.layout import find_footer
 from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.options import area_of
-from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
+from regdesk.data.readers.reading import FileReading, UnreadableData, WrongChoice
 from regdesk.data.readers.rows import Row, filled, text_of
 from regdesk.data.readers.tables import chosen_lines, may_hold_several, table_starts
 from regdesk.support.progress import checkpoint
 
 
-def read_grid(whole: Grid, reading: Reading, by_r: bool = False) -> list[Column]:
+def read_grid(whole: Grid, reading: FileReading, by_r: bool = False) -> list[Column]:
     show_top(whole, reading)
     area = area_of(reading.options.range)
     grid = whole.within(area)
     if not any(map(filled, grid.rows)):
         if reading.options.range:
             raise WrongChoice(f"has nothing in the range {reading.options.range}. Choose another.", "--range")
-        raise Unreadable(
+        raise UnreadableData(
             "is empty" + (f" on the sheet “{reading.options.sheet}”." if reading.options.sheet else ".")
         )
     lines = range(grid.numbers[0], grid.numbers[-1] + 1)
@@ -46,8 +46,8 @@ def read_grid(whole: Grid, reading: Reading, by_r: bool = False) -> list[Column]
     return columns_of(_cells(rows, heading, reading), heading, rows[:200], data, reading)
 
 
-def _cells(rows: Sequence[Row], heading: Heading, reading: Reading) -> dict[int, Cells]:
-    """A sheet's numbers among text are spelled with the decimal mark that its text has."""
+def _cells(rows: Sequence[Row], heading: TableHeader, reading: FileReading) -> dict[int, Cells]:
+    """The rows as columns. Numbers among text become text, with the file's decimal mark."""
     cells: dict[int, Cells] = {}
     mixed = {}
     for at, name in enumerate(heading.names):

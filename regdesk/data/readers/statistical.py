@@ -14,7 +14,7 @@ from regdesk.data.isolated.parent import MEMORY_A_BYTE, Failed, opened
 from regdesk.data.ordinal import as_ordinal
 from regdesk.data.readers.formats import TRANSPORT, damaged
 from regdesk.data.readers.limits import check_size
-from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
+from regdesk.data.readers.reading import FileReading, UnreadableData, WrongChoice
 from regdesk.data.readers.spss_weight import weight_in_por, weight_in_sav
 from regdesk.data.readers.stored import (
     LARGEST,
@@ -64,23 +64,23 @@ _SAS = (
 )
 
 
-def read_sav(path: Path, reading: Reading) -> list[Column]:
+def read_sav(path: Path, reading: FileReading) -> list[Column]:
     variables = _variables(path, "sav/zsav", reading.options.encoding)
     if (position := weight_in_sav(path)) is not None:
         [variable for variable in variables if variable["texts"] is None][position]["weight"] = True
     return _columns(variables, _SPSS, reading)
 
 
-def read_por(path: Path, reading: Reading) -> list[Column]:
+def read_por(path: Path, reading: FileReading) -> list[Column]:
     variables, weight = _variables(path, "por", None), weight_in_por(path)
     return _columns([each | {"weight": each["name"] == weight} for each in variables], _SPSS, reading)
 
 
-def read_dta(path: Path, reading: Reading) -> list[Column]:
+def read_dta(path: Path, reading: FileReading) -> list[Column]:
     return _columns(_variables(path, "dta", reading.options.encoding), _STATA, reading)
 
 
-def read_sas(path: Path, reading: Reading) -> list[Column]:
+def read_sas(path: Path, reading: FileReading) -> list[Column]:
     variables = _variables(path, "sas7bdat", reading.options.encoding)
     if (catalog := path.with_suffix(".sas7bcat")).is_file():
         try:
@@ -94,7 +94,7 @@ def read_sas(path: Path, reading: Reading) -> list[Column]:
     return _columns(variables, _SAS, reading)
 
 
-def read_xpt(path: Path, reading: Reading) -> list[Column]:
+def read_xpt(path: Path, reading: FileReading) -> list[Column]:
     # The format gives no count of rows, but it comes in records of 80 bytes.
     if path.stat().st_size % 80:
         raise damaged(TRANSPORT)
@@ -120,14 +120,14 @@ def _variables(path: Path, parser: str, encoding: str | None) -> list[_Variable]
                 "holds text in an encoding that it does not name. Choose the encoding.", "--encoding"
             ) from error
         if re.search("unsupported compression|format is not supported", str(error)):
-            raise Unreadable(
+            raise UnreadableData(
                 "is of a version, or packed in a way, that regdesk cannot read. In the program that made it, "
                 "export the data as CSV."
             ) from error
         raise
 
 
-def _columns(variables: list[_Variable], clocks: Sequence[_Clock], reading: Reading) -> list[Column]:
+def _columns(variables: list[_Variable], clocks: Sequence[_Clock], reading: FileReading) -> list[Column]:
     columns = []
     for variable in variables:
         checkpoint()

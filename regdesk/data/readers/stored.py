@@ -14,7 +14,7 @@ from regdesk.data.column import NO_LEVEL, Column, Kind, number_text, relabelled
 from regdesk.data.convention import Convention
 from regdesk.data.ordinal import as_ordinal
 from regdesk.data.readers.names import unique_names
-from regdesk.data.readers.reading import Reading
+from regdesk.data.readers.reading import FileReading
 from regdesk.data.table import MOST_CASES
 from regdesk.engine.arrays import Ints
 from regdesk.support.phrases import listed
@@ -137,7 +137,7 @@ def with_text_labels(column: Column, labels: Mapping[str, str], missing: Collect
     )
 
 
-def chosen_table(tables: Mapping[str, T], reading: Reading) -> T:
+def chosen_table(tables: Mapping[str, T], reading: FileReading) -> T:
     reading.sheets = tuple(tables)
     name = reading.chosen_sheet() or reading.sheets[0]
     if len(tables) > 1:
@@ -147,7 +147,9 @@ def chosen_table(tables: Mapping[str, T], reading: Reading) -> T:
     return tables[name]
 
 
-def named_columns(columns: Sequence[Column], reading: Reading, left_out: Sequence[str] = ()) -> list[Column]:
+def named_columns(
+    columns: Sequence[Column], reading: FileReading, left_out: Sequence[str] = ()
+) -> list[Column]:
     if left_out:
         reading.notices.append(
             f"Left out {listed(left_out)}: only one number, date or text to a cell can be read."
@@ -166,7 +168,7 @@ def named_columns(columns: Sequence[Column], reading: Reading, left_out: Sequenc
     return [_as_frequencies(column, reading) if column.declared_weight else column for column in columns]
 
 
-def _as_frequencies(column: Column, reading: Reading) -> Column:
+def _as_frequencies(column: Column, reading: FileReading) -> Column:
     """Counts are applied, as the file's own program applies them. Other weights are left to a model."""
     counts = np.zeros(1) if column.is_text else np.nan_to_num(column.data)
     if counts.min(initial=0) >= 0 and 0 < counts.sum() <= MOST_CASES and not (counts % 1).any():

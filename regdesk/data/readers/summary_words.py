@@ -39,7 +39,7 @@ STEMS = [word for word in _PLAIN_WORDS if not any(other in word != other for oth
 
 
 def statistic_named(label: str) -> Statistic:
-    """That of “Total (n = 12)”, “North Total”, “Mean ± SD” or “Std. Dev.”."""
+    """The statistic that a label such as “Total (n = 12)” or “Std. Dev.” names."""
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=\S) *\(.*", "", label.casefold()))
     named = [_NAMED.get(word, Statistic.NONE) for word in words[:1] + words[-1:]]
     if plain := [each for each in named if each in PLAIN]:

@@ -8,7 +8,7 @@ from regdesk.data.readers.grid import Grid
 from regdesk.data.readers.layout import are_periods
 from regdesk.data.readers.options import area_of
 from regdesk.data.readers.questions import Answer
-from regdesk.data.readers.reading import Reading, WrongChoice
+from regdesk.data.readers.reading import FileReading, WrongChoice
 from regdesk.data.readers.rows import (
     Row,
     columns_with,
@@ -28,8 +28,8 @@ _TOP_ROWS = 30
 _ROWS_TO_DATA = 4
 
 
-def may_hold_several(reading: Reading) -> bool:
-    """Not where the user has said in which row the table ends, or that it has no names."""
+def may_hold_several(reading: FileReading) -> bool:
+    """Whether to look for more tables: not if the user gave a last row, or no header."""
     return area_of(reading.options.range).rows.stop is None and reading.options.header != 0
 
 
@@ -102,7 +102,7 @@ def _heads(rows: Sequence[Row], at: int, after_gap: bool) -> bool:
 
 
 @dataclass(frozen=True)
-class Part:
+class TableLines:
     """The lines from the start of one table to the start of the next."""
 
     lines: range
@@ -124,7 +124,7 @@ class Part:
     def size(self) -> int:
         return (len(self._rows) + max(len(self.lines) - _TOP_ROWS, 0)) * self.width**2
 
-    def rivals(self, main: "Part") -> bool:
+    def rivals(self, main: "TableLines") -> bool:
         """Whether it could be the data, and is no mere block of titles, settings or notes."""
         data = self._rows[1:]
         if self.lines.start > main.lines.start and self._rows and columns_with(self._rows[0], Sort.VALUE):
@@ -144,13 +144,13 @@ class Part:
 
 
 def chosen_lines(
-    lines: range, starts: list[int], rows_from: Callable[[int], Grid], reading: Reading
+    lines: range, starts: list[int], rows_from: Callable[[int], Grid], reading: FileReading
 ) -> range:
-    """Those of the table to read. `starts` are the lines on which further tables begin."""
+    """The lines of the table to read. `starts` are those on which further tables begin."""
     options, parts = reading.options, []
     for start, stop in zip([lines.start, *starts], [*starts, lines.stop], strict=True):
         top = rows_from(start)[:_TOP_ROWS]
-        parts.append(Part(range(start, stop), top.before(stop)))
+        parts.append(TableLines(range(start, stop), top.before(stop)))
     largest = max(parts, key=lambda part: part.size)
     tables = [part for part in parts if part is largest or part.rivals(largest)]
     headed = [part for part in parts if (options.header or 0) in part.lines]
@@ -164,7 +164,7 @@ def chosen_lines(
     return (headed or [tables[(number or 1) - 1]])[0].lines
 
 
-def _ask_which(tables: list[Part], likeliest: Part, reading: Reading) -> None:
+def _ask_which(tables: list[TableLines], likeliest: TableLines, reading: FileReading) -> None:
     answers = [
         Answer(f"Table {number}: {table}", {"table": number})
         for number, table in sorted(enumerate(tables, 1), key=lambda pair: pair[1] is not likeliest)

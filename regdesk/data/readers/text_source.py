@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import numpy as np
 
 from regdesk.data.readers.limits import check_memory, check_size
-from regdesk.data.readers.reading import Reading, WrongChoice
+from regdesk.data.readers.reading import FileReading, WrongChoice
 from regdesk.support.progress import checkpoint
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ Opener = Callable[[], BinaryIO]
 
 
 @dataclass(frozen=True)
-class Block:
+class LineBlock:
     start: int
     stop: int
     first_line: int
@@ -32,7 +32,7 @@ class Block:
 @dataclass(frozen=True)
 class TextSource:
     open: Opener
-    blocks: list[Block]
+    blocks: list[LineBlock]
 
     @property
     def size(self) -> int:
@@ -51,18 +51,18 @@ class TextSource:
                 return block.start + int(starts[max(line - block.first_line, 0)])
         return self.size
 
-    def lines(self, first: int, stop: int) -> list[Block]:
+    def lines(self, first: int, stop: int) -> list[LineBlock]:
         """The blocks, cut to these lines."""
         start, end = self.offset_of(first), self.offset_of(stop)
         kept = []
         for block in self.blocks:
             top, bottom = max(block.first_line, first), min(block.first_line + block.lines, stop)
             if top < bottom:
-                kept.append(Block(max(block.start, start), min(block.stop, end), top, bottom - top))
+                kept.append(LineBlock(max(block.start, start), min(block.stop, end), top, bottom - top))
         return kept
 
 
-def text_source(opener: Opener, reading: Reading) -> TextSource:
+def text_source(opener: Opener, reading: FileReading) -> TextSource:
     """UTF-8 is parsed where it lies, which spares a large file from being held in memory."""
     blocks = _blocks(opener) if reading.options.encoding in (None, "utf-8") else None
     if blocks is not None:
@@ -92,7 +92,7 @@ def _not_text() -> WrongChoice:
     )
 
 
-def _whole_text(data: bytes, reading: Reading) -> str:
+def _whole_text(data: bytes, reading: FileReading) -> str:
     if encoding := reading.options.encoding:
         try:
             return data.decode(encoding)
@@ -111,7 +111,7 @@ def _whole_text(data: bytes, reading: Reading) -> str:
     return found.unicode_markup or ""
 
 
-def _blocks(opener: Opener) -> list[Block] | None:
+def _blocks(opener: Opener) -> list[LineBlock] | None:
     """None unless it is all UTF-8 with ordinary line ends."""
     blocks, start, line, size = [], 0, 1, BLOCK_BYTES
     with opener() as file:
@@ -125,7 +125,7 @@ def _blocks(opener: Opener) -> list[Block] | None:
                 lines = np.count_nonzero(np.frombuffer(data, np.uint8, end) == ord("\n")) + (
                     data[end - 1] != ord("\n")
                 )
-                blocks.append(Block(start, start + end, line, int(lines)))
+                blocks.append(LineBlock(start, start + end, line, int(lines)))
                 start, line = start + end, line + int(lines)
             if not end or (line > 1 and blocks[-1].lines < 200 and size < 8 * BLOCK_BYTES):
                 # Each block costs time for every column, so long lines get larger blocks.

@@ -21,7 +21,7 @@ from regdesk.data.readers.arithmetic import (
     weigh,
 )
 from regdesk.data.readers.questions import Answer
-from regdesk.data.readers.reading import Reading
+from regdesk.data.readers.reading import FileReading
 from regdesk.data.readers.rows import Profile, Row, columns_with, filled, quoted
 from regdesk.data.readers.summary_words import PLAIN, STEMS, Statistic, statistic_named
 from regdesk.engine.arrays import Floats, Ints, Mask
@@ -32,8 +32,8 @@ _LABEL_COLUMNS, _MOST_LABELS, _SHOWN_COLUMNS = 6, 100_000, 200
 _REASONS: dict[int, str] = {Statistic.SUM: "Total", Statistic.MEAN: "Mean"}
 
 
-def set_totals_aside(cells: dict[int, Cells], apart: int, profile: Profile, reading: Reading) -> None:
-    """`apart` is how many of the last rows follow an empty one."""
+def set_totals_aside(cells: dict[int, Cells], apart: int, profile: Profile, reading: FileReading) -> None:
+    """Excludes or asks about summary rows. The last `apart` rows follow an empty one."""
     if reading.options.exclude_totals == "none":
         return
     valued = tuple(at for at in cells if at in profile.value_columns)
@@ -205,7 +205,7 @@ class _Search:
         self.doubtful = dict(zip(rows[doubtful].tolist(), named[doubtful].tolist(), strict=True))
 
     def by_numbers(self, apart: int) -> None:
-        """Rows with no label, or with one that is not among the known words."""
+        """Finds summary rows by arithmetic alone, where the label is absent or unknown."""
         last = range(max(self.count - _MOST_SUMMARIES, 2), self.count)
         if len(self.sure) <= len(last):
             known = self.doubtful | self.sure
@@ -252,11 +252,11 @@ class _Search:
                     self.likelier_cases.add(row)
 
     def _is_like_a_case(self, at: int) -> bool:
-        """By its first cell, as P7 is beside P6."""
+        """Whether the row's first cell is a label like other rows', as P7 is like P6."""
         return self.profile.has_label_like(self.row(at), 0)
 
     def _try_any_statistic(self, stop: int) -> None:
-        """The last rows before `stop`, whatever their labels, against all the rows above them."""
+        """Marks as doubtful the last rows before `stop` that hold any statistic of those above."""
         for row in reversed(range(max(stop - _MOST_UNKNOWN, 3), stop)):
             cells, above = self.row(row), self.row(row - 1)
             worded = bool(columns_with(cells, Sort.WORD))

@@ -15,7 +15,7 @@ from regdesk.data.readers.formats import PROTECTED
 from regdesk.data.readers.grid import Grid
 from regdesk.data.readers.limits import check_size, unpacked_size
 from regdesk.data.readers.options import Area, area_of
-from regdesk.data.readers.reading import Reading, Unreadable, WrongChoice
+from regdesk.data.readers.reading import FileReading, UnreadableData, WrongChoice
 from regdesk.data.readers.rows import Profile, filled
 from regdesk.data.readers.sheet_parts import (
     LONGEST_GAP,
@@ -32,14 +32,14 @@ _BYTES_A_CELL = 80
 _Rows = list[list[object]]
 
 
-def read_workbook(path: Path, reading: Reading) -> list[Column]:
+def read_workbook(path: Path, reading: FileReading) -> list[Column]:
     try:
         with opened("calamine", path, unpacked_size(path)) as child:
             sheet = _chosen_sheet(child, path, reading)
             grid = sheet.grid()
     except Failed as error:
         if error.kind == "PasswordError":
-            raise Unreadable(PROTECTED) from error
+            raise UnreadableData(PROTECTED) from error
         if not isinstance(error, Overgrown) and "Cell limit exceeded" not in str(error):
             raise
         # A zip has checksums, so damage to one shows as such.
@@ -48,7 +48,9 @@ def read_workbook(path: Path, reading: Reading) -> list[Column]:
             f"{doubt}has a sheet that stretches over millions of empty cells. Delete stray cells far from "
             "the table, or save it as CSV."
         )
-        raise (WrongChoice(message, "--sheet") if len(reading.sheets) > 1 else Unreadable(message)) from error
+        raise (
+            WrongChoice(message, "--sheet") if len(reading.sheets) > 1 else UnreadableData(message)
+        ) from error
     reading.found(sheet=sheet.name)
     _note_hidden(sheet.hidden, grid, reading)
     return read_grid(grid, reading)
@@ -126,7 +128,7 @@ def _tagged(tag: str, value: Any) -> object:
     return (date if tag == "date" else datetime).fromisoformat(value)
 
 
-def _chosen_sheet(child: Child, path: Path, reading: Reading) -> _Sheet:
+def _chosen_sheet(child: Child, path: Path, reading: FileReading) -> _Sheet:
     """The user's, or the first with numbers in rows, passing over covers and notes, or the largest."""
     visible: dict[str, bool] = child.answer("sheets")
     reading.sheets, wanted = tuple(visible), area_of(reading.options.range)
@@ -141,7 +143,7 @@ def _chosen_sheet(child: Child, path: Path, reading: Reading) -> _Sheet:
         if len(tables) > 1:
             break
     if not sheets:
-        raise Unreadable("has no sheet of cells.")
+        raise UnreadableData("has no sheet of cells.")
     chosen = tables[0] if tables else max(sheets, key=lambda sheet: sheet.height * sheet.width)
     if len(tables) > 1 or (not tables and sum(sheet.height > 2 for sheet in sheets) > 1):
         reading.note_other_tables(chosen.name)
@@ -150,7 +152,7 @@ def _chosen_sheet(child: Child, path: Path, reading: Reading) -> _Sheet:
     return chosen
 
 
-def _note_hidden(numbers: list[int], grid: Grid, reading: Reading) -> None:
+def _note_hidden(numbers: list[int], grid: Grid, reading: FileReading) -> None:
     if not (hidden := set(numbers)):
         return
     grid = grid.within(area_of(reading.options.range))

@@ -14,7 +14,7 @@ _START = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def local_days(seconds: Floats, zone_name: str) -> Floats:
-    """From seconds since 1970. As in R, no name means this computer's zone, and an unknown one UTC."""
+    """Seconds since 1970 as local days. As in R, no zone means this computer's, an unknown one UTC."""
     if (zone := _zone(zone_name)) is UTC:
         return seconds / _DAY
     days, places = np.unique(seconds // _DAY, return_inverse=True)

@@ -50,7 +50,7 @@ class Project:
     """Of the file as it was read, to tell later whether someone else has changed it."""
 
 
-class Unreadable(UserError):
+class UnreadableProject(UserError):
     """A project that does not open whole. `rescued` is what could be read, if any of the data could."""
 
     def __init__(self, message: str, rescued: Project | None) -> None:

@@ -43,7 +43,7 @@ def add_part(packer: Packer, number: int, columns: Sequence[Column]) -> None:
     add_parquet(packer, f"data/{number}.parquet", [column.name for column in columns], arrays)
 
 
-class Part:
+class StoredColumns:
     def __init__(self, archive: Archive, number: int, decoder: Decoder) -> None:
         self.values = Parquet(archive, f"data/{number}.parquet")
         self._decoder = decoder

@@ -26,12 +26,12 @@ from regdesk.project.storage.contents import (
     UPGRADES,
     VERSION,
     Project,
-    Unreadable,
+    UnreadableProject,
     View,
 )
 from regdesk.project.storage.interval_labels import with_intervals_respelt
 from regdesk.project.storage.parquet import Parquet
-from regdesk.project.storage.parts import Part
+from regdesk.project.storage.parts import StoredColumns
 from regdesk.project.storage.records import Decoder, Invalid, require
 from regdesk.support.phrases import counted, listed
 from regdesk.support.progress import checkpoint
@@ -55,7 +55,7 @@ def read_project(archive: Archive, name: str, holder: Callable[[int], Archive] |
     else:
         problem = f"“{name}” is damaged{'' if rescued else ', or is not a regdesk project'}."
         advice = "If it was copied or downloaded, try a fresh copy."
-    raise Unreadable(f"{problem} {advice}\n\n{_account(rescued, reader.lost)}", rescued)
+    raise UnreadableProject(f"{problem} {advice}\n\n{_account(rescued, reader.lost)}", rescued)
 
 
 def _account(rescued: Project | None, lost: list[str]) -> str:
@@ -72,7 +72,7 @@ def _account(rescued: Project | None, lost: list[str]) -> str:
 class _Reader:
     def __init__(self, archive: Archive, holder: Callable[[int], Archive]) -> None:
         self._archive, self._holder = archive, holder
-        self._part_in_hand: tuple[int, Part | None] | None = None
+        self._part_in_hand: tuple[int, StoredColumns | None] | None = None
         self.decoder = Decoder()
         self.version = VERSION
         self.lost: list[str] = []
@@ -109,10 +109,10 @@ class _Reader:
                 places += [(name, number, at) for at, name in enumerate(self._part(number).values.names)]
         return places
 
-    def _part(self, number: int) -> Part:
+    def _part(self, number: int) -> StoredColumns:
         if self._part_in_hand is None or self._part_in_hand[0] != number:
             self._part_in_hand = number, None
-            part = Part(self._holder(number), number, self.decoder)
+            part = StoredColumns(self._holder(number), number, self.decoder)
             self._part_in_hand = number, part
             self.is_scratched |= not part.values.is_sound
         if self._part_in_hand[1] is None:
@@ -132,7 +132,7 @@ class _Reader:
                 read[name] = column
         return [read.pop(name) for name, _, _ in places if name in read]
 
-    def _column(self, name: str, part: Part, position: int) -> Column:
+    def _column(self, name: str, part: StoredColumns, position: int) -> Column:
         with suppress(Invalid):
             column = part.column(position)
             require(column.name == name, "the names differ")

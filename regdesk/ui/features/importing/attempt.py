@@ -7,7 +7,7 @@ from regdesk.data.convention import Ambiguity
 from regdesk.data.readers import Imported, read_source
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.readers.questions import Question
-from regdesk.data.readers.reading import Reading
+from regdesk.data.readers.reading import FileReading
 from regdesk.support.errors import UserError
 
 
@@ -16,7 +16,7 @@ class Attempt:
     source: Path | str
     """A file, or pasted text."""
     options: ImportOptions
-    reading: Reading
+    reading: FileReading
     result: Imported | UserError
 
 
@@ -25,7 +25,7 @@ def attempt(source: Path | str, options: ImportOptions) -> Attempt:
     asked: list[Question] = []
     assumed = options
     while True:
-        reading = Reading(assumed)
+        reading = FileReading(assumed)
         try:
             result: Imported | UserError = read_source(source, reading)
         except UserError as error:

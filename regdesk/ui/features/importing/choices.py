@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidg
 
 from regdesk.data.column import SECONDS_IN
 from regdesk.data.readers.options import ONE_COLUMN, SPACES, ImportOptions
-from regdesk.data.readers.reading import Reading
+from regdesk.data.readers.reading import FileReading
 from regdesk.ui.widgets.basics import combo_box, fill_combo_box, named, tooltip
 
 _SEPARATORS = {
@@ -110,7 +110,7 @@ class Choices(QWidget):
             self.options = replace(self.options, **{**resets, **choices})
             self.changed.emit()
 
-    def show_reading(self, reading: Reading) -> None:
+    def show_reading(self, reading: FileReading) -> None:
         self._answered = {key for key in self._answered if getattr(self.options, key) is not None}
         for key, field in self.fields.items():
             value = getattr(reading.options, key)

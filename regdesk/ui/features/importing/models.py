@@ -6,7 +6,7 @@ from PySide6.QtCore import QAbstractTableModel, QObject, Qt
 from PySide6.QtGui import QColor
 
 from regdesk.data.readers.options import column_letters
-from regdesk.data.readers.reading import Reading
+from regdesk.data.readers.reading import FileReading
 from regdesk.data.table import Table
 from regdesk.ui.features.grid.model import is_missing, row_heading, shown_text
 from regdesk.ui.widgets.basics import tooltip
@@ -71,7 +71,7 @@ class AsRead(_FirstRows):
 
 
 class AsInFile(_FirstRows):
-    def show_reading(self, reading: Reading) -> None:
+    def show_reading(self, reading: FileReading) -> None:
         self.beginResetModel()
         self._top, first = reading.top, reading.options.header or 0
         self._header = range(first - 1, first - 1 + (reading.options.header_rows or 1)) if first else range(0)

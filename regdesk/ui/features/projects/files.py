@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from regdesk.project.document import Document
 from regdesk.project.file import SUFFIX, ChangedElsewhere, open_project, save_project
-from regdesk.project.storage.contents import Project, Unreadable, View
+from regdesk.project.storage.contents import Project, UnreadableProject, View
 from regdesk.support.errors import UserError
 from regdesk.ui.features.grid.view import DataGrid
 from regdesk.ui.features.output.pane import OutputPane
@@ -176,7 +176,7 @@ class ProjectFiles(QObject):
     ) -> None:
         def failed(error: UserError) -> None:
             heading = "The project cannot be opened"
-            if isinstance(error, Unreadable) and (rescued := error.rescued):
+            if isinstance(error, UnreadableProject) and (rescued := error.rescued):
                 answers = {"Open what can be recovered": lambda: rescue(rescued)}
                 ask(self._bench.window, heading, str(error), answers)
             else:
