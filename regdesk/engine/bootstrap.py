@@ -1,4 +1,4 @@
-"""The bootstrap of a least-squares fit: refits from resample counts, intervals and joint tests."""
+"""The bootstrap: least-squares refits from resample counts, and any model's intervals and joint tests."""
 
 import math
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Refits:
 
     steps: Floats
     """A line for each: how far its estimates lie from the fit's, in orthonormal coordinates."""
-    sigmas: Floats
+    sigmas: Floats | None
     lost: int
 
 
@@ -101,7 +101,11 @@ def accelerations(basis: Basis, units: Units) -> Floats:
         squares = values * values
         return np.array([squares.sum(axis=1), (squares * values).sum(axis=1)])
 
-    squares, cubes = total(in_parallel(of_group, units.groups()))
+    return acceleration(*total(in_parallel(of_group, units.groups())))
+
+
+def acceleration(squares: Floats, cubes: Floats) -> Floats:
+    """From the sums of the influences' squares and cubes."""
     return np.asarray(cubes / (6 * np.where(squares > 0, squares, 1) ** 1.5))
 
 
@@ -109,14 +113,14 @@ def percentile_interval(draws: Floats, level: float) -> Floats:
     return quantiles(draws, [(1 - level) / 2, (1 + level) / 2])
 
 
-def bca_interval(draws: Floats, estimate: float, acceleration: float, level: float) -> Floats:
+def bca_interval(draws: Floats, estimate: float, skew: float, level: float) -> Floats:
     """NaN where the resamples all lie to one side of the estimate, or the correction breaks down."""
     ordered = np.sort(draws)
     bias = normal_quantile(float(np.searchsorted(ordered, estimate)) / len(draws))
     ends = bias + normal_quantile(np.array([(1 - level) / 2, (1 + level) / 2]))
-    if not math.isfinite(bias) or (acceleration * ends >= 1).any():
+    if not math.isfinite(bias + skew) or (skew * ends >= 1).any():
         return np.full(2, np.nan)
-    corrected = bias + ends / (1 - acceleration * ends)
+    corrected = bias + ends / (1 - skew * ends)
     return quantiles_of_sorted(ordered, [math.erfc(-z / math.sqrt(2)) / 2 for z in corrected])
 
 

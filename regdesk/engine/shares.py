@@ -17,7 +17,7 @@ def average_squares(space: TermSpace) -> Floats:
     sizes = np.bitwise_count(codes)
     open_to = [
         codes[(codes >> term & 1 == 0) & (codes & needed == needed)]
-        for term, needed in enumerate(needs(space))
+        for term, needed in enumerate(needs(space.inside))
     ]
     # The number of orders that lead up to each subset, and that lead on from it.
     before, after = (codes == 0).astype(np.float64), (codes == codes[-1]).astype(np.float64)

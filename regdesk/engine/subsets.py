@@ -67,16 +67,16 @@ def _take(stack: Floats, width: int, aliased: bool) -> tuple[Floats, Ints]:
     return stack, gained
 
 
-def needs(space: TermSpace) -> list[int]:
+def needs(inside: Mask) -> list[int]:
     """For each term, the code of those that must be in a model before it."""
-    return [sum(1 << int(term) for term in np.flatnonzero(column)) for column in space.inside.T]
+    return [sum(1 << int(term) for term in np.flatnonzero(column)) for column in inside.T]
 
 
-def hierarchical(space: TermSpace) -> Mask:
+def hierarchical(inside: Mask) -> Mask:
     """By code, whether a subset has the parts of each of its interactions."""
-    codes = np.arange(2**space.count)
+    codes = np.arange(2 ** len(inside))
     allowed = np.ones(len(codes), dtype=bool)
-    for term, needed in enumerate(needs(space)):
+    for term, needed in enumerate(needs(inside)):
         if needed:
             allowed &= (codes >> term & 1 == 0) | (codes & needed == needed)
     return allowed

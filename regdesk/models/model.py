@@ -373,6 +373,10 @@ class HasLikelihood(Model):
         return HypothesisTest.of_chi_squared(value, count, covariance.df, gain)
 
 
+class HasSubmodels(HasTerms, HasLikelihood):
+    """Leaving out terms gives smaller models, which their likelihoods can compare."""
+
+
 class HasResiduals(Model):
     @property
     @abstractmethod

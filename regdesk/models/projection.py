@@ -20,7 +20,7 @@ from regdesk.formula.restrictions import Restrictions
 from regdesk.formula.schema import Term
 from regdesk.models.covariance import Covariance
 from regdesk.models.estimates import Estimates
-from regdesk.models.model import HasLikelihood, HasResiduals, HasTerms, added_test
+from regdesk.models.model import HasResiduals, HasSubmodels, added_test
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.errors import UserError
 from regdesk.support.progress import checkpoint
@@ -65,7 +65,7 @@ def linear_predictor(fit: Fit, intercept: bool, covariance: Covariance, block: F
 
 
 @dataclass(frozen=True, eq=False)
-class ProjectionModel(HasTerms, HasLikelihood, HasResiduals):
+class ProjectionModel(HasSubmodels, HasResiduals):
     """It has a hat matrix, and so leverage, influence and sandwich errors."""
 
     fit: Fit

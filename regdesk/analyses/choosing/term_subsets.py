@@ -7,6 +7,7 @@ from regdesk.engine.arrays import Mask
 from regdesk.engine.submodels import TermSpace, lower_terms
 from regdesk.formula.schema import Schema
 from regdesk.models.linear.model import LinearModel
+from regdesk.models.model import Model
 from regdesk.models.requirements import require_predictors
 from regdesk.support.errors import UserError
 
@@ -14,9 +15,7 @@ from regdesk.support.errors import UserError
 def term_space(model: LinearModel, subject: str) -> TermSpace:
     """`subject` is as for `require_predictors`."""
     schema = model.schema
-    require_predictors(model, subject)
-    _check_coding(schema)
-    fit, widths, inside = model.fit, [len(term.columns) for term in schema.terms], _inside(schema)
+    fit, widths, inside = model.fit, [len(term.columns) for term in schema.terms], nesting(model, subject)
     if fit.recoding:
         reported = fit.reported_factor[int(schema.intercept) :, fit.kept[int(schema.intercept) :]]
         if (np.abs(reported.diagonal()) < NEGLIGIBLE * np.linalg.norm(reported, axis=0)).any():
@@ -25,7 +24,11 @@ def term_space(model: LinearModel, subject: str) -> TermSpace:
     return TermSpace.of(fit, widths, inside)
 
 
-def _inside(schema: Schema) -> Mask:
+def nesting(model: Model, subject: str) -> Mask:
+    """[i, j] is whether term i is a part of term j."""
+    schema = model.schema
+    require_predictors(model, subject)
+    _check_coding(schema)
     members = np.zeros((len(schema.terms), len(schema.variables)), dtype=bool)
     for line, term in zip(members, schema.terms, strict=True):
         line[list(term.variables)] = True

@@ -35,10 +35,12 @@ from regdesk.engine.arrays import Floats
 from regdesk.formula.restrictions import zero_restrictions
 from regdesk.models.coefficients import interval_fields
 from regdesk.models.linear.model import LinearModel
+from regdesk.models.model import Model
 from regdesk.models.notes import error_notes, lone_units_text
 from regdesk.models.parts import estimable_names
 from regdesk.models.r_blocks import intervals_code, level_argument, tests_code
 from regdesk.models.r_code import model_name
+from regdesk.models.requirements import offering
 from regdesk.results import heads
 from regdesk.results.charts import histogram
 from regdesk.results.plots import Axis, Ink, Plot, PlotGrid, Rule
@@ -59,12 +61,13 @@ from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
 
 _MOST_HISTOGRAMS = 12
+_SIGMA = "Include the residual standard error (σ)"
 _INTERVALS = {"percentile": "Percentile", "bca": "BCa"}
 
 
 def compute(
     table: Table,
-    model: LinearModel,
+    model: Model,
     reps: int,
     seed: int,
     interval: str,
@@ -73,6 +76,7 @@ def compute(
     second: str | None,
     test: str,
 ) -> Result:
+    spread = _classical_sigma(offering(LinearModel, model, _SIGMA)) if sigma else None
     pair = _pair(model, first, second)
     hypotheses = [zero_restrictions(model.names, model.estimable[pair].tolist())] if pair else []
     hypotheses += [restrictions_on(model, test)] if test.strip() else []
@@ -83,7 +87,7 @@ def compute(
         _model_code(model, sigma),
         seed_code(seed),
         _resampling_code(model, reps, interval, sigma, tests),
-        _coefficients(boot, ends, interval, sigma),
+        _coefficients(boot, ends, interval, spread),
         _settings(boot, reps, seed, interval),
         *_notes(boot, ends[: model.rank + sigma], reps, seed, interval),
         Reading(_reading(boot, ends)),
@@ -96,7 +100,7 @@ def compute(
     return Result(f"Bootstrap of {model.name}", parts)
 
 
-def _pair(model: LinearModel, first: str | None, second: str | None) -> list[int]:
+def _pair(model: Model, first: str | None, second: str | None) -> list[int]:
     """Places among the estimable coefficients; the first two slopes unless chosen."""
     kept = model.estimable.tolist()
     chosen = {}
@@ -109,32 +113,30 @@ def _pair(model: LinearModel, first: str | None, second: str | None) -> list[int
         raise UserError(f"The joint plot needs two different coefficients, and both are {first}.")
     if len(kept) < 2:
         return []
-    start = int(model.schema.intercept and len(kept) > 2)
-    others = (line for line in range(start, len(kept)) if line not in chosen.values())
+    usual = np.flatnonzero(np.isin(kept, model.slopes)).tolist() if model.model_df > 1 else range(len(kept))
+    others = (line for line in usual if line not in chosen.values())
     return [chosen[axis] if axis in chosen else next(others) for axis in range(2)]
 
 
 def _classical_sigma(model: LinearModel) -> list[float]:
-    """Its large-sample standard error, and its χ² interval. Both hold only for normal errors."""
+    """With its large-sample standard error, and its χ² interval. Both hold only for normal errors."""
     from scipy.special import chdtri
 
     tail = (1 - model.spec.level) / 2
     ends = (math.sqrt(model.fit.rss / chdtri(model.df, share)) for share in (tail, 1 - tail))
-    return [model.sigma / math.sqrt(2 * model.df), *ends]
+    return [model.sigma, model.sigma / math.sqrt(2 * model.df), *ends]
 
 
-def _coefficients(boot: Bootstrapped, ends: Floats, interval: str, sigma: bool) -> ResultTable:
-    model = boot.model
-    coefficients, errors = model.coefficients, model.std_errors
-    classical = np.array([coefficients, errors, *model.interval(coefficients, errors)])
-    classical = np.column_stack([classical, [model.sigma, *_classical_sigma(model)]])
-    resampled = np.full((3, model.design.width + 1), np.nan)
-    resampled[:, [*model.estimable, -1]] = [boot.std_errors, *ends.T]
-    shown = slice(model.design.width + sigma)
-    estimate, error, low, high, boot_error, boot_low, boot_high = np.vstack([classical, resampled])[:, shown]
+def _coefficients(boot: Bootstrapped, ends: Floats, interval: str, sigma: list[float] | None) -> ResultTable:
+    model, names = boot.model, [*boot.model.names, *(["sigma"] if sigma else [])]
+    classical = np.array([model.coefficients, model.std_errors, *model.confidence_intervals()])
+    estimate, error, low, high = np.column_stack([classical, sigma]) if sigma else classical
+    places = [*model.estimable, *range(len(model.names), len(names))]
+    boot_error, boot_low, boot_high = resampled = np.full((3, len(names)), np.nan)
+    resampled[:, places] = np.array([boot.std_errors, *ends.T])[:, : len(places)]
     prefix, name = ("BCa", "BCa") if interval == "bca" else ("Boot", "Bootstrap")
     fields = (
-        Field("term", "", (*model.names, "sigma")[shown], Role.LABEL),
+        Field("term", "", names, Role.LABEL),
         Field("estimate", heads.COEFFICIENT, estimate),
         Field("model.std.error", heads.SE, error),
         *(replace(end, key=f"model.{end.key}") for end in interval_fields(model.spec.level, low, high)),
@@ -157,21 +159,19 @@ def _settings(boot: Bootstrapped, reps: int, seed: int, interval: str) -> Result
         Field("reps", None, [reps], Role.COUNT),
         Field("lost", None, [boot.refits.lost], Role.COUNT),
         Field("seed", None, [seed], Role.COUNT),
-        Field("units", None, [boot.units.count], Role.COUNT),
+        Field("units", None, [boot.unit_count], Role.COUNT),
         Field("interval", None, [interval], Role.TEXT),
     )
     return ResultTable("resamples", "Resamples", fields, Layout.HIDDEN)
 
 
-def _model_code(model: LinearModel, sigma: bool) -> RCall:
+def _model_code(model: Model, sigma: bool) -> RCall:
     name, level = model_name(model), level_argument(model)
     lines = [tests_code(model), intervals_code(model), *[f"sigma_interval({name}{level})"] * sigma]
     return RCall("\n".join(lines))
 
 
-def _resampling_code(
-    model: LinearModel, reps: int, interval: str, sigma: bool, tests: list[JointTest]
-) -> RCall:
+def _resampling_code(model: Model, reps: int, interval: str, sigma: bool, tests: list[JointTest]) -> RCall:
     settings = level_argument(model) + ", bca = TRUE" * (interval == "bca") + ", sigma = TRUE" * sigma
     lines = [refits_code(model, reps), f"bootstrap_intervals(refits{settings})", *joint_code(model, tests)]
     return RCall("\n".join(lines))
@@ -180,11 +180,11 @@ def _resampling_code(
 def _notes(boot: Bootstrapped, ends: Floats, reps: int, seed: int, interval: str) -> Iterator[Note]:
     model, lost = boot.model, boot.refits.lost
     units = f"clusters of {model.spec.cluster}" if model.spec.cluster else "rows"
-    what = f"{_INTERVALS[interval]} intervals from {reps:,} resamples of the {boot.units.count:,} {units}"
+    what = f"{_INTERVALS[interval]} intervals from {reps:,} resamples of the {boot.unit_count:,} {units}"
     yield resampling_note(what, seed)
     if lost:
         yield Note(
-            f"{lost:,} of the resamples lost rank (they could not estimate every coefficient) and are left "
+            f"{lost:,} of the resamples could not estimate every coefficient, and are left "
             f"out. {why_rank_is_lost(model) if lost > reps / 100 else ''}".strip()
         )
     if np.isnan(boot.std_errors).any():
@@ -199,27 +199,30 @@ def _notes(boot: Bootstrapped, ends: Floats, reps: int, seed: int, interval: str
 
 
 def _reading(boot: Bootstrapped, ends: Floats) -> str:
-    model, fit = boot.model, boot.model.fit
+    model, kept = boot.model, boot.model.estimable
     names = np.array(estimable_names(model), dtype=object)
-    errors = model.std_errors[fit.kept]
-    first = int(model.schema.intercept and fit.rank > 1)
-    line = first + int(np.nan_to_num(np.abs(model.statistics[fit.kept] + 0 * ends[:-1, 0])[first:]).argmax())
+    errors, resampled, ends = model.std_errors[kept], boot.std_errors[: model.rank], ends[: model.rank]
+    clarity = np.nan_to_num(np.abs(model.statistics[kept] + 0 * ends[:, 0]))
+    line = int(np.where(np.isin(kept, model.slopes), clarity, -1).argmax())
+    assumed = (
+        "normal errors or equal variance" if isinstance(model, LinearModel) else "the model's own variance"
+    )
     texts = [
-        "The bootstrap does not assume normal errors or equal variance. Its "
-        f"{level_text(model.spec.level)} interval for {names[line]} runs from {number_range(*ends[line])}."
+        f"The bootstrap does not assume {assumed}. Its {level_text(model.spec.level)} interval for "
+        f"the coefficient of {names[line]} runs from {number_range(*ends[line])}."
     ]
-    if np.isnan(errors + boot.std_errors[:-1]).any():
+    if np.isnan(errors + resampled).any():
         return texts[0]
-    larger, smaller = boot.std_errors[:-1] > 1.2 * errors, boot.std_errors[:-1] < 0.8 * errors
+    larger, smaller = resampled > 1.2 * errors, resampled < 0.8 * errors
     for which, word in ((larger, "larger"), (smaller, "smaller")):
         if which.any():
             named = listed(names[which].tolist(), most=4)
             texts.append(f"Its standard error is over 20% {word} than the formula's for {named}.")
     if not (larger | smaller).any():
         texts.append("Its standard errors are all within 20% of the formula's, which supports them.")
-    low, high = model.interval(boot.estimates[:-1], errors)
-    differ = ((low > 0) | (high < 0)) != ((ends[:-1, 0] > 0) | (ends[:-1, 1] < 0))
-    if (differ := differ & ~np.isnan(ends[:-1, 0])).any():
+    low, high = (end[kept] for end in model.confidence_intervals())
+    differ = ((low > 0) | (high < 0)) != ((ends[:, 0] > 0) | (ends[:, 1] < 0))
+    if (differ := differ & ~np.isnan(ends[:, 0])).any():
         named = listed(names[differ].tolist(), most=4)
         texts.append(f"For {named}, only one of the two intervals includes zero, so draw no firm conclusion.")
     return " ".join(texts)
@@ -253,7 +256,7 @@ ANALYSIS = Analysis(
         Choice(
             "interval", "Intervals", choices=tuple(_INTERVALS.items()), help="BCa corrects for bias and skew."
         ),
-        Flag("sigma", "Include the residual standard error (σ)", default=False),
+        Flag("sigma", _SIGMA, default=False),
         CoefficientChoice("first", "Joint plot, across"),
         CoefficientChoice("second", "Joint plot, up"),
         RestrictionText(
@@ -261,5 +264,4 @@ ANALYSIS = Analysis(
         ),
     ),
     compute,
-    needs=LinearModel,
 )

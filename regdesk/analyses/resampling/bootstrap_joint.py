@@ -10,7 +10,7 @@ from regdesk.analyses.resampling.bootstrapped import Bootstrapped
 from regdesk.engine.bootstrap import Cloud, cloud_of, resampling_p_value
 from regdesk.formula.deparse import r_value
 from regdesk.formula.restrictions import Restrictions
-from regdesk.models.linear.model import LinearModel
+from regdesk.models.model import Model
 from regdesk.results import heads
 from regdesk.results.plots import Axis, Ink, Layer, Line, Plot, Points
 from regdesk.results.r_layout import r_vector
@@ -45,7 +45,7 @@ def joint_test(boot: Bootstrapped, restrictions: Restrictions) -> JointTest:
     return JointTest(restrictions, cloud, distance, as_far, resampling_p_value(as_far, len(cloud.distances)))
 
 
-def joint_code(model: LinearModel, tests: list[JointTest]) -> list[str]:
+def joint_code(model: Model, tests: list[JointTest]) -> list[str]:
     """Continues `refits_code`."""
     return [
         f"bootstrap_test(refits, {matrix_code(model, test.restrictions)}, "
@@ -55,7 +55,7 @@ def joint_code(model: LinearModel, tests: list[JointTest]) -> list[str]:
     ]
 
 
-def joint_parts(model: LinearModel, tests: list[JointTest]) -> list[Part]:
+def joint_parts(model: Model, tests: list[JointTest]) -> list[Part]:
     fields = (
         Field("hypothesis", "", [test.label for test in tests], Role.LABEL),
         Field("statistic", heads.head("Distance", "*D*²"), [test.distance for test in tests], Role.STATISTIC),

@@ -1,15 +1,19 @@
 """A model refitted to resamples of its rows or clusters, and the R code that does the same."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from regdesk.analyses.resampling.refitting import jackknife_accelerations, refitted_resamples
 from regdesk.engine.arrays import Floats, Mask
 from regdesk.engine.basis import Basis
 from regdesk.engine.bootstrap import Refits, accelerations, bca_interval, percentile_interval, refit_resamples
 from regdesk.engine.resampling import Units
 from regdesk.formula.deparse import r_value
 from regdesk.models.linear.model import LinearModel
+from regdesk.models.model import Model
 from regdesk.models.r_code import data_name, model_name
 from regdesk.models.requirements import require_residuals
 from regdesk.support.errors import UserError
@@ -24,22 +28,26 @@ _FEWEST_KEPT = 10
 
 @dataclass(frozen=True, eq=False)
 class Bootstrapped:
-    """Arrays have a line for each estimable coefficient, then one for σ."""
+    """Arrays have a line for each estimable coefficient, then for least squares one for σ."""
 
-    model: LinearModel
-    basis: Basis
-    units: Units
+    model: Model
     refits: Refits
+    accelerations: Callable[[], Floats]
+
+    @property
+    def unit_count(self) -> int:
+        return self.model.n if self.model.clusters is None else int(self.model.clusters.max()) + 1
 
     @cached_property
     def estimates(self) -> Floats:
-        return np.append(self.model.coefficients[self.model.estimable], self.model.sigma)
+        sigma = [self.model.sigma] if isinstance(self.model, LinearModel) else []
+        return np.append(self.model.coefficients[self.model.estimable], sigma)
 
     @cached_property
     def draws(self) -> Floats:
         moves = self.model.root_covariance @ self.refits.steps.T
-        moves += self.estimates[:-1, None]
-        return np.vstack([moves, self.refits.sigmas])
+        moves += self.estimates[: self.model.rank, None]
+        return moves if self.refits.sigmas is None else np.vstack([moves, self.refits.sigmas])
 
     def known_draws(self, line: int) -> Floats:
         """A resample of small clusters can leave no residual df, and so no σ."""
@@ -57,7 +65,8 @@ class Bootstrapped:
         """Every resample that can estimate these holds the same one row or cluster, so none shows its
         error.
         """
-        return np.append(self.model.covariance.rests_on_one_unit(self.model.root_covariance.T), False)
+        lone = self.model.covariance.rests_on_one_unit(self.model.root_covariance.T)
+        return np.append(lone, False)[: len(self.estimates)]
 
     def intervals(self, bca: bool) -> Floats:
         return np.where(self._unmeasured[:, None], np.nan, self._ends(bca))
@@ -66,13 +75,13 @@ class Bootstrapped:
         level, lines = self.model.spec.level, range(len(self.draws))
         if not bca:
             return np.array([percentile_interval(self.known_draws(line), level) for line in lines])
-        constants = accelerations(self.basis, self.units)
+        constants = self.accelerations()
         return np.array(
             [bca_interval(self.known_draws(k), self.estimates[k], constants[k], level) for k in lines]
         )
 
 
-def bootstrapped(model: LinearModel, reps: int, seed: int) -> Bootstrapped:
+def bootstrapped(model: Model, reps: int, seed: int) -> Bootstrapped:
     require_residuals(model, "resample")
     rank = model.rank
     if rank > _MOST_COEFFICIENTS:
@@ -83,22 +92,28 @@ def bootstrapped(model: LinearModel, reps: int, seed: int) -> Bootstrapped:
         raise UserError(
             f"With {counted(rank, 'coefficient')}, ask for at most {_MOST_ESTIMATES // rank:,} resamples."
         )
-    if model.clusters is None:
-        basis, units = model.basis(), Units(model.n)
+    if isinstance(model, LinearModel):
+        basis, units = _by_unit(model)
+        refits, constants = refit_resamples(basis, units, reps, seed), partial(accelerations, basis, units)
     else:
-        sizes = np.bincount(model.clusters)
-        basis = model.basis(np.argsort(model.clusters, kind="stable"))
-        units = Units(model.n, np.cumsum(sizes) - sizes)
-    refits = refit_resamples(basis, units, reps, seed)
-    if np.count_nonzero(~np.isnan(refits.sigmas)) < _FEWEST_KEPT:
+        refits, constants = refitted_resamples(model, reps, seed), partial(jackknife_accelerations, model)
+    kept = len(refits.steps) if refits.sigmas is None else np.count_nonzero(~np.isnan(refits.sigmas))
+    if kept < _FEWEST_KEPT:
         raise UserError(
             f"{refits.lost:,} of the {reps:,} resamples could not estimate every coefficient, which leaves "
             f"too few. {why_rank_is_lost(model)}"
         )
-    return Bootstrapped(model, basis, units, refits)
+    return Bootstrapped(model, refits, constants)
 
 
-def why_rank_is_lost(model: LinearModel) -> str:
+def _by_unit(model: LinearModel) -> tuple[Basis, Units]:
+    if model.clusters is None:
+        return model.basis(), Units(model.n)
+    sizes = np.bincount(model.clusters)
+    return model.basis(np.argsort(model.clusters, kind="stable")), Units(model.n, np.cumsum(sizes) - sizes)
+
+
+def why_rank_is_lost(model: Model) -> str:
     """Names the level that the fewest rows or clusters hold, where resamples would often miss it."""
     rarest = []
     for index in model.schema.predictors:
@@ -115,8 +130,9 @@ def why_rank_is_lost(model: LinearModel) -> str:
     return f"Some coefficients rest on only a few {unit}s: use a smaller model."
 
 
-def refits_code(model: LinearModel, reps: int) -> str:
+def refits_code(model: Model, reps: int) -> str:
     """Makes `refits`."""
     cluster = model.spec.cluster
     units = f", clusters = {r_value(cluster)}, data = {data_name(model.table)}" if cluster else ""
-    return f"refits <- bootstrap_refits({model_name(model)}, {reps}{units})"
+    function = "bootstrap_refits" if isinstance(model, LinearModel) else "bootstrap_updates"
+    return f"refits <- {function}({model_name(model)}, {reps}{units})"

@@ -134,7 +134,7 @@ def test_every_subset_matches_a_refit(code):
     table = survey()
     model = fit(table, "y ~ a + total + b + g + factor(site %% 3) + I(g == 'low') + a:g", weights="w")
     space = term_space(model, "")
-    code = max(allowed for allowed in np.flatnonzero(hierarchical(space)) if allowed <= code)
+    code = max(allowed for allowed in np.flatnonzero(hierarchical(space.inside)) if allowed <= code)
     labels = [term.label for index, term in enumerate(model.schema.terms) if code >> index & 1]
     refit = fit(table, f"y ~ {' + '.join(['1', *labels])}", weights="w").fit
     rss, ranks = every_subset(space)

@@ -1,0 +1,59 @@
+"""The bootstrap of a model that has to be fitted afresh to each resample."""
+
+import numpy as np
+
+from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.bootstrap import Refits, acceleration
+from regdesk.engine.resampling import random_stream
+from regdesk.models.model import Model
+from regdesk.support.errors import UserError
+from regdesk.support.progress import portion
+
+_MOST_FAILING = 0.01
+"""Resamples with no finite estimates are the most extreme, so leaving out more would narrow the intervals."""
+_JACKKNIFE_GROUPS = 200
+
+
+def _units(model: Model) -> tuple[Ints, int]:
+    units = np.arange(model.n) if model.clusters is None else model.clusters
+    return units, int(units.max()) + 1
+
+
+def _moves(model: Model, counts: Ints) -> Floats:
+    """Of the estimable coefficients, when each case is used so many times."""
+    refit = model.on_cases(np.repeat(np.arange(model.n), counts))
+    return (refit.coefficients - model.coefficients)[model.estimable]
+
+
+def refitted_resamples(model: Model, reps: int, seed: int) -> Refits:
+    (units, count), random, failed = _units(model), random_stream(seed), 0
+    moves = np.full((reps, model.rank), np.nan)
+    for done in range(reps):
+        drawn = np.bincount(random.integers(count, size=count), minlength=count)
+        try:
+            with portion(done / reps, (done + 1) / reps):
+                moves[done] = _moves(model, drawn[units])
+        except UserError as error:
+            if (failed := failed + 1) > _MOST_FAILING * reps:
+                raise UserError(
+                    f"The bootstrap would mislead: {failed:,} of the first {done + 1:,} resamples cannot be "
+                    "fitted, and leaving them out would make the intervals too narrow. Use the model's own "
+                    f"confidence intervals, or fewer predictors. Of one such resample: {error}"
+                ) from None
+    kept = moves[~np.isnan(moves).any(axis=1)]
+    # Each coefficient in its own unit, so that the solution keeps its digits.
+    sizes = np.linalg.norm(model.root_covariance, axis=1)
+    steps = np.linalg.solve(model.root_covariance / sizes[:, None], (kept / sizes).T).T
+    return Refits(np.asarray(steps, np.float64), None, reps - len(kept))
+
+
+def jackknife_accelerations(model: Model) -> Floats:
+    """BCa's constants, from leaving out each unit, or where there are many, each of some groups of them."""
+    units, count = _units(model)
+    groups = (random_stream(0).permutation(count) % _JACKKNIFE_GROUPS)[units]
+    try:
+        moves = np.array([_moves(model, (groups != out).astype(np.intp)) for out in np.unique(groups)])
+    except UserError:
+        return np.full(model.rank, np.nan)
+    influences = (moves.mean(axis=0) - moves) / np.linalg.norm(model.root_covariance, axis=1)
+    return acceleration((influences**2).sum(axis=0), (influences**3).sum(axis=0))
