@@ -57,12 +57,56 @@ bootstrap_refits <- function(model, times, clusters = NULL, data = NULL) {
   list(estimates = refit(seq_along(y)), draws = na.omit(draws), pull = rowsum(pull, unit))
 }
 
+# Where in its data frame are the rows that a model used.
+rows_used <- function(model) {
+  rows <- match(rownames(model.frame(model)), rownames(eval(model$call$data, environment(terms(model)))))
+  weights <- model.weights(model.frame(model))
+  if (is.null(weights)) rows else rows[weights > 0]
+}
+
+# A model fitted again to some rows of its data, which may repeat, and perhaps
+# with only some of its terms.
+refit_rows <- function(model, rows, labels = NULL) {
+  call <- model$call
+  call$subset <- rows
+  if (!is.null(labels)) {
+    whole <- terms(model)
+    offsets <- sapply(as.list(attr(whole, "variables"))[1 + attr(whole, "offset")], deparse1)
+    call$formula <- reformulate(c(attr(whole, "intercept"), labels, unlist(offsets)), whole[[2]])
+    call$start <- NULL
+  }
+  eval(call, environment(terms(model)))
+}
+
+# The estimable coefficients of any model as one vector, with polr's thresholds
+# last and multinom's category by category.
+all_coefficients <- function(model) {
+  b <- coef(model)
+  if (is.matrix(b)) b <- setNames(c(t(b)), t(outer(rownames(b), colnames(b), paste, sep = ":")))
+  c(b[!is.na(b)], model$zeta)
+}
+
+# The bootstrap of any model, by fitting it to each resample of its rows or
+# clusters. The jackknife gives each unit's pull, which BCa intervals need.
+bootstrap_updates <- function(model, times, clusters = NULL, data = NULL) {
+  rows <- rows_used(model)
+  units <- split(rows, if (is.null(clusters)) seq_along(rows) else paste(data[rows, clusters]))
+  estimates <- all_coefficients(model)
+  refit <- function(units) tryCatch(all_coefficients(refit_rows(model, unlist(units)))[names(estimates)],
+                                    error = function(e) estimates * NA)
+  draws <- rbind(replicate(times, refit(sample(units, replace = TRUE))))
+  groups <- sample(length(units)) %% 200
+  without <- rbind(sapply(unique(groups), function(out) refit(units[groups != out])))
+  list(estimates = c(estimates, sigma = 0), draws = na.omit(cbind(t(draws), sigma = 0)),
+       pull = cbind(t(rowMeans(without) - without), sigma = 0))
+}
+
 # Standard errors, and percentile or BCa intervals, from bootstrap_refits().
 bootstrap_intervals <- function(refits, level = 0.95, bca = FALSE, sigma = FALSE) {
   ends <- sapply(seq_along(refits$estimates), function(k) {
     draws <- refits$draws[, k]
     tails <- interval_tails(level)
-    if (bca) {
+    if (bca && sd(draws) > 0) {
       skew <- sum(refits$pull[, k]^3) / (6 * sum(refits$pull[, k]^2)^1.5)
       bias <- qnorm(mean(draws < refits$estimates[k]))
       z <- bias + qnorm(tails)
@@ -320,19 +364,27 @@ partial_correlations <- function(model, tests = coef(summary(model)), rows = TRU
                digits = 4, cs.ind = NULL, tst.ind = 5)
 }
 
+# [i, j] says that a model's term i is a margin of its term j.
+margins_of <- function(model) {
+  members <- attr(terms(model), "factors") > 0
+  crossprod(members) == colSums(members) & !diag(ncol(members))
+}
+
+# A logical matrix with a row for each subset.
+every_subset <- function(items) {
+  as.matrix(expand.grid(rep(list(c(FALSE, TRUE)), length(items))))
+}
+
 # A model's terms, for fitting subsets of them. fit() and rss() take a logical
-# vector over the terms; inside[i, j] says that term i is a margin of term j.
+# vector over the terms.
 term_subsets <- function(model) {
   problem <- ordinary_problem(model)
   design <- model.matrix(model)
   X <- problem$w * design[rownames(problem$X), , drop = FALSE]
   term <- attr(design, "assign")
-  members <- attr(terms(model), "factors") > 0
   fit <- function(chosen) lm.fit(X[, c(TRUE, chosen)[term + 1], drop = FALSE], problem$y, tol = model$qr$tol)
-  list(labels = colnames(members), X = X, y = problem$y, term = term,
-       inside = crossprod(members) == colSums(members) & !diag(ncol(members)),
-       fit = fit, rss = function(chosen) sum(fit(chosen)$residuals^2),
-       every = function() as.matrix(expand.grid(rep(list(c(FALSE, TRUE)), ncol(members)))))
+  list(labels = attr(terms(model), "term.labels"), X = X, y = problem$y, term = term,
+       inside = margins_of(model), fit = fit, rss = function(chosen) sum(fit(chosen)$residuals^2))
 }
 
 # Each main effect's slopes when it is the only predictor, and in the whole model.
@@ -347,7 +399,7 @@ slopes_alone <- function(model) {
 # Each term's sum of squares, averaged over every order of entry in which an
 # interaction comes after its margins.
 lmg_exact <- function(space) {
-  sets <- space$every()
+  sets <- every_subset(space$labels)
   rss <- apply(sets, 1, space$rss)
   may_enter <- !sets & (!sets) %*% space$inside == 0
   # For each set: the orders that lead to it, and each term's gain summed over those.
@@ -390,20 +442,51 @@ relative_importance <- function(model, method, ...) {
 }
 
 # The best subset of each size that keeps its interactions' margins, by AIC or
-# BIC as step() counts them, shown as a change from the size before.
+# BIC, shown as a change from the size before.
 best_subsets <- function(model, criterion) {
-  space <- term_subsets(model)
-  sets <- space$every()
-  sets <- sets[rowSums(sets & (!sets) %*% space$inside) == 0, , drop = FALSE]
-  n <- nobs(model)
-  rss <- apply(sets, 1, space$rss)
-  rank <- apply(sets, 1, function(chosen) space$fit(chosen)$rank)
-  score <- n * log(rss / n) + rank * if (criterion == "AIC") 2 else log(n)
+  labels <- attr(terms(model), "term.labels")
+  sets <- every_subset(labels)
+  sets <- sets[rowSums(sets & (!sets) %*% margins_of(model)) == 0, , drop = FALSE]
+  linear <- class(model)[1] == "lm"
+  if (linear) {
+    # Counted as step() counts them.
+    space <- term_subsets(model)
+    n <- nobs(model)
+    rss <- apply(sets, 1, space$rss)
+    rank <- apply(sets, 1, function(chosen) space$fit(chosen)$rank)
+    score <- n * log(rss / n) + rank * if (criterion == "AIC") 2 else log(n)
+  } else {
+    score <- apply(sets, 1, function(chosen) get(criterion)(refit_rows(model, rows_used(model), labels[chosen])))
+  }
   best <- sapply(0:ncol(sets), function(size) which.min(ifelse(rowSums(sets) == size, score, NA)))
   change <- apply(rbind(0, diff(sets[best, , drop = FALSE] + 0)), 1, function(moved)
-    paste(c(sprintf("+ %s", space$labels[moved > 0]), sprintf("- %s", space$labels[moved < 0])), collapse = " "))
-  table <- data.frame(row.names = 0:ncol(sets), 1 - rss[best] / rss[1], score[best], change)
-  setNames(table, c("R2", criterion, "Change"))
+    paste(c(sprintf("+ %s", labels[moved > 0]), sprintf("- %s", labels[moved < 0])), collapse = " "))
+  table <- setNames(data.frame(row.names = 0:ncol(sets), score[best], change), c(criterion, "Change"))
+  if (linear) cbind(R2 = 1 - rss[best] / rss[1], table) else table
+}
+
+# Like step(), but each candidate is fitted in full: step() judges them with the
+# dispersion of the larger model, and cannot keep to the same rows.
+refitting_step <- function(model, direction, criterion) {
+  labels <- attr(terms(model), "term.labels")
+  forward <- direction == "forward"
+  blocks <- if (forward) margins_of(model) else t(margins_of(model))
+  waiting <- rep(TRUE, length(labels))
+  line <- function(waiting, Step = "") {
+    fit <- refit_rows(model, rows_used(model), labels[xor(forward, waiting)])
+    data.frame(Step, Df = attr(logLik(fit), "df"), logLik = c(logLik(fit)), score = get(criterion)(fit))
+  }
+  path <- line(waiting)
+  while (length(free <- which(waiting & waiting %*% blocks == 0))) {
+    tried <- do.call(rbind, lapply(free, function(term)
+      line(replace(waiting, term, FALSE), paste(if (forward) "+" else "-", labels[term]))))
+    idle <- which(!forward & tried$Df == tail(path$Df, 1))
+    best <- if (length(idle)) max(idle) else which.min(tried$score)
+    if (!length(idle) && tried$score[best] >= tail(path$score, 1)) break
+    waiting[free[best]] <- FALSE
+    path <- rbind(path, tried[best, ], make.row.names = FALSE)
+  }
+  setNames(transform(path, Df = c(NA, -diff(Df))), c(names(path)[-4], criterion))
 }
 
 # The Wald F for what a larger model adds to a smaller one nested in it, also
@@ -440,10 +523,31 @@ deal_folds <- function(n, folds, seed) {
   rank((u^2 %% prime * u) %% prime) %% folds
 }
 
+# The root mean squared error of any model, on its own rows and on rows left out
+# of it. For categories it is the root of the Brier score.
+refitted_errors <- function(model, folds, seed) {
+  rows <- rows_used(model)
+  data <- eval(model$call$data, environment(terms(model)))
+  categories <- inherits(model, c("polr", "multinom"))
+  weights <- if (categories) model.weights(model.frame(model)) else model$prior.weights
+  used <- if (is.null(weights)) TRUE else weights > 0
+  weights <- if (is.null(weights)) rep(1, length(rows)) else weights[used]
+  y <- if (categories) outer(model.response(model.frame(model)), model$lev, "==") else cbind(model$y)
+  squares <- function(fit, out) {
+    predicted <- predict(fit, data[rows[out], ], type = if (categories) "probs" else "response")
+    sum(weights[out] * (y[used, , drop = FALSE][out, ] - predicted)^2)
+  }
+  held_out <- function(fold) tryCatch(error = function(e) NA,
+    sum(sapply(split(seq_along(rows), fold), function(out) squares(refit_rows(model, rows[-out]), out))))
+  sqrt(c(RMSE = squares(model, seq_along(rows)), LOO.RMSE = if (length(rows) > 300) NA else held_out(rows),
+         CV.RMSE = held_out(deal_folds(length(rows), folds, seed))) / sum(weights))
+}
+
 # Each model's root mean squared error: on its own rows, leaving out one row at
 # a time, and leaving out one fold at a time.
 prediction_errors <- function(models, folds, seed) {
   errors <- function(model) {
+    if (class(model)[1] != "lm") return(refitted_errors(model, folds, seed))
     problem <- ordinary_problem(model)
     # Orthonormal columns give the same predictions, with less rounding.
     Q <- qr.Q(qr(problem$X, tol = model$qr$tol))

@@ -4,19 +4,20 @@ import math
 from collections.abc import Iterator
 
 from regdesk.analyses.analysis import Analysis
-from regdesk.analyses.choosing.held_out import FOLDS, HeldOut, root_mean
+from regdesk.analyses.choosing.held_out import FOLDS, HeldOut, mean_error, own_error
 from regdesk.analyses.options import ModelChoice
 from regdesk.analyses.randomness import FixedSeed
 from regdesk.data.table import Table
-from regdesk.models.linear.model import LinearModel
+from regdesk.models.model import Model
 from regdesk.models.r_blocks import list_code
 from regdesk.models.r_code import model_name
 from regdesk.results.result import Field, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.results.wording import number, sentence
+from regdesk.support.phrases import listed
 
 
-def compute(table: Table, model: LinearModel, folds: int, seed: int) -> Result:
-    errors, own = HeldOut.of([model], folds, seed), root_mean(model, model.fit.rss)
+def compute(table: Table, model: Model, folds: int, seed: int) -> Result:
+    errors, own = HeldOut.of([model], folds, seed), own_error(model)
     fields = (
         Field("model", "", [model.name], Role.LABEL),
         Field("rmse", "RMSE", [own]),
@@ -31,17 +32,21 @@ def compute(table: Table, model: LinearModel, folds: int, seed: int) -> Result:
     return Result(f"Prediction error of {model.name}", parts)
 
 
-def _words(model: LinearModel, own: float, errors: HeldOut) -> Iterator[Part]:
+def _words(model: Model, own: float, errors: HeldOut) -> Iterator[Part]:
     one_out, k_fold = errors.one_out[0], errors.k_fold[0]
-    if math.isnan(one_out) or model.is_perfect:
+    held_out = {"by leave-one-out": one_out, f"by {errors.folds}-fold cross-validation": k_fold}
+    found = listed([f"{number(error)} {how}" for how, error in held_out.items() if math.isfinite(error)])
+    if not found or model.is_perfect:
         return
-    folded = f" and {number(k_fold)} by {errors.folds}-fold cross-validation" if math.isfinite(k_fold) else ""
     yield Reading(
         f"On the rows it was fitted to, {model.name} typically misses {model.outcome_label} by "
-        f"{number(own)}. On other rows it misses by {number(one_out)} when they are left out one at a time"
-        f"{folded}. Expect the held-out error for new rows like these; a wide gap suggests overfitting."
+        f"{number(own)}. On rows held out of the fit, its error is {found}. With no predictors it would miss "
+        "by "
+        f"{number(mean_error(model))}. Expect the held-out error for new rows like these; a wide gap "
+        "suggests "
+        "overfitting."
     )
-    yield sentence(f"The root mean squared prediction error was {number(one_out)} by leave-one-out{folded}.")
+    yield sentence(f"The root mean squared prediction error was {found}.")
 
 
 ANALYSIS = Analysis(
@@ -52,5 +57,4 @@ ANALYSIS = Analysis(
     810,
     (ModelChoice(), FOLDS, FixedSeed()),
     compute,
-    needs=LinearModel,
 )
