@@ -199,7 +199,7 @@ def edited_at_random(document, kind, random):
             blurred = np.nan_to_num(table.columns[0].data) + random.normal(0, 2, table.row_count)
             return with_column(document, replace(plain, values=np.argsort(np.argsort(blurred)) // 5.0))
         case "antilog":
-            return with_column(document, replace(plain, values=np.exp(table.columns[1].data)))
+            return with_column(document, replace(plain, values=np.exp(table.columns[1].data.clip(-9, 9))))
         case "labels":
             names = [f"{number}-{row}" for row in range(table.row_count)]
             return with_column(document, Column.of_text("who", names, Kind.IDENTIFIER))
