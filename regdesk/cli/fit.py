@@ -14,19 +14,24 @@ from regdesk.cli.printing import add_output_arguments, compute_shown, print_comp
 from regdesk.cli.reading import add_file_arguments, read_document
 from regdesk.cli.replacing import add_replace_argument, check_free
 from regdesk.data.table import Table
+from regdesk.engine.glm.links import LINKS, ChanceLink
 from regdesk.formula.deparse import deparse, r_name
 from regdesk.formula.frame import expand_for
 from regdesk.formula.parser import parse
 from regdesk.formula.schema import Coding
-from regdesk.formula.spec import CLASSICAL, STANDARD_ERRORS, ModelSpec
+from regdesk.formula.spec import CLASSICAL, LINEAR, STANDARD_ERRORS, ModelSpec
 from regdesk.formula.syntax import Name, substitute, variable_names
 from regdesk.models.cache import Context
-from regdesk.models.model import Model
+from regdesk.models.glm.kind import BINOMIAL
+from regdesk.models.glm.model import GlmKind
+from regdesk.models.kinds import kinds
+from regdesk.models.model import Model, ModelKind, Suitability
+from regdesk.models.proposal import best_other_kind, is_successes_and_failures, outcome_column
 from regdesk.project.document import Document
 from regdesk.project.results import context_for
 from regdesk.results.result import Result
 from regdesk.support.errors import UserError
-from regdesk.support.phrases import listed
+from regdesk.support.phrases import listed, with_article
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,6 +43,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--save", type=Path, metavar="PROJECT.regdesk", help="also save it all as a project")
     add_replace_argument(parser, "--save")
     add = parser.add_argument_group("the model").add_argument
+    add("--family", choices=list(kinds()), metavar="NAME", help=f"the kind of model: {', '.join(kinds())}")
+    add("--link", choices=list(LINKS), metavar="NAME", help=f"the family's link: {', '.join(LINKS)}")
+    add("--event", metavar="LEVEL", help="the outcome's level that counts as the event")
+    add("--firth", action="store_true", help="Firth's penalty, for separation or few events")
     add("--weights", metavar="WEIGHTS", help='a column, or an expression such as "1/x^2"')
     add("--level", type=float, default=0.95, help="the confidence level (0.95)")
     add("--reference", action="append", default=[], metavar="COL=LEVEL", help="a reference level")
@@ -135,6 +144,7 @@ def _spec(arguments: argparse.Namespace, table: Table) -> ModelSpec:
         name, _, level = text.partition("=")
         name = column_name(name, table)
         references.append((r_name(name) if name in table else name, level))
+    kind = _kind(arguments, table)
     return ModelSpec(
         arguments.formula,
         weights=arguments.weights and _weights(arguments.weights, arguments.formula, table),
@@ -143,7 +153,37 @@ def _spec(arguments: argparse.Namespace, table: Table) -> ModelSpec:
         coding=arguments.coding,
         se=arguments.se or CLASSICAL,
         cluster=arguments.cluster and column_name(arguments.cluster, table),
+        kind=kind.name,
+        link=arguments.link if "link" in kind.settings else None,
+        event=arguments.event,
+        firth=arguments.firth,
     )
+
+
+def _kind(arguments: argparse.Namespace, table: Table) -> ModelKind:
+    kind = kinds()[arguments.family or _implied_kind(arguments, table)]
+    for setting in ("link", "event", "firth"):
+        # Naming a family's only link does no harm.
+        is_own_link = setting == "link" and isinstance(kind, GlmKind) and arguments.link in kind.links
+        if getattr(arguments, setting) and setting not in kind.settings and not is_own_link:
+            takers = listed([each.name for each in kinds().values() if setting in each.settings])
+            raise UserError(
+                f"--{setting} does not apply to {with_article(kind.title)} model. Its --family is one of "
+                f"{takers}."
+            )
+    return kind
+
+
+def _implied_kind(arguments: argparse.Namespace, table: Table) -> str:
+    """A number stays linear unless a flag calls for a yes/no model."""
+    outcome = expand_for(with_column_names(arguments.formula, table), table).outcome
+    is_chance = isinstance(LINKS.get(arguments.link), ChanceLink)
+    if is_chance or arguments.event or arguments.firth or is_successes_and_failures(outcome):
+        return BINOMIAL.name
+    if not (column := outcome_column(table, outcome)).is_text:
+        return LINEAR
+    suitability, kind = best_other_kind(column)
+    return kind.name if suitability > Suitability.POSSIBLE else BINOMIAL.name
 
 
 def _weights(text: str, formula: str, table: Table) -> str:

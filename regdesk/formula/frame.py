@@ -138,7 +138,7 @@ def numeric_outcome(scope: Scope, node: Node) -> Numbers:
         raise FormulaError(
             f"The outcome {deparse(node)} holds categories, and a linear model explains a number. "
             "Remove it and choose a numeric outcome; as a predictor, it then compares its groups. "
-            "Explaining the categories themselves takes logistic regression, which regdesk still lacks.",
+            "To explain the categories themselves, choose another kind of model, such as a logistic one.",
             node.span,
         )
     if not isinstance(value, Numbers):

@@ -7,6 +7,7 @@ from regdesk.data.table import Table
 from regdesk.formula.deparse import deparse, r_name, r_value
 from regdesk.formula.schema import Coding, Variable
 from regdesk.formula.shared_rows import gaps_of_other_steps
+from regdesk.formula.spec import LINEAR
 from regdesk.formula.syntax import (
     Call,
     Constant,
@@ -123,8 +124,9 @@ def fit_code(model: Model) -> str:
 
 
 def df_argument(model: Model, keyword: str = "df") -> str:
-    """Empty where R's own choice, the residual df, is ours."""
-    return f", {keyword} = {model.test_df}" if model.spec.cluster else ""
+    """Empty where R's own choice, a linear model's residual df, is ours."""
+    is_own = model.spec.cluster or (model.is_robust and model.spec.kind != LINEAR)
+    return f", {keyword} = {r_value(model.test_df)}" if is_own else ""
 
 
 def vcov_code(model: Model) -> str:

@@ -68,10 +68,7 @@ def model_fit_lines(table: ResultTable) -> list[str]:
 
     sigma = format_number(float(f"{fit['sigma']:.4g}"), na="NaN")
     lines = [f"Residual standard error: {sigma} on {fit['df.residual']} degrees of freedom"]
-    if fit["n.missing"]:
-        lines.append(
-            f"  ({counted(fit['n.missing'], 'observation').replace(',', '')} deleted due to missingness)"
-        )
+    lines += _deleted_lines(fit["n.missing"])
     if fit["df"]:
         lines += [
             f"Multiple R-squared:  {short('r.squared')},\tAdjusted R-squared:  {short('adj.r.squared')} ",
@@ -79,3 +76,48 @@ def model_fit_lines(table: ResultTable) -> list[str]:
             f"p-value: {format_p_values([fit['p.value']], 4)[0]}",
         ]
     return [*lines, ""]
+
+
+def _deleted_lines(count: int) -> list[str]:
+    return [f"  ({counted(count, 'observation').replace(',', '')} deleted due to missingness)"] * bool(count)
+
+
+def deviance_lines(table: ResultTable) -> list[str]:
+    fit = {field.key: field.values[0] for field in table.fields}
+    family = fit["family"] + (f"({format_number(round(fit['theta'], 4), 15)})" if "theta" in fit else "")
+    deviances = format_numbers([fit["null.deviance"], fit["deviance"]], 5, na="NaN")
+    counts = [str(fit["df.null"]), str(fit["df.residual"])]
+    lines = [
+        "",
+        f"(Dispersion parameter for {family} family taken to be "
+        f"{format_number(fit['dispersion'], na='NaN')})",
+        "",
+        *(
+            f"{name:>8} deviance: {pad_left(deviance, widest(deviances))}  on "
+            f"{pad_left(count, widest(counts))}  degrees of freedom"
+            for name, deviance, count in zip(("Null", "Residual"), deviances, counts, strict=True)
+        ),
+        *_deleted_lines(fit["n.missing"]),
+        f"AIC: {format_number(fit['AIC'], 5)}",
+        "",
+        f"Number of Fisher Scoring iterations: {fit['iterations']}",
+        "",
+    ]
+    return lines + (_theta_lines(fit["theta"], fit["SE.theta"], fit["logLik"]) if "theta" in fit else [])
+
+
+def _theta_lines(theta: float, error: float, log_likelihood: float) -> list[str]:
+    decimals = max(2 - math.floor(math.log10(error)), 0) if math.isfinite(error) else 2
+
+    def shown(value: float) -> str:
+        """R's `format(value, nsmall = decimals)`."""
+        text = format_number(value)
+        return text if "e" in text or len(text.partition(".")[2]) >= decimals else f"{value:.{decimals}f}"
+
+    return [
+        "",
+        f"              Theta:  {shown(round(theta, decimals))} ",
+        f"          Std. Err.:  {shown(round(error, decimals))} ",
+        "",
+        f" 2 x log-likelihood:  {shown(round(2 * log_likelihood, 3))} ",
+    ]

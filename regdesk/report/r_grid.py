@@ -68,12 +68,12 @@ def table_grid(row_names: Sequence[str], columns: Sequence[Sequence[str]]) -> li
     return matrix_lines(list(map(escaped, row_names)), [list(map(escaped, column)) for column in columns])
 
 
-def vector_lines(names: Sequence[str], cells: Sequence[str]) -> list[str]:
+def vector_lines(names: Sequence[str], cells: Sequence[str], gap: int = 1) -> list[str]:
     names, cells = list(map(escaped, names)), list(map(escaped, cells))
     width = widest([*names, *cells])
-    across = max(1, CONSOLE_WIDTH // (width + 1))
+    across = max(1, CONSOLE_WIDTH // (width + gap))
     return [
-        "".join(pad_left(text, width) + " " for text in texts[start : start + across])
+        "".join(pad_left(text, width) + " " * gap for text in texts[start : start + across])
         for start in range(0, len(cells), across)
         for texts in (names, cells)
     ]

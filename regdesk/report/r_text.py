@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Callable
 
 from regdesk.report.cells import first_rows, gap_texts, is_textual, labels_of, numbers_of
-from regdesk.report.r_coefficients import coefficient_lines, model_fit_lines
+from regdesk.report.r_coefficients import coefficient_lines, deviance_lines, model_fit_lines
 from regdesk.report.r_grid import CONSOLE_WIDTH, table_grid, vector_lines
 from regdesk.report.r_numbers import format_numbers, format_p_values, rounded, zap_small
 from regdesk.report.r_tibble import tibble_lines
@@ -59,7 +59,7 @@ def _vector_lines(table: ResultTable) -> list[str]:
 def _quartile_lines(table: ResultTable) -> list[str]:
     digits = table.digits or 7
     return vector_lines(
-        labels_of(table), format_numbers(zap_small(numbers_of(table.shown[1]), digits + 1), digits)
+        labels_of(table), format_numbers(zap_small(numbers_of(table.shown[1]), digits + 1), digits), table.gap
     )
 
 
@@ -72,6 +72,7 @@ _LAYOUTS: dict[Layout, Callable[[ResultTable], list[str]]] = {
     Layout.QUARTILES: _quartile_lines,
     Layout.COEFFICIENTS: coefficient_lines,
     Layout.ANOVA: coefficient_lines,
+    Layout.DEVIANCES: deviance_lines,
     Layout.MODEL_FIT: model_fit_lines,
 }
 

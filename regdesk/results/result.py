@@ -47,6 +47,8 @@ class Layout(Enum):
     TIBBLE = auto()
     MODEL_FIT = auto()
     """The closing lines of `summary(lm)`."""
+    DEVIANCES = auto()
+    """The closing lines of `summary(glm)`."""
     HIDDEN = auto()
     """Only for `--json`."""
 
@@ -82,6 +84,8 @@ class ResultTable:
     """Round first, as `round(x, decimals)` in the call does."""
     rows: Ints | None = None
     """For a table with a line for each data row, their positions; the window links it to the grid."""
+    gap: int = 1
+    """R's `print.gap`: the spaces after each entry of a vector."""
 
     def __getitem__(self, key: str) -> Sequence[Any] | NDArray[Any]:
         return {field.key: field.values for field in self.fields}[key]

@@ -11,7 +11,7 @@ from regdesk.engine.glm.families import Binomial, Gamma, NegativeBinomial, Poiss
 from regdesk.engine.glm.fitting import fit_glm
 from regdesk.engine.glm.links import CLOGLOG, INVERSE, PROBIT
 from regdesk.engine.glm.newton import NotConverged
-from regdesk.engine.glm.profile import deviance_rise, profile_limits
+from regdesk.engine.glm.profile import penalised_rise, profile_limits
 from regdesk.engine.glm.separation import Separated
 from regdesk.engine.glm.theta import NotOverdispersed, with_theta
 from regdesk.engine.least_squares import least_squares
@@ -127,8 +127,6 @@ def test_profile_limits_raise_the_deviance_by_the_amount_asked(family):
         start = np.array([10.0, 0, 0]) if family.link is INVERSE else None
         held = fitted(columns[1:], outcome, family, offset=limit * columns[0], start=start)
         assert held.deviance - fit.deviance == pytest.approx(3.84, rel=1e-8)
-    smaller = fitted(columns[:1], outcome, family)
-    assert deviance_rise(fit, fit.working, np.array([2, 3])) == pytest.approx(smaller.deviance - fit.deviance)
 
 
 def test_firth_adds_a_half_to_each_cell_of_a_table():
@@ -142,6 +140,15 @@ def test_firth_adds_a_half_to_each_cell_of_a_table():
     for limit in profile_limits(fit, fit.working, 3.84)[1]:
         held = optimize.minimize_scalar(deviance, args=(limit,)).fun
         assert held - deviance(0, math.log(21)) == pytest.approx(3.84, rel=1e-8)
+    null = fit_glm(Columns([np.ones(20)]), outcome.astype(float), Binomial(), intercept=True, firth=True)
+    assert penalised_rise(fit, null) == pytest.approx(
+        deviance(math.log(16 / 6), 0) - deviance(0, math.log(21))
+    )
+
+
+def test_firth_adds_a_half_to_each_groups_count():
+    fit = fitted([[0, 0, 1, 1, 1]], [3, 4, 0, 0, 0], Poisson(), firth=True)
+    assert np.exp(np.cumsum(fit.working.coefficients)) == pytest.approx([7.5 / 2, 0.5 / 3], rel=1e-12)
 
 
 @pytest.mark.parametrize("family", FAMILIES[:5])

@@ -7,6 +7,7 @@ from regdesk.models.checks.groups import grouping_advice
 from regdesk.models.model import Model
 from regdesk.models.notes import formula_advice, model_notes
 from regdesk.models.projection import ProjectionModel
+from regdesk.models.proposal import kind_advice
 from regdesk.models.r_code import fit_code
 from regdesk.models.redundancy import redundancies
 from regdesk.results.error_labels import with_error_labels
@@ -22,6 +23,7 @@ def compute(table: Table, model: Model) -> Result:
         *model.kind.summary(model),
         *(each.offer for each in redundancies(model)),
         *formula_advice(model),
+        *kind_advice(model),
         *(grouping_advice(model) if isinstance(model, ProjectionModel) else ()),
         *model_notes(model),
         *model.kind.fit_words(model),

@@ -79,13 +79,14 @@ class Coordinates:
         """One of `blocks`, transposed. Those of a small design are kept, and are then read-only."""
         if rows.start in self._held:
             return self._held[rows.start]
-        block = self.centred(rows)
-        if self.turn is not None:
-            block = self.turn.T @ block
+        block = self.unheld_block(rows)
         if self.design.row_count * self.rank <= _MOST_HELD_VALUES:
             block.flags.writeable = False
             self._held[rows.start] = block
         return block
+
+    def unheld_block(self, rows: slice) -> Floats:
+        return self.centred(rows) if self.turn is None else self.turn.T @ self.centred(rows)
 
     def centred(self, rows: slice) -> Floats:
         block = read_block(self.design, rows)

@@ -10,7 +10,7 @@ from regdesk.engine.arrays import Floats
 from regdesk.engine.blocks import RowSource
 from regdesk.engine.cholesky import invert_triangle
 from regdesk.engine.glm.coordinates import coordinates_of, is_ill_conditioned, sample_step
-from regdesk.engine.glm.families import Binomial, Family
+from regdesk.engine.glm.families import Binomial, Family, Poisson
 from regdesk.engine.glm.likelihood import Likelihood, State, cholesky_factor
 from regdesk.engine.glm.links import LOGIT
 from regdesk.engine.glm.newton import MOST_STEPS, NotConverged, Step, newton_steps
@@ -65,7 +65,7 @@ def fit_glm(
 
     Weights are positive, and the outcome is possible in the family. `start` holds coefficients.
     """
-    assert not firth or family == Binomial(LOGIT)
+    assert not firth or family in (Binomial(LOGIT), Poisson())
     coordinates = coordinates_of(design, intercept)
     likelihood = Likelihood(coordinates, family, outcome, weights, offset, firth)
     return maximise(likelihood, None if start is None else coordinates.point_of(start))

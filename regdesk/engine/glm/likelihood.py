@@ -106,7 +106,7 @@ class Likelihood:
             return self._penalised(state) if self.firth else state
 
     def _penalised(self, state: State) -> State:
-        """Adds ½ log|X'WX| to a logistic log-likelihood."""
+        """Adds ½ log|X'WX| to a logistic or Poisson log-likelihood."""
         factor = cholesky_factor(state.curvature)
         if factor is None:
             return replace(state, penalty=np.inf)
@@ -115,12 +115,16 @@ class Likelihood:
 
         def of_block(piece: tuple[slice, RowValues]) -> Floats:
             block, (eta, _, weights) = self.coordinates.block(piece[0]), piece[1]
-            unit, tilt = inverse.T @ block, -np.tanh(eta / 2)
-            leverage, variance = weights * np.square(unit).sum(axis=0), LOGIT.slope(eta)
+            unit = inverse.T @ block
+            leverage = weights * np.square(unit).sum(axis=0)
+            # A weight's first and second derivatives in η over itself, and what the penalty about adds to it.
+            tilt, bend, added = np.ones(1), np.ones(1), np.full(1, 0.5)
+            if self.family.link is LOGIT:
+                tilt, bend, added = -np.tanh(eta / 2), 1 - 6 * LOGIT.slope(eta), LOGIT.slope(eta)
             # The last columns hold the derivatives of X'WX, in coordinates where it is the identity.
-            lines = [block @ (leverage * tilt / 2), (block * (leverage * variance)) @ block.T]
+            lines = [block @ (leverage * tilt / 2), (block * (leverage * added)) @ block.T]
             if exact:
-                lines.append((block * (leverage * (1 - 6 * variance))) @ block.T)
+                lines.append((block * (leverage * bend)) @ block.T)
                 lines += [(block * (weights * tilt * line)) @ unit.T for line in unit]
             return np.column_stack(lines)
 

@@ -5,7 +5,8 @@ from itertools import islice
 
 import numpy as np
 
-from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.arrays import Floats
+from regdesk.engine.blocks import in_parallel, inner_products, total
 from regdesk.engine.glm.fitting import GlmFit
 from regdesk.engine.glm.likelihood import Likelihood, State
 from regdesk.engine.glm.newton import MOST_STEPS, Step, newton_steps
@@ -33,12 +34,22 @@ def profile_limits(fit: GlmFit, reported: Fit, rise: float) -> Floats:
     return limits
 
 
-def deviance_rise(fit: GlmFit, reported: Fit, columns: Ints) -> float:
-    """How much the deviance grows with these coefficients held at zero. A penalty stays the whole model's."""
-    peak, lines = fit.likelihood.at(fit.point), _lines(fit, reported)[np.isin(reported.kept, columns)]
-    inverse = next(newton_steps(fit.likelihood, peak)).inverse
-    start = fit.point - inverse @ np.linalg.lstsq(lines @ inverse, lines @ fit.point, rcond=0)[0]
-    step = _held_at(fit.likelihood, start, lines, 1e-14)
+def penalised_rise(fit: GlmFit, smaller: GlmFit) -> float:
+    """How much the deviance grows within a nested model, while the penalty stays that of the whole one."""
+    likelihood, inner = fit.likelihood, smaller.likelihood.coordinates
+    peak, offset = likelihood.at(fit.point), likelihood.offset
+    inverse = next(newton_steps(likelihood, peak)).inverse
+
+    def of_block(rows: slice) -> Floats:
+        unit = inverse.T @ likelihood.coordinates.block(rows)
+        eta = smaller.eta[rows] - (0.0 if offset is None else offset[rows])
+        return inner_products(unit, np.vstack([unit, eta, inner.unheld_block(rows)]))
+
+    sums = total(in_parallel(of_block, likelihood.coordinates.blocks))
+    # The smaller model's η, and then its columns, as points of this one.
+    points = np.linalg.solve(sums[:, : len(inverse)], sums[:, len(inverse) :])
+    across = np.linalg.qr(points[:, 1:], mode="complete").Q[:, inner.rank :]
+    step = _held_at(likelihood, inverse @ points[:, 0], np.linalg.solve(inverse.T, across).T, 1e-14)
     return math.nan if step is None else max(step.state.objective - peak.objective, 0.0)
 
 

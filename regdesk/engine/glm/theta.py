@@ -32,7 +32,7 @@ def with_theta(poisson: GlmFit) -> tuple[GlmFit, float]:
     largest = _LARGEST_RATIO * LOG.mean(poisson.eta).max()
     low, high, position = -math.inf, math.inf, math.log(theta)
     last: tuple[float, float] | None = None
-    for _ in range(MOST_STEPS):
+    for rounds in range(1, MOST_STEPS + 1):
         score, information = counts.derivatives(theta, LOG.mean(fit.eta))
         slope, curvature = theta * score, theta**2 * information - theta * score
         # The secant also follows the coefficients as they move with θ.
@@ -40,7 +40,7 @@ def with_theta(poisson: GlmFit) -> tuple[GlmFit, float]:
             curvature = (last[1] - slope) / (position - last[0])
         change = slope / curvature if curvature > 0 else math.copysign(2, slope)
         if abs(change) < _CONVERGED or high - low < _CONVERGED:
-            return fit, 1 / math.sqrt(information) if information > 0 else math.nan
+            return replace(fit, steps=rounds), 1 / math.sqrt(information) if information > 0 else math.nan
         low, high = (position, high) if slope > 0 else (low, position)
         last, position = (position, slope), position + min(max(change, -2), 2)
         if not low < position < high:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from regdesk.engine.quantiles import quantiles
 from regdesk.formula.syntax import Call, Constant
 from regdesk.models.coefficients import coefficient_parts
 from regdesk.models.linear.model import LinearModel
@@ -17,6 +16,7 @@ from regdesk.models.r_code import (
     needs_lower_tolerance,
     rows_deleted_by_r,
 )
+from regdesk.models.residual_table import residual_table
 from regdesk.results import heads
 from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import (
@@ -28,8 +28,6 @@ from regdesk.results.result import (
     Role,
     Verbatim,
 )
-
-_FEWEST_DF_FOR_QUARTILES = 6
 
 
 def lm_call(model: LinearModel) -> Call:
@@ -61,18 +59,7 @@ def _residuals(model: LinearModel) -> Iterator[Part]:
     if not model.df:
         yield Verbatim(f"ALL {model.rank} residuals are 0: no residual degrees of freedom!")
         return
-    residuals = model.weighted_residuals
-    if len(frame.weightless_rows):
-        residuals = np.concatenate([residuals, np.zeros(len(frame.weightless_rows))])
-    if model.df >= _FEWEST_DF_FOR_QUARTILES:
-        name, values = "residuals", quantiles(residuals, [0, 0.25, 0.5, 0.75, 1])
-        labels = Field("statistic", "", ["Min", "1Q", "Median", "3Q", "Max"], Role.LABEL)
-    else:
-        rows = np.concatenate([model.rows, frame.weightless_rows])
-        name, values = "residuals.by.row", residuals[np.argsort(rows)]
-        labels = Field("row", "", (np.sort(rows) + 1).tolist(), Role.LABEL)
-    layout = Layout.QUARTILES if name == "residuals" else Layout.VECTOR
-    yield ResultTable(name, title, (labels, Field("value", "Residual", values)), layout, digits=4)
+    yield residual_table(model, title, model.weighted_residuals)
 
 
 def _fit_table(model: LinearModel) -> ResultTable:

@@ -1,0 +1,351 @@
+"""A generalised linear model."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from regdesk.data.table import Table
+from regdesk.engine import influence
+from regdesk.engine.arrays import Floats, Mask
+from regdesk.engine.blocks import in_parallel, row_blocks
+from regdesk.engine.distributions import normal_quantile
+from regdesk.engine.glm.families import Binomial, Family, Gamma, NegativeBinomial, Sizes
+from regdesk.engine.glm.fitting import GlmFit, fit_glm
+from regdesk.engine.glm.links import LINKS, Link
+from regdesk.engine.glm.profile import penalised_rise, profile_limits
+from regdesk.engine.glm.separation import Separated
+from regdesk.engine.glm.theta import NotOverdispersed, with_theta
+from regdesk.engine.least_squares import Fit, Recoding
+from regdesk.formula.design import Design
+from regdesk.formula.frame import Frame
+from regdesk.formula.schema import Term
+from regdesk.formula.spec import ModelSpec
+from regdesk.models.estimates import Estimates
+from regdesk.models.glm.outcomes import BinomialFrame, Event, as_kind
+from regdesk.models.glm.separation import separation
+from regdesk.models.model import ModelKind
+from regdesk.models.projection import ProjectionModel, solved
+from regdesk.results.hypothesis_test import HypothesisTest
+from regdesk.results.result import Offer, Refusal
+from regdesk.results.wording import plain_name
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import listed, with_article
+from regdesk.support.sharing import cached_property
+
+_MOST_QUICK_PROFILE_WORK = 5e7
+"""Rows × coefficients² × (1 + coefficients/100), at which profiling every coefficient takes about a
+second.
+"""
+_SMALLEST_TAIL = 1e-15
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GlmKind(ModelKind):
+    links: tuple[str, ...]
+    """The first is the usual one."""
+    family: Callable[[Link], Family]
+    r_family: str
+    checked: Callable[[Frame, ModelSpec, Table], Frame]
+    """Refuses an impossible outcome, and finishes coding it."""
+    is_quasi: bool = False
+    has_theta: bool = False
+
+    def link_of(self, spec: ModelSpec) -> Link:
+        name = spec.link or self.links[0]
+        if name not in self.links:
+            known = f"links are {listed(self.links)}" if len(self.links) > 1 else f"link is {self.links[0]}"
+            raise UserError(f"There is no {name} link for {with_article(self.title)} model: its {known}.")
+        if spec.firth and not ("firth" in self.settings and name == self.links[0]):
+            raise UserError("Firth's method is for logistic and Poisson models, with their usual links.")
+        return LINKS[name]
+
+    def frame_for(self, table: Table, spec: ModelSpec, within: Mask | None = None) -> Frame:
+        return self.checked(super().frame_for(table, spec, within), spec, table)
+
+
+def fit_generalised(
+    kind: ModelKind, spec: ModelSpec, table: Table, frame: Frame, held: Family | None = None
+) -> GlmModel:
+    """A `held` family is used as it is, so θ is not estimated again."""
+    assert isinstance(kind, GlmKind)
+    family, schema = held or kind.family(kind.link_of(spec)), frame.design.schema
+    _refuse_one_outcome(frame, family)
+    offset = np.asarray(frame.design.offset()) if schema.formula.offsets else None
+
+    def solve(design: Design) -> tuple[GlmFit, Fit, float]:
+        fit = fit_glm(
+            design,
+            frame.observed,
+            family,
+            intercept=schema.intercept,
+            weights=frame.weights,
+            offset=offset,
+            firth=spec.firth,
+        )
+        fit, theta_error = with_theta(fit) if kind.has_theta and held is None else (fit, math.nan)
+        return fit, fit.working, theta_error
+
+    def recode(found: tuple[GlmFit, Fit, float], recoding: Recoding) -> tuple[GlmFit, Fit, float] | None:
+        fit = found[1].recoded(recoding, schema.intercept)
+        return None if fit is None else (found[0], fit, found[2])
+
+    try:
+        centred, (solution, fit, theta_error) = solved(frame, table, solve, recode)
+    except Separated as found:
+        raise separation(found, frame, spec, "firth" in kind.settings) from None
+    except NotOverdispersed as error:
+        offer = Offer("Use a Poisson model", as_kind(spec, "poisson"))
+        raise Refusal(f"{error} A Poisson model suffices.", [offer]) from None
+    return GlmModel(kind, spec, table, centred, fit, solution, theta_error)
+
+
+def _refuse_one_outcome(frame: Frame, family: Family) -> None:
+    if np.ptp(frame.observed) or not family.edges(frame.observed[:1]).any():
+        return
+    if isinstance(frame, BinomialFrame):
+        which = "every" if frame.observed[0] else "no"
+        raise UserError(
+            f"The event ({frame.event.text}) happens in {which} case, and a model needs both outcomes."
+        )
+    label = plain_name(frame.design.schema.variables[0].label)
+    raise UserError(f"{label} is 0 in every row used, so there is nothing to explain.")
+
+
+@dataclass(frozen=True, eq=False)
+class GlmModel(ProjectionModel):
+    """A binomial outcome is the share of events: so are `frame.observed`, `fitted` and predictions."""
+
+    kind: GlmKind
+    solution: GlmFit
+    theta_error: float
+    """NaN unless θ was estimated."""
+
+    @property
+    def family(self) -> Family:
+        return self.solution.family
+
+    @property
+    def link(self) -> Link:
+        return self.family.link
+
+    @property
+    def event(self) -> Event | None:
+        return self.frame.event if isinstance(self.frame, BinomialFrame) else None
+
+    @property
+    def trials(self) -> Floats | None:
+        """For successes out of trials."""
+        return self.frame.trials if isinstance(self.frame, BinomialFrame) else None
+
+    @property
+    def is_binary(self) -> bool:
+        return self.event is not None and self.trials is None
+
+    @property
+    def theta(self) -> float:
+        return self.family.theta if isinstance(self.family, NegativeBinomial) else math.inf
+
+    @property
+    def ratio_name(self) -> str:
+        """What exp(coefficient) is. Empty where it means nothing."""
+        of_log = "Ratio of means" if isinstance(self.family, Gamma) else "Rate ratio"
+        return {"logit": "Odds ratio", "cloglog": "Hazard ratio", "log": of_log}.get(self.link.name, "")
+
+    @property
+    def working_weights(self) -> Floats:
+        return self.solution.working_weights
+
+    @property
+    def known_dispersion(self) -> float | None:
+        return None if self.kind.is_quasi or isinstance(self.family, Gamma) else 1.0
+
+    @cached_property
+    def is_perfect(self) -> bool:
+        if self.known_dispersion:
+            return False
+        outcome = self.weighted(self.frame.observed / self.link.slope(self.eta))
+        return self.fit.rss <= 1e-26 * float(outcome @ outcome)
+
+    @property
+    def eta(self) -> Floats:
+        """The linear predictor, with any offset."""
+        return self.solution.eta
+
+    @cached_property
+    def fitted(self) -> Floats:
+        return self.link.mean(self.eta)
+
+    @property
+    def residuals(self) -> Floats:
+        return self.frame.observed - self.fitted
+
+    def predict(self, block: Floats, response: bool = True) -> dict[str, Estimates]:
+        eta = self.linear_predictor(block)
+        return {"": eta.transformed(self.link.mean, self.link.slope) if response else eta}
+
+    def _row_deviances(self, eta: Floats) -> Floats:
+        """`eta` has a value for each row, or one for all."""
+
+        def of_block(rows: slice) -> Floats:
+            with np.errstate(all="ignore"):
+                return self.family.unit_deviance(
+                    self.frame.observed[rows], eta[rows] if len(eta) > 1 else eta
+                )
+
+        deviances = np.concatenate(list(in_parallel(of_block, row_blocks(self.n, 10))))
+        return deviances if self.frame.weights is None else deviances * self.frame.weights
+
+    @cached_property
+    def deviance_residuals(self) -> Floats:
+        return np.copysign(np.sqrt(self._row_deviances(self.eta)), self.residuals) * bool(
+            self.df or self.spec.firth
+        )
+
+    @property
+    def deviance(self) -> float:
+        return self.solution.deviance if self.df or self.spec.firth else 0.0
+
+    @property
+    def null_df(self) -> int:
+        return self.n - self.schema.intercept
+
+    @cached_property
+    def null_deviance(self) -> float:
+        """With only the intercept, if the model has one, and any offset. θ is held, and nothing is
+        penalised.
+        """
+        if not self.schema.intercept:
+            return float(self._row_deviances(np.atleast_1d(self.design.offset())).sum())
+        if self.schema.formula.offsets:
+            return self._at_this_theta((), replace(self.spec, firth=False)).deviance
+        mean = np.average(self.frame.observed, weights=self.frame.weights, keepdims=True)
+        return float(self._row_deviances(self.link.predictor(mean)).sum())
+
+    @cached_property
+    def log_likelihood(self) -> float:
+        """A gamma model's is at the dispersion deviance / n, as in R."""
+        if self.kind.is_quasi:
+            return math.nan
+        if self.is_binary:
+            return -self.deviance / 2
+        weights = np.ones(self.n) if self.frame.weights is None else self.frame.weights
+        size: Sizes = 1.0
+        if self.trials is not None:
+            size, weights = self.trials, weights / self.trials
+        elif isinstance(self.family, Gamma):
+            if self.is_perfect or not self.deviance:
+                return math.inf
+            size = float(weights.sum()) / self.deviance
+        return float(weights @ self.family.log_density(self.frame.observed, self.eta, size))
+
+    @property
+    def parameter_count(self) -> int:
+        return self.rank + isinstance(self.family, Gamma | NegativeBinomial)
+
+    @cached_property
+    def pseudo_r_squared(self) -> dict[str, float]:
+        """By name, the one to lead with first. Successes out of trials give what their single cases would."""
+        if not (self.schema.intercept and self.model_df and self.null_deviance > 0):
+            return {}
+        gain = self.null_deviance - self.deviance
+        if not isinstance(self.family, Binomial) or self.kind.is_quasi:
+            return {"Deviance": gain / self.null_deviance}
+        events = (
+            self.frame.observed if self.frame.weights is None else self.frame.observed * self.frame.weights
+        )
+        others = (1.0 if self.frame.weights is None else self.frame.weights) - events
+        cases, of_cases = float(events.sum() + others.sum()), self.null_deviance
+        if self.trials is not None:
+            shares = np.array([self.frame.observed, 1 - self.frame.observed])
+            of_cases -= 2 * float((np.array([events, others]) * np.log(shares + (shares == 0))).sum())
+        cox_snell = -math.expm1(-gain / cases)
+        return {
+            "McFadden": gain / of_cases,
+            "Cox-Snell": cox_snell,
+            "Nagelkerke": cox_snell / -math.expm1(-of_cases / cases),
+            "Tjur": float(self.fitted @ events / events.sum() - self.fitted @ others / others.sum()),
+        }
+
+    @cached_property
+    def _profiles(self) -> dict[float, Floats]:
+        return {}
+
+    def confidence_intervals(self) -> tuple[Floats, Floats]:
+        """Profile intervals, with θ and the dispersion held, as in R. With robust errors, Wald's."""
+        if self.is_robust:
+            return super().confidence_intervals()
+        if (level := self.spec.level) not in self._profiles:
+            rise = math.nan if self.is_perfect else normal_quantile((1 + level) / 2) ** 2 * self.dispersion
+            self._profiles[level] = profile_limits(self.solution, self.fit, rise)
+        return self._profiles[level][:, 0], self._profiles[level][:, 1]
+
+    @property
+    def summary_has_profiles(self) -> bool:
+        """A summary must come at once, so that of a very large model has Wald's intervals."""
+        work = self.n * self.rank**2 * (1 + self.rank / 100)
+        return not self.is_robust and (self.spec.firth or work <= _MOST_QUICK_PROFILE_WORK)
+
+    def summary_intervals(self) -> tuple[Floats, Floats]:
+        return self.confidence_intervals() if self.summary_has_profiles else super().confidence_intervals()
+
+    def _at_this_theta(self, terms: Sequence[Term], spec: ModelSpec | None = None) -> GlmModel:
+        frame = replace(self.frame, design=self.design.with_terms(terms))
+        return fit_generalised(self.kind, spec or self.spec, self.table, frame, self.family)
+
+    def term_test(self, terms: Sequence[Term], ignored: Sequence[Term] = ()) -> HypothesisTest:
+        """θ is held, as by R's `drop1` and `anova` of one model."""
+        if self.is_robust or not self.kind.has_theta:
+            return super().term_test(terms, ignored)
+        kept = [term for term in self.schema.terms if term not in ignored]
+        larger = self._at_this_theta(kept) if ignored else self
+        return larger.test_against(self._at_this_theta([term for term in kept if term not in terms]))
+
+    def test_against(self, smaller: Self, scale_from: Self | None = None) -> HypothesisTest:
+        """Each model has its own θ. Under Firth's method both have this model's penalty."""
+        count = self.rank - smaller.rank
+        if self.spec.firth and count:
+            gain = penalised_rise(self.solution, smaller.solution)
+        elif smaller.theta != self.theta and count:
+            gain = max(2 * (self.log_likelihood - smaller.log_likelihood), 0.0)
+        else:
+            return super().test_against(smaller, scale_from)
+        return HypothesisTest(gain, count, gain=gain)
+
+    @cached_property
+    def overall_test(self) -> HypothesisTest:
+        """The likelihood-ratio test against the null deviance. With robust errors, Wald's."""
+        if self.is_robust or not self.model_df:
+            return super().overall_test
+        if self.spec.firth:
+            return self.test_against(self.with_terms(()))
+        gain = max(self.null_deviance - self.deviance, 0.0)
+        value = math.nan if self.is_perfect else gain / self.dispersion
+        return HypothesisTest.of_chi_squared(value, self.model_df, self.test_df, gain)
+
+    @property
+    def sizes(self) -> Sizes:
+        """What the family's `cdf` and `draw` need of each row: its trials, or its gamma shape."""
+        if isinstance(self.family, Gamma):
+            return (1.0 if self.frame.weights is None else self.frame.weights) / self.dispersion
+        return 1.0 if self.trials is None else self.trials
+
+    @cached_property
+    def diagnostic_residuals(self) -> tuple[str, Floats, float]:
+        """Dunn and Smyth's, drawn with a fixed seed. A quasi family has no distribution to give them."""
+        if self.kind.is_quasi or self.is_perfect or not self.dispersion > 0:
+            return "Deviance residual", self.deviance_residuals, math.sqrt(self.dispersion)
+        below, up_to = self.family.cdf(self.frame.observed, self.fitted, self.sizes)
+        chances = below + (up_to - below) * np.random.default_rng(0).random(self.n)
+        return "Quantile residual", normal_quantile(np.clip(chances, _SMALLEST_TAIL, 1 - _SMALLEST_TAIL)), 1.0
+
+    @cached_property
+    def standardised_residuals(self) -> Floats:
+        _, values, scale = self.diagnostic_residuals
+        if not self.kind.is_quasi and self.df and not self.is_perfect:
+            return values
+        return influence.standardised(values, self.leverage, math.nan if self.is_perfect else scale)

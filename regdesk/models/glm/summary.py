@@ -1,0 +1,180 @@
+"""R's `summary(glm)` and `summary(glm.nb)`, and after it the ratios and pseudo-R²."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from regdesk.formula.deparse import r_value
+from regdesk.formula.syntax import Call, Chain, Constant, Name, Node, call
+from regdesk.models.coefficients import coefficient_parts, interval_fields
+from regdesk.models.glm.model import GlmModel
+from regdesk.models.r_blocks import intervals_code, level_argument, robust_arguments
+from regdesk.models.r_code import call_heading, fitting_call, model_name, rows_deleted_by_r
+from regdesk.models.residual_table import residual_table
+from regdesk.results import heads
+from regdesk.results.r_layout import wrapped_call
+from regdesk.results.result import (
+    ChangeModel,
+    Field,
+    Layout,
+    Note,
+    Offer,
+    Part,
+    RCall,
+    ResultTable,
+    Role,
+    Verbatim,
+)
+from regdesk.results.wording import bounded, level_text, plain_name
+from regdesk.support.phrases import listed
+
+
+def glm_call(model: GlmModel) -> Call:
+    """R's own fitters stop early, so the call names one of ours."""
+    kind = model.kind
+    if kind.has_theta:
+        return fitting_call("glm_nb", model)
+    family: Node = Name(kind.r_family)
+    if model.link.name not in ("logit", "inverse") and len(kind.links) > 1:
+        family = call(kind.r_family, link=Constant(model.link.name))
+    shared = fitting_call("glm", model)
+    formula, named = shared.arguments[0], dict(zip(shared.keywords[1:], shared.arguments[1:], strict=True))
+    if model.event:
+        assert isinstance(formula, Chain)
+        formula = replace(formula, operands=(model.event.r_outcome, *formula.operands[1:]))
+    # R prints the arguments in the order that `glm` declares them.
+    last = {"contrasts": named.pop("contrasts")} if "contrasts" in named else {}
+    method = Constant("fit_firth" if model.spec.firth else "fit_fully")
+    return call("glm", formula, family=family, **named, method=method, **last)
+
+
+def model_title(model: GlmModel) -> str:
+    """'Logistic regression'."""
+    of_link = {"logit": "logistic", "probit": "probit", "cloglog": "complementary log-log"}
+    title = of_link.get(model.link.name, model.kind.title)
+    title = f"Firth's {title}" if model.spec.firth else title
+    title = f"{model.kind.title} {title}" if model.event and model.kind.is_quasi else title
+    return f"{title[0].upper()}{title[1:]} regression"
+
+
+def summary_parts(model: GlmModel) -> Iterator[Part]:
+    function = "summary_with" if model.is_robust else "summary"
+    arguments = robust_arguments(model)
+    outcome = f"whether {model.event.text}" if model.event and model.is_binary else model.outcome_label
+    yield RCall(wrapped_call(function, [model_name(model), *arguments]))
+    yield call_heading(model)
+    yield Verbatim("Deviance Residuals: ")
+    residuals = residual_table(model, "Deviance residuals", model.deviance_residuals)
+    yield replace(residuals, layout=Layout.QUARTILES, gap=2)
+    yield from coefficient_parts(model, f"{model_title(model)} of {outcome}")
+    yield _fit_table(model)
+    yield from _ratios(model)
+    if shares := model.pseudo_r_squared:
+        yield RCall(f"pseudo_r_squared({model_name(model)})")
+        fields = (
+            Field("measure", "", list(shares), Role.LABEL),
+            Field("value", heads.head("R²", "*R*²"), list(shares.values()), Role.BOUNDED),
+        )
+        yield ResultTable("pseudo.r.squared", "Pseudo-R²", fields, Layout.VECTOR, decimals=4)
+    if model.event and len(model.event.others) == 1:
+        other = model.event.others[0]
+        yield Offer(f"Make {other} the event instead", ChangeModel(replace(model.spec, event=other)))
+
+
+def _fit_table(model: GlmModel) -> ResultTable:
+    """One row, with broom's `glance` names."""
+    has_theta = model.kind.has_theta
+    fields = [
+        Field("family", None, [model.kind.r_family], Role.TEXT),
+        Field("link", None, [model.link.name], Role.TEXT),
+        Field("event", None, [model.event and model.event.level], Role.TEXT),
+        Field("dispersion", None if model.known_dispersion else "Dispersion", [model.dispersion]),
+        Field("null.deviance", "Null deviance", [model.null_deviance]),
+        Field("df.null", None, [model.null_df], Role.COUNT),
+        Field("deviance", "Residual deviance", [model.deviance]),
+        Field("df.residual", heads.head("Resid. Df", "Residual *df*"), [model.df], Role.COUNT),
+        Field("logLik", None, [model.log_likelihood]),
+        Field("AIC", None if model.kind.is_quasi else "AIC", [model.aic]),
+        Field("BIC", None, [model.bic]),
+        *[
+            Field("theta", "θ", [model.theta]),
+            Field("SE.theta", heads.head("SE", "*SE* of θ"), [model.theta_error]),
+        ]
+        * has_theta,
+        Field("nobs", heads.N, [model.n], Role.COUNT),
+        Field("n.missing", None, [rows_deleted_by_r(model)], Role.COUNT),
+        Field("iterations", None, [model.solution.steps], Role.COUNT),
+    ]
+    return ResultTable("fit", "Model fit", tuple(fields), Layout.DEVIANCES)
+
+
+def _ratios(model: GlmModel) -> Iterator[Part]:
+    if not (model.ratio_name and model.model_df and math.isfinite(model.dispersion)) or model.is_perfect:
+        return
+    name, slopes, level = model_name(model), model.slopes, model.spec.level
+    limits = intervals_code(model)
+    if not (model.summary_has_profiles or model.is_robust):
+        limits = f"lmtest::coefci({name}{level_argument(model)}, df = {r_value(model.test_df)})"
+        yield Note(
+            "With so large a model, the ratios have Wald intervals. The analysis “Confidence intervals” "
+            "finds "
+            "profile intervals, which are better for a predictor that concerns few events."
+        )
+    # A ratio for one small unit, such as a dollar, would round to 1.
+    digits = 7 if np.abs(model.coefficients[slopes]).min() < 0.01 else 4
+    yield RCall(
+        wrapped_call(
+            "print", [f"ratios({name}, {r_value(model.ratio_name)}, {limits})", f"digits = {digits}"]
+        )
+    )
+    with np.errstate(over="ignore"):
+        ratios, low, high = (
+            np.exp(each[slopes]) for each in (model.coefficients, *model.summary_intervals())
+        )
+    fields = (
+        Field("term", "", [model.names[slope] for slope in slopes], Role.LABEL),
+        Field("estimate", model.ratio_name, ratios),
+        *interval_fields(level, low, high),
+    )
+    method = "profile" if model.summary_has_profiles else "Wald"
+    title = f"{model.ratio_name.replace('atio', 'atios')} with {level_text(level)} {method} intervals"
+    yield ResultTable("ratios", title, fields, Layout.MATRIX, digits=digits)
+
+
+def headline(model: GlmModel) -> str:
+    """Named, since no pseudo-R² can be set beside a linear model's R²."""
+    for name, share in model.pseudo_r_squared.items():
+        return f"{name} R² {bounded(share, 3)}"
+    return "no predictors" if model.schema.intercept else "no intercept"
+
+
+def fit_notes(model: GlmModel) -> Iterator[str]:
+    if event := model.event:
+        if model.is_binary:
+            count = f"{int(model.frame.observed.sum()):,} of {model.n:,} {model.table.unit}s"
+            yield (
+                f"The model is of the chance that {event.text} ({count}), rather than {listed(event.others)}."
+            )
+        elif event.others:
+            yield (
+                f"The model is of the chance that a trial counts as {event.text}, rather than "
+                f"{event.others[0]}."
+            )
+    if model.spec.firth:
+        yield (
+            "Firth's penalty keeps every estimate finite. The z tests are rough where events are few: rely "
+            "on "
+            "the intervals, which profile the penalised likelihood."
+        )
+    if model.kind.is_quasi and model.is_binary and model.frame.weights is None:
+        yield "A single yes or no cannot be overdispersed, so a binomial model suits this outcome better."
+    if not model.df:
+        undefined = "" if model.known_dispersion else " Standard errors, tests and intervals are undefined."
+        yield f"There are as many coefficients as rows, so nothing is left to test the fit with.{undefined}"
+    elif model.is_perfect:
+        outcome = plain_name(model.outcome_label)
+        yield (
+            f"The model gives {outcome} exactly: the residuals are only rounding, so the tests mean nothing."
+        )
