@@ -7,7 +7,7 @@ import numpy as np
 
 from regdesk.data.column import Column, Kind
 from regdesk.data.table import Table
-from regdesk.engine.shape import skewness_and_kurtosis
+from regdesk.engine.quantiles import quantiles
 from regdesk.formula.deparse import deparse
 from regdesk.formula.evaluate import Scope
 from regdesk.formula.frame import column_value
@@ -22,7 +22,7 @@ from regdesk.results.wording import plain_name
 from regdesk.support.phrases import with_article
 
 _SAMPLE_ROWS = 5000
-_SKEWED_RESIDUALS = 0.5
+_LONGER_TAIL = 1.3
 
 
 def is_successes_and_failures(outcome: Node) -> bool:
@@ -54,7 +54,9 @@ def kind_advice(model: Model) -> Iterator[Note | Offer]:
     if not isinstance(model, LinearModel) or not model.df or model.is_perfect:
         return
     step = 1 + model.n // _SAMPLE_ROWS
-    is_skewed = skewness_and_kurtosis(model.weighted_residuals[::step])[0] > _SKEWED_RESIDUALS
+    # By quantiles, so that one wild value does not count as skew.
+    low, middle, high = quantiles(model.weighted_residuals[::step], [0.05, 0.5, 0.95])
+    is_skewed = high - middle > _LONGER_TAIL * (middle - low)
     if not (is_skewed or len(np.unique(model.frame.observed[::step])) <= 2):
         return
     node = model.schema.formula.outcome

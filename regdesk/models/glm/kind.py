@@ -39,6 +39,10 @@ def _skewness(values: Floats) -> float:
     return float(skewness_and_kurtosis(values[:: 1 + len(values) // _SAMPLE_ROWS])[0])
 
 
+def _is_long_tailed(values: Floats) -> bool:
+    return bool(values.max() > 5 * values.min()) and _skewness(values) > _SKEWED
+
+
 def _suits_binomial(outcome: Column) -> Suitability:
     if outcome.is_text:
         count = np.count_nonzero(np.bincount(outcome.data[outcome.data != NO_LEVEL]))
@@ -61,7 +65,7 @@ def _suits_counts(outcome: Column) -> Suitability:
     if values.min() == 0:
         looks_counted = _skewness(values) > _SOMEWHAT_SKEWED
     else:
-        looks_counted = values.max() < _LARGEST_USUAL_COUNT and _skewness(values) > _SKEWED
+        looks_counted = values.max() < _LARGEST_USUAL_COUNT and _is_long_tailed(values)
     return Suitability.OFFERED if looks_counted else Suitability.POSSIBLE
 
 
@@ -76,8 +80,9 @@ def _suits_quasi_counts(outcome: Column) -> Suitability:
 def _suits_amounts(outcome: Column) -> Suitability:
     if not len(values := _values(outcome)) or values.min() <= 0:
         return Suitability.IMPOSSIBLE
-    is_skewed = values.max() > 5 * values.min() and _skewness(values) > _SKEWED
-    is_offered = is_skewed and not outcome.as_scores and _suits_counts(outcome) < Suitability.OFFERED
+    is_offered = (
+        _is_long_tailed(values) and not outcome.as_scores and _suits_counts(outcome) < Suitability.OFFERED
+    )
     return Suitability.OFFERED if is_offered else Suitability.POSSIBLE
 
 
