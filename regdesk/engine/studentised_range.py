@@ -48,6 +48,8 @@ def tukey_critical(level: float, groups: int, df: float) -> float:
 
 def _upper_tail(ranges: Floats, groups: int, df: float) -> Floats:
     """By the trapezoid rule in log(s/σ), which converges geometrically on so smooth a bell."""
+    if math.isinf(df):
+        return np.minimum(np.exp(_looked_up(_tabulated(groups), ranges)), 1.0)
     step = min(0.35 / math.sqrt(df), 0.03)
     steps = step * np.arange(-round((_NEGLIGIBLE / df + 6 / math.sqrt(df)) / step), 20 + 2 / step / df**0.5)
     steps = steps[_log_density(steps, df) > -2 * _NEGLIGIBLE]

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from regdesk.analyses.predicting.given_values import read_values, stored_rows
-from regdesk.analyses.predicting.predictors import predictors_of
 from regdesk.data.cells import Convention
 from regdesk.data.column import SECONDS_IN, Kind
 from regdesk.data.readers import read_text
 from regdesk.data.readers.options import ImportOptions
 from regdesk.formula.deparse import r_value
 from regdesk.formula.spec import ModelSpec
+from regdesk.models.predictors import predictors_of
 from regdesk.project.document import Document, Filter, Source
 from regdesk.project.edits.expressions import condition
 from regdesk.project.edits.reloading import reloaded

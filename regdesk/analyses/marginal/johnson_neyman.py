@@ -12,9 +12,9 @@ from regdesk.analyses.marginal.margin_plots import number_axis
 from regdesk.analyses.marginal.margins import Inferences, Margins
 from regdesk.analyses.marginal.reference_grid import ReferenceGrid
 from regdesk.analyses.predicting.new_data_code import spare_name
-from regdesk.analyses.predicting.predictors import values_in
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import r_value
+from regdesk.models.predictors import values_in
 from regdesk.models.r_blocks import level_argument
 from regdesk.results import heads
 from regdesk.results.plots import Axis, Band, Ink, Layer, Line, Plot, Rule

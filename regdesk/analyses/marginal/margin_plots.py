@@ -6,9 +6,9 @@ import numpy as np
 
 from regdesk.analyses.marginal.margins import Margins
 from regdesk.analyses.marginal.reference_grid import ReferenceGrid
-from regdesk.analyses.predicting.predictors import Predictor
 from regdesk.data.column import Kind
 from regdesk.engine.arrays import Floats
+from regdesk.models.predictors import Predictor
 from regdesk.results.plots import Axis, Band, Colour, Ink, Intervals, Layer, Line, Plot
 from regdesk.results.wording import level_text
 

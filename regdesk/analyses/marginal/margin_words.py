@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from regdesk.analyses.marginal.margins import Inferences, Margins
-from regdesk.analyses.predicting.predictors import values_in
 from regdesk.models.increments import round_step
 from regdesk.models.logged_outcome import logged_outcome
 from regdesk.models.parts import sampled
+from regdesk.models.predictors import values_in
 from regdesk.results.result import Part, Reading
 from regdesk.results.wording import (
     Italic,

@@ -10,11 +10,11 @@ import numpy as np
 from regdesk.analyses.marginal.emmeans_code import emmeans_code, printing_code
 from regdesk.analyses.marginal.reference_grid import ReferenceGrid
 from regdesk.analyses.predicting.new_data_code import spare_name
-from regdesk.analyses.predicting.predictors import place_text
 from regdesk.engine.arrays import Floats, Ints, Mask, ratio
 from regdesk.engine.studentised_range import tukey_critical, tukey_p_values
 from regdesk.models.estimates import Estimates
 from regdesk.models.notes import centre_notes
+from regdesk.models.predictors import place_text
 from regdesk.models.r_blocks import level_argument
 from regdesk.models.redundancy import inestimable_reason
 from regdesk.results import heads

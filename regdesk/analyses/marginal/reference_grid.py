@@ -9,7 +9,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from regdesk.analyses.predicting.given_values import Cells, read_values
-from regdesk.analyses.predicting.predictors import (
+from regdesk.engine.arrays import Floats
+from regdesk.formula.design import design_block, whole_design
+from regdesk.formula.schema import Schema, Term
+from regdesk.formula.syntax import Call, Name, variable_names
+from regdesk.models.estimates import Estimates
+from regdesk.models.model import Model
+from regdesk.models.predictors import (
     Predictor,
     combinations,
     find_predictor,
@@ -17,12 +23,6 @@ from regdesk.analyses.predicting.predictors import (
     table_at,
     values_in,
 )
-from regdesk.engine.arrays import Floats
-from regdesk.formula.design import design_block, whole_design
-from regdesk.formula.schema import Schema, Term
-from regdesk.formula.syntax import Call, Name, variable_names
-from regdesk.models.estimates import Estimates
-from regdesk.models.model import Model
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
 from regdesk.support.progress import checkpoint

@@ -7,8 +7,8 @@ from regdesk.analyses.marginal.margin_plots import interaction_plot
 from regdesk.analyses.marginal.margin_words import slopes_words
 from regdesk.analyses.marginal.margins import Margins
 from regdesk.analyses.marginal.reference_grid import ReferenceGrid
-from regdesk.analyses.predicting.predictors import find_predictor
 from regdesk.data.column import Column
+from regdesk.models.predictors import find_predictor
 from regdesk.results.result import Note, Part
 from regdesk.support.errors import UserError
 

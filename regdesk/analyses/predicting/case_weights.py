@@ -14,6 +14,7 @@ from regdesk.formula.syntax import Call, Group, Name, Node, substitute, variable
 from regdesk.formula.values import numbers_of
 from regdesk.models.logged_outcome import logged_outcome
 from regdesk.models.model import Model
+from regdesk.models.predictors import Predictor, predictors_of, unbounded_predictor
 from regdesk.support.sharing import cached_property
 
 
@@ -82,3 +83,10 @@ class CaseWeights:
                 Column.numeric(str(self.outcome), logged.undone(fitted) if logged else fitted)
             )
         return np.broadcast_to(numbers_of(Scope(cases, self._memory).evaluate(self.rule)), len(fitted))
+
+
+def predictors_and_weights(model: Model) -> dict[str, Predictor]:
+    """With the variables that a new case's weight depends on, which may take any value."""
+    predictors = predictors_of(model)
+    others = [name for name in CaseWeights(model, predictors).inputs if name not in predictors]
+    return predictors | {name: unbounded_predictor(model, name) for name in others}

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from regdesk.analyses.options import ANY_KIND, Option, VariableChoice
-from regdesk.analyses.predicting.predictors import Predictor
 from regdesk.data.column import Column, Kind, number_text
 from regdesk.data.convention import Ambiguity, Convention
 from regdesk.data.readers.options import ImportOptions
@@ -18,6 +17,7 @@ from regdesk.data.readers.questions import Question
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.models.cache import Context
+from regdesk.models.predictors import Predictor
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed, suggestion
 

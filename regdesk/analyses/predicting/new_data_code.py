@@ -7,12 +7,12 @@ from functools import cache
 
 import numpy as np
 
-from regdesk.analyses.predicting.predictors import Predictor, Predictors
 from regdesk.data.column import number_text
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import deparse, r_name, r_value
 from regdesk.formula.syntax import Call, Chain, Constant, Group, Node, Unary, call
 from regdesk.models.model import Model
+from regdesk.models.predictors import Predictor, Predictors
 from regdesk.models.r_code import data_name, model_name
 from regdesk.results.r_layout import breakable_vector
 from regdesk.support.progress import checkpoint

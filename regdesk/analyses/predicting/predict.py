@@ -12,7 +12,6 @@ from regdesk.analyses.predicting.given_values import Cells, NewRows, TypedValues
 from regdesk.analyses.predicting.new_data_code import spare_name
 from regdesk.analyses.predicting.prediction import Predictions, farthest_leverage, predictions_at
 from regdesk.analyses.predicting.prediction_code import intervals_code, new_rows_code
-from regdesk.analyses.predicting.predictors import place_text
 from regdesk.analyses.predicting.scenarios import Scenarios, rows_without_outcome, scenarios_for
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Mask
@@ -20,6 +19,7 @@ from regdesk.formula.deparse import r_value
 from regdesk.models.logged_outcome import logged_outcome
 from regdesk.models.model import Model
 from regdesk.models.notes import error_notes
+from regdesk.models.predictors import place_text
 from regdesk.models.redundancy import inestimable_reason
 from regdesk.results import heads
 from regdesk.results.error_labels import with_error_labels

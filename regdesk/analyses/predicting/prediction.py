@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from regdesk.analyses.predicting.case_weights import CaseWeights
-from regdesk.analyses.predicting.predictors import Predictors, table_at
 from regdesk.engine.arrays import Floats, Mask
 from regdesk.engine.blocks import in_parallel, row_blocks
 from regdesk.formula.design import design_block, whole_design
 from regdesk.models.model import Model
+from regdesk.models.predictors import Predictors, table_at
 from regdesk.models.projection import ProjectionModel
 
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from regdesk.analyses.predicting.case_weights import CaseWeights
 from regdesk.analyses.predicting.prediction import farthest_leverage, predictions_at
-from regdesk.analyses.predicting.predictors import Predictor, predictors_of, values_in
 from regdesk.engine.arrays import Floats, Mask
 from regdesk.models.logged_outcome import logged_outcome
 from regdesk.models.model import Model
+from regdesk.models.predictors import Predictor, predictors_of, values_in
 
 _INNER_POINTS = 49
 _OUTER_POINTS = 4

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from regdesk.analyses.predicting.case_weights import predictors_and_weights
 from regdesk.analyses.predicting.given_values import MOST_ROWS, Cells, read_values
-from regdesk.analyses.predicting.predictors import (
-    Predictor,
-    combinations,
-    find_predictor,
-    predictors_and_weights,
-    values_in,
-)
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.formula.design import design_for
 from regdesk.models.model import Model
+from regdesk.models.predictors import (
+    Predictor,
+    combinations,
+    find_predictor,
+    values_in,
+)
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
 

@@ -10,6 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QScrollArea, QWidget
 
+from regdesk.analyses.predicting.case_weights import predictors_and_weights
 from regdesk.analyses.predicting.given_values import (
     Cell,
     NewRows,
@@ -19,9 +20,9 @@ from regdesk.analyses.predicting.given_values import (
     split_values,
     stored_rows,
 )
-from regdesk.analyses.predicting.predictors import Predictor, predictors_and_weights, predictors_of
 from regdesk.data.readers import Imported
 from regdesk.models.model import Model
+from regdesk.models.predictors import Predictor, predictors_of
 from regdesk.support.phrases import counted, listed
 from regdesk.ui.features.analysing.editors import Editor, OptionsForm, editor_for, model_part_editor
 from regdesk.ui.features.importing.flow import file_filters, import_data

@@ -9,9 +9,9 @@ from PySide6.QtGui import QBrush, QColor, QFontMetricsF, QKeyEvent, QMouseEvent,
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from regdesk.analyses.marginal.margin_plots import number_axis
-from regdesk.analyses.predicting.predictors import Predictor
 from regdesk.analyses.predicting.profile import Curve, number_span
 from regdesk.engine.arrays import Floats
+from regdesk.models.predictors import Predictor
 from regdesk.results.plots import Axis, Band, Ink, Intervals, Layer, Line, Plot
 from regdesk.ui.plots.figure import paint_grid_lines
 from regdesk.ui.plots.painting import LayerPainter, plot_font

@@ -7,8 +7,8 @@ import numpy as np
 from PySide6.QtWidgets import QDockWidget, QSizePolicy, QWidget
 
 from regdesk.analyses.predicting.given_values import Cell, read_values
-from regdesk.analyses.predicting.predictors import Predictor
 from regdesk.analyses.predicting.profile import Profile, Profiler
+from regdesk.models.predictors import Predictor
 from regdesk.results.error_labels import error_label
 from regdesk.results.wording import number, number_range
 from regdesk.support.errors import UserError

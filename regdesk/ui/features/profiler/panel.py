@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QSizePolicy, QWidget
 
 from regdesk.analyses.predicting.given_values import read_values
-from regdesk.analyses.predicting.predictors import Predictor
+from regdesk.models.predictors import Predictor
 from regdesk.support.errors import UserError
 from regdesk.ui.features.profiler.chart import ProfileChart
 from regdesk.ui.widgets.basics import column, combo_box, label, named, row, tooltip

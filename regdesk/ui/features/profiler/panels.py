@@ -8,7 +8,7 @@ from PySide6.QtCore import QRect, Qt, Signal
 from PySide6.QtGui import QPaintEvent, QPalette, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QWidget
 
-from regdesk.analyses.predicting.predictors import Predictor
+from regdesk.models.predictors import Predictor
 from regdesk.ui.features.profiler.panel import ProfilePanel
 from regdesk.ui.widgets.basics import paint_hint
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regdesk.analyses.predicting.case_weights import CaseWeights
 from regdesk.data.column import NO_LEVEL, Column, Kind, date_text, number_text
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints
@@ -97,15 +96,9 @@ def predictors_of(model: Model, rows: Ints | None = None) -> dict[str, Predictor
     return {name: _described(model, model.table[name], rows, factors.get(name)) for name in names}
 
 
-def predictors_and_weights(model: Model) -> dict[str, Predictor]:
-    """With the variables that a new case's weight depends on, which may take any value."""
-    predictors = predictors_of(model)
-    for name in CaseWeights(model, predictors).inputs:
-        if name not in predictors:
-            predictors[name] = replace(
-                _described(model, model.table[name], model.rows, None), low=-np.inf, high=np.inf
-            )
-    return predictors
+def unbounded_predictor(model: Model, name: str) -> Predictor:
+    """For a variable that is no predictor of the model, and so cannot be extrapolated."""
+    return replace(_described(model, model.table[name], model.rows, None), low=-np.inf, high=np.inf)
 
 
 def _described(model: Model, column: Column, rows: Ints, factor: int | None) -> Predictor:
