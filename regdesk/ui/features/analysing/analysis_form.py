@@ -46,7 +46,7 @@ class AnalysisForm(OptionsForm):
             self.use_model(values["model"])
 
     def submit(self) -> None:
-        """A quick refusal is shown here. Longer work carries on in the output."""
+        """Run the analysis. An error that comes quickly shows in the form; otherwise the form closes."""
         try:
             values = self._submitted = {key: editor.value() for key, editor in self.editors.items()}
         except UserError as error:

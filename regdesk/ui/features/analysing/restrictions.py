@@ -21,7 +21,7 @@ class RestrictionsField(QWidget):
         self.setLayout(column(ticking, self.ticks, typing, self.equations, spacing=4))
 
     def list_coefficients(self, model: Model) -> None:
-        """Equations that ticks would have written become ticks again."""
+        """List them, and turn leading equations of the form `name = 0` into ticks."""
         # The intercept is rarely meant, so All must not tick it. It can be typed.
         names = [model.names[index] for index in model.estimable[int(model.schema.intercept) :]]
         ticked, rest = self.ticks.ticked(), f"{self.equations.text()}, "

@@ -66,7 +66,7 @@ class CheckUpPanel(QStackedWidget):
         theme.changed.connect(self._colour_verdicts)
 
     def follow(self, dock: QDockWidget) -> Callable[[], None]:
-        """Returns what brings the panel into view."""
+        """Follow the selected model. Returns a function that brings the panel into view."""
         show, say = self._show_checks, self._say
         return ModelFollower(self._session, dock, "The check-up", _examine, show, say, self._outdate).reveal
 
@@ -79,7 +79,7 @@ class CheckUpPanel(QStackedWidget):
         self.setCurrentWidget(self.message)
 
     def _show_checks(self, found: tuple[int, str, list[Check]]) -> None:
-        """For the same model it stays on the check in hand, so that the effect of a next step can be seen."""
+        """While the model is the same, the selected check stays selected."""
         model_id, summary, checks = found
         worst = min(checks, key=lambda check: (check.verdict is not Verdict.ALARM, not check.is_concern))
         place = self._place() if model_id == self._checked_id else checks.index(worst)

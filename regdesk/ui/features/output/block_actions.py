@@ -31,7 +31,7 @@ def announce(bench: Workbench, text: str) -> None:
 
 
 class BlockActions:
-    """Those without arguments act on the chosen block."""
+    """Methods without arguments act on the chosen block."""
 
     def __init__(self, bench: Workbench) -> None:
         self.bench, self._session = bench, bench.session
@@ -45,7 +45,7 @@ class BlockActions:
         return self.pane.chosen is not None and self.pane.chosen.analysis not in OWN_TEXTS
 
     def neighbour(self, step: int) -> Block | None:
-        """With none chosen, the first block or the last."""
+        """The block above or below the chosen one; with none chosen, the first or the last."""
         ids = [block.id for block in self._session.document.blocks]
         chosen = self._page.chosen_id
         place = ids.index(chosen) + step if chosen in ids else 0 if step > 0 else len(ids) - 1

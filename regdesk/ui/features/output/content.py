@@ -52,7 +52,7 @@ class Content:
 
 
 @dataclass(frozen=True)
-class Wish:
+class ContentRequest:
     """Everything that a block's content depends on."""
 
     block: Block

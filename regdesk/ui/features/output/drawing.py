@@ -40,7 +40,7 @@ def bytes_of(buffer: QBuffer) -> bytes:
 
 
 def too_many_pixels(size: QSizeF, dpi: int) -> str:
-    """The objection, if there is one."""
+    """The error message, if the picture would be too large."""
     if size.width() * size.height() * (dpi / UNITS_PER_INCH) ** 2 <= _MOST_PIXELS:
         return ""
     return (

@@ -53,7 +53,7 @@ class FindBar(QWidget):
         return matches
 
     def _step(self, direction: int) -> None:
-        """0 stays on the match at the cursor, if it still is one."""
+        """Go to the next or previous match. A step of 0 keeps the match at the cursor."""
         matches, here = self._matches(), self._page.textCursor()
         self._page.setExtraSelections(list(map(_highlighted, matches)))
         if not matches:

@@ -1,4 +1,4 @@
-"""The scrolling page of the output. Pictures, veils and the mark of the chosen block are painted over it."""
+"""The scrolling page of the output. Figures, greying and the chosen block's mark are painted over it."""
 
 import re
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ from regdesk.results.glossary import explanation_at
 from regdesk.ui.features.output.copying import selection_data
 from regdesk.ui.features.output.pictures import Pictures
 from regdesk.ui.features.output.sections import Section, Sections
-from regdesk.ui.features.output.typesetter import Slot
+from regdesk.ui.features.output.typesetter import FigureSlot
 from regdesk.ui.shell.tasks import Tasks
 from regdesk.ui.widgets.basics import paint_hint, tooltip
 from regdesk.ui.widgets.theme import theme, tinted
@@ -79,8 +79,8 @@ class Page(QTextBrowser):
         )
         self.verticalScrollBar().setValue(round(y))
 
-    def picture_at(self, at: QPoint) -> tuple[Section, Slot, QPointF] | None:
-        """With the point in the picture's own coordinates."""
+    def picture_at(self, at: QPoint) -> tuple[Section, FigureSlot, QPointF] | None:
+        """The picture there, and the point in the picture's own coordinates."""
         point = self.scrolled + at
         section = self.sections.at_height(point.y())
         for slot in section.slots if section else ():

@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QWidget
 from regdesk.project.document import Block
 from regdesk.report.items import Style
 from regdesk.support.presets import TEXT_SIZES
-from regdesk.ui.features.output.content import Content, Wish
+from regdesk.ui.features.output.content import Content, ContentRequest
 from regdesk.ui.features.output.find_bar import FindBar
 from regdesk.ui.features.output.page import Page
 from regdesk.ui.features.output.sections import Section
-from regdesk.ui.features.output.typesetter import Look
+from regdesk.ui.features.output.typesetter import Appearance
 from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import column
 from regdesk.ui.widgets.settings import setting, settings
@@ -34,7 +34,7 @@ class OutputPane(QWidget):
         self._bench, self._session = bench, bench.session
         self._unfolded: defaultdict[int, frozenset[int]] = defaultdict(frozenset)
         self._revealing: int | None = None
-        self._in_hand: tuple[Section, Wish, Look] | None = None
+        self._preparing: tuple[Section, ContentRequest, Appearance] | None = None
         self._rewriting = False
         self.report_style = Style(setting("output_style") == "apa", setting("output_words") != "hidden")
         self.text_size = int(size) if (size := setting("text_size")).isdecimal() else NORMAL_TEXT_SIZE
@@ -100,7 +100,7 @@ class OutputPane(QWidget):
         self._revealing = None
 
     @contextmanager
-    def _own_doing(self) -> Iterator[None]:
+    def _moving_cursor(self) -> Iterator[None]:
         """The text cursor's moves in here are not the user's, and choose no block."""
         self._rewriting = True
         try:
@@ -113,25 +113,25 @@ class OutputPane(QWidget):
             self._stop_revealing()
             self.choose(section.block_id)
 
-    def _wanted(self, block: Block) -> tuple[Wish, Look]:
+    def _wanted(self, block: Block) -> tuple[ContentRequest, Appearance]:
         computed = self._session.results.latest(block.id)
         room = self.page.viewport().width() - 14 if computed and computed.result.figures else 0
         width = max((width for width in _PICTURE_WIDTHS if width <= room), default=_PICTURE_WIDTHS[0])
-        wish = Wish(block, computed, self.report_style, self._unfolded[block.id])
-        return wish, Look(theme.colours, self.text_size, width)
+        request = ContentRequest(block, computed, self.report_style, self._unfolded[block.id])
+        return request, Appearance(theme.colours, self.text_size, width)
 
-    def _status(self, section: Section, wish: Wish) -> str:
+    def _status(self, section: Section, request: ContentRequest) -> str:
         shown = section.shown[0].computed if section.shown else None
         if section.is_own_text or (
-            shown is wish.computed and self._session.results.is_current(wish.block.id)
+            shown is request.computed and self._session.results.is_current(request.block.id)
         ):
             return ""
         return "Out of date: updating…" if shown else "Computing…"
 
     def _refresh(self) -> None:
-        """Veil what is out of date, and rewrite one block. Each leads back here, so nothing stalls."""
+        """Grey out stale blocks and start rewriting one. When it is written, this runs again."""
         page, blocks = self.page, self._session.document.blocks
-        with self._own_doing(), page.holding_still():
+        with self._moving_cursor(), page.holding_still():
             page.sections.arrange([block.id for block in blocks])
         waiting = []
         for section, block in zip(page.sections, blocks, strict=True):
@@ -143,27 +143,31 @@ class OutputPane(QWidget):
         self._show_revealed(settled=not waiting and not any(section.status for section in page.sections))
         page.viewport().update()
         self.changed.emit()
-        if waiting and not (self._in_hand in waiting and self in self._session.tasks.running):
+        if waiting and not (self._preparing in waiting and self in self._session.tasks.running):
             in_view = page.sections.at_height(page.scrolled.y())
             start = in_view.start if in_view else 0
             self._prepare(*min(waiting, key=lambda each: each[0].start < start))
 
-    def _prepare(self, section: Section, wish: Wish, look: Look) -> None:
+    def _prepare(self, section: Section, request: ContentRequest, appearance: Appearance) -> None:
         def write(content: Content) -> None:
-            self._in_hand = None
+            self._preparing = None
             if section in self.page.sections:
-                self._write(section, wish, look, content)
+                self._write(section, request, appearance, content)
             self._refresh()
 
-        self._in_hand = section, wish, look
-        self._session.tasks.start(self, "", wish.content, write, lambda error: write(wish.failure(error)))
+        self._preparing = section, request, appearance
+        self._session.tasks.start(
+            self, "", request.content, write, lambda error: write(request.failure(error))
+        )
 
-    def _write(self, section: Section, wish: Wish, look: Look, content: Content) -> None:
+    def _write(
+        self, section: Section, request: ContentRequest, appearance: Appearance, content: Content
+    ) -> None:
         page = self.page
         caret = page.textCursor().position() - section.start
         had_caret = 0 <= caret <= section.length
-        with self._own_doing(), page.holding_still():
-            page.sections.fill(section, wish, look, content)
+        with self._moving_cursor(), page.holding_still():
+            page.sections.fill(section, request, appearance, content)
             if had_caret:
                 self._put_caret(section, caret)
 
@@ -174,7 +178,7 @@ class OutputPane(QWidget):
 
     def _show_revealed(self, settled: bool) -> None:
         if section := self.page.sections.of(self._revealing):
-            with self._own_doing():
+            with self._moving_cursor():
                 self._put_caret(section, 0 if section.is_own_text else 1)
             self.page.scroll_to(self.page.sections.rect(section).top() - 4)
         if settled:

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSizeF
 from PySide6.QtGui import QImage
 
 from regdesk.results.plots import Figure
-from regdesk.ui.features.output.typesetter import Slot
+from regdesk.ui.features.output.typesetter import FigureSlot
 from regdesk.ui.plots.figure import Panels, figure_image
 from regdesk.ui.shell.tasks import Tasks
 from regdesk.ui.widgets.theme import Colours, theme
@@ -31,7 +31,7 @@ class Pictures:
     def __len__(self) -> int:
         return len(self._drawn)
 
-    def of(self, slot: Slot, scale: float) -> tuple[QImage, Panels] | None:
+    def of(self, slot: FigureSlot, scale: float) -> tuple[QImage, Panels] | None:
         """None until it is drawn. One is drawn at a time, and the repaint that follows asks for the next."""
         key = _Key(slot.figure, slot.size.width(), slot.size.height(), scale, theme.colours)
         if key in self._drawn:
@@ -40,7 +40,7 @@ class Pictures:
             self._draw(key)
         return self._drawn.get(key)
 
-    def keep_only(self, slots: Iterable[Slot]) -> None:
+    def keep_only(self, slots: Iterable[FigureSlot]) -> None:
         wanted = {(slot.figure, slot.size.width()) for slot in slots}
         self._drawn = {key: drawn for key, drawn in self._drawn.items() if (key.figure, key.width) in wanted}
 

@@ -12,8 +12,8 @@ from PySide6.QtCore import QRectF, QUrl
 from PySide6.QtGui import QImage, QTextBlockFormat, QTextCharFormat, QTextCursor, QTextDocument
 
 from regdesk.results.result import Part
-from regdesk.ui.features.output.content import Content, Wish
-from regdesk.ui.features.output.typesetter import BLANK_IMAGE, Look, Slot, Typesetter
+from regdesk.ui.features.output.content import Content, ContentRequest
+from regdesk.ui.features.output.typesetter import BLANK_IMAGE, Appearance, FigureSlot, Typesetter
 
 _KEEP = QTextCursor.MoveMode.KeepAnchor
 
@@ -24,12 +24,12 @@ class Section:
     start: int = 0
     length: int = 0
     """Its place in the document. An empty line comes before and after it."""
-    shown: tuple[Wish, Look] | None = None
+    shown: tuple[ContentRequest, Appearance] | None = None
     content: Content | None = None
     starts: list[tuple[int, int]] = field(default_factory=list)
-    slots: list[Slot] = field(default_factory=list)
+    slots: list[FigureSlot] = field(default_factory=list)
     status: str = ""
-    """Why it is veiled; empty while it is current."""
+    """Why it is greyed out; empty while it is current."""
 
     @property
     def end(self) -> int:
@@ -44,7 +44,7 @@ class Section:
         return parts[index] if 0 <= index < len(parts) else None
 
     def index_at(self, position: int) -> int:
-        """Of the part shown at this position of the document; -1 for none."""
+        """The index of the part shown at this position of the document; -1 for none."""
         place = bisect.bisect(self.starts, position - self.start, key=lambda start: start[0])
         return self.starts[place - 1][1] if place else -1
 
@@ -87,7 +87,7 @@ class Sections:
     def _line_rect(self, position: int) -> QRectF:
         return self._document.documentLayout().blockBoundingRect(self._document.findBlock(position))
 
-    def slot_rect(self, section: Section, slot: Slot) -> QRectF:
+    def slot_rect(self, section: Section, slot: FigureSlot) -> QRectF:
         return QRectF(self._line_rect(section.start + slot.offset).topLeft(), slot.size)
 
     def arrange(self, block_ids: Sequence[int]) -> None:
@@ -111,18 +111,20 @@ class Sections:
         self._place()
         cursor.endEditBlock()
 
-    def fill(self, section: Section, wish: Wish, look: Look, content: Content) -> None:
+    def fill(
+        self, section: Section, request: ContentRequest, appearance: Appearance, content: Content
+    ) -> None:
         cursor = QTextCursor(self._document)
         cursor.setPosition(section.start)
         cursor.beginEditBlock()
         cursor.setPosition(section.end, _KEEP)
         cursor.removeSelectedText()
-        typesetter = Typesetter(cursor, look)
-        typesetter.write(content, wish.block.collapsed)
+        typesetter = Typesetter(cursor, appearance)
+        typesetter.write(content, request.block.collapsed)
         section.length = cursor.position() - section.start
         self._place()
         cursor.endEditBlock()
-        section.shown, section.content = (wish, look), content
+        section.shown, section.content = (request, appearance), content
         section.starts, section.slots = typesetter.starts, typesetter.slots
 
     def _place(self) -> None:

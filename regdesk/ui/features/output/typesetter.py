@@ -33,14 +33,14 @@ _SOLID = QTextFrameFormat.BorderStyle.BorderStyle_Solid
 
 
 @dataclass(frozen=True)
-class Look:
+class Appearance:
     colours: Colours
     text_size: int
     picture_width: int
 
 
 @dataclass(frozen=True)
-class Slot:
+class FigureSlot:
     """Room kept for a figure, which is painted there only while in view."""
 
     offset: int
@@ -52,15 +52,15 @@ class Slot:
 class Typesetter:
     """Offsets count from where the cursor began."""
 
-    def __init__(self, cursor: QTextCursor, look: Look) -> None:
-        self._cursor, self._look, self._colours = cursor, look, look.colours
+    def __init__(self, cursor: QTextCursor, appearance: Appearance) -> None:
+        self._cursor, self._appearance, self._colours = cursor, appearance, appearance.colours
         self._start = cursor.position()
         self._line_is_free = True
         self._follows_output = False
         self._box: QTextTable | None = None
         self.starts: list[tuple[int, int]] = []
         """The offset of each piece, with the index of its part."""
-        self.slots: list[Slot] = []
+        self.slots: list[FigureSlot] = []
 
     def write(self, content: Content, collapsed: bool) -> None:
         if content.title:
@@ -100,7 +100,7 @@ class Typesetter:
 
     def _prose(self, bold: bool = False, italic: bool = False, larger: int = 0) -> QTextCharFormat:
         font = QFont()
-        font.setPixelSize(self._look.text_size + larger)
+        font.setPixelSize(self._appearance.text_size + larger)
         font.setBold(bold)
         font.setItalic(italic)
         return _inked(font, self._colours.text)
@@ -118,7 +118,7 @@ class Typesetter:
         self._line_is_free = False
 
     def _console(self, console: Console) -> None:
-        ink = _inked(monospace(self._look.text_size), self._colours.text)
+        ink = _inked(monospace(self._appearance.text_size), self._colours.text)
         if console.is_call:
             ink.setForeground(QColor(self._colours.accent))
         # A gap above a call that follows other output sets it apart.
@@ -148,7 +148,7 @@ class Typesetter:
             cursor.insertText(text, self._prose(italic=italic))
 
     def _words(self, runs: Runs, voice: Voice) -> None:
-        """Readings that follow each other share a box."""
+        """Consecutive explanations in words share a box."""
         follows = self._box is not None
         if voice is not Voice.REMARK and not follows:
             self._open_box(self._colours.note if voice is Voice.NOTE else self._colours.reading, top=4)
@@ -214,8 +214,8 @@ class Typesetter:
 
     def _picture(self, figure: Figure, index: int) -> None:
         self._new_line(top=4, bottom=4)
-        size = QSizeF(natural_size(figure, self._look.picture_width).toSize())
-        self.slots.append(Slot(self._cursor.position() - self._start, index, figure, size))
+        size = QSizeF(natural_size(figure, self._appearance.picture_width).toSize())
+        self.slots.append(FigureSlot(self._cursor.position() - self._start, index, figure, size))
         room = QTextImageFormat()
         room.setName(BLANK_IMAGE)
         room.setWidth(size.width())

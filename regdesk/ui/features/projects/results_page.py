@@ -18,7 +18,10 @@ _UNFINISHED = "This was still being worked out when the project was saved. Open 
 
 
 def results_page(session: Session, title: str, style: Style) -> Callable[[], str]:
-    """Work for another thread. Saving neither waits for a slow result nor fails with the page."""
+    """A function that renders the page off the GUI thread.
+
+    Saving neither waits for a slow result nor fails if the page does.
+    """
     results = [_as_it_stands(session, block) for block in session.document.blocks]
 
     def page() -> str:
