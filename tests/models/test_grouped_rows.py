@@ -8,6 +8,7 @@ import pytest
 from regdesk.data.column import Column, Kind
 from regdesk.data.readers import read_text
 from regdesk.data.table import Table
+from regdesk.formula.spec import LINEAR
 from regdesk.models.checks.groups import strongest_grouping
 from regdesk.models.kinds import fit_model
 from regdesk.results.checks import Verdict
@@ -132,7 +133,8 @@ def test_real_studies_are_told_to_cluster_once_and_ordinary_data_are_left_alone(
     table = read_text(run_r(f"write.csv({data}, row.names = FALSE)")).table
 
     def advice(model):
-        return [part.step.spec for part in analyse("summary", table, model).parts if isinstance(part, Offer)]
+        offers = [part for part in analyse("summary", table, model).parts if isinstance(part, Offer)]
+        return [offer.step.spec for offer in offers if offer.step.spec.kind == LINEAR]
 
     steps = advice(formula)
     assert [spec.cluster for spec in steps] == [expected] * bool(expected)
