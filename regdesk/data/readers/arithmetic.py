@@ -20,7 +20,7 @@ Cells: TypeAlias = "Floats | pa.DictionaryArray"
 
 CONVINCING = 3
 """So many digits seldom agree by chance."""
-_GLANCE, _MANY_TEXTS = 100, 10_000
+_GLANCE, _MANY_VALUES = 100, 10_000
 _STATISTICS = 13
 _MOST_COLUMNS, _MOST_PLACES, _LONGEST_GROUP = 24, 10, 50_000
 
@@ -66,7 +66,7 @@ class Numbers:
     def are_slow(self) -> bool:
         """Whether some are long columns of text, such as prices, which cost more to read than to add up."""
         long: list[Any] = [
-            self.cells[at] for at in self.positions[:_MOST_COLUMNS] if self._cost(at) > _MANY_TEXTS
+            self.cells[at] for at in self.positions[:_MOST_COLUMNS] if self._cost(at) > _MANY_VALUES
         ]
         return any(text.strip("-.0123456789") for cells in long for text in cells.dictionary[:5].to_pylist())
 
@@ -217,14 +217,14 @@ def agreement(numbers: Numbers, row: int, cases: slice) -> Floats:
     digits, misses = np.zeros((2, _STATISTICS))
     for column in numbers:
         value, run = column[row : row + 1], column[cases]
-        run = run[~np.isnan(run)]
+        run = run[~np.isnan(run)] if np.isnan(run.sum()) else run
         if np.isnan(value[0]) or len(run) < 2 or (same := np.count_nonzero(run == value)) == len(run):
             continue
         places = max(int(places_of(value)[0]), min(_usual_places(run), 1))
         rounding = np.full(_STATISTICS, 0.51 * 10.0**-places)
         # The parts of a total were rounded too, unless they are counts.
         rounding[0] *= np.sqrt(len(run)) if places else 1
-        fits = np.abs(_statistics(run) - value) <= rounding
+        fits = np.abs(_statistics(run, value[0]) - value) <= rounding
         # A value that several cases have shows nothing.
         digits += fits * (same < 2) * _digits(value, np.arange(_STATISTICS) > 0)
         misses += ~fits
@@ -235,12 +235,21 @@ def agreement(numbers: Numbers, row: int, cases: slice) -> Floats:
     return np.where(misses > 0, -np.inf, digits)
 
 
-def _statistics(run: Floats) -> Floats:
+def _statistics(run: Floats, value: float) -> Floats:
     """The sum, the mean, and then whatever else people write under a column."""
-    count, mean, sd, positive = len(run), run.mean(), run.std(ddof=1), run[run > 0]
-    se, geometric = sd / np.sqrt(count), np.exp(np.log(positive).sum() / np.float64(len(positive)))
+    count, mean, sd = len(run), run.mean(), run.std(ddof=1)
+    # These are slow, so of a long run they are exact only where a sample puts them near the value.
+    centres = _median_and_geometric_mean(run[:: count // _MANY_VALUES + 1])
+    if count >= _MANY_VALUES and (np.abs(centres - value) < sd / 10).any():
+        centres = _median_and_geometric_mean(run)
+    se = sd / np.sqrt(count)
     spreads = [sd, sd * np.sqrt(1 - 1 / count), sd**2, se, 1.96 * se, sd / mean, 100 * sd / mean, np.ptp(run)]
-    return np.array([mean * count, mean, np.median(run), geometric, *spreads, _t_quantile(count - 1) * se])
+    return np.array([mean * count, mean, *centres, *spreads, _t_quantile(count - 1) * se])
+
+
+def _median_and_geometric_mean(run: Floats) -> Floats:
+    logs = np.log(run[run > 0])
+    return np.array([np.median(run), np.exp(logs.sum() / np.float64(len(logs)))])
 
 
 def _t_quantile(df: int) -> float:

@@ -287,9 +287,12 @@ class _Search:
 
     def _end_in_one_statistic(self, groups: list[slice]) -> bool:
         digits: Floats = np.zeros(1)
-        # A row that only repeats an earlier one is no further evidence.
-        for cases in {tuple(self.row(group.stop)): group for group in groups}.values():
-            digits = np.add(digits, agreement(self.numbers, cases.stop, cases))
+        seen: list[Row] = []
+        for cases in groups:
+            agreed, row = agreement(self.numbers, cases.stop, cases), self.row(cases.stop)
+            # A row that only repeats an earlier one is no further evidence.
+            digits = np.add(digits, np.minimum(agreed, 0) if row in seen else agreed)
+            seen.append(row)
             if digits.max() < 0:
                 return False
         return bool(digits.max() > CONVINCING)

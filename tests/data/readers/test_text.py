@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from regdesk.data.column import Kind
@@ -465,6 +465,7 @@ _ODD_CELLS = [
 
 
 @given(st.lists(st.tuples(st.integers(35, 59), st.integers(0, 2), st.sampled_from(_ODD_CELLS)), max_size=6))
+@example([(35, 0, ""), (35, 1, "")])
 def test_a_long_file_reads_as_a_short_one_does(changes):
     rows = [list(row) for row in ROWS]
     for row, column, cell in changes:
