@@ -134,11 +134,6 @@ class Model(ABC):
     def responses(self) -> dict[str, Floats]:
         """What was observed of each thing that `predict` predicts: for a category, 0 or 1."""
 
-    @property
-    def response_weights(self) -> Floats | None:
-        """The weights, times the trials where the outcome is a share of them."""
-        return self.frame.weights
-
     @abstractmethod
     def determining_columns(self, column: int) -> Ints:
         """Of the design. Empty unless `column` is aliased, and then those of which it is a combination."""

@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from regdesk.formula.deparse import deparse
+from regdesk.formula.parser import parse
 from regdesk.formula.shared_rows import gaps_of_other_steps
 from regdesk.formula.syntax import Call, Chain, Constant, Name, Node, call, joined, variable_names
 from regdesk.models.model import Model
@@ -79,6 +80,15 @@ def subset_call(model: Model, conditions: Sequence[Node]) -> Call:
     arguments = dict(zip(whole.keywords, whole.arguments, strict=True))
     arguments["subset"] = joined("&", list(conditions))
     return Call(whole.function, tuple(arguments.values()), tuple(arguments))
+
+
+def update_code(model: Model, conditions: Sequence[Node], formula: str = "") -> str:
+    """The model as R holds it, fitted to the rows that meet all the conditions, or with another formula."""
+    if not (conditions or formula):
+        return model_name(model)
+    subset = {"subset": joined("&", list(conditions))} if conditions else {}
+    changes = [parse(formula)] if formula else []
+    return deparse(call("update", parse(model_name(model)), *changes, **subset), cutoff=60)
 
 
 def refit_code(model: Model, conditions: Sequence[Node]) -> str:

@@ -9,7 +9,7 @@ from regdesk.analyses.options import Choice, Flag
 from regdesk.data.column import Column, Kind
 from regdesk.data.ordinal import as_ordinal, scored
 from regdesk.formula.deparse import r_name
-from regdesk.formula.spec import ModelSpec
+from regdesk.formula.spec import LINEAR, ModelSpec
 from regdesk.project.derived import refreshed
 from regdesk.project.document import Document, Filter
 from regdesk.project.edits.expressions import binned
@@ -17,6 +17,7 @@ from regdesk.project.edits.variables import with_variable_renamed
 from regdesk.project.hierarchy import with_steps
 from regdesk.project.results import context_for
 from tests.helpers.models import table_of
+from tests.helpers.outcomes import drawn_outcome
 
 COLUMN_NAMES = ["...", "..1", "my var", "größe", "if", "2nd", "a<b & c", "x:z", "T", "c", "d", "data", "new"]
 COLUMN_NAMES += ["M1", "weights", "mean", "X", "m", "(mg/l)", "_x", "it's", ".keep", "df", "fit", "50%"]
@@ -86,8 +87,8 @@ def _pick(random, items):
     return items[random.integers(len(items))]
 
 
-def _table(random):
-    n = _pick(random, [60, 90])
+def _table(random, size):
+    n = size * _pick(random, [60, 90])
 
     def with_gaps(values, gap=np.nan):
         share = _pick(random, [0, 0.04])
@@ -128,7 +129,7 @@ def _table(random):
     return replace(table, name=_pick(random, ["d", "my data", "data", "2024"])), levels
 
 
-def _models(random, levels):
+def _models(random, levels, kind):
     first, second = (NUMERIC[i] for i in random.choice(len(NUMERIC), 2, replace=False))
     right = _pick(random, SHAPES).format(
         a=f"({first})" if "+" in first else first, b=second, f=_pick(random, FACTORS)
@@ -144,6 +145,11 @@ def _models(random, levels):
         "references": _pick(random, [(), (("g", levels[2]),)]),
         "coding": _pick(random, ["treatment"] * 6 + ["sum"]),
     }
+    if kind != LINEAR:
+        outcome, ending = "y", "" if kind in ("ordinal", "multinomial") else ending.replace("pos", "pos / 9")
+        # R's likelihoods take weights as counts.
+        settings |= {"kind": kind, "weights": settings["weights"] and "1 + (pos > 2)"}
+        errors = {"se": "HC1"} if "se" in errors else errors
     names = random.choice(MODEL_NAMES, 2, replace=False).tolist()
     return [
         ModelSpec(f"{outcome} ~ {terms}{ending}", name, **settings, **errors)
@@ -151,16 +157,19 @@ def _models(random, levels):
     ]
 
 
-def random_project(seed):
+def random_project(seed, kind=LINEAR):
     random = np.random.default_rng(seed)
-    table, levels = _table(random)
+    table, levels = _table(random, 1 if kind == LINEAR else 3)
+    if kind != LINEAR:
+        eta = np.nan_to_num(table["y"].data - 20) / 4
+        table = table.with_column(drawn_outcome(kind, "y", eta, random))
     if seed % 4 == 1:
         counts = Column.numeric("count", random.choice([0, 1, 1, 2, 3, np.nan], table.row_count))
         table = table.with_column(counts).counted_by("count")
     filters = tuple(Filter(text, random.random() < 0.8) for text in FILTERS if random.random() < 0.2)
     by_hand = frozenset(random.choice(table.row_ids, _pick(random, [0, 3])).tolist())
     document = refreshed(Document(table, filters=filters, excluded_ids=by_hand))
-    small, large = _models(random, levels)
+    small, large = _models(random, levels, kind)
     if random.random() < 0.25:
         document = with_steps(document, large, [small.formula], None)
     else:
@@ -177,6 +186,8 @@ def random_project(seed):
         "without-rows": {"rows": random.choice(table.row_ids, 4).tolist()},
         "predict": {"at": _pick(random, [None, {names.get("x1", "x1"): [-1, 0.5]}])},
     }
+    if kind != LINEAR:
+        choices["bootstrap"] = {"sigma": False}
     if r_name(names.get("x1", "x1")) not in document.models[-1].formula:
         del choices["predict"]
     return with_every_analysis(document, choices, random)

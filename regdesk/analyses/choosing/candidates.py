@@ -3,7 +3,6 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -12,16 +11,13 @@ from regdesk.analyses.choosing.term_subsets import nesting, term_space
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.stepwise import Growing, Shrinking, Walk
 from regdesk.engine.subsets import every_subset, every_subset_work, hierarchical
-from regdesk.formula.deparse import deparse
-from regdesk.formula.parser import parse
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import HasSubmodels
 from regdesk.models.r_code import model_name
-from regdesk.models.refits import formula_with, subset_call, usable_rows
+from regdesk.models.refits import formula_with, update_code, usable_rows
 from regdesk.results import heads
 from regdesk.results.result import Field, Role
 from regdesk.support.errors import UserError
-from regdesk.support.phrases import with_article
 from regdesk.support.progress import checkpoint, portion
 
 _MOST_SUBSET_TERMS, _MOST_SUBSET_WORK = 20, 2e11
@@ -111,11 +107,9 @@ class _Projected(Candidates):
         ]
 
     def path_code(self, method: str) -> str:
-        name, start = model_name(self.model), subset_call(self.model, usable_rows([self.model]))
-        if method == "forward":
-            start = replace(start, arguments=(parse(self.formula([])), *start.arguments[1:]))
+        name, formula = model_name(self.model), self.formula([]) if method == "forward" else ""
         return (
-            f".start <- {deparse(start, cutoff=50)}\n"
+            f".start <- {update_code(self.model, usable_rows([self.model]), formula)}\n"
             f'.path <- step(.start, list(upper = formula({name})), direction = "{method}",\n'
             f"  k = {'2' if self.criterion == 'AIC' else f'log(nobs({name}))'}, trace = 0)$anova\n"
             f'names(.path)[6] <- "{self.criterion}"; .path'
@@ -131,9 +125,9 @@ class _Refitted(Candidates):
     def __init__(self, model: HasSubmodels, criterion: str) -> None:
         super().__init__(model, criterion)
         self.inside = nesting(model, "Searches")
-        if not math.isfinite(model.aic):
+        if model.spec.firth or not math.isfinite(model.aic):
             raise UserError(
-                f"{model.name} is {with_article(model.kind.title)} model that has no {criterion} to search "
+                f"{model.name} is not fitted by plain maximum likelihood, so it has no {criterion} to search "
                 "by. "
                 "Test its terms with the ANOVA table."
             )

@@ -105,20 +105,20 @@ def own_error(model: Model) -> float:
 
 def mean_error(model: Model) -> float:
     """Of predicting the mean for every row."""
-    weights = model.response_weights
+    weights = model.frame.weights
     departures = (each - np.average(each, weights=weights) for each in model.responses.values())
     return math.sqrt(sum(float(np.average(each**2, weights=weights)) for each in departures))
 
 
 def _root_mean(model: Model, weighted_squares: float) -> float:
-    weights = model.response_weights
+    weights = model.frame.weights
     return math.sqrt(weighted_squares / (model.n if weights is None else float(weights.sum())))
 
 
 def _squares(model: Model, fit: Model, places: Ints) -> float:
     """The weighted sum of `fit`'s squared errors for these cases of `model`."""
     design = replace(fit.design, rows=model.rows[places], whole=False)
-    weights, defined, total = model.response_weights, np.ones(len(places), dtype=bool), 0.0
+    weights, defined, total = model.frame.weights, np.ones(len(places), dtype=bool), 0.0
     for rows in row_blocks(len(places), len(model.names)):
         for key, predicted in fit.predict(design_block(design, defined, rows)).items():
             squares = (model.responses[key][places[rows]] - predicted.values) ** 2
