@@ -31,4 +31,6 @@ EXAMPLES = (
     Example("mtcars", "How do weight and power relate to fuel use in 32 cars?", "Motor Trend (1974)"),
     Example("USArrests", "Arrest rates and city living in the 50 US states", "World Almanac (1975)"),
     Example("ToothGrowth", "Does the form of vitamin C change its dose response?", "Bliss (1952)"),
+    Example("Titanic", "Yes or no: who survived the sinking?", "Dawson (1995)"),
+    Example("warpbreaks", "Counts: how often does yarn break on a loom?", "Tippett (1950)"),
 )

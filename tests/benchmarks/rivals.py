@@ -11,10 +11,10 @@ READ = (
 )
 
 
-def in_r(path, work, setup="", calls=1):
+def in_r(path, work, setup="", calls=1, program="Rscript"):
     """`work` is an expression whose value is the answer. Quick work is timed over several `calls`."""
     return self_timed(
-        "Rscript",
+        program,
         "-e",
         f"""{READ.format(path=str(path))}
         {setup}
