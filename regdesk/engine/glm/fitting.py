@@ -37,6 +37,7 @@ class GlmFit:
     """With the prior weights in them."""
     eta: Floats
     """With the offset in it."""
+    row_deviances: Floats
     deviance: float
     penalty: float
     """What Firth's method adds to the deviance, -log|X'WX|; otherwise 0."""
@@ -128,7 +129,7 @@ def _finished(likelihood: Likelihood, step: Step, count: int) -> GlmFit:
         state = likelihood.at(point, expected=True)
     if state.information is None or (factor := cholesky_factor(state.information)) is None:
         raise NotConverged
-    eta, residuals, weights = (np.concatenate(parts) for parts in zip(*state.rows, strict=True))
+    eta, residuals, weights, deviances = map(np.concatenate, zip(*state.rows, strict=True))
     np.maximum(weights, _LEAST_WEIGHT, out=weights)
     residuals /= weights
     working = likelihood.coordinates.fit_at(point, factor, residuals, weights)
@@ -137,4 +138,14 @@ def _finished(likelihood: Likelihood, step: Step, count: int) -> GlmFit:
         if likelihood.firth
         else 0.0
     )
-    return GlmFit(working, weights, eta, max(state.deviance, 0.0), penalty, count, likelihood, point)
+    return GlmFit(
+        working,
+        weights,
+        eta,
+        np.maximum(deviances, 0, out=deviances),
+        max(state.deviance, 0.0),
+        penalty,
+        count,
+        likelihood,
+        point,
+    )

@@ -20,6 +20,7 @@ class RowValues(NamedTuple):
     eta: Floats
     score: Floats
     weights: Floats
+    deviance: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +92,7 @@ class Likelihood:
                 terms = self._terms(rows, eta)
                 gradient = inner_products(block, terms.score)
                 weights = terms.expected if expected else terms.observed
-                values = RowValues(eta, terms.score, terms.expected)
+                values = RowValues(eta, terms.score, terms.expected, terms.deviance)
                 products = _weighted_products(block, weights)
                 return terms.deviance.sum(), gradient, products, weights is terms.expected, values
 
@@ -114,7 +115,7 @@ class Likelihood:
         exact = len(self.outcome) * rank**3 <= _MOST_FIRTH_WORK
 
         def of_block(piece: tuple[slice, RowValues]) -> Floats:
-            block, (eta, _, weights) = self.coordinates.block(piece[0]), piece[1]
+            block, (eta, _, weights, _) = self.coordinates.block(piece[0]), piece[1]
             unit = inverse.T @ block
             leverage = weights * np.square(unit).sum(axis=0)
             # A weight's first and second derivatives in η over itself, and what the penalty about adds to it.

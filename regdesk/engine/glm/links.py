@@ -51,11 +51,18 @@ def _logistic(eta: Floats) -> Floats:
 
 
 def _logit_tails(eta: Floats) -> Tails:
-    odds = np.exp(-np.abs(eta))
-    larger = 1 / (1 + odds)
-    log_larger, positive = np.log(larger), eta > 0
-    p, q = np.maximum(odds, positive) * larger, np.maximum(odds, ~positive) * larger
-    return Tails(log_larger + np.minimum(eta, 0), log_larger - np.maximum(eta, 0), q, p, None)
+    # In place where possible: fresh arrays would cost more than the arithmetic.
+    odds = np.abs(eta)
+    np.exp(np.negative(odds, out=odds), out=odds)
+    total, positive = odds + 1, eta > 0
+    p, q = np.maximum(odds, positive), np.maximum(odds, ~positive, out=odds)
+    p /= total
+    q /= total
+    log_p = np.minimum(eta, 0)
+    log_q = log_p - eta
+    log_p -= np.log(total, out=total)
+    log_q -= total
+    return Tails(log_p, log_q, q, p, None)
 
 
 def _probit_tails(eta: Floats) -> Tails:
