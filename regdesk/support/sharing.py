@@ -57,6 +57,9 @@ class _CachedProperty(functools.cached_property[Any]):
         if instance is None:
             return self
         values, name = vars(instance), str(self.attrname)
+        if getattr(type(instance), name) is not self:
+            # Reached through `super()`: the overriding property is under way, and will keep its own value.
+            return self.func(instance)
         key, mine = (id(instance), name), threading.Event()
         # The thread that is at work on it may need the pool, so the pool's own threads do not wait.
         while (first := _UNDER_WAY.setdefault(key, mine)) is not mine and not is_pooled():

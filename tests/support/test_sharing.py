@@ -110,3 +110,18 @@ def test_blocks_do_not_wait_for_a_property_that_needs_their_threads(slow, thread
     waiting(threads, lambda: holder.value)
     holder.work = lambda: 7
     assert threads.submit(list, in_parallel(lambda _: holder.value, range(20))).result(LONG) == [7] * 20
+
+
+def test_a_cached_property_can_build_on_the_one_that_it_overrides():
+    class Plain:
+        @cached_property
+        def size(self):
+            return 1
+
+    class Larger(Plain):
+        @cached_property
+        def size(self):
+            return super().size + 1
+
+    larger = Larger()
+    assert (larger.size, larger.size, Plain().size) == (2, 2, 1)
