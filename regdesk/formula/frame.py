@@ -217,9 +217,7 @@ def _learn(
     if isinstance(value, Factor):
         counts = np.bincount(factor.codes[complete], minlength=len(levels))
         levels = tuple(levels[code] for code in np.flatnonzero(counts))
-    for name in variable_names(node):
-        if name in table and table[name].is_text and not table[name].keep_case:
-            _refuse_case_conflict(name, levels)
+    refuse_case_conflicts(table, node, levels)
     if len(levels) < 2:
         message = f"{label} is “{levels[0]}” in every row used, so it has nothing to compare. Remove it."
         raise FormulaError(message, node.span)
@@ -227,12 +225,13 @@ def _learn(
     return Variable(node, label, levels, reference, coding)
 
 
-def _refuse_case_conflict(column: str, levels: tuple[str, ...]) -> None:
+def refuse_case_conflicts(table: Table, node: Node, levels: tuple[str, ...]) -> None:
     spellings: dict[str, list[str]] = {}
     for level in levels:
         spellings.setdefault(level.casefold(), []).append(level)
-    if len(spellings) < len(levels):
-        raise CaseConflict(column, [group for group in spellings.values() if len(group) > 1])
+    for name in variable_names(node) if len(spellings) < len(levels) else ():
+        if name in table and table[name].is_text and not table[name].keep_case:
+            raise CaseConflict(name, [group for group in spellings.values() if len(group) > 1])
 
 
 def _refuse_infinite(variable: Variable, numbers: Floats, used: Mask) -> None:

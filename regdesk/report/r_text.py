@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 from regdesk.report.cells import first_rows, gap_texts, is_textual, labels_of, numbers_of
 from regdesk.report.r_coefficients import coefficient_lines, deviance_lines, model_fit_lines
+from regdesk.report.r_categories import multinom_fit_lines, multinom_lines, polr_fit_lines, polr_lines
+from regdesk.report.r_coefficients import coefficient_lines, model_fit_lines
 from regdesk.report.r_grid import CONSOLE_WIDTH, table_grid, vector_lines
 from regdesk.report.r_numbers import format_numbers, format_p_values, rounded, zap_small
 from regdesk.report.r_tibble import tibble_lines
@@ -74,6 +76,10 @@ _LAYOUTS: dict[Layout, Callable[[ResultTable], list[str]]] = {
     Layout.ANOVA: coefficient_lines,
     Layout.DEVIANCES: deviance_lines,
     Layout.MODEL_FIT: model_fit_lines,
+    Layout.POLR: polr_lines,
+    Layout.POLR_FIT: polr_fit_lines,
+    Layout.MULTINOM: multinom_lines,
+    Layout.MULTINOM_FIT: multinom_fit_lines,
 }
 
 

@@ -49,6 +49,11 @@ class Layout(Enum):
     """The closing lines of `summary(lm)`."""
     DEVIANCES = auto()
     """The closing lines of `summary(glm)`."""
+    POLR = auto()
+    POLR_FIT = auto()
+    MULTINOM = auto()
+    MULTINOM_FIT = auto()
+    """The coefficients and the closing lines of `summary(polr)` and `summary(multinom)`."""
     HIDDEN = auto()
     """Only for `--json`."""
 

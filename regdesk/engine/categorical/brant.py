@@ -25,6 +25,12 @@ class CutSlopes:
     """Of the slopes, row after row."""
     reporting: Floats
 
+    def reported(self) -> tuple[Floats, Floats]:
+        """The slopes as coefficients, and their standard errors."""
+        lines = np.kron(np.eye(len(self.cuts)), self.reporting)
+        variances = (lines @ self.covariance * lines).sum(axis=1)
+        return self.slopes @ self.reporting.T, np.sqrt(variances).reshape(self.slopes.shape)
+
     def test(self, places: Ints | None = None) -> tuple[float, int] | None:
         """Chi-square and df for some of the coefficients, or all. None where the covariance is not
         positive.

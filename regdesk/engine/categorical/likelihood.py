@@ -28,6 +28,7 @@ class Likelihood(ABC):
     """Its parameters multiply `coordinates`; `reporting` turns them into the coefficients that R prints."""
 
     design: RowSource
+    """It begins with an intercept."""
     basis: Fit
     """Any least-squares fit on this design, with weights of the same sum. Its `kept` columns get
     coefficients.
@@ -37,7 +38,6 @@ class Likelihood(ABC):
     weights: Floats | None = None
     """Positive numbers of cases."""
     offset: Floats | None = None
-    intercept: bool = True
 
     @cached_property
     def counts(self) -> Floats:
@@ -48,7 +48,7 @@ class Likelihood(ABC):
         return len(self.counts)
 
     @cached_property
-    def _scale(self) -> float:
+    def scale(self) -> float:
         return math.sqrt(self.counts.sum())
 
     def parameters_of(self, coefficients: Floats) -> Floats:
@@ -66,21 +66,21 @@ class Likelihood(ABC):
 
         weights = np.concatenate(list(in_parallel(doubt, self.blocks)))
         weights *= self.counts.sum() / weights.sum()
-        basis = least_squares(self.design, self.codes.astype(np.float64), weights, self.intercept)
+        basis = least_squares(self.design, self.codes.astype(np.float64), weights, intercept=True)
         if not np.array_equal(basis.kept, self.basis.kept):
             return self
         return replace(self, basis=replace(basis, recoding=self.basis.recoding))
 
     def coordinates(self, block: Floats) -> Floats:
-        """Design rows (transposed) as uncorrelated lines of mean square one. An intercept's line is ones."""
+        """Design rows (transposed) as uncorrelated lines of mean square one. The intercept's is ones."""
         lines = self.basis.orthonormal(block)
-        lines *= self._scale
+        lines *= self.scale
         return lines
 
     @property
     def _to_columns(self) -> Floats:
         """Turns multiples of the coordinates into multiples of the kept columns."""
-        return self.basis.root_covariance * self._scale
+        return self.basis.root_covariance * self.scale
 
     @cached_property
     def blocks(self) -> list[slice]:

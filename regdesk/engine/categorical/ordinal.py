@@ -1,7 +1,7 @@
 """Proportional odds, as R's `polr`: logit P(Y ≤ k) = ζₖ − x′β. The parameters are β, then ζ.
 
 A category between the cuts b < a has probability F(a) F(−b) (1 − exp(b − a)). Written so, nothing cancels in
-the tails, and the last factor depends on the thresholds alone. The design must begin with an intercept.
+the tails, and the last factor depends on the thresholds alone.
 """
 
 import numpy as np

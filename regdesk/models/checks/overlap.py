@@ -32,7 +32,7 @@ def collinearity(model: HasTerms) -> Check:
         explanation = "Overlap needs at least two different predictors."
         return Check(_NAME, Verdict.FINE, "fewer than two predictors", explanation, _no_plot(explanation))
     whole = model.variance_inflations(terms)
-    inflations = whole ** (1 / np.array([len(model.coefficients_of(term)) for term in terms]))
+    inflations = whole ** (1 / np.array([len(term.columns) for term in terms]))
     order = np.argsort(-inflations, kind="stable")
     terms, inflations = [terms[k] for k in order], inflations[order]
     worst, plot = float(inflations[0]), partial(_plot, model, terms, inflations)

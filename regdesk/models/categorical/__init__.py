@@ -1,0 +1,1 @@
+"""Models of an outcome in three or more categories: ordinal and multinomial logistic regression."""

@@ -1,0 +1,327 @@
+"""A fitted ordinal or multinomial model."""
+
+import itertools
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from regdesk.data.table import Table
+from regdesk.engine.added_columns import variance_inflations
+from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.categorical.likelihood import Likelihood
+from regdesk.engine.categorical.multinomial import Multinomial
+from regdesk.engine.categorical.newton import Maximum, maximise
+from regdesk.engine.categorical.ordinal import Ordinal, logistic_tails
+from regdesk.engine.categorical.profile import profile_interval
+from regdesk.engine.categorical.separation import Separated
+from regdesk.engine.distributions import t_critical
+from regdesk.engine.least_squares import Fit, least_squares
+from regdesk.formula.frame import Frame
+from regdesk.formula.schema import Term
+from regdesk.formula.spec import ModelSpec
+from regdesk.models.categorical.outcome import (
+    MOST_MULTINOMIAL_CATEGORIES,
+    MOST_ORDINAL_CATEGORIES,
+    Outcome,
+    outcome_of,
+)
+from regdesk.models.categorical.separation import separation_text
+from regdesk.models.covariance import Covariance
+from regdesk.models.estimates import Estimates
+from regdesk.models.linear.model import LinearModel
+from regdesk.models.model import HasLikelihood, HasTerms, ModelKind
+from regdesk.models.projection import linear_predictor, solved
+from regdesk.results.hypothesis_test import HypothesisTest
+from regdesk.support.errors import UserError
+from regdesk.support.progress import portion
+from regdesk.support.sharing import cached_property
+
+_MOST_COEFFICIENTS = 1000
+_LEAST_CHANCE = 1e-300
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryModel(HasTerms, HasLikelihood):
+    """Weights count cases, as they do in `polr` and `multinom`."""
+
+    outcome: Outcome
+    basis: Fit
+    """Least squares on the design, for what depends on the predictors alone."""
+    maximum: Maximum
+
+    likelihood_type: ClassVar[type[Likelihood]]
+
+    @classmethod
+    @abstractmethod
+    def _outcome_of(cls, spec: ModelSpec, table: Table, frame: Frame) -> Outcome: ...
+
+    @classmethod
+    def of(cls, kind: ModelKind, spec: ModelSpec, table: Table, frame: Frame) -> Self:
+        if not frame.design.schema.intercept:
+            raise UserError("A model of categories needs its intercepts. Turn the intercept on.")
+        if spec.se in ("HC2", "HC3") and not spec.cluster:
+            raise UserError(
+                f"{spec.se} errors need leverages, which a model of categories lacks. Use HC0 or HC1."
+            )
+        outcome = cls._outcome_of(spec, table, frame)
+        frame, basis = solved(
+            frame,
+            table,
+            lambda design: least_squares(design, frame.observed, frame.weights, intercept=True),
+            lambda fit, recoding: fit.recoded(recoding, intercept=True),
+        )
+        design = frame.design
+        offset = np.asarray(design.offset()) if design.schema.formula.offsets else None
+        likelihood = cls.likelihood_type(design, basis, outcome.codes, frame.weights, offset)
+        if likelihood.size > _MOST_COEFFICIENTS:
+            raise UserError(
+                f"This model has {likelihood.size:,} coefficients, and the limit for a model of categories "
+                "is "
+                f"{_MOST_COEFFICIENTS:,}. Use fewer predictors, or merge categories."
+            )
+        try:
+            return cls(kind, spec, table, frame, outcome, basis, maximise(likelihood))
+        except Separated as found:
+            raise UserError(separation_text(design, outcome.categories, found)) from None
+
+    @property
+    def categories(self) -> tuple[str, ...]:
+        return self.outcome.categories
+
+    @property
+    @abstractmethod
+    def columns(self) -> Ints:
+        """For each coefficient, its column of the design. A threshold's is the intercept's."""
+
+    @cached_property
+    def coefficients(self) -> Floats:
+        coefficients = np.full(len(self.columns), np.nan)
+        coefficients[np.isin(self.columns, self.basis.kept)] = self.maximum.coefficients
+        return coefficients
+
+    @property
+    def root_covariance(self) -> Floats:
+        return self.maximum.root_covariance
+
+    @cached_property
+    def covariance(self) -> Covariance:
+        if not self.is_robust:
+            return Covariance(1.0, math.inf, None, self._unmeasured)
+        robust = self.maximum.score_products(self.clusters)
+        if self.clusters is not None:
+            last = int(self.clusters.max())
+            return Covariance(1.0, last, robust * (last + 1) / last, self._unmeasured)
+        correction = self.n / self.df if self.spec.se == "HC1" else 1.0
+        return Covariance(1.0, math.inf, robust * correction, self._unmeasured)
+
+    @cached_property
+    def lone_units(self) -> dict[int, Floats]:
+        """As least squares finds them, with the directions that each holds alone among the design's
+        columns.
+        """
+        return LinearModel(self.kind, self.spec, self.table, self.frame, self.basis).lone_units
+
+    def _unmeasured(self) -> Floats:
+        directions = np.hstack([np.zeros((self.basis.rank, 0)), *self.lone_units.values()])
+        steps = self._as_coefficients(self.basis.root_covariance @ directions)
+        return np.asarray(np.linalg.qr(np.linalg.solve(self.root_covariance, steps)).Q, np.float64)
+
+    @abstractmethod
+    def _as_coefficients(self, steps: Floats) -> Floats:
+        """From columns of multiples of the design's kept columns, the steps that move a logit by them."""
+
+    @property
+    def slopes(self) -> Ints:
+        return self.estimable[self.columns[self.estimable] > 0]
+
+    @property
+    def aliased_columns(self) -> Ints:
+        return np.flatnonzero(np.isnan(self.basis.coefficients))
+
+    def determining_columns(self, column: int) -> Ints:
+        return self.basis.determining_columns(column)
+
+    def coefficients_of(self, term: Term) -> Sequence[int]:
+        return [int(place) for place in np.flatnonzero(np.isin(self.columns, term.columns))]
+
+    @property
+    def counts(self) -> Floats:
+        """The cases in each category."""
+        return self.maximum.likelihood.counts
+
+    @property
+    def log_likelihood(self) -> float:
+        return self.maximum.log_likelihood
+
+    @property
+    def deviance(self) -> float:
+        return -2 * self.log_likelihood
+
+    @property
+    def bic(self) -> float:
+        return math.log(self.counts.sum()) * self.parameter_count + self.deviance
+
+    @cached_property
+    def null_deviance(self) -> float:
+        """With only the intercepts, and any offset."""
+        if not self.model_df:
+            return self.deviance
+        if self.schema.formula.offsets:
+            return self.with_terms([]).deviance
+        return -2 * float(self.counts @ np.log(self.counts / self.counts.sum()))
+
+    @cached_property
+    def overall_test(self) -> HypothesisTest:
+        """A likelihood-ratio test, or with robust errors a Wald test."""
+        if self.is_robust or not self.model_df:
+            return super().overall_test
+        gain = max(self.null_deviance - self.deviance, 0.0)
+        return HypothesisTest(gain, self.model_df, gain=gain)
+
+    def term_test(self, terms: Sequence[Term], ignored: Sequence[Term] = ()) -> HypothesisTest:
+        if self.is_robust:
+            return super().term_test(terms, ignored)
+        kept = [term for term in self.schema.terms if term not in ignored]
+        larger = self.with_terms(kept) if ignored else self
+        return larger.test_against(self.with_terms([term for term in kept if term not in terms]))
+
+    @cached_property
+    def _profiles(self) -> dict[float, Floats]:
+        """By confidence level."""
+        return {}
+
+    def confidence_intervals(self) -> tuple[Floats, Floats]:
+        """Profile-likelihood intervals, or with robust errors Wald's."""
+        if self.is_robust:
+            return super().confidence_intervals()
+        if (level := self.spec.level) not in self._profiles:
+            ends, critical = np.full((2, len(self.names)), np.nan), t_critical(level, math.inf)
+            for place, coefficient in enumerate(self.estimable):
+                with portion(place / self.rank, (place + 1) / self.rank):
+                    ends[:, coefficient] = profile_interval(self.maximum, place, critical)
+            self._profiles[level] = ends
+        return self._profiles[level][0], self._profiles[level][1]
+
+    def on_cases(self, places: Ints) -> Self:
+        counts = np.bincount(self.outcome.codes[places], minlength=len(self.categories))
+        if not counts.all():
+            raise UserError(
+                f"None of these rows has {self.outcome_label} “{self.categories[counts.argmin()]}”."
+            )
+        return super().on_cases(places)
+
+    def _placed(self, block: Floats) -> tuple[Estimates, Floats]:
+        """Whether each of the design's rows can be estimated, and its coordinates in the likelihood."""
+        likelihood = self.maximum.likelihood
+        placed = linear_predictor(likelihood.basis, True, self.covariance, block)
+        return placed, placed.coordinates * likelihood.scale
+
+    def _estimates(self, placed: Estimates, values: Floats, gradients: Floats) -> Estimates:
+        return replace(placed, predictions=values, coordinates=self.maximum.root.T @ gradients)
+
+    @abstractmethod
+    def _on_link_scale(self, block: Floats) -> dict[str, Estimates]: ...
+
+    def predict(self, block: Floats, response: bool = True) -> dict[str, Estimates]:
+        """Each category's probability. Its interval is made on the scale of its own log odds."""
+        if not response:
+            return self._on_link_scale(block)
+        (placed, lines), fit, found = self._placed(block), self.maximum, {}
+        chances = np.maximum(fit.likelihood.probabilities(fit.parameters, lines, block[-1]), _LEAST_CHANCE)
+        gradients = fit.likelihood.probability_gradients(fit.parameters, lines, block[-1])
+        for place, category in enumerate(self.categories):
+            own, rest = chances[place], np.delete(chances, place, axis=0).sum(axis=0)
+            # Near certainty, the other categories' gradients hold the digits.
+            gradient = np.where(own < 0.5, gradients[place], -np.delete(gradients, place, axis=0).sum(axis=0))
+            logits = self._estimates(placed, np.log(own / rest), gradient / (own * rest))
+            found[category] = logits.transformed(_chance, lambda logit: _chance(logit) * _chance(-logit))
+        return found
+
+    def average_chances(self, block: Floats, weights: Floats | None) -> Estimates:
+        """Of each category, over the rows of a design block. NaN if any of those cannot be estimated."""
+        (placed, lines), fit = self._placed(block), self.maximum
+        shares = np.ones(block.shape[1]) if weights is None else weights
+        shares = shares / (math.nan if placed.inestimable.any() else shares.sum())
+        chances = fit.likelihood.probabilities(fit.parameters, lines, block[-1]) @ shares
+        gradients = fit.likelihood.probability_gradients(fit.parameters, lines, block[-1]) @ shares
+        return Estimates(self.covariance, (gradients @ fit.root).T, chances)
+
+
+def _chance(logits: Floats) -> Floats:
+    return logistic_tails(logits)[0]
+
+
+class OrdinalModel(CategoryModel):
+    """The slopes come first, then the thresholds."""
+
+    likelihood_type = Ordinal
+
+    @classmethod
+    def _outcome_of(cls, spec: ModelSpec, table: Table, frame: Frame) -> Outcome:
+        return outcome_of(table, frame, MOST_ORDINAL_CATEGORIES)
+
+    @cached_property
+    def names(self) -> Sequence[str]:
+        return (*self.schema.names[1:], *map("|".join, itertools.pairwise(self.categories)))
+
+    @cached_property
+    def columns(self) -> Ints:
+        return np.append(np.arange(1, self.design.width), np.zeros(len(self.categories) - 1, dtype=np.intp))
+
+    def _as_coefficients(self, steps: Floats) -> Floats:
+        return np.vstack([steps[1:], *[-steps[:1]] * (len(self.categories) - 1)])
+
+    def _on_link_scale(self, block: Floats) -> dict[str, Estimates]:
+        """x′β and the offset: the log odds of lying above any cut, but for that cut's threshold."""
+        (placed, lines), fit, slopes = self._placed(block), self.maximum, self.model_df
+        gradients = np.zeros((self.rank, block.shape[1]))
+        gradients[:slopes] = lines[1:] + np.outer(fit.likelihood.reporting[-1, :slopes], block[0])
+        return {"": self._estimates(placed, fit.parameters @ gradients + block[-1], gradients)}
+
+    def variance_inflations(self, terms: Sequence[Term]) -> Floats:
+        """From the covariance of the slopes, as `car::vif` has it."""
+        basis, root = self.maximum.likelihood.basis, self.maximum.root[: self.model_df]
+        factor = basis.factor.copy()
+        factor[1:] = np.linalg.solve(np.linalg.qr(root.T).R.T, factor[1:])
+        return variance_inflations(replace(basis, factor=factor), [term.columns for term in terms], True)
+
+
+class MultinomialModel(CategoryModel):
+    """Every category after the reference has a coefficient for each column of the design."""
+
+    likelihood_type = Multinomial
+
+    @classmethod
+    def _outcome_of(cls, spec: ModelSpec, table: Table, frame: Frame) -> Outcome:
+        if frame.design.schema.formula.offsets:
+            raise UserError(
+                "A multinomial model takes no offset, as each category would need its own. Remove it."
+            )
+        return outcome_of(table, frame, MOST_MULTINOMIAL_CATEGORIES, spec.event)
+
+    @cached_property
+    def names(self) -> Sequence[str]:
+        return [f"{category}:{name}" for category in self.categories[1:] for name in self.schema.names]
+
+    @cached_property
+    def columns(self) -> Ints:
+        return np.tile(np.arange(self.design.width), len(self.categories) - 1)
+
+    def _as_coefficients(self, steps: Floats) -> Floats:
+        return np.asarray(np.kron(np.eye(len(self.categories) - 1), steps), np.float64)
+
+    def _on_link_scale(self, block: Floats) -> dict[str, Estimates]:
+        """The log odds of each other category against the reference."""
+        (placed, lines), found = self._placed(block), {}
+        for unit, category in zip(np.eye(len(self.categories) - 1), self.categories[1:], strict=True):
+            gradients = np.asarray(np.kron(unit[:, None], lines), np.float64)
+            found[category] = self._estimates(placed, self.maximum.parameters @ gradients, gradients)
+        return found
+
+    def variance_inflations(self, terms: Sequence[Term]) -> Floats:
+        """Of the predictors themselves, since each has several coefficients."""
+        return variance_inflations(self.basis, [term.columns for term in terms], True)
