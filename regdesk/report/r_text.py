@@ -4,9 +4,8 @@ import textwrap
 from collections.abc import Callable
 
 from regdesk.report.cells import first_rows, gap_texts, is_textual, labels_of, numbers_of
-from regdesk.report.r_coefficients import coefficient_lines, deviance_lines, model_fit_lines
 from regdesk.report.r_categories import multinom_fit_lines, multinom_lines, polr_fit_lines, polr_lines
-from regdesk.report.r_coefficients import coefficient_lines, model_fit_lines
+from regdesk.report.r_coefficients import coefficient_lines, deviance_lines, model_fit_lines
 from regdesk.report.r_grid import CONSOLE_WIDTH, table_grid, vector_lines
 from regdesk.report.r_numbers import format_numbers, format_p_values, rounded, zap_small
 from regdesk.report.r_tibble import tibble_lines

@@ -30,7 +30,7 @@ def compute(table: Table, model: HasTerms) -> Result:
         )
     require_no_aliases(model, "VIFs")
     whole = model.variance_inflations(terms)
-    widths = np.array([len(model.coefficients_of(term)) for term in terms])
+    widths = np.array([len(term.columns) for term in terms])
     each = whole ** (1 / widths)
     labels = Field("term", "", [term.label for term in terms], Role.LABEL)
     parts = [*_tables(model, labels, whole, widths, each), *_notes(model, widths), _reading(model, each)]

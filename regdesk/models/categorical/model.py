@@ -21,6 +21,7 @@ from regdesk.engine.categorical.separation import Separated
 from regdesk.engine.distributions import t_critical
 from regdesk.engine.least_squares import Fit, least_squares
 from regdesk.formula.frame import Frame
+from regdesk.formula.restrictions import zero_restrictions
 from regdesk.formula.schema import Term
 from regdesk.formula.spec import ModelSpec
 from regdesk.models.categorical.outcome import (
@@ -33,7 +34,7 @@ from regdesk.models.categorical.separation import separation_text
 from regdesk.models.covariance import Covariance
 from regdesk.models.estimates import Estimates
 from regdesk.models.linear.model import LinearModel
-from regdesk.models.model import HasLikelihood, HasTerms, ModelKind
+from regdesk.models.model import HasSubmodels, ModelKind
 from regdesk.models.projection import linear_predictor, solved
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.errors import UserError
@@ -45,7 +46,7 @@ _LEAST_CHANCE = 1e-300
 
 
 @dataclass(frozen=True, eq=False)
-class CategoryModel(HasTerms, HasLikelihood):
+class CategoryModel(HasSubmodels):
     """Weights count cases, as they do in `polr` and `multinom`."""
 
     outcome: Outcome
@@ -149,6 +150,11 @@ class CategoryModel(HasTerms, HasLikelihood):
         return [int(place) for place in np.flatnonzero(np.isin(self.columns, term.columns))]
 
     @property
+    def responses(self) -> dict[str, Floats]:
+        codes = self.outcome.codes
+        return {name: (codes == code).astype(np.float64) for code, name in enumerate(self.categories)}
+
+    @property
     def counts(self) -> Floats:
         """The cases in each category."""
         return self.maximum.likelihood.counts
@@ -178,7 +184,7 @@ class CategoryModel(HasTerms, HasLikelihood):
     def overall_test(self) -> HypothesisTest:
         """A likelihood-ratio test, or with robust errors a Wald test."""
         if self.is_robust or not self.model_df:
-            return super().overall_test
+            return self.wald_test(zero_restrictions(self.names, self.slopes.tolist()))
         gain = max(self.null_deviance - self.deviance, 0.0)
         return HypothesisTest(gain, self.model_df, gain=gain)
 
