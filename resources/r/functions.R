@@ -920,7 +920,7 @@ category_model <- function(call, caller, contrasts, categories, ordinal) {
   shares <- c(tapply(w, y, sum)) / sum(w)
   if (ordinal) {
     names <- c(colnames(X)[-1], paste(levels(y)[-nlevels(y)], levels(y)[-1], sep = "|"))
-    known <- c(seq_len(ncol(X))[-1] %in% kept, rep(TRUE, count))
+    columns <- c(seq_len(ncol(X))[-1], rep(1, count))
     back <- cbind(rbind(back[-1, -1, drop = FALSE], -back[rep(1, count), -1, drop = FALSE]),
                   rbind(matrix(0, qr$rank - 1, count), diag(count)))
     likelihood <- ordinal_likelihood(Z, y, w, offset)
@@ -930,18 +930,20 @@ category_model <- function(call, caller, contrasts, categories, ordinal) {
     null <- alone(cuts)$value
   } else {
     names <- paste(rep(levels(y)[-1], each = ncol(X)), colnames(X), sep = ":")
-    known <- rep(seq_len(ncol(X)) %in% kept, count)
+    columns <- rep(seq_len(ncol(X)), count)
     back <- diag(count) %x% back
     likelihood <- multinomial_likelihood(Z, y, w)
     start <- numeric(ncol(back))
     null <- sum(w * log(shares[y]))
   }
+  known <- columns %in% kept
   rownames(back) <- names[known]
   b <- newton_search(likelihood, start)
   at <- likelihood(b)
   coefficients <- setNames(rep(NA_real_, length(names)), names)
-  coefficients[known] <- back %*% b
-  structure(list(coefficients = coefficients, vcov = back %*% solve(at$information, t(back), tol = 0),
+  vcov <- back %*% solve(at$information, t(back), tol = 0)
+  coefficients[known] <- back %*% b * (abs(back %*% b) > 1e-12 * sqrt(diag(vcov)))
+  structure(list(coefficients = coefficients, vcov = vcov, slopes = names[known & columns > 1],
                  deviance = -2 * at$value, null.deviance = -2 * null, edf = length(b), nobs = sum(w),
                  ordinal = ordinal, lev = levels(y), y = y, w = w, offset = offset, Z = Z, b = b,
                  back = back, likelihood = likelihood, call = call, terms = terms, model = frame,

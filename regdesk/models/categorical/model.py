@@ -101,7 +101,11 @@ class CategoryModel(HasSubmodels):
     @cached_property
     def coefficients(self) -> Floats:
         coefficients = np.full(len(self.columns), np.nan)
-        coefficients[np.isin(self.columns, self.basis.kept)] = self.maximum.coefficients
+        found, errors = self.maximum.coefficients, np.linalg.norm(self.root_covariance, axis=1)
+        # Equal counts give a coefficient of zero, which must not print as its rounding error.
+        coefficients[np.isin(self.columns, self.basis.kept)] = np.where(
+            np.abs(found) < 1e-12 * errors, 0, found
+        )
         return coefficients
 
     @property

@@ -4,14 +4,13 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from regdesk.formula.deparse import deparse
 from regdesk.formula.syntax import Call, Constant, Name, call
 from regdesk.models.categorical.model import CategoryModel, OrdinalModel
 from regdesk.models.coefficients import estimate_fields
-from regdesk.models.r_code import fitting_call, model_name, rows_deleted_by_r, vcov_code
+from regdesk.models.r_code import call_heading, fitting_call, model_name, rows_deleted_by_r, vcov_code
 from regdesk.results import heads
 from regdesk.results.r_layout import wrapped_call
-from regdesk.results.result import Field, Layout, Part, RCall, ResultTable, Role, Verbatim
+from regdesk.results.result import ChangeModel, Field, Layout, Offer, Part, RCall, ResultTable, Role, Verbatim
 
 
 def r_call(model: CategoryModel) -> Call:
@@ -23,11 +22,9 @@ def r_call(model: CategoryModel) -> Call:
 
 
 def summary_parts(model: CategoryModel) -> Iterator[Part]:
-    name, fitted = model_name(model), r_call(model)
+    name = model_name(model)
     yield RCall(wrapped_call("summary", [name, *[f"vcov = {vcov_code(model)}"] * model.is_robust]))
-    yield Verbatim(
-        f"Call:\n{deparse(replace(fitted, keywords=('formula', *fitted.keywords[1:])), cutoff=70)}"
-    )
+    yield Verbatim(call_heading(model).text.strip("\n"))
     title = f"{model.kind.title.capitalize()} regression of {model.outcome_label}"
     if isinstance(model, OrdinalModel):
         types = ["coefficient" if column else "scale" for column in model.columns]
@@ -62,9 +59,13 @@ def summary_parts(model: CategoryModel) -> Iterator[Part]:
     shares = pseudo_r_squared(model)
     fields = (
         Field("measure", "", list(shares), Role.LABEL),
-        Field("r.squared", "Pseudo-R²", list(shares.values()), Role.BOUNDED),
+        Field("value", heads.head("R²", "*R*²"), list(shares.values()), Role.BOUNDED),
     )
     yield ResultTable("pseudo.r.squared", "Pseudo-R²", fields, Layout.VECTOR, decimals=4)
+    if not isinstance(model, OrdinalModel) and model.counts.argmax():
+        commonest = model.categories[model.counts.argmax()]
+        label = f"Compare with the commonest category, {commonest}"
+        yield Offer(label, ChangeModel(replace(model.spec, event=commonest)))
 
 
 def label_fields(model: CategoryModel) -> tuple[Field, Field]:

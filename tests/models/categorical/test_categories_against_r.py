@@ -102,4 +102,4 @@ def test_incomes_in_their_own_units(runs, name, spec, coefficient, error):
     found = runs[1][name]
     model = fit_model(table_of(**found["data"]), spec)
     assert_agrees(model, found)
-    print(dict(zip(model.names, model.std_errors)))
+    print(dict(zip(model.names, model.std_errors, strict=True)))
