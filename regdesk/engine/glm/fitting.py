@@ -94,6 +94,9 @@ def maximise(likelihood: Likelihood, start: Floats | None = None) -> GlmFit:
             steps = newton_steps(likelihood, likelihood.at(point))
         elif converged:
             return _finished(likelihood, step, count)
+        elif likelihood.firth and count >= _USUAL_STEPS and not likelihood.is_hard:
+            likelihood, previous = replace(likelihood, is_hard=True), math.inf
+            steps = newton_steps(likelihood, likelihood.at(step.state.point))
     raise NotConverged
 
 

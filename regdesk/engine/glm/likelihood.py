@@ -12,8 +12,8 @@ from regdesk.engine.glm.coordinates import Coordinates
 from regdesk.engine.glm.families import Family, RowTerms
 from regdesk.engine.glm.links import LOGIT
 
-_MOST_FIRTH_WORK = 2e9
-"""Rows × columns³, beyond which the penalty's curvature is only approximated, and more steps are taken."""
+_CHEAP_FIRTH_WORK, _MOST_FIRTH_WORK = 2e7, 2e10
+"""Rows × columns³, the cost of the penalty's exact curvature. An approximate one takes more steps."""
 
 
 class RowValues(NamedTuple):
@@ -67,6 +67,8 @@ class Likelihood:
     weights: Floats | None
     offset: Floats | None
     firth: bool
+    is_hard: bool = False
+    """The usual number of steps was not enough, so Firth's exact curvature is worth more work."""
 
     def sampled(self, step: int) -> "Likelihood":
         weights, offset = (None if each is None else each[::step] for each in (self.weights, self.offset))
@@ -112,7 +114,7 @@ class Likelihood:
         if factor is None:
             return replace(state, penalty=np.inf)
         inverse, rank = invert_triangle(factor), len(factor)
-        exact = len(self.outcome) * rank**3 <= _MOST_FIRTH_WORK
+        exact = len(self.outcome) * rank**3 <= (_MOST_FIRTH_WORK if self.is_hard else _CHEAP_FIRTH_WORK)
 
         def of_block(piece: tuple[slice, RowValues]) -> Floats:
             block, (eta, _, weights, _) = self.coordinates.block(piece[0]), piece[1]
