@@ -204,6 +204,38 @@ class Model(ABC):
         return self.covariance.df
 
     @property
+    def scale(self) -> str:
+        """Of the coefficients, as in 'the scale of log odds'. Empty where it is the outcome's own."""
+        return ""
+
+    @property
+    def direction(self) -> str:
+        """What a positive slope favours, where the outcome's name does not say: 'for the event that …'."""
+        return ""
+
+    @property
+    def ratio_name(self) -> str:
+        """What exp(slope) is. Empty where it means nothing."""
+        return ""
+
+    @property
+    def outcome_coding(self) -> tuple[str, ...]:
+        """What must be the same in two fits for their coefficients to mean the same: the event, or
+        categories.
+        """
+        return ()
+
+    @property
+    def has_profile_intervals(self) -> bool:
+        """`confidence_intervals` follow the likelihood, and are not estimate ± a margin."""
+        return False
+
+    @cached_property
+    def pseudo_r_squared(self) -> dict[str, float]:
+        """By name, the one to lead with first."""
+        return {}
+
+    @property
     def is_perfect(self) -> bool:
         """Nothing is left to estimate the error from."""
         return False
@@ -353,6 +385,16 @@ class HasLikelihood(Model):
     @abstractmethod
     def deviance(self) -> float:
         """R's `deviance`: for least squares, the residual sum of squares."""
+
+    @property
+    def is_discrete(self) -> bool:
+        """Its likelihood is a probability, which cannot be compared with a density."""
+        return False
+
+    @property
+    def extends_kind(self) -> str:
+        """The kind that it becomes where a further parameter is at the end of its range, if there is one."""
+        return ""
 
     @property
     def parameter_count(self) -> int:

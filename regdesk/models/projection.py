@@ -81,6 +81,11 @@ class ProjectionModel(HasSubmodels, HasResiduals):
         return None
 
     @property
+    def has_canonical_link(self) -> bool:
+        """And one that allows every linear predictor, so that reweighted least squares is Newton's method."""
+        return True
+
+    @property
     def _cluster_correction(self) -> float:
         """Beside G/(G - 1). `vcovCL` has one only for `lm`."""
         return 1.0
@@ -123,6 +128,16 @@ class ProjectionModel(HasSubmodels, HasResiduals):
     def standardised_pearson(self) -> Floats:
         scale = math.nan if self.is_perfect else math.sqrt(self.dispersion)
         return influence.standardised(self.weighted_residuals, self.leverage, scale)
+
+    @property
+    @abstractmethod
+    def studentised_residuals(self) -> Floats:
+        """Each is the signed root of the test that its row is an outlier."""
+
+    @property
+    def deletion_residuals(self) -> Floats:
+        """Pearson's, on the scale in which DFFITS and DFBETAS count standard errors."""
+        return self.standardised_pearson
 
     @cached_property
     def cooks_distance(self) -> Floats:

@@ -6,6 +6,7 @@ from regdesk.data.column import Column
 from regdesk.data.table import Table
 from regdesk.formula.deparse import r_name, r_value
 from regdesk.models.model import Model
+from regdesk.models.projection import ProjectionModel
 from regdesk.models.r_code import data_name, df_argument, model_name, vcov_code
 from regdesk.results.r_layout import r_vector
 
@@ -27,11 +28,9 @@ def residuals_code(model: Model) -> str:
 def tests_code(model: Model) -> str:
     """The matrix of estimates, standard errors, t values and p-values."""
     name = model_name(model)
-    return (
-        f"lmtest::coeftest({name}, {vcov_code(model)}{df_argument(model)})"
-        if model.is_robust
-        else f"coef(summary({name}))"
-    )
+    if model.is_robust:
+        return f"lmtest::coeftest({name}, {vcov_code(model)}{df_argument(model)})"
+    return f"coef(summary({name}))" if isinstance(model, ProjectionModel) else f"lmtest::coeftest({name})"
 
 
 def intervals_code(model: Model) -> str:
@@ -39,7 +38,9 @@ def intervals_code(model: Model) -> str:
     arguments = model_name(model) + level_argument(model)
     if model.is_robust:
         return f"lmtest::coefci({arguments}, vcov. = {vcov_code(model)}{df_argument(model)})"
-    return f"confint({arguments})"
+    # `confint` of a glm only interpolates its profile.
+    is_glm = isinstance(model, ProjectionModel) and model.has_profile_intervals
+    return f"{'profile_limits' if is_glm else 'confint'}({arguments})"
 
 
 def robust_arguments(model: Model) -> list[str]:

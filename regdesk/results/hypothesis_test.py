@@ -15,6 +15,10 @@ class HypothesisTest:
     df2: float = math.inf
     gain: float = math.nan
     """The fall in deviance from the smaller model to the larger: for least squares, a sum of squares."""
+    at_boundary: bool = False
+    """The null puts one parameter at the end of its range, so χ² has `df1` or one fewer, each half the
+    time.
+    """
 
     @staticmethod
     def of_chi_squared(value: float, df1: int, df2: float, gain: float = math.nan) -> "HypothesisTest":
@@ -38,4 +42,8 @@ class HypothesisTest:
     def p_value(self) -> float:
         if self.is_f:
             return float(f_p_value(self.statistic, self.df1, self.df2))
-        return float(chi_squared_p_value(self.statistic, self.df1))
+        p_value = float(chi_squared_p_value(self.statistic, self.df1))
+        if not self.at_boundary:
+            return p_value
+        fewer = chi_squared_p_value(self.statistic, self.df1 - 1) if self.df1 > 1 else self.statistic <= 0
+        return (p_value + float(fewer)) / 2

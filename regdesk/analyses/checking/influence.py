@@ -15,6 +15,7 @@ from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.notes import named_rows
 from regdesk.models.parts import estimable_names, first_cases
+from regdesk.models.projection import ProjectionModel
 from regdesk.models.r_code import model_name
 from regdesk.models.requirements import require_residuals
 from regdesk.results import heads
@@ -55,9 +56,9 @@ class _OnDemand(Sequence[Any]):
         return len(self._make()[self._line])
 
 
-def compute(table: Table, model: LinearModel, most_rows: int, dfbetas: bool) -> Result:
+def compute(table: Table, model: ProjectionModel, most_rows: int, dfbetas: bool) -> Result:
     require_residuals(model, "judge rows by")
-    studentised = influence.studentised(model.standardised_residuals, model.df)
+    studentised = model.studentised_residuals
     # What is undefined belongs to the most extreme rows, so it ranks first.
     extremes = (studentised if model.df > 1 else np.zeros(model.n), model.leverage, model.cooks_distance)
     sizes = [np.where(np.isnan(values), np.inf, np.abs(values)) for values in extremes]
@@ -70,7 +71,9 @@ def compute(table: Table, model: LinearModel, most_rows: int, dfbetas: bool) -> 
     places = _most_unusual(unusual, sizes, most_rows)
     parts: list[Part] = [_every_row(model, studentised)]
     if len(places):
-        moves = influence.dfbetas(model.basis(places), studentised[places], model.leverage[places])
+        moves = influence.dfbetas(
+            model.basis(places), model.deletion_residuals[places], model.leverage[places]
+        )
         parts += _listing(model, places, studentised, marks)
         parts += _dfbetas_listing(model, places, moves) if dfbetas else []
         parts += _notes(model, len(places), len(unusual), limits)
@@ -94,29 +97,31 @@ def _most_unusual(unusual: Ints, sizes: list[Floats], most: int) -> Ints:
     return unusual[np.argsort(-sizes[-1][unusual], kind="stable")]
 
 
-def _identity(model: LinearModel, places: Ints | slice) -> Iterator[Field]:
+def _identity(model: ProjectionModel, places: Ints | slice) -> Iterator[Field]:
     rows, labels = model.rows[places], model.table.label_column
     yield Field("row", heads.ROW, rows + 1, Role.COUNT)
     if labels is not None:
         yield Field("label", labels.name, np.array([*labels.levels, None])[labels.data[rows]], Role.TEXT)
 
 
-def _measures(model: LinearModel, places: Ints | slice, studentised: Floats) -> list[Field]:
+def _measures(model: ProjectionModel, places: Ints | slice, studentised: Floats) -> list[Field]:
     hat = model.leverage[places]
     return [
         *_identity(model, places),
         Field(".fitted", None, model.fitted[places]),
-        Field(".resid", heads.word("residual"), model.fit.residuals[places]),
-        Field(".std.resid", None, model.standardised_residuals[places]),
+        Field(".resid", heads.word("residual"), model.residuals[places]),
+        Field(".std.resid", None, model.standardised_pearson[places]),
         Field(".stud.resid", heads.RSTUDENT, studentised[places]),
         Field(".hat", heads.word("leverage"), hat),
         Field(".cooksd", heads.head("cooks.d", "Cook's *D*"), model.cooks_distance[places]),
-        Field(".dffits", heads.head("dffits", "DFFITS"), influence.dffits(studentised[places], hat)),
+        Field(
+            ".dffits", heads.head("dffits", "DFFITS"), influence.dffits(model.deletion_residuals[places], hat)
+        ),
     ]
 
 
-def _every_row(model: LinearModel, studentised: Floats) -> ResultTable:
-    moves = cache(lambda: influence.dfbetas(model.basis(), studentised, model.leverage))
+def _every_row(model: ProjectionModel, studentised: Floats) -> ResultTable:
+    moves = cache(lambda: influence.dfbetas(model.basis(), model.deletion_residuals, model.leverage))
     names = estimable_names(model)
     fields = (
         *_measures(model, slice(None), studentised),
@@ -129,8 +134,9 @@ def _picked_code(places: Ints) -> str:
     return f"[{r_positions(places.tolist())}, , drop = FALSE]"
 
 
-def _listing(model: LinearModel, places: Ints, studentised: Floats, marks: Ints) -> list[Part]:
-    code = f"print(influence_table({model_name(model)}){_picked_code(places)}, digits = {_DIGITS})"
+def _listing(model: ProjectionModel, places: Ints, studentised: Floats, marks: Ints) -> list[Part]:
+    function = "influence_table" if isinstance(model, LinearModel) else "glm_influence_table"
+    code = f"print({function}({model_name(model)}){_picked_code(places)}, digits = {_DIGITS})"
     fields = (
         *_measures(model, places, studentised),
         Field("why", heads.head("why", "Marked for"), _MARKS[marks[places]], Role.TEXT),
@@ -141,37 +147,48 @@ def _listing(model: LinearModel, places: Ints, studentised: Floats, marks: Ints)
     ]
 
 
-def _dfbetas_listing(model: LinearModel, places: Ints, moves: Floats) -> list[Part]:
+def _dfbetas_listing(model: ProjectionModel, places: Ints, moves: Floats) -> list[Part]:
     columns = (
         Field(f"dfbetas.{name}", name, line) for name, line in zip(estimable_names(model), moves, strict=True)
     )
     fields = (*_identity(model, places), *columns)
     title = "DFBETAS: standard errors by which each row moves each coefficient"
+    function = "dfbetas" if isinstance(model, LinearModel) else "glm_dfbetas"
     return [
-        RCall(f"round(dfbetas({model_name(model)}){_picked_code(places)}, {_DIGITS})"),
+        RCall(f"round({function}({model_name(model)}){_picked_code(places)}, {_DIGITS})"),
         ResultTable("dfbetas", title, fields, decimals=_DIGITS, rows=model.rows[places]),
     ]
 
 
-def _notes(model: LinearModel, shown: int, unusual: int, limits: tuple[float, ...]) -> Iterator[Note]:
+def _notes(model: ProjectionModel, shown: int, unusual: int, limits: tuple[float, ...]) -> Iterator[Note]:
     part = f" The {shown:,} most unusual are listed." if shown < unusual else ""
     yield Note(
         f"Marked: {unusual:,} of {counted(int(first_cases(model).sum()), 'row')}.{part} R: studentised "
         "residual beyond ±2. "
         f"L: leverage above 2p/n = {number(limits[1])}. C: Cook's distance above 4/n = {number(limits[2])}."
     )
+    if not isinstance(model, LinearModel):
+        yield Note(
+            "The residual is observed minus fitted. The other measures take one step towards the fit without "
+            "the row, and can understate a strong pull. To see it exactly, fit again without the row."
+        )
     if len(alone := np.flatnonzero(model.leverage == 1)):
         yield Note(
             f"Leverage is 1 in {named_rows(model, alone)}. The fit must pass through such a row, as when it "
             "is alone in its group, so its other measures are undefined (NA)."
         )
-    if model.df == 1:
+    if model.df == 1 and isinstance(model, LinearModel):
         yield Note("With one residual degree of freedom, studentised residuals are undefined (NA).")
 
 
-def _reading(model: LinearModel, places: Ints, moves: Floats) -> str:
+def _reading(model: ProjectionModel, places: Ints, moves: Floats) -> str:
+    usual = (
+        "About one row in ten is"
+        if isinstance(model, LinearModel)
+        else "Some rows, and most rare events, are"
+    )
     advice = (
-        "About one row in ten is marked even when nothing is wrong. Check the marked rows for slips, "
+        f"{usual} marked even when nothing is wrong. Check the marked rows for slips, "
         "but do not drop one only because it is unusual."
     )
     known = np.flatnonzero(~np.isnan(model.cooks_distance[places]))
@@ -189,7 +206,9 @@ def _reading(model: LinearModel, places: Ints, moves: Floats) -> str:
         line = slopes + int(np.abs(move[slopes:]).argmax())
         text += (
             f"It {'raises' if move[line] > 0 else 'lowers'} the coefficient of "
-            f"{estimable_names(model)[line]} by {number(abs(move[line]), 2)} standard errors. "
+            f"{estimable_names(model)[line]} by "
+            f"{'' if isinstance(model, LinearModel) else 'about '}{number(abs(move[line]), 2)} standard "
+            "errors. "
         )
     return text + advice
 
@@ -206,5 +225,5 @@ ANALYSIS = Analysis(
         Flag("dfbetas", "Show each row's pull on each coefficient (DFBETAS)", default=False),
     ),
     compute,
-    needs=LinearModel,
+    needs=ProjectionModel,
 )

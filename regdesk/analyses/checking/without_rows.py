@@ -16,7 +16,7 @@ from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints, ratio
 from regdesk.formula.frame import describe_rows
 from regdesk.formula.syntax import Name
-from regdesk.models.linear.model import LinearModel
+from regdesk.models.model import Model
 from regdesk.models.notes import error_notes
 from regdesk.models.r_code import data_name
 from regdesk.models.refits import as_refitted, refit_code, usable_rows, without_weightless_rows
@@ -28,7 +28,7 @@ from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
 
 
-def compute(table: Table, model: LinearModel, rows: Ints) -> Result:
+def compute(table: Table, model: Model, rows: Ints) -> Result:
     if not len(rows):
         raise UserError("Select some points in a plot, or some rows in the data, and then ask again.")
     left_out = rows[np.isin(rows, model.rows)]
@@ -80,25 +80,26 @@ def _named(table: Table, rows: Ints) -> str:
     return listed([f"{table.row_label(row)} (row {row + 1})" for row in rows[:8].tolist()], total=len(rows))
 
 
-def _notes(model: LinearModel, rest: LinearModel, left_out: Ints, unused: int) -> Iterator[Note]:
+def _notes(model: Model, rest: Model, left_out: Ints, unused: int) -> Iterator[Note]:
     yield Note(f"Left out here: {_named(model.table, left_out)}. The data and {model.name} are unchanged.")
     if unused:
         yield Note(f"Also selected, but not used by {model.name} in any case: {counted(unused, 'row')}.")
     if rest.rank < model.rank:
         yield Note("Some coefficients rest wholly on these rows, and have no estimate without them.")
-    if not rest.df:
+    if not rest.test_df:
         yield Note("Too few rows remain to estimate the error, so there are no standard errors without them.")
     yield from error_notes(model)
 
 
-def _words(model: LinearModel, fits: list[FitSummary], left_out: Ints) -> Iterator[Part]:
+def _words(model: Model, fits: list[FitSummary], left_out: Ints) -> Iterator[Part]:
     terms = fits[0].terms
     before, after = (fit.aligned(terms) for fit in fits)
     shifts = np.abs(ratio(after["estimate"] - before["estimate"], before["std.error"]))
-    if model.model_df and model.schema.intercept:
-        shifts[0] = np.nan
+    if model.model_df:
+        shifts[~np.isin(terms, fits[0].slopes)] = np.nan
     known = np.isfinite(shifts) & np.isfinite(after["p.value"])
-    if not known.any() or model.is_perfect or fits[0].baselines != fits[1].baselines:
+    alike = (fits[0].baselines, fits[0].outcome_coding) == (fits[1].baselines, fits[1].outcome_coding)
+    if not (known.any() and alike) or model.is_perfect:
         return
     top, alpha = int(np.where(known, shifts, -1).argmax()), 1 - model.spec.level
     signs, verdicts = (
@@ -137,5 +138,4 @@ ANALYSIS = Analysis(
     590,
     (ModelChoice(), RowChoices("rows", "Rows to leave out")),
     compute,
-    needs=LinearModel,
 )

@@ -86,7 +86,7 @@ class HeldOut:
     def _refit_notes(self, model: Model, one_out: float, k_fold: float) -> Iterator[Note]:
         if model.n > _MOST_REFITTED_ROWS:
             yield Note(
-                f"Rows of {model.name} are not left out one at a time (NA): with over {_MOST_REFITTED_ROWS}, "
+                f"Rows are not left out one at a time (NA): with over {_MOST_REFITTED_ROWS}, "
                 "that is slow, and adds little to cross-validation."
             )
         if math.isnan(k_fold) or (math.isnan(one_out) and model.n <= _MOST_REFITTED_ROWS):

@@ -11,7 +11,7 @@ import numpy as np
 from regdesk.analyses.comparing.nesting import ModelStep, is_nested, offset_labels
 from regdesk.engine.arrays import Floats, Mask, ratio
 from regdesk.formula.deparse import deparse
-from regdesk.models.linear.model import LinearModel
+from regdesk.models.model import HasSubmodels
 from regdesk.models.r_code import model_name
 from regdesk.models.refits import as_refitted, formula_with, refit_code, subset_call, usable_rows
 from regdesk.results.result import Note
@@ -22,15 +22,15 @@ from regdesk.support.sharing import cached_property
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    own: Sequence[LinearModel]
+    own: Sequence[HasSubmodels]
     """As the user has them, each on its own rows."""
-    models: Sequence[LinearModel]
+    models: Sequence[HasSubmodels]
     """On the common rows, smallest first. A lone model has the baseline put before it."""
-    baseline: LinearModel
+    baseline: HasSubmodels
     """The model with no predictors, against which every R² here is measured."""
 
     @staticmethod
-    def of(own: Sequence[LinearModel]) -> Comparison:
+    def of(own: Sequence[HasSubmodels]) -> Comparison:
         common = np.ones(own[0].table.row_count, dtype=bool)
         for model in own:
             used = np.zeros_like(common)
@@ -40,7 +40,7 @@ class Comparison:
             raise UserError(
                 "No row has a value for every variable of these models, so they cannot be compared."
             )
-        models = sorted((_on_rows(model, common) for model in own), key=lambda model: model.rank)
+        models = sorted((_on_rows(model, common) for model in own), key=lambda model: model.parameter_count)
         baseline = _baseline(models, common)
         return Comparison(own, [baseline, *models] if len(own) == 1 else models, baseline)
 
@@ -62,11 +62,11 @@ class Comparison:
 
     @cached_property
     def rss(self) -> Floats:
-        return np.array([model.fit.rss for model in self.models])
+        return np.array([model.deviance for model in self.models])
 
     @cached_property
     def r_squared(self) -> Floats:
-        return self.share_of_total(self.baseline.fit.rss - self.rss)
+        return self.share_of_total(self.baseline.deviance - self.rss)
 
     @cached_property
     def adjusted_r_squared(self) -> Floats:
@@ -74,10 +74,10 @@ class Comparison:
         return 1 - self.share_of_total(self.rss * self.baseline.df / df)
 
     def share_of_total(self, squares: Floats) -> Floats:
-        return ratio(squares, np.array(self.baseline.fit.rss or np.nan))
+        return ratio(squares, np.array(self.baseline.deviance or np.nan))
 
     @cached_property
-    def in_r(self) -> list[LinearModel]:
+    def in_r(self) -> list[HasSubmodels]:
         """The models under the names that R's code knows them by."""
         same = [model for model in self.own if not len(model.frame.weightless_rows)]
         return [
@@ -101,18 +101,20 @@ class Comparison:
                 f"The models are compared on the {counted(self.baseline.n, 'row')} that they have in common. "
                 f"On its own, {alone}, so these figures differ from those of the summary."
             )
+        for model in self.models:
+            if model.is_perfect:
+                yield Note(f"{model.name} fits every row exactly, so its tests, AIC and BIC mean nothing.")
+
+    def r_squared_notes(self) -> Iterator[Note]:
         if not all(model.schema.intercept for model in self.models):
             yield Note("Every R² here is measured against the mean, also for a model with no intercept.")
         if any(offset_labels(model) != offset_labels(self.baseline) for model in self.models):
             yield Note(
                 "The offsets differ, so every R² here describes the outcome with no offset taken away."
             )
-        for model in self.models:
-            if model.is_perfect:
-                yield Note(f"{model.name} fits every row exactly, so its tests, AIC and BIC mean nothing.")
 
 
-def _on_rows(model: LinearModel, common: Mask) -> LinearModel:
+def _on_rows(model: HasSubmodels, common: Mask) -> HasSubmodels:
     if common[model.rows].all():
         return model
     try:
@@ -121,7 +123,7 @@ def _on_rows(model: LinearModel, common: Mask) -> LinearModel:
         raise UserError(f"{model.name} cannot be fitted to the rows that the models share. {error}") from None
 
 
-def _baseline(models: Sequence[LinearModel], common: Mask) -> LinearModel:
+def _baseline(models: Sequence[HasSubmodels], common: Mask) -> HasSubmodels:
     first = models[0]
     same_offsets = all(offset_labels(model) == offset_labels(first) for model in models)
     formula = formula_with(first, [], intercept=True, offsets=same_offsets)

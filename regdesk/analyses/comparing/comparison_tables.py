@@ -10,7 +10,7 @@ from regdesk.analyses.comparing.comparison import Comparison
 from regdesk.analyses.comparing.nesting import only_adds_columns
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import deparse, r_name
-from regdesk.models.linear.model import LinearModel
+from regdesk.models.model import HasSubmodels, Model
 from regdesk.models.r_code import formula_tree, model_name, vcov_code
 from regdesk.models.refits import as_refitted
 from regdesk.results import heads
@@ -19,7 +19,7 @@ from regdesk.results.r_layout import breakable_vector, wrapped_call
 from regdesk.results.result import Field, Layout, Part, RCall, ResultTable, Role, Verbatim
 
 
-def heading_formula(model: LinearModel, cutoff: float = 60) -> str:
+def heading_formula(model: Model, cutoff: float = 60) -> str:
     """As R writes it above an analysis of variance."""
     return deparse(formula_tree(model, write_out=True), cutoff)
 
@@ -39,7 +39,7 @@ def nested_table(
 
     fields = (
         Field("model", "", range(1, len(rss) + 1), Role.LABEL, names),
-        Field("df.residual", heads.head("Res.Df", "Residual *df*"), residual_df, Role.COUNT),
+        Field("df.residual", heads.RESIDUAL_DF, residual_df, Role.COUNT),
         Field("rss", None if wald else heads.RSS, rss),
         Field("df", heads.DF_CAPITAL, later([test.df1 for test in tests]), Role.COUNT),
         Field("sumsq", None if wald else heads.head("Sum of Sq", "*SS*"), later(squares)),
@@ -67,11 +67,15 @@ def anova_parts(comparison: Comparison) -> Iterator[Part]:
         # The same tests are in the table of changes, which has code of its own.
         yield ResultTable(table.name, table.title, table.fields, Layout.HIDDEN)
         return
+    yield models_heading(table.title, models)
+    yield table
+
+
+def models_heading(title: str, models: Sequence[HasSubmodels]) -> Verbatim:
     width = len(str(len(models)))
     lines = [f"Model {number:>{width}}: {heading_formula(model)}" for number, model in enumerate(models, 1)]
     key = [f"{model.name}: {heading_formula(model, math.inf)}" for model in models]
-    yield Verbatim("\n".join([table.title, "", *lines]), "\n".join(key))
-    yield table
+    return Verbatim("\n".join([title, "", *lines]), "\n".join(key))
 
 
 def on_like_scales(std_errors: Floats) -> bool:
@@ -90,11 +94,14 @@ def _suits_waldtest(comparison: Comparison) -> bool:
     )
 
 
+def models_list_code(comparison: Comparison) -> str:
+    fits = zip(comparison.names, comparison.in_r, strict=True)
+    return wrapped_call("models <- list", [f"{r_name(name)} = {model_name(fit)}" for name, fit in fits])
+
+
 def _models_code(comparison: Comparison) -> str:
     """Makes `models` and `baseline`."""
-    fits = zip(comparison.names, comparison.in_r, strict=True)
-    models = wrapped_call("models <- list", [f"{r_name(name)} = {model_name(fit)}" for name, fit in fits])
-    return f"{models}\nbaseline <- {comparison.baseline_code()}"
+    return f"{models_list_code(comparison)}\nbaseline <- {comparison.baseline_code()}"
 
 
 def change_parts(comparison: Comparison) -> Iterator[Part]:

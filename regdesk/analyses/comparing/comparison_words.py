@@ -7,7 +7,7 @@ import numpy as np
 
 from regdesk.analyses.choosing.held_out import HeldOut
 from regdesk.analyses.comparing.comparison import Comparison
-from regdesk.analyses.comparing.nesting import ModelStep, only_adds_columns
+from regdesk.analyses.comparing.nesting import ModelStep, added_terms, only_adds_columns
 from regdesk.results.result import Note, Part, Reading
 from regdesk.results.wording import (
     Piece,
@@ -47,47 +47,49 @@ def step_words(comparison: Comparison) -> Iterator[Part]:
         yield sentence(*pieces[1:])
 
 
-def _change(step: ModelStep) -> str:
+def change_words(step: ModelStep) -> str:
     """The subject of a sentence."""
     small, large = step.small, step.large
-    if not only_adds_columns(small, large):
+    if step.is_at_boundary or not only_adds_columns(small, large):
         return f"Going from {small.name} to {large.name}"
-    known = {term.label for term in small.schema.terms}
     intercept = ["the intercept"] if large.schema.intercept > small.schema.intercept else []
-    return (
-        f"Adding {listed(intercept + [term.label for term in large.schema.terms if term.label not in known])}"
-    )
+    return f"Adding {listed(intercept + [term.label for term in added_terms(small, large)])}"
 
 
 def _shares(comparison: Comparison, step: ModelStep) -> tuple[float, float]:
     """R² before and after."""
-    before, after = 1 - comparison.share_of_total(np.array([step.small.fit.rss, step.large.fit.rss]))
+    before, after = 1 - comparison.share_of_total(np.array([step.small.deviance, step.large.deviance]))
     return float(before), float(after)
+
+
+def verdict(step: ModelStep) -> str:
+    p_value = "".join(apa_p(step.test.p_value))
+    if step.test.p_value < 1 - step.large.spec.level:
+        return f"The gain is more than chance would usually give ({p_value})."
+    return f"The data are compatible with no real gain ({p_value}), which does not show that there is none."
+
+
+def step_claim(step: ModelStep) -> str:
+    """Opens a sentence for a paper."""
+    significant = step.test.p_value < 1 - step.large.spec.level
+    verb = "significantly improved" if significant else "did not significantly improve"
+    return f"{change_words(step)} {verb} the prediction of {step.large.outcome_label}, "
 
 
 def _step_reading(comparison: Comparison, step: ModelStep) -> str:
     before, after = _shares(comparison, step)
-    p_value = "".join(apa_p(step.test.p_value))
-    verdict = (
-        f"The gain is more than chance would usually give ({p_value})."
-        if step.test.p_value < 1 - step.large.spec.level
-        else f"The data are compatible with no real gain ({p_value}), which does not show that there is none."
-    )
     return (
-        f"{step.large.name}: {_change(step)} takes R² from {percent(before)} to {percent(after)} of the "
-        f"variation in {step.large.outcome_label}. {verdict} Without that step the squared error is "
+        f"{step.large.name}: {change_words(step)} takes R² from {percent(before)} to {percent(after)} of the "
+        f"variation in {step.large.outcome_label}. {verdict(step)} Without that step the squared error is "
         f"{percent(step.error_increase)} larger."
     )
 
 
 def _step_sentence(comparison: Comparison, step: ModelStep) -> list[Piece]:
     before, after = _shares(comparison, step)
-    significant = step.test.p_value < 1 - step.large.spec.level
-    verb = "significantly improved" if significant else "did not significantly improve"
-    opening = f"{_change(step)} {verb} the prediction of {step.large.outcome_label}, "
     change: list[Piece] = ["Δ", apa_r_squared(after - before, 3), ", "] if before else []
     robust = "robust " if step.large.is_robust else ""
-    return [opening, apa_r_squared(after, 3), ", ", *change, robust, apa_test(step.test), "."]
+    return [step_claim(step), apa_r_squared(after, 3), ", ", *change, robust, apa_test(step.test), "."]
 
 
 def criteria_words(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:
@@ -103,9 +105,10 @@ def criteria_words(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:
     )
     if np.isfinite(errors.one_out).all():
         closest = comparison.names[int(np.argmin(errors.one_out))]
+        size = f": typically by {number(min(errors.one_out))}, in the units of {best.outcome_label}"
         text += (
-            f" Predicting each row from all the others, {closest} errs least: typically by "
-            f"{number(min(errors.one_out))}, in the units of {best.outcome_label}."
+            f" Predicting each row from all the others, {closest} errs "
+            f"least{size * (not best.outcome_coding)}."
         )
     yield Reading(text)
     if not comparison.steps:

@@ -1,4 +1,4 @@
-"""An F test of linear restrictions, as `car::linearHypothesis`."""
+"""A Wald test of linear restrictions, as `car::linearHypothesis`."""
 
 import math
 from collections.abc import Iterator
@@ -12,10 +12,13 @@ from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import r_value
 from regdesk.formula.restrictions import Restrictions
 from regdesk.models.linear.model import LinearModel
+from regdesk.models.model import Model
 from regdesk.models.notes import error_notes
 from regdesk.models.r_blocks import LEAST_RSS_FOR_CAR
 from regdesk.models.r_code import df_argument, model_name, vcov_code
 from regdesk.models.refits import without_weightless_rows
+from regdesk.models.significance import statistic_fields
+from regdesk.results import heads
 from regdesk.results.error_labels import with_error_labels
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.r_layout import r_vector
@@ -37,18 +40,18 @@ from regdesk.support.phrases import counted, listed
 from regdesk.support.progress import checkpoint
 
 
-def compute(table: Table, model: LinearModel, test: str) -> Result:
+def compute(table: Table, model: Model, test: str) -> Result:
     restrictions = restrictions_on(model, test)
     if model.is_perfect:
         raise UserError(f"{model.name} fits every row exactly, so there is no error to test against.")
     found = model.combinations(restrictions.matrix)
-    errors, f_test = found.errors, model.wald_test(restrictions) if test.strip() else model.overall_test
-    if math.isnan(f_test.statistic):
+    is_overall = isinstance(model, LinearModel) and not test.strip()
+    errors, wald = found.errors, model.overall_test if is_overall else model.wald_test(restrictions)
+    if math.isnan(wald.statistic):
         raise UserError(
             f"The robust standard errors of {model.name} cannot support this test: there are too few "
             "clusters, or part of it rests on a single row or cluster. Test fewer, or use classical errors."
         )
-    residual_df, rss = [f_test.df2 + f_test.df1, f_test.df2], [model.fit.rss + f_test.gain, model.fit.rss]
     each = (
         Field("restriction", None, restrictions.labels, Role.TEXT),
         Field("estimate", None, found.values),
@@ -58,32 +61,63 @@ def compute(table: Table, model: LinearModel, test: str) -> Result:
     parts = [
         RCall(_code(model, restrictions, errors)),
         _heading(model, restrictions),
-        nested_table(residual_df, rss, [f_test.gain], [f_test], model.is_robust, ["Restricted", model.name]),
+        _table(model, wald),
         ResultTable("restrictions", "Restrictions", each, Layout.HIDDEN),
-        *_words(model, restrictions, f_test),
+        *_words(model, restrictions, wald),
+        *_method_notes(model),
         *error_notes(model),
     ]
     return Result(f"Joint test in {model.name}", with_error_labels(parts, model.spec))
 
 
-def _code(model: LinearModel, restrictions: Restrictions, errors: Floats) -> str:
+def _table(model: Model, test: HypothesisTest) -> ResultTable:
+    residual_df, names = [test.df2 + test.df1, test.df2], ["Restricted", model.name]
+    if isinstance(model, LinearModel):
+        rss = [model.deviance + test.gain, model.deviance]
+        return nested_table(residual_df, rss, [test.gain], [test], model.is_robust, names)
+    statistic, df, p_value = statistic_fields([None, test])
+    denominators = [Field("df.residual", heads.RESIDUAL_DF, residual_df, Role.COUNT)] * test.is_f
+    fields = (Field("model", "", [1, 2], Role.LABEL, names), *denominators, df, statistic, p_value)
+    return ResultTable("anova", "Wald test", fields, Layout.ANOVA)
+
+
+def _method_notes(model: Model) -> Iterator[Note]:
+    if model.scale:
+        better = (
+            " With few cases or very large effects it can be far off. For whole terms, the analysis of "
+            "variance gives better tests."
+        )
+        yield Note(
+            "This is a Wald test, of coefficients on the scale of "
+            f"{model.scale}.{better * (not model.is_robust)}"
+        )
+
+
+def _code(model: Model, restrictions: Restrictions, errors: Floats) -> str:
     fit, refit = without_weightless_rows(model)
     name, matrix = model_name(fit), matrix_code(model, restrictions)
     values = r_vector(map(r_value, restrictions.values.tolist()))
-    suits_car = model.fit.rss >= LEAST_RSS_FOR_CAR and on_like_scales(errors)
-    function = "car::linearHypothesis" if suits_car else "linear_hypothesis"
+    is_linear = isinstance(model, LinearModel)
+    is_tiny = isinstance(model, LinearModel) and model.deviance < LEAST_RSS_FOR_CAR
+    suits_car = on_like_scales(errors) and not is_tiny
+    function = (
+        "car::linearHypothesis" if suits_car else "linear_hypothesis" if is_linear else "wald_hypothesis"
+    )
     arguments = [f"{name}, {matrix}"]
     if restrictions.values.any():
         arguments.append(f"rhs = {values}")
     if model.is_robust:
-        arguments.append(f"vcov. = {vcov_code(fit)}{df_argument(model, 'error.df')}")
+        arguments.append(f"vcov. = {vcov_code(fit)}{df_argument(model, 'error.df') * is_linear}")
+    if not is_linear:
+        is_f = math.isfinite(model.test_df)
+        arguments.append(f"error.df = {r_value(model.test_df)}" + ', test = "F"' * (is_f and suits_car))
     if suits_car and model.has_aliases:
         arguments.append("singular.ok = TRUE")
     separator = ",\n  "
     return "\n".join([*refit, f"{function}({separator.join(arguments)})"])
 
 
-def _heading(model: LinearModel, restrictions: Restrictions) -> Verbatim:
+def _heading(model: Model, restrictions: Restrictions) -> Verbatim:
     checkpoint()
     hypothesis = ["Hypothesis:", *restrictions.labels]
     models = ["Model 1: restricted model", f"Model 2: {heading_formula(model)}"]
@@ -94,7 +128,7 @@ def _heading(model: LinearModel, restrictions: Restrictions) -> Verbatim:
     )
 
 
-def _words(model: LinearModel, restrictions: Restrictions, test: HypothesisTest) -> Iterator[Part]:
+def _words(model: Model, restrictions: Restrictions, test: HypothesisTest) -> Iterator[Part]:
     if restrictions.implied:
         yield Note(f"Left out, as following from the others: {counted(restrictions.implied, 'restriction')}.")
     claim, rejected = _claim(restrictions), test.p_value < 1 - model.spec.level
@@ -127,5 +161,4 @@ ANALYSIS = Analysis(
     320,
     (ModelChoice(), RestrictionText()),
     compute,
-    needs=LinearModel,
 )

@@ -3,22 +3,27 @@
 The models have the same outcome, weights and rows.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from regdesk.engine.arrays import ratio
+from regdesk.engine.basis import Basis
+from regdesk.engine.least_squares import least_squares
 from regdesk.engine.spans import coordinates_in, spans
+from regdesk.formula.schema import Term
 from regdesk.models.linear.model import LinearModel
+from regdesk.models.model import HasSubmodels
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.sharing import cached_property
 
 
-def offset_labels(model: LinearModel) -> set[str]:
+def offset_labels(model: HasSubmodels) -> set[str]:
     return {model.schema.variables[index].label for index in model.schema.formula.offsets}
 
 
-def only_adds_columns(small: LinearModel, large: LinearModel) -> bool:
+def only_adds_columns(small: HasSubmodels, large: HasSubmodels) -> bool:
     """The plain kind of nesting, which shows in the formulas."""
     return (
         offset_labels(small) == offset_labels(large)
@@ -27,7 +32,7 @@ def only_adds_columns(small: LinearModel, large: LinearModel) -> bool:
     )
 
 
-def _codings(model: LinearModel) -> set[tuple[object, ...]]:
+def _codings(model: HasSubmodels) -> set[tuple[object, ...]]:
     variables = model.schema.variables
     return {
         (
@@ -39,26 +44,51 @@ def _codings(model: LinearModel) -> set[tuple[object, ...]]:
     }
 
 
-def is_nested(small: LinearModel, large: LinearModel) -> bool:
+def added_terms(small: HasSubmodels, large: HasSubmodels) -> list[Term]:
+    known = {term.label for term in small.schema.terms}
+    return [term for term in large.schema.terms if term.label not in known]
+
+
+def is_nested(small: HasSubmodels, large: HasSubmodels) -> bool:
     """Whether the large one can give every set of fitted values that the small one can."""
+    if small.scale != large.scale or small.kind.name not in (large.kind.name, large.extends_kind):
+        return False
     if only_adds_columns(small, large):
         return True
-    if small.rank > large.rank or not spans(large.basis(), small.basis().block):
+    if small.rank > large.rank or not spans(outer := _basis(large), _basis(small).block):
         return False
-    shift = large.weighted(np.zeros(large.n) + small.design.offset() - large.design.offset())
-    return spans(large.basis(), lambda rows: shift[None, rows])
+    shift = outer.weighted(np.zeros(large.n) + small.design.offset() - large.design.offset(), slice(None))
+    return spans(outer, lambda rows: shift[None, rows])
+
+
+def _basis(model: HasSubmodels) -> Basis:
+    """Weighted alike for every model of a comparison, which working weights are not."""
+    if isinstance(model, LinearModel):
+        return model.basis()
+    return Basis(
+        model.design, least_squares(model.design, model.frame.observed, None, model.schema.intercept), None
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class ModelStep:
     """From a model to a larger one in which it is nested."""
 
-    small: LinearModel
-    large: LinearModel
+    small: HasSubmodels
+    large: HasSubmodels
 
     @property
     def df(self) -> int:
-        return self.small.df - self.large.df
+        return self.large.parameter_count - self.small.parameter_count
+
+    @property
+    def is_at_boundary(self) -> bool:
+        return self.small.kind is not self.large.kind
+
+    @property
+    def is_plain(self) -> bool:
+        """Its test needs only the two deviances or likelihoods."""
+        return not (self.is_at_boundary or self.large.is_robust or self.large.spec.firth)
 
     @cached_property
     def squares(self) -> float:
@@ -66,20 +96,36 @@ class ModelStep:
 
     @property
     def error_increase(self) -> float:
-        return float(ratio(np.array(self.squares), np.array(self.large.fit.rss)))
+        return float(ratio(np.array(self.squares), np.array(self.large.deviance)))
 
-    def f_test(self, error_from: LinearModel) -> HypothesisTest:
+    def f_test(self, error_from: HasSubmodels) -> HypothesisTest:
         return replace(self.large.test_against(self.small, error_from), df2=error_from.test_df)
 
     @cached_property
     def test(self) -> HypothesisTest:
         """With the larger model's own kind of standard errors."""
         small, large = self.small, self.large
-        if not (large.is_robust and self.df):
+        if self.is_plain or not self.df:
             return self.f_test(large)
-        shared = coordinates_in(large.basis(), small.basis().block)
-        added = np.linalg.qr(shared, mode="complete").Q[:, small.rank :]
-        moved = small.weighted_residuals - large.weighted_residuals
-        return large.covariance.wald_test(
-            added, coordinates_in(large.basis(), lambda rows: moved[None, rows])[:, 0] @ added
-        )
+        if isinstance(small, LinearModel) and isinstance(large, LinearModel):
+            return _wald_test(small, large)
+        if self.is_at_boundary and not (small.is_robust or large.is_robust):
+            gain = max(2 * (large.log_likelihood - small.log_likelihood), 0.0)
+            return HypothesisTest(gain, self.df, gain=gain, at_boundary=True)
+        if (
+            self.is_at_boundary
+            or not only_adds_columns(small, large)
+            or small.schema.intercept < large.schema.intercept
+        ):
+            return HypothesisTest(math.nan, self.df, large.test_df)
+        return large.term_test(added_terms(small, large))
+
+
+def _wald_test(small: LinearModel, large: LinearModel) -> HypothesisTest:
+    """Also where the smaller model's columns are not among the larger one's."""
+    shared = coordinates_in(large.basis(), small.basis().block)
+    added = np.linalg.qr(shared, mode="complete").Q[:, small.rank :]
+    moved = small.weighted_residuals - large.weighted_residuals
+    return large.covariance.wald_test(
+        added, coordinates_in(large.basis(), lambda rows: moved[None, rows])[:, 0] @ added
+    )

@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from regdesk.engine.arrays import Floats
-from regdesk.formula.schema import INTERCEPT, Coding
+from regdesk.formula.schema import Coding
 from regdesk.models.linear.model import LinearModel
+from regdesk.models.model import Model
 from regdesk.models.r_blocks import list_code, tests_code
 from regdesk.models.r_code import model_name
 from regdesk.results import heads
@@ -18,10 +19,16 @@ from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.plots import Axis, Intervals, Plot, PlotGrid, Rule
 from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import Field, Layout, Note, Part, RCall, ResultTable, Role
-from regdesk.results.wording import level_text
+from regdesk.results.wording import Piece, apa_r_squared, level_text
 from regdesk.support.phrases import listed
 
 _KEYS = ("estimate", "std.error", "statistic", "p.value", "conf.low", "conf.high")
+_PSEUDO = ("McFadden", "Nagelkerke", "Deviance")
+_MEASURES = {
+    "r.squared": heads.R_SQUARED,
+    "sigma": heads.head("Residual.SE", "Residual *SE*"),
+    **{f"{name.lower()}.r.squared": heads.head(f"{name}.R2", f"{name} *R*²") for name in _PSEUDO},
+}
 _MOST_FITS_WITH_P = 2
 _MOST_PANELS = 9
 
@@ -32,21 +39,25 @@ class FitSummary:
 
     label: str
     terms: tuple[str, ...]
+    slopes: tuple[str, ...]
+    """Those of them that have estimates, and are no intercept or threshold."""
     numbers: Floats
     """A line for each of `_KEYS`, and a column for each term."""
     code: str
     name_in_r: str
     n: int
-    r_squared: float
-    sigma: float
+    measures: dict[str, float]
+    """Of fit, by their keys in `_MEASURES`."""
+    scale: str
+    outcome_coding: tuple[str, ...]
     test: HypothesisTest
     baselines: dict[str, tuple[str, ...]]
     """For each categorical predictor, the levels that its coefficients are measured from."""
 
     @staticmethod
-    def of(model: LinearModel, label: str, in_r: LinearModel) -> FitSummary:
+    def of(model: Model, label: str, in_r: Model) -> FitSummary:
         estimates, errors, name = model.coefficients, model.std_errors, model_name(in_r)
-        numbers = [estimates, errors, model.statistics, model.p_values, *model.interval(estimates, errors)]
+        numbers = [estimates, errors, model.statistics, model.p_values, *model.confidence_intervals()]
         baselines = {
             variable.label: variable.levels
             if variable.coding is Coding.SUM
@@ -56,16 +67,56 @@ class FitSummary:
         }
         # With no intercept, the overall test is of the mean too, and no evidence of association.
         test = model.overall_test if model.schema.intercept else replace(model.overall_test, statistic=np.nan)
-        whole = model.n, model.centred_r_squared, model.sigma, test
-        return FitSummary(
-            label, _distinct(model.names), np.array(numbers), tests_code(in_r), name, *whole, baselines
-        )
+        if isinstance(model, LinearModel):
+            measures = {"r.squared": model.centred_r_squared, "sigma": model.sigma}
+        else:
+            measures = pseudo_measures(model)
+        whole = model.n, measures, model.scale, model.outcome_coding, test
+        terms = _distinct(model.names)
+        slopes = tuple(terms[place] for place in model.slopes)
+        return FitSummary(label, terms, slopes, np.array(numbers), tests_code(in_r), name, *whole, baselines)
 
     def aligned(self, terms: Sequence[str]) -> dict[str, Floats]:
         """By broom's names, with NaN for a term that this fit lacks."""
         places = {term: place for place, term in enumerate(self.terms)}
         padded = np.column_stack([self.numbers, np.full(len(_KEYS), np.nan)])
         return dict(zip(_KEYS, padded[:, [places.get(term, -1) for term in terms]], strict=True))
+
+
+def pseudo_name(name: str) -> str:
+    """Within a sentence."""
+    return "deviance" if name == "Deviance" else f"{name}'s"
+
+
+def pseudo_measures(model: Model) -> dict[str, float]:
+    return {
+        f"{name.lower()}.r.squared": share for name, share in model.pseudo_r_squared.items() if model.model_df
+    }
+
+
+def measure_fields(measures: Sequence[dict[str, float]]) -> list[Field]:
+    """A column for each measure that any of the fits has."""
+    return [
+        Field(
+            key,
+            head,
+            [each.get(key, np.nan) for each in measures],
+            Role.NUMBER if key == "sigma" else Role.BOUNDED,
+        )
+        for key, head in _MEASURES.items()
+        if any(key in each for each in measures)
+    ]
+
+
+def apa_fit(fit: FitSummary) -> list[Piece]:
+    """Its R², or its first pseudo-R² by name, and a comma."""
+    for key, name in {
+        "r.squared": "",
+        **{f"{name.lower()}.r.squared": f"{pseudo_name(name)} " for name in _PSEUDO},
+    }.items():
+        if key in fit.measures:
+            return [*filter(None, [name]), apa_r_squared(fit.measures[key]), ", "]
+    return []
 
 
 def _distinct(names: Sequence[str]) -> tuple[str, ...]:
@@ -87,10 +138,10 @@ def fit_parts(fits: Sequence[FitSummary], noun: str) -> list[Part]:
     fields = (
         Field(noun, "", [fit.label for fit in fits], Role.LABEL),
         Field("nobs", heads.N, [fit.n for fit in fits], Role.COUNT),
-        Field("r.squared", heads.R_SQUARED, [fit.r_squared for fit in fits], Role.BOUNDED),
-        Field("sigma", heads.head("Residual.SE", "Residual *SE*"), [fit.sigma for fit in fits]),
+        *measure_fields([fit.measures for fit in fits]),
     )
-    code = wrapped_call("fit_of_each", [list_code((fit.label, fit.name_in_r) for fit in fits)])
+    function = "pseudo_fit_of_each" if any(fit.scale for fit in fits) else "fit_of_each"
+    code = wrapped_call(function, [list_code((fit.label, fit.name_in_r) for fit in fits)])
     return [RCall(code), ResultTable("fit", "Fit", fields, Layout.MATRIX, digits=4)]
 
 
@@ -118,12 +169,30 @@ def side_by_side(fits: Sequence[FitSummary], noun: str) -> list[Part]:
         ResultTable("side.by.side", "Coefficients side by side", tuple(wide), Layout.MIXED_UNITS, digits=4),
         ResultTable("coefficients", "Coefficients", long, Layout.HIDDEN),
         *_baseline_notes(fits),
+        *_scale_notes(fits),
     ]
 
 
 def _code(fits: Sequence[FitSummary], with_p: bool) -> str:
     tables = list_code((fit.label, fit.code) for fit in fits)
     return wrapped_call("side_by_side", [tables] if with_p else [tables, "p = FALSE"])
+
+
+def _scale_notes(fits: Sequence[FitSummary]) -> list[Note]:
+    if len({fit.scale for fit in fits}) > 1:
+        each = listed([f"{fit.label}: {fit.scale or 'the outcome itself'}" for fit in fits])
+        return [
+            Note(f"The coefficients are on different scales ({each}), so their sizes cannot be compared.")
+        ]
+    if len({fit.outcome_coding for fit in fits}) > 1:
+        each = "; ".join(f"{fit.label}: {', '.join(fit.outcome_coding)}" for fit in fits[:_MOST_PANELS])
+        return [
+            Note(
+                f"The fits differ in the outcome's event or categories ({each}), so their coefficients do "
+                "not mean the same thing."
+            )
+        ]
+    return [Note(f"The coefficients are on the scale of {fits[0].scale}.")] if fits[0].scale else []
 
 
 def _baseline_notes(fits: Sequence[FitSummary]) -> list[Note]:
@@ -144,7 +213,8 @@ def _baseline_notes(fits: Sequence[FitSummary]) -> list[Note]:
 
 def interval_panels(fits: Sequence[FitSummary], level: float) -> PlotGrid:
     """A panel for each slope, as each has its own unit."""
-    terms = [term for term in _all_terms(fits) if term != INTERCEPT] or [INTERCEPT]
+    slopes = {term for fit in fits for term in fit.slopes}
+    terms = [term for term in _all_terms(fits) if term in slopes] or _all_terms(fits)
     shown = terms[:_MOST_PANELS]
     aligned = [fit.aligned(shown) for fit in fits]
     labels, places = Axis("", tuple(fit.label for fit in fits)), np.arange(len(fits), dtype=np.float64)

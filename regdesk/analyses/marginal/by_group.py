@@ -9,6 +9,7 @@ import numpy as np
 from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.comparing.side_by_side import (
     FitSummary,
+    apa_fit,
     fit_parts,
     interval_panels,
     side_by_side,
@@ -18,18 +19,16 @@ from regdesk.data.column import NO_LEVEL, Column, Kind
 from regdesk.data.table import Table
 from regdesk.formula.deparse import deparse, r_name
 from regdesk.formula.evaluate import Scope
-from regdesk.formula.schema import INTERCEPT
 from regdesk.formula.spec import ModelSpec
 from regdesk.formula.syntax import Chain, Constant, Name, Node, call, variable_names
 from regdesk.formula.values import factor_of
 from regdesk.models.cache import Context
-from regdesk.models.linear.model import LinearModel
+from regdesk.models.model import Model
 from regdesk.models.notes import error_notes
 from regdesk.models.refits import as_refitted, formula_with, refit_code, usable_rows
 from regdesk.results.error_labels import with_error_labels
-from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.result import AddModel, Note, Offer, Part, RCall, Reading, Result
-from regdesk.results.wording import Piece, apa_r_squared, apa_test, number, sentence
+from regdesk.results.wording import Piece, apa_test, number, sentence
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
 from regdesk.support.progress import portion
@@ -50,7 +49,7 @@ class GroupChoice(VariableChoice):
         return next((c.name for c in columns if c.is_text or 1 < len(np.unique(c.data[:200])) <= 6), None)
 
 
-def compute(table: Table, model: LinearModel, by: Column) -> Result:
+def compute(table: Table, model: Model, by: Column) -> Result:
     if by.name in variable_names(model.schema.formula.outcome):
         raise UserError(f"{by.name} is the outcome of {model.name}. Choose another variable for the groups.")
     grouping: Node = Name(by.name) if by.is_text else call("factor", Name(by.name))
@@ -75,7 +74,7 @@ def compute(table: Table, model: LinearModel, by: Column) -> Result:
     return Result(f"{model.name} for each level of {by.name}", with_error_labels(parts, spec))
 
 
-def _terms_within_groups(model: LinearModel, group: str) -> tuple[list[str], bool]:
+def _terms_within_groups(model: Model, group: str) -> tuple[list[str], bool]:
     """Within a group its own variable is constant: it leaves each term, and alone becomes the intercept."""
     variables = model.schema.variables
     terms = [
@@ -86,7 +85,7 @@ def _terms_within_groups(model: LinearModel, group: str) -> tuple[list[str], boo
 
 
 def _fit_groups(
-    model: LinearModel, spec: ModelSpec, grouping: Node
+    model: Model, spec: ModelSpec, grouping: Node
 ) -> tuple[list[FitSummary], list[str], list[str]]:
     """The fits, their R code, and why any group has none."""
     table, (name,) = model.table, variable_names(grouping)
@@ -114,7 +113,7 @@ def _fit_groups(
     return fits, codes, failures
 
 
-def _notes(model: LinearModel, by: Column, fits: list[FitSummary], failures: list[str]) -> Iterator[Note]:
+def _notes(model: Model, by: Column, fits: list[FitSummary], failures: list[str]) -> Iterator[Note]:
     if failures:
         yield Note(f"{counted(len(failures), 'group')} could not be fitted. {' '.join(failures[:3])}")
     if by.name in model.schema.predictor_columns:
@@ -126,34 +125,31 @@ def _notes(model: LinearModel, by: Column, fits: list[FitSummary], failures: lis
     yield from error_notes(model)
 
 
-def _words(model: LinearModel, by: Column, fits: list[FitSummary]) -> Iterator[Part]:
-    shared = [term for term in fits[0].terms if term != INTERCEPT]
+def _words(model: Model, by: Column, fits: list[FitSummary]) -> Iterator[Part]:
+    shared = fits[0].slopes
     slopes = np.array([fit.aligned(shared)["estimate"] for fit in fits]).T
+    comparable = len({fit.outcome_coding for fit in fits}) == 1
     ranges = [
         f"{term} from {number(line.min())} ({fits[line.argmin()].label}) to {number(line.max())} "
         f"({fits[line.argmax()].label})"
         for term, line in zip(shared, slopes, strict=True)
-        if np.isfinite(line).all() and len(fits) > 1
+        if np.isfinite(line).all() and len(fits) > 1 and comparable
     ]
     spread = f" The slopes run: {'; '.join(ranges[:_MOST_IN_WORDS])}." if ranges else ""
     yield Reading(
         f"Each level of {by.name} has its own fit.{spread} A slope that is significant in one group and not "
         f"in another does not show that the groups differ: that takes an interaction with {by.name}."
     )
-    pieces = [
+    pieces: list[Piece] = [
         piece
         for fit in fits
         if np.isfinite(fit.test.statistic)
-        for piece in _clause(fit.label, fit.r_squared, fit.test)
+        for piece in ("; ", f"for {fit.label}, ", *apa_fit(fit), apa_test(fit.test))
     ]
     if pieces and len(fits) <= _MOST_IN_WORDS:
         yield sentence(
             f"The regression of {model.outcome_label} was fitted separately by {by.name}: ", *pieces[1:], "."
         )
-
-
-def _clause(level: str, r_squared: float, test: HypothesisTest) -> list[Piece]:
-    return ["; ", f"for {level}, ", apa_r_squared(r_squared), ", ", apa_test(test)]
 
 
 ANALYSIS = Analysis(
@@ -164,5 +160,4 @@ ANALYSIS = Analysis(
     790,
     (ModelChoice(), GroupChoice("by", "Groups")),
     compute,
-    needs=LinearModel,
 )

@@ -6,63 +6,44 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.options import Choice, ModelChoice
+from regdesk.analyses.reading.anova_deviance import deviance_parts, method_notes
+from regdesk.analyses.reading.anova_squares import partial_eta_squared, squares_parts
+from regdesk.analyses.reading.term_tests import NUMERALS, TermLine, TermTests
 from regdesk.data.table import Table
-from regdesk.engine.arrays import ratio
-from regdesk.formula.restrictions import zero_restrictions
-from regdesk.formula.schema import INTERCEPT, Coding, Term
+from regdesk.formula.schema import Coding, Term
 from regdesk.formula.spec import CLASSICAL
 from regdesk.formula.syntax import variable_names
 from regdesk.models.cache import Context
 from regdesk.models.linear.model import LinearModel
+from regdesk.models.model import HasSubmodels
 from regdesk.models.notes import error_notes
 from regdesk.models.parts import spans_constant
-from regdesk.models.r_blocks import LEAST_RSS_FOR_CAR
-from regdesk.models.r_code import df_argument, fit_code, model_name, vcov_code
 from regdesk.models.redundancy import redundancies
 from regdesk.models.refits import refit_code, usable_rows, with_intercept
 from regdesk.models.requirements import require_no_aliases, require_predictors
-from regdesk.results import heads
+from regdesk.models.significance import method_name
 from regdesk.results.error_labels import with_error_labels
-from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.plots import Link
 from regdesk.results.result import (
-    Field,
-    Layout,
     Note,
     Offer,
     Part,
     RCall,
     Reading,
     Result,
-    ResultTable,
-    Role,
-    Verbatim,
 )
 from regdesk.results.wording import Piece, apa_test, bounded, percent, sentence
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
-from regdesk.support.progress import checkpoint
 
-_NUMERALS = {"1": "I", "2": "II", "3": "III"}
 _GIVEN = {
     "1": "Each term is tested after the terms above it, so their order matters.",
     "2": "Each term is tested after all the others, apart from interactions that contain it.",
     "3": "Each term is tested after all the others, interactions included.",
 }
 _MOST_IN_SENTENCE = 8
-
-
-@dataclass(frozen=True)
-class _Line:
-    label: str
-    squares: float
-    test: HypothesisTest
-    effect: float
-    """Partial η²."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +55,7 @@ class _TypeChoice(Choice):
         return "2" if spec and (spec.cluster or spec.se != CLASSICAL) else "1"
 
 
-def compute(table: Table, model: LinearModel, type: str) -> Result:
+def compute(table: Table, model: HasSubmodels, type: str) -> Result:
     require_predictors(model, "Tests of terms")
     if model.is_perfect:
         raise UserError(
@@ -83,50 +64,49 @@ def compute(table: Table, model: LinearModel, type: str) -> Result:
     if not _can_test(model, type):
         second = Link("anova", {"model": model.spec.id, "type": "2"})
         instead = None if model.is_robust else Offer("Use type II tests, which need no more rows", second)
-        subject = f"Type {_NUMERALS[type]} tests{' with robust errors' * (type == '2')}"
+        subject = f"Type {NUMERALS[type]} tests{' with robust errors' * (type != '3')}"
         require_no_aliases(model, subject, instead)
     parts = _tested(model, type, "anova")
     if not model.schema.intercept:
         parts += _with_intercept(model, type)
-    robust = model.is_robust and type != "1"
-    title = f"Type {_NUMERALS[type]} analysis of variance of {model.name}"
+    of_squares = isinstance(model, LinearModel)
+    robust = model.is_robust and not (type == "1" and of_squares)
+    title = f"Type {NUMERALS[type]} analysis of {'variance' if of_squares else 'deviance'} of {model.name}"
     return Result(title, [*(with_error_labels(parts, model.spec) if robust else parts), *_notes(model, type)])
 
 
-def _can_test(model: LinearModel, type: str) -> bool:
-    return model.rank == model.design.width or type == "1" or (type == "2" and not model.is_robust)
+def _can_test(model: HasSubmodels, type: str) -> bool:
+    if type == "1" and isinstance(model, LinearModel):
+        return True
+    return not model.has_aliases or (type != "3" and not model.is_robust)
 
 
-def _tested(model: LinearModel, type: str, name: str) -> list[Part]:
+def _tested(model: HasSubmodels, type: str, name: str) -> list[Part]:
     """Effect sizes and words need an intercept: without one, a term is also credited with the mean."""
-    tested = _sum_coded(model) if type == "3" else model
-    lines = list(_sequential(tested) if type == "1" else _marginal(tested, type))
-    terms = [line for line in lines if line.label != INTERCEPT]
-    call, effects_call = _code(tested, type, tested is not model)
-    heading = f"{_heading(type, model.is_robust and type != '1')}\n\nResponse: {model.outcome_label}"
-    parts: list[Part] = [call, Verbatim(heading), _table(tested, type, lines, name)]
+    try:
+        tested = _sum_coded(model) if type == "3" else model
+        tests = TermTests.of(tested, type, recoded=tested is not model)
+        curves = {} if type == "1" or not model.schema.intercept else _curves(tested, type)
+    except UserError as error:
+        raise UserError(
+            f"These tests fit {model.name} again without each term, and one of those fits failed. {error}"
+        ) from None
+    terms = tests.lines
+    if isinstance(tested, LinearModel):
+        parts, sizes = squares_parts(tested, tests, name)
+    else:
+        parts, sizes = deviance_parts(tests, name), []
     if not (model.schema.intercept and terms):
         return parts
-    effects = (
-        Field("term", "", [line.label for line in terms], Role.LABEL),
-        Field(
-            "partial.eta.squared",
-            heads.head("Partial eta Sq", "Partial η²"),
-            [line.effect for line in terms],
-            Role.BOUNDED,
-        ),
-    )
-    sizes = ResultTable("effects", "Effect sizes", effects, Layout.MATRIX, decimals=4)
-    curves = {} if type == "1" else _curves(tested, type)
     for label, (line, members) in curves.items():
         terms = [each for each in terms if each.label not in members] + [line]
         together = "".join(apa_test(line.test))
         text = f"The terms of {label} are each tested after the others, so none tests {label} itself."
         parts.append(Note(f"{text} Together they give {together}."))
-    return [*parts, effects_call, sizes, *_words(model, type, terms)]
+    return [*parts, *sizes, *_words(model, type, terms)]
 
 
-def _curves(model: LinearModel, type: str) -> dict[str, tuple[_Line, list[str]]]:
+def _curves(model: HasSubmodels, type: str) -> dict[str, tuple[TermLine, list[str]]]:
     """For each variable with several terms of its own, as x and I(x^2), their joint test and their labels."""
     schema, by_name = model.schema, defaultdict[str, list[Term]](list)
     uses = {
@@ -140,19 +120,20 @@ def _curves(model: LinearModel, type: str) -> dict[str, tuple[_Line, list[str]]]
     for name, terms in by_name.items():
         if len(terms) > 1:
             ignored = [term for term, names in uses.items() if {name} < names and type == "2"]
-            line = _line(model, name, model.term_test(terms, ignored))
+            line = TermLine(name, model.term_test(terms, ignored))
             if math.isfinite(line.test.statistic):
                 found[name] = line, [term.label for term in terms]
     return found
 
 
-def _with_intercept(model: LinearModel, type: str) -> list[Part]:
+def _with_intercept(model: HasSubmodels, type: str) -> list[Part]:
     twin = with_intercept(model)
-    claim = (
-        "that all the groups' means are zero, not that they are equal"
-        if spans_constant(model)
-        else "a fit through zero against predicting zero"
-    )
+    if not isinstance(model, LinearModel):
+        claim = "each term against a fit fixed at zero on the model's own scale"
+    elif spans_constant(model):
+        claim = "that all the groups' means are zero, not that they are equal"
+    else:
+        claim = "a fit through zero against predicting zero"
     text = f"With no intercept, the table above tests {claim}. That is no test of association."
     if not (twin.model_df and _can_test(twin, type)) or twin.is_perfect:
         return [Note(f"{text} For one, edit {model.name} and turn the intercept on.")]
@@ -163,87 +144,16 @@ def _with_intercept(model: LinearModel, type: str) -> list[Part]:
     ]
 
 
-def _sum_coded(model: LinearModel) -> LinearModel:
+def _sum_coded(model: HasSubmodels) -> HasSubmodels:
     if model.spec.coding == Coding.SUM or not any(variable.levels for variable in model.schema.variables):
         return model
     return model.refit(replace(model.spec, coding=Coding.SUM.value, references=()))
 
 
-def _line(model: LinearModel, label: str, test: HypothesisTest) -> _Line:
-    squares = test.gain if test.df1 else math.nan
-    return _Line(
-        label, squares, test, squares / (squares + model.deviance) if model.schema.intercept else math.nan
-    )
-
-
-def _sequential(model: LinearModel) -> Iterator[_Line]:
-    for term, test in zip(model.schema.terms, model.sequential_tests(), strict=True):
-        if test.df1:
-            yield _line(model, term.label, test)
-
-
-def _marginal(model: LinearModel, type: str) -> Iterator[_Line]:
-    terms = model.schema.terms
-    if type == "3" and model.schema.intercept:
-        yield _line(model, INTERCEPT, model.wald_test(zero_restrictions(model.names, [0])))
-    interactions = [term for term in terms if len(term.variables) > 1 and type == "2"]
-    for index, term in enumerate(terms):
-        checkpoint(index / len(terms))
-        ignored = [other for other in interactions if set(term.variables) < set(other.variables)]
-        yield _line(model, term.label, model.term_test([term], ignored))
-
-
-def _heading(type: str, robust: bool) -> str:
-    if type == "1":
-        return "Analysis of Variance Table"
-    return f"{'Analysis of Deviance' if robust else 'Anova'} Table (Type {_NUMERALS[type]} tests)"
-
-
-def _table(model: LinearModel, type: str, lines: Sequence[_Line], name: str) -> ResultTable:
-    robust = model.is_robust and type != "1"
-    squares = np.array([*(line.squares for line in lines), model.fit.rss])
-    counts = np.array(
-        [*(line.test.df1 for line in lines), model.test_df if robust else model.df], dtype=float
-    )
-    df = Field("df", heads.DF_CAPITAL, counts, Role.COUNT)
-    sums = Field("sumsq", None if robust else heads.head("Sum Sq", "*SS*"), squares)
-    fields = (
-        Field("term", "", [*(line.label for line in lines), "Residuals"], Role.LABEL),
-        *((df, sums) if type == "1" else (sums, df)),
-        Field("meansq", heads.head("Mean Sq", "*MS*") if type == "1" else None, ratio(squares, counts)),
-        Field(
-            "statistic",
-            heads.F if robust else heads.F_VALUE,
-            [*(line.test.statistic for line in lines), math.nan],
-            Role.STATISTIC,
-        ),
-        Field("p.value", heads.PR_F, [*(line.test.p_value for line in lines), math.nan], Role.P_VALUE),
-        Field("partial.eta.squared", None, [*(line.effect for line in lines), math.nan]),
-    )
-    title = f"Type {_NUMERALS[type]} tests for {model.outcome_label}"
-    return ResultTable(
-        name, title + ", with no intercept" * (not model.schema.intercept), fields, Layout.ANOVA
-    )
-
-
-def _code(model: LinearModel, type: str, recoded: bool) -> tuple[RCall, RCall]:
-    """For the table, and for partial η²."""
-    if type != "1" and model.fit.rss < LEAST_RSS_FOR_CAR:
-        remark = "# car::Anova refuses sums of squares this small. Change the outcome's unit."
-        return RCall(remark), RCall("# Partial eta squared")
-    if recoded:
-        model = replace(model, spec=replace(model.spec, name=f"{model.name}.sum"))
-    name = model_name(model)
-    classical = f"anova({name})" if type == "1" else f"car::Anova({name}, type = {type})"
-    robust = f"{classical[:-1]}, vcov. = {vcov_code(model)}{df_argument(model, 'error.df')})"
-    code = robust if model.is_robust and type != "1" else classical
-    return RCall(f"{fit_code(model)}\n{code}" if recoded else code), RCall(
-        f"partial_eta_squared({classical})"
-    )
-
-
-def _notes(model: LinearModel, type: str) -> Iterator[Part]:
-    if type == "1" and model.is_robust:
+def _notes(model: HasSubmodels, type: str) -> Iterator[Part]:
+    if not isinstance(model, LinearModel):
+        yield from method_notes(model)
+    elif type == "1" and model.is_robust:
         yield Note(
             "Type I tests have no robust form, and assume independent errors of equal variance. "
             "Types II and III use this model's robust errors."
@@ -261,14 +171,13 @@ def _notes(model: LinearModel, type: str) -> Iterator[Part]:
         yield from (each.offer for each in redundant)
 
 
-def _words(model: LinearModel, type: str, lines: Sequence[_Line]) -> Iterator[Part]:
+def _words(model: HasSubmodels, type: str, lines: Sequence[TermLine]) -> Iterator[Part]:
     lines = [line for line in lines if math.isfinite(line.test.statistic + line.test.p_value)]
     if not lines:
         return
     alpha = 1 - model.spec.level
     clear = [line.label for line in lines if line.test.p_value < alpha]
     unclear = [line.label for line in lines if line.test.p_value >= alpha]
-    largest = max(lines, key=lambda line: line.effect)
     texts = [_GIVEN[type]] if len(model.schema.terms) > 1 else []
     if clear:
         texts.append(
@@ -280,34 +189,36 @@ def _words(model: LinearModel, type: str, lines: Sequence[_Line]) -> Iterator[Pa
             f"For {listed(unclear)}, the data are compatible with no association, "
             "which does not show that there is none."
         )
-    texts.append(
-        "Partial η² is a term's sum of squares as a share of that and the residual one together: "
-        f"{'at most ' * (len(lines) > 1)}{percent(largest.effect)}, for {largest.label}."
-    )
+    of_squares = isinstance(model, LinearModel)
+    if of_squares:
+        largest = max(lines, key=lambda line: partial_eta_squared(model, line))
+        share = percent(partial_eta_squared(model, largest))
+        texts.append(
+            "Partial η² is a term's sum of squares as a share of that and the residual one together: "
+            f"{'at most ' * (len(lines) > 1)}{share}, for {largest.label}."
+        )
     yield Reading(" ".join(texts))
     if len(lines) <= _MOST_IN_SENTENCE:
-        pieces: list[Piece] = [f"Type {_NUMERALS[type]} tests gave, "]
+        method = "" if of_squares else f"{method_name(model)} "
+        pieces: list[Piece] = [f"Type {NUMERALS[type]} {method}tests gave, "]
         for line in lines:
-            pieces += [
-                f"for {line.label}, ",
-                apa_test(line.test),
-                f", partial η² = {bounded(line.effect)}",
-                "; ",
-            ]
-        yield sentence(*pieces[:-1], ".")
+            size = f", partial η² = {bounded(partial_eta_squared(model, line))}" if of_squares else ""
+            pieces += [f"for {line.label}, ", apa_test(line.test), size, "; "]
+        yield sentence(*filter(None, pieces[:-1]), ".")
 
 
 ANALYSIS = Analysis(
     "anova",
     "Analysis of variance",
-    "One test for each term of the model, taking all the levels of a categorical predictor together.",
+    "One test for each term of the model, taking all the levels of a categorical predictor together. For a "
+    "model that is not linear, this is the analysis of deviance.",
     "Analyse/Read the model",
     250,
     (
         ModelChoice(),
         _TypeChoice(
             "type",
-            "Sums of squares",
+            "Type of test",
             default="2",
             help="The types differ only where predictors overlap or interact. SPSS and SAS show type III.",
             choices=(
@@ -318,5 +229,5 @@ ANALYSIS = Analysis(
         ),
     ),
     compute,
-    needs=LinearModel,
+    needs=HasSubmodels,
 )

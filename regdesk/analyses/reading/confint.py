@@ -2,6 +2,7 @@
 
 from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.options import ModelChoice
+from regdesk.analyses.reading.intervals import ratio_reading, ratios_and_notes
 from regdesk.data.table import Table
 from regdesk.models.coefficients import interval_fields, term_field
 from regdesk.models.model import Model
@@ -20,9 +21,10 @@ def compute(table: Table, model: Model) -> Result:
     if model.is_robust and model.has_aliases:
         # `coefci` leaves out the rows that `confint` shows as NA.
         name = model_name(model)
-        code = f"ci <- confint({arguments})\nci[!is.na(coef({name})), ] <- {code}\nci"
+        usual = "confint.default" if model.scale else "confint"
+        code = f"ci <- {usual}({arguments})\nci[!is.na(coef({name})), ] <- {code}\nci"
     ends = interval_fields(level, *model.confidence_intervals())
-    title = f"{level_text(level)} confidence intervals"
+    title = f"{level_text(level)} {'profile' if model.has_profile_intervals else 'confidence'} intervals"
     intervals = ResultTable(
         "intervals",
         title,
@@ -34,7 +36,8 @@ def compute(table: Table, model: Model) -> Result:
         f"this way contain the true value in {level_text(level)} of samples, if the model is right. One "
         "that includes zero does not show that there is no effect."
     )
-    parts = with_error_labels([RCall(code), intervals, *error_notes(model), reading], model.spec)
+    parts = [RCall(code), intervals, *ratios_and_notes(model), *error_notes(model), reading]
+    parts = with_error_labels([*parts, *ratio_reading(model)], model.spec)
     return Result(f"{title} for {model.name}", parts)
 
 

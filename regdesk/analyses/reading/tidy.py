@@ -2,6 +2,7 @@
 
 from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.options import ModelChoice
+from regdesk.analyses.reading.intervals import disagreement_notes, ratios_and_notes
 from regdesk.analyses.reading.tidy_table import tidy_code, tidy_table
 from regdesk.data.table import Table
 from regdesk.models.model import Model
@@ -16,7 +17,8 @@ def compute(table: Table, model: Model) -> Result:
     if not model.rank:
         raise UserError(f"{model.name} has no coefficients. Add a predictor or the intercept.")
     coefficients = tidy_table(model, f"Regression of {model.outcome_label}")
-    parts = with_error_labels([RCall(tidy_code(model, vcov_code(model))), coefficients], model.spec)
+    shown = [RCall(tidy_code(model, vcov_code(model))), coefficients, *ratios_and_notes(model)]
+    parts = with_error_labels([*shown, *disagreement_notes(model)], model.spec)
     return Result(
         f"Coefficients of {model.name}", [*parts, *error_notes(model), *model.kind.effect_words(model)]
     )

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from regdesk.formula.deparse import r_value
 from regdesk.models.coefficients import estimate_fields, interval_fields, term_field
 from regdesk.models.model import Model
-from regdesk.models.r_blocks import level_argument
+from regdesk.models.r_blocks import intervals_code, level_argument
 from regdesk.models.r_code import df_argument, model_name
 from regdesk.results.result import Layout, ResultTable
 
@@ -24,5 +25,7 @@ def tidy_code(model: Model, vcov: str, first: int = 0) -> str:
     name = model_name(model)
     tested = f"lmtest::coeftest({name}, {vcov}{df_argument(model)})" if model.is_robust else name
     code = f"broom::tidy({tested}, conf.int = TRUE{level_argument(model, 'conf.level')})"
+    if model.has_profile_intervals:
+        code = f"tidy_with(lmtest::coeftest({name}, df = {r_value(model.test_df)}), {intervals_code(model)})"
     code += "[-1, ]" * first
     return f"print({code}, n = Inf)" if len(model.names) - first > _MOST_ROWS_PRINTED_BY_R else code

@@ -88,10 +88,17 @@ def _reading(model: HasTerms, each: Floats) -> Reading:
     label = terms[worst].label
     text = f"The largest VIF is {number(each[worst])}, for {label}"
     if len(terms[worst].columns) == 1:
-        text += f": the other predictors account for {percent(1 - 1 / each[worst])} of its variation."
+        text += (
+            ": the other predictors account for "
+            f"{'about ' * bool(model.scale)}{percent(1 - 1 / each[worst])} of its variation"
+        )
+        text += ", with the rows weighted as in the fit." if model.scale else "."
     else:
         text += " (per coefficient)."
-    text += f" Its standard error is {number(np.sqrt(each[worst]))} times what it would be with no overlap. "
+    text += (
+        f" Its standard error is {'roughly ' * bool(model.scale)}{number(np.sqrt(each[worst]))} times what "
+        "it would be with no overlap. "
+    )
     marked = [term.label for term, value in zip(terms, each, strict=True) if value > _LIMITS[0]]
     if not marked:
         return Reading(f"{text}No VIF is above 5.")

@@ -185,6 +185,32 @@ class CategoryModel(HasSubmodels):
         return -2 * float(self.counts @ np.log(self.counts / self.counts.sum()))
 
     @cached_property
+    def pseudo_r_squared(self) -> dict[str, float]:
+        gain, cases = max(self.null_deviance - self.deviance, 0.0), float(self.counts.sum())
+        cox_snell = -math.expm1(-gain / cases)
+        return {
+            "McFadden": gain / self.null_deviance,
+            "Cox-Snell": cox_snell,
+            "Nagelkerke": cox_snell / -math.expm1(-self.null_deviance / cases),
+        }
+
+    @property
+    def is_discrete(self) -> bool:
+        return True
+
+    @property
+    def ratio_name(self) -> str:
+        return "Odds ratio"
+
+    @property
+    def outcome_coding(self) -> tuple[str, ...]:
+        return self.categories
+
+    @property
+    def has_profile_intervals(self) -> bool:
+        return not self.is_robust
+
+    @cached_property
     def overall_test(self) -> HypothesisTest:
         """A likelihood-ratio test, or with robust errors a Wald test."""
         if self.is_robust or not self.model_df:
@@ -270,6 +296,14 @@ class OrdinalModel(CategoryModel):
 
     likelihood_type = Ordinal
 
+    @property
+    def scale(self) -> str:
+        return "cumulative log odds"
+
+    @property
+    def direction(self) -> str:
+        return f"with a positive slope favouring the categories towards “{self.categories[-1]}”"
+
     @classmethod
     def _outcome_of(cls, spec: ModelSpec, table: Table, frame: Frame) -> Outcome:
         return outcome_of(table, frame, MOST_ORDINAL_CATEGORIES)
@@ -304,6 +338,14 @@ class MultinomialModel(CategoryModel):
     """Every category after the reference has a coefficient for each column of the design."""
 
     likelihood_type = Multinomial
+
+    @property
+    def scale(self) -> str:
+        return "log odds of each category"
+
+    @property
+    def direction(self) -> str:
+        return f"against “{self.categories[0]}”"
 
     @classmethod
     def _outcome_of(cls, spec: ModelSpec, table: Table, frame: Frame) -> Outcome:

@@ -1,6 +1,5 @@
 """R's `summary(polr)` and `summary(multinom)`, and the calls that fit them."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -56,7 +55,7 @@ def summary_parts(model: CategoryModel) -> Iterator[Part]:
         Layout.POLR_FIT if isinstance(model, OrdinalModel) else Layout.MULTINOM_FIT,
     )
     yield RCall(f"category_r_squared({name})")
-    shares = pseudo_r_squared(model)
+    shares = model.pseudo_r_squared
     fields = (
         Field("measure", "", list(shares), Role.LABEL),
         Field("value", heads.head("R²", "*R*²"), list(shares.values()), Role.BOUNDED),
@@ -75,13 +74,3 @@ def label_fields(model: CategoryModel) -> tuple[Field, Field]:
         Field("y.level", "Category", [category for category in others for _ in terms], Role.TEXT),
         Field("term", "", terms * len(others), Role.LABEL),
     )
-
-
-def pseudo_r_squared(model: CategoryModel) -> dict[str, float]:
-    gain, cases = max(model.null_deviance - model.deviance, 0.0), float(model.counts.sum())
-    cox_snell = -math.expm1(-gain / cases)
-    return {
-        "McFadden": gain / model.null_deviance,
-        "Cox-Snell": cox_snell,
-        "Nagelkerke": cox_snell / -math.expm1(-model.null_deviance / cases),
-    }

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from regdesk.data.column import Kind
 from regdesk.formula.syntax import variable_names
 from regdesk.models.categorical.model import CategoryModel, OrdinalModel
-from regdesk.models.categorical.summary import pseudo_r_squared
 from regdesk.results.result import Part, Reading
 from regdesk.results.wording import apa_r_squared, apa_test, bounded, plain_name, sentence
 from regdesk.support.phrases import listed
@@ -14,7 +13,7 @@ _MOST_SPELT = 9
 
 
 def headline(model: CategoryModel) -> str:
-    return f"McFadden R² {bounded(pseudo_r_squared(model)['McFadden'], 3)}"
+    return f"McFadden R² {bounded(model.pseudo_r_squared['McFadden'], 3)}"
 
 
 def fit_notes(model: CategoryModel) -> Iterator[str]:
@@ -48,7 +47,7 @@ def fit_words(model: CategoryModel) -> Iterator[Part]:
     test = model.overall_test
     if not test.p_value >= 0:
         return
-    outcome, share = plain_name(model.outcome_label), pseudo_r_squared(model)["McFadden"]
+    outcome, share = plain_name(model.outcome_label), model.pseudo_r_squared["McFadden"]
     verdict = (
         f"The predictors tell the categories of {outcome} apart better than chance alone would usually give."
         if test.p_value < 1 - model.spec.level

@@ -14,7 +14,7 @@ from regdesk.engine import influence
 from regdesk.engine.arrays import Floats, Mask
 from regdesk.engine.blocks import in_parallel, row_blocks
 from regdesk.engine.distributions import normal_quantile
-from regdesk.engine.glm.families import Binomial, Family, Gamma, NegativeBinomial, Sizes
+from regdesk.engine.glm.families import Binomial, Family, Gamma, NegativeBinomial, Poisson, Sizes
 from regdesk.engine.glm.fitting import GlmFit, fit_glm
 from regdesk.engine.glm.links import LINKS, Link
 from regdesk.engine.glm.profile import penalised_rise, profile_limits
@@ -155,6 +155,41 @@ class GlmModel(ProjectionModel):
         """What exp(coefficient) is. Empty where it means nothing."""
         of_log = "Ratio of means" if isinstance(self.family, Gamma) else "Rate ratio"
         return {"logit": "Odds ratio", "cloglog": "Hazard ratio", "log": of_log}.get(self.link.name, "")
+
+    @property
+    def scale(self) -> str:
+        of_chances = {"logit": "log odds", "probit": "probits", "cloglog": "complementary log-logs"}
+        return of_chances.get(self.link.name, f"{self.link.name} means")
+
+    @property
+    def direction(self) -> str:
+        return f"for the event “{self.event.text}”" if self.event else ""
+
+    @property
+    def outcome_coding(self) -> tuple[str, ...]:
+        return (self.event.text,) if self.event else ()
+
+    @property
+    def has_profile_intervals(self) -> bool:
+        return not self.is_robust
+
+    @property
+    def has_canonical_link(self) -> bool:
+        return self.link.name == "logit" or isinstance(self.family, Poisson)
+
+    @property
+    def is_discrete(self) -> bool:
+        return not isinstance(self.family, Gamma)
+
+    @property
+    def extends_kind(self) -> str:
+        return "poisson" if self.kind.has_theta else ""
+
+    @cached_property
+    def studentised_residuals(self) -> Floats:
+        """Williams's: the root of the fall in deviance that one step towards leaving the row out gives."""
+        squares = self.deviance_residuals**2 / self.dispersion + self.leverage * self.standardised_pearson**2
+        return np.copysign(np.sqrt(squares), self.residuals)
 
     @property
     def working_weights(self) -> Floats:

@@ -4,14 +4,13 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from regdesk.formula.deparse import r_value
 from regdesk.formula.syntax import Call, Chain, Constant, Name, Node, call
-from regdesk.models.coefficients import coefficient_parts, interval_fields
+from regdesk.models.coefficients import coefficient_parts
 from regdesk.models.glm.model import GlmModel
 from regdesk.models.r_blocks import intervals_code, level_argument, robust_arguments
 from regdesk.models.r_code import call_heading, fitting_call, model_name, rows_deleted_by_r
+from regdesk.models.ratios import ratio_parts
 from regdesk.models.residual_table import residual_table
 from regdesk.results import heads
 from regdesk.results.r_layout import wrapped_call
@@ -27,7 +26,7 @@ from regdesk.results.result import (
     Role,
     Verbatim,
 )
-from regdesk.results.wording import bounded, level_text, plain_name
+from regdesk.results.wording import bounded, plain_name
 from regdesk.support.phrases import listed
 
 
@@ -113,7 +112,7 @@ def _fit_table(model: GlmModel) -> ResultTable:
 def _ratios(model: GlmModel) -> Iterator[Part]:
     if not (model.ratio_name and model.model_df and math.isfinite(model.dispersion)) or model.is_perfect:
         return
-    name, slopes, level = model_name(model), model.slopes, model.spec.level
+    name = model_name(model)
     limits = intervals_code(model)
     if not (model.summary_has_profiles or model.is_robust):
         limits = f"lmtest::coefci({name}{level_argument(model)}, df = {r_value(model.test_df)})"
@@ -122,25 +121,7 @@ def _ratios(model: GlmModel) -> Iterator[Part]:
             "finds "
             "profile intervals, which are better for a predictor that concerns few events."
         )
-    # A ratio for one small unit, such as a dollar, would round to 1.
-    digits = 7 if np.abs(model.coefficients[slopes]).min() < 0.01 else 4
-    yield RCall(
-        wrapped_call(
-            "print", [f"ratios({name}, {r_value(model.ratio_name)}, {limits})", f"digits = {digits}"]
-        )
-    )
-    with np.errstate(over="ignore"):
-        ratios, low, high = (
-            np.exp(each[slopes]) for each in (model.coefficients, *model.summary_intervals())
-        )
-    fields = (
-        Field("term", "", [model.names[slope] for slope in slopes], Role.LABEL),
-        Field("estimate", model.ratio_name, ratios),
-        *interval_fields(level, low, high),
-    )
-    method = "profile" if model.summary_has_profiles else "Wald"
-    title = f"{model.ratio_name.replace('atio', 'atios')} with {level_text(level)} {method} intervals"
-    yield ResultTable("ratios", title, fields, Layout.MATRIX, digits=digits)
+    yield from ratio_parts(model, model.summary_intervals(), limits, model.summary_has_profiles)
 
 
 def headline(model: GlmModel) -> str:

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from regdesk.data.table import Table
+from regdesk.engine import influence
 from regdesk.engine.added_columns import places_of
 from regdesk.engine.arrays import Floats, ratio
 from regdesk.engine.least_squares import least_squares
@@ -109,6 +110,14 @@ class LinearModel(ProjectionModel):
     @property
     def standardised_residuals(self) -> Floats:
         return self.standardised_pearson
+
+    @cached_property
+    def studentised_residuals(self) -> Floats:
+        return influence.studentised(self.standardised_pearson, self.df)
+
+    @property
+    def deletion_residuals(self) -> Floats:
+        return self.studentised_residuals
 
     @cached_property
     def is_perfect(self) -> bool:

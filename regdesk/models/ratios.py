@@ -1,0 +1,37 @@
+"""Slopes as odds ratios, rate ratios and the like, with their intervals."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from regdesk.engine.arrays import Floats
+from regdesk.formula.deparse import r_value
+from regdesk.models.coefficients import interval_fields
+from regdesk.models.model import Model
+from regdesk.models.r_code import model_name
+from regdesk.results.r_layout import wrapped_call
+from regdesk.results.result import Field, Layout, Part, RCall, ResultTable, Role
+from regdesk.results.wording import level_text
+
+
+def ratio_parts(model: Model, ends: tuple[Floats, Floats], ends_code: str, profiled: bool) -> Iterator[Part]:
+    """`ends` are those of the coefficients' intervals. A model whose slopes are no log ratios has no
+    parts.
+    """
+    if not (model.ratio_name and model.model_df):
+        return
+    slopes, level = model.slopes, model.spec.level
+    # A ratio for one small unit, such as a dollar, would round to 1.
+    digits = 7 if np.abs(model.coefficients[slopes]).min() < 0.01 else 4
+    table = f"ratios({model_name(model)}, {r_value(model.ratio_name)}, {ends_code})"
+    yield RCall(wrapped_call("print", [table, f"digits = {digits}"]))
+    with np.errstate(over="ignore"):
+        ratios, low, high = (np.exp(each[slopes]) for each in (model.coefficients, *ends))
+    fields = (
+        Field("term", "", [model.names[slope] for slope in slopes], Role.LABEL),
+        Field("estimate", model.ratio_name, ratios),
+        *interval_fields(level, low, high),
+    )
+    method = "profile" if profiled else "Wald"
+    title = f"{model.ratio_name.replace('atio', 'atios')} with {level_text(level)} {method} intervals"
+    yield ResultTable("ratios", title, fields, Layout.MATRIX, digits=digits)

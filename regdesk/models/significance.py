@@ -1,0 +1,48 @@
+"""Likelihood-ratio, F and Wald tests: their names, and their columns in a table."""
+
+import math
+from collections.abc import Sequence
+
+from regdesk.models.model import Model
+from regdesk.models.r_blocks import robust_arguments
+from regdesk.results import heads
+from regdesk.results.hypothesis_test import HypothesisTest
+from regdesk.results.result import Field, Role
+
+PR_CHISQ = heads.head("Pr(>Chisq)", "*p*")
+
+
+def method_name(model: Model) -> str:
+    """Completes '… test', of some of the model's terms."""
+    if model.is_robust:
+        return "Wald"
+    if model.spec.firth:
+        return "penalised likelihood-ratio"
+    return "likelihood-ratio" if model.test_df == math.inf else "deviance F"
+
+
+def method_arguments(model: Model) -> list[str]:
+    """The `vcov` and `df` that make our R functions use that test."""
+    return robust_arguments(model) or [f"df = {model.test_df}"] * math.isfinite(model.test_df)
+
+
+def statistic_fields(
+    tests: Sequence[HypothesisTest | None], chisq: str = "Chisq"
+) -> tuple[Field, Field, Field]:
+    """The statistic, its df and its p-value. The tests are all F or all χ², and a line may have none."""
+    is_f = any(test.is_f for test in tests if test)
+    return (
+        Field(
+            "statistic",
+            heads.F if is_f else heads.head(chisq, "χ²"),
+            [test.statistic if test else math.nan for test in tests],
+            Role.STATISTIC,
+        ),
+        Field("df", heads.DF_CAPITAL, [test.df1 if test else math.nan for test in tests], Role.COUNT),
+        Field(
+            "p.value",
+            heads.PR_F if is_f else PR_CHISQ,
+            [test.p_value if test else math.nan for test in tests],
+            Role.P_VALUE,
+        ),
+    )
