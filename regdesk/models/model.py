@@ -210,7 +210,7 @@ class Model(ABC):
 
     @property
     def direction(self) -> str:
-        """What a positive slope favours, where the outcome's name does not say: 'for the event that …'."""
+        """Follows `scale`, to say which event or category a positive slope favours."""
         return ""
 
     @property

@@ -17,6 +17,10 @@ def spans_constant(model: Model) -> bool:
     )
 
 
+def scale_text(model: Model) -> str:
+    return f"The coefficients are on the scale of {', '.join(filter(None, [model.scale, model.direction]))}."
+
+
 def first_cases(model: Model) -> Mask:
     """Marks one case of each row, for lists that should name a row once."""
     return np.append(True, np.diff(model.rows) != 0)

@@ -56,7 +56,7 @@ def test_terms_are_tested_as_car_tests_r_s_own_fits():
           multinomial = car::Anova(nnet::multinom(grade ~ {formula}, d, trace = FALSE))[[1]],
           "negative-binomial" = car::Anova(MASS::glm.nb(count ~ {formula}, d))[[1]],
           gamma = car::Anova(glm(amount ~ {formula}, Gamma("log"), d), test.statistic = "F")[1:4, 3],
-          logistic = car::Anova(fit, test.statistic = "Wald", vcov. = sandwich::vcovHC(fit))$Chisq), exact)""",
+          logistic = car::Anova(fit, test = "Wald", vcov. = sandwich::vcovHC(fit))$Chisq), exact)""",
     )
     for kind, statistics in wanted.items():
         (spec,) = specs_of(kind, formula, **{"se": "HC3"} if kind == "logistic" else {})

@@ -108,9 +108,8 @@ def _code(model: Model, restrictions: Restrictions, errors: Floats) -> str:
         arguments.append(f"rhs = {values}")
     if model.is_robust:
         arguments.append(f"vcov. = {vcov_code(fit)}{df_argument(model, 'error.df') * is_linear}")
-    if not is_linear:
-        is_f = math.isfinite(model.test_df)
-        arguments.append(f"error.df = {r_value(model.test_df)}" + ', test = "F"' * (is_f and suits_car))
+    if not is_linear and math.isfinite(model.test_df):
+        arguments.append(f"error.df = {r_value(model.test_df)}" + ', test = "F"' * suits_car)
     if suits_car and model.has_aliases:
         arguments.append("singular.ok = TRUE")
     separator = ",\n  "

@@ -12,6 +12,7 @@ from regdesk.engine.arrays import Floats
 from regdesk.formula.schema import Coding
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import Model
+from regdesk.models.parts import scale_text
 from regdesk.models.r_blocks import list_code, tests_code
 from regdesk.models.r_code import model_name
 from regdesk.results import heads
@@ -49,6 +50,7 @@ class FitSummary:
     measures: dict[str, float]
     """Of fit, by their keys in `_MEASURES`."""
     scale: str
+    scale_text: str
     outcome_coding: tuple[str, ...]
     test: HypothesisTest
     baselines: dict[str, tuple[str, ...]]
@@ -71,7 +73,7 @@ class FitSummary:
             measures = {"r.squared": model.centred_r_squared, "sigma": model.sigma}
         else:
             measures = pseudo_measures(model)
-        whole = model.n, measures, model.scale, model.outcome_coding, test
+        whole = model.n, measures, model.scale, scale_text(model), model.outcome_coding, test
         terms = _distinct(model.names)
         slopes = tuple(terms[place] for place in model.slopes)
         return FitSummary(label, terms, slopes, np.array(numbers), tests_code(in_r), name, *whole, baselines)
@@ -192,7 +194,7 @@ def _scale_notes(fits: Sequence[FitSummary]) -> list[Note]:
                 "not mean the same thing."
             )
         ]
-    return [Note(f"The coefficients are on the scale of {fits[0].scale}.")] if fits[0].scale else []
+    return [Note(fits[0].scale_text)] if fits[0].scale else []
 
 
 def _baseline_notes(fits: Sequence[FitSummary]) -> list[Note]:

@@ -7,6 +7,7 @@ import numpy as np
 from regdesk.engine.arrays import Mask
 from regdesk.formula.schema import Coding
 from regdesk.models.model import Model
+from regdesk.models.parts import scale_text
 from regdesk.models.r_blocks import intervals_code
 from regdesk.models.ratios import ratio_parts
 from regdesk.results.result import Note, Part, Reading
@@ -18,9 +19,8 @@ def ratios_and_notes(model: Model) -> Iterator[Part]:
         return
     low, high = ends = model.confidence_intervals()
     yield from ratio_parts(model, ends, intervals_code(model), model.has_profile_intervals)
-    of_what = f", {model.direction}" * bool(model.direction)
     no_ratio = "" if model.ratio_name else " On this scale their exponentials are no ratios of anything."
-    yield Note(f"The coefficients are on the scale of {model.scale}{of_what}.{no_ratio}")
+    yield Note(scale_text(model) + no_ratio)
     if not model.has_profile_intervals:
         return
     yield Note("The intervals profile the likelihood, so they need not be symmetric about the estimates.")
