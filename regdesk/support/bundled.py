@@ -33,4 +33,5 @@ EXAMPLES = (
     Example("ToothGrowth", "Does the form of vitamin C change its dose response?", "Bliss (1952)"),
     Example("Titanic", "Yes or no: who survived the sinking?", "Dawson (1995)"),
     Example("warpbreaks", "Counts: how often does yarn break on a loom?", "Tippett (1950)"),
+    Example("HairEyeColor", "Categories: which eyes go with which hair?", "Snee (1974)"),
 )

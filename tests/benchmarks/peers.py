@@ -8,6 +8,7 @@ from regdesk.analyses.analysis import find_analysis
 from regdesk.formula.spec import ModelSpec
 from regdesk.report.r_text import result_text
 from tests.benchmarks import rivals
+from tests.benchmarks.categorical import multinomial, ordinal
 from tests.benchmarks.generalised import logistic, profiles
 from tests.benchmarks.inputs import csv_file, formula_of, numbers, numbers_file, with_factor_and_gaps
 from tests.benchmarks.timing import REPEATS, print_heading, print_line, process, report, timed
@@ -119,7 +120,19 @@ def ten_million():
 
 JOBS = {
     job.__name__: job
-    for job in (fitting, logistic, profiles, influence, command_line, bootstrap, plots, launch, ten_million)
+    for job in (
+        fitting,
+        logistic,
+        profiles,
+        ordinal,
+        multinomial,
+        influence,
+        command_line,
+        bootstrap,
+        plots,
+        launch,
+        ten_million,
+    )
 }
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ from regdesk.models.categorical.outcome import (
     Outcome,
     outcome_of,
 )
-from regdesk.models.categorical.separation import separation_text
+from regdesk.models.categorical.separation import separation
 from regdesk.models.covariance import Covariance
 from regdesk.models.estimates import Estimates
 from regdesk.models.linear.model import LinearModel
@@ -87,7 +87,7 @@ class CategoryModel(HasSubmodels):
         try:
             return cls(kind, spec, table, frame, outcome, basis, maximise(likelihood))
         except Separated as found:
-            raise UserError(separation_text(design, outcome.categories, found)) from None
+            raise separation(design, outcome, found) from None
 
     @property
     def categories(self) -> tuple[str, ...]:

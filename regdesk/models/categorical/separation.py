@@ -4,38 +4,51 @@ import numpy as np
 
 from regdesk.engine.categorical.separation import Separated
 from regdesk.formula.design import Design
-from regdesk.formula.frame import describe_rows
 from regdesk.formula.schema import Term
+from regdesk.models.categorical.outcome import Outcome
+from regdesk.results.result import Offer, Refusal, SelectRows
 from regdesk.results.wording import plain_name
-from regdesk.support.phrases import listed
+from regdesk.support.phrases import counted, listed
+
+_MOST_GROUPS_NAMED = 4
 
 
-def separating_terms(design: Design, found: Separated) -> list[Term]:
-    return [term for term in design.schema.terms if np.isin(term.columns, found.columns).any()]
+def separation(design: Design, outcome: Outcome, found: Separated) -> Refusal:
+    terms = [term for term in design.schema.terms if np.isin(term.columns, found.columns).any()]
+    gaps = [gap for term in terms for gap in _levels_lacking(design, term, outcome.categories, found)]
+    facts = gaps[:_MOST_GROUPS_NAMED] or [_decided(design, terms, outcome, found)]
+    if len(gaps) > len(facts):
+        facts.append(f"The like holds in {counted(len(gaps) - len(facts), 'more group')}.")
+    return Refusal(
+        f"{' '.join(facts)} This is called separation: the best estimate is infinite, so any number would be "
+        f"meaningless. Merge rare categories{' or groups' * bool(gaps)}, or remove "
+        f"{'that predictor' if len(terms) == 1 else 'one of ' + _names(terms)}.",
+        [Offer("Select the rows concerned", SelectRows(np.unique(design.rows[found.rows])))],
+    )
 
 
-def separation_text(design: Design, categories: tuple[str, ...], found: Separated) -> str:
-    outcome, terms = plain_name(design.schema.variables[0].label), separating_terms(design, found)
-    names = listed([plain_name(term.label) for term in terms])
-    gaps = [gap for term in terms for gap in _levels_lacking(design, term, categories, found)]
-    if gaps:
-        cause = "; ".join(gaps[:3]) + f"; and so on for {len(gaps) - 3:,} more" * (len(gaps) > 3)
-        cause = f"Where {cause.removeprefix('where ')}"
-    else:
-        lost = [f"“{name}”" for name, line in zip(categories, found.ruled_out, strict=True) if line.any()]
-        cause = (
-            f"{names} {'rules' if len(terms) == 1 else 'together rule'} out "
-            f"{'one or more of ' * (len(lost) > 1)}"
-            f"{listed(lost)} for {outcome} without exception, in {describe_rows(design.rows[found.rows])}"
-        )
+def _names(terms: list[Term]) -> str:
+    return listed([plain_name(term.label) for term in terms])
+
+
+def _decided(design: Design, terms: list[Term], outcome: Outcome, found: Separated) -> str:
+    label, ending = plain_name(design.schema.variables[0].label), "s" * (len(terms) == 1)
+    subject = _names(terms) if len(terms) == 1 else f"Together, {_names(terms)}"
+    certain = found.ruled_out.sum(axis=0) == len(outcome.categories) - 1
+    if certain.all():
+        return f"{subject} predict{ending} {label} without error in every row."
+    for code, category in enumerate(outcome.categories):
+        if np.where(outcome.codes == code, certain, found.ruled_out[code]).all():
+            return f"{subject} tell{ending} without error whether {label} is “{category}”."
+    code = int(found.ruled_out.sum(axis=1).argmax())
+    rows = counted(int(found.ruled_out[code].sum()), "row")
     return (
-        f"{cause}. This is separation: an estimate would be infinite, so the model has no fit. Merge rare "
-        f"categories of {outcome}{' or levels of the predictor' * bool(gaps)}, or leave out {names}."
+        f"{subject} rule{ending} out that {label} is “{outcome.categories[code]}” in {rows}, without error."
     )
 
 
 def _levels_lacking(design: Design, term: Term, categories: tuple[str, ...], found: Separated) -> list[str]:
-    """'where region is M, vote is never “A”', for each cell of the term's groups that lacks a category."""
+    """'Where region is M, vote is never “A”.', for each cell of the term's groups that lacks a category."""
     outcome, names, cells = plain_name(design.schema.variables[0].label), [], []
     for index in term.variables:
         variable, values = design.schema.variables[index], design.variable(index)
@@ -53,5 +66,5 @@ def _levels_lacking(design: Design, term: Term, categories: tuple[str, ...], fou
         )
         always = possible[:, cell].sum() == 1
         named = " or ".join(f"“{categories[k]}”" for k in np.flatnonzero(possible[:, cell] == always))
-        texts.append(f"where {place}, {outcome} is {'always' if always else 'never'} {named}")
+        texts.append(f"Where {place}, {outcome} is {'always' if always else 'never'} {named}.")
     return texts

@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 
 from regdesk.engine.blocks import read_block
-from regdesk.formula.spec import ModelSpec
 from regdesk.models.kinds import fit_model
 from regdesk.models.r_code import fit_code
 from regdesk.results.result import RCall
 from tests.helpers.categories import random_case
-from tests.helpers.models import analyse, table_of
+from tests.helpers.models import analyse, fit, table_of
 from tests.helpers.oracle import floats, r_json
 from tests.helpers.r_output import our_lines, r_setup
 
@@ -27,16 +26,27 @@ by_r <- function(M) {
     fit <- MASS::polr(if (p) y ~ Z + offset(o) else y ~ offset(o), weights = w, Hess = TRUE,
                       control = list(reltol = 1e-16, maxit = 1000, ndeps = rep(1e-4, p + k)))
     b <- c(coef(fit), fit$zeta)
+    tight <- ordinal::clm(if (p) y ~ Z + offset(o) else y ~ offset(o), weights = w,
+                          gradTol = 1e-11, relTol = 1e-12)
+    order <- c(k + seq_len(p), seq_len(k))
+    close <- list(b = coef(tight)[order], V = vcov(tight)[order, order])
     map <- diag(p + k)
     map[, seq_len(p)] <- rbind(back[-1, -1, drop = FALSE], -back[rep(1, k), -1, drop = FALSE])
   } else {
     fit <- nnet::multinom(y ~ 0 + Z, weights = w, Hess = TRUE, reltol = 1e-16, maxit = 1000, trace = FALSE)
     b <- c(t(coef(fit)))
     map <- diag(k) %x% back
+    # One Newton step from where R stopped, and R's exact Hessian there.
+    score <- crossprod(Z, w * (outer(as.integer(y), 1 + seq_len(k), "==") - fitted(fit)[, -1]))
+    stepped <- matrix(b + vcov(fit) %*% c(score), ncol = k)
+    tight <- nnet::multinom(y ~ 0 + Z, weights = w, Wts = c(rbind(0, cbind(0, stepped))), maxit = 0,
+                            Hess = TRUE, trace = FALSE)
+    close <- list(b = c(stepped), V = vcov(tight))
   }
-  list(b = exact(map %*% b), se = exact(sqrt(diag(map %*% vcov(fit) %*% t(map)))), aic = exact(AIC(fit)),
-       fitted = exact(fitted(fit)[1, ]),
-       script = list(names = names(coef(M)), b = exact(coef(M)), se = exact(sqrt(diag(vcov(M))))))
+  mapped <- function(b, V) list(b = exact(map %*% b), se = exact(sqrt(diag(map %*% V %*% t(map)))))
+  list(plain = mapped(b, vcov(fit)), tight = mapped(close$b, close$V), aic = exact(AIC(fit)),
+       fitted = exact(fitted(fit)[1, ]), names = names(coef(M)),
+       script = list(b = exact(coef(M)), se = exact(sqrt(diag(vcov(M))))))
 }
 found <- list()
 """
@@ -67,15 +77,13 @@ def runs():
 
 
 def assert_agrees(model, found):
-    """R's optimisers leave about six digits. The script's own Newton steps must give ten."""
-    errors = floats(found["se"])
-    assert np.abs((model.coefficients - floats(found["b"])) / errors).max() < 1e-5
-    assert model.std_errors == pytest.approx(errors, rel=1e-5, abs=0)
+    """`polr` and `multinom` leave five digits or more. `clm`, a last step and the script must give ten."""
+    for source, tolerance in {"plain": 1e-5, "tight": 1e-10, "script": 1e-10}.items():
+        estimates, errors = floats(found[source]["b"]), floats(found[source]["se"])
+        assert np.abs((model.coefficients - estimates) / errors).max() < tolerance, source
+        assert model.std_errors == pytest.approx(errors, rel=tolerance, abs=0), source
     assert model.aic == pytest.approx(floats(found["aic"])[0], rel=1e-11)
-    script = found["script"]
-    assert list(model.names) == script["names"]
-    assert np.abs((model.coefficients - floats(script["b"])) / errors).max() < 1e-10
-    assert model.std_errors == pytest.approx(floats(script["se"]), rel=1e-10, abs=0)
+    assert list(model.names) == found["names"]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -92,14 +100,12 @@ def test_random_models(runs, seed):
 
 
 @pytest.mark.parametrize(
-    ("name", "spec", "coefficient", "error"),
+    ("name", "formula", "kind"),
     [
-        ("chile", ModelSpec("vote ~ income + age + statusquo", kind="multinomial"), "N:statusquo", 0.132),
-        ("prestige", ModelSpec("type ~ income + education", kind="ordinal"), "education", None),
+        ("chile", "vote ~ income + age + statusquo", "multinomial"),
+        ("prestige", "type ~ income + education", "ordinal"),
     ],
 )
-def test_incomes_in_their_own_units(runs, name, spec, coefficient, error):
+def test_incomes_in_their_own_units(runs, name, formula, kind):
     found = runs[1][name]
-    model = fit_model(table_of(**found["data"]), spec)
-    assert_agrees(model, found)
-    print(dict(zip(model.names, model.std_errors, strict=True)))
+    assert_agrees(fit(table_of(**found["data"]), formula, kind=kind), found)

@@ -35,7 +35,9 @@ def test_the_textbook_model_by_mouse(user):
         assert "\n".join([f"> {call}", *expected_output(call)]) in user.output
 
 
-@pytest.mark.parametrize(("example", "rows"), list(zip(EXAMPLES, (47, 32, 50, 60, 2201, 54), strict=True)))
+@pytest.mark.parametrize(
+    ("example", "rows"), list(zip(EXAMPLES, (47, 32, 50, 60, 2201, 54, 592), strict=True))
+)
 def test_examples_open_from_the_start_screen(user, example, rows):
     user.press(example.name)
     assert (user.session.table.name, user.session.table.row_count) == (example.name, rows)
