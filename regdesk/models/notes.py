@@ -18,7 +18,7 @@ from regdesk.models.model import Model
 from regdesk.models.parts import spans_constant
 from regdesk.models.redundancy import redundancies
 from regdesk.results.result import ChangeModel, Note, Offer
-from regdesk.results.wording import number
+from regdesk.results.wording import number, plain_name
 from regdesk.support.phrases import counted, listed, row_numbers
 
 
@@ -27,6 +27,7 @@ def model_notes(model: Model) -> list[Note]:
     texts = (
         *_rows_left_out(model),
         *(each.text for each in redundancies(model)),
+        *_lone_levels(model),
         *model.kind.notes(model),
         *_scales(model),
         *centre_notes(model),
@@ -98,6 +99,23 @@ def lone_units_text(model: Model) -> str:
         return f"{'one of ' * (len(rows) > 1)}{describe_rows(rows)}"
     column = model.table[model.spec.cluster]
     return f"{column.name} {column.text(int(rows[0]))}" if len(rows) == 1 else f"one {column.name}"
+
+
+def _lone_levels(model: Model) -> Iterator[str]:
+    """A slip of the keyboard makes a new category, which may even become the reference."""
+    for index in model.schema.predictors:
+        variable = model.schema.variables[index]
+        if len(variable.levels) < 2 or model.n < 5 * len(variable.levels):
+            continue
+        codes = model.design.variable(index)
+        if len(lone := np.flatnonzero(np.bincount(codes) == 1)) in (1, 2):
+            for code in lone:
+                row = describe_rows(model.rows[codes == code])
+                yield (
+                    f"Only {row} has {plain_name(variable.label)} “{variable.levels[code]}”, so every "
+                    "comparison "
+                    "with that category rests on one row. If it is a typing slip, correct it."
+                )
 
 
 def _rows_left_out(model: Model) -> Iterator[str]:

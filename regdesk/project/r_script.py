@@ -13,6 +13,7 @@ from regdesk.formula.deparse import r_value
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Call, Name, walk
 from regdesk.models.cache import Context
+from regdesk.models.notes import exclusion_notes, frequency_notes
 from regdesk.models.r_code import data_name, fit_code
 from regdesk.project.derived import computing_order, excluded_by_hand
 from regdesk.project.document import Document
@@ -160,6 +161,9 @@ def _body(document: Document, results: Sequence[Result], context: Context, data_
     if filters or table.excluded_count:
         yield from _section("Rows left out")
         yield from r_script_data.filter_lines(table, filters, np.flatnonzero(excluded_by_hand(document)))
+    of_the_data = [note.text for note in (*exclusion_notes(table), *frequency_notes(table))]
+    for note in of_the_data:
+        yield from comment(f"Note: {note}")
     if fits:
         yield from _section("Models")
         yield from _gap_skippers(document, fits)
@@ -176,7 +180,7 @@ def _body(document: Document, results: Sequence[Result], context: Context, data_
         if calls := _calls(result, fits):
             yield "\n\n".join(calls)
         for note in result.notes:
-            yield from comment(f"Note: {note}")
+            yield from [] if note in of_the_data else comment(f"Note: {note}")
 
 
 def _gap_skippers(document: Document, fits: dict[str, str | UserError]) -> Iterator[str]:

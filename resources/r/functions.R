@@ -441,28 +441,40 @@ relative_importance <- function(model, method, ...) {
                    Share.of.R2 = lmg / sum(lmg)), 4)
 }
 
-# The best subset of each size that keeps its interactions' margins, by AIC or
-# BIC, shown as a change from the size before.
-best_subsets <- function(model, criterion) {
+# The subsets of a model's terms that keep their interactions' margins.
+whole_subsets <- function(model) {
+  sets <- every_subset(attr(terms(model), "term.labels"))
+  sets[rowSums(sets & (!sets) %*% margins_of(model)) == 0, , drop = FALSE]
+}
+
+# The best subset of each size by a criterion, which is a column of scores,
+# shown as a change from the size before.
+best_of_each_size <- function(model, sets, scores, criterion) {
   labels <- attr(terms(model), "term.labels")
-  sets <- every_subset(labels)
-  sets <- sets[rowSums(sets & (!sets) %*% margins_of(model)) == 0, , drop = FALSE]
-  linear <- class(model)[1] == "lm"
-  if (linear) {
-    # Counted as step() counts them.
-    space <- term_subsets(model)
-    n <- nobs(model)
-    rss <- apply(sets, 1, space$rss)
-    rank <- apply(sets, 1, function(chosen) space$fit(chosen)$rank)
-    score <- n * log(rss / n) + rank * if (criterion == "AIC") 2 else log(n)
-  } else {
-    score <- apply(sets, 1, function(chosen) get(criterion)(refit_rows(model, rows_used(model), labels[chosen])))
-  }
-  best <- sapply(0:ncol(sets), function(size) which.min(ifelse(rowSums(sets) == size, score, NA)))
-  change <- apply(rbind(0, diff(sets[best, , drop = FALSE] + 0)), 1, function(moved)
+  best <- sapply(0:ncol(sets), function(size) which.min(ifelse(rowSums(sets) == size, scores$score, NA)))
+  Change <- apply(rbind(0, diff(sets[best, , drop = FALSE] + 0)), 1, function(moved)
     paste(c(sprintf("+ %s", labels[moved > 0]), sprintf("- %s", labels[moved < 0])), collapse = " "))
-  table <- setNames(data.frame(row.names = 0:ncol(sets), score[best], change), c(criterion, "Change"))
-  if (linear) cbind(R2 = 1 - rss[best] / rss[1], table) else table
+  names(scores)[names(scores) == "score"] <- criterion
+  data.frame(scores[best, , drop = FALSE], Change, row.names = 0:ncol(sets))
+}
+
+# Best-subset search of a linear model, by AIC or BIC as step() counts them.
+best_subsets <- function(model, criterion) {
+  space <- term_subsets(model)
+  sets <- whole_subsets(model)
+  n <- nobs(model)
+  rss <- apply(sets, 1, space$rss)
+  rank <- apply(sets, 1, function(chosen) space$fit(chosen)$rank)
+  score <- n * log(rss / n) + rank * if (criterion == "AIC") 2 else log(n)
+  best_of_each_size(model, sets, data.frame(R2 = 1 - rss / rss[1], score), criterion)
+}
+
+# Best-subset search of any model, by fitting it to each subset.
+refitting_subsets <- function(model, criterion) {
+  sets <- whole_subsets(model)
+  score <- apply(sets, 1, function(chosen)
+    get(criterion)(refit_rows(model, rows_used(model), attr(terms(model), "term.labels")[chosen])))
+  best_of_each_size(model, sets, data.frame(score), criterion)
 }
 
 # Like step(), but each candidate is fitted in full: step() judges them with the

@@ -27,6 +27,8 @@ _MOST_REFITTED_TERMS = 10
 class Candidates(ABC):
     inside: Mask
     """As `nesting` gives."""
+    subsets_function: str
+    """In R."""
     caveat = ""
 
     def __init__(self, model: HasSubmodels, criterion: str) -> None:
@@ -66,6 +68,7 @@ def candidates_of(model: HasSubmodels, criterion: str) -> Candidates:
 class _Projected(Candidates):
     """The misfit is the RSS."""
 
+    subsets_function = "best_subsets"
     caveat = ": these values leave out a constant that Compare models includes"
 
     def __init__(self, model: LinearModel, criterion: str) -> None:
@@ -121,6 +124,8 @@ class _Projected(Candidates):
 
 class _Refitted(Candidates):
     """The misfit is -2 log-likelihood, and the rank counts every parameter."""
+
+    subsets_function = "refitting_subsets"
 
     def __init__(self, model: HasSubmodels, criterion: str) -> None:
         super().__init__(model, criterion)

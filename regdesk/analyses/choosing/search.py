@@ -79,7 +79,7 @@ def _best_subsets(search: Candidates) -> tuple[list[int], list[Part]]:
     # Of subsets that span the same columns, the smaller wins.
     chosen = subsets[int((scores[best] + _TIE * np.arange(len(best))).argmin())]
     return chosen, [
-        RCall(f'best_subsets({model_name(search.model)}, "{search.criterion}")'),
+        RCall(f'{search.subsets_function}({model_name(search.model)}, "{search.criterion}")'),
         ResultTable("subsets", "The best model of each size", fields),
     ]
 

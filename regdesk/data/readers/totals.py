@@ -44,13 +44,14 @@ def set_totals_aside(cells: dict[int, Cells], apart: int, profile: Profile, read
             search.by_numbers(apart)
     doubtful = sorted(search.doubtful.keys() - search.sure.keys())
     if doubtful and reading.options.exclude_totals is None:
-        one, example = len(doubtful) == 1, quoted(search.row(doubtful[0]))
+        one = len(doubtful) == 1
+        examples = " to ".join(quoted(search.row(at)) for at in sorted({doubtful[0], doubtful[-1]}))
         answers = [
             Answer("A total or other summary, to exclude from every result", {"exclude_totals": "all"}),
             Answer("Ordinary data, to use like any other row", {"exclude_totals": "sure"}),
         ]
         reading.ask(
-            f"{row_numbers(doubtful).capitalize()} of the data ({example}{'' if one else ' and so on'}) may "
+            f"{row_numbers(doubtful).capitalize()} of the data ({examples}) may "
             f"sum up other rows. What {'is it' if one else 'are they'}?",
             *(answers[::-1] if search.likelier_cases.issuperset(doubtful) else answers),
         )
@@ -101,6 +102,11 @@ class _Search:
         if not len(rows) or len(rows) == self.count:
             return
         digits, fits = weigh(self.numbers, rows, named, _runs(rows, self.count))
+        if (kept := fits | _at_end(rows, self.count)).any() and not kept.all():
+            # Total Corn Flakes is a case if the mean at the foot includes it.
+            closing = weigh(self.numbers, rows[kept], named[kept], _runs(rows[kept], self.count))
+            if closing[0].max() >= CONVINCING > digits.max():
+                rows, named, labels, (digits, fits) = rows[kept], named[kept], labels[kept], closing
         if unknown := self._unknown_summaries(rows, named, fits):
             self._judge_with(unknown, dict(zip(rows.tolist(), named.tolist(), strict=True)))
             return

@@ -136,7 +136,12 @@ class LinkedRowsView(QTableView):
 
     def fit_row_numbers(self) -> None:
         digits = len(str(self.bench.session.table.row_count))
-        self.verticalHeader().setFixedWidth(self.fontMetrics().horizontalAdvance("0" * max(digits, 2)) + 14)
+        width = self.fontMetrics().horizontalAdvance("0" * max(digits, 2)) + 14
+        self.verticalHeader().setFixedWidth(width + self.room_for_row_labels())
+        self.updateGeometries()
+
+    def room_for_row_labels(self) -> int:
+        return 0
 
     def _share_selection(self) -> None:
         if not self._following:

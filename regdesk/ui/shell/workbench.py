@@ -52,6 +52,7 @@ class Workbench(QObject):
         window.pages.addWidget(self.docks)
         window.setStatusBar(StatusBar(session))
         session.opened.connect(self._show_document)
+        session.changed.connect(window.banner.recheck)
         session.tasks.failed.connect(self.report)
         for signal in (session.changed, session.model_chosen, session.selection_changed):
             signal.connect(self._refresh_commands)

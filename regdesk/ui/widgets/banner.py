@@ -19,15 +19,18 @@ class Banner(QWidget):
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._offers = row()
         self._warning = False
+        self._holds: Callable[[], bool] | None = None
         layout = row(self.message, self._offers, icon_button("close", "Dismiss", self.hide))
         layout.setContentsMargins(10, 4, 4, 4)
         layout.setStretch(0, 1)
         self.setLayout(layout)
         self.hide()
 
-    def inform(self, text: str, offers: Offers | None = None) -> None:
-        """`offers` become buttons."""
-        self._warning = False
+    def inform(
+        self, text: str, offers: Offers | None = None, holds: Callable[[], bool] | None = None
+    ) -> None:
+        """`offers` become buttons. It goes at the first `recheck` that finds that it no longer `holds`."""
+        self._warning, self._holds = False, holds
         self.message.setText(text)
         remove_widgets(self._offers)
         for name, act in (offers or {}).items():
@@ -36,6 +39,10 @@ class Banner(QWidget):
             self._offers.addWidget(offer)
         self.show()
         self.update()
+
+    def recheck(self) -> None:
+        if self._holds and not self._holds():
+            self.hide()
 
     def warn(self, text: str, offers: Offers | None = None) -> None:
         self.inform(text, offers)

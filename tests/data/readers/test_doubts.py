@@ -203,3 +203,12 @@ def test_an_excluded_row_does_not_scramble_a_scale(read, by_hand):
     assert (grades.levels[:3], scores_of(grades)[:3]) == (("Low", "Medium", "High"), [1, 2, 3])
     assert grades.missing_levels == grades.levels[3:]
     assert drafted(table, "Sat", Kind.NUMERIC, None, Convention()).data[:3].tolist() == [1, 2, 3]
+
+
+def test_brands_called_total_stay_when_the_mean_at_the_foot_includes_them(tmp_path):
+    values = np.round(np.random.default_rng(0).uniform(10, 200, (20, 2)), 1)
+    names = [f"{word} {kind}" for word in ("Oat", "Rice", "Total", "Wheat", "Yum") for kind in "ABCD"]
+    rows = [*zip(names, values, strict=True), ("Average", values.mean(0)), ("SD", values.std(0, ddof=1))]
+    text = "cereal,kcal,fat\n" + "".join(f"{name},{a:.2f},{b:.2f}\n" for name, (a, b) in rows)
+    (tmp_path / "d.csv").write_text(text)
+    assert list(read_table(tmp_path / "d.csv").table.set_aside) == [20, 21]

@@ -2,13 +2,14 @@
 
 import itertools
 import math
+import re
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QGridLayout, QLabel, QLineEdit, QScrollArea, QWidget
 
 from regdesk.analyses.predicting.case_weights import predictors_and_weights
 from regdesk.analyses.predicting.given_values import (
@@ -106,7 +107,9 @@ class ValueFields(QWidget):
                 label(self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 140)), line, 0
             )
             grid.addWidget(field, line, 1)
-            grid.addWidget(label(_extent(predictors[name]), faint=True), line, 2)
+            hint = label(_extent(predictors[name]), faint=True)
+            field.textEdited.connect(partial(_show_hint, hint, predictors[name]))
+            grid.addWidget(hint, line, 2)
         more = len(names) - len(self.fields)
         ending = (
             f"Search to find the other {more:,}." if more else "" if names else "There is no such predictor."
@@ -159,6 +162,13 @@ def _when_blank(predictor: Predictor, averaged: bool) -> str:
     if predictor.is_categorical:
         return "every level" if averaged else f"{typical} (the reference)"
     return "automatic" if averaged else typical + " (the mean)" * math.isfinite(predictor.high)
+
+
+def _show_hint(hint: QLabel, predictor: Predictor, typed: str) -> None:
+    if not len(predictor.levels) and (found := re.fullmatch(r"\s*(-?\d+),(\d+)\s*", typed)):
+        hint.setText(f"Two values. For one, type {found[1]}.{found[2]}")
+    else:
+        hint.setText(_extent(predictor))
 
 
 def _extent(predictor: Predictor) -> str:

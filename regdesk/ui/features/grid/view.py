@@ -57,12 +57,10 @@ class DataGrid(LinkedRowsView):
     def table(self) -> Table:
         return self.rows.table
 
-    def fit_row_numbers(self) -> None:
-        """Widen the row headings to fit the reasons why rows were excluded on import."""
-        super().fit_row_numbers()
-        header, reasons = self.verticalHeader(), set(self.table.set_aside.values())
-        room = max((self.fontMetrics().horizontalAdvance(f"{reason}  ") for reason in reasons), default=0)
-        header.setFixedWidth(header.width() + room)
+    def room_for_row_labels(self) -> int:
+        """For the reasons why rows were excluded on import."""
+        reasons = set(self.table.set_aside.values())
+        return max((self.fontMetrics().horizontalAdvance(f"{reason}  ") for reason in reasons), default=0)
 
     def _start_afresh(self) -> None:
         self._close_name_field()

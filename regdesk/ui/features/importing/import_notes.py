@@ -35,6 +35,7 @@ def _explain_row(bench: Workbench, line: int) -> None:
         bench.window.banner.inform(
             f"Row {row + 1:,} is excluded from every result, because it sums up other rows.",
             {"Put back": partial(bench.session.edit, "Put rows back", put_back)},
+            lambda: bench.session.table is table,
         )
 
 

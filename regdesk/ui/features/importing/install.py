@@ -97,7 +97,10 @@ def _show(bench: Workbench, source: Path | str, imported: Imported) -> None:
         if imported.na_among_labels:
             options = replace(imported.options, not_missing=(*imported.options.not_missing, "NA"))
             offers["Make NA a level"] = partial(_open, bench, source, options)
-        bench.window.banner.inform(_in_brief(imported.notices), offers)
+        excluded = bench.session.document.excluded_ids
+        bench.window.banner.inform(
+            _in_brief(imported.notices), offers, lambda: excluded <= bench.session.document.excluded_ids
+        )
 
 
 def _in_brief(notices: tuple[str, ...]) -> str:

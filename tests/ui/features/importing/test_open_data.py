@@ -1,3 +1,6 @@
+from functools import partial
+
+import numpy as np
 import pytest
 import xlsxwriter
 from PySide6.QtCore import Qt
@@ -5,6 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QLineEdit, QMessageBox, QRadioButton
 
 from regdesk.data.column import Kind
+from regdesk.project.edits.rows import with_rows_excluded
 from regdesk.ui.features.importing.preview import ImportPreview
 from tests.helpers.paths import CASES, READING_FAULTS
 
@@ -164,3 +168,12 @@ def test_one_of_many_tables_is_picked_from_a_list(user, tmp_path):
     for _ in range(8):
         QTest.keyClick(box, Qt.Key.Key_Down)
     assert settle(user).table.model().table.names == ["x", "y8"]
+
+
+def test_row_labels_cover_no_cell_after_an_edit_and_old_news_goes(user):
+    user.open(READING_FAULTS / "subtotals.csv")
+    assert user.window.banner.isVisible()
+    user.session.edit("Put rows back", partial(with_rows_excluded, ids=np.array([3]), excluded=False))
+    user.wait()
+    assert user.grid.viewport().x() > user.grid.verticalHeader().geometry().right()
+    assert not user.window.banner.isVisible()
