@@ -15,7 +15,7 @@ from regdesk.support.progress import portion
 
 _CLOSE = 1e-5
 """In standard errors. What is left after a correction this small is about its square."""
-_MOST_TRIALS = 100
+_MOST_TRIALS = 60
 
 
 def profile_limits(fit: GlmFit, reported: Fit, rise: float) -> Floats:
@@ -79,26 +79,32 @@ def _held_at(likelihood: Likelihood, point: Floats, line: Floats, gain: float) -
 
 def _distance(likelihood: Likelihood, peak: State, line: Floats, rise: float) -> float:
     """How far `line` @ point can grow. Newton's method on the root of the rise, kept inside a bracket."""
-    step = next(newton_steps(likelihood, peak))
-    error = math.sqrt(rise) * float(np.linalg.norm(line @ step.inverse))
+    origin = next(newton_steps(likelihood, peak))
+    error = math.sqrt(rise) * float(np.linalg.norm(line @ origin.inverse))
     inside, outside, reached, distance = 0.0, math.inf, 0.0, error
     for _ in range(_MOST_TRIALS):
-        start = step.state.point + step.move + _tangent(step, line) * (distance - reached)
-        trial = _held_at(likelihood, start, line, 1e-4 * rise)
-        if trial is None:
+        start = origin.state.point + origin.move + _tangent(origin, line) * (distance - reached)
+        step = _held_at(likelihood, start, line, (1e-6 if likelihood.firth else 1e-4) * rise)
+        if step is None:
             distance = (reached + distance) / 2
             continue
-        step, reached = trial, distance
         left = float(step.state.gradient @ step.move)
         risen = max(step.state.objective - left - peak.objective, 0.0)
         slope = -2 * float(step.state.gradient @ _tangent(step, line))
         change = 2 * (math.sqrt(rise * risen) - risen) / slope if slope > 0 and risen else math.inf
         if abs(change) < _CLOSE * min(error, distance) and left < 1e-8 * rise:
             return distance + change
+        # A penalised likelihood can have several ridges, and a long jump may land on a low one. So the
+        # search goes on from inside the interval, and forgets an outer bound that it is about to pass.
+        if not likelihood.firth or risen < rise or abs(change) < 0.01 * distance:
+            origin, reached = step, distance
         if abs(risen - rise) > 10 * abs(left):
             inside, outside = (distance, outside) if risen < rise else (inside, distance)
-        if inside <= distance + change <= min(outside, 4 * distance):
+        if likelihood.firth and risen < rise and distance + change / 2 > outside:
+            outside = math.inf
+        farthest = (2 if likelihood.firth else 4) * distance
+        if inside <= distance + change <= min(outside, farthest):
             distance += change
         else:
-            distance = min((inside + outside) / 2, 4 * distance)
+            distance = min((inside + outside) / 2, farthest)
     return math.nan
