@@ -4,7 +4,10 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from regdesk.formula.deparse import r_value
+import numpy as np
+
+from regdesk.engine.glm.links import LOG
+from regdesk.formula.deparse import r_name, r_value
 from regdesk.formula.syntax import Call, Chain, Constant, Name, Node, call
 from regdesk.models.coefficients import coefficient_parts
 from regdesk.models.glm.model import GlmModel
@@ -28,6 +31,8 @@ from regdesk.results.result import (
 )
 from regdesk.results.wording import bounded, plain_name
 from regdesk.support.phrases import listed
+
+_WIDEST_LOG_EXPOSURE = 10
 
 
 def glm_call(model: GlmModel) -> Call:
@@ -62,6 +67,7 @@ def summary_parts(model: GlmModel) -> Iterator[Part]:
     function = "summary_with" if model.is_robust else "summary"
     arguments = robust_arguments(model)
     outcome = f"whether {model.event.text}" if model.event and model.is_binary else model.outcome_label
+    yield from _event_parts(model)
     yield RCall(wrapped_call(function, [model_name(model), *arguments]))
     yield call_heading(model)
     yield Verbatim("Deviance Residuals: ")
@@ -74,11 +80,21 @@ def summary_parts(model: GlmModel) -> Iterator[Part]:
         yield RCall(f"pseudo_r_squared({model_name(model)})")
         fields = (
             Field("measure", "", list(shares), Role.LABEL),
-            Field("value", heads.head("R²", "*R*²"), list(shares.values()), Role.BOUNDED),
+            Field("pseudo.r.squared", heads.head("R²", "*R*²"), list(shares.values()), Role.BOUNDED),
         )
         yield ResultTable("pseudo.r.squared", "Pseudo-R²", fields, Layout.VECTOR, decimals=4)
-    if model.event and len(model.event.others) == 1:
-        other = model.event.others[0]
+
+
+def _event_parts(model: GlmModel) -> Iterator[Part]:
+    """Before the numbers, since their signs cannot be read without it."""
+    if not (event := model.event) or not event.others:
+        return
+    chance = f"a trial counts as {event.text}"
+    if model.is_binary:
+        chance = f"{event.text} ({int(model.frame.observed.sum()):,} of {model.n:,} {model.table.unit}s)"
+    yield Note(f"The model is of the chance that {chance}, rather than {listed(event.others)}.")
+    if len(event.others) == 1:
+        other = event.others[0]
         yield Offer(f"Make {other} the event instead", ChangeModel(replace(model.spec, event=other)))
 
 
@@ -118,8 +134,7 @@ def _ratios(model: GlmModel) -> Iterator[Part]:
         limits = f"lmtest::coefci({name}{level_argument(model)}, df = {r_value(model.test_df)})"
         yield Note(
             "With so large a model, the ratios have Wald intervals. The analysis “Confidence intervals” "
-            "finds "
-            "profile intervals, which are better for a predictor that concerns few events."
+            "finds profile intervals, which are better for a predictor that concerns few events."
         )
     yield from ratio_parts(model, model.summary_intervals(), limits, model.summary_has_profiles)
 
@@ -132,22 +147,17 @@ def headline(model: GlmModel) -> str:
 
 
 def fit_notes(model: GlmModel) -> Iterator[str]:
-    if event := model.event:
-        if model.is_binary:
-            count = f"{int(model.frame.observed.sum()):,} of {model.n:,} {model.table.unit}s"
-            yield (
-                f"The model is of the chance that {event.text} ({count}), rather than {listed(event.others)}."
-            )
-        elif event.others:
-            yield (
-                f"The model is of the chance that a trial counts as {event.text}, rather than "
-                f"{event.others[0]}."
-            )
+    for index in model.schema.formula.offsets if model.link is LOG else ():
+        match model.schema.variables[index].node:
+            case Call(_, (Name(name),)) if np.ptp(model.design.variable(index)) > _WIDEST_LOG_EXPOSURE:
+                yield (
+                    f"An offset is on the log scale. If {name} is an exposure, such as a time or a "
+                    f"population, the model needs offset(log({r_name(name)}))."
+                )
     if model.spec.firth:
         yield (
             "Firth's penalty keeps every estimate finite. The z tests are rough where events are few: rely "
-            "on "
-            "the intervals, which profile the penalised likelihood."
+            "on the intervals, which profile the penalised likelihood."
         )
     if model.kind.is_quasi and model.is_binary and model.frame.weights is None:
         yield "A single yes or no cannot be overdispersed, so a binomial model suits this outcome better."

@@ -202,3 +202,13 @@ def test_the_command_line_chooses_and_takes_the_family(capsys):
         "no probit link" in command(capsys, "mtcars", "mpg ~ wt", "--family", "gamma", "--link", "probit")[1]
     )
     assert "does not apply" in command(capsys, "mtcars", "mpg ~ wt", "--family", "gaussian", "--firth")[1]
+
+
+def test_an_exposure_gives_rates_and_one_that_lacks_its_log_is_pointed_out():
+    table = table_of(y=[3, 9, 10, 20], days=[2, 10, 3, 14], x=[0, 0, 1, 1])
+    logged, raw = (
+        analyse("summary", table, ModelSpec(f"y ~ x + offset({each})", kind="poisson"))
+        for each in ("log(days)", "days")
+    )
+    assert logged.tables["ratios"]["estimate"] == pytest.approx([30 / 17])
+    assert not logged.notes and "offset(log(days))" in raw.notes[0]
