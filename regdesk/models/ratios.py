@@ -34,4 +34,5 @@ def ratio_parts(model: Model, ends: tuple[Floats, Floats], ends_code: str, profi
     )
     method = "profile" if profiled else "Wald"
     title = f"{model.ratio_name.replace('atio', 'atios')} with {level_text(level)} {method} intervals"
+    title += f", {model.direction}" * bool(model.direction)
     yield ResultTable("ratios", title, fields, Layout.MATRIX, digits=digits)

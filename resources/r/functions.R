@@ -540,7 +540,7 @@ deal_folds <- function(n, folds, seed) {
 refitted_errors <- function(model, folds, seed) {
   rows <- rows_used(model)
   data <- eval(model$call$data, environment(terms(model)))
-  categories <- inherits(model, c("polr", "multinom"))
+  categories <- inherits(model, "category_model")
   weights <- if (categories) model.weights(model.frame(model)) else model$prior.weights
   used <- if (is.null(weights)) TRUE else weights > 0
   weights <- if (is.null(weights)) rep(1, length(rows)) else weights[used]
@@ -829,7 +829,13 @@ fit_fully <- function(x, y, ..., family, start, control, firth = FALSE) {
   step_from <- function(start) suppressWarnings(
     glm.fit(x, y, ..., family = family, start = start, control = list(maxit = 1)))
   level <- function(...) c(family$linkfun(mean(y)), numeric(ncol(x) - 1))
-  fit <- tryCatch(step_from(NULL), error = function(e) step_from(level()))
+  # With the inverse link, even a step from level means can make some negative.
+  at_level <- function(e) {
+    if (family$link != "inverse") return(step_from(level()))
+    fit <- suppressWarnings(glm.fit(x, y, ..., family = Gamma("log"), control = list(maxit = 1)))
+    replace(fit, c("family", "coefficients"), list(family, level() + 0 * fit$coefficients))
+  }
+  fit <- tryCatch(step_from(NULL), error = at_level)
   if (!fit$rank) return(fit)
   kept <- !is.na(fit$coefficients)
   X <- x[, kept, drop = FALSE]

@@ -6,7 +6,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from regdesk.analyses.analysis import catalogue
 from regdesk.formula.spec import ModelSpec
+from regdesk.project.derived import refreshed
+from regdesk.project.document import Document
+from regdesk.project.hierarchy import with_steps
+from regdesk.project.results import context_for
 from regdesk.report.r_text import result_text
 from regdesk.support.errors import UserError
 from tests.helpers.every_kind import KINDS, outcomes, specs_of
@@ -158,6 +163,24 @@ def test_a_row_s_pull_is_close_to_what_leaving_it_out_does():
     assert rows["dfbetas.x"][row] == pytest.approx(moved, rel=0.05)
 
 
+def test_blocks_are_tested_step_by_step_on_their_common_rows():
+    (spec,) = specs_of("ordinal", "x + h + z")
+    document = refreshed(with_steps(Document(TABLE), spec, ["grade ~ x", "grade ~ x + h"], None))
+    steps = catalogue()["compare"].run(context_for(document), document.blocks[-1].options).tables["anova"]
+    sequential = analyse("anova", TABLE, spec, type="1").tables["anova"]
+    assert steps["statistic"][1:] == pytest.approx(sequential["statistic"][1:])
+
+
+def test_a_saturated_table_of_trials_is_the_g_test():
+    table = table_of(wins=[12, 5, 9], losses=[8, 15, 3], g=list("abc"))
+    g_test = stats.chi2_contingency([[12, 5, 9], [8, 15, 3]], lambda_="log-likelihood")
+    (spec,) = specs_of("trials", "g")
+    for result in (analyse("anova", table, spec, type="2"), compared(spec, table=table)):
+        assert result.tables["anova"]["p.value"][-1] == pytest.approx(g_test.pvalue)
+    with pytest.raises(UserError, match="fits every row exactly"):
+        analyse("anova", table, replace(spec, kind="quasibinomial"), type="2")
+
+
 def null_p_values(kind, times, n=70, **settings):
     """Of a rare level and of a skewed predictor that overlaps the real one. Neither matters."""
     found = []
@@ -170,7 +193,7 @@ def null_p_values(kind, times, n=70, **settings):
     return np.array(found)
 
 
-@pytest.mark.parametrize("kind", ["firth", "quasipoisson", "gamma", "ordinal"])
+@pytest.mark.parametrize("kind", ["firth", "quasibinomial", "gamma", "ordinal"])
 def test_terms_that_do_not_matter_are_found_about_one_time_in_twenty(kind):
     p_values = null_p_values(kind, 100)
     assert len(p_values) > 90

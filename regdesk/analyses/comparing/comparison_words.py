@@ -73,7 +73,8 @@ def step_claim(step: ModelStep) -> str:
     """Opens a sentence for a paper."""
     significant = step.test.p_value < 1 - step.large.spec.level
     verb = "significantly improved" if significant else "did not significantly improve"
-    return f"{change_words(step)} {verb} the prediction of {step.large.outcome_label}, "
+    what = "the fit to" if step.is_at_boundary else "the prediction of"
+    return f"{change_words(step)} {verb} {what} {step.large.outcome_label}, "
 
 
 def _step_reading(comparison: Comparison, step: ModelStep) -> str:

@@ -97,9 +97,10 @@ def _method(step: ModelStep) -> str:
 
 
 def step_words(comparison: Comparison) -> Iterator[Part]:
-    steps = [
-        step for step in (comparison.first_step, *comparison.steps) if step and not step.large.is_perfect
-    ]
+    # Where the Poisson model is itself in question, its own test against no predictors may be far too
+    # hopeful.
+    first = None if any(step.is_at_boundary for step in comparison.steps) else comparison.first_step
+    steps = [step for step in (first, *comparison.steps) if step and not step.large.is_perfect]
     yield from dict.fromkeys(Note(text) for step in steps if (text := _remark(step)))
     if len(comparison.steps) > 1 and all(step.is_plain and step.df and step.test.is_f for step in steps):
         yield Note(
@@ -135,7 +136,8 @@ def _remark(step: ModelStep) -> str:
         if math.isnan(step.test.statistic):
             return f"{small.name} is not tested against {large.name}: that test cannot use robust errors."
         return (
-            f"{small.name} has no extra variation, the least that {large.name} allows. So the p-value is the "
+            f"{small.name} lies at the edge of what {large.name} allows, with θ infinite. So the p-value is "
+            "the "
             f"mean of those on {step.df} and {step.df - 1} df{': half the usual one' * (step.df == 1)}."
         )
     if math.isnan(step.test.statistic):
