@@ -32,6 +32,7 @@ from regdesk.formula.syntax import Call, Node
 from regdesk.formula.values import Matrix, Numbers
 from regdesk.models.covariance import Covariance
 from regdesk.models.estimates import Estimates
+from regdesk.models.residuals import DiagnosticResiduals
 from regdesk.results.checks import Check
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.result import Part
@@ -349,16 +350,14 @@ class HasTerms(Model):
         frame = replace(self.frame, design=self.design.with_terms(terms))
         return cast(Self, self.kind.fit(self.kind, self.spec, self.table, frame))
 
+    def wald_term(self, *terms: Term) -> HypothesisTest:
+        """That all the coefficients of these terms are zero."""
+        columns = np.intersect1d([k for term in terms for k in self.coefficients_of(term)], self.estimable)
+        return self.wald_test(zero_restrictions(self.names, columns.astype(np.intp).tolist()))
+
     def term_test(self, terms: Sequence[Term], ignored: Sequence[Term] = ()) -> HypothesisTest:
         """What `terms` add to a model of all the others but `ignored`. By default, a Wald test."""
-
-        def wald(tested: Sequence[Term]) -> HypothesisTest:
-            columns = np.intersect1d(
-                [k for term in tested for k in self.coefficients_of(term)], self.estimable
-            )
-            return self.wald_test(zero_restrictions(self.names, columns.astype(np.intp).tolist()))
-
-        return added_test(wald([*terms, *ignored]), wald(ignored) if ignored else None)
+        return added_test(self.wald_term(*terms, *ignored), self.wald_term(*ignored) if ignored else None)
 
     def sequential_tests(self) -> list[HypothesisTest]:
         """Each term after those before it."""
@@ -424,7 +423,20 @@ class HasSubmodels(HasTerms, HasLikelihood):
     """Leaving out terms gives smaller models, which their likelihoods can compare."""
 
 
-class HasResiduals(Model):
+class HasDiagnostics(Model):
+    """It has residuals that read like a linear model's."""
+
+    @property
+    @abstractmethod
+    def diagnostic_residuals(self) -> DiagnosticResiduals: ...
+
+    @property
+    @abstractmethod
+    def fitted_responses(self) -> dict[str, Floats]:
+        """What it predicts of each of `responses`."""
+
+
+class HasResiduals(HasDiagnostics):
     @property
     @abstractmethod
     def fitted(self) -> Floats:
@@ -440,11 +452,10 @@ class HasResiduals(Model):
         return {"": self.fitted + self.residuals}
 
     @property
-    @abstractmethod
-    def diagnostic_residuals(self) -> tuple[str, Floats, float]:
-        """The kind that is normal if the model is right: their name, their values and their SD."""
+    def fitted_responses(self) -> dict[str, Floats]:
+        return {"": self.fitted}
 
     @property
     @abstractmethod
     def standardised_residuals(self) -> Floats:
-        """Those over their own standard errors."""
+        """R's `rstandard`."""

@@ -1189,3 +1189,107 @@ brant_test <- function(model, cuts) {
   statistic <- sum(apart * solve(D %*% V %*% t(D), apart))
   data.frame(Chisq = statistic, df = nrow(D), p.value = pchisq(statistic, nrow(D), lower.tail = FALSE))
 }
+
+# A Wald test of all the coefficients of one numeric term.
+term_wald_test <- function(model, term, vcov = stats::vcov(model), df = Inf) {
+  b <- na.omit(coef(model))
+  own <- names(b)[endsWith(names(b), term)]
+  statistic <- sum(b[own] * solve(vcov[own, own], b[own]))
+  p.value <- pf(statistic / length(own), length(own), df, lower.tail = FALSE)
+  if (is.finite(df)) data.frame(F = statistic / length(own), p.value) else data.frame(Chisq = statistic, p.value)
+}
+
+# A glm's rows of positive weight, each with its trials and the cases that it
+# stands for. Weights that are not counts are scaled to their effective number.
+glm_rows <- function(model) {
+  response <- model.response(model.frame(model))
+  used <- model$prior.weights > 0
+  rows <- data.frame(y = model$y, mu = model$fitted.values, w = model$prior.weights,
+                     trials = if (is.matrix(response)) rowSums(response) else 1)[used, ]
+  if (grepl("binomial", model$family$family) && !is.matrix(response) && !all(rows$y %in% 0:1)) rows$trials <- rows$w
+  cases <- rows$w / rows$trials
+  if (any(abs(cases - round(cases)) > 1e-7)) cases <- cases * sum(cases) / sum(cases^2)
+  Q <- qr.Q(model$qr)[, seq_len(model$rank), drop = FALSE]
+  c(rows, list(cases = cases, Q = Q, hat = rowSums(Q^2)))
+}
+
+# Pearson's test of a Poisson or binomial glm's dispersion, with Farrington's
+# correction and less say for rows with tiny means.
+dispersion_test <- function(model) with(glm_rows(model), {
+  counts <- model$family$family == "poisson"
+  variance <- trials * model$family$variance(mu)
+  miss <- trials * (y - mu)
+  pairs <- if (counts) 1 else 1 - 1 / trials
+  say <- (pairs > 0) / (1 + variance)
+  free <- pmax(cases - hat, 0) * say * variance
+  dispersion <- max(sum(cases * say * miss * (miss - if (counts) 1 else 1 - 2 * mu)) / sum(free), 0)
+  df <- sum(free)^2 / sum(free * say * variance * pairs)
+  above <- pchisq(dispersion * df, df, lower.tail = FALSE)
+  data.frame(dispersion, p.value = 2 * min(above, 1 - above))
+})
+
+# The zeros seen less those that a count model expects, against a Poisson tail
+# with the variance that the fit leaves to that difference.
+zeros_test <- function(model) with(glm_rows(model), {
+  theta <- if (is.null(model$theta)) Inf else model$theta
+  spread <- 1 + mu / theta
+  zero <- dnbinom(0, theta, mu = mu)
+  followed <- sum(crossprod(Q, zero * sqrt(cases * mu / spread))^2) +
+    sum((sum(cases * zero * (1 - 1 / spread - log(spread))) * model$SE.theta)^2, na.rm = TRUE)
+  whole <- sum(cases * zero * (1 - zero))
+  variance <- max(whole - followed, whole / 20)
+  excess <- sum(cases * ((y == 0) - zero))
+  data.frame(excess, p.value = min(2 * pgamma(variance, variance + abs(excess)), 1))
+})
+
+# Welch's test of the logarithm of the mean squared Pearson residual, above the
+# mean of the linear predictor against below it.
+spread_test <- function(model) {
+  used <- model$prior.weights > 0
+  eta <- model$linear.predictors[used]
+  halves <- split(residuals(model, "pearson")[used]^2, eta > mean(eta) + 1e-9 * (1 + abs(mean(eta))))
+  errors <- sapply(halves, function(half) var(half) / length(half) / mean(half)^2)
+  t <- unname(diff(log(sapply(halves, mean)))) / sqrt(sum(errors))
+  data.frame(t, p.value = 2 * pt(-abs(t), sum(errors)^2 / sum(errors^2 / (lengths(halves) - 1))))
+}
+
+# A glm's largest studentised deviance residual, set against the spread of the
+# other rows where that exceeds the family's, and its Bonferroni p-value.
+deviance_outlier_test <- function(model, binary = FALSE) {
+  used <- model$prior.weights > 0
+  deviance <- residuals(model)[used]
+  pearson <- residuals(model, "pearson")[used]^2
+  free <- 1 - glm_rows(model)$hat
+  free[free < 1e-10] <- NA
+  falls <- deviance^2 + (1 - free) * pearson / free
+  df <- if (binary) Inf else model$df.residual - 1
+  least <- if (grepl("quasi|Gamma", model$family$family) && !binary) 0 else 1
+  scale <- pmax((sum(deviance^2) - falls) / df, (sum(pearson) - pearson / free) / df, least)
+  t <- sign(deviance) * sqrt(falls / scale)
+  rstudent <- unname(t[which.max(abs(t))])
+  data.frame(rstudent, p.value = min(2 * pt(-abs(rstudent), df) * sum(!is.na(t)), 1))
+}
+
+# Randomised quantile residuals (Dunn and Smyth), which are normal if the model
+# is right. A row with a whole weight is repeated that often.
+quantile_residuals <- function(model) {
+  if (inherits(model, "glm")) {
+    rows <- glm_rows(model)
+    up_to <- with(rows, if (grepl("binomial", model$family$family)) {
+      function(less) pbinom(round(y * trials) - less, round(trials), mu)
+    } else {
+      extra <- if (model$family$family == "quasipoisson") max(summary(model)$dispersion - 1, 0) else 0
+      function(less) pnbinom(y - less, if (is.null(model$theta)) mu / extra else model$theta, mu = mu)
+    })
+    found <- data.frame(fitted = model$family$linkfun(rows$mu), leverage = rows$hat)
+    cases <- rows$cases
+  } else {
+    p <- predict(model)[names(model$y), ]
+    up_to <- function(less) rowSums(p * (col(p) <= as.integer(model$y) - less))
+    found <- data.frame(fitted = rowSums(p * col(p)))
+    cases <- model$w
+  }
+  each <- rep(seq_along(cases), pmin(round(cases), 1000))
+  chances <- runif(length(each), up_to(1)[each], up_to(0)[each])
+  cbind(found[each, , drop = FALSE], residual = qnorm(pmin(pmax(chances, 1e-15), 1 - 1e-15)))
+}

@@ -1,6 +1,6 @@
 """How often the check-up alarms a correct model, and how often it catches a planted fault.
 
-python -m tests.benchmarks.check_up_rates [RUNS]
+python -m tests.benchmarks.check_up_rates [RUNS] [linear | other]
 """
 
 import sys
@@ -12,9 +12,12 @@ from regdesk.analyses.checking.check_up import check_up
 from regdesk.data.column import Column, Kind
 from regdesk.data.table import Table
 from regdesk.results.checks import Verdict
+from regdesk.support.errors import UserError
+from tests.benchmarks import other_kinds
 from tests.helpers.models import fit
 
 SIZES = (30, 100, 1000, 10_000, 100_000)
+OTHER_SIZES = (40, 150, 1000, 10_000)
 
 
 def model_of(formula, weights=None, **columns):
@@ -186,24 +189,39 @@ SUBTLER_FAULTS = {
 }
 
 
+# Too few events is a fact of the data, so its alarm is never false.
+_FACTS = {"Enough events", "Enough cases"}
+
+
+def alarms(make, n, runs):
+    """The checks that need attention, for each data set that can be fitted."""
+    random = np.random.default_rng([n, *make.__name__.encode()])
+    for _ in range(runs):
+        try:
+            model = make(random, n)
+        except UserError:
+            continue
+        yield {check.name for check in check_up(model) if check.verdict is Verdict.ALARM} - _FACTS
+
+
 def alarm_rate(make, n, runs):
     """For a fault, only the alarm of its own check counts."""
-    random, count = np.random.default_rng([n, *make.__name__.encode()]), 0
-    for _ in range(runs):
-        alarms = {check.name for check in check_up(make(random, n)) if check.verdict is Verdict.ALARM}
-        own = (FAULTS | SUBTLER_FAULTS).get(make)
-        count += own in alarms if own else bool(alarms)
-    return count / runs
+    own = (FAULTS | SUBTLER_FAULTS | other_kinds.FAULTS).get(make)
+    return np.mean([own in found if own else bool(found) for found in alarms(make, n, runs)])
 
 
-def main(runs=1000):
-    counts = [runs if n <= 1000 else runs // 10 for n in SIZES]
-    print("| rows |", " | ".join(f"{n:,}" for n in SIZES), "|")
+def main(runs="400", kinds="linear"):
+    sizes, makers = {
+        "linear": (SIZES, (*CORRECT, *FAULTS, *SUBTLER_FAULTS)),
+        "other": (OTHER_SIZES, (*other_kinds.CORRECT, *other_kinds.FAULTS)),
+    }[kinds]
+    counts = [int(runs) if n <= 1000 else int(runs) // 10 for n in sizes]
+    print("| rows |", " | ".join(f"{n:,}" for n in sizes), "|")
     print("| runs |", " | ".join(f"{count:,}" for count in counts), "|")
-    for make in (*CORRECT, *FAULTS, *SUBTLER_FAULTS):
-        rates = (f"{100 * alarm_rate(make, n, count):.1f}%" for n, count in zip(SIZES, counts, strict=True))
+    for make in makers:
+        rates = (f"{100 * alarm_rate(make, n, count):.1f}%" for n, count in zip(sizes, counts, strict=True))
         print(f"| {make.__name__} |", " | ".join(rates), "|", flush=True)
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*sys.argv[1:])

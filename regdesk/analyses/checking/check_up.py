@@ -1,4 +1,4 @@
-"""Six checks of a model, each with its plot, its test, a verdict and a next step."""
+"""The checks of a model, each with its plot, its test, a verdict and a next step."""
 
 from collections.abc import Sequence
 
@@ -23,19 +23,21 @@ def check_up(model: Model) -> list[Check]:
 
 
 def overall(model: Model, checks: Sequence[Check]) -> str:
-    alarms, hints = (
+    alarms, hints, unknown = (
         [check.name.lower() for check in checks if check.verdict is verdict]
-        for verdict in (Verdict.ALARM, Verdict.UNSURE)
+        for verdict in (Verdict.ALARM, Verdict.UNSURE, Verdict.UNKNOWN)
     )
     texts = [
         f"{model.name} needs attention for {listed(alarms)}."
         if alarms
-        else f"{model.name} shows no clear fault."
+        else f"{model.name} shows no clear fault in what could be checked."
     ]
     if len(alarms) > 1:
         texts.append("One fault can set off several checks, so mend one and check again.")
     if hints:
         texts.append(f"Worth a look: {listed(hints)}.")
+    if unknown:
+        texts.append(f"Could not be checked: {listed(unknown)}.")
     if model.df < _FEW_DF:
         texts.append("With so few rows, only a glaring fault would show.")
     return " ".join(texts)
@@ -63,7 +65,7 @@ def compute(table: Table, model: Model) -> Result:
 ANALYSIS = Analysis(
     "check-up",
     "Model check-up",
-    "Six checks of the model, each with a plot, a test, a plain verdict and a next step.",
+    "Checks of the model, each with a plot, a test, a plain verdict and a next step.",
     "",
     500,
     (ModelChoice(),),

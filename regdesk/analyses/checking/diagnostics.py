@@ -4,17 +4,29 @@ from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.options import Choice, ModelChoice
 from regdesk.data.table import Table
 from regdesk.models.diagnostics import DIAGNOSTICS
-from regdesk.models.model import HasResiduals
+from regdesk.models.model import HasDiagnostics
 from regdesk.models.r_code import model_name
-from regdesk.results.result import Part, RCall, Result
+from regdesk.results.result import Note, Part, RCall, Result
 
 
-def compute(table: Table, model: HasResiduals, plot: str) -> Result:
+def compute(table: Table, model: HasDiagnostics, plot: str) -> Result:
     parts: list[Part] = []
+    residuals, name = model.diagnostic_residuals, model_name(model)
     for diagnostic in DIAGNOSTICS.values() if plot == "all" else [DIAGNOSTICS[plot]]:
-        if not model.is_perfect:
-            parts.append(RCall(diagnostic.r_code.format(model_name(model))))
-        parts.append(diagnostic.plot(model))
+        drawn = diagnostic.plot(model)
+        if not (model.is_perfect or drawn.message):
+            of_quantiles = f"r <- quantile_residuals({name})\n{diagnostic.quantile_r_code}"
+            parts.append(RCall(of_quantiles if residuals.is_random else diagnostic.r_code.format(name)))
+        parts.append(drawn)
+    if residuals.is_random:
+        parts.append(
+            Note(
+                "Quantile residuals are normal if the model is right, so read them like a linear model's. "
+                "Each "
+                "has a random part, drawn once: R draws its own, so single points differ there. No verdict "
+                "of the check-up depends on the draw."
+            )
+        )
     return Result(
         f"{'Diagnostic plots' if plot == 'all' else DIAGNOSTICS[plot].title} for {model.name}", parts
     )
@@ -33,5 +45,5 @@ ANALYSIS = Analysis(
         ),
     ),
     compute,
-    needs=HasResiduals,
+    needs=HasDiagnostics,
 )

@@ -192,6 +192,13 @@ class NegativeBinomial(_Counts):
         return np.asarray(random.poisson(random.gamma(self.theta, mean / self.theta)), np.float64)
 
 
+def scaled_poisson_cdf(outcome: Floats, mean: Floats, dispersion: float) -> tuple[Floats, Floats]:
+    """As `Family.cdf`, of the negative binomial whose variance is `dispersion` (above 1) times its mean."""
+    shape = mean / (dispersion - 1)
+    below, up_to = (special().betainc(shape, np.maximum(outcome + k, 1), 1 / dispersion) for k in (0, 1))
+    return np.where(outcome >= 1, below, 0.0), up_to
+
+
 @dataclass(frozen=True)
 class Gamma(Family):
     link: Link = LOG

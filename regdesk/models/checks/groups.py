@@ -1,7 +1,7 @@
 """Do the rows come in groups that the model does not know about, such as animals or schools?"""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -12,9 +12,12 @@ from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.grouping import Likeness, cells_p_value, follows, likeness, may_matter
 from regdesk.formula.deparse import deparse
 from regdesk.formula.parser import parse
+from regdesk.formula.spec import LINEAR
 from regdesk.formula.syntax import Name, call, joined, variable_names
+from regdesk.models.diagnostics import DIAGNOSTICS
+from regdesk.models.model import HasDiagnostics
 from regdesk.models.projection import ProjectionModel
-from regdesk.results.checks import Verdict, gravity, weigh
+from regdesk.results.checks import Check, Verdict, gravity, qualified, weigh
 from regdesk.results.plots import Axis, Ink, Intervals, Plot, Points, Rule
 from regdesk.results.result import AddModel, ChangeModel, Note, Offer
 from regdesk.results.wording import number, plain_name
@@ -85,12 +88,17 @@ class Grouping:
         term = Name(name) if self.column.used_as is Kind.CATEGORICAL else call("factor", Name(name))
         formula = deparse(joined("~", [outcome, joined("+", [predictors, term])]))
         add = Offer(f"Add {name} as a predictor", AddModel(replace(spec, formula=formula)))
-        return [cluster, add] if self.count >= _FEWEST_TO_CLUSTER else [add]
+        if self.count < _FEWEST_TO_CLUSTER:
+            return [add]
+        # Among many small groups some have one outcome only, and their own levels would be infinite.
+        return [cluster, add] if spec.kind == LINEAR else [cluster]
 
-    def plot(self) -> Plot:
+    def plot(self, model: HasDiagnostics) -> Plot:
         """Groups in order of their mean residual."""
-        model, residuals = self.model, self.model.weighted_residuals
-        means = np.bincount(self.groups, residuals) / np.bincount(self.groups)
+        shown = model.diagnostic_residuals
+        groups, residuals = self.groups[shown.places], shown.values
+        count = int(self.groups.max()) + 1
+        means = np.bincount(groups, residuals, count) / np.maximum(np.bincount(groups, minlength=count), 1)
         order = np.argsort(means)
         places = np.argsort(order).astype(np.float64)
         axis = Axis(f"{self.column.name}, in order of mean residual")
@@ -99,10 +107,10 @@ class Grouping:
             axis = Axis(self.column.name, tuple(self.column.text(int(row)) for row in rows[order]))
         layers = (
             Rule(),
-            Points(places[self.groups], residuals, model.rows),
+            Points(places[groups], residuals, model.rows[shown.places]),
             Intervals(places, means, means, means, upright=True, colour=Ink.FIT),
         )
-        return Plot(f"Residuals by {self.column.name} ({model.name})", axis, Axis("Residual"), layers)
+        return Plot(f"Residuals by {self.column.name} ({model.name})", axis, Axis(shown.name), layers)
 
 
 def grouping_advice(model: ProjectionModel) -> Iterator[Note | Offer]:
@@ -115,6 +123,24 @@ def grouping_advice(model: ProjectionModel) -> Iterator[Note | Offer]:
     if found.verdict is Verdict.ALARM or by_design:
         yield Note(f"{found.finding} {found.consequence}")
         yield from found.offers
+
+
+def grouped_rows(model: HasDiagnostics, working_fits: Callable[[], Sequence[ProjectionModel]]) -> Check:
+    name = "Grouped rows"
+    if found := max(filter(None, map(strongest_grouping, working_fits())), key=_rank, default=None):
+        explanation = qualified(found.verdict, found.finding, found.consequence)
+        return Check(
+            name, found.verdict, found.size, explanation, partial(found.plot, model), (), found.offers
+        )
+    plot = partial(DIAGNOSTICS["residuals"].plot, model)
+    if cluster := model.spec.cluster:
+        explanation = f"The errors allow for rows with the same {cluster} being alike."
+        return Check(name, Verdict.HANDLED, f"errors clustered by {cluster}", explanation, plot)
+    explanation = (
+        "No variable in the data picks out groups of rows that are alike. Only the study's design can tell "
+        "whether rows are related in a way that was not recorded, or follow one another in time."
+    )
+    return Check(name, Verdict.FINE, "no groups found", explanation, plot)
 
 
 def strongest_grouping(model: ProjectionModel) -> Grouping | None:

@@ -4,11 +4,14 @@ from dataclasses import replace
 
 from regdesk.data.column import Kind
 from regdesk.formula.deparse import deparse
+from regdesk.formula.spec import ModelSpec
 from regdesk.formula.syntax import Chain, Constant, Name, Node, call, joined
 from regdesk.models.model import Model
 from regdesk.results.plots import Link
 from regdesk.results.result import AddModel, ChangeModel, Offer
 from regdesk.results.wording import plain_name
+
+POWER_NAMES = {2: "squared", 3: "cubed"}
 
 
 def analysis_offer(label: str, analysis: str, model: Model) -> Offer:
@@ -19,14 +22,18 @@ def _model_offer(label: str, model: Model, outcome: Node, predictors: Node) -> O
     return Offer(label, AddModel(replace(model.spec, formula=deparse(joined("~", [outcome, predictors])))))
 
 
-def squared(node: Node) -> Node:
-    return call("I", Chain((node, Constant(2.0)), ("^",)))
+def raised(node: Node, power: int) -> Node:
+    return call("I", Chain((node, Constant(float(power))), ("^",)))
 
 
-def add_square(model: Model, node: Node) -> Offer:
+def add_power(model: Model, node: Node, power: int) -> Offer:
     outcome, predictors = model.schema.formula.tree.operands
-    label = f"Add a squared term for {plain_name(deparse(node))}"
-    return _model_offer(label, model, outcome, joined("+", [predictors, squared(node)]))
+    label = f"Add a {POWER_NAMES[power]} term for {plain_name(deparse(node))}"
+    return _model_offer(label, model, outcome, joined("+", [predictors, raised(node, power)]))
+
+
+def with_outcome(model: Model, spec: ModelSpec, outcome: Node) -> ModelSpec:
+    return replace(spec, formula=deparse(joined("~", [outcome, model.schema.formula.tree.operands[1]])))
 
 
 def log_outcome(model: Model) -> list[Offer]:

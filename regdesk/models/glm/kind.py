@@ -11,7 +11,7 @@ from regdesk.engine.arrays import Floats
 from regdesk.engine.glm.families import Binomial, Family, Gamma, Poisson
 from regdesk.engine.glm.links import ChanceLink, Link
 from regdesk.engine.shape import skewness_and_kurtosis
-from regdesk.models.checks.overlap import collinearity
+from regdesk.models.glm.checks import checks
 from regdesk.models.glm.model import GlmKind, GlmModel, fit_generalised
 from regdesk.models.glm.outcomes import (
     amounts_frame,
@@ -110,7 +110,7 @@ POISSON = GlmKind(
     notes=fit_notes,
     fit_words=lambda _: (),
     effect_words=lambda _: (),
-    checks=lambda model: [partial(collinearity, model)],
+    checks=checks,
     links=("log",),
     family=lambda _: Poisson(),
     r_family="poisson",

@@ -14,7 +14,7 @@ from regdesk.engine import influence
 from regdesk.engine.arrays import Floats, Mask
 from regdesk.engine.blocks import in_parallel, row_blocks
 from regdesk.engine.distributions import normal_quantile
-from regdesk.engine.glm.families import Binomial, Family, Gamma, NegativeBinomial, Poisson, Sizes
+from regdesk.engine.glm.families import Binomial, Family, Gamma, NegativeBinomial, Poisson, Sizes, scaled_poisson_cdf
 from regdesk.engine.glm.fitting import GlmFit, fit_glm
 from regdesk.engine.glm.links import LINKS, Link
 from regdesk.engine.glm.profile import penalised_rise, profile_limits
@@ -30,6 +30,7 @@ from regdesk.models.glm.outcomes import BinomialFrame, Event, as_kind
 from regdesk.models.glm.separation import separation
 from regdesk.models.model import ModelKind
 from regdesk.models.projection import ProjectionModel, solved
+from regdesk.models.residuals import DiagnosticResiduals, as_cases, case_places, quantile_residuals
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.result import Offer, Refusal
 from regdesk.results.wording import plain_name
@@ -41,7 +42,8 @@ _MOST_QUICK_PROFILE_WORK = 5e7
 """Rows × coefficients² × (1 + coefficients/100), at which profiling every coefficient takes about a
 second.
 """
-_SMALLEST_TAIL = 1e-15
+_MOST_BORROWED = 4
+_SCALE_NAMES = {"logit": "log odds"}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -370,17 +372,49 @@ class GlmModel(ProjectionModel):
         return 1.0 if self.trials is None else self.trials
 
     @cached_property
-    def diagnostic_residuals(self) -> tuple[str, Floats, float]:
-        """Dunn and Smyth's, drawn with a fixed seed. A quasi family has no distribution to give them."""
-        if self.kind.is_quasi or self.is_perfect or not self.dispersion > 0:
-            return "Deviance residual", self.deviance_residuals, math.sqrt(self.dispersion)
-        below, up_to = self.family.cdf(self.frame.observed, self.fitted, self.sizes)
-        chances = below + (up_to - below) * np.random.default_rng(0).random(self.n)
-        return "Quantile residual", normal_quantile(np.clip(chances, _SMALLEST_TAIL, 1 - _SMALLEST_TAIL)), 1.0
+    def case_weights(self) -> Floats | None:
+        """How many cases each row stands for. None for one each, or where a weight is a precision."""
+        weights = self.frame.weights
+        if weights is None or not (self.known_dispersion or self.is_binary):
+            return None
+        return as_cases(weights if self.trials is None else weights / self.trials)
+
+    @cached_property
+    def has_whole_counts(self) -> bool:
+        trials = 1.0 if self.trials is None else self.trials
+        counts = self.frame.observed * trials
+        return all(np.allclose(each, np.round(each), 0, 1e-7) for each in (counts, trials))
+
+    def _chances(self) -> tuple[Floats, Floats] | None:
+        """P(Y < y) and P(Y ≤ y). A quasi family borrows a distribution, if one is near enough to its own."""
+        observed, dispersion = self.frame.observed, self.dispersion
+        if self.is_perfect or not dispersion > 0:
+            return None
+        if self.kind.is_quasi and not self.is_binary:
+            own_weights = self.frame.weights is not None and not np.array_equal(
+                self.frame.weights, self.sizes
+            )
+            if own_weights or not self.has_whole_counts or (self.event and dispersion > _MOST_BORROWED):
+                return None
+            if dispersion > 1 and not self.event:
+                return scaled_poisson_cdf(observed, self.fitted, dispersion)
+        return self.family.cdf(observed, self.fitted, self.sizes)
+
+    @cached_property
+    def diagnostic_residuals(self) -> DiagnosticResiduals:
+        axis = f"Fitted value ({_SCALE_NAMES.get(self.link.name, f'{self.link.name} scale')})"
+        if (chances := self._chances()) is None:
+            scale = math.sqrt(self.dispersion)
+            return DiagnosticResiduals("Deviance residual", self.deviance_residuals, scale, axis, self.eta)
+        places = case_places(self.case_weights)
+        values = quantile_residuals(chances[0][places], chances[1][places], self.rows[places])
+        scale = float(values.std()) if self.kind.is_quasi else 1.0
+        is_random = not isinstance(self.family, Gamma)
+        return DiagnosticResiduals(
+            "Quantile residual", values, scale, axis, self.eta[places], places, is_random, not self.is_binary
+        )
 
     @cached_property
     def standardised_residuals(self) -> Floats:
-        _, values, scale = self.diagnostic_residuals
-        if not self.kind.is_quasi and self.df and not self.is_perfect:
-            return values
-        return influence.standardised(values, self.leverage, math.nan if self.is_perfect else scale)
+        scale = math.nan if self.is_perfect else math.sqrt(self.dispersion)
+        return influence.standardised(self.deviance_residuals, self.leverage, scale)

@@ -147,8 +147,9 @@ def independence(tests: ResidualTests) -> Check:
     if found.verdict is Verdict.SLIGHT and neighbours.verdict is not Verdict.FINE:
         return neighbours
     explanation = qualified(found.verdict, found.finding, found.consequence)
+    plot = partial(found.plot, tests.model)
     return Check(
-        neighbours.name, found.verdict, found.size, explanation, found.plot, neighbours.tests, found.offers
+        neighbours.name, found.verdict, found.size, explanation, plot, neighbours.tests, found.offers
     )
 
 

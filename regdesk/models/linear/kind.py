@@ -8,12 +8,12 @@ from regdesk.data.table import Table
 from regdesk.formula.frame import numeric_outcome
 from regdesk.formula.spec import LINEAR, ModelSpec
 from regdesk.models.checks.overlap import collinearity
+from regdesk.models.checks.rows import influential_rows
 from regdesk.models.coefficient_words import coefficient_readings
 from regdesk.models.linear.error_checks import constant_variance, independence, normality
 from regdesk.models.linear.linearity import linearity
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.linear.residual_tests import FEWEST_DF, ResidualTests
-from regdesk.models.linear.rows import influential_rows
 from regdesk.models.linear.summary import lm_call, summary_parts
 from regdesk.models.linear.words import fit_notes, fit_words, headline
 from regdesk.models.model import ModelKind, Suitability
@@ -25,10 +25,16 @@ def _suits(outcome: Column) -> Suitability:
     return Suitability.IMPOSSIBLE if outcome.is_text else Suitability.USUAL
 
 
+def _influential_rows(tests: ResidualTests) -> Check:
+    model = tests.model
+    error = "squared error", tests.squares / model.df
+    return influential_rows(model, model.cooks_distance, tests.outliers, error, [tests.outlier])
+
+
 def _checks(model: LinearModel) -> list[Callable[[], Check]]:
     require_residuals(model, "check", FEWEST_DF)
     tests = ResidualTests(model)
-    of_residuals = (linearity, constant_variance, normality, independence, influential_rows)
+    of_residuals = (linearity, constant_variance, normality, independence, _influential_rows)
     return [*(partial(check, tests) for check in of_residuals), partial(collinearity, model)]
 
 

@@ -1,27 +1,20 @@
 """Do the residuals bend, with the fitted values or with any one predictor?"""
 
 import math
-from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from regdesk.data.column import Kind
-from regdesk.engine.arrays import Floats
-from regdesk.engine.misfit import single_gains
 from regdesk.formula.deparse import deparse
-from regdesk.formula.syntax import Name, variable_names
 from regdesk.models.checks import steps
+from regdesk.models.checks.curvature import next_powers, power_gains, predictor_plot
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.linear.residual_tests import ResidualTests, gain_test
-from regdesk.models.parts import sampled, spans_constant
 from regdesk.models.r_code import model_name
 from regdesk.results import heads
-from regdesk.results.charts import smooth
 from regdesk.results.checks import HINT_LEVEL, Check, Tested, Verdict, gravity, qualified, tested, weigh
-from regdesk.results.plots import Axis, Plot, Points, Rule
 from regdesk.results.result import Offer, RCall
 from regdesk.results.wording import percent, plain_name
 
@@ -62,8 +55,8 @@ def linearity(tests: ResidualTests) -> Check:
     if bend and bend.p_value < HINT_LEVEL and bend.share > share / 2:
         variable = model.schema.variables[bend.variable]
         place, advice, share = plain_name(variable.label), "", bend.share
-        plot = partial(_predictor_plot, model, bend.variable)
-        offers.append(steps.add_square(model, variable.node))
+        plot = partial(predictor_plot, model, bend.variable)
+        offers.append(steps.add_power(model, variable.node, 2))
     if _bends_upward(tests):
         offers += steps.log_outcome(model)
     finding = (
@@ -91,57 +84,17 @@ def _bends_upward(tests: ResidualTests) -> bool:
     return bool(model.weighted_residuals @ model.weighted((centred / model.sigma) ** 2) > 0)
 
 
-def _straight_predictors(model: LinearModel) -> list[int]:
-    """Numeric variables with a term of their own, unless the model already has a power or the like."""
-    variables = model.schema.variables
-    names = {index: variable_names(variables[index].node) for index in model.schema.predictors}
-    uses = Counter(name for used in names.values() for name in used)
-    alone = [
-        term.variables[0] for term in model.schema.terms if len(term.variables) == len(term.columns) == 1
-    ]
-    return [k for k in alone if not variables[k].levels and all(uses[name] == 1 for name in names[k])]
-
-
 def _sharpest_bend(model: LinearModel) -> _Bend | None:
-    indices = _straight_predictors(model)
+    indices = [index for index, power in next_powers(model).items() if power == 2]
     if not indices:
         return None
-    columns = {term.variables: term.columns[0] for term in model.schema.terms}
-    chosen = [columns[index,] for index in indices]
-    spreads = np.linalg.norm(model.fit.factor[:, chosen], axis=0)
-    centres = np.zeros((len(indices), 1))
-    if spans_constant(model):
-        centres[:, 0] = [model.design.variable(index, sampled(model)).mean() for index in indices]
-
-    def squares(rows: slice) -> Floats:
-        block: Floats = np.array([model.design.variable(index, rows) for index in indices]) - centres
-        block /= np.where(spreads > 0, spreads, 1)[:, None]
-        return block * block
-
-    shares = single_gains(model.basis(), squares)
+    shares = power_gains(model, dict.fromkeys(indices, 2))
     if not (tried := int(np.count_nonzero(~np.isnan(shares)))):
         return None
     best = int(np.nanargmax(shares))
     variable, test = model.schema.variables[indices[best]], gain_test(float(shares[best]), 1, model.df - 1)
     name, title = model_name(model), f"Test of a squared term for {plain_name(variable.label)}"
-    code = RCall(f"anova({name}, update({name}, . ~ . + {deparse(steps.squared(variable.node))}))")
+    code = RCall(f"anova({name}, update({name}, . ~ . + {deparse(steps.raised(variable.node, 2))}))")
     title += f" (the best of {tried})" if tried > 1 else ""
     shown = tested("squared.term", title, code, heads.F, test.statistic, test.p_value, df1=1, df2=test.df2)
     return _Bend(indices[best], float(shares[best]), min(test.p_value * tried, 1), shown)
-
-
-def _predictor_plot(model: LinearModel, index: int) -> Plot:
-    x, y, label = (
-        model.design.variable(index),
-        model.weighted_residuals,
-        plain_name(model.schema.variables[index].label),
-    )
-    layers = (Rule(), Points(x, y, model.rows), smooth(x, y))
-    node = model.schema.variables[index].node
-    dates = isinstance(node, Name) and model.table[node.name].kind is Kind.DATE
-    return Plot(
-        f"Residuals against {label} ({model.name})",
-        Axis(model.title_of(label), dates=dates),
-        Axis("Residual"),
-        layers,
-    )

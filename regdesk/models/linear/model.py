@@ -17,6 +17,7 @@ from regdesk.formula.spec import ModelSpec
 from regdesk.models.estimates import Estimates
 from regdesk.models.model import ModelKind
 from regdesk.models.projection import ProjectionModel, solved
+from regdesk.models.residuals import DiagnosticResiduals
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.sharing import cached_property
 
@@ -100,12 +101,9 @@ class LinearModel(ProjectionModel):
         return self.fit.residuals
 
     @property
-    def diagnostic_residuals(self) -> tuple[str, Floats, float]:
-        return (
-            "Residual" if self.frame.weights is None else "Weighted residual",
-            self.weighted_residuals,
-            self.sigma,
-        )
+    def diagnostic_residuals(self) -> DiagnosticResiduals:
+        name = "Residual" if self.frame.weights is None else "Weighted residual"
+        return DiagnosticResiduals(name, self.weighted_residuals, self.sigma, "Fitted value", self.fitted)
 
     @property
     def standardised_residuals(self) -> Floats:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from regdesk.engine import influence, misfit
-from regdesk.engine.arrays import Floats, Ints
-from regdesk.engine.distributions import t_p_value
+from regdesk.engine.arrays import Floats
 from regdesk.engine.least_squares import Fit
 from regdesk.engine.serial_correlation import FEWEST_FOR_NORMAL, durbin_watson
 from regdesk.engine.shape import SHAPIRO_WILK_SIZES, shapiro_wilk
+from regdesk.models.checks.rows import Outliers
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.parts import spans_constant
 from regdesk.models.r_blocks import residuals_code
@@ -140,43 +140,27 @@ class ResidualTests:
         return tested("shapiro.wilk", title, code, heads.head("W", "*W*"), *self.normality)
 
     @cached_property
-    def studentised(self) -> Floats:
-        """Infinite for a row without which the fit is perfect."""
+    def outliers(self) -> Outliers:
+        """The residual is infinite for a row without which the fit is perfect."""
         model = self.model
         values = influence.studentised(model.standardised_residuals, model.df)
         alone = np.flatnonzero(np.isnan(values) & (model.leverage < 1))
         values[alone] = np.copysign(np.inf, model.fit.residuals[alone])
-        return values
-
-    def row_p_values(self, places: Ints) -> Floats:
-        """Not adjusted for the number of rows."""
-        return t_p_value(self.studentised[places], self.model.df - 1)
-
-    @cached_property
-    def _testable_rows(self) -> int:
-        return int(np.count_nonzero(self.model.leverage < 1))
-
-    def outliers(self, cutoff: float) -> Ints:
-        """The places of the rows whose Bonferroni p-value is below the cutoff, worst first."""
-        sizes = np.abs(self.studentised)
-        candidates = np.flatnonzero(sizes > 2)
-        places = candidates[self.row_p_values(candidates) * self._testable_rows <= cutoff]
-        return places[np.argsort(-sizes[places], kind="stable")]
+        return Outliers(values, model.df - 1)
 
     @cached_property
     def outlier(self) -> Tested:
         model, title = self.model, "Bonferroni outlier test"
-        places = self.outliers(0.05)[:_MOST_OUTLIERS_LISTED]
+        places = self.outliers.below(0.05)[:_MOST_OUTLIERS_LISTED]
         heading = f"{title}:" if len(places) else f"{title} (no row below 0.05; the largest):"
-        places = places if len(places) else np.array([np.nanargmax(np.abs(self.studentised))])
-        p_values = self.row_p_values(places)
-        adjusted = np.minimum(p_values * self._testable_rows, 1)
+        places = places if len(places) else np.array([np.nanargmax(np.abs(self.outliers.studentised))])
+        p_values, adjusted = self.outliers.p_values(places), self.outliers.adjusted(places)
         fields = (
             Field("row", heads.ROW, model.rows[places] + 1, Role.COUNT),
-            Field("statistic", heads.RSTUDENT, self.studentised[places], Role.STATISTIC),
+            Field("statistic", heads.RSTUDENT, self.outliers.studentised[places], Role.STATISTIC),
             Field("p.value", heads.head("unadjusted p-value", "Unadjusted *p*"), p_values, Role.P_VALUE),
             Field("adj.p.value", heads.head("Bonferroni p", "Bonferroni *p*"), adjusted, Role.P_VALUE),
         )
         table = ResultTable("outliers", title, fields, digits=5, rows=model.rows[places])
         parts = (RCall(f"car::outlierTest({model_name(model)})"), Verbatim(heading), table, Verbatim(""))
-        return Tested(title, parts, float(self.studentised[places[0]]), float(adjusted[0]))
+        return Tested(title, parts, float(self.outliers.studentised[places[0]]), float(adjusted[0]))

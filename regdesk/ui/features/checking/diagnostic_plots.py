@@ -1,7 +1,7 @@
 """The five plot docks that follow the selected model."""
 
 from regdesk.models.diagnostics import DIAGNOSTICS
-from regdesk.models.model import HasResiduals, Model
+from regdesk.models.model import HasDiagnostics, Model
 from regdesk.models.requirements import offering
 from regdesk.results.plots import Link, Plot
 from regdesk.ui.shell.commands import Command
@@ -54,7 +54,7 @@ def _add_dock(bench: Workbench, key: str, order: int) -> None:
         view.show_plot(plot)
 
     def plot(model: Model) -> Plot:
-        return diagnostic.plot(offering(HasResiduals, model, diagnostic.title))
+        return diagnostic.plot(offering(HasDiagnostics, model, diagnostic.title))
 
     dock = bench.docks.add(name, diagnostic.tab, view, Place.PLOTS, 100 + order)
     follower = ModelFollower(bench.session, dock, "A check", plot, show, view.show_message, view.show_stale)

@@ -1,4 +1,4 @@
-"""The check-up panel: six verdicts on the selected model, and the details of the one picked."""
+"""The check-up panel: the verdicts on the selected model, and the details of the one picked."""
 
 from collections.abc import Callable
 from functools import partial
@@ -82,7 +82,9 @@ class CheckUpPanel(QStackedWidget):
         """While the model is the same, the selected check stays selected."""
         model_id, summary, checks = found
         worst = min(checks, key=lambda check: (check.verdict is not Verdict.ALARM, not check.is_concern))
-        place = self._place() if model_id == self._checked_id else checks.index(worst)
+        names = [check.name for check in checks]
+        in_hand = self._checks[self._place()].name if model_id == self._checked_id else ""
+        place = names.index(in_hand if in_hand in names else worst.name)
         self._checks, self._checked_id = checks, model_id
         self.summary.setText(summary)
         self.verdicts.clear()
