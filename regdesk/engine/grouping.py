@@ -21,6 +21,8 @@ class Likeness:
 
     level_p_value: float
     """That the groups have the same level, by an approximate F test."""
+    pairs_p_value: float
+    """The same by a weaker test, which holds however unequal and skewed the rows' residuals are."""
     level_factors: Floats
     """What each classical standard error would be multiplied by if each group had a random level."""
     score_p_values: Floats
@@ -75,6 +77,7 @@ def likeness(
     p_values, clustered = _scores(basis, lambda rows: directions.T @ block(rows) * residuals[rows], groups)
     return Likeness(
         p_value,
+        float(_scores(basis, lambda rows: roots[None, rows] * residuals[rows], groups)[0][0]),
         np.sqrt((sigma2 + tau2 * np.square(own @ directions).sum(axis=0)) / (rss / df)),
         p_values,
         np.sqrt(clustered / (rss / (basis.row_count - 1))),

@@ -1293,3 +1293,18 @@ quantile_residuals <- function(model) {
   chances <- runif(length(each), up_to(1)[each], up_to(0)[each])
   cbind(found[each, , drop = FALSE], residual = qnorm(pmin(pmax(chances, 1e-15), 1 - 1e-15)))
 }
+
+# The share observed against the mean predicted chance, in groups of rows with
+# like predictions: one line for a glm, or one for each category.
+plot_shares <- function(model, groups) {
+  is_glm <- inherits(model, "glm")
+  p <- if (is_glm) cbind(model$fitted.values) else predict(model)[names(model$y), ]
+  y <- if (is_glm) cbind(model$y) else col(p) == as.integer(model$y)
+  w <- if (is_glm) model$prior.weights else model$w
+  plot(0:1, 0:1, type = "l", xlab = "Predicted chance", ylab = "Observed share")
+  for (k in seq_len(ncol(p))) {
+    rounded <- round(p[, k], 10)
+    group <- findInterval(rounded, quantile(rounded[w > 0], seq_len(groups - 1) / groups), left.open = TRUE)
+    lines(rowsum(w * cbind(p[, k], y[, k]), group) / c(rowsum(w, group)), type = "b", col = k + 1)
+  }
+}

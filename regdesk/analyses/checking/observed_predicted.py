@@ -5,14 +5,58 @@ import numpy as np
 from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.options import ModelChoice
 from regdesk.data.table import Table
-from regdesk.models.model import HasResiduals
+from regdesk.models.linear.model import LinearModel
+from regdesk.models.model import HasDiagnostics, HasResiduals
 from regdesk.models.r_code import model_name
-from regdesk.results.plots import Axis, Ink, Plot, Points, Rule
-from regdesk.results.result import RCall, Reading, Result
+from regdesk.results.plots import Axis, Ink, Layer, Line, Plot, Points, Rule
+from regdesk.results.result import Part, RCall, Reading, Result
 from regdesk.results.wording import number
 
+_MOST_BINS, _FEWEST_IN_BIN = 10, 15
 
-def compute(table: Table, model: HasResiduals) -> Result:
+
+def compute(table: Table, model: HasDiagnostics) -> Result:
+    is_amount = isinstance(model, LinearModel) or not all(
+        np.isin(each, (0, 1)).all() for each in model.responses.values()
+    )
+    parts = _amounts(model) if is_amount and isinstance(model, HasResiduals) else _chances(model)
+    return Result(f"Observed against predicted for {model.name}", parts)
+
+
+def _chances(model: HasDiagnostics) -> list[Part]:
+    """A single yes or no says little, so rows with like predictions are pooled."""
+    weights = np.ones(model.n) if model.response_weights is None else model.response_weights
+    count = min(max(model.n // _FEWEST_IN_BIN, 2), _MOST_BINS)
+    layers: list[Layer] = [Rule(slope=1.0)]
+    for place, (name, fitted) in enumerate(model.fitted_responses.items()):
+        # Rounded, so that rows with the same predictors share a bin.
+        rounded = np.round(fitted, 10)
+        bins = np.searchsorted(np.quantile(rounded, np.arange(1, count) / count), rounded)
+        sizes = np.bincount(bins, weights)
+        x, y = (
+            np.bincount(bins, weights * each)[sizes > 0] / sizes[sizes > 0]
+            for each in (fitted, model.responses[name])
+        )
+        if not name:
+            layers.append(Points(fitted, model.responses[name], model.rows))
+        colour = place if name else Ink.FIT
+        layers += [Line(x, y, colour), Points(x, y, noun="Group", colour=colour)]
+    legend = tuple(filter(None, model.responses))
+    title = f"Observed against predicted ({model.name})"
+    return [
+        RCall(f"plot_shares({model_name(model)}, groups = {count})"),
+        Plot(title, Axis("Predicted chance"), Axis("Observed share"), tuple(layers), legend),
+        Reading(
+            f"Rows are pooled into up to {count} groups by their predicted chance. Each joined point sets "
+            "the "
+            "share observed in a group against its mean prediction. Points scatter around the diagonal if "
+            "the "
+            "model is right, and more widely where the groups are small."
+        ),
+    ]
+
+
+def _amounts(model: HasResiduals) -> list[Part]:
     name, label = model_name(model), model.outcome_label
     middle = float(model.fitted.mean())
     plot = Plot(
@@ -21,8 +65,8 @@ def compute(table: Table, model: HasResiduals) -> Result:
         Axis(f"Observed {model.title_of(label)}"),
         (Points(model.fitted, model.frame.observed, model.rows), Rule(middle, middle, 1.0, Ink.FIT)),
     )
-    code = RCall(f"plot(fitted({name}), model.frame({name})[[1]]); abline(0, 1)")
-    return Result(f"Observed against predicted for {model.name}", [code, plot, _reading(model)])
+    observed = f"model.frame({name})[[1]]" if isinstance(model, LinearModel) else f"{name}$y"
+    return [RCall(f"plot(fitted({name}), {observed}); abline(0, 1)"), plot, _reading(model)]
 
 
 def _reading(model: HasResiduals) -> Reading:
@@ -48,5 +92,5 @@ ANALYSIS = Analysis(
     220,
     (ModelChoice(),),
     compute,
-    needs=HasResiduals,
+    needs=HasDiagnostics,
 )

@@ -2,36 +2,80 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
 from regdesk.engine.arrays import Floats
-from regdesk.engine.blocks import read_block
+from regdesk.engine.blocks import in_parallel, read_block
 from regdesk.engine.categorical.brant import CutSlopes, slopes_by_cut
-from regdesk.engine.distributions import chi_squared_p_value
+from regdesk.engine.distributions import chi_squared_p_value, normal_quantile
 from regdesk.models.categorical.model import CategoryModel, OrdinalModel
 from regdesk.models.categorical.outcome import MOST_MULTINOMIAL_CATEGORIES
+from regdesk.models.checks.curvature import curvature
+from regdesk.models.checks.events import cases_plot, enough_events
+from regdesk.models.checks.groups import grouped_rows
 from regdesk.models.checks.overlap import collinearity
+from regdesk.models.checks.rows import Outliers, influential_rows, rows_of_many_cases
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.parts import sampled
 from regdesk.models.r_code import model_name
 from regdesk.results.checks import Check, Verdict, qualified, tested, weigh
-from regdesk.results.plots import Axis, Bars, Intervals, Plot, Rule, message_plot
+from regdesk.results.plots import Axis, Intervals, Plot, Rule, message_plot
 from regdesk.results.r_layout import r_positions
 from regdesk.results.result import AddModel, Offer, RCall
 from regdesk.results.wording import number, plain_name
+from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted
 
 _ODDS = "Proportional odds"
 _LARGE_ODDS_FACTOR = 1.5
 _MOST_BRANT_SLOPES = 1500
-_FEW_CASES, _ENOUGH_CASES = 5, 10
+_PULL_WORTH_A_REFIT = 0.02
 
 
 def checks(model: CategoryModel) -> list[Callable[[], Check]]:
     own = [partial(proportional_odds, model)] if isinstance(model, OrdinalModel) else []
-    return [*own, partial(enough_cases, model), partial(collinearity, model)]
+    fits = cache(partial(_working_fits, model))
+    return [
+        partial(curvature, model, fits),
+        *own,
+        partial(enough_cases, model),
+        partial(grouped_rows, model, fits),
+        partial(_influential_rows, model),
+        partial(collinearity, model),
+    ]
+
+
+def _working_fits(model: CategoryModel) -> list[LinearModel]:
+    """Least squares on the design, with the residuals that the likelihood makes orthogonal to it."""
+    if isinstance(model, OrdinalModel):
+        lines = [model.chances_up_to[0] + model.chances_up_to[1] - 1]
+    else:
+        lines = [model.responses[name] - chances for name, chances in model.fitted_responses.items()]
+    weights = 1.0 if model.frame.weights is None else model.frame.weights
+    fits = (replace(model.basis, residuals=line, rss=float(line @ (weights * line))) for line in lines)
+    return [LinearModel(model.kind, model.spec, model.table, model.frame, fit) for fit in fits]
+
+
+def _influential_rows(model: CategoryModel) -> Check:
+    """Cook's distance by one step from each row's score. That understates the largest, which is refitted."""
+    if model.case_weights is not None:
+        return rows_of_many_cases(model)
+    fit = model.maximum
+    pulls = in_parallel(lambda rows: np.square(fit.scores(rows)).sum(axis=0), fit.likelihood.blocks)
+    cooks = np.concatenate(list(pulls)) / model.rank
+    if cooks[worst := int(cooks.argmax())] > _PULL_WORTH_A_REFIT:
+        # Without the row there may be no fit, as where it is its category's only one.
+        with suppress(UserError):
+            move = model.on_cases(np.delete(np.arange(model.n), worst)).coefficients - model.coefficients
+            whitened = np.linalg.solve(model.root_covariance, move[model.estimable])
+            cooks[worst] = np.fmax(cooks[worst], whitened @ whitened / model.rank)
+    own = np.maximum(model.chances[model.outcome.codes, np.arange(model.n)], 1e-300)
+    outliers = Outliers(normal_quantile(own / 2), math.inf)
+    return influential_rows(model, cooks, outliers, ("deviance", np.log(own) / np.log(own).sum()))
 
 
 def proportional_odds(model: OrdinalModel) -> Check:
@@ -62,7 +106,9 @@ def proportional_odds(model: OrdinalModel) -> Check:
     plot = partial(_cuts_plot, model, by_cut, worst, slopes[:, worst], errors[:, worst])
     size = f"odds ratios vary {number(factor, 2)}-fold"
     if verdict is Verdict.FINE:
-        explanation = "One odds ratio for each predictor serves at every cut between the categories."
+        explanation = (
+            "No predictor's odds ratio clearly differs from one cut between the categories to another."
+        )
         return Check(_ODDS, verdict, "no clear departure", explanation, plot, tests)
     explanation = qualified(
         verdict,
@@ -94,18 +140,6 @@ def enough_cases(model: CategoryModel) -> Check:
     else:
         cases, slopes = float(counts.min()), model.basis.rank - 1
         which = f"in the rarest category, “{model.categories[counts.argmin()]}”,"
-    each = cases / max(slopes, 1)
-    verdict = (
-        Verdict.FINE if each >= _ENOUGH_CASES else Verdict.UNSURE if each >= _FEW_CASES else Verdict.ALARM
-    )
-    explanation = f"The {counted(round(cases), 'case')} {which} must support {counted(slopes, 'slope')}. " + (
-        "That is enough."
-        if verdict is Verdict.FINE
-        else f"With under {_ENOUGH_CASES} for each, estimates run too large and p-values are rough. Trust "
-        "the profile intervals more, and use fewer predictors or merge categories."
-    )
-    places = np.arange(len(counts), dtype=np.float64)
-    bars = Bars(places - 0.4, places + 0.4, counts.astype(np.float64))
-    x_axis = Axis(plain_name(model.outcome_label), model.categories)
-    plot = partial(Plot, f"Cases in each category ({model.name})", x_axis, Axis("Cases"), (bars,))
-    return Check("Enough cases", verdict, f"{number(each, 2)} for each slope", explanation, plot)
+    words = f"The {counted(round(cases), 'case')} {which}"
+    plot = partial(cases_plot, model, dict(zip(model.categories, counts.tolist(), strict=True)))
+    return enough_events(model, "Enough cases", (cases, words), slopes, plot)

@@ -12,6 +12,7 @@ import numpy as np
 from regdesk.data.table import Table
 from regdesk.engine.added_columns import variance_inflations
 from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.blocks import in_parallel
 from regdesk.engine.categorical.likelihood import Likelihood
 from regdesk.engine.categorical.multinomial import Multinomial
 from regdesk.engine.categorical.newton import Maximum, maximise
@@ -34,8 +35,9 @@ from regdesk.models.categorical.separation import separation
 from regdesk.models.covariance import Covariance
 from regdesk.models.estimates import Estimates
 from regdesk.models.linear.model import LinearModel
-from regdesk.models.model import HasSubmodels, ModelKind
+from regdesk.models.model import HasDiagnostics, HasSubmodels, ModelKind
 from regdesk.models.projection import linear_predictor, solved
+from regdesk.models.residuals import DiagnosticResiduals, as_cases, case_places, quantile_residuals
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.errors import UserError
 from regdesk.support.progress import portion
@@ -46,7 +48,7 @@ _LEAST_CHANCE = 1e-300
 
 
 @dataclass(frozen=True, eq=False)
-class CategoryModel(HasSubmodels):
+class CategoryModel(HasSubmodels, HasDiagnostics):
     """Weights count cases, as they do in `polr` and `multinom`."""
 
     outcome: Outcome
@@ -157,6 +159,42 @@ class CategoryModel(HasSubmodels):
     def responses(self) -> dict[str, Floats]:
         codes = self.outcome.codes
         return {name: (codes == code).astype(np.float64) for code, name in enumerate(self.categories)}
+
+    @cached_property
+    def chances(self) -> Floats:
+        """Fitted: a line for each category."""
+        likelihood, parameters = self.maximum.likelihood, self.maximum.parameters
+
+        def of_block(rows: slice) -> Floats:
+            return likelihood.probabilities(parameters, likelihood.lines(rows), likelihood.offset_of(rows))
+
+        return np.hstack(list(in_parallel(of_block, likelihood.blocks)))
+
+    @property
+    def fitted_responses(self) -> dict[str, Floats]:
+        return dict(zip(self.categories, self.chances, strict=True))
+
+    @cached_property
+    def chances_up_to(self) -> tuple[Floats, Floats]:
+        """Of a category before each row's own, and of one no later."""
+        own = self.outcome.codes, np.arange(self.n)
+        up_to = np.cumsum(self.chances, axis=0)[own]
+        return up_to - self.chances[own], up_to
+
+    @cached_property
+    def case_weights(self) -> Floats | None:
+        return None if self.frame.weights is None else as_cases(self.frame.weights)
+
+    @cached_property
+    def diagnostic_residuals(self) -> DiagnosticResiduals:
+        """Unordered categories are taken in the order of the summary: any order gives normal residuals."""
+        places, (below, up_to) = case_places(self.case_weights), self.chances_up_to
+        values = quantile_residuals(below[places], up_to[places], self.rows[places])
+        middles = np.arange(1.0, len(self.categories) + 1) @ self.chances
+        axis = f"Fitted mean category (1 is {self.categories[0]})"
+        return DiagnosticResiduals(
+            "Quantile residual", values, 1.0, axis, middles[places], places, True, False
+        )
 
     @property
     def counts(self) -> Floats:

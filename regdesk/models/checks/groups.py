@@ -25,6 +25,7 @@ from regdesk.support.progress import checkpoint
 
 _ALARM_LEVEL, _HINT_BY_DESIGN = 0.005, 0.1
 _GROWTH_THAT_MATTERS, _SHRINKAGE_THAT_MATTERS = 1.2, 0.75
+_PAIRS_ALLOWANCE = 0.05
 _FEWEST_GROUPS, _FEWEST_WHEN_NESTED, _FEWEST_TO_CLUSTER = 5, 4, 10
 _MOST_VALUES_UNSCREENED, _MOST_CANDIDATES_UNSCREENED = 200_000, 50
 _MOST_NAMED_ON_AXIS, _MOST_AS_PREDICTOR = 30, 200
@@ -188,6 +189,10 @@ def _judged(
         alike = replace(alike, holds_a_predictor=False)
     if alike is None or not (alike.holds_a_predictor or _could_be_units(model, column, groups, codes)):
         return None
+    is_normal = model.spec.kind == LINEAR
+    if not is_normal:
+        # One rare event can make an F test of its group certain.
+        alike = replace(alike, level_p_value=max(alike.level_p_value, alike.pairs_p_value * _PAIRS_ALLOWANCE))
     # Robust or clustered errors may already be larger than the classical ones.
     already = np.nan_to_num(
         model.std_errors[model.estimable[places]] / (math.sqrt(model.dispersion) * lengths), nan=np.inf
@@ -203,7 +208,9 @@ def _judged(
     top = int(alike.score_p_values.argmin())
     p_value, size = 2 * alike.score_p_values[top] * len(places), clustered[top]
     # Groups that differ in level hide much from that test, and the cells within them show it.
-    if codes is None or by_level is not Verdict.FINE or column.name in model.schema.predictor_columns:
+    if is_normal and (
+        codes is None or by_level is not Verdict.FINE or column.name in model.schema.predictor_columns
+    ):
         cells = (
             [measure(each, None) for each in _cells(model, groups)] if len(model.basis().blocks) == 1 else []
         )
