@@ -19,10 +19,11 @@ from regdesk.models.checks.events import cases_plot, enough_events
 from regdesk.models.checks.groups import grouped_rows
 from regdesk.models.checks.overlap import collinearity
 from regdesk.models.checks.rows import Outliers, influential_rows, rows_of_many_cases
+from regdesk.models.kinds import fit_model
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.parts import sampled
 from regdesk.models.r_code import model_name
-from regdesk.results.checks import Check, Verdict, qualified, tested, weigh
+from regdesk.results.checks import HINT_LEVEL, Check, Verdict, gravity, qualified, tested, weigh
 from regdesk.results.plots import Axis, Intervals, Plot, Rule, message_plot
 from regdesk.results.r_layout import r_positions
 from regdesk.results.result import AddModel, Offer, RCall
@@ -33,6 +34,7 @@ from regdesk.support.phrases import counted
 _ODDS = "Proportional odds"
 _LARGE_ODDS_FACTOR = 1.5
 _MOST_BRANT_SLOPES = 1500
+_ROWS_PER_DF_FOR_BRANT = 200
 _PULL_WORTH_A_REFIT = 0.02
 
 
@@ -110,14 +112,24 @@ def proportional_odds(model: OrdinalModel) -> Check:
             "No predictor's odds ratio clearly differs from one cut between the categories to another."
         )
         return Check(_ODDS, verdict, "no clear departure", explanation, plot, tests)
+    freed = replace(model.spec, kind="multinomial")
+    can_free = len(model.categories) <= MOST_MULTINOMIAL_CATEGORIES and not model.schema.formula.offsets
+    if can_free and model.n < _ROWS_PER_DF_FOR_BRANT * test[1]:
+        # With thin cells Brant's test is far too bold, so the model that frees the odds must agree.
+        try:
+            larger = fit_model(model.table, freed)
+            assert isinstance(larger, CategoryModel)
+            agrees = larger.test_against(model).p_value < HINT_LEVEL
+        except UserError:
+            agrees = can_free = False
+        verdict = verdict if agrees else min(verdict, Verdict.UNSURE, key=gravity)
     explanation = qualified(
         verdict,
         f"The model gives a predictor one odds ratio at every cut, but that of {name} differs between cuts.",
         "Its coefficient is then only an average, and the predicted chances of single categories are off.",
     )
-    can_free = len(model.categories) <= MOST_MULTINOMIAL_CATEGORIES and not model.schema.formula.offsets
-    freed = Offer("Fit it as a multinomial model", AddModel(replace(model.spec, kind="multinomial")))
-    return Check(_ODDS, verdict, size, explanation, plot, tests, [freed] * can_free)
+    offers = [Offer("Fit it as a multinomial model", AddModel(freed))] * can_free
+    return Check(_ODDS, verdict, size, explanation, plot, tests, offers)
 
 
 def _cuts_plot(model: OrdinalModel, by_cut: CutSlopes, place: int, slopes: Floats, errors: Floats) -> Plot:

@@ -204,7 +204,8 @@ def _counts_plot(model: GlmModel) -> Plot:
     cases, some = _cases(model), sampled(model)
     counts = np.arange(min(model.frame.observed.max() + 1, _MOST_COUNTS_PLOTTED) + 1)
     seen = np.array([cases @ (model.frame.observed == count) for count in counts])
-    chances = np.exp(model.family.log_density(counts[:, None], model.eta[some]))
+    outcomes, etas = np.meshgrid(counts, model.eta[some], indexing="ij")
+    chances = np.exp(model.family.log_density(outcomes, etas))
     expected = np.average(chances, axis=1, weights=cases[some]) * cases.sum()
     return Plot(
         f"Counts seen (bars) and expected (line) ({model.name})",

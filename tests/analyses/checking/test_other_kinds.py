@@ -83,7 +83,9 @@ def test_weights_that_count_cases_give_the_verdicts_and_points_of_the_cases():
     whole = fit(table_of(y=y, x=x), "y ~ x", kind="poisson")
     counted = fit(table_of(y=values, x=groups, w=counts * 1.0), "y ~ x", kind="poisson", weights="w")
     for name in ("Dispersion", "Zeros"):
-        assert checks_of(counted)[name].tests[0].p_value == pytest.approx(checks_of(whole)[name].tests[0].p_value)
+        assert checks_of(counted)[name].tests[0].p_value == pytest.approx(
+            checks_of(whole)[name].tests[0].p_value
+        )
     assert len(counted.diagnostic_residuals.values) == 500
     assert "Could not be checked: influential rows." in overall(counted, check_up(counted))
 
@@ -132,7 +134,9 @@ def test_the_script_gives_the_tests_in_r(tmp_path):
     ),
     st.sampled_from(sorted(kinds())),
     st.sampled_from(["y", "y", "I(y + 1)", "I(y > 1)", "cbind(y, b)"]),
-    st.sampled_from(["a", "1", "0 + a", "g", "a * g", "a + b", "a + I(a^2)", "a + offset(b / 9)", "poly(a, 2)"]),
+    st.sampled_from(
+        ["a", "1", "0 + a", "g", "a * g", "a + b", "a + I(a^2)", "a + offset(b / 9)", "poly(a, 2)"]
+    ),
     st.sampled_from([{}, {}, {"weights": "b"}, {"se": "HC1"}, {"cluster": "g"}, {"firth": True}]),
 )
 def test_any_small_data_gets_results_or_a_reason(rows, kind, outcome, terms, choices):
