@@ -350,14 +350,16 @@ class HasTerms(Model):
         frame = replace(self.frame, design=self.design.with_terms(terms))
         return cast(Self, self.kind.fit(self.kind, self.spec, self.table, frame))
 
-    def wald_term(self, *terms: Term) -> HypothesisTest:
-        """That all the coefficients of these terms are zero."""
-        columns = np.intersect1d([k for term in terms for k in self.coefficients_of(term)], self.estimable)
-        return self.wald_test(zero_restrictions(self.names, columns.astype(np.intp).tolist()))
-
     def term_test(self, terms: Sequence[Term], ignored: Sequence[Term] = ()) -> HypothesisTest:
         """What `terms` add to a model of all the others but `ignored`. By default, a Wald test."""
-        return added_test(self.wald_term(*terms, *ignored), self.wald_term(*ignored) if ignored else None)
+
+        def wald(tested: Sequence[Term]) -> HypothesisTest:
+            columns = np.intersect1d(
+                [k for term in tested for k in self.coefficients_of(term)], self.estimable
+            )
+            return self.wald_test(zero_restrictions(self.names, columns.astype(np.intp).tolist()))
+
+        return added_test(wald([*terms, *ignored]), wald(ignored) if ignored else None)
 
     def sequential_tests(self) -> list[HypothesisTest]:
         """Each term after those before it."""

@@ -1190,15 +1190,6 @@ brant_test <- function(model, cuts) {
   data.frame(Chisq = statistic, df = nrow(D), p.value = pchisq(statistic, nrow(D), lower.tail = FALSE))
 }
 
-# A Wald test of all the coefficients of one numeric term.
-term_wald_test <- function(model, term, vcov = stats::vcov(model), df = Inf) {
-  b <- na.omit(coef(model))
-  own <- names(b)[endsWith(names(b), term)]
-  statistic <- sum(b[own] * solve(vcov[own, own], b[own]))
-  p.value <- pf(statistic / length(own), length(own), df, lower.tail = FALSE)
-  if (is.finite(df)) data.frame(F = statistic / length(own), p.value) else data.frame(Chisq = statistic, p.value)
-}
-
 # A glm's rows of positive weight, each with its trials and the cases that it
 # stands for. Weights that are not counts are scaled to their effective number.
 glm_rows <- function(model) {

@@ -20,7 +20,7 @@ R_NAMES = {
     "std.error": ("Std. Error",),
     "model.std.error": ("Std. Error",),
     "statistic": ("F", "t value"),
-    "p.value": ("Pr(>|t|)", "Pr(>F)"),
+    "p.value": ("p", "Pr(>|t|)", "Pr(>F)"),
     "df": ("df1",),
     "df1": ("Df",),
     "df2": ("Res.Df",),

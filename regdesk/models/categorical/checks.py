@@ -23,7 +23,7 @@ from regdesk.models.kinds import fit_model
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.parts import sampled
 from regdesk.models.r_code import model_name
-from regdesk.results.checks import HINT_LEVEL, Check, Verdict, gravity, qualified, tested, weigh
+from regdesk.results.checks import ALARM_LEVEL, Check, Verdict, gravity, qualified, tested, weigh
 from regdesk.results.plots import Axis, Intervals, Plot, Rule, message_plot
 from regdesk.results.r_layout import r_positions
 from regdesk.results.result import AddModel, Offer, RCall
@@ -119,7 +119,7 @@ def proportional_odds(model: OrdinalModel) -> Check:
         try:
             larger = fit_model(model.table, freed)
             assert isinstance(larger, CategoryModel)
-            agrees = larger.test_against(model).p_value < HINT_LEVEL
+            agrees = larger.test_against(model).p_value < ALARM_LEVEL
         except UserError:
             agrees = can_free = False
         verdict = verdict if agrees else min(verdict, Verdict.UNSURE, key=gravity)

@@ -11,7 +11,7 @@ import numpy as np
 from regdesk.data.column import Kind
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.misfit import single_gains
-from regdesk.formula.deparse import deparse, r_value
+from regdesk.formula.deparse import deparse
 from regdesk.formula.spec import ModelSpec
 from regdesk.formula.syntax import Name, variable_names
 from regdesk.models.checks import steps
@@ -20,13 +20,13 @@ from regdesk.models.kinds import fit_model
 from regdesk.models.model import HasDiagnostics, HasSubmodels, Model
 from regdesk.models.parts import sampled, spans_constant
 from regdesk.models.projection import ProjectionModel
-from regdesk.models.r_blocks import robust_arguments
 from regdesk.models.r_code import fit_code, model_name
+from regdesk.models.significance import method_arguments
 from regdesk.results import heads
 from regdesk.results.charts import smooth
 from regdesk.results.checks import Check, Tested, Verdict, qualified, tested, weigh
-from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.plots import Axis, Plot, Points, Rule
+from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import AddModel, ChangeModel, Offer, RCall, Refusal
 from regdesk.results.wording import percent, plain_name
 from regdesk.support.errors import UserError
@@ -85,7 +85,7 @@ def predictor_plot(model: HasDiagnostics, index: int) -> Plot:
 def curvature(
     model: HasSubmodels,
     working_fits: Callable[[], Sequence[ProjectionModel]],
-    overdispersion: Callable[[HasSubmodels], float] = lambda _: 1.0,
+    as_tested: Callable[[HasSubmodels], HasSubmodels] = lambda curved: curved,
 ) -> Check:
     """The residuals of `working_fits` pick the likeliest predictor, and a fit with its power tests it."""
     assert isinstance(model, HasDiagnostics)
@@ -108,7 +108,7 @@ def curvature(
     title = f"Test of a {steps.POWER_NAMES[powers[index]]} term for {name}"
     title += f" (the best of {len(tried)})" * (len(tried) > 1)
     label = deparse(steps.raised(variable.node, powers[index]))
-    test, gain = _test(model, curved, label, title, overdispersion(curved))
+    test, gain = _test(model, as_tested(curved), label, title)
     if math.isnan(test.p_value):
         return Check(_NAME, Verdict.UNKNOWN, "too few rows", "Too few rows show the curve to test it.", plot)
     share = min(max(gain, model.deviance - curved.deviance) / model.deviance, 1)
@@ -120,7 +120,7 @@ def curvature(
         return Check(_NAME, verdict, size, explanation, plot, [test])
     explanation = qualified(
         verdict,
-        f"The effect of {name} bends more than the model allows: {size}, which is the misfit that is left.",
+        f"The effect of {name} bends more than the model allows: {size} (the misfit that is left).",
         f"Predictions are off in some ranges of {name}, and its coefficient may hide a rise and a fall.",
     )
     offer = Offer(offer.label, AddModel(replace(curved.spec, name=model.name)))
@@ -154,23 +154,21 @@ def _fitted(model: Model, spec: ModelSpec) -> HasSubmodels | None:
     return curved if curved.rank > model.rank else None
 
 
-def _test(
-    model: HasSubmodels, curved: HasSubmodels, label: str, title: str, overdispersion: float
-) -> tuple[Tested, float]:
+def _test(model: HasSubmodels, curved: HasSubmodels, label: str, title: str) -> tuple[Tested, float]:
     """With the fall in deviance that it stands for."""
-    name, larger, symbol = model_name(model), model_name(curved), ""
-    if curved.is_robust or curved.spec.firth or curved.kind is not model.kind:
-        term = next(term for term in curved.schema.terms if term.label == label)
-        test = curved.wald_term(term)
-        code = f"term_wald_test({', '.join([larger, r_value(label), *robust_arguments(curved)])})"
-    elif (test := curved.test_against(model)).is_f:
-        code = f'anova({name}, {larger}, test = "F")'
-    elif overdispersion > 1:
-        pearson = f'sum(residuals({larger}, "pearson")^2) / df.residual({larger})'
-        code, symbol = f'anova({name}, {larger}, test = "Chisq",\n      dispersion = {pearson})', "Deviance"
+    smaller, larger = model_name(model), model_name(curved)
+    if (
+        curved.is_robust
+        or curved.spec.firth
+        or curved.parameter_count - curved.rank != model.parameter_count - model.rank
+    ):
+        test = curved.term_test([next(term for term in curved.schema.terms if term.label == label)])
+        smaller = smaller if curved.kind is model.kind else f"update({larger}, . ~ . - {label})"
     else:
-        code = f"lmtest::lrtest({name}, {larger})"
-    p_value = HypothesisTest(test.statistic / overdispersion, test.df1).p_value if symbol else test.p_value
-    heading = symbol or heads.head(test.symbol, "*F*" if test.is_f else "χ²")
-    shown = tested("curve", title, RCall(f"{fit_code(curved)}\n{code}"), heading, test.statistic, p_value)
+        test = curved.test_against(model)
+    code = RCall(
+        f"{fit_code(curved)}\n{wrapped_call('step_test', [smaller, larger, *method_arguments(curved)])}"
+    )
+    heading = heads.head("Statistic", "*F*" if test.is_f else "χ²")
+    shown = tested("curve", title, code, heading, test.statistic, test.p_value, df=test.df1)
     return shown, test.chi_squared * curved.covariance.dispersion

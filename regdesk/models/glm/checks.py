@@ -15,8 +15,9 @@ from regdesk.models.checks.groups import grouped_rows
 from regdesk.models.checks.overlap import collinearity
 from regdesk.models.checks.rows import Outliers, influential_rows, rows_of_many_cases
 from regdesk.models.diagnostics import DIAGNOSTICS
-from regdesk.models.glm.model import GlmModel
+from regdesk.models.glm.model import GlmKind, GlmModel
 from regdesk.models.glm.spread import estimated_dispersion, fixed_dispersion, zeros
+from regdesk.models.kinds import kinds
 from regdesk.models.model import HasSubmodels
 from regdesk.models.r_code import model_name
 from regdesk.models.requirements import require_residuals
@@ -40,7 +41,7 @@ def checks(model: GlmModel) -> list[Callable[[], Check]]:
     if not isinstance(model.family, Gamma) and model.has_whole_counts:
         own.append(_enough_events)
     return [
-        partial(curvature, model, lambda: [model], _overdispersion),
+        partial(curvature, model, lambda: [model], _with_its_dispersion),
         *(partial(check, model) for check in own),
         partial(grouped_rows, model, lambda: [model]),
         partial(_influential_rows, model),
@@ -52,9 +53,17 @@ def _has_fixed_spread(model: GlmModel) -> bool:
     return bool(model.known_dispersion) and not (model.kind.has_theta or model.is_binary)
 
 
-def _overdispersion(model: HasSubmodels) -> float:
-    """Unless it is allowed for, it passes for a curve."""
+def _with_its_dispersion(model: HasSubmodels) -> HasSubmodels:
+    """Unless it is allowed for, overdispersion passes for a curve."""
     assert isinstance(model, GlmModel)
+    if _overdispersion(model) == 1 or model.is_robust or model.spec.firth:
+        return model
+    quasi = kinds()[f"quasi{model.kind.name}"]
+    assert isinstance(quasi, GlmKind)
+    return replace(model, kind=quasi, spec=replace(model.spec, kind=quasi.name))
+
+
+def _overdispersion(model: GlmModel) -> float:
     if not (_has_fixed_spread(model) and model.df) or model.case_weights is not None:
         return 1.0
     pearson = model.fit.rss / model.df

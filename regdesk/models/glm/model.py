@@ -14,7 +14,15 @@ from regdesk.engine import influence
 from regdesk.engine.arrays import Floats, Mask
 from regdesk.engine.blocks import in_parallel, row_blocks
 from regdesk.engine.distributions import normal_quantile
-from regdesk.engine.glm.families import Binomial, Family, Gamma, NegativeBinomial, Poisson, Sizes, scaled_poisson_cdf
+from regdesk.engine.glm.families import (
+    Binomial,
+    Family,
+    Gamma,
+    NegativeBinomial,
+    Poisson,
+    Sizes,
+    scaled_poisson_cdf,
+)
 from regdesk.engine.glm.fitting import GlmFit, fit_glm
 from regdesk.engine.glm.links import LINKS, Link
 from regdesk.engine.glm.profile import penalised_rise, profile_limits

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from regdesk.support.bundled import RESOURCES
@@ -74,3 +75,17 @@ def test_the_verdicts_follow_a_change_of_theme(user):
         settle(user)
         picture = panel.verdicts.viewport().grab().toImage()
         assert (picture.pixelColor(picture.width() - 3, picture.height() - 8).lightness() < 128) == is_dark
+
+
+def test_two_clicks_lead_from_a_linear_model_of_counts_to_a_negative_binomial_one(user, tmp_path):
+    random = np.random.default_rng(1)
+    x = random.normal(size=300)
+    counts = random.poisson(random.gamma(1.5, np.exp(x / 2)))
+    (path := tmp_path / "nests.csv").write_text("eggs,x\n" + "".join(map("{},{:.3f}\n".format, counts, x)))
+    panel = open_check_up(user, path, "eggs ~ x")
+    assert panel.explanation.text().startswith("eggs is never below 0")
+    for remedy in ("Use a Poisson model", "Use a negative binomial model"):
+        user.press(remedy, panel)
+        user.choose("Analyse", "Check the model", "Model check-up")
+    assert [spec.kind for spec in user.session.document.models] == ["negative-binomial"]
+    assert "shows no clear fault" in panel.summary.text()
