@@ -190,7 +190,7 @@ SUBTLER_FAULTS = {
 
 
 # Too few events is a fact of the data, so its alarm is never false.
-_FACTS = {"Enough events", "Enough cases"}
+_FACTS = {"Number of events", "Number of cases"}
 
 
 def alarms(make, n, runs):

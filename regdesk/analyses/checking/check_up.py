@@ -30,7 +30,7 @@ def overall(model: Model, checks: Sequence[Check]) -> str:
     texts = [
         f"{model.name} needs attention for {listed(alarms)}."
         if alarms
-        else f"{model.name} shows no clear fault in what could be checked."
+        else f"{model.name} shows no clear fault in these checks."
     ]
     if len(alarms) > 1:
         texts.append("One fault can set off several checks, so mend one and check again.")

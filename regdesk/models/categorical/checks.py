@@ -154,4 +154,4 @@ def enough_cases(model: CategoryModel) -> Check:
         which = f"in the rarest category, “{model.categories[counts.argmin()]}”,"
     words = f"The {counted(round(cases), 'case')} {which}"
     plot = partial(cases_plot, model, dict(zip(model.categories, counts.tolist(), strict=True)))
-    return enough_events(model, "Enough cases", (cases, words), slopes, plot)
+    return enough_events(model, "Number of cases", (cases, words), slopes, plot)

@@ -33,6 +33,7 @@ from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
 
 _NAME = "Curvature"
+_UNTRIED = "A missing interaction is not looked for."
 _SHARE_THAT_MATTERS = 0.01
 
 
@@ -94,7 +95,7 @@ def curvature(
     tried: Ints = np.array(list(powers), dtype=np.intp)[~np.isnan(gains)]
     passed_over = _passed_over(model, powers)
     if not len(tried) and not passed_over:
-        explanation = "The model fits no straight line that could bend."
+        explanation = f"The model fits no straight line that could bend. {_UNTRIED}"
         return Check(_NAME, Verdict.FINE, "no line to bend", explanation, plot)
     if not len(tried):
         return Check(_NAME, Verdict.UNKNOWN, "no plain predictor", passed_over.strip(), plot)
@@ -116,7 +117,9 @@ def curvature(
     size = f"a curve explains {percent(share)} of the deviance"
     if verdict is Verdict.FINE:
         names = listed([plain_name(model.schema.variables[k].label) for k in tried])
-        explanation = f"The fit does not clearly improve with a further curve for {names}.{passed_over}"
+        explanation = (
+            f"The fit does not clearly improve with a further curve for {names}.{passed_over} {_UNTRIED}"
+        )
         return Check(_NAME, verdict, size, explanation, plot, [test])
     explanation = qualified(
         verdict,

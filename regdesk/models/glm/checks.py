@@ -85,12 +85,11 @@ def _enough_events(model: GlmModel) -> Check:
         others = float(cases.sum()) - events
         names = " or ".join(model.event.others) or "others", model.event.level or "events"
         plot = partial(cases_plot, model, dict(zip(names, (others, events), strict=True)))
-        unit = "case" if model.is_binary else "trial"
-        words = (
-            f"The {counted(round(min(events, others)), unit)} of the rarer outcome ({names[events < others]})"
-        )
+        rarer, label = names[events < others], plain_name(model.outcome_label)
+        unit, which = ("case", f"{label} is {rarer}") if model.is_binary else ("trial", rarer)
+        words = f"The {counted(round(min(events, others)), unit)} of the rarer outcome ({which})"
         events = min(events, others)
-    return enough_events(model, "Enough events", (events, words), model.model_df, plot, offers)
+    return enough_events(model, "Number of events", (events, words), model.model_df, plot, offers)
 
 
 def _influential_rows(model: GlmModel) -> Check:

@@ -44,7 +44,7 @@ def outcome_kind(model: LinearModel) -> Check | None:
     # No such value was seen, and the chance of that is the evidence.
     verdict = weigh(math.exp(-share * model.n), share >= _IMPOSSIBLE_SHARE_THAT_MATTERS)
     if verdict in (Verdict.ALARM, Verdict.UNSURE):
-        size = f"{percent(share)} of predicted values are impossible"
+        size = f"expects {percent(share)} impossible values"
         explanation = (
             f"{label} is never {where}, yet the linear model expects {percent(share)} of its values there. A "
             "model made for such an outcome gives better predictions and intervals."

@@ -59,9 +59,9 @@ def test_a_curve_is_named_and_a_slip_is_found_by_its_row():
 def test_few_events_are_mended_by_firths_method():
     a, b = np.random.default_rng(1).normal(size=(2, 100))
     model = fit(table_of(y=1.0 * (np.arange(100) < 8), a=a, b=b), "y ~ a + b", kind="binomial")
-    check = checks_of(model)["Enough events"]
+    check = checks_of(model)["Number of events"]
     assert (check.verdict, check.size) == (Verdict.ALARM, "4.0 for each slope")
-    assert checks_of(model.refit(check.offers[0].step.spec))["Enough events"].verdict is Verdict.HANDLED
+    assert checks_of(model.refit(check.offers[0].step.spec))["Number of events"].verdict is Verdict.HANDLED
 
 
 def test_a_curve_that_separates_the_outcomes_comes_with_firths_method():
