@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.checking.outcome_kind import outcome_kind
 from regdesk.analyses.options import ModelChoice
 from regdesk.data.table import Table
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import Model
 from regdesk.results.checks import Check, Verdict
 from regdesk.results.result import Field, Part, Reading, Result, ResultTable, Role
@@ -16,6 +18,8 @@ _FEW_DF = 25
 
 def check_up(model: Model) -> list[Check]:
     pending, checks = model.kind.checks(model), []
+    if isinstance(model, LinearModel) and (other_kind := outcome_kind(model)):
+        checks.append(other_kind)
     for done, check in enumerate(pending):
         with portion(done / len(pending), (done + 1) / len(pending)):
             checks.append(check())

@@ -13,7 +13,6 @@ from regdesk.models.coefficient_words import coefficient_readings
 from regdesk.models.linear.error_checks import constant_variance, independence, normality
 from regdesk.models.linear.linearity import linearity
 from regdesk.models.linear.model import LinearModel
-from regdesk.models.linear.outcome_kind import outcome_kind
 from regdesk.models.linear.residual_tests import FEWEST_DF, ResidualTests
 from regdesk.models.linear.summary import lm_call, summary_parts
 from regdesk.models.linear.words import fit_notes, fit_words, headline
@@ -36,9 +35,7 @@ def _checks(model: LinearModel) -> list[Callable[[], Check]]:
     require_residuals(model, "check", FEWEST_DF)
     tests = ResidualTests(model)
     of_residuals = (linearity, constant_variance, normality, independence, _influential_rows)
-    other_kind = outcome_kind(model)
-    first: list[Callable[[], Check]] = [lambda: other_kind] if other_kind else []
-    return [*first, *(partial(check, tests) for check in of_residuals), partial(collinearity, model)]
+    return [*(partial(check, tests) for check in of_residuals), partial(collinearity, model)]
 
 
 LEAST_SQUARES = ModelKind(
