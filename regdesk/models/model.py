@@ -227,6 +227,11 @@ class Model(ABC):
         return ()
 
     @property
+    def error_caveat(self) -> str:
+        """Where the fit itself shows that its standard errors, tests and intervals cannot be trusted."""
+        return ""
+
+    @property
     def has_profile_intervals(self) -> bool:
         """`confidence_intervals` follow the likelihood, and are not estimate ± a margin."""
         return False

@@ -61,7 +61,7 @@ def frequency_notes(table: Table) -> list[Note]:
 
 def error_notes(model: Model) -> list[Note]:
     """For any result that shows standard errors, intervals or tests of this model."""
-    notes = []
+    notes = [caveat] if (caveat := model.error_caveat) else []
     if model.clusters is not None:
         count = int(model.clusters.max()) + 1
         few = " With so few, p-values can still be somewhat too small." if count < 30 else ""

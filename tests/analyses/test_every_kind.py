@@ -181,6 +181,18 @@ def test_a_saturated_table_of_trials_is_the_g_test():
         analyse("anova", table, replace(spec, kind="quasibinomial"), type="2")
 
 
+@pytest.mark.parametrize("analysis", ["summary", "confint", "anova", "joint-test"])
+def test_inference_from_overdispersed_counts_carries_a_warning(analysis):
+    def warns(kind, **settings):
+        return "times as much" in " ".join(
+            analyse(analysis, TABLE, *specs_of(kind, "x + h", **settings)).notes
+        )
+
+    assert warns("poisson")
+    assert not warns("poisson", se="HC3")
+    assert not any(map(warns, ["trials", "logistic", "quasipoisson", "negative-binomial"]))
+
+
 def null_p_values(kind, times, n=70, **settings):
     """Of a rare level and of a skewed predictor that overlaps the real one. Neither matters."""
     found = []

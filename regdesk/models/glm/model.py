@@ -52,6 +52,7 @@ second.
 """
 _MOST_BORROWED = 4
 _SCALE_NAMES = {"logit": "log odds"}
+_CLEAR_OVERDISPERSION = 1.5
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -178,6 +179,21 @@ class GlmModel(ProjectionModel):
     @property
     def outcome_coding(self) -> tuple[str, ...]:
         return (self.event.text,) if self.event else ()
+
+    @property
+    def error_caveat(self) -> str:
+        is_counted = self.trials is not None or isinstance(self.family, Poisson)
+        if not (is_counted and self.known_dispersion and self.df) or self.is_robust:
+            return ""
+        # A few events where almost none are expected would swell Pearson's χ² alone.
+        excess = min(self.fit.rss, self.deviance)
+        if excess < _CLEAR_OVERDISPERSION * self.df or HypothesisTest(excess, self.df).p_value > 0.001:
+            return ""
+        return (
+            f"The counts vary {self.fit.rss / self.df:.1f} times as much as {self.name} allows, so its "
+            "p-values "
+            "may be far too small and its intervals too narrow. The check-up offers remedies."
+        )
 
     @property
     def has_profile_intervals(self) -> bool:
