@@ -81,9 +81,9 @@ class ProjectionModel(HasSubmodels, HasResiduals):
         return None
 
     @property
-    def has_canonical_link(self) -> bool:
-        """And one that allows every linear predictor, so that reweighted least squares is Newton's method."""
-        return True
+    def canonical_link(self) -> str:
+        """Its link, if that allows every linear predictor and makes reweighting Newton's method."""
+        return "identity"
 
     @property
     def _cluster_correction(self) -> float:

@@ -24,10 +24,10 @@ def deviance_parts(tests: TermTests, name: str) -> list[Part]:
     # R's own tests refit by `glm.fit`, which has no penalty, and with other links may never converge.
     if (
         isinstance(model, ProjectionModel)
-        and model.has_canonical_link
+        and model.canonical_link
         and not (model.is_robust or model.spec.firth)
     ):
-        code, heading, fields = _by_anova(tests) if tests.type == "1" else _by_car(tests, model)
+        code, heading, fields = _by_anova(tests, model) if tests.type == "1" else _by_car(tests, model)
     else:
         code, heading, fields = _by_term_tests(tests)
     title = tests.title.replace("tests", f"{method_name(model)} tests", 1)
@@ -77,8 +77,8 @@ def _by_car(tests: TermTests, model: ProjectionModel) -> _Printed:
     )
 
 
-def _by_anova(tests: TermTests) -> _Printed:
-    model, found = tests.model, [line.test for line in tests.lines]
+def _by_anova(tests: TermTests, model: ProjectionModel) -> _Printed:
+    found = [line.test for line in tests.lines]
     statistic, df, p_value = statistic_fields([None, *found])
     is_f = math.isfinite(model.test_df)
     gains, counts = np.array([[test.gain, test.df1] for test in found] + [[0, 0]]).T
@@ -92,7 +92,8 @@ def _by_anova(tests: TermTests) -> _Printed:
         p_value if is_f else replace(p_value, heading=heads.head("Pr(>Chi)", "*p*")),
     ]
     heading = (
-        f"Analysis of Deviance Table\n\nResponse: {model.outcome_label}\n\n"
+        f"Analysis of Deviance Table\n\nModel: {model.kind.name}, link: {model.canonical_link}\n\nResponse: "
+        f"{model.outcome_label}\n\n"
         "Terms added sequentially (first to last)\n\n"
     )
     return f'anova({model_name(model)}, test = "{"F" if is_f else "Chisq"}")', heading, fields

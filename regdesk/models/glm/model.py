@@ -200,8 +200,8 @@ class GlmModel(ProjectionModel):
         return not self.is_robust
 
     @property
-    def has_canonical_link(self) -> bool:
-        return self.link.name == "logit" or isinstance(self.family, Poisson)
+    def canonical_link(self) -> str:
+        return self.link.name if self.link.name == "logit" or isinstance(self.family, Poisson) else ""
 
     @property
     def is_discrete(self) -> bool:
