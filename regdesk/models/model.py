@@ -429,6 +429,14 @@ class HasLikelihood(Model):
 class HasSubmodels(HasTerms, HasLikelihood):
     """Leaving out terms gives smaller models, which their likelihoods can compare."""
 
+    def term_test(self, terms: Sequence[Term], ignored: Sequence[Term] = ()) -> HypothesisTest:
+        """A likelihood-ratio test, or with robust errors a Wald test."""
+        if self.is_robust:
+            return super().term_test(terms, ignored)
+        kept = [term for term in self.schema.terms if term not in ignored]
+        larger = self.with_terms(kept) if ignored else self
+        return larger.test_against(self.with_terms([term for term in kept if term not in terms]), self)
+
 
 class HasDiagnostics(Model):
     """It has residuals that read like a linear model's."""

@@ -64,7 +64,7 @@ def error_notes(model: Model) -> list[Note]:
     notes = [caveat] if (caveat := model.error_caveat) else []
     if model.clusters is not None:
         count = int(model.clusters.max()) + 1
-        few = " With so few, p-values can still be somewhat too small." if count < 30 else ""
+        few = " With so few, p-values can still be somewhat too small." if count < 50 else ""
         notes.append(
             f"Standard errors are clustered by {model.spec.cluster}, and tests have {model.test_df:,} "
             "degrees "

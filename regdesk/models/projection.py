@@ -222,9 +222,4 @@ class ProjectionModel(HasSubmodels, HasResiduals):
         return replace(test, gain=along(added_space(self.fit, columns, others)).gain)
 
     def term_test(self, terms: Sequence[Term], ignored: Sequence[Term] = ()) -> HypothesisTest:
-        """A likelihood-ratio test, or with robust errors a Wald test."""
-        if self.is_robust:
-            return self.wald_term_test(terms, ignored)
-        kept = [term for term in self.schema.terms if term not in ignored]
-        larger = self.with_terms(kept) if ignored else self
-        return larger.test_against(self.with_terms([term for term in kept if term not in terms]), self)
+        return self.wald_term_test(terms, ignored) if self.is_robust else super().term_test(terms, ignored)

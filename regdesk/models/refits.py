@@ -91,8 +91,12 @@ def update_code(model: Model, conditions: Sequence[Node], formula: str = "") -> 
     return deparse(call("update", parse(model_name(model)), *changes, **subset), cutoff=60)
 
 
-def refit_code(model: Model, conditions: Sequence[Node]) -> str:
-    return f"{model_name(model)} <- {deparse(subset_call(model, conditions), cutoff=50)}"
+def refit_code(model: Model, conditions: Sequence[Node], original: Model | None = None) -> str:
+    """It is written as an update of the `original`, if only their rows differ."""
+    whole = subset_call(model, conditions)
+    if original and conditions and subset_call(original, conditions) == whole:
+        return f"{model_name(model)} <- {update_code(original, conditions)}"
+    return f"{model_name(model)} <- {deparse(whole, cutoff=50)}"
 
 
 def without_weightless_rows(model: M) -> tuple[M, list[str]]:
@@ -100,4 +104,4 @@ def without_weightless_rows(model: M) -> tuple[M, list[str]]:
     if not len(model.frame.weightless_rows):
         return model, []
     used = as_refitted(model, f"{model.name}.used")
-    return used, [refit_code(used, usable_rows([model]))]
+    return used, [refit_code(used, usable_rows([model]), model)]

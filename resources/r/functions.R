@@ -541,10 +541,11 @@ refitted_errors <- function(model, folds, seed) {
   rows <- rows_used(model)
   data <- eval(model$call$data, environment(terms(model)))
   categories <- inherits(model, "category_model")
-  weights <- if (categories) model.weights(model.frame(model)) else model$prior.weights
+  weights <- if (inherits(model, "glm")) model$prior.weights else model.weights(model.frame(model))
   used <- if (is.null(weights)) TRUE else weights > 0
   weights <- if (is.null(weights)) rep(1, length(rows)) else weights[used]
-  y <- if (categories) outer(model.response(model.frame(model)), model$lev, "==") else cbind(model$y)
+  y <- if (inherits(model, "glm")) model$y else model.response(model.frame(model))
+  y <- if (categories) outer(y, model$lev, "==") else cbind(y)
   squares <- function(fit, out) {
     predicted <- predict(fit, data[rows[out], ], type = if (categories) "probs" else "response")
     sum(weights[out] * (y[used, , drop = FALSE][out, ] - predicted)^2)
@@ -555,11 +556,10 @@ refitted_errors <- function(model, folds, seed) {
          CV.RMSE = held_out(deal_folds(length(rows), folds, seed))) / sum(weights))
 }
 
-# Each model's root mean squared error: on its own rows, leaving out one row at
+# Each linear model's root mean squared error: on its own rows, leaving out one row at
 # a time, and leaving out one fold at a time.
 prediction_errors <- function(models, folds, seed) {
   errors <- function(model) {
-    if (class(model)[1] != "lm") return(refitted_errors(model, folds, seed))
     problem <- ordinary_problem(model)
     # Orthonormal columns give the same predictions, with less rounding.
     Q <- qr.Q(qr(problem$X, tol = model$qr$tol))

@@ -49,7 +49,7 @@ def compute(table: Table, model: Model, rows: Ints) -> Result:
                 [
                     *_rows_code(table, left_out),
                     *refit,
-                    refit_code(rest, [Name(".keep"), *usable_rows([model])]),
+                    refit_code(rest, [Name(".keep"), *usable_rows([model])], model),
                 ]
             )
         ),

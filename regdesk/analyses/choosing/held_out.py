@@ -57,7 +57,10 @@ class HeldOut:
 
     def code(self, models: str) -> str:
         """`models` is R code for a named list of them."""
-        return f"prediction_errors({models}, folds = {self.folds}, seed = {self.seed})"
+        settings = f"folds = {self.folds}, seed = {self.seed}"
+        if all(isinstance(model, LinearModel) for model in self.models):
+            return f"prediction_errors({models}, {settings})"
+        return f"t(sapply({models}, refitted_errors, {settings}))"
 
     def notes(self) -> Iterator[Note]:
         for model, one_out, k_fold in zip(self.models, self.one_out, self.k_fold, strict=True):

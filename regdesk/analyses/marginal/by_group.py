@@ -108,7 +108,7 @@ def _fit_groups(
             failures.append(f"Where {name} is “{level}”: {error}")
         else:
             codes.append(
-                refit_code(in_r, [Chain((grouping, Constant(level)), ("%in%",)), *usable_rows([fit])])
+                refit_code(in_r, [Chain((grouping, Constant(level)), ("%in%",)), *usable_rows([fit])], model)
             )
     return fits, codes, failures
 

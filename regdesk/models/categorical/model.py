@@ -256,13 +256,6 @@ class CategoryModel(HasSubmodels, HasDiagnostics):
         gain = max(self.null_deviance - self.deviance, 0.0)
         return HypothesisTest(gain, self.model_df, gain=gain)
 
-    def term_test(self, terms: Sequence[Term], ignored: Sequence[Term] = ()) -> HypothesisTest:
-        if self.is_robust:
-            return super().term_test(terms, ignored)
-        kept = [term for term in self.schema.terms if term not in ignored]
-        larger = self.with_terms(kept) if ignored else self
-        return larger.test_against(self.with_terms([term for term in kept if term not in terms]))
-
     @cached_property
     def _profiles(self) -> dict[float, Floats]:
         """By confidence level."""
