@@ -8,10 +8,28 @@ from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import r_value
 from regdesk.models.coefficients import interval_fields
 from regdesk.models.model import Model
+from regdesk.models.r_blocks import intervals_code, level_argument
 from regdesk.models.r_code import model_name
 from regdesk.results.r_layout import wrapped_call
-from regdesk.results.result import Field, Layout, Part, RCall, ResultTable, Role
+from regdesk.results.result import Field, Layout, Note, Part, RCall, ResultTable, Role
 from regdesk.results.wording import level_text
+
+
+def summary_ratio_parts(model: Model, can_profile: bool) -> Iterator[Part]:
+    """A summary must come at once, so that of a very large model has Wald's intervals."""
+    if not (model.ratio_name and model.model_df):
+        return
+    if can_profile or model.is_robust:
+        yield from ratio_parts(
+            model, model.confidence_intervals(), intervals_code(model), not model.is_robust
+        )
+        return
+    yield Note(
+        "With so large a model, the ratios have Wald intervals. The analysis “Confidence intervals” finds "
+        "profile intervals, which are better for a predictor that concerns few events."
+    )
+    code = f"lmtest::coefci({model_name(model)}{level_argument(model)}, df = {r_value(model.test_df)})"
+    yield from ratio_parts(model, model.interval(model.coefficients, model.std_errors), code, False)
 
 
 def ratio_parts(model: Model, ends: tuple[Floats, Floats], ends_code: str, profiled: bool) -> Iterator[Part]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from regdesk.data.table import Table
 from regdesk.engine.added_columns import variance_inflations
-from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.blocks import in_parallel
 from regdesk.engine.categorical.likelihood import Likelihood
 from regdesk.engine.categorical.multinomial import Multinomial
@@ -39,6 +39,7 @@ from regdesk.models.model import HasDiagnostics, HasSubmodels, ModelKind
 from regdesk.models.projection import linear_predictor, solved
 from regdesk.models.residuals import DiagnosticResiduals, as_cases, case_places, quantile_residuals
 from regdesk.results.hypothesis_test import HypothesisTest
+from regdesk.results.wording import plain_name
 from regdesk.support.errors import UserError
 from regdesk.support.progress import portion
 from regdesk.support.sharing import cached_property
@@ -274,12 +275,14 @@ class CategoryModel(HasSubmodels, HasDiagnostics):
         return self._profiles[level][0], self._profiles[level][1]
 
     def on_cases(self, places: Ints) -> Self:
-        counts = np.bincount(self.outcome.codes[places], minlength=len(self.categories))
-        if not counts.all():
-            raise UserError(
-                f"None of these rows has {self.outcome_label} “{self.categories[counts.argmin()]}”."
-            )
+        self._require_among(
+            [self.categories[k] for k in np.unique(self.outcome.codes[places])], self.categories
+        )
         return super().on_cases(places)
+
+    def _require_among(self, present: Sequence[str], needed: Sequence[str]) -> None:
+        if lacking := [category for category in needed if category not in present]:
+            raise UserError(f"None of these rows has {plain_name(self.outcome_label)} “{lacking[0]}”.")
 
     def _placed(self, block: Floats) -> tuple[Estimates, Floats]:
         """Whether each of the design's rows can be estimated, and its coordinates in the likelihood."""
@@ -385,6 +388,15 @@ class MultinomialModel(CategoryModel):
                 "A multinomial model takes no offset, as each category would need its own. Remove it."
             )
         return outcome_of(table, frame, MOST_MULTINOMIAL_CATEGORIES, spec.event)
+
+    def refit(self, spec: ModelSpec | None = None, within: Mask | None = None) -> Self:
+        """Rows that lack the reference are refused: coefficients of the same names would mean something
+        else.
+        """
+        fit = super().refit(spec, within)
+        if fit.outcome_label == self.outcome_label and fit.spec.event == self.spec.event:
+            self._require_among(fit.categories, self.categories[:1])
+        return fit
 
     @cached_property
     def names(self) -> Sequence[str]:

@@ -7,9 +7,14 @@ from regdesk.formula.syntax import Call, Constant, Name, call
 from regdesk.models.categorical.model import CategoryModel, OrdinalModel
 from regdesk.models.coefficients import estimate_fields
 from regdesk.models.r_code import call_heading, fitting_call, model_name, rows_deleted_by_r, vcov_code
+from regdesk.models.ratios import summary_ratio_parts
 from regdesk.results import heads
 from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import ChangeModel, Field, Layout, Offer, Part, RCall, ResultTable, Role, Verbatim
+
+_MOST_QUICK_PROFILE_WORK = 300_000
+_PASS_OVERHEAD = 2000
+"""The rows that one pass would take as long to read as it takes to begin."""
 
 
 def r_call(model: CategoryModel) -> Call:
@@ -54,6 +59,7 @@ def summary_parts(model: CategoryModel) -> Iterator[Part]:
         fields,
         Layout.POLR_FIT if isinstance(model, OrdinalModel) else Layout.MULTINOM_FIT,
     )
+    yield from summary_ratio_parts(model, model.rank * (model.n + _PASS_OVERHEAD) <= _MOST_QUICK_PROFILE_WORK)
     yield RCall(f"category_r_squared({name})")
     shares = model.pseudo_r_squared
     fields = (

@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from regdesk.engine.glm.links import LOG
-from regdesk.formula.deparse import r_name, r_value
+from regdesk.formula.deparse import r_name
 from regdesk.formula.syntax import Call, Chain, Constant, Name, Node, call
 from regdesk.models.coefficients import coefficient_parts
 from regdesk.models.glm.model import GlmModel
-from regdesk.models.r_blocks import intervals_code, level_argument, robust_arguments
+from regdesk.models.r_blocks import robust_arguments
 from regdesk.models.r_code import call_heading, fitting_call, model_name, rows_deleted_by_r
-from regdesk.models.ratios import ratio_parts
+from regdesk.models.ratios import summary_ratio_parts
 from regdesk.models.residual_table import residual_table
 from regdesk.results import heads
 from regdesk.results.r_layout import wrapped_call
@@ -75,7 +75,8 @@ def summary_parts(model: GlmModel) -> Iterator[Part]:
     yield replace(residuals, layout=Layout.QUARTILES, gap=2)
     yield from coefficient_parts(model, f"{model_title(model)} of {outcome}")
     yield _fit_table(model)
-    yield from _ratios(model)
+    if math.isfinite(model.dispersion) and not model.is_perfect:
+        yield from summary_ratio_parts(model, model.summary_has_profiles)
     if shares := model.pseudo_r_squared:
         yield RCall(f"pseudo_r_squared({model_name(model)})")
         fields = (
@@ -123,20 +124,6 @@ def _fit_table(model: GlmModel) -> ResultTable:
         Field("iterations", None, [model.solution.steps], Role.COUNT),
     ]
     return ResultTable("fit", "Model fit", tuple(fields), Layout.DEVIANCES)
-
-
-def _ratios(model: GlmModel) -> Iterator[Part]:
-    if not (model.ratio_name and model.model_df and math.isfinite(model.dispersion)) or model.is_perfect:
-        return
-    name = model_name(model)
-    limits = intervals_code(model)
-    if not (model.summary_has_profiles or model.is_robust):
-        limits = f"lmtest::coefci({name}{level_argument(model)}, df = {r_value(model.test_df)})"
-        yield Note(
-            "With so large a model, the ratios have Wald intervals. The analysis “Confidence intervals” "
-            "finds profile intervals, which are better for a predictor that concerns few events."
-        )
-    yield from ratio_parts(model, model.summary_intervals(), limits, model.summary_has_profiles)
 
 
 def headline(model: GlmModel) -> str:

@@ -60,7 +60,7 @@ found$prestige <- c(by_r(exact_polr(type ~ income + education, prestige)), list(
 
 
 def printing(result):
-    return "; ".join(f"print({part.code})" for part in result.parts[1:] if isinstance(part, RCall))
+    return ", ".join(part.code for part in result.parts[1:] if isinstance(part, RCall))
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +70,7 @@ def runs():
         table, spec = random_case(seed)
         model, summary = fit_model(table, spec), analyse("summary", table, spec)
         ours[seed] = model, summary
-        extras = f"text = capture.output({{{printing(summary)}}})"
+        extras = f"text = capture.output({printing(summary)})"
         extras += ", limits = exact(confint(M1))" * (seed in PROFILED)
         script += [r_setup(table), fit_code(model), f"found$`{seed}` <- c(by_r(M1), list({extras}))"]
     return ours, r_json("\n".join(script), "found")

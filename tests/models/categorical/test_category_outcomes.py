@@ -165,3 +165,11 @@ def test_the_command_line_chooses_the_kind_and_takes_the_reference(capsys, tmp_p
     path.write_text("answer\n" + "Agree\nDisagree\nNeutral\nAgree\n" * 3)
     cuts = {row["term"]: row["estimate"] for row in coefficients(path, "answer ~ 1")}
     assert cuts == {"Disagree|Neutral": pytest.approx(np.log(1 / 3)), "Neutral|Agree": 0}
+
+
+def test_a_group_that_lacks_the_reference_is_not_given_another():
+    table = survey(8)
+    model = fit(table, "choice ~ x", kind="multinomial")
+    assert model.refit(within=table["rating"].data != 1).names == model.names[:2] + model.names[4:]
+    with pytest.raises(UserError, match="None of these rows has choice “bus”"):
+        model.refit(within=table["rating"].data != 2)
