@@ -8,7 +8,7 @@ from tests.helpers.models import table_of
 _TERMS = (
     "x",
     "income + x",
-    "g",
+    "g + year",
     "x + g + income",
     "x * g",
     "log(income) + h + year",
