@@ -26,9 +26,9 @@ def _rows(model: HasDiagnostics) -> Ints:
 
 
 def _standardised(model: HasDiagnostics) -> Floats:
-    """A random residual is mostly its draw, which the row's leverage does not shrink."""
+    """A quantile residual may be mostly its draw, which the row's leverage does not shrink."""
     residuals = model.diagnostic_residuals
-    if residuals.is_random or not isinstance(model, ProjectionModel):
+    if residuals.is_quantile or not isinstance(model, ProjectionModel):
         return residuals.values / residuals.scale
     return influence.standardised(residuals.values, model.leverage, residuals.scale)
 
@@ -61,7 +61,7 @@ def _qq(model: HasDiagnostics) -> tuple[Layer, ...]:
     ordered = residuals[order]
     low, high = quantiles_of_sorted(ordered, [0.25, 0.75])
     line = Rule(y=(low + high) / 2, slope=(high - low) / (2 * normal_quantile(0.75)), colour=Ink.FIT)
-    if model.diagnostic_residuals.is_random:
+    if model.diagnostic_residuals.is_quantile:
         # The model fixes their spread, so a line through their own quartiles would hide overdispersion.
         line = Rule(slope=1.0, colour=Ink.FIT)
     return Points(normal_scores(len(ordered)), ordered, rows[order]), line

@@ -28,7 +28,7 @@ class DiagnosticResiduals:
     """
     places: Ints | slice = field(default_factory=lambda: slice(None))
     """Each point's place among the model's rows."""
-    is_random: bool = False
+    is_quantile: bool = False
     shape_is_telling: bool = True
     """False where the residuals are spread normally under a wrong model too."""
 

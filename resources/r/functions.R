@@ -1268,19 +1268,21 @@ quantile_residuals <- function(model) {
     rows <- glm_rows(model)
     up_to <- with(rows, if (grepl("binomial", model$family$family)) {
       function(less) pbinom(round(y * trials) - less, round(trials), mu)
+    } else if (model$family$family == "Gamma") {
+      function(less) pgamma(y / mu, w / summary(model)$dispersion, w / summary(model)$dispersion)
     } else {
       extra <- if (model$family$family == "quasipoisson") max(summary(model)$dispersion - 1, 0) else 0
       function(less) pnbinom(y - less, if (is.null(model$theta)) mu / extra else model$theta, mu = mu)
     })
     found <- data.frame(fitted = model$family$linkfun(rows$mu), leverage = rows$hat)
-    cases <- rows$cases
+    cases <- if (model$family$family == "Gamma") rep(1, length(rows$y)) else rows$cases
   } else {
     p <- predict(model)[names(model$y), ]
     up_to <- function(less) rowSums(p * (col(p) <= as.integer(model$y) - less))
     found <- data.frame(fitted = rowSums(p * col(p)))
     cases <- model$w
   }
-  each <- rep(seq_along(cases), pmin(round(cases), 1000))
+  each <- rep(seq_along(cases), pmin(ceiling(cases - 1e-7), 1000))
   chances <- runif(length(each), up_to(1)[each], up_to(0)[each])
   cbind(found[each, , drop = FALSE], residual = qnorm(pmin(pmax(chances, 1e-15), 1 - 1e-15)))
 }

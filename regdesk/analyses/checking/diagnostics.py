@@ -16,15 +16,14 @@ def compute(table: Table, model: HasDiagnostics, plot: str) -> Result:
         drawn = diagnostic.plot(model)
         if not (model.is_perfect or drawn.message):
             of_quantiles = f"r <- quantile_residuals({name})\n{diagnostic.quantile_r_code}"
-            parts.append(RCall(of_quantiles if residuals.is_random else diagnostic.r_code.format(name)))
+            parts.append(RCall(of_quantiles if residuals.is_quantile else diagnostic.r_code.format(name)))
         parts.append(drawn)
-    if residuals.is_random:
+    if residuals.is_quantile:
         parts.append(
             Note(
                 "Quantile residuals are normal if the model is right, so read them like a linear model's. "
-                "Each "
-                "has a random part, drawn once: R draws its own, so single points differ there. No verdict "
-                "of the check-up depends on the draw."
+                "For counts and categories each has a random part, drawn once. R draws its own, so single "
+                "points differ there. No verdict of the check-up depends on the draw."
             )
         )
     return Result(

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
@@ -30,6 +30,7 @@ from regdesk.results.result import AddModel, Offer, RCall
 from regdesk.results.wording import number, plain_name
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted
+from regdesk.support.sharing import cached_property
 
 _ODDS = "Proportional odds"
 _LARGE_ODDS_FACTOR = 1.5
@@ -51,15 +52,27 @@ def checks(model: CategoryModel) -> list[Callable[[], Check]]:
     ]
 
 
-def _working_fits(model: CategoryModel) -> list[LinearModel]:
-    """Least squares on the design, with the residuals that the likelihood makes orthogonal to it."""
-    if isinstance(model, OrdinalModel):
-        lines = [model.chances_up_to[0] + model.chances_up_to[1] - 1]
-    else:
-        lines = [model.responses[name] - chances for name, chances in model.fitted_responses.items()]
+@dataclass(frozen=True, eq=False)
+class _WorkingFit(LinearModel):
+    """Least squares on the design, with residuals that the likelihood makes orthogonal to it."""
+
+    expected: Floats
+
+    @cached_property
+    def fitted(self) -> Floats:
+        return self.expected
+
+
+def _working_fits(model: CategoryModel) -> list[_WorkingFit]:
     weights = 1.0 if model.frame.weights is None else model.frame.weights
-    fits = (replace(model.basis, residuals=line, rss=float(line @ (weights * line))) for line in lines)
-    return [LinearModel(model.kind, model.spec, model.table, model.frame, fit) for fit in fits]
+
+    def working(residuals: Floats, expected: Floats) -> _WorkingFit:
+        fit = replace(model.basis, residuals=residuals, rss=float(residuals @ (weights * residuals)))
+        return _WorkingFit(model.kind, model.spec, model.table, model.frame, fit, expected)
+
+    if isinstance(model, OrdinalModel):
+        return [working(model.chances_up_to[0] + model.chances_up_to[1] - 1, model.chances[-1])]
+    return [working(model.responses[name] - each, each) for name, each in model.fitted_responses.items()]
 
 
 def _influential_rows(model: CategoryModel) -> Check:

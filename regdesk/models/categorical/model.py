@@ -192,7 +192,7 @@ class CategoryModel(HasSubmodels, HasDiagnostics):
         places, (below, up_to) = case_places(self.case_weights), self.chances_up_to
         values = quantile_residuals(below[places], up_to[places], self.rows[places])
         middles = np.arange(1.0, len(self.categories) + 1) @ self.chances
-        axis = f"Fitted mean category (1 is {self.categories[0]})"
+        axis = "Fitted mean category (the first counts as 1)"
         return DiagnosticResiduals(
             "Quantile residual", values, 1.0, axis, middles[places], places, True, False
         )

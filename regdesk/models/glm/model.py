@@ -433,9 +433,8 @@ class GlmModel(ProjectionModel):
         places = case_places(self.case_weights)
         values = quantile_residuals(chances[0][places], chances[1][places], self.rows[places])
         scale = float(values.std()) if self.kind.is_quasi else 1.0
-        is_random = not isinstance(self.family, Gamma)
         return DiagnosticResiduals(
-            "Quantile residual", values, scale, axis, self.eta[places], places, is_random, not self.is_binary
+            "Quantile residual", values, scale, axis, self.eta[places], places, True, not self.is_binary
         )
 
     @cached_property

@@ -149,3 +149,13 @@ def test_any_small_data_gets_results_or_a_reason(rows, kind, outcome, terms, cho
             assert str(error).endswith(".")
             return
         assert " nan" not in result_text(result)
+
+
+@pytest.mark.parametrize("kind", ["binomial", "ordinal", "multinomial"])
+def test_a_wild_predictor_with_the_wrong_answer_is_found(kind):
+    random = np.random.default_rng(1)
+    x = random.normal(size=150)
+    y = np.searchsorted([0] if kind == "binomial" else [-1, 1], 2 * x + random.logistic(size=150)) * 1.0
+    x[7], y[7] = 12, 0
+    check = checks_of(fit(table_of(x=x, y=y), "y ~ x", kind=kind))["Influential rows"]
+    assert check.verdict is Verdict.ALARM and list(check.offers[0].step.rows) == [7]
