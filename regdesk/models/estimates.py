@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.distributions import t_critical
+from regdesk.engine.glm.links import LOGIT
 from regdesk.models.covariance import Covariance
 from regdesk.support.sharing import cached_property
 
@@ -73,6 +74,21 @@ class Estimates:
             self, coordinates=coordinates, predictions=function(self.predictions), linked=(self, function)
         )
 
+    def combined(self, combine: Curve) -> Estimates:
+        """`combine` is linear, along the last axis. What takes in an inestimable quantity is inestimable."""
+        lost = np.isnan(combine(np.where(self.inestimable, np.nan, 0.0)))
+        return _without(lost, self.covariance, combine(self.coordinates), combine(self.values))
+
+    def minus(self, other: Estimates) -> Estimates:
+        return side_by_side([self, other]).combined(lambda both: np.subtract(*np.split(both, 2, axis=-1)))
+
+    def as_chances(self) -> Estimates:
+        """With intervals that are symmetric in the log odds, and so stay between 0 and 1."""
+        chances = self.predictions.clip(1e-300, 1 - 1e-16)
+        coordinates = self.coordinates / (chances * (1 - chances))
+        logits = replace(self, coordinates=coordinates, predictions=LOGIT.predictor(chances))
+        return replace(self, linked=(logits, LOGIT.mean))
+
     def differences(self, cells: slice, first: Ints, second: Ints) -> tuple[Floats, Floats]:
         """Values and standard errors of first minus second, both counted within `cells`."""
         coordinates = self.coordinates[:, cells]
@@ -92,3 +108,15 @@ class Estimates:
                 lost = self.inestimable[cells]
                 values[lost[first] | lost[second] if self.linked else apart] = np.nan
         return values, np.where(np.isnan(values), np.nan, errors)
+
+
+def side_by_side(parts: Sequence[Estimates]) -> Estimates:
+    """Of one model. Their intervals become symmetric."""
+    lost = np.concatenate([part.inestimable for part in parts])
+    coordinates = np.hstack([part.coordinates for part in parts])
+    return _without(lost, parts[0].covariance, coordinates, np.concatenate([part.values for part in parts]))
+
+
+def _without(lost: Mask, covariance: Covariance, coordinates: Floats, values: Floats) -> Estimates:
+    """`lost` marks the inestimable, whose values are already NaN."""
+    return Estimates(covariance, coordinates, values, lost[None].astype(np.float64), np.zeros((1, len(lost))))

@@ -36,7 +36,8 @@ class Logarithm:
 
 
 def logged_outcome(model: Model) -> Logarithm | None:
-    return logarithm_of(model.schema.formula.outcome)
+    """Undoing a logarithm gives a median only where the errors are symmetric."""
+    return logarithm_of(model.schema.formula.outcome) if model.outcome_scale.is_linear else None
 
 
 def logarithm_of(node: Node) -> Logarithm | None:

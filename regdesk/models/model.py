@@ -31,7 +31,8 @@ from regdesk.formula.spec import CLASSICAL, ModelSpec
 from regdesk.formula.syntax import Call, Node
 from regdesk.formula.values import Matrix, Numbers
 from regdesk.models.covariance import Covariance
-from regdesk.models.estimates import Estimates
+from regdesk.models.estimates import Estimates, side_by_side
+from regdesk.models.outcome_scale import OutcomeScale
 from regdesk.models.residuals import DiagnosticResiduals
 from regdesk.results.checks import Check
 from regdesk.results.hypothesis_test import HypothesisTest
@@ -159,6 +160,15 @@ class Model(ABC):
     @property
     def outcome_label(self) -> str:
         return self.schema.variables[0].label
+
+    @property
+    def outcome_scale(self) -> OutcomeScale:
+        return OutcomeScale(self.outcome_label)
+
+    def total_prediction(self, block: Floats, multiples: Floats) -> Estimates:
+        """Σ multiple × prediction over a design block, on the outcome's own scale, for each category."""
+        found = self.predict(block).values()
+        return side_by_side([each.combined(lambda values: values @ multiples[:, None]) for each in found])
 
     def title_of(self, label: str) -> str:
         """For an axis: a variable's label, with its unit where it is a duration."""

@@ -16,7 +16,7 @@ from regdesk.results.result import Layout, Role
 
 # By a field's key, what R may call it, besides that key and the field's heading.
 R_NAMES = {
-    "estimate": ("Estimate", "fit", "cor"),
+    "estimate": ("Estimate", "fit", "cor", "rate"),
     "std.error": ("Std. Error",),
     "model.std.error": ("Std. Error",),
     "statistic": ("F", "t value"),

@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 
 from regdesk.analyses.marginal.reference_grid import ReferenceGrid
-from regdesk.analyses.predicting.new_data_code import predicting_model, values_arguments
+from regdesk.analyses.predicting.new_data_code import error_arguments, predicting_model, values_arguments
 from regdesk.formula.deparse import deparse, r_name, r_value
-from regdesk.formula.syntax import Constant, variable_names, walk
+from regdesk.formula.syntax import Call, Chain, Constant, Name, variable_names, walk
+from regdesk.models.model import Model
 from regdesk.models.r_blocks import level_argument, list_code
 from regdesk.models.r_code import (
     data_name,
-    df_argument,
     formula_tree,
     model_name,
     subset_conditions,
@@ -29,6 +29,8 @@ def emmeans_code(
     `target` ends in `<-` or a function's head. The predictor `free` is set to the R variable `value`.
     """
     model = grid.model
+    if grid.scale.categories or (slope_of and not grid.scale.is_linear):
+        return _response_code(target, grid, shown, slope_of)
     changes = []
     if conditions := subset_conditions(model):
         # emmeans cannot recover rows that have gaps from a call whose subset is an expression.
@@ -38,6 +40,9 @@ def emmeans_code(
     if model.schema.formula.offsets and (slope_of or (coerced and not free)):
         # emmeans can stop at an offset. A slope needs none, and means are given theirs below.
         changes += [f"$terms <- structure({model_name(model)}$terms, offset = NULL)", "$model <- NULL"]
+    if model.outcome_scale.link and _has_computed_outcome(model):
+        # emmeans would undo that computation as well as the link.
+        changes.append("$call$formula[[2]] <- quote(outcome)")
     lines, fitted = predicting_model(model, changes)
     if any(isinstance(node, Constant) and isinstance(node.value, str) for node in walk(formula_tree(model))):
         fitted = f"hiding_quotes({fitted})"
@@ -55,7 +60,12 @@ def emmeans_code(
     if at := at + [f"{r_name(free)} = value"] * bool(free and free not in coerced):
         arguments.append("at = list(" + ",\n".join(at) + ")")
     if model.is_robust:
-        arguments.append(f"vcov. = {vcov_code(model)}{df_argument(model)}")
+        arguments.append(f"vcov. = {vcov_code(model)}")
+    # Versions of emmeans differ on the df of a quasi family.
+    if model.spec.cluster or (model.outcome_scale.link and math.isfinite(model.test_df)):
+        arguments.append(f"df = {model.test_df}")
+    if grid.scale.link:
+        arguments.append('type = "response"')
     if model.schema.formula.offsets and not (slope_of or free):
         # Versions of emmeans differ on where an offset is held.
         offsets = dict.fromkeys(every := grid.offsets(shown).tolist())
@@ -64,6 +74,24 @@ def emmeans_code(
         arguments.append("nesting = NULL")
     function = "emtrends" if slope_of else "emmeans"
     return "\n".join([*lines, wrapped_call(f"{target} emmeans::{function}", arguments + _size(grid, shown))])
+
+
+def _response_code(target: str, grid: ReferenceGrid, shown: Sequence[str], slope_of: str) -> str:
+    """emmeans does not know our fits of categories, and its slopes of a response have few digits."""
+    lines, fitted = predicting_model(grid.model)
+    at = "at = list(" + ",\n".join(values_arguments(grid.predictors, grid.values)) + ")"
+    arguments = [fitted, _names(shown), at]
+    if slope_of:
+        arguments += [f"slope = {r_value(slope_of)}", f"step = {grid.slope_step(slope_of) * 10:.1g}"]
+    making = wrapped_call(f"{target} response_means", arguments + error_arguments(grid.model))
+    return "\n".join([*lines, making])
+
+
+def _has_computed_outcome(model: Model) -> bool:
+    match model.kind.r_call(model).arguments[0]:
+        case Chain((Name() | Call("cbind"), *_)):
+            return False
+    return True
 
 
 def _coerced(grid: ReferenceGrid) -> list[str]:

@@ -53,14 +53,25 @@ def _code(grid: ReferenceGrid, shown: list[str]) -> str:
     if np.isnan(Margins(grid, shown).tested.values).all():
         # matplot stops with an error where it has nothing to draw.
         return making
-    return f'{making}\nmatplot({means}, type = "b", ylab = "mean")'
+    return f'{making}\nmatplot({means}, type = "b", ylab = "{"chance" if grid.scale.is_chance else "mean"}")'
 
 
 def _words(grid: ReferenceGrid, across: str, lines: list[str]) -> str:
-    outcome = grid.model.outcome_label
+    outcome, scale = grid.model.outcome_label, grid.scale
+    shows = (
+        f"The plot shows the {scale.quantity()}{' that the model gives' * scale.is_linear} at each value of "
+        f"{across}."
+    )
     if not lines:
-        return f"The plot shows the mean of {outcome} that the model gives at each value of {across}."
-    if set(lines).isdisjoint(grid.partners(across, of_every_term=True)):
+        return shows
+    is_additive = set(lines).isdisjoint(grid.partners(across, of_every_term=True))
+    if not scale.is_linear:
+        return (
+            f"{shows} On this scale lines need not be parallel even with no interaction. The model "
+            f"has {'no' if is_additive else 'an'} interaction of {across} with {listed(lines)}"
+            f"{'' if is_additive else ', which its ANOVA tests'}."
+        )
+    if is_additive:
         return f"The lines must be parallel: the model has no interaction of {across} with {listed(lines)}."
     return (
         f"The further the lines are from parallel, the more the association of {across} with {outcome} "

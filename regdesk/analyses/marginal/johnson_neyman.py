@@ -91,10 +91,12 @@ class JohnsonNeyman:
 
     @property
     def _effect_label(self) -> str:
+        scale = self.grid.model.outcome_scale
+        linked = f" in {self.grid.model.scale}" * bool(scale.link)
         if self._is_slope:
-            return f"slope of {self.focus}"
+            return f"slope of {self.focus}{linked}"
         first, second = map(self.grid.predictors[self.focus].level_name, self.grid.values[self.focus])
-        return f"difference in {self.grid.model.outcome_label} ({second} minus {first})"
+        return f"difference{linked or f' in {scale.outcome}'} ({second} minus {first})"
 
     def parts(self) -> Iterator[Part]:
         effects = self.effects(self._seen)

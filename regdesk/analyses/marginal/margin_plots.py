@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from regdesk.analyses.marginal.margins import Margins
+from regdesk.analyses.marginal.margins import Margins, exposure_text
 from regdesk.analyses.marginal.reference_grid import ReferenceGrid
 from regdesk.data.column import Kind
 from regdesk.engine.arrays import Floats
 from regdesk.models.predictors import Predictor
-from regdesk.results.plots import Axis, Band, Colour, Ink, Intervals, Layer, Line, Plot
+from regdesk.results.plots import Axis, Band, Colour, Figure, Ink, Intervals, Layer, Line, Plot, PlotGrid
 from regdesk.results.wording import level_text
 
 CURVE_POINTS = 61
@@ -37,25 +37,38 @@ def with_few_lines(grid: ReferenceGrid, lines: Sequence[str]) -> ReferenceGrid:
     return grid
 
 
-def interaction_plot(whole: ReferenceGrid, across: str, lines: Sequence[str]) -> Plot:
+def interaction_plot(whole: ReferenceGrid, across: str, lines: Sequence[str]) -> Figure:
+    """Each category of an outcome gets a line, or where the lines are taken a panel."""
     grid = along(with_few_lines(whole, lines), across)
-    predictor, values, model = grid.predictors[across], grid.values[across], grid.model
+    predictor, values, model, scale = grid.predictors[across], grid.values[across], grid.model, grid.scale
     tested = Margins(grid, [across, *lines]).tested
-    curves = np.array([tested.values, *tested.ends]).reshape(3, -1, len(values)).swapaxes(0, 1)
-    cells = grid.cells(lines)
+    ends = np.where(np.isinf(tested.ends), np.nan, tested.ends)
+    curves = np.array([tested.values, *ends]).reshape(3, -1, len(values)).swapaxes(0, 1)
+    cells, count = grid.cells(lines), len(curves) // (len(scale.categories) or 1)
     legend = [
         ", ".join(f"{name} = {grid.predictors[name].text(cells[name][line])}" for name in lines)
-        for line in range(len(curves) if lines else 0)
+        for line in range(count if lines else 0)
     ]
-    colours: list[Colour] = list(range(len(legend))) or [Ink.FIT]
-    if across in grid.groups:
-        x, layers = Axis(across, tuple(map(predictor.text, values))), _dots(curves, colours)
-    else:
-        x, layers = number_axis(predictor), _curves(values, curves, colours)
-    title = f"Estimated mean, with {level_text(model.spec.level)} intervals ({model.name})"
+
+    def plot(title: str, y: str, drawn: Floats, legend: Sequence[str]) -> Plot:
+        colours: list[Colour] = list(range(len(legend))) or [Ink.FIT]
+        if across in grid.groups:
+            x, layers = Axis(across, tuple(map(predictor.text, values))), _dots(drawn, colours)
+        else:
+            x, layers = number_axis(predictor), _curves(values, drawn, colours)
+        return Plot(title, x, Axis(y), tuple(layers), tuple(legend))
+
+    title = f"Estimated {scale.measure.value}, with {level_text(model.spec.level)} intervals ({model.name})"
     if any(len(grid.values[name]) < len(whole.values[name]) for name in lines):
-        title += f": the first {len(curves)} groups"
-    return Plot(title, x, Axis(model.title_of(model.outcome_label)), tuple(layers), tuple(legend))
+        title += f": the first {count} groups"
+    if scale.categories and (lines or len(curves) > _MOST_LINES):
+        panels = zip(scale.categories, np.split(curves, len(scale.categories)), strict=True)
+        plots = tuple(plot(f"{scale.outcome} is {name}", "Chance", each, legend) for name, each in panels)
+        return PlotGrid(title, plots, 2)
+    if scale.is_linear:
+        return plot(title, model.title_of(model.outcome_label), curves, legend)
+    quantity = scale.quantity() + exposure_text(grid)
+    return plot(title, quantity[0].upper() + quantity[1:], curves, legend or scale.categories)
 
 
 def _dots(curves: Floats, colours: Sequence[Colour]) -> Iterator[Layer]:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from regdesk.analyses.marginal.margins import Inferences, Margins
+from regdesk.analyses.marginal.margins import Inferences, Margins, exposure_text
 from regdesk.models.increments import round_step
 from regdesk.models.logged_outcome import logged_outcome
+from regdesk.models.outcome_scale import OutcomeScale
 from regdesk.models.parts import sampled
 from regdesk.models.predictors import values_in
 from regdesk.results.result import Part, Reading
@@ -14,10 +15,9 @@ from regdesk.results.wording import (
     Italic,
     Piece,
     apa_t,
-    change,
-    change_interval,
     level_text,
     number,
+    number_range,
     sentence,
 )
 from regdesk.support.phrases import counted
@@ -25,26 +25,31 @@ from regdesk.support.phrases import counted
 _MOST_READ = 4
 
 
-def _interval(tested: Inferences, index: int, scale: float = 1.0) -> str:
-    low, high = sorted(scale * end[index] for end in tested.ends)
-    return change_interval(tested.level, low, high)
+def _interval(scale: OutcomeScale, tested: Inferences, index: int, times: float = 1.0) -> str:
+    low, high = sorted(times * end[index] for end in tested.ends)
+    return scale.change_interval(tested.level, low, high)
 
 
 def means_words(margins: Margins) -> Iterator[Part]:
-    values, model = margins.tested.values, margins.grid.model
+    values, scale = margins.tested.values, margins.grid.scale
     if np.isnan(values).all():
         return
-    lowest, highest = int(np.nanargmin(values)), int(np.nanargmax(values))
-    text = f"The estimated mean of {model.outcome_label} is {number(values[lowest])} where "
+    # Of several categories, the one whose chance differs most is read.
+    by_category = values.reshape(len(scale.categories) or 1, -1)
+    read = int((np.nanmax(by_category, axis=1) - np.nanmin(by_category, axis=1)).argmax())
+    own = by_category[read]
+    lowest, highest = (read * len(own) + int(find(own)) for find in (np.nanargmin, np.nanargmax))
+    subject = scale.quantity(margins.category(lowest)) + exposure_text(margins.grid)
+    text = f"The estimated {subject} is {scale.text(values[lowest])} where "
     text += margins.place(lowest, margins.shown)
     if highest != lowest:
-        text += f", and {number(values[highest])} where {margins.place(highest, margins.shown)}."
-        text += " The others lie between" * (len(values) > 2)
+        text += f", and {scale.text(values[highest])} where {margins.place(highest, margins.shown)}."
+        text += " The others lie between" * (len(own) > 2)
     text = text.removesuffix(".") + "."
     if len(margins.grid.values) > len(margins.shown):
         text += " These are adjusted: the other predictors are the same for every group."
     yield Reading(text)
-    yield from _pairs_words(margins, f"the mean of {model.outcome_label}")
+    yield from _pairs_words(margins)
 
 
 def slopes_words(margins: Margins) -> Iterator[Part]:
@@ -56,8 +61,12 @@ def slopes_words(margins: Margins) -> Iterator[Part]:
         known = known[[tested.values[known].argmin(), tested.values[known].argmax()]]
     outcome = grid.model.outcome_label + " (beyond the offset)" * bool(grid.model.schema.formula.offsets)
     reported: list[Piece] = []
+    scale = grid.scale
+    symbol = Italic("b") if scale.is_linear else "slope"
     for cell in known.tolist():
-        place, amount = margins.place(cell, margins.shown), change(step * tested.values[cell])
+        place, amount = margins.place(cell, margins.shown), scale.change_text(step * tested.values[cell])
+        if not scale.is_linear:
+            outcome = f"the {scale.quantity(margins.category(cell))}{exposure_text(grid)}"
         rise = grid.predictors[name].source.amount(step)
         finding = (
             f"{name} higher by {rise} goes with {outcome} {amount}"
@@ -68,29 +77,45 @@ def slopes_words(margins: Margins) -> Iterator[Part]:
             tested.p_values[cell] > 1 - tested.level
         )
         yield Reading(
-            f"Where {place}, {finding} {_interval(tested, cell, step)}, holding the other predictors "
+            f"Where {place}, {finding} {_interval(scale, tested, cell, step)}, holding the other predictors "
             f"constant.{flat}"
         )
         if np.isfinite(tested.p_values[cell]):
-            reported += ["; ", f"where {place}, ", Italic("b"), " = ", *_apa(tested, cell)]
+            reported += [
+                "; ",
+                f"where {place}, ",
+                symbol,
+                f" of {outcome}" * (not scale.is_linear) + " = ",
+                *_apa(tested, cell),
+            ]
     if reported:
         yield sentence(f"The simple slopes of {name} were: ", *reported[1:], ".")
-    yield from _pairs_words(margins, f"the slope of {name}")
+    yield from _pairs_words(margins)
 
 
-def _pairs_words(margins: Margins, quantity: str) -> Iterator[Part]:
+def _pairs_words(margins: Margins) -> Iterator[Part]:
     if not margins.has_pairs or np.isnan(margins.pairs.p_values).all():
         return
-    pairs = margins.pairs
+    pairs, scale, ratio_name = margins.pairs, margins.grid.scale, margins.ratio_name
     clearest = int(np.nanargmax(np.abs(pairs.t_values)))
-    sign = -1.0 if pairs.values[clearest] < 0 else 1.0
+    sign = -1.0 if pairs.t_values[clearest] < 0 else 1.0
     higher, lower = [int(cells[clearest]) for cells in margins.pair_cells][:: int(sign)]
     factor, within = margins.grid.predictors[margins.shown[0]], margins.shown[1:]
     above, below = (factor.level_name(margins.cells[factor.name][cell]) for cell in (higher, lower))
     where = f", where {margins.place(higher, within)}" if within else ""
+    quantity = f"the {scale.quantity(margins.category(higher))}"
+    if margins.slope_of:
+        quantity = f"the slope of {margins.slope_of}" + f" for {quantity}" * (not scale.is_linear)
     size = sign * pairs.values[clearest]
-    text = f"{quantity} is {number(size)} higher for {above} than for {below}{where}"
-    text += f" {_interval(pairs, clearest, sign)}."
+    if ratio_name:
+        subject = f"the odds {scale.event} are" if scale.is_chance else f"{quantity} is"
+        ratio, low, high = _oriented(pairs, clearest, sign, is_ratio=True)
+        text = f"{subject} {number(ratio)} times as large for {above} as for {below}{where}"
+        text += f" ({level_text(pairs.level)} CI {number_range(low, high)})."
+    else:
+        per_unit = " per unit" * bool(margins.slope_of and scale.is_chance)
+        text = f"{quantity} is {scale.change_text(size)}{per_unit} for {above} than for {below}{where}"
+        text += f" {_interval(scale, pairs, clearest, sign)}."
     logged = logged_outcome(margins.grid.model)
     if logged and not margins.slope_of:
         times = float(logged.undone(size)) + logged.shift
@@ -108,20 +133,34 @@ def _pairs_words(margins: Margins, quantity: str) -> Iterator[Part]:
             clear < tested
         )
         count = (
-            f"Of {counted(int(tested), 'difference')}, "
+            f"Of {counted(int(tested), 'ratio' if ratio_name else 'difference')}, "
             f"{'all' if clear == tested else f'{clear:,}' if clear else 'none'}"
         )
         count += " have" if clear > 1 else " has"
-        yield Reading(f"{count} an interval that leaves out zero.{rest} The clearest: {text}")
+        yield Reading(
+            f"{count} an interval that leaves out {'1' if ratio_name else 'zero'}.{rest} The clearest: {text}"
+        )
     opening = f"The difference in {quantity} between {above} and {below}{where}{',' * bool(where)} was "
+    if ratio_name:
+        opening = f"The {ratio_name} for {above} against {below}{where}{',' * bool(where)} was "
     adjusted = np.asarray(pairs.families)[clearest] > 2
-    yield sentence(opening, *_apa(pairs, clearest, sign), " (Tukey-adjusted)." if adjusted else ".")
+    yield sentence(
+        opening, *_apa(pairs, clearest, sign, bool(ratio_name)), " (Tukey-adjusted)." if adjusted else "."
+    )
 
 
-def _apa(tested: Inferences, index: int, sign: float = 1.0) -> list[Piece]:
-    low, high = sorted(sign * end[index] for end in tested.ends)
+def _oriented(tested: Inferences, index: int, sign: float, is_ratio: bool) -> list[float]:
+    """An estimate and the ends of its interval. A negative `sign` makes the comparison the other way."""
+    numbers = [each[index] for each in (tested.values, *tested.ends)]
+    with np.errstate(divide="ignore"):
+        value, *ends = (each**sign if is_ratio else each * sign for each in numbers)
+    return [value, *sorted(ends)]
+
+
+def _apa(tested: Inferences, index: int, sign: float = 1.0, is_ratio: bool = False) -> list[Piece]:
+    value, low, high = _oriented(tested, index, sign, is_ratio)
     return [
-        number(sign * tested.values[index]),
+        number(value),
         f", {level_text(tested.level)} CI [{number(low)}, {number(high)}], ",
         apa_t(sign * tested.t_values[index], tested.df, tested.p_values[index]),
     ]

@@ -10,11 +10,15 @@ import numpy as np
 from regdesk.analyses.marginal.emmeans_code import emmeans_code, printing_code
 from regdesk.analyses.marginal.reference_grid import ReferenceGrid
 from regdesk.analyses.predicting.new_data_code import spare_name
+from regdesk.data.column import Column, Kind
 from regdesk.engine.arrays import Floats, Ints, Mask, ratio
+from regdesk.engine.glm.links import LOG, LOGIT
 from regdesk.engine.studentised_range import tukey_critical, tukey_p_values
+from regdesk.formula.deparse import r_value
 from regdesk.models.estimates import Estimates
+from regdesk.models.marginal_effects import exposure_name
 from regdesk.models.notes import centre_notes
-from regdesk.models.predictors import place_text
+from regdesk.models.predictors import Predictor, combinations, place_text
 from regdesk.models.r_blocks import level_argument
 from regdesk.models.redundancy import inestimable_reason
 from regdesk.results import heads
@@ -26,6 +30,8 @@ from regdesk.support.sharing import cached_property
 
 MOST_PAIRS = 200_000
 _ROOM_FOR_NAMES = 21
+_CATEGORY = ""
+"""Where a cell has the outcome's category. No predictor has this name."""
 _KEYS = ("contrast", "estimate", "std.error", "df", "conf.low", "conf.high", "statistic", "p.value")
 
 
@@ -39,6 +45,16 @@ class Inferences:
     level: float
     families: Ints | int = 1
     """For each estimate, the number of means among which it is one of all the pairs."""
+    linked_ends: tuple[Floats, Floats] | None = None
+    linked_statistics: Floats | None = None
+    """Where intervals and tests were made on another scale than that of the values."""
+
+    def as_ratios(self) -> "Inferences":
+        """Of differences between logarithms."""
+        with np.errstate(over="ignore"):
+            ratios, low, high = np.exp([self.values, *self.ends])
+        errors = ratios * self.errors
+        return Inferences(ratios, errors, self.df, self.level, self.families, (low, high), self.t_values)
 
     def _by_family(self) -> Iterator[tuple[int, Mask]]:
         families = np.broadcast_to(self.families, self.values.shape)
@@ -46,6 +62,8 @@ class Inferences:
 
     @cached_property
     def ends(self) -> tuple[Floats, Floats]:
+        if self.linked_ends:
+            return self.linked_ends
         margins = self.errors.copy()
         for family, members in self._by_family():
             margins[members] *= tukey_critical(self.level, family, self.df)
@@ -53,7 +71,7 @@ class Inferences:
 
     @cached_property
     def t_values(self) -> Floats:
-        return ratio(self.values, self.errors)
+        return ratio(self.values, self.errors) if self.linked_statistics is None else self.linked_statistics
 
     @cached_property
     def p_values(self) -> Floats:
@@ -63,15 +81,17 @@ class Inferences:
         return p_values
 
     def fields(self, heading: heads.Head, tests: bool) -> list[Field]:
+        is_t = math.isfinite(self.df)
+        statistic = heads.head("t.ratio", "*t*") if is_t else heads.head("z.ratio", "*z*")
         return [
             Field("estimate", heading, self.values),
             Field("std.error", heads.SE, self.errors),
-            Field("df", heads.DF, np.where(np.isnan(self.values), np.nan, self.df), Role.COUNT),
-            Field("conf.low", heads.head("lower.CL", "CI lower"), self.ends[0]),
-            Field("conf.high", heads.head("upper.CL", "CI upper"), self.ends[1]),
             Field(
-                "statistic", heads.head("t.ratio", "*t*") if tests else None, self.t_values, Role.STATISTIC
+                "df", heads.DF if is_t else None, np.where(np.isnan(self.values), np.nan, self.df), Role.COUNT
             ),
+            Field("conf.low", heads.head("lower.CL" if is_t else "asymp.LCL", "CI lower"), self.ends[0]),
+            Field("conf.high", heads.head("upper.CL" if is_t else "asymp.UCL", "CI upper"), self.ends[1]),
+            Field("statistic", statistic if tests else None, self.t_values, Role.STATISTIC),
             Field("p.value", heads.head("p.value", "*p*") if tests else None, self.p_values, Role.P_VALUE),
         ]
 
@@ -92,8 +112,26 @@ class Margins:
     """Empty for means."""
 
     @cached_property
+    def _outcome(self) -> dict[str, Predictor]:
+        """Its categories, if it has any, split the table as one more predictor would."""
+        scale = self.grid.scale
+        codes = np.arange(len(scale.categories), dtype=np.int32)
+        column = Column("category", Kind.CATEGORICAL, codes, scale.categories)
+        return {_CATEGORY: Predictor(column, 0, 0, 0, codes.astype(np.float64))} if len(codes) else {}
+
+    @cached_property
     def cells(self) -> dict[str, Floats]:
-        return self.grid.cells(self.shown)
+        values = {name: self.grid.values[name] for name in self.shown}
+        return combinations(values | {key: each.levels for key, each in self._outcome.items()})
+
+    def category(self, cell: int) -> str:
+        return self.grid.scale.categories[int(self.cells[_CATEGORY][cell])] if self._outcome else ""
+
+    @property
+    def ratio_name(self) -> str:
+        """Empty where pairs are compared by their differences."""
+        is_ratio = self.grid.scale.link in (LOG, LOGIT) and not self.slope_of
+        return self.grid.model.ratio_name.lower() if is_ratio else ""
 
     @cached_property
     def estimates(self) -> Estimates:
@@ -101,8 +139,14 @@ class Margins:
 
     @cached_property
     def tested(self) -> Inferences:
-        model = self.grid.model
-        return Inferences(self.estimates.values, self.estimates.errors, model.test_df, model.spec.level)
+        model, found = self.grid.model, self.estimates
+        tested = Inferences(found.values, found.errors, model.test_df, model.spec.level)
+        if not found.linked:
+            return tested
+        # Nobody asks whether a chance or a count is zero.
+        return replace(
+            tested, linked_ends=found.interval(tested.level), linked_statistics=found.values * np.nan
+        )
 
     @property
     def family(self) -> int:
@@ -126,14 +170,17 @@ class Margins:
     @cached_property
     def pairs(self) -> Inferences:
         parts, within = [], np.triu_indices(self.family, 1)
+        linked = self.estimates.linked
+        compared = linked[0] if linked and self.ratio_name else self.estimates
         for start in range(0, len(self.estimates.predictions), self.family):
             checkpoint()
-            parts.append(self.estimates.differences(slice(start, start + self.family), *within))
+            parts.append(compared.differences(slice(start, start + self.family), *within))
         values, errors = np.concatenate(parts, axis=1)
         # k means make k(k - 1)/2 pairs. Only pairs that can be estimated count.
         counts = np.count_nonzero(~np.isnan(values).reshape(len(parts), -1), axis=1)
         families = np.ceil((1 + np.sqrt(1 + 8 * counts)) / 2).astype(np.intp)
-        return Inferences(values, errors, self.tested.df, self.tested.level, families.repeat(len(within[0])))
+        pairs = Inferences(values, errors, self.tested.df, self.tested.level, families.repeat(len(within[0])))
+        return pairs.as_ratios() if self.ratio_name else pairs
 
     @property
     def _lacks_means(self) -> bool:
@@ -148,17 +195,31 @@ class Margins:
 
     def parts(self) -> Iterator[Part]:
         """The calls and the tables."""
-        grid, slopes = self.grid, bool(self.slope_of)
-        outcome, name = grid.model.outcome_label, spare_name("slopes" if slopes else "means", grid.model)
-        title = (
-            f"Slope of {outcome} on {self.slope_of}" if slopes else f"Estimated marginal means of {outcome}"
-        )
+        grid, slopes, scale = self.grid, bool(self.slope_of), self.grid.scale
+        name, printed = (spare_name("slopes" if slopes else "means", grid.model),) * 2
+        if slopes:
+            outcome = grid.model.outcome_label if scale.is_linear else f"the {scale.quantity()}"
+            title, heading = (
+                f"Slope of {outcome} on {self.slope_of}",
+                heads.head(f"{self.slope_of}.trend", "Slope"),
+            )
+        elif scale.is_linear:
+            title, heading = (
+                f"Estimated marginal means of {scale.outcome}",
+                heads.head("emmean", "Adjusted *M*"),
+            )
+        else:
+            title = f"Estimated {scale.quantity()}{exposure_text(grid)}"
+            heading = (
+                heads.head("prob", "Probability")
+                if scale.is_chance
+                else heads.head("response", "Adjusted *M*")
+            )
+        if scale.categories and not slopes:
+            printed = f'emmeans::regrid({name}, "logit", "prob"), type = "response"'
         making = emmeans_code(f"{name} <-", grid, self.shown, self.slope_of)
-        yield RCall(f"{making}\n{printing_code(grid, name, self.tested.digits, 'TRUE' * slopes)}")
-        fields = self._fields(self.cells) + self.tested.fields(
-            heads.head(f"{self.slope_of}.trend", "Slope") if slopes else heads.head("emmean", "Adjusted *M*"),
-            slopes,
-        )
+        yield RCall(f"{making}\n{printing_code(grid, printed, self.tested.digits, 'TRUE' * slopes)}")
+        fields = self._fields(self.cells) + self.tested.fields(heading, slopes)
         title += f", by {listed(self.shown)}"
         yield ResultTable("slopes" if slopes else "means", title, tuple(fields), digits=self.tested.digits)
         if self.has_pairs:
@@ -166,14 +227,26 @@ class Margins:
 
     def _pair_parts(self, means: str) -> Iterator[Part]:
         """Beside long names there is no room for both tests and intervals, so each gets a table."""
-        within = {by: self.cells[by][self.pair_cells[0]] for by in self.shown[1:]}
+        within = {by: self.cells[by][self.pair_cells[0]] for by in [*self.cells][1:]}
         labels = [
             Field("contrast", heads.word("contrast"), self._pair_labels(), Role.TEXT),
             *self._fields(within),
         ]
-        numbers = self.pairs.fields(heads.word("estimate"), tests=True)
+        scale, ratio_name = self.grid.scale, self.ratio_name
+        heading = heads.word("estimate")
         name, compared = ("slope.pairs", "slopes") if self.slope_of else ("pairs", "means")
-        title = f"Differences between the {compared}{' (Tukey)' * self._is_adjusted}"
+        title = f"Differences between the {'chances' if scale.is_chance and not self.slope_of else compared}"
+        if ratio_name:
+            heading = heads.head("odds.ratio" if scale.is_chance else "ratio", ratio_name.capitalize())
+            title = f"{ratio_name.capitalize()} for each pair"
+        title += " (Tukey)" * self._is_adjusted
+        numbers = self.pairs.fields(heading, tests=True)
+        if not scale.is_linear:
+            numbers.append(
+                Field("comparison", None, [ratio_name or "difference"] * len(self.pairs.values), Role.TEXT)
+            )
+        if scale.link and not (ratio_name or self.slope_of):
+            means = f'emmeans::regrid({means}, "unlink")'
         views: dict[str, tuple[str, tuple[str, ...]]] = (
             {name: ("TRUE", ())}
             if sum(map(_width, labels)) <= _ROOM_FOR_NAMES
@@ -185,8 +258,11 @@ class Margins:
         for table, (infer, hidden) in views.items():
             code = printing_code(self.grid, f"pairs({means})", 4, infer)
             if self._lacks_means:
-                columns = r_runs(np.flatnonzero([each.key not in hidden for each in (*labels, *numbers)]) + 1)
-                pairs = f"estimable_pairs({means}{level_argument(self.grid.model)})"
+                columns = r_runs(
+                    np.flatnonzero([each.key not in hidden for each in (*labels, *numbers[:7])]) + 1
+                )
+                ratios = f", ratio = {r_value(heading.printed)}" * bool(ratio_name)
+                pairs = f"estimable_pairs({means}{level_argument(self.grid.model)}{ratios})"
                 pairs += f"[{columns}]" * bool(hidden)
                 code = f"print({pairs}, digits = 4, row.names = FALSE)"
             yield RCall(code)
@@ -194,7 +270,12 @@ class Margins:
             yield ResultTable(table, title, (*labels, *fields), digits=4)
 
     def _fields(self, cells: Mapping[str, Floats]) -> list[Field]:
-        return [self.grid.predictors[name].field(values, _KEYS) for name, values in cells.items()]
+        predictors = self.grid.predictors | self._outcome
+        reserved = _KEYS if self.grid.scale.is_linear else (*_KEYS, "category", "comparison")
+        return [
+            predictors[name].field(each, () if name == _CATEGORY else reserved)
+            for name, each in cells.items()
+        ]
 
     def _pair_labels(self) -> list[str]:
         """As emmeans writes them: 'dose1 - dose2' for bare numbers, brackets where a sign could mislead."""
@@ -204,7 +285,10 @@ class Margins:
             levels = [predictor.name + level for level in levels]
         levels = [f"({level})" if re.search(r"[-+/*]", level) else level for level in levels]
         first, second = ((cells % self.family).tolist() for cells in self.pair_cells)
-        return [f"{levels[a]} - {levels[b]}" for a, b in zip(first, second, strict=True)]
+        return [
+            f"{levels[a]} {'/' if self.ratio_name else '-'} {levels[b]}"
+            for a, b in zip(first, second, strict=True)
+        ]
 
     def notes(self) -> Iterator[Note]:
         return map(Note, (*grid_notes(self.grid, self.shown, self.slope_of), *self._table_notes()))
@@ -217,7 +301,12 @@ class Margins:
     def _table_notes(self) -> Iterator[str]:
         if self.has_pairs and self._is_adjusted:
             groups = "the groups that have a mean" if self._lacks_means else f"{self.family} groups"
-            yield f"Tests and intervals of differences are adjusted (Tukey) for {groups}."
+            yield (
+                f"Tests and intervals of {'ratios' if self.ratio_name else 'differences'} are adjusted "
+                f"(Tukey) for {groups}."
+            )
+        if self.has_pairs and self.ratio_name and self.grid.scale.is_chance:
+            yield "An odds ratio compares odds, chance / (1 - chance). It is not the ratio of the chances."
         if self.pair_count > MOST_PAIRS:
             yield (
                 f"The {self.pair_count:,} pairs are not compared, as the limit is {MOST_PAIRS:,}. "
@@ -227,7 +316,7 @@ class Margins:
             others = f", and in {len(lost) - 1:,} more" * (len(lost) > 1)
             reason = inestimable_reason(self.grid.model)
             yield f"NA where {self.place(lost[0], self.shown)}{others}: {reason}."
-        if np.isnan(self.estimates.predictions).any():
+        if (np.isnan(self.estimates.predictions) & ~self.estimates.inestimable).any():
             yield "NA marks values for which the formula is undefined, as the logarithm of zero is."
         if self.grid.model.is_robust and self.tested.df and self._lacks_errors:
             unit = "cluster" if self.grid.model.spec.cluster else "row"
@@ -241,10 +330,26 @@ def _width(field: Field) -> int:
     return 1 + max(longest, len(field.printed))
 
 
+def exposure_text(grid: ReferenceGrid) -> str:
+    """' for days of 365', where all the counts are for one exposure."""
+    name = exposure_name(grid.model)
+    if not name or len(grid.values[name]) > 1:
+        return ""
+    return f" for {name} of {grid.predictors[name].text(grid.values[name][0])}"
+
+
 def grid_notes(grid: ReferenceGrid, shown: Sequence[str], slope_of: str = "") -> Iterator[str]:
     """What became of the predictors that are not shown."""
     relevant = grid.partners(slope_of, of_every_term=True) if slope_of else list(grid.values)
-    if slope_of and not grid.is_straight(slope_of):
+    scale = grid.scale
+    if slope_of and not scale.is_linear:
+        relevant = list(grid.values)
+        yield (
+            f"The {scale.quantity()} curves with {slope_of}, and the slope is that at the values shown. Such "
+            "slopes can differ even with no interaction: the summary and the ANOVA test the interaction "
+            "itself."
+        )
+    elif slope_of and not grid.is_straight(slope_of):
         relevant.append(slope_of)
         yield f"The outcome may curve with {slope_of}. The slope is that of the curve at the value shown."
     hidden = {name: grid.values[name] for name in relevant if name not in shown}
@@ -252,8 +357,9 @@ def grid_notes(grid: ReferenceGrid, shown: Sequence[str], slope_of: str = "") ->
     held = {
         name: f"{name} = {grid.predictors[name].text(at[0])}" for name, at in hidden.items() if len(at) == 1
     }
+    linked = f", on the scale of {grid.model.scale}," * bool(scale.link and not slope_of)
     fates = {
-        "Averaged equally over the levels of": averaged,
+        f"Averaged equally{linked} over the levels of": averaged,
         "Held fixed:": [text for name, text in held.items() if name in grid.moved],
         "Held at the mean:": [text for name, text in held.items() if name not in grid.moved],
     }

@@ -13,8 +13,10 @@ from regdesk.engine.arrays import Floats
 from regdesk.formula.design import design_block, whole_design
 from regdesk.formula.schema import Schema, Term
 from regdesk.formula.syntax import Call, Name, variable_names
-from regdesk.models.estimates import Estimates
+from regdesk.models.estimates import Estimates, side_by_side
+from regdesk.models.marginal_effects import exposure_name
 from regdesk.models.model import Model
+from regdesk.models.outcome_scale import OutcomeScale
 from regdesk.models.predictors import (
     Predictor,
     combinations,
@@ -41,6 +43,7 @@ class ReferenceGrid:
     """The categorical predictors, and numbers that take only two values."""
     moved: tuple[str, ...] = ()
     """Those that are not at their usual values."""
+    on_link_scale: bool = False
 
     @staticmethod
     def of(model: Model, typed: Cells) -> ReferenceGrid:
@@ -50,13 +53,18 @@ class ReferenceGrid:
         for name, predictor in predictors.items():
             data, ends = values_in(predictor.source, rows), np.unique([predictor.low, predictor.high])
             two_valued = np.isin(data[:100], ends).all() and np.isin(data, ends).all()
-            usual = ends if two_valued else np.array([predictor.typical])
+            usual = ends if two_valued and name != exposure_name(model) else np.array([predictor.typical])
             values[name] = predictor.levels if predictor.is_categorical else usual
         grid = ReferenceGrid(model, predictors, values, frozenset(n for n in values if len(values[n]) > 1))
         for name in filter(typed.__getitem__, typed):
             given = read_values(find_predictor(predictors, name, model), typed[name])
             grid = grid.at(name, np.unique(given))
         return grid
+
+    @property
+    def scale(self) -> OutcomeScale:
+        """Of its means and slopes."""
+        return OutcomeScale(self.model.outcome_label) if self.on_link_scale else self.model.outcome_scale
 
     def at(self, name: str, values: Floats) -> ReferenceGrid:
         return replace(
@@ -118,6 +126,8 @@ class ReferenceGrid:
 
     def is_straight(self, name: str) -> bool:
         """Whether the prediction is surely a straight line in this number."""
+        if not self.scale.is_linear:
+            return False
         for term in self.model.schema.terms:
             using = [
                 self.model.schema.variables[i].node for i in term.variables if name in self._names_in([i])
@@ -132,8 +142,29 @@ class ReferenceGrid:
         return combinations({name: self.values[name] for name in shown})
 
     def means(self, shown: Sequence[str]) -> Estimates:
-        """For each of the `cells`, averaged equally over the other predictors' values."""
-        return self.model.predict(self._block(shown), response=False)[""]
+        """For each of the `cells`, and then each category, averaged equally over the other predictors.
+
+        As in emmeans, a model with a link is averaged on the scale of the link.
+        """
+        if self.scale.categories:
+            return self._mean_responses(shown).as_chances()
+        return self.model.predict(self._block(shown), response=not self.scale.is_linear)[""]
+
+    def _mean_responses(self, shown: Sequence[str]) -> Estimates:
+        """Averaged on the outcome's own scale, which takes the whole grid."""
+        names, model = [*dict.fromkeys([*shown, *self.values])], self.model
+        width = len(model.names) * (len(self.scale.categories) or 1)
+        self._check_size(shown, width, _MOST_CELLS)
+        self._check_size(names, width, _MOST_VALUES, "Give some of them a single value.")
+        design, defined = whole_design(model.schema, table_at(self.predictors, self.cells(names)))
+        found = model.predict(design_block(design, defined, slice(0, design.row_count))).values()
+        count = math.prod(len(self.values[name]) for name in shown)
+        return side_by_side(
+            [
+                each.combined(lambda all_: all_.reshape(*all_.shape[:-1], -1, count).mean(axis=-2))
+                for each in found
+            ]
+        )
 
     def offsets(self, shown: Sequence[str]) -> Floats:
         offsets: Floats = self._block(shown)[-1]
@@ -150,8 +181,11 @@ class ReferenceGrid:
         return float(2.0 ** math.floor(math.log2(width)))
 
     def slopes(self, name: str, shown: Sequence[str]) -> Estimates:
-        """The derivative of `means`. An offset has no coefficient and takes no part."""
+        """The derivative of the mean. In a linear one, an offset has no coefficient and takes no part."""
         step, values, predictor = self.slope_step(name), self.values[name], self.predictors[name]
+        if not self.scale.is_linear:
+            upper, lower = (self.at(name, values + move)._mean_responses(shown) for move in (step, -step))
+            return upper.minus(lower).combined(lambda rises: rises / (2 * step))
 
         def chord(reach: float) -> Floats:
             above, below = (self.at(name, values + move)._block(shown) for move in (reach, -reach))
@@ -208,10 +242,8 @@ class ReferenceGrid:
         )
         return means
 
-    def _check_size(self, names: Sequence[str], width: int, most: int) -> None:
+    def _check_size(self, names: Sequence[str], width: int, most: int, advice: str = "Choose fewer.") -> None:
         count = math.prod(len(self.values[name]) for name in names)
         if count > min(most, _MOST_VALUES // (width + 1)):
             varying = [name for name in names if len(self.values[name]) > 1]
-            raise UserError(
-                f"{listed(varying)} make {count:,} combinations, which is too many. Choose fewer."
-            )
+            raise UserError(f"{listed(varying)} make {count:,} combinations, which is too many. {advice}")

@@ -1,6 +1,7 @@
 """Simple slopes with their plots, and the choice of what to show when the user leaves it open."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from regdesk.analyses.marginal.johnson_neyman import JohnsonNeyman
 from regdesk.analyses.marginal.margin_plots import interaction_plot
@@ -53,6 +54,10 @@ def slope_parts(grid: ReferenceGrid, name: str, shown: list[str]) -> Iterator[Pa
 
 
 def _region(grid: ReferenceGrid, name: str, moderator: str) -> Iterator[Part]:
+    if grid.scale.categories:
+        return
+    # Whether an effect is zero is tested where the model is linear.
+    grid = replace(grid, on_link_scale=True)
     focus, along = (moderator, name) if moderator in grid.groups else (name, moderator)
     if along not in grid.groups and (focus not in grid.groups or len(grid.values[focus]) == 2):
         yield from JohnsonNeyman(grid, focus, along).parts()

@@ -85,8 +85,14 @@ class CaseWeights:
         return np.broadcast_to(numbers_of(Scope(cases, self._memory).evaluate(self.rule)), len(fitted))
 
 
+def has_new_case_intervals(model: Model) -> bool:
+    return model.new_case_errors(np.zeros(0), np.zeros(0)) is not None
+
+
 def predictors_and_weights(model: Model) -> dict[str, Predictor]:
     """With the variables that a new case's weight depends on, which may take any value."""
     predictors = predictors_of(model)
+    if not has_new_case_intervals(model):
+        return predictors
     others = [name for name in CaseWeights(model, predictors).inputs if name not in predictors]
     return predictors | {name: unbounded_predictor(model, name) for name in others}

@@ -13,7 +13,7 @@ from regdesk.formula.deparse import deparse, r_name, r_value
 from regdesk.formula.syntax import Call, Chain, Constant, Group, Node, Unary, call
 from regdesk.models.model import Model
 from regdesk.models.predictors import Predictor, Predictors
-from regdesk.models.r_code import data_name, model_name
+from regdesk.models.r_code import data_name, model_name, vcov_code
 from regdesk.results.r_layout import breakable_vector
 from regdesk.support.progress import checkpoint
 
@@ -55,6 +55,14 @@ def predicting_model(model: Model, changes: Sequence[str] = ()) -> tuple[list[st
                 if (learnt := _with_constants(argument, model)) != argument:
                     lines.append(f"{place}[[{position + 2}]] <- quote({deparse(learnt)})")
     return ([f"{name} <- {model_name(model)}", *lines], name) if lines else ([], model_name(model))
+
+
+def error_arguments(model: Model) -> list[str]:
+    """For our own R functions, which otherwise take `vcov(model)` and z intervals."""
+    return [
+        *[f"vcov = {vcov_code(model)}"] * model.is_robust,
+        *[f"df = {model.test_df}"] * math.isfinite(model.test_df),
+    ]
 
 
 def _inside(node: Call, model: Model) -> Call:

@@ -1,22 +1,28 @@
 """R's `predict`, with both kinds of interval, for typed values or whole new rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.options import Flag, ModelChoice
-from regdesk.analyses.predicting.case_weights import CaseWeights
+from regdesk.analyses.predicting.case_weights import CaseWeights, has_new_case_intervals
 from regdesk.analyses.predicting.given_values import Cells, NewRows, TypedValues
 from regdesk.analyses.predicting.new_data_code import spare_name
 from regdesk.analyses.predicting.prediction import Predictions, farthest_leverage, predictions_at
-from regdesk.analyses.predicting.prediction_code import intervals_code, new_rows_code
+from regdesk.analyses.predicting.prediction_code import (
+    chances_code,
+    intervals_code,
+    linked_interval_code,
+    new_rows_code,
+)
 from regdesk.analyses.predicting.scenarios import Scenarios, rows_without_outcome, scenarios_for
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Mask
 from regdesk.formula.deparse import r_value
 from regdesk.models.logged_outcome import logged_outcome
+from regdesk.models.marginal_effects import exposure_name
 from regdesk.models.model import Model
 from regdesk.models.notes import error_notes
 from regdesk.models.predictors import place_text
@@ -35,8 +41,9 @@ _ENDS = {
     "pred.low": heads.head("pred.lwr", "PI lower"),
     "pred.high": heads.head("pred.upr", "PI upper"),
 }
-_KEYS = (*_ENDS, "row", "estimate", "median", "std.error", "extrapolation")
+_KEYS = (*_ENDS, "row", "estimate", "median", "std.error", "extrapolation", "category")
 _MOST_READ = 3
+_MOST_CATEGORIES_READ = 5
 _MOST_BESIDE = 2
 """More given predictors than this get a table of their own, so that each prediction stays on one line."""
 
@@ -45,15 +52,18 @@ def compute(table: Table, model: Model, at: Cells, new_rows: Cells, no_outcome: 
     scenarios = scenarios_for(model, at, new_rows, no_outcome)
     values = scenarios.everything()
     weights = CaseWeights(model, values)
-    predictions = predictions_at(model, scenarios.predictors, values, weights, farthest_leverage(model))
+    by_category = predictions_at(model, scenarios.predictors, values, weights, farthest_leverage(model))
+    predictions = next(iter(by_category.values()))
     labels = _row_labels(model, scenarios, new_rows)
     parts: list[Part] = [
-        *_tables(model, scenarios, predictions, labels, weights),
+        *_tables(model, scenarios, by_category, labels, weights),
         *map(Note, _held_notes(model, scenarios, new_rows)),
-        *map(Note, _weight_notes(weights, predictions) if model.spec.weights else ()),
+        *map(
+            Note, _weight_notes(weights, predictions) if model.spec.weights and predictions.prediction else ()
+        ),
         *map(Note, _row_notes(model, scenarios, predictions, labels)),
         *error_notes(model),
-        *map(Reading, _readings(model, scenarios, predictions, labels)),
+        *map(Reading, _readings(model, scenarios, by_category, labels)),
     ]
     if not (at or new_rows or no_outcome) and len(waiting := rows_without_outcome(model)):
         label = f"Predict the {counted(len(waiting), 'row')} with no outcome"
@@ -76,7 +86,11 @@ def _numbered(count: int) -> list[str]:
 
 
 def _tables(
-    model: Model, scenarios: Scenarios, predictions: Predictions, labels: list[str], weights: CaseWeights
+    model: Model,
+    scenarios: Scenarios,
+    by_category: Mapping[str, Predictions],
+    labels: list[str],
+    weights: CaseWeights,
 ) -> Iterator[Part]:
     new, conf, pred = (spare_name(name, model) for name in ("new", "conf", "pred"))
     predictors, given = scenarios.predictors, scenarios.given()
@@ -101,12 +115,24 @@ def _tables(
         for field in (predictors[name].field(value, _KEYS) for name, value in scenarios.held.items())
     ]
     rows = scenarios.data_rows if scenarios.row_count == scenarios.count else None
-    level = f"{level_text(model.spec.level)} confidence and prediction intervals"
+    scale, predictions = model.outcome_scale, next(iter(by_category.values()))
+    level = (
+        f"{level_text(model.spec.level)} confidence{' and prediction' * bool(predictions.prediction)} "
+        "intervals"
+    )
+    title = f"Predicted {model.outcome_label if scale.is_linear else scale.quantity()}, with {level}"
+    if scale.categories:
+        yield from _category_table(model, by_category, title, (names, *inputs), beside)
+        return
 
-    code = intervals_code(model, predictions, weights)
-    flag_code, flag_fields = _flags(predictions)
+    code = (
+        linked_interval_code(model, scale.link, predictions)
+        if scale.link
+        else intervals_code(model, predictions, weights)
+    )
+    flag_code, flag_fields = _flags(predictions, 1)
     ends = predictions.lines[1:]
-    both = [conf, f"pred = {pred}[, -1, drop = FALSE]"]
+    both = [conf, *[f"pred = {pred}[, -1, drop = FALSE]"] * bool(predictions.prediction)]
     yield RCall(
         "\n".join([*code, wrapped_call("cbind" if beside else "data.frame", [*beside, *both, *flag_code])])
     )
@@ -115,9 +141,7 @@ def _tables(
         Field("std.error", None, predictions.errors),
     )
     fields = [names, *inputs, *estimates, *_end_fields(ends), *flag_fields]
-    yield ResultTable(
-        "predictions", f"Predicted {model.outcome_label}, with {level}", tuple(fields), rows=rows
-    )
+    yield ResultTable("predictions", title, tuple(fields), rows=rows)
 
     if logged := logged_outcome(model):
         arguments = [
@@ -134,14 +158,49 @@ def _tables(
         )
 
 
+def _category_table(
+    model: Model,
+    by_category: Mapping[str, Predictions],
+    title: str,
+    inputs: Sequence[Field],
+    beside: list[str],
+) -> Iterator[Part]:
+    """A line for each category of each prediction."""
+    first, count = next(iter(by_category.values())), len(by_category)
+    flag_code, flag_fields = _flags(first, count)
+    new, conf = spare_name("new", model), spare_name("conf", model)
+    given = [f"{each}[{conf}$row, , drop = FALSE]" for each in beside]
+    labels, *values = (replace(field, values=np.repeat(np.asarray(field.values), count)) for field in inputs)
+    row_code, row = f"row = rownames({new})[{conf}$row]", replace(labels, heading=heads.ROW, role=Role.TEXT)
+    if inputs[0].values == _numbered(len(first.values)):
+        row_code, row = f"{conf}[1]", Field("row", heads.ROW, np.asarray(labels.values, np.intp), Role.COUNT)
+    arguments = [row_code, *given, f"{conf}[-1]", *flag_code]
+    printing = wrapped_call("data.frame", [*arguments, "row.names = NULL"])
+    yield RCall("\n".join([*chances_code(model, first), printing]))
+    numbers = np.array([[*each.lines, each.errors] for each in by_category.values()])
+    chances, *ends, errors = numbers.transpose(1, 2, 0).reshape(4, -1)
+    fields = (
+        row,
+        *values,
+        Field("category", heads.word("category"), [*by_category] * len(first.values), Role.TEXT),
+        Field("estimate", heads.head("prob", "Probability"), chances),
+        Field("std.error", None, errors),
+        *_end_fields(np.array(ends)),
+        *flag_fields,
+    )
+    yield ResultTable("predictions", title, fields, digits=4)
+
+
 def _end_fields(ends: Floats) -> list[Field]:
-    return [Field(key, heading, end) for (key, heading), end in zip(_ENDS.items(), ends, strict=True)]
+    """Two or four."""
+    return [Field(key, heading, end) for (key, heading), end in zip(_ENDS.items(), ends, strict=False)]
 
 
-def _flags(predictions: Predictions) -> tuple[list[str], list[Field]]:
+def _flags(predictions: Predictions, lines_each: int) -> tuple[list[str], list[Field]]:
     """The code and the fields of the column that marks extrapolation."""
     flagged = predictions.extrapolated
-    kinds = np.where(predictions.unusual, "hidden", np.where(flagged, "outside", "no")).tolist()
+    marks = np.where(predictions.unusual, "hidden", np.where(flagged, "outside", "no"))
+    kinds = marks.repeat(lines_each).tolist()
     if not flagged.any():
         return [], [Field("extrapolation", None, kinds, Role.TEXT)]
     code = "extrapolated = " + breakable_vector(map(r_value, kinds))
@@ -163,9 +222,11 @@ def _held_notes(model: Model, scenarios: Scenarios, new_rows: Cells) -> Iterator
         yield f"Not variables of the data, and so not used from the new rows: {listed(strangers)}."
     if replaced := [name for name in scenarios.typed if name in new_rows]:
         yield f"The typed values replace those in the new rows: {listed(replaced)}."
-    if model.is_robust:
+    if name := exposure_name(model):
+        yield f"{name} is the exposure: each prediction is for the {name} shown, and in proportion to it."
+    if model.is_robust and has_new_case_intervals(model):
         yield "The prediction interval still takes the scatter of single rows to be the same everywhere."
-    if not model.df:
+    if not model.test_df:
         yield "The model has no residual degrees of freedom, so the intervals are undefined."
     if logged := logged_outcome(model):
         yield f"In its own units, the prediction is the median of {logged.label}; the mean is larger."
@@ -220,19 +281,16 @@ def _row_notes(
     if (undefined := undefined & ~lacking).any():
         yield (
             f"No prediction (NA) for {rows(undefined)}: a calculation in the formula is undefined there, as "
-            "the logarithm of zero is, or too large."
+            "the logarithm of zero is, or gives a value that is too large or impossible."
         )
 
 
 def _readings(
-    model: Model, scenarios: Scenarios, predictions: Predictions, labels: Sequence[str]
+    model: Model, scenarios: Scenarios, by_category: Mapping[str, Predictions], labels: Sequence[str]
 ) -> Iterator[str]:
-    logged, given = logged_outcome(model), scenarios.given()
-    numbers = predictions.lines
-    outcome, average = (f"median {logged.label}", "median") if logged else (model.outcome_label, "mean")
-    complete = np.isfinite(np.array([numbers[0], *given.values()])).all(axis=0)
+    given, predictions = scenarios.given(), next(iter(by_category.values()))
+    complete = np.isfinite(np.array([predictions.values, *given.values()])).all(axis=0)
     for row in np.flatnonzero(complete)[:_MOST_READ].tolist():
-        fit, *ends = (logged.undone(numbers[:, row]) if logged else numbers[:, row]).tolist()
         if len(given) > _MOST_BESIDE:
             place = f"For row {labels[row]}"
         elif given:
@@ -240,20 +298,44 @@ def _readings(
             place = f"Where {place_text(scenarios.predictors, given, row)}{rest}"
         else:
             place = "With the predictors held as shown" if scenarios.held else "With no predictors"
-        text = f"{place}, the predicted {outcome} is {number(fit)}."
-        if np.isfinite(ends[0]):
-            single = f", and one new case from {number_range(*ends[2:])}" * bool(np.isfinite(ends[2]))
-            text += (
-                f" With {level_text(model.spec.level)} confidence, the {average} of all such cases lies from "
-                f"{number_range(*ends[:2])}{single}."
-            )
-        yield text + " This is an extrapolation." * bool(predictions.extrapolated[row])
+        if model.outcome_scale.categories:
+            finding = _chances_words(model, {name: each.values[row] for name, each in by_category.items()})
+        else:
+            name, per = exposure_name(model), ""
+            if name:
+                per = f" for {name} of {scenarios.predictors[name].text(scenarios.everything()[name][row])}"
+            finding = _prediction_words(model, predictions.lines[:, row], per)
+        yield f"{place}, {finding}" + " This is an extrapolation." * bool(predictions.extrapolated[row])
+
+
+def _chances_words(model: Model, chances: Mapping[str, float]) -> str:
+    scale = model.outcome_scale
+    likeliest, *others = sorted(chances, key=chances.__getitem__, reverse=True)[:_MOST_CATEGORIES_READ]
+    rest = listed([f"{scale.text(chances[name])} for {name}" for name in others])
+    return f"the {scale.quantity(likeliest)} is {scale.text(chances[likeliest])}, against {rest}."
+
+
+def _prediction_words(model: Model, numbers: Floats, per_exposure: str) -> str:
+    logged, scale = logged_outcome(model), model.outcome_scale
+    fit, *ends = (logged.undone(numbers) if logged else numbers).tolist()
+    outcome, average = (f"median {logged.label}", "median") if logged else (model.outcome_label, "mean")
+    subject = f"predicted {outcome}" if scale.is_linear else scale.quantity()
+    text = f"the {subject} is {scale.text(fit)}{per_exposure}."
+    if np.isfinite(ends[0]):
+        single = f", and one new case from {number_range(*ends[2:])}" if np.isfinite(ends[2:3]).any() else ""
+        bounded = "that chance" if scale.is_chance else f"the {average} of all such cases"
+        text += (
+            f" With {level_text(model.spec.level)} confidence, {bounded} lies from "
+            f"{scale.range_text(*ends[:2])}{single}."
+        )
+    return text
 
 
 ANALYSIS = Analysis(
     "predict",
     "Predict",
-    "What the model expects for values that you give, with intervals for the average and for one new case.",
+    "What the model expects for values that you give, with a confidence interval, and for a linear model "
+    "one for a new case.",
     "Analyse/Predict",
     400,
     (

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regdesk.analyses.predicting.case_weights import CaseWeights
+from regdesk.analyses.predicting.case_weights import CaseWeights, has_new_case_intervals
 from regdesk.engine.arrays import Floats, Mask
 from regdesk.engine.blocks import in_parallel, row_blocks
 from regdesk.formula.design import design_block, whole_design
@@ -19,7 +19,8 @@ class Predictions:
     values: Floats
     errors: Floats
     confidence: tuple[Floats, Floats]
-    prediction: tuple[Floats, Floats]
+    prediction: tuple[Floats, Floats] | None
+    """None where the kind has no interval for one new case."""
     weights: Floats
     """As `CaseWeights.of` gives them."""
     inestimable: Mask
@@ -30,8 +31,8 @@ class Predictions:
 
     @property
     def lines(self) -> Floats:
-        """The values, then the ends of the confidence interval, then those of the prediction interval."""
-        return np.array([self.values, *self.confidence, *self.prediction])
+        """The values, then the ends of the confidence interval, then those of any prediction interval."""
+        return np.array([self.values, *self.confidence, *(self.prediction or ())])
 
     @property
     def extrapolated(self) -> Mask:
@@ -43,7 +44,7 @@ def farthest_leverage(model: Model) -> float:
     if not isinstance(model, ProjectionModel):
         return np.inf
     weights = model.working_weights
-    return float((model.leverage if weights is None else model.leverage / weights).max())
+    return float((model.leverage if weights is None else model.leverage / np.maximum(weights, 1e-300)).max())
 
 
 def predictions_at(
@@ -52,34 +53,42 @@ def predictions_at(
     values: Mapping[str, Floats],
     weights: CaseWeights,
     farthest: float,
-) -> Predictions:
-    """`farthest` is the model's `farthest_leverage`."""
+) -> dict[str, Predictions]:
+    """By category of the outcome, as `Model.predict` gives them. `farthest` is its `farthest_leverage`."""
     cases = table_at(predictors, values)
     design, defined = whole_design(model.schema, cases)
+    categories = model.outcome_scale.categories or ("",)
 
     def of_block(rows: slice) -> Floats:
-        found = model.predict(design_block(design, defined, rows))[""]
+        found = model.predict(design_block(design, defined, rows)).values()
         return np.array(
-            [found.values, found.errors, found.leverage, found.inestimable, *found.interval(model.spec.level)]
+            [
+                [each.values, each.errors, each.leverage, each.inestimable, *each.interval(model.spec.level)]
+                for each in found
+            ]
         )
 
-    blocks = list(in_parallel(of_block, row_blocks(design.row_count, design.width)))
-    fitted, errors, leverage, inestimable, low, high = np.concatenate(blocks, axis=1)
-    known = ~np.isnan(fitted)
-    outside = {}
-    for name, each in values.items():
-        if (beyond := known & ((each < predictors[name].low) | (each > predictors[name].high))).any():
-            outside[name] = beyond
-    in_range = ~np.any([~known, *outside.values()], axis=0)
-    own_weights = weights.of(cases, fitted)
-    single = model.new_case_errors(errors, own_weights)
-    return Predictions(
-        fitted,
-        errors,
-        (low, high),
-        model.interval(fitted, errors * np.nan if single is None else single),
-        own_weights,
-        inestimable > 0,
-        outside,
-        in_range & (leverage > farthest * (1 + 1e-8)),
-    )
+    def of_category(lines: Floats) -> Predictions:
+        fitted, errors, leverage, inestimable, low, high = lines
+        known = ~np.isnan(fitted)
+        outside = {}
+        for name, each in values.items():
+            if (beyond := known & ((each < predictors[name].low) | (each > predictors[name].high))).any():
+                outside[name] = beyond
+        in_range = ~np.any([~known, *outside.values()], axis=0)
+        own_weights = weights.of(cases, fitted) if has_new_case_intervals(model) else fitted * np.nan
+        single = model.new_case_errors(errors, own_weights)
+        return Predictions(
+            fitted,
+            errors,
+            (low, high),
+            None if single is None else model.interval(fitted, single),
+            own_weights,
+            inestimable > 0,
+            outside,
+            in_range & (leverage > farthest * (1 + 1e-8)),
+        )
+
+    blocks = row_blocks(design.row_count, max(design.width, model.rank) * len(categories))
+    by_category = np.concatenate(list(in_parallel(of_block, blocks)), axis=-1)
+    return dict(zip(categories, map(of_category, by_category), strict=True))

@@ -1,12 +1,20 @@
 """The R code behind a table of predictions."""
 
+import math
+
 import numpy as np
 
 from regdesk.analyses.predicting.case_weights import CaseWeights
-from regdesk.analyses.predicting.new_data_code import predicting_model, spare_name, values_arguments
+from regdesk.analyses.predicting.new_data_code import (
+    error_arguments,
+    predicting_model,
+    spare_name,
+    values_arguments,
+)
 from regdesk.analyses.predicting.prediction import Predictions
 from regdesk.analyses.predicting.scenarios import Scenarios
-from regdesk.engine.arrays import Floats
+from regdesk.engine.arrays import Floats, Mask
+from regdesk.engine.glm.links import Link
 from regdesk.formula.deparse import deparse, r_name, r_value
 from regdesk.models.model import Model
 from regdesk.models.r_blocks import level_argument
@@ -25,6 +33,15 @@ def new_rows_code(model: Model, scenarios: Scenarios) -> str:
     arguments = values_arguments(predictors, scenarios.given() | scenarios.held)
     awkward = any(r_name(column) != column for column in predictors)
     return wrapped_call(f"{name} <- data.frame", arguments + ["check.names = FALSE"] * awkward)
+
+
+_MEANS = {
+    "logit": "plogis({})",
+    "probit": "pnorm({})",
+    "cloglog": "1 - exp(-exp({}))",
+    "log": "exp({})",
+    "inverse": "reciprocal_interval({})",
+}
 
 
 def _weights_code(weights: CaseWeights, own: Floats, new: str) -> str:
@@ -57,8 +74,46 @@ def intervals_code(model: Model, predictions: Predictions, rule: CaseWeights) ->
         f'{conf} <- {function}({given}, interval = "confidence"{level})',
         f'{pred} <- {function}({given}, interval = "prediction"{level}{weighted})',
     ]
-    if (unknown := np.isnan(predictions.values)).any():
-        skip = spare_name("unknown", model)
-        lines.append(wrapped_call(f"{skip} <- c", map(str, np.flatnonzero(unknown) + 1)))
-        lines.append(f"{conf}[{skip}, ] <- {pred}[{skip}, ] <- NA")
-    return lines
+    return lines + _blanking(model, np.isnan(predictions.values), conf, pred)
+
+
+def linked_interval_code(model: Model, link: Link, predictions: Predictions) -> list[str]:
+    """Makes `conf`, from an interval on the scale of the link."""
+    new, conf, linear = (spare_name(name, model) for name in ("new", "conf", "link"))
+    lines, fitted = predicting_model(model)
+    if model.is_robust:
+        df = f"df = {r_value(model.test_df)}{level_argument(model)}"
+        arguments = [fitted, new, '"confidence"', f"vcov = {vcov_code(model)}", df]
+        lines.append(wrapped_call(f"{linear} <- predict_with", arguments))
+        ends = linear
+    else:
+        tail = f"{(1 + model.spec.level) / 2:.12g}"
+        critical = f"qt({tail}, {model.test_df})" if math.isfinite(model.test_df) else f"qnorm({tail})"
+        lines += [
+            f"{linear} <- predict({fitted}, {new}, se.fit = TRUE)",
+            f"{conf} <- {linear}$fit + {linear}$se.fit %o% c(fit = 0, lwr = -1, upr = 1) * {critical}",
+        ]
+        ends = conf
+    lines.append(f"{conf} <- {_MEANS[link.name].format(ends)}")
+    return lines + _blanking(model, np.isnan(predictions.values), conf)
+
+
+def chances_code(model: Model, predictions: Predictions) -> list[str]:
+    """Makes `conf`, with a row for each category of each new row."""
+    lines, fitted = predicting_model(model)
+    conf, arguments = spare_name("conf", model), [fitted, spare_name("new", model), *error_arguments(model)]
+    arguments[-1] += level_argument(model)
+    unknown = np.isnan(predictions.values).repeat(len(model.outcome_scale.categories))
+    making = wrapped_call(f"{conf} <- category_chances", arguments)
+    return [*lines, making, *_blanking(model, unknown, conf)]
+
+
+def _blanking(model: Model, unknown: Mask, *tables: str) -> list[str]:
+    """R gives a number even for what cannot be estimated."""
+    if not unknown.any():
+        return []
+    skip = spare_name("unknown", model)
+    return [
+        wrapped_call(f"{skip} <- c", map(str, np.flatnonzero(unknown) + 1)),
+        "".join(f"{table}[{skip}, ] <- " for table in tables) + "NA",
+    ]

@@ -14,6 +14,7 @@ from regdesk.analyses.predicting.case_weights import CaseWeights
 from regdesk.analyses.predicting.prediction import farthest_leverage, predictions_at
 from regdesk.engine.arrays import Floats, Mask
 from regdesk.models.logged_outcome import logged_outcome
+from regdesk.models.marginal_effects import exposure_name
 from regdesk.models.model import Model
 from regdesk.models.predictors import Predictor, predictors_of, values_in
 
@@ -28,7 +29,7 @@ _BINS = 24
 class Curve:
     x: Floats
     lines: Floats
-    """The prediction, the ends of the confidence interval, and the ends of the prediction interval."""
+    """The prediction, the ends of the confidence interval, and the ends of any prediction interval."""
     beyond: Mask
     """Where the data run out."""
     density: Floats
@@ -43,6 +44,8 @@ class Profile:
     unusual: bool
     inestimable: bool
     curves: dict[str, Curve]
+    chances: dict[str, float]
+    """Of every category at the chosen values, where the outcome has categories."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,24 +56,34 @@ class Profiler:
     predictors: dict[str, Predictor]
     weights: CaseWeights
     farthest: float
-    outcome: str
     observed_range: tuple[float, float]
-    """Of the middle 90% of the outcome, so that one outlier does not flatten every curve."""
+    """Of the middle 90% of the outcome, so that one outlier does not flatten every curve. A chance's axis
+    starts at 0.
+    """
 
     @staticmethod
     def of(model: Model) -> Profiler:
-        sample = model.frame.observed[:: 1 + model.n // _SAMPLE_ROWS]
-        ends, logged = np.quantile(sample, [0.05, 0.95]), logged_outcome(model)
-        low, high = (logged.undone(ends) if logged else ends).tolist()
-        outcome = f"median {logged.label}" if logged else model.outcome_label
+        low = high = 0.0
+        if not model.outcome_scale.is_chance:
+            sample = model.frame.observed[:: 1 + model.n // _SAMPLE_ROWS]
+            ends, logged = np.quantile(sample, [0.05, 0.95]), logged_outcome(model)
+            low, high = (logged.undone(ends) if logged else ends).tolist()
         # The robust covariance takes a pass over the rows, which the first drag should not wait for.
         _ = model.std_errors
         predictors = predictors_of(model)
         return Profiler(
-            model, predictors, CaseWeights(model, predictors), farthest_leverage(model), outcome, (low, high)
+            model, predictors, CaseWeights(model, predictors), farthest_leverage(model), (low, high)
         )
 
-    def at(self, chosen: Mapping[str, float], names: Sequence[str]) -> Profile:
+    def outcome(self, category: str = "") -> str:
+        """What is predicted."""
+        scale, logged = self.model.outcome_scale, logged_outcome(self.model)
+        if scale.is_linear:
+            return f"median {logged.label}" if logged else self.model.outcome_label
+        exposure = exposure_name(self.model)
+        return f"the {scale.quantity(category)}" + f", for the {exposure} below" * bool(exposure)
+
+    def at(self, chosen: Mapping[str, float], names: Sequence[str], category: str = "") -> Profile:
         """With curves for `names` only. Predictors that are not in `chosen` take their typical values."""
         held = {name: chosen.get(name, predictor.typical) for name, predictor in self.predictors.items()}
         places = [_places(self.predictors[name], held[name]) for name in names]
@@ -79,7 +92,8 @@ class Profiler:
         values = {name: np.full(starts[-1], value) for name, value in held.items()}
         for name, x in zip(names, places, strict=True):
             values[name][runs[name]] = x
-        found = predictions_at(self.model, self.predictors, values, self.weights, self.farthest)
+        by_category = predictions_at(self.model, self.predictors, values, self.weights, self.farthest)
+        found = by_category[category]
         lines, beyond = found.lines, found.extrapolated
         if logged := logged_outcome(self.model):
             lines = logged.undone(lines)
@@ -88,7 +102,10 @@ class Profiler:
             for name, run in runs.items()
         }
         outside = [name for name, mask in found.outside.items() if mask[0]]
-        return Profile(lines[:, 0], outside, bool(found.unusual[0]), bool(found.inestimable[0]), curves)
+        chances = {name: float(each.values[0]) for name, each in by_category.items() if name}
+        return Profile(
+            lines[:, 0], outside, bool(found.unusual[0]), bool(found.inestimable[0]), curves, chances
+        )
 
     def _density(self, predictor: Predictor) -> Floats:
         if predictor.is_categorical or predictor.high - predictor.low <= 1e-12 * abs(predictor.high):

@@ -36,6 +36,7 @@ from regdesk.models.covariance import Covariance
 from regdesk.models.estimates import Estimates
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import HasDiagnostics, HasSubmodels, ModelKind
+from regdesk.models.outcome_scale import Measure, OutcomeScale
 from regdesk.models.projection import linear_predictor, solved
 from regdesk.models.residuals import DiagnosticResiduals, as_cases, case_places, quantile_residuals
 from regdesk.results.hypothesis_test import HypothesisTest
@@ -311,13 +312,17 @@ class CategoryModel(HasSubmodels, HasDiagnostics):
             found[category] = logits.transformed(_chance, lambda logit: _chance(logit) * _chance(-logit))
         return found
 
-    def average_chances(self, block: Floats, weights: Floats | None) -> Estimates:
-        """Of each category, over the rows of a design block. NaN if any of those cannot be estimated."""
+    @property
+    def outcome_scale(self) -> OutcomeScale:
+        return OutcomeScale(plain_name(self.outcome_label), Measure.CHANCE, categories=self.categories)
+
+    def total_prediction(self, block: Floats, multiples: Floats) -> Estimates:
+        """The rows are summed before they are put in the covariance's coordinates, which is much quicker."""
         (placed, lines), fit = self._placed(block), self.maximum
-        shares = np.ones(block.shape[1]) if weights is None else weights
-        shares = shares / (math.nan if placed.inestimable.any() else shares.sum())
-        chances = fit.likelihood.probabilities(fit.parameters, lines, block[-1]) @ shares
-        gradients = fit.likelihood.probability_gradients(fit.parameters, lines, block[-1]) @ shares
+        if placed.inestimable.any():
+            return super().total_prediction(block, multiples)
+        chances = fit.likelihood.probabilities(fit.parameters, lines, block[-1]) @ multiples
+        gradients = fit.likelihood.probability_gradients(fit.parameters, lines, block[-1]) @ multiples
         return Estimates(self.covariance, (gradients @ fit.root).T, chances)
 
 

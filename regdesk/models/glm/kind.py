@@ -11,6 +11,7 @@ from regdesk.engine.arrays import Floats
 from regdesk.engine.glm.families import Binomial, Family, Gamma, Poisson
 from regdesk.engine.glm.links import ChanceLink, Link
 from regdesk.engine.shape import skewness_and_kurtosis
+from regdesk.models.effect_words import effect_readings
 from regdesk.models.glm.checks import checks
 from regdesk.models.glm.model import GlmKind, GlmModel, fit_generalised
 from regdesk.models.glm.outcomes import (
@@ -109,8 +110,8 @@ POISSON = GlmKind(
     summary=summary_parts,
     notes=fit_notes,
     fit_words=lambda _: (),
-    effect_words=lambda _: (),
     checks=checks,
+    effect_words=effect_readings,
     links=("log",),
     family=lambda _: Poisson(),
     r_family="poisson",

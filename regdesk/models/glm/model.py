@@ -11,7 +11,7 @@ import numpy as np
 
 from regdesk.data.table import Table
 from regdesk.engine import influence
-from regdesk.engine.arrays import Floats, Mask
+from regdesk.engine.arrays import Floats, Mask, ratio
 from regdesk.engine.blocks import in_parallel, row_blocks
 from regdesk.engine.distributions import normal_quantile
 from regdesk.engine.glm.families import (
@@ -24,7 +24,7 @@ from regdesk.engine.glm.families import (
     scaled_poisson_cdf,
 )
 from regdesk.engine.glm.fitting import GlmFit, fit_glm
-from regdesk.engine.glm.links import LINKS, Link
+from regdesk.engine.glm.links import INVERSE, LINKS, Link
 from regdesk.engine.glm.profile import penalised_rise, profile_limits
 from regdesk.engine.glm.separation import Separated
 from regdesk.engine.glm.theta import NotOverdispersed, with_theta
@@ -37,6 +37,7 @@ from regdesk.models.estimates import Estimates
 from regdesk.models.glm.outcomes import BinomialFrame, Event, as_kind
 from regdesk.models.glm.separation import separation
 from regdesk.models.model import ModelKind
+from regdesk.models.outcome_scale import Measure, OutcomeScale
 from regdesk.models.projection import ProjectionModel, solved
 from regdesk.models.residuals import DiagnosticResiduals, as_cases, case_places, quantile_residuals
 from regdesk.results.hypothesis_test import HypothesisTest
@@ -245,9 +246,39 @@ class GlmModel(ProjectionModel):
     def residuals(self) -> Floats:
         return self.frame.observed - self.fitted
 
+    @property
+    def outcome_scale(self) -> OutcomeScale:
+        outcome, event = plain_name(self.outcome_label), self.event
+        if event is None:
+            return OutcomeScale(
+                outcome, Measure.MEAN if isinstance(self.family, Gamma) else Measure.COUNT, self.link
+            )
+        text = f"that {event.text}" if self.is_binary else f"of “{event.text}” in one trial"
+        text = f"behind the proportion {event.text}" if event.level is None else text
+        return OutcomeScale(outcome, Measure.CHANCE, self.link, text)
+
     def predict(self, block: Floats, response: bool = True) -> dict[str, Estimates]:
         eta = self.linear_predictor(block)
+        if response and self.link is INVERSE:
+            # No mean is negative, and where an interval reaches η = 0 the mean has no upper limit.
+            eta = replace(eta, predictions=np.where(eta.predictions > 0, eta.predictions, np.nan))
+            return {
+                "": eta.transformed(lambda values: ratio(np.ones(1), np.maximum(values, 0)), self.link.slope)
+            }
         return {"": eta.transformed(self.link.mean, self.link.slope) if response else eta}
+
+    @cached_property
+    def _per_design_line(self) -> Estimates:
+        return self.linear_predictor(np.eye(self.design.width + 1))
+
+    def total_prediction(self, block: Floats, multiples: Floats) -> Estimates:
+        """The rows are summed before they are put in the covariance's coordinates, which is much quicker."""
+        if self.has_aliases or self.link is INVERSE:
+            return super().total_prediction(block, multiples)
+        lines = self._per_design_line
+        eta = lines.predictions @ block
+        gradient = lines.coordinates @ (block @ (multiples * self.link.slope(eta)))
+        return Estimates(self.covariance, gradient[:, None], np.array([multiples @ self.link.mean(eta)]))
 
     def _row_deviances(self, eta: Floats) -> Floats:
         """`eta` has a value for each row, or one for all."""

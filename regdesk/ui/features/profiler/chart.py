@@ -37,6 +37,7 @@ class ProfileChart(QWidget):
         self.curve: Curve | None = None
         self.prediction = math.nan
         self.y_range: Range = (0.0, 1.0)
+        self.shows_chance = False
         self._dragged_span: Range | None = None
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.SizeHorCursor)
@@ -54,9 +55,11 @@ class ProfileChart(QWidget):
         return self._dragged_span or number_span(self.predictor, self.value)
 
     def _y_ticks(self) -> Ticks:
-        return ticks_for(
-            Axis(), self.y_range, self.height() - _LINE, QFontMetricsF(plot_font()), upright=True
-        )
+        room, metrics = self.height() - _LINE, QFontMetricsF(plot_font())
+        ticks = ticks_for(Axis(), self.y_range, room, metrics, upright=True)
+        if self.shows_chance:
+            return [(value, f"{100 * value:.6g}%") for value, _ in ticks if 0 <= value <= 1]
+        return ticks
 
     def view(self) -> Viewport:
         metrics = QFontMetricsF(plot_font())
@@ -127,12 +130,13 @@ class ProfileChart(QWidget):
             return
         x, (fit, *ends) = self._places(self.curve), self.curve.lines
         if self.predictor.is_categorical:
-            for index, place in enumerate(x.tolist()):
+            for index, place in enumerate(x.tolist() if ends[2:] else ()):
                 box = np.array([place - 0.22, place + 0.22])
                 yield Band(box, np.full(2, ends[2][index]), np.full(2, ends[3][index]), Ink.GUIDE)
             yield Intervals(x, fit, ends[0], ends[1], upright=True)
         else:
-            yield Band(x, ends[2], ends[3], Ink.GUIDE)
+            if ends[2:]:
+                yield Band(x, ends[2], ends[3], Ink.GUIDE)
             yield from [Band(x, ends[0], ends[1], Ink.DATA)] * 2
             yield Line(x, fit, Ink.DATA)
 

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QDockWidget, QSizePolicy, QWidget
 
+from regdesk.analyses.predicting.case_weights import has_new_case_intervals
 from regdesk.analyses.predicting.given_values import Cell, read_values
 from regdesk.analyses.predicting.profile import Profile, Profiler
 from regdesk.models.predictors import Predictor
@@ -18,12 +19,13 @@ from regdesk.ui.features.profiler.panels import PanelGrid
 from regdesk.ui.shell.following import ModelFollower
 from regdesk.ui.shell.steps import add_result
 from regdesk.ui.shell.workbench import Workbench
-from regdesk.ui.widgets.basics import button, column, label, named, row, search_box, tooltip
+from regdesk.ui.widgets.basics import button, column, combo_box, label, named, row, search_box, tooltip
 from regdesk.ui.widgets.theme import theme
 
 _SEARCH_FROM = 10
+_CATEGORY_WIDTH = 110
 _KEY = (
-    "Drag an orange line, use the arrow keys or type. Blue: confidence interval. Grey: prediction interval. "
+    "Drag an orange line, use the arrow keys or type. Blue: confidence interval. {}"
     "Hatched: the data run out. Bars: where the data lie."
 )
 
@@ -46,10 +48,17 @@ class ProfilerPane(QWidget):
         self.search.textChanged.connect(self._list_predictors)
         self.grid = named(PanelGrid(self._new_panel), "Predictors")
         self.grid.arranged.connect(self._follow)
+        self.category = named(combo_box(()), "Category to show")
+        self.category.activated.connect(self._rescale)
+        self.category.setFixedWidth(_CATEGORY_WIDTH)
+        self.category.hide()
+        self.key = label(_KEY.format(""), wrap=True, faint=True)
         top = row(self.headline, self._reset, self._add)
         top.setStretch(0, 1)
-        header = column(top, self.intervals, self.warning, spacing=1)
-        self.setLayout(column(header, self.search, self.grid, label(_KEY, wrap=True, faint=True), margin=6))
+        second = row(self.category, self.intervals)
+        second.setStretch(1, 1)
+        header = column(top, second, self.warning, spacing=1)
+        self.setLayout(column(header, self.search, self.grid, self.key, margin=6))
         self._session.opened.connect(self._forget)
         theme.changed.connect(self._restyle)
         self._restyle()
@@ -66,6 +75,7 @@ class ProfilerPane(QWidget):
     def _show_nothing(self, hint: str) -> None:
         self._set_profiler(None, "")
         self.search.hide()
+        self.category.hide()
         self.grid.show_predictors([], hint)
 
     def _set_profiler(self, profiler: Profiler | None, headline: str = "") -> None:
@@ -73,7 +83,7 @@ class ProfilerPane(QWidget):
         self._session.tasks.drop(self.grid)
         self._profiler = profiler
         self._say(headline, "", "")
-        for widget in (self.grid, self._reset, self._add):
+        for widget in (self.grid, self.category, self._reset, self._add):
             widget.setEnabled(profiler is not None)
 
     def _start(self, profiler: Profiler) -> None:
@@ -82,6 +92,13 @@ class ProfilerPane(QWidget):
         for name in self._cells.keys() & profiler.predictors.keys():
             with contextlib.suppress(UserError):
                 self._chosen[name] = float(read_values(profiler.predictors[name], [self._cells[name]])[0])
+        categories, shown = profiler.model.outcome_scale.categories, self.category.currentData()
+        self.category.clear()
+        for category in categories:
+            self.category.addItem(category, category)
+        self.category.setCurrentIndex(categories.index(shown) if shown in categories else len(categories) - 1)
+        self.category.setVisible(bool(categories))
+        self.key.setText(_KEY.format("Grey: prediction interval. " * has_new_case_intervals(profiler.model)))
         self.search.setVisible(len(profiler.predictors) >= _SEARCH_FROM)
         self._list_predictors()
 
@@ -115,12 +132,16 @@ class ProfilerPane(QWidget):
         self._cells, self._chosen = {}, {}
         for predictor, panel in self.grid.panels.items():
             panel.show_value(predictor.typical)
+        self._rescale()
+
+    def _rescale(self) -> None:
         if self._profiler:
             self._y_range = self._profiler.observed_range
             self._follow()
 
-    def _request(self) -> tuple[dict[str, float], list[str]]:
-        return dict(self._chosen), [predictor.name for predictor in self.grid.panels]
+    def _request(self) -> tuple[dict[str, float], list[str], str]:
+        names = [predictor.name for predictor in self.grid.panels]
+        return dict(self._chosen), names, self.category.currentData() or ""
 
     def _follow(self) -> None:
         """One computation at a time, and each is shown: cancelling them would freeze a long drag."""
@@ -129,13 +150,13 @@ class ProfilerPane(QWidget):
             return
 
         def done(profile: Profile) -> None:
-            self._show(profiler, profile)
+            self._show(profiler, profile, request[2])
             if request != self._request():
                 self._follow()
 
         tasks.start(self.grid, "", lambda: profiler.at(*request), done, patience=0.02)
 
-    def _show(self, profiler: Profiler, profile: Profile) -> None:
+    def _show(self, profiler: Profiler, profile: Profile, category: str) -> None:
         # The axis only grows, so that the curves and not the scale are seen to move.
         supported = [curve.lines[:, ~curve.beyond].ravel() for curve in profile.curves.values()]
         reach = np.concatenate([self._y_range, profile.here, *supported])
@@ -146,8 +167,9 @@ class ProfilerPane(QWidget):
             chart = panel.chart
             chart.curve, chart.prediction = profile.curves.get(predictor.name), float(profile.here[0])
             chart.y_range = (low - margin, high + margin)
+            chart.shows_chance = profiler.model.outcome_scale.is_chance
             chart.update()
-        self._say(*_words(profiler, profile))
+        self._say(*_words(profiler, profile, category))
 
     def _say(self, *texts: str) -> None:
         for line, text in zip((self.headline, self.intervals, self.warning), texts, strict=True):
@@ -158,21 +180,26 @@ class ProfilerPane(QWidget):
         add_result(self._bench, "predict", {"at": {name: [self._cells[name]] for name in self._chosen}})
 
 
-def _words(profiler: Profiler, profile: Profile) -> tuple[str, str, str]:
+def _words(profiler: Profiler, profile: Profile, category: str) -> tuple[str, str, str]:
     """The prediction, its intervals, and any warning."""
     model, (fit, *ends) = profiler.model, profile.here.tolist()
-    headline = f"{model.name} predicts {profiler.outcome.replace('`', '')}: {number(fit)}"
+    scale, outcome = model.outcome_scale, profiler.outcome(category).replace("`", "")
+    headline = f"{model.name} predicts {outcome}: {number(fit)}"
+    if not scale.is_linear:
+        # The figure comes first, as a narrow pane cuts off the end.
+        headline = f"{model.name}: {scale.text(fit)} is {outcome}"
     if np.isnan(fit):
         cause = "the data hold no such combination" if profile.inestimable else "the formula is undefined"
         return f"{model.name} has no prediction here", "", f"At these values, {cause}."
     intervals = "There are no intervals, as the model has no residual degrees of freedom."
-    if model.df:
+    if model.test_df:
         errors = f" ({error_label(model.spec)})" * model.is_robust
         typical = bool(model.spec.weights) and profiler.weights.rule is None
-        intervals = (
-            f"{100 * model.spec.level:g}% confidence{errors}: {number_range(*ends[:2])}.  "
-            f"One new case{' of typical weight' * typical}: {number_range(*ends[2:])}."
-        )
+        intervals = f"{100 * model.spec.level:g}% confidence{errors}: {scale.range_text(*ends[:2])}."
+        if ends[2:]:
+            intervals += f"  One new case{' of typical weight' * typical}: {number_range(*ends[2:])}."
+    if others := [f"{name} {scale.text(each)}" for name, each in profile.chances.items() if name != category]:
+        intervals += f"  Others: {', '.join(others)}."
     if profile.outside:
         return (
             headline,

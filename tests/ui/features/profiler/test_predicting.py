@@ -7,8 +7,10 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QRadioButton
 
+from regdesk.formula.spec import ModelSpec
+from regdesk.project.document import Document
 from regdesk.ui.features.profiler.pane import ProfilerPane
-from tests.helpers.models import REFERENCE, REFERENCE_FIT
+from tests.helpers.models import REFERENCE, REFERENCE_FIT, table_of
 from tests.helpers.paths import CASES
 from tests.helpers.window import LEFT
 
@@ -154,3 +156,28 @@ def test_three_hundred_predictors_are_scrolled_and_searched(user, tmp_path):
     user.type(fields.fields["x299"], "1")
     user.type(fields.search, "x29")
     assert fields.fields["x299"].text() == "1" and fields.values() == {"x299": ["1"]}
+
+
+def profiler_for(user, outcomes, kind):
+    """Of two groups, which have the first and the second half of the outcomes."""
+    table = table_of(y=list(outcomes), g=sorted("uv" * (len(outcomes) // 2)))
+    user.session.open(Document(table).with_new_model(ModelSpec("y ~ g", kind=kind)))
+    user.wait()
+    return profiler_of(user)
+
+
+def test_a_chance_is_profiled_with_no_prediction_interval(user):
+    pane = profiler_for(user, "nnnynyyy", "binomial")
+    assert pane.headline.text() == "M1: 25.0% is the chance that y is y"
+    assert "new case" not in pane.intervals.text() and "prediction interval" not in pane.key.text()
+    assert pane.category.isHidden() and not panels(pane)["g"].chart.grab().isNull()
+
+
+def test_each_category_can_be_profiled(user):
+    pane = profiler_for(user, "aabcabcc", "multinomial")
+    assert pane.headline.text() == "M1: 25.0% is the chance that y is c"
+    user.keys(pane.category, "Home")
+    user.wait()
+    assert pane.headline.text() == "M1: 50.0% is the chance that y is a"
+    assert panels(pane)["g"].chart.curve.lines[0] == pytest.approx([0.5, 0.25])
+    assert pane.intervals.text().endswith("Others: b 25.0%, c 25.0%.")

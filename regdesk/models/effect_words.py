@@ -1,0 +1,93 @@
+"""What each predictor goes with, on the outcome's own scale. For models whose coefficients are on another."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from regdesk.models.marginal_effects import Change, Comparison, MarginalEffects, exposure_name
+from regdesk.models.model import Model
+from regdesk.models.parts import spans_constant
+from regdesk.models.predictors import values_in
+from regdesk.results.plots import Link
+from regdesk.results.result import Offer, Part, Reading
+from regdesk.results.wording import number
+from regdesk.support.phrases import listed
+
+_MOST_READINGS = 10
+_MOST_CHANCES = 20_000
+"""Rows × categories, counting at least two. Beyond this the summary averages over a sample, so that it
+stays quick.
+"""
+
+
+def effect_readings(model: Model) -> list[Part]:
+    if model.is_perfect:
+        return []
+    places, most = np.arange(model.n), _MOST_CHANCES // max(len(model.outcome_scale.categories), 2)
+    if model.n > most:
+        places = np.sort(np.random.default_rng(0).choice(model.n, most, replace=False))
+    effects = MarginalEffects(model, places)
+    readings = change_readings(effects, effects.changes(list(_first_comparisons(effects))))
+    link = Link("marginal-effects", {"model": model.spec.id})
+    return [*readings, Offer("Show the average marginal effects", link)] if readings else []
+
+
+def change_readings(effects: MarginalEffects, changes: Sequence[Change]) -> list[Reading]:
+    texts = [_sentence(effects, change) for change in changes[:_MOST_READINGS]]
+    if len(changes) > _MOST_READINGS:
+        texts.append("The table of average marginal effects has the rest.")
+    return [Reading(text) for text in (_lead(effects), *texts)] if texts else []
+
+
+def _first_comparisons(effects: MarginalEffects) -> Iterator[Comparison]:
+    """For one more change than is read, if there are so many."""
+    room = _MOST_READINGS + 1
+    for predictor in effects.predictors:
+        for comparison in effects.comparisons(predictor):
+            yield Comparison(predictor, comparison.values[: room + 1])
+            room -= len(comparison.values) - 1
+            if room <= 0:
+                return
+
+
+def _lead(effects: MarginalEffects) -> str:
+    model, text = effects.model, "What follows is association. It does not show cause."
+    if not spans_constant(model):
+        text = "What follows is what a fit with no intercept predicts. It does not show association."
+    if len(model.schema.predictor_columns) > 1:
+        count = len(effects.places)
+        rows = "the rows used" if count == model.n else f"a random {count:,} of the rows"
+        text += f" Each figure is a prediction averaged over {rows}, which keep their other values."
+    if name := exposure_name(model):
+        weights = model.frame.weights
+        exposures = values_in(model.table[name], model.rows[effects.places])
+        mean = np.average(exposures, weights=None if weights is None else weights[effects.places])
+        text += f" It is for the average exposure, where {name} is {number(float(mean))}."
+    return text
+
+
+def _sentence(effects: MarginalEffects, change: Change) -> str:
+    model, predictor, difference = effects.model, change.predictor, change.difference
+    scale, name = model.outcome_scale, predictor.name
+    start, end = predictor.text(change.start), predictor.text(change.end)
+    if np.isnan(difference.values).any():
+        cause = "some coefficients have no estimate" if difference.inestimable.any() else "the formula fails"
+        return f"The model cannot compare {name} at {start} and at {end} in every row: {cause}."
+    low, high = difference.interval(model.spec.level)
+    # The chances sum to 1, so the two that move most say where the change comes from and where it goes.
+    read = dict.fromkeys([int(difference.values.argmax()), int(difference.values.argmin())])
+    texts = []
+    for order, entry in enumerate(read):
+        places = ("", "") if order else (f" where {name} is {start}", f" where it is {end}")
+        texts.append(
+            f"The {scale.quantity(scale.categories[entry] if scale.categories else '')} goes from "
+            f"{scale.text(change.before.values[entry])}{places[0]} to "
+            f"{scale.text(change.after.values[entry])}{places[1]}: "
+            f"{scale.change_text(difference.values[entry])} "
+            f"{scale.change_interval(model.spec.level, low[entry], high[entry])}."
+        )
+    if ((low <= 0) & (high >= 0)).all():
+        texts.append("The data are also compatible with no difference.")
+    if partners := effects.partners(name):
+        texts.append(f"This is an average: {name} interacts with {listed(partners)}.")
+    return " ".join(texts)

@@ -1,0 +1,217 @@
+"""Average marginal effects: how the prediction changes with one predictor, averaged over the rows.
+
+Every other predictor keeps each row's own value. Errors are by the delta method, with the rows as given.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.blocks import in_parallel, row_blocks
+from regdesk.engine.glm.links import LOG
+from regdesk.formula.design import design_block, whole_design
+from regdesk.formula.schema import Term
+from regdesk.formula.syntax import Call, Chain, Name, Node, variable_names, walk
+from regdesk.models.estimates import Estimates, side_by_side
+from regdesk.models.logged_outcome import BASES
+from regdesk.models.model import Model
+from regdesk.models.predictors import Predictor, predictors_of, table_at, values_in
+from regdesk.support.progress import checkpoint
+from regdesk.support.sharing import cached_property
+
+_MONOTONE = {*BASES, "scale", "sqrt", "exp"}
+_SMOOTH = {*_MONOTONE, "I", "offset", "poly", "sin", "cos", "mean", "median", "sd", "min", "max"}
+_ARITHMETIC = {"+", "-", "*", "/", "^"}
+_RELATIVE_STEP = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Of each later value with the first."""
+
+    predictor: Predictor
+    values: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """Each of the estimates has an entry for each category of the outcome, or else just one."""
+
+    predictor: Predictor
+    start: float
+    end: float
+    before: Estimates
+    after: Estimates
+
+    @cached_property
+    def difference(self) -> Estimates:
+        return self.after.minus(self.before)
+
+
+@dataclass(frozen=True, eq=False)
+class MarginalEffects:
+    model: Model
+    places: Ints
+    """Among the model's cases, those that are averaged over."""
+
+    @cached_property
+    def _rows(self) -> Ints:
+        return self.model.rows[self.places]
+
+    @cached_property
+    def _described(self) -> dict[str, Predictor]:
+        return predictors_of(self.model, self._rows)
+
+    @cached_property
+    def predictors(self) -> list[Predictor]:
+        """Those that vary, and are more than an offset."""
+        return [each for each in self._described.values() if each.low < each.high and self._terms(each.name)]
+
+    def _nodes(self, indices: Sequence[int], name: str) -> list[Node]:
+        nodes = (self.model.schema.variables[index].node for index in indices)
+        return [node for node in nodes if name in variable_names(node)]
+
+    def _terms(self, name: str) -> list[Term]:
+        return [term for term in self.model.schema.terms if self._nodes(term.variables, name)]
+
+    def partners(self, name: str) -> list[str]:
+        """The predictors that share a term with it."""
+        nodes = [self.model.schema.variables[i].node for term in self._terms(name) for i in term.variables]
+        names = dict.fromkeys(other for node in nodes for other in variable_names(node))
+        return [other for other in names if other != name and other in self._described]
+
+    def has_slope(self, predictor: Predictor) -> bool:
+        """Not where it takes only two values, or where the formula makes the prediction jump."""
+        values = values_in(predictor.source, self._rows)
+        if predictor.is_categorical or not ((values > predictor.low) & (values < predictor.high)).any():
+            return False
+        nodes = self._nodes(self.model.schema.predictors, predictor.name)
+        return all(_is_smooth(part) for node in nodes for part in walk(node))
+
+    def must_be_positive(self, predictor: Predictor) -> bool:
+        """The formula fails at zero or just below, as a logarithm or a root does."""
+        values = {name: np.full(2, each.typical) for name, each in self._described.items()}
+        values[predictor.name] = np.array([0, -_RELATIVE_STEP * (predictor.high - predictor.low)])
+        return predictor.low >= 0 and bool(np.isnan(self._lines_using(predictor.name, values)[1]).any())
+
+    def comparisons(self, predictor: Predictor) -> list[Comparison]:
+        """Levels with the reference; a number's quartiles; or two steps along a curve, which may turn."""
+        if predictor.is_categorical:
+            others = predictor.levels[predictor.levels != predictor.typical]
+            return [Comparison(predictor, np.append(predictor.typical, others))]
+        match self._nodes(self.model.schema.predictors, predictor.name):
+            case [Name()]:
+                shares = [0.25, 0.75]
+            case [Call(function, (Name(), *_))] if function in _MONOTONE:
+                shares = [0.25, 0.75]
+            case _:
+                shares = [0.1, 0.5, 0.9]
+        values = np.unique(np.nanquantile(values_in(predictor.source, self._rows), shares, method="nearest"))
+        if len(values) < 2:
+            values = np.array([predictor.low, predictor.high])
+        elif self.has_slope(predictor):
+            values = _rounded(values, predictor)
+        return [Comparison(predictor, np.array(pair)) for pair in pairwise(values)]
+
+    def changes(self, comparisons: Sequence[Comparison]) -> list[Change]:
+        settings = [(each.predictor, value) for each in comparisons for value in each.values.tolist()]
+        averages, changes = iter(self._averages(settings)), list[Change]()
+        for each in comparisons:
+            start, *ends = each.values.tolist()
+            before = next(averages)
+            changes += [Change(each.predictor, start, end, before, next(averages)) for end in ends]
+        return changes
+
+    def slopes(self, predictors: Sequence[Predictor]) -> list[Estimates]:
+        return self._averages([(predictor, None) for predictor in predictors])
+
+    def _averages(self, settings: Sequence[tuple[Predictor, float | None]]) -> list[Estimates]:
+        """The average prediction with a predictor at a value, or for None its derivative."""
+        if not settings:
+            return []
+        model, weights = self.model, self.model.frame.weights
+        shares = np.ones(len(self.places)) if weights is None else weights[self.places]
+        shares = shares / shares.sum()
+
+        def of_block(rows: slice) -> list[Estimates]:
+            own = {name: values_in(each.source, self._rows[rows]) for name, each in self._described.items()}
+            block = design_block(*whole_design(model.schema, table_at(self._described, own)), _whole(rows))
+
+            def total(predictor: Predictor, values: Floats, multiples: Floats) -> Estimates:
+                checkpoint()
+                lines, moved = self._lines_using(predictor.name, own | {predictor.name: values})
+                kept, block[lines] = block[lines], moved
+                found = model.total_prediction(block, multiples)
+                block[lines] = kept
+                return found
+
+            def slope(predictor: Predictor) -> Estimates:
+                above, below = _either_side(predictor, own[predictor.name], self.must_be_positive(predictor))
+                multiples = shares[rows] / (above - below)
+                return total(predictor, above, multiples).minus(total(predictor, below, multiples))
+
+            return [
+                slope(each) if value is None else total(each, np.full(block.shape[1], value), shares[rows])
+                for each, value in settings
+            ]
+
+        by_block = list(in_parallel(of_block, row_blocks(len(self.places), len(model.names))))
+        return [_sum(parts) for parts in zip(*by_block, strict=True)]
+
+    def _lines_using(self, name: str, values: dict[str, Floats]) -> tuple[list[int], Floats]:
+        """Which lines of a design block depend on this predictor, and what they are at these values."""
+        terms, schema = self._terms(name), self.model.schema
+        part = schema.only(terms, False, schema.formula.offsets)
+        needed = {other: values[other] for other in part.predictor_columns if other in values}
+        design, defined = whole_design(part, table_at(self._described, needed))
+        lines = [*(column for term in terms for column in term.columns), -1]
+        return lines, design_block(design, defined, slice(0, design.row_count))
+
+
+def _whole(rows: slice) -> slice:
+    return slice(0, rows.stop - rows.start)
+
+
+def _sum(parts: Sequence[Estimates]) -> Estimates:
+    count = len(parts[0].predictions)
+    return side_by_side(parts).combined(lambda each: each.reshape(*each.shape[:-1], -1, count).sum(axis=-2))
+
+
+def _is_smooth(node: Node) -> bool:
+    match node:
+        case Call(function):
+            return function in _SMOOTH
+        case Chain(_, operators):
+            return {*operators} <= _ARITHMETIC
+    return True
+
+
+def _either_side(predictor: Predictor, values: Floats, stay_positive: bool) -> Iterator[Floats]:
+    """A step is made small beside the value itself only where it must be, since that costs digits."""
+    steps = np.full(len(values), predictor.high - predictor.low)
+    if stay_positive:
+        steps = np.where(values > 0, np.minimum(values, steps), steps)
+    return (values + side * _RELATIVE_STEP * steps for side in (1, -1))
+
+
+def _rounded(values: Floats, predictor: Predictor) -> Floats:
+    """To few digits, where that keeps them within the data."""
+    gap = float(np.diff(values).min())
+    rounded = np.array(
+        [round(value, 1 - math.floor(math.log10(min(gap, abs(value) or gap)))) for value in values.tolist()]
+    )
+    return np.where((rounded < predictor.low) | (rounded > predictor.high), values, rounded)
+
+
+def exposure_name(model: Model) -> str:
+    """The variable to which the prediction is proportional, as with `offset(log(days))`. Empty if none."""
+    schema, link = model.schema, model.outcome_scale.link
+    in_terms = {name for index in schema.predictors for name in variable_names(schema.variables[index].node)}
+    match [schema.variables[index].node for index in schema.formula.offsets]:
+        case [Call("offset", (Call("log", (Name(name),)),))] if link is LOG and name not in in_terms:
+            return name
+    return ""
