@@ -1,8 +1,8 @@
-"""Multiple linear regression by pointing, with R's output."""
+"""Regression by pointing, with R's output."""
 
 import os
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 # The engine spreads row blocks over the cores itself. BLAS threads would compete with that
 # and would make the last digits depend on the number of cores.

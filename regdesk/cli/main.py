@@ -68,7 +68,7 @@ def _open_window(words: list[str]) -> int:
     commands = "".join(f"\n  regdesk {name:<9} {purpose}" for name, purpose in _COMMANDS.items())
     parser = argparse.ArgumentParser(
         prog="regdesk",
-        description="Multiple linear regression. With no command, opens the window.",
+        description="Regression. With no command, opens the window.",
         epilog=f"commands (each has its own --help):{commands}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
