@@ -38,8 +38,14 @@ def _words(model: Model, own: float, errors: HeldOut) -> Iterator[Part]:
     found = listed([f"{number(error)} {how}" for how, error in held_out.items() if math.isfinite(error)])
     if not found or model.is_perfect:
         return
+    scale = model.outcome_scale
+    missed = (
+        f"the predicted {scale.quantity()} typically misses what happened (0 to 1)"
+        if scale.is_chance
+        else f"{model.name} typically misses {model.outcome_label}"
+    )
     yield Reading(
-        f"On the rows it was fitted to, {model.name} typically misses {model.outcome_label} by "
+        f"On the rows it was fitted to, {missed} by "
         f"{number(own)}. On rows held out of the fit, its error is {found}. With no predictors it would miss "
         "by "
         f"{number(mean_error(model))}. Expect the held-out error for new rows like these; a wide gap "

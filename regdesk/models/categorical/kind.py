@@ -6,8 +6,9 @@ from regdesk.models.categorical.checks import checks
 from regdesk.models.categorical.model import MultinomialModel, OrdinalModel
 from regdesk.models.categorical.outcome import code_outcome, suits_multinomial, suits_ordinal
 from regdesk.models.categorical.summary import r_call, summary_parts
-from regdesk.models.categorical.words import fit_notes, fit_words, headline
+from regdesk.models.categorical.words import fit_notes, headline
 from regdesk.models.effect_words import effect_readings
+from regdesk.models.likelihood_words import fit_words
 from regdesk.models.model import ModelKind
 
 ORDINAL = ModelKind(

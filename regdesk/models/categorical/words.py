@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from regdesk.data.column import Kind
 from regdesk.formula.syntax import variable_names
 from regdesk.models.categorical.model import CategoryModel, OrdinalModel
-from regdesk.results.result import Part, Reading
-from regdesk.results.wording import apa_r_squared, apa_test, bounded, plain_name, sentence
+from regdesk.results.wording import bounded, plain_name
 from regdesk.support.phrases import listed
 
 _MOST_SPELT = 9
@@ -41,28 +40,3 @@ def fit_notes(model: CategoryModel) -> Iterator[str]:
             f"The weights count as numbers of cases, {model.counts.sum():,.6g} in all. If they are survey "
             "weights, choose robust standard errors."
         )
-
-
-def fit_words(model: CategoryModel) -> Iterator[Part]:
-    test = model.overall_test
-    if not test.p_value >= 0:
-        return
-    outcome, share = plain_name(model.outcome_label), model.pseudo_r_squared["McFadden"]
-    verdict = (
-        f"The predictors tell the categories of {outcome} apart better than chance alone would usually give."
-        if test.p_value < 1 - model.spec.level
-        else f"The data are compatible with no association between {outcome} and the predictors."
-    )
-    yield Reading(
-        f"{verdict} McFadden's pseudo-R² is {share:.3f}. It is no share of variation, and runs far lower "
-        "than a "
-        "linear model's R²."
-    )
-    yield sentence(
-        f"The {model.kind.title} model of {outcome} was tested against one with no predictors, ",
-        "Wald " if model.is_robust else "likelihood-ratio ",
-        apa_test(test),
-        ", McFadden's ",
-        apa_r_squared(share),
-        ".",
-    )

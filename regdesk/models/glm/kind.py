@@ -22,6 +22,7 @@ from regdesk.models.glm.outcomes import (
     numbers_outcome,
 )
 from regdesk.models.glm.summary import fit_notes, glm_call, headline, summary_parts
+from regdesk.models.likelihood_words import fit_words
 from regdesk.models.model import Suitability
 
 _SAMPLE_ROWS = 5000
@@ -109,7 +110,7 @@ POISSON = GlmKind(
     headline=headline,
     summary=summary_parts,
     notes=fit_notes,
-    fit_words=lambda _: (),
+    fit_words=fit_words,
     checks=checks,
     effect_words=effect_readings,
     links=("log",),
