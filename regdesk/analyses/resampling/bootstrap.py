@@ -76,11 +76,12 @@ def compute(
     second: str | None,
     test: str,
 ) -> Result:
-    spread = _classical_sigma(offering(LinearModel, model, _SIGMA)) if sigma else None
+    linear = offering(LinearModel, model, _SIGMA) if sigma else None
     pair = _pair(model, first, second)
     hypotheses = [zero_restrictions(model.names, model.estimable[pair].tolist())] if pair else []
     hypotheses += [restrictions_on(model, test)] if test.strip() else []
     boot = bootstrapped(model, reps, seed)
+    spread = _classical_sigma(linear) if linear else None
     ends = boot.intervals(bca=interval == "bca")
     tests = [joint_test(boot, restrictions) for restrictions in hypotheses]
     parts: list[Part] = [

@@ -41,7 +41,7 @@ _PULL_WORTH_A_REFIT = 0.02
 
 def checks(model: CategoryModel) -> list[Callable[[], Check]]:
     own = [partial(proportional_odds, model)] if isinstance(model, OrdinalModel) else []
-    fits = cache(partial(_working_fits, model))
+    fits = cache(partial(working_fits, model))
     return [
         partial(curvature, model, fits),
         *own,
@@ -63,7 +63,7 @@ class _WorkingFit(LinearModel):
         return self.expected
 
 
-def _working_fits(model: CategoryModel) -> list[_WorkingFit]:
+def working_fits(model: CategoryModel) -> list[_WorkingFit]:
     weights = 1.0 if model.frame.weights is None else model.frame.weights
 
     def working(residuals: Floats, expected: Floats) -> _WorkingFit:

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from regdesk.formula.syntax import Call, Constant, Name, call
+from regdesk.models.categorical.checks import working_fits
 from regdesk.models.categorical.model import CategoryModel, OrdinalModel
+from regdesk.models.checks.groups import grouping_advice
 from regdesk.models.coefficients import estimate_fields
 from regdesk.models.r_code import call_heading, fitting_call, model_name, rows_deleted_by_r, vcov_code
 from regdesk.models.ratios import summary_ratio_parts
@@ -71,6 +73,7 @@ def summary_parts(model: CategoryModel) -> Iterator[Part]:
         commonest = model.categories[model.counts.argmax()]
         label = f"Compare with the commonest category, {commonest}"
         yield Offer(label, ChangeModel(replace(model.spec, event=commonest)))
+    yield from grouping_advice(*working_fits(model))
 
 
 def label_fields(model: CategoryModel) -> tuple[Field, Field]:

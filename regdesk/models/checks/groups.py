@@ -114,9 +114,13 @@ class Grouping:
         return Plot(f"Residuals by {self.column.name} ({model.name})", axis, Axis(shown.name), layers)
 
 
-def grouping_advice(model: ProjectionModel) -> Iterator[Note | Offer]:
+def _strongest_of(fits: Sequence[ProjectionModel]) -> Grouping | None:
+    return max(filter(None, map(strongest_grouping, fits)), key=_rank, default=None)
+
+
+def grouping_advice(*fits: ProjectionModel) -> Iterator[Note | Offer]:
     """For under the summary, since most people never open the check-up."""
-    found = strongest_grouping(model)
+    found = _strongest_of(fits)
     if found is None:
         return
     # Where a treatment is given to whole groups, the design itself is evidence.
@@ -128,7 +132,7 @@ def grouping_advice(model: ProjectionModel) -> Iterator[Note | Offer]:
 
 def grouped_rows(model: HasDiagnostics, working_fits: Callable[[], Sequence[ProjectionModel]]) -> Check:
     name = "Grouped rows"
-    if found := max(filter(None, map(strongest_grouping, working_fits())), key=_rank, default=None):
+    if found := _strongest_of(working_fits()):
         explanation = qualified(found.verdict, found.finding, found.consequence)
         return Check(
             name, found.verdict, found.size, explanation, partial(found.plot, model), (), found.offers

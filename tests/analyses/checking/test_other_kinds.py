@@ -159,3 +159,10 @@ def test_a_wild_predictor_with_the_wrong_answer_is_found(kind):
     x[7], y[7] = 12, 0
     check = checks_of(fit(table_of(x=x, y=y), "y ~ x", kind=kind))["Influential rows"]
     assert check.verdict is Verdict.ALARM and list(check.offers[0].step.rows) == [7]
+
+
+@pytest.mark.parametrize("kind", ["ordinal", "multinomial"])
+def test_the_summary_of_categories_names_the_groups(kind):
+    model = sample(made.grouped_ordinal)
+    result = analyse("summary", model.table, replace(model.spec, kind=kind))
+    assert any(note.startswith("Rows with the same animal") for note in result.notes)
