@@ -922,6 +922,7 @@ for_sorted_text <- function(contrasts) {
 
 # A fitting method for glm(), whose own stops early and never checks that a
 # step helped. This takes Newton's steps, halved where need be, to the peak.
+# On its result, confint() finds the profile limits exactly.
 fit_fully <- function(x, y, ..., family, start, control, firth = FALSE) {
   step_from <- function(start) suppressWarnings(
     glm.fit(x, y, ..., family = family, start = start, control = list(maxit = 1)))
@@ -947,11 +948,23 @@ fit_fully <- function(x, y, ..., family, start, control, firth = FALSE) {
   if (firth) fit$aic <- fit$aic + deviance - fit$deviance
   # R would round weights that are not whole numbers.
   if (family$family == "binomial" && all(fit$y %in% 0:1)) fit$aic <- deviance + 2 * fit$rank
-  modifyList(fit, list(deviance = deviance, iter = peak$steps, converged = TRUE, firth = firth))
+  modifyList(fit, list(deviance = deviance, iter = peak$steps, converged = TRUE, firth = firth,
+    class = "fully_fitted"))
+}
+confint.fully_fitted <- function(object, parm = TRUE, level = 0.95, ...) {
+  profile_limits(object, level)[parm, , drop = FALSE]
+}
+tidy.fully_fitted <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
+  tests <- unname(coef(summary(x))[match(names(coef(x)), rownames(coef(summary(x)))), , drop = FALSE])
+  table <- tibble::tibble(term = names(coef(x)), estimate = tests[, 1], std.error = tests[, 2],
+    statistic = tests[, 3], p.value = tests[, 4])
+  if (conf.int) table[c("conf.low", "conf.high")] <- unname(confint(x, level = conf.level))
+  table
 }
 
-# The same with Firth's penalty, for a logistic or Poisson model.
-fit_firth <- function(...) fit_fully(..., firth = TRUE)
+# The same with Firth's penalty, for a logistic or Poisson model. The null
+# model, to which glm() gives no start, is not penalised.
+fit_firth <- function(..., start) fit_fully(..., firth = !missing(start))
 
 # From b, the coefficients that minimise the deviance of a glm's outcome, less
 # log|X'WX| for Firth's method. Only those that are free may move.
@@ -1011,7 +1024,7 @@ glm_nb <- function(formula, data, weights, subset, contrasts) {
   twice <- 2 * total(fit, dnbinom(y, theta, mu = mu, log = TRUE))
   fit[c("call", "theta", "SE.theta", "twologlik", "aic")] <-
     list(call, theta, 1 / sqrt(information), twice, 2 * fit$rank + 2 - twice)
-  structure(fit, class = c("negbin", "glm", "lm"))
+  structure(fit, class = c("fully_fitted", "negbin", "glm", "lm"))
 }
 
 # The profile intervals of a glm, found as roots where confint() interpolates.

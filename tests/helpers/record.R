@@ -20,6 +20,13 @@ grids <- function(x, context) {
              df.residual = x$df[2], df.denominator = f[3], p.value = pf(f[1], f[2], f[3], lower.tail = FALSE))
     return(c(grids(x$coefficients, context), grids(cbind(Residual = residuals), context), one_row(fit, context)))
   }
+  if (inherits(x, "summary.glm")) {
+    residuals <- x$deviance.resid
+    if (x$df.residual > 5) residuals <- setNames(quantile(residuals), c("Min", "1Q", "Median", "3Q", "Max"))
+    shown <- c("dispersion", "null.deviance", "deviance", "df.residual", "theta", "SE.theta")
+    fit <- c(unlist(x[intersect(shown, names(x))]), AIC = x$aic, nobs = x$df.residual + x$df[1])
+    return(c(grids(x$coefficients, context), grids(cbind(Residual = residuals), context), one_row(fit, context)))
+  }
   if (inherits(x, "htest"))
     return(one_row(c(statistic = unname(x$statistic), x$parameter, p.value = unname(x$p.value),
                      estimate = unname(x$estimate[1]), conf.low = x$conf.int[1], conf.high = x$conf.int[2]), context))

@@ -280,23 +280,24 @@ class GlmModel(ProjectionModel):
         gradient = lines.coordinates @ (block @ (multiples * self.link.slope(eta)))
         return Estimates(self.covariance, gradient[:, None], np.array([multiples @ self.link.mean(eta)]))
 
-    def _row_deviances(self, eta: Floats) -> Floats:
+    def _deviance_at(self, eta: Floats) -> float:
         """`eta` has a value for each row, or one for all."""
 
-        def of_block(rows: slice) -> Floats:
+        def of_block(rows: slice) -> float:
             with np.errstate(all="ignore"):
-                return self.family.unit_deviance(
+                each = self.family.unit_deviance(
                     self.frame.observed[rows], eta[rows] if len(eta) > 1 else eta
                 )
+            return float(each.sum() if self.frame.weights is None else each @ self.frame.weights[rows])
 
-        deviances = np.concatenate(list(in_parallel(of_block, row_blocks(self.n, 10))))
-        return deviances if self.frame.weights is None else deviances * self.frame.weights
+        return sum(in_parallel(of_block, row_blocks(self.n, 10)))
 
     @cached_property
     def deviance_residuals(self) -> Floats:
-        return np.copysign(np.sqrt(self._row_deviances(self.eta)), self.residuals) * bool(
-            self.df or self.spec.firth
-        )
+        if not (self.df or self.spec.firth):
+            return np.zeros(self.n)
+        signs = -self.fit.residuals if self.link is INVERSE else self.fit.residuals
+        return np.copysign(np.sqrt(self.solution.row_deviances), signs)
 
     @property
     def deviance(self) -> float:
@@ -312,11 +313,11 @@ class GlmModel(ProjectionModel):
         penalised.
         """
         if not self.schema.intercept:
-            return float(self._row_deviances(np.atleast_1d(self.design.offset())).sum())
+            return self._deviance_at(np.atleast_1d(self.design.offset()))
         if self.schema.formula.offsets:
             return self._at_this_theta((), replace(self.spec, firth=False)).deviance
         mean = np.average(self.frame.observed, weights=self.frame.weights, keepdims=True)
-        return float(self._row_deviances(self.link.predictor(mean)).sum())
+        return self._deviance_at(self.link.predictor(mean))
 
     @cached_property
     def log_likelihood(self) -> float:
