@@ -1214,6 +1214,7 @@ logLik.category_model <- function(object, ...) {
 }
 extractAIC.category_model <- function(fit, scale, k = 2, ...) c(fit$edf, fit$deviance + k * fit$edf)
 model.matrix.category_model <- function(object, ...) object$x
+formula.category_model <- function(x, ...) formula(x$terms)
 confint.category_model <- function(object, parm = TRUE, level = 0.95, ...) {
   floor <- -(object$deviance + qchisq(level, 1)) / 2
   highest <- function(line) sum(line * newton_search(object$likelihood, object$b, line, floor))

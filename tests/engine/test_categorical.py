@@ -8,7 +8,7 @@ from scipy.special import expit, logsumexp
 from regdesk.engine.blocks import Columns, read_block
 from regdesk.engine.categorical.brant import slopes_by_cut
 from regdesk.engine.categorical.multinomial import Multinomial
-from regdesk.engine.categorical.newton import maximise
+from regdesk.engine.categorical.newton import NotConverged, maximise
 from regdesk.engine.categorical.ordinal import Ordinal
 from regdesk.engine.categorical.profile import profile_interval
 from regdesk.engine.categorical.separation import Separated
@@ -207,3 +207,9 @@ def test_a_wild_value_in_a_row_that_it_predicts_costs_no_digits(kind, wild):
     )
     assert fit.coefficients == pytest.approx(plain.coefficients, rel=1e-11)
     assert errors_of(fit) == pytest.approx(errors_of(plain), rel=1e-11)
+
+
+def test_a_threshold_that_the_data_cannot_place_is_no_result():
+    x = np.array([0.0, 1, 2, 3, 4, 5, 5000, 5001])
+    with pytest.raises(NotConverged):
+        maximise(likelihood_of(Ordinal, [x], [0, 0, 1, 0, 1, 1, 2, 2]))

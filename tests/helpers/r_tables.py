@@ -28,8 +28,15 @@ R_NAMES = {
     "conf.high": ("upr",),
     "r.squared": ("R2",),
     "adj.r.squared": ("adjusted",),
+    "pseudo.r.squared": ("category_r_squared",),
     "noise.columns": ("k",),
     "null.q95": ("Null.95",),
+}
+# What only the publication table shows.
+_NOT_IN_SUMMARY = {
+    Layout.MODEL_FIT: ("nobs",),
+    **dict.fromkeys((Layout.POLR, Layout.MULTINOM), ("p.value",)),
+    **dict.fromkeys((Layout.POLR_FIT, Layout.MULTINOM_FIT), ("nobs", "BIC")),
 }
 
 
@@ -145,13 +152,11 @@ def _wrong_rows(table, field, cells, margin, precision):
 
 
 def compared_fields(table):
-    """R shows a row's number as its name, and `summary` gives degrees of freedom in place of n."""
+    """R shows a row's number as its name."""
     return [
         field
         for field in ([] if table.layout is Layout.HIDDEN else table.shown)
-        if not (
-            is_textual(field) or field.key == "row" or (table.layout, field.key) == (Layout.MODEL_FIT, "nobs")
-        )
+        if not (is_textual(field) or field.key in ("row", *_NOT_IN_SUMMARY.get(table.layout, ())))
     ]
 
 

@@ -32,6 +32,13 @@ grids <- function(x, context) {
                      estimate = unname(x$estimate[1]), conf.low = x$conf.int[1], conf.high = x$conf.int[2]), context))
   if (inherits(x, "outlierTest"))
     return(grids(cbind(rstudent = x$rstudent, p.value = x$p, adj.p.value = pmin(x$bonf.p, 1)), context))
+  if (inherits(x, c("summary.polr", "summary.multinom"))) {
+    b <- x$coefficients
+    table <- if (is.null(x$standard.errors)) data.frame(term = rownames(b), estimate = b[, 1], std.error = b[, 2]) else
+      data.frame(y.level = rownames(b)[row(b)], term = colnames(b)[col(b)], estimate = c(b), std.error = c(x$standard.errors))
+    table$statistic <- table$estimate / table$std.error
+    return(c(grids(table, context), one_row(c(deviance = x$deviance, AIC = x$deviance + 2 * x$edf), context)))
+  }
   if (inherits(x, "boot"))
     return(grids(cbind(estimate = x$t0, std.error = apply(x$t, 2, sd, na.rm = TRUE)), context))
   if (inherits(x, "lm")) return(grids(cbind(estimate = coef(x)), context))

@@ -12,6 +12,8 @@ from regdesk.engine.blocks import RowSource, in_parallel, read_block, row_blocks
 from regdesk.engine.least_squares import Fit, least_squares
 from regdesk.support.sharing import cached_property
 
+_MOST_HELD_VALUES = 2_000_000
+
 
 @dataclass(frozen=True, eq=False)
 class Point:
@@ -87,12 +89,19 @@ class Likelihood(ABC):
         return row_blocks(len(self.codes), max(self.design.width, self.size))
 
     @cached_property
-    def _only_block(self) -> Floats:
-        return self.coordinates(read_block(self.design))
+    def _held(self) -> dict[int, Floats]:
+        return {}
 
     def lines(self, rows: slice) -> Floats:
-        """The coordinates of one of `blocks`. Not to be written to."""
-        return self._only_block if len(self.blocks) == 1 else self.coordinates(read_block(self.design, rows))
+        """The coordinates of one of `blocks`. Those of a small design are kept, so are not to be written
+        to.
+        """
+        if rows.start in self._held:
+            return self._held[rows.start]
+        lines = self.coordinates(read_block(self.design, rows))
+        if len(self.codes) * len(lines) <= _MOST_HELD_VALUES:
+            self._held[rows.start] = lines
+        return lines
 
     def weighted(self, values: Floats, rows: slice) -> Floats:
         return values if self.weights is None else values * self.weights[rows]

@@ -18,6 +18,7 @@ _MOST_ROUNDS = 10
 _MOST_HALVINGS = 60
 _LONGEST_STEP = 10.0
 _LEAST_INFORMATION = 1e-9
+_ONLY_ROUNDING = 1e-13
 _MOST_CONDITION = 1e4
 
 
@@ -100,7 +101,7 @@ def maximise(likelihood: Likelihood, coefficients: Floats | None = None) -> Maxi
         coefficients = likelihood.reporting @ point.parameters
         likelihood = likelihood.refocused(point.parameters)
         point, settled = _newton(likelihood, likelihood.at(likelihood.parameters_of(coefficients)))
-        if settled:
+        if settled and np.linalg.eigvalsh(point.information)[0] > _ONLY_ROUNDING * likelihood.counts.sum():
             return Maximum(likelihood, point)
     raise NotConverged
 

@@ -12,6 +12,8 @@ from regdesk.engine.categorical.likelihood import Likelihood, Point
 
 # Stands for the cut beyond an end category: its tail area is nothing, yet no sum with it is undefined.
 _ENDLESS = 1e300
+# Beyond this a tail counts for nothing, and its products would be slow subnormal numbers.
+_FARTHEST = 300.0
 
 
 class Ordinal(Likelihood):
@@ -62,7 +64,7 @@ class Ordinal(Likelihood):
         lines, slopes = self.lines(rows), self.slope_count
         sides = self._sides(parameters, lines, rows)
         inside, outside = logistic_tails(sides)
-        logs = np.minimum(sides, 0) + np.log(np.maximum(inside, outside))
+        logs = np.log(inside[0] * inside[1]) + np.minimum(sides.min(axis=0) + _FARTHEST, 0)
         pulls = self.weighted(outside, rows)
         densities = pulls * inside
         member = (self.codes[rows] == np.arange(self.category_count)[:, None]).astype(np.float64)
@@ -133,8 +135,7 @@ class Ordinal(Likelihood):
 
 def logistic_tails(values: Floats) -> tuple[Floats, Floats]:
     """F(x) and F(−x), each to full relative precision."""
-    small = np.exp(-np.minimum(np.abs(values), 700.0))
-    large = 1 / (1 + small)
-    small *= large
-    positive = values >= 0
-    return np.where(positive, large, small), np.where(positive, small, large)
+    odds = np.exp(np.clip(values, -_FARTHEST, _FARTHEST))
+    above = 1 / (1 + odds)
+    odds *= above
+    return odds, above

@@ -66,7 +66,7 @@ def summary_parts(model: CategoryModel) -> Iterator[Part]:
     shares = model.pseudo_r_squared
     fields = (
         Field("measure", "", list(shares), Role.LABEL),
-        Field("value", heads.head("R²", "*R*²"), list(shares.values()), Role.BOUNDED),
+        Field("pseudo.r.squared", heads.head("R²", "*R*²"), list(shares.values()), Role.BOUNDED),
     )
     yield ResultTable("pseudo.r.squared", "Pseudo-R²", fields, Layout.VECTOR, decimals=4)
     if not isinstance(model, OrdinalModel) and model.counts.argmax():
