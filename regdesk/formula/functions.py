@@ -28,6 +28,8 @@ from regdesk.formula.values import (
 from regdesk.support.errors import UserError
 from regdesk.support.progress import checkpoint
 
+STATISTICS = ("mean", "median", "sd", "min", "max", "sum")
+"""These pass over gaps here, and in R only when asked."""
 T = TypeVar("T")
 
 MOST_DEGREE = 25

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from regdesk.data.table import Table
 from regdesk.formula.deparse import deparse, r_name, r_value
+from regdesk.formula.functions import STATISTICS
 from regdesk.formula.schema import Coding, Variable
 from regdesk.formula.shared_rows import gaps_of_other_steps
 from regdesk.formula.spec import LINEAR
@@ -19,6 +20,7 @@ from regdesk.formula.syntax import (
     joined,
     substitute,
     variable_names,
+    walk,
 )
 from regdesk.models.model import Model
 from regdesk.results.result import Verbatim
@@ -146,8 +148,11 @@ def vcov_code(model: Model) -> str:
     if not cluster:
         return f'sandwich::vcovHC({fitted}, type = "{model.spec.se}")'
     assert model.clusters is not None
-    if len(model.table[cluster].levels) > model.clusters.max() + 1:
-        # Given a factor, it would count the levels that have no rows as clusters.
+    calls = {node.function for node in walk(model.schema.formula.tree) if isinstance(node, Call)}
+    skips_gaps = len(model.frame.missing_rows) and calls & {"poly", *STATISTICS}
+    if skips_gaps or len(model.table[cluster].levels) > model.clusters.max() + 1:
+        # Given a formula, it would count a factor's levels that have no rows as clusters, and would evaluate
+        # the model's terms without the script's functions that pass over gaps.
         rows = f"names(resid({fitted}))"
         return f"sandwich::vcovCL({fitted}, cluster = paste({data}[{rows}, {r_value(cluster)}]))"
     return f"sandwich::vcovCL({fitted}, cluster = ~{r_name(cluster)})"

@@ -10,6 +10,7 @@ import numpy as np
 from regdesk import __version__
 from regdesk.data.table import Table
 from regdesk.formula.deparse import r_value
+from regdesk.formula.functions import STATISTICS
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Call, Name, walk
 from regdesk.models.cache import Context
@@ -22,7 +23,7 @@ from regdesk.project.file import protect_source
 from regdesk.project.results import compute_block, context_for
 from regdesk.report import r_script_data
 from regdesk.report.r_functions import definitions, definitions_for
-from regdesk.report.r_script_data import STATISTICS, comment
+from regdesk.report.r_script_data import comment
 from regdesk.results.own_text import Heading, own_text
 from regdesk.results.result import RCall, Result
 from regdesk.support.atomic import write_bytes, writing

@@ -11,14 +11,12 @@ from regdesk.data.column import Column, Kind
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
 from regdesk.formula.deparse import deparse, r_name, r_value
+from regdesk.formula.functions import STATISTICS
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Call, Chain, Constant, Group, Name, Node, Unary, call
 from regdesk.models.r_code import data_name
 from regdesk.report.r_grid import CONSOLE_WIDTH
 from regdesk.results.r_layout import r_runs, r_vector
-
-STATISTICS = ("mean", "median", "sd", "min", "max", "sum")
-"""These pass over gaps here, and in R only when asked."""
 
 
 def comment(text: str) -> list[str]:

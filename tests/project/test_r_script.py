@@ -21,6 +21,7 @@ from regdesk.project.file import open_project, save_project
 from regdesk.project.r_script import data_path
 from regdesk.project.results import compute_block, context_for
 from regdesk.report.cells import numbers_of
+from tests.helpers import categories
 from tests.helpers.comparing import survey
 from tests.helpers.models import case, table_of
 from tests.helpers.oracle import floats, r_json
@@ -228,3 +229,10 @@ def test_a_model_that_cannot_be_fitted_is_only_mentioned(tmp_path):
     code = script.read_text(encoding="utf-8")
     assert "# M1 cannot be fitted. There is no variable called “gone”" in code
     assert "lm(" not in code
+
+
+@pytest.mark.parametrize("kind", ["gaussian", "ordinal", "multinomial"])
+def test_clustered_errors_of_a_polynomial_with_gaps_are_reproduced(kind, tmp_path):
+    spec = ModelSpec("rating ~ poly(gappy, 2)", kind=kind, cluster="school")
+    document = Document(categories.survey(1)).with_new_model(spec, ["summary", "tidy"])
+    assert ("tidy", "coefficients") in reproduced(document, tmp_path)

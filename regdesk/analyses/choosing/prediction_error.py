@@ -39,18 +39,19 @@ def _words(model: Model, own: float, errors: HeldOut) -> Iterator[Part]:
     if not found or model.is_perfect:
         return
     scale = model.outcome_scale
-    missed = (
-        f"the predicted {scale.quantity()} typically misses what happened (0 to 1)"
-        if scale.is_chance
-        else f"{model.name} typically misses {model.outcome_label}"
-    )
+    if scale.categories:
+        missed = (
+            f"{model.name} has an error of {number(own)}. That is the root of the Brier score: how far its "
+            "chances lie from 1 for the category seen, and from 0 for the others"
+        )
+    elif scale.is_chance:
+        missed = f"the predicted {scale.quantity()} typically misses what happened (0 to 1) by {number(own)}"
+    else:
+        missed = f"{model.name} typically misses {model.outcome_label} by {number(own)}"
     yield Reading(
-        f"On the rows it was fitted to, {missed} by "
-        f"{number(own)}. On rows held out of the fit, its error is {found}. With no predictors it would miss "
-        "by "
-        f"{number(mean_error(model))}. Expect the held-out error for new rows like these; a wide gap "
-        "suggests "
-        "overfitting."
+        f"On the rows it was fitted to, {missed}. On rows held out of the fit, its error is {found}. With no "
+        f"predictors it would miss by {number(mean_error(model))}. Expect the held-out error for new rows "
+        "like these; a wide gap suggests overfitting."
     )
     yield sentence(f"The root mean squared prediction error was {found}.")
 
