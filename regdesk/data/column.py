@@ -185,6 +185,12 @@ def level_counts(column: Column) -> Ints:
     return np.bincount(column.values + 1, minlength=len(column.levels) + 1)[1:]
 
 
+def present_levels(column: Column) -> list[str]:
+    """Those that some row has, and that are not declared missing."""
+    counts = np.bincount(column.data + 1, minlength=1)[1:]
+    return [column.levels[code] for code in np.flatnonzero(counts)]
+
+
 def relabelled(codes: Ints, labels: Iterable[str | None], levels: Sequence[str]) -> Ints:
     """Positions in `labels` as positions in `levels`; a gap where the label is not among them."""
     positions: dict[str | None, int] = {level: code for code, level in enumerate(levels)}

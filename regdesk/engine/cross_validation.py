@@ -15,10 +15,15 @@ _MOST_INFLATION = 1e10
 _PIECE_ROWS = 256
 
 
-def folds(row_count: int, count: int, seed: int) -> list[Ints]:
-    """Rows dealt into folds of nearly equal size, shuffled by arithmetic that R can repeat exactly."""
+def shuffled(row_count: int, seed: int) -> Ints:
+    """By arithmetic that R can repeat exactly."""
     steps = (np.arange(1, row_count + 1, dtype=np.int64) * STRIDE + seed) % MODULUS
-    order = np.argsort(steps * steps % MODULUS * steps % MODULUS)
+    return np.argsort(steps * steps % MODULUS * steps % MODULUS)
+
+
+def folds(row_count: int, count: int, seed: int) -> list[Ints]:
+    """Rows dealt into folds of nearly equal size."""
+    order = shuffled(row_count, seed)
     return [np.sort(order[fold::count]) for fold in range(min(count, row_count))]
 
 

@@ -80,6 +80,21 @@ class ModelKind:
     fit_words: Callable[[Any], Iterable[Part]]
     effect_words: Callable[[Any], Iterable[Part]]
     checks: Callable[[Any], Sequence[Callable[[], Check]]]
+    made_for: str = "a number"
+    """The outcomes that call for it, to follow its title in a list."""
+    explains: str = "the average of {outcome}"
+    """Completes 'It explains …'. Where the kind has an event, that follows."""
+    events: Callable[[Column], Sequence[str]] = lambda _: ()
+    """What `ModelSpec.event` may be for an outcome, the usual choice first."""
+    links: tuple[str, ...] = ()
+    """What `ModelSpec.link` may be, the usual choice first."""
+    trials: Suitability = Suitability.IMPOSSIBLE
+    """For successes out of trials."""
+    takes_exposure: bool = False
+
+    def title_with(self, link: str | None) -> str:
+        """The name by which users know it: 'logistic' or 'probit', more than 'binomial'."""
+        return self.title
 
     def fitted_to(self, table: Table, spec: ModelSpec, within: Mask | None = None) -> Model:
         return self.fit(self, spec, table, self.frame_for(table, spec, within))

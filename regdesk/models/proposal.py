@@ -1,19 +1,22 @@
 """Which kind of model suits an outcome."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from regdesk.data.column import Column, Kind
 from regdesk.data.table import Table
 from regdesk.engine.quantiles import quantiles
+from regdesk.formula.counts import successes_of
 from regdesk.formula.deparse import deparse
 from regdesk.formula.evaluate import Scope
 from regdesk.formula.frame import column_value
 from regdesk.formula.spec import LINEAR
 from regdesk.formula.syntax import Call, Name, Node
-from regdesk.formula.values import Factor, numbers_of
+from regdesk.formula.values import Factor, Truths, numbers_of
 from regdesk.models.kinds import kinds
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import Model, ModelKind, Suitability
@@ -21,8 +24,62 @@ from regdesk.results.result import ChangeModel, Note, Offer
 from regdesk.results.wording import plain_name
 from regdesk.support.phrases import with_article
 
+_TRUTHS = {0.0: "FALSE", 1.0: "TRUE"}
 _SAMPLE_ROWS = 5000
 _LONGER_TAIL = 1.3
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    outcome: Column
+    """On the rows in use. Of successes and failures, the successes."""
+    suitability: dict[ModelKind, Suitability]
+    """Of the kinds that can explain it, the best first."""
+
+    @staticmethod
+    def of(table: Table, node: Node) -> Proposal:
+        successes = successes_of(node)
+        outcome = outcome_column(table, successes)
+        found = {kind: _suitability(kind, outcome, successes != node) for kind in kinds().values()}
+        best_first = sorted(found, key=lambda kind: -found[kind])
+        return Proposal(outcome, {kind: found[kind] for kind in best_first if found[kind]})
+
+    def kind(self, preferred: ModelKind | None = None) -> ModelKind | None:
+        """`preferred` was chosen for another outcome, and stays if it suits this one too."""
+        best = max(self.suitability.values(), default=Suitability.IMPOSSIBLE)
+        enough = best if best is Suitability.PROPOSED else Suitability.OFFERED
+        if preferred and self.suitability.get(preferred, Suitability.IMPOSSIBLE) >= enough:
+            return preferred
+        return next(iter(self.suitability), None)
+
+    def events(self, kind: ModelKind) -> dict[str, str]:
+        """What `ModelSpec.event` may be, the usual choice first, each with the text to show for it."""
+        events, labels = kind.events(self.outcome), self.outcome.value_labels
+        if self.outcome.is_text:
+            return dict(zip(events, events, strict=True))
+        if labels is _TRUTHS:
+            return {labels[float(code)]: labels[float(code)] for code in events}
+        return {code: f"{code} ({labels[float(code)]})" if float(code) in labels else code for code in events}
+
+    def instead_of(self, kind: ModelKind) -> list[ModelKind]:
+        """The kinds to offer, where this one is in use without being made for the outcome."""
+        if self.suitability.get(kind) in (Suitability.PROPOSED, Suitability.OFFERED):
+            return []
+        own = self.suitability.get(kind, Suitability.IMPOSSIBLE)
+        wanted = (Suitability.PROPOSED, *[Suitability.OFFERED] * (own is Suitability.USUAL))
+        return [other for other, how in self.suitability.items() if how in wanted]
+
+
+def _suitability(kind: ModelKind, outcome: Column, out_of_trials: bool) -> Suitability:
+    own = kind.suits(outcome)
+    if out_of_trials:
+        # The other kinds can explain the successes alone.
+        return kind.trials or min(own, Suitability.POSSIBLE)
+    if not own and kind.trials and not outcome.is_text:
+        # Counts may be successes whose trials are yet to be chosen.
+        known = outcome.data[~outcome.missing()]
+        return Suitability(bool((known >= 0).all() and (known == np.rint(known)).all()))
+    return own
 
 
 def is_successes_and_failures(outcome: Node) -> bool:
@@ -30,12 +87,14 @@ def is_successes_and_failures(outcome: Node) -> bool:
 
 
 def outcome_column(table: Table, outcome: Node) -> Column:
-    """A variable or an expression, on the rows that are not filtered out."""
+    """A variable or an expression, on the rows that are not filtered out. A condition is 0 or 1."""
     value = column_value(Scope(table), outcome)
     if isinstance(outcome, Name):
         column = table[outcome.name]
     elif isinstance(value, Factor):
         column = Column(deparse(outcome), Kind.CATEGORICAL, value.codes, value.levels)
+    elif isinstance(value, Truths):
+        column = Column(deparse(outcome), Kind.NUMERIC, value.data, value_labels=_TRUTHS)
     else:
         column = Column.numeric(deparse(outcome), numbers_of(value))
     return column.take(np.flatnonzero(table.included())) if table.excluded_count else column
@@ -67,7 +126,7 @@ def kind_advice(model: Model) -> Iterator[Note | Offer]:
         reason = "is skewed and never negative, and the residuals are skewed too"
     else:
         return
-    title = with_article(kind.title)
+    title = with_article(kind.title_with(None))
     yield Note(
         f"{plain_name(model.outcome_label)} {reason}. It may suit {title} model better (--family "
         f"{kind.name})."

@@ -64,6 +64,8 @@ class Rule:
     slope: float = 0.0
     colour: Colour = Ink.GUIDE
     label: str = ""
+    sets: str = ""
+    """The key of the analysis's Number option that dragging an upright line changes."""
 
 
 @dataclass(frozen=True, eq=False)

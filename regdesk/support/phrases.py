@@ -35,3 +35,8 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 def with_article(words: str) -> str:
     """'a linear', 'an ordinal'."""
     return f"{'an' if words[0] in 'aeiou' else 'a'} {words}"
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the other letters as they are."""
+    return text[:1].upper() + text[1:]

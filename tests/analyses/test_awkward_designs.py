@@ -11,7 +11,7 @@ from regdesk.results.plots import Link
 from regdesk.results.result import Reading, Refusal, Sentence
 from regdesk.support.errors import UserError
 from tests.helpers.exact import correct_digits, solve_products
-from tests.helpers.models import analyse, fault, fit, table_of
+from tests.helpers.models import analyse, fault, fit, linear_analyses, table_of
 from tests.helpers.oracle import floats, r_json
 
 
@@ -169,7 +169,9 @@ def test_tests_that_do_not_depend_on_the_origin_are_the_same_from_any():
     np.testing.assert_allclose(p_values(1.7e9), p_values(-3600), rtol=1e-8)
 
 
-@pytest.mark.parametrize("name", [name for name, analysis in catalogue().items() if analysis.needs_model])
+@pytest.mark.parametrize(
+    "name", [name for name, analysis in linear_analyses().items() if analysis.needs_model]
+)
 def test_every_analysis_takes_a_curve_in_unix_time(name):
     table, spec = fault("one-row-level.csv"), ModelSpec("y ~ (t + I(t^2)) * g")
     assert fit_model(table, spec).r_squared == pytest.approx(0.3863197, abs=5e-8)

@@ -16,7 +16,7 @@ from regdesk.project.edits.saved_values import with_saved_values
 from regdesk.project.edits.variables import with_computed
 from regdesk.results.result import Role
 from regdesk.support.errors import UserError
-from tests.helpers.models import analyse, fault, fit, table_of
+from tests.helpers.models import analyse, fault, fit, linear_analyses, table_of
 from tests.helpers.paths import READING_FAULTS
 
 STANDARDS = fault("standards.csv")
@@ -92,7 +92,9 @@ def run(name, table, **settings):
 
 
 @pytest.mark.parametrize("settings", [{}, {"se": "HC3"}])
-@pytest.mark.parametrize("name", [name for name, analysis in catalogue().items() if analysis.needs_model])
+@pytest.mark.parametrize(
+    "name", [name for name, analysis in linear_analyses().items() if analysis.needs_model]
+)
 def test_multiplying_the_weights_changes_no_interval_or_test(name, settings):
     small, large = (run(name, study(), weights=weights, **settings) for weights in ("w", "100 * w"))
     for key, table in small.items():
@@ -106,7 +108,7 @@ def test_multiplying_the_weights_changes_no_interval_or_test(name, settings):
 ROW_BY_ROW = {"influence", "without-rows", "check-up", "assumptions"}
 
 
-@pytest.mark.parametrize("name", sorted(catalogue().keys() - ROW_BY_ROW))
+@pytest.mark.parametrize("name", sorted(linear_analyses().keys() - ROW_BY_ROW))
 def test_frequencies_give_the_results_of_the_expanded_table(name):
     table = study()
     rows = np.repeat(np.arange(40), table["count"].data.astype(int))

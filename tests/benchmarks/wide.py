@@ -148,7 +148,7 @@ def _grid_steps(bench, step):
 def _analysis_steps(bench, step):
     session = bench.session
     for analysis in catalogue().values():
-        if analysis.name in ("summary", "confint", "heading", "note"):
+        if analysis.name in ("summary", "confint", "heading", "note") or analysis.refusal(session.model):
             continue
         session.select(np.arange(3))
         before = session.document

@@ -1,6 +1,6 @@
 """Short ways to get a table, a model or a result."""
 
-from regdesk.analyses.analysis import find_analysis
+from regdesk.analyses.analysis import catalogue, find_analysis
 from regdesk.data.column import Column
 from regdesk.data.readers import read_table
 from regdesk.data.table import Table
@@ -20,6 +20,13 @@ def table_of(**columns):
         return Column.of_text(name, list(values)) if is_text else Column.numeric(name, values)
 
     return Table.of([column(name, values) for name, values in columns.items()], "d")
+
+
+def linear_analyses():
+    """By name, all but those that need another kind of model."""
+    return {
+        name: analysis for name, analysis in catalogue().items() if not analysis.refusal(ModelSpec("y ~ x"))
+    }
 
 
 def case(name):

@@ -73,6 +73,8 @@ def with_every_analysis(document, choices, random=None):
     """Each on the last model: with its defaults, or with any of its words and flags that `random` picks."""
     context = context_for(document)
     for analysis in catalogue().values():
+        if analysis.refusal(document.models[-1]):
+            continue
         values = analysis.initial_values(context, document.models[-1].id)
         values |= {key: value for key, value in {"reps": 200, "seed": 1}.items() if key in values}
         for option in analysis.options if random else ():

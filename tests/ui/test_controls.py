@@ -159,8 +159,8 @@ def test_a_categorical_first_choice_is_the_outcome_and_is_explained(user, fitted
         mouse.click_item(builder.terms.variables.list, row, double=True)
     user.wait()
     assert builder.formula.text() == "group ~ dose"
-    assert "choose a numeric outcome" in builder.preview.toPlainText()
-    assert not builder.ok.isEnabled()
+    assert builder.preview.toPlainText().startswith("Multinomial logistic")
+    assert builder.ok.isEnabled()
 
 
 @pytest.mark.parametrize(("typed", "meant"), [("dose + dose^2", "dose + I(dose^2)"), ("dose/2", "I(dose/2)")])

@@ -1,17 +1,18 @@
 """The families of generalised linear model, each as a kind."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from regdesk.data.column import NO_LEVEL, Column, Kind
+from regdesk.data.column import Column, Kind, number_text, present_levels
 from regdesk.engine.arrays import Floats
 from regdesk.engine.glm.families import Binomial, Family, Gamma, Poisson
 from regdesk.engine.glm.links import ChanceLink, Link
 from regdesk.engine.shape import skewness_and_kurtosis
 from regdesk.models.effect_words import effect_readings
+from regdesk.models.glm.binomial import BinomialModel
 from regdesk.models.glm.checks import checks
 from regdesk.models.glm.model import GlmKind, GlmModel, fit_generalised
 from regdesk.models.glm.outcomes import (
@@ -47,7 +48,7 @@ def _is_long_tailed(values: Floats) -> bool:
 
 def _suits_binomial(outcome: Column) -> Suitability:
     if outcome.is_text:
-        count = np.count_nonzero(np.bincount(outcome.data[outcome.data != NO_LEVEL]))
+        count = len(present_levels(outcome))
         if count < 2 or (outcome.kind is Kind.IDENTIFIER and count > 2):
             return Suitability.IMPOSSIBLE
         return Suitability.PROPOSED if count == 2 else Suitability.POSSIBLE
@@ -56,6 +57,15 @@ def _suits_binomial(outcome: Column) -> Suitability:
     if low.is_integer() and high.is_integer() and ((values == low) | (values == high)).all():
         return Suitability.PROPOSED
     return Suitability.POSSIBLE if low >= 0 and high <= 1 else Suitability.IMPOSSIBLE
+
+
+def _events(outcome: Column) -> Sequence[str]:
+    """The last first. Numbers have none unless they are two."""
+    if outcome.is_text:
+        return present_levels(outcome)[::-1]
+    if _suits_binomial(outcome) is not Suitability.PROPOSED:
+        return ()
+    return number_text(_values(outcome).max()), number_text(_values(outcome).min())
 
 
 def _suits_counts(outcome: Column) -> Suitability:
@@ -113,6 +123,8 @@ POISSON = GlmKind(
     fit_words=fit_words,
     checks=checks,
     effect_words=effect_readings,
+    made_for="a count",
+    takes_exposure=True,
     links=("log",),
     family=lambda _: Poisson(),
     r_family="poisson",
@@ -122,6 +134,7 @@ QUASI_POISSON = replace(
     POISSON,
     name="quasipoisson",
     title="quasi-Poisson",
+    made_for="a count or rate, with any spread",
     suits=_suits_quasi_counts,
     settings=(),
     r_family="quasipoisson",
@@ -132,6 +145,7 @@ NEGATIVE_BINOMIAL = replace(
     POISSON,
     name="negative-binomial",
     title="negative binomial",
+    made_for="a count that varies widely",
     suits=_at_most_possible(_suits_counts),
     settings=(),
     r_family="Negative Binomial",
@@ -141,6 +155,12 @@ BINOMIAL = replace(
     POISSON,
     name="binomial",
     title="binomial",
+    model=BinomialModel,
+    made_for="yes or no, or successes out of trials",
+    explains="the chance that {outcome} is",
+    events=_events,
+    trials=Suitability.PROPOSED,
+    takes_exposure=False,
     suits=_suits_binomial,
     settings=("link", "event", "firth"),
     code_outcome=binomial_outcome,
@@ -153,6 +173,8 @@ QUASI_BINOMIAL = replace(
     BINOMIAL,
     name="quasibinomial",
     title="quasi-binomial",
+    made_for="a proportion, with any spread",
+    trials=Suitability.POSSIBLE,
     suits=_at_most_possible(_suits_binomial),
     settings=("link", "event"),
     r_family="quasibinomial",
@@ -163,6 +185,8 @@ GAMMA = replace(
     POISSON,
     name="gamma",
     title="gamma",
+    made_for="a skewed amount above zero",
+    takes_exposure=False,
     suits=_suits_amounts,
     settings=("link",),
     links=("log", "inverse"),

@@ -47,6 +47,7 @@ from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed, with_article
 from regdesk.support.sharing import cached_property
 
+CHANCE_MODELS = {"logit": "logistic", "probit": "probit", "cloglog": "complementary log-log"}
 _MOST_QUICK_PROFILE_WORK = 5e7
 """Rows × coefficients² × (1 + coefficients/100), at which profiling every coefficient takes about a
 second.
@@ -58,14 +59,17 @@ _CLEAR_OVERDISPERSION = 1.5
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class GlmKind(ModelKind):
-    links: tuple[str, ...]
-    """The first is the usual one."""
+    model: type[GlmModel]
     family: Callable[[Link], Family]
     r_family: str
     checked: Callable[[Frame, ModelSpec, Table], Frame]
     """Refuses an impossible outcome, and finishes coding it."""
     is_quasi: bool = False
     has_theta: bool = False
+
+    def title_with(self, link: str | None) -> str:
+        of_link = CHANCE_MODELS.get(link or self.links[0])
+        return of_link if of_link and not self.is_quasi else self.title
 
     def link_of(self, spec: ModelSpec) -> Link:
         name = spec.link or self.links[0]
@@ -113,7 +117,7 @@ def fit_generalised(
     except NotOverdispersed as error:
         offer = Offer("Use a Poisson model", as_kind(spec, "poisson"))
         raise Refusal(f"{error} A Poisson model suffices.", [offer]) from None
-    return GlmModel(kind, spec, table, centred, fit, solution, theta_error)
+    return kind.model(kind, spec, table, centred, fit, solution, theta_error)
 
 
 def _refuse_one_outcome(frame: Frame, family: Family) -> None:

@@ -10,7 +10,7 @@ from regdesk.engine.glm.links import LOG
 from regdesk.formula.deparse import r_name
 from regdesk.formula.syntax import Call, Chain, Constant, Name, Node, call
 from regdesk.models.coefficients import coefficient_parts
-from regdesk.models.glm.model import GlmModel
+from regdesk.models.glm.model import CHANCE_MODELS, GlmModel
 from regdesk.models.r_blocks import robust_arguments
 from regdesk.models.r_code import call_heading, fitting_call, model_name, rows_deleted_by_r
 from regdesk.models.ratios import summary_ratio_parts
@@ -56,8 +56,7 @@ def glm_call(model: GlmModel) -> Call:
 
 def model_title(model: GlmModel) -> str:
     """'Logistic regression'."""
-    of_link = {"logit": "logistic", "probit": "probit", "cloglog": "complementary log-log"}
-    title = of_link.get(model.link.name, model.kind.title)
+    title = CHANCE_MODELS.get(model.link.name, model.kind.title)
     title = f"Firth's {title}" if model.spec.firth else title
     title = f"{model.kind.title} {title}" if model.event and model.kind.is_quasi else title
     return f"{title[0].upper()}{title[1:]} regression"

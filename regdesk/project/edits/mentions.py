@@ -7,6 +7,7 @@ from typing import Any
 from regdesk.analyses.comparing.hypotheses import RestrictionText
 from regdesk.analyses.options import CoefficientChoice, Option
 from regdesk.data.column import Column, Kind
+from regdesk.formula.counts import counts_in
 from regdesk.formula.deparse import deparse, r_value, rename_variable
 from regdesk.formula.parser import parse
 from regdesk.formula.restrictions import with_coefficients_renamed
@@ -18,6 +19,7 @@ from regdesk.project.derived import names_in
 from regdesk.project.document import Block, Document
 from regdesk.project.figure_labels import with_subject_renamed
 from regdesk.project.results import context_for, title_of
+from regdesk.results.wording import plain_name
 from regdesk.support.errors import UserError
 
 _PASSING_LEVELS_ON = ("factor", "as.factor", "as.character")
@@ -76,11 +78,20 @@ def _coefficient_names(
 
 def following_name(document: Document, old: str, new: str) -> Document:
     """With every mention of the variable changed to its new name."""
+
+    def model(spec: ModelSpec) -> ModelSpec:
+        # Of successes and failures, the event is the name of one.
+        renamed = spec.with_variable_renamed(old, new)
+        names = ([plain_name(deparse(node)) for node in counts_in(each.outcome)] for each in (spec, renamed))
+        return replace(
+            renamed, event=spec.event and dict(zip(*names, strict=True)).get(spec.event, spec.event)
+        )
+
     return _rewritten(
         replace(document, blocks=tuple(with_subject_renamed(block, old, new) for block in document.blocks)),
         lambda text: rename_variable(text, old, new),
         lambda _, level: level,
-        lambda spec: spec.with_variable_renamed(old, new),
+        model,
         lambda option, value: option.with_variable_renamed(value, old, new),
     )
 
@@ -106,7 +117,8 @@ def following_levels(document: Document, name: str, renames: Mapping[str, str]) 
         references = tuple(
             (expression(label), level_of(parse(label), level)) for label, level in spec.references
         )
-        return replace(spec, formula=expression(spec.formula), references=references)
+        event = spec.event and level_of(spec.outcome, spec.event)
+        return replace(spec, formula=expression(spec.formula), references=references, event=event)
 
     return _rewritten(
         document,

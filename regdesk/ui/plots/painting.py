@@ -162,6 +162,12 @@ class LayerPainter:
         self._stroke(layer.colour, 1 if is_guide else 1.8, is_guide)
         start, end = self._on_page(x, y)
         self.painter.drawLine(start, end)
+        if layer.sets:
+            self.painter.setBrush(self._ink(layer.colour))
+            middle = (start + end) / 2
+            for side in (-1, 1):
+                corners = (QPointF(side * 4, -5), QPointF(side * 4, 5), QPointF(side * 10, 0))
+                self.painter.drawPolygon(QPolygonF([middle + corner for corner in corners]))
         width = QFontMetricsF(self.painter.font()).horizontalAdvance(layer.label) + 4
         left = end.x() + 4 if end.x() + width < self.view.rect.right() else end.x() - width
         self.painter.drawText(QPointF(left, max(end.y() - 4, self.view.rect.top() + 12)), layer.label)

@@ -1,11 +1,11 @@
-"""A suggested correction to the typed formula, with a button that applies it."""
+"""Suggested corrections to the model, each with a button that applies it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from PySide6.QtWidgets import QWidget
 
 from regdesk.formula.slips import Slip
-from regdesk.ui.widgets.basics import ErrorLabel, button, literal, row, tooltip
+from regdesk.ui.widgets.basics import ErrorLabel, button, column, literal, remove_widgets, row, tooltip
 
 
 class Advice(QWidget):
@@ -27,3 +27,19 @@ class Advice(QWidget):
             self.message.say(slip.explanation)
             self.offer.setText(literal(slip.offer))
             self.offer.setToolTip(tooltip(slip.meant[:600]))
+
+
+class Remedies(QWidget):
+    """For a model that cannot be fitted."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._buttons = column(spacing=3)
+        self.setLayout(self._buttons)
+        self.hide()
+
+    def offer(self, remedies: Mapping[str, Callable[[], object]]) -> None:
+        remove_widgets(self._buttons)
+        for text, take in remedies.items():
+            self._buttons.addWidget(button(literal(text), take))
+        self.setVisible(bool(remedies))

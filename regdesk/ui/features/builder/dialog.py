@@ -2,11 +2,13 @@
 
 import contextlib
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit
 
 from regdesk.data.table import Table
+from regdesk.formula.counts import exposure_in, exposure_term, out_of, successes_of
 from regdesk.formula.deparse import r_name
 from regdesk.formula.draft import Draft
 from regdesk.formula.frame import CaseConflict, expand_for
@@ -15,18 +17,21 @@ from regdesk.formula.slips import find_slip
 from regdesk.formula.spec import ModelSpec
 from regdesk.formula.terms import MOST_TERMS
 from regdesk.models.cache import Context
+from regdesk.models.proposal import Proposal
 from regdesk.project.document import Document
 from regdesk.project.edits.variables import with_case_settled
 from regdesk.project.hierarchy import earlier_steps, with_steps
+from regdesk.results.result import AddModel, ChangeModel, Refusal
 from regdesk.support.errors import UserError
-from regdesk.ui.features.builder.advice import Advice
+from regdesk.ui.features.builder.advice import Advice, Remedies
+from regdesk.ui.features.builder.kind_panel import KindPanel
 from regdesk.ui.features.builder.options_panel import OptionsPanel
 from regdesk.ui.features.builder.preview import Preview, Trial, try_model
 from regdesk.ui.features.builder.terms_panel import TermsPanel
 from regdesk.ui.features.editing.frequencies_form import with_frequencies
 from regdesk.ui.shell.steps import show_model_results, show_new_model
 from regdesk.ui.shell.workbench import Workbench
-from regdesk.ui.widgets.basics import STRETCH, button, column, holding, label, named, row
+from regdesk.ui.widgets.basics import column, label, named, row
 from regdesk.ui.widgets.dialogs import Form
 from regdesk.ui.widgets.settings import settings
 from regdesk.ui.widgets.theme import monospace
@@ -52,12 +57,14 @@ class ModelBuilder(Form):
         level = settings().presets.confidence_level
         self._start = spec or ModelSpec("", self._session.document.next_model_name(), level=level)
         self._fits = self._accept_when_fitted = False
-        self._conflict: CaseConflict | None = None
+        self._proposed_for: object = None
         table = self._session.table
         self._start = spec or _with_survey_weights(self._start, table)
         self.terms = TermsPanel(table, self._start.weights)
         self.options = OptionsPanel(self._start, table)
+        self.kinds = KindPanel(spec, table)
         self.preview = Preview()
+        self.remedies = Remedies()
         self.formula = named(
             QLineEdit(
                 placeholderText="Fills in as you point. You can also type here: y ~ a + b",
@@ -69,18 +76,11 @@ class ModelBuilder(Form):
         self.formula.setText(self._start.formula)
         self.name = named(QLineEdit(self._start.name, maxLength=60), "Model name")
         self.name.setMaximumWidth(130)
-        self._case_buttons = holding(
-            row(
-                button("Merge them: they are typing slips", lambda: self._settle_case(merge=True)),
-                button("Keep them apart", lambda: self._settle_case(merge=False)),
-                STRETCH,
-            )
-        )
         self.advice = Advice(self._take_advice)
         results = column(
-            label("Preview", bold=True), self.preview, self._case_buttons, self.options, spacing=4
+            self.kinds, label("Preview", bold=True), self.preview, self.remedies, self.options, spacing=4
         )
-        results.setStretch(1, 1)
+        results.setStretch(2, 1)
         top = row(self.terms, results, spacing=14)
         self.set_body(
             column(
@@ -90,10 +90,13 @@ class ModelBuilder(Form):
                 spacing=10,
             )
         )
-        self.resize(1060, 560)
+        self.resize(1060, 620)
         self.terms.draft_edited.connect(self._write_formula)
         self.terms.weights_edited.connect(self._try)
         self.terms.refused.connect(self.error.say)
+        self.kinds.edited.connect(self._try)
+        self.kinds.trials_chosen.connect(self._set_trials)
+        self.kinds.exposure_chosen.connect(self._set_exposure)
         self.options.edited.connect(self._try)
         self.options.intercept.clicked.connect(self._write_formula)
         self.formula.textEdited.connect(self._read_formula)
@@ -123,7 +126,7 @@ class ModelBuilder(Form):
         spec = replace(
             self._start, formula=formula, name=self.name.text().strip(), weights=self.terms.weights
         )
-        return self.options.applied_to(spec)
+        return self.kinds.applied_to(self.options.applied_to(spec))
 
     def _write_formula(self) -> None:
         self.terms.draft = replace(self.terms.draft, intercept=self.options.intercept.isChecked())
@@ -145,10 +148,52 @@ class ModelBuilder(Form):
         self.formula.setText(formula)
         self._read_formula()
 
+    def _set_trials(self, name: str | None) -> None:
+        if outcome := self.terms.draft.outcome:
+            self.terms.edit(self.terms.draft.with_outcome(out_of(successes_of(outcome), name)))
+
+    def _set_exposure(self, name: str | None) -> None:
+        draft = self.terms.draft
+        draft = draft.without([term for term in draft.terms if exposure_in(term[0])])
+        # It goes in the first block, so that every step of a hierarchical regression has it.
+        self.terms.edit(draft.with_terms([(exposure_term(name),)], 0) if name else draft)
+
+    def _take_remedy(self, spec: ModelSpec) -> None:
+        self.kinds.start_from(spec)
+        self.options.show_errors(spec)
+        self._proposed_for = None
+        self._take_advice(spec.formula)
+
     def _try(self) -> None:
         self.error.say("")
         self._fits = self._accept_when_fitted = False
-        self._case_buttons.hide()
+        self.remedies.offer({})
+        table, outcome = self._session.table, self.terms.draft.outcome
+
+        def show(proposal: Proposal | None) -> None:
+            self._proposed_for = table, outcome
+            self.kinds.show_proposal(outcome, proposal)
+            self._fit()
+
+        if self._proposed_for == (table, outcome):
+            self._fit()
+        elif outcome is None:
+            show(None)
+        else:
+            self.preview.setEnabled(False)
+            # Where the outcome cannot be worked out, the fit says why.
+            self._session.tasks.start(
+                self,
+                "",
+                lambda: Proposal.of(table, outcome),
+                show,
+                lambda _: show(None),
+                owner=self,
+                patience=0.03,
+            )
+
+    def _fit(self) -> None:
+        self.kinds.show_draft(self.terms.draft)
         table, spec = self._session.table.counted_by(self.options.frequencies.currentData()), self._spec()
         # Steps that are edited along with this model will use no variable that it lacks.
         others = [
@@ -197,13 +242,23 @@ class ModelBuilder(Form):
     def _show_error(self, error: UserError) -> None:
         self._settle(fits=False)
         self.preview.show_error(error)
-        self._conflict = error if isinstance(error, CaseConflict) else None
-        self._case_buttons.setVisible(self._conflict is not None)
+        if isinstance(error, CaseConflict):
+            self.remedies.offer(
+                {
+                    "Merge them: they are typing slips": partial(self._settle_case, error.column, merge=True),
+                    "Keep them apart": partial(self._settle_case, error.column, merge=False),
+                }
+            )
+        elif isinstance(error, Refusal):
+            self.remedies.offer(
+                {
+                    offer.label: partial(self._take_remedy, offer.step.spec)
+                    for offer in error.offers
+                    if isinstance(offer.step, AddModel | ChangeModel)
+                }
+            )
 
-    def _settle_case(self, merge: bool) -> None:
-        assert self._conflict is not None
-        name = self._conflict.column
-
+    def _settle_case(self, name: str, merge: bool) -> None:
         def change(document: Document) -> Document:
             return with_case_settled(document, name, merge)
 

@@ -6,8 +6,9 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QKeySequence, QPainter, QShortcut
 from PySide6.QtWidgets import QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem, QToolBar, QWidget
 
-from regdesk.formula.spec import ModelSpec
+from regdesk.formula.spec import LINEAR, ModelSpec
 from regdesk.models.cache import Context
+from regdesk.models.kinds import kinds
 from regdesk.results.error_labels import error_label
 from regdesk.results.result import AddModel
 from regdesk.results.wording import plain_name
@@ -25,7 +26,7 @@ _ID, _DETAILS, _FIT = (Qt.ItemDataRole.UserRole + offset for offset in range(3))
 
 
 class _ModelLines(QStyledItemDelegate):
-    """The name with R² beside it, the formula below, and then any weights and robust errors."""
+    """The name with its fit beside it, the formula below, and then its kind, weights and robust errors."""
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(60, (1 + len(index.data(_DETAILS) or ())) * option.fontMetrics.height() + 10)
@@ -61,9 +62,20 @@ def _fit_text(context: Context, spec: ModelSpec) -> str:
     return model.kind.headline(model)
 
 
+def _kind_texts(spec: ModelSpec) -> list[str]:
+    """A linear model goes without saying."""
+    if spec.kind == LINEAR:
+        return []
+    title = kinds()[spec.kind].title_with(spec.link) if spec.kind in kinds() else spec.kind
+    link = spec.link if spec.link and spec.link not in title else ""
+    return [f"{title} ({spec.event})" if spec.event else title, link, "Firth" * spec.firth]
+
+
 def _settings_text(spec: ModelSpec) -> str:
     errors = f"clustered by {spec.cluster}" if spec.cluster else error_label(spec) and f"{spec.se} errors"
-    return ", ".join(filter(None, [spec.weights and f"weights {plain_name(spec.weights)}", errors]))
+    return ", ".join(
+        filter(None, [*_kind_texts(spec), spec.weights and f"weights {plain_name(spec.weights)}", errors])
+    )
 
 
 class ModelList(HintedList):

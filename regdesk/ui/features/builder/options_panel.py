@@ -74,6 +74,11 @@ class OptionsPanel(QWidget):
         self._form.setRowVisible(self.coding, bool(self._factors))
         self._reference_area.setVisible(bool(self._factors) and self.coding.currentData() == Coding.TREATMENT)
 
+    def show_errors(self, spec: ModelSpec) -> None:
+        self.errors.setCurrentIndex(self.errors.findData(_CLUSTERED if spec.cluster else spec.se))
+        if spec.cluster:
+            self.cluster.setCurrentIndex(self.cluster.findData(spec.cluster))
+
     def show_factors(self, variables: tuple[Variable, ...]) -> None:
         factors = [(variable.label, variable.levels) for variable in variables if variable.levels]
         if factors == self._factors:

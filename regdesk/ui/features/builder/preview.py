@@ -15,7 +15,7 @@ from regdesk.report.cells import first_rows
 from regdesk.report.r_coefficients import coefficient_lines
 from regdesk.results.result import Layout, ResultTable
 from regdesk.support.errors import UserError
-from regdesk.support.phrases import counted
+from regdesk.support.phrases import capitalised, counted
 from regdesk.ui.widgets.theme import monospace_family, theme
 
 _MOST_COEFFICIENTS = 60
@@ -37,7 +37,10 @@ def try_model(context: Context, spec: ModelSpec) -> Trial:
     if len(coefficients) > _MOST_COEFFICIENTS:
         lines.append(f"and {len(coefficients) - _MOST_COEFFICIENTS:,} more")
     total = table.row_count if table.frequencies is None else table.case_count
-    headline = f"{model.kind.headline(model)}   ·   {model.n:,} of {counted(total, table.unit)} used"
+    used = f"{model.n:,} of {counted(total, table.unit)} used"
+    headline = "   ·   ".join(
+        [capitalised(model.kind.title_with(spec.link)), model.kind.headline(model), used]
+    )
     notes = [note.text for note in (*model_notes(model), *exclusion_notes(table), *frequency_notes(table))]
     return Trial(headline, lines, notes, model.schema.variables)
 
@@ -61,7 +64,7 @@ class Preview(QTextBrowser):
             f'<p style="color: {theme.colours.faint}">{html.escape(note)}</p>' for note in trial.notes
         )
         table = _fixed(html.escape("\n".join(trial.lines)))
-        self.setHtml(f'<p style="white-space: pre"><b>{trial.headline}</b></p>{table}{notes}')
+        self.setHtml(f'<p style="white-space: pre"><b>{html.escape(trial.headline)}</b></p>{table}{notes}')
 
     def show_error(self, error: UserError) -> None:
         page = f'<p style="color: {theme.colours.alert}">{html.escape(str(error))}</p>'

@@ -39,8 +39,8 @@ class TermsPanel(QWidget):
         self.predictors.dropped.connect(self._add_predictors)
         self.predictors.moved.connect(lambda block: self._place(self.predictors.selected_terms(), block))
         self.weight.dropped.connect(self._weigh_by)
-        self.outcome.removed.connect(lambda: self._edit(self.draft.with_outcome(None)))
-        self.predictors.removed.connect(lambda terms: self._edit(self.draft.without(terms)))
+        self.outcome.removed.connect(lambda: self.edit(self.draft.with_outcome(None)))
+        self.predictors.removed.connect(lambda terms: self.edit(self.draft.without(terms)))
         self.weight.removed.connect(lambda: self._set_weights(""))
         self._lists = (self.variables.list, self.outcome, self.predictors, self.weight)
         for each in self._lists:
@@ -119,7 +119,7 @@ class TermsPanel(QWidget):
         self.predictors.show_blocks(draft.blocks, self.table)
         self.weight.show_blocks((self._weight_terms(),), self.table)
 
-    def _edit(self, draft: Draft) -> None:
+    def edit(self, draft: Draft) -> None:
         self.show_draft(draft)
         self.draft_edited.emit()
 
@@ -143,14 +143,14 @@ class TermsPanel(QWidget):
         self._add_predictors(names)
 
     def _set_outcome(self, names: list[str], _: int = -1) -> None:
-        self._edit(self.draft.with_outcome(Name(names[0])))
+        self.edit(self.draft.with_outcome(Name(names[0])))
 
     def _add_predictors(self, names: list[str], block: int = -1) -> None:
         self._place([(Name(name),) for name in names], block)
         self.predictors.scrollToBottom()
 
     def _place(self, terms: list[Term], block: int) -> None:
-        self._edit(self.draft.with_terms_moved(terms, block))
+        self.edit(self.draft.with_terms_moved(terms, block))
 
     def _weight_terms(self) -> tuple[Term, ...]:
         try:
@@ -206,7 +206,7 @@ class TermsPanel(QWidget):
 
     def _start_block(self) -> None:
         if self.draft.blocks[-1]:
-            self._edit(self.draft.with_new_block())
+            self.edit(self.draft.with_new_block())
         else:
             self.refused.emit("First add a predictor to this block.")
 
@@ -215,7 +215,7 @@ class TermsPanel(QWidget):
         if selected:
             selected[0].remove_selected()
         elif not self.draft.blocks[-1] and len(self.draft.blocks) > 1:
-            self._edit(Draft(self.draft.outcome, self.draft.blocks[:-1], self.draft.intercept))
+            self.edit(Draft(self.draft.outcome, self.draft.blocks[:-1], self.draft.intercept))
         else:
             self.refused.emit("First select what to remove.")
 
@@ -238,7 +238,7 @@ class TermsPanel(QWidget):
 
     def _try(self, change: Callable[[], Draft]) -> None:
         try:
-            self._edit(change())
+            self.edit(change())
         except UserError as error:
             self.refused.emit(str(error))
 

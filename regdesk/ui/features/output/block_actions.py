@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import QPointF, QUrl
 
 from regdesk.project.document import Block, Document
 from regdesk.project.figure_labels import with_own_labels
@@ -15,6 +15,7 @@ from regdesk.results.result import Offer, ResultTable, Sentence
 from regdesk.support.errors import UserError
 from regdesk.ui.features.analysing.analysis_form import open_form
 from regdesk.ui.features.output import copying
+from regdesk.ui.features.output.dragging import Grip, grip_on
 from regdesk.ui.features.output.pane import OutputPane
 from regdesk.ui.features.output.sections import Section
 from regdesk.ui.features.output.text_form import TextForm
@@ -187,6 +188,13 @@ class BlockActions:
             WholeTable(self.bench, part).open()
         else:
             self.bench.detail_requested.emit(section.block_id, index, 0)
+
+    def grip_at(self, at: QPointF) -> Grip | None:
+        hit = self._page.picture_at(at.toPoint())
+        if hit and (drawn := self._page.pictures.of(hit[1], self._page.devicePixelRatio())):
+            grips = (grip_on(self._session, hit[0].block_id, *panel, at, at - hit[2]) for panel in drawn[1])
+            return next(filter(None, grips), None)
+        return None
 
     def _explore(self, section: Section, index: int, figure: Figure) -> None:
         click, panel = self._page.last_click, 0

@@ -1,13 +1,15 @@
 """The docks in which a plot, or a table of rows, from the output is explored."""
 
 from collections.abc import Callable
+from functools import cache
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QPointF
 from PySide6.QtWidgets import QDockWidget
 
 from regdesk.project.results import labelled
 from regdesk.results.plots import Plot, PlotGrid
 from regdesk.results.result import Part, ResultTable
+from regdesk.ui.features.output.dragging import Grip, RuleDragger, grip_on
 from regdesk.ui.shell.docks import Place
 from regdesk.ui.shell.plot_view import PlotView
 from regdesk.ui.shell.row_table import RowTable
@@ -40,36 +42,36 @@ class _PartFollower(QObject):
     ) -> None:
         super().__init__(dock)
         self._session, self._dock, self._show, self._outdate = session, dock, show, outdate
-        self._address: _Address | None = None
+        self.address: _Address | None = None
         self._shown: object = None
         session.results.changed.connect(self._refresh)
         session.opened.connect(self._forget)
         dock.visibilityChanged.connect(self._explain_if_empty)
 
     def follow(self, address: _Address) -> None:
-        self._address = address
+        self.address = address
         self._refresh()
 
     def _explain_if_empty(self, in_sight: bool) -> None:
-        if in_sight and self._address is None:
+        if in_sight and self.address is None:
             self._show(None)
 
     def _forget(self) -> None:
-        self._address = self._shown = None
+        self.address = self._shown = None
         self._dock.hide()
 
     def _refresh(self) -> None:
-        if self._address is None:
+        if self.address is None:
             return
-        block_id, results = self._address[0], self._session.results
+        block_id, results = self.address[0], self._session.results
         block = self._session.document.block(block_id)
         current = block is None or results.is_current(block_id)
-        state = self._address, block, results.latest(block_id), current
+        state = self.address, block, results.latest(block_id), current
         if state == self._shown:
             return
         self._shown = state
         if current:
-            self._show(_part_at(self._session, self._address))
+            self._show(_part_at(self._session, self.address))
         else:
             self._outdate()
 
@@ -78,8 +80,19 @@ def install(bench: Workbench) -> None:
     session, docks = bench.session, bench.docks
     view, table = PlotView(bench, "Plot from the output"), RowTable(bench)
 
+    def grip_at(at: QPointF) -> Grip | None:
+        area = view.canvas.area
+        origin = QPointF(view.canvas.mapFromScene(area.scenePos()))
+        return plots.address and grip_on(session, plots.address[0], area.plot, area.viewport(), at, origin)
+
+    @cache
+    def allow_dragging() -> None:
+        """Once, when the canvas is first needed."""
+        RuleDragger(view.canvas.viewport(), grip_at)
+
     def show_plot(part: Part | None) -> None:
         if isinstance(part, Plot):
+            allow_dragging()
             view.show_plot(part)
         else:
             view.show_message(_NOTHING)

@@ -9,6 +9,7 @@ from PySide6.QtGui import QKeySequence
 from regdesk.ui.features.output.block_actions import BlockActions
 from regdesk.ui.features.output.context_menu import BLOCK_MENU, show_menu
 from regdesk.ui.features.output.controls import BlockButtons, StyleStrip, handle_key
+from regdesk.ui.features.output.dragging import RuleDragger
 from regdesk.ui.features.output.export_form import ExportForm, print_report
 from regdesk.ui.features.output.pane import NORMAL_TEXT_SIZE, OutputPane
 from regdesk.ui.features.output.plot_forms import SavePlotForm, copy_plot
@@ -23,6 +24,7 @@ def install(bench: Workbench) -> None:
     page = pane.page
     pane.stack.insertWidget(0, StyleStrip(actions))
     BlockButtons(actions)
+    RuleDragger(page.viewport(), actions.grip_at)
     page.anchorClicked.connect(actions.follow)
     page.key_pressed.connect(partial(handle_key, actions))
     page.menu_requested.connect(partial(show_menu, actions))

@@ -1,0 +1,1 @@
+"""How well a model of a yes/no outcome tells the two apart."""

@@ -1,0 +1,156 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from regdesk.project.derived import refreshed
+from regdesk.project.document import Filter
+from regdesk.ui.features.builder.install import ModelList
+from tests.helpers import mouse
+from tests.ui.features.builder.test_builder import pick
+
+
+@pytest.fixture
+def builder(user, tmp_path):
+    random, path = np.random.default_rng(1), tmp_path / "study.csv"
+    x = random.normal(size=80).round(2)
+    columns = {
+        "x": x,
+        "score": (x + random.normal(size=80)).round(2),
+        "volunteer": np.where(x + random.logistic(size=80) > 0, "yes", "no"),
+        "passed": 1 * (x + random.logistic(size=80) > 0),
+        "high": np.where(x > 0, "high", "low"),
+        "party": random.choice(["green", "red", "blue"], 80),
+        "visits": random.poisson(np.exp(x)),
+        "years": random.integers(1, 5, 80),
+        "dead": random.binomial(12, 1 / (1 + np.exp(-x))),
+        "n": random.integers(12, 15, 80),
+    }
+    path.write_text(
+        "\n".join(",".join(map(str, row)) for row in [columns, *zip(*columns.values(), strict=True)])
+    )
+    user.open(path)
+    user.choose("Model", "New model")
+    return user.dialog()
+
+
+def choose(user, box, text):
+    (row, *_) = (row for row in range(box.count()) if box.itemText(row).startswith(text))
+    mouse.choose(box, row)
+    user.wait()
+
+
+def settings_shown(builder):
+    panel = builder.kinds
+    return {
+        name
+        for name in ("level", "trials", "exposure", "link", "firth", "offer")
+        if getattr(panel, name).isVisible()
+    }
+
+
+def test_a_number_stays_linear_with_nothing_more_to_set(user, builder):
+    assert not builder.kinds.isVisible()
+    pick(user, "score", "x")
+    assert builder.kinds.meaning.text() == "It explains the average of score."
+    assert not settings_shown(builder)
+
+
+def test_two_values_propose_logistic_and_the_event_can_be_switched(user, builder):
+    pick(user, "volunteer", "x")
+    panel = builder.kinds
+    assert (panel.meaning.text(), panel.level.currentText()) == (
+        "It explains the chance that volunteer is",
+        "yes",
+    )
+    assert settings_shown(builder) == {"level", "link", "firth"}
+    assert builder.preview.toPlainText().startswith("Logistic")
+    assert builder.frameGeometry().height() < 700
+    choose(user, panel.level, "no")
+    choose(user, panel.link, "probit")
+    assert not panel.firth.isVisible()
+    user.press("OK")
+    spec = user.session.model
+    assert (spec.kind, spec.event, spec.link) == ("binomial", "no", "probit")
+    assert "chance that volunteer is no" in user.output
+    assert "probit (no)" in user.window.findChild(ModelList).item(0).toolTip()
+
+
+def test_more_categories_propose_multinomial_and_another_outcome_a_new_kind(user, builder):
+    pick(user, "party", "x")
+    assert (builder.kinds.kind.currentData(), builder.kinds.level.currentText()) == ("multinomial", "blue")
+    choose(user, builder.kinds.level, "red")
+    user.type(builder.formula, "score ~ x")
+    user.wait()
+    user.press("OK")
+    assert (user.session.model.kind, user.session.model.event) == ("gaussian", None)
+
+
+def test_a_count_gets_an_offer_and_an_exposure(user, builder):
+    pick(user, "visits", "x")
+    assert builder.kinds.kind.currentData() == "gaussian"
+    user.press("Use a Poisson model")
+    choose(user, builder.kinds.exposure, "years")
+    assert builder.formula.text() == "visits ~ x + offset(log(years))"
+    assert "per unit of years" in builder.kinds.meaning.text()
+    choose(user, builder.kinds.kind, "Linear")
+    assert builder.formula.text() == "visits ~ x"
+
+
+def test_successes_out_of_trials_in_every_block(user, builder):
+    pick(user, "dead", "x")
+    user.press("Next block")
+    pick(user, "score")
+    choose(user, builder.kinds.kind, "Logistic")
+    choose(user, builder.kinds.trials, "n")
+    user.press("OK")
+    assert [(spec.formula, spec.kind) for spec in user.session.document.models] == [
+        ("cbind(dead, n - dead) ~ x", "binomial"),
+        ("cbind(dead, n - dead) ~ x + score", "binomial"),
+    ]
+    user.choose("Model", "Edit model")
+    assert user.dialog().kinds.trials.currentText() == "n"
+    choose(user, user.dialog().kinds.kind, "Linear")
+    assert user.dialog().formula.text() == "dead ~ x + score"
+    assert user.dialog().preview.toPlainText().startswith("Linear")
+
+
+def test_separation_has_its_remedy_in_the_preview(user, builder):
+    pick(user, "high", "x")
+    assert "separation" in builder.preview.toPlainText()
+    assert not builder.ok.isEnabled()
+    user.press("Use Firth's method")
+    assert builder.kinds.firth.isChecked()
+    user.press("OK")
+    assert user.session.model.firth
+
+
+def test_a_saved_model_keeps_its_kind_when_edited_or_duplicated(user, builder):
+    pick(user, "passed", "x")
+    choose(user, builder.kinds.kind, "Linear")
+    user.press("OK")
+    assert "Use a logistic model" in user.output
+    user.choose("Model", "Edit model")
+    pick(user, "score")
+    user.press("OK")
+    assert (user.session.model.formula, user.session.model.kind) == ("passed ~ x + score", "gaussian")
+    user.choose("Model", "Edit model")
+    user.press("Use a logistic model")
+    user.press("OK")
+    user.choose("Model", "Duplicate")
+    first, second = user.session.document.models
+    assert (second.kind, second.event) == ("binomial", "1")
+    assert replace(second, name=first.name, id=first.id) == first
+
+
+def test_an_event_that_the_rows_lack_is_not_switched_by_editing(user, builder):
+    pick(user, "party", "x")
+    choose(user, builder.kinds.level, "red")
+    user.press("OK")
+    user.session.edit("Filter", lambda old: refreshed(replace(old, filters=(Filter('party != "red"'),))))
+    user.choose("Model", "Edit model")
+    assert (user.dialog().kinds.kind.currentData(), user.dialog().kinds.level.currentText()) == (
+        "multinomial",
+        "red",
+    )
+    assert not user.dialog().ok.isEnabled()
