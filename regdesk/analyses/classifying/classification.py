@@ -48,7 +48,7 @@ _RATES = (
     "Positive predictive value",
     "Negative predictive value",
 )
-_BARS = 25
+_BARS = 20
 
 
 def compute(table: Table, model: HasEvents, cutoff: float) -> Result:
