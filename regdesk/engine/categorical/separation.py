@@ -38,13 +38,13 @@ class _Margins:
 
     def fill(self, rows: slice, out: Floats) -> None:
         likelihood, basis = self.likelihood, self.likelihood.basis
-        margins, places = np.divmod(np.arange(rows.start, rows.stop, rows.step), len(likelihood.codes))
-        for margin in range(margins[0], margins[-1] + 1):
-            chosen = np.flatnonzero(margins == margin)
-            if len(chosen):
-                own = slice(int(places[chosen[0]]), int(places[chosen[-1]]) + 1, rows.step)
-                columns = read_block(likelihood.design, own)[basis.kept] - basis.centres[basis.kept, None]
-                out[:, chosen] = likelihood.margin(margin, columns, likelihood.codes[own])
+        count, wanted, done = len(likelihood.codes), range(rows.start, rows.stop, rows.step or 1), 0
+        while done < len(wanted):
+            margin, first = divmod(wanted[done], count)
+            own = slice(first, min(count, rows.stop - margin * count), wanted.step)
+            columns = read_block(likelihood.design, own)[basis.kept] - basis.centres[basis.kept, None]
+            out[:, done : done + columns.shape[1]] = likelihood.margin(margin, columns, likelihood.codes[own])
+            done += columns.shape[1]
 
 
 def refuse_separation(likelihood: Likelihood) -> None:
