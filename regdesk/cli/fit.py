@@ -22,8 +22,6 @@ from regdesk.formula.schema import Coding
 from regdesk.formula.spec import CLASSICAL, LINEAR, STANDARD_ERRORS, ModelSpec
 from regdesk.formula.syntax import Name, substitute, variable_names
 from regdesk.models.cache import Context
-from regdesk.models.glm.kind import BINOMIAL
-from regdesk.models.glm.model import GlmKind
 from regdesk.models.kinds import kinds
 from regdesk.models.model import Model, ModelKind, Suitability
 from regdesk.models.proposal import best_other_kind, is_successes_and_failures, outcome_column
@@ -32,6 +30,9 @@ from regdesk.project.results import context_for
 from regdesk.results.result import Result
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed, with_article
+
+_OF_EVENTS = "binomial"
+"""The family for an outcome that is given an event, or that no other suits."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -164,7 +165,7 @@ def _kind(arguments: argparse.Namespace, table: Table) -> ModelKind:
     kind = kinds()[arguments.family or _implied_kind(arguments, table)]
     for setting in ("link", "event", "firth"):
         # Naming a family's only link does no harm.
-        is_own_link = setting == "link" and isinstance(kind, GlmKind) and arguments.link in kind.links
+        is_own_link = setting == "link" and arguments.link in kind.links
         if getattr(arguments, setting) and setting not in kind.settings and not is_own_link:
             takers = listed([each.name for each in kinds().values() if setting in each.settings])
             raise UserError(
@@ -179,11 +180,11 @@ def _implied_kind(arguments: argparse.Namespace, table: Table) -> str:
     outcome = expand_for(with_column_names(arguments.formula, table), table).outcome
     is_chance = isinstance(LINKS.get(arguments.link), ChanceLink)
     if is_chance or arguments.event or arguments.firth or is_successes_and_failures(outcome):
-        return BINOMIAL.name
+        return _OF_EVENTS
     if not (column := outcome_column(table, outcome)).is_text:
         return LINEAR
     suitability, kind = best_other_kind(column)
-    return kind.name if suitability > Suitability.POSSIBLE else BINOMIAL.name
+    return kind.name if suitability > Suitability.POSSIBLE else _OF_EVENTS
 
 
 def _weights(text: str, formula: str, table: Table) -> str:

@@ -230,13 +230,13 @@ class Model(ABC):
         return self.covariance.df
 
     @property
-    def scale(self) -> str:
+    def link_scale(self) -> str:
         """Of the coefficients, as in 'the scale of log odds'. Empty where it is the outcome's own."""
         return ""
 
     @property
     def direction(self) -> str:
-        """Follows `scale`, to say which event or category a positive slope favours."""
+        """Follows `link_scale`, to say which event or category a positive slope favours."""
         return ""
 
     @property

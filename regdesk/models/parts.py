@@ -18,7 +18,10 @@ def spans_constant(model: Model) -> bool:
 
 
 def scale_text(model: Model) -> str:
-    return f"The coefficients are on the scale of {', '.join(filter(None, [model.scale, model.direction]))}."
+    return (
+        "The coefficients are on the scale of "
+        f"{', '.join(filter(None, [model.link_scale, model.direction]))}."
+    )
 
 
 def first_cases(model: Model) -> Mask:

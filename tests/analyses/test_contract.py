@@ -8,12 +8,62 @@ import pytest
 
 from regdesk.analyses.analysis import catalogue
 from regdesk.formula.spec import ModelSpec
+from regdesk.models.kinds import kinds
 from regdesk.report.json_view import result_json
+from regdesk.report.publication import plain, publication_table
 from regdesk.report.r_text import result_text
 from regdesk.support.bundled import DOCS
 from regdesk.support.errors import UserError
 from tests.helpers.models import REFERENCE, analyse, case, table_of
+from tests.helpers.outcomes import drawn_outcome
 from tests.helpers.random_models import random_case
+
+OF_LEAST_SQUARES = {"standardized", "rsq", "controlling", "partial", "assumptions", "residual-shape"}
+OF_LEAST_SQUARES |= {"null-test", "importance", "noise-predictors"}
+OF_YES_OR_NO = {"calibration", "classification", "fitted-curve", "roc"}
+_OF_AMOUNTS = OF_LEAST_SQUARES | OF_YES_OR_NO
+REFUSED = {
+    "gaussian": OF_YES_OR_NO,
+    "binomial": OF_LEAST_SQUARES,
+    "quasibinomial": OF_LEAST_SQUARES | {"search"},
+    "poisson": _OF_AMOUNTS,
+    "quasipoisson": _OF_AMOUNTS | {"search"},
+    "negative-binomial": _OF_AMOUNTS,
+    "gamma": _OF_AMOUNTS,
+    "ordinal": _OF_AMOUNTS | {"influence"},
+    "multinomial": _OF_AMOUNTS | {"influence"},
+}
+
+
+def assert_every_view_can_show(result):
+    json.dumps(result_json(result), allow_nan=False)
+    assert not re.search(r"\b(nan|inf|np\.)\b", result_text(result))
+    for each in result.tables.values():
+        assert len({np.shape(field.values) for field in each.fields}) == 1
+        headings = [plain(column.heading) for column in publication_table(each).columns]
+        assert not [heading for heading in headings if "Pr(" in heading or "Std. Error" in heading]
+
+
+@pytest.mark.parametrize("kind", kinds())
+def test_every_kind_refuses_just_what_cannot_apply_to_it(kind):
+    random = np.random.default_rng(1)
+    x, z = random.normal(size=(2, 320))
+    table = table_of(x=x, z=z, g=list("ab") * 160, h=list("uuvv") * 80)
+    table = table.with_column(drawn_outcome(kind, "y", x - z / 2, random))
+    specs = [ModelSpec(f, f"M{n}", n, kind=kind) for n, f in enumerate(("y ~ x", "y ~ x * g + z"), start=1)]
+    choices = {"reps": 100, "seed": 1, "rows": [0], "by": "h", "text": "Words"}
+    refused = {}
+    for name, analysis in catalogue().items():
+        keys = {option.key for option in analysis.options} & set(choices)
+        keys -= set() if name == "by-group" else {"by"}
+        try:
+            result = analyse(name, table, *specs, **{key: choices[key] for key in keys})
+        except UserError as error:
+            refused[name] = str(error)
+            continue
+        assert result.tables or result.figures or name in ("heading", "note")
+        assert_every_view_can_show(result)
+    assert set(refused) == REFUSED[kind], {k: v for k, v in refused.items() if k not in REFUSED[kind]}
 
 
 def awkward_fits():
@@ -40,10 +90,7 @@ def test_every_awkward_fit_gives_a_result_or_a_reason(name):
         except UserError as error:
             assert re.search(r"[.?”]$", str(error))
             continue
-        json.dumps(result_json(result), allow_nan=False)
-        assert not re.search(r"\b(nan|inf|np\.)\b", result_text(result)), model
-        for each in result.tables.values():
-            assert len({np.shape(field.values) for field in each.fields}) == 1
+        assert_every_view_can_show(result)
 
 
 @pytest.mark.parametrize("name", [name for name, analysis in catalogue().items() if analysis.options])

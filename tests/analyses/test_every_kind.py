@@ -148,7 +148,7 @@ def test_a_separated_refit_is_never_a_result(kind):
 
 
 def test_groups_with_other_categories_are_not_set_against_each_other():
-    table = table_of(y=list("pqrrqpqpr" + "qrsrqssqr"), x=[*range(9)] * 2, g=["a"] * 9 + ["b"] * 9)
+    table = table_of(y=list("pqrrqpqpr" + "prsrpsspr"), x=[*range(9)] * 2, g=["a"] * 9 + ["b"] * 9)
     text = result_text(analyse("by-group", table, ModelSpec("y ~ x", kind="multinomial"), by="g"))
     assert "fits differ in the outcome's" in text
     assert "slopes run" not in text

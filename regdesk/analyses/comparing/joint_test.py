@@ -82,14 +82,14 @@ def _table(model: Model, test: HypothesisTest) -> ResultTable:
 
 
 def _method_notes(model: Model) -> Iterator[Note]:
-    if model.scale:
+    if model.link_scale:
         better = (
             " With few cases or very large effects it can be far off. For whole terms, the analysis of "
             "variance gives better tests."
         )
         yield Note(
             "This is a Wald test, of coefficients on the scale of "
-            f"{model.scale}.{better * (not model.is_robust)}"
+            f"{model.link_scale}.{better * (not model.is_robust)}"
         )
 
 

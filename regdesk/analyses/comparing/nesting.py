@@ -51,7 +51,7 @@ def added_terms(small: HasSubmodels, large: HasSubmodels) -> list[Term]:
 
 def is_nested(small: HasSubmodels, large: HasSubmodels) -> bool:
     """Whether the large one can give every set of fitted values that the small one can."""
-    if small.scale != large.scale or small.kind.name not in (large.kind.name, large.extends_kind):
+    if small.link_scale != large.link_scale or small.kind.name not in (large.kind.name, large.extends_kind):
         return False
     if only_adds_columns(small, large):
         return True

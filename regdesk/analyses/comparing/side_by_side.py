@@ -73,7 +73,7 @@ class FitSummary:
             measures = {"r.squared": model.centred_r_squared, "sigma": model.sigma}
         else:
             measures = pseudo_measures(model)
-        whole = model.n, measures, model.scale, scale_text(model), model.outcome_coding, test
+        whole = model.n, measures, model.link_scale, scale_text(model), model.outcome_coding, test
         terms = _distinct(model.names)
         slopes = tuple(terms[place] for place in model.slopes)
         return FitSummary(label, terms, slopes, np.array(numbers), tests_code(in_r), name, *whole, baselines)

@@ -92,7 +92,7 @@ class JohnsonNeyman:
     @property
     def _effect_label(self) -> str:
         scale = self.grid.model.outcome_scale
-        linked = f" in {self.grid.model.scale}" * bool(scale.link)
+        linked = f" in {self.grid.model.link_scale}" * bool(scale.link)
         if self._is_slope:
             return f"slope of {self.focus}{linked}"
         first, second = map(self.grid.predictors[self.focus].level_name, self.grid.values[self.focus])

@@ -357,7 +357,7 @@ def grid_notes(grid: ReferenceGrid, shown: Sequence[str], slope_of: str = "") ->
     held = {
         name: f"{name} = {grid.predictors[name].text(at[0])}" for name, at in hidden.items() if len(at) == 1
     }
-    linked = f", on the scale of {grid.model.scale}," * bool(scale.link and not slope_of)
+    linked = f", on the scale of {grid.model.link_scale}," * bool(scale.link and not slope_of)
     fates = {
         f"Averaged equally{linked} over the levels of": averaged,
         "Held fixed:": [text for name, text in held.items() if name in grid.moved],

@@ -21,7 +21,7 @@ def compute(table: Table, model: Model) -> Result:
     if model.is_robust and model.has_aliases:
         # `coefci` leaves out the rows that `confint` shows as NA.
         name = model_name(model)
-        usual = "confint.default" if model.scale else "confint"
+        usual = "confint.default" if model.link_scale else "confint"
         code = f"ci <- {usual}({arguments})\nci[!is.na(coef({name})), ] <- {code}\nci"
     ends = interval_fields(level, *model.confidence_intervals())
     title = f"{level_text(level)} {'profile' if model.has_profile_intervals else 'confidence'} intervals"

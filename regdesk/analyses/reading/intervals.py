@@ -15,7 +15,7 @@ from regdesk.support.phrases import listed
 
 
 def ratios_and_notes(model: Model) -> Iterator[Part]:
-    if not model.scale:
+    if not model.link_scale:
         return
     low, high = ends = model.confidence_intervals()
     yield from ratio_parts(model, ends, intervals_code(model), model.has_profile_intervals)

@@ -90,13 +90,14 @@ def _reading(model: HasTerms, each: Floats) -> Reading:
     if len(terms[worst].columns) == 1:
         text += (
             ": the other predictors account for "
-            f"{'about ' * bool(model.scale)}{percent(1 - 1 / each[worst])} of its variation"
+            f"{'about ' * bool(model.link_scale)}{percent(1 - 1 / each[worst])} of its variation"
         )
-        text += ", with the rows weighted as in the fit." if model.scale else "."
+        text += ", with the rows weighted as in the fit." if model.link_scale else "."
     else:
         text += " (per coefficient)."
     text += (
-        f" Its standard error is {'roughly ' * bool(model.scale)}{number(np.sqrt(each[worst]))} times what "
+        f" Its standard error is {'roughly ' * bool(model.link_scale)}{number(np.sqrt(each[worst]))} times "
+        "what "
         "it would be with no overlap. "
     )
     marked = [term.label for term, value in zip(terms, each, strict=True) if value > _LIMITS[0]]

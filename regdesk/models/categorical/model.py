@@ -336,7 +336,7 @@ class OrdinalModel(CategoryModel):
     likelihood_type = Ordinal
 
     @property
-    def scale(self) -> str:
+    def link_scale(self) -> str:
         return "cumulative log odds"
 
     @property
@@ -379,7 +379,7 @@ class MultinomialModel(CategoryModel):
     likelihood_type = Multinomial
 
     @property
-    def scale(self) -> str:
+    def link_scale(self) -> str:
         return "log odds of each category"
 
     @property

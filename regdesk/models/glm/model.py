@@ -173,7 +173,7 @@ class GlmModel(ProjectionModel):
         return {"logit": "Odds ratio", "cloglog": "Hazard ratio", "log": of_log}.get(self.link.name, "")
 
     @property
-    def scale(self) -> str:
+    def link_scale(self) -> str:
         of_chances = {"logit": "log odds", "probit": "probits", "cloglog": "complementary log-logs"}
         return of_chances.get(self.link.name, f"{self.link.name} means")
 
