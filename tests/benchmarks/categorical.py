@@ -20,30 +20,30 @@ def _ratings():
     return columns, csv_file(f"ratings-{_ROWS}-{_PREDICTORS}", lambda: columns)
 
 
-def _first_slope(kind, columns):
+def _aic(kind, columns):
     result = analyse("summary", table_of(**columns), ModelSpec(formula_of(columns), kind=kind))
     result_text(result, words=())
-    coefficients = result.tables["coefficients"]
-    return coefficients["estimate"][list(coefficients["term"]).index("x1")]
+    return result.tables["fit"]["AIC"][0]
 
 
-def _in_r(path, fit, slope):
-    work = f"s <- summary({fit}); capture.output(print(s)); coef(s)[{slope}]"
+def _in_r(path, fit):
+    """The fits are compared by AIC: `polr` can stop with a slope over 1% short."""
+    work = f"m <- {fit}; capture.output(print(summary(m))); AIC(m)"
     return rivals.in_r(path, work, setup="d$y <- factor(d$y)")
 
 
 def ordinal():
     columns, path = _ratings()
     peers = {
-        "clm": _in_r(path, "ordinal::clm(y ~ ., data = d)", '"x1", 1'),
-        "polr": _in_r(path, "MASS::polr(y ~ ., d, Hess = TRUE)", '"x1", 1'),
+        "clm": _in_r(path, "ordinal::clm(y ~ ., data = d)"),
+        "polr": _in_r(path, "MASS::polr(y ~ ., d, Hess = TRUE)"),
     }
-    ours = timed(lambda: _first_slope("ordinal", columns))
-    report("Ordinal fit and summary, 100,000 × 10, five levels", ours, peers, 10, agree_within=1e-3)
+    ours = timed(lambda: _aic("ordinal", columns))
+    report("Ordinal fit and summary, 100,000 × 10, five levels", ours, peers, 10, agree_within=1e-4)
 
 
 def multinomial():
     columns, path = _ratings()
-    peer = _in_r(path, "nnet::multinom(y ~ ., d, trace = FALSE, model = TRUE)", '1, "x1"')
-    ours = timed(lambda: _first_slope("multinomial", columns))
-    report("Multinomial fit and summary, the same", ours, {"multinom": peer}, 20, agree_within=1e-2)
+    peer = _in_r(path, "nnet::multinom(y ~ ., d, trace = FALSE, model = TRUE)")
+    ours = timed(lambda: _aic("multinomial", columns))
+    report("Multinomial fit and summary, the same", ours, {"multinom": peer}, 20, agree_within=1e-4)

@@ -387,9 +387,6 @@ class GlmModel(ProjectionModel):
         work = self.n * self.rank**2 * (1 + self.rank / 100)
         return not self.is_robust and (self.spec.firth or work <= _MOST_QUICK_PROFILE_WORK)
 
-    def summary_intervals(self) -> tuple[Floats, Floats]:
-        return self.confidence_intervals() if self.summary_has_profiles else super().confidence_intervals()
-
     def _at_this_theta(self, terms: Sequence[Term], spec: ModelSpec | None = None) -> GlmModel:
         frame = replace(self.frame, design=self.design.with_terms(terms))
         return fit_generalised(self.kind, spec or self.spec, self.table, frame, self.family)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from regdesk.engine.blocks import read_block
+from regdesk.engine.categorical.brant import slopes_by_cut
 from regdesk.models.kinds import fit_model
 from regdesk.models.r_code import fit_code
 from regdesk.results.result import RCall
@@ -14,6 +15,7 @@ from tests.helpers.r_output import our_lines, r_setup
 
 SEEDS = range(80)
 PROFILED = range(0, 80, 7)
+BRANT = range(0, 18, 2)
 
 # R's own fitters get orthonormal columns, and their answers are mapped back.
 _ORACLE = """
@@ -72,6 +74,7 @@ def runs():
         ours[seed] = model, summary
         extras = f"text = capture.output({printing(summary)})"
         extras += ", limits = exact(confint(M1))" * (seed in PROFILED)
+        extras += ", brant = exact(brant_test(M1, seq_along(M1$lev[-1])))" * (seed in BRANT)
         script += [r_setup(table), fit_code(model), f"found$`{seed}` <- c(by_r(M1), list({extras}))"]
     return ours, r_json("\n".join(script), "found")
 
@@ -94,6 +97,8 @@ def test_random_models(runs, seed):
     block = np.vstack([read_block(model.design, slice(0, 1)), np.ravel(model.design.offset())[:1]])
     chances = [each.values[0] for each in model.predict(block).values()]
     assert chances == pytest.approx(floats(found["fitted"]), abs=1e-6)
+    if seed in BRANT:
+        assert slopes_by_cut(model.maximum).test() == pytest.approx(floats(found["brant"])[:2], rel=1e-7)
     if seed in PROFILED:
         limits = floats(found["limits"]).reshape(2, -1)
         assert np.abs((model.confidence_intervals() - limits) / model.std_errors).max() < 1e-8
