@@ -1,6 +1,7 @@
 """What each predictor goes with, on the outcome's own scale. For models whose coefficients are on another."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -44,7 +45,7 @@ def _first_comparisons(effects: MarginalEffects) -> Iterator[Comparison]:
     room = _MOST_READINGS + 1
     for predictor in effects.predictors:
         for comparison in effects.comparisons(predictor):
-            yield Comparison(predictor, comparison.values[: room + 1])
+            yield replace(comparison, values=comparison.values[: room + 1])
             room -= len(comparison.values) - 1
             if room <= 0:
                 return
@@ -76,17 +77,21 @@ def _sentence(effects: MarginalEffects, change: Change) -> str:
     low, high = difference.interval(model.spec.level)
     # The chances sum to 1, so the two that move most say where the change comes from and where it goes.
     read = dict.fromkeys([int(difference.values.argmax()), int(difference.values.argmin())])
-    texts = []
+    # Firth's method is used where a symmetric interval would be far out.
+    texts, is_trusted = [], not model.spec.firth
     for order, entry in enumerate(read):
         places = ("", "") if order else (f" where {name} is {start}", f" where it is {end}")
         texts.append(
             f"The {scale.quantity(scale.categories[entry] if scale.categories else '')} goes from "
             f"{scale.text(change.before.values[entry])}{places[0]} to "
             f"{scale.text(change.after.values[entry])}{places[1]}: "
-            f"{scale.change_text(difference.values[entry])} "
-            f"{scale.change_interval(model.spec.level, low[entry], high[entry])}."
+            + scale.change_text(difference.values[entry])
+            + f" {scale.change_interval(model.spec.level, low[entry], high[entry])}" * is_trusted
+            + "."
         )
-    if ((low <= 0) & (high >= 0)).all():
+    if change.ends_at_turn:
+        texts.append("That is about where the fitted curve turns.")
+    if is_trusted and ((low <= 0) & (high >= 0)).all():
         texts.append("The data are also compatible with no difference.")
     if partners := effects.partners(name):
         texts.append(f"This is an average: {name} interacts with {listed(partners)}.")

@@ -27,6 +27,7 @@ _MONOTONE = {*BASES, "scale", "sqrt", "exp"}
 _SMOOTH = {*_MONOTONE, "I", "offset", "poly", "sin", "cos", "mean", "median", "sd", "min", "max"}
 _ARITHMETIC = {"+", "-", "*", "/", "^"}
 _RELATIVE_STEP = 1e-5
+_CURVE_POINTS, _CURVE_ROWS = 41, 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,7 @@ class Comparison:
 
     predictor: Predictor
     values: Floats
+    ends_at_turn: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,7 @@ class Change:
     end: float
     before: Estimates
     after: Estimates
+    ends_at_turn: bool
 
     @cached_property
     def difference(self) -> Estimates:
@@ -99,7 +102,7 @@ class MarginalEffects:
         return predictor.low >= 0 and bool(np.isnan(self._lines_using(predictor.name, values)[1]).any())
 
     def comparisons(self, predictor: Predictor) -> list[Comparison]:
-        """Levels with the reference; a number's quartiles; or two steps along a curve, which may turn."""
+        """Levels with the reference; a number's quartiles; or steps along a curve, from turn to turn."""
         if predictor.is_categorical:
             others = predictor.levels[predictor.levels != predictor.typical]
             return [Comparison(predictor, np.append(predictor.typical, others))]
@@ -110,12 +113,25 @@ class MarginalEffects:
                 shares = [0.25, 0.75]
             case _:
                 shares = [0.1, 0.5, 0.9]
-        values = np.unique(np.nanquantile(values_in(predictor.source, self._rows), shares, method="nearest"))
+        own = values_in(predictor.source, self._rows)
+        values, turns = np.unique(np.nanquantile(own, shares, method="nearest")), np.zeros(0)
         if len(values) < 2:
-            values = np.array([predictor.low, predictor.high])
+            # Most rows have this value, so the step is to its nearest neighbour and not to an extreme.
+            others = own[own != values[0]]
+            values = np.unique([values[0], others[np.nanargmin(np.abs(others - values[0]))]])
         elif self.has_slope(predictor):
+            if len(shares) > 2 and len(turns := self._turns(predictor, values[0], values[-1])):
+                values = np.array([values[0], *turns, values[-1]])
             values = _rounded(values, predictor)
-        return [Comparison(predictor, np.array(pair)) for pair in pairwise(values)]
+        pairs = enumerate(pairwise(values))
+        return [Comparison(predictor, np.array(pair), step < len(turns)) for step, pair in pairs]
+
+    def _turns(self, predictor: Predictor, low: float, high: float) -> Floats:
+        """Where the average prediction, or the first category's, stops rising or falling."""
+        grid = np.linspace(low, high, _CURVE_POINTS)
+        sample = MarginalEffects(self.model, self.places[:: 1 + len(self.places) // _CURVE_ROWS])
+        curve = np.array([each.values[0] for each in sample._averages([(predictor, at) for at in grid])])
+        return grid[1:-1][np.diff(curve)[:-1] * np.diff(curve)[1:] < 0]
 
     def changes(self, comparisons: Sequence[Comparison]) -> list[Change]:
         settings = [(each.predictor, value) for each in comparisons for value in each.values.tolist()]
@@ -123,7 +139,9 @@ class MarginalEffects:
         for each in comparisons:
             start, *ends = each.values.tolist()
             before = next(averages)
-            changes += [Change(each.predictor, start, end, before, next(averages)) for end in ends]
+            changes += [
+                Change(each.predictor, start, end, before, next(averages), each.ends_at_turn) for end in ends
+            ]
         return changes
 
     def slopes(self, predictors: Sequence[Predictor]) -> list[Estimates]:

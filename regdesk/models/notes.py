@@ -62,6 +62,13 @@ def frequency_notes(table: Table) -> list[Note]:
 def error_notes(model: Model) -> list[Note]:
     """For any result that shows standard errors, intervals or tests of this model."""
     notes = [caveat] if (caveat := model.error_caveat) else []
+    if model.spec.firth:
+        notes.append(
+            "Firth's penalty keeps every estimate finite. Where a group or predictor all but settles the "
+            "outcome, "
+            "rely only on the profile intervals of the coefficients and ratios, and on the analysis of "
+            "variance. Other tests and intervals are Wald's, which can then be far out."
+        )
     if model.clusters is not None:
         count = int(model.clusters.max()) + 1
         few = " With so few, p-values can still be somewhat too small." if count < 50 else ""

@@ -10,12 +10,13 @@ import numpy as np
 from regdesk.data.column import Column, Kind
 from regdesk.data.table import Table
 from regdesk.engine.quantiles import quantiles
-from regdesk.formula.counts import successes_of
+from regdesk.formula.counts import out_of, successes_of
 from regdesk.formula.deparse import deparse
 from regdesk.formula.evaluate import Scope
 from regdesk.formula.frame import column_value
+from regdesk.formula.parser import parse
 from regdesk.formula.spec import LINEAR
-from regdesk.formula.syntax import Call, Name, Node
+from regdesk.formula.syntax import Call, Chain, Name, Node
 from regdesk.formula.values import Factor, Truths, numbers_of
 from regdesk.models.kinds import kinds
 from regdesk.models.linear.model import LinearModel
@@ -106,11 +107,46 @@ def best_other_kind(outcome: Column) -> tuple[Suitability, ModelKind]:
     return max(ranked, key=lambda pair: pair[0])
 
 
+def _share_advice(model: Model) -> list[Note | Offer]:
+    """For an outcome such as `dead / n`, where both are counts."""
+    formula = parse(model.spec.formula)
+    match model.schema.formula.outcome, formula:
+        case (
+            (
+                Chain((Name() as successes, Name(trials)), ("/",))
+                | Call("I", (Chain((Name() as successes, Name(trials)), ("/",)),))
+            ),
+            Chain((_, right)),
+        ):
+            counts = np.array([model.table[name].data[model.rows] for name in (successes.name, trials)])
+        case _:
+            return []
+    if not ((counts == np.rint(counts)).all() and ((counts[0] >= 0) & (counts[0] <= counts[1])).all()):
+        return []
+    kind = max(kinds().values(), key=lambda kind: kind.trials)
+    title, text = (
+        with_article(kind.title_with(None)),
+        deparse(replace(formula, operands=(out_of(successes, trials), right))),
+    )
+    return [
+        Note(
+            f"If {successes.name} counts successes out of {trials} trials, {title} model suits it better: "
+            f"{text}."
+        ),
+        Offer(
+            f"Use {title} model", ChangeModel(replace(model.spec, kind=kind.name, formula=text, weights=None))
+        ),
+    ]
+
+
 def kind_advice(model: Model) -> Iterator[Note | Offer]:
     """For a linear model of two values, or of skewed counts or amounts that leave its residuals skewed
     too.
     """
     if not isinstance(model, LinearModel) or not model.df or model.is_perfect:
+        return
+    if advice := _share_advice(model):
+        yield from advice
         return
     step = 1 + model.n // _SAMPLE_ROWS
     # By quantiles, so that one wild value does not count as skew.

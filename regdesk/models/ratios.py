@@ -1,11 +1,13 @@
 """Slopes as odds ratios, rate ratios and the like, with their intervals."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import r_value
+from regdesk.formula.syntax import variable_names
 from regdesk.models.coefficients import interval_fields
 from regdesk.models.model import Model
 from regdesk.models.r_blocks import intervals_code, level_argument
@@ -13,6 +15,7 @@ from regdesk.models.r_code import model_name
 from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import Field, Layout, Note, Part, RCall, ResultTable, Role
 from regdesk.results.wording import level_text
+from regdesk.support.phrases import listed
 
 
 def summary_ratio_parts(model: Model, can_profile: bool) -> Iterator[Part]:
@@ -54,3 +57,19 @@ def ratio_parts(model: Model, ends: tuple[Floats, Floats], ends_code: str, profi
     title = f"{model.ratio_name.replace('atio', 'atios')} with {level_text(level)} {method} intervals"
     title += f", {model.direction}" * bool(model.direction)
     yield ResultTable("ratios", title, fields, Layout.MATRIX, digits=digits)
+    if curved := _curved_predictors(model):
+        yield Note(
+            f"No single ratio describes {listed(curved)}, as it enters through a curve: the ratios of its "
+            "terms "
+            "mean little by themselves. Read the results in words, or use the profiler."
+        )
+
+
+def _curved_predictors(model: Model) -> list[str]:
+    """Those that several numeric columns are made from."""
+    columns: Counter[str] = Counter()
+    for term in model.schema.terms:
+        variable = model.schema.variables[term.variables[0]]
+        if len(term.variables) == 1 and not variable.levels:
+            columns.update(dict.fromkeys(variable_names(variable.node), len(term.columns)))
+    return [name for name, count in columns.items() if count > 1]

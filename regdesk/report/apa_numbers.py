@@ -79,7 +79,7 @@ def _shared_decimals(field: Field, table: ResultTable) -> int | None:
     leading = [value for each in _errors_beside(field, table) for value in numbers_of(each)]
     if (
         not leading
-        and field.key.endswith(_ENDS)
+        and (field.key.endswith(_ENDS) or (table.name, field.key) == ("ratios", "estimate"))
         and {"conf.low", "conf.high"} <= {f.key for f in table.fields}
     ):
         # A quarter of a 95% interval is about a standard error.

@@ -142,7 +142,10 @@ def _pairs_words(margins: Margins) -> Iterator[Part]:
         )
     opening = f"The difference in {quantity} between {above} and {below}{where}{',' * bool(where)} was "
     if ratio_name:
-        opening = f"The {ratio_name} for {above} against {below}{where}{',' * bool(where)} was "
+        opening = (
+            f"The {ratio_name} {scale.event or f'of {scale.outcome}'}, for {factor.name} {above} against "
+            f"{below}{where}, was "
+        )
     adjusted = np.asarray(pairs.families)[clearest] > 2
     yield sentence(
         opening, *_apa(pairs, clearest, sign, bool(ratio_name)), " (Tukey-adjusted)." if adjusted else "."

@@ -51,7 +51,7 @@ def ratio_reading(model: Model) -> Iterator[Reading]:
         return
     coded = "the average category" if model.spec.coding == Coding.SUM else "its reference"
     texts = [
-        f"Each {model.ratio_name.lower()} is for one unit more of a number, or for a category against "
+        f"Each {model.ratio_name.lower()} is for one unit more of its term, or for a category against "
         f"{coded}, "
         "and 1 means no difference."
     ]

@@ -37,7 +37,7 @@ from regdesk.models.coefficients import interval_fields
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import Model
 from regdesk.models.notes import error_notes, lone_units_text
-from regdesk.models.parts import estimable_names
+from regdesk.models.parts import estimable_names, scale_text
 from regdesk.models.r_blocks import intervals_code, level_argument, tests_code
 from regdesk.models.r_code import model_name
 from regdesk.models.requirements import offering
@@ -183,6 +183,8 @@ def _notes(boot: Bootstrapped, ends: Floats, reps: int, seed: int, interval: str
     units = f"clusters of {model.spec.cluster}" if model.spec.cluster else "rows"
     what = f"{_INTERVALS[interval]} intervals from {reps:,} resamples of the {boot.unit_count:,} {units}"
     yield resampling_note(what, seed)
+    if model.link_scale:
+        yield Note(scale_text(model))
     if lost:
         yield Note(
             f"{lost:,} of the resamples could not estimate every coefficient, and are left "

@@ -25,6 +25,7 @@ from regdesk.results import heads
 from regdesk.results.checks import Check, tested
 from regdesk.results.result import ChangeModel, Offer, RCall
 from regdesk.results.wording import plain_name
+from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted
 
 _NOTICEABLE_DISPERSION = 1.2
@@ -32,6 +33,12 @@ _NOTICEABLE_DISPERSION = 1.2
 
 def checks(model: GlmModel) -> list[Callable[[], Check]]:
     require_residuals(model, "check", 2)
+    if model.settles_every_row:
+        raise UserError(
+            f"The predictors of {model.name} settle the outcome in every row, so there are no misses to "
+            "check. "
+            "Make sure that no predictor is a consequence of the outcome."
+        )
     own: list[Callable[[GlmModel], Check]] = []
     if not model.is_binary:
         own.append(fixed_dispersion if _has_fixed_spread(model) else estimated_dispersion)

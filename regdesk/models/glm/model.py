@@ -163,6 +163,14 @@ class GlmModel(ProjectionModel):
         return self.event is not None and self.trials is None
 
     @property
+    def settles_every_row(self) -> bool:
+        """Complete separation, which only Firth's method can fit."""
+        if not (self.spec.firth and self.is_binary and self.model_df):
+            return False
+        is_event = self.frame.observed == 1
+        return bool(self.eta[is_event].min() > self.eta[~is_event].max())
+
+    @property
     def theta(self) -> float:
         return self.family.theta if isinstance(self.family, NegativeBinomial) else math.inf
 

@@ -145,6 +145,18 @@ def _binomial(frame: Frame, event: Event, trials: Floats | None) -> BinomialFram
 
 def _refuse_third_values(frame: Frame) -> None:
     values, counts = np.unique(frame.observed, return_counts=True)
+    if (
+        np.sort(counts)[-2:].sum() < 0.8 * counts.sum()
+        and values[0] >= 0
+        and not _is_fractional(values).any()
+    ):
+        raise UserError(
+            f"{_label(frame)} has {len(values):,} different values, and a yes/no outcome has two. If it "
+            "counts "
+            "successes, say out of how many trials: choose that variable under “Out of”, or in a formula "
+            "write "
+            "cbind(successes, failures)."
+        )
     is_share = np.mean((frame.observed >= 0) & (frame.observed <= 1)) > 0.5
     usual = np.array([0.0, 1.0]) if is_share else np.sort(values[np.argsort(-counts, kind="stable")[:2]])
     others = (frame.observed < 0) | (frame.observed > 1) if is_share else ~np.isin(frame.observed, usual)
@@ -154,7 +166,7 @@ def _refuse_third_values(frame: Frame) -> None:
         f"A yes/no outcome has two values, but {_label(frame)} is neither {number_text(usual[0])} nor "
         f"{number_text(usual[1])}",
         "Correct those values, or declare them missing if they are codes. For successes out of trials, "
-        "the outcome is cbind(successes, failures).",
+        "choose the trials under “Out of”, or write cbind(successes, failures).",
     )
 
 

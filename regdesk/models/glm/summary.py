@@ -140,10 +140,11 @@ def fit_notes(model: GlmModel) -> Iterator[str]:
                     f"An offset is on the log scale. If {name} is an exposure, such as a time or a "
                     f"population, the model needs offset(log({r_name(name)}))."
                 )
-    if model.spec.firth:
+    if model.settles_every_row:
         yield (
-            "Firth's penalty keeps every estimate finite. The z tests are rough where events are few: rely "
-            "on the intervals, which profile the penalised likelihood."
+            "The predictors settle the outcome in every row, so the sizes of these estimates come from "
+            "Firth's "
+            "penalty and not from the data. Check that no predictor is a consequence of the outcome."
         )
     if model.kind.is_quasi and model.is_binary and model.frame.weights is None:
         yield "A single yes or no cannot be overdispersed, so a binomial model suits this outcome better."

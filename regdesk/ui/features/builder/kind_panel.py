@@ -155,7 +155,12 @@ class KindPanel(QWidget):
         self._offered = proposal.instead_of(kind)
         self._offer_line.setVisible(bool(self._offered))
         for other in self._offered[:1]:
-            self._hint.setText(f"It looks like {other.made_for}.")
+            of_trials = [each for each in listed if each.trials and other.takes_exposure]
+            aside = "".join(
+                f" If it is out of a total, choose {capitalised(each.title_with(None))}."
+                for each in of_trials[:1]
+            )
+            self._hint.setText(f"It looks like {other.made_for}.{aside}")
             self.offer.setText(f"Use {with_article(other.title_with(None))} model")
 
     def _show_settings(self, kind: ModelKind, outcome: Node) -> None:
@@ -165,7 +170,7 @@ class KindPanel(QWidget):
         if successes != outcome:
             self.meaning.setText("It explains the chance that a trial counts as")
         elif kind.trials and not events:
-            self.meaning.setText(f"It explains the chance behind {name}.")
+            self.meaning.setText(f"It explains {name} as a share of some trials.")
         else:
             rate = f" per unit of {_short(exposure)}" if exposure and kind.takes_exposure else ""
             self.meaning.setText(
