@@ -9,6 +9,7 @@ from regdesk.data.column import Kind
 from regdesk.data.reads import ask
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints, Mask
+from regdesk.formula.counts import exposure_in
 from regdesk.formula.deparse import deparse
 from regdesk.formula.design import Design, design_values
 from regdesk.formula.evaluate import Scope
@@ -236,6 +237,13 @@ def refuse_case_conflicts(table: Table, node: Node, levels: tuple[str, ...]) -> 
 
 def _refuse_infinite(variable: Variable, numbers: Floats, used: Mask) -> None:
     infinite = np.flatnonzero(np.isinf(np.atleast_2d(numbers)).any(axis=0) & used)
+    if len(infinite) and (exposure := exposure_in(variable.node)):
+        raise FormulaError(
+            f"The exposure {exposure} is 0 in {describe_rows(infinite)}, where nothing could be counted. "
+            "Leave "
+            f"those rows out: in Data ▸ Filter rows, keep {exposure} > 0.",
+            variable.node.span,
+        )
     if len(infinite):
         raise FormulaError(
             f"{variable.label} is infinite in {describe_rows(infinite)}, as the log of 0 or a division by 0 "

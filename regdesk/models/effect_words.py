@@ -5,13 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from regdesk.engine.glm.links import LOG, LOGIT
+from regdesk.models.estimates import Estimates
 from regdesk.models.marginal_effects import Change, Comparison, MarginalEffects, exposure_name
 from regdesk.models.model import Model
 from regdesk.models.parts import spans_constant
 from regdesk.models.predictors import values_in
 from regdesk.results.plots import Link
 from regdesk.results.result import Offer, Part, Reading
-from regdesk.results.wording import number
+from regdesk.results.wording import level_text, number, number_range
 from regdesk.support.phrases import listed
 
 _MOST_READINGS = 10
@@ -74,25 +76,64 @@ def _sentence(effects: MarginalEffects, change: Change) -> str:
     if np.isnan(difference.values).any():
         cause = "some coefficients have no estimate" if difference.inestimable.any() else "the formula fails"
         return f"The model cannot compare {name} at {start} and at {end} in every row: {cause}."
-    low, high = difference.interval(model.spec.level)
     # The chances sum to 1, so the two that move most say where the change comes from and where it goes.
     read = dict.fromkeys([int(difference.values.argmax()), int(difference.values.argmin())])
-    # Firth's method is used where a symmetric interval would be far out.
-    texts, is_trusted = [], not model.spec.firth
+    texts = []
     for order, entry in enumerate(read):
         places = ("", "") if order else (f" where {name} is {start}", f" where it is {end}")
         texts.append(
             f"The {scale.quantity(scale.categories[entry] if scale.categories else '')} goes from "
             f"{scale.text(change.before.values[entry])}{places[0]} to "
-            f"{scale.text(change.after.values[entry])}{places[1]}: "
-            + scale.change_text(difference.values[entry])
-            + f" {scale.change_interval(model.spec.level, low[entry], high[entry])}" * is_trusted
-            + "."
+            f"{scale.text(change.after.values[entry])}{places[1]}: {_size(model, change, entry)}."
         )
-    if change.ends_at_turn:
-        texts.append("That is about where the fitted curve turns.")
-    if is_trusted and ((low <= 0) & (high >= 0)).all():
-        texts.append("The data are also compatible with no difference.")
+    texts += ["That is about where the fitted curve turns."] * change.ends_at_turn
+    texts += [] if model.spec.firth else _doubt(model, change)
     if partners := effects.partners(name):
         texts.append(f"This is an average: {name} interacts with {listed(partners)}.")
     return " ".join(texts)
+
+
+def _on_link_scale(model: Model, change: Change) -> Estimates:
+    """The change in the log of a mean, or in the log odds of a chance, which the coefficients' tests
+    follow.
+    """
+    link = LOGIT if model.outcome_scale.is_chance else LOG
+    with np.errstate(all="ignore"):
+        before, after = (
+            each.transformed(link.predictor, lambda means: 1 / link.slope(link.predictor(means)))
+            for each in (change.before, change.after)
+        )
+        return after.minus(before)
+
+
+def _size(model: Model, change: Change, entry: int) -> str:
+    """Firth's method is used where a symmetric interval would be far out, so it gets none."""
+    scale, level = model.outcome_scale, model.spec.level
+    text = scale.change_text(change.difference.values[entry])
+    if model.spec.firth:
+        return text
+    if scale.is_chance:
+        return (
+            f"{text} "
+            f"{scale.change_interval(level, *(end[entry] for end in change.difference.interval(level)))}"
+        )
+    # The uncertainty of a count or an amount is lopsided, and that of its logarithm is not.
+    logs = _on_link_scale(model, change)
+    with np.errstate(over="ignore"):
+        times, low, high = np.exp([each[entry] for each in (logs.values, *logs.interval(level))])
+    return (
+        f"{text}, or {number(times)} times as much ({level_text(level)} CI {number_range(low, high)} times)"
+    )
+
+
+def _doubt(model: Model, change: Change) -> list[str]:
+    def spans_zero(found: Estimates) -> bool:
+        low, high = found.interval(model.spec.level)
+        return bool(((low <= 0) & (high >= 0)).all())
+
+    by_ratio = spans_zero(_on_link_scale(model, change))
+    if model.outcome_scale.is_chance and by_ratio != spans_zero(change.difference):
+        return [
+            "This is borderline: the difference and the odds ratio disagree on whether it may be nothing."
+        ]
+    return ["The data are also compatible with no difference."] * by_ratio

@@ -82,6 +82,8 @@ class ModelKind:
     checks: Callable[[Any], Sequence[Callable[[], Check]]]
     made_for: str = "a number"
     """The outcomes that call for it, to follow its title in a list."""
+    misfit: Callable[[Any], str] | None = None
+    """A warning for every result, where the data plainly contradict the kind. It does not name the model."""
     explains: str = "the average of {outcome}"
     """Completes 'It explains …'. Where the kind has an event, that follows."""
     events: Callable[[Column], Sequence[str]] = lambda _: ()
@@ -250,6 +252,10 @@ class Model(ABC):
         categories.
         """
         return ()
+
+    @cached_property
+    def misfit(self) -> str:
+        return self.kind.misfit(self) if self.kind.misfit else ""
 
     @property
     def error_caveat(self) -> str:

@@ -61,7 +61,7 @@ def frequency_notes(table: Table) -> list[Note]:
 
 def error_notes(model: Model) -> list[Note]:
     """For any result that shows standard errors, intervals or tests of this model."""
-    notes = [caveat] if (caveat := model.error_caveat) else []
+    notes = list(filter(None, [model.error_caveat, model.misfit]))
     if model.spec.firth:
         notes.append(
             "Firth's penalty keeps every estimate finite. Where a group or predictor all but settles the "

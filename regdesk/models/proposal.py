@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regdesk.data.column import Column, Kind
+from regdesk.data.column import Column, Kind, present_levels
 from regdesk.data.table import Table
 from regdesk.engine.quantiles import quantiles
 from regdesk.formula.counts import out_of, successes_of
@@ -44,6 +44,11 @@ class Proposal:
         found = {kind: _suitability(kind, outcome, successes != node) for kind in kinds().values()}
         best_first = sorted(found, key=lambda kind: -found[kind])
         return Proposal(outcome, {kind: found[kind] for kind in best_first if found[kind]})
+
+    @property
+    def order(self) -> str:
+        """Completes 'in the order …'."""
+        return " < ".join(present_levels(self.outcome)[:9]) if self.outcome.is_text else "of its values"
 
     def kind(self, preferred: ModelKind | None = None) -> ModelKind | None:
         """`preferred` was chosen for another outcome, and stays if it suits this one too."""

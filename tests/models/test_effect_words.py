@@ -49,3 +49,20 @@ def test_counts_out_of_trials_are_led_to_the_logistic_model():
     (offer,) = (part for part in summary(table, "dead/n ~ dose", "gaussian").parts if isinstance(part, Offer))
     # R's budworm males: glm(cbind(dead, 20 - dead) ~ dose, binomial).
     assert "1.2589" in result_text(analyse("summary", table, offer.step.spec))
+
+
+def test_a_count_is_read_as_the_ratio_that_the_table_tests():
+    result = summary(table_of(y=[5, 6, 4, 5, 2, 3, 2, 3], g=list("aaaabbbb")), "y ~ g", "poisson")
+    low, high = 0.5 * np.exp(np.array([-1, 1]) * 1.959964 * np.sqrt(1 / 20 + 1 / 10))
+    assert f"0.500 times as much (95% CI {low:.3f} to {high:.2f} times)" in words(result)
+    assert "compatible with no difference" in words(result)
+
+
+def test_every_result_of_an_ordinal_model_says_when_the_odds_are_far_from_proportional():
+    def notes(second):
+        y = np.repeat([1, 2, 3] * 2, [100, 100, 100, *second])
+        table = table_of(y=y, g=["a"] * 300 + ["b"] * 300)
+        return " ".join(analyse("means", table, ModelSpec("y ~ g", kind="ordinal")).notes)
+
+    assert "differ between the cuts" in notes([40, 220, 40])
+    assert "differ between the cuts" not in notes([60, 90, 150])

@@ -36,6 +36,7 @@ _ODDS = "Proportional odds"
 _LARGE_ODDS_FACTOR = 1.5
 _MOST_BRANT_SLOPES = 1500
 _ROWS_PER_DF_FOR_BRANT = 200
+_SAMPLE_ROWS = 5000
 _PULL_WORTH_A_REFIT = 0.02
 
 
@@ -143,6 +144,20 @@ def proportional_odds(model: OrdinalModel) -> Check:
     )
     offers = [Offer("Fit it as a multinomial model", AddModel(freed))] * can_free
     return Check(_ODDS, verdict, size, explanation, plot, tests, offers)
+
+
+def unequal_odds_caveat(model: OrdinalModel) -> str:
+    """A large model is judged on a sample, so that its summary stays quick."""
+    enough = max(_SAMPLE_ROWS, _ROWS_PER_DF_FOR_BRANT * model.model_df * len(model.categories))
+    if model.n > 2 * enough:
+        with suppress(UserError):
+            model = model.on_cases(np.sort(np.random.default_rng(0).choice(model.n, enough, replace=False)))
+    if proportional_odds(model).verdict is not Verdict.ALARM:
+        return ""
+    return (
+        "The odds ratios clearly differ between the cuts, and this model takes them to be equal. Its chances "
+        "for single categories are off, and may even move the wrong way. The check-up offers the remedy."
+    )
 
 
 def _cuts_plot(model: OrdinalModel, by_cut: CutSlopes, place: int, slopes: Floats, errors: Floats) -> Plot:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from regdesk.data.column import Column, number_text, present_levels
-from regdesk.models.categorical.checks import checks
+from regdesk.models.categorical.checks import checks, unequal_odds_caveat
 from regdesk.models.categorical.model import MultinomialModel, OrdinalModel
 from regdesk.models.categorical.outcome import code_outcome, suits_multinomial, suits_ordinal
 from regdesk.models.categorical.summary import r_call, summary_parts
@@ -26,7 +26,7 @@ ORDINAL = ModelKind(
     name="ordinal",
     title="ordinal logistic",
     made_for="ordered categories",
-    explains="the chance of a higher category of {outcome}",
+    explains="the chance of a higher category of {outcome}, in the order {order}",
     model=OrdinalModel,
     suits=suits_ordinal,
     settings=(),
@@ -39,6 +39,7 @@ ORDINAL = ModelKind(
     fit_words=fit_words,
     effect_words=effect_readings,
     checks=checks,
+    misfit=unequal_odds_caveat,
 )
 MULTINOMIAL = replace(
     ORDINAL,
@@ -51,5 +52,6 @@ MULTINOMIAL = replace(
     suits=suits_multinomial,
     settings=("event",),
     fit=MultinomialModel.of,
+    misfit=None,
 )
 KINDS = (ORDINAL, MULTINOMIAL)

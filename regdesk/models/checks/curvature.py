@@ -30,7 +30,7 @@ from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import AddModel, ChangeModel, Offer, RCall, Refusal
 from regdesk.results.wording import percent, plain_name
 from regdesk.support.errors import UserError
-from regdesk.support.phrases import listed
+from regdesk.support.phrases import listed, with_article
 
 _NAME = "Curvature"
 _UNTRIED = "A missing interaction is not looked for."
@@ -112,7 +112,10 @@ def curvature(
     test, gain = _test(model, as_tested(curved), label, title)
     if math.isnan(test.p_value):
         return Check(_NAME, Verdict.UNKNOWN, "too few rows", "Too few rows show the curve to test it.", plot)
-    share = min(max(gain, model.deviance - curved.deviance) / model.deviance, 1)
+    # Each θ has its own deviance, so a gain is set against the deviance that it was measured in.
+    share = gain / (gain + curved.deviance) if gain else 0.0
+    if curved.kind is model.kind:
+        share = min(max(gain, model.deviance - curved.deviance) / model.deviance, 1)
     verdict = weigh(test.p_value * len(tried), share >= _SHARE_THAT_MATTERS)
     size = f"a curve explains {percent(share)} of the deviance"
     if verdict is Verdict.FINE:
@@ -126,7 +129,8 @@ def curvature(
         f"The effect of {name} bends more than the model allows: {size} (the misfit that is left).",
         f"Predictions are off in some ranges of {name}, and its coefficient may hide a rise and a fall.",
     )
-    offer = Offer(offer.label, AddModel(replace(curved.spec, name=model.name)))
+    label = offer.label + f", in {with_article(curved.kind.title)} model" * (curved.kind is not model.kind)
+    offer = Offer(label, AddModel(replace(curved.spec, name=model.name)))
     return Check(_NAME, verdict, size, explanation + passed_over, plot, [test], [offer])
 
 

@@ -11,6 +11,7 @@ from regdesk.formula.deparse import r_name
 from regdesk.formula.syntax import Call, Chain, Constant, Name, Node, call
 from regdesk.models.coefficients import coefficient_parts
 from regdesk.models.glm.model import CHANCE_MODELS, GlmModel
+from regdesk.models.marginal_effects import exposure_name
 from regdesk.models.r_blocks import robust_arguments
 from regdesk.models.r_code import call_heading, fitting_call, model_name, rows_deleted_by_r
 from regdesk.models.ratios import summary_ratio_parts
@@ -72,7 +73,8 @@ def summary_parts(model: GlmModel) -> Iterator[Part]:
     yield Verbatim("Deviance Residuals: ")
     residuals = residual_table(model, "Deviance residuals", model.deviance_residuals)
     yield replace(residuals, layout=Layout.QUARTILES, gap=2)
-    yield from coefficient_parts(model, f"{model_title(model)} of {outcome}")
+    per = f" per unit of {exposure}" if (exposure := exposure_name(model)) else ""
+    yield from coefficient_parts(model, f"{model_title(model)} of {outcome}{per}")
     yield _fit_table(model)
     if math.isfinite(model.dispersion) and not model.is_perfect:
         yield from summary_ratio_parts(model, model.summary_has_profiles)
@@ -127,6 +129,9 @@ def _fit_table(model: GlmModel) -> ResultTable:
 
 def headline(model: GlmModel) -> str:
     """Named, since no pseudo-R² can be set beside a linear model's R²."""
+    if not model.event and math.isfinite(model.aic):
+        # The share of deviance falls when an exposure or a better family improves the null model too.
+        return f"AIC {model.aic:,.1f}"
     for name, share in model.pseudo_r_squared.items():
         return f"{name} R² {bounded(share, 3)}"
     return "no predictors" if model.schema.intercept else "no intercept"

@@ -14,7 +14,7 @@ from regdesk.formula.draft import Draft
 from regdesk.formula.frame import CaseConflict, expand_for
 from regdesk.formula.shared_rows import sharing_rows
 from regdesk.formula.slips import find_slip
-from regdesk.formula.spec import ModelSpec
+from regdesk.formula.spec import LINEAR, ModelSpec
 from regdesk.formula.terms import MOST_TERMS
 from regdesk.models.cache import Context
 from regdesk.models.proposal import Proposal
@@ -195,6 +195,7 @@ class ModelBuilder(Form):
     def _fit(self) -> None:
         self.kinds.show_draft(self.terms.draft)
         table, spec = self._session.table.counted_by(self.options.frequencies.currentData()), self._spec()
+        self.terms.offer_inverse_weights(spec.kind == LINEAR)
         # Steps that are edited along with this model will use no variable that it lacks.
         others = [
             each

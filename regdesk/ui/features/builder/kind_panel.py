@@ -172,9 +172,10 @@ class KindPanel(QWidget):
         elif kind.trials and not events:
             self.meaning.setText(f"It explains {name} as a share of some trials.")
         else:
+            order = _short(self._proposal.order, 2 * _LONGEST_NAME) if self._proposal else ""
             rate = f" per unit of {_short(exposure)}" if exposure and kind.takes_exposure else ""
             self.meaning.setText(
-                f"It explains {kind.explains.format(outcome=name)}{rate}{'.' * (not events)}"
+                f"It explains {kind.explains.format(outcome=name, order=order)}{rate}{'.' * (not events)}"
             )
         fill_combo_box(self.level, events.items(), spec.event)
         self.level.setVisible(bool(events))
@@ -234,5 +235,5 @@ def _takes_firth(kind: ModelKind, link: str | None) -> bool:
     return "firth" in kind.settings and link is None
 
 
-def _short(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
+def _short(name: str, most: int = _LONGEST_NAME) -> str:
+    return name if len(name) <= most else f"{name[: most - 1]}…"

@@ -68,6 +68,7 @@ class TermsPanel(QWidget):
             )
             boxes.addWidget(box, 2 * index + 1, 1)
         boxes.setRowStretch(3, 1)
+        self._inverse_weights: list[QWidget] = []
         boxes.addLayout(self._weight_buttons(), 6, 1, 1, 2)
         boxes.addWidget(self.typed_weights, 7, 1, 1, 2)
         tools = column(
@@ -188,6 +189,11 @@ class TermsPanel(QWidget):
         self.typed_weights.show()
         self.typed_weights.setFocus()
 
+    def offer_inverse_weights(self, offered: bool) -> None:
+        """Only least squares needs them: the other kinds already let the scatter follow the mean."""
+        for each in self._inverse_weights:
+            each.setVisible(offered)
+
     def _weight_buttons(self) -> QHBoxLayout:
         buttons = row(spacing=3)
         for letter, noun in (("x", "the predictor"), ("y", "the outcome")):
@@ -195,9 +201,11 @@ class TermsPanel(QWidget):
                 tip = (
                     f"Weights for a scatter whose {grows} grows in step with {noun}, as in many calibrations."
                 )
-                buttons.addWidget(
-                    button(f"1/{letter}{raised}", partial(self._weigh_inversely, letter == "y", power), tip)
+                inverse = button(
+                    f"1/{letter}{raised}", partial(self._weigh_inversely, letter == "y", power), tip
                 )
+                self._inverse_weights.append(inverse)
+                buttons.addWidget(inverse)
         buttons.addWidget(button("Other…", self._type_weights, "Type an expression for the weights."))
         for place in range(buttons.count()):
             if (item := buttons.itemAt(place)) and (widget := item.widget()):
