@@ -669,7 +669,8 @@ refitted_errors <- function(model, folds, seed) {
   }
   held_out <- function(fold) tryCatch(error = function(e) NA,
     sum(sapply(split(seq_along(rows), fold), function(out) squares(refit_rows(model, rows[-out]), out))))
-  sqrt(c(RMSE = squares(model, seq_along(rows)), LOO.RMSE = if (length(rows) > 300) NA else held_out(rows),
+  too_long <- length(rows) > 300 && class(model)[1] != "lm"
+  sqrt(c(RMSE = squares(model, seq_along(rows)), LOO.RMSE = if (too_long) NA else held_out(rows),
          CV.RMSE = held_out(deal_folds(length(rows), folds, seed))) / sum(weights))
 }
 

@@ -25,7 +25,7 @@ def fit_notes(model: CategoryModel) -> Iterator[str]:
             f"The order of {outcome} is taken to be {' < '.join(spelt)}. A positive coefficient goes with "
             "higher "
             "categories."
-            + " That is only the order in which its levels are listed: to change it, select the variable and press F4."
+            + " That is only how its levels are listed: press F4 on it to reorder them."
             * unordered
         )
     else:
