@@ -28,12 +28,12 @@ from tests.helpers.models import table_of
 # In both, the clock stops on the first turn of the event loop after the window has been painted.
 _WHEN_PAINTED = """import os
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication, QProgramWindow
+from PySide6.QtWidgets import QApplication, QMainWindow
 def painted(window, event): QTimer.singleShot(0, lambda: os._exit(0))
 """
 _EMPTY_WINDOW = (
     _WHEN_PAINTED
-    + """class Empty(QProgramWindow): paintEvent = painted
+    + """class Empty(QMainWindow): paintEvent = painted
 application = QApplication([]); window = Empty(); window.resize(1366, 740)
 window.show(); application.exec()"""
 )
