@@ -38,6 +38,21 @@ def clustered(design: RowSource, fit: Fit, scores: Floats, clusters: Ints) -> Fl
     return sums.T @ sums * (count / (count - 1))
 
 
+def jackknife_move(unit: Basis, most: float) -> Floats:
+    """How far the estimates move, to first order, without one cluster: (I - Q′Q)⁻¹Q′e over its rows.
+
+    Its share of the information in any direction counts as at most `most`.
+    """
+
+    def of_block(rows: slice) -> Floats:
+        block = np.vstack([unit.block(rows), unit.weighted(unit.fit.residuals[rows], rows)])
+        return inner_products(block[:-1], block)
+
+    products = total(map(of_block, unit.blocks))
+    shares, directions = np.linalg.eigh(products[:, :-1])
+    return np.asarray(directions @ (products[:, -1] @ directions / (1 - np.minimum(shares, most))))
+
+
 def unmeasured_directions(unit: Basis, least: float) -> Floats:
     """Columns for the directions in which one cluster holds at least this share of the information.
 

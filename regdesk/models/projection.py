@@ -32,6 +32,7 @@ _SWAMPED = 0.9
 """A row or cluster with this much leverage leaves a residual that says almost nothing of its error."""
 _TOLERANCE, _ROUNDING = 1e-7, 1e-13
 _MOST_COLUMNS_EXAMINED = 200
+_MOST_JACKKNIFED = 500
 
 
 def solved(
@@ -84,6 +85,11 @@ class ProjectionModel(HasSubmodels, HasResiduals):
     def canonical_link(self) -> str:
         """Its link, if that allows every linear predictor and makes reweighting Newton's method."""
         return "identity"
+
+    @property
+    def jackknifes_clusters(self) -> bool:
+        """Unequal working weights give a few clusters much of the information, which `vcovCL` overlooks."""
+        return self.clusters is not None and bool(self.clusters.max() < _MOST_JACKKNIFED)
 
     @property
     def _cluster_correction(self) -> float:
@@ -150,10 +156,19 @@ class ProjectionModel(HasSubmodels, HasResiduals):
             return Covariance(self.dispersion, df, None, self._unmeasured)
         scores = self.weighted(self.weighted_residuals)
         if self.clusters is not None:
-            robust = (
-                sandwich.clustered(self.design, self.fit, scores, self.clusters) * self._cluster_correction
-            )
-            return Covariance(self.dispersion, int(self.clusters.max()), robust, self._unmeasured)
+            last = int(self.clusters.max())
+            if self.jackknifes_clusters:
+                members = np.split(
+                    np.argsort(self.clusters, kind="stable"), np.cumsum(np.bincount(self.clusters))[:-1]
+                )
+                moves = np.array([sandwich.jackknife_move(self.basis(each), _SWAMPED) for each in members])
+                robust = moves.T @ moves * last / (last + 1)
+            else:
+                robust = (
+                    sandwich.clustered(self.design, self.fit, scores, self.clusters)
+                    * self._cluster_correction
+                )
+            return Covariance(self.dispersion, last, robust, self._unmeasured)
         if self.spec.se == "HC1":
             scores = scores * math.sqrt(self.n / self.df)
         elif self.spec.se != "HC0":

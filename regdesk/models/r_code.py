@@ -23,6 +23,7 @@ from regdesk.formula.syntax import (
     walk,
 )
 from regdesk.models.model import Model
+from regdesk.models.projection import ProjectionModel
 from regdesk.results.result import Verbatim
 
 
@@ -148,6 +149,8 @@ def vcov_code(model: Model) -> str:
     if not cluster:
         return f'sandwich::vcovHC({fitted}, type = "{model.spec.se}")'
     assert model.clusters is not None
+    if isinstance(model, ProjectionModel) and model.jackknifes_clusters:
+        return f"vcov_jackknife({fitted}, {r_value(cluster)})"
     calls = {node.function for node in walk(model.schema.formula.tree) if isinstance(node, Call)}
     skips_gaps = len(model.frame.missing_rows) and calls & {"poly", *STATISTICS}
     if skips_gaps or len(model.table[cluster].levels) > model.clusters.max() + 1:

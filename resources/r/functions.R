@@ -57,6 +57,23 @@ bootstrap_refits <- function(model, times, clusters = NULL, data = NULL) {
   list(estimates = refit(seq_along(y)), draws = na.omit(draws), pull = rowsum(pull, unit))
 }
 
+# Clustered errors of a glm, from how far the estimates move, to first order,
+# without each cluster (CR3). cluster names a column of the model's data.
+vcov_jackknife <- function(model, cluster) {
+  w <- sqrt(model$weights)
+  X <- (w * model.matrix(model))[w > 0, !is.na(coef(model)), drop = FALSE]
+  e <- (w * model$residuals)[w > 0]
+  data <- eval(model$call$data, environment(terms(model)))
+  both <- qr(X, tol = 0)
+  Q <- qr.Q(both)
+  moves <- rbind(sapply(split(seq_along(e), paste(data[rownames(X), cluster])), function(rows) {
+    own <- eigen(crossprod(Q[rows, , drop = FALSE]), symmetric = TRUE)
+    pull <- crossprod(Q[rows, , drop = FALSE] %*% own$vectors, e[rows])
+    backsolve(qr.R(both), own$vectors %*% (pull / (1 - pmin(own$values, 0.9))))
+  }))
+  structure(tcrossprod(moves) * (1 - 1 / ncol(moves)), dimnames = list(colnames(X), colnames(X)))
+}
+
 # Where in its data frame are the rows that a model used.
 rows_used <- function(model) {
   rows <- match(rownames(model.frame(model)), rownames(eval(model$call$data, environment(terms(model)))))

@@ -42,6 +42,10 @@ class LinearModel(ProjectionModel):
         return self.frame.weights
 
     @property
+    def jackknifes_clusters(self) -> bool:
+        return False
+
+    @property
     def _cluster_correction(self) -> float:
         return (self.n - 1) / self.df
 

@@ -10,10 +10,12 @@ from regdesk.formula.spec import ModelSpec
 from regdesk.formula.syntax import FormulaError
 from regdesk.models.cache import Context
 from regdesk.models.coefficients import estimate_fields, term_field
+from regdesk.models.linear.model import LinearModel
 from regdesk.models.notes import exclusion_notes, frequency_notes, model_notes
 from regdesk.report.cells import first_rows
 from regdesk.report.r_coefficients import coefficient_lines
 from regdesk.results.result import Layout, ResultTable
+from regdesk.results.wording import bounded
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import capitalised, counted
 from regdesk.ui.widgets.theme import monospace_family, theme
@@ -38,9 +40,10 @@ def try_model(context: Context, spec: ModelSpec) -> Trial:
         lines.append(f"and {len(coefficients) - _MOST_COEFFICIENTS:,} more")
     total = table.row_count if table.frequencies is None else table.case_count
     used = f"{model.n:,} of {counted(total, table.unit)} used"
-    headline = "   ·   ".join(
-        [capitalised(model.kind.title_with(spec.link)), model.kind.headline(model), used]
-    )
+    fit = model.kind.headline(model)
+    if isinstance(model, LinearModel) and model.schema.intercept and model.adjusted_r_squared <= 1:
+        fit += f", adjusted {bounded(model.adjusted_r_squared, 3)}"
+    headline = "   ·   ".join([capitalised(model.kind.title_with(spec.link)), fit, used])
     notes = [note.text for note in (*model_notes(model), *exclusion_notes(table), *frequency_notes(table))]
     return Trial(headline, lines, notes, model.schema.variables)
 
