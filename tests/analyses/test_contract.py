@@ -9,6 +9,9 @@ import pytest
 from regdesk.analyses.analysis import catalogue
 from regdesk.formula.spec import ModelSpec
 from regdesk.models.kinds import kinds
+from regdesk.project.document import Document
+from regdesk.project.edits.saved_values import with_saved_values
+from regdesk.project.results import context_for
 from regdesk.report.json_view import result_json
 from regdesk.report.publication import plain, publication_table
 from regdesk.report.r_text import result_text
@@ -64,6 +67,23 @@ def test_every_kind_refuses_just_what_cannot_apply_to_it(kind):
         assert result.tables or result.figures or name in ("heading", "note")
         assert_every_view_can_show(result)
     assert set(refused) == REFUSED[kind], {k: v for k, v in refused.items() if k not in REFUSED[kind]}
+
+
+@pytest.mark.parametrize("kind", kinds())
+def test_every_kind_saves_its_groups_means_as_fitted_values(kind):
+    table = table_of(g=list("ab") * 100)
+    table = table.with_column(drawn_outcome(kind, "y", np.zeros(200), np.random.default_rng(1)))
+    document = Document(table).with_new_model(ModelSpec("y ~ 1" if kind == "ordinal" else "y ~ g", kind=kind))
+    model = context_for(document).model(1)
+    saved = with_saved_values(document, model, ["fitted", "confidence"]).table
+    rows = slice(0, None, 1 if kind == "ordinal" else 2)
+    for key, observed in model.responses.items():
+        stem = f"_{key}" if key else ""
+        low, fitted, high = (
+            saved[f"M1_{n}"].data[0] for n in (f"conf{stem}_lower", f"fitted{stem}", f"conf{stem}_upper")
+        )
+        assert low < fitted < high
+        assert fitted == pytest.approx(observed[rows].mean())
 
 
 def awkward_fits():

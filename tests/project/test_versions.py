@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.special import ndtri
 
 from regdesk.analyses.analysis import catalogue
 from regdesk.project.derived import refreshed
@@ -72,3 +73,18 @@ def test_weights_that_version_1_gave_by_a_bare_name_still_apply():
         # The weights are 1 and 3, so the weighted mean of 0 and 8 is 6.
         assert context_for(document).fit(spec).fit.coefficients.tolist() == [6]
     assert [spec.weights for spec in document.models] == ["`1/y`", "`how many`"]
+
+
+def test_other_kinds_of_model_keep_their_link_event_and_penalty():
+    document = open_project(FOLDER / "2-kinds.regdesk").document
+    # There are 2 noes and 6 yeses; 2, 4 and 2 of three categories; and a mean count of 4.
+    expected = {
+        "probit": [ndtri(2 / 8)],
+        "firth": np.log([6.5 / 2.5]),
+        "poisson": np.log([4]),
+        "ordinal": np.log([2 / 6, 6 / 2]),
+        "multinomial": np.log([2 / 4, 2 / 4]),
+    }
+    assert [spec.name for spec in document.models] == list(expected)
+    for spec in document.models:
+        np.testing.assert_allclose(context_for(document).fit(spec).coefficients, expected[spec.name])

@@ -87,9 +87,8 @@ class KindPanel(QWidget):
         first = row(label("Kind of model", bold=True), self.kind)
         first.setStretch(1, 1)
         self._settings = holding(row(*self._fields.values(), self.firth, STRETCH, spacing=12))
-        self.setLayout(
-            column(first, row(self.meaning, self.level, STRETCH), self._offer_line, self._settings, spacing=4)
-        )
+        self._meaning_line = row(self.meaning, self.level, STRETCH)
+        self.setLayout(column(first, self._meaning_line, self._offer_line, self._settings, spacing=4))
         self.kind.activated.connect(lambda: self._choose_kind(self.kind.currentData()))
         self.level.activated.connect(self._choose_settings)
         self.link.activated.connect(self._choose_settings)
@@ -179,6 +178,9 @@ class KindPanel(QWidget):
             )
         fill_combo_box(self.level, events.items(), spec.event)
         self.level.setVisible(bool(events))
+        # A sentence that ends in the box of events stays beside it. Any other may be long.
+        self.meaning.setWordWrap(not events)
+        self._meaning_line.setStretch(0, 0 if events else 1000)
         others = [(each, each) for each in self._numbers if each != plain_name(deparse(successes))]
         typed = successes != outcome and trials_of(outcome) is None
         fill_combo_box(
