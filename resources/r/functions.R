@@ -681,7 +681,8 @@ refitted_errors <- function(model, folds, seed) {
   y <- if (inherits(model, "glm")) model$y else model.response(model.frame(model))
   y <- if (categories) outer(y, model$lev, "==") else cbind(y)
   squares <- function(fit, out) {
-    predicted <- predict(fit, data[rows[out], ], type = if (categories) "probs" else "response")
+    # From all rows, since a formula's mean(x) would change with them.
+    predicted <- cbind(predict(fit, data, type = if (categories) "probs" else "response"))[rows[out], ]
     sum(weights[out] * (y[used, , drop = FALSE][out, ] - predicted)^2)
   }
   held_out <- function(fold) tryCatch(error = function(e) NA,
