@@ -109,5 +109,5 @@ def test_nothing_that_regdesk_imports_has_been_left_out(packages):
         node for file in (ROOT / "regdesk").rglob("*.py") for node in ast.walk(ast.parse(file.read_bytes()))
     ]
     imports = {ast.unparse(node) for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)}
-    script = "\n".join(line for line in sorted(imports) if "__future__" not in line)
+    script = "\n".join(line for line in sorted(imports - {"import msvcrt"}) if "__future__" not in line)
     output_of(BUILD / "linux/regdesk/runtime/bin/regdesk", "-I", "-B", "-", input=script)

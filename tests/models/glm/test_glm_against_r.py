@@ -103,7 +103,12 @@ def test_r_prints_our_summaries_character_for_character():
     cases = [(table, model) for table, model in cases if np.nanmin(np.abs(model.statistics)) > 1e-9]
     runs = [(table, [], analyse("summary", table, model.spec)) for table, model in cases]
     for (_, _, result), text in zip(runs, r_texts(runs), strict=True):
-        assert without_step_count(our_lines(result)) == without_step_count(text.splitlines())
+        ours = our_lines(result)
+        if "Deviance Residuals: " not in text:
+            # R leaves them out from version 4.3 on.
+            start = ours.index("Deviance Residuals: ")
+            del ours[start : ours.index("", start) + 1]
+        assert without_step_count(ours) == without_step_count(text.splitlines())
 
 
 def test_exported_scripts_reproduce_summaries_and_intervals(tmp_path):
