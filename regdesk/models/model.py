@@ -303,6 +303,11 @@ class Model(ABC):
         return numbers
 
     @property
+    def unit_count(self) -> int:
+        """Of what is independent: the clusters, or else the cases."""
+        return self.n if self.clusters is None else int(self.clusters.max()) + 1
+
+    @property
     def lone_units(self) -> Collection[int]:
         """The rows or clusters on which part of the fit rests alone, each by the place of one of its rows."""
         return ()
@@ -455,6 +460,30 @@ class HasLikelihood(Model):
         count = self.rank - smaller.rank
         value = float(ratio(np.array(gain), np.array(covariance.dispersion))) if count else math.nan
         return HypothesisTest.of_chi_squared(value, count, covariance.df, gain)
+
+
+class HasProfiles(HasLikelihood):
+    """Its intervals follow the likelihood, unless its errors are robust."""
+
+    @abstractmethod
+    def _profile_ends(self, level: float) -> Floats:
+        """A line of lower ends, and one of upper."""
+
+    @property
+    def has_profile_intervals(self) -> bool:
+        return not self.is_robust
+
+    @cached_property
+    def _profiles(self) -> dict[float, Floats]:
+        """By confidence level."""
+        return {}
+
+    def confidence_intervals(self) -> tuple[Floats, Floats]:
+        if not self.has_profile_intervals:
+            return super().confidence_intervals()
+        if (level := self.spec.level) not in self._profiles:
+            self._profiles[level] = self._profile_ends(level)
+        return self._profiles[level][0], self._profiles[level][1]
 
 
 class HasSubmodels(HasTerms, HasLikelihood):

@@ -70,7 +70,7 @@ def error_notes(model: Model) -> list[Note]:
             "variance. Other tests and intervals are Wald's, which can then be far out."
         )
     if model.clusters is not None:
-        count = int(model.clusters.max()) + 1
+        count = model.unit_count
         few = " With so few, p-values can still be somewhat too small." if count < 50 else ""
         notes.append(
             f"Standard errors are clustered by {model.spec.cluster}, and tests have {model.test_df:,} "

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -65,6 +65,15 @@ def linear_predictor(fit: Fit, intercept: bool, covariance: Covariance, block: F
     )
 
 
+def _members(clusters: Ints, chosen: Ints) -> Iterator[Ints]:
+    """The places of each chosen cluster's rows."""
+    order, sizes = np.argsort(clusters, kind="stable"), np.bincount(clusters)
+    ends = np.cumsum(sizes)
+    for cluster in chosen:
+        checkpoint()
+        yield order[ends[cluster] - sizes[cluster] : ends[cluster]]
+
+
 @dataclass(frozen=True, eq=False)
 class ProjectionModel(HasSubmodels, HasResiduals):
     """It has a hat matrix, and so leverage, influence and sandwich errors."""
@@ -89,7 +98,7 @@ class ProjectionModel(HasSubmodels, HasResiduals):
     @property
     def jackknifes_clusters(self) -> bool:
         """Unequal working weights give a few clusters much of the information, which `vcovCL` overlooks."""
-        return self.clusters is not None and bool(self.clusters.max() < _MOST_JACKKNIFED)
+        return self.clusters is not None and self.unit_count <= _MOST_JACKKNIFED
 
     @property
     def _cluster_correction(self) -> float:
@@ -154,21 +163,10 @@ class ProjectionModel(HasSubmodels, HasResiduals):
         df = math.inf if self.known_dispersion else self.df
         if not (self.is_robust and self.df):
             return Covariance(self.dispersion, df, None, self._unmeasured)
-        scores = self.weighted(self.weighted_residuals)
         if self.clusters is not None:
-            last = int(self.clusters.max())
-            if self.jackknifes_clusters:
-                members = np.split(
-                    np.argsort(self.clusters, kind="stable"), np.cumsum(np.bincount(self.clusters))[:-1]
-                )
-                moves = np.array([sandwich.jackknife_move(self.basis(each), _SWAMPED) for each in members])
-                robust = moves.T @ moves * last / (last + 1)
-            else:
-                robust = (
-                    sandwich.clustered(self.design, self.fit, scores, self.clusters)
-                    * self._cluster_correction
-                )
-            return Covariance(self.dispersion, last, robust, self._unmeasured)
+            robust = self._clustered(self.clusters)
+            return Covariance(self.dispersion, self.unit_count - 1, robust, self._unmeasured)
+        scores = self.weighted(self.weighted_residuals)
         if self.spec.se == "HC1":
             scores = scores * math.sqrt(self.n / self.df)
         elif self.spec.se != "HC0":
@@ -176,6 +174,15 @@ class ProjectionModel(HasSubmodels, HasResiduals):
             scores = scores / free ** (0.5 if self.spec.se == "HC2" else 1)
         robust = sandwich.heteroskedastic(self.design, self.fit, scores)
         return Covariance(self.dispersion, df, robust, self._unmeasured)
+
+    def _clustered(self, clusters: Ints) -> Floats:
+        if not self.jackknifes_clusters:
+            scores = self.weighted(self.weighted_residuals)
+            return sandwich.clustered(self.design, self.fit, scores, clusters) * self._cluster_correction
+        count = self.unit_count
+        members = _members(clusters, np.arange(count))
+        moves = np.array([sandwich.jackknife_move(self.basis(each), _SWAMPED) for each in members])
+        return np.asarray(moves.T @ moves * (count - 1) / count)
 
     @cached_property
     def lone_units(self) -> dict[int, Floats]:
@@ -185,12 +192,8 @@ class ProjectionModel(HasSubmodels, HasResiduals):
             places = np.flatnonzero(self.leverage >= (_SWAMPED if self.spec.se in ("HC0", "HC1") else 1))
             block = self.basis(places).block(slice(0, len(places))) if len(places) else np.zeros((0, 0))
             return dict(zip(places.tolist(), block.T[:, :, None], strict=True))
-        found, sizes = {}, np.bincount(self.clusters)
-        heavy = np.flatnonzero(np.bincount(self.clusters, self.leverage) >= _SWAMPED)
-        order, ends = np.argsort(self.clusters, kind="stable"), np.cumsum(sizes)
-        for cluster in heavy:
-            checkpoint()
-            places = order[ends[cluster] - sizes[cluster] : ends[cluster]]
+        found, heavy = {}, np.flatnonzero(np.bincount(self.clusters, self.leverage) >= _SWAMPED)
+        for places in _members(self.clusters, heavy):
             if (directions := sandwich.unmeasured_directions(self.basis(places), _SWAMPED)).size:
                 found[int(places[0])] = directions
         return found

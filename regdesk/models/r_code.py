@@ -148,12 +148,11 @@ def vcov_code(model: Model) -> str:
         return f"sandwich::vcovHC({fitted}, omega = {omega})"
     if not cluster:
         return f'sandwich::vcovHC({fitted}, type = "{model.spec.se}")'
-    assert model.clusters is not None
     if isinstance(model, ProjectionModel) and model.jackknifes_clusters:
         return f"vcov_jackknife({fitted}, {r_value(cluster)})"
     calls = {node.function for node in walk(model.schema.formula.tree) if isinstance(node, Call)}
     skips_gaps = len(model.frame.missing_rows) and calls & {"poly", *STATISTICS}
-    if skips_gaps or len(model.table[cluster].levels) > model.clusters.max() + 1:
+    if skips_gaps or len(model.table[cluster].levels) > model.unit_count:
         # Given a formula, it would count a factor's levels that have no rows as clusters, and would evaluate
         # the model's terms without the script's functions that pass over gaps.
         rows = f"names(resid({fitted}))"

@@ -160,7 +160,7 @@ def _settings(boot: Bootstrapped, reps: int, seed: int, interval: str) -> Result
         Field("reps", None, [reps], Role.COUNT),
         Field("lost", None, [boot.refits.lost], Role.COUNT),
         Field("seed", None, [seed], Role.COUNT),
-        Field("units", None, [boot.unit_count], Role.COUNT),
+        Field("units", None, [boot.model.unit_count], Role.COUNT),
         Field("interval", None, [interval], Role.TEXT),
     )
     return ResultTable("resamples", "Resamples", fields, Layout.HIDDEN)
@@ -181,7 +181,9 @@ def _resampling_code(model: Model, reps: int, interval: str, sigma: bool, tests:
 def _notes(boot: Bootstrapped, ends: Floats, reps: int, seed: int, interval: str) -> Iterator[Note]:
     model, lost = boot.model, boot.refits.lost
     units = f"clusters of {model.spec.cluster}" if model.spec.cluster else "rows"
-    what = f"{_INTERVALS[interval]} intervals from {reps:,} resamples of the {boot.unit_count:,} {units}"
+    what = (
+        f"{_INTERVALS[interval]} intervals from {reps:,} resamples of the {boot.model.unit_count:,} {units}"
+    )
     yield resampling_note(what, seed)
     if model.link_scale:
         yield Note(scale_text(model))

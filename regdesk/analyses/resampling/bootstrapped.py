@@ -34,10 +34,6 @@ class Bootstrapped:
     refits: Refits
     accelerations: Callable[[], Floats]
 
-    @property
-    def unit_count(self) -> int:
-        return self.model.n if self.model.clusters is None else int(self.model.clusters.max()) + 1
-
     @cached_property
     def estimates(self) -> Floats:
         sigma = [self.model.sigma] if isinstance(self.model, LinearModel) else []

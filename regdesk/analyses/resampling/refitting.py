@@ -14,9 +14,8 @@ _MOST_FAILING = 0.01
 _JACKKNIFE_GROUPS = 200
 
 
-def _units(model: Model) -> tuple[Ints, int]:
-    units = np.arange(model.n) if model.clusters is None else model.clusters
-    return units, int(units.max()) + 1
+def _units(model: Model) -> Ints:
+    return np.arange(model.n) if model.clusters is None else model.clusters
 
 
 def _moves(model: Model, counts: Ints) -> Floats:
@@ -26,7 +25,7 @@ def _moves(model: Model, counts: Ints) -> Floats:
 
 
 def refitted_resamples(model: Model, reps: int, seed: int) -> Refits:
-    (units, count), random, failed = _units(model), random_stream(seed), 0
+    units, count, random, failed = _units(model), model.unit_count, random_stream(seed), 0
     moves = np.full((reps, model.rank), np.nan)
     for done in range(reps):
         drawn = np.bincount(random.integers(count, size=count), minlength=count)
@@ -49,8 +48,7 @@ def refitted_resamples(model: Model, reps: int, seed: int) -> Refits:
 
 def jackknife_accelerations(model: Model) -> Floats:
     """BCa's constants, from leaving out each unit, or where there are many, each of some groups of them."""
-    units, count = _units(model)
-    groups = (random_stream(0).permutation(count) % _JACKKNIFE_GROUPS)[units]
+    groups = (random_stream(0).permutation(model.unit_count) % _JACKKNIFE_GROUPS)[_units(model)]
     try:
         moves = np.array([_moves(model, (groups != out).astype(np.intp)) for out in np.unique(groups)])
     except UserError:

@@ -35,7 +35,7 @@ from regdesk.models.categorical.separation import separation
 from regdesk.models.covariance import Covariance
 from regdesk.models.estimates import Estimates
 from regdesk.models.linear.model import LinearModel
-from regdesk.models.model import HasDiagnostics, HasSubmodels, ModelKind
+from regdesk.models.model import HasDiagnostics, HasProfiles, HasSubmodels, ModelKind
 from regdesk.models.outcome_scale import Measure, OutcomeScale
 from regdesk.models.projection import linear_predictor, solved
 from regdesk.models.residuals import DiagnosticResiduals, as_cases, case_places, quantile_residuals
@@ -50,7 +50,7 @@ _LEAST_CHANCE = 1e-300
 
 
 @dataclass(frozen=True, eq=False)
-class CategoryModel(HasSubmodels, HasDiagnostics):
+class CategoryModel(HasSubmodels, HasProfiles, HasDiagnostics):
     """Weights count cases, as they do in `polr` and `multinom`."""
 
     outcome: Outcome
@@ -122,7 +122,7 @@ class CategoryModel(HasSubmodels, HasDiagnostics):
             return Covariance(1.0, math.inf, None, self._unmeasured)
         robust = self.maximum.score_products(self.clusters)
         if self.clusters is not None:
-            last = int(self.clusters.max())
+            last = self.unit_count - 1
             return Covariance(1.0, last, robust * (last + 1) / last, self._unmeasured)
         correction = self.n / self.df if self.spec.se == "HC1" else 1.0
         return Covariance(1.0, math.inf, robust * correction, self._unmeasured)
@@ -246,10 +246,6 @@ class CategoryModel(HasSubmodels, HasDiagnostics):
     def outcome_coding(self) -> tuple[str, ...]:
         return self.categories
 
-    @property
-    def has_profile_intervals(self) -> bool:
-        return not self.is_robust
-
     @cached_property
     def overall_test(self) -> HypothesisTest:
         """A likelihood-ratio test, or with robust errors a Wald test."""
@@ -258,22 +254,12 @@ class CategoryModel(HasSubmodels, HasDiagnostics):
         gain = max(self.null_deviance - self.deviance, 0.0)
         return HypothesisTest(gain, self.model_df, gain=gain)
 
-    @cached_property
-    def _profiles(self) -> dict[float, Floats]:
-        """By confidence level."""
-        return {}
-
-    def confidence_intervals(self) -> tuple[Floats, Floats]:
-        """Profile-likelihood intervals, or with robust errors Wald's."""
-        if self.is_robust:
-            return super().confidence_intervals()
-        if (level := self.spec.level) not in self._profiles:
-            ends, critical = np.full((2, len(self.names)), np.nan), t_critical(level, math.inf)
-            for place, coefficient in enumerate(self.estimable):
-                with portion(place / self.rank, (place + 1) / self.rank):
-                    ends[:, coefficient] = profile_interval(self.maximum, place, critical)
-            self._profiles[level] = ends
-        return self._profiles[level][0], self._profiles[level][1]
+    def _profile_ends(self, level: float) -> Floats:
+        ends, critical = np.full((2, len(self.names)), np.nan), t_critical(level, math.inf)
+        for place, coefficient in enumerate(self.estimable):
+            with portion(place / self.rank, (place + 1) / self.rank):
+                ends[:, coefficient] = profile_interval(self.maximum, place, critical)
+        return ends
 
     def on_cases(self, places: Ints) -> Self:
         self._require_among(

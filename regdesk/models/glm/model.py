@@ -36,7 +36,7 @@ from regdesk.formula.spec import ModelSpec
 from regdesk.models.estimates import Estimates
 from regdesk.models.glm.outcomes import BinomialFrame, Event, as_kind
 from regdesk.models.glm.separation import separation
-from regdesk.models.model import ModelKind
+from regdesk.models.model import HasProfiles, ModelKind
 from regdesk.models.outcome_scale import Measure, OutcomeScale
 from regdesk.models.projection import ProjectionModel, solved
 from regdesk.models.residuals import DiagnosticResiduals, as_cases, case_places, quantile_residuals
@@ -133,7 +133,7 @@ def _refuse_one_outcome(frame: Frame, family: Family) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class GlmModel(ProjectionModel):
+class GlmModel(ProjectionModel, HasProfiles):
     """A binomial outcome is the share of events: so are `frame.observed`, `fitted` and predictions."""
 
     kind: GlmKind
@@ -207,10 +207,6 @@ class GlmModel(ProjectionModel):
             "p-values "
             "may be far too small and its intervals too narrow. The check-up offers remedies."
         )
-
-    @property
-    def has_profile_intervals(self) -> bool:
-        return not self.is_robust
 
     @property
     def canonical_link(self) -> str:
@@ -376,18 +372,10 @@ class GlmModel(ProjectionModel):
             "Tjur": float(self.fitted @ events / events.sum() - self.fitted @ others / others.sum()),
         }
 
-    @cached_property
-    def _profiles(self) -> dict[float, Floats]:
-        return {}
-
-    def confidence_intervals(self) -> tuple[Floats, Floats]:
-        """Profile intervals, with θ and the dispersion held, as in R. With robust errors, Wald's."""
-        if self.is_robust:
-            return super().confidence_intervals()
-        if (level := self.spec.level) not in self._profiles:
-            rise = math.nan if self.is_perfect else normal_quantile((1 + level) / 2) ** 2 * self.dispersion
-            self._profiles[level] = profile_limits(self.solution, self.fit, rise)
-        return self._profiles[level][:, 0], self._profiles[level][:, 1]
+    def _profile_ends(self, level: float) -> Floats:
+        """With θ and the dispersion held, as in R."""
+        rise = math.nan if self.is_perfect else normal_quantile((1 + level) / 2) ** 2 * self.dispersion
+        return profile_limits(self.solution, self.fit, rise).T
 
     @property
     def summary_has_profiles(self) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from regdesk.data.column import SECONDS_IN, Column, Kind
-from regdesk.data.edits.entry import same_cells
+from regdesk.data.edits.entry import same_cells, with_contents
 from regdesk.data.edits.kinds import as_groups, convention_in, in_unit, with_kind
 from regdesk.data.edits.levels import (
     in_order_of,
@@ -125,14 +125,7 @@ def _as_before(column: Column, old: Column) -> Column:
         ordered = in_order_of if old.kind is Kind.CATEGORICAL and not old.value_labels else with_level_order
         column = ordered(column, old.levels)
     merged = replace(
-        old,
-        kind=column.kind,
-        values=column.values,
-        levels=column.levels,
-        unit=column.unit,
-        clock=column.clock,
-        as_scores=column.as_scores,
-        stray_text=column.stray_text,
+        with_contents(old, column),
         value_labels=column.value_labels,
         missing_codes=tuple(dict.fromkeys(old.missing_codes + column.missing_codes)),
         missing_ranges=tuple(dict.fromkeys(old.missing_ranges + column.missing_ranges)),
