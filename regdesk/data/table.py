@@ -127,10 +127,8 @@ class Table:
         if len(wrong := np.flatnonzero(self.included() & (np.abs(given - self.frequencies) > 0))):
             raise UserError(
                 f"{self.frequency_column.name} says how many cases each row stands for, so it must hold "
-                "whole "
-                f"numbers from 0, and it does not in {row_numbers(wrong[:8].tolist(), len(wrong))}. For "
-                "survey "
-                "weights, use it as the model's weights with robust errors."
+                f"whole numbers from 0, and it does not in {row_numbers(wrong[:8].tolist(), len(wrong))}. "
+                "For survey weights, use it as the model's weights with robust errors."
             )
         return self.included() & (self.frequencies > 0)
 

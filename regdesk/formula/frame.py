@@ -131,8 +131,7 @@ def numeric_outcome(scope: Scope, node: Node) -> Numbers:
     if isinstance(value, Factor):
         if isinstance(node, Name) and table[node.name].kind is Kind.ORDINAL:
             raise FormulaError(
-                f"The outcome {node.name} is ordinal, and in use as groups. To explain its scores, open "
-                "its "
+                f"The outcome {node.name} is ordinal, and in use as groups. To explain its scores, open its "
                 f"settings and use it as numbers (--column-type {node.name}=numeric).",
                 node.span,
             )
@@ -182,8 +181,7 @@ def _weights(scope: Scope, node: Node, complete: Mask) -> Floats:
     if len(infinite := np.flatnonzero(complete & np.isinf(value.data))):
         raise UserError(
             f"The weight {label} is infinite in {describe_rows(infinite)}, as a division by 0 is. Exclude "
-            "those "
-            "rows, such as the blanks of a calibration, or choose other weights."
+            "those rows, such as the blanks of a calibration, or choose other weights."
         )
     return value.data
 
@@ -240,8 +238,7 @@ def _refuse_infinite(variable: Variable, numbers: Floats, used: Mask) -> None:
     if len(infinite) and (exposure := exposure_in(variable.node)):
         raise FormulaError(
             f"The exposure {exposure} is 0 in {describe_rows(infinite)}, where nothing could be counted. "
-            "Leave "
-            f"those rows out: in Data ▸ Filter rows, keep {exposure} > 0.",
+            f"Leave those rows out: in Data ▸ Filter rows, keep {exposure} > 0.",
             variable.node.span,
         )
     if len(infinite):

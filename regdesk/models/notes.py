@@ -65,17 +65,15 @@ def error_notes(model: Model) -> list[Note]:
     if model.spec.firth:
         notes.append(
             "Firth's penalty keeps every estimate finite. Where a group or predictor all but settles the "
-            "outcome, "
-            "rely only on the profile intervals of the coefficients and ratios, and on the analysis of "
-            "variance. Other tests and intervals are Wald's, which can then be far out."
+            "outcome, rely only on the profile intervals of the coefficients and ratios, and on the "
+            "analysis of variance. Other tests and intervals are Wald's, which can then be far out."
         )
     if model.clusters is not None:
         count = model.unit_count
         few = " With so few, p-values can still be somewhat too small." if count < 50 else ""
         notes.append(
             f"Standard errors are clustered by {model.spec.cluster}, and tests have {model.test_df:,} "
-            "degrees "
-            f"of freedom: the {count:,} clusters less one.{few}"
+            f"degrees of freedom: the {count:,} clusters less one.{few}"
         )
         if count <= model.model_df:
             notes.append(f"A test of {count:,} or more coefficients at once, as the overall F, is undefined.")
@@ -120,8 +118,7 @@ def _lone_levels(model: Model) -> Iterator[str]:
                 row = describe_rows(model.rows[codes == code])
                 yield (
                     f"Only {row} has {plain_name(variable.label)} “{variable.levels[code]}”, so every "
-                    "comparison "
-                    "with that category rests on one row. If it is a typing slip, correct it."
+                    "comparison with that category rests on one row. If it is a typing slip, correct it."
                 )
 
 
@@ -160,8 +157,7 @@ def centre_notes(model: Model) -> Iterator[str]:
                 if abs(values.mean() - centre) > 0.05 * values.std():
                     yield (
                         f"{name} is centred at {number(centre)}, its mean in all the rows that have it. In "
-                        "the "
-                        f"rows used its mean is {number(values.mean())}."
+                        f"the rows used its mean is {number(values.mean())}."
                     )
 
 

@@ -60,8 +60,7 @@ def ratio_parts(model: Model, ends: tuple[Floats, Floats], ends_code: str, profi
     if curved := _curved_predictors(model):
         yield Note(
             f"No single ratio describes {listed(curved)}, as it enters through a curve: the ratios of its "
-            "terms "
-            "mean little by themselves. Read the results in words, or use the profiler."
+            "terms mean little by themselves. Read the results in words, or use the profiler."
         )
 
 

@@ -164,8 +164,8 @@ def _notes(model: ProjectionModel, shown: int, unusual: int, limits: tuple[float
     part = f" The {shown:,} most unusual are listed." if shown < unusual else ""
     yield Note(
         f"Marked: {unusual:,} of {counted(int(first_cases(model).sum()), 'row')}.{part} R: studentised "
-        "residual beyond ±2. "
-        f"L: leverage above 2p/n = {number(limits[1])}. C: Cook's distance above 4/n = {number(limits[2])}."
+        f"residual beyond ±2. L: leverage above 2p/n = {number(limits[1])}. C: Cook's distance above 4/n = "
+        f"{number(limits[2])}."
     )
     if not isinstance(model, LinearModel):
         yield Note(

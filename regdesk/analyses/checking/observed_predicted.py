@@ -48,10 +48,8 @@ def _chances(model: HasDiagnostics) -> list[Part]:
         Plot(title, Axis("Predicted chance"), Axis("Observed share"), tuple(layers), legend),
         Reading(
             f"Rows are pooled into up to {count} groups by their predicted chance. Each joined point sets "
-            "the "
-            "share observed in a group against its mean prediction. Points scatter around the diagonal if "
-            "the "
-            "model is right, and more widely where the groups are small."
+            "the share observed in a group against its mean prediction. Points scatter around the diagonal "
+            "if the model is right, and more widely where the groups are small."
         ),
     ]
 

@@ -95,8 +95,7 @@ class _Projected(Candidates):
             raise UserError(
                 f"Best-subset search takes up to {_MOST_SUBSET_TERMS} terms, or fewer if they have many "
                 f"levels, and {self.model.name} has {self.count} with {len(self._space.lines):,} slopes. "
-                "Search "
-                "backward or forward."
+                "Search backward or forward."
             )
         return every_subset(self._space)
 
@@ -132,9 +131,8 @@ class _Refitted(Candidates):
         self.inside = nesting(model, "Searches")
         if model.spec.firth or not math.isfinite(model.aic):
             raise UserError(
-                f"{model.name} is not fitted by plain maximum likelihood, so it has no {criterion} to search "
-                "by. "
-                "Test its terms with the ANOVA table."
+                f"{model.name} is not fitted by plain maximum likelihood, so it has no {criterion} to "
+                "search by. Test its terms with the ANOVA table."
             )
 
         if criterion == "BIC":

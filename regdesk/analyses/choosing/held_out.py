@@ -95,8 +95,8 @@ class HeldOut:
         if math.isnan(k_fold) or (math.isnan(one_out) and model.n <= _MOST_REFITTED_ROWS):
             yield Note(
                 f"A held-out error of {model.name} is NA: without some of its rows it has no finite "
-                "estimates, "
-                "or cannot predict those rows. It rests on few rows, so it may well predict poorly."
+                "estimates, or cannot predict those rows. It rests on few rows, so it may well predict "
+                "poorly."
             )
 
 

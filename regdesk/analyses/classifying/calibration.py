@@ -100,10 +100,8 @@ def _words(model: HasEvents, predicted: Floats, observed: Floats, missed: Mask) 
         found = f"The interval misses the line in {count} of {total} groups, {verdict}"
     yield Reading(
         "Each dot is a group of cases with similar predicted chances. On the line, the event happens as "
-        "often "
-        f"as predicted. {found}. The widest gap is where {model.name} predicts {percent(predicted[worst])} "
-        "and "
-        f"{percent(observed[worst])} was observed."
+        f"often as predicted. {found}. The widest gap is where {model.name} predicts "
+        f"{percent(predicted[worst])} and {percent(observed[worst])} was observed."
     )
     yield Reading("A model agrees with the rows that it was fitted to better than it will with new ones.")
 

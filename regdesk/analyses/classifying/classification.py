@@ -111,15 +111,14 @@ def _words(model: HasEvents, cutoff: float, rates: Floats, commoner: str) -> Ite
     verdict = "" if accuracy > guessing else ", so at this cut-off the model does no better"
     yield Reading(
         f"Predicting “{event}” wherever its chance is at least {100 * cutoff:g}% is right in "
-        f"{percent(accuracy)} of "
-        f"cases. Always guessing “{commoner}” would be right in {percent(guessing)}{verdict}. The rule finds "
-        f"{percent(sensitivity)} of the “{event}” cases (sensitivity) and {percent(specificity)} of the "
-        f"“{other}” cases (specificity). A lower cut-off finds more of the first and fewer of the second."
+        f"{percent(accuracy)} of cases. Always guessing “{commoner}” would be right in "
+        f"{percent(guessing)}{verdict}. The rule finds {percent(sensitivity)} of the “{event}” cases "
+        f"(sensitivity) and {percent(specificity)} of the “{other}” cases (specificity). A lower cut-off "
+        "finds more of the first and fewer of the second."
     )
     yield Reading(
         "These figures flatter the model, as they come from the rows that it was fitted to. Expect less on "
-        "new "
-        "cases, above all with many predictors or with a cut-off that was picked to suit these rows."
+        "new cases, above all with many predictors or with a cut-off that was picked to suit these rows."
     )
 
 

@@ -136,8 +136,7 @@ def _interval_notes(cases: Cases, curves: list[_Roc]) -> Iterator[Note]:
     if any(math.isnan(each.low) for each in curves):
         yield Note(
             "An interval is NA where the ranking is perfect, all chances are equal, or an outcome has only "
-            "one "
-            "case or cluster: the data then do not show how uncertain the AUC is."
+            "one case or cluster: the data then do not show how uncertain the AUC is."
         )
 
 
@@ -146,8 +145,7 @@ def _words(model: HasEvents, curves: list[_Roc]) -> Iterator[Part]:
     yield Reading(
         f"Take one “{event}” case and one “{other}” case at random. {model.name} gives the first the higher "
         f"chance {percent(own.area)} of the time, with a tie as half. That is the AUC; guessing scores 50%. "
-        "It "
-        "flatters the model, which was fitted to these same rows."
+        "It flatters the model, which was fitted to these same rows."
     )
     for each in held_out:
         verdict = "which is the better guide to new cases like these"

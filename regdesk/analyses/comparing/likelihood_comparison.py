@@ -137,8 +137,7 @@ def _remark(step: ModelStep) -> str:
             return f"{small.name} is not tested against {large.name}: that test cannot use robust errors."
         return (
             f"{small.name} lies at the edge of what {large.name} allows, with θ infinite. So the p-value is "
-            "the "
-            f"mean of those on {step.df} and {step.df - 1} df{': half the usual one' * (step.df == 1)}."
+            f"the mean of those on {step.df} and {step.df - 1} df{': half the usual one' * (step.df == 1)}."
         )
     if math.isnan(step.test.statistic):
         return (

@@ -45,9 +45,8 @@ def obstacle(models: Sequence[HasSubmodels], of_squares: bool) -> Note | None:
     test, share = ("F test", "R²") if of_squares else ("test", "R² or pseudo-R²")
     return Note(
         f"The models {cause}, so no {test}, AIC or prediction error can compare them, and a higher {share} "
-        "does "
-        "not mark the better one. Each is shown on its own rows. To test them, choose models with the same "
-        f"{same}."
+        "does not mark the better one. Each is shown on its own rows. To test them, choose models with the "
+        f"same {same}."
     )
 
 

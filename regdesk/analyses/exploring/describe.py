@@ -108,8 +108,7 @@ def _reading(table: Table, variables: Sequence[Column], summary: ResultTable) ->
         complete, worst = len(complete_rows(table, variables)), int(missing.argmax())
         texts = [
             f"Of {counted(rows, table.unit)}, {complete:,} ({percent(complete / rows)}) lack nothing. The "
-            "most "
-            f"values are missing from {variables[worst].name}: {missing[worst]:,.0f}."
+            f"most values are missing from {variables[worst].name}: {missing[worst]:,.0f}."
         ]
     if constant := [variables[index].name for index in np.flatnonzero(deviations == 0).tolist()]:
         texts.append(f"Every value is the same in {listed(constant)}.")

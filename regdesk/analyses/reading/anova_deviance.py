@@ -109,6 +109,5 @@ def method_notes(model: HasSubmodels) -> Iterator[Note]:
     elif model.extends_kind:
         yield Note(
             f"As in R, θ is held at its value in {model.name}, so with few rows the p-values are somewhat "
-            "too "
-            "small. Comparing two models estimates θ in each."
+            "too small. Comparing two models estimates θ in each."
         )

@@ -52,8 +52,7 @@ def ratio_reading(model: Model) -> Iterator[Reading]:
     coded = "the average category" if model.spec.coding == Coding.SUM else "its reference"
     texts = [
         f"Each {model.ratio_name.lower()} is for one unit more of its term, or for a category against "
-        f"{coded}, "
-        "and 1 means no difference."
+        f"{coded}, and 1 means no difference."
     ]
     if model.outcome_coding:
         texts.append("It does not say how many times as likely an outcome becomes.")

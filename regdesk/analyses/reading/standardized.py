@@ -81,8 +81,7 @@ def compute(table: Table, model: LinearModel) -> Result:
         far = listed([plain_name(deparse(node)) for node in model.schema.origins])
         raise UserError(
             f"{far} is so far from zero that its standardised powers are all but the same. Edit "
-            f"{model.name}, "
-            f"select {far} and click Centre."
+            f"{model.name}, select {far} and click Centre."
         )
     title = f"Standardised regression of {model.outcome_label}"
     coefficients = tidy_table(refitted, title, int(model.schema.intercept))

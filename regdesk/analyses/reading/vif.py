@@ -97,8 +97,7 @@ def _reading(model: HasTerms, each: Floats) -> Reading:
         text += " (per coefficient)."
     text += (
         f" Its standard error is {'roughly ' * bool(model.link_scale)}{number(np.sqrt(each[worst]))} times "
-        "what "
-        "it would be with no overlap. "
+        "what it would be with no overlap. "
     )
     marked = [term.label for term, value in zip(terms, each, strict=True) if value > _LIMITS[0]]
     if not marked:

@@ -26,8 +26,7 @@ class NotConverged(UserError):
     def __init__(self) -> None:
         super().__init__(
             "The fit did not settle, so there are no estimates. The predictors all but decide the category "
-            "in "
-            "some rows: use fewer predictors, or merge rare categories."
+            "in some rows: use fewer predictors, or merge rare categories."
         )
 
 

@@ -85,8 +85,7 @@ class CategoryModel(HasSubmodels, HasProfiles, HasDiagnostics):
         if likelihood.size > _MOST_COEFFICIENTS:
             raise UserError(
                 f"This model has {likelihood.size:,} coefficients, and the limit for a model of categories "
-                "is "
-                f"{_MOST_COEFFICIENTS:,}. Use fewer predictors, or merge categories."
+                f"is {_MOST_COEFFICIENTS:,}. Use fewer predictors, or merge categories."
             )
         try:
             return cls(kind, spec, table, frame, outcome, basis, maximise(likelihood))

@@ -23,8 +23,7 @@ def fit_notes(model: CategoryModel) -> Iterator[str]:
         unordered = any(model.table[name].kind is Kind.CATEGORICAL for name in names)
         yield (
             f"The order of {outcome} is taken to be {' < '.join(spelt)}. A positive coefficient goes with "
-            "higher "
-            "categories."
+            "higher categories."
             + " That is only how its levels are listed: press F4 on it to reorder them."
             * unordered
         )

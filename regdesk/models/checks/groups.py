@@ -64,9 +64,8 @@ class Grouping:
         )
         return (
             f"{likeness} ({self.count:,} groups), and the model takes all rows as independent. Allowing for "
-            "that, "
-            f"the standard error of {plain_name(self.coefficient)} would be about {number(self.factor, 2)} "
-            "times as large."
+            f"that, the standard error of {plain_name(self.coefficient)} would be about "
+            f"{number(self.factor, 2)} times as large."
         )
 
     @property

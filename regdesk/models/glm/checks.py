@@ -36,8 +36,7 @@ def checks(model: GlmModel) -> list[Callable[[], Check]]:
     if model.settles_every_row:
         raise UserError(
             f"The predictors of {model.name} settle the outcome in every row, so there are no misses to "
-            "check. "
-            "Make sure that no predictor is a consequence of the outcome."
+            "check. Make sure that no predictor is a consequence of the outcome."
         )
     own: list[Callable[[GlmModel], Check]] = []
     if not model.is_binary:

@@ -152,10 +152,8 @@ def _refuse_third_values(frame: Frame) -> None:
     ):
         raise UserError(
             f"{_label(frame)} has {len(values):,} different values, and a yes/no outcome has two. If it "
-            "counts "
-            "successes, say out of how many trials: choose that variable under “Out of”, or in a formula "
-            "write "
-            "cbind(successes, failures)."
+            "counts successes, say out of how many trials: choose that variable under “Out of”, or in a "
+            "formula write cbind(successes, failures)."
         )
     is_share = np.mean((frame.observed >= 0) & (frame.observed <= 1)) > 0.5
     usual = np.array([0.0, 1.0]) if is_share else np.sort(values[np.argsort(-counts, kind="stable")[:2]])
@@ -185,9 +183,8 @@ def _event(
         )
     if spec.event is None and len(levels) > 2:
         raise Refusal(
-            f"{label} has {len(levels):,} categories ({listed(levels)}), and this model is for two. Name one "
-            "as "
-            "the event, to set it against all the rest, or use a multinomial or an ordinal model.",
+            f"{label} has {len(levels):,} categories ({listed(levels)}), and this model is for two. Name "
+            "one as the event, to set it against all the rest, or use a multinomial or an ordinal model.",
             [
                 Offer(f"Explain whether it is {level}", ChangeModel(replace(spec, event=level)))
                 for level in levels[:_MOST_EVENTS_OFFERED]
@@ -268,8 +265,7 @@ def _of_proportions(frame: Frame, spec: ModelSpec, node: Node, whole: bool) -> B
             _is_fractional(frame.observed * trials) | _is_fractional(trials),
             f"{label} is a proportion that gives no whole number of successes",
             "Give the number of trials as the weights, or explain cbind(successes, failures). A "
-            "quasi-binomial "
-            "model takes proportions that were not counted.",
+            "quasi-binomial model takes proportions that were not counted.",
             Offer(
                 "Use a quasi-binomial model", ChangeModel(replace(spec, kind="quasibinomial", firth=False))
             ),

@@ -42,8 +42,7 @@ def separation(found: Separated, frame: Frame, spec: ModelSpec, has_firth: bool)
     advice = "Firth's method gives finite estimates and intervals. Or" if has_firth else "You can"
     return Separation(
         f"{' '.join(facts)} This is called separation: the best estimate is infinite, so any number, "
-        "standard "
-        f"error or p-value would be meaningless. {advice} {', or '.join(remedies)}.",
+        f"standard error or p-value would be meaningless. {advice} {', or '.join(remedies)}.",
         firth if has_firth else None,
         Offer("Select the rows concerned", SelectRows(np.unique(frame.design.rows[found.rows]))),
     )

@@ -148,8 +148,8 @@ def fit_notes(model: GlmModel) -> Iterator[str]:
     if model.settles_every_row:
         yield (
             "The predictors settle the outcome in every row, so the sizes of these estimates come from "
-            "Firth's "
-            "penalty and not from the data. Check that no predictor is a consequence of the outcome."
+            "Firth's penalty and not from the data. Check that no predictor is a consequence of the "
+            "outcome."
         )
     if model.kind.is_quasi and model.is_binary and model.frame.weights is None:
         yield "A single yes or no cannot be overdispersed, so a binomial model suits this outcome better."
