@@ -16,6 +16,7 @@ from regdesk.formula.deparse import r_name
 from regdesk.formula.frame import expand_for
 from regdesk.formula.syntax import variable_names
 from regdesk.models.cache import Context
+from regdesk.models.model import Model
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed, suggestion
 
@@ -203,6 +204,9 @@ class Choice(Option):
 @dataclass(frozen=True)
 class Flag(Option):
     """On or off. The command line has both --key and --no-key."""
+
+    needs: type[Model] = Model
+    """The form leaves it out for a model that lacks this interface."""
 
     def resolve(self, value: Any, context: Context) -> Any:
         return bool(value)

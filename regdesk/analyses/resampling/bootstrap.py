@@ -261,7 +261,7 @@ ANALYSIS = Analysis(
         Choice(
             "interval", "Intervals", choices=tuple(_INTERVALS.items()), help="BCa corrects for bias and skew."
         ),
-        Flag("sigma", _SIGMA, default=False),
+        Flag("sigma", _SIGMA, default=False, needs=LinearModel),
         CoefficientChoice("first", "Joint plot, across"),
         CoefficientChoice("second", "Joint plot, up"),
         RestrictionText(

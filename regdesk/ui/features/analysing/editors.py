@@ -110,7 +110,8 @@ def _choice(option: options.Choice, value: Any, form: OptionsForm) -> Editor:
 def _flag(option: options.Flag, value: Any, form: OptionsForm) -> Editor:
     box = QCheckBox(literal(option.label))
     box.setChecked(bool(value))
-    return Editor(box, box.isChecked, labelled=False)
+    form.model_ready.connect(lambda model: box.setVisible(isinstance(model, option.needs)))
+    return Editor(box, lambda: box.isChecked() and not box.isHidden(), labelled=False)
 
 
 @editor_for.register

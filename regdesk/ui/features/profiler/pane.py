@@ -39,9 +39,14 @@ class ProfilerPane(QWidget):
         """The user's values, kept from model to model. `_chosen` holds those that this one can take."""
         self._chosen: dict[str, float] = {}
         self._y_range = (0.0, 1.0)
-        self.headline, self.intervals, self.warning = label(bold=True, scale=1.15), label(), label()
-        for line in (self.headline, self.intervals, self.warning):
+        self.headline, self.intervals, self.warning = (
+            label(bold=True, scale=1.15, wrap=True),
+            label(),
+            label(),
+        )
+        for line in (self.intervals, self.warning):
             line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.headline.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
         self._reset = button("Reset", self._forget, "Back to the means and reference levels")
         self._add = button("Add to the output", self._add_to_output, "Record this prediction")
         self.search = search_box("Find a predictor")
@@ -186,7 +191,6 @@ def _words(profiler: Profiler, profile: Profile, category: str) -> tuple[str, st
     scale, outcome = model.outcome_scale, profiler.outcome(category).replace("`", "")
     headline = f"{model.name} predicts {outcome}: {number(fit)}"
     if not scale.is_linear:
-        # The figure comes first, as a narrow pane cuts off the end.
         headline = f"{model.name}: {scale.text(fit)} is {outcome}"
     if np.isnan(fit):
         cause = "the data hold no such combination" if profile.inestimable else "the formula is undefined"
