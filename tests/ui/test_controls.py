@@ -135,8 +135,8 @@ _WORKERS = {
 def test_the_builder(user, fitted):
     press(user, "New model")
     builder = user.dialog()
-    press(user, "Next block")
-    assert builder.error.text() == "First add a predictor to this block."
+    press(user, "Next step")
+    assert builder.error.text() == "First add a predictor to this step."
     for row in (0, 1, 2):
         mouse.click_item(builder.terms.variables.list, row, double=True)
     mouse.click_item(builder.terms.predictors, 1, double=True)

@@ -76,7 +76,7 @@ class TermsPanel(QWidget):
                 "&Interaction", self._interact, "Let the effect of one selected predictor depend on another."
             ),
             button(
-                "&Power",
+                "S&quare",
                 self._raise,
                 "Add the square of the selected predictor, for a curve. Again for the cube.",
             ),
@@ -96,7 +96,7 @@ class TermsPanel(QWidget):
                 "Treat each number as a category. Again to undo.",
             ),
             button(
-                "Next &block",
+                "Next &step",
                 self._start_block,
                 "Hierarchical regression: what you add or drag there enters in a further, tested step.",
             ),
@@ -216,7 +216,7 @@ class TermsPanel(QWidget):
         if self.draft.blocks[-1]:
             self.edit(self.draft.with_new_block())
         else:
-            self.refused.emit("First add a predictor to this block.")
+            self.refused.emit("First add a predictor to this step.")
 
     def _remove(self) -> None:
         selected = [box for box in (self.outcome, self.predictors, self.weight) if box.selected_terms()]

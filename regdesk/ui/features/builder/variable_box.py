@@ -80,7 +80,7 @@ class VariableBox(HintedList):
 
 
 def _heading(place: int) -> QListWidgetItem:
-    item = QListWidgetItem(icon("down"), f"Block {place + 1}")
+    item = QListWidgetItem(icon("down"), f"Step {place + 1}")
     font = item.font()
     font.setBold(True)
     item.setFont(font)

@@ -69,7 +69,7 @@ def test_one_click_terms_write_the_formula(user, builder):
     user.click_item(builder.terms.predictors, "group", CTRL)
     user.press("Interaction")
     user.click_item(builder.terms.predictors, "mass")
-    user.press("Power")
+    user.press("Square")
     user.press("Centre")
     user.click_item(builder.terms.outcome, "yield")
     user.press("Log")
@@ -115,7 +115,7 @@ def test_reference_level_and_confidence_level(user, builder):
 
 def test_blocks_give_a_sequence_of_models_and_their_test(user, builder):
     pick(user, "yield", "dose", "mass")
-    user.press("Next block")
+    user.press("Next step")
     pick(user, "group")
     user.press("OK")
     assert [spec.formula for spec in user.session.document.models] == ["yield ~ dose + mass", REFERENCE]
@@ -124,13 +124,13 @@ def test_blocks_give_a_sequence_of_models_and_their_test(user, builder):
 
 def test_blocks_come_back_for_editing_and_every_step_follows(user, builder):
     pick(user, "yield", "dose", "mass", "group")
-    user.press("Next block")
+    user.press("Next step")
     pick(user, "group")
     user.press("OK")
     user.choose("Model", "Edit model")
     user.click_item(user.dialog().terms.outcome, "yield")
     user.press("Log")
-    user.press("Next block")
+    user.press("Next step")
     pick(user, "mass")
     user.press("OK")
     document = user.session.document
@@ -145,7 +145,7 @@ def test_blocks_come_back_for_editing_and_every_step_follows(user, builder):
 
 def test_an_interaction_moves_on_with_its_predictor(user, builder):
     user.type(builder.formula, "yield ~ dose * mass")
-    user.press("Next block")
+    user.press("Next step")
     pick(user, "mass")
     assert builder.terms.draft.steps() == ["yield ~ dose", "yield ~ dose + mass + dose:mass"]
 

@@ -99,7 +99,7 @@ def test_a_count_gets_an_offer_and_an_exposure(user, builder):
 
 def test_successes_out_of_trials_in_every_block(user, builder):
     pick(user, "dead", "x")
-    user.press("Next block")
+    user.press("Next step")
     pick(user, "score")
     choose(user, builder.kinds.kind, "Logistic")
     choose(user, builder.kinds.trials, "n")
