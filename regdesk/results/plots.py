@@ -110,7 +110,44 @@ class Heat:
     """Clicking a cell requests this, with options `x` and `y` set to the cell's categories."""
 
 
-Layer = Points | Line | Rule | Band | Bars | Intervals | Heat
+@dataclass(frozen=True, eq=False)
+class Boxes:
+    """An upright box plot at each place. Values beyond the whiskers belong in a `Points` layer."""
+
+    places: Floats
+    low: Floats
+    lower_quartiles: Floats
+    medians: Floats
+    upper_quartiles: Floats
+    high: Floats
+    width: float = 0.6
+    colour: Colour = Ink.DATA
+
+
+@dataclass(frozen=True, eq=False)
+class Texts:
+    """Each text is centred on its place, and wrapped if it is long. The axes make room for it."""
+
+    x: Floats
+    y: Floats
+    texts: tuple[str, ...]
+    boxed: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Arrows:
+    """An arrow that starts or ends at the place of one of the plot's `Texts` stops at that text's edge."""
+
+    from_x: Floats
+    from_y: Floats
+    to_x: Floats
+    to_y: Floats
+    labels: tuple[str, ...] = ()
+    """Written at the middle of each arrow."""
+    dashed: bool = False
+
+
+Layer = Points | Line | Rule | Band | Bars | Intervals | Heat | Boxes | Texts | Arrows
 
 
 @dataclass(frozen=True)
@@ -120,6 +157,9 @@ class Axis:
     """Names at 0, 1, 2... in place of numbers. On a y axis the first is at the top."""
     dates: bool = False
     """The numbers are days since 1970."""
+    logarithmic: bool = False
+    """Layers still hold the values themselves. Zero is drawn beyond a break in the axis, where a line's
+    point at zero becomes a short level stroke. Negative values cannot be drawn."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,6 +171,10 @@ class Plot:
     legend: tuple[str, ...] = ()
     message: str = ""
     """Shown in place of layers, to say why there is nothing to draw."""
+    caption: tuple[str, ...] = ()
+    """Lines written in a corner that is free of data, such as an equation and its R²."""
+    diagram: bool = False
+    """It has no axes, frame or grid lines."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QMarginsF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from regdesk.engine.arrays import Floats
-from regdesk.results.plots import Bars, Intervals, Layer, Line, Plot, Points
+from regdesk.results.plots import Bars, Boxes, Intervals, Layer, Line, Plot, Points
 from regdesk.ui.plots.viewport import Viewport, points_within
 
 _MOST_LEGEND_LINES = 12
@@ -46,6 +46,7 @@ def paint_legend(
     lines = [metrics.elidedText(name, Qt.TextElideMode.ElideRight, view.rect.width() / 2) for name in names]
     if len(plot.legend) > len(names):
         lines.append(f"and {len(plot.legend) - len(names)} more")
+    lines += plot.caption
     step = metrics.height() + 1
     box = _emptiest_corner(plot, view, max(map(metrics.horizontalAdvance, lines)) + 24, step * len(lines) + 4)
     painter.fillRect(box, paper)
@@ -82,6 +83,8 @@ def _marks(layer: Layer) -> tuple[Floats, Floats]:
             return _between(x[:-1], x[1:]), _between(y[:-1], y[1:])
         case Bars(left, right, heights):
             return _between(left, right), _between(0 * heights, heights)
+        case Boxes(places, low, _, _, _, high):
+            return _between(places, places), _between(low, high)
         case Intervals(places, _, low, high, upright):
             pair = _between(places, places), _between(low, high)
             return pair if upright else (pair[1], pair[0])

@@ -1,6 +1,7 @@
 """The interactive plot. pyqtgraph supplies the axes, zooming and panning; the layers are painted by us."""
 
 import html
+from dataclasses import replace
 from typing import Any
 
 import pyqtgraph as pg
@@ -32,6 +33,7 @@ class _Area(pg.ViewBox):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__(enableMenu=False, defaultPadding=0)
         self.plot = message_plot("")
+        self.whole = whole_view(self.plot, QRectF())
         self.ticks: tuple[Ticks, Ticks] = ([], [])
         self.selection: Mask | None = None
         self.box: QRectF | None = None
@@ -40,7 +42,9 @@ class _Area(pg.ViewBox):  # type: ignore[misc]
 
     def viewport(self) -> Viewport:
         (left, right), (low, high) = self.viewRange()
-        return Viewport(self.rect(), (left, right), (high, low) if self.yInverted() else (low, high))
+        return replace(
+            self.whole, rect=self.rect(), x=(left, right), y=(high, low) if self.yInverted() else (low, high)
+        )
 
     def paint(self, painter: QPainter, *_: object) -> None:
         view = self.viewport()
@@ -118,7 +122,8 @@ class PlotCanvas(pg.GraphicsView):  # type: ignore[misc]
         self.reset_zoom()
 
     def reset_zoom(self) -> None:
-        x, y = (sorted(span) for span in whole_view(self.area.plot))
+        self.area.whole = whole_view(self.area.plot, QRectF())
+        x, y = sorted(self.area.whole.x), sorted(self.area.whole.y)
         # The last plot's limits, or these on its range, could squeeze a range of another size to nothing.
         self.area.setLimits(minXRange=None, minYRange=None, maxXRange=None, maxYRange=None)
         self.area.setRange(xRange=x, yRange=y, padding=0)
@@ -142,13 +147,13 @@ class PlotCanvas(pg.GraphicsView):  # type: ignore[misc]
             item.setPen(colours.faint)
             item.setTextPen(colours.text)
             item.setLabel(html.escape(axis.label), color=colours.text)
-            item.setVisible(not plot.message)
+            item.setVisible(not plot.message and not plot.diagram)
 
     def _place_ticks(self, *_: Any) -> None:
         view, plot, metrics = self.area.viewport(), self.area.plot, QFontMetricsF(plot_font())
-        across = ticks_for(plot.x, view.x, view.rect.width(), metrics, upright=False)
-        up = ticks_for(plot.y, view.y, view.rect.height(), metrics, upright=True)
-        self.area.ticks = ([], []) if plot.message else (across, up)
+        across = ticks_for(plot.x, view.x, view.rect.width(), metrics, upright=False, scale=view.x_scale)
+        up = ticks_for(plot.y, view.y, view.rect.height(), metrics, upright=True, scale=view.y_scale)
+        self.area.ticks = ([], []) if plot.message or plot.diagram else (across, up)
         each = view.rect.width() / len(across) - 3 if across and plot.x.categories else 150
         for item, ticks, room in zip(self._axes, (across, up), (each, 130), strict=True):
             item.setTicks(
@@ -189,7 +194,7 @@ class PlotCanvas(pg.GraphicsView):  # type: ignore[misc]
 
     def _pan(self, step: QPointF) -> None:
         view = self.area.viewport()
-        (x0, y0), (x1, y1) = view.data_at(QPointF()), view.data_at(step)
+        (x0, y0), (x1, y1) = view.position_at(QPointF()), view.position_at(step)
         self.area.translateBy(x=x0 - x1, y=y0 - y1)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:

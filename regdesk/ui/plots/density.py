@@ -19,6 +19,7 @@ class PixelGrid:
 
     def cells(self, x: Floats, y: Floats) -> Ints:
         cells = np.empty(len(x), dtype=np.intp)
+        x, y = self._view.x_scale.position(x), self._view.y_scale.position(y)
         # In pieces that stay in the cache.
         for start in range(0, len(x), _CHUNK):
             piece = slice(start, start + _CHUNK)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPen
 
 from regdesk.results.plots import Figure, Heat, Plot, PlotGrid
 from regdesk.support.progress import checkpoint
+from regdesk.ui.plots.diagram import with_room_for_texts
 from regdesk.ui.plots.painting import LayerPainter, plot_font
 from regdesk.ui.plots.ticks import Ticks, ticks_for
 from regdesk.ui.plots.viewport import Viewport, whole_view
@@ -74,9 +75,9 @@ def paint_grid_lines(
     rect = view.rect
     painter.setPen(QPen(tinted(colours.line, 0.55), 1))
     if not any(isinstance(layer, Heat) for layer in plot.layers):
-        for x in (view.page_x(float(value)) for value, _ in ticks[0]):
+        for x in (view.across(float(value)) for value, text in ticks[0] if text):
             painter.drawLine(QLineF(x, rect.top(), x, rect.bottom()))
-        for y in (view.page_y(float(value)) for value, _ in ticks[1]):
+        for y in (view.down(float(value)) for value, text in ticks[1] if text):
             painter.drawLine(QLineF(rect.left(), y, rect.right(), y))
 
 
@@ -118,15 +119,21 @@ class _Page:
         )
 
     def plot(self, plot: Plot, rect: QRectF) -> tuple[Plot, Viewport]:
-        x, y = whole_view(plot)
-        across = ticks_for(plot.x, x, rect.width() - 60, self._metrics, upright=False)
+        view = whole_view(plot, rect)
+        if plot.diagram:
+            view = with_room_for_texts(plot, view, self._metrics)
+            LayerPainter(self.painter, view, self.colours, self.scale).paint(plot)
+            return plot, view
+        across = ticks_for(
+            plot.x, view.x, rect.width() - 60, self._metrics, upright=False, scale=view.x_scale
+        )
         slanted = bool(plot.x.categories) and self._widest(across) * len(across) > rect.width() - 110
         below = 6 + (self._widest(across) * math.sin(math.radians(_SLANT)) + 10 if slanted else _LINE)
         area = rect.adjusted(0, 0, -12, -below - (_LINE + 2 if plot.x.label else 0))
-        up = ticks_for(plot.y, y, area.height(), self._metrics, upright=True)
+        up = ticks_for(plot.y, view.y, area.height(), self._metrics, upright=True, scale=view.y_scale)
         beside = self._widest(up) + 8
         area.setLeft(area.left() + beside + (_LINE + 2 if plot.y.label else 0))
-        view = Viewport(area, x, y)
+        view = replace(view, rect=area)
         across, up = ([], []) if plot.message else (across, up)
         self._inside(plot, view, (across, up))
         self._x_axis(plot, view, across, below, slanted)
@@ -149,15 +156,18 @@ class _Page:
         self, plot: Plot, area: QRectF, beside: Plot | None, lowest: bool
     ) -> tuple[Plot, Viewport]:
         """`beside` is the plot whose y axis is drawn on the left."""
-        view = Viewport(area, *whole_view(plot))
+        view = whole_view(plot, area)
         self._inside(replace(plot, legend=()), view, ([], []))
         if lowest:
-            across = ticks_for(plot.x, view.x, area.width(), self._metrics, upright=False)
+            across = ticks_for(plot.x, view.x, area.width(), self._metrics, upright=False, scale=view.x_scale)
             self._x_axis(plot, view, across, _LINE + 4, slanted=False)
         if beside:
-            scale = Viewport(area, *whole_view(beside))
+            scale = whole_view(beside, area)
             self._y_axis(
-                beside, scale, ticks_for(beside.y, scale.y, area.height(), self._metrics, upright=True), 46
+                beside,
+                scale,
+                ticks_for(beside.y, scale.y, area.height(), self._metrics, upright=True, scale=scale.y_scale),
+                46,
             )
         return plot, view
 
@@ -174,7 +184,8 @@ class _Page:
         area = view.rect
         each = area.width() / len(ticks) if ticks and plot.x.categories else _LONGEST_LABEL
         for value, text in ticks:
-            at = QPointF(view.page_x(float(value)), area.bottom() + 3)
+            at = QPointF(view.across(float(value)), area.bottom() + 3)
+            self.painter.drawLine(QLineF(at.x(), area.bottom(), at.x(), area.bottom() + (3 if text else 2)))
             if slanted:
                 box = QRectF(-_LONGEST_LABEL, -3, _LONGEST_LABEL, _LINE)
                 self._turned_text(text, at, _SLANT, box, Qt.AlignmentFlag.AlignRight)
@@ -185,7 +196,7 @@ class _Page:
     def _y_axis(self, plot: Plot, view: Viewport, ticks: Ticks, room: float) -> None:
         area = view.rect
         for value, text in ticks:
-            box = QRectF(area.left() - room, view.page_y(float(value)) - _LINE / 2, room - 5, _LINE)
+            box = QRectF(area.left() - room, view.down(float(value)) - _LINE / 2, room - 5, _LINE)
             self._text(text, box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         box = QRectF(-area.height() / 2 - 2, -_LINE, area.height() + 4, _LINE)
         self._turned_text(plot.y.label, QPointF(area.left() - room, area.center().y()), 90, box, _CENTRE)

@@ -8,10 +8,25 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QPolygonF
 
 from regdesk.engine.arrays import Floats, Ints, Mask
-from regdesk.results.plots import Band, Bars, Colour, Heat, Ink, Intervals, Line, Plot, Points, Rule
+from regdesk.results.plots import (
+    Arrows,
+    Band,
+    Bars,
+    Boxes,
+    Colour,
+    Heat,
+    Ink,
+    Intervals,
+    Line,
+    Plot,
+    Points,
+    Rule,
+    Texts,
+)
 from regdesk.ui.plots.annotations import paint_legend, paint_names
 from regdesk.ui.plots.density import PixelGrid
-from regdesk.ui.plots.viewport import Viewport, points_within
+from regdesk.ui.plots.diagram import paint_arrows, paint_texts
+from regdesk.ui.plots.viewport import Viewport
 from regdesk.ui.widgets.theme import Colours, tinted
 
 _MOST_DRAWN_SINGLY = 1200
@@ -54,10 +69,17 @@ class LayerPainter:
                     self._intervals(layer)
                 case Heat():
                     self._heat(layer)
+                case Boxes():
+                    self._boxes(layer)
+                case Texts():
+                    paint_texts(self.painter, layer, self.view, *self._text_and_paper)
+                case Arrows():
+                    paint_arrows(self.painter, layer, plot, self.view, *self._text_and_paper)
+        self._breaks()
         self.painter.setFont(plot_font())
         self.painter.setPen(self.colours.text)
         paint_names(self.painter, plot, self.view)
-        if plot.legend:
+        if plot.legend or plot.caption:
             paint_legend(self.painter, plot, self.view, tinted(self.colours.paper, 0.75), self._ink)
         self.painter.setPen(self.colours.faint)
         self.painter.drawText(
@@ -79,6 +101,38 @@ class LayerPainter:
                 counts = bar_counts(layer, layer.values[chosen])
                 self._bars(layer, counts * (layer.heights.sum() / len(layer.values)), colour)
         self.painter.restore()
+
+    @property
+    def _text_and_paper(self) -> tuple[QColor, QColor]:
+        return QColor(self.colours.text), QColor(self.colours.paper)
+
+    def _breaks(self) -> None:
+        view = self.view
+        self.painter.setPen(self.colours.text)
+        for at in (
+            QPointF(view.across(view.x_scale.gap), view.rect.bottom()),
+            QPointF(view.rect.left(), view.down(view.y_scale.gap)),
+        ):
+            if view.rect.contains(at):
+                for shift in (QPointF(-2, -2), QPointF(2, 2)):
+                    self.painter.drawLine(at + shift + QPointF(-5, 5), at + shift + QPointF(5, -5))
+
+    def _boxes(self, layer: Boxes) -> None:
+        self._stroke(layer.colour, 1.3)
+        self.painter.setBrush(tinted(self._ink(layer.colour), 0.2))
+        levels = np.array(
+            [layer.low, layer.lower_quartiles, layer.medians, layer.upper_quartiles, layer.high]
+        )
+        for place, values in zip(layer.places.tolist(), levels.T, strict=True):
+            if np.isnan(values).any():
+                continue
+            left, middle, right = (
+                self._on_page(np.full(5, place + side * layer.width / 2), values) for side in (-1, 0, 1)
+            )
+            self.painter.drawRect(QRectF(left[1], right[3]).normalized())
+            self.painter.drawLines(
+                [QLineF(left[2], right[2]), QLineF(middle[0], middle[1]), QLineF(middle[3], middle[4])]
+            )
 
     def _begin(self) -> None:
         self.painter.save()
@@ -128,7 +182,7 @@ class LayerPainter:
                     self.view.rect, grid.picture(counts, colour, 0.85 if outlined else 0.4)
                 )
                 return
-            in_view = points_within(x, y, self.view.x, self.view.y)
+            in_view = self.view.points_in(x, y, self.view.rect)
             x, y = x[in_view], y[in_view]
         radius = min(3.0, max(1.5, self.view.rect.width() / 70)) + outlined
         self._discs(x, y, np.full(len(x), radius), colour, outlined)
@@ -147,21 +201,18 @@ class LayerPainter:
 
     def _line(self, layer: Line) -> None:
         self._stroke(layer.colour, 1.3 if layer.dashed else 2, layer.dashed)
-        for run in _unbroken_runs(layer.x + layer.y):
-            self.painter.drawPolyline(self._on_page(layer.x[run], layer.y[run]))
+        for across, (down,) in page_runs(self.view, layer.x, layer.y):
+            self.painter.drawPolyline(_polygon(across, down))
 
     def _rule(self, layer: Rule) -> None:
-        if math.isinf(layer.slope):
-            x, y = np.full(2, layer.x), np.array(self.view.y)
-        else:
-            x = np.array(self.view.x)
-            y = layer.y + layer.slope * (x - layer.x)
-        if not np.isfinite(x + y).all():
+        across, down = rule_path(self.view, layer)
+        if np.isnan(across + down).any():
             return
         is_guide = layer.colour is Ink.GUIDE
         self._stroke(layer.colour, 1 if is_guide else 1.8, is_guide)
-        start, end = self._on_page(x, y)
-        self.painter.drawLine(start, end)
+        path = _polygon(across, down)
+        start, end = path.first(), path.last()
+        self.painter.drawPolyline(path)
         if layer.sets:
             self.painter.setBrush(self._ink(layer.colour))
             middle = (start + end) / 2
@@ -175,9 +226,8 @@ class LayerPainter:
     def _band(self, layer: Band) -> None:
         self.painter.setPen(Qt.PenStyle.NoPen)
         self.painter.setBrush(tinted(self._ink(layer.colour), 0.16))
-        for run in _unbroken_runs(layer.x + layer.low + layer.high):
-            lower, upper = (self._on_page(layer.x[run], edge[run]) for edge in (layer.low, layer.high))
-            self.painter.drawPolygon(QPolygonF(lower + upper[::-1]))
+        for across, (lower, upper) in page_runs(self.view, layer.x, layer.low, layer.high):
+            self.painter.drawPolygon(_polygon(np.append(across, across[::-1]), np.append(lower, upper[::-1])))
 
     def _bars(self, layer: Bars, heights: Floats, colour: QColor) -> None:
         self.painter.setPen(Qt.PenStyle.NoPen)
@@ -233,6 +283,35 @@ def bar_counts(layer: Bars, values: Floats) -> Floats:
 def _largest(sizes: Floats) -> Ints:
     large = np.flatnonzero(sizes > 0.2)
     return large.take(np.argsort(sizes[large])[-60:])
+
+
+def _polygon(across: Floats, down: Floats) -> QPolygonF:
+    return QPolygonF(list(map(QPointF, *(np.clip(v, -_FAR, _FAR).tolist() for v in (across, down)))))
+
+
+def rule_path(view: Viewport, layer: Rule) -> tuple[Floats, Floats]:
+    """On the page. A sloping line bends on a logarithmic axis."""
+    if math.isinf(layer.slope):
+        return view.page_x(np.full(2, layer.x)), view.down(np.array(view.y))
+    bends = layer.slope != 0 and (view.x_scale.logarithmic or view.y_scale.logarithmic)
+    positions = np.linspace(*view.x, 200 if bends else 2)
+    x = np.array([view.x_scale.value(position) for position in positions.tolist()])
+    return view.across(positions), view.page_y(layer.y + layer.slope * (x - layer.x))
+
+
+def page_runs(view: Viewport, x: Floats, *heights: Floats) -> list[tuple[Floats, list[Floats]]]:
+    """The unbroken stretches of a line or band, on the page. None crosses the break in an axis."""
+    scale = view.x_scale
+    known = x + sum(heights)
+    runs = []
+    if scale.logarithmic:
+        for index in np.flatnonzero((x == 0) & np.isfinite(known + scale.zero))[:1]:
+            stroke = view.across(scale.zero + np.array([-0.6, 0.6]) * (scale.gap - scale.zero))
+            runs.append((stroke, [view.page_y(each[[index, index]]) for each in heights]))
+        known = np.where(x > 0, known, np.nan)
+    return runs + [
+        (view.page_x(x[run]), [view.page_y(each[run]) for each in heights]) for run in _unbroken_runs(known)
+    ]
 
 
 def _unbroken_runs(values: Floats) -> list[Ints]:

@@ -11,7 +11,7 @@ from regdesk.engine.arrays import Ints
 from regdesk.results.plots import Axis, Bars, Heat, Link, Plot, Points
 from regdesk.results.wording import number
 from regdesk.ui.plots.painting import bar_edges
-from regdesk.ui.plots.viewport import Range, Viewport, points_within
+from regdesk.ui.plots.viewport import Viewport
 
 _REACH = 7.0
 _NO_ROWS = np.empty(0, dtype=np.intp)
@@ -38,15 +38,10 @@ def _value_text(axis: Axis, value: float) -> str:
     return date_text(value) if axis.dates else number(value, 4)
 
 
-def _ranges(view: Viewport, box: QRectF) -> tuple[Range, Range]:
-    (left, top), (right, bottom) = view.data_at(box.topLeft()), view.data_at(box.bottomRight())
-    return (left, right), (min(bottom, top), max(bottom, top))
-
-
 def nearest_point(plot: Plot, view: Viewport, at: QPointF) -> Hit | None:
-    around = _ranges(view, QRectF(at.x() - _REACH, at.y() - _REACH, 2 * _REACH, 2 * _REACH))
+    around = QRectF(at.x() - _REACH, at.y() - _REACH, 2 * _REACH, 2 * _REACH)
     for layer in reversed(plot.layers):
-        if isinstance(layer, Points) and len(near := points_within(layer.x, layer.y, *around)):
+        if isinstance(layer, Points) and len(near := view.points_in(layer.x, layer.y, around)):
             distances = (view.page_x(layer.x[near]) - at.x()) ** 2 + (
                 view.page_y(layer.y[near]) - at.y()
             ) ** 2
@@ -56,11 +51,11 @@ def nearest_point(plot: Plot, view: Viewport, at: QPointF) -> Hit | None:
 
 def rows_in(plot: Plot, view: Viewport, box: QRectF) -> Ints:
     """The rows of the points inside the box, and of the bars that it touches."""
-    across, up = _ranges(view, box)
+    across = view.data_at(box.topLeft())[0], view.data_at(box.bottomRight())[0]
     found = [_NO_ROWS]
     for layer in plot.layers:
         if isinstance(layer, Points) and layer.rows is not None:
-            found.append(layer.rows[points_within(layer.x, layer.y, across, up)])
+            found.append(layer.rows[view.points_in(layer.x, layer.y, box)])
         elif isinstance(layer, Bars) and layer.rows is not None and layer.values is not None:
             touched = np.flatnonzero((layer.right >= across[0]) & (layer.left <= across[1]))
             if len(touched):

@@ -1,22 +1,28 @@
 """Where an axis is marked, and with what."""
 
 import math
+from collections.abc import Iterable
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 from PySide6.QtGui import QFontMetricsF
 
 from regdesk.data.column import EPOCH, date_text
 from regdesk.results.plots import Axis
-from regdesk.ui.plots.viewport import Range
+from regdesk.ui.plots.viewport import LINEAR, Range, Scale
 
 Ticks = list[tuple[float, str]]
+"""Positions along the axis. A mark without text is a minor one."""
 
 _DAY_STEPS = (1 / 1440, 1 / 288, 1 / 96, 1 / 24, 1 / 8, 1 / 4, 1 / 2, 1, 2, 7, 14)
 _MONTH_STEPS = (1, 3, 6, 12, 24, 60, 120, 240, 600, 1200)
 _CALENDAR_DAYS = 500_000
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def ticks_for(axis: Axis, span: Range, length: float, metrics: QFontMetricsF, upright: bool) -> Ticks:
+def ticks_for(
+    axis: Axis, span: Range, length: float, metrics: QFontMetricsF, upright: bool, scale: Scale = LINEAR
+) -> Ticks:
     """As many as fit in `length` without their labels touching."""
     low, high = sorted(span)
     if not 0 < high - low < math.inf:
@@ -26,6 +32,8 @@ def ticks_for(axis: Axis, span: Range, length: float, metrics: QFontMetricsF, up
         return [
             (float(i), name) for i, name in enumerate(axis.categories) if low <= i <= high and not i % stride
         ]
+    if scale.logarithmic:
+        return _logarithmic(scale, low, high, length, metrics, upright)
     mark = _dates if axis.dates and max(-low, high) < _CALENDAR_DAYS else _numbers
     most = max(5, int(length / (38 if upright else 62)))
     ticks = mark(low, high, (high - low) / most)
@@ -45,6 +53,53 @@ def ticks_for(axis: Axis, span: Range, length: float, metrics: QFontMetricsF, up
     if crowded():
         ticks = ticks[:: len(ticks) - 1]
     return ticks[:1] if crowded() else ticks
+
+
+def _logarithmic(
+    scale: Scale, low: float, high: float, length: float, metrics: QFontMetricsF, upright: bool
+) -> Ticks:
+    zero = [(scale.zero, "0")] if low <= scale.zero <= high else []
+    unit = length / (high - low)
+    low, high = (
+        max(low, scale.gap + 0.3 * (scale.gap - scale.zero) if zero else scale.gap, -300),
+        min(high, 300),
+    )
+    if low >= high:
+        return zero
+
+    def clear(ticks: Ticks) -> bool:
+        return all(
+            (end - start) * unit
+            > (metrics.height() + 4 if upright else metrics.horizontalAdvance(first + second) / 2 + 10)
+            for (start, first), (end, second) in pairwise(ticks)
+        )
+
+    def marks(digits: Iterable[int], stride: int = 1) -> list[tuple[float, int, int]]:
+        powers = range(math.floor(low / stride) * stride, math.floor(high) + 1, stride)
+        every = ((power + math.log10(digit), digit, power) for power in powers for digit in digits)
+        return [mark for mark in every if low <= mark[0] <= high]
+
+    if len(marks((1, 2, 5))) < 3:
+        values = (10**low, 10**high)
+        even = ticks_for(Axis(), values, 0.5 * unit * (high - low), metrics, upright)
+        return zero + [(math.log10(value), text) for value, text in even]
+    plain = low > -5 and high < 6
+    choices = [marks((1,), stride) for stride in (1, 2, 3, 5, 10, 20, 50, 100, 200)]
+    if len(choices[0]) < 3:
+        choices.insert(0, marks((1, 2, 5)))
+    labelled = [[(at, _power_text(digit, power, plain)) for at, digit, power in each] for each in choices]
+    major = next(filter(clear, labelled), [])
+    if zero and major and not clear(zero + major[:1]):
+        major = major[1:]
+    taken = {at for at, _ in major}
+    minor = marks(range(1, 10) if unit > 36 else (1,)) if unit > 4 else []
+    return zero + major + [(at, "") for at, _, _ in minor if at not in taken]
+
+
+def _power_text(digit: int, power: int, plain: bool) -> str:
+    if plain:
+        return format(digit * 10.0**power, f".{max(0, -power)}f")
+    return ("" if digit == 1 else f"{digit}×") + "10" + str(power).translate(_RAISED)
 
 
 def _multiples(low: float, high: float, step: float) -> list[float]:

@@ -1,5 +1,6 @@
 """The part of a plot that is in view, and where it lies on the page."""
 
+import math
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -7,7 +8,20 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
 from regdesk.engine.arrays import Floats, Ints
-from regdesk.results.plots import Axis, Band, Bars, Heat, Intervals, Layer, Line, Plot, Points, Rule
+from regdesk.results.plots import (
+    Arrows,
+    Band,
+    Bars,
+    Boxes,
+    Heat,
+    Intervals,
+    Layer,
+    Line,
+    Plot,
+    Points,
+    Rule,
+    Texts,
+)
 
 V = TypeVar("V", float, Floats)
 Range = tuple[float, float]
@@ -17,45 +31,100 @@ _FARTHEST = 1e300
 
 
 @dataclass(frozen=True)
+class Scale:
+    """Turns values into positions along an axis."""
+
+    logarithmic: bool = False
+    zero: float = -math.inf
+    """The position given to zero on a logarithmic axis."""
+    gap: float = -math.inf
+    """The position of the break between zero and the rest."""
+
+    def position(self, values: V) -> V:
+        if not self.logarithmic:
+            return values
+        with np.errstate(divide="ignore"):
+            positions = np.where(values == 0, self.zero, np.log10(np.maximum(values, 0)))
+        return positions if isinstance(values, np.ndarray) else float(positions)
+
+    def value(self, position: float) -> float:
+        if not self.logarithmic:
+            return position
+        return 0.0 if position < self.gap else float(10.0 ** min(position, 308))
+
+
+LINEAR = Scale()
+
+
+@dataclass(frozen=True)
 class Viewport:
     """Everything is painted in page coordinates: Qt loses lines drawn in data coordinates far from zero."""
 
     rect: QRectF
     x: Range
     y: Range
-    """The values at the bottom and at the top."""
+    """The positions at the bottom and at the top."""
+    x_scale: Scale = LINEAR
+    y_scale: Scale = LINEAR
+
+    def across(self, position: V) -> V:
+        return (position - self.x[0]) * (self.rect.width() / (self.x[1] - self.x[0])) + self.rect.left()
+
+    def down(self, position: V) -> V:
+        return (position - self.y[1]) * (self.rect.height() / (self.y[0] - self.y[1])) + self.rect.top()
 
     def page_x(self, x: V) -> V:
-        return (x - self.x[0]) * (self.rect.width() / (self.x[1] - self.x[0])) + self.rect.left()
+        return self.across(self.x_scale.position(x))
 
     def page_y(self, y: V) -> V:
-        return (y - self.y[1]) * (self.rect.height() / (self.y[0] - self.y[1])) + self.rect.top()
+        return self.down(self.y_scale.position(y))
 
-    def data_at(self, point: QPointF) -> tuple[float, float]:
+    def position_at(self, point: QPointF) -> tuple[float, float]:
         across = (point.x() - self.rect.left()) / self.rect.width()
         up = (self.rect.bottom() - point.y()) / self.rect.height()
         return self.x[0] + across * (self.x[1] - self.x[0]), self.y[0] + up * (self.y[1] - self.y[0])
+
+    def data_at(self, point: QPointF) -> tuple[float, float]:
+        x, y = self.position_at(point)
+        return self.x_scale.value(x), self.y_scale.value(y)
+
+    def points_in(self, x: Floats, y: Floats, box: QRectF) -> Ints:
+        (left, top), (right, bottom) = self.position_at(box.topLeft()), self.position_at(box.bottomRight())
+        return points_within(self.x_scale.position(x), self.y_scale.position(y), (left, right), (bottom, top))
 
 
 def points_within(x: Floats, y: Floats, across: Range, up: Range) -> Ints:
     return np.flatnonzero((x >= min(across)) & (x <= max(across)) & (y >= min(up)) & (y <= max(up)))
 
 
-def whole_view(plot: Plot) -> tuple[Range, Range]:
-    """The x and y ranges that show everything."""
-    reaches = [_reach(layer) for layer in plot.layers]
-    x = _padded(plot.x, [values for across, _ in reaches for values in across])
-    y = _padded(plot.y, [values for _, up in reaches for values in up])
-    if any(isinstance(layer, Bars) for layer in plot.layers) and not any(
-        isinstance(layer, Points) for layer in plot.layers
-    ):
+def whole_view(plot: Plot, rect: QRectF) -> Viewport:
+    """The view that shows everything."""
+    (x_scale, x), (y_scale, y) = (_extent(plot, upright) for upright in (False, True))
+    kinds = {type(layer) for layer in plot.layers}
+    if Bars in kinds and Points not in kinds and not y_scale.logarithmic:
         y = (0.0, y[1])
-    return x, (y[1], y[0]) if plot.y.categories else y
+    return Viewport(rect, x, (y[1], y[0]) if plot.y.categories else y, x_scale, y_scale)
+
+
+def _extent(plot: Plot, upright: bool) -> tuple[Scale, Range]:
+    axis = plot.y if upright else plot.x
+    if axis.categories:
+        return LINEAR, (-0.5, len(axis.categories) - 0.5)
+    arrays = [values for layer in plot.layers for values in _reach(layer)[upright]]
+    if not axis.logarithmic:
+        return LINEAR, _padded(_ends(arrays))
+    low, high = _padded(_ends([np.log10(values[values > 0]) for values in arrays]))
+    marks = (Points,) if upright else (Points, Line, Intervals, Boxes)
+    placed = (_reach(layer)[upright][0] for layer in plot.layers if isinstance(layer, marks))
+    if not any((values == 0).any() for values in placed):
+        return Scale(True), (low, high)
+    step = 0.07 * (high - low)
+    return Scale(True, low - 1.4 * step, low - 0.4 * step), (low - 2.2 * step, high)
 
 
 def _reach(layer: Layer) -> tuple[list[Floats], list[Floats]]:
     match layer:
-        case Points(x, y) | Line(x, y):
+        case Points(x, y) | Line(x, y) | Texts(x, y):
             return [x], [y]
         case Band(x, low, high):
             return [x], [low, high]
@@ -63,24 +132,30 @@ def _reach(layer: Layer) -> tuple[list[Floats], list[Floats]]:
             return [left, right], [heights, np.zeros(1)]
         case Intervals(places, estimates, low, high, upright):
             return ([places], [estimates, low, high]) if upright else ([estimates, low, high], [places])
+        case Boxes(places, low, _, _, _, high, width):
+            return [places, places - width / 2, places + width / 2], [low, high]
+        case Arrows(from_x, from_y, to_x, to_y):
+            return [from_x, to_x], [from_y, to_y]
         case Rule(x, y, slope):
             return [np.array([x])] if np.isinf(slope) else [], [np.array([y])] if slope == 0 else []
         case Heat(values):
             return [np.array([0.0, values.shape[1] - 1])], [np.array([0.0, values.shape[0] - 1])]
 
 
-def _ends(values: Floats) -> list[float]:
-    if not len(values):
-        return []
-    ends = [float(np.fmin.reduce(values)), float(np.fmax.reduce(values))]
-    return ends if np.isfinite(ends).all() else _ends(values[np.isfinite(values)])
+def _ends(arrays: list[Floats]) -> Range:
+    def ends(values: Floats) -> list[float]:
+        if not len(values):
+            return []
+        both = [float(np.fmin.reduce(values)), float(np.fmax.reduce(values))]
+        return both if np.isfinite(both).all() else ends(values[np.isfinite(values)])
+
+    found = [end for values in arrays for end in ends(values)] or [0.0]
+    low, high = (max(-_FARTHEST, min(end, _FARTHEST)) for end in (min(found), max(found)))
+    return low, high
 
 
-def _padded(axis: Axis, arrays: list[Floats]) -> Range:
-    if axis.categories:
-        return -0.5, len(axis.categories) - 0.5
-    ends = [end for values in arrays for end in _ends(values)] or [0.0]
-    low, high = (max(-_FARTHEST, min(end, _FARTHEST)) for end in (min(ends), max(ends)))
+def _padded(ends: Range) -> Range:
+    low, high = ends
     margin = 0.05 * (high - low) if high - low > 1e-12 * abs(high) else 0.1 * abs(high) or 1.0
     margin = max(margin, 1 / _FARTHEST)
     return low - margin, high + margin
