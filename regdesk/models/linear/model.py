@@ -18,11 +18,12 @@ from regdesk.models.estimates import Estimates
 from regdesk.models.model import ModelKind
 from regdesk.models.projection import ProjectionModel, solved
 from regdesk.models.residuals import DiagnosticResiduals
+from regdesk.models.scatter import HasScatter
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.sharing import cached_property
 
 
-class LinearModel(ProjectionModel):
+class LinearModel(ProjectionModel, HasScatter):
     """It has σ, sums of squares, and sub-models that need no further pass over the rows."""
 
     @classmethod
@@ -129,13 +130,6 @@ class LinearModel(ProjectionModel):
 
     def predict(self, block: Floats, response: bool = True) -> dict[str, Estimates]:
         return {"": self.linear_predictor(block)}
-
-    def new_case_errors(self, errors: Floats, weights: Floats) -> Floats:
-        """√(SE² + σ²/w), with the typical weight for an unknown one, and NaN for an impossible one."""
-        weights = np.where(np.isnan(weights), self.typical_weight, weights)
-        return np.sqrt(
-            errors**2 + self.dispersion / np.where((weights > 0) & (weights < np.inf), weights, np.nan)
-        )
 
     @cached_property
     def overall_test(self) -> HypothesisTest:
