@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from regdesk.models.model import Model
 from regdesk.results.result import Part, Reading
-from regdesk.results.wording import apa_r_squared, apa_test, sentence
+from regdesk.results.wording import apa_r_squared, apa_test, sentence, short_of_one
 
 
 def fit_words(model: Model) -> Iterator[Part]:
@@ -17,7 +17,8 @@ def fit_words(model: Model) -> Iterator[Part]:
         else f"The data are compatible with no association between the predictors and the {quantity}."
     )
     yield Reading(
-        f"{'' if model.error_caveat else verdict} The {name} pseudo-R² is {share:.3f}. It is no share of "
+        f"{'' if model.error_caveat else verdict} The {name} pseudo-R² is {short_of_one(share, 3)}. It is no "
+        "share of "
         "variation, "
         "so do not set it beside a linear model's R².".strip()
     )

@@ -53,13 +53,34 @@ def change_interval(level: float, low: float, high: float, unit: str = "") -> st
     return f"({level_text(level)} CI {ends})"
 
 
+def _decimals_short_of_one(value: float, decimals: int) -> int:
+    """More than `decimals` only where those would round it to ±1, and more than noise keeps it from that."""
+    gap = abs(1 - abs(value))
+    if abs(round(value, decimals)) != 1 or gap < 1e-12:
+        return decimals
+    return max(decimals + 1, -math.floor(math.log10(gap) + 1e-3))
+
+
 def percent(share: float) -> str:
-    return f"{100 * share:.1f}%" if math.isfinite(share) else "undefined"
+    """Only the whole is 100.0%."""
+    if not math.isfinite(share):
+        return "undefined"
+    return f"{100 * share:.{_decimals_short_of_one(share, 3) - 2}f}%"
+
+
+def times_larger(increase: float) -> str:
+    """'12.5% larger', but '1,132 times as large'."""
+    return f"{percent(increase)} larger" if increase < 1 else f"{number(1 + increase)} times as large"
+
+
+def short_of_one(value: float, decimals: int = 2) -> str:
+    """A correlation or an R², which reads as 1 only if it is."""
+    return f"{value:z.{_decimals_short_of_one(value, decimals)}f}"
 
 
 def bounded(value: float, decimals: int = 2) -> str:
     """APA style drops the leading zero from what cannot pass 1."""
-    return f"{round(value, decimals) + 0.0:.{decimals}f}".replace("0.", ".", int(abs(value) < 1))
+    return short_of_one(value, decimals).replace("0.", ".", int(abs(value) < 1))
 
 
 def p_text(p_value: float) -> str:

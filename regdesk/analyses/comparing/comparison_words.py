@@ -17,6 +17,7 @@ from regdesk.results.wording import (
     number,
     percent,
     sentence,
+    times_larger,
 )
 from regdesk.support.phrases import listed
 
@@ -82,7 +83,7 @@ def _step_reading(comparison: Comparison, step: ModelStep) -> str:
     return (
         f"{step.large.name}: {change_words(step)} takes R² from {percent(before)} to {percent(after)} of the "
         f"variation in {step.large.outcome_label}. {verdict(step)} Without that step the squared error is "
-        f"{percent(step.error_increase)} larger."
+        f"{times_larger(step.error_increase)}."
     )
 
 

@@ -17,7 +17,7 @@ from regdesk.models.r_blocks import columns_code
 from regdesk.results import heads
 from regdesk.results.plots import Axis, Heat, Link, Plot
 from regdesk.results.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
-from regdesk.results.wording import Italic, apa_p, bounded, sentence
+from regdesk.results.wording import Italic, apa_p, bounded, sentence, short_of_one
 from regdesk.support.phrases import counted, listed
 from regdesk.support.sharing import cached_property
 
@@ -130,7 +130,10 @@ def _words(matrix: _Matrix) -> Iterator[Part]:
     (y, x), r = (matrix.names[index] for index in pair), matrix.r[pair]
     tested = matrix.p[np.triu_indices(len(matrix.names), 1)]
     several = len(tested) > 1
-    text = f"The {'strongest ' * several}correlation is {r:.3f}, between {y} and {x}: {tendency(r, x, y)}."
+    text = (
+        f"The {'strongest ' * several}correlation is {short_of_one(r, 3)}, between {y} and {x}: "
+        f"{tendency(r, x, y)}."
+    )
     if several:
         text += (
             f" Of {counted(len(tested), 'pair')}, {int((tested < 0.05).sum()):,} reached p < 0.05; "

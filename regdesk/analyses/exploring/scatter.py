@@ -33,7 +33,7 @@ from regdesk.results import heads
 from regdesk.results.charts import column_axis
 from regdesk.results.plots import Band, Colour, Ink, Intervals, Layer, Line, Plot, Points
 from regdesk.results.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
-from regdesk.results.wording import number
+from regdesk.results.wording import number, short_of_one
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
 
@@ -167,7 +167,7 @@ _BANDS = {
 def _line_words(x: Column, y: Column, groups: Sequence[_Group], slopes: Floats, r: Floats) -> str:
     caution = "No other variable is held constant."
     if len(groups) == 1:
-        return f"In these rows, {tendency(r[0], x.name, y.name)} (r = {r[0]:.2f}). {caution}"
+        return f"In these rows, {tendency(r[0], x.name, y.name)} (r = {short_of_one(r[0])}). {caution}"
     low, high = int(np.nanargmin(slopes)), int(np.nanargmax(slopes))
     return (
         f"Each group has its own line. The slopes run from {number(slopes[low])} ({groups[low].name}) to "

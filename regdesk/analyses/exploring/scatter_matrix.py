@@ -25,6 +25,7 @@ from regdesk.models.r_code import data_name
 from regdesk.results.charts import column_axis
 from regdesk.results.plots import Plot, PlotGrid, Points
 from regdesk.results.result import Part, RCall, Reading, Result
+from regdesk.results.wording import short_of_one
 from regdesk.support.errors import UserError
 
 _MOST_VARIABLES = 15
@@ -65,7 +66,7 @@ def _words(variables: Sequence[Column], numbers: Sequence[Floats]) -> Iterator[R
         y, x = (variables[index].name for index in pair)
         yield Reading(
             "Each panel plots its row's variable against its column's; look for curves, clusters and stray "
-            f"points. {y} and {x} come closest to a straight line (r = {matrix[pair]:.2f}): "
+            f"points. {y} and {x} come closest to a straight line (r = {short_of_one(matrix[pair])}): "
             f"{tendency(matrix[pair], x, y)}."
         )
 

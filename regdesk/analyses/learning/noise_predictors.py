@@ -18,6 +18,7 @@ from regdesk.results import heads
 from regdesk.results.charts import histogram
 from regdesk.results.plots import Axis, Layer, Line, Plot, PlotGrid, Rule
 from regdesk.results.result import Field, Note, Part, RCall, Reading, Result, ResultTable, Role
+from regdesk.results.wording import short_of_one
 from regdesk.support.phrases import counted
 from regdesk.support.progress import portion
 
@@ -47,9 +48,11 @@ def compute(table: Table, model: LinearModel, noise_columns: int, reps: int, see
     if count < noise_columns:
         parts.append(Note(f"{model.name} has rows enough for only {counted(count, 'noise column')}."))
     reading = (
-        f"The new columns are random numbers, yet R² climbs from {means[0, 0]:.3f} to {means[0, -1]:.3f}: "
+        f"The new columns are random numbers, yet R² climbs from {short_of_one(means[0, 0], 3)} to "
+        f"{short_of_one(means[0, -1], 3)}: "
         "it cannot fall when a predictor is added. Adjusted R² charges for each column, so it wanders in any "
-        f"one run but on average stays level ({means[1, 0]:.3f}, then {means[1, -1]:.3f})."
+        f"one run but on average stays level ({short_of_one(means[1, 0], 3)}, then "
+        f"{short_of_one(means[1, -1], 3)})."
     )
     plots = (_paths(fits), *(_final(name, fit, count) for name, fit in zip(_MEASURES, fits, strict=True)))
     parts += [PlotGrid(f"Noise added to {model.name}", plots, len(plots)), Reading(reading)]

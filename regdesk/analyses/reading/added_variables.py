@@ -15,7 +15,7 @@ from regdesk.results import heads
 from regdesk.results.plots import Axis, Ink, Plot, Points, Rule
 from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import Field, Layout, Part, Reading, ResultTable, Role
-from regdesk.results.wording import Italic, apa_p, bounded, number, percent, sentence
+from regdesk.results.wording import Italic, apa_p, bounded, number, percent, sentence, short_of_one
 from regdesk.support.errors import UserError
 
 
@@ -71,10 +71,13 @@ def partial_words(model: LinearModel, found: Correlations, column: int, given: s
     name, partial, p_value = model.names[column], found.partial[column], model.p_values[column]
     if model.is_perfect or not np.isfinite(partial + p_value):
         return []
-    text = f"{name} and {model.outcome_label} have a correlation of {found.zero_order[column]:.3f}."
+    text = (
+        f"{name} and {model.outcome_label} have a correlation of {short_of_one(found.zero_order[column], 3)}."
+    )
     if given:
         text += (
-            f" Holding {given} constant, it is {partial:.3f} (the partial correlation). Adding {name} "
+            f" Holding {given} constant, it is {short_of_one(partial, 3)} (the partial correlation). Adding "
+            f"{name} "
             f"accounts for a further {percent(found.semi_partial[column] ** 2)} of the variation in "
             f"{model.outcome_label} (the semi-partial correlation, squared)."
         )

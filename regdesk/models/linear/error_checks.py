@@ -31,7 +31,7 @@ from regdesk.results.checks import (
 )
 from regdesk.results.plots import Axis, Plot, Points, Rule
 from regdesk.results.result import RCall
-from regdesk.results.wording import number, plain_name
+from regdesk.results.wording import number, plain_name, short_of_one
 
 _RATIO_THAT_MATTERS = 1.3
 _W_THAT_MATTERS = 0.95
@@ -159,8 +159,8 @@ def _neighbours(tests: ResidualTests) -> Check:
     # Neighbours that alternate are rare, so they are given a tenth of the chance of an alarm.
     p_value = min(test.p_value, 10 * (1 - test.p_value))
     verdict = weigh(p_value, abs(correlation) >= _CORRELATION_THAT_MATTERS)
-    size = f"neighbours correlate {correlation:z.2f}"
-    finding = f"Each residual correlates about {correlation:.2f} with that of the row before."
+    size = f"neighbours correlate {short_of_one(correlation)}"
+    finding = f"Each residual correlates about {short_of_one(correlation)} with that of the row before."
     others = "No variable in the data picks out groups of rows that are alike."
     if model.clusters is not None and (verdict is Verdict.FINE or model.table.frequencies is not None):
         verdict, size = Verdict.HANDLED, f"errors clustered by {model.spec.cluster}"

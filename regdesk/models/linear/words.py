@@ -7,7 +7,7 @@ from regdesk.models.linear.model import LinearModel
 from regdesk.models.parts import spans_constant
 from regdesk.models.refits import with_intercept
 from regdesk.results.result import Part, Reading
-from regdesk.results.wording import apa_r_squared, apa_test, bounded, number, percent, sentence
+from regdesk.results.wording import apa_r_squared, apa_test, bounded, number, percent, sentence, short_of_one
 from regdesk.support.phrases import counted
 
 
@@ -48,7 +48,7 @@ def fit_words(model: LinearModel) -> Iterator[Part]:
 
 def uncentred_note(model: LinearModel) -> str:
     share = model.centred_r_squared
-    centred = f" Against the mean, R² is {share:z.3f}." if math.isfinite(share) else ""
+    centred = f" Against the mean, R² is {short_of_one(share, 3)}." if math.isfinite(share) else ""
     return (
         "With no intercept, R² is uncentred: it and F compare the model with predicting zero, so they are "
         f"large for any outcome far from zero.{centred}"
