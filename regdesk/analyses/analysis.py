@@ -11,7 +11,7 @@ import regdesk.analyses
 from regdesk.analyses.options import ModelChoice, ModelChoices, Option
 from regdesk.formula.spec import ModelSpec
 from regdesk.models.cache import Context
-from regdesk.models.kinds import kinds
+from regdesk.models.kinds import known_kind
 from regdesk.models.model import Model
 from regdesk.models.notes import exclusion_notes, frequency_notes
 from regdesk.models.requirements import not_for
@@ -44,7 +44,7 @@ class Analysis:
 
     def refusal(self, spec: ModelSpec) -> str:
         """Why it cannot be run on this model. Empty if it can."""
-        kind = kinds().get(spec.kind)
+        kind = known_kind(spec)
         return not_for(self.title, spec.name, kind) if kind and not issubclass(kind.model, self.needs) else ""
 
     def _refusals(self, context: Context, values: Values) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from regdesk.analyses.options import Number, Seed
 from regdesk.models.cache import Context
-from regdesk.models.kinds import kinds
+from regdesk.models.kinds import known_kind
 from regdesk.models.linear.model import LinearModel
 from regdesk.results.result import Note, RCall
 
@@ -24,7 +24,7 @@ class Resamples(Number):
     """The first choice where the data are large."""
 
     def initial(self, context: Context, model_id: int | None) -> Any:
-        kind = next((kinds().get(spec.kind) for spec in context.specs if spec.id == model_id), None)
+        kind = next((known_kind(spec) for spec in context.specs if spec.id == model_id), None)
         if kind and not issubclass(kind.model, LinearModel):
             return _REFITS
         return self.for_many_rows if context.table.row_count > _MANY_ROWS else self.default or 10_000

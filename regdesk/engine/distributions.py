@@ -15,9 +15,13 @@ def t_p_value(statistic: Values, df: float | Floats) -> Values:
     return cast(Values, 2 * special().stdtr(df, -np.abs(statistic)))
 
 
-def t_critical(level: float, df: float) -> float:
+def t_critical(level: float, df: Values) -> Values:
     """The multiple of a standard error that gives an interval of this confidence level."""
-    return -float(special().stdtrit(df, (1 - level) / 2))
+    if not isinstance(df, np.ndarray):
+        return -float(special().stdtrit(df, (1 - level) / 2))
+    # Most models have one df for all their estimates, and a quantile is slow to find.
+    distinct, places = np.unique(df, return_inverse=True)
+    return cast(Values, -special().stdtrit(distinct, (1 - level) / 2)[places])
 
 
 def f_p_value(statistic: Values, df1: float | Floats, df2: float) -> Values:

@@ -5,9 +5,11 @@ tabulated once for each number of groups, in logarithms, so that tiny p-values k
 """
 
 import math
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 import numpy as np
+from numpy.polynomial import chebyshev
 
 from regdesk.engine.arrays import Floats
 from regdesk.engine.blocks import in_parallel, row_blocks
@@ -17,13 +19,38 @@ _WIDEST = 50.0
 """The tail beyond this range is below 1e-260, and counts as zero."""
 _PIECE = 0.25
 _DEGREE = 8
+_DF_NODES = 16
 _NEGLIGIBLE = 36.0
 """How far a log density falls before it cannot matter."""
 
 
-def tukey_p_values(t_values: Floats, groups: int, df: float) -> Floats:
+def tukey_p_values(t_values: Floats, groups: int, df: Floats) -> Floats:
     """For differences between pairs among `groups` means, each divided by its standard error."""
-    if groups <= 2 or not df:
+    return t_p_value(t_values, df) if groups <= 2 else at_each_df(partial(_p_values, t_values, groups), df)
+
+
+def tukey_critical(level: float, groups: int, df: Floats) -> Floats:
+    """The multiple of a standard error that gives all the pairs' intervals this confidence together."""
+    return t_critical(level, df) if groups <= 2 else at_each_df(partial(_critical, level, groups), df)
+
+
+def at_each_df(at: Callable[[float], Floats | float], df: Floats) -> Floats:
+    """`at` gives positive values for one df. Where the df are many, it is interpolated in logarithms."""
+    found, known = np.full(len(df), np.nan), ~np.isnan(df)
+    if len(distinct := np.unique(df[known])) <= _DF_NODES:
+        for each in distinct.tolist():
+            found = np.where(df == each, at(each), found)
+        return found
+    centre, half = np.log(distinct[-1] * distinct[0]) / 2, np.log(distinct[-1] / distinct[0]) / 2
+    places = chebyshev.chebpts1(_DF_NODES)
+    logs = [np.log(np.maximum(at(math.exp(centre + half * place)), 1e-300)) for place in places]
+    series = np.linalg.solve(chebyshev.chebvander(places, _DF_NODES - 1), np.array(logs))
+    wanted = np.clip((np.log(df) - centre) / (half or 1), -1, 1)
+    return np.asarray(np.exp(chebyshev.chebval(wanted, series, tensor=False)))
+
+
+def _p_values(t_values: Floats, groups: int, df: float) -> Floats:
+    if not df:
         return t_p_value(t_values, df)
     ranges = math.sqrt(2) * np.abs(t_values)
     p_values = np.where(np.isinf(ranges), 0.0, np.nan)
@@ -33,15 +60,14 @@ def tukey_p_values(t_values: Floats, groups: int, df: float) -> Floats:
     return p_values
 
 
-def tukey_critical(level: float, groups: int, df: float) -> float:
-    """The multiple of a standard error that gives all the pairs' intervals this confidence together."""
+def _critical(level: float, groups: int, df: float) -> float:
     low = t_critical(level, df)
-    if groups <= 2 or not df:
+    if not df:
         return low
     high = t_critical(1 - (1 - level) / math.comb(groups, 2), df)
     for _ in range(12):
         tried = np.geomspace(low, high, 17)
-        past = int(np.count_nonzero(tukey_p_values(tried[1:-1], groups, df) > 1 - level))
+        past = int(np.count_nonzero(_p_values(tried[1:-1], groups, df) > 1 - level))
         low, high = float(tried[past]), float(tried[past + 1])
     return low
 

@@ -42,6 +42,10 @@ def coefficient_readings(model: Model) -> list[Reading]:
     return [Reading(text) for text in (lead, *texts)]
 
 
+_Effect = tuple[float, float, float]
+"""An estimate, its standard error and their df."""
+
+
 @dataclass(frozen=True)
 class _Reader:
     model: Model
@@ -94,14 +98,16 @@ class _Reader:
         used = (*schema.predictors, *schema.formula.offsets)
         return Counter(name for i in used for name in variable_names(schema.variables[i].node))
 
-    def _only(self, column: int, size: float = 1) -> tuple[float, float]:
-        """A multiple of one coefficient, with its standard error."""
-        return size * self.model.coefficients[column], abs(size) * self.model.std_errors[column]
+    def _only(self, column: int, size: float = 1) -> _Effect:
+        """A multiple of one coefficient."""
+        model = self.model
+        error = abs(size) * model.std_errors[column]
+        return size * model.coefficients[column], error, model.coefficient_df[column]
 
-    def _amount(self, effect: tuple[float, float], logged: Logarithm | None = None) -> tuple[str, str]:
+    def _amount(self, effect: _Effect, logged: Logarithm | None = None) -> tuple[str, str]:
         """'0.379 higher', or a percentage if `logged`, and its interval with what must be said about zero."""
         estimate = effect[0]
-        low, high = map(float, self.model.interval(np.array(estimate), np.array(effect[1])))
+        low, high = (float(end[0]) for end in self.model.interval(*np.array(effect)[:, None]))
         if logged:
             estimate, low, high = (
                 100 * math.expm1(min(x * math.log(logged.base), 700)) for x in (estimate, low, high)
@@ -110,7 +116,7 @@ class _Reader:
         doubt = " The data are also compatible with no difference." if low <= 0 <= high else ""
         return change(estimate, unit), f"{change_interval(self.model.spec.level, low, high, unit)}.{doubt}"
 
-    def _difference(self, effect: tuple[float, float], than: str = "") -> str:
+    def _difference(self, effect: _Effect, than: str = "") -> str:
         logged = logged_outcome(self.model)
         amount, interval = self._amount(effect, logged)
         if logged:
@@ -229,7 +235,7 @@ class _Reader:
         steps = [
             (
                 f"From {_short(texts.text(i))} to {_short(texts.text(i + 1))}, "
-                f"{self._difference((differences.values[i], differences.errors[i]))}"
+                f"{self._difference((differences.values[i], differences.errors[i], differences.df[i]))}"
             )
             for i in range(len(differences.values))
         ]

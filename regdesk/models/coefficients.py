@@ -18,6 +18,7 @@ def estimate_fields(model: Model) -> tuple[Field, ...]:
     return (
         Field("estimate", heads.COEFFICIENT, model.coefficients, Role.ESTIMATE),
         Field("std.error", heads.STD_ERROR, model.std_errors, Role.ESTIMATE),
+        *[Field("df", heads.DF, model.coefficient_df, Role.COUNT)] * model.covariance.has_own_df,
         Field("statistic", heads.head(f"{letter} value", f"*{letter}*"), model.statistics, Role.STATISTIC),
         Field("p.value", heads.head(f"Pr(>|{letter}|)", "*p*"), model.p_values, Role.P_VALUE),
     )

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints, Mask
+from regdesk.engine.blocks import row_blocks
 from regdesk.engine.cholesky import invert_triangle
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.progress import checkpoint
@@ -29,13 +31,26 @@ class Covariance:
 
     dispersion: float
     df: float
-    """Of t and F. Infinite for z and χ²."""
+    """Of t and F. Infinite for z and χ². Where each combination has its own, only a guide to their size."""
     robust: Floats | None
     """The sandwich estimate, where the model has robust or clustered errors."""
     find_unmeasured: Callable[[], Floats]
     """Columns for the directions that rest on one row or cluster, in which no residual shows any
     variation.
     """
+
+    has_own_df: ClassVar[bool] = False
+    """True for a subclass that gives each combination its `df_of`, and each `wald_test` its own too."""
+
+    def df_of(self, coordinates: Floats) -> Floats:
+        return np.full(coordinates.shape[1], float(self.df))
+
+    def df_of_differences(self, coordinates: Floats, first: Ints, second: Ints) -> Floats:
+        if not self.has_own_df:
+            return np.full(len(first), float(self.df))
+        blocks = row_blocks(len(first), len(coordinates))
+        pieces = (self.df_of(coordinates[:, first[at]] - coordinates[:, second[at]]) for at in blocks)
+        return np.concatenate([np.zeros(0), *pieces])
 
     @cached_property
     def _unmeasured(self) -> Floats:

@@ -34,9 +34,9 @@ class Estimates:
     linked: tuple[Estimates, Curve] | None = None
     """The same quantities on a scale where intervals are symmetric, and the way back from there."""
 
-    @property
-    def df(self) -> float:
-        return self.covariance.df
+    @cached_property
+    def df(self) -> Floats:
+        return self.linked[0].df if self.linked else self.covariance.df_of(self.coordinates)
 
     @cached_property
     def inestimable(self) -> Mask:
@@ -89,8 +89,8 @@ class Estimates:
         logits = replace(self, coordinates=coordinates, predictions=LOGIT.predictor(chances))
         return replace(self, linked=(logits, LOGIT.mean))
 
-    def differences(self, cells: slice, first: Ints, second: Ints) -> tuple[Floats, Floats]:
-        """Values and standard errors of first minus second, both counted within `cells`."""
+    def differences(self, cells: slice, first: Ints, second: Ints) -> tuple[Floats, Floats, Floats]:
+        """Values, standard errors and df of first minus second, both counted within `cells`."""
         coordinates = self.coordinates[:, cells]
         # What the cells share would only cancel.
         errors = self.covariance.errors_of_differences(
@@ -107,7 +107,8 @@ class Estimates:
                 # Through a curve, what two inestimable quantities share no longer cancels.
                 lost = self.inestimable[cells]
                 values[lost[first] | lost[second] if self.linked else apart] = np.nan
-        return values, np.where(np.isnan(values), np.nan, errors)
+        df = self.covariance.df_of_differences(coordinates, first, second)
+        return values, np.where(np.isnan(values), np.nan, errors), df
 
 
 def side_by_side(parts: Sequence[Estimates]) -> Estimates:

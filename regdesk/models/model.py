@@ -228,7 +228,7 @@ class Model(ABC):
 
     @property
     def test_df(self) -> float:
-        """Of t and F. Infinite for z and χ²."""
+        """Of t and F. Infinite for z and χ². `coefficient_df` and `Estimates.df` may each differ from it."""
         return self.covariance.df
 
     @property
@@ -324,17 +324,26 @@ class Model(ABC):
         return ratio(self.coefficients, self.std_errors)
 
     @cached_property
-    def p_values(self) -> Floats:
-        return t_p_value(self.statistics, self.test_df)
+    def coefficient_df(self) -> Floats:
+        df = np.full(len(self.names), np.nan)
+        df[self.estimable] = self.covariance.df_of(self.root_covariance.T)
+        return df
 
-    def interval(self, estimates: Floats, errors: Floats) -> tuple[Floats, Floats]:
+    @cached_property
+    def p_values(self) -> Floats:
+        return t_p_value(self.statistics, self.coefficient_df)
+
+    def interval(self, estimates: Floats, errors: Floats, df: Floats) -> tuple[Floats, Floats]:
         """Estimate ± t or z × error, at the model's confidence level."""
-        margin = t_critical(self.spec.level, self.test_df) * errors
+        margin = t_critical(self.spec.level, df) * errors
         return estimates - margin, estimates + margin
+
+    def wald_intervals(self) -> tuple[Floats, Floats]:
+        return self.interval(self.coefficients, self.std_errors, self.coefficient_df)
 
     def confidence_intervals(self) -> tuple[Floats, Floats]:
         """Of the coefficients."""
-        return self.interval(self.coefficients, self.std_errors)
+        return self.wald_intervals()
 
     def new_case_errors(self, errors: Floats, weights: Floats) -> Floats | None:
         """From those of predicted means, the errors for single cases. None where it has no such interval."""

@@ -32,7 +32,7 @@ def summary_ratio_parts(model: Model, can_profile: bool) -> Iterator[Part]:
         "profile intervals, which are better for a predictor that concerns few events."
     )
     code = f"lmtest::coefci({model_name(model)}{level_argument(model)}, df = {r_value(model.test_df)})"
-    yield from ratio_parts(model, model.interval(model.coefficients, model.std_errors), code, False)
+    yield from ratio_parts(model, model.wald_intervals(), code, False)
 
 
 def ratio_parts(model: Model, ends: tuple[Floats, Floats], ends_code: str, profiled: bool) -> Iterator[Part]:

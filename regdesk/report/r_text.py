@@ -31,7 +31,11 @@ def _cells(field: Field, table: ResultTable) -> list[str]:
         return ["<NA>" if value is None else str(value) for value in field.values]
     values = numbers_of(field)
     if field.role is Role.COUNT:
-        return format_numbers(values, 15) if any(value % 1 > 0 for value in values) else _whole(values)
+        return (
+            format_numbers(values, table.digits or 15)
+            if any(value % 1 > 0 for value in values)
+            else _whole(values)
+        )
     if field.role is Role.P_VALUE and table.layout is Layout.FRAME:
         return format_p_values(values, min(table.digits or 4, 4))
     if table.layout is Layout.MIXED_UNITS and field.role is Role.P_VALUE:

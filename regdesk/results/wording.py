@@ -97,14 +97,19 @@ def apa_r_squared(share: float, decimals: int = 2) -> tuple[str, ...]:
     return Italic("R"), f"² = {bounded(share, decimals)}"
 
 
+def df_text(df: float) -> str:
+    """Approximate degrees of freedom need not be whole."""
+    return f"{df:.2f}".removesuffix(".00")
+
+
 def apa_test(test: HypothesisTest) -> tuple[str, ...]:
-    symbol = (Italic("F"), f"({test.df1}, {test.df2})") if test.is_f else (f"χ²({test.df1})",)
+    symbol = (Italic("F"), f"({test.df1}, {df_text(test.df2)})") if test.is_f else (f"χ²({test.df1})",)
     return *symbol[:-1], f"{symbol[-1]} = {test.statistic:.2f}, ", *apa_p(test.p_value)
 
 
 def apa_t(statistic: float, df: float, p_value: float) -> tuple[str, ...]:
     """z where the df are infinite."""
-    symbol = (Italic("t"), f"({df})") if math.isfinite(df) else (Italic("z"), "")
+    symbol = (Italic("t"), f"({df_text(df)})") if math.isfinite(df) else (Italic("z"), "")
     return symbol[0], f"{symbol[1]} = {statistic:.2f}, ", *apa_p(p_value)
 
 

@@ -184,7 +184,9 @@ def _fitted(group: _Group, model: LinearModel, line: str) -> Iterator[Layer]:
     if model.df and line != "line":
         yield Band(at, *means.interval(_LEVEL), group.colour)
     if model.df and line == "prediction":
-        for edge in model.interval(means.values, model.new_case_errors(means.errors, np.ones(len(at)))):
+        for edge in model.interval(
+            means.values, model.new_case_errors(means.errors, np.ones(len(at))), means.df
+        ):
             yield Line(at, edge, group.colour, dashed=True)
 
 

@@ -165,5 +165,5 @@ def _apa(tested: Inferences, index: int, sign: float = 1.0, is_ratio: bool = Fal
     return [
         number(value),
         f", {level_text(tested.level)} CI [{number(low)}, {number(high)}], ",
-        apa_t(sign * tested.t_values[index], tested.df, tested.p_values[index]),
+        apa_t(sign * tested.t_values[index], tested.df[index], tested.p_values[index]),
     ]

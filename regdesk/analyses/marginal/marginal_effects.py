@@ -68,7 +68,7 @@ def _label_fields(model: Model, labels: Sequence[tuple[str, str]]) -> list[Field
 
 
 def _number_fields(model: Model, found: Estimates, hidden: Sequence[str]) -> list[Field]:
-    tested = Inferences(found.values, found.errors, model.test_df, model.spec.level)
+    tested = Inferences(found.values, found.errors, found.df, model.spec.level)
     fields = tested.fields(heads.word("estimate"), tests=True)
     headings = {"conf.low": heads.head("lwr", "CI lower"), "conf.high": heads.head("upr", "CI upper")}
     return [

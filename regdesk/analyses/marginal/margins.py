@@ -41,7 +41,7 @@ class Inferences:
 
     values: Floats
     errors: Floats
-    df: float
+    df: Floats
     level: float
     families: Ints | int = 1
     """For each estimate, the number of means among which it is one of all the pairs."""
@@ -66,7 +66,7 @@ class Inferences:
             return self.linked_ends
         margins = self.errors.copy()
         for family, members in self._by_family():
-            margins[members] *= tukey_critical(self.level, family, self.df)
+            margins[members] *= tukey_critical(self.level, family, self.df[members])
         return self.values - margins, self.values + margins
 
     @cached_property
@@ -77,11 +77,11 @@ class Inferences:
     def p_values(self) -> Floats:
         p_values = np.empty(len(self.values))
         for family, members in self._by_family():
-            p_values[members] = tukey_p_values(self.t_values[members], family, self.df)
+            p_values[members] = tukey_p_values(self.t_values[members], family, self.df[members])
         return p_values
 
     def fields(self, heading: heads.Head, tests: bool) -> list[Field]:
-        is_t = math.isfinite(self.df)
+        is_t = not np.isinf(self.df).any()
         statistic = heads.head("t.ratio", "*t*") if is_t else heads.head("z.ratio", "*z*")
         return [
             Field("estimate", heading, self.values),
@@ -140,7 +140,7 @@ class Margins:
     @cached_property
     def tested(self) -> Inferences:
         model, found = self.grid.model, self.estimates
-        tested = Inferences(found.values, found.errors, model.test_df, model.spec.level)
+        tested = Inferences(found.values, found.errors, found.df, model.spec.level)
         if not found.linked:
             return tested
         # Nobody asks whether a chance or a count is zero.
@@ -175,11 +175,11 @@ class Margins:
         for start in range(0, len(self.estimates.predictions), self.family):
             checkpoint()
             parts.append(compared.differences(slice(start, start + self.family), *within))
-        values, errors = np.concatenate(parts, axis=1)
+        values, errors, df = np.concatenate(parts, axis=1)
         # k means make k(k - 1)/2 pairs. Only pairs that can be estimated count.
         counts = np.count_nonzero(~np.isnan(values).reshape(len(parts), -1), axis=1)
         families = np.ceil((1 + np.sqrt(1 + 8 * counts)) / 2).astype(np.intp)
-        pairs = Inferences(values, errors, self.tested.df, self.tested.level, families.repeat(len(within[0])))
+        pairs = Inferences(values, errors, df, self.tested.level, families.repeat(len(within[0])))
         return pairs.as_ratios() if self.ratio_name else pairs
 
     @property
@@ -318,10 +318,10 @@ class Margins:
             yield f"NA where {self.place(lost[0], self.shown)}{others}: {reason}."
         if (np.isnan(self.estimates.predictions) & ~self.estimates.inestimable).any():
             yield "NA marks values for which the formula is undefined, as the logarithm of zero is."
-        if self.grid.model.is_robust and self.tested.df and self._lacks_errors:
+        if self.grid.model.is_robust and self.grid.model.test_df and self._lacks_errors:
             unit = "cluster" if self.grid.model.spec.cluster else "row"
             yield f"An estimate has no robust standard error (NA) where it rests on a single {unit}."
-        if not self.tested.df:
+        if not self.grid.model.test_df:
             yield "The model has no residual degrees of freedom, so the intervals and tests are undefined."
 
 

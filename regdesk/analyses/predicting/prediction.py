@@ -63,13 +63,20 @@ def predictions_at(
         found = model.predict(design_block(design, defined, rows)).values()
         return np.array(
             [
-                [each.values, each.errors, each.leverage, each.inestimable, *each.interval(model.spec.level)]
+                [
+                    each.values,
+                    each.errors,
+                    each.df,
+                    each.leverage,
+                    each.inestimable,
+                    *each.interval(model.spec.level),
+                ]
                 for each in found
             ]
         )
 
     def of_category(lines: Floats) -> Predictions:
-        fitted, errors, leverage, inestimable, low, high = lines
+        fitted, errors, df, leverage, inestimable, low, high = lines
         known = ~np.isnan(fitted)
         outside = {}
         for name, each in values.items():
@@ -82,7 +89,7 @@ def predictions_at(
             fitted,
             errors,
             (low, high),
-            None if single is None else model.interval(fitted, single),
+            None if single is None else model.interval(fitted, single, df),
             own_weights,
             inestimable > 0,
             outside,

@@ -164,7 +164,11 @@ def _cuts_plot(model: OrdinalModel, by_cut: CutSlopes, place: int, slopes: Float
     coefficient = model.slopes[place]
     layers = (
         Rule(x=model.coefficients[coefficient], slope=math.inf, label="The model's"),
-        Intervals(np.arange(len(slopes), dtype=np.float64), slopes, *model.interval(slopes, errors)),
+        Intervals(
+            np.arange(len(slopes), dtype=np.float64),
+            slopes,
+            *model.interval(slopes, errors, np.array([model.test_df])),
+        ),
     )
     cuts = tuple(f"above {model.categories[cut]}" for cut in by_cut.cuts)
     x_axis = Axis(f"Coefficient of {plain_name(model.names[coefficient])}")

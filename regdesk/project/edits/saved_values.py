@@ -89,7 +89,8 @@ def _prediction(model: LinearModel, predicted: Predicted) -> Columns:
     weights = np.array(CaseWeights(model, recorded).of(table, fitted))
     if model.frame.weights is not None:
         weights[model.rows] = model.frame.weights
-    return _ends(model, "pred", model.interval(fitted, model.new_case_errors(errors, weights)))
+    df = np.array([model.test_df])
+    return _ends(model, "pred", model.interval(fitted, model.new_case_errors(errors, weights), df))
 
 
 def _for_all_rows(model: Model, of_rows_used: Floats) -> Floats:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QListWidgetItem, QStyledItemDelegate, QStyleOption
 
 from regdesk.formula.spec import LINEAR, ModelSpec
 from regdesk.models.cache import Context
-from regdesk.models.kinds import kinds
+from regdesk.models.kinds import known_kind
 from regdesk.results.error_labels import error_label
 from regdesk.results.result import AddModel
 from regdesk.results.wording import plain_name
@@ -66,7 +66,7 @@ def _kind_texts(spec: ModelSpec) -> list[str]:
     """A linear model goes without saying."""
     if spec.kind == LINEAR:
         return []
-    title = kinds()[spec.kind].title_with(spec.link) if spec.kind in kinds() else spec.kind
+    title = kind.title_with(spec.link) if (kind := known_kind(spec)) else spec.kind
     link = spec.link if spec.link and spec.link not in title else ""
     return [f"{title} ({spec.event})" if spec.event else title, link, "Firth" * spec.firth]
 
