@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from regdesk.analyses.analysis import catalogue
 from regdesk.analyses.options import Option
+from regdesk.data.column import Column
 from regdesk.data.readers import Imported
 from regdesk.data.readers.options import ImportOptions
+from regdesk.data.reshaping.recipes import Recipe
 from regdesk.data.table import Table
 from regdesk.formula.shared_rows import sharing_rows
 from regdesk.formula.spec import ModelSpec
@@ -25,6 +27,8 @@ class Source:
 
     path: str
     options: ImportOptions
+    stamp: str = ""
+    """Of the file as it was read, to tell later whether it has changed. Empty where that is unknown."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,26 @@ class Block:
 
 
 @dataclass(frozen=True, eq=False)
+class Step:
+    """One reshaping, with the data as it stood just before, so that it can be run again or taken back."""
+
+    recipe: Recipe
+    table: Table
+    filters: tuple[Filter, ...] = ()
+    excluded_ids: frozenset[int] = frozenset()
+    other: Table | None = None
+    """What was read from `source`, for a step that adds rows or variables."""
+    source: Source | None = None
+    rows_made: int = 0
+    warnings: tuple[str, ...] = ()
+    """Whatever it left out, could not match or repeated."""
+
+    @property
+    def before(self) -> Document:
+        return Document(self.table, filters=self.filters, excluded_ids=self.excluded_ids)
+
+
+@dataclass(frozen=True, eq=False)
 class Document:
     table: Table
     """With computed columns up to date, and `excluded` in step with `filters` and `excluded_ids`."""
@@ -66,6 +90,8 @@ class Document:
     blocks: tuple[Block, ...] = ()
     import_notes: tuple[str, ...] = ()
     """What the reader skipped, converted or excluded when it last read the data."""
+    steps: tuple[Step, ...] = ()
+    """The reshapings that led from `source` to `table`, in order. `step_words` describes them."""
 
     @staticmethod
     def of(imported: Imported, source: Source | None) -> Document:
@@ -74,6 +100,26 @@ class Document:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "models", sharing_rows(self.models, self.table))
+
+    @property
+    def tables(self) -> list[Table]:
+        """The present one, then those that the steps keep."""
+        return [self.table, *(each for step in self.steps for each in (step.table, step.other) if each)]
+
+    @property
+    def stored_columns(self) -> list[Column]:
+        return list(dict.fromkeys(column for table in self.tables for column in table.columns))
+
+    @property
+    def sources(self) -> list[Source]:
+        return [each for each in (self.source, *(step.source for step in self.steps)) if each]
+
+    def with_sources(self, change: Callable[[Source], Source | None]) -> Document:
+        """The same object where none changes."""
+        if all(change(source) == source for source in self.sources):
+            return self
+        steps = tuple(replace(step, source=step.source and change(step.source)) for step in self.steps)
+        return replace(self, source=self.source and change(self.source), steps=steps)
 
     def model(self, model_id: int | None) -> ModelSpec | None:
         return next((spec for spec in self.models if spec.id == model_id), None)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import BinaryIO
 
-from regdesk.project.document import Document
+from regdesk.project.document import Document, Source
 from regdesk.project.storage.archive import Archive, Packer
 from regdesk.project.storage.contents import Place, Project, UnreadableProject, View, add_contents
 from regdesk.support.atomic import writing
@@ -42,7 +42,7 @@ def save_project(
                         "saved it. Replacing it would lose their changes."
                     )
 
-    parts = dict(enumerate(in_parts(document.table.columns), start=1))
+    parts = dict(enumerate(in_parts(document.stored_columns), start=1))
     places = {column: Place(n, at) for n, part in parts.items() for at, column in enumerate(part)}
     with writing(path, last_check=check_unchanged) as file:
         with Packer(file) as packer:
@@ -74,12 +74,14 @@ def open_project(path: Path) -> Project:
 
 def protect_source(document: Document, destination: Path) -> None:
     """An export cannot hold all that the original does, such as a workbook's other sheets."""
-    with suppress(OSError):
-        if document.source and destination.samefile(document.source.path):
-            raise UserError(
-                f"“{destination.name}” is the file that your data came from, which regdesk never changes. "
-                "Choose another name."
-            )
+    for source in document.sources:
+        with suppress(OSError):
+            if destination.samefile(source.path):
+                raise UserError(
+                    f"“{destination.name}” is the file that your data came from, which regdesk never "
+                    "changes. "
+                    "Choose another name."
+                )
 
 
 def _stamp(file: BinaryIO) -> str:
@@ -91,22 +93,24 @@ def _stamp(file: BinaryIO) -> str:
 
 def _with_portable_source(document: Document, path: Path) -> Document:
     """A full path would tell whoever gets the project the user's login and folders."""
-    if document.source is None:
-        return document
-    source, folder = Path(document.source.path), path.absolute().parent
+    folder = path.absolute().parent
     beside = folder != Path(folder.anchor) and not Path.home().is_relative_to(folder)
-    kept = source.relative_to(folder).as_posix() if beside and source.is_relative_to(folder) else source.name
-    return replace(document, source=replace(document.source, path=kept))
+
+    def portable(source: Source) -> Source:
+        file = Path(source.path)
+        kept = file.relative_to(folder).as_posix() if beside and file.is_relative_to(folder) else file.name
+        return replace(source, path=kept)
+
+    return document.with_sources(portable)
 
 
 def _with_local_source(project: Project, path: Path) -> Project:
     """A project cannot point outside its own folder, such as at a server or the user's other files."""
-    source = project.document.source
-    if source is None:
-        return project
-    windows = PureWindowsPath(source.path)
-    if windows.anchor or ".." in windows.parts or "\0" in source.path or not windows.parts:
-        source = None
-    else:
-        source = replace(source, path=str(path.absolute().parent / PurePosixPath(source.path)))
-    return replace(project, document=replace(project.document, source=source))
+
+    def local(source: Source) -> Source | None:
+        windows = PureWindowsPath(source.path)
+        if windows.anchor or ".." in windows.parts or "\0" in source.path or not windows.parts:
+            return None
+        return replace(source, path=str(path.absolute().parent / PurePosixPath(source.path)))
+
+    return replace(project, document=project.document.with_sources(local))

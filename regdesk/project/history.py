@@ -19,9 +19,9 @@ class _Step:
 
 def _bulk(document: Document) -> dict[int, int]:
     """The bytes of each piece that can grow with the rows, by its identity."""
-    table = document.table
-    arrays = [table.row_ids, table.excluded, *(column.values for column in table.columns)]
-    collections = [document.excluded_ids, *(column.levels for column in table.columns)]
+    table, columns = document.table, document.stored_columns
+    arrays = [table.row_ids, table.excluded, *(column.values for column in columns)]
+    collections = [document.excluded_ids, *(column.levels for column in columns)]
     sizes = {id(array): array.nbytes for array in arrays if array is not None}
     return sizes | {id(collection): sys.getsizeof(collection) for collection in collections}
 

@@ -20,9 +20,10 @@ from hypothesis import strategies as st
 from regdesk.analyses.analysis import catalogue
 from regdesk.data.column import Column, Kind
 from regdesk.data.readers.options import ImportOptions
+from regdesk.data.reshaping.recipes import AddRows, AddVariables, Recipe
 from regdesk.data.table import Table
 from regdesk.formula.spec import ModelSpec
-from regdesk.project.document import Block, Document, Filter, Source
+from regdesk.project.document import Block, Document, Filter, Source, Step
 from regdesk.project.exports import current_results
 from regdesk.project.file import ChangedElsewhere, open_project, save_project
 from regdesk.project.results import context_for
@@ -84,6 +85,16 @@ def test_every_field_is_saved(path):
     document = filled(
         Document,
         table=table,
+        steps=tuple(
+            filled(
+                Step,
+                recipe=filled(kind),
+                table=table,
+                other=table if kind in (AddRows, AddVariables) else None,
+                source=Source(str(path.with_name("more.csv")), ImportOptions(), "1:2"),
+            )
+            for kind in typing.get_args(Recipe)
+        ),
         source=Source(str(path.with_name("d.csv")), filled(ImportOptions, types=(("a", "date"),))),
         models=(filled(ModelSpec, formula="y ~ x", coding="sum", se="HC3"),),
     )

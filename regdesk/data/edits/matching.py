@@ -42,6 +42,14 @@ def matching_rows(old: Sequence[Column], new: Sequence[Column], old_count: int, 
     return Matches(old_rows, guessed)
 
 
+def continued_rows(old: Sequence[Column], new: Sequence[Column], old_count: int, new_count: int) -> Matches:
+    """For another file, where a like row may be another case: none match unless it begins with them all."""
+    old_rows, rows = np.full(new_count, NO_ROW), np.arange(old_count)
+    if old and old_count <= new_count and np.array_equal(_keys(old, rows), _keys(new, rows)):
+        old_rows[rows] = rows
+    return Matches(old_rows, rows[:0])
+
+
 def _mixed(keys: Keys, more: Keys) -> Keys:
     product = (keys ^ more) * _ODD
     return np.asarray((product ^ (product >> np.uint64(32))) * _ODD)

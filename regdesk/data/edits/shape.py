@@ -19,6 +19,14 @@ def gaps_for(column: Column, count: int) -> NDArray[Any]:
     return np.full(count, NO_LEVEL if column.is_text else np.nan, dtype=column.values.dtype)
 
 
+def on_rows_or_blank(column: Column, rows: Ints) -> Column:
+    """The given row positions, with a gap for each that is -1."""
+    gaps = rows < 0
+    if not gaps.any():
+        return column.take(rows)
+    return replace(column, values=np.append(column.values, gaps_for(column, 1))).take(rows)
+
+
 def filled(column: Column, rows: Ints | slice = slice(None)) -> Mask:
     """Which of the rows hold anything at all, be it stray text or a missing code."""
     values = column.values[rows]

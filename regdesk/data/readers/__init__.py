@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from regdesk.data.readers.reading import FileReading, UnreadableData
 from regdesk.data.table import Table
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
-from regdesk.support.progress import Cancelled
+from regdesk.support.progress import Cancelled, checkpoint
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,23 @@ class Imported:
     """The file holds other tables worth choosing, and the options did not say which is wanted."""
     na_among_labels: bool = False
     """NA was read as missing where it could be a label."""
+    stamp: str = ""
+    """The file's `stamp_of`, where the caller has taken it."""
+
+
+def stamp_of(path: Path) -> str:
+    """Of the content, since copying and syncing change a file's times. Empty where it cannot be read."""
+    size = checksum = 0
+    try:
+        if not path.is_file():
+            return ""
+        with path.open("rb") as file:
+            while piece := file.read(1 << 20):
+                checkpoint()
+                size, checksum = size + len(piece), zlib.crc32(piece, checksum)
+    except OSError:
+        return ""
+    return f"{size}:{checksum:08x}"
 
 
 def read_table(path: Path, options: ImportOptions | None = None) -> Imported:

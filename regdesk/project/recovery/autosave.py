@@ -91,7 +91,7 @@ class Autosaver:
         work = self._latest
         if work is None:
             return
-        columns = work.document.table.columns
+        columns = work.document.stored_columns
         if work is not self._kept:
             if work.is_unsaved:
                 store.write(work.document, work.view, work.origin)

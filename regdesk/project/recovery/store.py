@@ -72,12 +72,12 @@ class Store:
             beat(self.folder)
 
     def write(self, document: Document, view: View, origin: Origin) -> None:
-        self.stage(document.table.columns)
+        self.stage(document.stored_columns)
         with self._packing(_STATE) as packer:
             packer.add(_ORIGIN, json_bytes(fields_of(origin)))
             add_contents(packer, document, view, self._places)
         self._has_state = True
-        self._keep_only(document.table.columns)
+        self._keep_only(document.stored_columns)
 
     def withdraw(self, columns: Sequence[Column]) -> None:
         """There is nothing to recover. `columns` stay, ready for the next edit."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from regdesk import __version__
 from regdesk.data.column import Column
+from regdesk.data.table import Table
 from regdesk.formula.deparse import r_name
 from regdesk.project.document import Document
 from regdesk.project.storage.archive import Packer, json_bytes
@@ -16,7 +17,6 @@ from regdesk.project.storage.records import fields_of
 from regdesk.support.errors import UserError
 
 MANIFEST = "project.json"
-ROWS = "rows.parquet"
 FORMAT = "regdesk project"
 
 
@@ -61,6 +61,11 @@ class UnreadableProject(UserError):
         return f"{self} Open it in the window to recover what is left." if self.rescued else str(self)
 
 
+def rows_member(number: int) -> str:
+    """For the table at this place in `Document.tables`."""
+    return f"rows/{number}.parquet" if number else "rows.parquet"
+
+
 class Place(NamedTuple):
     part: int
     position: int
@@ -70,16 +75,30 @@ def add_contents(packer: Packer, document: Document, view: View, places: Mapping
     from regdesk.data.cells.arrow import array_of
     from regdesk.project.storage.parquet import add_parquet
 
-    table = document.table
+    def described(table: Table) -> dict[str, Any]:
+        return {
+            "columns": [[column.name, *places[column]] for column in table.columns],
+            "table": fields_of(table, ["columns", "row_ids", "excluded"]),
+        }
+
+    steps = [
+        {
+            **fields_of(step, ["table", "other"]),
+            "kind": step.recipe.kind,
+            "table": described(step.table),
+            "other": step.other and described(step.other),
+        }
+        for step in document.steps
+    ]
     manifest = {
         "format": FORMAT,
         "version": VERSION,
         "written_by": __version__,
-        "columns": [[column.name, *places[column]] for column in table.columns],
-        "table": fields_of(table, ["columns", "row_ids", "excluded"]),
-        "document": fields_of(document, ["table"]),
+        **described(document.table),
+        "document": fields_of(document, ["table", "steps"]) | ({"steps": steps} if steps else {}),
         "view": fields_of(view),
     }
     packer.add(MANIFEST, json_bytes(manifest))
-    rows = [array_of(np.asarray(table.row_ids, np.int64)), array_of(~table.included())]
-    add_parquet(packer, ROWS, ["id", "excluded"], rows)
+    for number, table in enumerate(document.tables):
+        rows = [array_of(np.asarray(table.row_ids, np.int64)), array_of(~table.included())]
+        add_parquet(packer, rows_member(number), ["id", "excluded"], rows)

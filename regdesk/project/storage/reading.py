@@ -1,10 +1,11 @@
 """Putting a project together from its members, and accounting for whatever cannot be read."""
 
+import itertools
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 import pyarrow as pa
@@ -13,21 +14,22 @@ from regdesk import __version__
 from regdesk.analyses.options import RowChoices
 from regdesk.data.cells.arrow import mask_of, values_of
 from regdesk.data.column import Column
+from regdesk.data.reshaping.recipes import AddRows, AddVariables, Recipe
 from regdesk.data.table import Table
 from regdesk.formula.spec import ModelSpec
-from regdesk.project.document import Block, Document
+from regdesk.project.document import Block, Document, Step
 from regdesk.project.hierarchy import with_hierarchies_marked
 from regdesk.project.storage.archive import Archive
 from regdesk.project.storage.checks import check_block, check_model, check_source
 from regdesk.project.storage.contents import (
     FORMAT,
     MANIFEST,
-    ROWS,
     UPGRADES,
     VERSION,
     Project,
     UnreadableProject,
     View,
+    rows_member,
 )
 from regdesk.project.storage.interval_labels import with_intervals_respelt
 from regdesk.project.storage.parquet import Parquet
@@ -152,7 +154,10 @@ class _Reader:
             view = found
         with self._or_lose("the filters and the choice of rows to leave out"):
             table = self._table(manifest.get("table"), columns)
-            document = self.decoder.record(Document, stored, table=table, models=models, blocks=blocks)
+            document = self.decoder.record(
+                Document, stored, table=table, models=models, blocks=blocks, steps=()
+            )
+            document = self._with_steps(document, stored.get("steps", []))
             document = with_intervals_respelt(with_hierarchies_marked(document))
             return Project(self._with_checked_source(document), view)
         # With new row ids, a block that names rows would name the wrong ones.
@@ -161,10 +166,36 @@ class _Reader:
 
     def _with_checked_source(self, document: Document) -> Document:
         with self._or_lose("the import settings"):
-            if document.source:
-                check_source(document.source)
+            for source in document.sources:
+                check_source(source)
             return document
+        return document.with_sources(lambda _: None)
+
+    def _with_steps(self, document: Document, stored: object) -> Document:
+        with self._or_lose("the reshaping steps"):
+            numbers = itertools.count(1)
+            steps = [self._step(each, numbers) for each in self.decoder.value(list[dict[str, Any]], stored)]
+            return replace(document, steps=tuple(steps))
+        # Without them, the file would be reloaded into data of another shape.
         return replace(document, source=None)
+
+    def _step(self, stored: dict[str, Any], numbers: Iterator[int]) -> Step:
+        def table(key: str) -> Table:
+            described = self.decoder.value(dict[str, Any], stored.get(key))
+            places = self.decoder.value(list[tuple[str, int, int]], described.get("columns"))
+            losses, columns = len(self.lost), self._columns(places)
+            is_whole, self.lost[losses:] = len(self.lost) == losses, []
+            require(is_whole, "an earlier variable is damaged")
+            return self._table(described.get("table"), columns, next(numbers))
+
+        name = self.decoder.value(str, stored.pop("kind", None))
+        kind = next((each for each in get_args(Recipe) if each.kind == name), None)
+        if kind is None:
+            self.decoder.unknown.add(name)
+            raise Invalid("a step is unknown")
+        recipe, before = self.decoder.record(kind, stored.get("recipe")), table("table")
+        other = table("other") if isinstance(recipe, AddRows | AddVariables) else None
+        return self.decoder.record(Step, stored, recipe=recipe, table=before, other=other)
 
     def _items(
         self, kind: type[Item], stored: object, check: Callable[[Item], None], what: str
@@ -178,8 +209,8 @@ class _Reader:
                 items[item.id] = item
         return tuple(items.values())
 
-    def _table(self, stored: object, columns: list[Column]) -> Table:
-        rows = Parquet(self._archive, ROWS)
+    def _table(self, stored: object, columns: list[Column], number: int = 0) -> Table:
+        rows = Parquet(self._archive, rows_member(number))
         require(rows.is_sound, "the rows are damaged")
         ids = values_of(rows.column(0, pa.int64()), np.int64, -1)
         excluded = mask_of(rows.column(1, pa.bool_()))

@@ -9,7 +9,8 @@ from regdesk.data.readers import Imported
 from regdesk.data.table import Table
 from regdesk.data.writers import FORMATS, write_table
 from regdesk.project.document import Document
-from regdesk.project.edits.reloading import Reloaded, reloaded
+from regdesk.project.edits.refilling import Reloaded
+from regdesk.project.edits.reloading import reloaded
 from regdesk.project.file import protect_source
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted

@@ -1,10 +1,10 @@
 """One try at reading, whatever came of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from regdesk.data.convention import Ambiguity
-from regdesk.data.readers import Imported, read_source
+from regdesk.data.readers import Imported, read_source, stamp_of
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.readers.questions import Question
 from regdesk.data.readers.reading import FileReading
@@ -23,11 +23,11 @@ class Attempt:
 def attempt(source: Path | str, options: ImportOptions) -> Attempt:
     """Where a question stops the reader, it starts again with the likelier answer."""
     asked: list[Question] = []
-    assumed = options
+    assumed, stamp = options, stamp_of(source) if isinstance(source, Path) else ""
     while True:
         reading = FileReading(assumed)
         try:
-            result: Imported | UserError = read_source(source, reading)
+            result: Imported | UserError = replace(read_source(source, reading), stamp=stamp)
         except UserError as error:
             # The traceback would keep all that had been read in memory.
             result = error.with_traceback(None)

@@ -1,6 +1,7 @@
 """Read without a question where the data is clear, and through the preview where it is not."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
@@ -9,6 +10,7 @@ from regdesk.data.readers import Imported
 from regdesk.data.readers.formats import FORMATS
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.readers.reading import WrongChoice
+from regdesk.support.errors import UserError
 from regdesk.ui.features.importing.attempt import Attempt, attempt, source_name
 from regdesk.ui.features.importing.preview import ImportPreview
 from regdesk.ui.shell.tasks import Tasks
@@ -35,6 +37,8 @@ def import_data(
 
         if isinstance(result, Imported) and not (preview or result.several_tables or tried.reading.questions):
             done(result)
+        elif isinstance(result, UserError) and _lacks_sheet(tried):
+            import_data(parent, tasks, source, done, replace(tried.options, sheet=None), preview=True)
         elif isinstance(result, Imported) or tried.reading.questions or (preview and tried.reading.choices):
             show_preview()
         elif isinstance(result, WrongChoice):
@@ -49,6 +53,12 @@ def import_data(
         finish,
         lambda error: tell(parent, _FAILED, str(error)),
         owner=parent,
+    )
+
+
+def _lacks_sheet(tried: Attempt) -> bool:
+    return bool(
+        tried.options.sheet and tried.reading.sheets and tried.options.sheet not in tried.reading.sheets
     )
 
 

@@ -82,7 +82,9 @@ def _open(
 
 
 def _show(bench: Workbench, source: Path | str, imported: Imported) -> None:
-    origin = Source(str(source.absolute()), imported.options) if isinstance(source, Path) else None
+    origin = (
+        Source(str(source.absolute()), imported.options, imported.stamp) if isinstance(source, Path) else None
+    )
     bench.session.open(Document.of(imported, origin))
     bench.show_name(source_name(source))
     if isinstance(source, Path) and not source.is_relative_to(RESOURCES):

@@ -1,0 +1,114 @@
+"""Rows or variables from another table, whose names and types have been made to agree."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from regdesk.data.column import Column, Kind, present_levels, relabelled
+from regdesk.data.edits.shape import on_rows_or_blank
+from regdesk.data.reshaping.columns import blank_like, check_alike, end_to_end, grouped_if_repeated
+from regdesk.data.reshaping.keys import first_rows, group_numbers, keys_text, lacking_key
+from regdesk.data.reshaping.outcome import Outcome, check_size
+from regdesk.data.reshaping.recipes import AddVariables
+from regdesk.data.table import Table
+from regdesk.engine.arrays import Ints
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import counted, listed
+from regdesk.support.progress import checkpoint
+
+
+def with_rows_added(table: Table, more: Table) -> Outcome:
+    lacking = [column.name for column in table.columns if column.name not in more]
+    new = [column for column in more.columns if column.name not in table]
+    check_size(table.row_count + more.row_count, len(table.columns) + len(new), "Add a smaller file.")
+    columns, warnings = [], []
+    if lacking:
+        warnings.append(f"Not in the other file, so empty in its rows: {listed(lacking)}.")
+    if new:
+        warnings.append(
+            f"Only in the other file, so empty in the present rows: {listed([c.name for c in new])}."
+        )
+    for column in table.columns:
+        added = more[column.name] if column.name in more else blank_like(column, more.row_count)
+        joined = end_to_end([column, added], warnings)
+        columns.append(grouped_if_repeated(joined))
+        if column.kind is Kind.IDENTIFIER and added.is_text:
+            known = set(present_levels(column))
+            if both := [level for level in present_levels(added) if level in known]:
+                warnings.append(f"Both files have the {column.name} {listed(both)}.")
+    columns += [end_to_end([blank_like(column, table.row_count), column], warnings) for column in new]
+    return Outcome(columns, warnings)
+
+
+def with_variables_added(table: Table, more: Table, recipe: AddVariables) -> Outcome:
+    """`more` has the keys under their names here, and no other name in common. A gap matches nothing."""
+    names = [name for name, _ in recipe.keys]
+    keys, their_keys = [table[name] for name in names], [more[name] for name in names]
+    added = [column for column in more.columns if column.name not in names]
+    if not added:
+        raise UserError("The other file has no variables but the key.")
+    groups = group_numbers(map(_key_values, keys, their_keys))
+    ours, theirs, count = groups[: table.row_count], groups[table.row_count :], int(groups.max()) + 1
+    usable = np.flatnonzero(~lacking_key(their_keys))
+    sizes, wanted = np.bincount(theirs[usable], minlength=count), np.bincount(ours, minlength=count)
+    matches, warnings = sizes[ours], []
+    if not matches.any():
+        raise UserError(
+            f"No row has a match. Here the key is {keys_text(keys, np.arange(table.row_count))}; in the "
+            f"other file it is {keys_text(their_keys, np.arange(more.row_count))}."
+        )
+    if len(alone := np.flatnonzero(matches == 0)):
+        warnings.append(
+            f"No match in the other file, so the new variables are empty, for {counted(len(alone), 'row')}: "
+            f"{keys_text(keys, alone)}."
+        )
+    if len(spare := np.flatnonzero((wanted[theirs] == 0) | (sizes[theirs] == 0))):
+        warnings.append(
+            f"No match here, so not added, for {counted(len(spare), 'row')} of the other file: "
+            f"{keys_text(their_keys, spare)}."
+        )
+    if len(shared := np.flatnonzero((matches > 0) & (wanted[ours] > 1))):
+        warnings.append(f"Several rows here share a key, and get the same values: {keys_text(keys, shared)}.")
+    if len(repeated := np.flatnonzero(matches > 1)):
+        found = f"The other file has several rows for {keys_text(keys, repeated)}."
+        if recipe.repeats == "refuse":
+            raise UserError(
+                f"{found} Add a second key that tells them apart, or choose what to do with them."
+            )
+        remedy = (
+            "Only the first is used" if recipe.repeats == "first" else "The row here is repeated for each"
+        )
+        warnings.append(f"{found} {remedy}.")
+    copies = np.maximum(matches, 1) if recipe.repeats == "all" else np.ones_like(matches)
+    check_size(int(copies.sum()), len(table.columns) + len(added), "Choose a key that fewer rows share.")
+    columns = list(table.columns)
+    if recipe.repeats == "all":
+        rows, their_rows = _all_pairs(ours, theirs[usable])
+        columns = [grouped_if_repeated(column.take(rows)) for column in columns]
+    else:
+        their_rows = first_rows(theirs[usable], count)[ours]
+    their_rows = np.append(usable, -1)[their_rows]
+    for column in added:
+        checkpoint()
+        columns.append(grouped_if_repeated(on_rows_or_blank(replace(column, counts_cases=False), their_rows)))
+    return Outcome(columns, warnings)
+
+
+def _key_values(key: Column, other: Column) -> Ints:
+    """Of both tables, end to end."""
+    check_alike(key, other, " in the other file")
+    if not key.is_text or other.levels == key.levels:
+        return np.concatenate([key.data, other.data])
+    codes = relabelled(other.data, other.levels, key.levels)
+    # A label that is unknown here is no gap.
+    return np.concatenate([key.data, np.where((codes < 0) & (other.data >= 0), len(key.levels), codes)])
+
+
+def _all_pairs(ours: Ints, theirs: Ints) -> tuple[Ints, Ints]:
+    """In the order of our rows and then of theirs, with -1 for no match."""
+    import pandas as pd
+
+    left = pd.DataFrame({"key": ours, "ours": np.arange(len(ours))})
+    right = pd.DataFrame({"key": theirs, "theirs": np.arange(len(theirs))})
+    pairs = left.merge(right, how="left", on="key").sort_values(["ours", "theirs"])
+    return pairs["ours"].to_numpy(), pairs["theirs"].fillna(-1).to_numpy(np.intp)

@@ -1,0 +1,133 @@
+"""Putting new data under what was built on the old: settings, computed variables, filters and exclusions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from regdesk.analyses.options import RowChoices
+from regdesk.data.column import Column
+from regdesk.data.edits.conforming import conformed, declared_missing, surprises
+from regdesk.data.edits.matching import NO_ROW, Matches, continued_rows, matching_rows
+from regdesk.data.edits.shape import filled, free_name, on_rows_or_blank
+from regdesk.data.readers.options import ImportOptions
+from regdesk.data.table import Table
+from regdesk.engine.arrays import Ints
+from regdesk.project.derived import excluded_by_hand, undefined_rows
+from regdesk.project.document import Document
+from regdesk.project.edits.mentions import effects_of_deleting
+from regdesk.project.edits.rows import with_rows_excluded, with_table
+from regdesk.support.phrases import counted, listed
+
+
+@dataclass(frozen=True)
+class Reloaded:
+    document: Document
+    losses: tuple[str, ...]
+    """What the user must agree to first."""
+    notices: tuple[str, ...]
+
+
+def refilled(
+    document: Document, fresh: Table, options: ImportOptions, earlier: ImportOptions, is_other_file: bool
+) -> Reloaded:
+    """The document is the same object where nothing has changed."""
+    table = document.table
+    # Where a renamed column and a newer one both answer to a name, the renamed one came from the file.
+    plain = sorted((c for c in table.columns if not c.expression), key=lambda c: bool(c.source_name))
+    claims = {column.source_name or column.name: column for column in plain}
+    read = {
+        old.name: conformed(fresh[name], old, options, earlier)
+        for name, old in claims.items()
+        if name in fresh
+    }
+    replaced = [table[name] for name in read]
+    match = continued_rows if is_other_file else matching_rows
+    matches = match(replaced, list(read.values()), table.row_count, fresh.row_count)
+    absent = [column for column in plain if column.name not in read]
+    kept = [column for column in absent if column.edited or effects_of_deleting(document, [column.name])]
+    dropped = set(absent) - set(kept)
+    unmoved = np.array_equal(matches.old_rows, np.arange(table.row_count))
+    columns = [
+        read[c.name] if c.name in read else c if unmoved else on_rows_or_blank(c, matches.old_rows)
+        for c in table.columns
+        if c not in dropped
+    ]
+    added = list(_newcomers([c for c in fresh.columns if c.name not in claims], {c.name for c in columns}))
+    columns += added
+    ids = table.row_ids if unmoved else _row_ids(table, matches.old_rows)
+    changed = document
+    reasons = {int(ids[row]): reason for row, reason in fresh.set_aside.items()}
+    if not unmoved or tuple(columns) != table.columns or reasons != table.set_aside:
+        changed = with_table(changed, Table(tuple(columns), ids, table.name, set_aside=reasons))
+        # A total that the user has put back stays in use.
+        newly = np.array([row_id for row_id in reasons if row_id not in table.set_aside], dtype=np.int64)
+        no_longer = np.array([row_id for row_id in table.set_aside if row_id not in reasons], dtype=np.int64)
+        changed = with_rows_excluded(with_rows_excluded(changed, no_longer, excluded=False), newly)
+    losses, notices = list(_losses(document, replaced, kept, matches)), list[str]()
+    if is_other_file:
+        losses += [text for old in replaced for text in surprises(read[old.name], old)]
+        losses += lost_to_expressions(changed.table, table)
+        if lacking := [column.name for column in kept if not column.edited]:
+            losses.append(f"In use, but not in the new data, so empty in new rows: {listed(lacking)}.")
+    else:
+        notices += lost_to_expressions(changed.table, table)
+    for words, some in (
+        ("Added", added),
+        (
+            "The file declares further missing codes in",
+            [c for c in replaced if declared_missing(c) != declared_missing(read[c.name])],
+        ),
+        ("No longer in the file", [column for column in absent if column in dropped]),
+        ("Not in the file, but kept as before", kept),
+    ):
+        notices += [f"{words}: {listed([column.name for column in some])}."] if some else []
+    return Reloaded(changed, tuple(losses), tuple(notices))
+
+
+def _newcomers(columns: Sequence[Column], taken: set[str]) -> Iterator[Column]:
+    for column in columns:
+        taken.add(name := free_name(column.name, taken))
+        yield replace(column, name=name, source_name=column.name)
+
+
+def _row_ids(table: Table, old_rows: Ints) -> Ints:
+    ids = np.append(table.row_ids, NO_ROW)[old_rows]
+    new = old_rows == NO_ROW
+    ids[new] = table.row_ids.max(initial=-1) + 1 + np.arange(np.count_nonzero(new))
+    return ids
+
+
+def _losses(
+    document: Document, replaced: Sequence[Column], kept: Sequence[Column], matches: Matches
+) -> Iterator[str]:
+    if edited := [column.name for column in replaced if column.edited]:
+        yield f"Your changes to the cells or rows of {listed(edited)} give way to what the file holds."
+    gone = np.ones(document.table.row_count, dtype=bool)
+    gone[matches.old_rows[matches.old_rows != NO_ROW]] = False
+    own = {f"values of {column.name}": filled(column) for column in kept}
+    own["exclusion"] = excluded_by_hand(document) & ~np.isin(
+        document.table.row_ids, list(document.table.set_aside)
+    )
+    chosen = [
+        i for b in document.blocks for o, ids in b.given() if isinstance(o, RowChoices) for i in ids or ()
+    ]
+    own["place among a result's chosen rows"] = np.isin(document.table.row_ids, chosen)
+    if lost := [what for what, rows in own.items() if (rows & gone).any()]:
+        yield f"Some rows cannot be found in the file any more, and lose their {listed(lost)}."
+    if doubtful := [what for what, rows in own.items() if rows[matches.guessed].any()]:
+        yield (
+            f"Some rows have changed and can be told only by their place, so check their {listed(doubtful)}."
+        )
+
+
+def lost_to_expressions(table: Table, before: Table) -> Iterator[str]:
+    """Such as a new answer that a recoding has no place for."""
+    for column in table.columns:
+        if column.expression and column.name in before and column is not before[column.name]:
+            count = len(undefined_rows(column, table))
+            if count > len(undefined_rows(before[column.name], before)):
+                yield (
+                    f"The computed variable {column.name} is undefined, so missing, in "
+                    f"{counted(count, 'row')}."
+                )
