@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -15,6 +15,7 @@ from regdesk.models.kinds import known_kind
 from regdesk.models.model import Model
 from regdesk.models.notes import exclusion_notes, frequency_notes
 from regdesk.models.requirements import not_for
+from regdesk.models.terms import terms_of
 from regdesk.results.plots import Link
 from regdesk.results.result import Offer, Part, Result
 from regdesk.support.errors import UserError
@@ -70,9 +71,8 @@ class Analysis:
         arguments = {option.key: option.resolve(value, context) for option, value in self.given(chosen)}
         result = self.compute(context.table, **arguments)
         parts = [part for part in result.parts if _can_be_taken(part, context)]
-        return Result(
-            result.title, (*parts, *exclusion_notes(context.table), *frequency_notes(context.table))
-        )
+        parts += [*exclusion_notes(context.table), *frequency_notes(context.table)]
+        return replace(result, parts=tuple(parts), terms=terms_of(arguments.values()))
 
 
 def _can_be_taken(part: Part, context: Context) -> bool:

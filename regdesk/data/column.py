@@ -12,6 +12,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from regdesk.data.units import split_unit
 from regdesk.engine.arrays import Ints, Mask
 from regdesk.support.sharing import cached_property
 
@@ -22,6 +23,7 @@ NO_LEVEL = -1
 Unit = Literal["seconds", "minutes", "hours", "days"]
 Clock = Literal["h:mm", "mm:ss"]
 SECONDS_IN: dict[Unit, int] = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400}
+_LONGEST_SUBJECT = 60
 _FEWEST_UNITS = {"seconds": 0, "minutes": 5, "hours": 3, "days": 10}
 
 
@@ -47,7 +49,7 @@ class Column:
     name: str
     kind: Kind
     values: NDArray[Any]
-    """As entered. Numbers, dates (days since 1970) and durations (in `unit`) are float64 with NaN for a gap;
+    """As entered. Numbers, dates (days since 1970) and durations (in `time_unit`) are float64, NaN for a gap;
     text is int32 positions in `levels`, with NO_LEVEL for a gap."""
     levels: tuple[str, ...] = ()
     label: str = ""
@@ -75,12 +77,14 @@ class Column:
     """The source file weights its rows by this."""
     counts_cases: bool = False
     """In every analysis, each row stands for this many cases. At most one column of a table does."""
-    unit: Unit = "seconds"
+    time_unit: Unit = field(default="seconds", metadata={"saved_as": "unit"})
     """What a duration's numbers count."""
     clock: Clock | None = None
     """What the user has said that a duration such as 12:30 means in this column."""
     as_scores: bool = False
     """An ordinal variable in use as numbers. It then holds its scores as a numeric column would."""
+    given_unit: str = ""
+    """What the user has said that it is measured in. See `unit`."""
 
     @staticmethod
     def numeric(name: str, values: Sequence[float] | NDArray[Any]) -> Column:
@@ -93,7 +97,7 @@ class Column:
         longest = np.abs(values[np.isfinite(values)]).max(initial=0)
         fitting = [each for each, size in SECONDS_IN.items() if longest >= _FEWEST_UNITS[each] * size]
         unit = unit or fitting[-1]
-        return Column(name, Kind.DURATION, values / SECONDS_IN[unit], unit=unit)
+        return Column(name, Kind.DURATION, values / SECONDS_IN[unit], time_unit=unit)
 
     @staticmethod
     def of_text(name: str, texts: Sequence[str | None], kind: Kind = Kind.CATEGORICAL) -> Column:
@@ -117,16 +121,29 @@ class Column:
     @property
     def seconds(self) -> NDArray[Any]:
         """Of a duration, to the microsecond, which undoes the rounding of a change of unit."""
-        return np.asarray(np.round(self.values * SECONDS_IN[self.unit], 6))
+        return np.asarray(np.round(self.values * SECONDS_IN[self.time_unit], 6))
+
+    @property
+    def unit(self) -> str:
+        """What it is measured in: as given, or as its label or name ends. Empty where that is not known."""
+        if self.kind is Kind.DURATION:
+            return self.time_unit
+        return self.given_unit or split_unit(self.label)[1] or split_unit(self.name)[1]
+
+    @property
+    def subject(self) -> str:
+        """What readers call it, without the unit. A label as long as a survey's question will not do."""
+        heading = self.label if 0 < len(self.label) <= _LONGEST_SUBJECT else self.name
+        return split_unit(heading)[0].removesuffix(f" ({self.unit})")
 
     @property
     def title(self) -> str:
         """For an axis: the name, with a duration's unit."""
-        return f"{self.name} ({self.unit})" if self.kind is Kind.DURATION else self.name
+        return f"{self.name} ({self.time_unit})" if self.kind is Kind.DURATION else self.name
 
     def amount(self, size: float) -> str:
         """A difference between two values, with the unit where there is one: “2 hours”."""
-        unit = {Kind.DATE: " days", Kind.DURATION: f" {self.unit}"}.get(self.kind, "")
+        unit = {Kind.DATE: " days", Kind.DURATION: f" {self.time_unit}"}.get(self.kind, "")
         return f"{size:,.10g}{unit.removesuffix('s') if size == 1 else unit}"
 
     @cached_property
@@ -164,7 +181,7 @@ class Column:
 
     def spell(self, value: float) -> str:
         if self.kind is Kind.DURATION:
-            return duration_text(value * SECONDS_IN[self.unit])
+            return duration_text(value * SECONDS_IN[self.time_unit])
         return date_text(value) if self.kind is Kind.DATE else number_text(value)
 
     def on_rows(self, rows: Ints) -> NDArray[Any]:

@@ -28,7 +28,7 @@ from regdesk.formula.restrictions import Restrictions, zero_restrictions
 from regdesk.formula.schema import Coding, Schema, Term
 from regdesk.formula.shared_rows import gaps_of_other_steps
 from regdesk.formula.spec import CLASSICAL, ModelSpec
-from regdesk.formula.syntax import Call, Node
+from regdesk.formula.syntax import Call, Node, variable_names
 from regdesk.formula.values import Matrix, Numbers
 from regdesk.models.covariance import Covariance
 from regdesk.models.estimates import Estimates, side_by_side
@@ -126,6 +126,20 @@ class Model(ABC):
     def names(self) -> Sequence[str]:
         """Of the coefficients, as R gives them."""
         return self.schema.names
+
+    def coefficient_captions(self, columns: Sequence[str]) -> Sequence[str]:
+        """`names` in a reader's words, given those for the columns of the design."""
+        if self.names is self.schema.names:
+            return columns
+        captions = dict(zip(self.schema.names, columns, strict=True))
+        return [captions.get(name, name) for name in self.names]
+
+    @property
+    def variables(self) -> list[Column]:
+        """Those of the table that it uses."""
+        nodes = [each.node for each in self.schema.variables] + list(filter(None, [self.spec.weight_node]))
+        names = [*(name for node in nodes for name in variable_names(node)), self.spec.cluster]
+        return [self.table[name] for name in dict.fromkeys(names) if name and name in self.table]
 
     @property
     @abstractmethod

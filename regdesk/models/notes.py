@@ -166,7 +166,7 @@ def _scales(model: Model) -> Iterator[str]:
     columns = [model.table[name] for name in dict.fromkeys(names) if name in model.table]
     for column in columns:
         if column.kind is Kind.DURATION:
-            yield f"{column.name} is a duration, counted in {column.unit}."
+            yield f"{column.name} is a duration, counted in {column.time_unit}."
     if scored := [column.name for column in columns if column.as_scores]:
         yield f"Ordinal, and used as numbers, which takes the scores as real distances: {listed(scored)}."
 

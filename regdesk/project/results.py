@@ -12,6 +12,7 @@ from regdesk.project.document import Block, Document
 from regdesk.project.figure_labels import labels_in_force
 from regdesk.report.items import with_labels
 from regdesk.results.plots import Figure, Plot, PlotGrid
+from regdesk.results.readable import readable
 from regdesk.results.result import Note, Part, Refusal, Result
 from regdesk.support.errors import UserError, explain_fault
 from regdesk.support.progress import Cancelled
@@ -73,11 +74,12 @@ def title_of(block: Block) -> str:
 
 
 def labelled(result: Result, block: Block) -> Result:
-    """With the user's own titles and axis labels on its figures."""
+    """In a reader's terms, with the user's own titles and axis labels on its figures."""
+    as_made, result = result.figures, readable(result)
     numbers = {id(figure): number for number, figure in enumerate(result.figures)}
 
     def relabel(figure: Figure) -> Part:
-        own = labels_in_force(block, numbers[id(figure)], figure)
+        own = labels_in_force(block, numbers[id(figure)], as_made[numbers[id(figure)]])
         return with_labels(figure, own) if own else figure
 
     return Result(result.title, [relabel(p) if isinstance(p, Plot | PlotGrid) else p for p in result.parts])

@@ -16,7 +16,7 @@ _QUARTILES = {"Min": "Minimum", "1Q": "Lower quartile", "3Q": "Upper quartile", 
 
 def apa_cells(field: Field, table: ResultTable) -> list[str]:
     if field.published:
-        return list(field.published)
+        return [_GAP if text is None else str(text) for text in field.published]
     if field.role is Role.LABEL and table.layout is Layout.QUARTILES:
         return [_QUARTILES.get(value, value) for value in field.values]
     if is_textual(field):

@@ -4,10 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from regdesk.results.result import Field, ResultTable, Role
-
-MOST_ROWS_SHOWN = 5001
-"""Enough for the coefficients of the largest model. JSON always has every row."""
+from regdesk.results.result import MOST_ROWS_SHOWN, Field, ResultTable, Role
 
 
 def is_textual(field: Field) -> bool:
@@ -28,7 +25,10 @@ def labels_of(table: ResultTable) -> list[str]:
 
 
 def first_rows(table: ResultTable, most: int = MOST_ROWS_SHOWN) -> ResultTable:
-    return replace(table, fields=tuple(replace(field, values=field.values[:most]) for field in table.fields))
+    fields = (
+        replace(each, values=each.values[:most], published=each.published[:most]) for each in table.fields
+    )
+    return replace(table, fields=tuple(fields))
 
 
 def gap_texts(table: ResultTable) -> list[str]:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from regdesk.report.apa_numbers import apa_cells
-from regdesk.report.cells import MOST_ROWS_SHOWN, first_rows, is_textual
+from regdesk.report.cells import first_rows, is_textual
 from regdesk.report.r_grid import widest
 from regdesk.results.heads import Head, Runs
-from regdesk.results.result import Field, ResultTable, Role
+from regdesk.results.result import MOST_ROWS_SHOWN, Field, ResultTable, Role
 from regdesk.support.progress import checkpoint
 
 _PAGE_CHARACTERS = 96

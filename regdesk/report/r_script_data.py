@@ -80,7 +80,7 @@ def _place(column: Column, table: Table) -> str:
 def _description(column: Column) -> list[str]:
     facts = [column.label, "a date, as days since 1970" * (column.kind is Kind.DATE)]
     if column.kind is Kind.DURATION:
-        facts.append(f"a duration, in {column.unit}")
+        facts.append(f"a duration, in {column.time_unit}")
     if column.kind is Kind.ORDINAL:
         facts.append(
             "ordinal, as its scores" if column.as_scores else "ordinal, as a plain factor in its order"

@@ -107,7 +107,9 @@ class Heat:
     values: Floats
     texts: Mapping[tuple[int, int], str] = field(default_factory=dict)
     link: Link | None = None
-    """Clicking a cell requests this, with options `x` and `y` set to the cell's categories."""
+    """Clicking a cell requests this, with options `x` and `y` set to the cell's `variables`."""
+    variables: tuple[str, ...] = ()
+    """The names behind the categories of both axes."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """What an analysis returns: plain data with unrounded numbers, in the order it is to be read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, Self
 
@@ -11,7 +11,11 @@ from regdesk.engine.arrays import Ints
 from regdesk.formula.spec import ModelSpec
 from regdesk.results.heads import Head, Runs
 from regdesk.results.plots import Figure, Link, Plot, PlotGrid
+from regdesk.results.terms import Terms
 from regdesk.support.errors import UserError
+
+MOST_ROWS_SHOWN = 5001
+"""Enough for the coefficients of the largest model. JSON always has every row."""
 
 
 class Role(Enum):
@@ -67,7 +71,7 @@ class Field:
     values: Sequence[Any] | NDArray[Any]
     """NaN or None is NA."""
     role: Role = Role.NUMBER
-    published: Sequence[str] = ()
+    published: Sequence[str | None] = ()
     """Labels for a publication table, where R's own would say too little."""
 
     @property
@@ -190,6 +194,8 @@ Part = RCall | Verbatim | ResultTable | Note | Reading | Sentence | Offer | Plot
 class Result:
     title: str
     parts: Sequence[Part]
+    terms: Terms = field(default_factory=Terms)
+    """For `readable`. An analysis writes R's names, and need not set this."""
 
     @property
     def tables(self) -> dict[str, ResultTable]:

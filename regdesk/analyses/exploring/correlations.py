@@ -107,7 +107,7 @@ def _heat_map(matrix: _Matrix) -> Plot:
         f"{matrix.method.title()} correlations{key}",
         axis,
         axis,
-        (Heat(matrix.r, texts, Link("scatter", {})),),
+        (Heat(matrix.r, texts, Link("scatter", {}), matrix.names),),
     )
 
 

@@ -89,7 +89,7 @@ def _levels(table: Table, variables: Sequence[Column]) -> Iterator[Part]:
 def _notes(table: Table, variables: Sequence[Column]) -> Iterator[Note]:
     for column in variables:
         if column.kind is Kind.DURATION:
-            yield Note(f"{column.name} is counted in {column.unit}.")
+            yield Note(f"{column.name} is counted in {column.time_unit}.")
         if column.kind is Kind.DATE and len(days := on_rows(column, complete_rows(table, [column]))):
             yield Note(f"{column.name} runs from {date_text(days.min())} to {date_text(days.max())}.")
     if many := [c.name for c in variables if c.used_as is Kind.CATEGORICAL and len(c.levels) > MOST_LEVELS]:

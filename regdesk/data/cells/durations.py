@@ -77,7 +77,7 @@ def past_midnight(column: Column, convention: Convention) -> Column:
             {"next-day": f"{next_day} (on the next day)", "same-day": f"{time} (early on the same day)"},
         )
     values = column.values.copy()
-    values[present] = running / SECONDS_IN[column.unit]
+    values[present] = running / SECONDS_IN[column.time_unit]
     return replace(column, values=values) if convention.midnight == "next-day" else column
 
 

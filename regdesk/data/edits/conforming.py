@@ -37,7 +37,7 @@ def _typed(fresh: Column, old: Column, options: ImportOptions, earlier: ImportOp
     except UserError:
         return fresh
     if column.kind is Kind.DURATION:
-        return fresh if options.duration_unit != earlier.duration_unit else in_unit(column, old.unit)
+        return fresh if options.duration_unit != earlier.duration_unit else in_unit(column, old.time_unit)
     if column.kind is Kind.ORDINAL:
         return column
     return column if options == earlier or set(column.levels) == set(old.levels) else fresh

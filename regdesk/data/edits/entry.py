@@ -71,7 +71,7 @@ def with_contents(column: Column, source: Column) -> Column:
         values=source.values,
         levels=source.levels,
         stray_text=source.stray_text,
-        unit=source.unit,
+        time_unit=source.time_unit,
         clock=source.clock,
         as_scores=source.as_scores,
         value_labels=source.value_labels if is_ordinal else column.value_labels,

@@ -37,7 +37,9 @@ def with_kind(column: Column, kind: Kind, convention: Convention) -> Column:
     if kind is Kind.NUMERIC and not column.value_labels and (answers := as_answers(column, insisted=True)):
         return as_plain_numbers(answers)
     if kind is Kind.DURATION and column.used_as is Kind.NUMERIC and convention.duration_unit:
-        return replace(column, kind=kind, unit=convention.duration_unit, as_scores=False, value_labels={})
+        return replace(
+            column, kind=kind, time_unit=convention.duration_unit, as_scores=False, value_labels={}
+        )
     column = _as_values(column if column.is_text else _as_text(column, Kind.IDENTIFIER), kind, convention)
     return past_midnight(column, convention) if kind is Kind.DURATION else column
 
@@ -53,16 +55,16 @@ def as_groups(column: Column) -> Column:
 
 def in_unit(column: Column, unit: Unit) -> Column:
     """The same durations, counted in another unit."""
-    if unit == column.unit:
+    if unit == column.time_unit:
         return column
 
     def converted(values: ArrayLike) -> Floats:
         with np.errstate(over="ignore"):
-            return np.round(np.multiply(values, SECONDS_IN[column.unit]), 6) / SECONDS_IN[unit]
+            return np.round(np.multiply(values, SECONDS_IN[column.time_unit]), 6) / SECONDS_IN[unit]
 
     return replace(
         column,
-        unit=unit,
+        time_unit=unit,
         values=converted(column.values),
         missing_codes=tuple(converted(column.missing_codes).tolist()),
         missing_ranges=tuple((low, high) for low, high in converted(column.missing_ranges).tolist()),
@@ -73,7 +75,7 @@ def convention_in(column: Column, convention: Convention) -> Convention:
     """The convention with a duration column's own clock and unit."""
     if column.kind is not Kind.DURATION:
         return convention
-    return replace(convention, clock=column.clock or convention.clock, duration_unit=column.unit)
+    return replace(convention, clock=column.clock or convention.clock, duration_unit=column.time_unit)
 
 
 def codes_of_levels(column: Column) -> dict[str, str]:
@@ -120,7 +122,7 @@ def _as_values(column: Column, kind: Kind, convention: Convention) -> Column:
         kind=kind,
         values=np.append(read.values, np.nan)[column.values],
         levels=(),
-        unit=read.unit,
+        time_unit=read.time_unit,
         clock=read.clock,
         stray_text={row: read.stray_text[int(column.values[row])] for row in stray_rows},
         missing_codes=tuple(declared[~np.isnan(declared)].tolist()),

@@ -100,7 +100,7 @@ def _column(name: str, label: str, cells: Cells, reading: FileReading) -> Column
 def _with_totals(column: Column, cases: Ints, totals: Cells, aside: Ints, reading: FileReading) -> Column:
     """The column of the `cases`, with the cells of the rows set `aside` back in their places."""
     kind = Kind.IDENTIFIER if column.is_text else Kind.NUMERIC if column.as_scores else column.kind
-    convention = replace(reading.options.convention, duration_unit=column.unit, clock=column.clock)
+    convention = replace(reading.options.convention, duration_unit=column.time_unit, clock=column.clock)
     if isinstance(totals, np.ndarray):
         extra = with_kind(Column.numeric("", totals), kind, convention)
     else:

@@ -53,7 +53,7 @@ def end_to_end(columns: Sequence[Column], warnings: list[str]) -> Column:
         check_alike(first, column)
     parts = [column if column in holding else blank_like(first, len(column)) for column in columns]
     if first.kind is Kind.DURATION:
-        parts = [in_unit(part, first.unit) for part in parts]
+        parts = [in_unit(part, first.time_unit) for part in parts]
     labels = _shared_labels(parts)
     if labels is None:
         warnings.append(

@@ -52,7 +52,9 @@ def summarised(table: Table, recipe: Summarise) -> Outcome:
             method = {"sd": "std", "n": "count"}.get(statistic, statistic)
             found = values.sum(min_count=1) if statistic == "sum" else values.agg(method)
             kind = Kind.DURATION if column.kind is Kind.DURATION and statistic != "n" else Kind.NUMERIC
-            made.append(Column(f"{name}_{statistic}", kind, np.array(found, np.float64), unit=column.unit))
+            made.append(
+                Column(f"{name}_{statistic}", kind, np.array(found, np.float64), time_unit=column.time_unit)
+            )
     taken = set(carried)
     for column in made:
         taken.add(name := free_name(column.name, taken))

@@ -91,9 +91,9 @@ def write_dta(columns: Sequence[Column], file: BinaryIO) -> list[str]:
             days = column.values + STATA_DAYS_BEFORE_1970
             data[name], formats[name] = (days, "%td") if _whole(column) else ((days * 864e5).round(), "%tc")
         if column.kind is Kind.DURATION:
-            coded[place] = replace(column, label=f"{column.label or column.name} ({column.unit})")
+            coded[place] = replace(column, label=f"{column.label or column.name} ({column.time_unit})")
             notices.append(
-                f"Stata has no durations, so {column.name} is written as a number of {column.unit}."
+                f"Stata has no durations, so {column.name} is written as a number of {column.time_unit}."
             )
         if not all(map(_is_stata_code, column.value_labels)):
             notices.append(f"Stata labels only whole numbers, so {column.name} loses some value labels.")

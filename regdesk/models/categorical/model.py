@@ -336,6 +336,10 @@ class OrdinalModel(CategoryModel):
     def names(self) -> Sequence[str]:
         return (*self.schema.names[1:], *map("|".join, itertools.pairwise(self.categories)))
 
+    def coefficient_captions(self, columns: Sequence[str]) -> Sequence[str]:
+        cuts = itertools.pairwise(self.categories)
+        return [*columns[1:], *(f"Threshold: {below} | {above}" for below, above in cuts)]
+
     @cached_property
     def columns(self) -> Ints:
         return np.append(np.arange(1, self.design.width), np.zeros(len(self.categories) - 1, dtype=np.intp))
@@ -391,6 +395,9 @@ class MultinomialModel(CategoryModel):
     @cached_property
     def names(self) -> Sequence[str]:
         return [f"{category}:{name}" for category in self.categories[1:] for name in self.schema.names]
+
+    def coefficient_captions(self, columns: Sequence[str]) -> Sequence[str]:
+        return [f"{caption}, for {category}" for category in self.categories[1:] for caption in columns]
 
     @cached_property
     def columns(self) -> Ints:

@@ -151,9 +151,9 @@ def _constant(column: Column, text: str) -> str:
         amount = duration_of(text, convention_in(column, Convention())) if text.count(":") > 1 else None
         if amount is None:
             raise UserError(
-                f"Type a number of {column.unit} for {column.name}, or a duration such as 1:30:00."
+                f"Type a number of {column.time_unit} for {column.name}, or a duration such as 1:30:00."
             )
-        return f"{r_value(round(amount * SECONDS_IN[column.unit], 6))}/{SECONDS_IN[column.unit]}"
+        return f"{r_value(round(amount * SECONDS_IN[column.time_unit], 6))}/{SECONDS_IN[column.time_unit]}"
     if column.kind is not Kind.DATE:
         return r_value(typed_number(text, column.name))
     days = date_of(text)

@@ -111,6 +111,7 @@ class Settings:
     missing_codes: str | None = None
     unit: Unit | None = None
     as_scores: bool = False
+    given_unit: str = ""
 
 
 def _without_excluded_levels(table: Table, column: Column) -> Column:
@@ -167,13 +168,15 @@ def with_settings(document: Document, name: str, settings: Settings, convention:
         changed = following_levels(
             changed, name, codes if before.is_text else {code: text for text, code in codes.items()}
         )
-    if column.kind is before.kind is Kind.DURATION and column.unit != before.unit:
-        changed = _with_filters_in_unit(changed, name, before.unit, column.unit)
+    if column.kind is before.kind is Kind.DURATION and column.time_unit != before.time_unit:
+        changed = _with_filters_in_unit(changed, name, before.time_unit, column.time_unit)
     if column is not before or renames:
         changed = replace(changed, table=changed.table.with_column(replace(column, automatic_kind=False)))
         changed = with_levels(changed, name, renames)
-    if (label := settings.label.strip()) != before.label:
-        changed = replace(changed, table=changed.table.with_column(replace(changed.table[name], label=label)))
+    label, unit = settings.label.strip(), settings.given_unit.strip()
+    if (label, unit) != (before.label, before.given_unit):
+        described = replace(changed.table[name], label=label, given_unit=unit)
+        changed = replace(changed, table=changed.table.with_column(described))
     return with_variable_renamed(refreshed(changed, document), name, settings.name)
 
 

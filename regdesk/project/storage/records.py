@@ -34,9 +34,19 @@ def _hints_of(record: type) -> dict[str, Any]:
 hints_of: Callable[[type], dict[str, Any]] = cache(_hints_of)
 
 
+def _keys_of(record: type) -> dict[str, str]:
+    """By field. One that has been renamed keeps its key."""
+    return {field.name: field.metadata.get("saved_as", field.name) for field in dataclasses.fields(record)}
+
+
+keys_of: Callable[[type], dict[str, str]] = cache(_keys_of)
+
+
 def fields_of(record: object, without: Collection[str] = ()) -> dict[str, Any]:
-    hints = hints_of(type(record))
-    return {name: encode(hint, getattr(record, name)) for name, hint in hints.items() if name not in without}
+    hints, keys = hints_of(type(record)), keys_of(type(record))
+    return {
+        keys[name]: encode(hint, getattr(record, name)) for name, hint in hints.items() if name not in without
+    }
 
 
 def encode(hint: Any, value: Any) -> Any:
@@ -80,10 +90,10 @@ class Decoder:
         """`given` are fields that are kept elsewhere. One that the file lacks takes its default."""
         if not isinstance(stored, dict):
             raise Invalid(f"a {kind.__name__} is not a record")
-        hints = hints_of(kind)
-        self.unknown |= stored.keys() - hints.keys()
-        names = (hints.keys() & stored.keys()) - given.keys()
-        values = {name: self.value(hints[name], stored[name]) for name in names}
+        hints, keys = hints_of(kind), keys_of(kind)
+        self.unknown |= stored.keys() - keys.values()
+        names = [name for name, key in keys.items() if key in stored and name not in given]
+        values = {name: self.value(hints[name], stored[keys[name]]) for name in names}
         try:
             return kind(**values, **given)
         except TypeError as error:

@@ -81,6 +81,6 @@ def link_at(plot: Plot, view: Viewport, at: QPointF) -> Link | None:
     inside = 0 <= across < len(plot.x.categories) and 0 <= down < len(plot.y.categories)
     for layer in plot.layers:
         if isinstance(layer, Heat) and layer.link and inside:
-            cell = {"x": plot.x.categories[across], "y": plot.y.categories[down]}
+            cell = {"x": layer.variables[across], "y": layer.variables[down]}
             return Link(layer.link.analysis, {**layer.link.options, **cell})
     return None

@@ -21,7 +21,7 @@ _LABEL = Qt.ItemDataRole.UserRole
 
 def describe_column(variable: Column) -> str:
     facts = [variable.kind.value]
-    if variable.kind is Kind.DURATION:
+    if variable.unit:
         facts.append(f"in {variable.unit}")
     if variable.kind is Kind.ORDINAL:
         facts.append(f"used as {'numbers' if variable.as_scores else 'groups'}: {answers_text(variable)}")

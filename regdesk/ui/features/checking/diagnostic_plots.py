@@ -3,7 +3,9 @@
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.model import HasDiagnostics, Model
 from regdesk.models.requirements import offering
+from regdesk.models.terms import terms_of
 from regdesk.results.plots import Link, Plot
+from regdesk.results.readable import readable_plot
 from regdesk.ui.shell.commands import Command
 from regdesk.ui.shell.docks import Place
 from regdesk.ui.shell.following import ModelFollower
@@ -54,7 +56,9 @@ def _add_dock(bench: Workbench, key: str, order: int) -> None:
         view.show_plot(plot)
 
     def plot(model: Model) -> Plot:
-        return diagnostic.plot(offering(HasDiagnostics, model, diagnostic.title))
+        return readable_plot(
+            diagnostic.plot(offering(HasDiagnostics, model, diagnostic.title)), terms_of([model])
+        )
 
     dock = bench.docks.add(name, diagnostic.tab, view, Place.PLOTS, 100 + order)
     follower = ModelFollower(bench.session, dock, "A check", plot, show, view.show_message, view.show_stale)

@@ -90,7 +90,7 @@ class FilterForm(EditForm):
         self.levels.set_choices([(level, level) for level in levels], ())
         self.value.clear()
         self.second.clear()
-        hints = {Kind.DATE: "2024-03-31", Kind.DURATION: f"{variable.unit}, or 1:30:00"}
+        hints = {Kind.DATE: "2024-03-31", Kind.DURATION: f"{variable.time_unit}, or 1:30:00"}
         self.value.setPlaceholderText(hints.get(variable.kind, "value"))
         self.test.blockSignals(True)
         self.test.clear()

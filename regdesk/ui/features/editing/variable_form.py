@@ -49,7 +49,13 @@ class VariableForm(EditForm):
         self._column = variable = self.table[name]
         self._draft = variable
         editor.convention = replace(editor.convention, clock=None, midnight=None)
-        self.name, self.label = line("Name", name), line("Label", variable.label, "A longer description")
+        self.name, self.label = (
+            line("Name", name),
+            line("Label", variable.label, "Its name in tables and figures"),
+        )
+        self.given_unit = line(
+            "Unit", variable.given_unit, replace(variable, given_unit="").unit or "Such as mg"
+        )
         self.kind = choice("Type")
         for kind, text in _KINDS.items():
             self.kind.addItem(icon(kind.value), text)
@@ -64,6 +70,7 @@ class VariableForm(EditForm):
         self._fields = fields(
             ("&Name", self.name),
             ("&Label", self.label),
+            ("Unit &of measure", self.given_unit),
             ("&Type", self.kind),
             ("Use &as", self.use),
             ("Counted &in", self.unit),
@@ -135,11 +142,12 @@ class VariableForm(EditForm):
                 self.levels.setItem(place, at, item)
         self.levels.setColumnHidden(_SCORE, not is_ordinal)
         self._levels_part.setVisible(listed)
+        self._fields.setRowVisible(self.given_unit, draft.kind is Kind.NUMERIC)
         self._fields.setRowVisible(self.use, is_ordinal)
         self._fields.setRowVisible(self.unit, draft.kind is Kind.DURATION)
         if draft.kind is Kind.DURATION:
             with QSignalBlocker(self.unit):
-                self.unit.setCurrentIndex(list(SECONDS_IN).index(draft.unit))
+                self.unit.setCurrentIndex(list(SECONDS_IN).index(draft.time_unit))
         self._fields.setRowVisible(self.missing_codes, not draft.is_text)
         self.missing_codes.setText(missing_codes_text(draft))
         self.remark.setText(_remark(draft, self._column))
@@ -187,6 +195,7 @@ class VariableForm(EditForm):
             codes,
             self._chosen_unit(),
             bool(self.use.currentIndex()),
+            self.given_unit.text() if kind is Kind.NUMERIC else "",
         )
         self.apply(
             f"Change {name}", lambda document: with_settings(document, name, settings, self.editor.convention)
@@ -196,8 +205,11 @@ class VariableForm(EditForm):
 def _remark(draft: Column, before: Column) -> str:
     if draft.expression:
         return f"Computed as {draft.expression[:200]}"
-    if draft.kind is before.kind is Kind.DURATION and draft.unit != before.unit:
-        return f"Models, predictions and computed variables will count {draft.unit}. Filters keep their rows."
+    if draft.kind is before.kind is Kind.DURATION and draft.time_unit != before.time_unit:
+        return (
+            f"Models, predictions and computed variables will count {draft.time_unit}. Filters keep their "
+            "rows."
+        )
     if draft.stray_text:
         rows = np.sort(np.fromiter(draft.stray_text, np.intp))
         return f"Text such as “{draft.stray_text[rows[0]]}” counts as missing in {describe_rows(rows)}."

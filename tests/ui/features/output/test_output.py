@@ -137,8 +137,7 @@ def test_tables_numbers_and_sentences_are_copied(user, page):
     assert float(clipboard().text()) == pytest.approx(-4.48219056081, abs=1e-6)
     pick(user, right_click(user, "Std. Error"), "Copy table for Word")
     assert (
-        clipboard().text().startswith("Term\tb\tSE\tt\tp\n(Intercept)\t5.69")
-        and "<table" in clipboard().html()
+        clipboard().text().startswith("Term\tb\tSE\tt\tp\nIntercept\t5.69") and "<table" in clipboard().html()
     )
     pick(user, right_click(user, "Std. Error"), "Copy table as LaTeX")
     assert "\\begin{tabular}{lrrrr}" in clipboard().text()

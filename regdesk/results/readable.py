@@ -1,0 +1,97 @@
+"""A Result in a reader's terms. R's text and the JSON of what comes out are those of what went in."""
+
+from dataclasses import replace
+
+from regdesk.results.heads import Head, Runs
+from regdesk.results.own_text import own_text
+from regdesk.results.plots import Axis, Layer, Plot, PlotGrid, Rule, Texts
+from regdesk.results.result import (
+    MOST_ROWS_SHOWN,
+    Field,
+    Note,
+    Offer,
+    Part,
+    Reading,
+    Result,
+    ResultTable,
+    Role,
+    Sentence,
+    Verbatim,
+)
+from regdesk.results.terms import Terms
+
+
+def readable(result: Result) -> Result:
+    if own_text(result):
+        return result
+    parts = [_part(part, result.terms) for part in result.parts]
+    return replace(result, title=result.terms.prose(result.title), parts=parts, terms=Terms())
+
+
+def _part(part: Part, terms: Terms) -> Part:
+    match part:
+        case Note(text) | Reading(text):
+            return replace(part, text=terms.prose(text))
+        case Sentence(runs):
+            return replace(part, runs=_runs(runs, terms))
+        case Offer(label):
+            return replace(part, label=terms.prose(label))
+        case Verbatim():
+            return replace(part, published=terms.prose(part.published))
+        case ResultTable():
+            fields = tuple(_field(field, part, terms) for field in part.fields)
+            return replace(part, title=terms.prose(part.title), fields=fields)
+        case Plot():
+            return readable_plot(part, terms)
+        case PlotGrid():
+            plots = tuple(readable_plot(plot, terms) for plot in part.plots)
+            return replace(part, title=terms.prose(part.title), plots=plots)
+    return part
+
+
+def _runs(runs: Runs, terms: Terms) -> Runs:
+    """Italics are statistical symbols."""
+    return tuple((text if italic else terms.prose(text), italic) for text, italic in runs)
+
+
+def _field(field: Field, table: ResultTable, terms: Terms) -> Field:
+    if field.heading is None:
+        return field
+    if isinstance(field.heading, Head):
+        field = replace(
+            field, heading=replace(field.heading, published=_runs(field.heading.published, terms))
+        )
+    elif (caption := terms.label(field.heading)) != field.heading:
+        field = replace(field, heading=Head(field.heading, ((caption, False),)))
+    # The rows of the data go by the user's names for them.
+    if field.role not in (Role.LABEL, Role.TEXT) or table.rows is not None:
+        return field
+    texts = list(field.published or field.values[:MOST_ROWS_SHOWN])
+    put = terms.term if field.key == "term" else terms.label
+    captions = [put(text) if isinstance(text, str) else text for text in texts]
+    return field if captions == texts else replace(field, published=captions)
+
+
+def readable_plot(plot: Plot, terms: Terms) -> Plot:
+    def axis(old: Axis) -> Axis:
+        return replace(old, label=terms.term(old.label), categories=tuple(map(terms.label, old.categories)))
+
+    return replace(
+        plot,
+        title=terms.label(plot.title),
+        x=axis(plot.x),
+        y=axis(plot.y),
+        layers=tuple(_layer(layer, terms) for layer in plot.layers),
+        legend=tuple(map(terms.label, plot.legend)),
+        message=terms.prose(plot.message),
+        caption=tuple(map(terms.prose, plot.caption)),
+    )
+
+
+def _layer(layer: Layer, terms: Terms) -> Layer:
+    match layer:
+        case Rule():
+            return replace(layer, label=terms.label(layer.label))
+        case Texts():
+            return replace(layer, texts=tuple(map(terms.label, layer.texts)))
+    return layer

@@ -1,0 +1,97 @@
+"""Putting R's names for variables, terms and coefficients into a reader's words."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+
+from regdesk.formula.captions import Captions
+from regdesk.formula.functions import FUNCTIONS
+from regdesk.formula.parser import parse
+from regdesk.formula.syntax import FormulaError, variable_names
+from regdesk.support.bundled import RESOURCES
+from regdesk.support.sharing import cached_property
+
+_TOKEN = re.compile(r"\w+(?:\.\w+)*|.", re.DOTALL)
+_QUOTED_NAME = r"`(?:[^`\\]|\\.)*`"
+_BRACKET = re.compile(rf'{_QUOTED_NAME}|"[^"]*"|[()]')
+
+
+@cache
+def _ordinary_words() -> frozenset[str]:
+    return frozenset((RESOURCES / "words.txt").read_text(encoding="utf-8").split())
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    captions: Mapping[str, str] = field(default_factory=dict)
+    """By R's spelling."""
+    own: frozenset[str] = frozenset()
+    """The user's levels and names for models, which stay as they are."""
+    variables: Captions = field(default_factory=Captions)
+    """For expressions that are in none of the models, such as a square that a check tries."""
+
+    def label(self, text: str) -> str:
+        """For a cell, a heading or an axis, which is often just one name."""
+        return text if text in self.own else self.captions.get(text) or self.prose(text)
+
+    def term(self, text: str) -> str:
+        """For what is known to be no level."""
+        return self.captions.get(text) or self.prose(text)
+
+    def prose(self, text: str) -> str:
+        """A name that is also a word of our sentences, such as “weight”, is left: it reads well as it is."""
+        pieces, at = [], 0
+        while at < len(text):
+            spelt, caption = self._at(text, at)
+            pieces.append(caption)
+            at += len(spelt)
+        return "".join(pieces)
+
+    @cached_property
+    def _by_first_token(self) -> dict[str, list[str]]:
+        """The longest first."""
+        found: dict[str, list[str]] = {}
+        for text in sorted(filter(None, {*self.captions, *self.own}), key=len, reverse=True):
+            if text.casefold() not in _ordinary_words() and any(map(str.isalpha, text)):
+                found.setdefault(_token_at(text, 0), []).append(text)
+        return found
+
+    def _at(self, text: str, at: int) -> tuple[str, str]:
+        """What is spelt from here, and its caption."""
+        token = _token_at(text, at)
+        candidates = self._by_first_token.get(token, ())
+        known = next((each for each in candidates if _stands_at(text, at, each)), "")
+        for code in _expressions_at(text, at, token):
+            with suppress(FormulaError):
+                if len(code) > len(known) and all(
+                    map(self.captions.__contains__, variable_names(parse(code)))
+                ):
+                    return code, str(self.variables.of(parse(code)))
+        if not known:
+            return token, token
+        return known, known if known in self.own else self.captions[known]
+
+
+def _token_at(text: str, at: int) -> str:
+    return next(_TOKEN.finditer(text, at))[0]
+
+
+def _stands_at(text: str, at: int, name: str) -> bool:
+    """Whole, and not as the beginning of a longer word."""
+    end = at + len(name)
+    return text.startswith(name, at) and not (name[-1].isalnum() and re.match(r"\w", text[end : end + 1]))
+
+
+def _expressions_at(text: str, at: int, token: str) -> Iterator[str]:
+    """The call or the quoted name that begins here, if one does."""
+    if token == "`" and (quoted := re.match(_QUOTED_NAME, text[at:])):
+        yield quoted[0]
+    elif token in FUNCTIONS and text.startswith("(", at + len(token)):
+        depth = 0
+        for bracket in _BRACKET.finditer(text, at):
+            depth += {"(": 1, ")": -1}.get(bracket[0], 0)
+            if not depth:
+                yield text[at : bracket.end()]
+                return
