@@ -31,6 +31,11 @@ class Option:
     _: KW_ONLY
     help: str = ""
     default: Any = None
+    only_with: tuple[str, str] | None = None
+    """The key of a Choice and one of its words, without which forms hide this option."""
+
+    def applies(self, values: Mapping[str, Any]) -> bool:
+        return not self.only_with or str(values[self.only_with[0]]).casefold() == self.only_with[1]
 
     def initial(self, context: Context, model_id: int | None) -> Any:
         """The stored value of a new request, given the selected model."""

@@ -10,6 +10,7 @@ from typing import Any
 from regdesk.analyses.analysis import Analysis, catalogue, find_analysis
 from regdesk.analyses.options import Choice, Flag, ModelChoice, ModelChoices, Option
 from regdesk.cli.names import column_name, with_column_names
+from regdesk.cli.option_flags import check_given_apply, flag
 from regdesk.cli.printing import add_output_arguments, compute_shown, print_computed
 from regdesk.cli.reading import add_file_arguments, read_document
 from regdesk.cli.replacing import add_replace_argument, check_free
@@ -61,7 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         switch: Any = "store_true" if key.startswith("no_") else argparse.BooleanOptionalAction
         action = switch if isinstance(uses[0][1], Flag) else "append"
         add(
-            f"--{key.replace('_', '-')}",
+            flag(key),
             action=action,
             dest=f"option_{key}",
             default=None,
@@ -136,7 +137,7 @@ def _check(arguments: argparse.Namespace, analyses: list[Analysis]) -> None:
     for key, uses in _analysis_options().items():
         if getattr(arguments, f"option_{key}") is not None and not any(user in analyses for user, _ in uses):
             users = " or ".join(user.name for user, _ in uses)
-            raise UserError(f"--{key.replace('_', '-')} applies only with --show {users}.")
+            raise UserError(f"{flag(key)} applies only with --show {users}.")
 
 
 def _spec(arguments: argparse.Namespace, table: Table) -> ModelSpec:
@@ -209,6 +210,10 @@ def _with_analyses(
         for option in analysis.options:
             if (given := getattr(arguments, f"option_{option.key}", None)) is not None:
                 values[option.key] = given if isinstance(option, Flag) else _parsed(option, given, context)
+        if len(analyses) == 1:
+            check_given_apply(
+                analysis, values, [k for k in values if getattr(arguments, f"option_{k}", None)]
+            )
         document = document.with_new_block(analysis.name, values)
     return document
 

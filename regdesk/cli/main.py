@@ -18,6 +18,7 @@ from regdesk.support.errors import UserError
 _COMMANDS = {
     "describe": "list the variables of a data file",
     "fit": "fit a model and print its results",
+    "power": "find a sample size or a power, with no data",
     "export": "write a project's report, R script or data",
 }
 BAD_INPUT = 2

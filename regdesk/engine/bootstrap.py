@@ -1,11 +1,12 @@
 """The bootstrap: least-squares refits from resample counts, and any model's intervals and joint tests."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.basis import Basis
 from regdesk.engine.blocks import in_parallel, total
 from regdesk.engine.distributions import normal_quantile
@@ -30,6 +31,13 @@ class Refits:
 
 
 def refit_resamples(basis: Basis, units: Units, reps: int, seed: int) -> Refits:
+    solved = [solve_resamples(*batch)[1:] for batch in resampled_products(basis, units, reps, seed)]
+    steps, sigmas = (np.concatenate(parts) for parts in zip(*solved, strict=True))
+    return Refits(steps, sigmas, reps - len(steps))
+
+
+def resampled_products(basis: Basis, units: Units, reps: int, seed: int) -> Iterator[tuple[Floats, Floats]]:
+    """Batch by batch, each resample's cross-products of [Q, residual], and its number of rows."""
     size = basis.fit.rank + 1
     upper = np.triu_indices(size)
     places = np.empty((size, size), dtype=np.intp)
@@ -41,10 +49,8 @@ def refit_resamples(basis: Basis, units: Units, reps: int, seed: int) -> Refits:
         block = np.vstack([basis.block(tally.rows), residuals])
         return _by_pairs(block, tally) if size <= _WIDEST_BY_PAIRS else _by_resample(block, tally, upper)
 
-    batches = resampled_sums(units, cross_products, len(upper[0]) + 1, reps, seed)
-    solved = [_solve(sums.take(places, axis=1), sums[:, -1]) for sums in batches]
-    steps, sigmas = (np.concatenate(parts) for parts in zip(*solved, strict=True))
-    return Refits(steps, sigmas, reps - len(steps))
+    for sums in resampled_sums(units, cross_products, len(upper[0]) + 1, reps, seed):
+        yield sums.take(places, axis=1), sums[:, -1]
 
 
 def _by_pairs(block: Floats, tally: Tally) -> Floats:
@@ -69,8 +75,11 @@ def _by_resample(block: Floats, tally: Tally, upper: tuple[Ints, ...]) -> Floats
     return sums
 
 
-def _solve(products: Floats, row_counts: Floats) -> tuple[Floats, Floats]:
-    """A singular system shows itself by magnifying arbitrary right sides. The ridge keeps it solvable."""
+def solve_resamples(products: Floats, row_counts: Floats) -> tuple[Mask, Floats, Floats]:
+    """Which keep the rank, and the steps and σ of those.
+
+    A singular system shows itself by magnifying arbitrary right sides. The ridge keeps it solvable.
+    """
     rank = products.shape[1] - 1
     sides = np.empty((len(products), rank, 1 + _PROBES))
     sides[:, :, 0] = products[:, -1, :-1]
@@ -79,7 +88,7 @@ def _solve(products: Floats, row_counts: Floats) -> tuple[Floats, Floats]:
     probed, steps = solutions[:, :, 1:], solutions[:, :, 0]
     kept = np.einsum("ijk,ijk->i", probed, probed) < _MOST_MAGNIFICATION**2
     rss = np.maximum(products[:, -1, -1] - np.einsum("ij,ij->i", steps, sides[:, :, 0]), 0)
-    return steps[kept], np.sqrt(rss / np.where(row_counts > rank, row_counts - rank, np.nan))[kept]
+    return kept, steps[kept], np.sqrt(rss / np.where(row_counts > rank, row_counts - rank, np.nan))[kept]
 
 
 def accelerations(basis: Basis, units: Units) -> Floats:

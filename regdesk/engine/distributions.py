@@ -28,6 +28,18 @@ def f_p_value(statistic: Values, df1: float | Floats, df2: float) -> Values:
     return cast(Values, special().fdtrc(df1, df2, statistic))
 
 
+def f_critical(alpha: float, df1: float, df2: float) -> float:
+    """The F that has this area to its right."""
+    return float(special().fdtri(df1, df2, 1 - alpha))
+
+
+def f_density(values: Floats, df1: float, df2: float) -> Floats:
+    """At positive values."""
+    odds = values * df1 / df2
+    logs = df1 / 2 * np.log(odds) - (df1 + df2) / 2 * np.log1p(odds) - special().betaln(df1 / 2, df2 / 2)
+    return cast(Floats, np.exp(logs) / values)
+
+
 def chi_squared_p_value(statistic: Values, df: float | Floats) -> Values:
     return cast(Values, special().chdtrc(df, statistic))
 

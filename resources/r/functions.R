@@ -148,6 +148,52 @@ bootstrap_test <- function(refits, L, values) {
   data.frame(Distance = distance, As.far = as_far, p.value = (1 + as_far) / (1 + nrow(steps)))
 }
 
+# The slopes of each mediator on x (a), and of the outcome on the mediators (b)
+# and on x, with the mediators (c') and without (c). Subtracting a variable from
+# a formula still leaves out the rows that lack it, so all share their rows.
+mediation_paths <- function(model, x, mediators, tests = function(fit) coef(summary(fit))) {
+  labels <- attr(terms(model), "term.labels")
+  outcome <- deparse1(terms(model)[[2]], backtick = TRUE)
+  without_mediators <- function(to) {
+    right <- paste(c(paste(setdiff(labels, mediators), collapse = " + "), setdiff(c(outcome, mediators), to)),
+                   collapse = " - ")
+    call <- model$call
+    call$formula <- as.formula(paste(to, "~", right), environment(terms(model)))
+    eval(call, environment(terms(model)))
+  }
+  path <- function(path, fit, from, to) {
+    found <- unclass(tests(fit))[fit$assign %in% match(from, attr(terms(fit), "term.labels")), , drop = FALSE]
+    data.frame(path, from = rownames(found), to, Estimate = found[, 1], SE = found[, 2], t = found[, 3], p = found[, 4])
+  }
+  lines <- c(lapply(mediators, function(m) path("a", without_mediators(m), x, m)),
+             lapply(mediators, function(m) path("b", model, m, outcome)),
+             list(path("c'", model, x, outcome), path("c", without_mediators(outcome), x, outcome)))
+  print(do.call(rbind, lines), digits = 3, row.names = FALSE)
+}
+
+# Total, direct and indirect (a times b) effects of x, with percentile intervals
+# from resamples of the rows or of whole clusters.
+mediation_effects <- function(model, x, mediators, times, level = 0.95, clusters = NULL, data = NULL) {
+  problem <- ordinary_problem(model)
+  X <- problem$X
+  labels <- attr(terms(model), "term.labels")
+  m <- match(match(mediators, labels), model$assign)
+  xs <- colnames(X)[model$assign == match(x, labels)]
+  effects <- function(units) {
+    rows <- unlist(units)
+    b <- coef(lm.fit(X[rows, ], problem$y[rows], tol = model$qr$tol))
+    a <- cbind(coef(lm.fit(X[rows, -m], X[rows, m], tol = model$qr$tol)))
+    ab <- t(a[xs, , drop = FALSE]) * b[m]
+    c(rbind(b[xs] + colSums(ab), b[xs], if (length(m) > 1) colSums(ab), ab)) + 0 * sum(b)
+  }
+  units <- split(seq_len(nrow(X)), if (is.null(clusters)) seq_len(nrow(X)) else paste(data[rownames(X), clusters]))
+  draws <- na.omit(t(replicate(times, effects(sample(units, replace = TRUE)))))
+  ends <- t(apply(draws, 2, quantile, interval_tails(level)))
+  effect <- c("Total", "Direct", paste("Indirect,", c(if (length(m) > 1) "all", gsub("`", "", mediators))))
+  print(data.frame(x = rep(xs, each = length(effect)), effect, Estimate = effects(units), Boot.SE = apply(draws, 2, sd),
+                   lwr = ends[, 1], upr = ends[, 2]), digits = 3, row.names = FALSE)
+}
+
 # A line for each variable: how many values it has and lacks and, for numbers,
 # their centre and spread. Each figure is rounded by itself, as units differ.
 describe_variables <- function(data) {

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from regdesk.analyses.options import ANY_KIND, Option, VariableChoice
+from regdesk.analyses.options import ANY_KIND, Option, VariableChoice, VariableChoices
 from regdesk.data.column import Column, Kind, number_text
 from regdesk.data.convention import Ambiguity, Convention
 from regdesk.data.readers.options import ImportOptions
@@ -34,6 +34,14 @@ class PredictorChoice(VariableChoice):
 
     kinds: tuple[Kind, ...] = ANY_KIND
     rank: int | None = None
+
+
+@dataclass(frozen=True)
+class PredictorChoices(VariableChoices):
+    """Some of the predictors of the analysis's `model`. None is chosen at first."""
+
+    kinds: tuple[Kind, ...] = ANY_KIND
+    ticked: int = 0
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,9 @@ from regdesk.analyses.resampling.bootstrap_joint import (
 from regdesk.analyses.resampling.bootstrapped import (
     Bootstrapped,
     bootstrapped,
+    lost_notes,
     refits_code,
-    why_rank_is_lost,
+    units_text,
 )
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
@@ -180,18 +181,11 @@ def _resampling_code(model: Model, reps: int, interval: str, sigma: bool, tests:
 
 def _notes(boot: Bootstrapped, ends: Floats, reps: int, seed: int, interval: str) -> Iterator[Note]:
     model, lost = boot.model, boot.refits.lost
-    units = f"clusters of {model.spec.cluster}" if model.spec.cluster else "rows"
-    what = (
-        f"{_INTERVALS[interval]} intervals from {reps:,} resamples of the {boot.model.unit_count:,} {units}"
-    )
+    what = f"{_INTERVALS[interval]} intervals from {reps:,} resamples of the {units_text(model)}"
     yield resampling_note(what, seed)
     if model.link_scale:
         yield Note(scale_text(model))
-    if lost:
-        yield Note(
-            f"{lost:,} of the resamples could not estimate every coefficient, and are left "
-            f"out. {why_rank_is_lost(model) if lost > reps / 100 else ''}".strip()
-        )
+    yield from lost_notes(model, lost, reps)
     if np.isnan(boot.std_errors).any():
         yield Note(f"What rests on {lone_units_text(model)} alone has no bootstrap error or interval (NA).")
     if (np.isnan(ends[:, 0]) & ~np.isnan(boot.std_errors[: len(ends)])).any():

@@ -1,6 +1,6 @@
 """A model refitted to resamples of its rows or clusters, and the R code that does the same."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -16,6 +16,7 @@ from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import Model
 from regdesk.models.r_code import data_name, model_name
 from regdesk.models.requirements import require_residuals
+from regdesk.results.result import Note
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted
 from regdesk.support.progress import checkpoint
@@ -77,8 +78,7 @@ class Bootstrapped:
         )
 
 
-def bootstrapped(model: Model, reps: int, seed: int) -> Bootstrapped:
-    require_residuals(model, "resample")
+def check_size(model: Model, reps: int) -> None:
     rank = model.rank
     if rank > _MOST_COEFFICIENTS:
         raise UserError(
@@ -88,21 +88,42 @@ def bootstrapped(model: Model, reps: int, seed: int) -> Bootstrapped:
         raise UserError(
             f"With {counted(rank, 'coefficient')}, ask for at most {_MOST_ESTIMATES // rank:,} resamples."
         )
+
+
+def bootstrapped(model: Model, reps: int, seed: int) -> Bootstrapped:
+    require_residuals(model, "resample")
+    check_size(model, reps)
     if isinstance(model, LinearModel):
-        basis, units = _by_unit(model)
+        basis, units = by_unit(model)
         refits, constants = refit_resamples(basis, units, reps, seed), partial(accelerations, basis, units)
     else:
         refits, constants = refitted_resamples(model, reps, seed), partial(jackknife_accelerations, model)
     kept = len(refits.steps) if refits.sigmas is None else np.count_nonzero(~np.isnan(refits.sigmas))
-    if kept < _FEWEST_KEPT:
-        raise UserError(
-            f"{refits.lost:,} of the {reps:,} resamples could not estimate every coefficient, which leaves "
-            f"too few. {why_rank_is_lost(model)}"
-        )
+    require_enough_kept(model, int(kept), reps)
     return Bootstrapped(model, refits, constants)
 
 
-def _by_unit(model: LinearModel) -> tuple[Basis, Units]:
+def require_enough_kept(model: Model, kept: int, reps: int) -> None:
+    if kept < _FEWEST_KEPT:
+        raise UserError(
+            f"{reps - kept:,} of the {reps:,} resamples could not estimate every coefficient, which leaves "
+            f"too few. {why_rank_is_lost(model)}"
+        )
+
+
+def lost_notes(model: Model, lost: int, reps: int) -> Iterator[Note]:
+    if lost:
+        yield Note(
+            f"{lost:,} of the resamples could not estimate every coefficient, and are left "
+            f"out. {why_rank_is_lost(model) if lost > reps / 100 else ''}".strip()
+        )
+
+
+def units_text(model: Model) -> str:
+    return f"{model.unit_count:,} {f'clusters of {model.spec.cluster}' if model.spec.cluster else 'rows'}"
+
+
+def by_unit(model: LinearModel) -> tuple[Basis, Units]:
     if model.clusters is None:
         return model.basis(), Units(model.n)
     sizes = np.bincount(model.clusters)
@@ -126,9 +147,12 @@ def why_rank_is_lost(model: Model) -> str:
     return f"Some coefficients rest on only a few {unit}s: use a smaller model."
 
 
+def clusters_argument(model: Model) -> str:
+    cluster = model.spec.cluster
+    return f", clusters = {r_value(cluster)}, data = {data_name(model.table)}" if cluster else ""
+
+
 def refits_code(model: Model, reps: int) -> str:
     """Makes `refits`."""
-    cluster = model.spec.cluster
-    units = f", clusters = {r_value(cluster)}, data = {data_name(model.table)}" if cluster else ""
     function = "bootstrap_refits" if isinstance(model, LinearModel) else "bootstrap_updates"
-    return f"refits <- {function}({model_name(model)}, {reps}{units})"
+    return f"refits <- {function}({model_name(model)}, {reps}{clusters_argument(model)})"

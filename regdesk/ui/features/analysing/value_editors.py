@@ -16,6 +16,7 @@ from regdesk.analyses.predicting.given_values import (
     Cell,
     NewRows,
     PredictorChoice,
+    PredictorChoices,
     TypedValues,
     joined_values,
     split_values,
@@ -41,6 +42,7 @@ from regdesk.ui.widgets.basics import (
 )
 from regdesk.ui.widgets.dialogs import choose_file
 from regdesk.ui.widgets.theme import icon
+from regdesk.ui.widgets.tick_list import TickList
 
 _SEARCH_FROM = 12
 _MOST_FIELDS = 40
@@ -53,6 +55,18 @@ def _predictor(option: PredictorChoice, value: Any, form: OptionsForm) -> Editor
     return model_part_editor(
         value, form, lambda model: [n for n in model.schema.predictor_columns if n in offered]
     )
+
+
+@editor_for.register
+def _predictors(option: PredictorChoices, value: Any, form: OptionsForm) -> Editor:
+    offered = set(option.offered(form.context))
+    ticks = TickList(option.label, [(name, name) for name in value], value)
+
+    def list_names(model: Model) -> None:
+        ticks.set_choices([(n, n) for n in model.schema.predictor_columns if n in offered], ticks.ticked())
+
+    form.model_ready.connect(list_names)
+    return Editor(ticks, ticks.ticked)
 
 
 class ValueFields(QWidget):

@@ -8,6 +8,8 @@ from regdesk.ui.widgets.basics import named, row
 
 _FIELD_WIDTH = 84
 _SLIDER_SEEDS = 99_999
+_LONGEST_SLIDE = 5000
+"""Larger numbers can be typed."""
 
 
 class SliderField(QWidget):
@@ -21,7 +23,7 @@ class SliderField(QWidget):
         self.field.setSingleStep(1 / self._scale)
         self.field.setFixedWidth(_FIELD_WIDTH)
         self.slider = named(QSlider(Qt.Orientation.Horizontal), f"{option.label} slider")
-        highest = _SLIDER_SEEDS if isinstance(option, Seed) else option.high
+        highest = _SLIDER_SEEDS if isinstance(option, Seed) else min(option.high, _LONGEST_SLIDE)
         self.slider.setRange(round(option.low * self._scale), round(highest * self._scale))
         self.slider.setPageStep(max(1, (self.slider.maximum() - self.slider.minimum()) // 20))
         self.setLayout(row(self.slider, self.field))

@@ -1,4 +1,5 @@
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
 from regdesk.support.bundled import RESOURCES
@@ -43,3 +44,27 @@ def test_noise_predictors_use_an_example_until_there_is_a_model_and_reach_the_ou
     last_line = window.numbers.text().splitlines()[-1].split()
     user.press("Add to the output")
     assert last_line[0] == "4" and " ".join(last_line) in " ".join(user.output.split())
+
+
+def test_the_f_distribution_follows_its_sliders_and_marks_the_selected_model(user):
+    user.open(CARS)
+    user.build("mpg ~ qsec")
+    user.choose("Learn", "The F distribution")
+    window = user.dialog()
+    QTest.keyClick(window.slider_fields["df1"].slider, Qt.Key.Key_Right)
+    settle(user)
+    assert window.view.figure.legend == ("F(6, 20)", "F(1, 30), for M1")
+    assert window.view.figure.layers[-1].label == "M1: F = 6.38"
+
+
+def test_a_study_is_planned_with_no_data_open(user):
+    user.choose("Analyse", "Sample size and power")
+    window = user.dialog()
+    assert not window.slider_fields["change"].isVisible()
+    QTest.keyClick(window.choice_boxes["effect"], Qt.Key.Key_Down)
+    for key, text in (("predictors", "7"), ("tested", "2"), ("r2", "0.4")):
+        user.type(window.slider_fields[key].field, text)
+    settle(user)
+    user.press("Copy the sentence")
+    assert window.slider_fields["change"].isVisible()
+    assert QGuiApplication.clipboard().text().startswith("A sample of 124 complete cases is needed")

@@ -1,28 +1,28 @@
-"""A simulation whose figure follows its sliders."""
+"""A simulation or calculation whose figure follows its sliders."""
 
 from functools import cache
 from typing import Any
 
 from PySide6.QtCore import QRectF, Qt, QTimer
-from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QDialogButtonBox, QGridLayout, QSizePolicy, QWidget
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QDialogButtonBox, QFormLayout, QSizePolicy, QWidget
 
 from regdesk.analyses.analysis import Analysis
-from regdesk.analyses.options import Number, Seed
+from regdesk.analyses.options import Choice, Number, Option, Seed
 from regdesk.data.readers import read_table
 from regdesk.data.table import Table
 from regdesk.formula.spec import ModelSpec
 from regdesk.models.cache import Context
-from regdesk.report.r_text import table_lines
+from regdesk.report.r_text import table_lines, words_of
 from regdesk.results.plots import Figure, message_plot
-from regdesk.results.result import Layout, Reading, Result
+from regdesk.results.result import Layout, Reading, Result, Sentence
 from regdesk.support.bundled import EXAMPLES
 from regdesk.support.errors import UserError
 from regdesk.ui.features.learn.slider_field import SliderField
 from regdesk.ui.plots.figure import paint_figure
 from regdesk.ui.shell.steps import add_result
 from regdesk.ui.shell.workbench import Workbench
-from regdesk.ui.widgets.basics import ENTER, button, column, label, named, row
+from regdesk.ui.widgets.basics import ENTER, button, column, combo_box, label, named, row, tooltip
 from regdesk.ui.widgets.dialogs import Form
 from regdesk.ui.widgets.theme import monospace, theme, tinted
 
@@ -57,7 +57,7 @@ class FigureView(QWidget):
                 painter.fillRect(self.rect(), tinted(theme.colours.paper, 0.6))
 
 
-class SimulationWindow(Form):
+class SliderWindow(Form):
     """Not modal. One that needs a model follows the selected one, or an example while there is none."""
 
     def __init__(self, bench: Workbench, analysis: Analysis) -> None:
@@ -65,6 +65,9 @@ class SimulationWindow(Form):
         self._bench, self._analysis = bench, analysis
         numbers = [option for option in analysis.options if isinstance(option, Number)]
         self.slider_fields = {option.key: SliderField(option, self._initial(option)) for option in numbers}
+        choices = [option for option in analysis.options if isinstance(option, Choice)]
+        self.choice_boxes = {each.key: named(combo_box(each.choices), each.label) for each in choices}
+        self._places: list[tuple[Option, QFormLayout, QWidget]] = []
         self.view = named(FigureView(), "Simulation figure")
         self.subject, self.notes = label(wrap=True), label(wrap=True, faint=True)
         self.reading, self.numbers = label(wrap=True), label()
@@ -74,7 +77,10 @@ class SimulationWindow(Form):
         self._timer.timeout.connect(self._simulate)
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._patience.timeout.connect(lambda: self._set_stale(True))
-        self._lay_out(numbers)
+        self._lay_out([option for option in analysis.options if option in (*numbers, *choices)])
+        self._show_relevant()
+        for box in self.choice_boxes.values():
+            box.currentIndexChanged.connect(self._show_relevant)
         for slider_field in self.slider_fields.values():
             slider_field.changed.connect(self._schedule)
         bench.session.changed.connect(self._follow_document)
@@ -83,23 +89,38 @@ class SimulationWindow(Form):
         self._follow_document()
         self._schedule()
 
-    def _lay_out(self, numbers: list[Number]) -> None:
-        grid = QGridLayout()
-        grid.setHorizontalSpacing(12)
-        lines = -(-len(numbers) // 2)
-        for index, option in enumerate(numbers):
-            side, line = divmod(index, lines)
-            grid.addWidget(label(option.label), line, 2 * side)
-            grid.addWidget(self.slider_fields[option.key], line, 2 * side + 1)
+    def _lay_out(self, options: list[Option]) -> None:
+        """In two columns. The second begins half way, or with the second choice."""
+        starts = [place for place, option in enumerate(options) if isinstance(option, Choice)]
+        middle = starts[1] if len(starts) > 1 else -(-len(options) // 2)
+        sides = [
+            QFormLayout(fieldGrowthPolicy=QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+            for _ in range(2)
+        ]
+        fields: dict[str, QWidget] = {**self.slider_fields, **self.choice_boxes}
+        for place, option in enumerate(options):
+            side, field = sides[place >= middle], fields[option.key]
+            field.setToolTip(tooltip(option.help))
+            side.addRow(label(option.label), field)
+            self._places.append((option, side, field))
+        grid = row(*sides, spacing=24)
+        for place in range(2):
+            grid.setStretch(place, 1)
         words = row(column(self.numbers, self.notes, None), self.reading, spacing=24)
         words.setStretch(1, 1)
         self.reading.setAlignment(Qt.AlignmentFlag.AlignTop)
         body = column(self.subject, grid, self.view, words, spacing=10)
         body.setStretchFactor(self.view, 1)
         self.set_body(body)
-        again = button("Draw &again", lambda: self._reset(Seed), "Repeat with a new seed")
-        for extra in (again, button("&Reset", lambda: self._reset(Number), "Go back to the first settings")):
+        extras = [button("&Reset", lambda: self._reset(Number), "Go back to the first settings")]
+        if any(isinstance(option, Seed) for option in options):
+            extras.insert(0, button("Draw &again", lambda: self._reset(Seed), "Repeat with a new seed"))
+        self._copy = button(
+            "&Copy the sentence", lambda: QGuiApplication.clipboard().setText(self.reading.text())
+        )
+        for extra in (*extras, self._copy):
             self.buttons.addButton(extra, QDialogButtonBox.ButtonRole.ResetRole)
+        self._copy.hide()
         self.ok.setText("Add to the &output")
         self.buttons.button(QDialogButtonBox.StandardButton.Cancel).setText("Close")
         self.resize(980, 620)
@@ -118,7 +139,13 @@ class SimulationWindow(Form):
                 self.slider_fields[option.key].field.setValue(self._initial(option))
 
     def _values(self) -> dict[str, Any]:
-        return {key: slider_field.value for key, slider_field in self.slider_fields.items()}
+        words = {key: box.currentData() for key, box in self.choice_boxes.items()}
+        return words | {key: slider_field.value for key, slider_field in self.slider_fields.items()}
+
+    def _show_relevant(self) -> None:
+        for option, side, field in self._places:
+            side.setRowVisible(field, option.applies(self._values()))
+        self._schedule()
 
     def _follow_document(self) -> None:
         spec, text = self._bench.session.model, self._analysis.description
@@ -165,7 +192,7 @@ class SimulationWindow(Form):
 
     def _set_stale(self, is_stale: bool) -> None:
         self.view.show_figure(self.view.figure, is_stale)
-        for words in (self.numbers, self.reading):
+        for words in (self.numbers, self.reading, self._copy):
             words.setEnabled(not is_stale)
 
     def _show(self, result: Result) -> None:
@@ -173,9 +200,14 @@ class SimulationWindow(Form):
         (table,) = result.tables.values()
         lines = table_lines(table)
         self.view.show_figure(result.figures[0])
-        self.numbers.setText("\n".join(lines if table.layout is Layout.MATRIX else [*lines[:2], lines[-1]]))
+        self.numbers.setText(
+            "\n".join(lines if table.layout is Layout.MATRIX or len(lines) < 4 else [*lines[:2], lines[-1]])
+        )
         self.notes.setText(" ".join(result.notes))
-        self.reading.setText(" ".join(part.text for part in result.parts if isinstance(part, Reading)))
+        self.reading.setText(
+            " ".join(words_of(part) for part in result.parts if isinstance(part, Reading | Sentence))
+        )
+        self._copy.setVisible(any(isinstance(part, Sentence) for part in result.parts))
         self._set_stale(False)
 
     def _fail(self, error: UserError) -> None:
@@ -183,6 +215,7 @@ class SimulationWindow(Form):
         self.view.show_figure(message_plot(str(error)))
         for words in (self.numbers, self.notes, self.reading):
             words.clear()
+        self._copy.setEnabled(False)
 
     def _stop(self) -> None:
         self._timer.stop()

@@ -1,0 +1,1 @@
+"""How an association divides into a direct part and parts through mediators."""
