@@ -46,7 +46,10 @@ def test_the_r_script_prints_every_number(tmp_path):
 def test_the_power_with_sampled_predictors_is_how_often_simulated_studies_succeed():
     random, n, beta, overlap, r2 = np.random.default_rng(1), 25, 0.55, 0.36, 0.6
     z, own, noise = random.normal(size=(3, 20_000, n))
-    x, y = 0.6 * z + 0.8 * own, math.sqrt(r2 - beta**2 * 0.64) * z + beta * 0.8 * own + math.sqrt(1 - r2) * noise
+    x, y = (
+        0.6 * z + 0.8 * own,
+        math.sqrt(r2 - beta**2 * 0.64) * z + beta * 0.8 * own + math.sqrt(1 - r2) * noise,
+    )
     centred = np.stack([x, y, z], axis=1) - np.stack([x, y, z], axis=1).mean(axis=2, keepdims=True)
     inverse = np.linalg.inv(centred @ centred.swapaxes(1, 2))
     partial = inverse[:, 0, 1] ** 2 / (inverse[:, 0, 0] * inverse[:, 1, 1])
