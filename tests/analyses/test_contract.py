@@ -17,7 +17,7 @@ from regdesk.report.publication import plain, publication_table
 from regdesk.report.r_text import result_text
 from regdesk.support.bundled import DOCS
 from regdesk.support.errors import UserError
-from tests.helpers.models import REFERENCE, analyse, case, table_of
+from tests.helpers.models import REFERENCE, WITHOUT_DEFAULTS, analyse, case, table_of
 from tests.helpers.outcomes import drawn_outcome
 from tests.helpers.random_models import random_case
 
@@ -66,7 +66,9 @@ def test_every_kind_refuses_just_what_cannot_apply_to_it(kind):
             continue
         assert result.tables or result.figures or name in ("heading", "note")
         assert_every_view_can_show(result)
-    assert set(refused) == REFUSED[kind], {k: v for k, v in refused.items() if k not in REFUSED[kind]}
+    assert set(refused) == REFUSED[kind] | WITHOUT_DEFAULTS, {
+        k: v for k, v in refused.items() if k not in REFUSED[kind]
+    }
 
 
 @pytest.mark.parametrize("kind", kinds())

@@ -68,6 +68,7 @@ def test_every_analysis_of_every_kind_is_readable_and_leaves_r_alone(kind):
         if kind != "gaussian" and not analysis.needs_model:
             continue
         own = {option.key: choices[option.key] for option in analysis.options if option.key in choices}
+        own |= {"x": "Shelf", "mediators": ["Dose (mg)"]} if name == "mediation" else {}
         try:
             result = analyse(name, table, *specs, **own, **({"by": "Shelf"} if name == "by-group" else {}))
         except UserError:

@@ -12,6 +12,8 @@ from tests.helpers.paths import CASES, shared
 HAPPINESS = "happiness ~ lgdp + support + hle + freedom + generosity + corruption"
 REFERENCE = "yield ~ dose + mass + group"
 REFERENCE_FIT = [5.69166677620, 1.72412298047, 0.00460348836, -1.87354759880, -4.48219056081]
+WITHOUT_DEFAULTS = {"mediation"}
+"""Analyses that have no result until the user has chosen variables."""
 
 
 def table_of(**columns):
@@ -23,9 +25,11 @@ def table_of(**columns):
 
 
 def linear_analyses():
-    """By name, all but those that need another kind of model."""
+    """By name, all but those that need another kind of model, or choices."""
     return {
-        name: analysis for name, analysis in catalogue().items() if not analysis.refusal(ModelSpec("y ~ x"))
+        name: analysis
+        for name, analysis in catalogue().items()
+        if not (analysis.refusal(ModelSpec("y ~ x")) or name in WITHOUT_DEFAULTS)
     }
 
 

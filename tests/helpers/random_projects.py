@@ -16,7 +16,7 @@ from regdesk.project.edits.expressions import binned
 from regdesk.project.edits.variables import with_variable_renamed
 from regdesk.project.hierarchy import with_steps
 from regdesk.project.results import context_for
-from tests.helpers.models import table_of
+from tests.helpers.models import WITHOUT_DEFAULTS, table_of
 from tests.helpers.outcomes import drawn_outcome
 
 COLUMN_NAMES = ["...", "..1", "my var", "größe", "if", "2nd", "a<b & c", "x:z", "T", "c", "d", "data", "new"]
@@ -73,7 +73,7 @@ def with_every_analysis(document, choices, random=None):
     """Each on the last model: with its defaults, or with any of its words and flags that `random` picks."""
     context = context_for(document)
     for analysis in catalogue().values():
-        if analysis.refusal(document.models[-1]):
+        if analysis.refusal(document.models[-1]) or analysis.name in WITHOUT_DEFAULTS - choices.keys():
             continue
         values = analysis.initial_values(context, document.models[-1].id)
         values |= {key: value for key, value in {"reps": 200, "seed": 1}.items() if key in values}

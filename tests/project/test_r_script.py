@@ -71,6 +71,7 @@ def prepared(tmp_path_factory):
         document = document.with_new_model(ModelSpec("y ~ a", name, weights="w"), ())
     document = replace(document, models=(*document.models[2:], *document.models[:2]))
     choices = {"by-group": {"by": "h"}, "without-rows": {"rows": [12, 13]}, "compare": {"models": [3, 1, 2]}}
+    choices["mediation"] = {"x": "c", "mediators": ["b"]}
     document = with_every_analysis(document, choices)
     return document, *run_scripts([document], tmp_path_factory.mktemp("prepared"))[0]
 

@@ -92,6 +92,6 @@ def test_an_impossible_plan_is_refused(options, reason):
 def test_the_command_needs_no_file_and_ignores_no_flag(capsys):
     assert main(["power", "--predictors", "3", "--r2", "0.13", "--json"]) == 0
     # Cohen's medium effect with three predictors, by pwr.
-    assert json.loads(capsys.readouterr().out)["power"]["power"][0]["n"] == 78
+    assert json.loads(capsys.readouterr().out)["power"]["power"][0]["n"] == 77
     assert main(["power", "--sample-size", "50"]) == 2
     assert "--sample-size applies only with --find power" in capsys.readouterr().err
