@@ -167,7 +167,8 @@ mediation_paths <- function(model, x, mediators, tests = function(fit) coef(summ
   }
   lines <- c(lapply(mediators, function(m) path("a", without_mediators(m), x, m)),
              lapply(mediators, function(m) path("b", model, m, outcome)),
-             list(path("c'", model, x, outcome), path("c", without_mediators(outcome), x, outcome)))
+             list(path("c' (direct)", model, x, outcome),
+                  path("c (total)", without_mediators(outcome), x, outcome)))
   print(do.call(rbind, lines), digits = 3, row.names = FALSE)
 }
 

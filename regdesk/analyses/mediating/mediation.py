@@ -135,14 +135,14 @@ def _path_table(paths: Paths) -> ResultTable:
     lines: list[tuple[Any, ...]] = [
         *(("a", x, mediator) for mediator in mediators for x in xs),
         *(("b", mediator, outcome) for mediator in mediators),
-        *((path, x, outcome) for path in ("c'", "c") for x in xs),
+        *((path, x, outcome) for path in ("c' (direct)", "c (total)") for x in xs),
     ]
     estimate, error, statistic, p_value = np.vstack(
         [*paths.a.swapaxes(0, 1), paths.b, paths.direct, paths.total]
     ).T
     fields = (
         *(
-            Field(key, heads.word(key), texts, Role.TEXT)
+            Field("term" if key == "from" else key, heads.word(key), texts, Role.TEXT)
             for key, texts in zip(("path", "from", "to"), zip(*lines, strict=True), strict=True)
         ),
         Field("estimate", heads.COEFFICIENT, estimate),
