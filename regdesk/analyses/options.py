@@ -108,17 +108,18 @@ def model_columns(context: Context, model_id: int | None) -> list[str]:
 class _OfVariables(Option):
     kinds: tuple[Kind, ...] = NUMBERS
 
+    def suits(self, column: Column) -> bool:
+        return column.used_as in self.kinds or column.kind in self.kinds
+
     def offered(self, context: Context) -> list[str]:
-        return [column.name for column in context.table.columns if column.used_as in self.kinds]
+        return [column.name for column in context.table.columns if self.suits(column)]
 
     def _preferred(self, context: Context, model_id: int | None) -> list[str]:
-        return [
-            name for name in model_columns(context, model_id) if context.table[name].used_as in self.kinds
-        ]
+        return [name for name in model_columns(context, model_id) if self.suits(context.table[name])]
 
     def _column(self, name: str, context: Context) -> Column:
         column = context.table[name]
-        if column.used_as not in self.kinds:
+        if not self.suits(column):
             needed = " or ".join(self.kinds)
             raise UserError(f"{self.label}: {name} is {column.kind}, and this needs a {needed} variable.")
         return column

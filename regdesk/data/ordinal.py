@@ -12,6 +12,7 @@ from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
 
 _MOST_SPELT = 5
+_MOST_CODES = 100
 
 
 def as_ordinal(column: Column) -> Column:
@@ -37,6 +38,15 @@ def scores_of(column: Column) -> list[float]:
     later = (max(valid, default=0.0) + step for step in itertools.count(1))
     free = (score for score in later if score not in taken)
     return [next(free) if score is None else score for score in scores]
+
+
+def is_score(column: Column) -> bool:
+    """Numbers, or answers such as “Agree” that have numbers behind them."""
+    if column.kind is Kind.ORDINAL:
+        return True
+    if column.kind is not Kind.CATEGORICAL or not 0 < len(column.value_labels) <= _MOST_CODES:
+        return column.used_as is Kind.NUMERIC
+    return set(column.value_labels.values()) >= set(column.levels).difference(column.missing_levels)
 
 
 def number_or_nan(text: str) -> float:

@@ -217,6 +217,142 @@ count_levels <- function(data) {
              percent = round(100 * unlist(lapply(counts, prop.table)), 1), row.names = NULL)
 }
 
+# The data with ordered answers as numbers: one score for each level, or a list
+# with the scores of each variable.
+with_scores <- function(data, scores, variables = sapply(data, is.factor)) {
+  data[variables] <- Map(function(x, score) score[x], data[variables],
+                         if (is.list(scores)) scores else list(scores))
+  data
+}
+
+# A variable's values in each group, and then in all of them together.
+split_with_all <- function(x, group) {
+  if (is.null(group)) list(All = x)
+  else c(split(x, group, drop = TRUE), list(All = x[!is.na(group)]))
+}
+
+# Quartiles, skewness and excess kurtosis, as psych::describe(type = 2) has them.
+describe_shapes <- function(data, group = NULL) {
+  shape <- function(x) {
+    x <- x[!is.na(x)]
+    n <- length(x)
+    z <- (x - mean(x)) / sd(x)
+    figures <- c(quantile(x), if (n > 2) sum(z^3) * n / (n - 1) / (n - 2) else NA,
+      if (n > 3) (sum(z^4) * n * (n + 1) / (n - 1) - 3 * (n - 1)^2) / (n - 2) / (n - 3) else NA)
+    setNames(ifelse(is.na(figures), "", sapply(figures, format, digits = 4, scientific = 4)),
+             c("min", "q1", "median", "q3", "max", "skewness", "kurtosis"))
+  }
+  shapes <- lapply(data, function(x) t(sapply(split_with_all(x, group), shape)))
+  figures <- do.call(rbind, unname(shapes))
+  print(data.frame(variable = rep(names(data), each = nrow(shapes[[1]])),
+                   group = rownames(figures), figures, row.names = NULL), row.names = FALSE)
+}
+
+# Welch's test of numbers, or a test of counts: its statistic, p and effect size.
+group_test <- function(x, group) {
+  known <- !is.na(x) & !is.na(group)
+  x <- x[known]
+  group <- factor(group[known])
+  cells <- function(statistic, p, effect, size) c(statistic,
+    if (p < 0.001) "< .001" else if (p > 0.999) "> .999" else substring(sprintf("%.3f", p), 2),
+    sprintf("%s = %.2f", effect, size))
+  if (nlevels(group) < 2) return(character(3))
+  if (is.factor(x)) {
+    counts <- table(droplevels(x), group)
+    if (nrow(counts) < 2) return(character(3))
+    test <- suppressWarnings(chisq.test(counts, correct = FALSE))
+    v <- sqrt(test$statistic / sum(counts) / (min(dim(counts)) - 1))
+    if (length(counts) == 4 && min(test$expected) < 5)
+      return(cells("Fisher", fisher.test(counts)$p.value, "V", v))
+    if (min(test$expected) < 1) return(character(3))
+    return(cells(sprintf("Chi2(%d) = %.2f", test$parameter, test$statistic), test$p.value, "V", v))
+  }
+  variances <- tapply(x, group, var)
+  if (anyNA(variances) || sum(variances > 0) < if (nlevels(group) == 2) 1 else nlevels(group))
+    return(character(3))
+  if (nlevels(group) == 2) {
+    test <- t.test(x ~ group)
+    return(cells(sprintf("t(%.1f) = %.2f", test$parameter, test$statistic), test$p.value,
+                 "d", -diff(test$estimate) / sqrt(mean(variances))))
+  }
+  test <- oneway.test(x ~ group)
+  cells(sprintf("F(%.0f, %.1f) = %.2f", test$parameter[1], test$parameter[2], test$statistic),
+        test$p.value, "eta2", var(ave(x, group)) / var(x))
+}
+
+# A paper's first table: means and SDs, or counts and percentages, for each group.
+table_one <- function(data, group = NULL, tests = FALSE) {
+  fixed <- function(x, decimals) ifelse(is.na(x), "NA", sprintf("%.*f", decimals, x))
+  lines <- function(x, name) {
+    parts <- split_with_all(x, group)
+    all <- na.omit(parts[[length(parts)]])
+    if (is.factor(x)) {
+      used <- levels(droplevels(all))
+      cells <- rbind("", do.call(cbind, lapply(parts, function(part) {
+        counts <- table(factor(part, used))
+        sprintf("%d (%s)", counts, fixed(100 * counts / sum(counts), 1))
+      })))
+      rownames(cells) <- c(paste0(name, ", n (%)"), sprintf("  %s", used))
+    } else {
+      size <- Find(function(size) isTRUE(size > 0), c(sd(all), abs(mean(all)), 1))
+      decimals <- max(2, 1 - floor(log10(size)))
+      cells <- t(sapply(parts, function(part) sprintf("%s (%s)",
+        fixed(mean(part, na.rm = TRUE), decimals), fixed(sd(part, na.rm = TRUE), decimals))))
+      rownames(cells) <- paste0(name, ", M (SD)")
+    }
+    gaps <- sapply(parts, function(part) sum(is.na(part)))
+    if (any(gaps > 0)) cells <- rbind(cells, "  (missing)" = gaps)
+    if (tests) cbind(cells, rbind(group_test(x, group), matrix("", nrow(cells) - 1, 3))) else cells
+  }
+  n <- c(lengths(split_with_all(data[[1]], group)), if (tests) c(test = "", p = "", effect = ""))
+  print(do.call(rbind, c(list(n = n), unname(Map(lines, data, names(data))))),
+        quote = FALSE, right = TRUE)
+}
+
+# The rows that have every item, with the reversed items turned round.
+keyed_items <- function(items, reversed) {
+  items <- na.omit(items)
+  items[reversed] <- lapply(items[reversed], `-`)
+  items
+}
+
+# Cronbach's alpha, as psych::alpha() gives it for complete rows.
+cronbach_alpha <- function(items) {
+  k <- ncol(items)
+  if (k < 2) NA else k / (k - 1) * (1 - sum(sapply(items, var)) / var(rowSums(items)))
+}
+
+# Alpha with Feldt's 95% interval, and McDonald's omega from one factor.
+scale_reliability <- function(items, reversed = NULL) {
+  items <- keyed_items(items, reversed)
+  k <- ncol(items)
+  n <- nrow(items)
+  alpha <- cronbach_alpha(items)
+  ends <- 1 - (1 - alpha) * qf(c(0.975, 0.025), n - 1, (n - 1) * (k - 1))
+  omega <- NA
+  components <- eigen(cor(items))
+  if (k > 2 && min(components$values) >= 1e-8) {
+    starts <- 1 - 0.8 * t(t(components$vectors[, 1:3]^2) * components$values[1:3])
+    fit <- factanal(items, 1, start = starts, control = list(opt = list(factr = 1e4)))
+    common <- sum(fit$loadings * sapply(items, sd))^2
+    if (min(fit$uniquenesses) > 0.00501)
+      omega <- common / (common + sum(fit$uniquenesses * sapply(items, var)))
+  }
+  print(round(data.frame(items = k, n, alpha, lower = ends[1], upper = ends[2], omega), 3),
+        row.names = FALSE)
+}
+
+# Each item's correlation with the sum of the others, and alpha without it.
+item_reliability <- function(items, reversed = NULL) {
+  given <- na.omit(items)
+  items <- keyed_items(items, reversed)
+  each <- function(figure) sapply(seq_along(items), figure)
+  data.frame(reversed = ifelse(names(items) %in% reversed, "yes", "no"), round(cbind(
+    mean = colMeans(given), sd = sapply(given, sd),
+    item.rest = each(function(i) cor(items[[i]], rowSums(items[-i]))),
+    alpha.without = each(function(i) cronbach_alpha(items[-i]))), 3))
+}
+
 # cor.test()'s t test for every pair of variables, each on its own complete rows.
 correlation_tests <- function(data, method = "pearson") {
   matrix <- cor(data, use = "pairwise", method = method)

@@ -8,17 +8,22 @@ from numpy.typing import NDArray
 
 from regdesk.analyses.options import VariableChoice
 from regdesk.data.column import Column, Kind, date_text, number_text
+from regdesk.data.ordinal import scores_of
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints
+from regdesk.formula.deparse import r_value
 from regdesk.formula.values import Factor
+from regdesk.models.r_blocks import columns_code
 from regdesk.results.charts import bar_chart, column_axis, histogram
-from regdesk.results.plots import Axis, Plot
-from regdesk.results.result import Note
+from regdesk.results.plots import Axis, Plot, PlotGrid
+from regdesk.results.r_layout import breakable_vector, r_vector, wrapped_call
+from regdesk.results.result import Note, Part
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
 
-_MOST_GROUPS = 12
+MOST_GROUPS = 12
 MOST_LEVELS = 500
+MOST_PLOTS = 30
 
 GROUP_CHOICE = VariableChoice("group", "Colour by", kinds=(Kind.CATEGORICAL, Kind.NUMERIC), rank=None)
 
@@ -35,6 +40,39 @@ def on_rows(column: Column, rows: Ints) -> NDArray[Any]:
     return column.on_rows(rows)
 
 
+def numbers_in(column: Column, rows: Ints) -> Floats:
+    """Answers count as their scores."""
+    values = on_rows(column, rows)
+    return np.array([*scores_of(column), np.nan])[values] if column.is_text else values
+
+
+def scores_code(table: Table, columns: Sequence[Column], scored: Sequence[Column]) -> str:
+    """A data frame of the columns, with those that are `scored` as numbers."""
+    data, scored = columns_code(table, columns), [column for column in columns if column in scored]
+    if not scored:
+        return data
+    scores = [r_vector(map(r_value, scores_of(column))) for column in scored]
+    arguments = [data, scores[0] if len(set(scores)) == 1 else "list(" + ",\n".join(scores) + ")"]
+    if len(scored) < sum(column.is_text for column in columns):
+        arguments.append(breakable_vector(r_value(column.name) for column in scored))
+    return wrapped_call("with_scores", (argument.replace("\n  ", "\n") for argument in arguments))
+
+
+def score_notes(scored: Sequence[Column]) -> Iterator[Note]:
+    names: dict[str, list[str]] = {}
+    for column in scored:
+        pairs = zip(column.levels, scores_of(column), strict=True)
+        texts = [
+            f"{level} = {number_text(score)}" for level, score in pairs if level not in column.missing_levels
+        ]
+        if column.levels != tuple(map(number_text, scores_of(column))):
+            names.setdefault(
+                ", ".join(texts if len(texts) <= 7 else [*texts[:2], "…", texts[-1]]), []
+            ).append(column.name)
+    for scoring, alike in names.items():
+        yield Note(f"Scores of {listed(alike, 4)}: {scoring}.")
+
+
 def included_numbers(table: Table, columns: Sequence[Column], most: int, purpose: str) -> list[Floats]:
     """For an analysis of pairs of variables."""
     if len(columns) < 2:
@@ -44,17 +82,17 @@ def included_numbers(table: Table, columns: Sequence[Column], most: int, purpose
     rows = complete_rows(table, ())
     if not len(rows):
         raise UserError("There are no rows to use: the data is empty, or every row is filtered out.")
-    return [on_rows(column, rows) for column in columns]
+    return [numbers_in(column, rows) for column in columns]
 
 
 def groups_of(column: Column, rows: Ints) -> Factor:
-    """The values found on the rows, which have no gaps, as groups to colour."""
+    """The values found on the rows, which have no gaps, as groups."""
     values = on_rows(column, rows)
     present, codes = np.unique(values, return_inverse=True)
-    if len(present) > _MOST_GROUPS:
+    if len(present) > MOST_GROUPS:
         raise UserError(
-            f"{column.name} has {len(present):,} different values, and only {_MOST_GROUPS} colours can be "
-            "told apart. Colour by a variable with fewer."
+            f"{column.name} has {len(present):,} different values, and only {MOST_GROUPS} groups can be "
+            "told apart. Choose a variable with fewer."
         )
     if column.is_text:
         return Factor(codes, tuple(column.levels[code] for code in present))
@@ -79,6 +117,14 @@ def distribution_plot(table: Table, column: Column) -> Plot:
     values = on_rows(column, rows)
     bars = bar_chart(values, len(column.levels), rows) if column.is_text else histogram(values, rows)
     return Plot("", x, y, (bars,))
+
+
+def plot_grid(title: str, plots: Sequence[Plot], wanted: int) -> Iterator[Part]:
+    """`plots` are the first of those `wanted`."""
+    if plots:
+        yield PlotGrid(title, tuple(plots), min(len(plots), 2 if len(plots) <= 4 else 3))
+    if wanted > len(plots):
+        yield Note(f"The first {len(plots)} variables are plotted. Choose fewer to see the others.")
 
 
 def strongest_pair(matrix: Floats) -> tuple[int, int] | None:

@@ -6,14 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from regdesk.analyses.analysis import Analysis
-from regdesk.analyses.exploring.columns import included_numbers, strongest_pair, tendency
-from regdesk.analyses.options import Choice, VariableChoices
+from regdesk.analyses.exploring.columns import (
+    included_numbers,
+    score_notes,
+    scores_code,
+    strongest_pair,
+    tendency,
+)
+from regdesk.analyses.options import NUMBERS, Choice, VariableChoices
 from regdesk.data.column import Column, Kind
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, ratio
 from regdesk.engine.correlation import pearson, spearman
 from regdesk.engine.distributions import t_p_value
-from regdesk.models.r_blocks import columns_code
 from regdesk.results import heads
 from regdesk.results.plots import Axis, Heat, Link, Plot
 from regdesk.results.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
@@ -51,7 +56,8 @@ def compute(table: Table, variables: Sequence[Column], method: str) -> Result:
     numbers = included_numbers(table, variables, _MOST_VARIABLES, "correlations")
     names = tuple(column.name for column in variables)
     matrix = _Matrix(names, method, *(spearman if method == "spearman" else pearson)(numbers))
-    data = columns_code(table, variables)
+    ordinal = [column for column in variables if column.is_text]
+    data = scores_code(table, variables, ordinal)
     if any(column.kind is Kind.DATE for column in variables):
         data = f"data.matrix({data})"
     pairwise = ', use = "pairwise"' if matrix.n.min() < len(numbers[0]) else ""
@@ -62,6 +68,7 @@ def compute(table: Table, variables: Sequence[Column], method: str) -> Result:
         else Note(f"With more than {_MOST_PRINTED} variables, the matrix is drawn but not printed."),
         _matrix_table(matrix),
         _heat_map(matrix),
+        *score_notes(ordinal),
         *_notes(matrix),
         *_words(matrix),
         RCall(f"correlation_tests({data}{ranked})"),
@@ -158,7 +165,7 @@ ANALYSIS = Analysis(
     "Analyse/Explore the data",
     110,
     (
-        VariableChoices("variables", "Variables", ticked=_MOST_LABELLED),
+        VariableChoices("variables", "Variables", kinds=(*NUMBERS, Kind.ORDINAL), ticked=_MOST_LABELLED),
         Choice(
             "method",
             "Method",

@@ -5,7 +5,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from regdesk.analyses.analysis import Analysis
-from regdesk.analyses.exploring.columns import MOST_LEVELS, complete_rows, distribution_plot, on_rows
+from regdesk.analyses.exploring.columns import (
+    MOST_LEVELS,
+    MOST_PLOTS,
+    complete_rows,
+    distribution_plot,
+    numbers_in,
+    on_rows,
+    plot_grid,
+    score_notes,
+    scores_code,
+)
 from regdesk.analyses.options import ANY_KIND, Flag, VariableChoices
 from regdesk.data.column import Column, Kind, date_text
 from regdesk.data.table import Table
@@ -14,14 +24,12 @@ from regdesk.engine.correlation import mean_and_sd
 from regdesk.engine.quantiles import quantiles
 from regdesk.models.r_blocks import columns_code
 from regdesk.results import heads
-from regdesk.results.plots import PlotGrid
 from regdesk.results.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.results.wording import percent
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
 
 _STATISTICS = {"mean": "*M*", "sd": "*SD*", "min": "Min", "median": "*Mdn*", "max": "Max"}
-_MOST_PLOTS = 30
 
 
 def compute(table: Table, variables: Sequence[Column], plots: bool) -> Result:
@@ -31,10 +39,12 @@ def compute(table: Table, variables: Sequence[Column], plots: bool) -> Result:
     counted_levels = [
         c for c in variables if c.used_as is Kind.CATEGORICAL and 0 < len(c.levels) <= MOST_LEVELS
     ]
+    ordinal = [column for column in variables if column.is_text and column.kind is Kind.ORDINAL]
     parts: list[Part] = [
-        RCall(f"describe_variables({columns_code(table, variables)})"),
+        RCall(f"describe_variables({scores_code(table, variables, ordinal)})"),
         summary,
         *(_levels(table, counted_levels) if counted_levels else ()),
+        *score_notes(ordinal),
         *_notes(table, variables),
         _reading(table, variables, summary),
         *(_plots(table, variables) if plots else ()),
@@ -44,9 +54,10 @@ def compute(table: Table, variables: Sequence[Column], plots: bool) -> Result:
 
 def _variables_table(table: Table, variables: Sequence[Column]) -> ResultTable:
     def statistics(column: Column) -> list[float]:
-        known = on_rows(column, complete_rows(table, [column]))
-        if column.used_as is not Kind.NUMERIC or not len(known):
-            return [len(known), *[np.nan] * len(_STATISTICS)]
+        rows = complete_rows(table, [column])
+        if not (len(rows) and (column.used_as is Kind.NUMERIC or column.kind is Kind.ORDINAL)):
+            return [len(rows), *[np.nan] * len(_STATISTICS)]
+        known = numbers_in(column, rows)
         return [len(known), *mean_and_sd(known), *quantiles(known, [0, 0.5, 1])]
 
     n, *rest = np.array(list(in_parallel(statistics, variables))).T
@@ -117,11 +128,8 @@ def _reading(table: Table, variables: Sequence[Column], summary: ResultTable) ->
 
 def _plots(table: Table, variables: Sequence[Column]) -> Iterator[Part]:
     drawn = [column for column in variables if column.kind is not Kind.IDENTIFIER]
-    if drawn:
-        plots = tuple(in_parallel(lambda column: distribution_plot(table, column), drawn[:_MOST_PLOTS]))
-        yield PlotGrid("Distributions", plots, min(len(plots), 2 if len(plots) <= 4 else 3))
-    if len(drawn) > _MOST_PLOTS:
-        yield Note(f"The first {_MOST_PLOTS} variables are plotted. Choose fewer to see the others.")
+    plots = list(in_parallel(lambda column: distribution_plot(table, column), drawn[:MOST_PLOTS]))
+    return plot_grid("Distributions", plots, len(drawn))
 
 
 ANALYSIS = Analysis(
@@ -131,7 +139,7 @@ ANALYSIS = Analysis(
     "Analyse/Explore the data",
     100,
     (
-        VariableChoices("variables", "Variables", kinds=ANY_KIND, ticked=_MOST_PLOTS),
+        VariableChoices("variables", "Variables", kinds=ANY_KIND, ticked=MOST_PLOTS),
         Flag("plots", "Histograms and bar charts", default=True),
     ),
     compute,

@@ -143,7 +143,7 @@ def test_the_matrix_plots_each_row_variable_against_each_column_variable():
     [
         ("correlations", {"variables": ["y", "g"]}, "g is categorical"),
         ("correlations", {"variables": ["y"]}, "at least two"),
-        ("scatter", {"group": "a"}, "colours"),
+        ("scatter", {"group": "a"}, "told apart"),
         ("partial-pair", {"x": "y", "y": "y"}, "different"),
         ("partial-pair", {"x": "sum", "y": "y", "controls": ["a", "b"]}, "sum has no correlation"),
         ("partial-pair", {"x": "y", "y": "sum", "controls": ["a", "b"]}, "sum has no correlation"),
