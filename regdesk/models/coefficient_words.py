@@ -19,6 +19,7 @@ from regdesk.models.increments import increment_of
 from regdesk.models.logged_outcome import Logarithm, logged_outcome
 from regdesk.models.model import Model
 from regdesk.models.parts import sampled, spans_constant
+from regdesk.models.standards import looks_like_standards
 from regdesk.results.result import Reading
 from regdesk.results.wording import change, change_interval, number
 from regdesk.support.phrases import listed
@@ -39,7 +40,7 @@ def coefficient_readings(model: Model) -> list[Reading]:
     lead = f"What follows is association{held}. It does not show cause."
     if not spans_constant(model):
         lead = f"What follows is what a fit forced through zero predicts{held}. It does not show association."
-    return [Reading(text) for text in (lead, *texts)]
+    return [Reading(text) for text in (texts if looks_like_standards(model) else (lead, *texts))]
 
 
 _Effect = tuple[float, float, float]

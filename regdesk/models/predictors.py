@@ -9,7 +9,9 @@ from regdesk.data.column import NO_LEVEL, Column, Kind, date_text, number_text
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.formula.deparse import deparse
+from regdesk.formula.design import design_block, whole_design
 from regdesk.formula.syntax import Call, Chain, Name, variable_names, walk
+from regdesk.models.estimates import Estimates
 from regdesk.models.model import Model
 from regdesk.results.result import Field, Role
 from regdesk.results.wording import number
@@ -171,6 +173,14 @@ def table_at(predictors: Predictors, values: Mapping[str, Floats]) -> Table:
     """With no values, one row of nothing, which is all that `y ~ 1` needs."""
     columns = tuple(predictors[name].column(each) for name, each in values.items())
     return Table(columns, np.arange(len(columns[0]) if columns else 1))
+
+
+def estimates_at(
+    model: Model, predictors: Predictors, values: Mapping[str, Floats], response: bool = True
+) -> dict[str, Estimates]:
+    """`Model.predict` for no more rows than make one block."""
+    design, defined = whole_design(model.schema, table_at(predictors, values))
+    return model.predict(design_block(design, defined, slice(0, design.row_count)), response)
 
 
 def place_text(predictors: Predictors, values: Mapping[str, Floats], row: int) -> str:

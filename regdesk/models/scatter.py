@@ -6,6 +6,7 @@ import numpy as np
 
 from regdesk.engine.arrays import Floats
 from regdesk.models.model import HasResiduals
+from regdesk.support.sharing import cached_property
 
 
 class HasScatter(HasResiduals):
@@ -14,6 +15,20 @@ class HasScatter(HasResiduals):
     @property
     def sigma(self) -> float:
         return math.sqrt(self.covariance.dispersion)
+
+    @cached_property
+    def centred_r_squared(self) -> float:
+        """Against predicting the mean, also with no intercept, where it can be negative."""
+        return self._share_explained()
+
+    def _share_explained(self) -> float:
+        outcome, weights = self.frame.observed - self.design.offset(), self.frame.weights
+        if not np.ptp(outcome):
+            return math.nan
+        departures = outcome - np.average(outcome, weights=weights)
+        return 1 - float(
+            np.average(self.residuals**2, weights=weights) / np.average(departures**2, weights=weights)
+        )
 
     def new_case_errors(self, errors: Floats, weights: Floats) -> Floats:
         """√(SE² + σ²/w), with the typical weight for an unknown one, and NaN for an impossible one."""

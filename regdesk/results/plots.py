@@ -30,6 +30,10 @@ class Link:
     options: Mapping[str, Any]
 
 
+class FormLink(Link):
+    """It opens the analysis's form, for the model in its options, since the user has more to say."""
+
+
 @dataclass(frozen=True, eq=False)
 class Points:
     x: Floats

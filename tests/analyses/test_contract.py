@@ -22,8 +22,8 @@ from tests.helpers.outcomes import drawn_outcome
 from tests.helpers.random_models import random_case
 
 OF_LEAST_SQUARES = {"standardized", "rsq", "controlling", "partial", "assumptions", "residual-shape"}
-OF_LEAST_SQUARES |= {"null-test", "importance", "noise-predictors"}
-OF_YES_OR_NO = {"calibration", "classification", "fitted-curve", "roc"}
+OF_LEAST_SQUARES |= {"null-test", "importance", "noise-predictors", "read-off"}
+OF_YES_OR_NO = {"calibration", "classification", "roc"}
 _OF_AMOUNTS = OF_LEAST_SQUARES | OF_YES_OR_NO
 REFUSED = {
     "gaussian": OF_YES_OR_NO,
@@ -59,8 +59,9 @@ def test_every_kind_refuses_just_what_cannot_apply_to_it(kind):
     for name, analysis in catalogue().items():
         keys = {option.key for option in analysis.options} & set(choices)
         keys -= set() if name == "by-group" else {"by"}
+        given = {key: choices[key] for key in keys} | ({"model": 1} if name == "read-off" else {})
         try:
-            result = analyse(name, table, *specs, **{key: choices[key] for key in keys})
+            result = analyse(name, table, *specs, **given)
         except UserError as error:
             refused[name] = str(error)
             continue

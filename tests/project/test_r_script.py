@@ -72,6 +72,7 @@ def prepared(tmp_path_factory):
     document = replace(document, models=(*document.models[2:], *document.models[:2]))
     choices = {"by-group": {"by": "h"}, "without-rows": {"rows": [12, 13]}, "compare": {"models": [3, 1, 2]}}
     choices["mediation"] = {"x": "c", "mediators": ["b"]}
+    choices["read-off"] = {"model": 3, "response": "5, 6"}
     document = with_every_analysis(document, choices)
     return document, *run_scripts([document], tmp_path_factory.mktemp("prepared"))[0]
 

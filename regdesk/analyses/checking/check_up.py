@@ -6,8 +6,10 @@ from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.checking.outcome_kind import outcome_kind
 from regdesk.analyses.options import ModelChoice
 from regdesk.data.table import Table
+from regdesk.models.checks.lack_of_fit import lack_of_fit
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import Model
+from regdesk.models.scatter import HasScatter
 from regdesk.results.checks import Check, Verdict
 from regdesk.results.result import Field, Part, Reading, Result, ResultTable, Role
 from regdesk.support.phrases import listed
@@ -23,6 +25,9 @@ def check_up(model: Model) -> list[Check]:
     for done, check in enumerate(pending):
         with portion(done / len(pending), (done + 1) / len(pending)):
             checks.append(check())
+    # A few chance ties are no replicates, and the test takes errors to be equal and independent.
+    if isinstance(model, HasScatter) and not model.is_robust and (found := lack_of_fit(model, model.n / 3)):
+        checks.append(found.check())
     return checks
 
 

@@ -37,7 +37,7 @@ def compute(table: Table, model: Model, predictor: Column | None, by: Column | N
     lines = [name for name in split_by(grid, across, trace, grid.partners(across)) if name != across]
     grid = grid.spread_out(lines)
     parts: list[Part] = [
-        RCall(curve_code(grid, across, lines)),
+        RCall(_curve_code(grid, across, lines)),
         interaction_plot(grid, across, lines),
         *map(Note, grid_notes(grid, [across, *lines])),
         *error_notes(model),
@@ -46,7 +46,7 @@ def compute(table: Table, model: Model, predictor: Column | None, by: Column | N
     return Result(f"Interaction plot for {model.name}", with_error_labels(parts, model.spec))
 
 
-def curve_code(whole: ReferenceGrid, across: str, lines: list[str]) -> str:
+def _curve_code(whole: ReferenceGrid, across: str, lines: list[str]) -> str:
     grid, shown = along(with_few_lines(whole, lines), across, _POINTS_IN_R), [across, *lines]
     name = spare_name("means", grid.model)
     means = f"matrix(predict({name}), {len(grid.values[shown[0]])})"

@@ -13,8 +13,9 @@ from regdesk.results.plots import Axis, Band, Colour, Figure, Ink, Intervals, La
 from regdesk.results.wording import level_text
 
 CURVE_POINTS = 61
-_MOST_LINES = 8
-_MOST_BANDS = 4
+MOST_LINES = 8
+MOST_BANDS = 4
+BESIDE = 0.06
 
 
 def along(grid: ReferenceGrid, name: str, points: int = CURVE_POINTS) -> ReferenceGrid:
@@ -29,7 +30,7 @@ def number_axis(predictor: Predictor) -> Axis:
 
 def with_few_lines(grid: ReferenceGrid, lines: Sequence[str]) -> ReferenceGrid:
     """With only as many of their first values as colours can tell apart."""
-    room = _MOST_LINES
+    room = MOST_LINES
     for name in lines:
         if len(grid.values[name]) > room:
             grid = grid.at(name, grid.values[name][:room])
@@ -53,15 +54,15 @@ def interaction_plot(whole: ReferenceGrid, across: str, lines: Sequence[str]) ->
     def plot(title: str, y: str, drawn: Floats, legend: Sequence[str]) -> Plot:
         colours: list[Colour] = list(range(len(legend))) or [Ink.FIT]
         if across in grid.groups:
-            x, layers = Axis(across, tuple(map(predictor.text, values))), _dots(drawn, colours)
+            x, layers = Axis(across, tuple(map(predictor.text, values))), group_dots(drawn, colours)
         else:
-            x, layers = number_axis(predictor), _curves(values, drawn, colours)
+            x, layers = number_axis(predictor), banded_lines(values, drawn, colours)
         return Plot(title, x, Axis(y), tuple(layers), tuple(legend))
 
     title = f"Estimated {scale.measure.value}, with {level_text(model.spec.level)} intervals ({model.name})"
     if any(len(grid.values[name]) < len(whole.values[name]) for name in lines):
         title += f": the first {count} groups"
-    if scale.categories and (lines or len(curves) > _MOST_LINES):
+    if scale.categories and (lines or len(curves) > MOST_LINES):
         panels = zip(scale.categories, np.split(curves, len(scale.categories)), strict=True)
         plots = tuple(plot(f"{scale.outcome} is {name}", "Chance", each, legend) for name, each in panels)
         return PlotGrid(title, plots, 2)
@@ -71,17 +72,17 @@ def interaction_plot(whole: ReferenceGrid, across: str, lines: Sequence[str]) ->
     return plot(title, quantity[0].upper() + quantity[1:], curves, legend or scale.categories)
 
 
-def _dots(curves: Floats, colours: Sequence[Colour]) -> Iterator[Layer]:
+def group_dots(curves: Floats, colours: Sequence[Colour]) -> Iterator[Layer]:
     """Side by side, so that no whisker hides another."""
     for line, (colour, (means, low, high)) in enumerate(zip(colours, curves, strict=True)):
-        places = np.arange(len(means), dtype=np.float64) + 0.06 * (line - (len(curves) - 1) / 2)
+        places = np.arange(len(means), dtype=np.float64) + BESIDE * (line - (len(curves) - 1) / 2)
         if len(curves) > 1:
             yield Line(places, means, colour)
         yield Intervals(places, means, low, high, upright=True, colour=colour)
 
 
-def _curves(x: Floats, curves: Floats, colours: Sequence[Colour]) -> Iterator[Layer]:
+def banded_lines(x: Floats, curves: Floats, colours: Sequence[Colour]) -> Iterator[Layer]:
     for colour, (means, low, high) in zip(colours, curves, strict=True):
-        if len(curves) <= _MOST_BANDS and (known := np.isfinite(low)).any():
+        if len(curves) <= MOST_BANDS and (known := np.isfinite(low)).any():
             yield Band(x[known], low[known], high[known], colour)
         yield Line(x, means, colour)

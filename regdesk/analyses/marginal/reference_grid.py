@@ -20,6 +20,7 @@ from regdesk.models.outcome_scale import OutcomeScale
 from regdesk.models.predictors import (
     Predictor,
     combinations,
+    estimates_at,
     find_predictor,
     predictors_of,
     table_at,
@@ -156,8 +157,7 @@ class ReferenceGrid:
         width = len(model.names) * (len(self.scale.categories) or 1)
         self._check_size(shown, width, _MOST_CELLS)
         self._check_size(names, width, _MOST_VALUES, "Give some of them a single value.")
-        design, defined = whole_design(model.schema, table_at(self.predictors, self.cells(names)))
-        found = model.predict(design_block(design, defined, slice(0, design.row_count))).values()
+        found = estimates_at(model, self.predictors, self.cells(names)).values()
         count = math.prod(len(self.values[name]) for name in shown)
         return side_by_side(
             [

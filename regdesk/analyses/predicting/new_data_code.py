@@ -52,7 +52,7 @@ def predicting_model(model: Model, changes: Sequence[str] = ()) -> tuple[list[st
         if isinstance(node, Call) and _inside(node, model) != node:
             place = f'attr({name}$terms, "predvars")[[{index}]]'
             for position, argument in enumerate(node.arguments):
-                if (learnt := _with_constants(argument, model)) != argument:
+                if (learnt := with_constants(argument, model)) != argument:
                     lines.append(f"{place}[[{position + 2}]] <- quote({deparse(learnt)})")
     return ([f"{name} <- {model_name(model)}", *lines], name) if lines else ([], model_name(model))
 
@@ -66,17 +66,17 @@ def error_arguments(model: Model) -> list[str]:
 
 
 def _inside(node: Call, model: Model) -> Call:
-    return replace(node, arguments=tuple(_with_constants(argument, model) for argument in node.arguments))
+    return replace(node, arguments=tuple(with_constants(argument, model) for argument in node.arguments))
 
 
-def _with_constants(node: Node, model: Model) -> Node:
+def with_constants(node: Node, model: Model) -> Node:
     match node:
         case Group(inner):
-            return Group(_with_constants(inner, model))
+            return Group(with_constants(inner, model))
         case Unary(operator, operand):
-            return Unary(operator, _with_constants(operand, model))
+            return Unary(operator, with_constants(operand, model))
         case Chain(operands, operators):
-            return Chain(tuple(_with_constants(operand, model) for operand in operands), operators)
+            return Chain(tuple(with_constants(operand, model) for operand in operands), operators)
         case Call(function):
             lesson, node = model.schema.memory.get(deparse(node)), _inside(node, model)
             if isinstance(lesson, float):

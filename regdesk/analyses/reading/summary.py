@@ -1,5 +1,7 @@
 """R's `summary`, with notes and words."""
 
+from collections.abc import Iterator
+
 from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.options import ModelChoice
 from regdesk.data.table import Table
@@ -10,8 +12,11 @@ from regdesk.models.projection import ProjectionModel
 from regdesk.models.proposal import kind_advice
 from regdesk.models.r_code import fit_code
 from regdesk.models.redundancy import redundancies
+from regdesk.models.standards import calibrated_number, sole_number
 from regdesk.results.error_labels import with_error_labels
+from regdesk.results.plots import FormLink, Link
 from regdesk.results.result import (
+    Offer,
     RCall,
     Result,
 )
@@ -28,8 +33,16 @@ def compute(table: Table, model: Model) -> Result:
         *model_notes(model),
         *model.kind.fit_words(model),
         *model.kind.effect_words(model),
+        *_one_predictor_offers(model),
     ]
     return Result(f"Summary of {model.name}", with_error_labels(parts, model.spec))
+
+
+def _one_predictor_offers(model: Model) -> Iterator[Offer]:
+    if sole_number(model):
+        yield Offer("Plot the fit over the data", Link("fitted-curve", {"model": model.spec.id}))
+    if amount := calibrated_number(model):
+        yield Offer(f"Read {amount.name} off this fit…", FormLink("read-off", {"model": model.spec.id}))
 
 
 ANALYSIS = Analysis(

@@ -73,12 +73,7 @@ class LinearModel(ProjectionModel, HasScatter):
 
     @cached_property
     def centred_r_squared(self) -> float:
-        """Against predicting the mean, also with no intercept, where it can be negative."""
-        if self.schema.intercept:
-            return self.r_squared
-        outcome = self.frame.observed - self.design.offset()
-        departures = self.weighted(outcome - np.average(outcome, weights=self.frame.weights))
-        return 1 - self.fit.rss / float(departures @ departures) if np.ptp(outcome) else math.nan
+        return self.r_squared if self.schema.intercept else self._share_explained()
 
     @property
     def adjusted_r_squared(self) -> float:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.parts import spans_constant
 from regdesk.models.refits import with_intercept
+from regdesk.models.standards import looks_like_standards
 from regdesk.results.result import Part, Reading
 from regdesk.results.wording import apa_r_squared, apa_test, bounded, number, percent, sentence, short_of_one
 from regdesk.support.phrases import counted
@@ -34,6 +35,8 @@ def fit_words(model: LinearModel) -> Iterator[Part]:
         if test.p_value < 1 - model.spec.level
         else "The data are also compatible with no association at all."
     )
+    if looks_like_standards(model):
+        verdict = "For a standard curve, the recovery of the standards is a sterner test than that."
     yield Reading(f"The model {share}. {verdict} {miss}")
     yield sentence(
         f"The model explained {percent(model.r_squared)} of the variance in {outcome}, ",

@@ -6,7 +6,7 @@ from typing import Any
 
 from regdesk.analyses.analysis import find_analysis
 from regdesk.project.document import Document
-from regdesk.results.plots import Link
+from regdesk.results.plots import FormLink, Link
 from regdesk.results.result import AddModel, ChangeModel, SelectRows, Step
 from regdesk.ui.shell.workbench import Workbench
 
@@ -38,6 +38,9 @@ def show_model_results(bench: Workbench) -> None:
 
 def take_step(bench: Workbench, step: Step) -> None:
     match step:
+        case FormLink(analysis, options):
+            bench.session.choose_model(options["model"])
+            bench.commands[f"analysis-{analysis}"].trigger()
         case Link(analysis, options):
             add_result(bench, analysis, options)
         case AddModel(spec):

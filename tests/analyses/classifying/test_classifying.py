@@ -15,7 +15,7 @@ from tests.helpers.models import analyse, fit, table_of
 from tests.helpers.oracle import floats, r_json
 from tests.helpers.scripts import faults, run_scripts
 
-NAMES = ("fitted-curve", "classification", "roc", "calibration")
+NAMES = ("classification", "roc", "calibration")
 DOSES = {"dose": [1, 2, 3, 4, 5], "dead": [1, 4, 9, 13, 18], "n": [20, 20, 18, 20, 21]}
 
 

@@ -173,6 +173,8 @@ def test_a_new_model_brings_its_plots_in_front_of_an_explored_one(fitted):
     explore(fitted, lambda part: isinstance(part, Plot))
     assert fitted.bench.docks["plot-residuals"].visibleRegion().isEmpty()
     fitted.build("yield ~ dose")
+    assert not fitted.bench.docks["plot-fit"].visibleRegion().isEmpty()
+    fitted.build("yield ~ dose + mass")
     assert not fitted.bench.docks["plot-residuals"].visibleRegion().isEmpty()
 
 
@@ -189,7 +191,7 @@ def test_docks_tile_float_are_remembered_and_reset(fitted, qtbot):
     fitted.choose("File", "Quit")
     again = User(qtbot)
     again.open(CASES / "clean.csv")
-    again.build("yield ~ dose")
+    again.build(REFERENCE)
     assert (in_sight(again), again.bench.docks["plot-qq"].isFloating()) == (5, True)
     again.choose("View", "Reset the layout")
     assert (in_sight(again), again.bench.docks["plot-qq"].isFloating()) == (1, False)
@@ -246,7 +248,7 @@ def test_the_grid_has_the_plots_room_until_there_is_a_model(user, qtbot):
     again.open(CASES / "clean.csv")
     assert again.grid.height() > 600
     again.build("yield ~ dose")
-    dock = again.bench.docks["plot-residuals"]
+    dock = again.bench.docks["plot-fit"]
     assert dock.height() > 330 and not dock.visibleRegion().isEmpty()
     assert not any(again.bench.docks[f"plot-{key}"].isHidden() for key in DIAGNOSTICS)
     again.choose("Edit", "Undo")
@@ -261,7 +263,7 @@ def test_a_plot_explored_before_any_model_has_room(user):
     explore(user, lambda part: isinstance(part, Plot))
     assert user.bench.docks["explorer"].height() > 330
     user.build("yield ~ dose")
-    assert not user.bench.docks["plot-residuals"].visibleRegion().isEmpty()
+    assert not user.bench.docks["plot-fit"].visibleRegion().isEmpty()
 
 
 def test_tiles_come_back_at_their_sizes(fitted):

@@ -1,0 +1,1 @@
+"""Reading amounts off a standard curve."""

@@ -1,0 +1,286 @@
+"""Amounts read off a standard curve, and how well that curve recovers its own standards."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.calibrating.samples import (
+    Dilution,
+    Responses,
+    measured_variable,
+    row_samples,
+    typed_samples,
+)
+from regdesk.analyses.calibrating.standard_curve import LIMITS, StandardCurve, standard_curves
+from regdesk.analyses.calibrating.unknowns import Unknown, doubt_notes, read_unknowns
+from regdesk.analyses.options import ANY_KIND, ModelChoice, Number, VariableChoice
+from regdesk.analyses.plotting.fit_plot import usual_fit_plot
+from regdesk.analyses.predicting.new_data_code import predicting_model, spare_name, with_constants
+from regdesk.data.column import Column
+from regdesk.data.table import Table
+from regdesk.engine.arrays import Floats, ratio
+from regdesk.formula.deparse import deparse, r_name, r_value
+from regdesk.formula.syntax import Name
+from regdesk.models.checks.lack_of_fit import lack_of_fit
+from regdesk.models.notes import error_notes
+from regdesk.models.predictors import predictors_of
+from regdesk.models.r_blocks import level_argument, robust_arguments
+from regdesk.models.scatter import HasScatter
+from regdesk.models.standards import calibrated_number
+from regdesk.results import heads
+from regdesk.results.error_labels import with_error_labels
+from regdesk.results.plots import Ink, Intervals, Plot
+from regdesk.results.r_layout import breakable_vector, wrapped_call
+from regdesk.results.result import Field, Note, Part, RCall, Reading, Result, ResultTable, Role
+from regdesk.results.wording import level_text, number, plain_name
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import listed
+
+_MOST_CURVES = 48
+_MOST_STANDARDS = 500
+_USUAL_RECOVERY = 80, 120
+_KEYS = (
+    "sample",
+    "n",
+    "response",
+    "dilution",
+    "estimate",
+    "conf.low",
+    "conf.high",
+    "flag",
+    "nominal",
+    "recovery",
+)
+
+
+def compute(
+    table: Table,
+    model: HasScatter,
+    response: list[str],
+    replicates: int,
+    sample: Column | None,
+    dilution: float | Column,
+) -> Result:
+    if (amount := calibrated_number(model)) is None:
+        raise UserError(
+            "Reading off needs one numeric predictor, the known amount, with nothing else but groups, as in "
+            f"absorbance ~ concentration. {model.name} is not such a model."
+        )
+    curves = standard_curves(model, predictors_of(model), amount.name)
+    if len(curves) > _MOST_CURVES:
+        raise UserError(
+            f"{model.name} has {len(curves):,} curves, and {_MOST_CURVES} is the most. Filter the rows."
+        )
+    if response and sample:
+        raise UserError(
+            f"Typed responses are in no row of {sample.name}. Say how many replicates each has instead."
+        )
+    if replicates > 1 and not response:
+        raise UserError("To average rows of the data, choose the variable that names their samples.")
+    samples = (
+        typed_samples(model, len(curves), response, replicates, dilution)
+        if response
+        else row_samples(curves, sample, dilution)
+    )
+    unknowns = read_unknowns(curves, samples) if samples else []
+    parts = [
+        RCall(_curves_code(curves[0])),
+        *with_error_labels(_unknown_parts(curves, unknowns), model.spec),
+        _plot(model, unknowns),
+        *_standard_parts(curves),
+        *_limit_parts(curves),
+    ]
+    if found := lack_of_fit(model):
+        parts += [*found.shown.parts, (Note if found.check().is_concern else Reading)(found.explanation)]
+    return Result(f"{amount.name} read off {model.name}", [*parts, *error_notes(model)])
+
+
+def _curves_code(curve: StandardCurve) -> str:
+    model = curve.model
+    lines, fitted = predicting_model(model)
+    arguments = [fitted, r_value(curve.name) + level_argument(model), *robust_arguments(model)]
+    if curve.group:
+        arguments.append(f"by = {breakable_vector(map(r_value, curve.group))}")
+    return "\n".join([*lines, wrapped_call(f"{spare_name('curves', model)} <- standard_curves", arguments)])
+
+
+def _group_fields(curves: Sequence[StandardCurve], places: Sequence[int | None]) -> Iterator[Field]:
+    for name in curves[0].group:
+        predictor = curves[0].predictors[name]
+        texts = [None if place is None else predictor.text(curves[place].group[name]) for place in places]
+        yield Field(f"{name}.value" if name in (*_KEYS, "lod", "loq") else name, name, texts, Role.TEXT)
+
+
+def _vector(values: Floats) -> str:
+    return r_value(float(values[0])) if len(values) == 1 else breakable_vector(map(r_value, values.tolist()))
+
+
+def _unknowns_code(curves: Sequence[StandardCurve], unknowns: Sequence[Unknown]) -> str:
+    model, samples = curves[0].model, [each.sample for each in unknowns]
+    if all(len(each.responses) == 1 for each in samples):
+        responses = _vector(np.concatenate([each.responses for each in samples]))
+    else:
+        responses = "list(" + ",\n".join(_vector(each.responses) for each in samples) + ")"
+    arguments = [spare_name("curves", model), responses]
+    if ((dilutions := np.array([each.dilution for each in samples])) != 1).any():
+        arguments.append(f"dilution = {_vector(dilutions if np.ptp(dilutions) else dilutions[:1])}")
+    if curves[0].group:
+        places = ("NA" if each.curve is None else str(each.curve + 1) for each in samples)
+        arguments.append(f"curve = {breakable_vector(places)}")
+    outcome = model.schema.formula.outcome
+    if (name := measured_variable(model)) and not isinstance(outcome, Name):
+        arguments.append(f"through = function({r_name(name)}) {deparse(with_constants(outcome, model))}")
+    return wrapped_call("read_off", arguments)
+
+
+def _unknown_parts(curves: Sequence[StandardCurve], unknowns: Sequence[Unknown]) -> Iterator[Part]:
+    model, name = curves[0].model, curves[0].name
+    if not unknowns:
+        yield Note(
+            "There is nothing to read off yet. Type responses, or add rows that have "
+            f"{plain_name(model.outcome_label)} "
+            f"and no {name}."
+        )
+        return
+    samples = [each.sample for each in unknowns]
+    dilutions, counts = np.array([[each.dilution, len(each.responses)] for each in samples]).T
+    x, low, high = np.array([[each.amount, each.low, each.high] for each in unknowns]).T * dilutions
+    is_diluted, is_averaged = bool((dilutions != 1).any()), bool((counts > 1).any())
+    flags = [each.doubt.value for each in unknowns]
+    fields = (
+        Field("sample", heads.word("sample"), [each.label for each in samples], Role.TEXT),
+        *_group_fields(curves, [each.curve for each in samples]),
+        Field("n", heads.N if is_averaged else None, counts, Role.COUNT),
+        Field("response", heads.word("response"), [float(each.responses.mean()) for each in samples]),
+        Field("dilution", heads.word("dilution") if is_diluted else None, dilutions, Role.COUNT),
+        Field("estimate", name, x),
+        Field("conf.low", heads.head("lwr", "CI lower"), low),
+        Field("conf.high", heads.head("upr", "CI upper"), high),
+        Field("flag", heads.word("flag") if any(flags) else None, flags, Role.TEXT),
+    )
+    level = level_text(model.spec.level)
+    yield RCall(_unknowns_code(curves, unknowns))
+    yield ResultTable("unknowns", f"{name} of the samples, with {level} intervals", fields, digits=4)
+    yield from map(Note, doubt_notes(curves, unknowns))
+    if any(curve.turns for curve in curves):
+        yield Note(
+            "The curve turns among the standards. Near the turn, a response says little about the amount."
+        )
+    words = [
+        f"Each {level} interval allows for the scatter of the sample's responses and for the curve's own "
+        "error."
+    ]
+    if is_averaged:
+        words.append(f"Replicates are averaged as {plain_name(model.outcome_label)}, and then read off.")
+    if is_diluted:
+        words.append(
+            f"{name} is multiplied by the dilution. Flags and the plot are for the sample as measured."
+        )
+    yield Reading(" ".join(words))
+
+
+def _plot(model: HasScatter, unknowns: Sequence[Unknown]) -> Plot:
+    plot = usual_fit_plot(model)
+    read = np.array(
+        [[each.mean, each.amount, each.low, each.high] for each in unknowns if not np.isnan(each.amount)]
+    )
+    if not len(read) or plot.x.categories:
+        return plot
+    y, x, low, high = np.where(np.isinf(read), np.nan, read).T
+    marks = Intervals(y, x, low, high, colour=Ink.ALERT)
+    return replace(plot, layers=(*plot.layers, marks), caption=(*plot.caption, "Level bars: the samples"))
+
+
+def _standard_parts(curves: Sequence[StandardCurve]) -> Iterator[Part]:
+    model, name = curves[0].model, curves[0].name
+    places = [place for place, curve in enumerate(curves) for _ in curve.amounts]
+    if len(places) > _MOST_STANDARDS:
+        yield Note(f"The standards are not read back, as {name} has more than {_MOST_STANDARDS} values.")
+        return
+    nominal = np.concatenate([curve.amounts for curve in curves])
+    found = np.concatenate([curve.amount_for(curve.responses) for curve in curves])
+    recovery = 100 * ratio(found, np.where(nominal == 0, np.nan, nominal))
+    fields = (
+        *_group_fields(curves, places),
+        Field("nominal", heads.word("nominal"), nominal),
+        Field("n", heads.N, np.concatenate([curve.counts for curve in curves]), Role.COUNT),
+        Field("estimate", heads.head("found", "Back-calculated"), found),
+        Field("recovery", heads.head("recovery", "Recovery (%)"), recovery, Role.STATISTIC),
+    )
+    yield RCall(f"back_calculate({spare_name('curves', model)})")
+    yield ResultTable("standards", f"Back-calculated standards of {name}", fields, digits=4)
+    lowest, highest = _USUAL_RECOVERY
+    poor = np.unique(nominal[(nominal != 0) & ~((recovery >= lowest) & (recovery <= highest))])
+    texts = [curves[0].predictors[name].text(each) for each in poor[:9].tolist()]
+    yield Reading(
+        "Recovery is what the curve reads from a standard's mean response, as a percentage of its known "
+        "amount. "
+        + (
+            f"It is not within {lowest}% to {highest}% where {name} is {listed(texts[:8], total=len(poor))}, "
+            "so readings near there are doubtful."
+            if len(poor)
+            else f"Every standard is within {lowest}% to {highest}%."
+        )
+    )
+
+
+def _limit_parts(curves: Sequence[StandardCurve]) -> Iterator[Part]:
+    model, name = curves[0].model, curves[0].name
+    limits = np.array([curve.limits for curve in curves])
+    if np.isnan(limits).all():
+        yield Note(
+            "There are no limits of detection or quantification. They need a curve that has a value where "
+            f"{name} is 0, standards that are not negative, and a response that rises clear of its scatter."
+        )
+        return
+    fields = (
+        *_group_fields(curves, range(len(curves))),
+        *(Field(key.lower(), key, each) for key, each in zip(LIMITS, limits.T, strict=True)),
+    )
+    yield RCall(f"detection_limits({spare_name('curves', model)})")
+    yield ResultTable(
+        "limits", "Limits of detection and quantification (ICH Q2: 3.3σ and 10σ)", fields, digits=4
+    )
+    sigma = (
+        f"the residual SD, {number(model.sigma)}"
+        if model.frame.weights is None
+        else "the residual SD at the lowest standard"
+    )
+    yield Note(
+        f"LOD and LOQ follow ICH Q2: the {name} at which the fit is 3.3σ and 10σ from its value at 0, which "
+        "for a "
+        f"line is 3.3σ/slope and 10σ/slope. σ is {sigma}."
+    )
+
+
+ANALYSIS = Analysis(
+    "read-off",
+    "Read off unknowns",
+    "Amounts from responses, by a standard curve. Type or paste responses, or leave them empty to read the "
+    "rows that have a response and no amount.",
+    "Analyse/Predict",
+    405,
+    (
+        ModelChoice(),
+        Responses("response", "Responses", help="Such as 0.42, 0.57, or cells pasted from a spreadsheet."),
+        Number(
+            "replicates",
+            "Typed replicates per sample",
+            help="With 3, each three responses in turn are averaged.",
+            default=1,
+            low=1,
+            high=1000,
+        ),
+        VariableChoice("sample", "Average rows with the same", kinds=ANY_KIND, rank=None),
+        Dilution(
+            "dilution",
+            "Dilution factor",
+            help="10 for a tenfold dilution, or a variable's name.",
+            default="1",
+        ),
+    ),
+    compute,
+    needs=HasScatter,
+)

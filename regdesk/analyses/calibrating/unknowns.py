@@ -1,0 +1,128 @@
+"""The samples' amounts, each with what stands against trusting it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from regdesk.analyses.calibrating.samples import Sample, on_model_scale
+from regdesk.analyses.calibrating.standard_curve import StandardCurve
+from regdesk.engine.arrays import Floats
+from regdesk.engine.roc import sums_by
+from regdesk.results.wording import number
+from regdesk.support.phrases import listed
+
+
+class Doubt(StrEnum):
+    """The gravest first."""
+
+    NO_CURVE = "no standards"
+    UNDEFINED = "undefined"
+    NEVER = "never reached"
+    TWICE = "reached twice"
+    NO_DILUTION = "no dilution"
+    ABOVE = "above range"
+    BELOW = "below range"
+    UNDETECTED = "below LOD"
+    UNQUANTIFIED = "below LOQ"
+    NONE = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Unknown:
+    sample: Sample
+    mean: float
+    """Of its responses, on the model's scale."""
+    doubt: Doubt
+    amount: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
+    """All three as measured, before the dilution is undone."""
+    crossings: tuple[float, float] = (np.nan, np.nan)
+
+
+def read_unknowns(curves: Sequence[StandardCurve], samples: Sequence[Sample]) -> list[Unknown]:
+    counts = np.array([len(each.responses) for each in samples])
+    scaled = on_model_scale(curves[0].model, np.concatenate([each.responses for each in samples]))
+    means = sums_by(np.arange(len(samples)).repeat(counts), scaled) / counts
+    found = [Unknown(each, mean, Doubt.NO_CURVE) for each, mean in zip(samples, means, strict=True)]
+    for place, curve in enumerate(curves):
+        if own := [k for k, each in enumerate(samples) if each.curve == place]:
+            read = _off_one_curve(
+                curve, [samples[k] for k in own], means[own], counts[own].astype(np.float64)
+            )
+            for k, each in zip(own, read, strict=True):
+                found[k] = each
+    return found
+
+
+def _off_one_curve(
+    curve: StandardCurve, samples: Sequence[Sample], y: Floats, counts: Floats
+) -> Iterator[Unknown]:
+    times, first, last = curve.crossings(y)
+    x = np.where(times == 1, first, np.nan)
+    low, high = curve.interval(x, y, counts)
+    rounding = 1e-10 * np.ptp(curve.amounts)
+    applies = {
+        Doubt.UNDEFINED: np.isnan(y),
+        Doubt.NEVER: times == 0,
+        Doubt.TWICE: times > 1,
+        Doubt.NO_DILUTION: np.isnan([each.dilution for each in samples]),
+        Doubt.ABOVE: x > curve.amounts[-1] + rounding,
+        Doubt.BELOW: x < curve.amounts[0] - rounding,
+        Doubt.UNDETECTED: x < curve.limits[0],
+        Doubt.UNQUANTIFIED: x < curve.limits[1],
+    }
+    for k, sample in enumerate(samples):
+        doubt = next((doubt for doubt, where in applies.items() if where[k]), Doubt.NONE)
+        yield Unknown(sample, y[k], doubt, x[k], low[k], high[k], (first[k], last[k]))
+
+
+def doubt_notes(curves: Sequence[StandardCurve], unknowns: Sequence[Unknown]) -> Iterator[str]:
+    for doubt in Doubt:
+        if doubt and (members := [each for each in unknowns if each.doubt is doubt]):
+            labels = listed([*dict.fromkeys(each.sample.label for each in members)])
+            yield f"{doubt[0].upper()}{doubt[1:]} ({labels}): {_reason(doubt, curves, members)}"
+    if any(np.isinf([each.low, each.high]).any() for each in unknowns):
+        yield "An interval has no end where the curve is too flat, or too uncertain, for the data to set one."
+
+
+def _reason(doubt: Doubt, curves: Sequence[StandardCurve], members: Sequence[Unknown]) -> str:
+    first = members[0]
+    curve = curves[first.sample.curve or 0]
+    name, outcome = curve.name, curve.model.outcome_label
+    match doubt:
+        case Doubt.NO_CURVE:
+            return f"no standard has the same {listed(list(curve.group))}."
+        case Doubt.UNDEFINED:
+            return f"{outcome} has no value for such a response."
+        case Doubt.NEVER:
+            ends = {
+                f"{outcome} goes no lower than about {number(span[0])}"
+                if each.mean <= span[0]
+                else f"{outcome} goes no higher than about {number(span[1])}"
+                if each.mean >= span[1]
+                else f"{outcome} skips that value"
+                for each in members
+                for span in [curves[each.sample.curve or 0].span]
+            }
+            return f"on the fitted curve {listed(sorted(ends), 3)}, so no {name} gives that response."
+        case Doubt.TWICE:
+            return (
+                f"the curve turns, so that for {first.sample.label} {name} could be "
+                f"{number(first.crossings[0])} "
+                f"or {number(first.crossings[1])}. Measure another dilution, or fit only one side of the "
+                "turn."
+            )
+        case Doubt.NO_DILUTION:
+            return "the dilution is missing or not above 0. Enter 1 for an undiluted sample."
+        case Doubt.ABOVE:
+            return f"{name} is extrapolated beyond the highest standard. Dilute and measure again."
+        case Doubt.BELOW:
+            return f"{name} is extrapolated below the lowest standard. Report it as less than that."
+        case Doubt.UNDETECTED:
+            return "the response cannot be told from that of a blank."
+    return "it is detected, but too near a blank for the amount to be reliable."

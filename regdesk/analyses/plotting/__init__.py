@@ -1,0 +1,1 @@
+"""The fit plot: any model drawn over its data."""

@@ -1,0 +1,95 @@
+"""The equation of each line of a fit plot, and the model's R²."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.polynomial import Polynomial
+
+from regdesk.analyses.plotting.slices import Slices
+from regdesk.engine.arrays import Floats
+from regdesk.formula.deparse import deparse
+from regdesk.formula.evaluate import Scope
+from regdesk.formula.syntax import Call, Name, Node, variable_names
+from regdesk.formula.values import numbers_of
+from regdesk.models.model import HasTerms, Model
+from regdesk.models.parts import spans_constant
+from regdesk.models.predictors import estimates_at, table_at
+from regdesk.models.scatter import HasScatter
+from regdesk.results.wording import plain_name, short_of_one
+
+_POWERS = ("", "", "²", "³", "⁴", "⁵", "⁶")
+_MOST_EQUATIONS = 4
+
+
+def equations(slices: Slices) -> Iterator[str]:
+    model, scale = slices.model, slices.model.outcome_scale
+    if slices.is_grouped or scale.categories or slices.count > _MOST_EQUATIONS:
+        return
+    outcome = "chance" if scale.is_chance else plain_name(model.outcome_label)
+    if scale.link:
+        outcome = f"{scale.link.name}({outcome})"
+    for line, label in enumerate(slices.labels):
+        if right := _polynomial(slices, line) if isinstance(model, HasTerms) else "":
+            yield f"{label}{': ' * bool(label)}{outcome} = {right}"
+
+
+def _polynomial(slices: Slices, line: int) -> str:
+    """In the predictor or in one function of it, whichever is shorter. Empty where it is neither.
+
+    It is read from the predictions, so `poly`, centring, interactions and held values need no algebra.
+    """
+    model, at = slices.model, slices.along(line)
+    y = estimates_at(model, slices.grid.predictors, at, response=False)[""].values
+    variables = [model.schema.variables[index] for index in model.schema.predictors]
+    own = [each for each in variables if slices.across in variable_names(each.node)]
+    if not np.isfinite(y).all() or any(each.levels for each in own):
+        return ""
+    scope = Scope(table_at(slices.grid.predictors, at), model.schema.memory)
+    nodes = dict.fromkeys([Name(slices.across), *(_base(each.node) for each in own)])
+    bases = {
+        node: numbers_of(scope.evaluate(node)) for node in nodes if variable_names(node) == [slices.across]
+    }
+    for degree in range(1, min(max(sum(each.width for each in own), 1) + 1, len(_POWERS))):
+        for node, x in bases.items():
+            if len(np.unique(x)) > degree + 1:
+                fit = Polynomial.fit(x, y, degree)
+                if np.abs(fit(x) - y).max() <= 1e-9 * np.ptp(y) + 1e-14 * np.abs(y).max():
+                    return _written(np.asarray(fit.convert().coef, np.float64), x, y, node)
+    return ""
+
+
+def _base(node: Node) -> Node:
+    match node:
+        case Call("poly" | "I" | "scale", (inner, *_)):
+            return _base(inner)
+    return node
+
+
+def _written(coefficients: Floats, x: Floats, y: Floats, base: Node) -> str:
+    """With as many digits as it takes for the written equation to give the drawn line."""
+    sizes = np.abs(coefficients) * np.abs(x).max() ** np.arange(len(coefficients))
+    coefficients = np.where(sizes > 1e-11 * sizes.max(), coefficients, 0)
+    for digits in range(4, 16):
+        rounded = [float(f"{each:.{digits}g}") for each in coefficients]
+        if np.abs(Polynomial(rounded)(x) - y).max() <= 0.002 * (np.ptp(y) or abs(y[0])):
+            break
+    name = plain_name(deparse(base))
+    name = name if isinstance(base, Name | Call) else f"({name})"
+    terms = [
+        f"{'−' if each < 0 else '+'} {abs(each):.{digits}g}{f' × {name}{_POWERS[power]}' * bool(power)}"
+        for power, each in enumerate(rounded)
+        if each
+    ]
+    text = " ".join(terms) or "+ 0"
+    return "−" * text.startswith("−") + text[2:]
+
+
+def r_squared_text(model: Model) -> Iterator[str]:
+    if isinstance(model, HasScatter):
+        name = "R²" if spans_constant(model) else "R² about the mean"
+        shares = {name: model.centred_r_squared}
+    else:
+        shares = {f"{name} R²": share for name, share in model.pseudo_r_squared.items()}
+    for name, share in list(shares.items())[:1]:
+        if np.isfinite(share):
+            yield f"{name} = {short_of_one(share, 4 if share > 0.99 else 3)}"

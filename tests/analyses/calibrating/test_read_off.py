@@ -1,0 +1,174 @@
+"""Reading off, against closed forms, R and simulation."""
+
+import numpy as np
+import pytest
+from scipy.special import stdtrit
+
+from regdesk.analyses.calibrating.standard_curve import standard_curves
+from regdesk.analyses.checking.check_up import check_up
+from regdesk.formula.spec import ModelSpec
+from regdesk.models.predictors import predictors_of
+from regdesk.project.document import Document
+from regdesk.report.r_text import result_text
+from regdesk.results.checks import Verdict
+from regdesk.results.result import Offer, Reading
+from regdesk.support.errors import UserError
+from tests.helpers.models import analyse, fit, table_of
+from tests.helpers.oracle import r_json
+from tests.helpers.scripts import faults, run_scripts
+
+X = np.repeat([0.0, 1, 2, 5, 10, 20], 3)
+NOISE = np.random.default_rng(1).normal(size=18)
+Y = 0.02 + 0.05 * X + 0.01 * NOISE
+LINE = table_of(x=X, y=Y)
+
+
+def unknowns(table, model, response, **options):
+    return analyse("read-off", table, model, response=response, **options).tables["unknowns"]
+
+
+@pytest.mark.parametrize(("unit", "origin"), [(1, 0), (1e-9, 0), (1e9, 0), (1, 2000), (-1, 0)])
+def test_a_line_gives_fiellers_interval(unit, origin):
+    slope, intercept = np.polyfit(X, Y, 1)
+    s = np.sqrt(((Y - intercept - slope * X) ** 2).sum() / 16)
+    t, sxx, d = stdtrit(16, 0.975), ((X - X.mean()) ** 2).sum(), (0.42 - Y.mean()) / slope
+    g = (t * s / slope) ** 2 / sxx
+    half = t * s / slope * np.sqrt((1 - g) * (1 / 2 + 1 / 18) + d**2 / sxx)
+    expected = X.mean() + np.array([(d - half) / (1 - g), d, (d + half) / (1 - g)])
+    table = table_of(x=origin + unit * X, y=Y)
+    found = unknowns(table, "y ~ x", "0.41, 0.43", replicates=2, dilution="10")
+    ends = [found[key][0] for key in ("conf.low", "estimate", "conf.high")]
+    assert ends == pytest.approx(sorted(10 * (origin + unit * expected)), rel=1e-9, abs=0)
+
+
+def test_recovery_and_limits_follow_their_definitions():
+    model, tables = fit(LINE, "y ~ x"), analyse("read-off", LINE, "y ~ x").tables
+    intercept, slope = model.coefficients
+    found = (Y.reshape(6, 3).mean(axis=1) - intercept) / slope
+    assert tables["standards"]["recovery"][1:] == pytest.approx(100 * found[1:] / X[3::3])
+    limits = [tables["limits"][key][0] for key in ("lod", "loq")]
+    assert limits == pytest.approx([3.3 * model.sigma / slope, 10 * model.sigma / slope])
+
+
+def test_lack_of_fit_is_rs_comparison_with_a_mean_for_each_level():
+    y = Y + 0.001 * X**2
+    table, spec = table_of(x=X, y=y), ModelSpec("y ~ x", weights="1/(1 + x)")
+    vectors = "; ".join(f"{name} <- c({str(each.tolist())[1:-1]})" for name, each in (("x", X), ("y", y)))
+    expected = r_json(
+        f"{vectors}; w <- 1/(1 + x)", "anova(lm(y ~ x, weights = w), lm(y ~ factor(x), weights = w))$F[2]"
+    )
+    assert analyse("read-off", table, spec).tables["lack.of.fit"]["statistic"] == pytest.approx(
+        np.ravel(expected)
+    )
+    verdicts = [{c.name: c.verdict for c in check_up(fit(each, "y ~ x"))} for each in (table, LINE)]
+    assert [each["Lack of fit"] for each in verdicts] == [Verdict.ALARM, Verdict.FINE]
+
+
+@pytest.mark.parametrize("text", ["0.25,0.5", "0.25, 0.5", "0.25\t0.5\r\n", "0,25\n0,5", "0,25; 0,5"])
+def test_responses_are_read_as_typed_or_pasted(text):
+    assert unknowns(LINE, "y ~ x", text)["response"] == [0.25, 0.5]
+
+
+def test_what_lies_outside_the_standards_or_near_a_blank_is_flagged():
+    flags = unknowns(LINE, "y ~ x", "-0.1, 0.03, 0.08, 0.5, 1.4")["flag"]
+    assert flags == ["below range", "below LOD", "below LOQ", "", "above range"]
+
+
+def test_a_response_reached_never_or_twice_gets_the_reason_and_no_number():
+    x = np.arange(11.0)
+    result = analyse("read-off", table_of(x=x, y=25 - (x - 5) ** 2), "y ~ poly(x, 2)", response="16, 26")
+    assert result.tables["unknowns"]["flag"] == ["reached twice", "never reached"]
+    assert np.isnan(result.tables["unknowns"]["estimate"]).all()
+    assert "could be 2.00 or 8.00" in result_text(result).replace("\n", " ") + " ".join(result.notes)
+    assert "no higher than about 25.0" in " ".join(result.notes)
+
+
+def test_a_parabola_is_not_followed_past_a_turn_beyond_the_standards():
+    found = unknowns(table_of(x=X, y=60 * X - X**2), "y ~ x + I(x^2)", "500, 875")
+    assert found["estimate"] == pytest.approx([10, 25])
+
+
+def test_a_slope_that_may_be_zero_sets_no_limits():
+    found = unknowns(table_of(x=X, y=NOISE), "y ~ x", "0.1")
+    assert (found["conf.low"][0], found["conf.high"][0]) == (-np.inf, np.inf)
+
+
+def with_unknowns():
+    gaps = [np.nan] * 5
+    return table_of(
+        x=[*X, *gaps],
+        y=[*(Y + 0.02), 0.41, 0.45, 0.8, 0.3, 5],
+        g=[*"abc" * 6, *"aabcc"],
+        id=["standard"] * 18 + [*"PPQRS"],
+        dil=[np.nan] * 18 + [10, 10, 2, np.nan, 1],
+    )
+
+
+def test_rows_with_no_amount_are_averaged_and_read_off_their_own_groups_curve():
+    table = with_unknowns()
+    found = unknowns(table, "y ~ x * g", "", sample="id", dilution="dil")
+    lines = [np.polyfit(X[k::3], Y[k::3] + 0.02, 1) for k in (0, 1)]
+    expected = [d * (y - a) / b for (b, a), y, d in zip(lines, (0.43, 0.8), (10, 2), strict=True)]
+    assert found["estimate"][:2] == pytest.approx(expected)
+    assert (found["sample"], found["flag"][2]) == ([*"PQRS"], "no dilution")
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "message"),
+    [
+        ("y ~ g", {}, "one numeric predictor"),
+        ("y ~ x", {"response": "0.2, high"}, "“high” is not one"),
+        ("y ~ x", {"response": "1, 2, 3", "replicates": 2}, "sets of 2"),
+        ("y ~ x", {"dilution": "1:10"}, "such as 10"),
+        ("y ~ x", {"response": "1", "dilution": "dil"}, "as a number"),
+    ],
+)
+def test_what_cannot_be_read_is_refused(formula, options, message):
+    with pytest.raises(UserError, match=message):
+        analyse("read-off", with_unknowns(), formula, **options)
+
+
+@pytest.mark.parametrize(
+    ("formula", "weights", "draw"),
+    [
+        ("y ~ x", "1/x^2", lambda x, e: 0.2 + x + 0.08 * x * e),
+        ("y ~ x + I(x^2)", None, lambda x, e: x - 0.01 * x**2 + 0.2 * e),
+        ("log(y) ~ log(x)", None, lambda x, e: x**0.8 * np.exp(0.1 * e)),
+    ],
+)
+def test_intervals_cover_the_true_amount(formula, weights, draw):
+    random, x, truth, covered = np.random.default_rng(2), X[3:], np.tile([1.5, 7, 16], 10), []
+    for _ in range(40):
+        model = fit(table_of(x=x, y=draw(x, random.normal(size=15))), formula, weights=weights)
+        (curve,) = standard_curves(model, predictors_of(model), "x")
+        y = draw(truth, random.normal(size=(2, 30)))
+        y = (np.log(y) if "log" in formula else y).mean(axis=0)
+        low, high = curve.interval(curve.amount_for(y), y, np.full(30, 2.0))
+        covered.append((low <= truth) & (truth <= high))
+    assert np.mean(covered) == pytest.approx(0.95, abs=0.03)
+
+
+def test_the_script_prints_the_same_numbers(tmp_path):
+    document = Document(with_unknowns())
+    specs = [
+        ModelSpec("y ~ x * g", level=0.9),
+        ModelSpec("log(y) ~ log1p(x)", se="HC3"),
+        ModelSpec("y ~ poly(x, 2)", weights="1/y^2"),
+        ModelSpec("y ~ 0 + x", weights="x"),
+        ModelSpec("y ~ I((x - mean(x))^2)"),
+    ]
+    for number, spec in enumerate(specs, start=1):
+        document = document.with_new_model(ModelSpec(**vars(spec) | {"name": f"M{number}"}), ["fitted-curve"])
+        for options in ({"sample": "id", "dilution": "dil"}, {"response": "-1, 0.3, 0.5, 90"}):
+            document = document.with_new_block("read-off", {"model": number, **options})
+    ((errors, printed),) = run_scripts([document], tmp_path)
+    assert faults(document, errors, printed) == []
+    assert len(printed) > 30
+
+
+def test_only_chosen_amounts_that_fit_closely_are_spared_the_warning_about_cause():
+    observed = np.random.default_rng(3).uniform(3, 20, 18)
+    for x, is_warned in ((X, False), (observed, True), (2000.0 + np.arange(18), True)):
+        parts = analyse("summary", table_of(x=x, y=x + 0.1 * NOISE), "y ~ x").parts
+        assert any("cause" in part.text for part in parts if isinstance(part, Reading)) == is_warned
+        assert "Read x off this fit…" in [part.label for part in parts if isinstance(part, Offer)]

@@ -1,0 +1,91 @@
+"""The fit plot, for every kind of model."""
+
+import numpy as np
+import pytest
+from scipy.special import stdtrit
+
+from regdesk.formula.spec import ModelSpec
+from regdesk.results.plots import Band, Intervals, Line, Points
+from regdesk.support.errors import UserError
+from tests.helpers.models import analyse, fit, table_of
+from tests.helpers.outcomes import drawn_outcome
+
+X = np.repeat([0.0, 1, 2, 5, 10, 20], 3)
+Z, NOISE = np.random.default_rng(1).normal(size=(2, 18))
+IN_B = np.arange(18) % 2
+
+
+def plotted(model, table=None, **options):
+    table = table or table_of(x=X, z=Z, y=1 + 2 * X + 5 * Z + NOISE)
+    (plot,) = analyse("fitted-curve", table, model, **options).figures
+    return plot
+
+
+def layers(plot, sort):
+    return [layer for layer in plot.layers if isinstance(layer, sort)]
+
+
+def test_a_line_has_the_textbook_band_and_its_rows():
+    y = 1 + 2 * X + NOISE
+    plot = plotted("y ~ x", table_of(x=X, y=y))
+    (band,), (points,), line = layers(plot, Band), layers(plot, Points), np.poly1d(np.polyfit(X, y, 1))
+    s = np.sqrt(((y - line(X)) ** 2).sum() / 16)
+    errors = s * np.sqrt(1 / 18 + (band.x - X.mean()) ** 2 / (18 * X.var()))
+    assert band.high == pytest.approx(line(band.x) + stdtrit(16, 0.975) * errors)
+    assert (points.rows.tolist(), points.y.tolist()) == (list(range(18)), y.tolist())
+    assert plot.caption[1] == f"R² = {np.corrcoef(X, y)[0, 1] ** 2:.4f}"
+
+
+@pytest.mark.parametrize(
+    ("formula", "y", "equations"),
+    [
+        ("y ~ poly(x, 2)", 3 - 2 * X + X**2 / 2, ["y = 3 − 2 × x + 0.5 × x²"]),
+        ("y ~ 0 + x", -4 * X, ["y = −4 × x"]),
+        ("log(y) ~ log1p(x)", (1 + X) ** 2 * np.e, ["log(y) = 1 + 2 × log1p(x)"]),
+        ("y ~ scale(x) * g", 1 + X + IN_B * X, ["g = a: y = 1 + 1 × x", "g = b: y = 1 + 2 × x"]),
+    ],
+)
+def test_the_equation_is_in_the_predictors_own_units(formula, y, equations):
+    assert list(plotted(formula, table_of(x=X, y=y, g=list("ab") * 9)).caption[:-1]) == equations
+
+
+def test_points_are_adjusted_for_what_is_held_and_the_plot_says_so():
+    table = table_of(x=X, z=Z, y=1 + 2 * X + 5 * Z + NOISE)
+    slope = fit(table, "y ~ x + z").coefficients[2]
+    adjusted, raw = plotted("y ~ x + z"), plotted("y ~ x + z", adjust=False)
+    assert layers(adjusted, Points)[0].y == pytest.approx(table["y"].data - slope * (Z - Z.mean()))
+    assert layers(raw, Points)[0].y.tolist() == table["y"].data.tolist()
+    assert adjusted.caption[-2].startswith("Held at z = ")
+    assert "are adjusted" in adjusted.caption[-1]
+    assert "not adjusted" in raw.caption[-1]
+
+
+@pytest.mark.parametrize(("shown", "times"), [("sd", 1), ("se", 3**-0.5), ("ci", 4.302653 * 3**-0.5)])
+def test_replicates_become_means_with_whiskers(shown, times):
+    (means,) = layers(plotted("y ~ x", table_of(x=X, y=X + NOISE), replicates_as=shown), Intervals)
+    sets = (X + NOISE).reshape(6, 3)
+    assert means.high == pytest.approx(sets.mean(axis=1) + times * sets.std(axis=1, ddof=1))
+
+
+def test_doses_get_a_logarithmic_axis_that_keeps_zero_but_a_straight_line_does_not():
+    dose = np.repeat([0, 0.01, 0.1, 1, 10, 100], 3)
+    table = table_of(x=dose, y=[0, 1, 2, 2, 3, 1, 4, 3, 2, 5, 6, 4, 9, 7, 8, 12, 9, 11], z=Z)
+    plot = plotted(ModelSpec("y ~ x", kind="poisson"), table)
+    assert plot.x.logarithmic
+    assert layers(plot, Line)[0].x[:2].tolist() == [0, 0.01]
+    assert not plotted("y ~ x", table).x.logarithmic
+    assert plotted("y ~ log1p(x)", table).x.logarithmic
+    with pytest.raises(UserError, match="not negative"):
+        plotted("y ~ z", table, x_axis="log")
+
+
+@pytest.mark.parametrize("kind", ["ordinal", "multinomial"])
+def test_each_category_has_a_line_and_its_observed_shares(kind):
+    random = np.random.default_rng(1)
+    table = table_of(x=random.normal(size=200), g=list("ab") * 100)
+    table = table.with_column(drawn_outcome(kind, "y", table["x"].data, random))
+    plot = plotted(ModelSpec("y ~ x + g", kind=kind), table)
+    for sort in (Line, Points):
+        assert len(layers(plot, sort)) == len(plot.legend) > 2
+        assert sum(each.y for each in layers(plot, sort)) == pytest.approx(1)
+    assert len(plotted(ModelSpec("y ~ x + g", kind=kind), table, by="g").plots) == len(plot.legend)
