@@ -9,7 +9,14 @@ from typing import BinaryIO
 
 from regdesk.project.document import Document, Source
 from regdesk.project.storage.archive import Archive, Packer
-from regdesk.project.storage.contents import Place, Project, UnreadableProject, View, add_contents
+from regdesk.project.storage.contents import (
+    FIRST_EARLIER_PART,
+    Place,
+    Project,
+    UnreadableProject,
+    View,
+    add_contents,
+)
 from regdesk.support.atomic import writing
 from regdesk.support.errors import UserError
 from regdesk.support.progress import checkpoint
@@ -42,13 +49,15 @@ def save_project(
                         "saved it. Replacing it would lose their changes."
                     )
 
-    parts = dict(enumerate(in_parts(document.stored_columns), start=1))
+    present = document.table.columns
+    parts = dict(enumerate(in_parts(present), start=1))
+    parts |= enumerate(in_parts(document.stored_columns[len(present) :]), start=FIRST_EARLIER_PART)
     places = {column: Place(n, at) for n, part in parts.items() for at, column in enumerate(part)}
     with writing(path, last_check=check_unchanged) as file:
         with Packer(file) as packer:
             add_contents(packer, _with_portable_source(document, path), view or View(), places)
-            for number, part in parts.items():
-                checkpoint((number - 1) / len(parts))
+            for done, (number, part) in enumerate(parts.items()):
+                checkpoint(done / len(parts))
                 add_part(packer, number, part)
             if results_html:
                 packer.add("results.html", results_html.encode(errors="replace"))

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
 
 from regdesk import __version__
 from regdesk.data.table import Table
@@ -16,14 +15,14 @@ from regdesk.formula.syntax import Call, Name, walk
 from regdesk.models.cache import Context
 from regdesk.models.notes import exclusion_notes, frequency_notes
 from regdesk.models.r_code import data_name, fit_code
-from regdesk.project.derived import computing_order, excluded_by_hand
 from regdesk.project.document import Document
 from regdesk.project.edits.variables import with_variable_renamed
 from regdesk.project.file import protect_source
+from regdesk.project.r_preparation import FileFor, preparation_lines
 from regdesk.project.results import compute_block, context_for
 from regdesk.report import r_script_data
 from regdesk.report.r_functions import definitions, definitions_for
-from regdesk.report.r_script_data import comment
+from regdesk.report.r_script_data import comment, section
 from regdesk.results.own_text import Heading, own_text
 from regdesk.results.result import RCall, Result
 from regdesk.support.atomic import write_bytes, writing
@@ -52,23 +51,31 @@ _MONTE_CARLO = (
 )
 
 
-def data_path(script: Path) -> Path:
-    return script.with_name(f"{script.stem}-data-for-R.csv")
+def data_path(script: Path, number: int = 1) -> Path:
+    """Reshaping may need further files."""
+    return script.with_name(f"{script.stem}-data-for-R{f'-{number}' * (number > 1)}.csv")
 
 
 def write_r_script(document: Document, results: Sequence[Result], context: Context, path: Path) -> None:
     """`results` are the blocks', computed in `context`."""
-    protect_source(document, data_path(path))
+    files: dict[Path, Table] = {}
+
+    def file_for(table: Table) -> str:
+        protect_source(document, beside := data_path(path, len(files) + 1))
+        files[beside] = table
+        return beside.name
+
     safe, renamings = _without_clashes(document, results, context)
     if renamings:
         context = context_for(safe, context)
         results = [compute_block(safe, block, context).result for block in safe.blocks]
-    body = "\n".join(_body(safe, results, context, data_path(path).name))
-    ending = [*_section("Your own options again"), "options(.options)"]
-    script = "\n".join([*_preamble(body, renamings, path), body, *ending, ""])
+    body = "\n".join(_body(safe, results, context, file_for))
+    ending = [*section("Your own options again"), "options(.options)"]
+    script = "\n".join([*_preamble(body, renamings, path, list(files)), body, *ending, ""])
     script = _DIRECTION_MARKS.sub(lambda mark: f"\\u{ord(mark[0]):04x}", script)
-    with writing(data_path(path)) as file:
-        r_script_data.write_data(safe.table, file)
+    with ExitStack() as written:
+        for beside, table in files.items():
+            r_script_data.write_data(table, written.enter_context(writing(beside)))
         write_bytes(path, script.encode(errors="replace"))
 
 
@@ -120,9 +127,10 @@ def _without_clashes(
     return replace(document, table=table, models=models), renamings
 
 
-def _preamble(body: str, renamings: dict[str, str], path: Path) -> Iterator[str]:
+def _preamble(body: str, renamings: dict[str, str], path: Path, files: Sequence[Path]) -> Iterator[str]:
     yield from comment(
-        f"Written by regdesk {__version__}. Keep {data_path(path).name} beside it, and run it in R 4.1 "
+        f"Written by regdesk {__version__}. Keep {listed([file.name for file in files])} beside it, and run "
+        "it in R 4.1 "
         "or later:"
     )
     yield from comment(f'  source("{path.name}", echo = TRUE, max.deparse.length = Inf, encoding = "UTF-8")')
@@ -135,38 +143,23 @@ def _preamble(body: str, renamings: dict[str, str], path: Path) -> Iterator[str]
         yield from comment(f"\nHere {old} is called {new}, as its own name has another use in R.")
     if not body.isascii():
         yield '\nif (!l10n_info()$`UTF-8`) invisible(Sys.setlocale("LC_CTYPE", "C.UTF-8"))'
-    yield from _section("R's default options, on which the numbers depend")
+    yield from section("R's default options, on which the numbers depend")
     yield _DEFAULT_OPTIONS
     if functions:
-        yield from _section("Functions")
+        yield from section("Functions")
         yield functions
 
 
-def _section(title: str, rule: str = "----") -> list[str]:
-    """RStudio lists these in a script's outline."""
-    *lines, last = comment(title) or ["#"]
-    return ["", *lines, f"{last} {rule}"]
-
-
-def _body(document: Document, results: Sequence[Result], context: Context, data_file: str) -> Iterator[str]:
+def _body(
+    document: Document, results: Sequence[Result], context: Context, file_for: FileFor
+) -> Iterator[str]:
     table, fits = document.table, _fits(context)
-    yield from _section("The data")
-    yield from r_script_data.reading_lines(table, data_file)
-    if table.frequency_column:
-        yield from _section("One row for each case")
-        yield r_script_data.frequency_line(table, table.frequency_column.name)
-    if computed := computing_order(table):
-        yield from _section("Computed variables")
-        yield from r_script_data.computed_lines(table, computed)
-    filters = [each.expression for each in document.filters if each.active]
-    if filters or table.excluded_count:
-        yield from _section("Rows left out")
-        yield from r_script_data.filter_lines(table, filters, np.flatnonzero(excluded_by_hand(document)))
+    yield from preparation_lines(document, file_for)
     of_the_data = [note.text for note in (*exclusion_notes(table), *frequency_notes(table))]
     for note in of_the_data:
         yield from comment(f"Note: {note}")
     if fits:
-        yield from _section("Models")
+        yield from section("Models")
         yield from _gap_skippers(document, fits)
     for spec in context.specs:
         fit = fits[spec.name]
@@ -175,9 +168,9 @@ def _body(document: Document, results: Sequence[Result], context: Context, data_
         yield from [fit] if isinstance(fit, str) else comment(f"{spec.name} cannot be fitted. {fit}")
     for result in results:
         if own := own_text(result):
-            yield from _section(own.text, "====") if isinstance(own, Heading) else ["", *comment(own.text)]
+            yield from section(own.text, "====") if isinstance(own, Heading) else ["", *comment(own.text)]
             continue
-        yield from _section(result.title)
+        yield from section(result.title)
         if calls := _calls(result, fits):
             yield "\n\n".join(calls)
         for note in result.notes:

@@ -18,6 +18,12 @@ from regdesk.models.r_code import data_name
 from regdesk.report.r_grid import CONSOLE_WIDTH
 from regdesk.results.r_layout import r_runs, r_vector
 
+FINDING_LINES = (
+    "# The data file is looked for beside this script, then in the working folder.",
+    '.script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))',
+    '.script <- c(unlist(lapply(sys.frames(), \\(frame) frame$ofile)), gsub("~[+]~", " ", .script))',
+)
+
 
 def comment(text: str) -> list[str]:
     """Whatever the text holds, every line of it stays a comment."""
@@ -27,7 +33,13 @@ def comment(text: str) -> list[str]:
     ]
 
 
-def _texts(texts: Iterable[str]) -> str:
+def section(title: str, rule: str = "----") -> list[str]:
+    """RStudio lists these in a script's outline."""
+    *lines, last = comment(title) or ["#"]
+    return ["", *lines, f"{last} {rule}"]
+
+
+def r_texts(texts: Iterable[str]) -> str:
     return r_vector(map(r_value, texts))
 
 
@@ -57,23 +69,20 @@ def write_data(table: Table, file: BinaryIO) -> None:
 
 def reading_lines(table: Table, file_name: str) -> Iterator[str]:
     data, stored = data_name(table), _stored(table)
-    classes = _texts("character" if column.is_text else "numeric" for column in stored)
-    yield from comment("The data file is looked for beside this script, then in the working folder.")
-    yield '.script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))'
-    yield '.script <- c(unlist(lapply(sys.frames(), \\(frame) frame$ofile)), gsub("~[+]~", " ", .script))'
+    classes = r_texts("character" if column.is_text else "numeric" for column in stored)
     yield f'.file <- file.path(c(dirname(.script), "."), {r_value(file_name)})'
     yield f'{data} <- read.csv(c(.file[file.exists(.file)], .file)[1], encoding = "UTF-8", na.strings = "",'
     yield f'  check.names = FALSE, colClasses = c("integer", {classes[2:]})[-1]' if stored else "  )[0]"
-    yield f"names({data}) <- {_texts(column.name for column in stored)}" if stored else ""
+    yield f"names({data}) <- {r_texts(column.name for column in stored)}" if stored else ""
     for column in stored:
         yield from _description(column)
-        place = _place(column, table)
+        place = place_of(column, table)
         if column.is_text:
-            yield f"{place} <- {_factor(place, column, _spelt)}"
-        yield from _missing_lines(column, place)
+            yield f"{place} <- {factor_code(place, column, _spelt)}"
+        yield from missing_lines(column, place)
 
 
-def _place(column: Column, table: Table) -> str:
+def place_of(column: Column, table: Table) -> str:
     return f"{data_name(table)}${r_name(column.name)}"
 
 
@@ -88,17 +97,17 @@ def _description(column: Column) -> list[str]:
     return comment(f"{column.name}: {'; '.join(filter(None, facts))}") if any(facts) else []
 
 
-def _factor(values: str, column: Column, spelt: Callable[[str], str] = str) -> str:
+def factor_code(values: str, column: Column, spelt: Callable[[str], str] = str) -> str:
     written = tuple(map(spelt, column.levels))
     if not written or (column.kind is Kind.IDENTIFIER and written == column.levels):
         return f"factor({values})"
-    labels = "" if written == column.levels else f",\n  labels = {_texts(column.levels)}"
-    return f"factor({values}, levels = {_texts(written)}{labels})"
+    labels = "" if written == column.levels else f",\n  labels = {r_texts(column.levels)}"
+    return f"factor({values}, levels = {r_texts(written)}{labels})"
 
 
-def _missing_lines(column: Column, place: str) -> Iterator[str]:
+def missing_lines(column: Column, place: str) -> Iterator[str]:
     if column.is_text:
-        tests = [f"{place} %in% {_texts(column.missing_levels)}"] * bool(column.missing_levels)
+        tests = [f"{place} %in% {r_texts(column.missing_levels)}"] * bool(column.missing_levels)
     else:
         tests = [f"{place} %in% {r_vector(map(r_value, column.missing_codes))}"] * bool(column.missing_codes)
         tests += [
@@ -112,16 +121,16 @@ def computed_lines(table: Table, computed: Sequence[Column]) -> Iterator[str]:
     """`computed` has each column after those that it uses."""
     data = data_name(table)
     for column in computed:
-        place, value = _place(column, table), f"with({data}, {_expression(column.expression, table)})"
+        place, value = place_of(column, table), f"with({data}, {_expression(column.expression, table)})"
         yield from _description(column)
         if column.is_text:
-            yield f"{place} <- {_factor(value, column)}"
+            yield f"{place} <- {factor_code(value, column)}"
         else:
             yield f"{place} <- as.numeric({value})"
             yield f"{place}[!is.finite({place})] <- NA"
-        yield from _missing_lines(column, place)
+        yield from missing_lines(column, place)
     if [*_stored(table), *computed] != list(table.columns):
-        yield f"{data} <- {data}[{_texts(table.names)}]"
+        yield f"{data} <- {data}[{r_texts(table.names)}]"
 
 
 def frequency_line(table: Table, name: str) -> str:

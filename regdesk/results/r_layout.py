@@ -25,8 +25,8 @@ def r_vector(items: Iterable[str]) -> str:
 
 
 def r_runs(numbers: Ints) -> str:
-    """At least one whole number, in rising order, such as `c(2:7, 9)`."""
-    breaks = np.flatnonzero(np.diff(numbers) > 1)
+    """At least one whole number, such as `c(2:7, 9)`."""
+    breaks = np.flatnonzero(np.diff(numbers) != 1)
     firsts, lasts = numbers[np.append(0, breaks + 1)].tolist(), numbers[np.append(breaks, -1)].tolist()
     return r_vector(f"{a}:{b}" if a < b else str(a) for a, b in zip(firsts, lasts, strict=True))
 

@@ -10,6 +10,7 @@ from regdesk.data.edits.kinds import in_unit
 from regdesk.data.edits.shape import filled, gaps_for
 from regdesk.data.ordinal import scores_of
 from regdesk.support.errors import UserError
+from regdesk.support.phrases import listed
 from regdesk.support.progress import checkpoint
 
 
@@ -54,6 +55,8 @@ def end_to_end(columns: Sequence[Column], warnings: list[str]) -> Column:
     parts = [column if column in holding else blank_like(first, len(column)) for column in columns]
     if first.kind is Kind.DURATION:
         parts = [in_unit(part, first.time_unit) for part in parts]
+    elif len(units := list(dict.fromkeys(column.unit for column in held if column.unit))) > 1:
+        warnings.append(f"{first.name} and what joins it are in different units: {listed(units)}.")
     labels = _shared_labels(parts)
     if labels is None:
         warnings.append(

@@ -36,11 +36,13 @@ def stacked(table: Table, recipe: Stack) -> Outcome:
     warnings: list[str] = []
     values = end_to_end(parts, warnings).take(places.astype(np.intp) * table.row_count + rows)
     label = values.label if all(part.label == values.label for part in parts) else ""
+    units = {part.unit for part in parts if part.kind is Kind.NUMERIC}
+    values = replace(values, label=label, given_unit=units.pop() if len(units) == 1 else "")
     columns: list[Column] = []
     for column in others:
         checkpoint(len(columns) / len(others))
         columns.append(column.take(rows))
-    columns += [_names(recipe).take(places), replace(values, name=recipe.values_to, label=label)]
+    columns += [_names(recipe).take(places), replace(values, name=recipe.values_to)]
     return Outcome(list(map(grouped_if_repeated, columns)), warnings)
 
 

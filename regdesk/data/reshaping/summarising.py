@@ -52,9 +52,10 @@ def summarised(table: Table, recipe: Summarise) -> Outcome:
             method = {"sd": "std", "n": "count"}.get(statistic, statistic)
             found = values.sum(min_count=1) if statistic == "sum" else values.agg(method)
             kind = Kind.DURATION if column.kind is Kind.DURATION and statistic != "n" else Kind.NUMERIC
-            made.append(
-                Column(f"{name}_{statistic}", kind, np.array(found, np.float64), time_unit=column.time_unit)
+            summary = Column(
+                f"{name}_{statistic}", kind, np.array(found, np.float64), time_unit=column.time_unit
             )
+            made.append(summary if statistic == "n" else replace(summary, given_unit=column.unit))
     taken = set(carried)
     for column in made:
         taken.add(name := free_name(column.name, taken))

@@ -83,8 +83,9 @@ def incoming_variables(
     document: Document, other: Table, options: ImportOptions, recipe: AddVariables
 ) -> tuple[Table, list[str]]:
     """Without the rows that the reader set aside."""
-    if any(len(set(side)) < len(side) for side in zip(*recipe.keys, strict=True)) or not recipe.keys:
-        raise UserError("Choose a key, and no variable twice.")
+    sides = list(zip(*recipe.keys, strict=True))
+    if not sides or any(not all(side) or len(set(side)) < len(side) for side in sides):
+        raise UserError("Choose a key both here and in the other file, and no variable twice.")
     if other.excluded_count:
         other = Table.of(column.take(np.flatnonzero(other.included())) for column in other.columns)
     if not other.row_count:

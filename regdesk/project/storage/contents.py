@@ -17,6 +17,8 @@ from regdesk.project.storage.records import fields_of
 from regdesk.support.errors import UserError
 
 MANIFEST = "project.json"
+FIRST_EARLIER_PART = 1_000_001
+"""Of the data that reshaping steps keep, which a rescue must not mix with the present data."""
 FORMAT = "regdesk project"
 
 

@@ -22,12 +22,14 @@ _LEVEL_BYTES = 64
 def in_parts(columns: Iterable[Column]) -> Iterator[list[Column]]:
     """Small enough that Cancel is prompt, and that damage in one place loses little."""
     part: list[Column] = []
-    filled = 0
+    filled, names = 0, set[str]()
     for column in columns:
         size = column.values.nbytes + _LEVEL_BYTES * len(column.levels)
-        if part and (filled + size > _PART_BYTES or len(part) == _PART_COLUMNS):
+        is_of_another_table = part and (len(column) != len(part[0]) or column.name in names)
+        if is_of_another_table or (part and (filled + size > _PART_BYTES or len(part) == _PART_COLUMNS)):
             yield part
-            part, filled = [], 0
+            part, filled, names = [], 0, set()
+        names.add(column.name)
         part.append(column)
         filled += size
     if part:

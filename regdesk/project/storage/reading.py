@@ -22,6 +22,7 @@ from regdesk.project.hierarchy import with_hierarchies_marked
 from regdesk.project.storage.archive import Archive
 from regdesk.project.storage.checks import check_block, check_model, check_source
 from regdesk.project.storage.contents import (
+    FIRST_EARLIER_PART,
     FORMAT,
     MANIFEST,
     UPGRADES,
@@ -104,9 +105,10 @@ class _Reader:
         return manifest
 
     def _places_found(self) -> list[tuple[str, int, int]]:
-        found = (re.fullmatch(r"data/([0-9]{1,6})\.parquet", name) for name in self._archive.names)
+        found = (re.fullmatch(r"data/([0-9]{1,7})\.parquet", name) for name in self._archive.names)
         places = []
-        for number in sorted(int(match[1]) for match in found if match):
+        numbers = (int(match[1]) for match in found if match)
+        for number in sorted(number for number in numbers if number < FIRST_EARLIER_PART):
             with self._or_lose("some of the variables"):
                 places += [(name, number, at) for at, name in enumerate(self._part(number).values.names)]
         return places

@@ -1,21 +1,16 @@
-"""A new sheet, reloading the source file, and exporting the data."""
+"""A new sheet, and exporting the data."""
 
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from regdesk.data.readers import Imported
 from regdesk.data.table import Table
 from regdesk.data.writers import FORMATS, write_table
 from regdesk.project.document import Document
-from regdesk.project.edits.refilling import Reloaded
-from regdesk.project.edits.reloading import reloaded
 from regdesk.project.file import protect_source
-from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted
 from regdesk.ui.features.editing.editor import DataEditor
-from regdesk.ui.features.importing.flow import import_data
 from regdesk.ui.widgets.dialogs import ask, choose_destination, tell
 
 _HOW_TO_TYPE = (
@@ -32,39 +27,6 @@ def new_sheet(editor: DataEditor) -> None:
         editor.grid.begin_naming(0)
 
     editor.bench.before_leaving(begin)
-
-
-def reload_source(editor: DataEditor, preview: bool = False) -> None:
-    session, window, source = editor.session, editor.bench.window, editor.session.document.source
-    assert source is not None
-    path, history = Path(source.path), session.history
-
-    def refuse(error: UserError) -> None:
-        tell(window, "The file cannot be reloaded", str(error))
-
-    def weigh(imported: Imported) -> None:
-        if session.history is history:
-            document = session.document
-            work = partial(reloaded, document, imported.table, imported.options, imported.notices)
-            session.tasks.start("reload", "Reloading", work, partial(confirm, imported, document), refuse)
-
-    def confirm(imported: Imported, before: Document, plan: Reloaded) -> None:
-        def take() -> None:
-            if session.document is not before:
-                weigh(imported)
-                return
-            news = " ".join([f"Reloaded “{path.name}”.", *plan.notices, *imported.notices[:2]])
-            editor.apply(
-                "Reload", lambda now: plan.document if now is before else now, partial(editor.inform, news)
-            )
-
-        if plan.losses:
-            text = "\n\n".join([*plan.losses, "Undo brings everything back."])
-            ask(window, f"Reload {path.name}", text, {"Reload anyway": take})
-        else:
-            take()
-
-    import_data(window, session.tasks, path, weigh, source.options, preview)
 
 
 def export_data(editor: DataEditor) -> None:

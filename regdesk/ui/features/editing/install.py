@@ -1,4 +1,4 @@
-"""The Data menu, and the commands that edit, reload and export the data."""
+"""The Data menu, and the commands that edit and export the data."""
 
 from collections.abc import Callable
 from functools import partial
@@ -68,18 +68,10 @@ def _has_columns(editor: DataEditor) -> Callable[[], bool]:
 
 
 def _file_commands(editor: DataEditor) -> list[Command]:
-    def has_source() -> bool:
-        return editor.session.document.source is not None
-
-    reload, export = partial(files.reload_source, editor), partial(files.export_data, editor)
+    export = partial(files.export_data, editor)
     new = QKeySequence.StandardKey.New
-    tip = "Read the data file again, keeping models, computed variables and filters"
     return [
         Command("new-sheet", "&New sheet", "File", 100, partial(files.new_sheet, editor), new, "table"),
-        Command("reload", "Re&load the data file", "File", 300, reload, "F5", enabled=has_source, tip=tip),
-        Command(
-            "import-settings", "&Import settings…", "File", 310, partial(reload, True), enabled=has_source
-        ),
         Command("export-data", "Export &data…", "File", 450, export, enabled=_has_columns(editor)),
     ]
 

@@ -45,8 +45,8 @@ class ImportPreview(Form):
         self.notices.setFixedHeight(5 * self.fontMetrics().lineSpacing() + 12)
         self._as_read, self._as_in_file = AsRead(self), AsInFile(self)
         self.table, self.file_table = (
-            _view(self._as_read, "As read"),
-            _view(self._as_in_file, "As in the file"),
+            preview_view(self._as_read, "As read"),
+            preview_view(self._as_in_file, "As in the file"),
         )
         self.table.selectionModel().currentColumnChanged.connect(self._follow_column)
         self.tabs = named(QTabWidget(), "Views of the data")
@@ -142,7 +142,7 @@ class ImportPreview(Form):
             self._done(imported)
 
 
-def _view(model: QAbstractItemModel, name: str) -> QTableView:
+def preview_view(model: QAbstractItemModel, name: str) -> QTableView:
     view = named(QTableView(wordWrap=False), name)
     view.setTabKeyNavigation(False)
     view.setModel(model)

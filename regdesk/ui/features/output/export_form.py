@@ -72,7 +72,8 @@ def export_to(bench: Workbench, path: Path, style: Style) -> None:
         export_report(document, results, context, path, style, Artist(png_drawing, pdf_report))
 
     def say_so() -> None:
-        beside = f", with its data in “{data_path(path).name}”" * (path.suffix.lower() == ".r")
+        further = " and any numbered files beside it" * bool(bench.session.document.steps)
+        beside = f", with its data in “{data_path(path).name}”{further}" * (path.suffix.lower() == ".r")
         folder = QUrl.fromLocalFile(path.parent)
         offers = {"Show the folder": lambda: QDesktopServices.openUrl(folder)}
         bench.window.banner.inform(f"Exported “{path.name}”{beside}.", offers)

@@ -16,6 +16,7 @@ from regdesk.ui.features.grid.view import DataGrid
 from regdesk.ui.features.output.pane import OutputPane
 from regdesk.ui.features.projects.results_page import results_page
 from regdesk.ui.features.projects.sources import remember_source, with_remembered_source
+from regdesk.ui.features.reloading.watching import check_sources
 from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.dialogs import ask, choose_destination, tell
 from regdesk.ui.widgets.settings import remember_file
@@ -158,6 +159,7 @@ class ProjectFiles(QObject):
             document = with_remembered_source(path, project.document)
             self._show(document, project.view)
             self._adopt(LinkedFile(path, project.stamp), document)
+            check_sources(self._bench)
 
         saved = self._saved
         self.read(

@@ -1,0 +1,1 @@
+"""Reading the data file again, using another, and noticing that one has moved or changed."""

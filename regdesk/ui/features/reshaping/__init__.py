@@ -1,0 +1,1 @@
+"""Stacking, unstacking, summarising and joining."""
