@@ -14,7 +14,7 @@ from regdesk.models.cache import Context
 from regdesk.models.kinds import known_kind
 from regdesk.models.model import Model
 from regdesk.models.notes import exclusion_notes, frequency_notes
-from regdesk.models.requirements import not_for
+from regdesk.models.requirements import not_for, not_pooled
 from regdesk.models.terms import terms_of
 from regdesk.results.plots import Link
 from regdesk.results.result import Offer, Part, Result
@@ -42,15 +42,24 @@ class Analysis:
     """Takes the table, then each option by its key."""
     needs: type[Model] = Model
     """The interface that its models must have. Menus, offers and the command line all refuse from this."""
+    pooled: Callable[..., Result] | None = None
+    """Takes the place of `compute` where a model is pooled over imputations. Without it, those are
+    refused.
+    """
 
     def refusal(self, spec: ModelSpec) -> str:
         """Why it cannot be run on this model. Empty if it can."""
-        kind = known_kind(spec)
-        return not_for(self.title, spec.name, kind) if kind and not issubclass(kind.model, self.needs) else ""
+        kind = known_kind(replace(spec, imputations=0))
+        if kind and not issubclass(kind.model, self.needs):
+            return not_for(self.title, spec.name, kind)
+        return not_pooled(self.title, spec.name) if spec.imputations and not self.pooled else ""
+
+    def _specs(self, context: Context, values: Values) -> list[ModelSpec]:
+        ids = [each for option, value in self.given(values) for each in option.model_ids(value)]
+        return [spec for spec in context.specs if spec.id in ids]
 
     def _refusals(self, context: Context, values: Values) -> list[str]:
-        ids = [each for option, value in self.given(values) for each in option.model_ids(value)]
-        return [reason for spec in context.specs if spec.id in ids and (reason := self.refusal(spec))]
+        return [reason for spec in self._specs(context, values) if (reason := self.refusal(spec))]
 
     @property
     def needs_model(self) -> bool:
@@ -69,7 +78,8 @@ class Analysis:
         if reasons := self._refusals(context, chosen):
             raise UserError(reasons[0])
         arguments = {option.key: option.resolve(value, context) for option, value in self.given(chosen)}
-        result = self.compute(context.table, **arguments)
+        is_pooled = any(spec.imputations for spec in self._specs(context, chosen))
+        result = (self.pooled if is_pooled and self.pooled else self.compute)(context.table, **arguments)
         parts = [part for part in result.parts if _can_be_taken(part, context)]
         parts += [*exclusion_notes(context.table), *frequency_notes(context.table)]
         return replace(result, parts=tuple(parts), terms=terms_of(arguments.values()))

@@ -25,6 +25,7 @@ from regdesk.formula.syntax import Name, substitute, variable_names
 from regdesk.models.cache import Context
 from regdesk.models.kinds import kinds
 from regdesk.models.model import Model, ModelKind, Suitability
+from regdesk.models.pooling.limits import FEWEST_IMPUTATIONS, USUAL_IMPUTATIONS
 from regdesk.models.proposal import best_other_kind, is_successes_and_failures, outcome_column
 from regdesk.project.document import Document
 from regdesk.project.results import context_for
@@ -55,6 +56,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--coding", choices=[coding.value for coding in Coding], default="treatment", help="of categories")
     add("--se", choices=STANDARD_ERRORS[1:], type=str.upper, help="robust standard errors")
     add("--cluster", metavar="COL", help="standard errors clustered by this column")
+    add("--impute", type=int, metavar="M", help=f"pool over M imputations, such as {USUAL_IMPUTATIONS}")
+    add("--helpers", metavar="COL,COL", help="other variables that help to impute")
+    add("--impute-seed", type=int, metavar="N", help=f"of the imputations ({ModelSpec.imputation_seed})")
     add("--against", action="append", default=[], metavar="FORMULA", help="a model to compare with")
     add = parser.add_argument_group("the analyses").add_argument
     for key, uses in _analysis_options().items():
@@ -132,6 +136,12 @@ def _check(arguments: argparse.Namespace, analyses: list[Analysis]) -> None:
         check_free(arguments.save, arguments)
     if not 0 < arguments.level < 1:
         raise UserError("--level must lie between 0 and 1, such as 0.95.")
+    if arguments.impute is None and (arguments.helpers or arguments.impute_seed is not None):
+        raise UserError("--helpers and --impute-seed apply only with --impute.")
+    if arguments.impute is not None and arguments.impute < FEWEST_IMPUTATIONS:
+        raise UserError(
+            f"--impute needs {FEWEST_IMPUTATIONS} or more imputations, such as {USUAL_IMPUTATIONS}."
+        )
     if arguments.se and arguments.cluster:
         raise UserError("Give --se or --cluster, not both: clustered errors are already robust.")
     for key, uses in _analysis_options().items():
@@ -159,6 +169,11 @@ def _spec(arguments: argparse.Namespace, table: Table) -> ModelSpec:
         link=arguments.link if "link" in kind.settings else None,
         event=arguments.event,
         firth=arguments.firth,
+        imputations=arguments.impute or 0,
+        imputation_seed=ModelSpec.imputation_seed if arguments.impute_seed is None else arguments.impute_seed,
+        helpers=tuple(
+            column_name(name.strip(), table) for name in (arguments.helpers or "").split(",") if name
+        ),
     )
 
 

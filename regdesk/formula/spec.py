@@ -40,6 +40,11 @@ class ModelSpec:
     event: str | None = None
     """The outcome's level that counts as the event, or against which its other levels are compared."""
     firth: bool = False
+    imputations: int = 0
+    """How many completed copies of the data it is pooled over. With 0, it uses the complete rows."""
+    imputation_seed: int = 1
+    helpers: tuple[str, ...] = ()
+    """Variables outside the model that help to impute its gaps."""
 
     @property
     def columns(self) -> list[str]:
@@ -48,6 +53,7 @@ class ModelSpec:
         return [
             *(name for text in texts for name in variable_names(parse(text))),
             *filter(None, [self.cluster]),
+            *(self.helpers if self.imputations else ()),
         ]
 
     @property
@@ -65,6 +71,7 @@ class ModelSpec:
             formula=rename_variable(self.formula, old, new),
             weights=self.weights and rename_variable(self.weights, old, new),
             cluster=new if self.cluster == old else self.cluster,
+            helpers=tuple(new if name == old else name for name in self.helpers),
             references=tuple((rename_variable(label, old, new), level) for label, level in self.references),
         )
 

@@ -63,7 +63,7 @@ def _lead(effects: MarginalEffects) -> str:
         text += f" Each figure is a prediction averaged over {rows}, which keep their other values."
     if name := exposure_name(model):
         weights = model.frame.weights
-        exposures = values_in(model.table[name], model.rows[effects.places])
+        exposures = values_in(model.predictor_column(name), model.rows[effects.places])
         mean = np.average(exposures, weights=None if weights is None else weights[effects.places])
         text += f" It is for the average exposure, where {name} is {number(float(mean))}."
     return text

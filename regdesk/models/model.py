@@ -21,6 +21,7 @@ from regdesk.data.column import Column
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints, Mask, ratio
 from regdesk.engine.distributions import t_critical, t_p_value
+from regdesk.engine.imputation.outcome import NormalOutcome, Outcome
 from regdesk.formula.design import Design
 from regdesk.formula.evaluate import Scope
 from regdesk.formula.frame import Frame, build_frame, expand_for
@@ -97,6 +98,10 @@ class ModelKind:
     def title_with(self, link: str | None) -> str:
         """The name by which users know it: 'logistic' or 'probit', more than 'binomial'."""
         return self.title
+
+    def outcome_equation(self, spec: ModelSpec, observed: Floats, weights: Floats) -> Outcome:
+        """What imputed values must agree with. It is asked only of a kind whose model is a projection."""
+        return NormalOutcome(observed, weights)
 
     def fitted_to(self, table: Table, spec: ModelSpec, within: Mask | None = None) -> Model:
         return self.fit(self, spec, table, self.frame_for(table, spec, within))
@@ -200,6 +205,10 @@ class Model(ABC):
         """Σ multiple × prediction over a design block, on the outcome's own scale, for each category."""
         found = self.predict(block).values()
         return side_by_side([each.combined(lambda values: values @ multiples[:, None]) for each in found])
+
+    def predictor_column(self, name: str) -> Column:
+        """With a value in every row used, even where the table has a gap."""
+        return self.table[name]
 
     def title_of(self, label: str) -> str:
         """For an axis: a variable's label, with its unit where it is a duration."""

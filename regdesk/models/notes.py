@@ -62,6 +62,11 @@ def frequency_notes(table: Table) -> list[Note]:
 def error_notes(model: Model) -> list[Note]:
     """For any result that shows standard errors, intervals or tests of this model."""
     notes = list(filter(None, [model.error_caveat, model.misfit]))
+    if model.spec.imputations:
+        notes.append(
+            f"Pooled over {model.spec.imputations:,} imputations (seed {model.spec.imputation_seed}). That "
+            "assumes that, given what was observed, a value's being missing does not depend on the value."
+        )
     if model.spec.firth:
         notes.append(
             "Firth's penalty keeps every estimate finite. Where a group or predictor all but settles the "

@@ -204,6 +204,10 @@ class ProjectionModel(HasSubmodels, HasResiduals):
     def linear_predictor(self, block: Floats) -> Estimates:
         return linear_predictor(self.fit, self.schema.intercept, self.covariance, block)
 
+    def mean_from(self, eta: Estimates) -> Estimates:
+        """From the scale of the link to the outcome's own."""
+        return eta
+
     def determining_columns(self, column: int) -> Ints:
         return self.fit.determining_columns(column)
 

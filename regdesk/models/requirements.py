@@ -17,8 +17,17 @@ def not_for(what: str, name: str, kind: ModelKind) -> str:
     return f"“{what}” does not apply to {name}, which is {with_article(kind.title)} model."
 
 
+def not_pooled(what: str, name: str) -> str:
+    return (
+        f"“{what}” needs one fit to one set of rows, and {name} is pooled over many imputed sets. Use it on "
+        "the same model without imputation."
+    )
+
+
 def offering(interface: type[M], model: Model, what: str) -> M:
     if not isinstance(model, interface):
+        if model.spec.imputations:
+            raise UserError(not_pooled(what, model.name))
         raise UserError(not_for(what, model.name, model.kind))
     return model
 

@@ -12,7 +12,9 @@ _INFERENCE = ("std.error", "conf.low", "p.value", "bound")
 
 
 def error_label(spec: ModelSpec) -> str:
-    """'HC3', 'clustered', or nothing for classical errors."""
+    """'HC3', 'clustered', 'pooled', or nothing for classical errors."""
+    if spec.imputations:
+        return "pooled"
     return "clustered" if spec.cluster else "" if spec.se == CLASSICAL else spec.se
 
 
@@ -33,6 +35,8 @@ def with_error_captions(parts: Iterable[Part], specs: Sequence[ModelSpec]) -> li
 
 
 def _errors(spec: ModelSpec) -> str:
+    if spec.imputations:
+        return f"{spec.imputations:,} imputations"
     return (
         f"standard errors clustered by {spec.cluster}"
         if spec.cluster

@@ -29,6 +29,8 @@ def emmeans_code(
     `target` ends in `<-` or a function's head. The predictor `free` is set to the R variable `value`.
     """
     model = grid.model
+    if model.spec.imputations:
+        return _pooled_code(target, grid, shown, slope_of, free)
     if grid.scale.categories or (slope_of and not grid.scale.is_linear):
         return _response_code(target, grid, shown, slope_of)
     changes = []
@@ -85,6 +87,19 @@ def _response_code(target: str, grid: ReferenceGrid, shown: Sequence[str], slope
         arguments += [f"slope = {r_value(slope_of)}", f"step = {grid.slope_step(slope_of) * 10:.1g}"]
     making = wrapped_call(f"{target} response_means", arguments + error_arguments(grid.model))
     return "\n".join([*lines, making])
+
+
+def _pooled_code(target: str, grid: ReferenceGrid, shown: Sequence[str], slope_of: str, free: str) -> str:
+    """Versions of emmeans differ on the df of pooled means."""
+    held = values_arguments(
+        grid.predictors, {name: each for name, each in grid.values.items() if name != free}
+    )
+    at = "at = list(" + ",\n".join(held + [f"{r_name(free)} = value"] * bool(free)) + ")"
+    arguments = [model_name(grid.model), _names(shown), at]
+    if slope_of:
+        step = grid.slope_step(slope_of) * (1e-3 if grid.is_straight(slope_of) else 10)
+        arguments += [f"slope = {r_value(slope_of)}", f"step = {step:.1g}"]
+    return wrapped_call(f"{target} pooled_means", arguments + ["response = TRUE"] * bool(grid.scale.link))
 
 
 def _has_computed_outcome(model: Model) -> bool:

@@ -93,4 +93,5 @@ ANALYSIS = Analysis(
         TypedValues(help="Where to hold a predictor, or the values to draw lines for."),
     ),
     compute,
+    pooled=compute,
 )

@@ -106,4 +106,5 @@ ANALYSIS = Analysis(
         TypedValues(help="Where to hold a predictor, or which of its groups to use."),
     ),
     compute,
+    pooled=compute,
 )

@@ -57,4 +57,5 @@ ANALYSIS = Analysis(
         TypedValues(help="Where to hold a predictor, or the values of the moderator to show."),
     ),
     compute,
+    pooled=compute,
 )

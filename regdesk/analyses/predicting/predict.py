@@ -347,4 +347,5 @@ ANALYSIS = Analysis(
         Flag("no_outcome", "Predict the rows of the data that have no outcome", default=False),
     ),
     compute,
+    pooled=compute,
 )

@@ -63,7 +63,11 @@ def intervals_code(model: Model, predictions: Predictions, rule: CaseWeights) ->
     new, conf, pred = (spare_name(name, model) for name in ("new", "conf", "pred"))
     lines, fitted = predicting_model(model)
     weights = _weights_code(rule, predictions.weights, new) if model.spec.weights else ""
-    function = "predict_with" if model.is_robust or needs_lower_tolerance(model) else "predict"
+    function = (
+        "predict_with"
+        if model.is_robust or (needs_lower_tolerance(model) and not model.spec.imputations)
+        else "predict"
+    )
     given, level = f"{fitted}, {new}", level_argument(model)
     if model.is_robust:
         covariance = spare_name("v", model)
@@ -81,7 +85,10 @@ def linked_interval_code(model: Model, link: Link, predictions: Predictions) -> 
     """Makes `conf`, from an interval on the scale of the link."""
     new, conf, linear = (spare_name(name, model) for name in ("new", "conf", "link"))
     lines, fitted = predicting_model(model)
-    if model.is_robust:
+    if model.spec.imputations:
+        lines.append(f'{linear} <- predict({fitted}, {new}, interval = "confidence"{level_argument(model)})')
+        ends = linear
+    elif model.is_robust:
         df = f"df = {r_value(model.test_df)}{level_argument(model)}"
         arguments = [fitted, new, '"confidence"', f"vcov = {vcov_code(model)}", df]
         lines.append(wrapped_call(f"{linear} <- predict_with", arguments))

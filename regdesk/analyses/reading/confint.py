@@ -49,4 +49,5 @@ ANALYSIS = Analysis(
     210,
     (ModelChoice(),),
     compute,
+    pooled=compute,
 )

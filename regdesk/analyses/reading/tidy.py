@@ -32,4 +32,5 @@ ANALYSIS = Analysis(
     220,
     (ModelChoice(),),
     compute,
+    pooled=compute,
 )

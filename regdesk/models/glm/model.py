@@ -28,6 +28,7 @@ from regdesk.engine.glm.links import INVERSE, LINKS, Link
 from regdesk.engine.glm.profile import penalised_rise, profile_limits
 from regdesk.engine.glm.separation import Separated
 from regdesk.engine.glm.theta import NotOverdispersed, with_theta
+from regdesk.engine.imputation.outcome import GeneralisedOutcome, Outcome
 from regdesk.engine.least_squares import Fit, Recoding
 from regdesk.formula.design import Design
 from regdesk.formula.frame import Frame
@@ -79,6 +80,10 @@ class GlmKind(ModelKind):
         if spec.firth and not ("firth" in self.settings and name == self.links[0]):
             raise UserError("Firth's method is for logistic and Poisson models, with their usual links.")
         return LINKS[name]
+
+    def outcome_equation(self, spec: ModelSpec, observed: Floats, weights: Floats) -> Outcome:
+        family = NegativeBinomial(1.0) if self.has_theta else self.family(self.link_of(spec))
+        return GeneralisedOutcome(observed, weights, family, self.is_quasi or isinstance(family, Gamma))
 
     def frame_for(self, table: Table, spec: ModelSpec, within: Mask | None = None) -> Frame:
         return self.checked(super().frame_for(table, spec, within), spec, table)
@@ -266,13 +271,14 @@ class GlmModel(ProjectionModel, HasProfiles):
 
     def predict(self, block: Floats, response: bool = True) -> dict[str, Estimates]:
         eta = self.linear_predictor(block)
-        if response and self.link is INVERSE:
+        return {"": self.mean_from(eta) if response else eta}
+
+    def mean_from(self, eta: Estimates) -> Estimates:
+        if self.link is INVERSE:
             # No mean is negative, and where an interval reaches η = 0 the mean has no upper limit.
             eta = replace(eta, predictions=np.where(eta.predictions > 0, eta.predictions, np.nan))
-            return {
-                "": eta.transformed(lambda values: ratio(np.ones(1), np.maximum(values, 0)), self.link.slope)
-            }
-        return {"": eta.transformed(self.link.mean, self.link.slope) if response else eta}
+            return eta.transformed(lambda values: ratio(np.ones(1), np.maximum(values, 0)), self.link.slope)
+        return eta.transformed(self.link.mean, self.link.slope)
 
     @cached_property
     def _per_design_line(self) -> Estimates:

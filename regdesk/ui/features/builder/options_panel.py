@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout,
 from regdesk.data.table import Table
 from regdesk.formula.schema import Coding, Variable
 from regdesk.formula.spec import CLASSICAL, ModelSpec
+from regdesk.ui.features.builder.imputation_row import ImputationRow
 from regdesk.ui.features.editing.frequencies_form import frequencies_box
 from regdesk.ui.widgets.basics import STRETCH, column, combo_box, holding, label, named, row, tooltip
 
@@ -50,6 +51,7 @@ class OptionsPanel(QWidget):
         self.cluster = named(combo_box(((c.name, c.name) for c in groups), spec.cluster), "Clustered by")
         self.coding = named(combo_box(_CODINGS, spec.coding), "Coding of categories")
         self.frequencies = frequencies_box(table)
+        self.imputation = ImputationRow(spec, table)
         self._reference_area = QScrollArea(widgetResizable=True)
         self._reference_area.setFrameShape(QScrollArea.Shape.NoFrame)
         self._reference_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -58,8 +60,10 @@ class OptionsPanel(QWidget):
         self._form.addRow("Standard errors", self.errors)
         self._form.addRow("Clustered by", self.cluster)
         self._form.addRow("Each row is", self.frequencies)
+        self._form.addRow("Missing values", self.imputation)
         self._form.addRow("Categories", self.coding)
         self.setLayout(column(self._form, self._reference_area))
+        self.imputation.edited.connect(self.edited)
         self.level.valueChanged.connect(self.edited)
         for box in (self.errors, self.cluster, self.frequencies, self.coding):
             box.currentIndexChanged.connect(self._changed)
@@ -71,10 +75,12 @@ class OptionsPanel(QWidget):
 
     def _show_relevant(self) -> None:
         self._form.setRowVisible(self.cluster, self.errors.currentData() == _CLUSTERED)
+        self._form.setRowVisible(self.imputation, self.imputation.is_relevant)
         self._form.setRowVisible(self.coding, bool(self._factors))
         self._reference_area.setVisible(bool(self._factors) and self.coding.currentData() == Coding.TREATMENT)
 
     def show_errors(self, spec: ModelSpec) -> None:
+        self.imputation.switch.setChecked(bool(spec.imputations))
         self.errors.setCurrentIndex(self.errors.findData(_CLUSTERED if spec.cluster else spec.se))
         if spec.cluster:
             self.cluster.setCurrentIndex(self.cluster.findData(spec.cluster))
@@ -104,7 +110,7 @@ class OptionsPanel(QWidget):
     def applied_to(self, spec: ModelSpec) -> ModelSpec:
         clustered = self.errors.currentData() == _CLUSTERED
         return replace(
-            spec,
+            self.imputation.applied_to(spec),
             level=round(self.level.value() / 100, 4),
             references=tuple(
                 (name, level)

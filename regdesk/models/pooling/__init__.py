@@ -1,0 +1,1 @@
+"""Multiple imputation: a model fitted to each completed copy of its data, and pooled."""
