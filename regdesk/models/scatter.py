@@ -1,6 +1,7 @@
 """What a least-squares fit offers, be it a line or a curve, to the analyses that calibrate."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -15,6 +16,16 @@ class HasScatter(HasResiduals):
     @property
     def sigma(self) -> float:
         return math.sqrt(self.covariance.dispersion)
+
+    @property
+    def written_curves(self) -> Sequence[str]:
+        """For each group, its equation's right side with the estimates in it. Empty for a model of terms."""
+        return ()
+
+    @property
+    def suits_log_axis(self) -> bool:
+        """Over doses that are spaced by ratios. A straight line would look bent there."""
+        return False
 
     @cached_property
     def centred_r_squared(self) -> float:

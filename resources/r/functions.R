@@ -1114,8 +1114,11 @@ lack_of_fit <- function(model, predictors) {
 # The rows of data in a least-squares fit, with their outcomes, residuals and weights.
 fitted_cases <- function(model) {
   w <- if (is.null(weights(model))) rep(1, length(resid(model))) else weights(model)
-  data <- eval(model$call$data, environment(formula(model)))[rows_used(model), , drop = FALSE]
-  list(data = data, y = c(fitted(model) + resid(model))[w > 0], residual = c(resid(model))[w > 0], w = w[w > 0])
+  data <- eval(model$call$data, environment(formula(model)))
+  if (length(model$call$subset)) data <- data[eval(model$call$subset, data), , drop = FALSE]
+  if (length(model$na.action)) data <- data[-model$na.action, , drop = FALSE]
+  list(data = data[w > 0, , drop = FALSE], y = c(fitted(model) + resid(model))[w > 0],
+       residual = c(resid(model))[w > 0], w = w[w > 0])
 }
 
 # For each group, what it takes to read the variable x off a fit. The scatter of a

@@ -38,7 +38,6 @@ from regdesk.results.wording import level_text, number, plain_name
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
 
-_MOST_CURVES = 48
 _MOST_STANDARDS = 500
 _USUAL_RECOVERY = 80, 120
 _KEYS = (
@@ -69,10 +68,6 @@ def compute(
             f"absorbance ~ concentration. {model.name} is not such a model."
         )
     curves = standard_curves(model, predictors_of(model), amount.name)
-    if len(curves) > _MOST_CURVES:
-        raise UserError(
-            f"{model.name} has {len(curves):,} curves, and {_MOST_CURVES} is the most. Filter the rows."
-        )
     if response and sample:
         raise UserError(
             f"Typed responses are in no row of {sample.name}. Say how many replicates each has instead."

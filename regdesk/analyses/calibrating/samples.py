@@ -84,7 +84,6 @@ class Sample:
     curve: int | None
     """The position of its group's curve, if that has one."""
     dilution: float
-    row: int | None = None
 
 
 def measured_variable(model: Model) -> str | None:
@@ -142,7 +141,7 @@ def row_samples(
         sets.setdefault((label, known.get(tuple(group)), factor if factor > 0 else None), []).append(row)
     _check_count(len(sets))
     return [
-        Sample(label, measured[members], curve, factor or math.nan, members[0])
+        Sample(label, measured[members], curve, factor or math.nan)
         for (label, curve, factor), members in sets.items()
     ]
 

@@ -13,12 +13,14 @@ from regdesk.engine.roc import sums_by
 from regdesk.models.estimates import Estimates
 from regdesk.models.predictors import Predictors, estimates_at, values_in
 from regdesk.models.scatter import HasScatter
+from regdesk.support.errors import UserError
 from regdesk.support.progress import checkpoint
 from regdesk.support.sharing import cached_property
 
 LIMITS = {"LOD": 3.3, "LOQ": 10.0}
 """In standard deviations of a blank, as in the ICH's guideline Q2."""
 _HALVINGS = 48
+_MOST_CURVES = 48
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,17 +194,22 @@ def _bisected(holds: Callable[[Floats], Mask], inside: Floats, outside: Floats) 
 def standard_curves(model: HasScatter, predictors: Predictors, name: str) -> list[StandardCurve]:
     """One for each combination of the other predictors, in order of appearance."""
     others = [other for other in predictors if other != name]
-    columns = [np.zeros(model.n), *(values_in(predictors[other].source, model.rows) for other in others)]
-    groups, firsts, which = np.unique(
-        np.column_stack(columns), axis=0, return_index=True, return_inverse=True
-    )
+    columns = {other: values_in(predictors[other].source, model.rows) for other in others}
+    which = np.zeros(model.n, dtype=np.intp)
+    for values in columns.values():
+        codes = np.unique(values, return_inverse=True)[1]
+        which = np.unique(which * model.n + codes, return_inverse=True)[1]
+    if len(firsts := np.sort(np.unique(which, return_index=True)[1])) > _MOST_CURVES:
+        raise UserError(
+            f"{model.name} has {len(firsts):,} curves, and {_MOST_CURVES} is the most. Filter the rows."
+        )
     return [
         StandardCurve(
             model,
             predictors,
             name,
-            dict(zip(others, groups[k, 1:].tolist(), strict=True)),
-            np.flatnonzero(which == k),
+            {other: float(values[first]) for other, values in columns.items()},
+            np.flatnonzero(which == which[first]),
         )
-        for k in np.argsort(firsts)
+        for first in firsts
     ]

@@ -11,7 +11,7 @@ from regdesk.formula.deparse import deparse
 from regdesk.formula.evaluate import Scope
 from regdesk.formula.syntax import Call, Name, Node, variable_names
 from regdesk.formula.values import numbers_of
-from regdesk.models.model import HasTerms, Model
+from regdesk.models.model import Model
 from regdesk.models.parts import spans_constant
 from regdesk.models.predictors import estimates_at, table_at
 from regdesk.models.scatter import HasScatter
@@ -21,16 +21,17 @@ _POWERS = ("", "", "²", "³", "⁴", "⁵", "⁶")
 _MOST_EQUATIONS = 4
 
 
-def equations(slices: Slices) -> Iterator[str]:
+def equations(slices: Slices) -> list[str]:
+    """One for each line, or none."""
     model, scale = slices.model, slices.model.outcome_scale
     if slices.is_grouped or scale.categories or slices.count > _MOST_EQUATIONS:
-        return
+        return []
     outcome = "chance" if scale.is_chance else plain_name(model.outcome_label)
     if scale.link:
         outcome = f"{scale.link.name}({outcome})"
-    for line, label in enumerate(slices.labels):
-        if right := _polynomial(slices, line) if isinstance(model, HasTerms) else "":
-            yield f"{label}{': ' * bool(label)}{outcome} = {right}"
+    own = model.written_curves if isinstance(model, HasScatter) else ()
+    sides = own or [_polynomial(slices, line) for line in range(slices.count)]
+    return [f"{outcome} = {side}" for side in sides] if all(sides) and len(sides) == slices.count else []
 
 
 def _polynomial(slices: Slices, line: int) -> str:

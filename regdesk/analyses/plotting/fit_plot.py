@@ -79,7 +79,8 @@ def _held_text(slices: Slices, most: int) -> str:
 
 def _caption(observed: Observed) -> Iterator[str]:
     slices = observed.slices
-    yield from equations(slices)
+    if not slices.split:
+        yield from equations(slices)
     whole = " (whole model)" * bool(slices.held or slices.split)
     yield from (text + whole for text in r_squared_text(slices.model))
     if slices.count > MOST_LINES:
@@ -94,6 +95,8 @@ def _figure(observed: Observed) -> Figure:
     slices, model = observed.slices, observed.slices.model
     scale, caption = model.outcome_scale, tuple(_caption(observed))
     legend = tuple(slices.labels) if slices.split and slices.count <= MOST_LINES else ()
+    if legend and (written := equations(slices)):
+        legend = tuple(f"{label}:  {each}" for label, each in zip(legend, written, strict=True))
     colours: list[Colour] = list(range(slices.count)) if slices.split else [Ink.FIT]
     guides = (Rule(y=0), Rule(y=1)) if scale.is_chance else ()
     if slices.is_grouped:

@@ -19,6 +19,7 @@ from regdesk.support.sharing import cached_property
 
 _MOST_SHARES, _FEWEST_IN_SHARE = 10, 8
 _MOST_MEANS = 2000
+_BESIDE_FIT = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +120,8 @@ class Observed:
             margins /= np.sqrt(counts)
         if self.replicates == "ci":
             margins *= t_critical(self.slices.model.spec.level, df)
+        # On an axis of groups the fit has whiskers too.
+        places += _BESIDE_FIT * self.slices.is_grouped
         return Intervals(places, means, means - margins, means + margins, upright=True, colour=colour)
 
     def _shares(self, x: Floats, observed: Floats, sizes: Floats, colour: Colour) -> Iterator[Points]:
@@ -137,11 +140,12 @@ class Observed:
         """What a reader of the plot alone must know."""
         if self._shows_means:
             whiskers = {"sd": "SD", "se": "SE", "ci": f"{level_text(self.slices.model.spec.level)} CI"}
-            yield f"Dots: mean ± {whiskers[self.replicates]}"
+            dots = "Dots to the right" if self.slices.is_grouped else "Dots"
+            yield f"{dots}: mean ± {whiskers[self.replicates]}"
         if self._shows_shares:
             yield "Large dots: observed shares"
         if self.slices.moves_cases:
-            yield "Data are adjusted to those values" if self._is_adjusted else "Data are not adjusted"
+            yield "Data are adjusted to match" if self._is_adjusted else "Data are not adjusted"
 
     def words(self) -> Iterator[str]:
         slices = self.slices

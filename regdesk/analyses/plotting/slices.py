@@ -14,9 +14,10 @@ from regdesk.data.column import Column, Kind
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.formula.syntax import variable_names, walk
 from regdesk.models.logged_outcome import logarithm_of
-from regdesk.models.model import HasTerms, Model
+from regdesk.models.model import Model
 from regdesk.models.parts import sampled
 from regdesk.models.predictors import Predictor, estimates_at, values_in
+from regdesk.models.scatter import HasScatter
 from regdesk.support.errors import UserError
 from regdesk.support.sharing import cached_property
 
@@ -169,9 +170,9 @@ class Slices:
             return bool(span >= 10)
         middle = float(np.median(doses))
         by_ratios = abs(math.log(middle / doses[0]) / math.log(span) - 0.5) < 0.2
-        # On such an axis a straight line would look bent.
-        is_polynomial = self.model.outcome_scale.is_linear and isinstance(self.model, HasTerms)
-        return bool(span >= 100 and by_ratios) and not is_polynomial
+        model = self.model
+        suits = model.suits_log_axis if isinstance(model, HasScatter) else not model.outcome_scale.is_linear
+        return bool(span >= 100 and by_ratios) and suits
 
 
 def nearest(values: Floats, to: Floats) -> Ints:

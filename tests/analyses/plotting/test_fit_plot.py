@@ -42,11 +42,12 @@ def test_a_line_has_the_textbook_band_and_its_rows():
         ("y ~ poly(x, 2)", 3 - 2 * X + X**2 / 2, ["y = 3 − 2 × x + 0.5 × x²"]),
         ("y ~ 0 + x", -4 * X, ["y = −4 × x"]),
         ("log(y) ~ log1p(x)", (1 + X) ** 2 * np.e, ["log(y) = 1 + 2 × log1p(x)"]),
-        ("y ~ scale(x) * g", 1 + X + IN_B * X, ["g = a: y = 1 + 1 × x", "g = b: y = 1 + 2 × x"]),
+        ("y ~ scale(x) * g", 1 + X + IN_B * X, ["g = a:  y = 1 + 1 × x", "g = b:  y = 1 + 2 × x"]),
     ],
 )
 def test_the_equation_is_in_the_predictors_own_units(formula, y, equations):
-    assert list(plotted(formula, table_of(x=X, y=y, g=list("ab") * 9)).caption[:-1]) == equations
+    plot = plotted(formula, table_of(x=X, y=y, g=list("ab") * 9))
+    assert [*plot.legend, *plot.caption[:-1]] == equations
 
 
 def test_points_are_adjusted_for_what_is_held_and_the_plot_says_so():
