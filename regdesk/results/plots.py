@@ -5,17 +5,20 @@ Colours are roles, and the view picks the ink. Points with a NaN coordinate are 
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import Enum
 from typing import Any
 
 from regdesk.engine.arrays import Floats, Ints
+from regdesk.results.figure_style import STANDARD, AxisStyle, Extras, Look, RichText, SeriesStyle
 
 
 class Ink(Enum):
-    DATA = auto()
-    FIT = auto()
-    GUIDE = auto()
-    ALERT = auto()
+    """Saved styles hold these numbers."""
+
+    DATA = 1
+    FIT = 2
+    GUIDE = 3
+    ALERT = 4
 
 
 Colour = Ink | int
@@ -165,7 +168,18 @@ class Axis:
     """The numbers are days since 1970."""
     logarithmic: bool = False
     """Layers still hold the values themselves. Zero is drawn beyond a break in the axis, where a line's
-    point at zero becomes a short level stroke. Negative values cannot be drawn."""
+    point at zero becomes a short level stroke. Negative values cannot be drawn, and are counted."""
+    style: AxisStyle = field(default_factory=AxisStyle)
+
+
+@dataclass(frozen=True)
+class Styling:
+    """The user's choices, which `styling.styled` puts on a figure. An analysis leaves this alone."""
+
+    look: Look = STANDARD
+    extras: Extras = field(default_factory=Extras)
+    title: RichText | None = None
+    series: Mapping[Colour, SeriesStyle] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,6 +195,9 @@ class Plot:
     """Lines written in a corner that is free of data, such as an equation and its R²."""
     diagram: bool = False
     """It has no axes, frame or grid lines."""
+    styling: Styling = field(default_factory=Styling)
+    as_made: "Plot | None" = None
+    """Before it was put in a reader's terms, or styled."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,9 +207,15 @@ class PlotGrid:
     columns: int
     shared_axes: bool = False
     """A scatter-plot matrix: only the outer plots label their axes."""
+    lettered: bool = False
+    styling: Styling = field(default_factory=Styling)
 
 
 Figure = Plot | PlotGrid
+
+
+def plots_of(figure: Figure) -> tuple[Plot, ...]:
+    return (figure,) if isinstance(figure, Plot) else figure.plots
 
 
 def message_plot(message: str) -> Plot:

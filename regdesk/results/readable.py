@@ -85,6 +85,7 @@ def readable_plot(plot: Plot, terms: Terms) -> Plot:
         legend=tuple(map(terms.label, plot.legend)),
         message=terms.prose(plot.message),
         caption=tuple(map(terms.prose, plot.caption)),
+        as_made=plot.as_made or plot,
     )
 
 

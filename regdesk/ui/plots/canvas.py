@@ -1,20 +1,24 @@
-"""The interactive plot. pyqtgraph supplies the axes, zooming and panning; the layers are painted by us."""
+"""The interactive plot. pyqtgraph supplies zooming and panning; it is laid out and painted like any
+figure.
+"""
 
-import html
 from dataclasses import replace
 from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetricsF, QImage, QKeyEvent, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPen
+from PySide6.QtWidgets import QGraphicsItem
 
 from regdesk.engine.arrays import Mask
 from regdesk.results.plots import Plot, message_plot
-from regdesk.ui.plots.figure import paint_grid_lines
-from regdesk.ui.plots.painting import LayerPainter, plot_font
+from regdesk.ui.plots.figure import paint_data, paint_frame
+from regdesk.ui.plots.layout import for_screen, lay_out, zoomed
+from regdesk.ui.plots.painting import LayerPainter
+from regdesk.ui.plots.parts import Picked, part_at, regions_of
 from regdesk.ui.plots.picking import has_rows
-from regdesk.ui.plots.ticks import Ticks, ticks_for
-from regdesk.ui.plots.viewport import Viewport, whole_view
+from regdesk.ui.plots.ticks import Ticks
+from regdesk.ui.plots.viewport import Viewport
 from regdesk.ui.widgets.theme import theme, tinted
 
 _DRAG_START = 4
@@ -33,18 +37,21 @@ class _Area(pg.ViewBox):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__(enableMenu=False, defaultPadding=0)
         self.plot = message_plot("")
-        self.whole = whole_view(self.plot, QRectF())
-        self.ticks: tuple[Ticks, Ticks] = ([], [])
+        self.panel = lay_out(self.plot, QRectF(0, 0, 100, 100)).panels[0]
+        """As it is zoomed, in the coordinates of the whole canvas."""
         self.selection: Mask | None = None
         self.box: QRectF | None = None
         self.stale_message = ""
         self._pictures: dict[bool, tuple[object, QImage]] = {}
 
+    @property
+    def ticks(self) -> tuple[Ticks, Ticks]:
+        return self.panel.axes.x.ticks, self.panel.axes.y.ticks
+
     def viewport(self) -> Viewport:
         (left, right), (low, high) = self.viewRange()
-        return replace(
-            self.whole, rect=self.rect(), x=(left, right), y=(high, low) if self.yInverted() else (low, high)
-        )
+        y = (high, low) if self.yInverted() else (low, high)
+        return replace(self.panel.view, rect=QRectF(QPointF(), self.size()), x=(left, right), y=y)
 
     def paint(self, painter: QPainter, *_: object) -> None:
         view = self.viewport()
@@ -64,21 +71,36 @@ class _Area(pg.ViewBox):  # type: ignore[misc]
 
     def _picture(self, view: Viewport, scale: float, selection: Mask | None) -> QImage:
         # The mask is held so that its id cannot pass to another.
-        key = (self.plot, view, scale, theme.colours, id(selection), [selection])
+        key = (self.plot, self.panel.face, view, scale, theme.colours, id(selection), [selection])
         on_top = selection is not None
         if on_top not in self._pictures or self._pictures[on_top][0] != key:
             image = QImage((view.rect.size() * scale).toSize(), QImage.Format.Format_ARGB32_Premultiplied)
             image.setDevicePixelRatio(scale)
             image.fill(0)
             with QPainter(image) as painter:
-                layers = LayerPainter(painter, view, theme.colours, scale)
+                painter.translate(-self.panel.view.rect.topLeft())
                 if selection is None:
-                    paint_grid_lines(painter, self.plot, view, self.ticks, theme.colours)
-                    layers.paint(self.plot)
+                    paint_data(painter, self.panel, theme.colours, scale)
                 else:
-                    layers.paint_selection(self.plot, selection)
+                    LayerPainter(painter, self.plot, self.panel.view, theme.colours, scale).paint_selection(
+                        selection
+                    )
             self._pictures[on_top] = key, image
         return self._pictures[on_top][1]
+
+
+class _Frame(pg.GraphicsWidget):  # type: ignore[misc]
+    """The axes and the legend, over the area."""
+
+    def __init__(self, area: _Area) -> None:
+        super().__init__()
+        self._area = area
+        area.setParentItem(self)
+        area.setFlag(QGraphicsItem.GraphicsItemFlag.ItemStacksBehindParent)
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        painter.setOpacity(0.3 if self._area.stale_message else 1)
+        paint_frame(painter, self._area.panel, theme.colours)
 
 
 class PlotCanvas(pg.GraphicsView):  # type: ignore[misc]
@@ -89,41 +111,52 @@ class PlotCanvas(pg.GraphicsView):  # type: ignore[misc]
     brush_started = Signal(bool)
     brushed = Signal(QRectF)
     menu_requested = Signal()
+    double_clicked = Signal(Picked)
 
     def __init__(self) -> None:
         super().__init__()
         self.area = _Area()
-        self._axes = pg.AxisItem("bottom", maxTickLength=4), pg.AxisItem("left", maxTickLength=4)
-        frame = pg.GraphicsLayout()
-        frame.setContentsMargins(2, 4, 12, 2)
-        frame.setSpacing(0)
-        frame.addItem(self._axes[1], 0, 0)
-        frame.addItem(self.area, 0, 1)
-        frame.addItem(self._axes[0], 1, 1)
-        self.setCentralItem(frame)
-        for axis in self._axes:
-            axis.linkToView(self.area)
-            axis.enableAutoSIPrefix(False)
-            axis.setStyle(tickFont=plot_font(), hideOverlappingLabels=False)
-            axis.label.setFont(plot_font(12))
+        self._whole = self.area.panel
+        self._frame = _Frame(self.area)
+        self.setCentralItem(self._frame)
         self._pressed: QPointF | None = None
         self._last = QPointF()
         self._dragging = False
         self.setMinimumSize(120, 90)
-        self.area.sigRangeChanged.connect(self._place_ticks)
-        self.area.sigResized.connect(self._place_ticks)
+        self.area.sigRangeChanged.connect(self._follow_zoom)
+        self._frame.geometryChanged.connect(self._refit)
         theme.changed.connect(self._apply_theme)
         self._apply_theme()
 
     def show_plot(self, plot: Plot) -> None:
         self.area.plot, self.area.stale_message = plot, ""
+        self._lay_out()
         self.area.invertY(bool(plot.y.categories))
-        self._apply_theme()
         self.reset_zoom()
 
+    def show_stale(self, message: str) -> None:
+        self.area.stale_message = message
+        self._frame.update()
+
+    def _lay_out(self) -> None:
+        plot, rect = self.area.plot, QRectF(QPointF(), self._frame.size().expandedTo(self.minimumSize()))
+        styling = replace(plot.styling, look=for_screen(plot.styling.look, rect.width()))
+        (self._whole,) = lay_out(replace(plot, styling=styling), rect, titled=False).panels
+
+    def _is_zoomed(self) -> bool:
+        view, whole = self.area.viewport(), self._whole.view
+        return (view.x, view.y) != (whole.x, whole.y)
+
+    def _refit(self) -> None:
+        was_zoomed = self._is_zoomed()
+        self._lay_out()
+        if was_zoomed:
+            self._follow_zoom()
+        else:
+            self.reset_zoom()
+
     def reset_zoom(self) -> None:
-        self.area.whole = whole_view(self.area.plot, QRectF())
-        x, y = sorted(self.area.whole.x), sorted(self.area.whole.y)
+        x, y = sorted(self._whole.view.x), sorted(self._whole.view.y)
         # The last plot's limits, or these on its range, could squeeze a range of another size to nothing.
         self.area.setLimits(minXRange=None, minYRange=None, maxXRange=None, maxYRange=None)
         self.area.setRange(xRange=x, yRange=y, padding=0)
@@ -135,34 +168,20 @@ class PlotCanvas(pg.GraphicsView):  # type: ignore[misc]
             maxXRange=50 * (x[1] - x[0]),
             maxYRange=50 * (y[1] - y[0]),
         )
-        self._place_ticks()
+        self._follow_zoom()
 
     def zoom(self, factor: float) -> None:
         self.area.scaleBy((1 / factor, 1 / factor))
 
     def _apply_theme(self) -> None:
-        colours, plot = theme.colours, self.area.plot
-        self.setBackground(colours.paper)
-        for item, axis in zip(self._axes, (plot.x, plot.y), strict=True):
-            item.setPen(colours.faint)
-            item.setTextPen(colours.text)
-            item.setLabel(html.escape(axis.label), color=colours.text)
-            item.setVisible(not plot.message and not plot.diagram)
+        self.setBackground(theme.colours.paper)
 
-    def _place_ticks(self, *_: Any) -> None:
-        view, plot, metrics = self.area.viewport(), self.area.plot, QFontMetricsF(plot_font())
-        across = ticks_for(plot.x, view.x, view.rect.width(), metrics, upright=False, scale=view.x_scale)
-        up = ticks_for(plot.y, view.y, view.rect.height(), metrics, upright=True, scale=view.y_scale)
-        self.area.ticks = ([], []) if plot.message or plot.diagram else (across, up)
-        each = view.rect.width() / len(across) - 3 if across and plot.x.categories else 150
-        for item, ticks, room in zip(self._axes, (across, up), (each, 130), strict=True):
-            item.setTicks(
-                [[(at, metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)) for at, text in ticks]]
-            )
-        widest = min(max((metrics.horizontalAdvance(text) for _, text in up), default=0), 130)
-        self._axes[1].setWidth(max(widest, 22) + (32 if plot.y.label else 12))
-        self._axes[0].setHeight(42 if plot.x.label else 24)
-        self.area.update()
+    def _follow_zoom(self, *_: Any) -> None:
+        whole, view = self._whole, self.area.viewport()
+        ranges = replace(whole.view, x=view.x, y=view.y, y_scale=replace(whole.view.y_scale, marked=None))
+        self.area.panel = zoomed(whole, ranges) if self._is_zoomed() else whole
+        self.area.setGeometry(self.area.panel.view.rect)
+        self._frame.update()
 
     def _on_page(self, event: QMouseEvent) -> QPointF:
         point: QPointF = self.area.mapFromScene(self.mapToScene(event.position().toPoint()))
@@ -207,7 +226,12 @@ class PlotCanvas(pg.GraphicsView):  # type: ignore[misc]
             self.clicked.emit(self._on_page(event), bool(event.modifiers() & _ADDING))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.reset_zoom()
+        panel = self.area.panel
+        if event.button() == Qt.MouseButton.LeftButton:
+            view = replace(panel.view, regions=regions_of(panel))
+            self.double_clicked.emit(
+                part_at([(panel.plot, view)], self.mapToScene(event.position().toPoint()))
+            )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if step := _ARROWS.get(Qt.Key(event.key())):

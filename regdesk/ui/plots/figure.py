@@ -1,202 +1,142 @@
 """A whole figure, with titles and axes, on any paint device. Safe to use off the GUI thread."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPen
+from PySide6.QtCore import QMarginsF, QPointF, QRectF, QSizeF
+from PySide6.QtGui import QColor, QImage, QPainter, QTransform
 
-from regdesk.results.plots import Figure, Heat, Plot, PlotGrid
+from regdesk.results.plots import Figure, Plot
 from regdesk.support.progress import checkpoint
-from regdesk.ui.plots.diagram import with_room_for_texts
-from regdesk.ui.plots.painting import LayerPainter, plot_font
-from regdesk.ui.plots.ticks import Ticks, ticks_for
-from regdesk.ui.plots.viewport import Viewport, whole_view
-from regdesk.ui.widgets.theme import Colours, tinted
+from regdesk.ui.plots.axes import NAME_SHARE, paint_axes, paint_grid_lines
+from regdesk.ui.plots.inks import Inks, colours_for
+from regdesk.ui.plots.keys import legend_of, paint_samples
+from regdesk.ui.plots.layout import FigureLayout, PlotLayout, lay_out
+from regdesk.ui.plots.lettering import Face
+from regdesk.ui.plots.painting import LayerPainter
+from regdesk.ui.plots.parts import regions_of
+from regdesk.ui.plots.viewport import Viewport
+from regdesk.ui.widgets.theme import Colours
 
 Panels = list[tuple[Plot, Viewport]]
 
-_CENTRE = Qt.AlignmentFlag.AlignCenter
-_LINE = 16.0
-_TITLE = 22.0
-_SLANT = 35
-_LONGEST_LABEL = 150.0
+UNITS_PER_CM = 96 / 2.54
+_TALLEST = 23 * UNITS_PER_CM
+_MOST_MEASURED = 80
 
 
 def natural_size(figure: Figure, width: float) -> QSizeF:
-    if isinstance(figure, PlotGrid):
-        rows = math.ceil(len(figure.plots) / figure.columns)
-        panel = width / figure.columns * (1 if figure.shared_axes else 0.8 if figure.columns > 1 else 0.6)
-        return QSizeF(width, _TITLE + rows * panel)
-    if figure.y.categories:
-        each = 34 if figure.x.categories else 24
-        return QSizeF(width, min(max(110 + each * len(figure.y.categories), 190), 1.3 * width))
-    return QSizeF(width, 0.6 * width)
+    """`width` is for a figure whose look sets none."""
+    look, face = figure.styling.look, Face.of(figure.styling.look)
+    width = look.width * UNITS_PER_CM if look.width else width
+    if look.height:
+        return QSizeF(width, look.height * UNITS_PER_CM)
+    title = face.heavy(1.1).set(figure.title if look.titled else "", width).size.height()
+    if isinstance(figure, Plot):
+        return QSizeF(width, min(title + _height(figure, face, width), max(1.3 * width, _TALLEST)))
+    rows, each = math.ceil(len(figure.plots) / figure.columns), width / figure.columns
+    if figure.shared_axes:
+        return QSizeF(width, title + rows * each)
+    # The text of narrow panels will be made smaller.
+    face = replace(face, size=min(face.size, each / 16))
+    tallest = max((_height(plot, face, each) for plot in figure.plots), default=0) + 2 * face.size
+    return QSizeF(width, title + rows * tallest)
+
+
+def _height(plot: Plot, face: Face, width: float) -> float:
+    names = plot.y.categories
+    if names:
+        sizes = (face.set(name, NAME_SHARE * 0.95 * width).size for name in names[:_MOST_MEASURED])
+        each = max(
+            max(size.height() for size in sizes) + face.gap, (2.8 if plot.x.categories else 2) * face.size
+        )
+        height = max(7 * face.size + each * len(names), 14 * face.size)
+    else:
+        height = 0.42 * width + 8.5 * face.size if width > 36 * face.size else 0.72 * width
+    room = 0.8 * width / max(len(plot.x.categories), 1)
+    level = [face.set(name, room) for name in plot.x.categories[:_MOST_MEASURED]]
+    if any(name.splits_a_word or name.lines > 3 for name in level):
+        height += 0.7 * min(max(face.set(name.text).size.width() for name in level), NAME_SHARE * width)
+    legend = legend_of(plot, face, width, in_rows=True)
+    return height + (legend.box.height() if legend else 0)
+
+
+def size_within(figure: Figure, room: float) -> QSizeF:
+    """As the output shows it: a figure that is set wider than the room is reduced."""
+    size = natural_size(figure, room)
+    return size * min(1, room / size.width())
 
 
 def figure_image(figure: Figure, size: QSizeF, scale: float, colours: Colours) -> tuple[QImage, Panels]:
     """`size` is in units of 1/96 inch, and the image has `scale` pixels to each."""
     image = QImage((size * scale).toSize(), QImage.Format.Format_RGB32)
-    image.setDevicePixelRatio(scale)
     with QPainter(image) as painter:
+        painter.scale(scale, scale)
         panels = paint_figure(painter, figure, QRectF(QPointF(), size), colours, scale)
+    image.setDevicePixelRatio(scale)
     return image, panels
+
+
+def reduced_image(
+    figure: Figure, size: QSizeF, shown: float, scale: float, colours: Colours
+) -> tuple[QImage, Panels]:
+    """Laid out at `size`, and shown with the width `shown`."""
+    share = shown / size.width()
+    image, panels = figure_image(figure, size, share * scale, colours)
+    image.setDevicePixelRatio(scale)
+    reduce = QTransform.fromScale(share, share).mapRect
+    return image, [
+        (
+            plot,
+            replace(
+                view, rect=reduce(view.rect), regions=tuple((reduce(box), part) for box, part in view.regions)
+            ),
+        )
+        for plot, view in panels
+    ]
 
 
 def paint_figure(painter: QPainter, figure: Figure, rect: QRectF, colours: Colours, scale: float) -> Panels:
     """Returns where each plot went, for finding what was clicked."""
+    layout = lay_out(figure, rect)
     painter.fillRect(rect.adjusted(0, 0, 1, 1), QColor(colours.paper))
-    page = _Page(painter, colours, scale)
-    body = page.title(figure.title, rect, 13)
-    if isinstance(figure, Plot):
-        return [page.plot(figure, body)]
-    columns, rows = figure.columns, math.ceil(len(figure.plots) / figure.columns)
-    if figure.shared_axes:
-        body.adjust(_LINE + 46, 0, -4, -2 * _LINE - 6)
-        body = page.legend_row(max((plot.legend for plot in figure.plots), key=len), body)
-    width, height = body.width() / columns, body.height() / max(rows, 1)
-    panels = []
-    for index, plot in enumerate(figure.plots):
+    for panel in layout.panels:
         checkpoint()
-        line, place = divmod(index, columns)
-        cell = QRectF(body.left() + place * width, body.top() + line * height, width, height)
-        if figure.shared_axes:
-            # The first panel is a histogram, so its row is labelled from its neighbour.
-            beside = None if place else figure.plots[index or min(1, columns - 1)]
-            panels.append(page.matrix_plot(plot, cell.adjusted(2, 2, -2, -2), beside, line == rows - 1))
-        else:
-            panels.append(page.plot(plot, page.title(plot.title, cell, 11)))
-    return panels
+        paint_data(painter, panel, colours, scale)
+        paint_frame(painter, panel, colours)
+    _paint_shared(painter, figure, layout, colours)
+    return [(panel.plot, replace(panel.view, regions=regions_of(panel, layout))) for panel in layout.panels]
 
 
-def paint_grid_lines(
-    painter: QPainter, plot: Plot, view: Viewport, ticks: tuple[Ticks, Ticks], colours: Colours
-) -> None:
-    rect = view.rect
-    painter.setPen(QPen(tinted(colours.line, 0.55), 1))
-    if not any(isinstance(layer, Heat) for layer in plot.layers):
-        for x in (view.across(float(value)) for value, text in ticks[0] if text):
-            painter.drawLine(QLineF(x, rect.top(), x, rect.bottom()))
-        for y in (view.down(float(value)) for value, text in ticks[1] if text):
-            painter.drawLine(QLineF(rect.left(), y, rect.right(), y))
+def paint_data(painter: QPainter, panel: PlotLayout, colours: Colours, scale: float) -> None:
+    ticks = panel.axes.x.ticks, panel.axes.y.ticks
+    paint_grid_lines(painter, panel.plot, panel.view, ticks, colours_for(panel.plot.styling.look, colours))
+    LayerPainter(painter, panel.plot, panel.view, colours, scale, panel.face).paint()
 
 
-@dataclass(frozen=True)
-class _Page:
-    painter: QPainter
-    colours: Colours
-    scale: float
+def paint_frame(painter: QPainter, panel: PlotLayout, colours: Colours) -> None:
+    """All but the data: axes, titles, the legend and the caption."""
+    plot, inks = panel.plot, Inks(panel.plot, colours)
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    if not (plot.message or plot.diagram):
+        paint_axes(painter, panel.axes, inks.look, panel.face, inks.colours)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for key in filter(None, (panel.legend, panel.caption)):
+        painter.fillRect(key.box + QMarginsF(1, 0, 1, 0), QColor(colours.paper))
+        paint_samples(painter, plot, key.samples, inks)
+    painter.setPen(inks.colours.text)
+    for label in panel.labels:
+        label.paint(painter)
+    painter.restore()
 
-    @property
-    def _metrics(self) -> QFontMetricsF:
-        return QFontMetricsF(plot_font())
 
-    def _text(self, text: str, box: QRectF, align: Qt.AlignmentFlag = _CENTRE) -> None:
-        fitted = QFontMetricsF(self.painter.font()).elidedText(
-            text, Qt.TextElideMode.ElideRight, box.width() + 1
-        )
-        self.painter.drawText(box, align | Qt.TextFlag.TextDontClip | Qt.TextFlag.TextSingleLine, fitted)
-
-    def _turned_text(
-        self, text: str, at: QPointF, degrees: float, box: QRectF, align: Qt.AlignmentFlag
-    ) -> None:
-        self.painter.save()
-        self.painter.translate(at)
-        self.painter.rotate(-degrees)
-        self._text(text, box, align)
-        self.painter.restore()
-
-    def title(self, text: str, rect: QRectF, pixels: int) -> QRectF:
-        """Returns the room left below it."""
-        self.painter.setFont(plot_font(pixels, bold=True))
-        self.painter.setPen(self.colours.text)
-        self._text(text, QRectF(rect.left() + 4, rect.top(), rect.width() - 8, _TITLE))
-        return rect.adjusted(0, _TITLE if text else 6, 0, 0)
-
-    def _widest(self, ticks: Ticks) -> float:
-        return min(
-            max((self._metrics.horizontalAdvance(text) for _, text in ticks), default=0) + 2, _LONGEST_LABEL
-        )
-
-    def plot(self, plot: Plot, rect: QRectF) -> tuple[Plot, Viewport]:
-        view = whole_view(plot, rect)
-        if plot.diagram:
-            view = with_room_for_texts(plot, view, self._metrics)
-            LayerPainter(self.painter, view, self.colours, self.scale).paint(plot)
-            return plot, view
-        across = ticks_for(
-            plot.x, view.x, rect.width() - 60, self._metrics, upright=False, scale=view.x_scale
-        )
-        slanted = bool(plot.x.categories) and self._widest(across) * len(across) > rect.width() - 110
-        below = 6 + (self._widest(across) * math.sin(math.radians(_SLANT)) + 10 if slanted else _LINE)
-        area = rect.adjusted(0, 0, -12, -below - (_LINE + 2 if plot.x.label else 0))
-        up = ticks_for(plot.y, view.y, area.height(), self._metrics, upright=True, scale=view.y_scale)
-        beside = self._widest(up) + 8
-        area.setLeft(area.left() + beside + (_LINE + 2 if plot.y.label else 0))
-        view = replace(view, rect=area)
-        across, up = ([], []) if plot.message else (across, up)
-        self._inside(plot, view, (across, up))
-        self._x_axis(plot, view, across, below, slanted)
-        self._y_axis(plot, view, up, beside)
-        return plot, view
-
-    def legend_row(self, names: tuple[str, ...], rect: QRectF) -> QRectF:
-        """Returns the room left below it."""
-        self.painter.setFont(plot_font())
-        left = rect.left()
-        for index, name in enumerate(names):
-            width = min(self._metrics.horizontalAdvance(name) + 2, rect.width() / len(names) - 22)
-            colour = self.colours.groups[index % len(self.colours.groups)]
-            self.painter.fillRect(QRectF(left, rect.top() + 3, 10, 10), QColor(colour))
-            self._text(name, QRectF(left + 13, rect.top(), width, _LINE))
-            left += width + 22
-        return rect.adjusted(0, _LINE + 2 if names else 0, 0, 0)
-
-    def matrix_plot(
-        self, plot: Plot, area: QRectF, beside: Plot | None, lowest: bool
-    ) -> tuple[Plot, Viewport]:
-        """`beside` is the plot whose y axis is drawn on the left."""
-        view = whole_view(plot, area)
-        self._inside(replace(plot, legend=()), view, ([], []))
-        if lowest:
-            across = ticks_for(plot.x, view.x, area.width(), self._metrics, upright=False, scale=view.x_scale)
-            self._x_axis(plot, view, across, _LINE + 4, slanted=False)
-        if beside:
-            scale = whole_view(beside, area)
-            self._y_axis(
-                beside,
-                scale,
-                ticks_for(beside.y, scale.y, area.height(), self._metrics, upright=True, scale=scale.y_scale),
-                46,
-            )
-        return plot, view
-
-    def _inside(self, plot: Plot, view: Viewport, ticks: tuple[Ticks, Ticks]) -> None:
-        paint_grid_lines(self.painter, plot, view, ticks, self.colours)
-        LayerPainter(self.painter, view, self.colours, self.scale).paint(plot)
-        self.painter.setPen(QPen(tinted(self.colours.faint, 0.7), 1))
-        self.painter.setBrush(Qt.BrushStyle.NoBrush)
-        self.painter.drawRect(view.rect)
-        self.painter.setFont(plot_font())
-        self.painter.setPen(self.colours.text)
-
-    def _x_axis(self, plot: Plot, view: Viewport, ticks: Ticks, room: float, slanted: bool) -> None:
-        area = view.rect
-        each = area.width() / len(ticks) if ticks and plot.x.categories else _LONGEST_LABEL
-        for value, text in ticks:
-            at = QPointF(view.across(float(value)), area.bottom() + 3)
-            self.painter.drawLine(QLineF(at.x(), area.bottom(), at.x(), area.bottom() + (3 if text else 2)))
-            if slanted:
-                box = QRectF(-_LONGEST_LABEL, -3, _LONGEST_LABEL, _LINE)
-                self._turned_text(text, at, _SLANT, box, Qt.AlignmentFlag.AlignRight)
-            else:
-                self._text(text, QRectF(at.x() - each / 2, at.y(), each, _LINE))
-        self._text(plot.x.label, QRectF(area.left(), area.bottom() + room, area.width(), _LINE))
-
-    def _y_axis(self, plot: Plot, view: Viewport, ticks: Ticks, room: float) -> None:
-        area = view.rect
-        for value, text in ticks:
-            box = QRectF(area.left() - room, view.down(float(value)) - _LINE / 2, room - 5, _LINE)
-            self._text(text, box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        box = QRectF(-area.height() / 2 - 2, -_LINE, area.height() + 4, _LINE)
-        self._turned_text(plot.y.label, QPointF(area.left() - room, area.center().y()), 90, box, _CENTRE)
+def _paint_shared(painter: QPainter, figure: Figure, layout: FigureLayout, colours: Colours) -> None:
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    if layout.legend and layout.legend_plot:
+        paint_samples(painter, layout.legend_plot, layout.legend.samples, Inks(layout.legend_plot, colours))
+    painter.setPen(colours_for(figure.styling.look, colours).text)
+    for label in (*layout.titles, *(layout.legend.labels if layout.legend else ())):
+        label.paint(painter)
+    painter.restore()

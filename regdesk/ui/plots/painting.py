@@ -1,11 +1,10 @@
 """Painting a plot's layers. The docks, the output's pictures and every export all use this."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QPolygonF
+from PySide6.QtCore import QLineF, QMarginsF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.results.plots import (
@@ -17,241 +16,242 @@ from regdesk.results.plots import (
     Heat,
     Ink,
     Intervals,
+    Layer,
     Line,
     Plot,
     Points,
     Rule,
     Texts,
 )
-from regdesk.ui.plots.annotations import paint_legend, paint_names
+from regdesk.ui.plots.annotations import paint_names
 from regdesk.ui.plots.density import PixelGrid
 from regdesk.ui.plots.diagram import paint_arrows, paint_texts
+from regdesk.ui.plots.inks import Inks, hatch
+from regdesk.ui.plots.lettering import Face, Label
 from regdesk.ui.plots.viewport import Viewport
 from regdesk.ui.widgets.theme import Colours, tinted
 
 _MOST_DRAWN_SINGLY = 1200
+_MOST_WITH_SYMBOLS = 4000
+"""Groups are told apart by their symbols, so these are kept for longer."""
+_MOST_STYLED_GROUPS = 72
 _FAR = 1e5
-_CENTRE = Qt.AlignmentFlag.AlignCenter
+_OPACITY = 0.66
 
 
-def plot_font(pixels: int = 11, bold: bool = False) -> QFont:
-    """Sized in pixels, so that text scales with the painter on any device."""
-    font = QFont()
-    font.setPixelSize(pixels)
-    font.setBold(bold)
-    font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
-    return font
-
-
-@dataclass(frozen=True)
 class LayerPainter:
-    painter: QPainter
-    view: Viewport
-    colours: Colours
-    scale: float
-    """Device pixels to a unit of the page, for clouds of points painted as pictures."""
+    def __init__(
+        self,
+        painter: QPainter,
+        plot: Plot,
+        view: Viewport,
+        colours: Colours,
+        scale: float,
+        face: Face | None = None,
+    ) -> None:
+        """`scale` is device pixels to a unit of the page, for clouds of points painted as pictures."""
+        self.painter, self.plot, self.view, self.scale = painter, plot, view, scale
+        self.inks = Inks(plot, colours)
+        self.colours, self.face = self.inks.colours, face or Face.of(self.inks.look)
 
-    def paint(self, plot: Plot) -> None:
+    def paint(self) -> None:
+        for layer in self.plot.layers:
+            # A symbol on the very edge is drawn whole.
+            self._begin(self.face.gap if isinstance(layer, Points) else 0)
+            self._layer(layer)
+            self.painter.restore()
         self._begin()
-        for layer in plot.layers:
-            match layer:
-                case Points():
-                    self._points(layer)
-                case Line():
-                    self._line(layer)
-                case Rule():
-                    self._rule(layer)
-                case Band():
-                    self._band(layer)
-                case Bars():
-                    self._bars(layer, layer.heights, tinted(self._ink(layer.colour), 0.55))
-                case Intervals():
-                    self._intervals(layer)
-                case Heat():
-                    self._heat(layer)
-                case Boxes():
-                    self._boxes(layer)
-                case Texts():
-                    paint_texts(self.painter, layer, self.view, *self._text_and_paper)
-                case Arrows():
-                    paint_arrows(self.painter, layer, plot, self.view, *self._text_and_paper)
-        self._breaks()
-        self.painter.setFont(plot_font())
         self.painter.setPen(self.colours.text)
-        paint_names(self.painter, plot, self.view)
-        if plot.legend or plot.caption:
-            paint_legend(self.painter, plot, self.view, tinted(self.colours.paper, 0.75), self._ink)
+        paint_names(self.painter, self.plot, self.view, self.face)
         self.painter.setPen(self.colours.faint)
-        self.painter.drawText(
-            self.view.rect.adjusted(12, 0, -12, 0), _CENTRE | Qt.TextFlag.TextWordWrap, plot.message
-        )
+        if self.plot.message:
+            area = self.view.rect
+            Label(self.face.set(self.plot.message, area.width() - 16), area.center(), (0.5, 0.5)).paint(
+                self.painter
+            )
         self.painter.restore()
 
-    def paint_selection(self, plot: Plot, selection: Mask) -> None:
+    def _layer(self, layer: Layer) -> None:
+        match layer:
+            case Points():
+                self._points(layer)
+            case Line():
+                self._line(layer)
+            case Rule():
+                self._rule(layer)
+            case Band():
+                self._band(layer)
+            case Bars():
+                for bar in self._bars(layer, layer.heights):
+                    self.inks.paint_fill(self.painter, bar, layer.colour, 0.55)
+            case Intervals():
+                self._intervals(layer)
+            case Heat():
+                self._heat(layer)
+            case Boxes():
+                self._boxes(layer)
+            case Texts():
+                paint_texts(self.painter, layer, self.view, self.face, self.colours)
+            case Arrows():
+                paint_arrows(self.painter, layer, self.plot, self.view, self.face, self.colours)
+
+    def paint_selection(self, selection: Mask) -> None:
         """Selected points are larger and outlined as well as coloured."""
         self._begin()
         colour = QColor(self.colours.selected)
-        for layer in plot.layers:
+        for layer in self.plot.layers:
             if not isinstance(layer, Points | Bars) or layer.rows is None:
                 continue
             chosen = np.flatnonzero(selection.take(layer.rows, mode="clip"))
             if isinstance(layer, Points):
-                self._cloud(layer.x[chosen], layer.y[chosen], colour, outlined=True)
+                self.painter.setPen(QPen(QColor(self.colours.text), 1))
+                self.painter.setBrush(colour)
+                radius = self._radius(layer.colour) + 1
+                for point in self._cloud(layer.x[chosen], layer.y[chosen], colour, 0.85, _MOST_DRAWN_SINGLY):
+                    self.painter.drawEllipse(point, radius, radius)
             elif layer.values is not None:
                 counts = bar_counts(layer, layer.values[chosen])
-                self._bars(layer, counts * (layer.heights.sum() / len(layer.values)), colour)
+                for bar in self._bars(layer, counts * (layer.heights.sum() / len(layer.values))):
+                    self.painter.fillRect(bar, colour)
         self.painter.restore()
 
-    @property
-    def _text_and_paper(self) -> tuple[QColor, QColor]:
-        return QColor(self.colours.text), QColor(self.colours.paper)
-
-    def _breaks(self) -> None:
-        view = self.view
-        self.painter.setPen(self.colours.text)
-        for at in (
-            QPointF(view.across(view.x_scale.gap), view.rect.bottom()),
-            QPointF(view.rect.left(), view.down(view.y_scale.gap)),
-        ):
-            if view.rect.contains(at):
-                for shift in (QPointF(-2, -2), QPointF(2, 2)):
-                    self.painter.drawLine(at + shift + QPointF(-5, 5), at + shift + QPointF(5, -5))
-
-    def _boxes(self, layer: Boxes) -> None:
-        self._stroke(layer.colour, 1.3)
-        self.painter.setBrush(tinted(self._ink(layer.colour), 0.2))
-        levels = np.array(
-            [layer.low, layer.lower_quartiles, layer.medians, layer.upper_quartiles, layer.high]
-        )
-        for place, values in zip(layer.places.tolist(), levels.T, strict=True):
-            if np.isnan(values).any():
-                continue
-            left, middle, right = (
-                self._on_page(np.full(5, place + side * layer.width / 2), values) for side in (-1, 0, 1)
-            )
-            self.painter.drawRect(QRectF(left[1], right[3]).normalized())
-            self.painter.drawLines(
-                [QLineF(left[2], right[2]), QLineF(middle[0], middle[1]), QLineF(middle[3], middle[4])]
-            )
-
-    def _begin(self) -> None:
+    def _begin(self, beyond: float = 0) -> None:
         self.painter.save()
-        self.painter.setClipRect(self.view.rect, Qt.ClipOperation.IntersectClip)
+        self.painter.setClipRect(self.view.rect + QMarginsF(*[beyond] * 4), Qt.ClipOperation.IntersectClip)
         self.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self.painter.setFont(plot_font())
-
-    def _ink(self, colour: Colour) -> QColor:
-        colours = self.colours
-        if isinstance(colour, Ink):
-            roles = {
-                Ink.DATA: colours.accent,
-                Ink.FIT: colours.fit,
-                Ink.GUIDE: colours.faint,
-                Ink.ALERT: colours.alert,
-            }
-            return QColor(roles[colour])
-        return QColor(colours.groups[colour % len(colours.groups)])
 
     def _on_page(self, x: Floats, y: Floats) -> list[QPointF]:
-        across, down = (np.clip(v, -_FAR, _FAR).tolist() for v in (self.view.page_x(x), self.view.page_y(y)))
-        return [QPointF(a, d) for a, d in zip(across, down, strict=True)]
+        return _points(self.view.page_x(x), self.view.page_y(y))
+
+    def _in_view(self, x: Floats, y: Floats) -> list[QPointF]:
+        seen = self.view.points_in(x, y, self.view.rect + QMarginsF(0.01, 0.01, 0.01, 0.01))
+        return self._on_page(x[seen], y[seen])
+
+    def _radius(self, colour: Colour) -> float:
+        """Smaller in a small panel."""
+        return self.inks.radius(colour) * min(1, max(0.5, self.view.rect.width() / 210))
 
     def _points(self, layer: Points) -> None:
-        dense = len(layer.x) > _MOST_DRAWN_SINGLY
+        x, y, inks = layer.x, layer.y, self.inks
         if layer.groups is not None:
-            shades = layer.groups % len(self.colours.groups)
-            for shade in np.flatnonzero(np.bincount(shades)).tolist():
-                members = np.flatnonzero(shades == shade)
-                self._cloud(layer.x[members], layer.y[members], self._ink(shade), dense=dense)
-        elif dense or layer.sizes is None:
-            self._cloud(layer.x, layer.y, self._ink(layer.colour))
-        if layer.sizes is not None:
-            large = _largest(layer.sizes) if dense else np.arange(len(layer.x))
-            self._discs(
-                layer.x[large], layer.y[large], np.sqrt(5 + 85 * layer.sizes[large]), self._ink(layer.colour)
+            groups = layer.groups % _MOST_STYLED_GROUPS
+            many = (
+                len(x) > _MOST_WITH_SYMBOLS
+                and len(self.view.points_in(x, y, self.view.rect)) > _MOST_WITH_SYMBOLS
             )
+            for group in np.flatnonzero(np.bincount(groups)).tolist():
+                members = np.flatnonzero(groups == group)
+                self._symbols(x[members], y[members], group, 0 if many else _MOST_WITH_SYMBOLS)
+        elif layer.sizes is None or len(x) > _MOST_DRAWN_SINGLY:
+            self._symbols(x, y, layer.colour, _MOST_DRAWN_SINGLY)
+        if layer.sizes is not None:
+            large = _largest(layer.sizes) if len(x) > _MOST_DRAWN_SINGLY else np.arange(len(x))
+            large = large[self.view.points_in(x[large], y[large], self.view.rect)]
+            radii = np.sqrt(5 + 85 * layer.sizes[large]) * inks.radius(layer.colour) / 3
+            for place, radius in zip(self._on_page(x[large], y[large]), radii.tolist(), strict=True):
+                inks.paint_symbols(self.painter, [place], layer.colour, radius, _OPACITY)
 
-    def _cloud(
-        self, x: Floats, y: Floats, colour: QColor, outlined: bool = False, dense: bool = False
-    ) -> None:
-        if dense or len(x) > _MOST_DRAWN_SINGLY:
+    def _symbols(self, x: Floats, y: Floats, colour: Colour, most: int) -> None:
+        places = self._cloud(x, y, self.inks.colour(colour), 0.4, most)
+        self.inks.paint_symbols(self.painter, places, colour, self._radius(colour), _OPACITY)
+
+    def _cloud(self, x: Floats, y: Floats, colour: QColor, faintest: float, most: int) -> list[QPointF]:
+        """Paints more than `most` points as a picture. Fewer are returned, to be drawn singly."""
+        if len(x) > most:
             grid = PixelGrid(self.view, self.scale)
             counts = grid.counts(grid.cells(x, y))
-            if dense or counts.sum() > _MOST_DRAWN_SINGLY:
-                self.painter.drawImage(
-                    self.view.rect, grid.picture(counts, colour, 0.85 if outlined else 0.4)
-                )
-                return
-            in_view = self.view.points_in(x, y, self.view.rect)
-            x, y = x[in_view], y[in_view]
-        radius = min(3.0, max(1.5, self.view.rect.width() / 70)) + outlined
-        self._discs(x, y, np.full(len(x), radius), colour, outlined)
-
-    def _discs(self, x: Floats, y: Floats, radii: Floats, colour: QColor, outlined: bool = False) -> None:
-        known = np.isfinite(x) & np.isfinite(y)
-        self.painter.setPen(QPen(QColor(self.colours.text), 1) if outlined else Qt.PenStyle.NoPen)
-        self.painter.setBrush(colour if outlined else tinted(colour, 0.62))
-        for point, radius in zip(self._on_page(x[known], y[known]), radii[known].tolist(), strict=True):
-            self.painter.drawEllipse(point, radius, radius)
-
-    def _stroke(self, colour: Colour, width: float, dashed: bool = False) -> None:
-        self.painter.setPen(
-            QPen(self._ink(colour), width, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
-        )
+            if counts.sum() > most:
+                self.painter.drawImage(self.view.rect, grid.picture(counts, colour, faintest))
+                return []
+        return self._in_view(x, y)
 
     def _line(self, layer: Line) -> None:
-        self._stroke(layer.colour, 1.3 if layer.dashed else 2, layer.dashed)
+        self.painter.setPen(self.inks.line_pen(layer.colour, layer.dashed))
         for across, (down,) in page_runs(self.view, layer.x, layer.y):
-            self.painter.drawPolyline(_polygon(across, down))
+            self.painter.drawPolyline(_points(across, down))
+        if self.inks.dashes_are_taken and isinstance(layer.colour, int) and not layer.dashed:
+            some = slice(None, None, 1 + len(layer.x) // 8)
+            places = self._in_view(layer.x[some], layer.y[some])
+            self.inks.paint_symbols(self.painter, places, layer.colour, self._radius(layer.colour))
 
     def _rule(self, layer: Rule) -> None:
         across, down = rule_path(self.view, layer)
-        if np.isnan(across + down).any():
+        if np.isnan(across).any() or np.isnan(down).any():
             return
-        is_guide = layer.colour is Ink.GUIDE
-        self._stroke(layer.colour, 1 if is_guide else 1.8, is_guide)
-        path = _polygon(across, down)
-        start, end = path.first(), path.last()
+        self.painter.setPen(self.inks.line_pen(layer.colour, dashed=layer.colour is Ink.GUIDE))
+        path = _points(across, down)
+        start, end = path[0], path[-1]
         self.painter.drawPolyline(path)
+        self.painter.setPen(self.inks.colour(layer.colour))
         if layer.sets:
-            self.painter.setBrush(self._ink(layer.colour))
+            self.painter.setBrush(self.inks.colour(layer.colour))
             middle = (start + end) / 2
             for side in (-1, 1):
                 corners = (QPointF(side * 4, -5), QPointF(side * 4, 5), QPointF(side * 10, 0))
                 self.painter.drawPolygon(QPolygonF([middle + corner for corner in corners]))
-        width = QFontMetricsF(self.painter.font()).horizontalAdvance(layer.label) + 4
-        left = end.x() + 4 if end.x() + width < self.view.rect.right() else end.x() - width
-        self.painter.drawText(QPointF(left, max(end.y() - 4, self.view.rect.top() + 12)), layer.label)
+        area, gap = self.view.rect, self.face.gap
+        if layer.label and (area + QMarginsF(1, 1, 1, 1)).contains(end):
+            text = self.face.set(layer.label, area.width() - 2 * gap)
+            width = text.size.width() + gap
+            left = end.x() + gap if end.x() + width < area.right() else max(end.x() - width, area.left())
+            Label(text, QPointF(left, max(end.y() - text.size.height() - 1, area.top()))).paint(self.painter)
 
     def _band(self, layer: Band) -> None:
-        self.painter.setPen(Qt.PenStyle.NoPen)
-        self.painter.setBrush(tinted(self._ink(layer.colour), 0.16))
         for across, (lower, upper) in page_runs(self.view, layer.x, layer.low, layer.high):
-            self.painter.drawPolygon(_polygon(np.append(across, across[::-1]), np.append(lower, upper[::-1])))
+            edges = _points(across, lower), _points(across, upper)
+            if self.plot.styling.extras.bands == "outlined":
+                self.painter.setPen(self.inks.pen(layer.colour, 0.5, "dotted"))
+                for edge in edges:
+                    self.painter.drawPolyline(edge)
+            else:
+                self.painter.setPen(Qt.PenStyle.NoPen)
+                self.painter.setBrush(tinted(self.inks.colour(layer.colour), 0.16))
+                self.painter.drawPolygon(QPolygonF(edges[0] + edges[1][::-1]))
 
-    def _bars(self, layer: Bars, heights: Floats, colour: QColor) -> None:
-        self.painter.setPen(Qt.PenStyle.NoPen)
-        self.painter.setBrush(colour)
-        drawn = np.flatnonzero(np.abs(heights) > 0)
+    def _bars(self, layer: Bars, heights: Floats) -> list[QRectF]:
+        drawn, bars = np.flatnonzero(np.abs(heights) > 0), []
         bases = self._on_page(layer.left[drawn], np.zeros(len(drawn)))
         for base, top in zip(bases, self._on_page(layer.right[drawn], heights[drawn]), strict=True):
             bar = QRectF(base, top).normalized()
             # A bar of one row among a million must still show.
             bar.setTop(min(bar.top(), bar.bottom() - 1.5))
-            self.painter.drawRect(bar.adjusted(0.5, 0, -0.5, 0) if bar.width() > 3 else bar)
+            bars.append(bar.adjusted(0.5, 0, -0.5, 0) if bar.width() > 3 else bar)
+        return bars
 
     def _intervals(self, layer: Intervals) -> None:
         def along(values: Floats, known: Mask) -> list[QPointF]:
             pair = layer.places[known], values[known]
             return self._on_page(*(pair if layer.upright else pair[::-1]))
 
-        self._stroke(layer.colour, 1.8)
-        bounded = ~np.isnan(layer.low + layer.high)
+        drawn, radius = self.plot.styling.extras.error_bars, 1.2 * self._radius(layer.colour)
+        self.painter.setPen(self.inks.pen(layer.colour, 0.8))
+        bounded = ~np.isnan(layer.low) & ~np.isnan(layer.high) & (drawn != "none")
+        cap = QPointF(radius, 0) if layer.upright else QPointF(0, radius)
         for low, high in zip(along(layer.low, bounded), along(layer.high, bounded), strict=True):
-            self.painter.drawLine(QLineF(low, high))
-        self.painter.setBrush(self._ink(layer.colour))
-        for point in along(layer.estimates, np.isfinite(layer.estimates)):
-            self.painter.drawEllipse(point, 3, 3)
+            caps = [QLineF(end - cap, end + cap) for end in (low, high) if drawn == "capped"]
+            self.painter.drawLines([QLineF(low, high), *caps])
+        self.inks.paint_symbols(
+            self.painter, along(layer.estimates, np.isfinite(layer.estimates)), layer.colour, radius
+        )
+
+    def _boxes(self, layer: Boxes) -> None:
+        levels = np.array(
+            [layer.low, layer.lower_quartiles, layer.medians, layer.upper_quartiles, layer.high]
+        )
+        self.painter.setBrush(Qt.BrushStyle.NoBrush)
+        for place, values in zip(layer.places.tolist(), levels.T, strict=True):
+            if np.isnan(values).any():
+                continue
+            left, middle, right = (
+                self._on_page(np.full(5, place + side * layer.width / 2), values) for side in (-1, 0, 1)
+            )
+            box = QRectF(left[1], right[3]).normalized()
+            self.inks.paint_fill(self.painter, box, layer.colour, 0.2)
+            self.painter.setPen(self.inks.pen(layer.colour, 0.6))
+            self.painter.drawRect(box)
+            self.painter.drawLines([QLineF(middle[0], middle[1]), QLineF(middle[3], middle[4])])
+            self.painter.setPen(self.inks.pen(layer.colour, 1.2))
+            self.painter.drawLine(left[2], right[2])
 
     def _heat(self, layer: Heat) -> None:
         self.painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
@@ -259,15 +259,18 @@ class LayerPainter:
         tops = self.view.page_y(np.arange(layer.values.shape[0] + 1) - 0.5).tolist()
         width, height = lefts[1] - lefts[0], tops[1] - tops[0]
         gap = 0.5 if width > 8 else 0
-        self.painter.setFont(plot_font(11 if width > 52 else 9))
-        self.painter.setPen(self.colours.text)
-        positive, negative = self._ink(Ink.DATA), self._ink(Ink.FIT)
+        face = Face(self.face.family, min(self.face.size, width / 3.6, height / 1.2))
+        positive, negative = self.inks.colour(Ink.DATA), self.inks.colour(Ink.FIT)
         for i, values in enumerate(np.nan_to_num(layer.values).clip(-1, 1).tolist()):
             for j, value in enumerate(values):
                 cell = QRectF(lefts[j], tops[i], width, height).adjusted(gap, gap, -gap, -gap)
-                self.painter.fillRect(cell, tinted(positive if value > 0 else negative, 0.62 * abs(value)))
-                if width > 30 and height > 10:
-                    self.painter.drawText(cell, _CENTRE, layer.texts.get((i, j), ""))
+                ink = positive if value > 0 or self.inks.look.grey else negative
+                self.painter.fillRect(cell, tinted(ink, 0.62 * abs(value)))
+                if value < 0 and self.inks.look.grey:
+                    hatch(self.painter, cell, QPen(QColor(self.colours.paper), 1), 1)
+                if face.size >= 6.5 and (text := layer.texts.get((i, j))):
+                    self.painter.setPen(self.colours.text)
+                    Label(face.set(text), cell.center(), (0.5, 0.5)).paint(self.painter)
 
 
 def bar_edges(layer: Bars) -> Floats:
@@ -285,8 +288,8 @@ def _largest(sizes: Floats) -> Ints:
     return large.take(np.argsort(sizes[large])[-60:])
 
 
-def _polygon(across: Floats, down: Floats) -> QPolygonF:
-    return QPolygonF(list(map(QPointF, *(np.clip(v, -_FAR, _FAR).tolist() for v in (across, down)))))
+def _points(across: Floats, down: Floats) -> list[QPointF]:
+    return list(map(QPointF, *(np.clip(v, -_FAR, _FAR).tolist() for v in (across, down))))
 
 
 def rule_path(view: Viewport, layer: Rule) -> tuple[Floats, Floats]:

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime, timedelta
+from decimal import Decimal
 from itertools import pairwise
 
 from PySide6.QtGui import QFontMetricsF
@@ -16,6 +18,7 @@ Ticks = list[tuple[float, str]]
 
 _DAY_STEPS = (1 / 1440, 1 / 288, 1 / 96, 1 / 24, 1 / 8, 1 / 4, 1 / 2, 1, 2, 7, 14)
 _MONTH_STEPS = (1, 3, 6, 12, 24, 60, 120, 240, 600, 1200)
+_MOST_TICKS = 200
 _CALENDAR_DAYS = 500_000
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -27,15 +30,21 @@ def ticks_for(
     low, high = sorted(span)
     if not 0 < high - low < math.inf:
         return []
+    if scale.marked:
+        start, stop = max(low, scale.marked[0]), min(high, scale.marked[1])
+        share = (stop - start) / (high - low)
+        return ticks_for(axis, (start, stop), share * length, metrics, upright, replace(scale, marked=None))
     if axis.categories:
         stride = max(1, math.ceil((high - low) * metrics.height() / max(length, 1)))
         return [
             (float(i), name) for i, name in enumerate(axis.categories) if low <= i <= high and not i % stride
         ]
+    if chosen := _as_set(axis, scale, low, high):
+        return chosen
     if scale.logarithmic:
         return _logarithmic(scale, low, high, length, metrics, upright)
     mark = _dates if axis.dates and max(-low, high) < _CALENDAR_DAYS else _numbers
-    most = max(5, int(length / (38 if upright else 62)))
+    most = max(5, int(length / metrics.height() / (3 if upright else 4.8)))
     ticks = mark(low, high, (high - low) / most)
 
     def crowded() -> bool:
@@ -55,15 +64,33 @@ def ticks_for(
     return ticks[:1] if crowded() else ticks
 
 
+def _as_set(axis: Axis, scale: Scale, low: float, high: float) -> Ticks:
+    """The user's own ticks, or their spacing."""
+    values, step = sorted(axis.style.ticks), axis.style.step
+    if not values and step and not scale.logarithmic and (high - low) / _MOST_TICKS < step < math.inf:
+        values = _multiples(low, high, step)
+    slack = 1e-9 * (high - low)
+    values = [value for value in values if low - slack <= scale.position(float(value)) <= high + slack]
+    if axis.dates:
+        return [(value, date_text(value)[:16]) for value in values]
+    exact = [Decimal(f"{value:.12g}") for value in values]
+    places = max((-int(each.as_tuple().exponent) for each in exact), default=0)
+    pattern = "f" if scale.logarithmic else f".{max(places, 0)}f"
+    if places > 8 or any(abs(value) >= 1e9 for value in values):
+        pattern = "g"
+    return [
+        (scale.position(float(value)), format(each, pattern).replace("-", "−") if value else "0")
+        for value, each in zip(values, exact, strict=True)
+    ]
+
+
 def _logarithmic(
     scale: Scale, low: float, high: float, length: float, metrics: QFontMetricsF, upright: bool
 ) -> Ticks:
     zero = [(scale.zero, "0")] if low <= scale.zero <= high else []
     unit = length / (high - low)
-    low, high = (
-        max(low, scale.gap + 0.3 * (scale.gap - scale.zero) if zero else scale.gap, -300),
-        min(high, 300),
-    )
+    after_break = scale.gap + 0.4 * (scale.gap - scale.zero) if zero else scale.gap
+    low, high = max(low, after_break, -300), min(high, 300)
     if low >= high:
         return zero
 
@@ -77,7 +104,7 @@ def _logarithmic(
     def marks(digits: Iterable[int], stride: int = 1) -> list[tuple[float, int, int]]:
         powers = range(math.floor(low / stride) * stride, math.floor(high) + 1, stride)
         every = ((power + math.log10(digit), digit, power) for power in powers for digit in digits)
-        return [mark for mark in every if low <= mark[0] <= high]
+        return [mark for mark in every if low - 1e-9 <= mark[0] <= high + 1e-9]
 
     if len(marks((1, 2, 5))) < 3:
         values = (10**low, 10**high)
@@ -103,7 +130,7 @@ def _power_text(digit: int, power: int, plain: bool) -> str:
 
 
 def _multiples(low: float, high: float, step: float) -> list[float]:
-    return [index * step for index in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    return [index * step for index in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
 
 
 def _numbers(low: float, high: float, rough: float) -> Ticks:

@@ -1,7 +1,8 @@
 """The part of a plot that is in view, and where it lies on the page."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import TypeVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from PySide6.QtCore import QPointF, QRectF
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.results.plots import (
     Arrows,
+    Axis,
     Band,
     Bars,
     Boxes,
@@ -30,6 +32,18 @@ _FARTHEST = 1e300
 """Beyond this, or within its inverse, the arithmetic of an axis overflows."""
 
 
+class Part(Enum):
+    """What the user can point at in a figure, to change it."""
+
+    LOOK = auto()
+    TITLE = auto()
+    X = auto()
+    Y = auto()
+    SERIES = auto()
+    LEGEND = auto()
+    EXTRAS = auto()
+
+
 @dataclass(frozen=True)
 class Scale:
     """Turns values into positions along an axis."""
@@ -39,6 +53,8 @@ class Scale:
     """The position given to zero on a logarithmic axis."""
     gap: float = -math.inf
     """The position of the break between zero and the rest."""
+    marked: Range | None = None
+    """The positions between which there are ticks, if not throughout."""
 
     def position(self, values: V) -> V:
         if not self.logarithmic:
@@ -66,6 +82,8 @@ class Viewport:
     """The positions at the bottom and at the top."""
     x_scale: Scale = LINEAR
     y_scale: Scale = LINEAR
+    regions: tuple[tuple[QRectF, Part], ...] = field(default=(), compare=False)
+    """Where its titles, axes and legend were drawn."""
 
     def across(self, position: V) -> V:
         return (position - self.x[0]) * (self.rect.width() / (self.x[1] - self.x[0])) + self.rect.left()
@@ -98,12 +116,39 @@ def points_within(x: Floats, y: Floats, across: Range, up: Range) -> Ints:
 
 
 def whole_view(plot: Plot, rect: QRectF) -> Viewport:
-    """The view that shows everything."""
+    """The view that shows everything, but for ends of the axes that the user has set."""
     (x_scale, x), (y_scale, y) = (_extent(plot, upright) for upright in (False, True))
     kinds = {type(layer) for layer in plot.layers}
     if Bars in kinds and Points not in kinds and not y_scale.logarithmic:
         y = (0.0, y[1])
+    x, y = _as_set(plot.x, x_scale, x), _as_set(plot.y, y_scale, y)
     return Viewport(rect, x, (y[1], y[0]) if plot.y.categories else y, x_scale, y_scale)
+
+
+def _as_set(axis: Axis, scale: Scale, whole: Range) -> Range:
+    """An end that makes no sense, as after the data have changed, is passed over."""
+    least = 0 if scale.logarithmic else -_FARTHEST
+    low, high = (
+        scale.position(end) if end is not None and least < end < _FARTHEST and not axis.categories else usual
+        for end, usual in zip((axis.style.low, axis.style.high), whole, strict=True)
+    )
+    return (low, high) if high - low > max(1e-12 * abs(high), 1 / _FARTHEST) else whole
+
+
+def unseen_points(plot: Plot, view: Viewport) -> int:
+    """How many points and estimates a set range or a logarithmic scale leaves out."""
+    axes = plot.x, plot.y
+    if not any(axis.logarithmic or (axis.style.low, axis.style.high) != (None, None) for axis in axes):
+        return 0
+    places = [
+        (x[0], y[0])
+        for x, y in (_reach(each) for each in plot.layers if isinstance(each, Points | Intervals))
+    ]
+    return sum(
+        int((np.isfinite(x) & np.isfinite(y)).sum())
+        - len(points_within(view.x_scale.position(x), view.y_scale.position(y), view.x, view.y))
+        for x, y in places
+    )
 
 
 def _extent(plot: Plot, upright: bool) -> tuple[Scale, Range]:
@@ -114,9 +159,9 @@ def _extent(plot: Plot, upright: bool) -> tuple[Scale, Range]:
     if not axis.logarithmic:
         return LINEAR, _padded(_ends(arrays))
     low, high = _padded(_ends([np.log10(values[values > 0]) for values in arrays]))
-    marks = (Points,) if upright else (Points, Line, Intervals, Boxes)
+    marks = (Points, Intervals) if upright else (Points, Intervals, Line)
     placed = (_reach(layer)[upright][0] for layer in plot.layers if isinstance(layer, marks))
-    if not any((values == 0).any() for values in placed):
+    if (axis.style.low or 0) > 0 or not any((values == 0).any() for values in placed):
         return Scale(True), (low, high)
     step = 0.07 * (high - low)
     return Scale(True, low - 1.4 * step, low - 0.4 * step), (low - 2.2 * step, high)

@@ -85,8 +85,7 @@ class PlotView(QWidget):
     def show_stale(self, text: str = "Updating…") -> None:
         """Grey the plot out until the next one is shown."""
         if self.plot is not None:
-            self.canvas.area.stale_message = text
-            self.canvas.area.update()
+            self.canvas.show_stale(text)
 
     def _show_selection(self) -> None:
         self.canvas.area.selection = self._bench.session.selection

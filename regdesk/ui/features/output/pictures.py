@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage
 
 from regdesk.results.plots import Figure
 from regdesk.ui.features.output.typesetter import FigureSlot
-from regdesk.ui.plots.figure import Panels, figure_image
+from regdesk.ui.plots.figure import Panels, natural_size, reduced_image
 from regdesk.ui.shell.tasks import Tasks
 from regdesk.ui.widgets.theme import Colours, theme
 
@@ -55,7 +55,10 @@ class Pictures:
             keep((QImage(), []))
             self._tasks.failed.emit(error)
 
-        size = QSizeF(key.width, key.height)
-        self._tasks.start(
-            self, "", lambda: figure_image(key.figure, size, key.scale, key.colours), keep, give_up
-        )
+        def draw() -> tuple[QImage, Panels]:
+            size = QSizeF(key.width, key.height)
+            if key.figure.styling.look.width:
+                size = natural_size(key.figure, key.width)
+            return reduced_image(key.figure, size, key.width, key.scale, key.colours)
+
+        self._tasks.start(self, "", draw, keep, give_up)

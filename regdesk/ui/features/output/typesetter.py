@@ -22,7 +22,7 @@ from regdesk.report.publication import PublicationTable
 from regdesk.results.heads import Runs
 from regdesk.results.plots import Figure
 from regdesk.ui.features.output.content import Action, Content, Piece
-from regdesk.ui.plots.figure import natural_size
+from regdesk.ui.plots.figure import size_within
 from regdesk.ui.widgets.theme import Colours, monospace
 
 ARROW = "➜\u00a0"
@@ -214,7 +214,7 @@ class Typesetter:
 
     def _picture(self, figure: Figure, index: int) -> None:
         self._new_line(top=4, bottom=4)
-        size = QSizeF(natural_size(figure, self._appearance.picture_width).toSize())
+        size = QSizeF(size_within(figure, self._appearance.picture_width).toSize())
         self.slots.append(FigureSlot(self._cursor.position() - self._start, index, figure, size))
         room = QTextImageFormat()
         room.setName(BLANK_IMAGE)

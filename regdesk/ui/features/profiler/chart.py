@@ -13,8 +13,9 @@ from regdesk.analyses.predicting.profile import Curve, number_span
 from regdesk.engine.arrays import Floats
 from regdesk.models.predictors import Predictor
 from regdesk.results.plots import Axis, Band, Ink, Intervals, Layer, Line, Plot
-from regdesk.ui.plots.figure import paint_grid_lines
-from regdesk.ui.plots.painting import LayerPainter, plot_font
+from regdesk.ui.plots.axes import paint_grid_lines
+from regdesk.ui.plots.lettering import plot_font
+from regdesk.ui.plots.painting import LayerPainter
 from regdesk.ui.plots.ticks import Ticks, ticks_for
 from regdesk.ui.plots.viewport import Range, Viewport
 from regdesk.ui.widgets.theme import theme, tinted
@@ -118,7 +119,7 @@ class ProfileChart(QWidget):
             plot = Plot("", Axis(), Axis(), tuple(self._layers()))
             paint_grid_lines(painter, plot, view, ticks, colours)
             self._paint_support(painter, view)
-            LayerPainter(painter, view, colours, self.devicePixelRatio()).paint(plot)
+            LayerPainter(painter, plot, view, colours, self.devicePixelRatio()).paint()
             self._paint_axes(painter, view, *ticks)
             self._paint_handle(painter, view)
 

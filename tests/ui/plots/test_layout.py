@@ -1,0 +1,153 @@
+"""At every preset, no text is cut off or overprinted, and no legend or caption covers data."""
+
+from dataclasses import replace
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF, QRectF
+
+from regdesk.analyses.analysis import catalogue
+from regdesk.formula.spec import ModelSpec
+from regdesk.report.items import capped
+from regdesk.results.figure_style import PRESETS, Extras, FigureStyle
+from regdesk.results.plots import Axis, Band, Bars, Intervals, Line, Plot, Points, plots_of
+from regdesk.results.readable import readable
+from regdesk.results.styling import styled
+from regdesk.support.errors import UserError
+from regdesk.ui.plots.figure import natural_size
+from regdesk.ui.plots.layout import CORNERS, lay_out
+from tests.helpers.models import analyse, table_of
+
+LONG = "Hours of undisturbed sleep on a working night"
+LEVELS = ["Placebo", "Low dose, taken in the morning", "High dose, taken in the evening"]
+
+
+@cache
+def gallery():
+    random = np.random.default_rng(1)
+    x, z, noise = random.normal(size=(3, 90))
+    table = table_of(
+        y=1e4 * (x + z * np.tile([0, 1, 2], 30) + noise),
+        event=(x + noise > 0) * 1.0,
+        z=z,
+        group=LEVELS * 30,
+        **{LONG: x + 7},
+    )
+    linear = f"y ~ z * group + `{LONG}`"
+    logistic = ModelSpec(f"event ~ `{LONG}` + group", kind="binomial")
+    results = [
+        analyse("scatter", table, x=LONG, y="y", group="group"),
+        analyse("scatter", table, x="group", y="y"),
+    ]
+    for name, analysis in catalogue().items():
+        few = {
+            key: value
+            for key, value in (("reps", 100), ("seed", 1))
+            if key in {o.key for o in analysis.options}
+        }
+        try:
+            results.append(
+                analyse(name, table, logistic if analysis.refusal(ModelSpec(linear)) else linear, **few)
+            )
+        except UserError:
+            continue
+    return [capped(figure) for result in results for figure in readable(result).figures] + [
+        random_plot(n) for n in range(12)
+    ]
+
+
+def random_plot(seed):
+    random = np.random.default_rng(seed)
+    count, size = random.integers(2, 9), 10.0 ** random.integers(-7, 8)
+
+    def words():
+        return " ".join(random.choice(LONG.split(), random.integers(1, 7)))
+
+    x, y = random.uniform(size=(2, random.choice([8, 300])))
+    grid = np.linspace(0, 1, 9)
+    lines = [Line(size * grid, size * grid ** (group + 1), group) for group in range(count)]
+    layers = (Points(size * x, size * y, groups=random.integers(count, size=len(x))), *lines)
+    legend = tuple(f"{words()} {group}" for group in range(count))
+    axes = Axis(words(), logarithmic=seed % 3 == 0), Axis(words())
+    return Plot(words(), *axes, layers, legend, caption=("y = 1.23 + 4.56x", "R² = .789")[: seed % 3])
+
+
+def laid_out(figure, style):
+    figure = styled(figure, style)
+    page = QRectF(QPointF(), natural_size(figure, 600))
+    return lay_out(figure, page), page
+
+
+def marks_of(plot):
+    """Places in the data's own units at which something is drawn, worked out apart from the painter."""
+    along = np.linspace(0, 1, 40)[:, None]
+
+    def between(starts, ends):
+        return np.ravel(starts + along * (ends - starts))
+
+    for layer in plot.layers:
+        match layer:
+            case Points(x, y):
+                yield x, y
+            case Line(x, y) if not plot.x.logarithmic:
+                yield between(x[:-1], x[1:]), between(y[:-1], y[1:])
+            case Line(x, y):
+                yield x, y
+            case Band(x, low, high):
+                yield between(x, x), between(low, high)
+            case Bars(left, right, heights):
+                yield between(left, right), between(heights, heights)
+            case Intervals(places, _, low, high, upright):
+                yield (between(places, places), between(low, high))[:: 1 if upright else -1]
+
+
+def assert_keys_cover_nothing(layout):
+    for panel in layout.panels:
+        for key in filter(None, (panel.legend, panel.caption, layout.legend)):
+            for x, y in marks_of(panel.plot):
+                assert not len(panel.view.points_in(x, y, key.box)), panel.plot.title
+
+
+def assert_text_is_whole(layout, page, title):
+    labels = layout.labels
+    for label in labels:
+        assert page.contains(label.box), (title, label.lettering.text)
+    for first, second in combinations(labels, 2):
+        if first.box.intersects(second.box):
+            shared = first.outline.intersected(second.outline).boundingRect()
+            assert min(shared.width(), shared.height()) < 0.5, (
+                title,
+                first.lettering.text,
+                second.lettering.text,
+            )
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_no_label_is_cut_off_and_no_legend_covers_data(qapp, preset):
+    assert len(gallery()) > 35
+    for figure in gallery():
+        layout, page = laid_out(figure, FigureStyle(PRESETS[preset]))
+        assert_text_is_whole(layout, page, figure.title)
+        assert_keys_cover_nothing(layout)
+        written = {label.lettering.text for label in layout.labels}
+        for plot in plots_of(figure):
+            wanted = {*plot.legend, *plot.y.categories, *plot.x.categories, plot.x.label, plot.y.label}
+            if not (plot.message or plot.diagram or getattr(figure, "shared_axes", False)):
+                assert wanted - {""} <= written, figure.title
+
+
+@pytest.mark.parametrize("place", [*CORNERS, "right", "above"])
+def test_a_legend_goes_where_it_is_told_and_still_covers_nothing(qapp, place):
+    plot = replace(random_plot(1), legend=tuple("abcd"))
+    layout, page = laid_out(plot, FigureStyle(extras=Extras(legend=place)))
+    assert_keys_cover_nothing(layout)
+    assert_text_is_whole(layout, page, place)
+    box, area = layout.panels[0].legend.box, layout.panels[0].view.rect
+    if place in CORNERS:
+        assert area.contains(box)
+        assert (box.center().y() < area.center().y()) == place.startswith("top")
+        assert (box.center().x() < area.center().x()) == place.endswith("left")
+    else:
+        assert box.left() > area.right() if place == "right" else box.bottom() < area.top()
