@@ -9,7 +9,7 @@ from regdesk.data.column import Column, number_text
 from regdesk.formula.schema import Coding, Schema, Term, Variable
 from regdesk.formula.syntax import Call, Chain, Constant, Group, Name, Node, Unary
 
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _DEGREES = ("linear", "quadratic", "cubic")
 _OPERATORS = {"*": "×", ":": "×", "-": "−", "==": "=", "!=": "≠", "<=": "≤", ">=": "≥", "&": "and", "|": "or"}
@@ -47,7 +47,7 @@ class Caption:
         return replace(self, remarks=(*self.remarks, remark))
 
     def raised(self, power: int) -> "Caption":
-        return self if power == 1 else Caption(self.factor + str(power).translate(_SUPERSCRIPTS))
+        return self if power == 1 else Caption(self.factor + str(power).translate(SUPERSCRIPTS))
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,9 +16,13 @@ from regdesk.data.reshaping.recipes import Recipe
 from regdesk.data.table import Table
 from regdesk.formula.shared_rows import sharing_rows
 from regdesk.formula.spec import ModelSpec
+from regdesk.project.presentation import Look, Presentation
+from regdesk.results.digits import Digits
 from regdesk.support.errors import UserError
 
 FIRST_RESULTS = ("summary", "confint")
+_BESIDE_SUMMARY = Presentation({"table:ratios": Look(hidden=True)})
+"""The summary has the odds ratios or rate ratios."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,7 @@ class Block:
     collapsed: bool = False
     figure_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """By a figure's number in the result (from "0"), the user's own labels: see `figure_labels`."""
+    presentation: Presentation = field(default_factory=Presentation)
 
     def given(self) -> list[tuple[Option, Any]]:
         analysis = catalogue().get(self.analysis)
@@ -90,6 +95,8 @@ class Document:
     blocks: tuple[Block, ...] = ()
     import_notes: tuple[str, ...] = ()
     """What the reader skipped, converted or excluded when it last read the data."""
+    digits: Digits | None = None
+    """For every publication table that has none of its own."""
     steps: tuple[Step, ...] = ()
     """The reshapings that led from `source` to `table`, in order. `step_words` describes them."""
 
@@ -131,21 +138,28 @@ class Document:
         taken = {spec.name for spec in self.models}
         return next(name for n in itertools.count(len(taken) + 1) if (name := f"M{n}") not in taken)
 
-    def with_new_model(self, spec: ModelSpec, results: Iterable[str] = FIRST_RESULTS) -> Document:
+    def with_new_model(self, spec: ModelSpec, results: Sequence[str] = FIRST_RESULTS) -> Document:
         """The model gets an id of its own and becomes the last in `models`. A copy of a step is no step."""
         spec = replace(spec, hierarchy=0, id=max((model.id for model in self.models), default=0) + 1)
         self._check_name(spec)
         document = replace(self, models=(*self.models, spec))
         for analysis in results:
             document = document.with_new_block(analysis, {"model": spec.id})
+            if analysis == "confint" and "summary" in results:
+                document = document.with_block(replace(document.blocks[-1], presentation=_BESIDE_SUMMARY))
         return document
 
     def with_model(self, spec: ModelSpec) -> Document:
-        """Replace the model that has this id. The user's labels on its plots go when its outcome does."""
+        """Replace the model that has this id. The user's labels on its results go when its outcome does."""
         self._check_name(spec)
         blocks, old = self.blocks, self.model(spec.id)
         if old and old.outcome != spec.outcome:
-            blocks = tuple(replace(b, figure_labels={}) if spec.id in b.model_ids else b for b in blocks)
+            blocks = tuple(
+                replace(b, figure_labels={}, presentation=b.presentation.without_titles())
+                if spec.id in b.model_ids
+                else b
+                for b in blocks
+            )
         return replace(
             self,
             blocks=blocks,

@@ -1,7 +1,7 @@
 """Computing a document's blocks, and knowing when a computed one is still current."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from regdesk.analyses.analysis import catalogue, find_analysis
 from regdesk.analyses.options import ModelChoices
@@ -10,7 +10,9 @@ from regdesk.formula.spec import ModelSpec
 from regdesk.models.cache import Context
 from regdesk.project.document import Block, Document
 from regdesk.project.figure_labels import labels_in_force
+from regdesk.project.presentation import with_presentation
 from regdesk.report.items import with_labels
+from regdesk.results.digits import Digits
 from regdesk.results.plots import Figure, Plot, PlotGrid
 from regdesk.results.readable import readable
 from regdesk.results.result import Note, Part, Refusal, Result
@@ -73,13 +75,13 @@ def title_of(block: Block) -> str:
     return catalogue()[block.analysis].title if block.analysis in catalogue() else block.analysis
 
 
-def labelled(result: Result, block: Block) -> Result:
-    """In a reader's terms, with the user's own titles and axis labels on its figures."""
-    as_made, result = result.figures, readable(result)
+def labelled(result: Result, block: Block, digits: Digits | None = None) -> Result:
+    """In a reader's terms, with the user's own titles, labels and digits. `digits` are the document's."""
+    as_made, result = result.figures, with_presentation(readable(result), block.presentation, digits)
     numbers = {id(figure): number for number, figure in enumerate(result.figures)}
 
     def relabel(figure: Figure) -> Part:
         own = labels_in_force(block, numbers[id(figure)], as_made[numbers[id(figure)]])
         return with_labels(figure, own) if own else figure
 
-    return Result(result.title, [relabel(p) if isinstance(p, Plot | PlotGrid) else p for p in result.parts])
+    return replace(result, parts=[relabel(p) if isinstance(p, Plot | PlotGrid) else p for p in result.parts])

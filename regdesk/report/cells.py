@@ -25,10 +25,11 @@ def labels_of(table: ResultTable) -> list[str]:
 
 
 def first_rows(table: ResultTable, most: int = MOST_ROWS_SHOWN) -> ResultTable:
-    fields = (
-        replace(each, values=each.values[:most], published=each.published[:most]) for each in table.fields
-    )
-    return replace(table, fields=tuple(fields))
+    def cut(field: Field) -> Field:
+        by_row = ("values", "published", "upper", "marks")
+        return replace(field, **{name: getattr(field, name)[:most] for name in by_row})
+
+    return replace(table, fields=tuple(map(cut, table.fields)))
 
 
 def gap_texts(table: ResultTable) -> list[str]:

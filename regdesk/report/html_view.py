@@ -86,9 +86,7 @@ def _item(item: Item, draw: Draw | None) -> str:
             shade = f' style="background:{SHADES[voice]};padding:6px"' if voice in SHADES else ""
             return f"<p{shade}>{runs_html(runs)}</p>"
         case PublicationTable():
-            return f'{_caption(item.label, item.title)}<div class="wide">{table_html(item)}</div>' + (
-                f"<p>{item.footnote}</p>" if item.omitted else ""
-            )
+            return f'{_caption(item.label, item.title)}<div class="wide">{table_html(item)}</div>'
         case Picture(figure, label):
             if draw is None:
                 return f"<p>[Figure: {escape(figure.title)}]</p>"
@@ -121,7 +119,7 @@ def table_html(table: PublicationTable) -> str:
     return (
         f'<table cellpadding="5" style="border-collapse:collapse">\n<thead><tr>{head}</tr></thead>\n'
         f"<tbody>\n{rows}</tbody></table>"
-    )
+    ) + f"<p>{runs_html(table.footnote)}</p>" * bool(table.footnote)
 
 
 def _cells(column: PublicationColumn) -> list[str]:
@@ -129,10 +127,11 @@ def _cells(column: PublicationColumn) -> list[str]:
 
     So text such as =1+1 stays text, and a number keeps every digit whatever the system's decimal mark.
     """
-    if column.is_text:
-        hints = [';mso-number-format:\'\\@\'" sdnum="1033;0;@"'] * len(column.cells)
+    if column.is_text or len(column.field.upper) or any(column.field.marks):
+        unbroken = "" if column.is_text else ";white-space:nowrap"
+        hints = [unbroken + ';mso-number-format:\'\\@\'" sdnum="1033;0;@"'] * len(column.cells)
     else:
-        hints = list(map(_number_hint, numbers_of(column.field), column.cells))
+        hints = list(map(_number_hint, numbers_of(column.field), column.raw_cells))
         if column.field.role is Role.P_VALUE:
             hints = [
                 '"' if cell[:1] in "<>" else hint for cell, hint in zip(column.cells, hints, strict=True)

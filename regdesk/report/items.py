@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from itertools import pairwise
 
 from regdesk.report.publication import PublicationTable, publication_table
 from regdesk.report.r_text import console_lines, prompted
@@ -124,6 +125,31 @@ def own_item(result: Result) -> Item | None:
     return Title(own.text, 1) if isinstance(own, Heading) else Words(((own.text, False),), Voice.REMARK)
 
 
+def shown_parts(result: Result, style: Style) -> Iterator[tuple[int, Part]]:
+    """With their places. A table that is left out takes its notes along, and its R call if it has that
+    alone.
+    """
+    keys, usual = result.keys, result.replaced if style.publication else set()
+    gone = {key for key in keys if result.hidden.get(key, key in usual)}
+    starts = [place for place, part in enumerate(result.parts) if isinstance(part, RCall) or not place]
+    for start, stop in pairwise([*starts, len(keys)]):
+        printed = {keys[place] for place in range(start, stop) if _is_printed(result.parts[place])}
+        is_silent = bool(printed) and printed <= gone
+        for place in range(start, stop):
+            part = result.parts[place]
+            if not (
+                keys[place] in gone
+                or (isinstance(part, RCall | Verbatim) and is_silent)
+                or (isinstance(part, Note) and f"table:{part.about}" in gone)
+                or (isinstance(part, ResultTable) and part.layout is Layout.PAPER and not style.publication)
+            ):
+                yield place, part
+
+
+def _is_printed(part: Part) -> bool:
+    return isinstance(part, ResultTable) and part.layout not in (Layout.HIDDEN, Layout.PAPER)
+
+
 def report_items(results: Sequence[Result], style: Style, numbered: bool = True) -> Iterator[Item]:
     """In APA style, tables and figures are numbered through the report, and a table has its note."""
     counts: Counter[str] = Counter()
@@ -133,7 +159,7 @@ def report_items(results: Sequence[Result], style: Style, numbered: bool = True)
             continue
         yield Title(result.title)
         follows_table = False
-        for part in result.parts:
+        for _, part in shown_parts(result, style):
             checkpoint(place / len(results))
             item = item_of(part, style)
             if numbered and style.publication and isinstance(item, PublicationTable | Picture):
@@ -143,7 +169,7 @@ def report_items(results: Sequence[Result], style: Style, numbered: bool = True)
             if follows_table and isinstance(part, Note):
                 item = Words((("Note.", True), (f" {part.text}", False)), Voice.REMARK)
             if item:
-                follows_table = isinstance(item, PublicationTable)
+                follows_table = isinstance(item, PublicationTable) and not item.note
                 yield item
 
 

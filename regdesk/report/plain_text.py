@@ -3,6 +3,8 @@
 import re
 import textwrap
 from collections.abc import Iterable
+from dataclasses import replace
+from unicodedata import normalize
 
 from regdesk.report.items import Console, Item, Picture, Title, Voice, Words
 from regdesk.report.publication import PublicationColumn, PublicationTable, plain
@@ -13,10 +15,19 @@ _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"${character}$" for character in "<>|"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "`": r"\`{}"}
-    | {"[": "{[}", "]": "{]}", "*": "{*}", "—": "---", "²": "$^2$", "₁": "$_1$", "₂": "$_2$", "−": "$-$"}
+    | {"[": "{[}", "]": "{]}", "*": "{*}", "—": "---", "−": "$-$"}
     | {"Δ": r"$\Delta$", "η": r"$\eta$", "β": r"$\beta$", "σ": r"$\sigma$", "χ": r"$\chi$", "ρ": r"$\rho$"}
-    | {"∞": r"$\infty$", "√": r"$\surd$", "×": r"$\times$"}
+    | {"∞": r"$\infty$", "√": r"$\surd$", "×": r"$\times$", "θ": r"$\theta$", "µ": r"$\mu$", "μ": r"$\mu$"}
+    | {
+        "≤": r"$\le$",
+        "≥": r"$\ge$",
+        "≠": r"$\ne$",
+        "\u00a0": "~",
+        "\u2003": r"\quad{}",
+        "\u2007": r"\phantom{0}",
+    }
 )
+_RAISED, _LOWERED = re.compile("([⁻⁰¹²³⁴-⁹]+)"), re.compile("([₀-₉]+)")
 
 
 def items_text(items: Iterable[Item]) -> str:
@@ -53,17 +64,23 @@ def _table_lines(table: PublicationTable) -> list[str]:
         width, pad = widest(texts), pad_right if column.is_text else pad_left
         columns.append([pad(text, width) for text in texts])
     head, *body = ("  ".join(row) for row in zip(*columns, strict=True))
-    rule = "-" * text_width(head)
-    return list(filter(None, [table.label, table.title, rule, head, rule, *body, rule, table.footnote]))
+    rule, note = "-" * text_width(head), textwrap.fill(plain(table.footnote), CONSOLE_WIDTH)
+    return list(filter(None, [table.label, table.title, rule, head, rule, *body, rule, note]))
 
 
 def tab_separated(table: PublicationTable) -> str:
-    rows = ["\t".join(row) for row in zip(*map(_texts, table.columns), strict=True)]
-    return "".join(f"{row}\n" for row in [*rows, table.footnote] if row)
+    columns = (_texts(replace(column, cells=column.raw_cells)) for column in table.columns)
+    rows = ["\t".join(row) for row in zip(*columns, strict=True)]
+    return "".join(f"{row}\n" for row in [*rows, plain(table.footnote)] if row)
 
 
 def _latex_text(text: str) -> str:
-    return _one_line(text).translate(_LATEX)
+    plain_text = _one_line(text).translate(_LATEX)
+    for script, sign in ((_RAISED, "^"), (_LOWERED, "_")):
+        pieces = script.split(plain_text)
+        pieces[1::2] = [f"${sign}{{{normalize('NFKC', each).replace('−', '-')}}}$" for each in pieces[1::2]]
+        plain_text = "".join(pieces)
+    return plain_text
 
 
 def _latex_runs(runs: Runs) -> str:
@@ -75,14 +92,6 @@ def _latex_runs(runs: Runs) -> str:
 def latex(table: PublicationTable) -> str:
     """It needs no package."""
 
-    def cells(column: PublicationColumn) -> list[str]:
-        texts = map(_latex_text, column.cells)
-        return (
-            list(texts)
-            if column.is_text
-            else [text.replace("-", "$-$") if text != "---" else text for text in texts]
-        )
-
     head = " & ".join(_latex_runs(column.heading) for column in table.columns)
     lines = [
         r"\begin{table}",
@@ -92,10 +101,10 @@ def latex(table: PublicationTable) -> str:
         r"\hline",
         rf"{head} \\",
         r"\hline",
-        *(" & ".join(row) + r" \\" for row in zip(*map(cells, table.columns), strict=True)),
+        *(" & ".join(row) + r" \\" for row in (map(_latex_text, each) for each in table.rows)),
         r"\hline",
         r"\end{tabular}",
-        *([rf"\par {table.footnote}"] if table.omitted else []),
+        *([rf"\par\smallskip {_latex_runs(table.footnote)}"] if table.footnote else []),
         r"\end{table}",
     ]
     return "".join(f"{line}\n" for line in lines)

@@ -7,12 +7,15 @@ from dataclasses import dataclass, replace
 from regdesk.report.apa_numbers import apa_cells
 from regdesk.report.cells import first_rows, is_textual
 from regdesk.report.r_grid import widest
+from regdesk.results.digits import typeset, untypeset
 from regdesk.results.heads import Head, Runs
 from regdesk.results.result import MOST_ROWS_SHOWN, Field, ResultTable, Role
 from regdesk.support.progress import checkpoint
 
 _PAGE_CHARACTERS = 96
 _CELL_MARGIN = 3
+_WRAPPED_TEXT = 22
+_FIGURE_SPACE = "\u2007"
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +30,17 @@ class PublicationColumn:
 
     @property
     def characters(self) -> int:
-        """Its width, given that a heading can break between words."""
-        return widest([*plain(self.heading).split(), *self.cells]) + _CELL_MARGIN
+        """Its width, given that a heading, or a long label, can break between words."""
+        cells = widest(self.cells)
+        return (
+            max(widest(plain(self.heading).split()), min(cells, _WRAPPED_TEXT) if self.is_text else cells)
+            + _CELL_MARGIN
+        )
+
+    @property
+    def raw_cells(self) -> list[str]:
+        """As a spreadsheet reads them."""
+        return self.cells if self.is_text else [untypeset(cell).rstrip(_FIGURE_SPACE) for cell in self.cells]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +51,18 @@ class PublicationTable:
     """Rows of the result that it leaves out."""
     label: str = ""
     """Such as 'Table 2', in a report."""
+    note: Runs = ()
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
         return list(zip(*(column.cells for column in self.columns), strict=True))
 
     @property
-    def footnote(self) -> str:
-        return f"{self.omitted:,} more rows are not shown." if self.omitted else ""
+    def footnote(self) -> Runs:
+        rest = [(f"{' ' * bool(self.note)}{self.omitted:,} more rows are not shown.", False)] * bool(
+            self.omitted
+        )
+        return (("Note.", True), (" ", False), *self.note, *rest) if self.note else tuple(rest)
 
     def panels(self) -> list[PublicationTable]:
         """Columns that would not fit a page continue in another table, which repeats the row names."""
@@ -59,7 +75,10 @@ class PublicationTable:
             groups[-1].append(column)
             used += column.characters
         continued = replace(self, title=f"{self.title} (continued)", label="")
-        return [replace(continued if at else self, columns=tuple(each)) for at, each in enumerate(groups)]
+        *earlier, last = (
+            replace(continued if at else self, columns=tuple(each)) for at, each in enumerate(groups)
+        )
+        return [*(replace(panel, note=()) for panel in earlier), last]
 
 
 def plain(runs: Runs) -> str:
@@ -69,13 +88,26 @@ def plain(runs: Runs) -> str:
 def publication_table(table: ResultTable, most_rows: int = MOST_ROWS_SHOWN) -> PublicationTable:
     shown = first_rows(table, most_rows)
     columns = []
-    for field in shown.shown:
+    for field in [each for each in shown.shown if not each.hidden] or shown.shown[:1]:
         checkpoint()
-        columns.append(PublicationColumn(_heading(field), apa_cells(field, shown), field))
-    return PublicationTable(table.title, tuple(columns), len(table) - len(shown))
+        columns.append(PublicationColumn(heading_of(field), _cells(field, shown), field))
+    return PublicationTable(table.title, tuple(columns), len(table) - len(shown), note=table.note)
 
 
-def _heading(field: Field) -> Runs:
+def _cells(field: Field, table: ResultTable) -> list[str]:
+    cells = apa_cells(field, table)
+    if is_textual(field):
+        return cells
+    # Marks take the same room in every cell, so that the points stay in line.
+    marks = field.marks or [""] * len(cells)
+    room = max(map(len, marks), default=0)
+    return [
+        cell and typeset(cell) + mark.ljust(room, _FIGURE_SPACE)
+        for cell, mark in zip(cells, marks, strict=True)
+    ]
+
+
+def heading_of(field: Field) -> Runs:
     if isinstance(field.heading, Head):
         return field.heading.published
     # R leaves row names unheaded.

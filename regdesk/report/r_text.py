@@ -87,7 +87,7 @@ _LAYOUTS: dict[Layout, Callable[[ResultTable], list[str]]] = {
 
 
 def table_lines(table: ResultTable) -> list[str]:
-    if table.layout is Layout.HIDDEN:
+    if table.layout in (Layout.HIDDEN, Layout.PAPER):
         return []
     shown = first_rows(table)
     omitted = [f" [ {len(table) - len(shown):,} more rows are not shown ]"] if len(shown) < len(table) else []

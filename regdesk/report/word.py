@@ -18,12 +18,13 @@ from docx.text.paragraph import Paragraph
 from regdesk.report.html_view import CALL_COLOUR, SHADES, Draw
 from regdesk.report.items import Console, Item, Picture, Title, Voice, Words
 from regdesk.report.publication import PublicationColumn, PublicationTable, plain
+from regdesk.report.r_grid import widest
 from regdesk.results.heads import Runs
 from regdesk.support.progress import checkpoint
 
 _TEXT_WIDTH, _TALLEST_FIGURE = 6.27, 8.6
 """In inches, on A4 with margins of one."""
-_TWIPS_PER_CHARACTER = 118
+_TWIPS_PER_CHARACTER = 94
 _MOST_KEPT_TOGETHER = 30
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 # Otherwise a line may end between a number and its sign.
@@ -126,14 +127,22 @@ def _add_caption(document: Document, label: str, title: str, keep: bool) -> Para
     return paragraph
 
 
+def _column_widths(table: PublicationTable) -> list[int]:
+    """In twips. Each gets what it needs, then labels and headings get room to stay on one line."""
+    page = _TEXT_WIDTH * 1440 / _TWIPS_PER_CHARACTER
+    needed = [column.characters for column in table.columns]
+    wanted = [
+        max(need, widest(column.cells) + 1, min(len(plain(column.heading)) + 2, 15), 8)
+        for need, column in zip(needed, table.columns, strict=True)
+    ]
+    share = min(max((page - sum(needed)) / (sum(wanted) - sum(needed) or 1), 0), 1)
+    widths = [need + share * (want - need) for need, want in zip(needed, wanted, strict=True)]
+    return [round(width * _TWIPS_PER_CHARACTER * min(1.4, page / sum(widths))) for width in widths]
+
+
 def _add_table(document: Document, table: PublicationTable) -> None:
     _add_caption(document, table.label, table.title, keep=True)
-    wanted = [
-        max(c.characters, min(len(plain(c.heading)) + 2, 15), 8) * _TWIPS_PER_CHARACTER for c in table.columns
-    ]
-    if sum(wanted) > _TEXT_WIDTH * 1440:
-        wanted = [column.characters * _TWIPS_PER_CHARACTER for column in table.columns]
-    widths = [round(width * min(1.25, _TEXT_WIDTH * 1440 / sum(wanted))) for width in wanted]
+    widths = _column_widths(table)
 
     def row(texts: Iterable[Runs], is_head: bool, keep: bool) -> str:
         cells = map(_cell, texts, table.columns, widths, [is_head] * len(widths), [keep] * len(widths))
@@ -151,10 +160,10 @@ def _add_table(document: Document, table: PublicationTable) -> None:
     element, rows = document.element.body[-2], table.rows
     for place, texts in enumerate(rows, start=1):
         checkpoint()
-        keep = place < len(rows) <= _MOST_KEPT_TOGETHER
+        keep = place < len(rows) + bool(table.note) <= _MOST_KEPT_TOGETHER
         element.append(_element(row([((text, False),) for text in texts], False, keep)))
-    if table.omitted:
-        _append(document, _paragraph("TableText", ((table.footnote, False),)))
+    if table.footnote:
+        _append(document, _paragraph("TableText", table.footnote))
 
 
 def _cell(runs: Runs, column: PublicationColumn, width: int, is_head: bool, keep: bool) -> str:

@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+from regdesk.results.digits import typeset
 from regdesk.results.heads import Head, Runs
 from regdesk.results.own_text import own_text
-from regdesk.results.plots import Axis, Layer, Plot, PlotGrid, Rule, Texts
+from regdesk.results.plots import Axis, Heat, Layer, Plot, PlotGrid, Rule, Texts
 from regdesk.results.result import (
     MOST_ROWS_SHOWN,
     Field,
+    Layout,
     Note,
     Offer,
     Part,
@@ -40,7 +42,7 @@ def _part(part: Part, terms: Terms) -> Part:
             return replace(part, published=terms.prose(part.published))
         case ResultTable():
             fields = tuple(_field(field, part, terms) for field in part.fields)
-            return replace(part, title=terms.prose(part.title), fields=fields)
+            return replace(part, title=terms.prose(part.title), fields=fields, note=_runs(part.note, terms))
         case Plot():
             return readable_plot(part, terms)
         case PlotGrid():
@@ -63,8 +65,12 @@ def _field(field: Field, table: ResultTable, terms: Terms) -> Field:
         )
     elif (caption := terms.label(field.heading)) != field.heading:
         field = replace(field, heading=Head(field.heading, ((caption, False),)))
-    # The rows of the data go by the user's names for them.
-    if field.role not in (Role.LABEL, Role.TEXT) or table.rows is not None:
+    # The rows of the data go by the user's names for them, and a paper's table may bring its own.
+    if (
+        field.role not in (Role.LABEL, Role.TEXT)
+        or table.rows is not None
+        or (table.layout is Layout.PAPER and field.published)
+    ):
         return field
     texts = list(field.published or field.values[:MOST_ROWS_SHOWN])
     put = terms.term if field.key == "term" else terms.label
@@ -93,6 +99,8 @@ def _layer(layer: Layer, terms: Terms) -> Layer:
     match layer:
         case Rule():
             return replace(layer, label=terms.label(layer.label))
+        case Heat():
+            return replace(layer, texts={cell: typeset(text) for cell, text in layer.texts.items()})
         case Texts():
             return replace(layer, texts=tuple(map(terms.label, layer.texts)))
     return layer

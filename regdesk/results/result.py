@@ -1,6 +1,7 @@
 """What an analysis returns: plain data with unrounded numbers, in the order it is to be read."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, Self
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from regdesk.engine.arrays import Ints
 from regdesk.formula.spec import ModelSpec
+from regdesk.results.digits import Digits
 from regdesk.results.heads import Head, Runs
 from regdesk.results.plots import Figure, Link, Plot, PlotGrid
 from regdesk.results.terms import Terms
@@ -32,6 +34,8 @@ class Role(Enum):
     P_VALUE = auto()
     BOUNDED = auto()
     """Cannot pass 1, as a correlation or R²."""
+    RATIO = auto()
+    """An odds ratio or the like, for which 1 means no difference."""
 
 
 class Layout(Enum):
@@ -60,6 +64,8 @@ class Layout(Enum):
     """The coefficients and the closing lines of `summary(polr)` and `summary(multinom)`."""
     HIDDEN = auto()
     """Only for `--json`."""
+    PAPER = auto()
+    """Only for readers: it gathers what a paper needs, and is in neither R's text nor the JSON."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +79,13 @@ class Field:
     role: Role = Role.NUMBER
     published: Sequence[str | None] = ()
     """Labels for a publication table, where R's own would say too little."""
+    upper: Sequence[float] | NDArray[Any] = ()
+    """With these as the upper ends, a publication table shows an interval in each cell."""
+    marks: Sequence[str] = ()
+    """To follow each number in a publication table, such as stars."""
+    digits: Digits | None = None
+    hidden: bool = False
+    """The user's choices, for a publication table."""
 
     @property
     def printed(self) -> str:
@@ -95,6 +108,10 @@ class ResultTable:
     """For a table with a line for each data row, their positions; the window links it to the grid."""
     gap: int = 1
     """R's `print.gap`: the spaces after each entry of a vector."""
+    note: Runs = ()
+    """Below the publication table."""
+    replaces: tuple[str, ...] = ()
+    """The names of the result's tables that readers do not need beside this one."""
 
     def __getitem__(self, key: str) -> Sequence[Any] | NDArray[Any]:
         return {field.key: field.values for field in self.fields}[key]
@@ -135,6 +152,8 @@ class Note:
     """Something the user should know, in plain words. Always shown."""
 
     text: str
+    about: str = ""
+    """The name of the one table that it explains, without which it is left out."""
 
 
 @dataclass(frozen=True)
@@ -149,6 +168,8 @@ class Sentence:
     """A sentence in APA style, ready to copy."""
 
     runs: Runs
+    name: str = ""
+    """For its key, where the sentences before it may come and go."""
 
 
 @dataclass(frozen=True)
@@ -196,10 +217,37 @@ class Result:
     parts: Sequence[Part]
     terms: Terms = field(default_factory=Terms)
     """For `readable`. An analysis writes R's names, and need not set this."""
+    hidden: Mapping[str, bool] = field(default_factory=dict)
+    """By key, the user's choice."""
+
+    @property
+    def keys(self) -> list[str]:
+        """For each part, a name that survives recomputation: "table:fit", "figure:0", "sentence:1".
+
+        Projects save them. A table's name that comes again is followed by "#1", "#2"...
+        """
+        counts: Counter[str] = Counter()
+        keys = []
+        for part in self.parts:
+            noun = "figure" if isinstance(part, Plot | PlotGrid) else type(part).__name__.lower()
+            name = part.name if isinstance(part, ResultTable | Sentence) else ""
+            stem = f"{'table' if isinstance(part, ResultTable) else noun}:{name}"
+            keys.append(stem + (f"#{counts[stem]}" * bool(counts[stem]) if name else str(counts[stem])))
+            counts[stem] += 1
+        return keys
+
+    @property
+    def replaced(self) -> set[str]:
+        """The keys of the tables that readers see only if the user asks."""
+        return {
+            f"table:{name}" for part in self.parts if isinstance(part, ResultTable) for name in part.replaces
+        }
 
     @property
     def tables(self) -> dict[str, ResultTable]:
-        return {part.name: part for part in self.parts if isinstance(part, ResultTable)}
+        """Those of R's text and the JSON."""
+        tables = (part for part in self.parts if isinstance(part, ResultTable))
+        return {table.name: table for table in tables if table.layout is not Layout.PAPER}
 
     @property
     def figures(self) -> list[Figure]:

@@ -10,11 +10,14 @@ from regdesk.formula.captions import Captions
 from regdesk.formula.functions import FUNCTIONS
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import FormulaError, variable_names
+from regdesk.results.digits import typeset
 from regdesk.support.bundled import RESOURCES
 from regdesk.support.sharing import cached_property
 
 _TOKEN = re.compile(r"\w+(?:\.\w+)*|.", re.DOTALL)
 _QUOTED_NAME = r"`(?:[^`\\]|\\.)*`"
+_NUMBER = re.compile(r"(?<![^\s(\[=])(?:-(?=\.?\d| )|\d\.\d+e[-+]\d+(?!\w))|(?<=-)\d\.\d+e[-+]\d+(?!\w)")
+"""The parts of one that are typeset: a minus sign, and an exponent."""
 _BRACKET = re.compile(rf'{_QUOTED_NAME}|"[^"]*"|[()]')
 
 
@@ -54,7 +57,7 @@ class Terms:
         """The longest first."""
         found: dict[str, list[str]] = {}
         for text in sorted(filter(None, {*self.captions, *self.own}), key=len, reverse=True):
-            if text.casefold() not in _ordinary_words() and any(map(str.isalpha, text)):
+            if text.casefold() not in _ordinary_words() and (any(map(str.isalpha, text)) or "-" in text[1:]):
                 found.setdefault(_token_at(text, 0), []).append(text)
         return found
 
@@ -70,7 +73,8 @@ class Terms:
                 ):
                     return code, str(self.variables.of(parse(code)))
         if not known:
-            return token, token
+            number = _NUMBER.match(text, at)
+            return (number[0], typeset(number[0])) if number else (token, token)
         return known, known if known in self.own else self.captions[known]
 
 

@@ -3,8 +3,12 @@
 import math
 import re
 
+from regdesk.results.digits import MOST_DIGITS, fixed
+from regdesk.results.heads import Runs
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.result import Sentence
+
+_USUAL_ALPHA = 0.05
 
 
 class Italic(str):
@@ -53,7 +57,7 @@ def change_interval(level: float, low: float, high: float, unit: str = "") -> st
     return f"({level_text(level)} CI {ends})"
 
 
-def _decimals_short_of_one(value: float, decimals: int) -> int:
+def decimals_short_of_one(value: float, decimals: int) -> int:
     """More than `decimals` only where those would round it to ±1, and more than noise keeps it from that."""
     gap = abs(1 - abs(value))
     if abs(round(value, decimals)) != 1 or gap < 1e-12:
@@ -65,7 +69,7 @@ def percent(share: float) -> str:
     """Only the whole is 100.0%."""
     if not math.isfinite(share):
         return "undefined"
-    return f"{100 * share:.{_decimals_short_of_one(share, 3) - 2}f}%"
+    return f"{100 * share:.{decimals_short_of_one(share, 3) - 2}f}%"
 
 
 def times_larger(increase: float) -> str:
@@ -75,7 +79,7 @@ def times_larger(increase: float) -> str:
 
 def short_of_one(value: float, decimals: int = 2) -> str:
     """A correlation or an R², which reads as 1 only if it is."""
-    return f"{value:z.{_decimals_short_of_one(value, decimals)}f}"
+    return fixed(0.0 if abs(value) < 1e-12 else value, decimals_short_of_one(value, decimals))
 
 
 def bounded(value: float, decimals: int = 2) -> str:
@@ -83,9 +87,14 @@ def bounded(value: float, decimals: int = 2) -> str:
     return short_of_one(value, decimals).replace("0.", ".", int(abs(value) < 1))
 
 
-def p_text(p_value: float) -> str:
-    """'.032' or '< .001'."""
-    return "< .001" if p_value < 0.001 else "> .999" if p_value > 0.999 else bounded(p_value, 3)
+def p_text(p_value: float, decimals: int = 3) -> str:
+    """'.032' or '< .001'. One just below .05 does not read as .050."""
+    least = 10.0**-decimals
+    if p_value < least or p_value > 1 - least:
+        return f"< {bounded(least, decimals)}" if p_value < least else f"> {bounded(1 - least, decimals)}"
+    while p_value < _USUAL_ALPHA == float(bounded(p_value, decimals)) and decimals < MOST_DIGITS:
+        decimals += 1
+    return bounded(p_value, decimals)
 
 
 def apa_p(p_value: float) -> tuple[str, ...]:
@@ -102,20 +111,28 @@ def df_text(df: float) -> str:
     return f"{df:.2f}".removesuffix(".00")
 
 
+def _statistic(value: float) -> str:
+    return fixed(0.0 if abs(value) < 1e-12 else value)
+
+
 def apa_test(test: HypothesisTest) -> tuple[str, ...]:
     symbol = (Italic("F"), f"({test.df1}, {df_text(test.df2)})") if test.is_f else (f"χ²({test.df1})",)
-    return *symbol[:-1], f"{symbol[-1]} = {test.statistic:.2f}, ", *apa_p(test.p_value)
+    return *symbol[:-1], f"{symbol[-1]} = {_statistic(test.statistic)}, ", *apa_p(test.p_value)
 
 
 def apa_t(statistic: float, df: float, p_value: float) -> tuple[str, ...]:
     """z where the df are infinite."""
     symbol = (Italic("t"), f"({df_text(df)})") if math.isfinite(df) else (Italic("z"), "")
-    return symbol[0], f"{symbol[1]} = {statistic:.2f}, ", *apa_p(p_value)
+    return symbol[0], f"{symbol[1]} = {_statistic(statistic)}, ", *apa_p(p_value)
 
 
-def sentence(*pieces: Piece) -> Sentence:
+def runs_of(*pieces: Piece) -> Runs:
     runs = [run for piece in pieces for run in ((piece,) if isinstance(piece, str) else piece)]
-    return Sentence(tuple((str(run), isinstance(run, Italic)) for run in runs))
+    return tuple((str(run), isinstance(run, Italic)) for run in runs)
+
+
+def sentence(*pieces: Piece, name: str = "") -> Sentence:
+    return Sentence(runs_of(*pieces), name)
 
 
 def plain_name(label: str) -> str:

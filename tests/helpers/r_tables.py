@@ -155,7 +155,7 @@ def compared_fields(table):
     """R shows a row's number as its name."""
     return [
         field
-        for field in ([] if table.layout is Layout.HIDDEN else table.shown)
+        for field in ([] if table.layout in (Layout.HIDDEN, Layout.PAPER) else table.shown)
         if not (is_textual(field) or field.key in ("row", *_NOT_IN_SUMMARY.get(table.layout, ())))
     ]
 

@@ -87,8 +87,12 @@ def following_name(document: Document, old: str, new: str) -> Document:
             renamed, event=spec.event and dict(zip(*names, strict=True)).get(spec.event, spec.event)
         )
 
+    def block(each: Block) -> Block:
+        presentation = each.presentation.with_column_renamed(old, new)
+        return with_subject_renamed(replace(each, presentation=presentation), old, new)
+
     return _rewritten(
-        replace(document, blocks=tuple(with_subject_renamed(block, old, new) for block in document.blocks)),
+        replace(document, blocks=tuple(map(block, document.blocks))),
         lambda text: rename_variable(text, old, new),
         lambda _, level: level,
         model,

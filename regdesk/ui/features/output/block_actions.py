@@ -8,15 +8,19 @@ from PySide6.QtCore import QPointF, QUrl
 
 from regdesk.project.document import Block, Document
 from regdesk.project.figure_labels import with_own_labels
+from regdesk.project.presentation import Presentation
 from regdesk.project.results import title_of
+from regdesk.results.digits import Digits
 from regdesk.results.own_text import OWN_TEXTS, own_text
 from regdesk.results.plots import Figure, Plot, PlotGrid
-from regdesk.results.result import Offer, ResultTable, Sentence
+from regdesk.results.readable import readable
+from regdesk.results.result import Offer, Result, ResultTable, Sentence
 from regdesk.support.errors import UserError
 from regdesk.ui.features.analysing.analysis_form import open_form
 from regdesk.ui.features.output import copying
 from regdesk.ui.features.output.dragging import Grip, grip_on
 from regdesk.ui.features.output.pane import OutputPane
+from regdesk.ui.features.output.presentation_form import PresentationForm
 from regdesk.ui.features.output.sections import Section
 from regdesk.ui.features.output.text_form import TextForm
 from regdesk.ui.features.output.whole_table import WholeTable
@@ -126,6 +130,44 @@ class BlockActions:
         if labels:
             self._change("Edit plot labels", changed, block_id=section.block_id)
 
+    def hide(self, section: Section, index: int) -> None:
+        assert section.content
+        key = section.content.result.keys[index]
+
+        def changed(document: Document, block: Block) -> Document:
+            look = replace(block.presentation.of(key), hidden=True)
+            return document.with_block(
+                replace(block, presentation=block.presentation.with_look(key, None, look))
+            )
+
+        self._change("Hide part of a result", changed, block_id=section.block_id)
+
+    def present(self, index: int = -1) -> None:
+        """Open the form for the chosen block's titles, digits and hidden parts, at one of its parts."""
+        block = self.pane.chosen
+        if not (block and (computed := self._session.results.latest(block.id))):
+            return
+
+        def apply(presentation: Presentation, digits: Digits | None) -> None:
+            before = block.presentation, self._session.document.digits
+            if (presentation, digits) == before:
+                return
+            if (presentation.of_tables, digits) != (before[0].of_tables, before[1]):
+                self.pane.set_style(replace(self.pane.report_style, publication=True))
+            self._change(
+                "Change titles, digits and hidden parts",
+                lambda document, old: replace(
+                    document.with_block(replace(old, presentation=presentation)), digits=digits
+                ),
+                block_id=block.id,
+            )
+
+        def open_form_on(result: Result) -> None:
+            key = result.keys[index] if 0 <= index < len(result.parts) else ""
+            PresentationForm(self.bench, result, block.presentation, apply, key).open()
+
+        self._session.tasks.start("presentation", "", partial(readable, computed.result), open_form_on)
+
     def copy_later(self, what: str, make: Callable[[], copying.Copied]) -> None:
         copying.copy_later(self._session.tasks, make, lambda: announce(self.bench, f"Copied {what}."))
 
@@ -172,6 +214,8 @@ class BlockActions:
             self.collapse()
         elif action == "fold":
             self.pane.toggle_fold(section.block_id, index)
+        elif action == "presentation":
+            self.present()
         elif action == "retry":
             self._session.results.retry()
         elif section.status:

@@ -9,9 +9,10 @@ from regdesk.models.cache import Context
 from regdesk.project.document import FIRST_RESULTS, Block
 from regdesk.project.results import Computed, labelled, title_of
 from regdesk.report.cells import first_rows
-from regdesk.report.items import Console, Item, Style, Voice, Words, call_item, item_of, own_item
+from regdesk.report.items import Console, Item, Style, Voice, Words, call_item, item_of, own_item, shown_parts
 from regdesk.report.publication import publication_table
 from regdesk.report.r_text import console_lines
+from regdesk.results.digits import Digits
 from regdesk.results.own_text import OWN_TEXTS
 from regdesk.results.plots import Figure
 from regdesk.results.result import Layout, Offer, Part, RCall, Reading, Result, ResultTable, Sentence
@@ -59,6 +60,7 @@ class ContentRequest:
     computed: Computed | None
     style: Style
     unfolded: frozenset[int]
+    digits: Digits | None
 
     def content(self) -> Content:
         if self.block.analysis in OWN_TEXTS:
@@ -67,7 +69,7 @@ class ContentRequest:
             return Content("", result, [Piece(0, own_item(result))])
         if self.computed is None:
             return Content(title_of(self.block), Result("", ()), [])
-        result = labelled(self.computed.result, self.block)
+        result = labelled(self.computed.result, self.block, self.digits)
         pieces = [] if self.block.collapsed else list(self._pieces(result))
         if isinstance(self.computed.error, WasCancelled):
             pieces.append(Piece(0, None, (Action("retry", "Compute it now"),)))
@@ -81,7 +83,7 @@ class ContentRequest:
         # The results that come unasked keep their words folded, so that the first screen stays simple.
         foldable = self.block.analysis in FIRST_RESULTS
         folded = foldable and WORDS not in self.unfolded
-        for index, part in enumerate(result.parts):
+        for index, part in shown_parts(result, self.style):
             if isinstance(part, Reading | Sentence) and self.style.words:
                 if foldable:
                     yield Piece(WORDS, None, (Action("fold", "In words" if folded else "Hide the words"),))
@@ -89,6 +91,10 @@ class ContentRequest:
                 if folded:
                     continue
             yield from self._part(index, part)
+        if hidden := sum(result.hidden.get(key, False) for key in result.keys):
+            yield Piece(
+                len(result.parts), None, (Action("presentation", f"{counted(hidden, 'hidden part')}…"),)
+            )
 
     def _part(self, index: int, part: Part) -> Iterator[Piece]:
         match part:
@@ -128,7 +134,8 @@ def _table(index: int, table: ResultTable, style: Style) -> Iterator[Piece]:
     if style.publication:
         if len(shown) * len(shown.shown) > _MOST_CELLS:
             shown = first_rows(shown, min(_PREVIEW_ROWS, _MOST_CELLS // len(shown.shown)))
-        items = [*publication_table(shown).panels()]
+        published = publication_table(shown)
+        items = [*published.panels()]
     else:
         lines = console_lines(shown) if len(shown) < _MOST_LINES else None
         if lines is None or len(lines) > _MOST_LINES:
@@ -137,6 +144,8 @@ def _table(index: int, table: ResultTable, style: Style) -> Iterator[Piece]:
         items = [_bounded(Console(lines))]
     copy = (Action("table", "Copy table"),) if style.publication else ()
     yield from (Piece(index, item, copy) for item in items)
+    if style.publication and table.note:
+        yield Piece(index, Words(published.footnote, Voice.REMARK))
     actions = []
     if (len(shown), len(shown.shown)) != (len(table), len(table.shown)):
         size = f"{counted(len(table), 'row')} and {counted(len(table.shown), 'column')}"

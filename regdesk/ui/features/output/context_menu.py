@@ -7,8 +7,10 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QMenu
 
+from regdesk.report.items import shown_parts
+from regdesk.results.digits import untypeset
 from regdesk.results.plots import Plot, PlotGrid
-from regdesk.results.result import Layout, Part, RCall, ResultTable, Sentence
+from regdesk.results.result import Layout, Part, RCall, Reading, ResultTable, Sentence
 from regdesk.ui.features.output import copying
 from regdesk.ui.features.output.block_actions import BlockActions
 from regdesk.ui.features.output.plot_forms import LabelsForm, SavePlotForm, copy_plot
@@ -33,7 +35,7 @@ def show_menu(actions: BlockActions, where: QPoint, cursor: QTextCursor | None =
         if cursor and page.textCursor().hasSelection():
             menu.addAction("Copy the selected text", actions.copy)
         if cursor and (number := page.number_at(cursor)):
-            text = number.selectedText().replace(" ", "")
+            text = untypeset(number.selectedText()).replace(" ", "")
             menu.addAction(f"Copy {text}", partial(copying.copy_text, text.replace(",", "")))
         _add_parts(menu, actions, section, section.index_at(cursor.position()) if cursor else -1)
         menu.addSeparator()
@@ -51,7 +53,7 @@ def _add_parts(menu: QMenu, actions: BlockActions, section: Section, index: int)
         return
     parts = [
         part
-        for part in section.content.result.parts
+        for _, part in shown_parts(section.content.result, actions.pane.report_style)
         if isinstance(part, Plot | PlotGrid)
         or (isinstance(part, ResultTable) and part.layout is not Layout.HIDDEN)
     ]
@@ -71,10 +73,11 @@ def _entries(actions: BlockActions, section: Section, part: Part | None) -> Iter
         case Sentence():
             yield "Copy the sentence", partial(actions.copy_sentence, part)
         case ResultTable():
+            published = part if actions.pane.report_style.publication else _for_readers(section, part)
             for title, make in (
-                ("Copy table for Word or Excel", partial(copying.as_table, part)),
+                ("Copy table for Word or Excel", partial(copying.as_table, published)),
                 ("Copy table as text", partial(copying.as_text, part, actions.pane.report_style)),
-                ("Copy table as LaTeX", partial(copying.as_latex, part)),
+                ("Copy table as LaTeX", partial(copying.as_latex, published)),
             ):
                 yield title, partial(actions.copy_later, "the table", make)
             yield "See every row and more digits…", lambda: WholeTable(bench, part).open()
@@ -83,3 +86,16 @@ def _entries(actions: BlockActions, section: Section, part: Part | None) -> Iter
             yield "Copy plot", partial(copy_plot, bench, part)
             yield "Save plot…", lambda: SavePlotForm(bench, part, relabel).open()
             yield "Edit title and labels…", lambda: LabelsForm(bench, part, relabel).open()
+    if section.content and isinstance(part, ResultTable | Plot | PlotGrid | Sentence | Reading):
+        index = section.content.result.parts.index(part)
+        if isinstance(part, ResultTable):
+            yield "Change title, columns and digits…", partial(actions.present, index)
+        yield "Hide", partial(actions.hide, section, index)
+
+
+def _for_readers(section: Section, table: ResultTable) -> ResultTable:
+    """The table that takes this one's place in a paper."""
+    parts = section.content.result.parts if section.content else ()
+    return next(
+        (each for each in parts if isinstance(each, ResultTable) and table.name in each.replaces), table
+    )

@@ -15,7 +15,7 @@ from regdesk.report.publication import plain, publication_table
 from regdesk.report.r_text import table_lines
 from regdesk.results.heads import Runs
 from regdesk.results.plots import Figure
-from regdesk.results.result import Result, ResultTable
+from regdesk.results.result import Layout, Result, ResultTable
 from regdesk.support.errors import UserError
 from regdesk.ui.features.output.drawing import png_drawing, report_image
 from regdesk.ui.features.output.sections import Sections
@@ -66,11 +66,12 @@ def copy_figure(tasks: Tasks, figure: Figure, done: Callable[[], object]) -> Non
 
 def as_table(table: ResultTable) -> Copied:
     written = publication_table(table, _MOST_CELLS // len(table.shown))
-    return tab_separated(written), table_html(written) + f"<p>{written.footnote}</p>" * bool(written.omitted)
+    return tab_separated(written), table_html(written)
 
 
 def as_text(table: ResultTable, style: Style) -> Copied:
-    text = items_text([publication_table(table) if style.publication else Console(table_lines(table))])
+    is_published = style.publication or table.layout is Layout.PAPER
+    text = items_text([publication_table(table) if is_published else Console(table_lines(table))])
     return text, ""
 
 

@@ -55,6 +55,7 @@ def _block_commands(actions: BlockActions) -> Iterator[Command]:
     entries: list[tuple[str, str | Callable[[], str], int, Callable[[], object], Callable[[], bool]]] = [
         ("copy-block", "&Copy block", 100, actions.copy_block, chosen),
         ("edit-block", "&Edit block…\tEnter", 110, actions.edit, chosen),
+        ("present-block", "&Titles, digits and hidden parts…", 115, actions.present, actions.can_collapse),
         ("collapse-block", collapse_title, 120, actions.collapse, actions.can_collapse),
         (
             "block-up",

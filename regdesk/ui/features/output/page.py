@@ -27,7 +27,10 @@ from regdesk.ui.shell.tasks import Tasks
 from regdesk.ui.widgets.basics import paint_hint, tooltip
 from regdesk.ui.widgets.theme import theme, tinted
 
-_NUMBER = re.compile(r"(?<![\w.])-?(\d{1,3}(,\d{3})+(?!\d)(\.\d+)?|\d+(\.\d+)?|\.\d+)(e[-+]? *\d+)?(?!\w)")
+_NUMBER = re.compile(
+    r"(?<![\w.])[-−]?(\d{1,3}(,\d{3})+(?!\d)(\.\d+)?|\d+(\.\d+)?|\.\d+)"
+    r"(e[-+]? *\d+|\u00a0×\u00a010[⁻⁰¹²³⁴-⁹]+)?(?!\w)"
+)
 _HINT = "Results will appear here.\nClick New model to fit a regression, or use the Analyse menu."
 _FIGURE_TIP = "Click to explore this plot. Right-click to copy or save it."
 _Flag = Qt.TextInteractionFlag

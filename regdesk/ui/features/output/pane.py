@@ -117,7 +117,9 @@ class OutputPane(QWidget):
         computed = self._session.results.latest(block.id)
         room = self.page.viewport().width() - 14 if computed and computed.result.figures else 0
         width = max((width for width in _PICTURE_WIDTHS if width <= room), default=_PICTURE_WIDTHS[0])
-        request = ContentRequest(block, computed, self.report_style, self._unfolded[block.id])
+        request = ContentRequest(
+            block, computed, self.report_style, self._unfolded[block.id], self._session.document.digits
+        )
         return request, Appearance(theme.colours, self.text_size, width)
 
     def _status(self, section: Section, request: ContentRequest) -> str:

@@ -214,6 +214,9 @@ def _table(table: PublicationTable, width: float) -> Iterator[_Strip]:
         widths = [_column_width(column, QFontMetricsF(font), whole_headings) for column in table.columns]
         if sum(widths) <= width:
             break
+    if (excess := sum(widths) - width) > 0 and table.columns[0].is_text:
+        # Labels wrap before the type shrinks.
+        widths[0] = max(widths[0] - excess, min(widths[0], _WIDEST_TEXT_CELL / 2))
     row = partial(_row, table.columns, widths, font, min(1, width / sum(widths)))
     yield from _lines(((table.title, True),), font, width, keep=True)
     yield _Strip(4, keep=True)
@@ -222,9 +225,10 @@ def _table(table: PublicationTable, width: float) -> Iterator[_Strip]:
     rows = table.rows
     for place, texts in enumerate(rows, start=1):
         strip = row([((text, False),) for text in texts], False, place == len(rows))
-        yield replace(strip, keep=place < len(rows) <= _MOST_KEPT_TOGETHER, head=head)
-    if table.omitted:
-        yield from _lines(((table.footnote, False),), font, width)
+        yield replace(strip, keep=place < len(rows) + bool(table.note) <= _MOST_KEPT_TOGETHER, head=head)
+    if table.footnote:
+        yield _Strip(3, keep=True)
+        yield from _lines(table.footnote, font, width)
     yield _Strip(4)
 
 

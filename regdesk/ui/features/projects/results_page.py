@@ -22,10 +22,12 @@ def results_page(session: Session, title: str, style: Style) -> Callable[[], str
 
     Saving neither waits for a slow result nor fails if the page does.
     """
-    results = [_as_it_stands(session, block) for block in session.document.blocks]
+    document = session.document
+    standing = [(_as_it_stands(session, block), block) for block in document.blocks]
 
     def page() -> str:
         try:
+            results = [labelled(result, block, document.digits) for result, block in standing]
             return html_page(title, results, style, _draw)
         except Cancelled:
             raise
@@ -45,4 +47,4 @@ def _as_it_stands(session: Session, block: Block) -> Result:
     computed = session.results.latest(block.id)
     if computed is None or not session.results.is_current(block.id):
         return Result(title_of(block), [Note(_UNFINISHED)])
-    return labelled(computed.result, block)
+    return computed.result
