@@ -46,7 +46,7 @@ def test_the_textbook_coefficients_are_rounded_as_apa_asks():
 
 def test_a_tiny_slope_is_not_rounded_to_zero_and_an_aliased_one_is_a_dash():
     assert coefficients(case("huge-scale.csv"), "y ~ x").rows[1][1] == "−3.00\u00a0×\u00a010⁻¹³"
-    assert coefficients(case("unix-time.csv"), "temp ~ time").rows[1][1] == "−0.00424"
+    assert coefficients(case("unix-time.csv"), "temp ~ time").rows[1][1] == "−0.004240"
     assert coefficients(case("dependent-columns.csv"), "yield ~ dose + mass + total").rows[-1] == (
         "total",
         *"————",
