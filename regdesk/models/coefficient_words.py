@@ -21,12 +21,14 @@ from regdesk.models.model import Model
 from regdesk.models.parts import sampled, spans_constant
 from regdesk.models.standards import looks_like_standards
 from regdesk.results.result import Reading
-from regdesk.results.wording import change, change_interval, number
+from regdesk.results.wording import change, change_interval, level_text, number, number_range
 from regdesk.support.phrases import listed
 from regdesk.support.sharing import cached_property
 
 _MOST_READINGS = 10
 _MOST_BASELINES = 8
+_LARGEST_AS_PERCENT = 11
+"""As a ratio: 1,000% higher."""
 
 
 def coefficient_readings(model: Model) -> list[Reading]:
@@ -117,8 +119,20 @@ class _Reader:
         doubt = " The data are also compatible with no difference." if low <= 0 <= high else ""
         return change(estimate, unit), f"{change_interval(self.model.spec.level, low, high, unit)}.{doubt}"
 
+    def _multiple(self, effect: _Effect, logged: Logarithm, than: str) -> str:
+        """'1,132 times as high', where a percentage would be hard to take in."""
+        logs = np.append(effect[0], self.model.interval(*np.array(effect)[:, None]))
+        times, low, high = np.exp(np.minimum(logs * math.log(logged.base), 700)).tolist()
+        interval = f"{level_text(self.model.spec.level)} CI {number_range(low, high)} times"
+        doubt = " The data are also compatible with no difference." * (low <= 1)
+        return (
+            f"{number(times)} times as high{than and ' as'}{than.removeprefix(' than')} ({interval}).{doubt}"
+        )
+
     def _difference(self, effect: _Effect, than: str = "") -> str:
         logged = logged_outcome(self.model)
+        if logged and effect[0] * math.log(logged.base) > math.log(_LARGEST_AS_PERCENT):
+            return f"the typical (median) {logged.argument} is {self._multiple(effect, logged, than)}"
         amount, interval = self._amount(effect, logged)
         if logged:
             return f"the typical (median) {logged.argument} is {amount}{than} {interval}"

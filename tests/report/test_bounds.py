@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
+from regdesk.results.result import Reading
 from regdesk.results.wording import bounded, percent, times_larger
+from tests.helpers.models import analyse, table_of
 
 
 @pytest.mark.parametrize(
@@ -28,3 +30,11 @@ def test_nothing_short_of_one_reads_as_one():
 
 def test_a_large_increase_is_a_multiple():
     assert (times_larger(0.125), times_larger(1130.895)) == ("12.5% larger", "1,132 times as large")
+
+
+def test_a_large_effect_on_a_logged_outcome_is_a_multiple():
+    table = table_of(y=[1, 2, 4, 1000, 2000, 4000], g=list("aaabbb"))
+    readings = [
+        part.text for part in analyse("summary", table, "log(y) ~ g").parts if isinstance(part, Reading)
+    ]
+    assert "y is 1,000 times as high as for a (95% CI 208 to 4,813 times)." in readings[-1]
