@@ -7,7 +7,20 @@ from dataclasses import replace
 
 from regdesk.results.figure_style import STANDARD, AxisStyle, FigureStyle, Look, plain
 from regdesk.results.plots import (
-    Axis, Band, Bars, Boxes, Colour, Figure, Ink, Intervals, Line, Plot, PlotGrid, Points, Rule, Styling,
+    Axis,
+    Band,
+    Bars,
+    Boxes,
+    Colour,
+    Figure,
+    Ink,
+    Intervals,
+    Line,
+    Plot,
+    PlotGrid,
+    Points,
+    Rule,
+    Styling,
 )
 
 
@@ -30,7 +43,9 @@ def title_key(figure: Figure, is_panel: bool = False) -> str:
 
 
 def series_key(plot: Plot, colour: Colour) -> str:
-    return f"#{colour.value}" if isinstance(colour, Ink) else _bare(f"= {(plot.as_made or plot).legend[colour]}")
+    return (
+        f"#{colour.value}" if isinstance(colour, Ink) else _bare(f"= {(plot.as_made or plot).legend[colour]}")
+    )
 
 
 def series_in(plot: Plot) -> list[Colour]:

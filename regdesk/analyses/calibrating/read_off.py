@@ -25,7 +25,7 @@ from regdesk.formula.deparse import deparse, r_name, r_value
 from regdesk.formula.syntax import Name
 from regdesk.models.checks.lack_of_fit import lack_of_fit
 from regdesk.models.notes import error_notes
-from regdesk.models.predictors import predictors_of
+from regdesk.models.predictors import Predictor, predictors_of
 from regdesk.models.r_blocks import level_argument, robust_arguments
 from regdesk.models.scatter import HasScatter
 from regdesk.models.standards import calibrated_number
@@ -83,7 +83,7 @@ def compute(
     parts = [
         RCall(_curves_code(curves[0])),
         *with_error_labels(_unknown_parts(curves, unknowns), model.spec),
-        _plot(model, unknowns),
+        _plot(model, amount, unknowns),
         *_standard_parts(curves),
         *_limit_parts(curves),
     ]
@@ -176,16 +176,18 @@ def _unknown_parts(curves: Sequence[StandardCurve], unknowns: Sequence[Unknown])
     yield Reading(" ".join(words))
 
 
-def _plot(model: HasScatter, unknowns: Sequence[Unknown]) -> Plot:
-    plot = usual_fit_plot(model)
-    read = np.array(
-        [[each.mean, each.amount, each.low, each.high] for each in unknowns if not np.isnan(each.amount)]
-    )
-    if not len(read) or plot.x.categories:
+def _plot(model: HasScatter, amount: Predictor, unknowns: Sequence[Unknown]) -> Plot:
+    """What lies far beyond the standards would squeeze them into a corner, and is left to the table."""
+    plot, room = usual_fit_plot(model), (amount.high - amount.low) / 2
+    read = [[e.mean, e.amount, e.low, e.high] for e in unknowns if amount.low <= e.amount <= amount.high]
+    if not read or plot.x.categories:
         return plot
-    y, x, low, high = np.where(np.isinf(read), np.nan, read).T
-    marks = Intervals(y, x, low, high, colour=Ink.ALERT)
-    return replace(plot, layers=(*plot.layers, marks), caption=(*plot.caption, "Level bars: the samples"))
+    y, x, low, high = np.array(read).T
+    low[(low < amount.low - room) | (high > amount.high + room)] = np.nan
+    marks = Intervals(y, x, low, np.where(np.isnan(low), np.nan, high), colour=Ink.ALERT)
+    return replace(
+        plot, layers=(*plot.layers, marks), caption=(*plot.caption, "Dots with level bars: samples in range")
+    )
 
 
 def _standard_parts(curves: Sequence[StandardCurve]) -> Iterator[Part]:

@@ -32,8 +32,6 @@ MOST_SAMPLES = 5000
 class Responses(Text):
     """Stores the text as typed; receives its values, still as texts."""
 
-    multiline: bool = True
-
     def parse(self, texts: Sequence[str], context: Context) -> Any:
         return "\n".join(value for text in texts for value in self.resolve(text, context))
 

@@ -18,7 +18,7 @@ def test_the_summary_leads_to_the_form_and_typed_responses_are_read_off(user, tm
     (step,) = (part.step for part in parts if isinstance(part, Offer) and isinstance(part.step, FormLink))
     take_step(user.bench, step)
     user.wait()
-    QTest.keyClicks(user.dialog().editors["response"].widget, "3, 8")
+    QTest.keyClicks(user.dialog().focusWidget(), "3, 8")
     user.press("OK")
     user.wait()
     found = user.session.results.latest(user.session.document.blocks[-1].id).result.tables["unknowns"]
