@@ -1,5 +1,7 @@
 """Each reshaping step in words, for the window, the R script and a paper's methods."""
 
+from pathlib import Path
+
 from regdesk.data.reshaping.recipes import (
     STATISTICS,
     AddRows,
@@ -10,8 +12,8 @@ from regdesk.data.reshaping.recipes import (
     Unstack,
     keeps_rows,
 )
-from regdesk.project.document import Step
-from regdesk.project.edits.reshaping import file_label
+from regdesk.data.table import Table
+from regdesk.project.document import Source, Step
 from regdesk.support.phrases import counted, listed
 
 _TITLES = {
@@ -21,6 +23,12 @@ _TITLES = {
     AddRows: "Add rows",
     AddVariables: "Add variables",
 }
+
+
+def file_label(other: Table, source: Source | None) -> str:
+    """With the sheet, where there is one."""
+    name = Path(source.path).name if source else other.name
+    return f"{name} ({source.options.sheet})" if source and source.options.sheet else name
 
 
 def step_title(recipe: Recipe | type[Recipe]) -> str:

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from regdesk.data.column import Column, Kind
-from regdesk.data.edits.conforming import conformed, surprises
 from regdesk.data.edits.shape import filled, free_name
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.reshaping.columns import as_new, blank_like, check_alike
 from regdesk.data.reshaping.recipes import AddVariables
 from regdesk.data.table import Table
 from regdesk.project.document import Document
+from regdesk.project.edits.conforming import conformed, surprises
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
 

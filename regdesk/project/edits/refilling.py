@@ -7,7 +7,6 @@ import numpy as np
 
 from regdesk.analyses.options import RowChoices
 from regdesk.data.column import Column
-from regdesk.data.edits.conforming import conformed, declared_missing, surprises
 from regdesk.data.edits.matching import NO_ROW, Matches, continued_rows, matching_rows
 from regdesk.data.edits.shape import filled, free_name, on_rows_or_blank
 from regdesk.data.readers.options import ImportOptions
@@ -15,6 +14,7 @@ from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
 from regdesk.project.derived import excluded_by_hand, undefined_rows
 from regdesk.project.document import Document
+from regdesk.project.edits.conforming import conformed, declared_missing, surprises
 from regdesk.project.edits.mentions import effects_of_deleting
 from regdesk.project.edits.rows import with_rows_excluded, with_table
 from regdesk.support.phrases import counted, listed

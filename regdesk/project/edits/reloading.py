@@ -10,8 +10,8 @@ from regdesk.data.reshaping.recipes import AddRows, Recipe, Stack
 from regdesk.data.table import Table
 from regdesk.project.document import Document, Source, Step
 from regdesk.project.edits.refilling import Reloaded, refilled
-from regdesk.project.edits.reshaping import file_label, run_step
-from regdesk.project.step_words import step_title
+from regdesk.project.edits.reshaping import run_step
+from regdesk.project.step_words import file_label, step_title
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
 

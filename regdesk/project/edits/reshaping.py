@@ -6,7 +6,6 @@ visits. The step keeps all of those, and `reloading` works them out again.
 """
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -25,6 +24,7 @@ from regdesk.project.edits.incoming import incoming_rows, incoming_variables
 from regdesk.project.edits.mentions import effects_of_deleting, with_dots_spelt_out
 from regdesk.project.edits.refilling import lost_to_expressions
 from regdesk.project.edits.rows import with_table
+from regdesk.project.step_words import file_label
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
 
@@ -95,12 +95,6 @@ def _is_same_data(one: Source, other: Source) -> bool:
 
 def _is_computed(name: str, table: Table) -> bool:
     return name in table and bool(table[name].expression)
-
-
-def file_label(other: Table, source: Source | None) -> str:
-    """With the sheet, where there is one."""
-    name = Path(source.path).name if source else other.name
-    return f"{name} ({source.options.sheet})" if source and source.options.sheet else name
 
 
 def file_variable(document: Document) -> str:

@@ -10,7 +10,8 @@ from regdesk.data.readers import Imported
 from regdesk.data.reshaping.recipes import AddRows, AddVariables
 from regdesk.project.document import Source
 from regdesk.project.edits.incoming import namesakes
-from regdesk.project.edits.reshaping import file_label, file_variable
+from regdesk.project.edits.reshaping import file_variable
+from regdesk.project.step_words import file_label
 from regdesk.ui.features.importing.flow import file_filters, import_data
 from regdesk.ui.features.reshaping.step_form import StepForm
 from regdesk.ui.shell.workbench import Workbench

@@ -112,6 +112,7 @@ def test_a_joined_sheet_comes_from_the_next_workbook_too(user, tmp_path):
     user.press("OK")
     user.choose("File", "Use another")
     pick(user, second)
+    user.press("Use it anyway")
     assert cells(user.session.table) == {"id": ["c", "d"], "y": ["3", "4"], "age": ["9", "8"]}
 
 
