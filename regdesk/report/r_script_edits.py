@@ -60,7 +60,7 @@ def _changes(column: Column, origin: Column, place: str, factors: Mapping[str, C
         values[known] = news[np.searchsorted(olds, origin.data[known])]
     found, wanted = replace(column, values=values).data, column.data
     differs = (found != wanted) & ~(np.isnan(found) & np.isnan(wanted))
-    if column.kind is Kind.IDENTIFIER:
+    if column.kind is Kind.IDENTIFIER or (column.is_text and not column.levels):
         # R is not given its levels, so it would keep a name that was cleared.
         differs |= (wanted == NO_LEVEL) & ~origin.missing()
     edited = np.flatnonzero(differs)

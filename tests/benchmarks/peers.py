@@ -11,6 +11,7 @@ from tests.benchmarks import rivals
 from tests.benchmarks.categorical import multinomial, ordinal
 from tests.benchmarks.generalised import logistic, profiles
 from tests.benchmarks.inputs import csv_file, formula_of, numbers, numbers_file, with_factor_and_gaps
+from tests.benchmarks.reshaping import reshaping
 from tests.benchmarks.timing import REPEATS, print_heading, print_line, process, report, timed
 from tests.helpers.models import analyse, fit, table_of
 
@@ -130,6 +131,7 @@ JOBS = {
         command_line,
         bootstrap,
         plots,
+        reshaping,
         launch,
         ten_million,
     )

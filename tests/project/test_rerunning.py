@@ -153,3 +153,9 @@ def test_a_joined_file_is_read_again_or_else_its_copy_is_used(tmp_path):
     path.unlink()
     plan = reloaded(document, table, OPTIONS)
     assert cells(plan.document.table)["age"] == ["3", "4"] and "project's copy" in plan.notices[1]
+
+
+def test_a_filter_on_a_level_that_has_gone_is_said_first_and_new_mice_are_no_news():
+    document = rows.with_filters(reshaped(opened(mice(1)), STACK), [Filter('mouse != "m2"')])
+    (loss,) = on_another(document, mice(1, first=10)).losses
+    assert "names m2, which mouse no longer has" in loss

@@ -10,6 +10,7 @@ from scipy.special import ndtri
 
 from regdesk.analyses.analysis import catalogue
 from regdesk.project.derived import refreshed
+from regdesk.project.edits.reloading import reloaded
 from regdesk.project.file import open_project, save_project
 from regdesk.project.results import compute_block, context_for
 from regdesk.project.storage.contents import VERSION
@@ -88,3 +89,17 @@ def test_other_kinds_of_model_keep_their_link_event_and_penalty():
     assert [spec.name for spec in document.models] == list(expected)
     for spec in document.models:
         np.testing.assert_allclose(context_for(document).fit(spec).coefficients, expected[spec.name])
+
+
+def test_a_project_with_every_kind_of_reshaping_opens_and_can_be_run_again():
+    document = open_project(FOLDER / "2-steps.regdesk").document
+    kinds = ["add-rows", "add-variables", "stack", "summarise", "unstack"]
+    assert [step.recipe.kind for step in document.steps] == kinds
+    again = reloaded(document, document.steps[0].table, document.source.options).document
+    # On a lean diet the mice weigh 10 and 30, then 13 and 35. The other weighs 20, then 24, which is
+    # filtered out.
+    for table in (document.table, again.table):
+        assert table["diet"].levels == ("fat", "lean")
+        np.testing.assert_array_equal(
+            [table["day_1"].values, table["day_7"].values], [[20, 20], [24, np.nan]]
+        )

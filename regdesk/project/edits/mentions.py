@@ -142,6 +142,11 @@ def _has_levels_of(node: Node, name: str) -> bool:
     return node == Name(name)
 
 
+def levels_named(expression: str, name: str) -> list[str]:
+    """Those of this variable that the expression spells out."""
+    return [each.value for each in _levels_mentioned(parse(expression), name) if isinstance(each.value, str)]
+
+
 def _levels_mentioned(tree: Node, name: str) -> Iterator[Constant]:
     for node in walk(tree):
         match node:

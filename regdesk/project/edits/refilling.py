@@ -1,21 +1,21 @@
 """Putting new data under what was built on the old: settings, computed variables, filters and exclusions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from regdesk.analyses.options import RowChoices
-from regdesk.data.column import Column
+from regdesk.data.column import Column, present_levels
 from regdesk.data.edits.matching import NO_ROW, Matches, continued_rows, matching_rows
 from regdesk.data.edits.shape import filled, free_name, on_rows_or_blank
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
-from regdesk.project.derived import excluded_by_hand, undefined_rows
+from regdesk.project.derived import excluded_by_hand, names_in, undefined_rows
 from regdesk.project.document import Document
 from regdesk.project.edits.conforming import conformed, declared_missing, surprises
-from regdesk.project.edits.mentions import effects_of_deleting
+from regdesk.project.edits.mentions import effects_of_deleting, levels_named
 from regdesk.project.edits.rows import with_rows_excluded, with_table
 from regdesk.support.phrases import counted, listed
 
@@ -29,9 +29,14 @@ class Reloaded:
 
 
 def refilled(
-    document: Document, fresh: Table, options: ImportOptions, earlier: ImportOptions, is_other_file: bool
+    document: Document,
+    fresh: Table,
+    options: ImportOptions,
+    earlier: ImportOptions,
+    is_other_file: bool,
+    of_cases: Container[str] = (),
 ) -> Reloaded:
-    """The document is the same object where nothing has changed."""
+    """The document is the same object where nothing has changed. New levels are no news in `of_cases`."""
     table = document.table
     # Where a renamed column and a newer one both answer to a name, the renamed one came from the file.
     plain = sorted((c for c in table.columns if not c.expression), key=lambda c: bool(c.source_name))
@@ -65,8 +70,14 @@ def refilled(
         no_longer = np.array([row_id for row_id in table.set_aside if row_id not in reasons], dtype=np.int64)
         changed = with_rows_excluded(with_rows_excluded(changed, no_longer, excluded=False), newly)
     losses, notices = list(_losses(document, replaced, kept, matches)), list[str]()
+    losses += _filters_without_levels(document, changed.table)
     if is_other_file:
-        losses += [text for old in replaced for text in surprises(read[old.name], old)]
+        losses += [
+            text
+            for name, old in claims.items()
+            if old.name in read and name not in of_cases
+            for text in surprises(read[old.name], old)
+        ]
         losses += lost_to_expressions(changed.table, table)
         if lacking := [column.name for column in kept if not column.edited]:
             losses.append(f"In use, but not in the new data, so empty in new rows: {listed(lacking)}.")
@@ -119,6 +130,20 @@ def _losses(
         yield (
             f"Some rows have changed and can be told only by their place, so check their {listed(doubtful)}."
         )
+
+
+def _filters_without_levels(document: Document, table: Table) -> Iterator[str]:
+    for each in document.filters:
+        for name in names_in(each.expression) if each.active else ():
+            if (
+                name in document.table
+                and name in table
+                and document.table[name].is_text
+                and table[name].is_text
+            ):
+                gone = set(present_levels(document.table[name])).difference(present_levels(table[name]))
+                if named := [level for level in levels_named(each.expression, name) if level in gone]:
+                    yield f"The filter “{each.expression}” names {listed(named)}, which {name} no longer has."
 
 
 def lost_to_expressions(table: Table, before: Table) -> Iterator[str]:

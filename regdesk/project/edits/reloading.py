@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from regdesk.data.column import Kind
 from regdesk.data.readers import read_table, stamp_of
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.reshaping.numbered_names import numbers_in
@@ -47,7 +48,7 @@ def reloaded(
                     _types(made.table),
                     _types(run_step(as_before, step.recipe, step.other, step.source).table),
                 )
-            plan = refilled(following, made.table, *types, is_other)
+            plan = refilled(following, made.table, *types, is_other, _naming_cases([*steps, made.step]))
         except UserError as error:
             raise UserError(
                 f"{title} cannot be run on the new data, so nothing has changed. {error}"
@@ -61,6 +62,8 @@ def reloaded(
         is_same &= stage is following and other_source == step.source and made.step.warnings == step.warnings
         steps.append(made.step)
     size = f"It now has {counted(stage.table.row_count, 'row')}{' after reshaping' * bool(steps)}."
+    if stage.table.excluded_count:
+        size += f" Filtered out or excluded: {stage.table.excluded_count:,}."
     if not is_same or is_other:
         table = stage.table if stage.table.name == name else replace(stage.table, name=name)
         stage = replace(stage, table=table, steps=tuple(steps))
@@ -68,6 +71,12 @@ def reloaded(
         stage = replace(stage, source=source, import_notes=notes)
     news = ["It holds the same data as before." if is_same else size, *notices]
     return Reloaded(stage, tuple(dict.fromkeys(losses)), tuple(dict.fromkeys(news)))
+
+
+def _naming_cases(steps: list[Step]) -> set[str]:
+    """Identifiers, which become groups where they repeat."""
+    numbered = {step.recipe.rows_to for step in steps if isinstance(step.recipe, Stack)}
+    return numbered | {c.name for step in steps for c in step.table.columns if c.kind is Kind.IDENTIFIER}
 
 
 def _types(table: Table) -> ImportOptions:

@@ -45,6 +45,7 @@ class StepForm(Form):
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE)
         self._pause.timeout.connect(self._run)
         self.rows = AsRead(self)
+        self.view = preview_view(self.rows, "The result")
         self.summary = label(bold=True)
         self.notes = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "What to know first")
         self.notes.setFixedHeight(7 * self.fontMetrics().lineSpacing() + 12)
@@ -63,7 +64,7 @@ class StepForm(Form):
     def set_choices(self, *choices: QWidget | QLayout) -> None:
         side = holding(column(*choices, STRETCH))
         side.setFixedWidth(320)
-        shown = column(self.summary, preview_view(self.rows, "The result"), self.notes)
+        shown = column(self.summary, self.view, self.notes)
         shown.setStretch(1, 1)
         self.set_body(row(side, shown, spacing=14))
         self.resize(1000, 560)
@@ -87,6 +88,8 @@ class StepForm(Form):
     def _show(self, preview: _Preview) -> None:
         self._preview = preview
         self.rows.show_table(preview.after.table)
+        # The new variables stand last.
+        self.view.scrollTo(self.rows.index(0, self.rows.columnCount() - 1))
         self.summary.setText(f"From {_size(preview.before.table)} to {_size(preview.after.table)}")
         notes = [*preview.notes, *(f"In reading the file: {note}" for note in self.reading_notes)]
         self._say(notes or ["Nothing is left out."])
