@@ -50,6 +50,7 @@ _KEYS = (
     "conf.high",
     "flag",
     "nominal",
+    "found",
     "recovery",
 )
 
@@ -203,7 +204,7 @@ def _standard_parts(curves: Sequence[StandardCurve]) -> Iterator[Part]:
         *_group_fields(curves, places),
         Field("nominal", heads.word("nominal"), nominal),
         Field("n", heads.N, np.concatenate([curve.counts for curve in curves]), Role.COUNT),
-        Field("estimate", heads.head("found", "Back-calculated"), found),
+        Field("found", heads.head("found", "Back-calculated"), found),
         Field("recovery", heads.head("recovery", "Recovery (%)"), recovery, Role.STATISTIC),
     )
     yield RCall(f"back_calculate({spare_name('curves', model)})")
