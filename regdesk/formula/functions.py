@@ -107,6 +107,12 @@ def _row_totals(columns: Value, na_rm: Value) -> tuple[Floats, Floats]:
     return total, count
 
 
+def _is_na(learner: Learner, /, x: Value) -> Value:
+    if isinstance(x, SideBySide):
+        return SideBySide(tuple(_is_na(learner, each) for each in x.values))
+    return Truths(gaps_of(x).astype(np.float64))
+
+
 def _scale(learner: Learner, /, x: Value, center: Value = TRUE, scale: Value = TRUE) -> Value:
     given_centre, given_unit = constant_of(center, "center"), constant_of(scale, "scale")
 
@@ -187,7 +193,7 @@ FUNCTIONS: dict[str, Function] = {
     "as.numeric": recoding.as_numeric,
     "as.Date": recoding.as_date,
     "as.factor": lambda _, /, x: factor_of(x),
-    "is.na": lambda _, /, x: Truths(gaps_of(x).astype(np.float64)),
+    "is.na": _is_na,
     "c": lambda _, /, *items: Items(items),
     "mean": _statistic(np.mean),
     "sum": _statistic(np.sum),

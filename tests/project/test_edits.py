@@ -194,7 +194,7 @@ def test_ready_made_expressions():
         return texts(variables.tried_expression(table, expression))
 
     a, b = Column.numeric("a", []), Column.numeric("b", [])
-    assert gives(expressions.reversed_score(a, "1", "7")) == ["7", "6", "3", "", ""]
+    assert gives(expressions.reversed_score(a, 1, 7)) == ["7", "6", "3", "", ""]
     assert gives(expressions.across("rowSums", [a, b], True)) == ["4", "6", "10", "2", ""]
     assert gives(expressions.across("rowMeans", [a, b], False)) == ["2", "3", "5", "", ""]
     assert gives(expressions.binned("a", [2, 1])) == ["up to 1", "over 1 to 2", "over 2", "", ""]

@@ -94,7 +94,8 @@ def test_new_rows_are_read_in_the_models_unit_and_scores():
 def test_analyses_see_plain_numbers_and_groups(as_scores):
     table = prepared(as_scores).table
     plain = replace(table, columns=tuple(replace(c, kind=c.used_as, as_scores=False) for c in table.columns))
-    for name in ("means", "slopes", "predict", "scatter", "correlations", "standardized"):
+    # Correlations take an ordinal variable's scores, however it is used.
+    for name in ("means", "slopes", "predict", "scatter", "standardized", *["correlations"] * as_scores):
         ours, theirs = (analyse(name, each, "y ~ t * q") for each in (table, plain))
         assert _numbers(ours) == _numbers(theirs) != []
 

@@ -7,17 +7,31 @@ import numpy as np
 
 from regdesk.data.cells import Convention, label_of
 from regdesk.data.column import Column, Kind
-from regdesk.data.edits.entry import begins_with_names, convention_of, with_cells
+from regdesk.data.edits.entry import begins_with_names, convention_of, same_cells, with_cells
 from regdesk.data.edits.headings import places_named
 from regdesk.data.edits.search import Query
-from regdesk.data.edits.shape import filled, free_name, with_blank_columns, with_blank_rows, with_only_rows
+from regdesk.data.edits.shape import (
+    filled,
+    free_name,
+    with_blank_columns,
+    with_blank_rows,
+    with_only_rows,
+    without_emptied_levels,
+)
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
-from regdesk.project.derived import refreshed
+from regdesk.formula.spreadsheet import from_spreadsheet
+from regdesk.project.derived import names_in, refreshed
 from regdesk.project.document import Document
 from regdesk.project.edits.mentions import with_dots_spelt_out
+from regdesk.project.edits.recipes import with_scores_followed
 from regdesk.project.edits.rows import with_table
-from regdesk.project.edits.variables import with_levels, with_variable_renamed
+from regdesk.project.edits.variables import (
+    tried_expression,
+    with_computed,
+    with_levels,
+    with_variable_renamed,
+)
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
 from regdesk.support.progress import checkpoint
@@ -30,6 +44,12 @@ class Computed(UserError):
     def __init__(self, column: Column) -> None:
         super().__init__(f"{column.name} is computed as {column.expression}, so its cells cannot be changed.")
         self.name = column.name
+
+
+class WouldOverwrite(UserError):
+    def __init__(self, column: Column, expression: str) -> None:
+        super().__init__(f"A formula computes a whole variable, and {column.name} has values of its own.")
+        self.expression = expression
 
 
 def _widened(document: Document, width: int) -> Document:
@@ -66,7 +86,7 @@ def with_cells_entered(
     if table is document.table and tuple(columns) == table.columns:
         return document
     table = _without_blank_end(replace(table, columns=tuple(columns)), rows)
-    return with_table(replace(changed, table=document.table), table)
+    return with_table(replace(changed, table=document.table), with_scores_followed(table, document.table))
 
 
 def _without_blank_end(table: Table, touched: Ints) -> Table:
@@ -88,6 +108,50 @@ def with_cells_cleared(document: Document, ranges: Sequence[tuple[Ints, range]])
         if len(rows := rows[rows < document.table.row_count]):
             document = with_cells_entered(document, rows, columns.start, [[""]] * len(columns), Convention())
     return document
+
+
+def with_cells_filled(document: Document, ranges: Sequence[tuple[Ints, range]]) -> Document:
+    """In each range, the first row is copied to the others, to the last digit. The sheet grows to fit."""
+    table = document.table
+    if (lacking := max(int(rows.max()) for rows, _ in ranges) + 1 - table.row_count) > 0:
+        table = with_blank_rows(table, table.row_count, lacking)
+    columns = list(table.columns)
+    for rows, places in ranges:
+        if all(columns[place].expression for place in places):
+            raise Computed(columns[places[0]])
+        sources = np.arange(table.row_count)
+        sources[rows] = rows[0]
+        for place in places:
+            checkpoint()
+            old = columns[place]
+            if not old.expression and not same_cells(new := old.take(sources), old):
+                columns[place] = without_emptied_levels(replace(new, edited=True), old)
+    if tuple(columns) == table.columns:
+        return document
+    return with_table(document, replace(table, columns=tuple(columns)))
+
+
+def with_formula_entered(
+    document: Document, rows: Ints, place: int, text: str, answered: Convention
+) -> Document:
+    """`text` begins with =. Arithmetic gives the cell its value, and anything else computes the column."""
+    table = document.table
+    column = table.columns[place] if place < len(table.columns) else None
+    holds_values = column is not None and not column.expression and bool(filled(column).any())
+    if text.strip() == "=" or (column and holds_values and column.is_text):
+        return with_cells_entered(document, rows, place, [[text]], answered)
+    expression = from_spreadsheet(text)
+    if not set(names_in(expression)) - {"pi"}.difference(table.names):
+        result = tried_expression(Table.of([Column.numeric("", [0])]), expression)
+        if result.missing_count:
+            raise UserError(f"{text} has no value.")
+        return with_cells_entered(document, rows, place, [[result.text(0)]], replace(answered, decimal="."))
+    if column and holds_values:
+        raise WouldOverwrite(column, expression)
+    document = _widened(document, place + 1)
+    name = document.table.columns[place].name
+    blank = replace(document.table[name], automatic_kind=False)
+    return with_computed(replace(document, table=document.table.with_column(blank)), name, expression, name)
 
 
 def with_columns_pasted(document: Document, rows: Ints, cells: Cells, answered: Convention) -> Document:

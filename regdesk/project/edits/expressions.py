@@ -7,13 +7,14 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from regdesk.data.cells import Convention, date_of, duration_of, label_of, number_of
-from regdesk.data.column import SECONDS_IN, Column, Kind, date_text, number_text
+from regdesk.data.column import SECONDS_IN, Column, Kind, date_text, level_order, number_text
 from regdesk.data.convention import DECIMAL_POINT
 from regdesk.data.edits.entry import convention_of
 from regdesk.data.edits.kinds import codes_of_levels, convention_in
-from regdesk.data.ordinal import as_ordinal
+from regdesk.data.ordinal import as_ordinal, number_or_nan, scored
 from regdesk.formula.deparse import r_name, r_value
 from regdesk.support.errors import UserError
+from regdesk.support.phrases import listed
 
 MOST_GROUPS = 100
 
@@ -29,32 +30,56 @@ def typed_number(text: str, what: str) -> float:
     return number
 
 
-def is_score(column: Column) -> bool:
-    """Numbers, or answers such as “Agree” that have numbers behind them."""
-    if column.kind is Kind.ORDINAL:
-        return True
-    if column.kind is not Kind.CATEGORICAL or not 0 < len(column.value_labels) <= MOST_GROUPS:
-        return column.used_as is Kind.NUMERIC
-    return codes_of_levels(column).keys() >= set(column.levels).difference(column.missing_levels)
-
-
-def _score(column: Column) -> str:
+def scoring(column: Column) -> dict[str, str] | None:
+    """The score of each answer that counts. None for numbers."""
     if not column.is_text:
-        return r_name(column.name)
+        return None
     codes = codes_of_levels(as_ordinal(column) if column.kind is Kind.ORDINAL else column)
-    return recoded(column, {level: codes[level] for level in codes if level not in column.missing_levels})
+    return {level: codes[level] for level in codes if level not in column.missing_levels}
 
 
-def reversed_score(column: Column, lowest: str, highest: str) -> str:
-    total = typed_number(lowest, "the lowest score") + typed_number(highest, "the highest score")
-    return f"{r_value(total)} - {_score(column)}"
+def score(column: Column) -> str:
+    scores = scoring(column)
+    return r_name(column.name) if scores is None else recoded(column, scores)
+
+
+def score_range(columns: Sequence[Column]) -> tuple[float, float]:
+    """The lowest and highest of the numbers that occur and the answers that are listed."""
+    ends: list[float] = []
+    for column in columns:
+        ends += map(float, (scoring(column) or {}).values())
+        if not column.is_text and len(known := column.data[~column.missing()]):
+            ends += [float(known.min()), float(known.max())]
+            if column.as_scores:
+                ends += set(column.value_labels).difference(column.missing_codes)
+    if not ends:
+        raise UserError(f"There are no values in {listed([column.name for column in columns])}.")
+    return min(ends), max(ends)
+
+
+def typed_ends(columns: Sequence[Column], lowest: str, highest: str) -> tuple[float, float]:
+    """A value beyond the ends would be reversed into nonsense."""
+    ends = typed_number(lowest, "the lowest score"), typed_number(highest, "the highest score")
+    for column in columns:
+        given = (scored(column) if column.is_text else column).data
+        if len(beyond := given[(given < ends[0]) | (given > ends[1])]):
+            raise UserError(
+                f"{column.name} has the value {number_text(beyond[0])}, outside {lowest} to {highest}. "
+                "Change "
+                "the ends, or declare that value missing in the variable's settings."
+            )
+    return ends
+
+
+def reversed_score(column: Column, lowest: float, highest: float) -> str:
+    return f"{r_value(lowest)} + {r_value(highest)} - {score(column)}"
 
 
 def across(function: str, items: Sequence[Column], skip_gaps: bool) -> str:
     """`rowMeans` or `rowSums`. A row with no values at all gets no sum, where R would give it 0."""
     if len(items) < 2:
         raise UserError("Tick at least two variables.")
-    columns = f"cbind({', '.join(map(_score, items))})"
+    columns = f"cbind({', '.join(map(score, items))})"
     if not skip_gaps:
         return f"{function}({columns})"
     mean = f"rowMeans({columns}, na.rm = TRUE)"
@@ -87,18 +112,23 @@ def binned(name: str, cut_points: Iterable[float]) -> str:
     return f"cut({r_name(name)}, breaks = {_vector([-np.inf, *points, np.inf])}, labels = {_vector(labels)})"
 
 
-def values_to_recode(column: Column) -> list[str]:
-    distinct = np.unique(column.data[~column.missing()])
-    if len(distinct) > MOST_GROUPS:
-        raise UserError(
-            f"{column.name} has more than {MOST_GROUPS} different values. Put it into bins instead."
-        )
-    return [column.levels[value] if column.is_text else number_text(value) for value in distinct.tolist()]
+def values_to_recode(columns: Sequence[Column]) -> list[str]:
+    values: dict[str, None] = {}
+    for column in columns:
+        distinct = np.unique(column.data[~column.missing()])[: MOST_GROUPS + 1].tolist()
+        values |= dict.fromkeys(column.levels[v] if column.is_text else number_text(v) for v in distinct)
+        if len(values) > MOST_GROUPS:
+            raise UserError(
+                f"{column.name} has more than {MOST_GROUPS} different values. Put it into bins instead."
+            )
+    return list(values if any(column.is_text for column in columns) else level_order(values))
 
 
 def recoded(column: Column, becomes: Mapping[str, str]) -> str:
     """A value given no new one becomes missing. The result is numeric where every new value is a number."""
     pairs = {old: label for old, new in becomes.items() if (label := label_of(new))}
+    if not column.is_text:
+        pairs = {old: new for old, new in pairs.items() if not np.isnan(number_or_nan(old))}
     if not pairs:
         raise UserError("Type at least one new value.")
     numbers = [number_of(new, convention_of([list(pairs.values())], DECIMAL_POINT)) for new in pairs.values()]

@@ -17,13 +17,16 @@ from regdesk.data.table import Table
 from regdesk.engine.arrays import Mask
 from regdesk.formula.deparse import deparse, r_name
 from regdesk.formula.parser import parse
+from regdesk.formula.spreadsheet import from_spreadsheet
 from regdesk.formula.syntax import substitute
 from regdesk.project.derived import computed, computing_order, names_in, refreshed
-from regdesk.project.document import Document, Filter
+from regdesk.project.document import Block, Document, Filter
 from regdesk.project.edits.expressions import typed_number
 from regdesk.project.edits.mentions import following_levels, following_name, with_dots_spelt_out
+from regdesk.project.edits.recipes import Scale, recognised, with_scores_followed
 from regdesk.project.edits.rows import with_table
 from regdesk.support.errors import UserError
+from regdesk.support.progress import checkpoint
 
 
 def checked_name(text: str, table: Table, own: str = "") -> str:
@@ -94,7 +97,8 @@ def with_case_settled(document: Document, name: str, merge: bool) -> Document:
 class Level:
     old: str
     new: str
-    is_missing: bool = False
+    is_missing: bool | None = False
+    """None leaves it as it is."""
     score: str | None = None
     """As typed, for an ordinal variable."""
 
@@ -148,7 +152,11 @@ def with_settings(document: Document, name: str, settings: Settings, convention:
         raise UserError(f"The level “{unnamed[0]}” needs a name. To leave it out, tick Missing.")
     if settings.levels:
         column = with_level_order(column, [level.old for level in settings.levels])
-        missing = tuple(level.old for level in settings.levels if level.is_missing)
+        missing = tuple(
+            level.old
+            for level in settings.levels
+            if level.is_missing or (level.is_missing is None and level.old in column.missing_levels)
+        )
         if set(missing) != set(column.missing_levels):
             column = replace(column, missing_levels=missing)
         if column.kind is Kind.ORDINAL and None not in (typed := [level.score for level in settings.levels]):
@@ -173,6 +181,7 @@ def with_settings(document: Document, name: str, settings: Settings, convention:
     if column is not before or renames:
         changed = replace(changed, table=changed.table.with_column(replace(column, automatic_kind=False)))
         changed = with_levels(changed, name, renames)
+        changed = replace(changed, table=with_scores_followed(changed.table, document.table))
     label, unit = settings.label.strip(), settings.given_unit.strip()
     if (label, unit) != (before.label, before.given_unit):
         described = replace(changed.table[name], label=label, given_unit=unit)
@@ -194,7 +203,7 @@ def _with_filters_in_unit(document: Document, name: str, old_unit: Unit, unit: U
 
 def tried_expression(table: Table, expression: str, own: str = "") -> Column:
     """The column that an expression would give, as a new one or in place of `own`."""
-    column = replace(table[own] if own else Column.numeric("", []), expression=expression.strip())
+    column = replace(table[own] if own else Column.numeric("", []), expression=from_spreadsheet(expression))
     if own:
         computing_order(table.with_column(column))
     return computed(column, table)
@@ -206,6 +215,39 @@ def with_computed(document: Document, text: str, expression: str, own: str = "")
     if own:
         return with_variable_renamed(with_table(document, document.table.with_column(column)), own, name)
     return with_table(with_dots_spelt_out(document), document.table.with_column(replace(column, name=name)))
+
+
+def with_each_computed(document: Document, pattern: str, expressions: Mapping[str, str]) -> Document:
+    """A new variable for each of several, whose name stands for the * in `pattern`."""
+    if "*" not in pattern:
+        raise UserError("Put a * in the name, where each variable's own name is to go.")
+    for source, expression in expressions.items():
+        checkpoint()
+        document = with_computed(document, pattern.replace("*", source), expression)
+    return document
+
+
+def with_scale(document: Document, text: str, scale: Scale, own: str, reported: bool) -> Document:
+    """A result that reported the scale as it was follows it. Otherwise one is added, if it is `reported`."""
+    blocks = reliability_blocks(document, own)
+    changed = with_computed(document, text, scale.expression(document.table), own)
+    options = {"variables": list(scale.items), "reversed": list(scale.reversed)}
+    for block in blocks:
+        changed = changed.with_block(replace(block, options={**block.options, **options}))
+    return changed.with_new_block("reliability", options) if reported and not blocks else changed
+
+
+def reliability_blocks(document: Document, name: str) -> list[Block]:
+    """The results that report on the scale of this name, if it is one."""
+    scale = recognised(document.table[name].expression, document.table) if name else None
+    return [
+        block
+        for block in document.blocks
+        if isinstance(scale, Scale)
+        and block.analysis == "reliability"
+        and set(block.options.get("variables", ())) == set(scale.items)
+        and set(block.options.get("reversed", ())) == set(scale.reversed)
+    ]
 
 
 def with_plain_values(document: Document, name: str) -> Document:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractItemModel, QEvent, Qt, Signal
+from PySide6.QtCore import QAbstractItemModel, QEvent, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
@@ -74,9 +74,11 @@ class TickList(QWidget):
         return [self.list.item(place) for place in range(self.list.count())]
 
     def _tick_shown(self, state: Qt.CheckState) -> None:
-        for item in self._items():
-            if not item.isHidden():
-                item.setCheckState(state)
+        with QSignalBlocker(self):
+            for item in self._items():
+                if not item.isHidden():
+                    item.setCheckState(state)
+        self.changed.emit()
 
     def _filter(self, wanted: str) -> None:
         for item in self._items():

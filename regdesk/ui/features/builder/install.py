@@ -180,7 +180,14 @@ def install(bench: Workbench) -> None:
             bench.has_model,
         ),
         Command(
-            "duplicate-model", "D&uplicate model", "Model", 210, duplicate, "Ctrl+D", "copy", bench.has_model
+            "duplicate-model",
+            "D&uplicate model",
+            "Model",
+            210,
+            duplicate,
+            "Ctrl+Shift+D",
+            "copy",
+            bench.has_model,
         ),
         Command(
             "delete-model", "&Delete model", "Model", 230, delete, icon="delete", enabled=bench.has_model

@@ -16,7 +16,7 @@ from regdesk.engine.arrays import Ints
 from regdesk.project.document import Document
 from regdesk.project.edits import cells as edits
 from regdesk.support.errors import UserError
-from regdesk.ui.features.editing.compute_form import ComputeForm
+from regdesk.ui.features.editing.compute_form import ComputeForm, reopen
 from regdesk.ui.features.editing.editor import DataEditor
 from regdesk.ui.features.grid.model import extends, positions
 
@@ -57,17 +57,38 @@ class CellCommands:
         offers = {}
         if isinstance(error, edits.Computed):
             name = error.name
-            offers["Change how it is computed…"] = lambda: ComputeForm.open_for(self._editor, name)
+            offers["Change how it is computed…"] = lambda: reopen(self._editor, name)
+        if isinstance(error, edits.WouldOverwrite):
+            expression = error.expression
+            offers["Compute a new variable…"] = lambda: ComputeForm(
+                self._editor, expression=expression
+            ).open()
         self._editor.bench.window.banner.warn(str(error), offers)
 
     def type(self, line: int, place: int, text: str) -> None:
         rows = positions(self._grid.rows.shown_rows, line, 1)
-        self._apply(
-            f"Typing in row {rows[0] + 1}",
-            lambda document: edits.with_cells_entered(
-                document, rows, place, [[text]], self._editor.convention
-            ),
-        )
+
+        def change(document: Document) -> Document:
+            if text.startswith("="):
+                return edits.with_formula_entered(document, rows, place, text, self._editor.convention)
+            return edits.with_cells_entered(document, rows, place, [[text]], self._editor.convention)
+
+        self._apply(f"Typing in row {rows[0] + 1}", change)
+
+    def fill_down(self) -> None:
+        """From the top row of the selection or, where that is all of it, from the row above."""
+        grid, ranges = self._grid, []
+        for lines, places in grid.blocks():
+            top = lines.start - (len(lines) == 1)
+            # A whole column ends with the data, not with the spare rows.
+            stop = grid.table.row_count if lines.stop == grid.rows.rowCount() else lines.stop
+            columns = range(len(grid.table.columns))[places.start : places.stop]
+            if columns and 0 <= top < min(stop - 1, grid.table.row_count):
+                ranges.append((positions(grid.rows.shown_rows, top, stop - top), columns))
+        if ranges:
+            self._apply("Fill down", partial(edits.with_cells_filled, ranges=ranges))
+        else:
+            self._editor.inform("To fill down, select a cell and those below it that are to get its value.")
 
     def name(self, place: int, text: str) -> None:
         self._apply(f"Name {text.strip()}", lambda document: edits.with_column_named(document, place, text))

@@ -2,30 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
+
+from PySide6.QtWidgets import QCheckBox
 
 from regdesk.data.column import Column
 from regdesk.data.edits.shape import free_name
 from regdesk.data.table import Table
 from regdesk.formula.deparse import r_name
 from regdesk.formula.frame import describe_rows
-from regdesk.project.derived import undefined_rows
-from regdesk.project.edits.variables import tried_expression, with_computed, with_plain_values
+from regdesk.project.derived import names_in, undefined_rows
+from regdesk.project.document import Document
+from regdesk.project.edits.recipes import Recipe, Scale, recognised
+from regdesk.project.edits.variables import tried_expression, with_computed, with_each_computed
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted
 from regdesk.ui.features.editing.edit_form import EditForm, choice, fields, line, offer_variables
 from regdesk.ui.features.editing.editor import DataEditor
-from regdesk.ui.features.editing.recipes import Recipe, recipes
+from regdesk.ui.features.editing.recipes import RecipeFields, Writer, recipe_fields
+from regdesk.ui.features.editing.scale_form import ScaleForm
 from regdesk.ui.features.grid.model import shown_text
 from regdesk.ui.widgets.basics import STRETCH, button, column, holding, label, row
+from regdesk.ui.widgets.tick_list import TickList
 
 _OWN = "My own expression"
 
 
-def _outline(table: Table, write: Callable[[], str], own: str) -> tuple[str, str]:
+def _outline(table: Table, write: Writer, variable: Column, own: str) -> tuple[str, str]:
     """The expression, and what it gives."""
-    expression = write()
+    expression = write(variable)
     result = tried_expression(table, expression, own)
     firsts = [shown_text(result, at) for at in range(min(6, table.row_count))]
     lines = [f"First rows:  {',  '.join(firsts)}"[:200]]
@@ -36,55 +41,91 @@ def _outline(table: Table, write: Callable[[], str], own: str) -> tuple[str, str
     return expression, "\n".join(lines)
 
 
-class ComputeForm(EditForm):
-    @staticmethod
-    def open_for(editor: DataEditor, own: str = "") -> None:
-        """For a new variable, or for the computed one called `own` if it is still there."""
-        if not own or own in editor.session.table:
-            ComputeForm(editor, own).open()
+def reopen(editor: DataEditor, name: str) -> None:
+    """The form that made a computed variable, if the variable is still there."""
+    table = editor.session.table
+    if name in table and table[name].expression:
+        recipe = recognised(table[name].expression, table)
+        if isinstance(recipe, Scale):
+            ScaleForm(editor, name, recipe).open()
+        else:
+            ComputeForm(editor, name, recipe, table[name].expression).open()
 
-    def __init__(self, editor: DataEditor, own: str) -> None:
+
+class ComputeForm(EditForm):
+    def __init__(
+        self, editor: DataEditor, own: str = "", made: Recipe | None = None, expression: str = ""
+    ) -> None:
+        """For a new variable, or for the one called `own`. It starts from `made`, or else `expression`."""
         super().__init__(editor, "Compute a variable", "Computed variables")
         self._own, self._name_is_chosen = own, bool(own)
-        self._write: Callable[[], str] = str
-        self.recipes = recipes(self.table, editor.grid.selected_names())
+        self._write: Writer | None = None
+        selected = [] if own else editor.several_names()
+        self._ticked, self._listed = set(selected), selected
+        self.recipes = recipe_fields(self.table, selected)
         self.way = choice("What to compute", [*(recipe.title for recipe in self.recipes), _OWN])
-        self.variable = choice("Variable")
+        self.variable, self.several = choice("Variable"), QCheckBox("&Several")
+        self.variables = TickList("Variables", [(name, name) for name in selected], selected)
         self.insert = button("&Insert", self._insert, "Put this variable into the expression")
-        self.expression = line("Expression", hint="For example: weight / height^2")
+        self.expression = line("Expression", expression, "For example: weight / height^2")
         self.name = line("Name", own)
         self.outline = label(wrap=True, faint=True)
         self.outline.setMinimumHeight(3 * self.fontMetrics().height())
-        self._source = holding(row(self.variable, self.insert))
+        self._source = holding(row(self.variable, self.variables, self.several, self.insert))
         self._source.setFocusProxy(self.variable)
         self._top = fields(("&Compute", self.way), ("&Variable", self._source))
         result = fields(("&Expression", self.expression), ("&Name", self.name))
         body = column(self._top, *self.recipes, result, self.outline, spacing=8)
         if own:
-            keep = button("&Keep the values, and stop computing", self._freeze)
-            body.addLayout(row(keep, STRETCH))
-            self.way.setCurrentText(_OWN)
-            self.expression.setText(self.table[own].expression)
+            body.addLayout(row(self.freezing_button(own), STRETCH))
         self.set_body(body)
-        offer_variables(self.variable, self.table.columns, editor.grid.current_name)
+        self.several.setChecked(bool(selected))
+        source = names_in(expression)[0] if made else editor.grid.current_name
+        offer_variables(self.variable, self.table.columns, source)
+        if expression:
+            making = (place for place, each in enumerate(self.recipes) if made and each.makes(made))
+            self.way.setCurrentIndex(next(making, len(self.recipes)))
+        self._show_recipe()
+        if made and self._recipe:
+            self._restore(self._recipe, made, expression)
         self.way.currentIndexChanged.connect(self._show_recipe)
+        self.several.toggled.connect(self._show_recipe)
         self.variable.currentIndexChanged.connect(self._start_recipe)
+        self.variables.changed.connect(self._start_recipe)
         self.expression.textEdited.connect(self._follow_typing)
         self.name.textEdited.connect(lambda: setattr(self, "_name_is_chosen", True))
         for recipe in self.recipes:
             recipe.changed.connect(self._rewrite)
-        self._show_recipe()
+
+    def _restore(self, recipe: RecipeFields, made: Recipe, expression: str) -> None:
+        """Where the data no longer suit the form, the expression is shown."""
+        try:
+            if recipe.has_variable and self.variable.currentText() not in names_in(expression):
+                raise UserError
+            recipe.restore(made, self._variables()[0])
+            self._rewrite()
+        except UserError:
+            self.way.setCurrentText(_OWN)
+            self.expression.setText(expression)
+            self._show_recipe()
 
     @property
-    def _recipe(self) -> Recipe | None:
+    def _recipe(self) -> RecipeFields | None:
         return [*self.recipes, None][self.way.currentIndex()]
 
     @property
-    def _variable(self) -> Column:
-        name = self.variable.currentText()
-        if not name and self._recipe and self._recipe.has_variable:
-            raise UserError("This needs a numeric variable, and there is none.")
-        return self.table[name] if name else self.table.columns[0]
+    def _is_for_several(self) -> bool:
+        return bool(self._recipe and self._recipe.has_variable and self.several.isChecked())
+
+    def _variables(self) -> list[Column]:
+        if not (self._recipe and self._recipe.has_variable):
+            return [self.table.columns[0]]
+        names = self.variables.ticked() if self._is_for_several else [self.variable.currentText()]
+        if not any(names):
+            raise UserError(
+                "Tick the variables." if not names else "This needs a numeric variable, and there is none."
+            )
+        return [self.table[name] for name in names]
 
     def _show_recipe(self) -> None:
         recipe = self._recipe
@@ -93,8 +134,16 @@ class ComputeForm(EditForm):
         offered = [c for c in self.table.columns if c.name != self._own and (not recipe or recipe.suits(c))]
         self._top.setRowVisible(self._source, not recipe or recipe.has_variable)
         self.insert.setVisible(recipe is None)
+        self.several.setVisible(recipe is not None and not self._own)
+        self.variable.setVisible(not self._is_for_several)
+        self.variables.setVisible(self._is_for_several)
         if offered or (recipe and recipe.has_variable):
             offer_variables(self.variable, offered, self.variable.currentText())
+        if self._is_for_several:
+            # Ticks are kept for variables that another way of computing suits.
+            self._ticked = self._ticked.difference(self._listed).union(self.variables.ticked())
+            self._listed = [each.name for each in offered]
+            self.variables.set_choices([(name, name) for name in self._listed], self._ticked)
         self._start_recipe()
         self.adjustSize()
 
@@ -102,29 +151,38 @@ class ComputeForm(EditForm):
         recipe = self._recipe
         if not self._name_is_chosen:
             pattern = recipe.name_pattern if recipe else "computed"
-            self.name.setText(free_name(pattern.format(self.variable.currentText()), self.table.names))
+            source = "*" if self._is_for_several else self.variable.currentText()
+            self.name.setText(free_name(pattern.format(source), self.table.names))
         try:
             if recipe:
-                recipe.start_from(self._variable)
+                recipe.start_from(self._variables())
         except UserError as error:
-            self._write = str
+            self._write = None
             self._show_error(error)
         else:
             self._rewrite()
 
     def _rewrite(self) -> None:
-        recipe = self._recipe
-        self._write = recipe.writer(self._variable) if recipe else partial(str, self.expression.text())
-        if recipe or self.expression.text().strip():
-            self.preview(partial(_outline, self.table, self._write, self._own), self._show, self._show_error)
-        else:
-            self._show_error(UserError("Type an expression. Help lists the functions."))
+        recipe, typed = self._recipe, self.expression.text()
+        try:
+            first, *_ = self._variables()
+            if not recipe and not typed.strip():
+                raise UserError("Type an expression. Help lists the functions.")
+        except UserError as error:
+            self._write = None
+            self._show_error(error)
+            return
+        self._write = recipe.writer() if recipe else lambda _: typed
+        self.preview(
+            partial(_outline, self.table, self._write, first, self._own), self._show, self._show_error
+        )
 
     def _show(self, found: tuple[str, str]) -> None:
         if self._recipe:
             self.expression.setText(found[0])
             self.expression.setCursorPosition(0)
-        self.outline.setText(found[1])
+        each = "Each variable gets a new one like this, with its own name for the *.\n"
+        self.outline.setText(each * self._is_for_several + found[1])
 
     def _show_error(self, error: UserError) -> None:
         """In the preview only, since the expression is usually just unfinished. OK reports it as an error."""
@@ -143,17 +201,21 @@ class ComputeForm(EditForm):
         self.expression.insert(r_name(self.variable.currentText()))
         self.expression.setFocus()
 
-    def _freeze(self) -> None:
-        self.apply(f"Stop computing {self._own}", partial(with_plain_values, name=self._own))
-
     def submit(self) -> None:
         self.ok.setFocus()
         name, write, own, grid = self.name.text(), self._write, self._own, self.editor.grid
-        if write is str:
+        if write is None:
             self.error.say(self.outline.text())
             return
+        variables, several = self._variables(), self._is_for_several
+
+        def change(document: Document) -> Document:
+            if several:
+                return with_each_computed(document, name, {each.name: write(each) for each in variables})
+            return with_computed(document, name, write(variables[0]), own)
+
         self.apply(
-            f"Compute {name}",
-            lambda document: with_computed(document, name, write(), own),
+            f"Compute {counted(len(variables), 'variable') if several else name}",
+            change,
             None if own else lambda: grid.show_column(grid.table.names[-1]),
         )

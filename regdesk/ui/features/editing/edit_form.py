@@ -1,6 +1,7 @@
 """The base of the Data menu's forms, and fields that they share."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QHeaderView,
     QLineEdit,
+    QPushButton,
     QTableWidget,
     QTableWidgetItem,
     QWidget,
@@ -17,9 +19,10 @@ from shiboken6 import isValid
 
 from regdesk.data.column import Column
 from regdesk.project.document import Document
+from regdesk.project.edits.variables import with_plain_values
 from regdesk.support.errors import UserError
 from regdesk.ui.features.editing.editor import DataEditor
-from regdesk.ui.widgets.basics import combo_box, named
+from regdesk.ui.widgets.basics import button, combo_box, named
 from regdesk.ui.widgets.dialogs import Form
 from regdesk.ui.widgets.theme import icon
 
@@ -47,6 +50,10 @@ class EditForm(Form):
                 done()
 
         self.editor.apply(name, change, finish, self._refuse)
+
+    def freezing_button(self, name: str) -> QPushButton:
+        freeze = partial(self.apply, f"Stop computing {name}", partial(with_plain_values, name=name))
+        return button("&Keep the values, and stop computing", freeze)
 
     def _refuse(self, error: UserError) -> None:
         if isValid(self):
@@ -119,5 +126,15 @@ def item_at(table: QTableWidget, row: int, place: int) -> QTableWidgetItem:
     return item
 
 
-def tick_state(ticked: bool) -> Qt.CheckState:
+def tick_state(ticked: bool | None) -> Qt.CheckState:
+    """None is half ticked."""
+    if ticked is None:
+        return Qt.CheckState.PartiallyChecked
     return Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked
+
+
+def tick_item(ticked: bool | None) -> QTableWidgetItem:
+    item = fixed_item("")
+    item.setFlags(item.flags() | Qt.ItemFlag.ItemIsUserCheckable)
+    item.setCheckState(tick_state(ticked))
+    return item

@@ -18,6 +18,7 @@ from regdesk.ui.features.grid.view import DataGrid
 from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.banner import Offers
 from regdesk.ui.widgets.dialogs import ask
+from regdesk.ui.widgets.variables import VariableList
 
 Failed = Callable[[UserError], object]
 
@@ -38,9 +39,20 @@ def undefined_values_notice(table: Table, before: Table) -> str:
 class DataEditor:
     def __init__(self, bench: Workbench) -> None:
         self.bench, self.session, self.grid = bench, bench.session, bench.pane(DataGrid)
+        self.variables = VariableList()
         self.convention = Convention()
         """What the user has said about text that reads two ways."""
         self.session.opened.connect(lambda: setattr(self, "convention", Convention()))
+
+    def selected_names(self) -> list[str]:
+        """The variables that commands act on: those selected in the grid, or else in the list."""
+        listed = [] if self.grid.selectionModel().hasSelection() else self.variables.selected_names()
+        return listed if self.grid.current_name in listed else self.grid.selected_names()
+
+    def several_names(self) -> list[str]:
+        """The same, unless there is only one."""
+        names = self.selected_names()
+        return names if len(names) > 1 else []
 
     def apply(
         self,

@@ -7,16 +7,17 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from regdesk.data.column import Kind
+from regdesk.project.edits.recipes import ONE_CLICK
 from regdesk.project.edits.rows import with_every_row
 from regdesk.ui.features.editing import files, shape
 from regdesk.ui.features.editing.cells import CellCommands
-from regdesk.ui.features.editing.compute_form import ComputeForm
+from regdesk.ui.features.editing.compute_form import ComputeForm, reopen
 from regdesk.ui.features.editing.editor import DataEditor
 from regdesk.ui.features.editing.filter_form import FilterForm
 from regdesk.ui.features.editing.find_form import FindForm
 from regdesk.ui.features.editing.frequencies_form import FrequenciesForm
-from regdesk.ui.features.editing.recipes import ONE_CLICK
 from regdesk.ui.features.editing.save_values_form import SaveValuesForm
+from regdesk.ui.features.editing.scale_form import ScaleForm
 from regdesk.ui.features.editing.variable_form import VariableForm
 from regdesk.ui.features.editing.variables_dock import add_variables_dock
 from regdesk.ui.shell.commands import SELECTION_MENU, Command
@@ -29,14 +30,26 @@ _CELL_MENU = (
     "copy-with-names",
     "paste",
     "clear-cells",
+    "fill-down",
     "",
     "variable-settings",
     "delete-variables",
     "",
 )
 _HEADING_MENU = (
-    *("variable-settings", "rename-variable", "insert-variable", "delete-variables", ""),
-    *(_TRANSFORM, "compute", "filter", "", "sort-up", "sort-down", "unsort", "", "select-column"),
+    *("variable-settings", "recompute", "rename-variable", "insert-variable", "delete-variables", ""),
+    *(
+        _TRANSFORM,
+        "compute",
+        "build-scale",
+        "filter",
+        "",
+        "sort-up",
+        "sort-down",
+        "unsort",
+        "",
+        "select-column",
+    ),
 )
 
 
@@ -50,6 +63,8 @@ def install(bench: Workbench) -> None:
         for name in names:
             if name == _TRANSFORM:
                 menu.addMenu(bench.commands.menu(name))
+            elif name == "recompute" and not bench.commands[name].isEnabled():
+                continue
             elif name:
                 menu.addAction(bench.commands[name])
             else:
@@ -59,6 +74,7 @@ def install(bench: Workbench) -> None:
         menu.aboutToShow.connect(editor.grid.finish_typing)
     editor.grid.cell_menu_opened.connect(partial(fill, _CELL_MENU))
     editor.grid.heading_menu_opened.connect(partial(fill, _HEADING_MENU))
+    editor.variables.list.selectionModel().selectionChanged.connect(lambda: bench.commands.refresh())
     editor.grid.selectionModel().currentColumnChanged.connect(lambda: bench.commands.refresh())
     add_variables_dock(editor, partial(fill, _HEADING_MENU))
 
@@ -104,6 +120,7 @@ def _cell_commands(editor: DataEditor) -> list[Command]:
     return [
         Command("copy-with-names", "Copy with variable &names", "Edit", 215, with_names, enabled=in_grid),
         Command("clear-cells", "C&lear cells", "Edit", 230, cells.clear, enabled=in_grid),
+        Command("fill-down", "Fill &down", "Edit", 235, cells.fill_down, "Ctrl+D", enabled=in_grid),
         Command(
             "replace", "R&eplace in the data…", "Edit", 310, find, "Ctrl+H", enabled=_has_columns(editor)
         ),
@@ -127,29 +144,30 @@ def _variable_commands(editor: DataEditor) -> list[Command]:
             enabled=lambda: grid.current_name is not None,
         )
 
-    def open_settings(place: int) -> None:
-        VariableForm(editor, grid.table.columns[place].name).open()
-
-    def delete_title() -> str:
-        names = grid.selected_names()
-        return (
-            f"Delete {len(names):,} variables"
-            if len(names) > 1
-            else f"Delete {(names or ['the variable'])[0][:40]}"
-        )
+    def subject() -> str:
+        names = editor.selected_names() or ["the variable"]
+        return f"{len(names):,} variables" if len(names) > 1 else names[0][:40]
 
     insert = partial(shape.insert_variable, editor)
     return [
-        on_current("variable-settings", "Settings of {}…", 100, open_settings, "F4"),
+        Command(
+            "variable-settings",
+            lambda: f"Settings of {subject()}…",
+            "Data",
+            100,
+            lambda: VariableForm(editor, editor.selected_names()).open(),
+            "F4",
+            enabled=lambda: bool(editor.selected_names()),
+        ),
         on_current("rename-variable", "Rename {}", 110, grid.begin_naming, "Shift+F2"),
         Command("insert-variable", "&Insert a variable", "Data", 120, insert, enabled=editor.bench.has_data),
         Command(
             "delete-variables",
-            delete_title,
+            lambda: f"Delete {subject()}",
             "Data",
             130,
-            lambda: shape.delete_variables(editor, grid.selected_names()),
-            enabled=lambda: bool(grid.selected_names()),
+            lambda: shape.delete_variables(editor, editor.selected_names()),
+            enabled=lambda: bool(editor.selected_names()),
         ),
         on_current("select-column", "Select the cells of {}", 140, grid.selectColumn),
         on_current("sort-up", "Sort by {}, lowest first", 400, grid.sort_by),
@@ -167,12 +185,34 @@ def _variable_commands(editor: DataEditor) -> list[Command]:
 
 def _computing_commands(editor: DataEditor) -> list[Command]:
     def is_numeric() -> bool:
-        name = editor.grid.current_name
-        return name is not None and editor.grid.table[name].used_as is Kind.NUMERIC
+        return any(editor.grid.table[name].used_as is Kind.NUMERIC for name in editor.selected_names())
 
-    compute = partial(ComputeForm.open_for, editor)
+    def is_computed() -> bool:
+        name = editor.grid.current_name
+        return name is not None and bool(editor.grid.table[name].expression)
+
+    def compute() -> None:
+        ComputeForm(editor).open()
+
     return [
         Command("compute", "&Compute a variable…", "Data", 200, compute, enabled=_has_columns(editor)),
+        Command(
+            "build-scale",
+            "&Build a scale…",
+            "Data",
+            202,
+            lambda: ScaleForm(editor).open(),
+            enabled=_has_columns(editor),
+            tip="One score from a questionnaire's items, with its reliability",
+        ),
+        Command(
+            "recompute",
+            "Change &how it is computed…",
+            "Data",
+            105,
+            lambda: reopen(editor, editor.grid.current_name or ""),
+            enabled=is_computed,
+        ),
         *(
             Command(
                 f"transform-{order}",

@@ -4,9 +4,11 @@ from functools import partial
 
 import numpy as np
 
+from regdesk.data.column import Kind
 from regdesk.data.edits.shape import free_name
 from regdesk.engine.arrays import Ints
 from regdesk.formula.deparse import r_name
+from regdesk.project.document import Document
 from regdesk.project.edits import rows, variables
 from regdesk.project.edits.mentions import effects_of_deleting
 from regdesk.support.phrases import counted, listed
@@ -91,8 +93,14 @@ def delete_variables(editor: DataEditor, names: list[str]) -> None:
 
 
 def transform(editor: DataEditor, template: str, name_pattern: str) -> None:
-    """A new computed variable from the current one."""
-    grid, source = editor.grid, editor.grid.current_name or ""
-    name = free_name(name_pattern.format(source), grid.table.names)
-    change = partial(variables.with_computed, text=name, expression=template.format(r_name(source)))
-    editor.apply(f"Compute {name}", change, lambda: grid.show_column(grid.table.names[-1]))
+    """A new computed variable from each numeric one that is selected."""
+    grid = editor.grid
+    sources = [name for name in editor.selected_names() if grid.table[name].used_as is Kind.NUMERIC]
+    names = [free_name(name_pattern.format(source), grid.table.names) for source in sources]
+
+    def change(document: Document) -> Document:
+        for name, source in zip(names, sources, strict=True):
+            document = variables.with_computed(document, name, template.format(r_name(source)))
+        return document
+
+    editor.apply(f"Compute {listed(names, 2)}", change, lambda: grid.show_column(grid.table.names[-1]))

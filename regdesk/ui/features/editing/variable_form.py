@@ -1,21 +1,23 @@
 """The variable editor: name, label, type, unit, levels, scores and missing codes."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QCheckBox, QHeaderView, QTableWidget, QTableWidgetItem
 
 from regdesk.data.cells.answers import has_unknown_order
-from regdesk.data.column import SECONDS_IN, Column, Kind, Unit, level_counts, number_text
-from regdesk.data.edits.kinds import as_groups, missing_codes_text
-from regdesk.data.ordinal import scores_of
+from regdesk.data.column import SECONDS_IN, Column, Kind, Unit
+from regdesk.data.edits.kinds import as_groups
 from regdesk.formula.frame import describe_rows
+from regdesk.project.document import Document
+from regdesk.project.edits.several import MOST_LEVELS, Pooled, SharedSettings, pooled, with_shared_settings
 from regdesk.project.edits.variables import Level, Settings, drafted, with_settings
 from regdesk.support.errors import UserError
-from regdesk.support.phrases import counted
-from regdesk.ui.features.editing.compute_form import ComputeForm
+from regdesk.support.phrases import counted, listed
+from regdesk.ui.features.editing.compute_form import reopen
 from regdesk.ui.features.editing.edit_form import (
     EditForm,
     choice,
@@ -24,13 +26,13 @@ from regdesk.ui.features.editing.edit_form import (
     item_at,
     line,
     small_table,
+    tick_item,
     tick_state,
 )
 from regdesk.ui.features.editing.editor import DataEditor
 from regdesk.ui.widgets.basics import STRETCH, button, column, holding, label, row
 from regdesk.ui.widgets.theme import icon
 
-MOST_LEVELS = 1000
 _KINDS = {
     Kind.NUMERIC: "Numeric: amounts and measurements",
     Kind.CATEGORICAL: "Categorical: groups",
@@ -40,14 +42,19 @@ _KINDS = {
     Kind.DURATION: "Duration: time elapsed, such as 1:30:00",
 }
 _USES = ("Groups: each level is compared with the first", "Numbers: one slope along the scores")
+_AS_THEY_ARE = "They differ, and stay as they are"
+_CODES_HINT = "For example: -99, 900 to 999, 0 or less"
 _OLD, _COUNT, _NEW, _SCORE, _MISSING = range(5)
 
 
 class VariableForm(EditForm):
-    def __init__(self, editor: DataEditor, name: str) -> None:
-        super().__init__(editor, "Variable settings", "Variable settings")
-        self._column = variable = self.table[name]
-        self._draft = variable
+    def __init__(self, editor: DataEditor, names: Sequence[str]) -> None:
+        """Several variables are edited as if they were one."""
+        self._is_several = len(names) > 1
+        title = f"Settings of {counted(len(names), 'variable')}" if self._is_several else "Variable settings"
+        super().__init__(editor, title, "Variable settings")
+        self._columns = [self.table[name] for name in names]
+        variable, name = self._columns[0], names[0]
         editor.convention = replace(editor.convention, clock=None, midnight=None)
         self.name, self.label = (
             line("Name", name),
@@ -59,14 +66,18 @@ class VariableForm(EditForm):
         self.kind = choice("Type")
         for kind, text in _KINDS.items():
             self.kind.addItem(icon(kind.value), text)
-        self.kind.setCurrentText(_KINDS[variable.kind])
-        self.kind.setEnabled(not variable.expression)
+        kinds = {each.kind for each in self._columns}
+        self.kind.setCurrentIndex(list(_KINDS).index(variable.kind) if len(kinds) == 1 else -1)
+        self.kind.setEnabled(not all(each.expression for each in self._columns))
         self.use, self.unit = choice("Use as"), choice("Counted in")
         self.use.addItems(_USES)
-        self.use.setCurrentIndex(variable.as_scores)
+        uses = {each.as_scores for each in self._columns}
+        self.use.setCurrentIndex(variable.as_scores if len(uses) == 1 else -1)
+        for box in (self.kind, self.use):
+            box.setPlaceholderText(_AS_THEY_ARE)
         self.unit.addItems([unit.capitalize() for unit in SECONDS_IN])
         self.unit.setCurrentIndex(-1)
-        self.missing_codes = line("Missing codes", hint="For example: -99, 900 to 999, 0 or less")
+        self.missing_codes = line("Missing codes")
         self._fields = fields(
             ("&Name", self.name),
             ("&Label", self.label),
@@ -94,22 +105,29 @@ class VariableForm(EditForm):
         )
         self._levels_part = holding(column(row(self.levels, buttons), label(advice, wrap=True, faint=True)))
         self.remark = label(wrap=True, faint=True)
-        body = column(self._fields, self._levels_part, self.remark)
-        if variable.expression:
+        self.same_order = QCheckBox("Their orders or scores differ: &give them all these")
+        body = column(self._fields, self._levels_part, self.same_order, self.remark)
+        if self._is_several:
+            body.insertWidget(0, label(listed(names, 12), wrap=True, bold=True))
+            self._fields.setRowVisible(self.name, False)
+            self._fields.setRowVisible(self.label, False)
+        elif variable.expression:
             body.addLayout(row(button("Change &how it is computed…", self._recompute), STRETCH))
         self.set_body(body)
         self.setMinimumWidth(560)
-        self._show(as_groups(variable) if variable.as_scores else variable)
+        self._drafted_kind = self._chosen_kind()
+        self._show(pooled([as_groups(each) if each.as_scores else each for each in self._columns]))
+        self.levels.itemChanged.connect(self._follow_scores)
         self.kind.currentIndexChanged.connect(self._convert)
         self.unit.currentIndexChanged.connect(self._convert)
         self.name.selectAll()
 
     def _recompute(self) -> None:
         self.reject()
-        ComputeForm.open_for(self.editor, self._column.name)
+        reopen(self.editor, self._columns[0].name)
 
-    def _chosen_kind(self) -> Kind:
-        return list(_KINDS)[self.kind.currentIndex()]
+    def _chosen_kind(self) -> Kind | None:
+        return list(_KINDS)[self.kind.currentIndex()] if self.kind.currentIndex() >= 0 else None
 
     def _chosen_unit(self) -> Unit | None:
         return list(SECONDS_IN)[self.unit.currentIndex()] if self.unit.currentIndex() >= 0 else None
@@ -120,39 +138,56 @@ class VariableForm(EditForm):
 
         unit = self._chosen_unit() or self.editor.convention.duration_unit
         self.editor.convention = replace(self.editor.convention, duration_unit=None)
-        work = partial(
-            drafted, self.table, self._column.name, self._chosen_kind(), unit, self.editor.convention
-        )
-        self.preview(work, self._show, partial(self.editor.settle, self._convert, refuse))
+        kind, convention = self._chosen_kind(), self.editor.convention
 
-    def _show(self, draft: Column) -> None:
-        self._draft = draft
-        is_ordinal = draft.kind is Kind.ORDINAL
-        listed = (
-            draft.used_as is Kind.CATEGORICAL and len(draft.levels) <= MOST_LEVELS and not draft.expression
+        def draft(variable: Column) -> Column:
+            wanted = variable.kind if variable.expression else kind or variable.kind
+            return drafted(self.table, variable.name, wanted, unit, convention)
+
+        def show(drafts: Pooled) -> None:
+            self._drafted_kind = kind
+            self._show(drafts)
+
+        failed = partial(self.editor.settle, self._convert, refuse)
+        self.preview(lambda: pooled(list(map(draft, self._columns))), show, failed)
+
+    def _show(self, found: Pooled) -> None:
+        self._pooled, drafts = found, found.drafts
+        kinds = {draft.kind for draft in drafts}
+        with QSignalBlocker(self.levels):
+            self.levels.setRowCount(len(found.levels))
+            for place, level in enumerate(found.levels):
+                name, score = QTableWidgetItem(level.new), QTableWidgetItem(level.score or "")
+                count, tick = fixed_item(f"{found.counts[level.old]:,}"), tick_item(level.is_missing)
+                for at, item in enumerate((fixed_item(level.old), count, name, score, tick)):
+                    self.levels.setItem(place, at, item)
+        self.levels.setColumnHidden(_SCORE, all(level.score is None for level in found.levels))
+        self._levels_part.setVisible(bool(found.levels))
+        self.same_order.setVisible(found.disagree)
+        # Scores that a variable brought with it may differ on purpose.
+        self.same_order.setChecked(
+            not found.disagree
+            or (kinds == {Kind.ORDINAL} and not any(each.value_labels for each in self._columns))
         )
-        self.levels.setRowCount(len(draft.levels) if listed else 0)
-        scores = list(map(number_text, scores_of(draft))) if listed and is_ordinal else None
-        for place, count in enumerate(level_counts(draft).tolist() if listed else ()):
-            level, tick = draft.levels[place], fixed_item("")
-            tick.setFlags(tick.flags() | Qt.ItemFlag.ItemIsUserCheckable)
-            tick.setCheckState(tick_state(level in draft.missing_levels))
-            name, score = QTableWidgetItem(level), QTableWidgetItem(scores[place] if scores else "")
-            for at, item in enumerate((fixed_item(level), fixed_item(f"{count:,}"), name, score, tick)):
-                self.levels.setItem(place, at, item)
-        self.levels.setColumnHidden(_SCORE, not is_ordinal)
-        self._levels_part.setVisible(listed)
-        self._fields.setRowVisible(self.given_unit, draft.kind is Kind.NUMERIC)
-        self._fields.setRowVisible(self.use, is_ordinal)
-        self._fields.setRowVisible(self.unit, draft.kind is Kind.DURATION)
-        if draft.kind is Kind.DURATION:
+        self._fields.setRowVisible(self.given_unit, kinds == {Kind.NUMERIC} and not self._is_several)
+        self._fields.setRowVisible(self.use, Kind.ORDINAL in kinds)
+        self._fields.setRowVisible(self.unit, kinds == {Kind.DURATION})
+        if kinds == {Kind.DURATION} and len({draft.time_unit for draft in drafts}) == 1:
             with QSignalBlocker(self.unit):
-                self.unit.setCurrentIndex(list(SECONDS_IN).index(draft.time_unit))
-        self._fields.setRowVisible(self.missing_codes, not draft.is_text)
-        self.missing_codes.setText(missing_codes_text(draft))
-        self.remark.setText(_remark(draft, self._column))
+                self.unit.setCurrentIndex(list(SECONDS_IN).index(drafts[0].time_unit))
+        self._fields.setRowVisible(self.missing_codes, not all(draft.is_text for draft in drafts))
+        self.missing_codes.setText(found.missing_codes or "")
+        self.missing_codes.setPlaceholderText(_AS_THEY_ARE if found.missing_codes is None else _CODES_HINT)
+        remarks = ((d.name, _remark(d, before)) for d, before in zip(drafts, self._columns, strict=True))
+        self.remark.setText(
+            next((f"{name}: " * self._is_several + text for name, text in remarks if text), "")
+        )
         self.remark.setVisible(bool(self.remark.text()))
         self.adjustSize()
+
+    def _follow_scores(self, item: QTableWidgetItem) -> None:
+        if item.column() == _SCORE:
+            self.same_order.setChecked(True)
 
     def _move(self, step: int) -> None:
         here = self.levels.currentRow()
@@ -165,6 +200,7 @@ class VariableForm(EditForm):
             self.levels.setItem(here, at, other)
             self.levels.setItem(here + step, at, one)
         self.levels.setCurrentCell(here + step, _NEW)
+        self.same_order.setChecked(True)
 
     def _merge(self) -> None:
         names = [
@@ -174,32 +210,36 @@ class VariableForm(EditForm):
         for item in names[1:]:
             item.setText(names[0].text())
 
+    def _level(self, at: int) -> Level:
+        old, new, score, tick = (item_at(self.levels, at, place) for place in (_OLD, _NEW, _SCORE, _MISSING))
+        is_missing = None if tick.checkState() == tick_state(None) else tick.checkState() == tick_state(True)
+        return Level(
+            old.text(), new.text(), is_missing, None if self.levels.isColumnHidden(_SCORE) else score.text()
+        )
+
     def submit(self) -> None:
         self.ok.setFocus()
-        kind, name = self._chosen_kind(), self._column.name
-        levels = tuple(
-            Level(
-                item_at(self.levels, at, _OLD).text(),
-                item_at(self.levels, at, _NEW).text(),
-                item_at(self.levels, at, _MISSING).checkState() == tick_state(True),
-                item_at(self.levels, at, _SCORE).text(),
-            )
-            for at in range(self.levels.rowCount() if kind is self._draft.kind else 0)
-        )
-        codes = self.missing_codes.text() if kind is self._draft.kind else None
+        kind, names = self._chosen_kind(), [each.name for each in self._columns]
+        is_drafted, codes = kind is self._drafted_kind, self.missing_codes.text()
         settings = Settings(
             self.name.text(),
             self.label.text(),
-            kind,
-            levels,
-            codes,
+            kind or self._columns[0].kind,
+            tuple(map(self._level, range(self.levels.rowCount() if is_drafted else 0))),
+            codes if is_drafted and (codes or self._pooled.missing_codes is not None) else None,
             self._chosen_unit(),
-            bool(self.use.currentIndex()),
+            self.use.currentIndex() == 1,
             self.given_unit.text() if kind is Kind.NUMERIC else "",
         )
-        self.apply(
-            f"Change {name}", lambda document: with_settings(document, name, settings, self.editor.convention)
-        )
+        as_scores = None if self.use.currentIndex() < 0 else settings.as_scores
+        shared = SharedSettings(settings, kind, as_scores, self.same_order.isChecked())
+
+        def change(document: Document) -> Document:
+            if len(names) > 1:
+                return with_shared_settings(document, names, shared, self.editor.convention)
+            return with_settings(document, names[0], settings, self.editor.convention)
+
+        self.apply(f"Change {listed(names, 2)}", change)
 
 
 def _remark(draft: Column, before: Column) -> str:

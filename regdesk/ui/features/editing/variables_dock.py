@@ -11,16 +11,16 @@ from regdesk.ui.features.editing.shape import delete_variables
 from regdesk.ui.features.editing.variable_form import VariableForm
 from regdesk.ui.shell.docks import Place
 from regdesk.ui.shell.linked_rows import popup
-from regdesk.ui.widgets.variables import VariableList
 
 
 def add_variables_dock(editor: DataEditor, fill_menu: Callable[[QMenu], object]) -> None:
-    variables, session = VariableList(), editor.session
+    variables, session = editor.variables, editor.session
     view = variables.list
     variables.setProperty("help_topic", "Variable settings")
 
     def show_in_grid() -> None:
-        if (name := view.currentIndex().data()) in editor.grid.table:
+        selected, name = variables.selected_names(), view.currentIndex().data()
+        if (name := name if name in selected or not selected else selected[0]) in editor.grid.table:
             editor.grid.show_column(name)
 
     def show_menu(at: QPoint) -> None:
@@ -32,7 +32,7 @@ def add_variables_dock(editor: DataEditor, fill_menu: Callable[[QMenu], object])
             delete_variables(editor, names)
 
     session.changed.connect(lambda: variables.show_table(session.table))
-    variables.chosen.connect(lambda names: VariableForm(editor, names[0]).open())
+    variables.chosen.connect(lambda names: VariableForm(editor, names).open())
     view.clicked.connect(show_in_grid)
     view.selectionModel().selectionChanged.connect(lambda: show_in_grid() if view.hasFocus() else None)
     view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)

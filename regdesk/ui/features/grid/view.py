@@ -1,12 +1,13 @@
 """The data grid: moving about in it and typing. The editing feature turns its signals into edits."""
 
+import numpy as np
 from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QAbstractItemView, QMenu
 
-from regdesk.data.edits.shape import is_unnamed
+from regdesk.data.edits.shape import filled, is_unnamed
 from regdesk.data.table import Table
-from regdesk.engine.arrays import Ints
+from regdesk.engine.arrays import Ints, Mask
 from regdesk.ui.features.grid.fields import TABS, CellDelegate, Key, NameField
 from regdesk.ui.features.grid.model import GridModel, extends, shown_text
 from regdesk.ui.shell.linked_rows import LinkedRowsView, popup
@@ -18,6 +19,18 @@ _COLUMNS_MEASURED = 60
 _Move = QAbstractItemView.CursorAction
 _Select = QItemSelectionModel.SelectionFlag
 _CONTROL = Qt.KeyboardModifier.ControlModifier
+_ARROWS = (Key.Key_Up, Key.Key_Down, Key.Key_Left, Key.Key_Right)
+
+
+def _leap(held: Mask, start: int, forwards: bool) -> int:
+    """As a spreadsheet does: to the end of this run of values, else to the next value, else to the edge."""
+    ahead = held[start + 1 :] if forwards else held[:start][::-1]
+    if not len(ahead):
+        return start
+    in_run = start < len(held) and held[start] and ahead[0]
+    stops = np.flatnonzero(~ahead if in_run else ahead)
+    steps = int(stops[0]) + (not in_run) if len(stops) else len(ahead)
+    return start + steps if forwards else min(start, len(held)) - steps
 
 
 class DataGrid(LinkedRowsView):
@@ -38,7 +51,7 @@ class DataGrid(LinkedRowsView):
         self._delegate.left_by.connect(self.keyPressEvent)
         self.setItemDelegate(self._delegate)
         self._tabbed_from: int | None = None
-        self._has_wrapped = False
+        self._has_wrapped = self._is_leaping = False
         self._widths: dict[str, int] = {}
         header = self.horizontalHeader()
         self.name_field = NameField(header)
@@ -186,6 +199,11 @@ class DataGrid(LinkedRowsView):
             self._tabbed_from = None
         elif key in (Key.Key_Delete, Key.Key_Backspace):
             self.clear_requested.emit()
+        elif key in _ARROWS and event.modifiers() & _CONTROL:
+            # With Ctrl, Qt would move the cursor and leave the selection behind.
+            self._tabbed_from, self._is_leaping = None, True
+            super().keyPressEvent(QKeyEvent(event.type(), key, event.modifiers() & ~_CONTROL))
+            self._is_leaping = False
         elif key == Key.Key_Space:
             # Never typed over the cell, which would blank it unnoticed.
             if event.modifiers() == _CONTROL:
@@ -216,11 +234,21 @@ class DataGrid(LinkedRowsView):
 
     def moveCursor(self, action: _Move, modifiers: Qt.KeyboardModifier) -> QModelIndex:
         """End stops at the last of the data."""
+        if self._is_leaping:
+            return self.rows.index(*self._leap_from_cursor(action))
         index = super().moveCursor(action, modifiers)
         if action != _Move.MoveEnd:
             return index
         line = max(self.table.row_count - 1, 0) if modifiers & _CONTROL else index.row()
         return self.rows.index(line, max(len(self.table.columns) - 1, 0))
+
+    def _leap_from_cursor(self, action: _Move) -> tuple[int, int]:
+        (line, place), columns, shown = self.cursor_cell, self.table.columns, self.rows.shown_rows
+        if action in (_Move.MoveUp, _Move.MoveDown):
+            held = filled(columns[place], shown) if place < len(columns) else np.zeros(len(shown), bool)
+            return _leap(held, line, action == _Move.MoveDown), place
+        held = np.array([line < len(shown) and bool(each.text(int(shown[line]))) for each in columns], bool)
+        return line, _leap(held, place, action == _Move.MoveRight)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._tabbed_from, self._has_wrapped = None, False
@@ -283,5 +311,10 @@ class DataGrid(LinkedRowsView):
 
     def _show_heading_menu(self, at: QPoint) -> None:
         if (place := self.horizontalHeader().logicalIndexAt(at)) >= 0:
-            self._make_current(place)
+            if not any(place in places for _, places in self.blocks()):
+                self._make_current(place)
+            elif place != self.cursor_cell[1]:
+                self.selectionModel().setCurrentIndex(
+                    self.rows.index(self.cursor_cell[0], place), _Select.NoUpdate
+                )
             popup(self, self.heading_menu_opened.emit, self.horizontalHeader().mapToGlobal(at))

@@ -246,7 +246,7 @@ def test_a_computed_variable_stays_up_to_date_and_reports_what_is_undefined(user
     ("way", "expected"),
     [
         ("Z-score", ["1", "-1", "0"]),
-        ("Reverse-score", ["1", "3", "2"]),
+        ("Reverse-score", ["4", "6", "5"]),
         ("Sum of several variables", ["7", "6", "8"]),
         ("Put into bins", ["over 2.33333", "up to 1.66667", "over 1.66667 to 2.33333"]),
         ("Recode values", ["3", "1", "2"]),
