@@ -76,6 +76,7 @@ class Step:
     """What was read from `source`, for a step that adds rows or variables."""
     source: Source | None = None
     rows_made: int = 0
+    names_made: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     """Whatever it left out, could not match or repeated."""
 
@@ -97,13 +98,21 @@ class Document:
     """What the reader skipped, converted or excluded when it last read the data."""
     digits: Digits | None = None
     """For every publication table that has none of its own."""
+    names_read: tuple[str, ...] = ()
+    """The file's variables, to tell those that the user has deleted from those that are new."""
     steps: tuple[Step, ...] = ()
     """The reshapings that led from `source` to `table`, in order. `step_words` describes them."""
 
     @staticmethod
     def of(imported: Imported, source: Source | None) -> Document:
         table = imported.table
-        return Document(table, source, excluded_ids=frozenset(table.set_aside), import_notes=imported.notices)
+        return Document(
+            table,
+            source,
+            excluded_ids=frozenset(table.set_aside),
+            import_notes=imported.notices,
+            names_read=tuple(table.names),
+        )
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "models", sharing_rows(self.models, self.table))

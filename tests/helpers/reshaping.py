@@ -35,7 +35,7 @@ def reshaped(document, recipe, other=None, source=None):
 
 
 def opened(table):
-    return Document(table, Source("week1.csv", ImportOptions()))
+    return Document(table, Source("week1.csv", ImportOptions()), names_read=tuple(table.names))
 
 
 def cells(table):

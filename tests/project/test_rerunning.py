@@ -13,6 +13,7 @@ from regdesk.data.convention import Convention
 from regdesk.data.readers import read_table, stamp_of
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.reshaping.recipes import AddVariables, Stack, Summarise, Unstack
+from regdesk.formula.spec import ModelSpec
 from regdesk.project.document import Filter, Source
 from regdesk.project.edits import rows, variables
 from regdesk.project.edits.cells import with_cells_entered
@@ -159,3 +160,15 @@ def test_a_filter_on_a_level_that_has_gone_is_said_first_and_new_mice_are_no_new
     document = rows.with_filters(reshaped(opened(mice(1)), STACK), [Filter('mouse != "m2"')])
     (loss,) = on_another(document, mice(1, first=10)).losses
     assert "names m2, which mouse no longer has" in loss
+
+
+def test_deleted_variables_stay_out_and_new_ones_join_no_model():
+    document = reshaped(
+        variables.without_variables(opened(mice(1)), ["Day 14"]), replace(STACK, columns=DAYS[:2])
+    )
+    document = variables.without_variables(document, ["mouse", "diet"]).with_new_model(
+        ModelSpec("weight ~ .")
+    )
+    found = on_another(document, mice(2).with_column(Column.numeric("age", np.arange(8)))).document
+    assert (found.table.names, found.table.row_count) == (["cage", "day", "weight", "age"], 16)
+    assert found.models[0].formula == "weight ~ cage + day"

@@ -88,7 +88,7 @@ def surprises(column: Column, old: Column) -> Iterator[str]:
     if not filled(old).any():
         return
     if column.used_as is not old.used_as:
-        yield f"{old.name} was {old.kind}, and is {column.kind} in the other file."
+        yield f"{old.name} was {old.kind}, but is {column.kind} in the new data."
     elif old.used_as is Kind.CATEGORICAL:
         known = set(old.levels)
         if new := [level for level in present_levels(column) if level not in known]:

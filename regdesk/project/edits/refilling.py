@@ -1,6 +1,6 @@
 """Putting new data under what was built on the old: settings, computed variables, filters and exclusions."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,7 +15,7 @@ from regdesk.engine.arrays import Ints
 from regdesk.project.derived import excluded_by_hand, names_in, undefined_rows
 from regdesk.project.document import Document
 from regdesk.project.edits.conforming import conformed, declared_missing, surprises
-from regdesk.project.edits.mentions import effects_of_deleting, levels_named
+from regdesk.project.edits.mentions import effects_of_deleting, levels_named, with_dots_spelt_out
 from regdesk.project.edits.rows import with_rows_excluded, with_table
 from regdesk.support.phrases import counted, listed
 
@@ -34,9 +34,14 @@ def refilled(
     options: ImportOptions,
     earlier: ImportOptions,
     is_other_file: bool,
-    of_cases: Container[str] = (),
+    known: Collection[str],
+    of_cases: Collection[str] = (),
 ) -> Reloaded:
-    """The document is the same object where nothing has changed. New levels are no news in `of_cases`."""
+    """The document is the same object where nothing has changed.
+
+    `known` names what the data held before: what has been deleted of it stays out, and `y ~ .` takes nothing
+    else in. New levels are no news in `of_cases`.
+    """
     table = document.table
     # Where a renamed column and a newer one both answer to a name, the renamed one came from the file.
     plain = sorted((c for c in table.columns if not c.expression), key=lambda c: bool(c.source_name))
@@ -58,10 +63,15 @@ def refilled(
         for c in table.columns
         if c not in dropped
     ]
-    added = list(_newcomers([c for c in fresh.columns if c.name not in claims], {c.name for c in columns}))
+    added = list(
+        _newcomers(
+            [c for c in fresh.columns if c.name not in claims and c.name not in known],
+            {c.name for c in columns},
+        )
+    )
     columns += added
     ids = table.row_ids if unmoved else _row_ids(table, matches.old_rows)
-    changed = document
+    changed = with_dots_spelt_out(document) if added and known else document
     reasons = {int(ids[row]): reason for row, reason in fresh.set_aside.items()}
     if not unmoved or tuple(columns) != table.columns or reasons != table.set_aside:
         changed = with_table(changed, Table(tuple(columns), ids, table.name, set_aside=reasons))
@@ -71,18 +81,11 @@ def refilled(
         changed = with_rows_excluded(with_rows_excluded(changed, no_longer, excluded=False), newly)
     losses, notices = list(_losses(document, replaced, kept, matches)), list[str]()
     losses += _filters_without_levels(document, changed.table)
-    if is_other_file:
-        losses += [
-            text
-            for name, old in claims.items()
-            if old.name in read and name not in of_cases
-            for text in surprises(read[old.name], old)
-        ]
-        losses += lost_to_expressions(changed.table, table)
-        if lacking := [column.name for column in kept if not column.edited]:
-            losses.append(f"In use, but not in the new data, so empty in new rows: {listed(lacking)}.")
-    else:
-        notices += lost_to_expressions(changed.table, table)
+    checked = (old for name, old in claims.items() if old.name in read and name not in of_cases)
+    news = [text for old in checked for text in surprises(read[old.name], old)]
+    (losses if is_other_file else notices).extend([*news, *lost_to_expressions(changed.table, table)])
+    if is_other_file and (lacking := [column.name for column in kept if not column.edited]):
+        losses.append(f"In use, but not in the new data, so empty in new rows: {listed(lacking)}.")
     for words, some in (
         ("Added", added),
         (

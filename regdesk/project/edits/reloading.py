@@ -28,9 +28,14 @@ def reloaded(
     """Each step's result is to the data after it what the file is to the first."""
     old, is_other = document.source, other_path is not None
     source = Source(str(other_path or (old and old.path)), options, stamp)
-    earlier = options if is_other or old is None else old.options
+    earlier = old.options if old else options
+    if is_other:
+        # Another sheet or separator is no reason to forget the types that the user chose.
+        earlier = replace(options, types=earlier.types, duration_unit=earlier.duration_unit)
     stages = [*(step.before for step in document.steps), document]
-    plan = refilled(stages[0], fresh, options, earlier, is_other)
+    # Simply reloading is the way to get a deleted variable back.
+    known = frozenset(document.names_read if is_other or document.steps else ())
+    plan = refilled(stages[0], fresh, options, earlier, is_other, known)
     stage, losses, notices = plan.document, list(plan.losses), list(plan.notices)
     is_same, steps = stage is stages[0], list[Step]()
     name = fresh.name if is_other else document.table.name
@@ -48,7 +53,14 @@ def reloaded(
                     _types(made.table),
                     _types(run_step(as_before, step.recipe, step.other, step.source).table),
                 )
-            plan = refilled(following, made.table, *types, is_other, _naming_cases([*steps, made.step]))
+            plan = refilled(
+                following,
+                made.table,
+                *types,
+                is_other,
+                frozenset(step.names_made),
+                _naming_cases([*steps, made.step]),
+            )
         except UserError as error:
             raise UserError(
                 f"{title} cannot be run on the new data, so nothing has changed. {error}"
@@ -66,7 +78,7 @@ def reloaded(
         size += f" Filtered out or excluded: {stage.table.excluded_count:,}."
     if not is_same or is_other:
         table = stage.table if stage.table.name == name else replace(stage.table, name=name)
-        stage = replace(stage, table=table, steps=tuple(steps))
+        stage = replace(stage, table=table, steps=tuple(steps), names_read=tuple(fresh.names))
     if (source, notes) != (old, document.import_notes):
         stage = replace(stage, source=source, import_notes=notes)
     news = ["It holds the same data as before." if is_same else size, *notices]

@@ -85,7 +85,17 @@ def run_step(
             reasons |= {table.row_count + row: reason for row, reason in other.set_aside.items()}
         made = made.with_rows_set_aside(reasons)
     said = (*warnings, *outcome.warnings)
-    step = Step(recipe, table, document.filters, document.excluded_ids, other, source, made.row_count, said)
+    step = Step(
+        recipe,
+        table,
+        document.filters,
+        document.excluded_ids,
+        other,
+        source,
+        made.row_count,
+        tuple(made.names),
+        said,
+    )
     return Made(step, made, outcome.carried, incoming)
 
 

@@ -41,10 +41,8 @@ class StackForm(StepForm):
         self.number_rows = self.tick_box(
             "Say which &row each value came from", self.table.label_column is None
         )
-        self.columns.changed.connect(self._suggest)
         for field in (self.names_to, self.values_to):
             field.textChanged.connect(self.refresh)
-        self._suggest()
         names = fields(("Their n&ames go in", self.names_to), ("Their &values go in", self.values_to))
         self.set_choices(
             label("Columns to stack", bold=True), self.columns, names, self.numbered, self.number_rows
@@ -60,6 +58,7 @@ class StackForm(StepForm):
         self.values_to.setPlaceholderText(free_name("value", {*others, names_to}))
 
     def recipe(self) -> Stack:
+        self._suggest()
         names = [each.text().strip() or each.placeholderText() for each in (self.names_to, self.values_to)]
         return Stack(
             tuple(self.columns.ticked()),
