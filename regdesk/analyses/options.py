@@ -13,9 +13,9 @@ import numpy as np
 
 from regdesk.data.column import Column, Kind
 from regdesk.formula.deparse import r_name
-from regdesk.formula.frame import expand_for
 from regdesk.formula.syntax import variable_names
 from regdesk.models.cache import Context
+from regdesk.models.kinds import kind_of
 from regdesk.models.model import Model
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed, suggestion
@@ -99,7 +99,8 @@ class ModelChoices(Option):
 
 def model_columns(context: Context, model_id: int | None) -> list[str]:
     """The selected model's variables, outcome first: a good default for most choices of variables."""
-    nodes = () if model_id is None else expand_for(context.spec(model_id).formula, context.table).variables
+    spec = None if model_id is None else context.spec(model_id)
+    nodes = kind_of(spec).formula_for(context.table, spec).variables if spec else ()
     names = dict.fromkeys(name for node in nodes for name in variable_names(node))
     return [name for name in names if name in context.table]
 

@@ -30,6 +30,7 @@ from regdesk.formula.schema import Coding, Schema, Term
 from regdesk.formula.shared_rows import gaps_of_other_steps
 from regdesk.formula.spec import CLASSICAL, ModelSpec
 from regdesk.formula.syntax import Call, Node, variable_names
+from regdesk.formula.terms import Formula
 from regdesk.formula.values import Matrix, Numbers
 from regdesk.models.covariance import Covariance
 from regdesk.models.estimates import Estimates, side_by_side
@@ -95,6 +96,10 @@ class ModelKind:
     """For successes out of trials."""
     takes_exposure: bool = False
 
+    def r_function(self, usual: str) -> str:
+        """The R function that does for this kind what `usual` does for others."""
+        return usual
+
     def title_with(self, link: str | None) -> str:
         """The name by which users know it: 'logistic' or 'probit', more than 'binomial'."""
         return self.title
@@ -106,6 +111,9 @@ class ModelKind:
     def fitted_to(self, table: Table, spec: ModelSpec, within: Mask | None = None) -> Model:
         return self.fit(self, spec, table, self.frame_for(table, spec, within))
 
+    def formula_for(self, table: Table, spec: ModelSpec) -> Formula:
+        return expand_for(spec.formula, table)
+
     def frame_for(self, table: Table, spec: ModelSpec, within: Mask | None = None) -> Frame:
         """`within` restricts the fit to some rows; `scale` and `poly` still learn from all, as in R."""
         gaps = [
@@ -115,9 +123,7 @@ class ModelKind:
         for lacking in gaps:
             within = ~lacking if within is None else within & ~lacking
         settings = spec.weight_node, dict(spec.references), Coding(spec.coding), within
-        return build_frame(
-            table, expand_for(spec.formula, table), partial(self.code_outcome, spec), *settings
-        )
+        return build_frame(table, self.formula_for(table, spec), partial(self.code_outcome, spec), *settings)
 
 
 @dataclass(frozen=True, eq=False)

@@ -40,7 +40,7 @@ def intervals_code(model: Model) -> str:
         return f"lmtest::coefci({arguments}, vcov. = {vcov_code(model)}{df_argument(model)})"
     # `confint` of a glm only interpolates its profile.
     is_glm = isinstance(model, ProjectionModel) and model.has_profile_intervals
-    return f"{'profile_limits' if is_glm else 'confint'}({arguments})"
+    return f"{'profile_limits' if is_glm else model.kind.r_function('confint')}({arguments})"
 
 
 def robust_arguments(model: Model) -> list[str]:

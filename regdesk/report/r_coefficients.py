@@ -69,7 +69,7 @@ def model_fit_lines(table: ResultTable) -> list[str]:
     sigma = format_number(float(f"{fit['sigma']:.4g}"), na="NaN")
     lines = [f"Residual standard error: {sigma} on {fit['df.residual']} degrees of freedom"]
     lines += _deleted_lines(fit["n.missing"])
-    if fit["df"]:
+    if fit.get("df"):
         lines += [
             f"Multiple R-squared:  {short('r.squared')},\tAdjusted R-squared:  {short('adj.r.squared')} ",
             f"F-statistic: {short('statistic')} on {fit['df']} and {fit['df.denominator']} DF,  "

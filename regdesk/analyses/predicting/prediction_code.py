@@ -66,7 +66,7 @@ def intervals_code(model: Model, predictions: Predictions, rule: CaseWeights) ->
     function = (
         "predict_with"
         if model.is_robust or (needs_lower_tolerance(model) and not model.spec.imputations)
-        else "predict"
+        else model.kind.r_function("predict")
     )
     given, level = f"{fitted}, {new}", level_argument(model)
     if model.is_robust:
