@@ -78,8 +78,8 @@ def _upper_tail(ranges: Floats, groups: int, df: float) -> Floats:
         return np.minimum(np.exp(_looked_up(_tabulated(groups), ranges)), 1.0)
     step = min(0.35 / math.sqrt(df), 0.03)
     steps = step * np.arange(-round((_NEGLIGIBLE / df + 6 / math.sqrt(df)) / step), 20 + 2 / step / df**0.5)
-    steps = steps[_log_density(steps, df) > -2 * _NEGLIGIBLE]
-    whole = np.exp(_log_density(steps, df)).sum()
+    steps = steps[log_scale_density(steps, df) > -2 * _NEGLIGIBLE]
+    whole = np.exp(log_scale_density(steps, df)).sum()
     pieces = _tabulated(groups)
 
     def of_block(rows: slice) -> Floats:
@@ -88,7 +88,7 @@ def _upper_tail(ranges: Floats, groups: int, df: float) -> Floats:
         peaks = np.clip(4 * math.log(math.comb(groups, 2)) / squares, df / (df + squares / 2), 1)
         nodes = np.log(peaks)[:, None] / 2 + steps
         tails = _looked_up(pieces, np.sqrt(squares)[:, None] * np.exp(nodes))
-        sums: Floats = np.exp(_log_density(nodes, df) + tails).sum(axis=1)
+        sums: Floats = np.exp(log_scale_density(nodes, df) + tails).sum(axis=1)
         return sums
 
     sums = np.concatenate(list(in_parallel(of_block, row_blocks(len(ranges), len(steps)))))
@@ -96,7 +96,7 @@ def _upper_tail(ranges: Floats, groups: int, df: float) -> Floats:
     return tail
 
 
-def _log_density(logs: Floats, df: float) -> Floats:
+def log_scale_density(logs: Floats, df: float) -> Floats:
     """Of log(s/σ), less its value at the mode."""
     density: Floats = df * (logs - np.expm1(2 * logs) / 2)
     return density

@@ -74,6 +74,11 @@ class Covariance:
         known = (robust >= _ONLY_ROUNDING * classical) & ~self.rests_on_one_unit(coordinates)
         return np.sqrt(np.where(known, robust, np.nan))
 
+    def between(self, coordinates: Floats) -> Floats:
+        """The covariance matrix of some combinations."""
+        moved = self.dispersion * coordinates if self.robust is None else self.robust @ coordinates
+        return coordinates.T @ moved
+
     def errors_of_differences(self, coordinates: Floats, first: Ints, second: Ints) -> Floats:
         """From the combinations' covariance, so that the cost of a pair does not grow with the model."""
 

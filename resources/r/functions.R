@@ -390,6 +390,16 @@ vif_tolerance <- function(vif) {
   print(data.frame(tolerance = 1 / vif, SE.factor = sqrt(vif), VIF = mark), digits = 3)
 }
 
+# Belsley's condition indices, with the share of each coefficient's variance
+# that goes with each. The columns are scaled to unit length, and not centred.
+condition_indices <- function(model) {
+  X <- qr.R(model$qr)
+  found <- svd(sweep(X, 2, sqrt(colSums(X^2)), "/"))
+  shares <- proportions((t(found$v) / found$d)^2, 2)
+  dimnames(shares) <- list(seq_along(found$d), names(coef(model)))
+  cbind(index = found$d[1] / found$d, shares)
+}
+
 # Skewness and kurtosis, with percentile intervals from resampling the values.
 shape_intervals <- function(x, times, level = 0.95) {
   shape <- function(x) {
@@ -487,6 +497,29 @@ estimable_pairs <- function(means, level = 0.95, ratio = NULL) {
   table$SE <- table$SE * table$estimate
   table$contrast <- sub(" - ", " / ", table$contrast)
   setNames(table, sub("^estimate$", ratio, names(table)))
+}
+
+# Contrasts of each level with the mean of the "later" or the "earlier" ones.
+helmert_weights <- function(levels, against) {
+  each <- diag(length(levels))
+  others <- if (against == "later") lower.tri(each) else upper.tri(each)
+  weights <- data.frame(each - sweep(others, 2, colSums(others), "/"))
+  setNames(weights, paste(levels, "-", against))[colSums(others) > 0]
+}
+
+# Polynomial contrasts, up to the quartic, for levels that lie at these scores.
+trend_weights <- function(scores) {
+  degree <- min(length(scores) - 1, 4)
+  setNames(data.frame(poly(scores, degree)[, , drop = FALSE]), c("linear", "quadratic", "cubic", "quartic")[1:degree])
+}
+
+# Levene's test, about medians, of a model's residuals in each combination of
+# the levels of some of its factors.
+levene_test <- function(model, factors) {
+  residuals <- weighted.residuals(model)
+  groups <- interaction(model.frame(model)[names(residuals), factors, drop = FALSE], drop = TRUE)
+  test <- car::leveneTest(residuals, groups)
+  data.frame(F = test[1, 2], df1 = test[1, 1], df2 = test[2, 1], p = test[1, 3])
 }
 
 # The outcome's sum of squares about its mean, or about zero with no intercept.

@@ -24,6 +24,8 @@ UNUSUAL_OPTIONS = """list(contrasts = c("contr.helmert", "contr.sum"), na.action
   scipen = 100L, digits = 3L, warn = 2L, encoding = "latin1", emmeans = list(summary = list(level = 0.5)))"""
 _EMMEANS_ERROR = 3e-6
 """It finds slopes from small differences, and R integrates Tukey's distribution only roughly."""
+_DUNNETT_ERROR = 3e-3
+"""R simulates the multivariate t."""
 _COUNTED = {"as.extreme": 5, "p.value": 0.025}
 """The least Monte Carlo margins of counts, which are often zero for every seed of ours."""
 
@@ -103,7 +105,16 @@ def _paired(document, results, lines, records):
 
 def margins_for(document, printed, seeds):
     """Monte Carlo error is how far our figures move between seeds. With under 10, any distance passes."""
-    if printed.block.analysis in ("means", "slopes"):
+    if printed.table.name == "contrasts" and printed.is_resampled:
+        errors = np.array(printed.table["std.error"])
+        # The ends of a ratio's interval move in proportion to themselves.
+        is_ratio = " / " in printed.table["contrast"][0]
+        ends = {
+            end: 0.04 * errors * (np.divide(printed.table[end], printed.table["estimate"]) if is_ratio else 1)
+            for end in ("conf.low", "conf.high")
+        }
+        return {"p.value": _DUNNETT_ERROR, **ends}
+    if printed.block.analysis in ("means", "slopes", "contrasts"):
         return dict.fromkeys((field.key for field in printed.table.fields), _EMMEANS_ERROR)
     if not printed.is_resampled:
         return {}

@@ -3,6 +3,7 @@
 import math
 
 from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.checking.levene import levene_parts
 from regdesk.analyses.options import ModelChoice
 from regdesk.data.table import Table
 from regdesk.models.linear.model import LinearModel
@@ -33,7 +34,7 @@ def compute(table: Table, model: LinearModel) -> Result:
         parts.append(
             Note("The tests are of the weighted residuals, whose variance the weights should make equal.")
         )
-    parts += [Reading(_reading(by_fault)), _sentence(tests)]
+    parts += [Reading(_reading(by_fault)), _sentence(tests), *levene_parts(model)]
     parts.append(Offer("Weigh these up in a check-up", Link("check-up", {"model": model.spec.id})))
     return Result(f"Tests of the assumptions of {model.name}", parts)
 
@@ -68,7 +69,7 @@ def _sentence(tests: ResidualTests) -> Sentence:
 ANALYSIS = Analysis(
     "assumptions",
     "Tests of assumptions",
-    "Five standard tests: for unequal variance, curvature, correlated rows, non-normality and outliers.",
+    "Standard tests: for unequal variance, curvature, correlated rows, non-normality and outliers.",
     "Analyse/Check the model",
     510,
     (ModelChoice(),),

@@ -86,7 +86,7 @@ def slopes_words(margins: Margins) -> Iterator[Part]:
                 f"where {place}, ",
                 symbol,
                 f" of {outcome}" * (not scale.is_linear) + " = ",
-                *_apa(tested, cell),
+                *apa_estimate(tested, cell),
             ]
     if reported:
         yield sentence(f"The simple slopes of {name} were: ", *reported[1:], ".")
@@ -148,7 +148,9 @@ def _pairs_words(margins: Margins) -> Iterator[Part]:
         )
     adjusted = np.asarray(pairs.families)[clearest] > 2
     yield sentence(
-        opening, *_apa(pairs, clearest, sign, bool(ratio_name)), " (Tukey-adjusted)." if adjusted else "."
+        opening,
+        *apa_estimate(pairs, clearest, sign, bool(ratio_name)),
+        " (Tukey-adjusted)." if adjusted else ".",
     )
 
 
@@ -160,7 +162,7 @@ def _oriented(tested: Inferences, index: int, sign: float, is_ratio: bool) -> li
     return [value, *sorted(ends)]
 
 
-def _apa(tested: Inferences, index: int, sign: float = 1.0, is_ratio: bool = False) -> list[Piece]:
+def apa_estimate(tested: Inferences, index: int, sign: float = 1.0, is_ratio: bool = False) -> list[Piece]:
     value, low, high = _oriented(tested, index, sign, is_ratio)
     return [
         number(value),

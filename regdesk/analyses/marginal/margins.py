@@ -47,14 +47,17 @@ class Inferences:
     """For each estimate, the number of means among which it is one of all the pairs."""
     linked_ends: tuple[Floats, Floats] | None = None
     linked_statistics: Floats | None = None
-    """Where intervals and tests were made on another scale than that of the values."""
+    """Where intervals and tests were made on another scale than that of the values, or adjusted otherwise."""
+    adjusted_p: Floats | None = None
 
     def as_ratios(self) -> "Inferences":
         """Of differences between logarithms."""
         with np.errstate(over="ignore"):
             ratios, low, high = np.exp([self.values, *self.ends])
         errors = ratios * self.errors
-        return Inferences(ratios, errors, self.df, self.level, self.families, (low, high), self.t_values)
+        return replace(
+            self, values=ratios, errors=errors, linked_ends=(low, high), linked_statistics=self.t_values
+        )
 
     def _by_family(self) -> Iterator[tuple[int, Mask]]:
         families = np.broadcast_to(self.families, self.values.shape)
@@ -75,6 +78,8 @@ class Inferences:
 
     @cached_property
     def p_values(self) -> Floats:
+        if self.adjusted_p is not None:
+            return self.adjusted_p
         p_values = np.empty(len(self.values))
         for family, members in self._by_family():
             p_values[members] = tukey_p_values(self.t_values[members], family, self.df[members])
@@ -110,6 +115,7 @@ class Margins:
     shown: Sequence[str]
     slope_of: str = ""
     """Empty for means."""
+    with_pairs: bool = True
 
     @cached_property
     def _outcome(self) -> dict[str, Predictor]:
@@ -154,7 +160,7 @@ class Margins:
 
     @property
     def pair_count(self) -> int:
-        compared = self.shown[0] in self.grid.groups
+        compared = self.with_pairs and self.shown[0] in self.grid.groups
         return compared * math.comb(self.family, 2) * len(self.estimates.predictions) // self.family
 
     @property
@@ -167,14 +173,34 @@ class Margins:
         first, second = np.triu_indices(self.family, 1)
         return (starts + first).ravel(), (starts + second).ravel()
 
+    @property
+    def compared(self) -> Estimates:
+        """On the scale where they are subtracted: that of the link, for ratios."""
+        linked = self.estimates.linked
+        return linked[0] if linked and self.ratio_name else self.estimates
+
+    @property
+    def _name_in_r(self) -> str:
+        return spare_name("slopes" if self.slope_of else "means", self.grid.model)
+
+    @property
+    def compared_code(self) -> str:
+        if self.grid.scale.link and not (self.ratio_name or self.slope_of):
+            return f'emmeans::regrid({self._name_in_r}, "unlink")'
+        return self._name_in_r
+
+    @property
+    def ratio_heading(self) -> heads.Head:
+        return heads.head(
+            "odds.ratio" if self.grid.scale.is_chance else "ratio", self.ratio_name.capitalize()
+        )
+
     @cached_property
     def pairs(self) -> Inferences:
         parts, within = [], np.triu_indices(self.family, 1)
-        linked = self.estimates.linked
-        compared = linked[0] if linked and self.ratio_name else self.estimates
         for start in range(0, len(self.estimates.predictions), self.family):
             checkpoint()
-            parts.append(compared.differences(slice(start, start + self.family), *within))
+            parts.append(self.compared.differences(slice(start, start + self.family), *within))
         values, errors, df = np.concatenate(parts, axis=1)
         # k means make k(k - 1)/2 pairs. Only pairs that can be estimated count.
         counts = np.count_nonzero(~np.isnan(values).reshape(len(parts), -1), axis=1)
@@ -196,7 +222,7 @@ class Margins:
     def parts(self) -> Iterator[Part]:
         """The calls and the tables."""
         grid, slopes, scale = self.grid, bool(self.slope_of), self.grid.scale
-        name, printed = (spare_name("slopes" if slopes else "means", grid.model),) * 2
+        name = printed = self._name_in_r
         if slopes:
             outcome = grid.model.outcome_label if scale.is_linear else f"the {scale.quantity()}"
             title, heading = (
@@ -219,25 +245,25 @@ class Margins:
             printed = f'emmeans::regrid({name}, "logit", "prob"), type = "response"'
         making = emmeans_code(f"{name} <-", grid, self.shown, self.slope_of)
         yield RCall(f"{making}\n{printing_code(grid, printed, self.tested.digits, 'TRUE' * slopes)}")
-        fields = self._fields(self.cells) + self.tested.fields(heading, slopes)
+        fields = self.cell_fields(self.cells) + self.tested.fields(heading, slopes)
         title += f", by {listed(self.shown)}"
         yield ResultTable("slopes" if slopes else "means", title, tuple(fields), digits=self.tested.digits)
         if self.has_pairs:
-            yield from self._pair_parts(name)
+            yield from self._pair_parts()
 
-    def _pair_parts(self, means: str) -> Iterator[Part]:
+    def _pair_parts(self) -> Iterator[Part]:
         """Beside long names there is no room for both tests and intervals, so each gets a table."""
         within = {by: self.cells[by][self.pair_cells[0]] for by in [*self.cells][1:]}
         labels = [
             Field("contrast", heads.word("contrast"), self._pair_labels(), Role.TEXT),
-            *self._fields(within),
+            *self.cell_fields(within),
         ]
         scale, ratio_name = self.grid.scale, self.ratio_name
         heading = heads.word("estimate")
         name, compared = ("slope.pairs", "slopes") if self.slope_of else ("pairs", "means")
         title = f"Differences between the {'chances' if scale.is_chance and not self.slope_of else compared}"
         if ratio_name:
-            heading = heads.head("odds.ratio" if scale.is_chance else "ratio", ratio_name.capitalize())
+            heading = self.ratio_heading
             title = f"{ratio_name.capitalize()} for each pair"
         title += " (Tukey)" * self._is_adjusted
         numbers = self.pairs.fields(heading, tests=True)
@@ -245,8 +271,7 @@ class Margins:
             numbers.append(
                 Field("comparison", None, [ratio_name or "difference"] * len(self.pairs.values), Role.TEXT)
             )
-        if scale.link and not (ratio_name or self.slope_of):
-            means = f'emmeans::regrid({means}, "unlink")'
+        means = self.compared_code
         views: dict[str, tuple[str, tuple[str, ...]]] = (
             {name: ("TRUE", ())}
             if sum(map(_width, labels)) <= _ROOM_FOR_NAMES
@@ -269,7 +294,7 @@ class Margins:
             fields = [replace(field, heading=None) if field.key in hidden else field for field in numbers]
             yield ResultTable(table, title, (*labels, *fields), digits=4)
 
-    def _fields(self, cells: Mapping[str, Floats]) -> list[Field]:
+    def cell_fields(self, cells: Mapping[str, Floats]) -> list[Field]:
         predictors = self.grid.predictors | self._outcome
         reserved = _KEYS if self.grid.scale.is_linear else (*_KEYS, "category", "comparison")
         return [
@@ -277,13 +302,17 @@ class Margins:
             for name, each in cells.items()
         ]
 
-    def _pair_labels(self) -> list[str]:
+    @property
+    def level_labels(self) -> list[str]:
         """As emmeans writes them: 'dose1 - dose2' for bare numbers, brackets where a sign could mislead."""
         predictor = self.grid.predictors[self.shown[0]]
         levels = [predictor.text(value) for value in self.grid.values[predictor.name]]
         if all(re.fullmatch(r"-?[0-9.]+(e[-+][0-9]+)?", level) for level in levels):
             levels = [predictor.name + level for level in levels]
-        levels = [f"({level})" if re.search(r"[-+/*]", level) else level for level in levels]
+        return [f"({level})" if re.search(r"[-+/*]", level) else level for level in levels]
+
+    def _pair_labels(self) -> list[str]:
+        levels = self.level_labels
         first, second = ((cells % self.family).tolist() for cells in self.pair_cells)
         return [
             f"{levels[a]} {'/' if self.ratio_name else '-'} {levels[b]}"

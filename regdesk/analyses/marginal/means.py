@@ -26,6 +26,11 @@ from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
 
 _MOST_OFFERS = 3
+GROUP_OPTIONS = (
+    PredictorChoice("factor", "Compare groups of"),
+    PredictorChoice("by", "Separately for", help="Automatic: the categories that it interacts with."),
+    Flag("overall", "Average over the categories that it interacts with", default=False),
+)
 
 
 def compute(
@@ -33,13 +38,15 @@ def compute(
 ) -> Result:
     grid = ReferenceGrid.of(model, at)
     within = chosen_predictor(grid, by)
-    groups = [name for name in _groups(grid) if name != within]
+    groups = compared_groups(grid, within)
     name = chosen_predictor(grid, factor) or next(iter(groups), None)
     parts: list[Part] = []
     if name:
-        partners = [] if overall else grid.group_partners(name)
-        shown = [*dict.fromkeys([name, *split_by(grid, name, within, partners)])]
+        shown = shown_with(grid, name, within, overall)
         parts += _means_parts(grid.spread_out(shown), shown)
+        if name in grid.groups:
+            options = {"model": model.spec.id, "factor": name, "by": within, "overall": overall}
+            parts.append(Offer("Compare with a control, or test other contrasts", Link("contrasts", options)))
         parts += _other_groups(model, [other for other in groups if other not in shown and factor is None])
     if number := _number_for_slopes(grid, name if factor else None, within):
         moderators = [within] if within and not name else grid.partners(number)
@@ -56,9 +63,15 @@ def compute(
     )
 
 
-def _groups(grid: ReferenceGrid) -> list[str]:
+def shown_with(grid: ReferenceGrid, name: str, within: str | None, overall: bool) -> list[str]:
+    """The predictor whose groups are compared, then those for whose values that is done separately."""
+    partners = [] if overall else grid.group_partners(name)
+    return [*dict.fromkeys([name, *split_by(grid, name, within, partners)])]
+
+
+def compared_groups(grid: ReferenceGrid, within: str | None) -> list[str]:
     """The most telling first: those in an interaction, and true categories before two-valued numbers."""
-    names = [name for name in grid.values if name in grid.groups]
+    names = [name for name in grid.values if name in grid.groups and name != within]
     return sorted(
         names, key=lambda name: (name not in grid.interacting, not grid.predictors[name].is_categorical)
     )
@@ -100,9 +113,7 @@ ANALYSIS = Analysis(
     700,
     (
         ModelChoice(),
-        PredictorChoice("factor", "Compare groups of"),
-        PredictorChoice("by", "Separately for", help="Automatic: the categories that it interacts with."),
-        Flag("overall", "Average over the categories that it interacts with", default=False),
+        *GROUP_OPTIONS,
         TypedValues(help="Where to hold a predictor, or which of its groups to use."),
     ),
     compute,

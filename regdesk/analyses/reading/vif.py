@@ -6,9 +6,11 @@ import numpy as np
 
 from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.options import ModelChoice
+from regdesk.analyses.reading.condition_indices import condition_parts
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.models.model import HasTerms
+from regdesk.models.projection import ProjectionModel
 from regdesk.models.r_code import model_name
 from regdesk.models.requirements import require_no_aliases
 from regdesk.results import heads
@@ -34,6 +36,8 @@ def compute(table: Table, model: HasTerms) -> Result:
     each = whole ** (1 / widths)
     labels = Field("term", "", [term.label for term in terms], Role.LABEL)
     parts = [*_tables(model, labels, whole, widths, each), *_notes(model, widths), _reading(model, each)]
+    if isinstance(model, ProjectionModel):
+        parts += condition_parts(model)
     return Result(f"Collinearity in {model.name}", parts)
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFormLayout
+from PySide6.QtWidgets import QComboBox, QFormLayout
 from shiboken6 import isValid
 
 from regdesk.analyses.analysis import find_analysis
@@ -32,7 +32,9 @@ class AnalysisForm(OptionsForm):
         self.editors = {
             option.key: editor_for(option, values[option.key], self) for option in analysis.options
         }
-        fields = QFormLayout(fieldGrowthPolicy=QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        fields = self._fields = QFormLayout(
+            fieldGrowthPolicy=QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow
+        )
         for option in analysis.options:
             editor = self.editors[option.key]
             named(editor.widget, option.label).setToolTip(tooltip(option.help))
@@ -40,10 +42,20 @@ class AnalysisForm(OptionsForm):
                 fields.addRow(label(option.label), editor.widget)
             else:
                 fields.addRow(editor.widget)
+            if isinstance(editor.widget, QComboBox):
+                editor.widget.currentIndexChanged.connect(self.choice_changed)
+        self.choice_changed.connect(self._show_relevant)
+        self._show_relevant()
         self.set_body(column(label(analysis.description, wrap=True, faint=True), fields, spacing=12))
         self.setMinimumWidth(500)
         if values.get("model") is not None:
             self.use_model(values["model"])
+
+    def _show_relevant(self) -> None:
+        for option in self.analysis.options:
+            if option.only_with:
+                key, word = option.only_with
+                self._fields.setRowVisible(self.editors[option.key].widget, self.value_of(key) == word)
 
     def submit(self) -> None:
         """Run the analysis. An error that comes quickly shows in the form; otherwise the form closes."""

@@ -24,10 +24,16 @@ class OptionsForm(Form):
 
     model_ready = Signal(Model)
     """The model chosen in the form has been fitted: for editors that list its terms."""
+    choice_changed = Signal()
+    """In any of its drop-down lists."""
 
     def __init__(self, bench: Workbench, title: str) -> None:
         super().__init__(bench.window, title, title)
         self.bench, self.context = bench, bench.session.context
+        self.editors: dict[str, Editor] = {}
+
+    def value_of(self, key: str) -> Any:
+        return self.editors[key].value()
 
     def use_model(self, model_id: int) -> None:
         self.error.say("")

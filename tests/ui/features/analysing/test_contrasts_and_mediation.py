@@ -1,0 +1,49 @@
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from regdesk.support.bundled import RESOURCES
+
+CARS = RESOURCES / "examples" / "mtcars.csv"
+
+
+def contrasts_form(user):
+    user.open(CARS)
+    user.build("mpg ~ factor(cyl) + factor(gear)")
+    user.choose("Analyse", "Interactions and groups", "Planned contrasts")
+    user.wait()
+    return user.dialog()
+
+
+def test_the_control_is_picked_from_the_levels_of_the_chosen_predictor(user):
+    form = contrasts_form(user)
+    control = form.editors["control"].widget
+    assert [control.itemText(place) for place in (1, 2, 3)] == ["4", "6", "8"]
+    QTest.keyClick(form.editors["factor"].widget, Qt.Key.Key_End)
+    QTest.keyClick(control, Qt.Key.Key_End)
+    user.press("OK")
+    assert "gear3 - gear5" in user.output
+
+
+def test_weights_are_typed_beside_the_levels(user):
+    form = contrasts_form(user)
+    weights = form.editors["own"].widget
+    assert not weights.isVisible()
+    QTest.keyClick(form.editors["compare"].widget, Qt.Key.Key_End)
+    assert weights.isVisible() and not form.editors["control"].widget.isVisible()
+    user.type(weights.fields[0, "4"], "1")
+    user.type(weights.fields[0, "6"], "-1")
+    user.press("Add a contrast")
+    for level, key in (("4", Qt.Key.Key_Up), ("6", Qt.Key.Key_Up), ("8", Qt.Key.Key_Down)):
+        QTest.keyClick(weights.fields[1, level], key)
+    user.press("OK")
+    assert "1: cyl4 - cyl6" in user.output and "2: cyl4, cyl6 - cyl8" in user.output
+
+
+def test_mediators_are_ticked_among_the_predictors(user):
+    user.open(CARS)
+    user.build("mpg ~ hp + wt")
+    user.choose("Analyse", "Read the model", "Mediation")
+    user.wait()
+    user.click_item(user.dialog().editors["mediators"].widget.list, "hp")
+    user.press("OK")
+    assert 'mediation_paths(M1, x = "wt", mediators = c("hp"))' in user.output
