@@ -80,11 +80,10 @@ class LargestT:
 
 def _loadings(correlations: Floats) -> Floats:
     """λᵢ² = rᵢⱼrᵢₖ/rⱼₖ, by least squares over the pairs j, k. Turning a statistic's sign changes no tail."""
-    between = correlations - np.eye(len(correlations))
-    sizes = np.abs(between)
+    sizes = np.abs(correlations - np.eye(len(correlations)))
     others = np.square(sizes).sum() - 2 * np.square(sizes).sum(axis=1)
     squares = np.divide(np.diag(sizes @ sizes @ sizes), others, out=sizes.max(axis=1), where=others > 1e-12)
-    return np.asarray(np.sqrt(squares).clip(max=_MOST_LOADING) * np.where(between[0] < 0, -1, 1))
+    return np.asarray(np.sqrt(squares).clip(max=_MOST_LOADING) * np.where(correlations[0] < 0, -1, 1))
 
 
 def _log_factors(bounds: Floats, loadings: Floats) -> Floats:

@@ -34,14 +34,15 @@ def tables(n=64):
 
 
 def unitless_numbers(result):
-    """But for tests of intercepts and means, which depend on origins."""
+    """But for tests of intercepts and means, and condition indices, which depend on origins."""
     return [
         float(value)
         for table in result.tables.values()
         for field in table.fields
         if field.role in (Role.P_VALUE, Role.STATISTIC, Role.BOUNDED) or field.key in ("vif", ".cooksd")
         for line, value in enumerate(field.values)
-        if table.name != "means" and not any(each.values[line] == "(Intercept)" for each in table.fields[:2])
+        if table.name not in ("means", "condition")
+        and not any(each.values[line] == "(Intercept)" for each in table.fields[:2])
     ]
 
 

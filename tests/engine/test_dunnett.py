@@ -29,6 +29,12 @@ def test_independent_normal_statistics_follow_sidak_far_into_the_tail():
         assert LargestT(np.eye(4)).p_value(size, math.inf) == pytest.approx(expected, rel=1e-9, abs=0)
 
 
+def test_rounding_in_the_diagonal_changes_nothing():
+    exact = of_sizes(4, 9, 2, 30)
+    found = [LargestT(exact * times).p_value(2.0, 9) for times in (1 - 1e-15, 1 + 1e-15)]
+    assert found[0] == pytest.approx(found[1], rel=1e-12)
+
+
 def test_tails_agree_with_mvtnorm():
     random = np.random.default_rng(1)
     awkward = [np.corrcoef(random.normal(size=(k, 12)) + 0.7 * random.normal(size=12)) for k in (3, 6)]

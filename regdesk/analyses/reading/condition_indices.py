@@ -40,10 +40,10 @@ def condition_parts(model: ProjectionModel) -> Iterator[Part]:
         ),
     )
     yield RCall(
-        f"round(condition_indices({model_name(model)}), 2){'' if is_narrow else '[, 1, drop = FALSE]'}"
+        f"round(condition_indices({model_name(model)}), 3){'' if is_narrow else '[, 1, drop = FALSE]'}"
     )
     title = "Condition indices" + " and variance proportions" * is_narrow
-    yield ResultTable("condition", title, fields, Layout.MATRIX, decimals=2)
+    yield ResultTable("condition", title, fields, Layout.MATRIX, decimals=3)
     text = f"The largest condition index is {number(indices[-1])}"
     involved = np.flatnonzero(shares[indices > _HIGH].sum(axis=0) > 0.5)
     if indices[-1] <= _HIGH:

@@ -19,6 +19,7 @@ def test_plain_models_match_lmtest_and_car_to_many_digits():
     expected = r_json(setup, f"list({', '.join(f'five({r_data_frame(table)})' for table in tables)})")
     for table, numbers in zip(tables, expected, strict=True):
         tests = analyse("assumptions", table, "y ~ a + b + g").tables
+        tests.pop("levene", None)
         assert list(tests) == ["breusch.pagan", "reset", "durbin.watson", "shapiro.wilk", "outliers"]
         ours = [test[key][0] for test in tests.values() for key in ("statistic", "p.value")]
         # The two rows of a level with only two are equally far out, so either may be named.

@@ -181,7 +181,9 @@ def test_origin_and_unit_change_nothing(name):
         analyse(name, table_of(y=y, a=a + shift, b=b * unit), "y ~ a + b")
         for shift, unit in ((0, 1), (1e12, 1e-20))
     )
-    assert our_lines(near) == our_lines(far)
+    # The VIFs are followed by condition indices, which are not centred.
+    stop = 4 if name == "vif" else None
+    assert our_lines(near, stop=stop) == our_lines(far, stop=stop)
 
 
 @pytest.mark.parametrize(
