@@ -248,40 +248,42 @@ describe_shapes <- function(data, group = NULL) {
                    group = rownames(figures), figures, row.names = NULL), row.names = FALSE)
 }
 
-# Welch's test of numbers, or a test of counts: its statistic, p and effect size.
+# Welch's test of numbers, or a test of counts, with its effect size. NULL where
+# there are too few rows or too little variation.
 group_test <- function(x, group) {
   known <- !is.na(x) & !is.na(group)
   x <- x[known]
   group <- factor(group[known])
-  cells <- function(statistic, p, effect, size) c(statistic,
-    if (p < 0.001) "< .001" else if (p > 0.999) "> .999" else substring(sprintf("%.3f", p), 2),
-    sprintf("%s = %.2f", effect, size))
-  if (nlevels(group) < 2) return(character(3))
+  found <- function(method, test, effect) {
+    figures <- unname(c(test$statistic, test$parameter, NA, NA, NA))
+    data.frame(method, statistic = figures[1], df1 = figures[2], df2 = figures[3],
+               effect = unname(effect), p = test$p.value)
+  }
+  if (nlevels(group) < 2) return(NULL)
   if (is.factor(x)) {
     counts <- table(droplevels(x), group)
-    if (nrow(counts) < 2) return(character(3))
+    if (nrow(counts) < 2) return(NULL)
     test <- suppressWarnings(chisq.test(counts, correct = FALSE))
     v <- sqrt(test$statistic / sum(counts) / (min(dim(counts)) - 1))
-    if (length(counts) == 4 && min(test$expected) < 5)
-      return(cells("Fisher", fisher.test(counts)$p.value, "V", v))
-    if (min(test$expected) < 1) return(character(3))
-    return(cells(sprintf("Chi2(%d) = %.2f", test$parameter, test$statistic), test$p.value, "V", v))
+    if (length(counts) == 4 && min(test$expected) < 5) return(found("fisher", fisher.test(counts), v))
+    return(if (min(test$expected) >= 1) found("chi.squared", test, v))
   }
   variances <- tapply(x, group, var)
-  if (anyNA(variances) || sum(variances > 0) < if (nlevels(group) == 2) 1 else nlevels(group))
-    return(character(3))
-  if (nlevels(group) == 2) {
-    test <- t.test(x ~ group)
-    return(cells(sprintf("t(%.1f) = %.2f", test$parameter, test$statistic), test$p.value,
-                 "d", -diff(test$estimate) / sqrt(mean(variances))))
-  }
-  test <- oneway.test(x ~ group)
-  cells(sprintf("F(%.0f, %.1f) = %.2f", test$parameter[1], test$parameter[2], test$statistic),
-        test$p.value, "eta2", var(ave(x, group)) / var(x))
+  if (anyNA(variances) || all(variances == 0)) return(NULL)
+  if (nlevels(group) == 2)
+    found("welch.t", t.test(x ~ group), -diff(tapply(x, group, mean))[[1]] / sqrt(mean(variances)))
+  else if (all(variances > 0)) found("welch.f", oneway.test(x ~ group), var(ave(x, group)) / var(x))
+}
+
+# Those tests, for each variable.
+group_tests <- function(data, group) {
+  tests <- do.call(rbind, unname(lapply(data, group_test, group)))
+  data.frame(tests[1], round(tests[2:5] + 0, 3), p = format.pval(tests$p, digits = 4),
+             row.names = names(data))
 }
 
 # A paper's first table: means and SDs, or counts and percentages, for each group.
-table_one <- function(data, group = NULL, tests = FALSE) {
+table_one <- function(data, group = NULL, tests = FALSE, decimals = 2) {
   fixed <- function(x, decimals) ifelse(is.na(x), "NA", sprintf("%.*f", decimals, x))
   lines <- function(x, name) {
     parts <- split_with_all(x, group)
@@ -294,17 +296,22 @@ table_one <- function(data, group = NULL, tests = FALSE) {
       })))
       rownames(cells) <- c(paste0(name, ", n (%)"), sprintf("  %s", used))
     } else {
-      size <- Find(function(size) isTRUE(size > 0), c(sd(all), abs(mean(all)), 1))
-      decimals <- max(2, 1 - floor(log10(size)))
+      size <- Find(function(size) isTRUE(size > 0), c(sd(all), abs(mean(all)), 10))
+      decimals <- max(decimals, 1 - floor(log10(size)))
       cells <- t(sapply(parts, function(part) sprintf("%s (%s)",
         fixed(mean(part, na.rm = TRUE), decimals), fixed(sd(part, na.rm = TRUE), decimals))))
       rownames(cells) <- paste0(name, ", M (SD)")
     }
     gaps <- sapply(parts, function(part) sum(is.na(part)))
     if (any(gaps > 0)) cells <- rbind(cells, "  (missing)" = gaps)
-    if (tests) cbind(cells, rbind(group_test(x, group), matrix("", nrow(cells) - 1, 3))) else cells
+    if (!tests) return(cells)
+    cells <- cbind(cells, "", "")
+    if (!is.null(test <- group_test(x, group))) cells[1, ncol(cells) - 1:0] <- c(
+      if (test$p < 0.001) "< .001" else if (test$p > 0.999) "> .999" else substring(fixed(test$p, 3), 2),
+      paste(switch(test$method, welch.t = "d", welch.f = "eta2", "V"), "=", fixed(test$effect, 2)))
+    cells
   }
-  n <- c(lengths(split_with_all(data[[1]], group)), if (tests) c(test = "", p = "", effect = ""))
+  n <- c(lengths(split_with_all(data[[1]], group)), if (tests) c(p = "", effect = ""))
   print(do.call(rbind, c(list(n = n), unname(Map(lines, data, names(data))))),
         quote = FALSE, right = TRUE)
 }

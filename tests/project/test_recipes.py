@@ -12,6 +12,7 @@ from regdesk.data.convention import Convention
 from regdesk.data.ordinal import as_ordinal, scores_of, with_scores
 from regdesk.formula.spreadsheet import from_spreadsheet
 from regdesk.project.document import Document
+from regdesk.project.edits.cells import with_cells_entered
 from regdesk.project.edits.recipes import Binned, Combined, Recoded, Reversed, Scale, recognised
 from regdesk.project.edits.several import SharedSettings, pooled, with_shared_settings
 from regdesk.project.edits.variables import Level, Settings, with_scale, with_settings, with_variable_renamed
@@ -65,6 +66,12 @@ def test_a_scale_follows_its_items_names_types_and_scores():
     # x now scores 2, which reversed is 0.
     assert document.table["s"].data[0] == pytest.approx((1 + 3 + 0) / 3)
     assert recognised(document.table["s"].expression, document.table).items == ("a", "b", "q")
+
+
+def test_an_answer_that_is_new_to_an_item_counts_in_its_scale():
+    document = with_scale(Document(answers()), "s", Scale(("a", "q"), (), None, 2), "", False)
+    document = with_cells_entered(document, np.array([0]), 2, [["zz"]], Convention())
+    assert document.table["s"].data[0] == (1 + 4) / 2
 
 
 def test_the_script_scores_a_scale_as_we_do(tmp_path):

@@ -27,8 +27,8 @@ from regdesk.analyses.exploring.group_summaries import (
     box_plot,
     counts_of,
 )
-from regdesk.analyses.exploring.table_one import table_one
-from regdesk.analyses.options import Choice, Flag, VariableChoice, VariableChoices
+from regdesk.analyses.exploring.table_one import EFFECTS, table_one
+from regdesk.analyses.options import Choice, Flag, Number, VariableChoice, VariableChoices
 from regdesk.data.column import Column, Kind, present_levels
 from regdesk.data.table import Table
 from regdesk.engine.blocks import in_parallel
@@ -45,6 +45,12 @@ _MOST_LEVELS = 50
 _KINDS = (Kind.NUMERIC, Kind.CATEGORICAL)
 _SHAPE_HEADS = {"min": "Min", "q1": "*Q*₁", "median": "*Mdn*", "q3": "*Q*₃", "max": "Max"}
 _SHAPE_HEADS |= {"skewness": "Skewness", "kurtosis": "Kurtosis"}
+_TEST_NAMES = {
+    "welch.t": "Welch's t",
+    "welch.f": "Welch's F",
+    "chi.squared": "χ²",
+    "fisher": "Fisher's exact",
+}
 _METHODS = {
     "welch.t": "Welch's t is of the first group minus the second, and d divides that difference by the root "
     "of their mean variance.",
@@ -55,7 +61,13 @@ _METHODS = {
 
 
 def compute(
-    table: Table, variables: Sequence[Column], group: Column | None, ordinal: str, tests: bool, plots: bool
+    table: Table,
+    variables: Sequence[Column],
+    group: Column | None,
+    ordinal: str,
+    tests: bool,
+    plots: bool,
+    decimals: int,
 ) -> Result:
     variables = [column for column in dict.fromkeys(variables) if column is not group]
     if not variables:
@@ -86,13 +98,20 @@ def compute(
         return RCall(wrapped_call(function, [data, *by, *others]))
 
     parts: list[Part] = [
-        call("table_one", variables, *["tests = TRUE"] * is_tested),
-        table_one(title, summaries, groups, is_tested),
+        call(
+            "table_one",
+            variables,
+            *["tests = TRUE"] * is_tested,
+            *[f"decimals = {decimals}"] * (decimals != 2),
+        ),
+        table_one(title, summaries, groups, is_tested, decimals),
         *left_out_notes(table, groups.rows[-1], [group] if group else []),
         *score_notes(scored),
     ]
     if is_tested:
-        parts += [_tests_table(summaries), *_test_words(summaries)]
+        if tested := [each for each in summaries if each.test]:
+            parts += [call("group_tests", [each.column for each in tested]), _tests_table(tested)]
+        parts += _test_words(summaries)
     elif tests:
         parts.append(Note("There are no tests, as there are not two groups to compare."))
     if counts:
@@ -154,16 +173,24 @@ def _counts_table(counts: Sequence[Counts], groups: Groups) -> ResultTable:
 
 
 def _tests_table(summaries: Sequence[Summary]) -> ResultTable:
-    tests = {each.column.name: each.test for each in summaries if each.test}
+    tests = [each.test for each in summaries if each.test]
+    names = [f"{_TEST_NAMES[test.method]}, {EFFECTS[test.method][1]}" for test in tests]
     fields = (
-        Field("name", None, list(tests), Role.TEXT),
-        Field("method", None, [test.method for test in tests.values()], Role.TEXT),
-        *(
-            Field(key.replace("_", "."), None, [getattr(test, key) for test in tests.values()])
-            for key in ("statistic", "df1", "df2", "p_value", "effect")
+        Field("name", heads.head("", "Variable"), [each.column.name for each in summaries], Role.LABEL),
+        Field(
+            "method",
+            heads.head("method", "Test, effect size"),
+            [test.method for test in tests],
+            Role.TEXT,
+            names,
         ),
+        Field("statistic", heads.word("statistic"), [test.statistic for test in tests], Role.STATISTIC),
+        Field("df1", heads.DF1, [test.df1 for test in tests], Role.STATISTIC),
+        Field("df2", heads.DF2, [test.df2 for test in tests], Role.STATISTIC),
+        Field("effect", heads.head("effect", "Effect size"), [test.effect for test in tests], Role.STATISTIC),
+        Field("p.value", heads.P, [test.p_value for test in tests], Role.P_VALUE),
     )
-    return ResultTable("tests", "Tests", fields, Layout.HIDDEN)
+    return ResultTable("tests", "Tests of the differences", fields, decimals=3)
 
 
 def _test_words(summaries: Sequence[Summary]) -> Iterator[Part]:
@@ -212,6 +239,7 @@ ANALYSIS = Analysis(
             "Ordinal variables",
             choices=(("means", "Means of their scores"), ("counts", "Counts of each answer")),
         ),
+        Number("decimals", "Decimals, at least", default=2, low=0, high=9),
         Flag("tests", "Tests and effect sizes (Welch, χ²)", default=False),
         Flag("plots", "Box plots", default=True),
     ),

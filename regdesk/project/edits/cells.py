@@ -86,7 +86,7 @@ def with_cells_entered(
     if table is document.table and tuple(columns) == table.columns:
         return document
     table = _without_blank_end(replace(table, columns=tuple(columns)), rows)
-    return with_table(replace(changed, table=document.table), with_scores_followed(table, document.table))
+    return with_table(replace(changed, table=document.table), table)
 
 
 def _without_blank_end(table: Table, touched: Ints) -> Table:
@@ -227,4 +227,5 @@ def with_all_replaced(document: Document, query: Query, replacement: str) -> tup
             texts = [replacement_in(column, row, query, replacement) for row in rows.tolist()]
         column = with_cells(column, rows, texts, convention_of([texts], query.convention))
         changed = replace(changed, table=changed.table.with_column(column))
+    changed = replace(changed, table=with_scores_followed(changed.table, document.table))
     return refreshed(changed, document), count

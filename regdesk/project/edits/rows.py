@@ -11,13 +11,14 @@ from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
 from regdesk.project.derived import refreshed
 from regdesk.project.document import Block, Document, Filter
+from regdesk.project.edits.recipes import with_scores_followed
 
 
 def with_table(document: Document, table: Table) -> Document:
     """Rows that have gone are forgotten everywhere, since later rows may get their ids."""
     if table is document.table:
         return document
-    changed = replace(document, table=table)
+    changed = replace(document, table=with_scores_followed(table, document.table))
     if table.row_ids is not document.table.row_ids:
 
         def remaining(ids: Iterable[int]) -> list[int]:
