@@ -65,8 +65,10 @@ class Slices:
 
     @property
     def is_grouped(self) -> bool:
-        """The axis has groups, and not a range of numbers."""
-        return self.across in self.grid.groups
+        """The axis has groups, and not a range of numbers. Two amounts that are no codes make a range."""
+        predictor = self.predictor
+        are_codes = predictor.is_categorical or (predictor.low, predictor.high) in ((0, 1), (1, 2))
+        return self.across in self.grid.groups and are_codes
 
     @cached_property
     def count(self) -> int:

@@ -90,3 +90,9 @@ def test_each_category_has_a_line_and_its_observed_shares(kind):
         assert len(layers(plot, sort)) == len(plot.legend) > 2
         assert sum(each.y for each in layers(plot, sort)) == pytest.approx(1)
     assert len(plotted(ModelSpec("y ~ x + g", kind=kind), table, by="g").plots) == len(plot.legend)
+
+
+def test_two_amounts_get_a_line_and_two_codes_get_groups():
+    y = [0.9, 1.1, 2.9, 3.1]
+    assert plotted("y ~ x", table_of(x=[0, 0, 10, 10], y=y)).caption[0] == "y = 1 + 0.2 × x"
+    assert plotted("y ~ x", table_of(x=[0, 0, 1, 1], y=y)).x.categories == ("0", "1")
