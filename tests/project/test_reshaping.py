@@ -35,6 +35,7 @@ from tests.helpers.reshaping import (
     random_reshaping,
     reshaped,
 )
+from tests.helpers.scripts import faults, run_scripts
 
 STACK = Stack(DAYS, "day", "weight", numbered=True)
 BY_ID = AddVariables((("id", "id"),))
@@ -243,3 +244,11 @@ def test_a_total_in_the_other_file_is_no_case():
     other = table_of(id=["b", "Total"], y=[2, 2]).with_rows_set_aside({1: "Total"})
     table = reshaped(Document(table_of(id=["a"], y=[1])), AddRows(), other).table
     assert (table.included().tolist(), table.reason_excluded(2)) == ([True, True, False], "Total")
+
+
+def test_the_script_prints_the_numbers_of_a_model_of_reshaped_data(tmp_path):
+    document = reshaped(reshaped(opened(mice(1, 12)), AddRows("file"), mice(2, 6, 20)), STACK)
+    document = rows.with_rows_excluded(document, document.table.row_ids[4:6])
+    document = document.with_new_model(ModelSpec("weight ~ day * diet + file"))
+    ((errors, printed),) = run_scripts([document], tmp_path)
+    assert printed and not faults(document, errors, printed)

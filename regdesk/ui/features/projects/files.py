@@ -49,7 +49,7 @@ class ProjectFiles(QObject):
         self._one_save_at_a_time = threading.Lock()
         self._session.opened.connect(self._start_afresh)
         self._session.changed.connect(self._follow_edit)
-        self._history = self._session.history
+        self._history, self._source = self._session.history, self._session.document.source
 
     @property
     def is_unsaved(self) -> bool:
@@ -62,14 +62,20 @@ class ProjectFiles(QObject):
     def _start_afresh(self) -> None:
         """Of newly opened data, only pasted data counts as unsaved: it exists nowhere else."""
         document = self._session.document
-        self._history, self.link = self._session.history, None
+        self._history, self.link, self._source = self._session.history, None, document.source
         self.name = Path(document.source.path).stem if document.source else "Untitled"
         self._saved = document if document.source or not document.table.row_count else None
         self._announce()
 
     def _follow_edit(self) -> None:
-        if self._session.history is self._history:
-            self._announce()
+        if self._session.history is not self._history:
+            return
+        source, before = self._session.document.source, self._source
+        self._source = source
+        if not self.link and source and (before is None or source.path != before.path):
+            self.name = Path(source.path).stem
+            self._bench.show_name(Path(source.path).name)
+        self._announce()
 
     def _announce(self) -> None:
         window = self._bench.window

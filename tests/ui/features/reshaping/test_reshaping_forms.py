@@ -126,6 +126,7 @@ def test_another_file_reruns_the_steps_and_the_model(user, week1):
     pick(user, path)
     assert "diet gains the level c" in user.dialog().text()
     user.press("Use it anyway")
+    assert user.window.windowTitle().startswith("week2.csv")
     np.testing.assert_allclose(user.session.context.model(1).coefficients, [0, 2], atol=1e-12)
 
 
