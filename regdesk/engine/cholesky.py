@@ -73,3 +73,10 @@ def invert_triangle(upper: Floats) -> Floats:
     checkpoint()
     inverse[top, bottom] = -corner @ inverse[bottom, bottom]
     return inverse
+
+
+def invert_positive(matrix: Floats) -> tuple[Floats, float]:
+    """The inverse of a positive definite matrix, and its log determinant."""
+    upper = np.asarray(np.linalg.cholesky(matrix), np.float64).T
+    inverse = invert_triangle(upper)
+    return inverse @ inverse.T, 2 * float(np.log(upper.diagonal()).sum())
