@@ -129,6 +129,17 @@ class Fit:
         turn[first:, first:] = np.linalg.qr(fit.reported_factor[first:, first:]).Q
         return replace(fit, factor=turn.T @ self.factor, inverse_factor=self.inverse_factor @ turn)
 
+    def reweighted(self, triangle: Floats, shift: Floats) -> "Fit":
+        """The same design under another covariance, with the solution moved by `shift`.
+
+        Both are in this fit's orthonormal coordinates, where the new information is triangle′triangle.
+        """
+        coefficients, factor = self.coefficients.copy(), self.factor.copy()
+        coefficients[self.kept] += self.root_covariance @ shift
+        factor[:, -1] += shift
+        inverse = self.inverse_factor @ invert_triangle(triangle)
+        return replace(self, coefficients=coefficients, factor=triangle @ factor, inverse_factor=inverse)
+
     def orthonormal(self, block: Floats) -> Floats:
         """Design rows (transposed, unweighted) in coordinates where X'WX is the identity.
 

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from regdesk.formula.bars import Bar, bars_in
 from regdesk.formula.deparse import deparse
 from regdesk.formula.syntax import Call, Chain, Constant, Node, call
 from regdesk.formula.terms import Formula
@@ -55,6 +56,7 @@ class Draft:
     outcome: Node | None = None
     blocks: tuple[tuple[Term, ...], ...] = ((),)
     intercept: bool = True
+    bars: tuple[Bar, ...] = ()
 
     @property
     def terms(self) -> list[Term]:
@@ -63,9 +65,10 @@ class Draft:
     def text(self, block_count: int | None = None) -> str:
         """The formula, or that of its first few blocks."""
         parts = [term_text(term) for block in self.blocks[:block_count] for term in block]
-        right = " + ".join(parts or ["1"] if self.intercept else ["0", *parts])
+        fixed = parts or ["1"] if self.intercept else ["0", *parts]
+        right = " + ".join([*fixed, *(deparse(bar.node) for bar in self.bars)])
         if self.outcome is None:
-            return f"~ {right}" if parts else ""
+            return f"~ {right}" if parts or self.bars else ""
         return f"{deparse(self.outcome)} ~ {right}"
 
     def steps(self) -> list[str]:
@@ -82,7 +85,8 @@ class Draft:
             tuple(term for term in terms if places.get(frozenset(term), last) == place)
             for place in range(last + 1)
         )
-        return Draft(formula.outcome, tuple(blocks), formula.intercept)._tidied()
+        bars = tuple(bars_in(formula.tree.operands[1]))
+        return Draft(formula.outcome, tuple(blocks), formula.intercept, bars)._tidied()
 
     def with_step(self, formula: Formula) -> Draft | None:
         """With the formula's further terms as another block; None where it does not build on this."""

@@ -103,7 +103,8 @@ def build_frame(
     if not used.any():
         raise UserError(_why_no_rows(table, formula, complete))
 
-    in_terms = {index for term in formula.terms for index in term}
+    terms = [*formula.terms, *(term for random in formula.random for term in random.terms)]
+    in_terms = {index for term in terms for index in term}
     variables = [
         _learn(table, node, value, complete, references or {}, coding)
         if index in in_terms

@@ -7,7 +7,7 @@ from regdesk.formula.tokens import Token, tokenise
 
 MOST_NESTING = 60
 
-_LOOSEST_FIRST = ("=", "~", "|", "&", "!", "== != < > <= >=", "+ -", "* /", "%in% %%", ":", "sign", "^")
+_LOOSEST_FIRST = ("=", "~", "| ||", "&", "!", "== != < > <= >=", "+ -", "* /", "%in% %%", ":", "sign", "^")
 _PRECEDENCE = {operator: rank for rank, line in enumerate(_LOOSEST_FIRST) for operator in line.split()}
 _PREFIX = {"!": _PRECEDENCE.pop("!"), "-": _PRECEDENCE["sign"], "+": _PRECEDENCE.pop("sign")}
 CONSTANTS: dict[str, float | None] = {"TRUE": True, "FALSE": False, "NA": None, "Inf": float("inf")}
@@ -38,6 +38,7 @@ class _Parser:
         self._tokens = list(tokenise(text))
         self._index = 0
         self._depth = 0
+        self._among_terms = False
 
     @property
     def _next(self) -> Token:
@@ -84,7 +85,10 @@ class _Parser:
         while (precedence := self._next_precedence()) >= loosest:
             operands, operators = [node], []
             while self._next_precedence() == precedence:
-                operators.append(self._take().value)
+                operator = self._take().value
+                self._among_terms |= operator == "~"
+                # Only among a model's terms does || differ from |.
+                operators.append("|" if operator == "||" and not self._among_terms else operator)
                 # Powers group from the right.
                 operands.append(self.expression(precedence + (operators[-1] != "^")))
             node = Chain(tuple(operands), tuple(operators), span=self._since(first))
@@ -117,11 +121,13 @@ class _Parser:
         opening = self._tokens[self._index - 1]
         arguments: list[Node] = []
         keywords: list[str] = []
+        among_terms, self._among_terms = self._among_terms, False
         if not self.accept(")"):
             while not arguments or self.accept(","):
                 keywords.append(self._keyword())
                 arguments.append(self.expression(_PRECEDENCE["~"]))
             self._close(opening)
+        self._among_terms = among_terms
         return Call(function.value, tuple(arguments), tuple(keywords), span=self._since(function))
 
     def _keyword(self) -> str:

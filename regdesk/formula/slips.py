@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from regdesk.data.table import Table
+from regdesk.formula.bars import Bar
 from regdesk.formula.deparse import deparse
 from regdesk.formula.draft import raised
 from regdesk.formula.evaluate import Scope
@@ -125,7 +126,7 @@ class _Mender:
 
     def _term(self, node: Node) -> Node:
         match node:
-            case Group(inner):
+            case Group(inner) if not Bar.of(node):
                 mended = self.sum(inner)
                 return mended if mended != inner and isinstance(mended, Name | Call) else Group(mended)
             case Unary("-", operand) if not _is_intercept(operand) and self._is_arithmetic(operand):

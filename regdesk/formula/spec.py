@@ -45,6 +45,10 @@ class ModelSpec:
     imputation_seed: int = 1
     helpers: tuple[str, ...] = ()
     """Variables outside the model that help to impute its gaps."""
+    ml: bool = False
+    """A linear mixed model by maximum likelihood, and not by REML."""
+    laplace: bool = False
+    """A logistic or Poisson mixed model by Laplace's approximation, even where quadrature is possible."""
 
     @property
     def columns(self) -> list[str]:

@@ -1,8 +1,9 @@
 """A formula expanded into its terms, in R's order. Knows no data beyond the names that `.` stands for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from regdesk.formula.bars import Bar, bars_in, grouping_names
 from regdesk.formula.deparse import deparse
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import (
@@ -16,12 +17,32 @@ from regdesk.formula.syntax import (
     Span,
     Unary,
     variable_names,
+    walk,
 )
 
 MOST_TERMS = 5000
 _MOST_WORK = 1_000_000
 
 _Terms = list[frozenset[int]]
+
+
+@dataclass(frozen=True)
+class RandomTerm:
+    """Coefficients that differ from group to group, and may be correlated with one another."""
+
+    groups: Node
+    terms: tuple[tuple[int, ...], ...]
+    """As in a formula, whose variables they share."""
+    intercept: bool
+
+    @property
+    def names(self) -> list[str]:
+        """Of the variables whose combinations make the groups."""
+        return [each.name for each in grouping_names(self.groups)]
+
+    def text(self, variables: Sequence[Node]) -> str:
+        slopes = (":".join(deparse(variables[index]) for index in term) for term in self.terms)
+        return f"({' + '.join([str(int(self.intercept)), *slopes])} | {deparse(self.groups)})"
 
 
 @dataclass(frozen=True)
@@ -33,6 +54,7 @@ class Formula:
     """Each is the positions in `variables` that it multiplies."""
     offsets: tuple[int, ...]
     intercept: bool
+    random: tuple[RandomTerm, ...] = ()
 
     @property
     def outcome(self) -> Node:
@@ -46,12 +68,26 @@ def expand(text: str, dot: Sequence[str] = ()) -> Formula:
         message = "Write the formula as outcome ~ predictors, with one ~. For example: y ~ a + b."
         raise FormulaError(message, Span(text, 0, len(text)))
     outcome, predictors = tree.operands
-    expander = _Expander(outcome, dot)
-    terms = expander.terms(predictors)
+    groups = {name for bar in bars_in(predictors) for name in variable_names(bar.groups)}
+    expander = _Expander(outcome, [name for name in dot if name not in groups])
+    terms, intercept = expander.terms(predictors), expander.intercept
+    if len(bars := list(bars_in(predictors))) != expander.bar_count:
+        raise FormulaError(
+            "Add the groups to the other terms with +: y ~ x + (1 | group).", bars[0].groups.span
+        )
+    random = tuple(dict.fromkeys(term for bar in bars for term in expander.random_terms(bar)))
     variables = tuple(expander.positions)
-    offsets = [i for i, node in enumerate(variables) if isinstance(node, Call) and node.function == "offset"]
+    offsets = [i for i, node in enumerate(variables) if _is_offset(node)]
+    return Formula(tree, variables, _in_order(terms, offsets), tuple(offsets), intercept, random)
+
+
+def _is_offset(node: Node) -> bool:
+    return isinstance(node, Call) and node.function == "offset"
+
+
+def _in_order(terms: _Terms, offsets: Sequence[int] = ()) -> tuple[tuple[int, ...], ...]:
     kept = [tuple(sorted(term)) for term in terms if term != {0} and term.isdisjoint(offsets)]
-    return Formula(tree, variables, tuple(sorted(kept, key=len)), tuple(offsets), expander.intercept)
+    return tuple(sorted(kept, key=len))
 
 
 def _is_quantity(node: Node) -> bool:
@@ -71,6 +107,8 @@ class _Expander:
         self._dot = dot
         self._removing = False
         self._work = 0
+        self._is_multiplying = False
+        self.bar_count = 0
 
     def terms(self, node: Node) -> _Terms:
         match node:
@@ -82,21 +120,26 @@ class _Expander:
             case Constant(float(number)) if number in (0, 1):
                 self.intercept = (number == 1) != self._removing
                 return []
+            case Group() if Bar.of(node):
+                self.bar_count += not (self._removing or self._is_multiplying)
+                return []
+            case Chain(_, ("|" | "||",)):
+                raise FormulaError("Put the groups in brackets of their own: y ~ x + (1 | group).", node.span)
             case Group(inner) | Unary("+", inner):
                 return self.terms(inner)
             case Unary("-", inner):
                 self._removed(inner)
                 return []
             case Chain((base, power), ("^",)):
-                return self._power(self.terms(base), power, node)
+                return self._power(self._multiplied(base), power, node)
             case Chain(_, ("+" | "-", *_)):
                 return self._sum(node)
             case Chain(operands, operators) if set(operators) <= {":", "*", "/", "%in%"}:
                 if any(_is_quantity(operand) for operand in operands):
                     raise _needs_protection(node)
-                terms = self.terms(operands[0])
+                terms = self._multiplied(operands[0])
                 for operator, operand in zip(operators, operands[1:], strict=True):
-                    terms = self._combine(operator, terms, self.terms(operand), node)
+                    terms = self._combine(operator, terms, self._multiplied(operand), node)
                 return terms
             case Constant(str()):
                 raise FormulaError("Put a variable's name in backticks, not quotes: `like this`.", node.span)
@@ -104,6 +147,30 @@ class _Expander:
                 message = "Only 0 and 1 can stand alone in a formula. Put arithmetic inside I(): I(2 * x)."
                 raise FormulaError(message, node.span)
         raise _needs_protection(node)
+
+    def random_terms(self, bar: Bar) -> Iterator[RandomTerm]:
+        self.intercept = True
+        terms = _in_order(self.terms(bar.effects))
+        if (
+            any(bars_in(bar.effects))
+            or any(map(_is_offset, walk(bar.effects)))
+            or not (terms or self.intercept)
+        ):
+            message = "Before | comes what differs between the groups: 1 for their level, and any predictors."
+            raise FormulaError(message, bar.effects.span)
+        parts = [(terms, self.intercept)]
+        if not bar.is_correlated:
+            parts = [((), True)] * self.intercept + [((term,), False) for term in terms]
+        for groups in bar.groupings():
+            for name in grouping_names(groups):
+                self._variable(name)
+            yield from (RandomTerm(groups, *part) for part in parts)
+
+    def _multiplied(self, node: Node) -> _Terms:
+        was, self._is_multiplying = self._is_multiplying, True
+        terms = self.terms(node)
+        self._is_multiplying = was
+        return terms
 
     def _variable(self, node: Node) -> frozenset[int]:
         return frozenset([self.positions.setdefault(node, len(self.positions))])

@@ -19,7 +19,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _ASCII_NAME_PART = re.compile(r"[A-Za-z0-9._]*")
-_SYNONYMS = {"**": "^", "&&": "&", "||": "|", "−": "-"}
+_SYNONYMS = {"**": "^", "&&": "&", "−": "-"}
 ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 

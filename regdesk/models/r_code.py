@@ -38,13 +38,16 @@ def model_name(model: Model) -> str:
 
 
 def formula_tree(model: Model, write_out: bool = False) -> Node:
-    """As typed, but with `.` written out where R's would take in identifiers too, or on request."""
+    """As typed, but with `.` written out where R's would take in identifiers or groups too, or on request."""
     formula = model.schema.formula
-    if (model.table.label_column is None and not write_out) or "." not in variable_names(formula.tree):
+    groups = [name for term in formula.random for name in term.names]
+    if (model.table.label_column is None and not (write_out or groups)) or "." not in variable_names(
+        formula.tree
+    ):
         return formula.tree
-    outcome = variable_names(formula.outcome)
+    apart = [*variable_names(formula.outcome), *groups]
     others: list[Node] = [
-        node for node in formula.variables if isinstance(node, Name) and node.name not in outcome
+        node for node in formula.variables if isinstance(node, Name) and node.name not in apart
     ]
     everything = joined("+", others) if others else Constant(1.0)
     alone = formula.tree.operands[1] == Name(".")

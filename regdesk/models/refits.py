@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from regdesk.formula.bars import bars_in
 from regdesk.formula.deparse import deparse
 from regdesk.formula.parser import parse
 from regdesk.formula.shared_rows import gaps_of_other_steps
@@ -27,6 +28,7 @@ def formula_with(model: Model, terms: Sequence[str], intercept: bool, offsets: b
     """The model's outcome on other terms."""
     kept = [model.schema.variables[index].label for index in model.schema.formula.offsets if offsets]
     start = ([] if terms else ["1"]) if intercept else ["0"]
+    kept += [deparse(bar.node) for bar in bars_in(model.schema.formula.tree.operands[1])]
     return f"{model.outcome_label} ~ {' + '.join([*start, *terms, *kept])}"
 
 

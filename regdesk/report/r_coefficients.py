@@ -17,7 +17,9 @@ def coefficient_lines(table: ResultTable) -> list[str]:
     digits = table.digits or (5 if is_anova else 4)
     test_digits = max(1, min(5, digits - 1))
     fields = [field for field in table.shown if field.role is not Role.LABEL]
-    estimates = iter(_estimate_cells([field for field in fields if field.role is Role.ESTIMATE], digits))
+    # lmerTest rounds each coefficient's df together with the estimates.
+    together = [f for f in fields if f.role is Role.ESTIMATE or (f.role is Role.COUNT and not is_anova)]
+    estimates = iter(_estimate_cells(together, digits))
     gaps = [""] * len(table) if is_anova else gap_texts(table)
     columns, p_values = [], []
     for field in fields:
@@ -27,7 +29,7 @@ def coefficient_lines(table: ResultTable) -> list[str]:
         values = numbers_of(field)
         if field.role is Role.P_VALUE:
             cells, p_values = format_p_values(values, test_digits, na=""), values
-        elif field.role is Role.ESTIMATE:
+        elif field in together:
             cells = next(estimates)
         elif field.role is Role.STATISTIC:
             cells = format_numbers(rounded(values, test_digits), digits)

@@ -7,6 +7,7 @@ from regdesk.report.cells import first_rows, gap_texts, is_textual, labels_of, n
 from regdesk.report.r_categories import multinom_fit_lines, multinom_lines, polr_fit_lines, polr_lines
 from regdesk.report.r_coefficients import coefficient_lines, deviance_lines, model_fit_lines
 from regdesk.report.r_grid import CONSOLE_WIDTH, table_grid, vector_lines
+from regdesk.report.r_mixed import fixed_correlation_lines, mixed_fit_lines, random_effect_lines
 from regdesk.report.r_numbers import format_numbers, format_p_values, rounded, zap_small
 from regdesk.report.r_tibble import tibble_lines
 from regdesk.results.result import (
@@ -79,6 +80,9 @@ _LAYOUTS: dict[Layout, Callable[[ResultTable], list[str]]] = {
     Layout.ANOVA: coefficient_lines,
     Layout.DEVIANCES: deviance_lines,
     Layout.MODEL_FIT: model_fit_lines,
+    Layout.MIXED_FIT: mixed_fit_lines,
+    Layout.RANDOM_EFFECTS: random_effect_lines,
+    Layout.FIXED_CORRELATIONS: fixed_correlation_lines,
     Layout.POLR: polr_lines,
     Layout.POLR_FIT: polr_fit_lines,
     Layout.MULTINOM: multinom_lines,

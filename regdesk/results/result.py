@@ -62,6 +62,10 @@ class Layout(Enum):
     MULTINOM = auto()
     MULTINOM_FIT = auto()
     """The coefficients and the closing lines of `summary(polr)` and `summary(multinom)`."""
+    MIXED_FIT = auto()
+    RANDOM_EFFECTS = auto()
+    FIXED_CORRELATIONS = auto()
+    """The parts of `summary(lmer)`."""
     HIDDEN = auto()
     """Only for `--json`."""
     PAPER = auto()

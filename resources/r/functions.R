@@ -1941,3 +1941,16 @@ add_variables <- function(data, more, by, all_matches = FALSE) {
   result[added] <- lapply(more[added], function(x) x[unlist(found)])
   result
 }
+
+# Settings under which lmer converges fully, and keeps its remarks to itself.
+lmer_fully <- function() {
+  lme4::lmerControl(optimizer = "bobyqa", optCtrl = list(rhoend = 1e-12, maxfun = 1e6), calc.derivs = FALSE,
+    check.conv.singular = "ignore", check.scaleX = "ignore", check.rankX = "silent.drop.cols")
+}
+
+# The same for glmer, whose inner iteration also stops early.
+glmer_fully <- function() {
+  lme4::glmerControl(optimizer = "bobyqa", optCtrl = list(rhoend = 1e-10, maxfun = 1e6), tolPwrss = 1e-13,
+    check.conv.singular = "ignore", check.conv.grad = "ignore", check.conv.hess = "ignore",
+    check.scaleX = "ignore", check.rankX = "silent.drop.cols")
+}

@@ -20,7 +20,6 @@ from regdesk.engine.mixed.system import (
     inner,
     product,
     quadratic_forms,
-    times,
     triangles,
     whitened,
 )
@@ -50,7 +49,9 @@ class Crossed:
         self.starts = np.searchsorted(self.cell_groups, np.arange(first.count + 1))
 
     def matrix(self, values: Floats) -> Any:
-        """Groups by effects, from a value for each cell. It is dense only where that takes little more room."""
+        """Groups by effects, from a value for each cell. It is dense only where that takes little more
+        room.
+        """
         shape = self.first.count, self.size
         if len(values) < _DENSE_ENOUGH * shape[0] * shape[1]:
             from scipy.sparse import csr_array
@@ -65,9 +66,13 @@ class Crossed:
         lines, columns = np.vstack([first.columns * weights, others]), self.columns * weights
         rows = triangles(lines, first.groups, first.count, first.width)
         bases, residuals = lines[: first.width], lines[first.width :]
-        links = np.array([np.bincount(self.row_cells.ravel(), (columns * basis).ravel()) for basis in bases])
+        links = np.array(
+            [np.bincount(self.row_cells.ravel(), (columns * basis).ravel()) for basis in bases], float
+        )
         own = np.zeros(self.size**2)
-        for (places, column), (across, other) in itertools.product(zip(self.places, columns, strict=True), repeat=2):
+        for (places, column), (across, other) in itertools.product(
+            zip(self.places, columns, strict=True), repeat=2
+        ):
             np.add.at(own, places * self.size + across, column * other)
         with_others = [np.bincount(self.places.ravel(), (columns * each).ravel()) for each in residuals]
         identity = np.broadcast_to(np.eye(first.width)[:, :, None], (first.width, first.width, first.count))
@@ -77,7 +82,7 @@ class Crossed:
             links,
             [self.matrix(each) for each in links],
             own.reshape(self.size, -1),
-            np.array(with_others).T,
+            np.array(with_others, float).T,
             inner_products(residuals, residuals),
         )
         return reduced.solve
@@ -144,13 +149,18 @@ class _Reduced:
 
         def covariances() -> list[Floats]:
             of_rest = zip(layout.by_group(covariance), layout.rest, layout.spans, strict=True)
-            blocks = (lines[:, span].reshape(each.width, each.width, each.count, -1) for lines, each, span in of_rest)
+            blocks = (
+                lines[:, span].reshape(each.width, each.width, each.count, -1)
+                for lines, each, span in of_rest
+            )
             return [conditional_covariance(factor, block), *(np.einsum("ijgg->ijg", each) for each in blocks)]
 
         def row_variances() -> Floats:
             first, given_rest = layout.first, conditional_covariance(factor, alone)
             pulls = np.einsum(
-                "ikn,kn->in", product(self.rows[:, :width], given_rest).take(first.groups, axis=2), first.columns
+                "ikn,kn->in",
+                product(self.rows[:, :width], given_rest).take(first.groups, axis=2),
+                first.columns,
             )
             total = quadratic_forms(given_rest, first.groups, first.columns)
             total += quadratic_forms(explained, first.groups, pulls)
@@ -172,7 +182,9 @@ class _Reduced:
         """T′ weights T, with a small matrix of weights for each group."""
         layout = self.layout
         weighted = np.einsum("ijc,jc->ic", weights.take(layout.cell_groups, axis=2), self.links)
-        total = sum(matrix.T @ layout.matrix(each) for matrix, each in zip(self.matrices, weighted, strict=True))
+        total: Any = sum(
+            matrix.T @ layout.matrix(each) for matrix, each in zip(self.matrices, weighted, strict=True)
+        )
         return total if isinstance(total, np.ndarray) else total.toarray()
 
     def _spread(self, covariance: Floats) -> Floats:

@@ -91,17 +91,23 @@ class Laplace:
         raise Unsettled
 
     def at(self, parameters: Floats) -> Slope:
-        """The determinant also changes as the mode moves the weights, which one more solution accounts for."""
+        """The determinant also changes as the mode moves the weights, which one more solution accounts
+        for.
+        """
         structure, mode, factors = self.structure, self.mode(parameters), self.structure.factors(parameters)
         changes = mode.solved.row_variances()
         if isinstance(family := self.rows.family, Binomial):
             changes *= 1 - 2 * family.link.mean(mode.eta)
         tugs = [each[:, 0] for each in structure.system(changes[None], mode.weights)(factors).scores]
-        absorbed = structure.on_rows([factor @ factor.T @ tug for factor, tug in zip(factors, tugs, strict=True)])
+        absorbed = structure.on_rows(
+            [factor @ factor.T @ tug for factor, tug in zip(factors, tugs, strict=True)]
+        )
         of_free = self.rows.design @ (mode.weights * (changes - absorbed) - 2 * mode.terms.score)
         of_factors = [
             2 * information + (tug @ pull.T + pull @ (tug - 2 * pull).T) @ factor
-            for information, tug, pull, factor in zip(mode.solved.information, tugs, mode.pulls, factors, strict=True)
+            for information, tug, pull, factor in zip(
+                mode.solved.information, tugs, mode.pulls, factors, strict=True
+            )
         ]
         return Slope(parameters, mode.value, packed(of_factors, of_free))
 

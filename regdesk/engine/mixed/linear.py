@@ -110,7 +110,9 @@ class LinearProblem:
             raise NoResidual
         inverse = invert_triangle(triangle := whole[:-1, :-1])
         coefficients = inverse @ whole[:-1, -1]
-        return Trial(parameters, factors, solved, triangle, inverse, coefficients, squares, self._df, self._reml)
+        return Trial(
+            parameters, factors, solved, triangle, inverse, coefficients, squares, self._df, self._reml
+        )
 
     def chart(self, parameters: Floats, snap: bool = False) -> tuple[Floats, Floats]:
         return self.structure.chart(parameters, self.weight, snap)
@@ -158,7 +160,9 @@ class Satterthwaite:
         count, slopes = len(best.triangle), []
         for move in (basis @ root_of_inverse(hessian)).T:
             slope = -2 * float(packed(best.of_squares) @ move) / best.squares * np.eye(count)
-            for factor, change, overlap in zip(best.factors, problem.structure.factors(move), best.overlaps, strict=True):
+            for factor, change, overlap in zip(
+                best.factors, problem.structure.factors(move), best.overlaps, strict=True
+            ):
                 half = as_rows(times(factor.T, overlap)) @ as_rows(times(change.T, overlap)).T
                 slope += half + half.T
             slopes.append(slope)
@@ -167,7 +171,9 @@ class Satterthwaite:
     def df_of(self, coordinates: Floats) -> Floats:
         squares, spread = np.square(coordinates).sum(axis=0), np.full(coordinates.shape[1], 1 / self.df)
         for slope in self.slopes:
-            spread += (np.einsum("ij,ij->j", coordinates, slope @ coordinates) / np.where(squares > 0, squares, 1)) ** 2
+            spread += (
+                np.einsum("ij,ij->j", coordinates, slope @ coordinates) / np.where(squares > 0, squares, 1)
+            ) ** 2
         return _snapped(1 / spread)
 
     def joint_df(self, coordinates: Floats) -> float:

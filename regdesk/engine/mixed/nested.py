@@ -59,7 +59,11 @@ class Nested:
         return self._back(log_determinant, within + inner_products(lines, lines), eliminated, factors)
 
     def _back(
-        self, log_determinant: float, products: Floats, eliminated: Sequence[Floats], factors: Sequence[Floats]
+        self,
+        log_determinant: float,
+        products: Floats,
+        eliminated: Sequence[Floats],
+        factors: Sequence[Floats],
     ) -> Solved:
         """From the outside in, carrying the means and covariance of the effects of the groups above."""
         scores, blocks = list[Floats](), list[Floats]()
@@ -75,10 +79,16 @@ class Nested:
 
         for place in reversed(range(len(self.tiers))):
             width, lines = self.tiers[place].width, eliminated[place]
-            block, score, above = lines[:, :width], lines[:, -len(products) :], lines[:, width : -len(products)]
+            block, score, above = (
+                lines[:, :width],
+                lines[:, -len(products) :],
+                lines[:, width : -len(products)],
+            )
             if place < len(self.parents):
                 means = np.vstack([times(factors[place + 1] @ factors[place + 1].T, scores[0]), means])
-                means, covariance = (each.take(self.parents[place], axis=2) for each in (means, joined(place + 1)))
+                means, covariance = (
+                    each.take(self.parents[place], axis=2) for each in (means, joined(place + 1))
+                )
                 with_above = product(above, covariance)
                 block, score = block - outer(with_above, above), score - product(above, means)
             else:

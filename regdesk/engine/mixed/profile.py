@@ -4,7 +4,7 @@ On the right axes, holding any one of them is a linear constraint on the paramet
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from regdesk.engine.arrays import Floats
 from regdesk.engine.mixed.search import Slope, curvature, minimum, root_of_inverse
-from regdesk.engine.mixed.structure import Structure, block_diagonal, packed
+from regdesk.engine.mixed.structure import Structure
 from regdesk.support.errors import UserError
 
 _SETTLED = 1e-6
@@ -24,7 +24,9 @@ _Constraint = Callable[[float], tuple[Floats, float]]
 
 @dataclass(frozen=True, eq=False)
 class Profiles:
-    """Of a deviance in each term's σΛ, and then other parameters. A `line` picks one effect out of a term's."""
+    """Of a deviance in each term's σΛ, and then other parameters. A `line` picks one effect out of a
+    term's.
+    """
 
     structure: Structure
     at: Callable[[Floats], Slope]
@@ -46,7 +48,9 @@ class Profiles:
             margin = self._margin(centre, basis, holding / value) if value else math.nan
             return value * math.exp(-margin), value * math.exp(min(margin, 700))
         step = float(np.linalg.norm(holding @ basis)) / 4
-        low, high = (self._limit(centre, basis, lambda at: (holding, at), value, step, end) for end in (0, math.inf))
+        low, high = (
+            self._limit(centre, basis, lambda at: (holding, at), value, step, end) for end in (0, math.inf)
+        )
         return low, high
 
     def of_correlation(self, term: int, first: Floats, second: Floats) -> tuple[float, float]:
@@ -65,7 +69,9 @@ class Profiles:
             return along * math.cos(at) - across * math.sin(at), 0.0
 
         step = min(math.cos(angle) + 1e-3, 1) / 4
-        low, high = (self._limit(centre, basis, constraint, angle, step, side * math.pi / 2) for side in (-1, 1))
+        low, high = (
+            self._limit(centre, basis, constraint, angle, step, side * math.pi / 2) for side in (-1, 1)
+        )
         return math.sin(low), math.sin(high)
 
     def of_last(self) -> tuple[float, float]:
@@ -90,12 +96,15 @@ class Profiles:
         factor, effects = self.structure.factors(centre)[term], self.structure.terms[term]
         axes, triangle = np.linalg.qr(lines.T, mode="complete")
         axes[:, : len(lines)] *= np.sign(triangle.diagonal())
-        lower = np.linalg.qr((axes.T @ factor).T, mode="r").T
+        lower = np.linalg.qr((axes.T @ factor).T).R.T
         factor[:] = axes @ (lower * np.where(lower.diagonal() < 0, -1, 1))
         error = math.sqrt(effects.count / len(effects.groups) / self.weight)
         scaled = axes * np.hypot(np.linalg.norm(lower, axis=1), error)
         units = np.eye(effects.width)
-        own = [self._only(term, np.outer(scaled[:, row], units[column])) for row, column in np.transpose(np.tril_indices(effects.width))]
+        own = [
+            self._only(term, np.outer(scaled[:, row], units[column]))
+            for row, column in np.transpose(np.tril_indices(effects.width))
+        ]
         is_other = ~(self._only(term, np.ones_like(factor)) @ np.abs(whole)).astype(bool)
         return centre, np.column_stack([*own, whole[:, is_other]])
 
@@ -119,7 +128,9 @@ class Profiles:
             normal = line @ basis
             start = inside[-1] + basis @ normal * (target - line @ inside[-1]) / (normal @ normal)
             free = basis @ np.linalg.qr(normal[:, None], mode="complete").Q[:, 1:]
-            found = minimum(self.at, lambda at: (at, free), self.at(start), partial(curvature, self.at), _SETTLED)
+            found = minimum(
+                self.at, lambda at: (at, free), self.at(start), partial(curvature, self.at), _SETTLED
+            )
             if (rise := math.sqrt(max(found.value - least, 0)) - self.critical) < 0:
                 inside.append(found.parameters)
             return rise

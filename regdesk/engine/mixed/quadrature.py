@@ -1,4 +1,6 @@
-"""The deviance of a logistic or Poisson model with one random intercept, by adaptive Gauss-Hermite quadrature."""
+"""The deviance of a logistic or Poisson model with one random intercept, by adaptive Gauss-Hermite
+quadrature.
+"""
 
 import itertools
 import math
@@ -74,7 +76,10 @@ class _Block:
         longest = 2 / max(abs(spread), 1e-9)
         for _ in range(200):
             terms = self._rows.terms(fixed + self._on_rows(spread * modes))
-            slopes, bends = spread * self._totals(terms.score) - modes, spread**2 * self._totals(terms.expected) + 1
+            slopes, bends = (
+                spread * self._totals(terms.score) - modes,
+                spread**2 * self._totals(terms.expected) + 1,
+            )
             if np.abs(slopes / np.sqrt(bends)).max() < 1e-6:
                 break
             low, high = np.where(slopes > 0, modes, low), np.where(slopes < 0, modes, high)
@@ -110,4 +115,4 @@ class _Block:
         expected[0, 0] = (self._totals(weights) * effects**2).sum()
         expected[0, 1:] = expected[1:, 0] = design @ np.einsum("kn,kn->n", weights, self._on_rows(effects))
         expected[1:, 1:] = inner_products(design * weights.sum(axis=0), design)
-        return 2 * (expected - inner_products(slopes, slopes))
+        return np.asarray(2 * (expected - inner_products(slopes, slopes)))

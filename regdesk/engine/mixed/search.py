@@ -52,7 +52,9 @@ class Unsettled(UserError):
         )
 
 
-def slope_changes(at: Callable[[Floats], P], here: P, moves: Floats, exactly: bool, slow: bool = False) -> Floats:
+def slope_changes(
+    at: Callable[[Floats], P], here: P, moves: Floats, exactly: bool, slow: bool = False
+) -> Floats:
     """Of the gradient, a line for each column of `moves`: by central differences if `exactly`.
 
     `slow` work uses all cores.
@@ -64,10 +66,13 @@ def slope_changes(at: Callable[[Floats], P], here: P, moves: Floats, exactly: bo
 
     nudges = [*moves.T, *(-moves.T if exactly else ())]
     slopes = np.reshape(list(in_parallel(slope, nudges) if slow else map(slope, nudges)), (-1, len(moves)))
-    return (np.subtract(*np.split(slopes, 2)) / 2 if exactly else slopes - here.gradient) / _NUDGE
+    changes: Floats = np.subtract(*np.split(slopes, 2)) / 2 if exactly else slopes - here.gradient
+    return changes / _NUDGE
 
 
-def curvature(at: Callable[[Floats], P], here: P, basis: Floats, exactly: bool = False, slow: bool = False) -> Floats:
+def curvature(
+    at: Callable[[Floats], P], here: P, basis: Floats, exactly: bool = False, slow: bool = False
+) -> Floats:
     """The Hessian, along the basis."""
     changes = slope_changes(at, here, basis, exactly, slow) @ basis
     return (changes + changes.T) / 2
@@ -134,7 +139,9 @@ def _lower(at: Callable[[Floats], P], here: P, basis: Floats, step: Floats) -> t
         checkpoint()
         there = at(here.parameters + basis @ step)
         # So small a step changes the value by less than its rounding, and the gradient is the better guide.
-        if there.value <= here.value + _noise(here) or (size < 10 * _NEARLY_SETTLED and np.isfinite(there.value)):
+        if there.value <= here.value + _noise(here) or (
+            size < 10 * _NEARLY_SETTLED and np.isfinite(there.value)
+        ):
             return there, step, is_whole
         step, is_whole = step / 2, False
     return here, step, False

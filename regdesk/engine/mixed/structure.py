@@ -44,7 +44,8 @@ class Structure:
         self.dense_size = sum(each.count * each.width for each in rest)
         if self.dense_size > MOST_CROSSED:
             raise UserError(
-                f"The groupings are crossed, and all but the largest have {self.dense_size:,} levels and slopes "
+                f"The groupings are crossed, and all but the largest have {self.dense_size:,} levels and "
+                "slopes "
                 f"together. The limit is {MOST_CROSSED:,}. Use fewer groups, or let fewer slopes differ."
             )
         self._layout = Crossed(first, rest)
@@ -56,7 +57,11 @@ class Structure:
 
     def _tier(self, members: Sequence[int]) -> Effects:
         first, *others = (self.terms[member] for member in members)
-        return replace(first, columns=np.vstack([each.columns for each in (first, *others)])) if others else first
+        return (
+            replace(first, columns=np.vstack([each.columns for each in (first, *others)]))
+            if others
+            else first
+        )
 
     def system(self, others: Floats, weights: Floats | None) -> System:
         """`others` are not yet weighted. It takes and gives a list with an entry for each term."""

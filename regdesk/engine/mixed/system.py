@@ -112,7 +112,9 @@ def triangles(lines: Floats, groups: Ints, count: int, width: int) -> Floats:
 
 
 def whitened(rows: Floats, factor: Floats) -> tuple[Floats, float]:
-    """L⁻¹ times each group's `triangles`, where LL′ = I + RΛΛ′R′ is their covariance; and its log determinant."""
+    """L⁻¹ times each group's `triangles`, where LL′ = I + RΛΛ′R′ is their covariance; and its log
+    determinant.
+    """
     width = len(factor)
     spread = np.einsum("ikg,kj->ijg", rows[:, :width], factor)
     covariance, rows, log_determinant = outer(spread, spread), rows.copy(), 0.0
@@ -135,7 +137,10 @@ def conditional_covariance(factor: Floats, information: Floats) -> Floats:
 
 def quadratic_forms(batch: Floats, groups: Ints, lines: Floats) -> Floats:
     """For each row, z′Az with its own group's A."""
-    parts = (line * np.einsum("kn,kn->n", each.take(groups, axis=1), lines) for line, each in zip(lines, batch))
+    parts = (
+        line * np.einsum("kn,kn->n", each.take(groups, axis=1), lines)
+        for line, each in zip(lines, batch, strict=True)
+    )
     return sum(parts, np.zeros(len(groups)))
 
 

@@ -35,11 +35,12 @@ from regdesk.formula.frame import Frame
 from regdesk.formula.schema import Term
 from regdesk.formula.spec import ModelSpec
 from regdesk.models.estimates import Estimates
+from regdesk.models.factored import solved
 from regdesk.models.glm.outcomes import BinomialFrame, Event, as_kind
 from regdesk.models.glm.separation import separation
 from regdesk.models.model import HasProfiles, ModelKind
 from regdesk.models.outcome_scale import Measure, OutcomeScale
-from regdesk.models.projection import ProjectionModel, solved
+from regdesk.models.projection import ProjectionModel
 from regdesk.models.residuals import DiagnosticResiduals, as_cases, case_places, quantile_residuals
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.result import Offer, Refusal

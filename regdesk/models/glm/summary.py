@@ -67,7 +67,7 @@ def summary_parts(model: GlmModel) -> Iterator[Part]:
     function = "summary_with" if model.is_robust else "summary"
     arguments = robust_arguments(model)
     outcome = f"whether {model.event.text}" if model.event and model.is_binary else model.outcome_label
-    yield from _event_parts(model)
+    yield from event_parts(model)
     yield RCall(wrapped_call(function, [model_name(model), *arguments]))
     yield call_heading(model)
     yield Verbatim("Deviance Residuals: ")
@@ -87,7 +87,7 @@ def summary_parts(model: GlmModel) -> Iterator[Part]:
         yield ResultTable("pseudo.r.squared", "Pseudo-R²", fields, Layout.VECTOR, decimals=4)
 
 
-def _event_parts(model: GlmModel) -> Iterator[Part]:
+def event_parts(model: GlmModel) -> Iterator[Part]:
     """Before the numbers, since their signs cannot be read without it."""
     if not (event := model.event) or not event.others:
         return

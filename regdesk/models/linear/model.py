@@ -15,8 +15,9 @@ from regdesk.formula.frame import Frame
 from regdesk.formula.schema import Term
 from regdesk.formula.spec import ModelSpec
 from regdesk.models.estimates import Estimates
+from regdesk.models.factored import solved
 from regdesk.models.model import ModelKind
-from regdesk.models.projection import ProjectionModel, solved
+from regdesk.models.projection import ProjectionModel
 from regdesk.models.residuals import DiagnosticResiduals
 from regdesk.models.scatter import HasScatter
 from regdesk.results.hypothesis_test import HypothesisTest

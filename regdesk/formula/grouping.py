@@ -1,0 +1,85 @@
+"""The groups that a model's rows come in, and the columns whose coefficients differ between them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from regdesk.data.column import Column
+from regdesk.data.table import Table
+from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.mixed.system import parents_of
+from regdesk.formula.design import Design
+from regdesk.formula.frame import refuse_case_conflicts
+from regdesk.formula.schema import code_terms
+from regdesk.formula.syntax import Name
+from regdesk.formula.terms import RandomTerm
+from regdesk.support.sharing import cached_property
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    columns: Sequence[Column]
+    """A group is a combination of their values."""
+    rows: Ints
+    """In the table."""
+    codes: Ints
+    """For each of `rows`, from 0, in the order of the columns' values."""
+    count: int
+
+    @staticmethod
+    def of(table: Table, names: Sequence[str], rows: Ints) -> "Grouping":
+        """The rows have a value for each of the variables."""
+        columns = [table[name] for name in names]
+        codes, count = _numbered(columns[0].data.take(rows))
+        for column in columns[1:]:
+            own, size = _numbered(column.data.take(rows))
+            codes, count = _numbered(codes * size + own)
+        for column in (column for column in columns if column.is_text):
+            present = np.flatnonzero(np.bincount(column.data.take(rows))).tolist()
+            refuse_case_conflicts(table, Name(column.name), tuple(column.levels[code] for code in present))
+        return Grouping(columns, rows, codes, count)
+
+    @property
+    def title(self) -> str:
+        """'cask within batch'."""
+        return " within ".join(column.name for column in self.columns)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bincount(self.codes)
+
+    @cached_property
+    def first_places(self) -> Ints:
+        """Of each group's first row, among `rows`."""
+        places = np.empty(self.count, np.intp)
+        places[self.codes[::-1]] = np.arange(len(self.codes))[::-1]
+        return places
+
+    def name_of(self, group: int) -> str:
+        row = int(self.rows[self.first_places[group]])
+        return ":".join(column.text(row) for column in self.columns)
+
+    def lies_within(self, other: "Grouping") -> bool:
+        return parents_of(self.codes, self.count, other.codes) is not None
+
+    def varies_within(self, values: Floats) -> bool:
+        """In any group. The last axis has an entry for each row."""
+        return bool((values != values.take(self.first_places, axis=-1).take(self.codes, axis=-1)).any())
+
+
+def _numbered(values: np.ndarray) -> tuple[Ints, int]:
+    """Small whole numbers, as labels usually are, need no sorting."""
+    low, high = float(values.min()), float(values.max())
+    if high - low < 4 * len(values) and np.array_equal(whole := (values - low).astype(np.intp), values - low):
+        numbers = np.cumsum(np.bincount(whole) > 0) - 1
+        return numbers.take(whole), int(numbers[-1]) + 1
+    distinct, codes = np.unique(values, return_inverse=True)
+    return codes, len(distinct)
+
+
+def random_design(design: Design, term: RandomTerm) -> Design:
+    """On the rows of the model's own design."""
+    schema = design.schema
+    formula = replace(schema.formula, terms=term.terms, intercept=term.intercept, offsets=(), random=())
+    return replace(design, schema=code_terms(formula, schema.variables, schema.memory), centred={})

@@ -1,0 +1,195 @@
+"""lmerTest's `summary`, and lme4's for a generalised model."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from regdesk.engine.quantiles import quantiles
+from regdesk.formula.deparse import deparse
+from regdesk.formula.syntax import Call, Constant, Node, call
+from regdesk.models.coefficients import estimate_fields, term_field
+from regdesk.models.glm.summary import event_parts, glm_call
+from regdesk.models.mixed.generalised import GeneralisedMixedModel
+from regdesk.models.mixed.linear import LinearMixedModel
+from regdesk.models.mixed.model import MixedModel
+from regdesk.models.r_blocks import intervals_code
+from regdesk.models.r_code import fitting_call, model_name
+from regdesk.models.random_words import simpler_models
+from regdesk.models.ratios import ratio_parts
+from regdesk.results import heads
+from regdesk.results.result import Field, Layout, Part, RCall, ResultTable, Role, Verbatim
+from regdesk.support.phrases import capitalised
+
+_CONSOLE_WIDTH = 80
+_MOST_CORRELATED = 12
+_WORST_CONDITION_FOR_R = 30
+_HEADINGS = {
+    "REML": "Linear mixed model fit by REML. t-tests use Satterthwaite's method [\nlmerModLmerTest]",
+    "ML": "Linear mixed model fit by maximum likelihood . t-tests use Satterthwaite's\n  method [lmerModLmerTest]",
+    "Laplace": "Generalized linear mixed model fit by maximum likelihood (Laplace\n  Approximation) [glmerMod]",
+    "quadrature": "Generalized linear mixed model fit by maximum likelihood (Adaptive\n"
+    "  Gauss-Hermite Quadrature, nAGQ = {}) [glmerMod]",
+}
+_CALL_LINES = {
+    "formula": "Formula:",
+    "data": "   Data:",
+    "weights": "Weights:",
+    "control": "Control:",
+    "subset": " Subset:",
+}
+
+
+def lmer_call(model: LinearMixedModel) -> Call:
+    method: dict[str, Node] = {"REML": Constant(False)} if model.spec.ml else {}
+    return fitting_call(
+        "lmerTest::lmer", model, **method, **_start(model, model.sigma), control=call("lmer_fully")
+    )
+
+
+def glmer_call(model: GeneralisedMixedModel) -> Call:
+    plain = glm_call(model.plain.rebound(model.spec, model.table))
+    named = {
+        key: node
+        for key, node in zip(plain.keywords, plain.arguments, strict=True)
+        if key not in ("", "method")
+    }
+    nodes: dict[str, Node] = {"nAGQ": Constant(float(model.nodes))} if model.nodes > 1 else {}
+    return call(
+        "lme4::glmer", plain.arguments[0], **named, **nodes, **_start(model, 1.0), control=call("glmer_fully")
+    )
+
+
+def _start(model: MixedModel, sigma: float) -> dict[str, Node]:
+    """lme4 goes astray where slopes are of predictors in awkward units, so it then starts at the answer."""
+    sizes = np.concatenate([np.linalg.svd(part.columns.lines, compute_uv=False) for part in model.parts])
+    if max(sizes.max(), 1 / sizes.min()) < _WORST_CONDITION_FOR_R:
+        return {}
+    values: list[float] = []
+    for part in model.parts:
+        upper = np.asarray(np.linalg.qr((part.columns.lines @ part.factor).T / sigma, mode="r"))
+        upper *= np.where(upper.diagonal() < 0, -1, 1)[:, None]
+        values += upper[np.triu_indices(len(upper))].tolist()
+    return {"start": call("list", theta=call("c", *(Constant(float(f"{value:.12g}")) for value in values)))}
+
+
+def summary_parts(model: MixedModel) -> Iterator[Part]:
+    if isinstance(model, GeneralisedMixedModel):
+        yield from event_parts(model.plain.rebound(model.spec, model.table))
+    yield RCall(f"summary({model_name(model)})")
+    yield Verbatim("\n".join([_heading(model), *_call_lines(model), ""]))
+    yield _fit_table(model)
+    yield Verbatim("\nScaled residuals: ")
+    labels = Field("statistic", "", ["Min", "1Q", "Median", "3Q", "Max"], Role.LABEL)
+    quartiles = Field("value", "Residual", quantiles(model.scaled_residuals, [0, 0.25, 0.5, 0.75, 1]))
+    yield ResultTable("residuals", "Scaled residuals", (labels, quartiles), Layout.QUARTILES, digits=4)
+    yield Verbatim("\nRandom effects:")
+    yield _random_table(model)
+    counts = "; ".join(
+        dict.fromkeys(f"{deparse(p.columns.term.groups)}, {p.grouping.count}" for p in model.parts)
+    )
+    yield Verbatim(
+        f"Number of obs: {model.n}, groups:  "
+        f"{counts}\n\n{'Fixed effects:' if model.rank else 'No fixed effects'}"
+    )
+    if model.rank:
+        title = f"{capitalised(model.kind.title)} model of {model.outcome_label}"
+        yield ResultTable(
+            "coefficients", title, (term_field(model), *estimate_fields(model)), Layout.COEFFICIENTS
+        )
+    if 1 < model.rank <= _MOST_CORRELATED:
+        yield Verbatim("\nCorrelation of Fixed Effects:")
+        yield _correlation_table(model)
+    yield Verbatim("")
+    yield from ratio_parts(model, model.confidence_intervals(), intervals_code(model), profiled=False)
+    yield from simpler_models(model)
+
+
+def _heading(model: MixedModel) -> str:
+    if not isinstance(model, GeneralisedMixedModel):
+        return _HEADINGS["ML" if model.spec.ml else "REML"]
+    heading = _HEADINGS["quadrature"].format(model.nodes) if model.nodes > 1 else _HEADINGS["Laplace"]
+    return f"{heading}\n Family: {model.kind.name}  ( {model.plain.link.name} )"
+
+
+def _call_lines(model: MixedModel) -> Iterator[str]:
+    """Filled as R's `cat` fills them."""
+    whole = model.kind.r_call(model)
+    arguments = dict(zip(("formula", *whole.keywords[1:]), whole.arguments, strict=True))
+    for key, line in _CALL_LINES.items():
+        if key in arguments:
+            for piece in deparse(arguments[key], cutoff=60).split("\n"):
+                if len(line) + 1 + len(piece) > _CONSOLE_WIDTH:
+                    yield f"{line} "
+                    line = piece
+                else:
+                    line += f" {piece}"
+            yield line
+
+
+def _fit_table(model: MixedModel) -> ResultTable:
+    """One row, with broom.mixed's `glance` names."""
+    is_reml = isinstance(model, LinearMixedModel) and not model.spec.ml
+    fields = (
+        Field("method", "Method", [model.method], Role.TEXT),
+        Field(
+            "REMLcrit" if is_reml else "deviance",
+            "REML criterion" if is_reml else "Deviance",
+            [model.deviance],
+        ),
+        Field("AIC", None if is_reml else "AIC", [model.aic]),
+        Field("BIC", None if is_reml else "BIC", [model.bic]),
+        Field("logLik", None, [model.log_likelihood]),
+        Field("df.residual", None, [model.n - model.parameter_count], Role.COUNT),
+        Field("sigma", None, [model.sigma if isinstance(model, LinearMixedModel) else 1.0]),
+        Field(
+            "r.squared.marginal", heads.head("R2m", "Marginal *R*²"), [model.marginal_r_squared], Role.BOUNDED
+        ),
+        Field(
+            "r.squared.conditional",
+            heads.head("R2c", "Conditional *R*²"),
+            [model.conditional_r_squared],
+            Role.BOUNDED,
+        ),
+        Field("icc", "ICC", [model.icc], Role.BOUNDED),
+        Field("nobs", heads.N, [model.n], Role.COUNT),
+    )
+    return ResultTable("fit", "Model fit", fields, Layout.MIXED_FIT)
+
+
+def _random_table(model: MixedModel) -> ResultTable:
+    """A line for each effect, with its correlations with the earlier ones of its term."""
+    widest, lines = max(len(part.factor) for part in model.parts), []
+    for part in model.parts:
+        for place, name in enumerate(part.columns.names):
+            earlier = part.correlations[place, :place].tolist() + [math.nan] * (widest - 1 - place)
+            lines.append((part.columns.label, name, part.covariance[place, place], *earlier))
+    if isinstance(model, LinearMixedModel):
+        lines.append(("Residual", "", model.sigma**2, *[math.nan] * (widest - 1)))
+    groups, names, variances, *correlations = zip(*lines, strict=True)
+    fields = (
+        Field("group", heads.head("Groups", "Groups"), groups, Role.TEXT),
+        Field("term", heads.head("Name", "Effect"), names, Role.TEXT),
+        Field("variance", "Variance", variances),
+        Field("std.dev", heads.head("Std.Dev.", "*SD*"), np.sqrt(variances)),
+        *(
+            Field(
+                f"correlation.{place}",
+                heads.head("Corr" * (place == 1), "*r*" + f" with effect {place}" * (widest > 2)),
+                each,
+                Role.BOUNDED,
+            )
+            for place, each in enumerate(correlations, start=1)
+        ),
+    )
+    return ResultTable("random", "Differences between the groups", fields, Layout.RANDOM_EFFECTS)
+
+
+def _correlation_table(model: MixedModel) -> ResultTable:
+    units = model.root_covariance / np.linalg.norm(model.root_covariance, axis=1, keepdims=True)
+    names = [model.names[column] for column in model.estimable]
+    fields = (
+        Field("term", "", names, Role.LABEL),
+        *(Field(f"with.{at + 1}", name, units @ units[at], Role.BOUNDED) for at, name in enumerate(names)),
+    )
+    return ResultTable("correlations", "Correlations of the estimates", fields, Layout.FIXED_CORRELATIONS)

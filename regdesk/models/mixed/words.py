@@ -1,0 +1,43 @@
+"""How a mixed model fits, and what to beware of, in words."""
+
+from collections.abc import Iterator
+
+from regdesk.models.mixed.model import MixedModel
+from regdesk.models.random_words import layout_text, share_reading, spread_readings
+from regdesk.results.plots import Link
+from regdesk.results.result import Offer, Part
+from regdesk.results.wording import apa_r_squared, bounded, sentence
+from regdesk.support.phrases import listed
+
+
+def headline(model: MixedModel) -> str:
+    return (
+        f"marginal R² {bounded(model.marginal_r_squared, 3)}"
+        if model.model_df
+        else f"ICC {bounded(model.icc, 3)}"
+    )
+
+
+def fit_notes(model: MixedModel) -> Iterator[str]:
+    yield layout_text(model.groupings)
+    if model.link_scale:
+        yield (
+            "Coefficients, ratios and predictions are for one and the same group, or for a typical one. "
+            "Averaged "
+            "over all groups, chances lie nearer to 50% and counts are higher."
+        )
+
+
+def fit_words(model: MixedModel) -> Iterator[Part]:
+    yield from spread_readings(model)
+    yield share_reading(model)
+    groups = listed([f"{grouping.title} ({grouping.count:,} groups)" for grouping in model.groupings])
+    yield sentence(
+        f"A {model.kind.title} model of {model.outcome_label} was fitted by {model.method} to {model.n:,} "
+        f"observations, grouped by {groups}; marginal ",
+        apa_r_squared(model.marginal_r_squared),
+        ", conditional ",
+        apa_r_squared(model.conditional_r_squared),
+        f", ICC = {bounded(model.icc)}.",
+    )
+    yield Offer("Test how much the groups differ", Link("variances", {"model": model.spec.id}))
