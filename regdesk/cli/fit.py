@@ -50,6 +50,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--link", choices=list(LINKS), metavar="NAME", help=f"the family's link: {', '.join(LINKS)}")
     add("--event", metavar="LEVEL", help="the outcome's level that counts as the event")
     add("--firth", action="store_true", help="Firth's penalty, for separation or few events")
+    add("--ml", action="store_true", help="a linear mixed model by maximum likelihood, and not REML")
+    add("--laplace", action="store_true", help="a logistic or Poisson mixed model without quadrature")
     add("--weights", metavar="WEIGHTS", help='a column, or an expression such as "1/x^2"')
     add("--level", type=float, default=0.95, help="the confidence level (0.95)")
     add("--reference", action="append", default=[], metavar="COL=LEVEL", help="a reference level")
@@ -169,6 +171,8 @@ def _spec(arguments: argparse.Namespace, table: Table) -> ModelSpec:
         link=arguments.link if "link" in kind.settings else None,
         event=arguments.event,
         firth=arguments.firth,
+        ml=arguments.ml,
+        laplace=arguments.laplace,
         imputations=arguments.impute or 0,
         imputation_seed=ModelSpec.imputation_seed if arguments.impute_seed is None else arguments.impute_seed,
         helpers=tuple(

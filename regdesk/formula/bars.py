@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeGuard
 
 from regdesk.formula.deparse import deparse
 from regdesk.formula.parser import parse
@@ -30,16 +29,15 @@ class Bar:
 
     def groupings(self) -> list[Node]:
         """`a/b` is `b:a` and then `a`, as lme4 names them."""
-        written = self.groups
-        outer, *inner = written.operands if _is_joined_by("/", written) else (written,)
+        outer, *inner = _operands("/", self.groups)
         found = [outer]
         for node in inner:
             found.insert(0, joined(":", [node, Group(found[0]) if isinstance(found[0], Chain) else found[0]]))
         return found
 
 
-def _is_joined_by(operator: str, node: Node) -> TypeGuard[Chain]:
-    return isinstance(node, Chain) and set(node.operators) == {operator}
+def _operands(operator: str, node: Node) -> tuple[Node, ...]:
+    return node.operands if isinstance(node, Chain) and set(node.operators) == {operator} else (node,)
 
 
 def grouping_names(node: Node) -> list[Name]:
@@ -49,7 +47,7 @@ def grouping_names(node: Node) -> list[Name]:
             return [node]
         case Group(inner) | Call("factor" | "as.factor", (Name() as inner,)):
             return grouping_names(inner)
-        case Chain(operands) if _is_joined_by(":", node):
+        case Chain(operands, (":", *_)):
             return [name for operand in operands for name in grouping_names(operand)]
     raise FormulaError(
         f"After | comes the variable that names the groups, and {deparse(node)[:60]} is not one. For groups "

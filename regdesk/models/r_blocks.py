@@ -8,6 +8,7 @@ from regdesk.formula.deparse import r_name, r_value
 from regdesk.models.model import Model
 from regdesk.models.projection import ProjectionModel
 from regdesk.models.r_code import data_name, df_argument, model_name, vcov_code
+from regdesk.models.random_effects import HasGroups
 from regdesk.results.r_layout import r_vector
 
 LEAST_RSS_FOR_CAR = 1.5e-8
@@ -30,7 +31,11 @@ def tests_code(model: Model) -> str:
     name = model_name(model)
     if model.is_robust:
         return f"lmtest::coeftest({name}, {vcov_code(model)}{df_argument(model)})"
-    return f"coef(summary({name}))" if isinstance(model, ProjectionModel) else f"lmtest::coeftest({name})"
+    return (
+        f"coef(summary({name}))"
+        if isinstance(model, ProjectionModel | HasGroups)
+        else f"lmtest::coeftest({name})"
+    )
 
 
 def intervals_code(model: Model) -> str:
@@ -38,6 +43,8 @@ def intervals_code(model: Model) -> str:
     arguments = model_name(model) + level_argument(model)
     if model.is_robust:
         return f"lmtest::coefci({arguments}, vcov. = {vcov_code(model)}{df_argument(model)})"
+    if isinstance(model, HasGroups):
+        return f"fixed_intervals({arguments})"
     # `confint` of a glm only interpolates its profile.
     is_glm = isinstance(model, ProjectionModel) and model.has_profile_intervals
     return f"{'profile_limits' if is_glm else model.kind.r_function('confint')}({arguments})"

@@ -156,9 +156,8 @@ class HasGroups(HasSubmodels, HasResiduals):
     def effect_errors(self, place: int) -> Floats:
         """The conditional standard deviations of that part's `effects`."""
         lines = self.parts[place].columns.lines
-        return np.sqrt(
-            np.maximum(np.einsum("ijg,ij->ig", times(lines, self.whitened_covariances[place]), lines), 0)
-        )
+        variances: Floats = np.einsum("ijg,ij->ig", times(lines, self.whitened_covariances[place]), lines)
+        return np.sqrt(np.maximum(variances, 0))
 
     @property
     @abstractmethod

@@ -18,6 +18,8 @@ def method_name(model: Model) -> str:
         return "Wald"
     if model.spec.firth:
         return "penalised likelihood-ratio"
+    if model.covariance.has_own_df:
+        return "F"
     return "likelihood-ratio" if model.test_df == math.inf else "deviance F"
 
 

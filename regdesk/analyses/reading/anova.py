@@ -71,7 +71,9 @@ def compute(table: Table, model: HasSubmodels, type: str) -> Result:
         parts += _with_intercept(model, type)
     of_squares = isinstance(model, LinearModel)
     robust = model.is_robust and not (type == "1" and of_squares)
-    title = f"Type {NUMERALS[type]} analysis of {'variance' if of_squares else 'deviance'} of {model.name}"
+    title = (
+        f"Type {NUMERALS[type]} analysis of {'deviance' if model.link_scale else 'variance'} of {model.name}"
+    )
     return Result(title, [*(with_error_labels(parts, model.spec) if robust else parts), *_notes(model, type)])
 
 

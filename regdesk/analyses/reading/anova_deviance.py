@@ -28,6 +28,8 @@ def deviance_parts(tests: TermTests, name: str) -> list[Part]:
         and not (model.is_robust or model.spec.firth)
     ):
         code, heading, fields = _by_anova(tests, model) if tests.type == "1" else _by_car(tests, model)
+    elif model.covariance.has_own_df:
+        code, heading, fields = _by_lmer_test(tests)
     else:
         code, heading, fields = _by_term_tests(tests)
     title = tests.title.replace("tests", f"{method_name(model)} tests", 1)
@@ -52,6 +54,27 @@ def _by_term_tests(tests: TermTests) -> _Printed:
     denominators = Field("df.residual", heads.RESIDUAL_DF, [model.test_df] * len(found), Role.COUNT)
     code = wrapped_call("term_tests", [model_name(model), f"type = {tests.type}", *method_arguments(model)])
     return code, _heading(tests), [_labels(tests), statistic, df, *[denominators] * is_f, p_value]
+
+
+def _by_lmer_test(tests: TermTests) -> _Printed:
+    found = [line.test for line in tests.lines]
+    statistic, df, p_value = statistic_fields(found)
+    fields = [
+        _labels(tests),
+        Field("sumsq", heads.head("Sum Sq", "*SS*"), [test.gain for test in found]),
+        Field(
+            "meansq", heads.head("Mean Sq", "*MS*"), [test.gain / (test.df1 or math.nan) for test in found]
+        ),
+        replace(df, heading=heads.head("NumDF", "*df*₁")),
+        Field("df.denominator", heads.head("DenDF", "*df*₂"), [test.df2 for test in found], Role.COUNT),
+        replace(statistic, heading=heads.F_VALUE),
+        p_value,
+    ]
+    heading = f"Type {NUMERALS[tests.type]} Analysis of Variance Table with Satterthwaite's method"
+    name, schema = model_name(tests.in_r), tests.model.schema
+    joined = [schema.variables[at] for term in schema.terms if len(term.variables) > 1 for at in term.variables]
+    is_own = tests.type == "2" and not all(variable.levels for variable in joined)
+    return f"type_2_tests({name})" if is_own else f"anova({name}, type = {tests.type})", heading, fields
 
 
 def _by_car(tests: TermTests, model: ProjectionModel) -> _Printed:
@@ -104,6 +127,8 @@ def method_notes(model: HasSubmodels) -> Iterator[Note]:
         yield Note("These are Wald tests, since a likelihood-ratio test cannot use robust errors.")
     elif model.spec.firth:
         yield Note("Each test holds a term at zero in the penalised likelihood of the model that has it.")
+    elif model.covariance.has_own_df:
+        yield Note("Each term has its own df for the error, from the level of the groups at which it varies.")
     elif math.isfinite(model.test_df):
         yield Note(f"Each F is a fall in deviance per Df, over the dispersion that {model.name} estimates.")
     elif model.extends_kind:

@@ -107,7 +107,7 @@ class _Block:
         if not with_hessian:
             of_free = design @ np.einsum("kn,kn->n", of_rows, scores)
             value = (highest + np.log(sums * widths)).sum()
-            return -2 * np.concatenate([[value, (shares * of_spread).sum()], of_free])
+            return np.asarray(-2 * np.array([value, (shares * of_spread).sum(), *of_free]))
         slopes = np.array([of_spread, *(self._totals(scores * line) for line in design)])
         slopes -= (slopes * shares).sum(axis=1, keepdims=True)
         slopes = (slopes * np.sqrt(shares)).reshape(len(slopes), -1)

@@ -34,7 +34,7 @@ def _mixed(plain: ModelKind) -> ModelKind:
     is_linear = plain.name == LINEAR
     shared: dict[str, Any] = {field.name: getattr(plain, field.name) for field in fields(ModelKind)}
     settings = ("event",) * ("event" in plain.settings)
-    own = {
+    own: dict[str, Any] = {
         "title": f"{plain.title_with(None)} mixed",
         "model": LinearMixedModel if is_linear else GeneralisedMixedModel,
         "settings": (*settings, "ml" if is_linear else "laplace"),

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import Self, cast
 
 import numpy as np
@@ -227,7 +226,10 @@ class LinearMixedModel(MixedModel):
             parts.append(
                 (variable.contrasts[:, 1:] - variable.contrasts[:, :1]).T if is_summed else np.eye(size)
             )
-        return reduce(lambda earlier, later: np.kron(later, earlier), parts)
+        whole = np.ones((1, 1))
+        for part in parts:
+            whole = np.asarray(np.kron(part, whole), np.float64)
+        return whole
 
     @property
     def _work_of_a_step(self) -> float:

@@ -26,8 +26,10 @@ _MOST_CORRELATED = 12
 _WORST_CONDITION_FOR_R = 30
 _HEADINGS = {
     "REML": "Linear mixed model fit by REML. t-tests use Satterthwaite's method [\nlmerModLmerTest]",
-    "ML": "Linear mixed model fit by maximum likelihood . t-tests use Satterthwaite's\n  method [lmerModLmerTest]",
-    "Laplace": "Generalized linear mixed model fit by maximum likelihood (Laplace\n  Approximation) [glmerMod]",
+    "ML": "Linear mixed model fit by maximum likelihood . t-tests use Satterthwaite's\n"
+    "  method [lmerModLmerTest]",
+    "Laplace": "Generalized linear mixed model fit by maximum likelihood (Laplace\n"
+    "  Approximation) [glmerMod]",
     "quadrature": "Generalized linear mixed model fit by maximum likelihood (Adaptive\n"
     "  Gauss-Hermite Quadrature, nAGQ = {}) [glmerMod]",
 }
