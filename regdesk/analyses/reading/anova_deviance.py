@@ -72,7 +72,9 @@ def _by_lmer_test(tests: TermTests) -> _Printed:
     ]
     heading = f"Type {NUMERALS[tests.type]} Analysis of Variance Table with Satterthwaite's method"
     name, schema = model_name(tests.in_r), tests.model.schema
-    joined = [schema.variables[at] for term in schema.terms if len(term.variables) > 1 for at in term.variables]
+    joined = [
+        schema.variables[at] for term in schema.terms if len(term.variables) > 1 for at in term.variables
+    ]
     is_own = tests.type == "2" and not all(variable.levels for variable in joined)
     return f"type_2_tests({name})" if is_own else f"anova({name}, type = {tests.type})", heading, fields
 

@@ -21,7 +21,9 @@ def long(day, y):
 
 
 @pytest.mark.parametrize("spread", [1, 1e4])
-@pytest.mark.parametrize(("origin", "unit", "scale"), [(0, 1, 1), (2000, 1, 1), (1.7e9, 86400, 1e-9), (0, 1e-6, 1e12)])
+@pytest.mark.parametrize(
+    ("origin", "unit", "scale"), [(0, 1, 1), (2000, 1, 1), (1.7e9, 86400, 1e-9), (0, 1e-6, 1e12)]
+)
 def test_a_growth_model_is_that_of_each_groups_own_line_in_any_units(spread, origin, unit, scale):
     day, y = growth(spread=spread)
     centred = day - day.mean()
@@ -49,24 +51,40 @@ def mean_square(y, *axes):
 
 def cube(y, *names):
     places = np.indices(y.shape).reshape(y.ndim, -1)
-    return table_of(y=y.ravel(), **{name: [f"{name}{at}" for at in each] for name, each in zip(names, places, strict=True)})
+    return table_of(
+        y=y.ravel(),
+        **{name: [f"{name}{at}" for at in each] for name, each in zip(names, places, strict=True)},
+    )
 
 
 @pytest.mark.parametrize("type", "123")
 def test_a_split_plot_has_the_classical_f_tests(type):
     random = np.random.default_rng(2)
     y = 3 * random.normal(size=(6, 1, 1)) + 2 * random.normal(size=(6, 3, 1)) + random.normal(size=(6, 3, 4))
-    tests = analyse("anova", cube(y, "block", "a", "b"), "y ~ a * b + (1 | block/a)", type=type).tables["anova"]
-    plots, (of_b, df_b), (of_both, df_both) = mean_square(y, 0, 1), mean_square(y, 0, 2), mean_square(y, 0, 1, 2)
+    tests = analyse("anova", cube(y, "block", "a", "b"), "y ~ a * b + (1 | block/a)", type=type).tables[
+        "anova"
+    ]
+    plots, (of_b, df_b), (of_both, df_both) = (
+        mean_square(y, 0, 1),
+        mean_square(y, 0, 2),
+        mean_square(y, 0, 1, 2),
+    )
     within = (of_b * df_b + of_both * df_both) / (df_b + df_both)
-    expected = [mean_square(y, 1)[0] / plots[0], mean_square(y, 2)[0] / within, mean_square(y, 1, 2)[0] / within]
+    expected = [
+        mean_square(y, 1)[0] / plots[0],
+        mean_square(y, 2)[0] / within,
+        mean_square(y, 1, 2)[0] / within,
+    ]
     assert tests["statistic"] == pytest.approx(expected, rel=DIGITS)
     assert tests["df.denominator"] == [10, 45, 45]
 
 
 def test_two_repeated_factors_have_the_classical_f_tests():
     random = np.random.default_rng(3)
-    y = sum(size * random.normal(size=shape) for size, shape in ((4, (9, 1, 1)), (2, (9, 3, 1)), (2, (9, 1, 4)), (1, (9, 3, 4))))
+    y = sum(
+        size * random.normal(size=shape)
+        for size, shape in ((4, (9, 1, 1)), (2, (9, 3, 1)), (2, (9, 1, 4)), (1, (9, 3, 4)))
+    )
     formula = "y ~ a * b + (1 | s) + (1 | s:a) + (1 | s:b)"
     tests = analyse("anova", cube(y, "s", "a", "b"), formula, type="3").tables["anova"]
     expected = [mean_square(y, *axes)[0] / mean_square(y, 0, *axes)[0] for axes in ((1,), (2,), (1, 2))]
@@ -89,7 +107,9 @@ def test_a_zero_variance_gives_the_model_without_groups_and_offers_it():
     assert model.parts[0].variance == 0
     assert (model.std_errors[0], model.coefficient_df[0]) == pytest.approx((stats.sem(table["y"].data), 29))
     assert any("estimated as zero" in note for note in result.notes)
-    assert "y ~ 1" in [part.step.spec.formula for part in result.parts if hasattr(getattr(part, "step", None), "spec")]
+    assert "y ~ 1" in [
+        part.step.spec.formula for part in result.parts if hasattr(getattr(part, "step", None), "spec")
+    ]
     assert model.components()[0].low == 0
     assert model.random_tests()[0].test.p_value == 1
 
