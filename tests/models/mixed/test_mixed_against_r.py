@@ -15,7 +15,7 @@ from tests.helpers.random_mixed import random_grouped
 
 REPORT = """
 report <- function(m) {
-  tests <- if (lme4::isLMM(m) && length(lme4::fixef(m)) > 1) 
+  tests <- if (lme4::isLMM(m) && length(lme4::fixef(m)) > 1)
     list(anova(m, type = 1), type_2_tests(m), anova(m, type = 3))
   list(text = printed(summary(m)), logLik = exact(whole_log_likelihood(m)), table = exact(coef(summary(m))),
     covariances = exact(unlist(lme4::VarCorr(m))), fitted = exact(fitted(m)),
