@@ -10,7 +10,7 @@ _QT_MODULES = "Core|Gui|Widgets|Svg|PrintSupport|OpenGL|OpenGLWidgets"
 _QT_PLUGINS = (
     "platforms/(lib)?q(xcb|windows|cocoa|offscreen)",
     "iconengines/(lib)?qsvgicon",
-    "imageformats/(lib)?qsvg",
+    "imageformats/(lib)?q(svg|tiff)",
     "platforminputcontexts/lib(compose|ibus)platforminputcontextplugin",
     "platformthemes/libqxdgdesktopportal",
     "printsupport/libcupsprintersupport",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,8 +16,12 @@ from regdesk.data.reshaping.recipes import Recipe
 from regdesk.data.table import Table
 from regdesk.formula.shared_rows import sharing_rows
 from regdesk.formula.spec import ModelSpec
+from regdesk.formula.syntax import variable_names
 from regdesk.project.presentation import Look, Presentation
 from regdesk.results.digits import Digits
+from regdesk.results.figure_names import FigureName
+from regdesk.results.figure_style import STANDARD, FigureLook, FigureStyle
+from regdesk.results.styling import for_another_outcome
 from regdesk.support.errors import UserError
 
 FIRST_RESULTS = ("summary", "confint")
@@ -44,6 +48,18 @@ class Filter:
 
 
 @dataclass(frozen=True)
+class Panel:
+    block_id: int
+    plot: FigureName
+
+
+@dataclass(frozen=True)
+class Panels:
+    panels: tuple[Panel, ...] = ()
+    columns: int = 2
+
+
+@dataclass(frozen=True)
 class Block:
     """One item of the output: a request for an analysis. Headings and notes are analyses too."""
 
@@ -52,8 +68,17 @@ class Block:
     options: Mapping[str, Any] = field(default_factory=dict)
     collapsed: bool = False
     figure_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    """By a figure's number in the result (from "0"), the user's own labels: see `figure_labels`."""
+    """By a figure's number in the result (from "0"), the labels of a project saved before there were
+    styles.
+    """
     presentation: Presentation = field(default_factory=Presentation)
+    figure_styles: tuple[tuple[FigureName, FigureStyle], ...] = ()
+    panels: Panels | None = None
+    """What it shows, if it combines the plots of other blocks and so has no analysis of its own."""
+
+    def restyled(self, change: Callable[[FigureStyle], FigureStyle]) -> Block:
+        styles = tuple((name, change(style)) for name, style in self.figure_styles)
+        return self if styles == self.figure_styles else replace(self, figure_styles=styles)
 
     def given(self) -> list[tuple[Option, Any]]:
         analysis = catalogue().get(self.analysis)
@@ -102,6 +127,10 @@ class Document:
     """The file's variables, to tell those that the user has deleted from those that are new."""
     steps: tuple[Step, ...] = ()
     """The reshapings that led from `source` to `table`, in order. `step_words` describes them."""
+    figure_look: FigureLook = STANDARD
+    """For every figure that has none of its own."""
+    pane_styles: Mapping[int, Mapping[str, FigureStyle]] = field(default_factory=dict)
+    """Of the plots that follow the selected model, by the model's id and then the pane's name."""
 
     @staticmethod
     def of(imported: Imported, source: Source | None) -> Document:
@@ -161,25 +190,47 @@ class Document:
     def with_model(self, spec: ModelSpec) -> Document:
         """Replace the model that has this id. The user's labels on its results go when its outcome does."""
         self._check_name(spec)
-        blocks, old = self.blocks, self.model(spec.id)
-        if old and old.outcome != spec.outcome:
-            blocks = tuple(
-                replace(b, figure_labels={}, presentation=b.presentation.without_titles())
-                if spec.id in b.model_ids
-                else b
-                for b in blocks
-            )
-        return replace(
-            self,
-            blocks=blocks,
-            models=tuple(spec.as_edit_of(model) if model.id == spec.id else model for model in self.models),
+        old = self.model(spec.id)
+        models = tuple(spec.as_edit_of(model) if model.id == spec.id else model for model in self.models)
+        return replace(self._unlabelled(spec) if old and old.outcome != spec.outcome else self, models=models)
+
+    def _unlabelled(self, spec: ModelSpec) -> Document:
+        predictors = set(spec.columns).difference(variable_names(spec.outcome))
+
+        def change(style: FigureStyle) -> FigureStyle:
+            return for_another_outcome(style, predictors)
+
+        own = {block.id for block in self.blocks if spec.id in block.model_ids}
+        own |= {
+            b.id for b in self.blocks if b.panels and any(each.block_id in own for each in b.panels.panels)
+        }
+        blocks = tuple(
+            replace(b.restyled(change), figure_labels={}, presentation=b.presentation.without_titles())
+            if b.id in own
+            else b
+            for b in self.blocks
         )
+        return replace(self, blocks=blocks, pane_styles=self._panes_restyled(change, [spec.id]))
+
+    def _panes_restyled(
+        self, change: Callable[[FigureStyle], FigureStyle], model_ids: Collection[int]
+    ) -> dict[int, Mapping[str, FigureStyle]]:
+        return {
+            key: {pane: change(style) for pane, style in styles.items()} if key in model_ids else styles
+            for key, styles in self.pane_styles.items()
+        }
+
+    def restyled(self, change: Callable[[FigureStyle], FigureStyle]) -> Document:
+        blocks = tuple(block.restyled(change) for block in self.blocks)
+        return replace(self, blocks=blocks, pane_styles=self._panes_restyled(change, self.pane_styles))
 
     def without_model(self, model_id: int) -> Document:
         """Its results go with it."""
-        models = tuple(spec for spec in self.models if spec.id != model_id)
         return replace(
-            self, models=models, blocks=tuple(b for b in self.blocks if model_id not in b.model_ids)
+            self,
+            models=tuple(spec for spec in self.models if spec.id != model_id),
+            blocks=tuple(block for block in self.blocks if model_id not in block.model_ids),
+            pane_styles={key: styles for key, styles in self.pane_styles.items() if key != model_id},
         )
 
     def _check_name(self, spec: ModelSpec) -> None:

@@ -40,7 +40,7 @@ def current_results(document: Document, context: Context, known: Iterable[Comput
     for place, block in enumerate(document.blocks):
         with portion(place / len(document.blocks), (place + 1) / len(document.blocks)):
             computed = current.get(request_of(document, block)) or compute_block(document, block, context)
-        results.append(labelled(computed.result, block, document.digits))
+        results.append(labelled(computed.result, block, document.digits, document.figure_look))
     return results
 
 

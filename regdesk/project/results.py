@@ -1,7 +1,7 @@
 """Computing a document's blocks, and knowing when a computed one is still current."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 from regdesk.analyses.analysis import catalogue, find_analysis
 from regdesk.analyses.options import ModelChoices
@@ -9,13 +9,15 @@ from regdesk.data.reads import Reads
 from regdesk.formula.spec import ModelSpec
 from regdesk.models.cache import Context
 from regdesk.project.document import Block, Document
-from regdesk.project.figure_labels import labels_in_force
+from regdesk.project.figure_styles import styles_of
+from regdesk.project.panels import TITLE, combined, sources_of
 from regdesk.project.presentation import with_presentation
-from regdesk.report.items import with_labels
 from regdesk.results.digits import Digits
-from regdesk.results.plots import Figure, Plot, PlotGrid
+from regdesk.results.figure_style import STANDARD, FigureLook
+from regdesk.results.plots import Plot, PlotGrid
 from regdesk.results.readable import readable
-from regdesk.results.result import Note, Part, Refusal, Result
+from regdesk.results.result import Note, Refusal, Result
+from regdesk.results.styling import styled
 from regdesk.support.errors import UserError, explain_fault
 from regdesk.support.progress import Cancelled
 
@@ -45,6 +47,11 @@ def context_for(document: Document, previous: Context | None = None) -> Context:
 
 
 def request_of(document: Document, block: Block) -> Request:
+    if block.panels:
+        sources = [request_of(document, each) for each in sources_of(document, block.panels).values()]
+        asked = json.dumps([asdict(block.panels), [(each.analysis, each.options) for each in sources]])
+        used = {spec.id for each in sources for spec in each.models}
+        return Request(block.analysis, asked, tuple(spec for spec in document.models if spec.id in used))
     options = catalogue()[block.analysis].options if block.analysis in catalogue() else ()
     takes_all = any(isinstance(each, ModelChoices) and each.key not in block.options for each in options)
     # The model that was selected gives options their defaults, also where the analysis takes no model.
@@ -58,7 +65,7 @@ def compute_block(document: Document, block: Block, context: Context, reads: Rea
     request, reads = request_of(document, block), Reads() if reads is None else reads
     try:
         with context.table.read_into(reads):
-            result = find_analysis(block.analysis).run(context.with_only(request.models), block.options)
+            result = _result_of(document, block, context)
         return Computed(request, reads, result)
     except Cancelled:
         raise
@@ -67,21 +74,31 @@ def compute_block(document: Document, block: Block, context: Context, reads: Rea
     return Computed(request, reads, failure_of(block, failure), failure)
 
 
+def _result_of(document: Document, block: Block, context: Context) -> Result:
+    if block.panels:
+        return combined(document, block.panels, lambda source: _result_of(document, source, context))
+    models = request_of(document, block).models
+    return find_analysis(block.analysis).run(context.with_only(models), block.options)
+
+
 def failure_of(block: Block, error: UserError) -> Result:
     return Result(title_of(block), [Note(str(error)), *(error.offers if isinstance(error, Refusal) else ())])
 
 
 def title_of(block: Block) -> str:
+    if block.panels:
+        return TITLE
     return catalogue()[block.analysis].title if block.analysis in catalogue() else block.analysis
 
 
-def labelled(result: Result, block: Block, digits: Digits | None = None) -> Result:
-    """In a reader's terms, with the user's own titles, labels and digits. `digits` are the document's."""
-    as_made, result = result.figures, with_presentation(readable(result), block.presentation, digits)
-    numbers = {id(figure): number for number, figure in enumerate(result.figures)}
-
-    def relabel(figure: Figure) -> Part:
-        own = labels_in_force(block, numbers[id(figure)], as_made[numbers[id(figure)]])
-        return with_labels(figure, own) if own else figure
-
-    return replace(result, parts=[relabel(p) if isinstance(p, Plot | PlotGrid) else p for p in result.parts])
+def labelled(
+    result: Result, block: Block, digits: Digits | None = None, look: FigureLook = STANDARD
+) -> Result:
+    """In a reader's terms, with the user's own titles and styles. `digits` and `look` are the document's."""
+    styles = iter(styles_of(block, result.figures))
+    result = with_presentation(readable(result), block.presentation, digits)
+    parts = [
+        styled(each, next(styles), look) if isinstance(each, Plot | PlotGrid) else each
+        for each in result.parts
+    ]
+    return replace(result, parts=parts)

@@ -1,7 +1,7 @@
 """Results as a run of things to set on a page. The output pane and every export start from these."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import pairwise
@@ -171,15 +171,6 @@ def report_items(results: Sequence[Result], style: Style, numbered: bool = True)
             if item:
                 follows_table = isinstance(item, PublicationTable) and not item.note
                 yield item
-
-
-def with_labels(figure: Figure, own: Mapping[str, str]) -> Figure:
-    """With the user's own `title`, `x` and `y`, where given."""
-    figure = replace(figure, title=own.get("title", figure.title))
-    if isinstance(figure, PlotGrid):
-        return figure
-    x, y = own.get("x", figure.x.label), own.get("y", figure.y.label)
-    return replace(figure, x=replace(figure.x, label=x), y=replace(figure.y, label=y))
 
 
 def capped(figure: Figure) -> Figure:

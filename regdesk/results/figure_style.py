@@ -9,6 +9,7 @@ Symbol = Literal[
     "open diamond",
 ]  # fmt: skip
 Dash = Literal["solid", "dashed", "dotted", "dash-dot", "long dash", "dash-dot-dot", "short dash"]
+Script = Literal["level", "lowered", "raised"]
 Corner = Literal["top left", "top right", "bottom right", "bottom left"]
 Place = Literal["automatic", "right", "above", "none"] | Corner
 
@@ -26,7 +27,7 @@ _SCRIPTS = {
 @dataclass(frozen=True)
 class Span:
     text: str
-    script: Literal["level", "lowered", "raised"] = "level"
+    script: Script = "level"
     italic: bool = False
 
 
@@ -50,7 +51,7 @@ def _confine(record: object, **limits: tuple[float, float]) -> None:
 
 
 @dataclass(frozen=True)
-class Look:
+class FigureLook:
     """What suits any figure, whatever it shows. Sizes are in points, and sides in centimetres."""
 
     font: str = ""
@@ -75,14 +76,14 @@ class Look:
         )
 
 
-STANDARD = Look()
+STANDARD = FigureLook()
 PRESETS = {
     "Standard": STANDARD,
-    "APA": Look("Arial", 10, grid="none", boxed=False, titled=False),
-    "Greyscale print": Look("Arial", 9, line_width=1.25, grey=True, grid="none", boxed=False),
-    "Journal, one column": Look("Arial", 8, 3.5, 1, grid="none", boxed=False, titled=False, width=8.5),
-    "Journal, two columns": Look("Arial", 8, 4, 1, grid="none", boxed=False, titled=False, width=17.5),
-    "Slides": Look("Arial", 18, 9, 3, grid="level", boxed=False, width=25),
+    "APA": FigureLook("Arial", 10, grid="none", boxed=False, titled=False),
+    "Greyscale print": FigureLook("Arial", 9, line_width=1.25, grey=True, grid="none", boxed=False),
+    "Journal, one column": FigureLook("Arial", 8, 3.5, 1, grid="none", boxed=False, titled=False, width=8.5),
+    "Journal, two columns": FigureLook("Arial", 8, 4, 1, grid="none", boxed=False, titled=False, width=17.5),
+    "Slides": FigureLook("Arial", 18, 9, 3, grid="level", boxed=False, width=25),
 }
 
 
@@ -131,7 +132,7 @@ class Extras:
 class FigureStyle:
     """Titles, axes and series are filed under what they show, and so apply only while it is shown."""
 
-    look: Look | None = None
+    look: FigureLook | None = None
     """None follows the project's."""
     extras: Extras = field(default_factory=Extras)
     titles: Mapping[str, RichText] = field(default_factory=dict)

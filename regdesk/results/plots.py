@@ -9,7 +9,7 @@ from enum import Enum
 from typing import Any
 
 from regdesk.engine.arrays import Floats, Ints
-from regdesk.results.figure_style import STANDARD, AxisStyle, Extras, Look, RichText, SeriesStyle
+from regdesk.results.figure_style import STANDARD, AxisStyle, Extras, FigureLook, RichText, SeriesStyle
 
 
 class Ink(Enum):
@@ -176,7 +176,7 @@ class Axis:
 class Styling:
     """The user's choices, which `styling.styled` puts on a figure. An analysis leaves this alone."""
 
-    look: Look = STANDARD
+    look: FigureLook = STANDARD
     extras: Extras = field(default_factory=Extras)
     title: RichText | None = None
     series: Mapping[Colour, SeriesStyle] = field(default_factory=dict)
@@ -212,6 +212,7 @@ class PlotGrid:
 
 
 Figure = Plot | PlotGrid
+PANEL_LETTERS = "ABCDEFGHIJKL"
 
 
 def plots_of(figure: Figure) -> tuple[Plot, ...]:

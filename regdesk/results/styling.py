@@ -3,9 +3,12 @@
 A part's style is filed under what the analysis called it, so it outlasts a variable's new label or unit.
 """
 
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from regdesk.results.figure_style import STANDARD, AxisStyle, FigureStyle, Look, plain
+from regdesk.results.figure_style import STANDARD, AxisStyle, FigureLook, FigureStyle, plain
 from regdesk.results.plots import (
     Axis,
     Band,
@@ -23,6 +26,8 @@ from regdesk.results.plots import (
     Styling,
 )
 
+GRID_TITLE = ""
+
 
 def _bare(text: str) -> str:
     """The same name may be written with backticks in one plot and without in another."""
@@ -34,12 +39,23 @@ def axis_key(plot: Plot, upright: bool) -> str:
     return _bare(f"↑ {made.y.label}" if upright else f"→ {made.x.label}")
 
 
-def title_key(figure: Figure, is_panel: bool = False) -> str:
-    if isinstance(figure, PlotGrid):
-        return ""
-    made = figure.as_made or figure
-    axes = f"{made.y.label} ~ {made.x.label}"
-    return _bare(f"{axes} | {made.title}" if is_panel else axes)
+def axes_key(plot: Plot) -> str:
+    made = plot.as_made or plot
+    return _bare(f"{made.y.label} ~ {made.x.label}")
+
+
+def title_key(figure: Figure) -> str:
+    return GRID_TITLE if isinstance(figure, PlotGrid) else axes_key(figure)
+
+
+def panel_title_keys(grid: PlotGrid) -> list[str]:
+    """A title may hold numbers that change, so it counts only where the axes do not tell panels apart."""
+    keys = list(map(axes_key, grid.plots))
+    counts = Counter(keys)
+    return [
+        key if counts[key] == 1 else _bare(f"{key} | {(plot.as_made or plot).title}")
+        for key, plot in zip(keys, grid.plots, strict=True)
+    ]
 
 
 def series_key(plot: Plot, colour: Colour) -> str:
@@ -48,18 +64,26 @@ def series_key(plot: Plot, colour: Colour) -> str:
     )
 
 
-def series_in(plot: Plot) -> list[Colour]:
-    """The groups of the legend, then the inks."""
-    used = {
-        layer.colour
+def kinds_in(plot: Plot, colour: Colour) -> set[type]:
+    """The kinds of layer that draw this series."""
+    return {
+        type(layer)
         for layer in plot.layers
         if isinstance(layer, Points | Line | Rule | Band | Bars | Intervals | Boxes)
-        and not (isinstance(layer, Points) and layer.groups is not None)
+        and (
+            isinstance(colour, int)
+            if isinstance(layer, Points) and layer.groups is not None
+            else layer.colour == colour
+        )
     }
-    return [*range(len(plot.legend)), *(ink for ink in Ink if ink in used)]
 
 
-def styled(figure: Figure, style: FigureStyle, usual: Look = STANDARD) -> Figure:
+def series_in(plot: Plot) -> list[Colour]:
+    """The groups of the legend, then the inks."""
+    return [*range(len(plot.legend)), *(ink for ink in Ink if kinds_in(plot, ink))]
+
+
+def styled(figure: Figure, style: FigureStyle, usual: FigureLook = STANDARD) -> Figure:
     """`usual` is the project's look."""
     if isinstance(figure, Plot):
         return styled_plot(figure, style, usual)
@@ -67,13 +91,16 @@ def styled(figure: Figure, style: FigureStyle, usual: Look = STANDARD) -> Figure
     return replace(
         figure,
         title=figure.title if own is None else plain(own),
-        plots=tuple(styled_plot(plot, style, usual, is_panel=True) for plot in figure.plots),
+        plots=tuple(
+            styled_plot(plot, style, usual, key)
+            for plot, key in zip(figure.plots, panel_title_keys(figure), strict=True)
+        ),
         styling=Styling(style.look or usual, style.extras, own),
     )
 
 
-def styled_plot(plot: Plot, style: FigureStyle, usual: Look, is_panel: bool = False) -> Plot:
-    title, extras = style.titles.get(title_key(plot, is_panel)), style.extras
+def styled_plot(plot: Plot, style: FigureStyle, usual: FigureLook, panel_key: str = "") -> Plot:
+    title, extras = style.titles.get(panel_key or title_key(plot)), style.extras
     keys = {colour: series_key(plot, colour) for colour in series_in(plot)} if style.series else {}
     series = {colour: style.series[key] for colour, key in keys.items() if key in style.series}
     return replace(
@@ -98,3 +125,31 @@ def _styled_axis(axis: Axis, style: AxisStyle | None) -> Axis:
         logarithmic=axis.logarithmic if style.logarithmic is None else style.logarithmic,
         style=style,
     )
+
+
+def for_another_outcome(style: FigureStyle, unchanged: Collection[str]) -> FigureStyle:
+    """“Residual” now means something else, so only the axes of the `unchanged` variables keep their style."""
+    axes = {key: axis for key, axis in style.axes.items() if key.partition(" ")[2] in unchanged}
+    return replace(style, titles={}, axes=axes)
+
+
+def with_name_changed(text: str, old: str, new: str) -> str:
+    return re.sub(rf"(?<![\w.]){re.escape(_bare(old))}(?![\w.(])", lambda _: _bare(new), _bare(text))
+
+
+def with_variable_renamed(style: FigureStyle, old: str, new: str) -> FigureStyle:
+    """A renamed variable is still the same one, and keeps its style."""
+    return replace(
+        style,
+        titles={with_name_changed(key, old, new): each for key, each in style.titles.items()},
+        axes={with_name_changed(key, old, new): each for key, each in style.axes.items()},
+        series={**style.series}
+        | {with_name_changed(key, old, new): each for key, each in style.series.items()},
+    )
+
+
+def with_levels_renamed(style: FigureStyle, renames: Mapping[str, str]) -> FigureStyle:
+    """The old keys stay, since they may be for another variable's levels of the same names."""
+    level = re.compile(rf"(?<== )(?:{'|'.join(map(re.escape, renames))})(?=, |$)")
+    renamed = {level.sub(lambda found: renames[found[0]], key): each for key, each in style.series.items()}
+    return replace(style, series={**style.series, **renamed})

@@ -76,7 +76,11 @@ def _look_at(window: ProgramWindow, project: Path, expected_text: str) -> None:
 def _check_pictures(view: PlotView) -> None:
     assert view.plot is not None
     size = QSizeF(400, 300)
-    pictures = (drawing.png(view.plot, size, 96), drawing.svg(view.plot, size))
+    pictures = (
+        drawing.png(view.plot, size, 96),
+        drawing.tiff(view.plot, size, 96),
+        drawing.svg(view.plot, size),
+    )
     if not all(_has_colour(QImage.fromData(picture)) for picture in pictures):
         raise UserError("A saved picture of the plot came out empty.")
     if not drawing.pdf(view.plot, size).startswith(b"%PDF"):

@@ -17,8 +17,9 @@ from regdesk.formula.syntax import Call, Chain, Constant, Group, Name, Node, joi
 from regdesk.models.kinds import kind_of
 from regdesk.project.derived import names_in
 from regdesk.project.document import Block, Document
-from regdesk.project.figure_labels import with_subject_renamed
+from regdesk.project.figure_styles import with_subject_renamed
 from regdesk.project.results import context_for, title_of
+from regdesk.results.styling import with_levels_renamed
 from regdesk.results.wording import plain_name
 from regdesk.support.errors import UserError
 
@@ -89,10 +90,10 @@ def following_name(document: Document, old: str, new: str) -> Document:
 
     def block(each: Block) -> Block:
         presentation = each.presentation.with_column_renamed(old, new)
-        return with_subject_renamed(replace(each, presentation=presentation), old, new)
+        return replace(each, presentation=presentation)
 
     return _rewritten(
-        replace(document, blocks=tuple(map(block, document.blocks))),
+        with_subject_renamed(replace(document, blocks=tuple(map(block, document.blocks))), old, new),
         lambda text: rename_variable(text, old, new),
         lambda _, level: level,
         model,
@@ -125,7 +126,7 @@ def following_levels(document: Document, name: str, renames: Mapping[str, str]) 
         return replace(spec, formula=expression(spec.formula), references=references, event=event)
 
     return _rewritten(
-        document,
+        document.restyled(lambda style: with_levels_renamed(style, renames)),
         expression,
         level_of,
         model,

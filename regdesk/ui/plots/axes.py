@@ -7,7 +7,7 @@ from itertools import pairwise
 from PySide6.QtCore import QLineF, QMarginsF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from regdesk.results.figure_style import Look
+from regdesk.results.figure_style import FigureLook
 from regdesk.results.plots import Axis, Heat, Plot
 from regdesk.ui.plots.lettering import RIGHT, UNITS_PER_POINT, Face, Label, Lettering, as_written
 from regdesk.ui.plots.ticks import Ticks, ticks_for
@@ -146,7 +146,7 @@ def paint_grid_lines(
         painter.drawLine(QLineF(rect.left(), y, rect.right(), y))
 
 
-def paint_axes(painter: QPainter, axes: Axes, look: Look, face: Face, colours: Colours) -> None:
+def paint_axes(painter: QPainter, axes: Axes, look: FigureLook, face: Face, colours: Colours) -> None:
     """The lines and the ticks."""
     view, area, long = axes.view, axes.view.rect, face.gap
     # In whole pixels, or else the lines would come out in two thicknesses.

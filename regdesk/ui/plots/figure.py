@@ -11,7 +11,7 @@ from regdesk.support.progress import checkpoint
 from regdesk.ui.plots.axes import NAME_SHARE, paint_axes, paint_grid_lines
 from regdesk.ui.plots.inks import Inks, colours_for
 from regdesk.ui.plots.keys import legend_of, paint_samples
-from regdesk.ui.plots.layout import FigureLayout, PlotLayout, lay_out
+from regdesk.ui.plots.layout import FigureLayout, PlotLayout, lay_out, shows_title
 from regdesk.ui.plots.lettering import Face
 from regdesk.ui.plots.painting import LayerPainter
 from regdesk.ui.plots.parts import regions_of
@@ -27,20 +27,23 @@ _MOST_MEASURED = 80
 
 def natural_size(figure: Figure, width: float) -> QSizeF:
     """`width` is for a figure whose look sets none."""
-    look, face = figure.styling.look, Face.of(figure.styling.look)
+    look = figure.styling.look
     width = look.width * UNITS_PER_CM if look.width else width
-    if look.height:
-        return QSizeF(width, look.height * UNITS_PER_CM)
-    title = face.heavy(1.1).set(figure.title if look.titled else "", width).size.height()
+    return QSizeF(width, look.height * UNITS_PER_CM if look.height else height_for(figure, width))
+
+
+def height_for(figure: Figure, width: float) -> float:
+    face = Face.of(figure.styling.look)
+    title = face.heavy(1.1).set(figure.title if shows_title(figure) else "", width).size.height()
     if isinstance(figure, Plot):
-        return QSizeF(width, min(title + _height(figure, face, width), max(1.3 * width, _TALLEST)))
+        return min(title + _height(figure, face, width), max(1.3 * width, _TALLEST))
     rows, each = math.ceil(len(figure.plots) / figure.columns), width / figure.columns
     if figure.shared_axes:
-        return QSizeF(width, title + rows * each)
+        return title + rows * each
     # The text of narrow panels will be made smaller.
     face = replace(face, size=min(face.size, each / 16))
     tallest = max((_height(plot, face, each) for plot in figure.plots), default=0) + 2 * face.size
-    return QSizeF(width, title + rows * tallest)
+    return title + rows * tallest
 
 
 def _height(plot: Plot, face: Face, width: float) -> float:

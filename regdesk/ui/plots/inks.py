@@ -7,7 +7,7 @@ from typing import get_args
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
-from regdesk.results.figure_style import Dash, Look, SeriesStyle, Symbol
+from regdesk.results.figure_style import Dash, FigureLook, SeriesStyle, Symbol
 from regdesk.results.plots import Colour, Ink, Line, Plot
 from regdesk.ui.plots.lettering import UNITS_PER_POINT
 from regdesk.ui.widgets.theme import DARK, Colours, tinted
@@ -31,7 +31,7 @@ _HATCHES = ((), (45,), (-45,), (45, -45), (0,), (90,), (0, 90))
 _UNSTYLED = SeriesStyle()
 
 
-def colours_for(look: Look, colours: Colours) -> Colours:
+def colours_for(look: FigureLook, colours: Colours) -> Colours:
     return _greyed(colours) if look.grey else colours
 
 

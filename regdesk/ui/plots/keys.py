@@ -10,6 +10,7 @@ from PySide6.QtGui import QPainter
 
 from regdesk.results.figure_style import RichText, rich
 from regdesk.results.plots import Bars, Boxes, Intervals, Line, Plot, Points
+from regdesk.results.styling import kinds_in
 from regdesk.support.phrases import counted
 from regdesk.ui.plots.inks import Inks
 from regdesk.ui.plots.lettering import LEFT, Face, Label
@@ -85,11 +86,8 @@ def caption_of(plot: Plot, view: Viewport, face: Face, room: float = math.inf) -
 
 
 def paint_samples(painter: QPainter, plot: Plot, samples: Sequence[QRectF], inks: Inks) -> None:
-    grouped = any(isinstance(each, Points) and each.groups is not None for each in plot.layers)
     for group, box in enumerate(samples):
-        coloured = Points | Line | Intervals | Bars | Boxes
-        kinds = {type(each) for each in plot.layers if isinstance(each, coloured) and each.colour == group}
-        middle = box.center()
+        kinds, middle = kinds_in(plot, group), box.center()
         if Line in kinds:
             painter.setPen(inks.line_pen(group))
             painter.drawLine(QLineF(box.left(), middle.y(), box.right(), middle.y()))
@@ -97,5 +95,5 @@ def paint_samples(painter: QPainter, plot: Plot, samples: Sequence[QRectF], inks
             swatch = QRectF(0, 0, 0.8 * box.height(), 0.8 * box.height())
             swatch.moveCenter(middle)
             inks.paint_fill(painter, swatch, group, 0.55 if Bars in kinds else 0.2)
-        elif grouped or kinds != {Line} or inks.dashes_are_taken:
+        elif kinds & {Points, Intervals} or Line not in kinds or inks.dashes_are_taken:
             inks.paint_symbols(painter, [middle], group, min(inks.radius(group), box.height() / 2.6))

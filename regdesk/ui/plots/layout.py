@@ -9,8 +9,8 @@ import numpy as np
 from PySide6.QtCore import QMarginsF, QPointF, QRectF, QSizeF
 from PySide6.QtGui import QImage, QPainter
 
-from regdesk.results.figure_style import Corner, Look, Place
-from regdesk.results.plots import Figure, Plot, PlotGrid, plots_of
+from regdesk.results.figure_style import Corner, FigureLook, Place
+from regdesk.results.plots import PANEL_LETTERS, Figure, Plot, PlotGrid, plots_of
 from regdesk.support.progress import checkpoint
 from regdesk.ui.plots.axes import NO_RULER, Axes, fit_axes, x_ruler, y_ruler
 from regdesk.ui.plots.diagram import texts_collide, with_room_for_texts
@@ -71,7 +71,7 @@ def lay_out(figure: Figure, rect: QRectF, titled: bool = True) -> FigureLayout:
     while True:
         last = face.size <= _SMALLEST_TEXT
         body = rect - QMarginsF(*[face.gap] * 4)
-        titles = _titles(figure, face.heavy(1.1), body) if titled and figure.styling.look.titled else ()
+        titles = _titles(figure, face.heavy(1.1), body) if titled and shows_title(figure) else ()
         body = _below(titles, body, face)
         if isinstance(figure, Plot):
             panel = _panel(figure, views[0], face, body, last)
@@ -81,6 +81,12 @@ def lay_out(figure: Figure, rect: QRectF, titled: bool = True) -> FigureLayout:
         if last or not layout.is_cramped:
             return replace(layout, titles=titles)
         face = replace(face, size=max(0.9 * face.size, _SMALLEST_TEXT))
+
+
+def shows_title(figure: Figure) -> bool:
+    """That of lettered panels only lists them, for a report's caption."""
+    lists_panels = isinstance(figure, PlotGrid) and figure.lettered and figure.styling.title is None
+    return figure.styling.look.titled and not lists_panels
 
 
 def zoomed(layout: PlotLayout, view: Viewport) -> PlotLayout:
@@ -270,7 +276,7 @@ def _panels(
     """The panels of a row share their top and bottom, and those of a column their sides."""
     cells, columns, heavy = _cells(figure, body, face.size), figure.columns, face.heavy()
     titles = [
-        _titles(plot, heavy, cell, panel_letter(index) if figure.lettered else "")
+        _titles(plot, heavy, cell, PANEL_LETTERS[index] if figure.lettered else "")
         for index, (plot, cell) in enumerate(zip(figure.plots, cells, strict=True))
     ]
     rooms = [_below(title, cell, face) for title, cell in zip(titles, cells, strict=True)]
@@ -342,11 +348,7 @@ def _spans(cell: QRectF, box: QRectF, gap: float, upright: bool) -> bool:
     return wider.left() <= box.left() and box.right() <= wider.right()
 
 
-def panel_letter(index: int) -> str:
-    return chr(ord("A") + index)
-
-
-def for_screen(look: Look, width: float) -> Look:
+def for_screen(look: FigureLook, width: float) -> FigureLook:
     """A pane is narrower than a slide, so it shows such a look in proportion."""
     share = min(1, max(width * 2.54 / 96 / (look.width or 1), 9 / look.text_size))
     return replace(

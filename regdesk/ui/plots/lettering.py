@@ -9,21 +9,16 @@ from PySide6.QtGui import (
     QFontMetricsF,
     QPainter,
     QPolygonF,
-    QTextCharFormat,
     QTextLayout,
     QTextOption,
     QTransform,
 )
 
-from regdesk.results.figure_style import Look, RichText, plain, rich
+from regdesk.results.figure_style import FigureLook, RichText, plain, rich
+from regdesk.ui.widgets.rich_field import shape_of
 
 UNITS_PER_POINT = 96 / 72
 LEFT, CENTRE, RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
-SCRIPTS = {
-    "level": QTextCharFormat.VerticalAlignment.AlignNormal,
-    "lowered": QTextCharFormat.VerticalAlignment.AlignSubScript,
-    "raised": QTextCharFormat.VerticalAlignment.AlignSuperScript,
-}
 _LONGEST = 400
 
 
@@ -82,10 +77,7 @@ def _formats(text: RichText) -> list[QTextLayout.FormatRange]:
         length = len(span.text.encode("utf-16-le", "surrogatepass")) // 2
         if span.italic or span.script != "level":
             ranges.append(each := QTextLayout.FormatRange())
-            shape = QTextCharFormat()
-            shape.setFontItalic(span.italic)
-            shape.setVerticalAlignment(SCRIPTS[span.script])
-            each.start, each.length, each.format = start, length, shape
+            each.start, each.length, each.format = start, length, shape_of(span)
         start += length
     return ranges
 
@@ -100,7 +92,7 @@ class Face:
     _made: dict[object, Lettering] = field(default_factory=dict, init=False, compare=False)
 
     @staticmethod
-    def of(look: Look) -> "Face":
+    def of(look: FigureLook) -> "Face":
         return Face(look.font, look.text_size * UNITS_PER_POINT)
 
     @property

@@ -11,14 +11,13 @@ from PySide6.QtGui import QFontMetricsF
 
 from regdesk.data.column import EPOCH, date_text
 from regdesk.results.plots import Axis
-from regdesk.ui.plots.viewport import LINEAR, Range, Scale
+from regdesk.ui.plots.viewport import LINEAR, MOST_TICKS, Range, Scale
 
 Ticks = list[tuple[float, str]]
 """Positions along the axis. A mark without text is a minor one."""
 
 _DAY_STEPS = (1 / 1440, 1 / 288, 1 / 96, 1 / 24, 1 / 8, 1 / 4, 1 / 2, 1, 2, 7, 14)
 _MONTH_STEPS = (1, 3, 6, 12, 24, 60, 120, 240, 600, 1200)
-_MOST_TICKS = 200
 _CALENDAR_DAYS = 500_000
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -67,7 +66,7 @@ def ticks_for(
 def _as_set(axis: Axis, scale: Scale, low: float, high: float) -> Ticks:
     """The user's own ticks, or their spacing."""
     values, step = sorted(axis.style.ticks), axis.style.step
-    if not values and step and not scale.logarithmic and (high - low) / _MOST_TICKS < step < math.inf:
+    if not values and step and not scale.logarithmic and (high - low) / MOST_TICKS < step < math.inf:
         values = _multiples(low, high, step)
     slack = 1e-9 * (high - low)
     values = [value for value in values if low - slack <= scale.position(float(value)) <= high + slack]

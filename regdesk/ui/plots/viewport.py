@@ -28,6 +28,7 @@ from regdesk.results.plots import (
 V = TypeVar("V", float, Floats)
 Range = tuple[float, float]
 
+MOST_TICKS = 200
 _FARTHEST = 1e300
 """Beyond this, or within its inverse, the arithmetic of an axis overflows."""
 
@@ -133,6 +134,25 @@ def _as_set(axis: Axis, scale: Scale, whole: Range) -> Range:
         for end, usual in zip((axis.style.low, axis.style.high), whole, strict=True)
     )
     return (low, high) if high - low > max(1e-12 * abs(high), 1 / _FARTHEST) else whole
+
+
+def range_fault(plot: Plot) -> str:
+    """Why the ends or ticks that are set for an axis would be passed over. Empty if none would."""
+    for name, upright, axis in (("x", False, plot.x), ("y", True, plot.y)):
+        ends = [end for end in (axis.style.low, axis.style.high) if end is not None]
+        if axis.logarithmic and (min(ends, default=0) < 0 or axis.style.high == 0):
+            return f"The {name} axis is logarithmic, so its ends must be above zero."
+        scale, whole = _extent(plot, upright) if ends or axis.style.step else (LINEAR, (0.0, 1.0))
+        low, high = shown = _as_set(axis, scale, whole)
+        if shown is whole and ends:
+            return f"The {name} axis must run from a lower value to a higher one."
+        if (
+            axis.style.step
+            and not (axis.logarithmic or axis.style.ticks)
+            and (high - low) / axis.style.step >= MOST_TICKS
+        ):
+            return f"The {name} axis would have more than {MOST_TICKS} ticks. Set them further apart."
+    return ""
 
 
 def unseen_points(plot: Plot, view: Viewport) -> int:

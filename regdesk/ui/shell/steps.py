@@ -6,18 +6,22 @@ from typing import Any
 
 from regdesk.analyses.analysis import find_analysis
 from regdesk.project.document import Document
+from regdesk.project.figure_styles import with_first_style
+from regdesk.results.figure_style import FigureStyle
 from regdesk.results.plots import FormLink, Link
 from regdesk.results.result import AddModel, ChangeModel, SelectRows, Step
 from regdesk.ui.shell.workbench import Workbench
 
 
-def add_result(bench: Workbench, name: str, options: Mapping[str, Any] | None = None) -> None:
-    """Options not given take their defaults for the selected model."""
+def add_result(
+    bench: Workbench, name: str, options: Mapping[str, Any] | None = None, style: FigureStyle | None = None
+) -> None:
+    """Options not given take their defaults for the selected model. `style` is for a result's one figure."""
     session, analysis, given = bench.session, find_analysis(name), options or {}
     values = {**analysis.initial_values(session.context, given.get("model", session.model_id)), **given}
     session.edit(
         f"Add {analysis.title}",
-        lambda document: document.with_new_block(name, values),
+        lambda document: with_first_style(document.with_new_block(name, values), style),
         lambda: bench.reveal_requested.emit(session.document.blocks[-1].id),
     )
 

@@ -9,12 +9,12 @@ from typing import TypeVar, cast
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
-from regdesk.results.plots import Plot
 from regdesk.support.errors import UserError
 from regdesk.ui.shell.commands import Commands
 from regdesk.ui.shell.docks import Docks, Place
 from regdesk.ui.shell.main_window import MainWindow
 from regdesk.ui.shell.session import Session
+from regdesk.ui.shell.shown_figure import ShownFigure
 from regdesk.ui.shell.status_bar import StatusBar
 from regdesk.ui.widgets.dialogs import Form
 from regdesk.ui.widgets.settings import setting, settings
@@ -26,6 +26,8 @@ class Workbench(QObject):
     closing = Signal()
     detail_requested = Signal(int, int, int)
     """Explore part of a result in a dock: block id, index in `Result.parts`, and panel of a plot grid."""
+    figure_chosen = Signal(ShownFigure)
+    """A part of it was double-clicked."""
     reveal_requested = Signal(int)
     """Bring the block with this id into view in the output."""
 
@@ -38,7 +40,7 @@ class Workbench(QObject):
         self.commands = Commands(window)
         self.openers: dict[str, Callable[[Path], object]] = {}
         """By lower-case suffix; the one under "" takes every other file."""
-        self.plot_commands: list[tuple[str, Callable[[Plot], object]]] = []
+        self.plot_commands: list[tuple[str, Callable[[ShownFigure], object]]] = []
         """Entries of every plot's menu."""
         self.before_leaving: Callable[[Callable[[], object]], object] = lambda proceed: proceed()
         """Call this with whatever would replace or close the open document."""

@@ -8,7 +8,7 @@ from shiboken6 import isValid
 
 from regdesk.analyses.analysis import find_analysis
 from regdesk.project.document import Block
-from regdesk.project.figure_labels import with_options
+from regdesk.project.figure_styles import with_options
 from regdesk.project.results import Computed
 from regdesk.support.errors import UserError
 from regdesk.ui.features.analysing.editors import OptionsForm, editor_for

@@ -9,8 +9,11 @@ from PySide6.QtWidgets import QDockWidget, QHeaderView, QStackedWidget, QTreeWid
 
 from regdesk.analyses.checking.check_up import ANALYSIS, check_up, overall
 from regdesk.models.model import Model
+from regdesk.models.terms import terms_of
 from regdesk.results.checks import Check, Tested, Verdict
+from regdesk.results.readable import readable_plot
 from regdesk.results.result import Note
+from regdesk.results.terms import Terms
 from regdesk.results.wording import apa_p
 from regdesk.ui.shell.commands import Command
 from regdesk.ui.shell.docks import Place
@@ -32,9 +35,9 @@ def _test_line(test: Tested) -> str:
     return first.text if isinstance(first, Note) else f"{test.title}: {''.join(apa_p(test.p_value))}"
 
 
-def _examine(model: Model) -> tuple[int, str, list[Check]]:
+def _examine(model: Model) -> tuple[int, str, list[Check], Terms]:
     checks = check_up(model)
-    return model.spec.id, overall(model, checks), checks
+    return model.spec.id, overall(model, checks), checks, terms_of([model])
 
 
 class CheckUpPanel(QStackedWidget):
@@ -43,6 +46,7 @@ class CheckUpPanel(QStackedWidget):
         self.setProperty("help_topic", ANALYSIS.title)
         self._bench, self._session = bench, bench.session
         self._checks: list[Check] = []
+        self._terms = Terms()
         self._checked_id: int | None = None
         self.message, self.summary = label(wrap=True, faint=True), label(wrap=True, bold=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -78,9 +82,9 @@ class CheckUpPanel(QStackedWidget):
         self.message.setText(message)
         self.setCurrentWidget(self.message)
 
-    def _show_checks(self, found: tuple[int, str, list[Check]]) -> None:
+    def _show_checks(self, found: tuple[int, str, list[Check], Terms]) -> None:
         """While the model is the same, the selected check stays selected."""
-        model_id, summary, checks = found
+        model_id, summary, checks, self._terms = found
         worst = min(checks, key=lambda check: (check.verdict is not Verdict.ALARM, not check.is_concern))
         names = [check.name for check in checks]
         in_hand = self._checks[self._place()].name if model_id == self._checked_id else ""
@@ -121,7 +125,10 @@ class CheckUpPanel(QStackedWidget):
                 button(literal(text), partial(take_step, self._bench, offer.step), offer.label)
             )
         self.view.show_stale()
-        self._session.tasks.start(self.view, "", check.plot, self.view.show_plot, patience=0.03)
+        terms, show = self._terms, self.view.show_plot
+        self._session.tasks.start(
+            self.view, "", lambda: readable_plot(check.plot(), terms), show, patience=0.03
+        )
 
 
 def install(bench: Workbench) -> None:

@@ -1,13 +1,12 @@
 """What the user can do to a block of the output, and to its tables and figures."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QPointF, QUrl
+from PySide6.QtCore import QPoint, QPointF, QUrl
 
 from regdesk.project.document import Block, Document
-from regdesk.project.figure_labels import with_own_labels
 from regdesk.project.presentation import Presentation
 from regdesk.project.results import title_of
 from regdesk.results.digits import Digits
@@ -20,11 +19,14 @@ from regdesk.ui.features.analysing.analysis_form import open_form
 from regdesk.ui.features.output import copying
 from regdesk.ui.features.output.dragging import Grip, grip_on
 from regdesk.ui.features.output.pane import OutputPane
+from regdesk.ui.features.output.panels_form import PanelsForm
 from regdesk.ui.features.output.presentation_form import PresentationForm
 from regdesk.ui.features.output.sections import Section
 from regdesk.ui.features.output.text_form import TextForm
 from regdesk.ui.features.output.whole_table import WholeTable
+from regdesk.ui.plots.parts import part_at
 from regdesk.ui.plots.picking import link_at
+from regdesk.ui.shell.shown_figure import ShownFigure, figure_in
 from regdesk.ui.shell.steps import take_step
 from regdesk.ui.shell.workbench import Workbench
 
@@ -113,22 +115,25 @@ class BlockActions:
             if block.analysis in OWN_TEXTS:
                 TextForm(self.bench, block.analysis, block).open()
                 return
+            if block.panels:
+                PanelsForm(self.bench, block).open()
+                return
             try:
                 open_form(self.bench, block.analysis, block)
             except UserError as error:
                 self.bench.report(error)
 
-    def relabel(self, section: Section, figure: Figure, labels: Mapping[str, str]) -> None:
-        """`labels` holds only those that the user changed, so that the others go on following the data."""
-        assert section.content
-        number = section.content.result.figures.index(figure)
-        unlabelled = section.content.unlabelled[number]
+    def figure(self, section: Section, index: int) -> ShownFigure | None:
+        computed = section.shown[0].computed if section.shown else None
+        return figure_in(section.block_id, computed.result, index) if computed else None
 
-        def changed(document: Document, block: Block) -> Document:
-            return document.with_block(with_own_labels(block, number, unlabelled, labels))
-
-        if labels:
-            self._change("Edit plot labels", changed, block_id=section.block_id)
+    def change_picture(self, at: QPoint) -> None:
+        if not (hit := self._page.picture_at(at)):
+            return
+        section, slot, point = hit
+        drawn = self._page.pictures.of(slot, self._page.devicePixelRatio())
+        if not section.status and (shown := self.figure(section, slot.index)):
+            self.bench.figure_chosen.emit(replace(shown, picked=part_at(drawn[1] if drawn else (), point)))
 
     def hide(self, section: Section, index: int) -> None:
         assert section.content

@@ -1,6 +1,6 @@
 """What the pane shows of a block. It needs no Qt, so it is worked out off the GUI thread."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from regdesk.analyses.analysis import find_analysis
@@ -13,8 +13,8 @@ from regdesk.report.items import Console, Item, Style, Voice, Words, call_item, 
 from regdesk.report.publication import publication_table
 from regdesk.report.r_text import console_lines
 from regdesk.results.digits import Digits
+from regdesk.results.figure_style import FigureLook
 from regdesk.results.own_text import OWN_TEXTS
-from regdesk.results.plots import Figure
 from regdesk.results.result import Layout, Offer, Part, RCall, Reading, Result, ResultTable, Sentence
 from regdesk.support.phrases import counted
 from regdesk.ui.shell.live_results import WasCancelled
@@ -48,8 +48,6 @@ class Content:
     """Empty for the user's own heading or note."""
     result: Result
     pieces: list[Piece]
-    unlabelled: Sequence[Figure] = ()
-    """The result's figures without the user's own labels."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +59,7 @@ class ContentRequest:
     style: Style
     unfolded: frozenset[int]
     digits: Digits | None
+    look: FigureLook
 
     def content(self) -> Content:
         if self.block.analysis in OWN_TEXTS:
@@ -69,11 +68,11 @@ class ContentRequest:
             return Content("", result, [Piece(0, own_item(result))])
         if self.computed is None:
             return Content(title_of(self.block), Result("", ()), [])
-        result = labelled(self.computed.result, self.block, self.digits)
+        result = labelled(self.computed.result, self.block, self.digits, self.look)
         pieces = [] if self.block.collapsed else list(self._pieces(result))
         if isinstance(self.computed.error, WasCancelled):
             pieces.append(Piece(0, None, (Action("retry", "Compute it now"),)))
-        return Content(result.title, result, pieces, self.computed.result.figures)
+        return Content(result.title, result, pieces)
 
     def failure(self, error: Exception) -> Content:
         note = Words(((str(error), False),), Voice.NOTE)

@@ -13,7 +13,6 @@ from regdesk.results.plots import Plot, PlotGrid
 from regdesk.results.result import Layout, Part, RCall, Reading, ResultTable, Sentence
 from regdesk.ui.features.output import copying
 from regdesk.ui.features.output.block_actions import BlockActions
-from regdesk.ui.features.output.plot_forms import LabelsForm, SavePlotForm, copy_plot
 from regdesk.ui.features.output.sections import Section
 from regdesk.ui.features.output.whole_table import WholeTable
 from regdesk.ui.widgets.basics import literal, one_time_menu
@@ -82,10 +81,10 @@ def _entries(actions: BlockActions, section: Section, part: Part | None) -> Iter
                 yield title, partial(actions.copy_later, "the table", make)
             yield "See every row and more digits…", lambda: WholeTable(bench, part).open()
         case Plot() | PlotGrid():
-            relabel = partial(actions.relabel, section, part)
-            yield "Copy plot", partial(copy_plot, bench, part)
-            yield "Save plot…", lambda: SavePlotForm(bench, part, relabel).open()
-            yield "Edit title and labels…", lambda: LabelsForm(bench, part, relabel).open()
+            if section.content and (
+                shown := actions.figure(section, section.content.result.parts.index(part))
+            ):
+                yield from ((title, partial(run, shown)) for title, run in bench.plot_commands)
     if section.content and isinstance(part, ResultTable | Plot | PlotGrid | Sentence | Reading):
         index = section.content.result.parts.index(part)
         if isinstance(part, ResultTable):

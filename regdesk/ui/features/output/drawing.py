@@ -3,14 +3,16 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF, QSizeF
-from PySide6.QtGui import QGuiApplication, QImage, QPageSize, QPainter, QPdfWriter
+from PySide6.QtGui import QGuiApplication, QImage, QImageWriter, QPageSize, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
 from regdesk.report.html_view import Drawing
 from regdesk.report.items import capped
-from regdesk.results.plots import Figure
+from regdesk.results.plots import Figure, Plot, Rule
+from regdesk.support.errors import UserError
 from regdesk.ui.plots.figure import figure_image, natural_size, paint_figure
 from regdesk.ui.widgets.theme import LIGHT
 
@@ -18,6 +20,7 @@ UNITS_PER_INCH = 96
 REPORT_WIDTH = 600
 PRINT_DPI = 300
 _MOST_PIXELS = 60_000_000
+_LZW = 1
 
 
 def start_without_display() -> None:
@@ -49,9 +52,22 @@ def too_many_pixels(size: QSizeF, dpi: int) -> str:
     )
 
 
+def _for_paper(figure: Figure) -> Figure:
+    """Without the handles by which a line is dragged."""
+
+    def still(plot: Plot) -> Plot:
+        layers = (replace(layer, sets="") if isinstance(layer, Rule) else layer for layer in plot.layers)
+        return replace(plot, layers=tuple(layers))
+
+    figure = capped(figure)
+    return (
+        still(figure) if isinstance(figure, Plot) else replace(figure, plots=tuple(map(still, figure.plots)))
+    )
+
+
 def _image(figure: Figure, size: QSizeF, dpi: int) -> QImage:
     scale = dpi / UNITS_PER_INCH
-    image, _ = figure_image(capped(figure), size, scale, LIGHT)
+    image, _ = figure_image(_for_paper(figure), size, scale, LIGHT)
     image.setDevicePixelRatio(1)
     image.setDotsPerMeterX(round(dpi / 0.0254))
     image.setDotsPerMeterY(round(dpi / 0.0254))
@@ -73,6 +89,18 @@ def png(figure: Figure, size: QSizeF, dpi: int) -> bytes:
     return bytes_of(buffer)
 
 
+def tiff(figure: Figure, size: QSizeF, dpi: int) -> bytes:
+    """Without transparency and compressed by LZW, as journals ask."""
+    image = _image(figure, size, dpi)
+    with in_memory() as buffer:
+        writer = QImageWriter(buffer, b"tiff")
+        writer.setCompression(_LZW)
+        grey = figure.styling.look.grey
+        if not writer.write(image.convertToFormat(QImage.Format.Format_Grayscale8) if grey else image):
+            raise UserError(f"The picture could not be written as TIFF: {writer.errorString()}.")
+    return bytes_of(buffer)
+
+
 def png_drawing(figure: Figure, dpi: int = PRINT_DPI) -> Drawing:
     size = report_size(figure)
     return Drawing(png(figure, size, dpi), size.width(), size.height())
@@ -81,7 +109,7 @@ def png_drawing(figure: Figure, dpi: int = PRINT_DPI) -> Drawing:
 def paint_on_paper(painter: QPainter, figure: Figure, size: QSizeF) -> None:
     """As vectors, but for a cloud of very many points, which is a picture at the resolution of print."""
     rect = QRectF(QPointF(), size)
-    paint_figure(painter, capped(figure), rect, LIGHT, PRINT_DPI / UNITS_PER_INCH)
+    paint_figure(painter, _for_paper(figure), rect, LIGHT, PRINT_DPI / UNITS_PER_INCH)
 
 
 def svg(figure: Figure, size: QSizeF) -> bytes:

@@ -1,6 +1,7 @@
 """The docks in which a plot, or a table of rows, from the output is explored."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 
 from PySide6.QtCore import QObject, QPointF
@@ -10,10 +11,12 @@ from regdesk.project.results import labelled
 from regdesk.results.plots import Plot, PlotGrid
 from regdesk.results.result import Part, ResultTable
 from regdesk.ui.features.output.dragging import Grip, RuleDragger, grip_on
+from regdesk.ui.plots.parts import Picked
 from regdesk.ui.shell.docks import Place
 from regdesk.ui.shell.plot_view import PlotView
 from regdesk.ui.shell.row_table import RowTable
 from regdesk.ui.shell.session import Session
+from regdesk.ui.shell.shown_figure import ShownFigure, figure_in
 from regdesk.ui.shell.workbench import Workbench
 
 _NOTHING = "Click a plot in the output to explore it here."
@@ -25,7 +28,11 @@ _Address = tuple[int, int, int]
 def _part_at(session: Session, address: _Address) -> Part | None:
     block_id, index, panel = address
     block, computed = session.document.block(block_id), session.results.latest(block_id)
-    parts = labelled(computed.result, block).parts if block and computed else ()
+    parts = (
+        labelled(computed.result, block, look=session.document.figure_look).parts
+        if block and computed
+        else ()
+    )
     part = parts[index] if index < len(parts) else None
     return part.plots[panel] if isinstance(part, PlotGrid) and panel < len(part.plots) else part
 
@@ -66,7 +73,7 @@ class _PartFollower(QObject):
         block_id, results = self.address[0], self._session.results
         block = self._session.document.block(block_id)
         current = block is None or results.is_current(block_id)
-        state = self.address, block, results.latest(block_id), current
+        state = self.address, block, results.latest(block_id), current, self._session.document.figure_look
         if state == self._shown:
             return
         self._shown = state
@@ -90,10 +97,18 @@ def install(bench: Workbench) -> None:
         """Once, when the canvas is first needed."""
         RuleDragger(view.canvas.viewport(), grip_at)
 
+    def figure_explored(picked: Picked) -> ShownFigure | None:
+        block_id, index, panel = plots.address or (0, 0, 0)
+        computed = session.results.latest(block_id)
+        shown = figure_in(block_id, computed.result, index) if computed else None
+        return shown and replace(
+            shown, picked=replace(picked, panel=panel if isinstance(shown.figure, PlotGrid) else 0)
+        )
+
     def show_plot(part: Part | None) -> None:
         if isinstance(part, Plot):
             allow_dragging()
-            view.show_plot(part)
+            view.show_styled(part, figure_explored)
         else:
             view.show_message(_NOTHING)
 

@@ -12,7 +12,7 @@ from regdesk.ui.features.output.controls import BlockButtons, StyleStrip, handle
 from regdesk.ui.features.output.dragging import RuleDragger
 from regdesk.ui.features.output.export_form import ExportForm, print_report
 from regdesk.ui.features.output.pane import NORMAL_TEXT_SIZE, OutputPane
-from regdesk.ui.features.output.plot_forms import SavePlotForm, copy_plot
+from regdesk.ui.features.output.panels_form import PanelsForm
 from regdesk.ui.shell.commands import Command
 from regdesk.ui.shell.workbench import Workbench
 
@@ -33,10 +33,17 @@ def install(bench: Workbench) -> None:
         "find": pane.find_bar.open,
         "select-all": page.selectAll,
     }
-    bench.plot_commands += [
-        ("Copy plot", partial(copy_plot, bench)),
-        ("Save plot…", lambda plot: SavePlotForm(bench, plot).open()),
-    ]
+    page.picture_chosen.connect(actions.change_picture)
+    bench.commands.add(
+        Command(
+            "combine-plots",
+            "&Combine plots as panels…",
+            "Plots",
+            890,
+            lambda: PanelsForm(bench).open(),
+            enabled=bench.has_data,
+        )
+    )
     bench.commands.menu(BLOCK_MENU, 600)
     bench.commands.add(*_block_commands(actions), *_view_commands(pane), *_file_commands(bench))
 

@@ -32,7 +32,9 @@ _NUMBER = re.compile(
     r"(e[-+]? *\d+|\u00a0×\u00a010[⁻⁰¹²³⁴-⁹]+)?(?!\w)"
 )
 _HINT = "Results will appear here.\nClick New model to fit a regression, or use the Analyse menu."
-_FIGURE_TIP = "Click to explore this plot. Right-click to copy or save it."
+_FIGURE_TIP = (
+    "Click to explore this plot, or double-click a part to change it. Right-click to copy or save it."
+)
 _Flag = Qt.TextInteractionFlag
 
 
@@ -41,6 +43,8 @@ class Page(QTextBrowser):
     """It scrolled or changed size, or the pointer moved to another block."""
     menu_requested = Signal(QPoint, QTextCursor)
     """Where on the screen, and for which place in the text."""
+    picture_chosen = Signal(QPoint)
+    """By a double-click at this place in the viewport."""
     key_pressed = Signal(QKeyEvent)
     """Accept the event to keep it from the text."""
 
@@ -141,7 +145,9 @@ class Page(QTextBrowser):
         super().mouseReleaseEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if number := self.number_at(self.cursorForPosition(event.position().toPoint())):
+        if event.button() == Qt.MouseButton.LeftButton and self.picture_at(event.position().toPoint()):
+            self.picture_chosen.emit(event.position().toPoint())
+        elif number := self.number_at(self.cursorForPosition(event.position().toPoint())):
             self.setTextCursor(number)
         else:
             super().mouseDoubleClickEvent(event)

@@ -114,11 +114,16 @@ class OutputPane(QWidget):
             self.choose(section.block_id)
 
     def _wanted(self, block: Block) -> tuple[ContentRequest, Appearance]:
-        computed = self._session.results.latest(block.id)
+        document, computed = self._session.document, self._session.results.latest(block.id)
         room = self.page.viewport().width() - 14 if computed and computed.result.figures else 0
         width = max((width for width in _PICTURE_WIDTHS if width <= room), default=_PICTURE_WIDTHS[0])
         request = ContentRequest(
-            block, computed, self.report_style, self._unfolded[block.id], self._session.document.digits
+            block,
+            computed,
+            self.report_style,
+            self._unfolded[block.id],
+            document.digits,
+            document.figure_look,
         )
         return request, Appearance(theme.colours, self.text_size, width)
 

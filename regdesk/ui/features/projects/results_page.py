@@ -27,7 +27,9 @@ def results_page(session: Session, title: str, style: Style) -> Callable[[], str
 
     def page() -> str:
         try:
-            results = [labelled(result, block, document.digits) for result, block in standing]
+            results = [
+                labelled(result, block, document.digits, document.figure_look) for result, block in standing
+            ]
             return html_page(title, results, style, _draw)
         except Cancelled:
             raise

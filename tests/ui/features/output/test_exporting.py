@@ -23,6 +23,7 @@ from regdesk.ui.features.output import export_form
 from regdesk.ui.features.output.export_form import export_to
 from regdesk.ui.shell import live_results
 from regdesk.ui.widgets.theme import LIGHT, choose_theme
+from tests.helpers.figures import fill_in
 from tests.helpers.models import REFERENCE, case
 from tests.helpers.output import pick, right_click, show
 from tests.helpers.paths import skip_unless
@@ -85,17 +86,18 @@ def test_the_fitted_line_shows_on_white_in_every_report(user, line_far_from_zero
     )
 
 
-@pytest.mark.parametrize("suffix", ["png", "svg", "pdf"])
+@pytest.mark.parametrize("suffix", ["png", "tif", "svg", "pdf"])
 def test_a_plot_is_saved_at_the_chosen_size_with_its_own_labels(user, line_far_from_zero, tmp_path, suffix):
+    pick(user, right_click(user, QPoint(200, 200)), "Change plot")
+    fill_in(user, "Title", {"Title": "a<b & c"})
+    user.press("OK")
     pick(user, right_click(user, QPoint(200, 200)), "Save plot")
     form = user.dialog()
-    user.type(form.labels["title"], "a<b & c")
     select(form.format, suffix)
     for field, text in ((form.across, "12.7"), (form.up, "7.6"), (form.dpi, "200")):
         user.type(field, text)
     user.press("Save…")
     path = save_as(user, tmp_path / f"plot.{suffix}")
-    assert user.session.document.blocks[0].figure_labels["0"]["title"] == "a<b & c"
     if suffix == "pdf":
         assert b"a<b & c" in poppler("pdftotext", path, "-").replace(b"\t", b" ")
         assert re.search(rb"360 x 21[56]", poppler("pdfinfo", path))
@@ -109,6 +111,27 @@ def test_a_plot_is_saved_at_the_chosen_size_with_its_own_labels(user, line_far_f
     else:
         image = QImage(str(path))
         assert (image.width(), round(image.dotsPerMeterX() * 0.0254)) == (1000, 200)
+
+
+def test_saving_remembers_its_settings_but_a_presets_width_comes_first(user, line_far_from_zero, tmp_path):
+    def opened():
+        pick(user, right_click(user, QPoint(200, 200)), "Save plot")
+        return user.dialog()
+
+    form = opened()
+    select(form.format, "tif")
+    user.type(form.across, "10")
+    user.type(form.dpi, "254")
+    user.press("Save…")
+    content = save_as(user, tmp_path / "plot.tiff").read_bytes()
+    assert content[:4] == b"II*\0" and QImage.fromData(content).width() == 1000
+    form = opened()
+    assert (form.format.currentData(), form.across.value(), form.dpi.value()) == ("tif", 10, 254)
+    user.press("Cancel")
+    pick(user, right_click(user, QPoint(200, 200)), "Change plot")
+    fill_in(user, "Look", {"Preset": "Journal, one column"})
+    user.press("OK")
+    assert opened().across.value() == 8.5
 
 
 def test_a_docks_plot_is_copied_and_pinned(user):
@@ -188,9 +211,10 @@ def test_with_no_printer_windows_gets_a_message_and_the_way_to_a_pdf(user, monke
 
 def test_an_axis_label_goes_when_its_variable_does(user):
     show(user, Document(case("clean.csv")).with_new_block("scatter", {"x": "dose", "y": "yield"}))
-    pick(user, right_click(user, QPoint(200, 200)), "Edit title and labels")
-    for key, text in (("x", "Dose (mg)"), ("y", "Yield (t)"), ("title", "Yield by dose")):
-        user.type(user.dialog().labels[key], text)
+    pick(user, right_click(user, QPoint(200, 200)), "Change plot")
+    fill_in(user, "X axis", {"Axis title": "Dose (mg)"})
+    fill_in(user, "Y axis", {"Axis title": "Yield (t)"})
+    fill_in(user, "Title", {"Title": "Yield by dose"})
     user.press("OK")
     user.press("Edit this block")
     select(user.dialog().editors["x"].widget, "mass")

@@ -1,0 +1,1 @@
+"""Changing how a figure looks, and saving it as a file."""
