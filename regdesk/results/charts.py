@@ -34,6 +34,16 @@ def smooth(x: Floats, y: Floats) -> Line:
     return Line(*loess_curve(x, y))
 
 
+def places_along(values: Floats, count: int) -> Floats:
+    """Where to work out a curve over these values, so that it is whole on a logarithmic axis too."""
+    low, high = float(values.min()), float(values.max())
+    even = np.linspace(low, high, count)
+    least = float(values.min(initial=np.inf, where=values > 0))
+    # Nearer to zero than this, even steps would be wide apart on such an axis.
+    near = min(8 * (high - low) / count, high)
+    return np.union1d(even, np.geomspace(least, near, count // 2)) if low >= 0 and least < near else even
+
+
 def column_axis(column: Column) -> Axis:
     """For plotting the column's `data`: numbers, dates or level codes."""
     return Axis(column.title, column.levels, dates=column.kind is Kind.DATE)

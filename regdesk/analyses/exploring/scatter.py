@@ -30,7 +30,7 @@ from regdesk.models.linear.kind import fit_linear
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.r_code import data_name
 from regdesk.results import heads
-from regdesk.results.charts import column_axis
+from regdesk.results.charts import column_axis, places_along
 from regdesk.results.plots import Band, Colour, Ink, Intervals, Layer, Line, Plot, Points
 from regdesk.results.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.results.wording import number, short_of_one
@@ -178,7 +178,7 @@ def _line_words(x: Column, y: Column, groups: Sequence[_Group], slopes: Floats, 
 def _fitted(group: _Group, model: LinearModel, line: str) -> Iterator[Layer]:
     if model.rank < 2:
         return
-    at = np.linspace(group.x.min(), group.x.max(), 80)
+    at = places_along(group.x, 80)
     means = model.linear_predictor(np.array([np.ones(len(at)), at, np.zeros(len(at))]))
     yield Line(at, means.values, group.colour)
     if model.df and line != "line":

@@ -12,6 +12,7 @@ from regdesk.ui.plots.layout import lay_out
 from regdesk.ui.plots.painting import page_runs
 from regdesk.ui.plots.picking import nearest_point
 from regdesk.ui.widgets.theme import LIGHT
+from tests.helpers.models import analyse, table_of
 
 
 def panel_of(x, logarithmic=True, **style):
@@ -58,6 +59,14 @@ def test_zero_can_be_picked_and_no_line_crosses_the_break(qapp):
     assert nearest_point(panel.plot, view, QPointF(view.page_x(0.0), view.page_y(1.0))).index == 0
     (stroke, _), (curve, _) = page_runs(view, np.array([0.0, 1, 10]), np.ones(3))
     assert stroke.max() < view.across(view.x_scale.gap) < curve.min()
+
+
+@pytest.mark.parametrize("name", ["scatter"])
+def test_a_fitted_line_reaches_the_lowest_dose_on_any_scale(name):
+    dose = np.tile([0, 0.01, 0.1, 1, 10, 100], 2)
+    result = analyse(name, table_of(y=np.sqrt(dose) + np.arange(12), dose=dose), "y ~ dose")
+    (line,) = (layer for layer in result.figures[0].layers if isinstance(layer, Line))
+    assert line.x[:2] == pytest.approx([0, 0.01]) and np.diff(np.log10(line.x[1:])).max() < 0.1
 
 
 def test_points_that_cannot_be_seen_are_counted(qapp):

@@ -40,7 +40,7 @@ class SavePlotForm(Form):
     """A size in the figure's style comes before the one last used. The height follows until it is set."""
 
     def __init__(self, bench: Workbench, figure: Figure) -> None:
-        super().__init__(bench.window, "Save plot", "Copying and saving plots")
+        super().__init__(bench.window, "Save plot", "Saving a plot")
         self._bench, self._figure = bench, figure
         look = figure.styling.look
         width = look.width or _remembered("plot_width_mm") / 10 or drawing.REPORT_WIDTH / UNITS_PER_CM
