@@ -230,12 +230,12 @@ class _Reader:
         if model.table[name].is_text or mixed or always or not all(map(self._is_determined, terms)):
             return alone
         # Values that the variable really takes, so that any function of it is defined.
-        values = np.sort(model.table[name].data[rows])
+        values = np.sort(model.predictor_column(name).data[rows])
         places = np.unique(
             values[np.round(quantiles(np.arange(len(values), dtype=float), [0.1, 0.5, 0.9])).astype(int)]
         )
         copies = [
-            model.table[other].take(rows[:1].repeat(len(places)))
+            model.predictor_column(other).take(rows[:1].repeat(len(places)))
             for other in schema.predictor_columns
             if other in model.table
         ]

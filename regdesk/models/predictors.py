@@ -95,7 +95,7 @@ def predictors_of(model: Model, rows: Ints | None = None) -> dict[str, Predictor
         if schema.variables[index].levels and len(names := variable_names(schema.variables[index].node)) == 1
     }
     names = [name for name in schema.predictor_columns if name in model.table]
-    return {name: _described(model, model.table[name], rows, factors.get(name)) for name in names}
+    return {name: _described(model, model.predictor_column(name), rows, factors.get(name)) for name in names}
 
 
 def unbounded_predictor(model: Model, name: str) -> Predictor:

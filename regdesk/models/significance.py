@@ -14,6 +14,8 @@ PR_CHISQ = heads.head("Pr(>Chisq)", "*p*")
 
 def method_name(model: Model) -> str:
     """Completes '… test', of some of the model's terms."""
+    if model.spec.imputations:
+        return "pooled Wald"
     if model.is_robust:
         return "Wald"
     if model.spec.firth:

@@ -14,10 +14,12 @@ from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Call, Name, walk
 from regdesk.models.cache import Context
 from regdesk.models.notes import exclusion_notes, frequency_notes
+from regdesk.models.pooling.model import PooledModel
 from regdesk.models.r_code import data_name, fit_code
 from regdesk.project.document import Document
 from regdesk.project.edits.variables import with_variable_renamed
 from regdesk.project.file import protect_source
+from regdesk.project.r_imputed import IMPUTED_VALUES, imputed_lines
 from regdesk.project.r_preparation import FileFor, preparation_lines
 from regdesk.project.results import compute_block, context_for
 from regdesk.report import r_script_data
@@ -106,7 +108,7 @@ def _without_clashes(
 ) -> tuple[Document, dict[str, str]]:
     """Renames columns that R cannot use, and the data frame and models where another name would hide them."""
     fits = _fits(context)
-    taken = {*_R_VALUES, *STATISTICS, "poly", *definitions(), *document.table.names}
+    taken = {*_R_VALUES, *STATISTICS, "poly", IMPUTED_VALUES, *definitions(), *document.table.names}
     taken.update(*(_variables_of(code) for result in results for code in _calls(result, fits)))
     renamings = {}
 
@@ -136,7 +138,9 @@ def _preamble(body: str, renamings: dict[str, str], path: Path, files: Sequence[
     yield from comment(f'  source("{path.name}", echo = TRUE, max.deparse.length = Inf, encoding = "UTF-8")')
     yield from comment(f"\n{_MONTE_CARLO}")
     functions = "\n\n".join(definitions_for(body))
-    if packages := sorted(set(re.findall(r"\b(car|sandwich|lmtest|emmeans|broom)::", functions + body))):
+    if packages := sorted(
+        set(re.findall(r"\b(car|sandwich|lmtest|emmeans|mice|mitml|broom)::", functions + body))
+    ):
         yield from comment(f"\nIt needs {listed(packages)}. To install what is missing:")
         yield f"#   install.packages(c({', '.join(map(r_value, packages))}))"
     for old, new in renamings.items():
@@ -161,6 +165,9 @@ def _body(
     if fits:
         yield from section("Models")
         yield from _gap_skippers(document, fits)
+    fitted = (context.fit(spec) for spec in context.specs if isinstance(fits[spec.name], str))
+    if pooled := [model for model in fitted if isinstance(model, PooledModel)]:
+        yield from imputed_lines(pooled, file_for)
     for spec in context.specs:
         fit = fits[spec.name]
         if isinstance(fit, str) and context.fit(spec).least_own_share < _ROUNDING_SHOWS:

@@ -5,14 +5,14 @@ from functools import cache
 
 from regdesk.support.bundled import RESOURCES
 
-SOURCE = RESOURCES / "r" / "functions.R"
+SOURCES = sorted((RESOURCES / "r").glob("*.R"))
 """Each function has a comment above it, and a blank line only after it."""
 
 
 @cache
 def definitions() -> dict[str, str]:
     """By name, each function with its comment."""
-    paragraphs = SOURCE.read_text(encoding="utf-8").strip().split("\n\n")
+    paragraphs = (each for path in SOURCES for each in path.read_text(encoding="utf-8").strip().split("\n\n"))
     return {re.findall(r"(?m)^(\w+) <- function", paragraph)[0]: paragraph for paragraph in paragraphs}
 
 

@@ -68,3 +68,23 @@ def helped(random, rows):
 
 
 STUDIES = {each.__name__: each for each in (plain, interaction, square, categories, logistic, counts, helped)}
+
+
+def survey(seed=0, rows=120):
+    """An outcome of every sort, and predictors of every sort, all with gaps."""
+    random = np.random.default_rng(seed)
+    x, z = _predictors(random, rows)
+    codes = random.integers(3, size=rows)
+    eta = (x - z + x * (codes == 1)) / 3
+    columns = {
+        "y": 3 * eta + random.normal(size=rows),
+        "passed": np.where(random.logistic(size=rows) < 2 * eta, "yes", "no"),
+        "visits": random.poisson(np.exp(1 + eta) * random.gamma(2, 0.5, rows)).astype(float),
+        "cost": random.gamma(4, np.exp(eta / 2)),
+        "x": x,
+        "g": np.array(["a", "b", "-c"])[codes],
+        "dose": 2.0 ** random.integers(3, size=rows),
+        "days": random.uniform(1, 3, rows),
+    }
+    gappy = {name: lose(random, values, z, 0.08) for name, values in columns.items()}
+    return table_of(**gappy, z=z, w=random.uniform(0.5, 2, rows), site=[*"uvwxyz"] * (rows // 6))

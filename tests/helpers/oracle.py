@@ -26,7 +26,7 @@ def run_r(code, functions=True):
     skip_unless(shutil.which("Rscript"), "needs R")
     with tempfile.TemporaryDirectory() as folder:
         script = Path(folder) / "script.R"
-        defined = f"source({r_value(str(r_functions.SOURCE))})\n" * functions
+        defined = "".join(f"source({r_value(str(path))})\n" for path in r_functions.SOURCES) * functions
         script.write_text(_PRELUDE + defined + code, encoding="utf-8")
         environment = {**os.environ, "LC_ALL": "C.UTF-8"}
         done = subprocess.run(

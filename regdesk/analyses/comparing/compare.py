@@ -15,6 +15,7 @@ from regdesk.analyses.comparing.comparison_tables import (
 from regdesk.analyses.comparing.comparison_words import criteria_words, step_words
 from regdesk.analyses.comparing.nesting import is_nested
 from regdesk.analyses.comparing.obstacles import obstacle
+from regdesk.analyses.comparing.pooled_comparison import compare_pooled
 from regdesk.analyses.comparing.side_by_side import FitSummary, fit_parts, side_by_side
 from regdesk.analyses.options import ModelChoices
 from regdesk.analyses.randomness import FixedSeed
@@ -115,5 +116,6 @@ ANALYSIS = Analysis(
     300,
     (ModelChoices("models", "Models"), FOLDS, FixedSeed()),
     compute,
+    pooled=compare_pooled,
     needs=HasSubmodels,
 )

@@ -14,6 +14,8 @@ from regdesk.formula.restrictions import Restrictions
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import Model
 from regdesk.models.notes import error_notes
+from regdesk.models.pooling.model import PooledModel
+from regdesk.models.pooling.summary import d1_table
 from regdesk.models.r_blocks import LEAST_RSS_FOR_CAR
 from regdesk.models.r_code import df_argument, model_name, vcov_code
 from regdesk.models.refits import without_weightless_rows
@@ -65,6 +67,25 @@ def compute(table: Table, model: Model, test: str) -> Result:
         ResultTable("restrictions", "Restrictions", each, Layout.HIDDEN),
         *_words(model, restrictions, wald),
         *_method_notes(model),
+        *error_notes(model),
+    ]
+    return Result(f"Joint test in {model.name}", with_error_labels(parts, model.spec))
+
+
+def _pooled(table: Table, model: PooledModel, test: str) -> Result:
+    restrictions = restrictions_on(model, test)
+    wald, values = model.wald_test(restrictions), r_vector(map(r_value, restrictions.values.tolist()))
+    arguments = [
+        model_name(model),
+        matrix_code(model, restrictions),
+        *[values] * bool(restrictions.values.any()),
+    ]
+    hypothesis = "\n".join(["Hypothesis:", *restrictions.labels])
+    parts = [
+        RCall("pooled_test(" + ",\n  ".join([*arguments, 'label = "Restrictions"']) + ")"),
+        Verbatim(hypothesis + "\n", hypothesis),
+        d1_table("anova", "Wald test", ["Restrictions"], [wald]),
+        *_words(model, restrictions, wald),
         *error_notes(model),
     ]
     return Result(f"Joint test in {model.name}", with_error_labels(parts, model.spec))
@@ -160,4 +181,5 @@ ANALYSIS = Analysis(
     320,
     (ModelChoice(), RestrictionText()),
     compute,
+    pooled=_pooled,
 )

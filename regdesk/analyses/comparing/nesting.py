@@ -14,16 +14,16 @@ from regdesk.engine.least_squares import least_squares
 from regdesk.engine.spans import coordinates_in, spans
 from regdesk.formula.schema import Term
 from regdesk.models.linear.model import LinearModel
-from regdesk.models.model import HasSubmodels
+from regdesk.models.model import HasSubmodels, Model
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.sharing import cached_property
 
 
-def offset_labels(model: HasSubmodels) -> set[str]:
+def offset_labels(model: Model) -> set[str]:
     return {model.schema.variables[index].label for index in model.schema.formula.offsets}
 
 
-def only_adds_columns(small: HasSubmodels, large: HasSubmodels) -> bool:
+def only_adds_columns(small: Model, large: Model) -> bool:
     """The plain kind of nesting, which shows in the formulas."""
     return (
         offset_labels(small) == offset_labels(large)
@@ -32,7 +32,7 @@ def only_adds_columns(small: HasSubmodels, large: HasSubmodels) -> bool:
     )
 
 
-def _codings(model: HasSubmodels) -> set[tuple[object, ...]]:
+def _codings(model: Model) -> set[tuple[object, ...]]:
     variables = model.schema.variables
     return {
         (
@@ -44,7 +44,7 @@ def _codings(model: HasSubmodels) -> set[tuple[object, ...]]:
     }
 
 
-def added_terms(small: HasSubmodels, large: HasSubmodels) -> list[Term]:
+def added_terms(small: Model, large: Model) -> list[Term]:
     known = {term.label for term in small.schema.terms}
     return [term for term in large.schema.terms if term.label not in known]
 

@@ -4,22 +4,25 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.options import Choice, ModelChoice
 from regdesk.analyses.reading.anova_deviance import deviance_parts, method_notes
 from regdesk.analyses.reading.anova_squares import partial_eta_squared, squares_parts
-from regdesk.analyses.reading.term_tests import NUMERALS, TermLine, TermTests
+from regdesk.analyses.reading.term_tests import NUMERALS, TermLine, TermTests, ignored_for
 from regdesk.data.table import Table
 from regdesk.formula.schema import Coding, Term
 from regdesk.formula.spec import CLASSICAL
 from regdesk.formula.syntax import variable_names
 from regdesk.models.cache import Context
 from regdesk.models.linear.model import LinearModel
-from regdesk.models.model import HasSubmodels
+from regdesk.models.model import HasSubmodels, Model
 from regdesk.models.notes import error_notes
 from regdesk.models.parts import spans_constant
+from regdesk.models.pooling.model import PooledModel
+from regdesk.models.pooling.summary import d1_table
+from regdesk.models.r_code import fit_code, model_name
 from regdesk.models.redundancy import redundancies
 from regdesk.models.refits import refit_code, usable_rows, with_intercept
 from regdesk.models.requirements import require_no_aliases, require_predictors
@@ -44,6 +47,8 @@ _GIVEN = {
     "3": "Each term is tested after all the others, interactions included.",
 }
 _MOST_IN_SENTENCE = 8
+_Curves = dict[str, tuple[TermLine, list[str]]]
+M = TypeVar("M", bound=Model)
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,30 @@ def compute(table: Table, model: HasSubmodels, type: str) -> Result:
     return Result(title, [*(with_error_labels(parts, model.spec) if robust else parts), *_notes(model, type)])
 
 
+def _pooled(table: Table, model: PooledModel, type: str) -> Result:
+    require_predictors(model, "Tests of terms")
+    tested, terms = _sum_coded(model) if type == "3" else model, model.schema.terms
+    lines = [
+        TermLine(term.label, tested.term_test([term], ignored_for(term, tested.schema.terms, type)))
+        for term in tested.schema.terms
+    ]
+    in_r = model if tested is model else tested.rebound(replace(tested.spec, name=f"{model.name}.sum"))
+    code = (
+        f"{fit_code(in_r)}\n" * (in_r is not model) + f"pooled_term_tests({model_name(in_r)}, type = {type})"
+    )
+    title = f"Type {NUMERALS[type]} tests for {model.outcome_label}"
+    parts: list[Part] = [
+        RCall(code),
+        d1_table("anova", title, [term.label for term in terms], [line.test for line in lines]),
+        *_coding_notes(model, type),
+    ]
+    if model.schema.intercept:
+        curves = {} if type == "1" else _curves(tested, type)
+        parts += [*_curve_notes(curves), *_words(model, type, _with_curves(lines, curves))]
+    title = f"Type {NUMERALS[type]} tests of the terms of {model.name}"
+    return Result(title, [*with_error_labels(parts, model.spec), *error_notes(model)])
+
+
 def _can_test(model: HasSubmodels, type: str) -> bool:
     if type == "1" and isinstance(model, LinearModel):
         return True
@@ -100,15 +129,22 @@ def _tested(model: HasSubmodels, type: str, name: str) -> list[Part]:
         parts, sizes = deviance_parts(tests, name), []
     if not (model.schema.intercept and terms):
         return parts
-    for label, (line, members) in curves.items():
-        terms = [each for each in terms if each.label not in members] + [line]
-        together = "".join(apa_test(line.test))
+    return [*parts, *_curve_notes(curves), *sizes, *_words(model, type, _with_curves(terms, curves))]
+
+
+def _curve_notes(curves: _Curves) -> Iterator[Note]:
+    for label, (line, _) in curves.items():
         text = f"The terms of {label} are each tested after the others, so none tests {label} itself."
-        parts.append(Note(f"{text} Together they give {together}."))
-    return [*parts, *sizes, *_words(model, type, terms)]
+        yield Note(f"{text} Together they give {''.join(apa_test(line.test))}.")
 
 
-def _curves(model: HasSubmodels, type: str) -> dict[str, tuple[TermLine, list[str]]]:
+def _with_curves(lines: list[TermLine], curves: _Curves) -> list[TermLine]:
+    for line, members in curves.values():
+        lines = [each for each in lines if each.label not in members] + [line]
+    return lines
+
+
+def _curves(model: HasSubmodels | PooledModel, type: str) -> _Curves:
     """For each variable with several terms of its own, as x and I(x^2), their joint test and their labels."""
     schema, by_name = model.schema, defaultdict[str, list[Term]](list)
     uses = {
@@ -146,7 +182,7 @@ def _with_intercept(model: HasSubmodels, type: str) -> list[Part]:
     ]
 
 
-def _sum_coded(model: HasSubmodels) -> HasSubmodels:
+def _sum_coded(model: M) -> M:
     if model.spec.coding == Coding.SUM or not any(variable.levels for variable in model.schema.variables):
         return model
     return model.refit(replace(model.spec, coding=Coding.SUM.value, references=()))
@@ -162,18 +198,22 @@ def _notes(model: HasSubmodels, type: str) -> Iterator[Part]:
         )
         model = replace(model, spec=replace(model.spec, se=CLASSICAL, cluster=None))
     yield from error_notes(model)
-    if type == "3" and any(variable.levels for variable in model.schema.variables):
-        yield Note(
-            "Type III tests use sum-to-zero coding. Within an interaction, a main effect is averaged "
-            "over the levels of a categorical variable, and holds where a numeric one is zero."
-        )
+    yield from _coding_notes(model, type)
     if redundant := redundancies(model):
         causes = " ".join(each.text for each in redundant)
         yield Note(f"{causes} A term's Df counts only what it adds, and one that adds nothing has no test.")
         yield from (each.offer for each in redundant)
 
 
-def _words(model: HasSubmodels, type: str, lines: Sequence[TermLine]) -> Iterator[Part]:
+def _coding_notes(model: Model, type: str) -> Iterator[Note]:
+    if type == "3" and any(variable.levels for variable in model.schema.variables):
+        yield Note(
+            "Type III tests use sum-to-zero coding. Within an interaction, a main effect is averaged "
+            "over the levels of a categorical variable, and holds where a numeric one is zero."
+        )
+
+
+def _words(model: Model, type: str, lines: Sequence[TermLine]) -> Iterator[Part]:
     lines = [line for line in lines if math.isfinite(line.test.statistic + line.test.p_value)]
     if not lines:
         return
@@ -191,20 +231,20 @@ def _words(model: HasSubmodels, type: str, lines: Sequence[TermLine]) -> Iterato
             f"For {listed(unclear)}, the data are compatible with no association, "
             "which does not show that there is none."
         )
-    of_squares = isinstance(model, LinearModel)
-    if of_squares:
-        largest = max(lines, key=lambda line: partial_eta_squared(model, line))
-        share = percent(partial_eta_squared(model, largest))
+    sizes = {line: partial_eta_squared(model, line) for line in lines} if isinstance(model, LinearModel) else {}
+    if sizes:
+        largest = max(lines, key=sizes.__getitem__)
+        share = percent(sizes[largest])
         texts.append(
             "Partial η² is a term's sum of squares as a share of that and the residual one together: "
             f"{'at most ' * (len(lines) > 1)}{share}, for {largest.label}."
         )
     yield Reading(" ".join(texts))
     if len(lines) <= _MOST_IN_SENTENCE:
-        method = "" if of_squares else f"{method_name(model)} "
+        method = "" if sizes else f"{method_name(model)} "
         pieces: list[Piece] = [f"Type {NUMERALS[type]} {method}tests gave, "]
         for line in lines:
-            size = f", partial η² = {bounded(partial_eta_squared(model, line))}" if of_squares else ""
+            size = f", partial η² = {bounded(sizes[line])}" if sizes else ""
             pieces += [f"for {line.label}, ", apa_test(line.test), size, "; "]
         yield sentence(*filter(None, pieces[:-1]), ".")
 
@@ -231,5 +271,6 @@ ANALYSIS = Analysis(
         ),
     ),
     compute,
+    pooled=_pooled,
     needs=HasSubmodels,
 )

@@ -14,9 +14,11 @@ from regdesk.models.coefficients import interval_fields
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.linear.words import fit_words, uncentred_note
 from regdesk.models.notes import error_notes
+from regdesk.models.pooling.model import PooledModel
+from regdesk.models.pooling.summary import r_squared_parts
 from regdesk.models.r_blocks import level_argument, robust_arguments
 from regdesk.models.r_code import model_name
-from regdesk.models.requirements import require_predictors
+from regdesk.models.requirements import require_intercept, require_predictors
 from regdesk.results import heads
 from regdesk.results.error_labels import with_error_labels
 from regdesk.results.r_layout import wrapped_call
@@ -74,6 +76,16 @@ def _why_no_interval(model: LinearModel) -> str:
     if model.is_perfect:
         return "The model fits every row exactly, so R² has no interval and the F test means nothing."
     return ""
+
+
+def _pooled(table: Table, model: PooledModel) -> Result:
+    require_predictors(model, "R² and its interval")
+    require_intercept(model, "A pooled R² and its interval")
+    note = Note(
+        "R is pooled as Fisher's z, whose interval is rough where R² is small or there are many terms."
+    )
+    parts = with_error_labels([*r_squared_parts(model), note, *model.kind.fit_words(model)], model.spec)
+    return Result(f"R² of {model.name}", [*parts, *error_notes(model)])
 
 
 def _cautions(model: LinearModel, upper_end: float) -> Iterator[str]:
@@ -147,5 +159,6 @@ ANALYSIS = Analysis(
     240,
     (ModelChoice(),),
     compute,
+    pooled=_pooled,
     needs=LinearModel,
 )

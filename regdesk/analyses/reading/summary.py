@@ -8,6 +8,7 @@ from regdesk.data.table import Table
 from regdesk.models.checks.groups import grouping_advice
 from regdesk.models.model import Model
 from regdesk.models.notes import formula_advice, model_notes
+from regdesk.models.pooling.offers import gap_offers
 from regdesk.models.projection import ProjectionModel
 from regdesk.models.proposal import kind_advice
 from regdesk.models.r_code import fit_code
@@ -31,6 +32,7 @@ def compute(table: Table, model: Model) -> Result:
         *kind_advice(model),
         *(grouping_advice(model) if isinstance(model, ProjectionModel) else ()),
         *model_notes(model),
+        *gap_offers(model),
         *model.kind.fit_words(model),
         *model.kind.effect_words(model),
         *_one_predictor_offers(model),
@@ -53,4 +55,5 @@ ANALYSIS = Analysis(
     200,
     (ModelChoice(),),
     compute,
+    pooled=compute,
 )

@@ -1,8 +1,9 @@
 """The test of each term of a model, of type I, II or III."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from regdesk.formula.schema import Term
 from regdesk.models.model import HasSubmodels
 from regdesk.models.r_code import fit_code
 from regdesk.results.hypothesis_test import HypothesisTest
@@ -47,6 +48,13 @@ class TermTests:
         return RCall(f"{fit_code(self.in_r)}\n{code}" if self.recoded else code)
 
 
+def ignored_for(term: Term, terms: Sequence[Term], type: str) -> Sequence[Term]:
+    """Those of `terms` that are left out while it is tested."""
+    if type == "1":
+        return terms[terms.index(term) + 1 :]
+    return [other for other in terms if type == "2" and set(term.variables) < set(other.variables)]
+
+
 def _sequential(model: HasSubmodels) -> Iterator[TermLine]:
     for term, test in zip(model.schema.terms, model.sequential_tests(), strict=True):
         if test.df1:
@@ -55,9 +63,9 @@ def _sequential(model: HasSubmodels) -> Iterator[TermLine]:
 
 def _marginal(model: HasSubmodels, type: str) -> Iterator[TermLine]:
     terms = model.schema.terms
-    interactions = [term for term in terms if len(term.variables) > 1 and type == "2"]
+    interactions = [term for term in terms if len(term.variables) > 1]
     for index, term in enumerate(terms):
-        ignored = [other for other in interactions if set(term.variables) < set(other.variables)]
+        ignored = ignored_for(term, interactions, type)
         with portion(index / len(terms), (index + 1) / len(terms)):
             test = model.term_test([term], ignored)
         yield TermLine(term.label, test)

@@ -99,6 +99,8 @@ class Chain:
         gaps = [*self._gaps, self._outcome_gaps if self._helper_gaps else ()]
         known = 1 - max(map(len, gaps)) / self._row_count
         between = min(max(_FEWEST_SWEEPS_BETWEEN, math.ceil(2 / known)), _MOST_SWEEPS_BETWEEN)
+        # Under a curve or an interaction the rows that say most are the extreme ones, which move slowly.
+        between *= 1 if all(each.is_plain for each in self._predictors) else 2
         for done in range(-_WARMING_ROUNDS, count):
             for _ in range(between):
                 checkpoint((done + _WARMING_ROUNDS) / (count + _WARMING_ROUNDS))

@@ -1,6 +1,6 @@
 """The summary of a pooled model, with its notes and words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -70,15 +70,15 @@ def summary_parts(model: PooledModel) -> Iterator[Part]:
 
 
 def d1_table(
-    name: str, title: str, labels: list[str], tests: list[HypothesisTest], *more: Field
+    name: str, title: str, labels: list[str], tests: Sequence[HypothesisTest | None], *more: Field
 ) -> ResultTable:
     fields = (
         Field("term", "", labels, Role.LABEL),
         *more,
-        Field("statistic", heads.F, [test.statistic for test in tests], Role.STATISTIC),
-        Field("df", heads.DF1, [test.df1 for test in tests], Role.COUNT),
-        Field("df.denominator", heads.DF2, [test.df2 for test in tests], Role.COUNT),
-        Field("p.value", heads.PR_F, [test.p_value for test in tests], Role.P_VALUE),
+        Field("statistic", heads.F, [test.statistic if test else np.nan for test in tests], Role.STATISTIC),
+        Field("df", heads.DF1, [test.df1 if test else np.nan for test in tests], Role.COUNT),
+        Field("df.denominator", heads.DF2, [test.df2 if test else np.nan for test in tests], Role.COUNT),
+        Field("p.value", heads.PR_F, [test.p_value if test else np.nan for test in tests], Role.P_VALUE),
     )
     return ResultTable(name, f"{title} by D1", fields, Layout.ANOVA)
 

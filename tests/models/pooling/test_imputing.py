@@ -1,0 +1,144 @@
+"""What is imputed: no bias, honest intervals, the same draws for a seed, and a reason for each refusal."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from regdesk.data.column import Column
+from regdesk.formula.spec import ModelSpec
+from regdesk.models.cache import Context
+from regdesk.results.result import AddModel, Offer
+from regdesk.support.errors import UserError
+from tests.benchmarks.imputation_coverage import simulate
+from tests.helpers.gaps import STUDIES, lose, survey
+from tests.helpers.models import analyse, fit, table_of
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_imputation_removes_the_bias_of_the_complete_rows(study):
+    table, formula, settings, truth = STUDIES[study](np.random.default_rng(2), 4000)
+    pooled, complete = fit(table, formula, imputations=5, **settings), fit(table, formula, **settings)
+    assert pooled.n == 4000
+    assert np.abs((pooled.coefficients - truth) / pooled.std_errors).max() < 3.5
+    assert np.abs((complete.coefficients - truth) / complete.std_errors).max() > 3.5
+
+
+def test_intervals_cover_the_truth():
+    assert 0.88 <= simulate("plain", 40)[2].mean() < 1
+
+
+def test_a_seed_fixes_the_imputations_and_another_barely_moves_the_tests():
+    first, again, other = (fit(survey(), "y ~ x + g", imputations=100, imputation_seed=n) for n in (1, 1, 2))
+    assert first.statistics.tolist() == again.statistics.tolist() != other.statistics.tolist()
+    np.testing.assert_allclose(first.statistics, other.statistics, rtol=0.03, atol=0.15)
+
+
+def test_with_nothing_missing_the_estimates_are_those_of_one_fit():
+    pooled, plain = fit(survey(), "w ~ z", imputations=3), fit(survey(), "w ~ z")
+    np.testing.assert_allclose(
+        [pooled.coefficients, pooled.std_errors], [plain.coefficients, plain.std_errors]
+    )
+
+
+@pytest.mark.parametrize(("unit", "origin"), [(1e-6, 0), (1e6, 0), (1, -1e6)])
+def test_a_predictors_unit_and_origin_change_nothing(unit, origin):
+    table = survey()
+    moved = table.with_column(Column.numeric("x", table["x"].data * unit + origin))
+    before, after = (fit(each, "y ~ x + z", imputations=3) for each in (table, moved))
+    np.testing.assert_allclose(before.statistics[1:], after.statistics[1:], rtol=1e-4)
+
+
+def test_imputed_values_are_ones_that_the_model_can_use():
+    model = fit(survey(), "visits ~ factor(dose) + log(days) + g", kind="poisson", imputations=5)
+    values = {name: filling.values for name, filling in model.imputations.fillings.items()}
+    assert set(values["dose"].ravel()) == {1, 2, 4}
+    assert values["days"].min() > 0
+    assert (values["visits"] % 1 == 0).all()
+    assert model.n == 120
+
+
+def test_blank_excluded_and_undefined_rows_stay_out():
+    random = np.random.default_rng(0)
+    x, y = random.uniform(1, 2, (2, 40))
+    x[:8], y[0], x[8] = np.nan, np.nan, -1
+    table = replace(table_of(y=y, x=x), excluded=np.arange(40) == 1)
+    model = fit(table, "y ~ sqrt(x)", imputations=4)
+    assert model.imputations.fillings["x"].rows.tolist() == [2, 3, 4, 5, 6, 7]
+    assert model.frame.missing_rows.tolist() == [0, 8]
+
+
+def test_a_computed_product_follows_what_is_imputed():
+    table = survey()
+    product = replace(Column.numeric("xz", table["x"].data * table["z"].data), expression="x * z")
+    model = fit(table.with_column(product), "y ~ x + z + xz", imputations=3)
+    completed = model.imputations.completed(2)
+    np.testing.assert_allclose(completed["xz"].data, completed["x"].data * completed["z"].data)
+
+
+def test_a_rare_category_that_settles_another_is_still_imputed():
+    random = np.random.default_rng(0)
+    x = random.normal(size=60)
+    table = table_of(y=x + random.normal(size=60), x=x, g=lose(random, np.where(x > 1, "high", "low"), -x))
+    assert np.isfinite(fit(table, "y ~ x + g", imputations=5).p_values).all()
+
+
+@pytest.mark.parametrize(
+    ("formula", "settings", "reason"),
+    [
+        ("y ~ x", {"cluster": "site"}, "clustered by site"),
+        ("y ~ x + (1 | site)", {}, "come in groups"),
+        ("y ~ x", {"se": "HC3"}, "robust errors"),
+        ("g ~ x", {"kind": "multinomial"}, "this is a multinomial"),
+        ("passed ~ x", {"kind": "binomial", "firth": True}, "Firth"),
+        ("y ~ is.na(x)", {}, "is.na"),
+        ("y ~ x + z + I(2 * z)", {}, "no estimate"),
+        ("y ~ x", {"helpers": ("nothing",)}, "no variable called"),
+        ("y ~ x", {"imputations": 5000}, "1,000 imputations"),
+    ],
+)
+def test_what_cannot_be_imputed_is_declined_with_the_reason(formula, settings, reason):
+    with pytest.raises(UserError, match=reason):
+        fit(survey(), formula, **{"imputations": 3, **settings})
+
+
+def test_a_variable_with_too_few_values_is_named():
+    table = survey().with_column(Column.numeric("rare", [1, 2, 4] + [np.nan] * 117))
+    with pytest.raises(UserError, match="rare has 3 values, too few"):
+        fit(table, "y ~ x + rare", imputations=3)
+
+
+def offered_models(*arguments):
+    steps = [part.step for part in analyse("summary", survey(), *arguments).parts if isinstance(part, Offer)]
+    return [step.spec.imputations for step in steps if isinstance(step, AddModel) and step.spec.imputations]
+
+
+def test_imputation_is_offered_only_where_it_can_help():
+    assert offered_models("y ~ x") == [100]
+    assert offered_models("y ~ z") == offered_models(ModelSpec("y ~ x", cluster="site")) == []
+
+
+def test_the_cost_names_a_variable_on_which_the_rows_left_out_differ():
+    table, formula, _, _ = STUDIES["plain"](np.random.default_rng(0), 400)
+    result = analyse("missing-cost", table, formula)
+    gaps = {name: table[name].missing() for name in "yxz"}
+    assert result.tables["missing"]["only"].tolist()[1] == (gaps["x"] & ~gaps["z"]).sum()
+    assert any("not like those used: y averages" in note for note in result.notes)
+
+
+def test_compared_models_must_be_nested_and_the_largest_imputed():
+    imputed = ModelSpec("y ~ x + g", "M2", 2, imputations=3)
+    assert analyse("compare", survey(), "y ~ x", imputed).tables["anova"]["df"][1] == 2
+    with pytest.raises(UserError, match="each have something"):
+        analyse("compare", survey(), "y ~ z", imputed)
+    with pytest.raises(UserError, match="M1 has none"):
+        analyse("compare", survey(), "y ~ x * g", imputed)
+
+
+def test_editing_an_unused_variable_does_not_impute_again():
+    table, spec = survey(), ModelSpec("y ~ x", imputations=3, helpers=("z",))
+    before = Context(table, (spec,))
+    imputations = before.fit(spec).imputations
+    for name, is_kept in (("w", True), ("z", False)):
+        after = Context(table.with_column(Column.numeric(name, table["w"].data * 2)), (spec,), before)
+        assert (after.fit(spec).imputations is imputations) == is_kept
