@@ -17,6 +17,7 @@ from regdesk.report.publication import plain, publication_table
 from regdesk.report.r_text import result_text
 from regdesk.support.bundled import DOCS
 from regdesk.support.errors import UserError
+from tests.helpers.gaps import survey
 from tests.helpers.models import REFERENCE, WITHOUT_DEFAULTS, analyse, case, table_of
 from tests.helpers.outcomes import drawn_outcome
 from tests.helpers.random_models import random_case
@@ -121,3 +122,21 @@ def test_every_awkward_fit_gives_a_result_or_a_reason(name):
 def test_help_finds_one_section_for_each_analysis(name):
     heading = re.compile(rf"^#+ {re.escape(catalogue()[name].title)}$", re.MULTILINE)
     assert sum(len(heading.findall(page.read_text(encoding="utf-8"))) for page in DOCS.glob("*.md")) == 1
+
+
+POOLED = {"summary", "confint", "tidy", "anova", "compare", "joint-test", "means", "slopes", "predict"}
+POOLED |= {"interaction-plot", "imputed", "missing-cost"}
+
+
+@pytest.mark.parametrize(("outcome", "kind"), [("y", "gaussian"), ("passed", "binomial"), ("cost", "gamma")])
+def test_an_imputed_model_pools_what_it_can_and_refuses_the_rest(outcome, kind):
+    formulas = enumerate((f"{outcome} ~ x", f"{outcome} ~ x * g + z"), start=1)
+    specs = [ModelSpec(formula, f"M{n}", n, kind=kind, imputations=3) for n, formula in formulas]
+    pooled = set()
+    for name in (name for name, analysis in catalogue().items() if analysis.needs_model):
+        if reason := catalogue()[name].refusal(specs[1]):
+            assert "pooled over" in reason or "does not apply" in reason
+        else:
+            assert_every_view_can_show(analyse(name, survey(), *specs))
+            pooled.add(name)
+    assert pooled == POOLED | ({"rsq"} if kind == "gaussian" else set())

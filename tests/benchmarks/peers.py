@@ -10,6 +10,7 @@ from regdesk.report.r_text import result_text
 from tests.benchmarks import rivals
 from tests.benchmarks.categorical import multinomial, ordinal
 from tests.benchmarks.generalised import logistic, profiles
+from tests.benchmarks.imputation import imputation
 from tests.benchmarks.inputs import csv_file, formula_of, numbers, numbers_file, with_factor_and_gaps
 from tests.benchmarks.reshaping import reshaping
 from tests.benchmarks.timing import REPEATS, print_heading, print_line, process, report, timed
@@ -127,6 +128,7 @@ JOBS = {
         profiles,
         ordinal,
         multinomial,
+        imputation,
         influence,
         command_line,
         bootstrap,

@@ -28,7 +28,7 @@ def plain(random, rows):
 def interaction(random, rows):
     x, z = _predictors(random, rows)
     y = x + z + x * z + random.normal(size=rows)
-    return table_of(y=y, x=lose(random, x, y), z=lose(random, z, -y, 0.2)), "y ~ x * z", {}, [0, 1, 1, 1]
+    return table_of(y=y, x=lose(random, x, y), z=lose(random, z, y, 0.2)), "y ~ x * z", {}, [0, 1, 1, 1]
 
 
 def square(random, rows):

@@ -231,7 +231,9 @@ def _words(model: Model, type: str, lines: Sequence[TermLine]) -> Iterator[Part]
             f"For {listed(unclear)}, the data are compatible with no association, "
             "which does not show that there is none."
         )
-    sizes = {line: partial_eta_squared(model, line) for line in lines} if isinstance(model, LinearModel) else {}
+    sizes = (
+        {line: partial_eta_squared(model, line) for line in lines} if isinstance(model, LinearModel) else {}
+    )
     if sizes:
         largest = max(lines, key=sizes.__getitem__)
         share = percent(sizes[largest])

@@ -16,7 +16,7 @@ from tests.helpers.scripts import exported, faults, run_scripts
 MODELS = {
     "linear": ("y", "x", "x * g + z", {}),
     "learnt": ("log(cost)", "scale(x)", "scale(x) * g + poly(days, 2) + I((z - mean(z))^2)", {"level": 0.9}),
-    "weighted": ("y", "x", "x * g + factor(dose) + offset(z)", {"weights": "w", "helpers": ("cost", "site")}),
+    "weighted": ("y", "x + offset(z)", "x * g + factor(dose) + offset(z)", {"weights": "w", "helpers": ("cost", "site")}),
     "logistic": ("passed", "x", "x * g + z", {"kind": "binomial", "event": "no"}),
     "probit": ("passed", "x", "x * g", {"kind": "binomial", "link": "probit"}),
     "quasipoisson": (
@@ -64,17 +64,15 @@ def test_pooling_equals_mices_own(name, tmp_path):
     document = project(name)
     model = context_for(document).model(2)
     _, script = exported(document, tmp_path)
-    fit = (
-        "lm(y ~ {}, d)" if name == "linear" else 'glm(passed == "no" ~ {}, binomial, d, method = fit_fully)'
-    )
+    fit = "lm(y ~ {}, d)" if name == "linear" else 'glm(passed == "no" ~ {}, binomial, d, method = fit_fully)'
     output = run_r(
         f"""source({r_value(str(script))})
         sets <- completed_data(d, "M2")
         large <- mice::as.mira(lapply(sets, function(d) {fit.format("x * g + z")}))
         small <- mice::as.mira(lapply(sets, function(d) {fit.format("x + g + z")}))
         shares <- if ({r_value(name == "linear")}) mice::pool.r.squared(large)[1:3]
-        cat("@@", jsonlite::toJSON(digits = NA, list(
-          pooled = as.list(mice::pool(large)$pooled), d1 = c(mice::D1(large, small)$result), shares = shares)))"""
+        found <- list(pooled = as.list(mice::pool(large)$pooled), d1 = c(mice::D1(large, small)$result))
+        cat("@@", jsonlite::toJSON(c(found, list(shares = shares)), digits = NA))"""
     )
     found = json.loads(output.split("@@")[1])
     ours = model.coefficients, model.std_errors**2, model.coefficient_df, model.missing_information

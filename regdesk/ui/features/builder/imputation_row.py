@@ -21,7 +21,7 @@ _HELPERS = (
 
 class ImputationForm(Form):
     def __init__(self, parent: QWidget, spec: ModelSpec, table: Table) -> None:
-        super().__init__(parent, "Multiple imputation", "Missing values")
+        super().__init__(parent, "Multiple imputation", "Multiple imputation")
         self.count = named(QSpinBox(minimum=FEWEST_IMPUTATIONS, maximum=MOST_IMPUTATIONS), "Imputations")
         self.count.setValue(spec.imputations)
         self.seed = named(QSpinBox(minimum=0, maximum=2**31 - 1), "Seed")
