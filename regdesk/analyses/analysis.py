@@ -14,6 +14,7 @@ from regdesk.models.cache import Context
 from regdesk.models.kinds import known_kind
 from regdesk.models.model import Model
 from regdesk.models.notes import exclusion_notes, frequency_notes
+from regdesk.models.pooling.model import PooledModel
 from regdesk.models.requirements import not_for, not_pooled
 from regdesk.models.terms import terms_of
 from regdesk.results.plots import Link
@@ -49,7 +50,9 @@ class Analysis:
 
     def refusal(self, spec: ModelSpec) -> str:
         """Why it cannot be run on this model. Empty if it can."""
-        kind = known_kind(replace(spec, imputations=0))
+        if self.needs is PooledModel and not spec.imputations:
+            return f"{spec.name} has no imputations. Edit it, and tick multiple imputation."
+        kind = known_kind(spec if self.needs is PooledModel else replace(spec, imputations=0))
         if kind and not issubclass(kind.model, self.needs):
             return not_for(self.title, spec.name, kind)
         return not_pooled(self.title, spec.name) if spec.imputations and not self.pooled else ""

@@ -184,6 +184,17 @@ pooled_means <- function(model, shown, at, slope = NULL, step = 0, response = FA
          inv.lbl = if (grepl("binomial$", family(model)$family)) "prob" else "response")
 }
 
+# Those means on the outcome's own scale. regrid() would lose their df.
+pooled_responses <- function(means) {
+  link <- family(means@dfargs$model)
+  rises <- tcrossprod(link$mu.eta(means@bhat))
+  means@bhat <- link$linkinv(means@bhat)
+  means@V <- means@dfargs$total <- means@V * rises
+  means@dfargs$within <- means@dfargs$within * rises
+  means@misc$tran <- NULL
+  means
+}
+
 # The mean and SD of the observed values of some variables, in the rows used,
 # and those of all their imputed values.
 imputed_beside_observed <- function(model, variables) {

@@ -69,7 +69,7 @@ def test_every_kind_refuses_just_what_cannot_apply_to_it(kind):
             continue
         assert result.tables or result.figures or name in ("heading", "note")
         assert_every_view_can_show(result)
-    assert set(refused) == REFUSED[kind] | OF_GROUPS | WITHOUT_DEFAULTS, {
+    assert set(refused) == REFUSED[kind] | OF_GROUPS | WITHOUT_DEFAULTS | {"imputed"}, {
         k: v for k, v in refused.items() if k not in REFUSED[kind]
     }
 

@@ -10,7 +10,6 @@ from regdesk.data.column import Column, number_text
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import r_value
-from regdesk.models.model import Model
 from regdesk.models.pooling.model import PooledModel
 from regdesk.models.predictors import values_in
 from regdesk.models.r_code import model_name
@@ -29,10 +28,6 @@ _READING = (
     "gaps "
     "can differ in other ways; a difference that you cannot explain suggests that the model is wrong."
 )
-
-
-def _unimputed(table: Table, model: Model) -> Result:
-    raise UserError(f"{model.name} has no imputations. Edit it, and tick multiple imputation.")
 
 
 def compute(table: Table, model: PooledModel) -> Result:
@@ -123,6 +118,7 @@ ANALYSIS = Analysis(
     "",
     595,
     (ModelChoice(),),
-    _unimputed,
+    compute,
+    needs=PooledModel,
     pooled=compute,
 )

@@ -16,7 +16,12 @@ from tests.helpers.scripts import exported, faults, run_scripts
 MODELS = {
     "linear": ("y", "x", "x * g + z", {}),
     "learnt": ("log(cost)", "scale(x)", "scale(x) * g + poly(days, 2) + I((z - mean(z))^2)", {"level": 0.9}),
-    "weighted": ("y", "x + offset(z)", "x * g + factor(dose) + offset(z)", {"weights": "w", "helpers": ("cost", "site")}),
+    "weighted": (
+        "y",
+        "x + offset(z)",
+        "x * g + factor(dose) + offset(z)",
+        {"weights": "w", "helpers": ("cost", "site")},
+    ),
     "logistic": ("passed", "x", "x * g + z", {"kind": "binomial", "event": "no"}),
     "probit": ("passed", "x", "x * g", {"kind": "binomial", "link": "probit"}),
     "quasipoisson": (

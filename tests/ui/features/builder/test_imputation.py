@@ -22,7 +22,7 @@ def test_one_switch_keeps_the_incomplete_rows(user, builder, qtbot):
     row = builder.options.imputation
     assert "32 of 40 rows" in builder.preview.toPlainText()
     assert not row.more.isVisible()
-    mouse.click(row.switch)
+    mouse.click_check_box(row.switch)
     user.wait()
     assert "40 of 40 rows" in builder.preview.toPlainText()
 
