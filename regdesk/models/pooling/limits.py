@@ -3,9 +3,10 @@ model would look precise and be wrong.
 """
 
 from regdesk.data.table import Table
+from regdesk.formula.bars import bars_in
 from regdesk.formula.parser import parse
 from regdesk.formula.spec import CLASSICAL, ModelSpec
-from regdesk.formula.syntax import Call, Chain, Group, walk
+from regdesk.formula.syntax import Call, walk
 from regdesk.models.model import ModelKind
 from regdesk.models.projection import ProjectionModel
 from regdesk.support.phrases import with_article
@@ -22,7 +23,7 @@ def obstacle(kind: ModelKind, spec: ModelSpec, table: Table) -> str:
     tree = parse(spec.formula)
     if spec.cluster:
         return f"The rows are clustered by {spec.cluster}. {_GROUPS}."
-    if _has_groups(spec):
+    if any(bars_in(tree)):
         return (
             f"The rows come in groups. {_GROUPS}. A mixed model already uses every row that is complete, "
             "also of a group that lacks some."
@@ -47,8 +48,3 @@ def obstacle(kind: ModelKind, spec: ModelSpec, table: Table) -> str:
     if any(isinstance(node, Call) and node.function == "is.na" for node in walk(tree)):
         return "The formula asks which values are missing, and after imputation none is. Take out is.na."
     return ""
-
-
-def _has_groups(spec: ModelSpec) -> bool:
-    bracketed = (node.inner for node in walk(parse(spec.formula)) if isinstance(node, Group))
-    return any(isinstance(node, Chain) and node.operators in (("|",), ("||",)) for node in bracketed)
