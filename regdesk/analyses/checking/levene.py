@@ -18,7 +18,7 @@ from regdesk.results.wording import apa_test, plain_name, sentence
 from regdesk.support.phrases import listed
 
 _FEWEST = 4
-"""Two values lie equally far from their median, and with three the test can never reach 5%."""
+"""Two values lie equally far from their median, and with three the test has almost no power."""
 
 
 def levene_parts(model: LinearModel, among: Collection[str] | None = None) -> Iterator[Part]:

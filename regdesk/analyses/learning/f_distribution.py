@@ -73,7 +73,7 @@ def _plot(df1: int, df2: int, criticals: list[float], own: HypothesisTest | None
         Rule(),
         Band(tail, 0 * tail, f_density(tail, df1, df2), 0),
         Line(places, f_density(places, df1, df2), 0),
-        Rule(x=criticals[0], slope=math.inf, colour=0),
+        Rule(x=criticals[0], slope=math.inf, label=f"Critical F({df1}, {df2})"),
     ]
     legend, caption = [f"F({df1}, {df2})"], []
     if own:

@@ -54,7 +54,9 @@ class Levels:
         )
         pairs = [(other, base) for other in range(len(self.values)) if other != base]
         return self._of_pairs(
-            pairs, f'"trt.vs.ctrl", ref = {base + 1}', f"The control is {self.names[base]}."
+            pairs,
+            f'"trt.vs.ctrl", ref = {base + 1}',
+            f"The control is {self.predictor.level_name(self.values[base])}.",
         )
 
     def every_pair(self) -> Plan:

@@ -10,7 +10,7 @@ from regdesk.analyses.options import Choice, Number
 from regdesk.data.table import Table
 from regdesk.engine.power import MOST_CASES, PlannedTest
 from regdesk.results import heads
-from regdesk.results.plots import Axis, Line, Plot, Points, Rule
+from regdesk.results.plots import Axis, Line, Plot, Rule
 from regdesk.results.result import Field, Note, Part, RCall, Result, ResultTable, Role
 from regdesk.results.wording import Italic, Piece, sentence
 from regdesk.support.errors import UserError
@@ -82,7 +82,7 @@ def compute(
             *subject,
             " (",
             Italic("f"),
-            f"² = {test.f_squared:.3g}), at α = {_share(alpha)}.",
+            f"² = {test.f_squared:.3g}), at α = {_share(alpha)}, treating the predictors as fixed.",
         ),
     ]
     return Result("Sample size and power", parts)
@@ -147,7 +147,7 @@ def _notes(test: PlannedTest, n: int, wanted: float | None) -> Iterator[Note]:
         cases = test.cases_for(wanted, sampled=True)
         sampled = f"it takes {f'over {MOST_CASES:,}' if cases > MOST_CASES else f'{cases:,}'} cases"
     yield Note(
-        f"That treats the predictors as fixed. If they are sampled, as in a survey, and normal, {sampled}. "
+        f"If the predictors are not fixed but sampled, as in a survey, and normal, {sampled}. "
         "Recruit more to allow for dropouts. Rows must be independent."
     )
 
@@ -159,8 +159,7 @@ def _curve(test: PlannedTest, n: int) -> Plot:
     layers = (
         Rule(y=1.0),
         Line(sizes, powers),
-        Rule(x=n, slope=math.inf),
-        Points(np.array([float(n)]), np.array([reached]), names={0: f"n = {n:,}: {_power_text(reached)}"}),
+        Rule(x=n, slope=math.inf, label=f"n = {n:,}: {_power_text(reached)}"),
     )
     return Plot("Power curve", Axis("Sample size"), Axis("Power"), layers)
 

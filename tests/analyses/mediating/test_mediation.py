@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from regdesk.cli.main import main
+from regdesk.data.table import Table
 from regdesk.formula.spec import ModelSpec
 from regdesk.project.document import Document
 from regdesk.results.plots import Arrows, Texts
@@ -67,6 +68,14 @@ def test_units_and_origins_change_no_effect():
     plain, moved = (mediation(each).tables["effects"] for each in (study(), study(unit=1e9, origin=1e6)))
     for key in ("estimate", "conf.low", "conf.high"):
         assert moved[key] == pytest.approx(plain[key], rel=1e-6)
+
+
+def test_frequencies_give_the_results_of_the_expanded_table():
+    table = study()
+    rows = np.repeat(np.arange(90), table["w"].data.astype(int))
+    expanded = Table.of(column.take(rows) for column in table.columns)
+    found, expected = (mediation(each).tables["effects"] for each in (table.counted_by("w"), expanded))
+    assert found["conf.low"] == pytest.approx(expected["conf.low"])
 
 
 def test_intervals_cover_the_true_indirect_effects():

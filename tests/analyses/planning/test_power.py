@@ -69,7 +69,8 @@ def test_the_sample_size_is_the_least_that_is_enough(predictors, log_effect, alp
 def test_the_sentence_has_every_assumption():
     assert words_of(power(**PLANS[2][0]).parts[-1]) == (
         "A sample of 124 complete cases is needed for 80% power to detect an increase in R² of .05 from 2 "
-        "predictors in a linear regression with 7 predictors in all and R² = .40 (f² = 0.0833), at α = .05."
+        "predictors in a linear regression with 7 predictors in all and R² = .40 (f² = 0.0833), at α = .05, "
+        "treating the predictors as fixed."
     )
 
 

@@ -104,7 +104,8 @@ class SliderWindow(Form):
             side.addRow(label(option.label), field)
             self._places.append((option, side, field))
         grid = row(*sides, spacing=24)
-        for place in range(2):
+        for place, side in enumerate(sides):
+            side.setSpacing(6)
             grid.setStretch(place, 1)
         words = row(column(self.numbers, self.notes, None), self.reading, spacing=24)
         words.setStretch(1, 1)
