@@ -75,8 +75,24 @@ def invert_triangle(upper: Floats) -> Floats:
     return inverse
 
 
-def invert_positive(matrix: Floats) -> tuple[Floats, float]:
-    """The inverse of a positive definite matrix, and its log determinant."""
-    upper = np.asarray(np.linalg.cholesky(matrix), np.float64).T
-    inverse = invert_triangle(upper)
-    return inverse @ inverse.T, 2 * float(np.log(upper.diagonal()).sum())
+def invert_positive(matrix: Floats) -> float:
+    """Inverts a positive definite matrix in place, and returns its log determinant.
+
+    By halves, which is as quick as LAPACK's routine, and unlike scipy's call of that lets other threads run.
+    """
+    size = len(matrix)
+    if size <= _PANEL:
+        lower = np.asarray(np.linalg.cholesky(matrix), np.float64)
+        inverse = invert_triangle(lower.T)
+        matrix[:] = inverse @ inverse.T
+        return 2 * float(np.log(lower.diagonal()).sum())
+    checkpoint()
+    top, bottom = slice(0, size // 2), slice(size // 2, size)
+    log_determinant = invert_positive(matrix[top, top])
+    multiples = matrix[top, top] @ matrix[top, bottom]
+    matrix[bottom, bottom] -= matrix[bottom, top] @ multiples
+    log_determinant += invert_positive(matrix[bottom, bottom])
+    matrix[top, bottom] = corner = -multiples @ matrix[bottom, bottom]
+    matrix[bottom, top] = corner.T
+    matrix[top, top] -= corner @ multiples.T
+    return log_determinant

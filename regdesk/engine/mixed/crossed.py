@@ -129,11 +129,13 @@ class _Reduced:
         )
         scale = partial(layout.turned, [each.T for each in later])
         half_scaled = scale(remainder)
-        scaled = scale(half_scaled.T)
-        scaled[np.diag_indices(layout.size)] += 1
-        inverse, of_rest = cancellable(lambda: invert_positive(scaled))
+        inverse = scale(half_scaled.T)
+        inverse[np.diag_indices(layout.size)] += 1
+        of_rest = invert_positive(inverse)
         covariance = layout.turned(later, layout.turned(later, inverse).T)
-        means = covariance @ right
+        units, unscale = inverse @ scale(right), partial(layout.turned, later)
+        # One step of refinement, for groups that differ far more than rows do.
+        means = unscale(units + inverse @ (scale(right - remainder @ unscale(units)) - units))
 
         spread = self._spread(covariance)
         explained = np.add.reduceat(spread[:, None] * self.links, layout.starts[:-1], axis=2)

@@ -15,6 +15,7 @@ from regdesk.support.sharing import cached_property
 
 _ONLY_ROUNDING = 1e-14
 _FIRST_STEPS = 3
+_SMALL_GAIN = 1e-3
 _WHOLE = 1e-6
 
 
@@ -142,7 +143,9 @@ class LinearProblem:
             there = self.at(self.chart(packed(moved))[0])
             if there.value > here.value:
                 break
-            here = there
+            here, gain = there, here.value - there.value
+            if gain < _SMALL_GAIN * here.df:
+                break
         return here
 
 

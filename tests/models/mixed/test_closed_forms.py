@@ -92,11 +92,13 @@ def test_two_repeated_factors_have_the_classical_f_tests():
     assert tests["df.denominator"] == [16, 24, 48]
 
 
-def test_crossed_variances_are_differences_of_mean_squares():
+@pytest.mark.parametrize(("across", "spread"), [(7, 1), (110, 1), (110, 30)])
+def test_crossed_variances_are_differences_of_mean_squares(across, spread):
     random = np.random.default_rng(4)
-    y = 5 * random.normal(size=(30, 1)) + 2 * random.normal(size=(1, 7)) + random.normal(size=(30, 7))
+    y = spread * (5 * random.normal(size=(120, 1)) + 2 * random.normal(size=(1, across)))
+    y = y + random.normal(size=y.shape)
     model, error = fit(cube(y, "a", "b"), "y ~ (1 | b) + (1 | a)"), mean_square(y, 0, 1)[0]
-    expected = [(mean_square(y, 0)[0] - error) / 7, (mean_square(y, 1)[0] - error) / 30]
+    expected = [(mean_square(y, 0)[0] - error) / across, (mean_square(y, 1)[0] - error) / 120]
     assert [part.variance for part in model.parts] == pytest.approx(expected, rel=DIGITS)
 
 
