@@ -56,20 +56,30 @@ print("@@", statistics.median(timeit.repeat(work, number=1, repeat={REPEATS})), 
 
 
 def random_slopes():
-    path, formula, work = grouped_file(200_000, 5000), "y ~ x + (x | g)", "Random slopes, 200,000 rows in 5,000 groups"
+    path, formula, work = (
+        grouped_file(200_000, 5000),
+        "y ~ x + (x | g)",
+        "Random slopes, 200,000 rows in 5,000 groups",
+    )
     table = read_table(path).table
     report(f"{work}: fit", _fitted(table, formula), {"mixedlm-rs": _in_mixedlm(path)}, 2, agree_within=1e-3)
     peer = rivals.in_r(path, _SUMMARY.format(formula))
-    report("The same, with the summary", _summarised(table, formula), {"lmerTest": peer}, 50, agree_within=1e-3)
+    report(
+        "The same, with the summary", _summarised(table, formula), {"lmerTest": peer}, 50, agree_within=1e-3
+    )
 
 
 def crossed():
-    path = stored("InstEval.csv", lambda path: run_r(f"write.csv(lme4::InstEval, {str(path)!r}, row.names = FALSE)"))
+    path = stored(
+        "InstEval.csv", lambda path: run_r(f"write.csv(lme4::InstEval, {str(path)!r}, row.names = FALSE)")
+    )
     table, formula = read_table(path).table, "y ~ service + (1 | s) + (1 | d)"
     peer = rivals.in_r(path, f"m <- lme4::lmer({formula}, d); c(lme4::fixef(m)[2], sqrt(vcov(m)[2, 2]))")
     report("Crossed groups, InstEval: fit", _fitted(table, formula), {"lmer": peer}, 2, agree_within=1e-3)
     peer = rivals.in_r(path, _SUMMARY.format(formula))
-    report("The same, with the summary", _summarised(table, formula), {"lmerTest": peer}, 3, agree_within=1e-3)
+    report(
+        "The same, with the summary", _summarised(table, formula), {"lmerTest": peer}, 3, agree_within=1e-3
+    )
 
 
 def logistic_mixed():

@@ -12,6 +12,7 @@ from tests.benchmarks.categorical import multinomial, ordinal
 from tests.benchmarks.generalised import logistic, profiles
 from tests.benchmarks.imputation import imputation
 from tests.benchmarks.inputs import csv_file, formula_of, numbers, numbers_file, with_factor_and_gaps
+from tests.benchmarks.mixed import crossed, logistic_mixed, random_slopes
 from tests.benchmarks.reshaping import reshaping
 from tests.benchmarks.timing import REPEATS, print_heading, print_line, process, report, timed
 from tests.helpers.models import analyse, fit, table_of
@@ -128,6 +129,9 @@ JOBS = {
         profiles,
         ordinal,
         multinomial,
+        random_slopes,
+        crossed,
+        logistic_mixed,
         imputation,
         influence,
         command_line,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from regdesk.engine.arrays import Floats
-from regdesk.engine.blocks import cancellable, in_parallel, inner_products, row_blocks
+from regdesk.engine.blocks import in_parallel, inner_products, row_blocks
 from regdesk.engine.cholesky import invert_positive
 from regdesk.engine.mixed.system import (
     Effects,
