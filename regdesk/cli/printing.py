@@ -11,6 +11,7 @@ from regdesk.project.document import Document
 from regdesk.project.results import context_for
 from regdesk.report.json_view import result_json
 from regdesk.report.r_text import result_text
+from regdesk.results.readable import readable
 from regdesk.results.result import Reading, Result, Sentence
 
 
@@ -35,7 +36,12 @@ def print_computed(document: Document, results: dict[str, Result], arguments: ar
         print(json.dumps({name: result_json(result) for name, result in results.items()}))
     else:
         words = (Reading, Sentence) if arguments.words else ()
-        print("\n".join(result_text(result, words) for result in results.values()), end="")
+        print(
+            "\n".join(
+                result_text(readable(result) if words else result, words) for result in results.values()
+            ),
+            end="",
+        )
     slips = (find_slip(spec.formula, document.table) for spec in document.models)
     notes = [
         *(slip.text for slip in slips if slip),

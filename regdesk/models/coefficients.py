@@ -30,10 +30,8 @@ def interval_fields(level: float, low: Floats, high: Floats) -> tuple[Field, Fie
     decimals = max(
         len(f"{float(f'{end:.3g}'):.10f}".rstrip("0").partition(".")[2]) for end in (tail, 100 - tail)
     )
-    return (
-        Field("conf.low", heads.head(f"{tail:.{decimals}f} %", f"{level * 100:g}% CI lower"), low),
-        Field("conf.high", heads.head(f"{100 - tail:.{decimals}f} %", f"{level * 100:g}% CI upper"), high),
-    )
+    lower, upper = heads.interval_heads(level, f"{tail:.{decimals}f} %", f"{100 - tail:.{decimals}f} %")
+    return Field("conf.low", lower, low), Field("conf.high", upper, high)
 
 
 def coefficient_parts(model: Model, title: str) -> Iterator[Part]:

@@ -22,6 +22,7 @@ from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints, Mask, ratio
 from regdesk.engine.distributions import t_critical, t_p_value
 from regdesk.engine.imputation.outcome import NormalOutcome, Outcome
+from regdesk.formula.captions import Captions
 from regdesk.formula.design import Design
 from regdesk.formula.evaluate import Scope
 from regdesk.formula.frame import Frame, build_frame, expand_for
@@ -42,6 +43,10 @@ from regdesk.results.result import Part
 from regdesk.support.errors import UserError
 from regdesk.support.progress import checkpoint
 from regdesk.support.sharing import cached_property
+
+_MOST_QUICK_PROFILE_WORK = 300_000
+_PASS_OVERHEAD = 2000
+"""The rows that one pass would take as long to read as it takes to begin."""
 
 
 class Suitability(IntEnum):
@@ -146,6 +151,11 @@ class Model(ABC):
         return [captions.get(name, name) for name in self.names]
 
     @property
+    def equations(self) -> Sequence[str]:
+        """What each describes, where the design has a set of coefficients in each of several."""
+        return ()
+
+    @property
     def variables(self) -> list[Column]:
         """Those of the table that it uses."""
         nodes = [each.node for each in self.schema.variables] + list(filter(None, [self.spec.weight_node]))
@@ -202,6 +212,10 @@ class Model(ABC):
     @property
     def outcome_label(self) -> str:
         return self.schema.variables[0].label
+
+    @property
+    def outcome_caption(self) -> str:
+        return str(Captions.from_columns(self.variables).of(self.schema.variables[0].node))
 
     @property
     def outcome_scale(self) -> OutcomeScale:
@@ -295,6 +309,11 @@ class Model(ABC):
     def has_profile_intervals(self) -> bool:
         """`confidence_intervals` follow the likelihood, and are not estimate ± a margin."""
         return False
+
+    @property
+    def summary_has_profiles(self) -> bool:
+        """A summary must come at once, so that of a very large model has Wald's intervals."""
+        return self.rank * (self.n + _PASS_OVERHEAD) <= _MOST_QUICK_PROFILE_WORK
 
     @cached_property
     def pseudo_r_squared(self) -> dict[str, float]:

@@ -38,8 +38,8 @@ def model_notes(model: Model) -> list[Note]:
 def formula_advice(model: Model) -> Iterator[Note | Offer]:
     """Where the formula does not do what it seems to say, and what was probably meant."""
     if slip := find_slip(model.spec.formula, model.table):
-        yield Note(slip.text)
-        yield Offer(slip.offer, ChangeModel(replace(model.spec, formula=slip.meant)))
+        yield Note(slip.text, quotes_code=True)
+        yield Offer(slip.offer, ChangeModel(replace(model.spec, formula=slip.meant)), quotes_code=True)
 
 
 def exclusion_notes(table: Table) -> list[Note]:

@@ -50,7 +50,7 @@ def ratio_parts(model: Model, ends: tuple[Floats, Floats], ends_code: str, profi
         ratios, low, high = (np.exp(each[slopes]) for each in (model.coefficients, *ends))
     fields = (
         Field("term", "", [model.names[slope] for slope in slopes], Role.LABEL),
-        Field("estimate", model.ratio_name, ratios),
+        Field("estimate", model.ratio_name, ratios, Role.RATIO),
         *interval_fields(level, low, high),
     )
     method = "profile" if profiled else "Wald"

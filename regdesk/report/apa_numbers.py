@@ -4,11 +4,20 @@ import math
 import statistics
 
 from regdesk.report.cells import is_textual, numbers_of
-from regdesk.results.digits import MOST_DECIMALS, Digits, decimals_for, fixed, own_decimals, significant
+from regdesk.results.digits import (
+    MOST_DECIMALS,
+    MOST_DIGITS,
+    Digits,
+    decimals_for,
+    fixed,
+    own_decimals,
+    significant,
+)
 from regdesk.results.result import Field, Layout, ResultTable, Role
 from regdesk.results.wording import bounded, decimals_short_of_one, p_text
 
 _FEWEST_DECIMALS, _MOST_SHARED_DECIMALS = 2, 3
+_LONGEST_TYPED = 5
 _NOISE = 1e-11
 """Beside its standard error or the rest of its column, a smaller value is a zero with rounding error."""
 _ENDS = ("conf.low", "conf.high", "pred.low", "pred.high")
@@ -63,7 +72,7 @@ def _cell(value: float, field: Field, decimals: int) -> str:
     if not digits and decimals > MOST_DECIMALS and 0 < abs(value) < 0.001:
         return f"{value:.2e}"
     # The error of an exact fit is only rounding, and asks for decimals that say nothing.
-    return fixed(value, decimals if digits or decimals <= 2 * MOST_DECIMALS else _need(value, 6))
+    return fixed(value, decimals if digits or decimals <= MOST_DIGITS else _need(value, 6))
 
 
 def _p_value(value: float, digits: Digits | None) -> str:
@@ -77,7 +86,7 @@ def _p_value(value: float, digits: Digits | None) -> str:
 def _is_typed(values: list[float]) -> bool:
     """They are as short as values that someone chose, such as doses."""
     return all(
-        own_decimals(size) <= MOST_DECIMALS and decimals_for(size, 7) > own_decimals(size)
+        own_decimals(size) <= _LONGEST_TYPED and decimals_for(size, 7) > own_decimals(size)
         for size in _sizes(values)
     )
 
@@ -121,12 +130,10 @@ def _decimals(field: Field, table: ResultTable, errors: list[float]) -> list[int
     values = numbers_of(field)
     if field.role in (Role.STATISTIC, Role.COUNT, Role.P_VALUE):
         return [_FEWEST_DECIMALS] * len(values)
-    if table.decimals is not None:
-        return [
-            3 if field.role is Role.BOUNDED and table.layout is not Layout.PAPER else table.decimals
-        ] * len(values)
     if field.role is Role.BOUNDED:
-        return [3] * len(values)
+        return [table.decimals if table.layout is Layout.PAPER and table.decimals else 3] * len(values)
+    if table.decimals is not None and table.layout is not Layout.PAPER:
+        return [table.decimals] * len(values)
     if table.layout is Layout.MIXED_UNITS and field.role is not Role.ESTIMATE:
         return [max(_need(v, 3), own_decimals(v) if _sizes([v]) and _is_typed([v]) else 0) for v in values]
     if not (sizes := _sizes(errors) or _sizes(values)):
@@ -137,4 +144,6 @@ def _decimals(field: Field, table: ResultTable, errors: list[float]) -> list[int
         return [_need(statistics.median(sizes))] * len(values)
     needs = [_need(size) for size in (errors if _sizes(errors) else values)]
     shared = max((need for need in needs if need <= _MOST_SHARED_DECIMALS), default=_FEWEST_DECIMALS)
-    return [max(shared, need) for need in needs]
+    return [
+        need if abs(value) >= 1000 else max(shared, need) for value, need in zip(values, needs, strict=True)
+    ]

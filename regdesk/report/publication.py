@@ -12,9 +12,9 @@ from regdesk.results.heads import Head, Runs
 from regdesk.results.result import MOST_ROWS_SHOWN, Field, ResultTable, Role
 from regdesk.support.progress import checkpoint
 
-_PAGE_CHARACTERS = 96
+_PAGE_CHARACTERS = 100
 _CELL_MARGIN = 3
-_WRAPPED_TEXT = 22
+_WRAPPED_TEXT = 20
 _FIGURE_SPACE = "\u2007"
 
 
@@ -29,13 +29,15 @@ class PublicationColumn:
         return is_textual(self.field)
 
     @property
+    def unbroken(self) -> int:
+        """The characters that it needs, given that a heading, an interval or a long label can wrap."""
+        is_interval = len(self.field.upper)
+        cells = widest([end for cell in self.cells for end in cell.split(" ")] if is_interval else self.cells)
+        return max(widest(plain(self.heading).split()), min(cells, _WRAPPED_TEXT) if self.is_text else cells)
+
+    @property
     def characters(self) -> int:
-        """Its width, given that a heading, or a long label, can break between words."""
-        cells = widest(self.cells)
-        return (
-            max(widest(plain(self.heading).split()), min(cells, _WRAPPED_TEXT) if self.is_text else cells)
-            + _CELL_MARGIN
-        )
+        return self.unbroken + _CELL_MARGIN
 
     @property
     def raw_cells(self) -> list[str]:
@@ -91,7 +93,9 @@ def publication_table(table: ResultTable, most_rows: int = MOST_ROWS_SHOWN) -> P
     for field in [each for each in shown.shown if not each.hidden] or shown.shown[:1]:
         checkpoint()
         columns.append(PublicationColumn(heading_of(field), _cells(field, shown), field))
-    return PublicationTable(table.title, tuple(columns), len(table) - len(shown), note=table.note)
+    remarks = " ".join(column.field.note for column in columns if column.field.note)
+    note = (*table.note, (f"{' ' * bool(table.note)}{remarks}", False)) if remarks else table.note
+    return PublicationTable(table.title, tuple(columns), len(table) - len(shown), note=note)
 
 
 def _cells(field: Field, table: ResultTable) -> list[str]:

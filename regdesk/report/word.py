@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import partial
 from html import escape
 
 import docx
@@ -20,11 +21,14 @@ from regdesk.report.items import Console, Item, Picture, Title, Voice, Words
 from regdesk.report.publication import PublicationColumn, PublicationTable, plain
 from regdesk.report.r_grid import widest
 from regdesk.results.heads import Runs
+from regdesk.results.result import INDENT
 from regdesk.support.progress import checkpoint
 
 _TEXT_WIDTH, _TALLEST_FIGURE = 6.27, 8.6
 """In inches, on A4 with margins of one."""
-_TWIPS_PER_CHARACTER = 94
+_LETTER_TWIPS, _DIGIT_TWIPS, _CELL_TWIPS = 9.5, 11.5, 220
+"""For each point of size, with room for a wider font where Calibri is missing; and a cell's margins."""
+_TABLE_POINTS = (10, 9, 8)
 _MOST_KEPT_TOGETHER = 30
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 # Otherwise a line may end between a number and its sign.
@@ -103,18 +107,24 @@ def _append(document: Document, markup: str) -> None:
     document.element.body[-1].addprevious(_element(markup))
 
 
-def _paragraph(style: str, runs: Runs, keep: bool = False, right: bool = False) -> str:
+def _paragraph(
+    style: str, runs: Runs, keep: bool = False, right: bool = False, indented: bool = False, points: int = 0
+) -> str:
     """`keep` holds it on one page with the next."""
     opening = '<w:t xml:space="preserve">'
+    size = f'<w:sz w:val="{2 * points}"/>' * (0 < points < _TABLE_POINTS[0])
     pieces = [
-        f"<w:r>{'<w:rPr><w:i/></w:rPr>' * italic}{opening}"
+        "<w:r>"
+        + f"<w:rPr>{'<w:i/>' * italic}{size}</w:rPr>" * bool(italic or size)
+        + opening
         + escape(_NOT_IN_XML.sub(" ", text), quote=False)
         .replace("\n", f"</w:t><w:br/>{opening}")
         .replace("\t", f"</w:t><w:tab/>{opening}")
         + "</w:t></w:r>"
         for text, italic in runs
     ]
-    settings = f'<w:pStyle w:val="{style}"/>' + "<w:keepNext/>" * keep + '<w:jc w:val="right"/>' * right
+    settings = f'<w:pStyle w:val="{style}"/>' + "<w:keepNext/>" * keep
+    settings += '<w:ind w:left="170"/>' * indented + '<w:jc w:val="right"/>' * right
     return f"<w:p><w:pPr>{settings}</w:pPr>{''.join(pieces)}</w:p>"
 
 
@@ -127,25 +137,42 @@ def _add_caption(document: Document, label: str, title: str, keep: bool) -> Para
     return paragraph
 
 
-def _column_widths(table: PublicationTable) -> list[int]:
-    """In twips. Each gets what it needs, then labels and headings get room to stay on one line."""
-    page = _TEXT_WIDTH * 1440 / _TWIPS_PER_CHARACTER
-    needed = [column.characters for column in table.columns]
-    wanted = [
-        max(need, widest(column.cells) + 1, min(len(plain(column.heading)) + 2, 15), 8)
-        for need, column in zip(needed, table.columns, strict=True)
+def _fitted(table: PublicationTable) -> tuple[int, list[int]]:
+    """A size of type in points, and the columns' widths in twips. A number must never break."""
+
+    def width(column: PublicationColumn, characters: int, points: int) -> float:
+        return characters * points * (_LETTER_TWIPS if column.is_text else _DIGIT_TWIPS) + _CELL_TWIPS
+
+    page, columns = _TEXT_WIDTH * 1440, table.columns
+    for points in _TABLE_POINTS:
+        needed = [width(column, column.unbroken, points) for column in columns]
+        whole = [
+            max(need, width(each, widest(each.cells), points))
+            for need, each in zip(needed, columns, strict=True)
+        ]
+        # Labels wrap before the type shrinks, and the type shrinks before intervals wrap.
+        numbers = [
+            need if each.is_text else full for need, full, each in zip(needed, whole, columns, strict=True)
+        ]
+        if sum(numbers) <= page:
+            break
+    headed = [
+        max(full, width(each, min(len(plain(each.heading)), 13), points))
+        for full, each in zip(whole, columns, strict=True)
     ]
-    share = min(max((page - sum(needed)) / (sum(wanted) - sum(needed) or 1), 0), 1)
-    widths = [need + share * (want - need) for need, want in zip(needed, wanted, strict=True)]
-    return [round(width * _TWIPS_PER_CHARACTER * min(1.4, page / sum(widths))) for width in widths]
+    widths = needed
+    for wanted in (numbers, whole, headed):
+        share = min(max((page - sum(widths)) / (sum(wanted) - sum(widths) or 1), 0), 1)
+        widths = [have + share * max(want - have, 0) for have, want in zip(widths, wanted, strict=True)]
+    return points, [round(each * min(1.4, page / sum(widths))) for each in widths]
 
 
 def _add_table(document: Document, table: PublicationTable) -> None:
     _add_caption(document, table.label, table.title, keep=True)
-    widths = _column_widths(table)
+    points, widths = _fitted(table)
 
     def row(texts: Iterable[Runs], is_head: bool, keep: bool) -> str:
-        cells = map(_cell, texts, table.columns, widths, [is_head] * len(widths), [keep] * len(widths))
+        cells = map(partial(_cell, is_head=is_head, keep=keep, points=points), texts, table.columns, widths)
         return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * is_head}</w:trPr>{''.join(cells)}</w:tr>"
 
     grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
@@ -166,9 +193,11 @@ def _add_table(document: Document, table: PublicationTable) -> None:
         _append(document, _paragraph("TableText", table.footnote))
 
 
-def _cell(runs: Runs, column: PublicationColumn, width: int, is_head: bool, keep: bool) -> str:
+def _cell(runs: Runs, column: PublicationColumn, width: int, is_head: bool, keep: bool, points: int) -> str:
     ruled = f'<w:tcBorders><w:bottom {_RULE}/></w:tcBorders><w:vAlign w:val="bottom"/>' * is_head
-    text = _paragraph("TableText", runs, keep, right=not column.is_text)
+    indented = bool(runs) and runs[0][0].startswith(INDENT)
+    runs = ((runs[0][0].removeprefix(INDENT), False),) if indented else runs
+    text = _paragraph("TableText", runs, keep, not column.is_text, indented, points)
     return f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/>{ruled}</w:tcPr>{text}</w:tc>'
 
 

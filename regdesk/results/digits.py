@@ -7,7 +7,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 
 from regdesk.formula.captions import SUPERSCRIPTS
 
-MOST_DECIMALS = 5
+MOST_DECIMALS = 7
 """A number that needs more gets an exponent."""
 MOST_DIGITS = 9
 _WITH_EXPONENT = re.compile(r"(\d(?:\.\d+)?)e([-+]\d+)(?!\w)")

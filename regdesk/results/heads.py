@@ -21,6 +21,11 @@ def word(printed: str) -> Head:
     return head(printed, printed.capitalize())
 
 
+def interval_heads(level: float, low: str, high: str) -> tuple[Head, Head]:
+    """`low` and `high` are R's."""
+    return head(low, f"{100 * level:g}% CI lower"), head(high, f"{100 * level:g}% CI upper")
+
+
 COEFFICIENT = head("Estimate", "*b*")
 STD_ERROR = head("Std. Error", "*SE*")
 SE = head("SE", "*SE*")

@@ -24,7 +24,8 @@ from regdesk.results.terms import Terms
 
 
 def readable(result: Result) -> Result:
-    if own_text(result):
+    # A refusal has no terms, and may say what to type.
+    if own_text(result) or not result.terms.captions:
         return result
     parts = [_part(part, result.terms) for part in result.parts]
     return replace(result, title=result.terms.prose(result.title), parts=parts, terms=Terms())
@@ -32,6 +33,8 @@ def readable(result: Result) -> Result:
 
 def _part(part: Part, terms: Terms) -> Part:
     match part:
+        case Note(quotes_code=True) | Offer(quotes_code=True):
+            return part
         case Note(text) | Reading(text):
             return replace(part, text=terms.prose(text))
         case Sentence(runs):

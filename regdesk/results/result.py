@@ -18,6 +18,8 @@ from regdesk.support.errors import UserError
 
 MOST_ROWS_SHOWN = 5001
 """Enough for the coefficients of the largest model. JSON always has every row."""
+INDENT = "\u2003"
+"""Begins the label of a line that belongs under the one above."""
 
 
 class Role(Enum):
@@ -87,6 +89,8 @@ class Field:
     """With these as the upper ends, a publication table shows an interval in each cell."""
     marks: Sequence[str] = ()
     """To follow each number in a publication table, such as stars."""
+    note: str = ""
+    """For the publication table's note, as long as the column is shown."""
     digits: Digits | None = None
     hidden: bool = False
     """The user's choices, for a publication table."""
@@ -158,6 +162,8 @@ class Note:
     text: str
     about: str = ""
     """The name of the one table that it explains, without which it is left out."""
+    quotes_code: bool = False
+    """It is about how a formula is written, so its terms stay as R spells them."""
 
 
 @dataclass(frozen=True)
@@ -202,6 +208,7 @@ class Offer:
 
     label: str
     step: Step
+    quotes_code: bool = False
 
 
 class Refusal(UserError):

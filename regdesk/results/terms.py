@@ -18,12 +18,22 @@ _TOKEN = re.compile(r"\w+(?:\.\w+)*|.", re.DOTALL)
 _QUOTED_NAME = r"`(?:[^`\\]|\\.)*`"
 _NUMBER = re.compile(r"(?<![^\s(\[=])(?:-(?=\.?\d| )|\d\.\d+e[-+]\d+(?!\w))|(?<=-)\d\.\d+e[-+]\d+(?!\w)")
 """The parts of one that are typeset: a minus sign, and an exponent."""
+_BEFORE_NAME = re.compile(
+    r"([:,]|\b(in|of|for|with|and|between|[Ww]here|Adding|Holding|on|by|from|to|that|whether|miss|against"
+    r"|without|than|Predicted|Observed)) $"
+)
+_AFTER_NAME = re.compile(
+    r"$|[.,:;)]| \(| (is|was|tends|and|with|by|at|in|has|where|from|to|takes|significantly|did|constant|goes)"
+    r"\b"
+)
 _BRACKET = re.compile(rf'{_QUOTED_NAME}|"[^"]*"|[()]')
 
 
 @cache
-def _ordinary_words() -> frozenset[str]:
-    return frozenset((RESOURCES / "words.txt").read_text(encoding="utf-8").split())
+def _our_words() -> list[frozenset[str]]:
+    """Those that our sentences put where a name could be, as in “degrees of freedom”; then the rest."""
+    paragraphs = (RESOURCES / "words.txt").read_text(encoding="utf-8").split("\n\n")
+    return [frozenset(paragraph.split()) for paragraph in paragraphs]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +54,7 @@ class Terms:
         return self.captions.get(text) or self.prose(text)
 
     def prose(self, text: str) -> str:
-        """A name that is also a word of our sentences, such as “weight”, is left: it reads well as it is."""
+        """A name that is also a word of ours counts only where it stands as a name: “variation in weight”."""
         pieces, at = [], 0
         while at < len(text):
             spelt, caption = self._at(text, at)
@@ -57,7 +67,7 @@ class Terms:
         """The longest first."""
         found: dict[str, list[str]] = {}
         for text in sorted(filter(None, {*self.captions, *self.own}), key=len, reverse=True):
-            if text.casefold() not in _ordinary_words() and (any(map(str.isalpha, text)) or "-" in text[1:]):
+            if text.casefold() not in _our_words()[0] and (any(map(str.isalpha, text)) or "-" in text[1:]):
                 found.setdefault(_token_at(text, 0), []).append(text)
         return found
 
@@ -85,6 +95,9 @@ def _token_at(text: str, at: int) -> str:
 def _stands_at(text: str, at: int, name: str) -> bool:
     """Whole, and not as the beginning of a longer word."""
     end = at + len(name)
+    is_word = name.casefold() in _our_words()[1]
+    if is_word and not (_BEFORE_NAME.search(text[max(at - 12, 0) : at]) and _AFTER_NAME.match(text, end)):
+        return False
     return text.startswith(name, at) and not (name[-1].isalnum() and re.match(r"\w", text[end : end + 1]))
 
 

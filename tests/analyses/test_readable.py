@@ -115,6 +115,9 @@ def test_our_words_and_the_users_own_text_are_left_alone():
     weight, wt = (replace(Column.numeric(n, [1]), label=f"The {n}") for n in ("weight", "wt"))
     terms = terms_of([weight, wt, Column.of_text("strain", ["wt mouse", "log(wt)"])])
     assert terms.prose("A row of typical weight has wt 2.") == "A row of typical weight has The wt 2."
+    assert (
+        terms.prose("Where weight is 2, the weight of a row") == "Where The weight is 2, the weight of a row"
+    )
     assert terms.label("weight") == "The weight"
     assert terms.prose("Where strain is wt mouse or log(wt)") == "Where strain is wt mouse or log(wt)"
     assert terms.prose("wt2, wt.2, newt and log(other)") == "wt2, wt.2, newt and log(other)"
@@ -133,3 +136,9 @@ def test_a_heading_gives_its_unit(unit):
 @pytest.mark.parametrize("heading", ["Score (pre)", "Sex (1 = male)", "Income (2020)", "(mg)", "Mass"])
 def test_other_brackets_are_no_unit(heading):
     assert split_unit(heading) == (heading, "")
+
+
+def test_advice_on_a_formula_keeps_its_spelling():
+    assert "out_come ~ I(extra_1^2)" in " ".join(
+        readable(analyse("summary", study(), "out_come ~ extra_1^2")).notes
+    )

@@ -11,9 +11,12 @@ from scipy.special import ndtri
 from regdesk.analyses.analysis import catalogue
 from regdesk.project.derived import refreshed
 from regdesk.project.edits.reloading import reloaded
+from regdesk.project.exports import current_results
 from regdesk.project.file import open_project, save_project
 from regdesk.project.results import compute_block, context_for
 from regdesk.project.storage.contents import VERSION
+from regdesk.report.items import Style, report_items
+from regdesk.report.plain_text import items_text
 
 FOLDER = Path(__file__).with_name("versions")
 
@@ -103,3 +106,12 @@ def test_a_project_with_every_kind_of_reshaping_opens_and_can_be_run_again():
         np.testing.assert_array_equal(
             [table["day_1"].values, table["day_7"].values], [[20, 20], [24, np.nan]]
         )
+
+
+def test_units_titles_digits_and_hidden_parts_still_apply():
+    document = open_project(FOLDER / "2-presentation.regdesk").document
+    text = items_text(report_items(current_results(document, context_for(document)), Style(publication=True)))
+    # Yields of 1, 3, 2 and 6 at 10 to 40 minutes rise by 70/500 a minute from -0.5, which has an SE of 1.77.
+    assert " ".join(text.split()).count("Intercept −0.500 1.8 ") == 1 and "0.140" in text
+    assert all(each in text for each in ("Growth", "Slope", "t (minutes)", "Model fit", "Yield (t/ha)"))
+    assert "coefficient of Intercept" in " ".join(text.split()) and "The model explained" not in text

@@ -55,6 +55,8 @@ def test_a_tiny_slope_is_not_rounded_to_zero_and_an_aliased_one_is_a_dash():
 
 def test_a_comparison_still_says_which_model_is_which():
     result = analyse("compare", case("clean.csv"), REFERENCE, "yield ~ dose + mass")
+    assert "Step 1: M2" in items_text(report_items([result], APA))
+    result = replace(result, hidden={"table:anova": False})
     assert "M2: yield ~ dose + mass\nM1: " in items_text(report_items([result], APA))
     assert [row[0] for row in publication_table(result.tables["anova"]).rows] == ["M2", "M1"]
 
@@ -112,13 +114,13 @@ def test_names_stay_text_in_html_and_word():
     for style in (Style(), APA):
         page = BeautifulSoup(html_page("<i>", awkward_results(), style), "html.parser")
         assert page.h1.text.startswith("<h1>One</h1>")
-        assert all(text in page.text for text in ("a<b & c", "group<b>low</b>", "group=1+1"))
+        assert all(text in page.text for text in ("a<b & c", "<b>low</b>", "=1+1"))
     document = docx.Document(io.BytesIO(word_document("t", report_items(awkward_results(), APA), None)))
     assert (document.paragraphs[0].style.name, document.paragraphs[0].text) == ("Heading 1", "<h1>One</h1> ")
     cells = {cell.text for table in document.tables for row in table.rows for cell in row.cells}
-    assert {"a<b & c", "if", "group<b>low</b>", "group=1+1", "< .001"} <= cells
+    assert {"a<b & c", "if", "group: <b>low</b>", "group: =1+1", "< .001"} <= cells
     assert [p.text.split("\n")[0] for p in document.paragraphs if p.text.startswith("Table")] == [
-        f"Table {n}" for n in range(1, 6)
+        f"Table {n}" for n in range(1, 4)
     ]
 
 

@@ -17,6 +17,7 @@ from regdesk.analyses.comparing.nesting import is_nested
 from regdesk.analyses.comparing.obstacles import obstacle
 from regdesk.analyses.comparing.pooled_comparison import compare_pooled
 from regdesk.analyses.comparing.side_by_side import FitSummary, fit_parts, side_by_side
+from regdesk.analyses.comparing.steps_table import models_table, steps_table
 from regdesk.analyses.options import ModelChoices
 from regdesk.analyses.randomness import FixedSeed
 from regdesk.data.table import Table
@@ -50,12 +51,13 @@ def compute(table: Table, models: Sequence[HasSubmodels], folds: int, seed: int)
 
 def _described(models: Sequence[HasSubmodels]) -> list[Part]:
     fits = [FitSummary.of(model, model.name, model) for model in models]
-    return [*fit_parts(fits, "model"), *side_by_side(fits, "model")]
+    return [models_table(models), *fit_parts(fits, "model"), *side_by_side(fits, "model")]
 
 
 def _compared(comparison: Comparison, folds: int, seed: int) -> Iterator[Part]:
     if refits := comparison.refit_code():
         yield RCall(refits)
+    yield steps_table(comparison)
     errors = HeldOut.of(comparison.models, folds, seed)
     of_squares = all(isinstance(model, LinearModel) for model in comparison.models)
     yield from (_by_squares if of_squares else _by_likelihoods)(comparison, errors)

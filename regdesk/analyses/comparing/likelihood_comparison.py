@@ -105,7 +105,8 @@ def step_words(comparison: Comparison) -> Iterator[Part]:
     if len(comparison.steps) > 1 and all(step.is_plain and step.df and step.test.is_f for step in steps):
         yield Note(
             f"The table divides every F by the dispersion of the largest model, {comparison.names[-1]}, as R "
-            "does. The words below use that of each step's own model."
+            "does. The words below use that of each step's own model.",
+            about="anova",
         )
     pieces: list[Piece] = []
     for step in steps:

@@ -13,6 +13,7 @@ from regdesk.analyses.exploring.columns import (
     strongest_pair,
     tendency,
 )
+from regdesk.analyses.exploring.correlation_table import stars, triangle_table
 from regdesk.analyses.options import NUMBERS, Choice, VariableChoices
 from regdesk.data.column import Column, Kind
 from regdesk.data.table import Table
@@ -29,7 +30,6 @@ from regdesk.support.sharing import cached_property
 _MOST_VARIABLES = 500
 _MOST_LABELLED = 30
 _MOST_PRINTED = 100
-_STAR_LIMITS = np.array([0.05, 0.01, 0.001])
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +47,6 @@ class _Matrix:
     def p(self) -> Floats:
         return t_p_value(self.t, self.n - 2)
 
-    def stars(self, i: int, j: int) -> str:
-        return "*" * int((self.p[i, j] <= _STAR_LIMITS).sum())
-
 
 def compute(table: Table, variables: Sequence[Column], method: str) -> Result:
     variables = list(dict.fromkeys(variables))
@@ -62,10 +59,14 @@ def compute(table: Table, variables: Sequence[Column], method: str) -> Result:
         data = f"data.matrix({data})"
     pairwise = ', use = "pairwise"' if matrix.n.min() < len(numbers[0]) else ""
     ranked = ', method = "spearman"' if method == "spearman" else ""
+    title = f"Means, standard deviations and {method.title()} correlations"
+    is_short = 1 < len(names) <= _MOST_LABELLED
+    triangle = [triangle_table(title, variables, numbers, matrix.r, matrix.p, matrix.n)] if is_short else []
     parts = [
         RCall(f"round(cor({data}{pairwise}{ranked}), 3)")
         if len(names) <= _MOST_PRINTED
         else Note(f"With more than {_MOST_PRINTED} variables, the matrix is drawn but not printed."),
+        *triangle,
         _matrix_table(matrix),
         _heat_map(matrix),
         *score_notes(ordinal),
@@ -107,7 +108,9 @@ def _heat_map(matrix: _Matrix) -> Plot:
     if len(matrix.names) <= _MOST_LABELLED:
         for i, j in np.ndindex(matrix.r.shape):
             r = float(matrix.r[i, j])
-            texts[i, j] = "NA" if np.isnan(r) else "1" if i == j else bounded(r) + matrix.stars(i, j)
+            texts[i, j] = (
+                "NA" if np.isnan(r) else "1" if i == j else bounded(r) + stars(float(matrix.p[i, j]))
+            )
     axis = Axis(categories=matrix.names)
     key = " (* p < .05, ** p < .01, *** p < .001)" if texts else ""
     return Plot(

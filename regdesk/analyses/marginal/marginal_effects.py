@@ -70,7 +70,9 @@ def _label_fields(model: Model, labels: Sequence[tuple[str, str]]) -> list[Field
 def _number_fields(model: Model, found: Estimates, hidden: Sequence[str]) -> list[Field]:
     tested = Inferences(found.values, found.errors, found.df, model.spec.level)
     fields = tested.fields(heads.word("estimate"), tests=True)
-    headings = {"conf.low": heads.head("lwr", "CI lower"), "conf.high": heads.head("upr", "CI upper")}
+    headings = dict(
+        zip(("conf.low", "conf.high"), heads.interval_heads(model.spec.level, "lwr", "upr"), strict=True)
+    )
     return [
         replace(field, heading=None if field.key in hidden else headings.get(field.key, field.heading))
         for field in fields

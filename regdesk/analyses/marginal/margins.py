@@ -88,14 +88,16 @@ class Inferences:
     def fields(self, heading: heads.Head, tests: bool) -> list[Field]:
         is_t = not np.isinf(self.df).any()
         statistic = heads.head("t.ratio", "*t*") if is_t else heads.head("z.ratio", "*z*")
+        ends = ("lower.CL", "upper.CL") if is_t else ("asymp.LCL", "asymp.UCL")
+        lower, upper = heads.interval_heads(self.level, *ends)
         return [
             Field("estimate", heading, self.values),
             Field("std.error", heads.SE, self.errors),
             Field(
                 "df", heads.DF if is_t else None, np.where(np.isnan(self.values), np.nan, self.df), Role.COUNT
             ),
-            Field("conf.low", heads.head("lower.CL" if is_t else "asymp.LCL", "CI lower"), self.ends[0]),
-            Field("conf.high", heads.head("upper.CL" if is_t else "asymp.UCL", "CI upper"), self.ends[1]),
+            Field("conf.low", lower, self.ends[0]),
+            Field("conf.high", upper, self.ends[1]),
             Field("statistic", statistic if tests else None, self.t_values, Role.STATISTIC),
             Field("p.value", heads.head("p.value", "*p*") if tests else None, self.p_values, Role.P_VALUE),
         ]

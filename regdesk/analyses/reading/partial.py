@@ -45,7 +45,10 @@ ANALYSIS = Analysis(
     "Each predictor's correlation with the outcome, before and after allowing for the other predictors.",
     "Analyse/Read the model",
     280,
-    (ModelChoice(), CoefficientChoice("predictor", "Predictor to plot", help="At first, the model's first.")),
+    (
+        ModelChoice(),
+        CoefficientChoice("predictor", "Predictor to plot and report", help="At first, the model's first."),
+    ),
     compute,
     needs=LinearModel,
 )

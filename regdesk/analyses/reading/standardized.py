@@ -26,6 +26,7 @@ from regdesk.models.r_code import data_name, model_name, vcov_code
 from regdesk.models.refits import as_refitted
 from regdesk.models.requirements import require_predictors
 from regdesk.results import heads
+from regdesk.results.digits import fixed
 from regdesk.results.error_labels import with_error_labels
 from regdesk.results.plots import Axis, Intervals, Plot, Rule
 from regdesk.results.r_layout import r_positions
@@ -178,7 +179,7 @@ def _words(model: LinearModel, design: _Standardised, coefficients: ResultTable)
         f"({level} interval for the slope: {number_range(low, high)})."
     )
     yield sentence(
-        f"For {name}, β = {estimate:.2f}, {level} CI [{low:.2f}, {high:.2f}], ",
+        f"For {name}, β = {fixed(estimate)}, {level} CI [{fixed(low)}, {fixed(high)}], ",
         apa_t(model.statistics[column], model.test_df, model.p_values[column]),
         ".",
     )

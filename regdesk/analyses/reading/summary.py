@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from regdesk.analyses.analysis import Analysis
-from regdesk.analyses.options import ModelChoice
+from regdesk.analyses.options import CoefficientChoice, ModelChoice
+from regdesk.analyses.reading.regression_table import with_regression_table
 from regdesk.data.table import Table
 from regdesk.models.checks.groups import grouping_advice
 from regdesk.models.model import Model
@@ -23,10 +24,11 @@ from regdesk.results.result import (
 )
 
 
-def compute(table: Table, model: Model) -> Result:
+def compute(table: Table, model: Model, term: str | None = None) -> Result:
+    summary, on_term = with_regression_table(model, list(model.kind.summary(model)), term)
     parts = [
         RCall(fit_code(model)),
-        *model.kind.summary(model),
+        *summary,
         *(each.offer for each in redundancies(model)),
         *formula_advice(model),
         *kind_advice(model),
@@ -34,6 +36,7 @@ def compute(table: Table, model: Model) -> Result:
         *model_notes(model),
         *gap_offers(model),
         *model.kind.fit_words(model),
+        *on_term,
         *model.kind.effect_words(model),
         *_one_predictor_offers(model),
     ]
@@ -53,7 +56,7 @@ ANALYSIS = Analysis(
     "The coefficients with their tests, and how well the model fits.",
     "Analyse/Read the model",
     200,
-    (ModelChoice(),),
+    (ModelChoice(), CoefficientChoice("term", "Results sentence about", help="At first, the last term.")),
     compute,
     pooled=compute,
 )

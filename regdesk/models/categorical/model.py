@@ -399,6 +399,10 @@ class MultinomialModel(CategoryModel):
     def coefficient_captions(self, columns: Sequence[str]) -> Sequence[str]:
         return [f"{caption}, for {category}" for category in self.categories[1:] for caption in columns]
 
+    @property
+    def equations(self) -> Sequence[str]:
+        return [f"{category} vs {self.categories[0]}" for category in self.categories[1:]]
+
     @cached_property
     def columns(self) -> Ints:
         return np.tile(np.arange(self.design.width), len(self.categories) - 1)

@@ -14,10 +14,6 @@ from regdesk.results import heads
 from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import ChangeModel, Field, Layout, Offer, Part, RCall, ResultTable, Role, Verbatim
 
-_MOST_QUICK_PROFILE_WORK = 300_000
-_PASS_OVERHEAD = 2000
-"""The rows that one pass would take as long to read as it takes to begin."""
-
 
 def r_call(model: CategoryModel) -> Call:
     """R has a variable's levels in our order, but may sort computed text otherwise."""
@@ -31,7 +27,7 @@ def summary_parts(model: CategoryModel) -> Iterator[Part]:
     name = model_name(model)
     yield RCall(wrapped_call("summary", [name, *[f"vcov = {vcov_code(model)}"] * model.is_robust]))
     yield Verbatim(call_heading(model).text.strip("\n"))
-    title = f"{model.kind.title.capitalize()} regression of {model.outcome_label}"
+    title = f"{model.kind.title.capitalize()} regression of {model.outcome_caption}"
     if isinstance(model, OrdinalModel):
         types = ["coefficient" if column else "scale" for column in model.columns]
         fields = (
@@ -61,7 +57,7 @@ def summary_parts(model: CategoryModel) -> Iterator[Part]:
         fields,
         Layout.POLR_FIT if isinstance(model, OrdinalModel) else Layout.MULTINOM_FIT,
     )
-    yield from summary_ratio_parts(model, model.rank * (model.n + _PASS_OVERHEAD) <= _MOST_QUICK_PROFILE_WORK)
+    yield from summary_ratio_parts(model, model.summary_has_profiles)
     yield RCall(f"category_r_squared({name})")
     shares = model.pseudo_r_squared
     fields = (

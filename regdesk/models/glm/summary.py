@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from regdesk.engine.glm.links import LOG
-from regdesk.formula.deparse import r_name
 from regdesk.formula.syntax import Call, Chain, Constant, Name, Node, call
 from regdesk.models.coefficients import coefficient_parts
 from regdesk.models.glm.model import CHANCE_MODELS, GlmModel
@@ -66,7 +65,7 @@ def model_title(model: GlmModel) -> str:
 def summary_parts(model: GlmModel) -> Iterator[Part]:
     function = "summary_with" if model.is_robust else "summary"
     arguments = robust_arguments(model)
-    outcome = f"whether {model.event.text}" if model.event and model.is_binary else model.outcome_label
+    outcome = f"whether {model.event.text}" if model.event and model.is_binary else model.outcome_caption
     yield from event_parts(model)
     yield RCall(wrapped_call(function, [model_name(model), *arguments]))
     yield call_heading(model)
@@ -143,7 +142,7 @@ def fit_notes(model: GlmModel) -> Iterator[str]:
             case Call(_, (Name(name),)) if np.ptp(model.design.variable(index)) > _WIDEST_LOG_EXPOSURE:
                 yield (
                     f"An offset is on the log scale. If {name} is an exposure, such as a time or a "
-                    f"population, the model needs offset(log({r_name(name)}))."
+                    f"population, the model needs its logarithm: choose it as the exposure."
                 )
     if model.settles_every_row:
         yield (

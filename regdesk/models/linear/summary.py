@@ -40,7 +40,7 @@ def summary_parts(model: LinearModel) -> list[Part]:
         RCall(_summary_code(model)),
         call_heading(model),
         *_residuals(model),
-        *coefficient_parts(model, f"Regression of {model.outcome_label}"),
+        *coefficient_parts(model, f"Regression of {model.outcome_caption}"),
         Verbatim(""),
         _fit_table(model),
     ]

@@ -51,7 +51,7 @@ def summary_parts(model: PooledModel) -> Iterator[Part]:
         yield Note(scale_text(model))
     yield RCall(f"printCoefmat(pooled_coefficients({name}), cs.ind = 1:2, tst.ind = 4)")
     fields = (term_field(model), *estimate_fields(model), Field("fmi", None, model.missing_information))
-    yield ResultTable("coefficients", f"Regression of {model.outcome_label}", fields, Layout.COEFFICIENTS)
+    yield ResultTable("coefficients", f"Regression of {model.outcome_caption}", fields, Layout.COEFFICIENTS)
     yield from ratio_parts(model, model.confidence_intervals(), intervals_code(model), False)
     if model.has_r_squared:
         yield from r_squared_parts(model)

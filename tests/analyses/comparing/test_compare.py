@@ -29,7 +29,7 @@ MURDER = ["Murder ~ Assault", "Murder ~ Assault + UrbanPop", "Murder ~ Assault +
 )
 def test_textbook_tables(data, formulas, call):
     result = analyse("compare", textbook(data), *formulas)
-    start = 1 if len(formulas) > 1 else 2
+    start = 2 if len(formulas) > 1 else 3
     assert our_lines(result, start, start + 2) == expected_output(call)
 
 

@@ -211,4 +211,4 @@ def test_an_exposure_gives_rates_and_one_that_lacks_its_log_is_pointed_out():
         for each in ("log(days)", "days")
     )
     assert logged.tables["ratios"]["estimate"] == pytest.approx([30 / 17])
-    assert not logged.notes and "offset(log(days))" in raw.notes[0]
+    assert not logged.notes and "choose it as the exposure" in raw.notes[0]

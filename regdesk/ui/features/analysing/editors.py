@@ -12,6 +12,7 @@ from regdesk.analyses import options
 from regdesk.formula.frame import describe_rows
 from regdesk.formula.spec import ModelSpec
 from regdesk.models.model import Model
+from regdesk.models.terms import terms_of
 from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import combo_box, fill_combo_box, label, literal
 from regdesk.ui.widgets.dialogs import Form
@@ -95,7 +96,10 @@ def model_part_editor(value: Any, form: OptionsForm, names_in: Callable[[Model],
     box = combo_box(automatic + ([(value, value)] if value else []), value)
 
     def list_names(model: Model) -> None:
-        fill_combo_box(box, automatic + [(name, name) for name in names_in(model)], box.currentData())
+        terms = terms_of([model])
+        fill_combo_box(
+            box, automatic + [(name, terms.term(name)) for name in names_in(model)], box.currentData()
+        )
 
     form.model_ready.connect(list_names)
     return Editor(box, box.currentData)

@@ -143,7 +143,7 @@ def _table(index: int, table: ResultTable, style: Style) -> Iterator[Piece]:
         items = [_bounded(Console(lines))]
     copy = (Action("table", "Copy table"),) if style.publication else ()
     yield from (Piece(index, item, copy) for item in items)
-    if style.publication and table.note:
+    if style.publication and published.note:
         yield Piece(index, Words(published.footnote, Voice.REMARK))
     actions = []
     if (len(shown), len(shown.shown)) != (len(table), len(table.shown)):

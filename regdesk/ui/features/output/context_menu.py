@@ -88,7 +88,10 @@ def _entries(actions: BlockActions, section: Section, part: Part | None) -> Iter
     if section.content and isinstance(part, ResultTable | Plot | PlotGrid | Sentence | Reading):
         index = section.content.result.parts.index(part)
         if isinstance(part, ResultTable):
-            yield "Change title, columns and digits…", partial(actions.present, index)
+            yield (
+                "Change title, columns and digits…",
+                partial(actions.present, section.content.result.parts.index(published)),
+            )
         yield "Hide", partial(actions.hide, section, index)
 
 

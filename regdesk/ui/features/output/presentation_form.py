@@ -95,7 +95,8 @@ class PresentationForm(Form):
         for key, part in zip(result.keys, result.parts, strict=True):
             match part:
                 case ResultTable() if part.layout is not Layout.HIDDEN and part.shown:
-                    table = self._line(key, f"Table: {part.title}", titled=True, rounded=True)
+                    noun = "R's table" if key in self._replaced else "Table"
+                    table = self._line(key, f"{noun}: {part.title}", titled=True, rounded=True)
                     yield table
                     for field in part.shown[:_MOST_COLUMNS]:
                         rounded = not is_textual(field) and field.role is not Role.COUNT
@@ -117,6 +118,7 @@ class PresentationForm(Form):
         field = within[1] if within else None
         look = self._presentation.of(key, field)
         item = QTreeWidgetItem(within[0].item if within else self.tree, [text])
+        item.setFirstColumnSpanned(not titled)
         item.setToolTip(_SHOWN, tooltip(text))
         usually_hidden = not within and key in self._replaced
         hidden = usually_hidden if look.hidden is None else look.hidden

@@ -7,7 +7,8 @@ from PySide6.QtCore import QAbstractTableModel, Qt
 from PySide6.QtWidgets import QDialogButtonBox, QTableView
 
 from regdesk.report.cells import is_textual
-from regdesk.results.result import ResultTable, Role
+from regdesk.report.publication import heading_of, plain
+from regdesk.results.result import Layout, ResultTable, Role
 from regdesk.ui.features.output import copying
 from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import button, column, named
@@ -20,7 +21,9 @@ class _Cells(QAbstractTableModel):
         super().__init__(parent)
         self._rows = len(table)
         self._fields = [field for field in table.shown if field.role is not Role.LABEL]
-        self._names = next((field.values for field in table.shown if field.role is Role.LABEL), None)
+        labels = (field.published or field.values for field in table.shown if field.role is Role.LABEL)
+        self._names = next(labels, None)
+        self._gap = "" if table.layout is Layout.PAPER else "NA"
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else self._rows
@@ -32,7 +35,7 @@ class _Cells(QAbstractTableModel):
         if role != DISPLAY:
             return None
         if orientation == Qt.Orientation.Horizontal:
-            return self._fields[section].printed
+            return plain(heading_of(self._fields[section]))
         return str(section + 1 if self._names is None else self._names[section])
 
     def data(self, index: Index, role: int = DISPLAY) -> Any:
@@ -43,7 +46,9 @@ class _Cells(QAbstractTableModel):
             return None
         value = field.values[index.row()]
         if value is None or (not is_textual(field) and math.isnan(value)):
-            return "NA"
+            return self._gap
+        if len(field.upper):
+            return f"[{value:.10g}, {field.upper[index.row()]:.10g}]"
         return str(value) if is_textual(field) else f"{value:.10g}"
 
 
@@ -56,6 +61,9 @@ class WholeTable(Form):
         self.view.setModel(_Cells(table, self.view))
         self.view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.view.horizontalHeader().setDefaultSectionSize(140)
+        for place, field in enumerate(each for each in table.shown if each.role is not Role.LABEL):
+            if len(field.upper):
+                self.view.setColumnWidth(place, 240)
         copy = button(
             "Copy table",
             lambda: copying.copy_later(bench.session.tasks, lambda: copying.as_table(table), lambda: None),

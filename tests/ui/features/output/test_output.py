@@ -137,10 +137,11 @@ def test_tables_numbers_and_sentences_are_copied(user, page):
     assert float(clipboard().text()) == pytest.approx(-4.48219056081, abs=1e-6)
     pick(user, right_click(user, "Std. Error"), "Copy table for Word")
     assert (
-        clipboard().text().startswith("Term\tb\tSE\tt\tp\nIntercept\t5.69") and "<table" in clipboard().html()
+        clipboard().text().startswith("Predictor\tb\tSE\t95% CI\tβ\tt\tp\nIntercept\t5.69")
+        and "<table" in clipboard().html()
     )
     pick(user, right_click(user, "Std. Error"), "Copy table as LaTeX")
-    assert "\\begin{tabular}{lrrrr}" in clipboard().text()
+    assert "\\begin{tabular}{lrrrrrr}" in clipboard().text()
     pick(user, right_click(user, "Std. Error"), "Copy table as text")
     assert clipboard().text().split()[:3] == ["Estimate", "Std.", "Error"]
     assert "F(4, 13)" not in user.output
@@ -165,9 +166,9 @@ def test_the_switches_show_apa_tables_and_hide_the_words(user, page):
         "Regression of yield" in user.output and "Pr(>|t|)" not in user.output and "F(4, 13)" in user.output
     )
     user.choose("View", "Results in words")
-    assert "F(4, 13)" not in user.output and "In words" not in user.output
+    assert "The model explained" not in user.output and "In words" not in user.output
     click_text(user, "Copy table")
-    assert clipboard().text().startswith("Statistic\tResidual\nMinimum\t-1.35")
+    assert clipboard().text().startswith("Predictor\tb\tSE")
     user.press("R's text")
     height = page.document().size().height()
     user.choose("View", "Larger text")

@@ -1,0 +1,124 @@
+"""Several models in one table for a paper: each below the last, so that any number of them fits the page."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from regdesk.analyses.comparing.comparison import Comparison
+from regdesk.analyses.comparing.nesting import ModelStep
+from regdesk.analyses.reading.regression_table import Coefficients, coefficients_of
+from regdesk.engine.arrays import Floats
+from regdesk.formula.captions import Captions
+from regdesk.models.linear.model import LinearModel
+from regdesk.models.model import Model
+from regdesk.models.significance import method_name
+from regdesk.results import heads
+from regdesk.results.result import Field, Layout, ResultTable, Role
+from regdesk.results.wording import Italic, Piece, apa_test, runs_of
+
+_Measures = dict[str, tuple[heads.Head, Sequence[float]]]
+"""By key, a column that has a value for each model."""
+
+
+def steps_table(comparison: Comparison) -> ResultTable:
+    # A lone model is compared with the baseline, whose coefficients nobody reports.
+    first = int(comparison.models[0] is comparison.baseline)
+    models = comparison.models[first:]
+    steps = [comparison.first_step, *comparison.steps][first:] if comparison.steps else []
+    name, shares = _shares(models)
+    if all(isinstance(model, LinearModel) for model in models):
+        shares = comparison.r_squared[first:].tolist()
+    measures: _Measures = {"r.squared": (heads.head("", f"{name}*R*²"), shares)}
+    if len(steps) > 1:
+        changes = np.where([step is not None for step in steps], np.diff(shares, prepend=0.0), np.nan)
+        measures["delta.r.squared"] = heads.head("", "Δ*R*²"), changes.tolist()
+    note = [Italic("N"), f" = {models[0].n:,}.", *_tests(steps)]
+    return _table(models, measures, note, len(steps) > 1, ("side.by.side", "anova", "change"))
+
+
+def models_table(models: Sequence[Model]) -> ResultTable:
+    """Of models that cannot be compared, each on its own rows."""
+    name, shares = _shares(models)
+    measures: _Measures = {
+        "r.squared": (heads.head("", f"{name}*R*²"), shares),
+        "nobs": (heads.N, [m.n for m in models]),
+    }
+    return _table(models, measures, [], False, ("side.by.side", "fit"))
+
+
+def _shares(models: Sequence[Model]) -> tuple[str, list[float]]:
+    """The R² that they all have, with its name."""
+    name = next((name for model in models for name in model.pseudo_r_squared), "")
+    if not name or len({model.kind for model in models}) > 1:
+        return "", [
+            model.centred_r_squared if isinstance(model, LinearModel) else math.nan for model in models
+        ]
+    return f"{name} ", [model.pseudo_r_squared.get(name, math.nan) for model in models]
+
+
+def _tests(steps: Sequence[ModelStep | None]) -> Iterator[Piece]:
+    tested = [
+        step for step in steps if step and math.isfinite(step.test.statistic) and not step.large.is_perfect
+    ]
+    for place, step in enumerate(tested):
+        method = (
+            "" if step.is_plain else "boundary " if step.is_at_boundary else f"{method_name(step.large)} "
+        )
+        yield f"{';' if place else ' Tests of the change:'} {step.large.name}, {method}"
+        yield apa_test(step.test)
+    yield "." * bool(tested)
+
+
+def _table(
+    models: Sequence[Model],
+    measures: _Measures,
+    note: Sequence[Piece],
+    is_nested: bool,
+    replaces: tuple[str, ...],
+) -> ResultTable:
+    captions = Captions.from_columns(column for model in models for column in model.variables)
+    outcomes = dict.fromkeys(model.outcome_caption for model in models)
+    headings = [
+        f"Step {step}: " * is_nested + model.name + f": {model.outcome_caption}" * (len(outcomes) > 1)
+        for step, model in enumerate(models, 1)
+    ]
+    blocks = [
+        coefficients_of(model, captions).under([each]) for model, each in zip(models, headings, strict=True)
+    ]
+    lines = _stacked(blocks)
+    fields = list(lines.fields(statistics=False))
+    starts = np.cumsum([0, *(len(block.labels) for block in blocks[:-1])])
+    for key, (head, values) in measures.items():
+        if np.isfinite(values).any():
+            column = np.full(len(lines.labels), np.nan)
+            column[starts] = values
+            fields.append(Field(key, head, column, Role.COUNT if key == "nobs" else Role.BOUNDED))
+    title = "Hierarchical regression" if is_nested else "Regressions" if len(models) > 1 else "Regression"
+    title += f" of {next(iter(outcomes))}" * (len(outcomes) == 1)
+    return ResultTable("models", title, tuple(fields), Layout.PAPER, note=runs_of(*note), replaces=replaces)
+
+
+def _stacked(blocks: Sequence[Coefficients]) -> Coefficients:
+    """Where the models' ratios or confidence levels differ, a column has only those like the last one's."""
+    last = next((block for block in reversed(blocks) if "ratio" in block.numbers), blocks[-1])
+
+    def column(block: Coefficients, key: str) -> Floats:
+        is_end = key.endswith((".low", ".high"))
+        is_alike = (block.ratio_name == last.ratio_name or not key.startswith("ratio")) and (
+            block.level == last.level or not is_end
+        )
+        return block.numbers[key] if key in block.numbers and is_alike else np.full(len(block.labels), np.nan)
+
+    # A model with no predictors has no ratios, and needs no column of intervals to itself.
+    sloped = [block for block in blocks if block.ratio_name != last.ratio_name or "ratio" in block.numbers]
+    keys = dict.fromkeys(
+        key for block in (sloped if "ratio" in last.numbers else blocks) for key in block.numbers
+    )
+    return replace(
+        last,
+        labels=[label for block in blocks for label in block.labels],
+        numbers={key: np.concatenate([column(block, key) for block in blocks]) for key in keys},
+        is_profiled=all(block.is_profiled for block in blocks),
+    )
