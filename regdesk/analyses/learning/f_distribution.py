@@ -8,10 +8,12 @@ from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.options import ModelChoice, Number
 from regdesk.data.table import Table
 from regdesk.engine.distributions import f_critical, f_density
+from regdesk.formula.deparse import r_value
 from regdesk.models.model import Model
 from regdesk.results import heads
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.plots import Axis, Band, Layer, Line, Plot, Rule
+from regdesk.results.r_layout import r_vector
 from regdesk.results.result import Field, Layout, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.results.wording import apa_p, number
 
@@ -25,7 +27,7 @@ _MEANING = (
 def compute(table: Table, model: Model, df1: int, df2: int, alpha: float) -> Result:
     test = model.overall_test if model.model_df else None
     own = test if test and test.is_f and test.df2 and math.isfinite(test.statistic) else None
-    names = ["Chosen", *[model.name] * bool(own)]
+    names = ["Chosen", *["Model"] * bool(own)]
     firsts, seconds = [df1, *([own.df1] if own else [])], [df2, *([own.df2] if own else [])]
     criticals = [f_critical(alpha, *dfs) for dfs in zip(firsts, seconds, strict=True)]
     fields = (
@@ -35,7 +37,8 @@ def compute(table: Table, model: Model, df1: int, df2: int, alpha: float) -> Res
         Field("critical", heads.head("critical", "Critical *F*"), criticals),
     )
     vectors = (f"c({', '.join(f'{df:.10g}' for df in each)})" for each in (firsts, seconds))
-    code = "transform(data.frame(df1 = {}, df2 = {}),\n".format(*vectors)
+    code = "transform(data.frame(df1 = {}, df2 = {},\n".format(*vectors)
+    code += f"  row.names = {r_vector(map(r_value, names))}),\n"
     text = f"{_MEANING} The shaded {100 * alpha:g}% of samples pass {number(criticals[0])} by chance. "
     parts: list[Part] = [
         RCall(f"{code}  critical = qf({alpha:g}, df1, df2, lower.tail = FALSE))"),
