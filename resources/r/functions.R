@@ -1163,7 +1163,8 @@ fitted_cases <- function(model) {
 
 # For each group, what it takes to read the variable x off a fit. The scatter of a
 # response is interpolated between the weights of the standards.
-standard_curves <- function(model, x, by = NULL, level = 0.95, vcov = NULL, df = df.residual(model)) {
+standard_curves <- function(model, x, by = NULL, level = 0.95, vcov = NULL, df = df.residual(model),
+                            predicting = function(...) predict_with(..., vcov = vcov, df = df)) {
   cases <- fitted_cases(model)
   key <- do.call(paste, c(list(character(length(cases$y))), unname(cases$data[by])))
   lapply(unname(split(seq_along(key), match(key, key))), function(rows) {
@@ -1175,7 +1176,7 @@ standard_curves <- function(model, x, by = NULL, level = 0.95, vcov = NULL, df =
     band <- function(amounts) {
       new <- group[rep(1, length(amounts)), , drop = FALSE]
       new[[x]] <- amounts
-      ends <- suppressWarnings(predict_with(model, new, "confidence", vcov, level, df = df))
+      ends <- suppressWarnings(predicting(model, new, interval = "confidence", level = level))
       unname(replace(ends, !is.finite(ends), NA))
     }
     scatter <- function(amounts) {

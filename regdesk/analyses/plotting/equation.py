@@ -13,7 +13,9 @@ from regdesk.formula.syntax import Call, Name, Node, variable_names
 from regdesk.formula.values import numbers_of
 from regdesk.models.model import Model
 from regdesk.models.parts import spans_constant
+from regdesk.models.pooling.model import PooledModel
 from regdesk.models.predictors import estimates_at, table_at
+from regdesk.models.random_effects import HasGroups
 from regdesk.models.scatter import HasScatter
 from regdesk.results.wording import plain_name, short_of_one
 
@@ -89,6 +91,10 @@ def r_squared_text(model: Model) -> Iterator[str]:
     if isinstance(model, HasScatter):
         name = "R²" if spans_constant(model) else "R² about the mean"
         shares = {name: model.centred_r_squared}
+    elif isinstance(model, HasGroups):
+        shares = {"Marginal R²": model.marginal_r_squared}
+    elif isinstance(model, PooledModel) and model.has_r_squared:
+        shares = {"Pooled R²": model.r_squared()[0]}
     else:
         shares = {f"{name} R²": share for name, share in model.pseudo_r_squared.items()}
     for name, share in list(shares.items())[:1]:

@@ -19,6 +19,7 @@ from regdesk.analyses.plotting.observed import Observed
 from regdesk.analyses.plotting.slices import POINTS, Slices
 from regdesk.analyses.predicting.given_values import PredictorChoice
 from regdesk.analyses.predicting.new_data_code import predicting_model, spare_name, values_arguments
+from regdesk.analyses.predicting.prediction_code import MEANS_FROM_LINK
 from regdesk.data.column import Column
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
@@ -26,6 +27,7 @@ from regdesk.formula.deparse import deparse, r_name, r_value
 from regdesk.models.model import Model
 from regdesk.models.notes import error_notes
 from regdesk.models.r_code import data_name
+from regdesk.models.random_effects import HasGroups
 from regdesk.results.error_labels import with_error_labels
 from regdesk.results.plots import Axis, Colour, Figure, Ink, Layer, Plot, PlotGrid, Rule
 from regdesk.results.r_layout import wrapped_call
@@ -85,6 +87,8 @@ def _caption(observed: Observed) -> Iterator[str]:
     yield from (text + whole for text in r_squared_text(slices.model))
     if slices.count > MOST_LINES:
         yield f"A line for each {listed(slices.split)}"
+    if isinstance(slices.model, HasGroups):
+        yield f"For a typical {listed([each.title for each in slices.model.groupings])}"
     if slices.held:
         yield _held_text(slices, _MOST_HELD_ON_PLOT)
     yield from observed.caption()
@@ -137,6 +141,14 @@ def _figure(observed: Observed) -> Figure:
     return PlotGrid(title, (replace(panels[0], caption=caption), *panels[1:]), 2)
 
 
+def _prediction_code(model: Model, arguments: str) -> str:
+    if model.spec.imputations:
+        link, ends = model.outcome_scale.link, f'predict({arguments}, "confidence")'
+        return f"({MEANS_FROM_LINK[link.name].format(ends)})[, 1]" if link else f"{ends}[, 1]"
+    arguments += ', type = "response"' * bool(model.outcome_scale.link)
+    return f"predict({arguments}{', re.form = NA' * isinstance(model, HasGroups)})"
+
+
 def _code(slices: Slices) -> str:
     model, across, predictors = slices.model, r_name(slices.across), slices.grid.predictors
     (lines, fitted), new, places = predicting_model(model), spare_name("new", model), slices.places
@@ -152,7 +164,7 @@ def _code(slices: Slices) -> str:
         arguments = [f"{across} = {run}", *values_arguments(predictors, values)]
         along, count, style = f"{new}${across}[1:{POINTS}], ", POINTS, 'type = "l"'
     lines.append(wrapped_call(f"{new} <- expand.grid", arguments))
-    curves = f'{along}matrix(predict({fitted}, {new}, type = "response"), {count})'
+    curves = f"{along}matrix({_prediction_code(model, f'{fitted}, {new}')}, {count})"
     log = ['log = "x"'] * slices.logarithmic
     if slices.is_grouped or slices.moves_cases or model.outcome_scale.is_chance:
         labels = [f"xlab = {r_value(slices.across)}", 'ylab = "fit"']
@@ -189,4 +201,5 @@ ANALYSIS = Analysis(
         Flag("adjust", "Adjust the data for the other predictors", default=True),
     ),
     compute,
+    pooled=compute,
 )

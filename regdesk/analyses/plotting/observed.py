@@ -35,7 +35,7 @@ class Observed:
         if not slices.is_grouped:
             return slices.x
         beside: Floats = BESIDE * (slices.line_of_case - (slices.count - 1) / 2)
-        return beside + nearest(slices.places, slices.x)
+        return np.where(np.isnan(slices.x), np.nan, beside + nearest(slices.places, slices.x))
 
     @property
     def _is_chance(self) -> bool:
@@ -144,6 +144,8 @@ class Observed:
             yield f"{dots}: mean ± {whiskers[self.replicates]}"
         if self._shows_shares:
             yield "Large dots: observed shares"
+        if self.slices.model.spec.imputations:
+            yield "Rows with gaps are not drawn"
         if self.slices.moves_cases:
             yield "Data are adjusted to match" if self._is_adjusted else "Data are not adjusted"
 

@@ -99,8 +99,14 @@ class Slices:
 
     @cached_property
     def x(self) -> Floats:
-        """Of each case."""
-        return values_in(self.predictor.source, self.model.rows)
+        """Of each case. NaN where any of its values is imputed, since that is no observation."""
+        model = self.model
+        x = values_in(self.predictor.source, model.rows)
+        if not model.spec.imputations:
+            return x
+        names = [*variable_names(model.schema.formula.outcome), *self.grid.predictors]
+        gaps = [model.table[name].missing()[model.rows] for name in names if name in model.table]
+        return np.where(np.any(gaps, axis=0), np.nan, x)
 
     @cached_property
     def line_of_case(self) -> Ints:

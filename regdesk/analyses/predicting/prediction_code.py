@@ -35,7 +35,7 @@ def new_rows_code(model: Model, scenarios: Scenarios) -> str:
     return wrapped_call(f"{name} <- data.frame", arguments + ["check.names = FALSE"] * awkward)
 
 
-_MEANS = {
+MEANS_FROM_LINK = {
     "logit": "plogis({})",
     "probit": "pnorm({})",
     "cloglog": "1 - exp(-exp({}))",
@@ -101,7 +101,7 @@ def linked_interval_code(model: Model, link: Link, predictions: Predictions) -> 
             f"{conf} <- {linear}$fit + {linear}$se.fit %o% c(fit = 0, lwr = -1, upr = 1) * {critical}",
         ]
         ends = conf
-    lines.append(f"{conf} <- {_MEANS[link.name].format(ends)}")
+    lines.append(f"{conf} <- {MEANS_FROM_LINK[link.name].format(ends)}")
     return lines + _blanking(model, np.isnan(predictions.values), conf)
 
 

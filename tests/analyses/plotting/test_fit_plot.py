@@ -5,10 +5,13 @@ import pytest
 from scipy.special import stdtrit
 
 from regdesk.formula.spec import ModelSpec
+from regdesk.project.document import Document
+from regdesk.project.results import compute_block, context_for
 from regdesk.results.plots import Band, Intervals, Line, Points
 from regdesk.support.errors import UserError
 from tests.helpers.models import analyse, fit, table_of
 from tests.helpers.outcomes import drawn_outcome
+from tests.helpers.scripts import faults, run_scripts
 
 X = np.repeat([0.0, 1, 2, 5, 10, 20], 3)
 Z, NOISE = np.random.default_rng(1).normal(size=(2, 18))
@@ -96,3 +99,33 @@ def test_two_amounts_get_a_line_and_two_codes_get_groups():
     y = [0.9, 1.1, 2.9, 3.1]
     assert plotted("y ~ x", table_of(x=[0, 0, 10, 10], y=y)).caption[0] == "y = 1 + 0.2 × x"
     assert plotted("y ~ x", table_of(x=[0, 0, 1, 1], y=y)).x.categories == ("0", "1")
+
+
+def gappy():
+    random = np.random.default_rng(2)
+    x, z, y = random.normal(size=(3, 60))
+    y += x + np.tile([-1, 0, 1, 2, -2, 0], 10)
+    y[:4], z[4:7] = np.nan, np.nan
+    return table_of(x=x, z=z, y=y, yes=np.where(np.isnan(y), np.nan, y > 0), g=list("abcdef") * 10)
+
+
+def test_an_imputed_value_is_never_drawn_as_an_observation():
+    (points,) = layers(plotted(ModelSpec("y ~ x + z", imputations=5), gappy()), Points)
+    assert points.rows[~np.isnan(points.x + points.y)].tolist() == list(range(7, 60))
+
+
+def test_the_script_draws_every_kind(tmp_path):
+    document = Document(gappy())
+    for formula, settings in [
+        ("y ~ x + (1 | g)", {}),
+        ("y ~ x + z", {"imputations": 5}),
+        ("yes ~ x + z", {"imputations": 5, "kind": "binomial"}),
+        ("yes ~ x", {"kind": "binomial"}),
+        ("g ~ x", {"kind": "multinomial"}),
+        ("y ~ g", {}),
+    ]:
+        spec = ModelSpec(formula, document.next_model_name(), **settings)
+        document = document.with_new_model(spec, ["fitted-curve"])
+    assert not any(compute_block(document, block, context_for(document)).error for block in document.blocks)
+    ((errors, printed),) = run_scripts([document], tmp_path)
+    assert faults(document, errors, printed) == []

@@ -8,7 +8,7 @@ from regdesk.analyses.plotting.fit_plot import usual_fit_plot
 from regdesk.data.table import Table
 from regdesk.formula.parser import parse
 from regdesk.formula.spec import ModelSpec
-from regdesk.formula.syntax import variable_names
+from regdesk.formula.syntax import Call, Chain, variable_names, walk
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.model import HasDiagnostics, Model
 from regdesk.models.requirements import offering
@@ -79,7 +79,12 @@ def _raise_for_new_models(bench: Workbench) -> None:
 
 def _has_one_number(spec: ModelSpec, table: Table) -> bool:
     """Judged before the fit, from the formula alone."""
-    names = {*variable_names(parse(spec.formula))} - {*variable_names(spec.outcome)}
+    tree = parse(spec.formula)
+    names = {*variable_names(tree)} - {*variable_names(spec.outcome)}
+    for node in walk(tree):
+        match node:
+            case Chain((_, groups), ("|" | "||",)) | Call("factor" | "as.factor", (groups, *_)):
+                names -= {*variable_names(groups)}
     return sum(name in table and not table[name].is_text for name in names) == 1
 
 
