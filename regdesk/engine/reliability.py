@@ -1,10 +1,12 @@
 """How consistently the items of a scale measure one thing, from their covariances."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Mask, ratio
+from regdesk.engine.distributions import t_critical
 from regdesk.engine.special import special
 from regdesk.support.progress import checkpoint
 
@@ -28,11 +30,27 @@ def alpha(covariance: Floats) -> float:
     return float(_alpha(len(covariance), covariance.trace(), covariance.sum()))
 
 
-def alpha_interval(estimate: float, n: int, count: int, level: float) -> tuple[float, float]:
-    """Feldt's, for `count` items and `n` rows."""
+def feldt_interval(estimate: float, n: int, count: int, level: float) -> tuple[float, float]:
+    """For alpha, of `count` normally distributed items."""
     tails = np.array([1 + level, 1 - level]) / 2
     low, high = 1 - (1 - estimate) * special().fdtri(n - 1, (n - 1) * (count - 1), tails)
     return float(low), float(high)
+
+
+def alpha_interval(estimate: float, centred: Iterable[Floats], level: float) -> tuple[float, float]:
+    """Feldt's, widened where the delta method for log(1 - alpha) asks for more, as it does for skewed
+    items.
+    """
+    count, squares, sums = 0, np.zeros(()), np.zeros(())
+    for item in centred:
+        count, squares, sums = count + 1, squares + item**2, sums + item
+    low, high = feldt_interval(estimate, len(sums), count, level)
+    if not estimate < 1 - _NOTHING:
+        return low, high
+    total = np.mean(sums**2)
+    influence = (squares - squares.mean() * sums**2 / total) / total * count / (count - 1) / (1 - estimate)
+    reach = math.exp(t_critical(level, len(sums) - 1) * influence.std(ddof=1) / math.sqrt(len(sums)))
+    return min(low, 1 - (1 - estimate) * reach), max(high, 1 - (1 - estimate) / reach)
 
 
 def without_each(covariance: Floats) -> tuple[Floats, Floats]:

@@ -329,13 +329,21 @@ cronbach_alpha <- function(items) {
   if (k < 2) NA else k / (k - 1) * (1 - sum(sapply(items, var)) / var(rowSums(items)))
 }
 
-# Alpha with Feldt's 95% interval, and McDonald's omega from one factor.
+# Alpha, and McDonald's omega from one factor. Alpha's 95% interval is Feldt's,
+# widened where the delta method asks for more, as it does for skewed items.
 scale_reliability <- function(items, reversed = NULL) {
   items <- keyed_items(items, reversed)
   k <- ncol(items)
   n <- nrow(items)
   alpha <- cronbach_alpha(items)
   ends <- 1 - (1 - alpha) * qf(c(0.975, 0.025), n - 1, (n - 1) * (k - 1))
+  centred <- sweep(as.matrix(items), 2, colMeans(items))
+  squares <- rowSums(centred^2)
+  totals <- rowSums(centred)^2
+  influence <- (squares - mean(squares) * totals / mean(totals)) / mean(totals) * k / (k - 1)
+  error <- sd(influence) / sqrt(n) / (1 - alpha)
+  if (isTRUE(alpha < 1 - 1e-10))
+    ends <- range(ends, 1 - (1 - alpha) * exp(qt(c(0.025, 0.975), n - 1) * error))
   omega <- NA
   components <- eigen(cor(items))
   if (k > 2 && min(components$values) >= 1e-8) {

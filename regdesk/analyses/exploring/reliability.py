@@ -71,6 +71,9 @@ def reliability_of(table: Table, items: Sequence[Column], reversed_names: Collec
         raise UserError("The items are in units too different to be added up.")
     covariance = pearson(answers)[0] * np.outer(units, units)
     alpha, backwards = reliability.alpha(covariance), reliability.running_backwards(covariance)
+    centred = (
+        (x - mean) / sd * unit for x, mean, sd, unit in zip(answers, means, deviations, units, strict=True)
+    )
     return Reliability(
         items,
         reversed_names,
@@ -79,7 +82,7 @@ def reliability_of(table: Table, items: Sequence[Column], reversed_names: Collec
         deviations,
         np.array([[each.min(), each.max()] for each in answers]),
         alpha,
-        reliability.alpha_interval(alpha, len(rows), len(items), _LEVEL),
+        reliability.alpha_interval(alpha, centred, _LEVEL),
         reliability.omega(covariance),
         *reliability.without_each(covariance),
         [item.name for item, turned in zip(items, backwards, strict=True) if turned],

@@ -42,7 +42,8 @@ Cells = Sequence[Sequence[str]]
 
 class Computed(UserError):
     def __init__(self, column: Column) -> None:
-        super().__init__(f"{column.name} is computed as {column.expression}, so its cells cannot be changed.")
+        how = f" as {column.expression}" if len(column.expression) <= 80 else ""
+        super().__init__(f"{column.name} is computed{how}, so its cells cannot be changed.")
         self.name = column.name
 
 

@@ -66,11 +66,29 @@ def test_reliability_agrees_with_psych():
         common / (common + sum(f$uniquenesses * s^2))), exact)""",
     )
     scale, items = result.tables["scale"], result.tables["items"]
-    ours = [[scale[key][0] for key in ("n", "alpha", "conf.low", "conf.high")]]
+    n, alpha = scale["n"][0], scale["alpha"][0]
+    low, high = reliability.feldt_interval(alpha, n, 5, 0.95)
+    assert low - 0.03 < scale["conf.low"][0] <= low < high <= scale["conf.high"][0] < high + 0.03
+    ours = [[n, alpha, low, high]]
     for values, theirs in zip([*ours, items["item.rest"], items["alpha.without"]], expected, strict=False):
         np.testing.assert_allclose(values, floats(theirs), rtol=1e-10)
     np.testing.assert_allclose(scale["omega"], floats(expected[3]), rtol=1e-5)
     assert_r_prints_its_tables(table, result)
+
+
+def test_the_interval_covers_alpha_for_skewed_items_where_feldts_does_not():
+    random = np.random.default_rng(1)
+
+    def symptoms(n):
+        items = np.searchsorted([0.6, 1.4, 2.1, 2.8], random.normal(size=n) + random.normal(size=(5, n)))
+        return items - items.mean(axis=1, keepdims=True)
+
+    true, ours, feldts = reliability.alpha(np.cov(symptoms(200_000))), [], []
+    for items in map(symptoms, [200] * 600):
+        alpha = reliability.alpha(np.cov(items))
+        ours.append(np.searchsorted(reliability.alpha_interval(alpha, items, 0.95), true) == 1)
+        feldts.append(np.searchsorted(reliability.feldt_interval(alpha, 200, 5, 0.95), true) == 1)
+    assert np.mean(feldts) < 0.90 < 0.92 < np.mean(ours) < 0.97
 
 
 def test_an_item_that_runs_backwards_is_found_and_offered():

@@ -52,7 +52,8 @@ class ScaleForm(EditForm):
         super().__init__(editor, "Build a scale", "Building a scale")
         self._own, self._turned = own, set(scale.reversed if scale else ())
         self._backwards: list[str] = []
-        self._ends_are_chosen, self._fewest_is_chosen = bool(scale and scale.ends), bool(scale)
+        self._ends_are_chosen = bool(scale and scale.ends)
+        self._chosen_fewest = scale.fewest if scale and scale.fewest < len(scale.items) else 0
         offered = [c for c in self.table.columns if is_score(c) and c.name != own]
         choices = [(c.name, " – ".join(filter(None, [c.name, c.label[:200]]))) for c in offered]
         self.variables = TickList("Items", choices, scale.items if scale else editor.several_names())
@@ -90,8 +91,6 @@ class ScaleForm(EditForm):
         )
         if scale:
             self.score.setCurrentIndex(scale.is_sum)
-            self.fewest.setMaximum(len(scale.items))
-            self.fewest.setValue(scale.fewest)
             self.report.setHidden(bool(reliability_blocks(editor.session.document, own)))
             body.addLayout(row(self.freezing_button(own), STRETCH))
         self.set_body(body)
@@ -101,7 +100,7 @@ class ScaleForm(EditForm):
         self.setMinimumWidth(680)
         self.variables.changed.connect(self._list_items)
         self.items.itemChanged.connect(self._follow_ticks)
-        self.fewest.valueChanged.connect(lambda: setattr(self, "_fewest_is_chosen", True))
+        self.fewest.valueChanged.connect(lambda count: setattr(self, "_chosen_fewest", count))
         self._list_items()
 
     def _range_fields(self) -> QWidget:
@@ -126,10 +125,11 @@ class ScaleForm(EditForm):
                 for at, cell in enumerate(cells):
                     self.items.setItem(place, at, cell)
         with QSignalBlocker(self.fewest):
+            # A number that the user chose must outlast unticking and ticking items.
             self.fewest.setMaximum(max(len(names), 1))
+            self.fewest.setEnabled(len(names) > 1)
             self.fewest.setSuffix(f" of {len(names)}")
-            if not self._fewest_is_chosen:
-                self.fewest.setValue(len(names))
+            self.fewest.setValue(self._chosen_fewest or len(names))
         self._measure()
 
     def _follow_ticks(self) -> None:

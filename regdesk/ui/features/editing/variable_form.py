@@ -12,6 +12,7 @@ from regdesk.data.cells.answers import has_unknown_order
 from regdesk.data.column import SECONDS_IN, Column, Kind, Unit
 from regdesk.data.edits.kinds import as_groups
 from regdesk.formula.frame import describe_rows
+from regdesk.project.derived import names_in
 from regdesk.project.document import Document
 from regdesk.project.edits.several import MOST_LEVELS, Pooled, SharedSettings, pooled, with_shared_settings
 from regdesk.project.edits.variables import Level, Settings, drafted, with_settings
@@ -244,7 +245,12 @@ class VariableForm(EditForm):
 
 def _remark(draft: Column, before: Column) -> str:
     if draft.expression:
-        return f"Computed as {draft.expression[:200]}"
+        short = len(draft.expression) <= 80
+        return (
+            f"Computed as {draft.expression}"
+            if short
+            else f"Computed from {listed(names_in(draft.expression))}."
+        )
     if draft.kind is before.kind is Kind.DURATION and draft.time_unit != before.time_unit:
         return (
             f"Models, predictions and computed variables will count {draft.time_unit}. Filters keep their "
