@@ -9,6 +9,7 @@ from typing import Any
 
 from regdesk.analyses.analysis import Analysis, catalogue, find_analysis
 from regdesk.analyses.options import Choice, Flag, ModelChoice, ModelChoices, Option
+from regdesk.cli.curve_flags import add_curve_arguments, with_curve
 from regdesk.cli.names import column_name, with_column_names
 from regdesk.cli.option_flags import check_given_apply, flag
 from regdesk.cli.printing import add_output_arguments, compute_shown, print_computed
@@ -20,8 +21,8 @@ from regdesk.formula.deparse import deparse, r_name
 from regdesk.formula.frame import expand_for
 from regdesk.formula.parser import parse
 from regdesk.formula.schema import Coding
-from regdesk.formula.spec import CLASSICAL, LINEAR, STANDARD_ERRORS, ModelSpec
-from regdesk.formula.syntax import Name, substitute, variable_names
+from regdesk.formula.spec import CLASSICAL, LINEAR, STANDARD_ERRORS, TYPED, ModelSpec
+from regdesk.formula.syntax import Chain, Name, substitute, variable_names
 from regdesk.models.cache import Context
 from regdesk.models.kinds import kinds
 from regdesk.models.model import Model, ModelKind, Suitability
@@ -62,6 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--helpers", metavar="COL,COL", help="other variables that help to impute")
     add("--impute-seed", type=int, metavar="N", help=f"of the imputations ({ModelSpec.imputation_seed})")
     add("--against", action="append", default=[], metavar="FORMULA", help="a model to compare with")
+    add_curve_arguments(parser)
     add = parser.add_argument_group("the analyses").add_argument
     for key, uses in _analysis_options().items():
         # BooleanOptionalAction would take a flag that begins with --no- for a negation.
@@ -101,7 +103,7 @@ def run(arguments: argparse.Namespace) -> None:
         # Loaded later, for the first p-value, scipy would leave the other cores idle.
         meanwhile.submit(importlib.import_module, "scipy.special")
         document = read_document(arguments)
-    spec = _spec(arguments, document.table)
+    spec = with_curve(_spec(arguments, document.table), arguments)
     formulas = [*arguments.against, arguments.formula]
     for number, formula in enumerate(formulas, start=0 if arguments.against else 1):
         named = replace(spec, formula=with_column_names(formula, document.table), name=f"M{number}")
@@ -161,7 +163,8 @@ def _spec(arguments: argparse.Namespace, table: Table) -> ModelSpec:
     kind = _kind(arguments, table)
     return ModelSpec(
         arguments.formula,
-        weights=arguments.weights and _weights(arguments.weights, arguments.formula, table),
+        weights=arguments.weights
+        and _weights(arguments.weights, arguments.formula, table, arguments.curve == TYPED),
         level=arguments.level,
         references=tuple(references),
         coding=arguments.coding,
@@ -182,7 +185,7 @@ def _spec(arguments: argparse.Namespace, table: Table) -> ModelSpec:
 
 
 def _kind(arguments: argparse.Namespace, table: Table) -> ModelKind:
-    kind = kinds()[arguments.family or _implied_kind(arguments, table)]
+    kind = kinds()[arguments.family or (LINEAR if arguments.curve else _implied_kind(arguments, table))]
     for setting in ("link", "event", "firth"):
         # Naming a family's only link does no harm.
         is_own_link = setting == "link" and arguments.link in kind.links
@@ -207,11 +210,14 @@ def _implied_kind(arguments: argparse.Namespace, table: Table) -> str:
     return kind.name if suitability > Suitability.POSSIBLE else _OF_EVENTS
 
 
-def _weights(text: str, formula: str, table: Table) -> str:
+def _weights(text: str, formula: str, table: Table, is_typed: bool) -> str:
     """Unless the data have variables of those names, y is the outcome and x the only numeric predictor."""
     if (name := column_name(text, table)) in table:
         return r_name(name)
-    outcome, *predictors = expand_for(with_column_names(formula, table), table).variables
+    tree = parse(with_column_names(formula, table))
+    outcome, *predictors = (
+        tree.operands if isinstance(tree, Chain) and is_typed else expand_for(deparse(tree), table).variables
+    )
     stand_ins = {}
     for letter, nodes in (("y", [outcome]), ("x", predictors)):
         names = {name for node in nodes for name in variable_names(node) if name in table}

@@ -9,8 +9,22 @@ from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Chain, Node, variable_names
 
 LINEAR = "gaussian"
+TYPED = "typed"
 CLASSICAL = "classical"
 STANDARD_ERRORS = (CLASSICAL, "HC0", "HC1", "HC2", "HC3")
+
+
+@dataclass(frozen=True)
+class ParameterSetting:
+    """Of a curve."""
+
+    name: str
+    start: float | None = None
+    fixed: float | None = None
+    low: float | None = None
+    high: float | None = None
+    shared: bool = False
+    """All groups have one value of it."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +54,9 @@ class ModelSpec:
     event: str | None = None
     """The outcome's level that counts as the event, or against which its other levels are compared."""
     firth: bool = False
+    curve: str = ""
+    """Makes a linear model a curve: a name in the gallery, or TYPED where the formula is its equation."""
+    parameters: tuple[ParameterSetting, ...] = ()
     imputations: int = 0
     """How many completed copies of the data it is pooled over. With 0, it uses the complete rows."""
     imputation_seed: int = 1

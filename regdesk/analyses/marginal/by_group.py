@@ -23,6 +23,7 @@ from regdesk.formula.spec import ModelSpec
 from regdesk.formula.syntax import Chain, Constant, Name, Node, call, variable_names
 from regdesk.formula.values import factor_of
 from regdesk.models.cache import Context
+from regdesk.models.linear_predictor import HasLinearPredictor
 from regdesk.models.model import Model
 from regdesk.models.notes import error_notes
 from regdesk.models.refits import as_refitted, formula_with, refit_code, usable_rows
@@ -160,4 +161,5 @@ ANALYSIS = Analysis(
     790,
     (ModelChoice(), GroupChoice("by", "Groups")),
     compute,
+    needs=HasLinearPredictor,
 )

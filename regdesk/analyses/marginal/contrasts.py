@@ -22,6 +22,7 @@ from regdesk.data.column import Column
 from regdesk.data.table import Table
 from regdesk.models.estimates import Estimates
 from regdesk.models.linear.model import LinearModel
+from regdesk.models.linear_predictor import HasLinearPredictor
 from regdesk.models.model import Model
 from regdesk.models.notes import error_notes
 from regdesk.models.r_code import model_name
@@ -313,4 +314,5 @@ ANALYSIS = Analysis(
         ),
     ),
     compute,
+    needs=HasLinearPredictor,
 )

@@ -13,6 +13,7 @@ from regdesk.analyses.predicting.given_values import Cells, PredictorChoice, Typ
 from regdesk.analyses.predicting.new_data_code import spare_name
 from regdesk.data.column import Column
 from regdesk.data.table import Table
+from regdesk.models.linear_predictor import HasLinearPredictor
 from regdesk.models.model import Model
 from regdesk.models.notes import error_notes
 from regdesk.results.error_labels import with_error_labels
@@ -94,4 +95,5 @@ ANALYSIS = Analysis(
     ),
     compute,
     pooled=compute,
+    needs=HasLinearPredictor,
 )

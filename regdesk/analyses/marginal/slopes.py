@@ -12,6 +12,7 @@ from regdesk.analyses.options import NUMBERS, ModelChoice
 from regdesk.analyses.predicting.given_values import Cells, PredictorChoice, TypedValues
 from regdesk.data.column import Column
 from regdesk.data.table import Table
+from regdesk.models.linear_predictor import HasLinearPredictor
 from regdesk.models.model import Model
 from regdesk.models.notes import error_notes
 from regdesk.results.error_labels import with_error_labels
@@ -58,4 +59,5 @@ ANALYSIS = Analysis(
     ),
     compute,
     pooled=compute,
+    needs=HasLinearPredictor,
 )

@@ -6,11 +6,28 @@ from regdesk.engine.arrays import Floats, Mask
 from regdesk.engine.curves.descent import descend
 from regdesk.engine.curves.problem import Problem
 from regdesk.engine.curves.solution import Solutions
+from regdesk.engine.distributions import t_critical
 
+_NARROW = 0.3
+"""A Wald margin below this share of its parameter needs no profile to show that the interval ends."""
 _MOST_TRIES = 60
 _FARTHEST_LOG = 25.0
 _FARTHEST_MULTIPLE = 1e5
 """Of a parameter's size and Wald margin together. An interval that reaches so far has no end."""
+
+
+def undetermined(problem: Problem, fits: Solutions) -> Mask:
+    """The parameters of each fit that are lost, or whose 95% profile interval lacks an end."""
+    critical = t_critical(0.95, np.where((fits.df > 0) & ~fits.exact, fits.df, np.nan))
+    sizes = np.where(problem.shape.positive, 1.0, np.abs(fits.points))
+    doubtful = (critical[:, None] * fits.errors > _NARROW * sizes) & ~fits.lost
+    # While the others stay within limits, so does a parameter that the curve is linear in.
+    doubtful &= (doubtful & ~problem.shape.linear).any(axis=1, keepdims=True) | fits.lost.any(
+        axis=1, keepdims=True
+    )
+    if not doubtful.any():
+        return fits.lost
+    return np.asarray(fits.lost | np.isinf(profile_ends(problem, fits, critical, doubtful, 0.03)).any(axis=1))
 
 
 def profile_ends(

@@ -19,7 +19,8 @@ from regdesk.formula.schema import Term
 from regdesk.formula.spec import ModelSpec
 from regdesk.models.estimates import Estimates
 from regdesk.models.linear.model import LinearModel
-from regdesk.models.model import Model, ModelKind
+from regdesk.models.linear_predictor import HasLinearPredictor
+from regdesk.models.model import ModelKind
 from regdesk.models.outcome_scale import OutcomeScale
 from regdesk.models.pooling.covariance import PooledCovariance
 from regdesk.models.pooling.imputations import Imputations
@@ -39,7 +40,7 @@ def unpooled(spec: ModelSpec) -> ModelSpec:
 
 
 @dataclass(frozen=True, eq=False)
-class PooledModel(Model):
+class PooledModel(HasLinearPredictor):
     """Its `table` has the gaps. Its `frame` is that of the first imputation."""
 
     imputations: Imputations

@@ -14,9 +14,10 @@ from regdesk.formula.draft import Draft
 from regdesk.formula.frame import CaseConflict, expand_for
 from regdesk.formula.shared_rows import sharing_rows
 from regdesk.formula.slips import find_slip
-from regdesk.formula.spec import LINEAR, ModelSpec
+from regdesk.formula.spec import LINEAR, TYPED, ModelSpec
 from regdesk.formula.terms import MOST_TERMS
 from regdesk.models.cache import Context
+from regdesk.models.curves.equation import looks_like_equation
 from regdesk.models.proposal import Proposal
 from regdesk.project.document import Document
 from regdesk.project.edits.variables import with_case_settled
@@ -24,6 +25,7 @@ from regdesk.project.hierarchy import earlier_steps, with_steps
 from regdesk.results.result import AddModel, ChangeModel, Refusal
 from regdesk.support.errors import UserError
 from regdesk.ui.features.builder.advice import Advice, Remedies
+from regdesk.ui.features.builder.curve_panel import CurvePanel
 from regdesk.ui.features.builder.kind_panel import KindPanel
 from regdesk.ui.features.builder.options_panel import OptionsPanel
 from regdesk.ui.features.builder.preview import Preview, Trial, try_model
@@ -63,6 +65,7 @@ class ModelBuilder(Form):
         self.terms = TermsPanel(table, self._start.weights)
         self.options = OptionsPanel(self._start, table)
         self.kinds = KindPanel(spec, table)
+        self.curves = CurvePanel(self._start, table)
         self.preview = Preview()
         self.remedies = Remedies()
         self.formula = named(
@@ -80,7 +83,8 @@ class ModelBuilder(Form):
         results = column(
             self.kinds, label("Preview", bold=True), self.preview, self.remedies, self.options, spacing=4
         )
-        results.setStretch(2, 1)
+        results.insertWidget(1, self.curves)
+        results.setStretchFactor(self.preview, 1)
         top = row(self.terms, results, spacing=14)
         self.set_body(
             column(
@@ -97,6 +101,9 @@ class ModelBuilder(Form):
         self.kinds.edited.connect(self._try)
         self.kinds.trials_chosen.connect(self._set_trials)
         self.kinds.exposure_chosen.connect(self._set_exposure)
+        self.curves.edited.connect(self._try)
+        self.curves.rewritten.connect(self._edit_equation)
+        self.curves.equation_left.connect(self._write_formula)
         self.options.edited.connect(self._try)
         self.options.intercept.clicked.connect(self._write_formula)
         self.formula.textEdited.connect(self._read_formula)
@@ -126,9 +133,25 @@ class ModelBuilder(Form):
         spec = replace(
             self._start, formula=formula, name=self.name.text().strip(), weights=self.terms.weights
         )
-        return self.kinds.applied_to(self.options.applied_to(spec))
+        spec = replace(self.kinds.applied_to(self.options.applied_to(spec)), curve="", parameters=())
+        return self.curves.applied_to(spec) if self.kinds.is_curve else spec
+
+    @property
+    def _is_typed(self) -> bool:
+        return self.kinds.is_curve and self.curves.curve == TYPED
+
+    def _edit_equation(self, formula: str) -> None:
+        self._take_advice(formula)
+        self.formula.setFocus()
+
+    def _become_equation(self, spec: ModelSpec) -> None:
+        self.curves.start_typing()
+        self._take_remedy(replace(spec, kind=LINEAR, curve=TYPED))
 
     def _write_formula(self) -> None:
+        if self._is_typed:
+            self._take_advice(self.curves.equation_with(self.terms.draft, self.formula.text()))
+            return
         self.terms.draft = replace(self.terms.draft, intercept=self.options.intercept.isChecked())
         self.formula.setText(self.terms.draft.text())
         self._try()
@@ -138,9 +161,10 @@ class ModelBuilder(Form):
         with contextlib.suppress(UserError):
             text = self.formula.text()
             draft = self.terms.draft
-            self.terms.show_draft(
-                draft.following(expand_for(text, self._session.table)) if text.strip() else Draft()
+            read = (
+                self.curves.formula_of if self._is_typed else partial(expand_for, table=self._session.table)
             )
+            self.terms.show_draft(draft.following(read(text)) if text.strip() else Draft())
             self.options.intercept.setChecked(self.terms.draft.intercept)
         self._try()
 
@@ -194,7 +218,14 @@ class ModelBuilder(Form):
 
     def _fit(self) -> None:
         self.kinds.show_draft(self.terms.draft)
-        table, spec = self._session.table.counted_by(self.options.frequencies.currentData()), self._spec()
+        self.curves.setVisible(self.kinds.is_curve)
+        self.options.show_for_curve(self.kinds.is_curve)
+        try:
+            table, spec = self._session.table.counted_by(self.options.frequencies.currentData()), self._spec()
+        except UserError as error:
+            self._session.tasks.drop(self)
+            self._show_error(error)
+            return
         self.terms.offer_inverse_weights(spec.kind == LINEAR)
         # Steps that are edited along with this model will use no variable that it lacks.
         others = [
@@ -204,7 +235,11 @@ class ModelBuilder(Form):
         ]
         self.advice.setEnabled(False)
         self._session.tasks.start(
-            self.advice, "", lambda: find_slip(spec.formula, table), self.advice.show_slip, owner=self
+            self.advice,
+            "",
+            lambda: None if spec.curve == TYPED else find_slip(spec.formula, table),
+            self.advice.show_slip,
+            owner=self,
         )
         if not spec.formula or spec.formula.startswith("~"):
             self._session.tasks.drop(self)
@@ -250,6 +285,9 @@ class ModelBuilder(Form):
                     "Keep them apart": partial(self._settle_case, error.column, merge=False),
                 }
             )
+        elif not self._is_typed and looks_like_equation(text := self.formula.text(), self._session.table):
+            become = partial(self._become_equation, ModelSpec(text))
+            self.remedies.offer({"Fit it as an equation, with the unknown names as parameters": become})
         elif isinstance(error, Refusal):
             self.remedies.offer(
                 {

@@ -31,6 +31,7 @@ from regdesk.ui.widgets.basics import (
 )
 
 _LONGEST_NAME = 24
+_CURVE = "curve", "Curve: a dose-response, kinetics, growth or decay"
 
 
 def _box(name: str, tip: str) -> QComboBox:
@@ -55,6 +56,7 @@ class KindPanel(QWidget):
         # What the user or a saved model chose holds for the outcome that it was chosen for.
         self._chosen = ModelSpec("")
         self._chosen_for: Node | None = None
+        self._wants_curve = False
         if saved:
             self.start_from(saved)
         self.kind = _box(
@@ -98,7 +100,12 @@ class KindPanel(QWidget):
         self.hide()
 
     def start_from(self, spec: ModelSpec) -> None:
-        self._chosen, self._chosen_for = spec, spec.outcome
+        self._chosen, self._chosen_for, self._wants_curve = spec, spec.outcome, bool(spec.curve)
+
+    @property
+    def is_curve(self) -> bool:
+        """It is listed as a kind, and is a linear model of another shape."""
+        return self._wants_curve and self.applied_to(self._chosen).kind == LINEAR
 
     def show_proposal(self, outcome: Node | None, proposal: Proposal | None) -> None:
         self._outcome, self._proposal = outcome, proposal
@@ -139,19 +146,14 @@ class KindPanel(QWidget):
         if proposal is None or self._outcome is None:
             return
         listed = [each for each in dict.fromkeys([*proposal.suitability, kind]) if each]
-        fill_combo_box(
-            self.kind,
-            (
-                (each.name, f"{capitalised(each.title_with(self._chosen.link))}: {each.made_for}")
-                for each in listed
-            ),
-            kind and kind.name,
-        )
+        choices = [(k.name, f"{capitalised(k.title_with(self._chosen.link))}: {k.made_for}") for k in listed]
+        choices += [_CURVE] * (kinds()[LINEAR] in listed)
+        fill_combo_box(self.kind, choices, _CURVE[0] if self.is_curve else kind and kind.name)
         if kind is None:
             self.kind.setCurrentIndex(-1)
             return
         self._show_settings(kind, self._outcome)
-        self._offered = proposal.instead_of(kind)
+        self._offered = [] if self.is_curve else proposal.instead_of(kind)
         self._offer_line.setVisible(bool(self._offered))
         for other in self._offered[:1]:
             of_trials = [each for each in listed if each.trials and other.takes_exposure]
@@ -201,6 +203,8 @@ class KindPanel(QWidget):
         self._settings.setVisible(any(shown.values()))
 
     def _choose_kind(self, name: str) -> None:
+        self._wants_curve = name == _CURVE[0]
+        name = LINEAR if self._wants_curve else name
         old, new, chosen = self._current(), kinds()[name], self.applied_to(self._chosen)
         is_alike = old is not None and old.explains == new.explains
         self._keep(replace(chosen, kind=name, event=chosen.event if is_alike else None))

@@ -35,6 +35,7 @@ class OptionsPanel(QWidget):
     def __init__(self, spec: ModelSpec, table: Table) -> None:
         super().__init__()
         self._references = dict(spec.references)
+        self._is_curve = False
         self._factors: list[tuple[str, tuple[str, ...]]] = []
         self.pickers: dict[str, QComboBox] = {}
         self.intercept = QCheckBox("Include an in&tercept")
@@ -69,13 +70,20 @@ class OptionsPanel(QWidget):
             box.currentIndexChanged.connect(self._changed)
         self._show_relevant()
 
+    def show_for_curve(self, is_curve: bool) -> None:
+        self._is_curve = is_curve
+        self.intercept.setVisible(not is_curve)
+        for field in (self.errors, self.frequencies):
+            self._form.setRowVisible(field, not is_curve)
+        self._show_relevant()
+
     def _changed(self) -> None:
         self._show_relevant()
         self.edited.emit()
 
     def _show_relevant(self) -> None:
-        self._form.setRowVisible(self.cluster, self.errors.currentData() == _CLUSTERED)
-        self._form.setRowVisible(self.imputation, self.imputation.is_relevant)
+        self._form.setRowVisible(self.cluster, self.errors.currentData() == _CLUSTERED and not self._is_curve)
+        self._form.setRowVisible(self.imputation, self.imputation.is_relevant and not self._is_curve)
         self._form.setRowVisible(self.coding, bool(self._factors))
         self._reference_area.setVisible(bool(self._factors) and self.coding.currentData() == Coding.TREATMENT)
 

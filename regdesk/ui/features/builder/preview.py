@@ -1,10 +1,13 @@
 """What the model would give, or why it cannot be fitted."""
 
 import html
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from PySide6.QtCore import QSizeF, QUrl
+from PySide6.QtGui import QTextDocument
 from PySide6.QtWidgets import QTextBrowser
 
+from regdesk.analyses.plotting.fit_plot import usual_fit_plot
 from regdesk.formula.schema import Variable
 from regdesk.formula.spec import ModelSpec
 from regdesk.formula.syntax import FormulaError
@@ -14,13 +17,16 @@ from regdesk.models.linear.model import LinearModel
 from regdesk.models.notes import exclusion_notes, frequency_notes, model_notes
 from regdesk.report.cells import first_rows
 from regdesk.report.r_coefficients import coefficient_lines
+from regdesk.results.plots import Plot
 from regdesk.results.result import Layout, ResultTable
 from regdesk.results.wording import bounded
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import capitalised, counted
+from regdesk.ui.plots.figure import figure_image
 from regdesk.ui.widgets.theme import monospace_family, theme
 
 _MOST_COEFFICIENTS = 60
+_PLOT_HEIGHT = 170
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,7 @@ class Trial:
     lines: list[str]
     notes: list[str]
     variables: tuple[Variable, ...]
+    plot: Plot | None = None
 
 
 def try_model(context: Context, spec: ModelSpec) -> Trial:
@@ -45,6 +52,8 @@ def try_model(context: Context, spec: ModelSpec) -> Trial:
         fit += f", adjusted {bounded(model.adjusted_r_squared, 3)}"
     headline = "   ·   ".join([capitalised(model.kind.title_with(spec.link)), fit, used])
     notes = [note.text for note in (*model_notes(model), *exclusion_notes(table), *frequency_notes(table))]
+    if spec.curve:
+        return Trial(headline, lines, notes, (), replace(usual_fit_plot(model), title="", caption=()))
     return Trial(headline, lines, notes, model.schema.variables)
 
 
@@ -67,7 +76,16 @@ class Preview(QTextBrowser):
             f'<p style="color: {theme.colours.faint}">{html.escape(note)}</p>' for note in trial.notes
         )
         table = _fixed(html.escape("\n".join(trial.lines)))
-        self.setHtml(f'<p style="white-space: pre"><b>{html.escape(trial.headline)}</b></p>{table}{notes}')
+        picture = self._picture(trial.plot) if trial.plot else ""
+        # Under a picture, a warning must come before the table to be seen.
+        body = f"{picture}{notes}{table}" if picture else f"{table}{notes}"
+        self.setHtml(f'<p style="white-space: pre"><b>{html.escape(trial.headline)}</b></p>{body}')
+
+    def _picture(self, plot: Plot) -> str:
+        size = QSizeF(max(self.width(), self.minimumWidth()) - 40, _PLOT_HEIGHT)
+        image = figure_image(plot, size, self.devicePixelRatioF(), theme.colours)[0]
+        self.document().addResource(QTextDocument.ResourceType.ImageResource, QUrl("fit"), image)
+        return f'<img src="fit" width="{size.width():.0f}" height="{_PLOT_HEIGHT}">'
 
     def show_error(self, error: UserError) -> None:
         page = f'<p style="color: {theme.colours.alert}">{html.escape(str(error))}</p>'

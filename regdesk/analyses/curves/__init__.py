@@ -1,0 +1,1 @@
+"""Questions about curves: whether groups differ, which curve fits better, and many fits at once."""

@@ -1,0 +1,1 @@
+"""Nonlinear curves: those of the gallery, and typed equations."""

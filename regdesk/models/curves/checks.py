@@ -1,0 +1,148 @@
+"""The check-up of a curve: its shape, the spread and shape of its residuals, and single rows."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from regdesk.engine import influence
+from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.distributions import t_p_value
+from regdesk.engine.shape import SHAPIRO_WILK_SIZES, shapiro_wilk
+from regdesk.formula.deparse import deparse
+from regdesk.formula.syntax import Name
+from regdesk.models.checks import steps
+from regdesk.models.checks.rows import Outliers, influential_rows
+from regdesk.models.curves.model import CurveModel
+from regdesk.models.diagnostics import DIAGNOSTICS
+from regdesk.models.r_code import model_name
+from regdesk.models.requirements import require_residuals
+from regdesk.results import heads
+from regdesk.results.checks import Check, Verdict, qualified, tested, weigh
+from regdesk.results.hypothesis_test import HypothesisTest
+from regdesk.results.result import ChangeModel, Offer, RCall
+from regdesk.results.wording import number, percent
+
+_FEWEST_DF = 3
+_SHARE_THAT_MATTERS = 0.1
+_RATIO_THAT_MATTERS = 1.3
+_W_THAT_MATTERS = 0.95
+_WAVES = 3
+
+
+def checks(model: CurveModel) -> list[Callable[[], Check]]:
+    require_residuals(model, "check", _FEWEST_DF)
+    return [partial(check, model) for check in (_shape, _spread, _normality, _rows)]
+
+
+def _ranks(values: Floats) -> Floats:
+    """From 0 to 1, with equal steps between the distinct values."""
+    places: Ints = np.unique(values, return_inverse=True)[1]
+    return (places + 0.5) / float(places.max() + 1)
+
+
+def _shape(model: CurveModel) -> Check:
+    """An F test of smooth waves along the predictor, beyond what the parameters can already follow."""
+    name, plot, size = "Shape of the curve", partial(DIAGNOSTICS["residuals"].plot, model), model.shape.size
+    along = _ranks(model.problem.variables[0, 0] if model.equation.input_count == 1 else model.fitted)
+    count = min(model.n - model.df, 9) // len(model.layout) + _WAVES
+    waves = np.cos(np.pi * np.arange(count)[:, None] * along)
+    waves = waves if model.problem.roots is None else waves * model.problem.roots
+    tangents = model.solution.roots[0].T @ model.problem.linearised(model.solution.points)[1][0]
+    _, lengths, directions = np.linalg.svd(waves - waves @ tangents.T @ tangents, full_matrices=False)
+    added = min(int((lengths > 1e-3 * np.linalg.norm(waves[0])).sum()), _WAVES, model.df - 2)
+    if not added:
+        explanation = f"With {size} parameters the curve can pass through the mean at every value measured."
+        return Check(name, Verdict.UNKNOWN, "too few different values", explanation, plot)
+    gain, df = float(np.square(directions[:added] @ model.weighted_residuals).sum()), model.df - added
+    share = gain / model.deviance
+    test = HypothesisTest(share / max(1 - share, 1e-300) * df / added, added, df)
+    verdict, extent = (
+        weigh(test.p_value, share >= _SHARE_THAT_MATTERS),
+        f"pattern is {percent(share)} of the error",
+    )
+    if verdict is Verdict.FINE:
+        return Check(name, verdict, extent, "The points show no clear pattern about the curve.", plot)
+    finding = (
+        f"The points wander to either side of the curve in a way that makes up {percent(share)} of its error."
+    )
+    consequence = "The curve may have the wrong shape, and then its parameters do not mean what they say."
+    offer = steps.analysis_offer("Which curve fits better?", "compare-curves", model)
+    return Check(
+        name,
+        verdict,
+        extent,
+        qualified(verdict, finding, consequence),
+        plot,
+        offers=[offer] * bool(model.equation.curve),
+    )
+
+
+def _spread(model: CurveModel) -> Check:
+    name, plot = "Constant variance", partial(DIAGNOSTICS["scale-location"].plot, model)
+    sizes, fitted = np.abs(model.weighted_residuals), model.fitted
+    high = fitted > fitted.mean()
+    if high.all() or not high.any() or np.ptp(sizes) < 1e-9 * model.sigma:
+        return Check(
+            name, Verdict.FINE, "nothing to vary with", "There is nothing for the spread to vary with.", plot
+        )
+    r, df = float(np.corrcoef(sizes / model.sigma, fitted / model.sigma)[0, 1]), model.n - 2
+    t = r * math.sqrt(df / max(1 - r * r, 1e-16))
+    code = RCall(f'cor.test(abs(resid({model_name(model)}, "pearson")), fitted({model_name(model)}))')
+    made = [
+        tested(
+            "glejser",
+            "Glejser test on the fitted values",
+            code,
+            heads.head("t", "*t*"),
+            t,
+            t_p_value(t, df),
+            df=df,
+        )
+    ]
+    ratio = max(float(sizes[high].mean() / max(sizes[~high].mean(), 1e-12 * model.sigma)) ** np.sign(r), 1)
+    verdict, size = (
+        weigh(made[0].p_value, ratio >= _RATIO_THAT_MATTERS),
+        f"spread differs {number(ratio, 2)}-fold",
+    )
+    if verdict is Verdict.FINE:
+        return Check(name, verdict, size, "The spread of the residuals shows no clear change.", plot, made)
+    where = "high fitted values as at low ones" if r > 0 else "low fitted values as at high ones"
+    finding = f"The residuals are about {number(ratio, 2)} times as spread out at {where}."
+    consequence = "The noisier rows then count for too much, and the intervals may be wrong."
+    offers = [steps.analysis_offer("Bootstrap the intervals", "bootstrap", model)]
+    outcome = model.schema.formula.outcome
+    if r > 0 and isinstance(outcome, Name) and not model.spec.weights and model.frame.observed.min() > 0:
+        weights = f"1/{deparse(outcome)}^2"
+        offers.insert(0, Offer(f"Weight by {weights}", ChangeModel(replace(model.spec, weights=weights))))
+    return Check(name, verdict, size, qualified(verdict, finding, consequence), plot, made, offers)
+
+
+def _normality(model: CurveModel) -> Check:
+    name, plot = "Normality", partial(DIAGNOSTICS["qq"].plot, model)
+    w, p_value = shapiro_wilk(model.weighted_residuals)
+    code = RCall(f'shapiro.test(resid({model_name(model)}, "pearson"))')
+    made = [tested("shapiro.wilk", "Shapiro-Wilk test", code, heads.head("W", "*W*"), w, p_value)]
+    made *= model.n in SHAPIRO_WILK_SIZES
+    verdict, size = (
+        weigh(p_value if made else float(w > _W_THAT_MATTERS), w <= _W_THAT_MATTERS),
+        f"W = {w:.3f}",
+    )
+    if verdict is Verdict.FINE:
+        return Check(name, verdict, size, "The residuals are compatible with a normal curve.", plot, made)
+    explanation = qualified(
+        verdict, "The residuals do not follow a normal curve.", "Intervals and p-values may be off."
+    )
+    offer = steps.analysis_offer("Bootstrap the intervals", "bootstrap", model)
+    return Check(name, verdict, size, explanation, plot, made, [offer])
+
+
+def _rows(model: CurveModel) -> Check:
+    standardised = model.standardised_residuals
+    cooks = influence.cooks_distance(standardised, model.leverage, model.n - model.df)
+    outliers = Outliers(influence.studentised(standardised, model.df), model.df - 1)
+    return influential_rows(
+        model, cooks, outliers, ("squared error", model.weighted_residuals**2 / model.deviance)
+    )

@@ -1,0 +1,350 @@
+"""A curve fitted by nonlinear least squares."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from regdesk.data.table import Table
+from regdesk.engine import influence
+from regdesk.engine.arrays import Floats, Ints, Mask
+from regdesk.engine.curves.descent import descend
+from regdesk.engine.curves.expression import NOT_SMOOTH, Operation, parts
+from regdesk.engine.curves.problem import Problem, Shape
+from regdesk.engine.curves.profile import profile_ends, undetermined
+from regdesk.engine.curves.solution import Solutions, polished
+from regdesk.engine.distributions import t_critical
+from regdesk.formula.deparse import deparse
+from regdesk.formula.frame import Frame, describe_rows
+from regdesk.formula.spec import ModelSpec
+from regdesk.formula.syntax import variable_names
+from regdesk.models.covariance import Covariance
+from regdesk.models.curves.constraints import Constraints
+from regdesk.models.curves.equation import Equation, equation_of, number_node
+from regdesk.models.curves.fitting import best_fit
+from regdesk.models.estimates import Estimates
+from regdesk.models.model import HasProfiles, ModelKind
+from regdesk.models.residuals import DiagnosticResiduals
+from regdesk.models.scatter import HasScatter
+from regdesk.results.wording import plain_name
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import counted, listed
+from regdesk.support.sharing import cached_property
+
+MOST_GROUPS = 20
+_MOST_JACOBIAN_VALUES = 40_000_000
+_USUAL_LEVEL = 0.95
+_MOST_VALUES_ALWAYS_PROFILED = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class CurveModel(HasScatter, HasProfiles):
+    """Its coefficients are the free parameters, with one for each group where they are not shared."""
+
+    constraints: Constraints
+    problem: Problem
+    solution: Solutions
+
+    @classmethod
+    def of(cls, kind: ModelKind, spec: ModelSpec, table: Table, frame: Frame) -> Self:
+        constraints = Constraints.of(equation_of(spec, table), spec.parameters)
+        groups = _checked_groups(constraints, spec, frame)
+        problem = _problem(constraints.shape(1 if groups is None else int(groups.max()) + 1), frame)
+        return cls(kind, spec, table, frame, constraints, problem, best_fit(constraints, problem, groups))
+
+    def on_cases(self, places: Ints) -> Self:
+        """From its own estimates."""
+        problem = self.problem.rows(places)
+        found = polished(problem, descend(problem, self.solution.points, tolerance=1e-10)[0], precision=1e-4)
+        refit = replace(self, frame=self.frame.taken(places), problem=problem, solution=found)
+        if (lost := found.lost[0] | self.lost).any():
+            raise UserError(f"These rows cannot determine {refit.named(lost)}.")
+        return refit
+
+    @property
+    def equation(self) -> Equation:
+        return self.constraints.equation
+
+    @property
+    def shape(self) -> Shape:
+        return self.problem.shape
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        """Of its groups, or none."""
+        return self.schema.variables[-1].levels if self.equation.groups else ()
+
+    @cached_property
+    def layout(self) -> Ints:
+        return self.constraints.layout(len(self.levels) or 1)
+
+    @cached_property
+    def owners(self) -> Ints:
+        return self.constraints.owners(len(self.levels) or 1)
+
+    @cached_property
+    def names(self) -> Sequence[str]:
+        taken = {name for node in self.schema.formula.variables for name in variable_names(node)}
+        names = []
+        for place, owner in enumerate(self.owners.tolist()):
+            name = self.equation.parameters[owner]
+            if self.levels and not self.constraints.shared[owner]:
+                name += f".{self.levels[place - self.layout[0, owner]]}"
+            # R could not tell a parameter from a variable of the same name.
+            names.append(name + "_" * (name in taken))
+        return names
+
+    def named(self, chosen: Mask) -> str:
+        return listed([self.names[place] for place in np.flatnonzero(chosen).tolist()])
+
+    @cached_property
+    def values(self) -> Floats:
+        """Where the search ended, also for the coefficients that have no best value."""
+        return self.shape.values(self.solution.points[0])
+
+    @property
+    def parameter_values(self) -> Floats:
+        """For each group, those of every parameter of the equation."""
+        return np.where(self.layout < 0, self.constraints.fixed, self.values[self.layout])
+
+    @property
+    def written_curves(self) -> Sequence[str]:
+        if self.undetermined.any():
+            return ()
+        numbers = ([number_node(float(f"{value:.4g}")) for value in line] for line in self.parameter_values)
+        return [plain_name(deparse(self.equation.written(line))) for line in numbers]
+
+    @property
+    def suits_log_axis(self) -> bool:
+        return self.equation.curve is None or self.equation.curve.logarithmic
+
+    @property
+    def lost(self) -> Mask:
+        return np.asarray(self.solution.lost[0])
+
+    @cached_property
+    def undetermined(self) -> Mask:
+        """Lost, or with a 95% profile interval that has no end on one side."""
+        if self.is_perfect or self.problem.row_count * self.shape.size > _MOST_VALUES_ALWAYS_PROFILED:
+            return np.asarray(undetermined(self.problem, self.solution)[0])
+        return np.asarray(self.lost | np.isinf(self._profiled(_USUAL_LEVEL)).any(axis=0))
+
+    @property
+    def on_bounds(self) -> Mask:
+        point = self.solution.points[0]
+        return np.asarray((point <= self.shape.low) | (point >= self.shape.high))
+
+    @cached_property
+    def coefficients(self) -> Floats:
+        return np.where(self.lost, np.nan, self.values)
+
+    @cached_property
+    def std_errors(self) -> Floats:
+        return np.where(self.undetermined, np.nan, self.covariance.errors(self.whole_root.T))
+
+    @cached_property
+    def whole_root(self) -> Floats:
+        """`root_covariance`, with lines for the lost coefficients too."""
+        return np.asarray(self.solution.roots[0] * np.where(self.shape.positive, self.values, 1.0)[:, None])
+
+    @property
+    def root_covariance(self) -> Floats:
+        return self.whole_root[self.estimable]
+
+    @cached_property
+    def covariance(self) -> Covariance:
+        dispersion = self.deviance / self.df if self.df else math.nan
+        return Covariance(dispersion, self.df, None, lambda: np.zeros((self.shape.size, 0)))
+
+    @property
+    def df(self) -> int:
+        return int(self.solution.df[0])
+
+    @property
+    def parameter_count(self) -> int:
+        return self.shape.size + 1
+
+    @property
+    def slopes(self) -> Ints:
+        return self.estimable
+
+    @property
+    def has_aliases(self) -> bool:
+        return False
+
+    @property
+    def aliased_columns(self) -> Ints:
+        return np.zeros(0, dtype=np.intp)
+
+    def determining_columns(self, column: int) -> Ints:
+        return self.aliased_columns
+
+    @property
+    def log_likelihood(self) -> float:
+        if not self.deviance:
+            return math.inf
+        of_weights = 0.0 if self.frame.weights is None else float(np.log(self.frame.weights).sum())
+        return (of_weights - self.n * (math.log(2 * math.pi * self.deviance / self.n) + 1)) / 2
+
+    @cached_property
+    def least_own_share(self) -> float:
+        lengths = np.linalg.norm(self.problem.linearised(self.solution.points)[1][0], axis=1)
+        return float(1 / np.linalg.norm(self.solution.roots[0] * lengths[:, None], axis=1).max())
+
+    @property
+    def deviance(self) -> float:
+        return float(self.solution.squares[0])
+
+    @property
+    def is_perfect(self) -> bool:
+        return bool(self.solution.exact[0]) or not self.df
+
+    @property
+    def has_corners(self) -> bool:
+        return any(
+            isinstance(part, Operation) and part.name in NOT_SMOOTH for part in parts(self.shape.curve)
+        )
+
+    @cached_property
+    def error_caveat(self) -> str:
+        if self.undetermined.any():
+            them = "it" if self.undetermined.sum() == 1 else "them"
+            return (
+                f"The data cannot determine {self.named(self.undetermined)}: very different values fit about "
+                f"as well, so do not report {them}. {self.remedy}"
+            )
+        if not (self.solution.converged[0] or self.has_corners):
+            return "The search did not settle, so these may not be the best values. Give starting values."
+        return ""
+
+    @property
+    def remedy(self) -> str:
+        if self.equation.curve is None:
+            return (
+                "Look for a misspelt variable, or for parameters that do the same job. Or fix one at a known "
+                "value, or measure over a wider range."
+            )
+        x = plain_name(self.schema.variables[1].label)
+        return (
+            f"Measure more values of {x}, on to where the curve levels off and across its steep part. Or fix "
+            "a plateau or another parameter at a known value, or choose a simpler curve."
+        )
+
+    def _profiled(self, level: float) -> Floats:
+        """As points."""
+        if level not in self._profiled_points:
+            critical = np.array([t_critical(level, self.df)])
+            self._profiled_points[level] = profile_ends(self.problem, self.solution, critical)[0]
+        return self._profiled_points[level]
+
+    @cached_property
+    def _profiled_points(self) -> dict[float, Floats]:
+        return {}
+
+    def _profile_ends(self, level: float) -> Floats:
+        if self.is_perfect:
+            return np.full((2, self.shape.size), np.nan)
+        return self.shape.values(self._profiled(level))
+
+    def predict(self, block: Floats, response: bool = True) -> dict[str, Estimates]:
+        inputs, dummies = np.split(block[1:-1], [self.equation.input_count])
+        if self.levels:
+            contrasts = self.schema.variables[-1].contrasts
+            nearness = contrasts.T @ dummies - np.square(contrasts).sum(axis=0)[:, None] / 2
+            inputs = _with_indicators(inputs, nearness.argmax(axis=0), len(self.levels))
+        heights, gradients = self.shape.evaluated(self.solution.points[0], inputs, range(self.shape.size))
+        known = np.isfinite(heights)
+        if self.equation.curve and self.equation.curve.of_doses:
+            known &= inputs[0] >= 0
+        coordinates = self.solution.roots[0].T @ np.where(known & np.isfinite(gradients), gradients, np.nan)
+        return {"": Estimates(self.covariance, coordinates, np.where(known, heights, np.nan))}
+
+    @cached_property
+    def fitted(self) -> Floats:
+        return np.array(self.shape.evaluated(self.solution.points, self.problem.variables, ())[0][0])
+
+    @cached_property
+    def residuals(self) -> Floats:
+        return self.frame.observed - self.fitted
+
+    @cached_property
+    def weighted_residuals(self) -> Floats:
+        return self.residuals if self.problem.roots is None else self.residuals * self.problem.roots[0]
+
+    @cached_property
+    def leverage(self) -> Floats:
+        """In the plane that touches the curve's surface at the fit."""
+        jacobian = self.problem.linearised(self.solution.points)[1][0]
+        hat = np.square(self.solution.roots[0].T @ jacobian).sum(axis=0)
+        return np.where(hat > 1 - 1e-8, 1.0, hat)
+
+    @cached_property
+    def standardised_residuals(self) -> Floats:
+        scale = math.nan if self.is_perfect else self.sigma
+        return influence.standardised(self.weighted_residuals, self.leverage, scale)
+
+    @property
+    def diagnostic_residuals(self) -> DiagnosticResiduals:
+        name = "Residual" if self.frame.weights is None else "Weighted residual"
+        return DiagnosticResiduals(name, self.weighted_residuals, self.sigma, "Fitted value", self.fitted)
+
+
+def _with_indicators(inputs: Floats, groups: Ints, count: int) -> Floats:
+    return np.vstack([inputs, groups == np.arange(count)[:, None]])
+
+
+def _problem(shape: Shape, frame: Frame) -> Problem:
+    design, last = frame.design, frame.design.schema.variables[-1]
+    inputs = np.array([design.variable(index) for index in design.schema.predictors], np.float64)
+    if last.levels:
+        inputs = _with_indicators(inputs[:-1], inputs[-1].astype(np.intp), len(last.levels))
+    roots = None if frame.weights is None else np.sqrt(frame.weights)[None]
+    return Problem(shape, inputs[:, None], frame.observed[None], roots)
+
+
+def _checked_groups(constraints: Constraints, spec: ModelSpec, frame: Frame) -> Ints | None:
+    """Each row's group, once it is clear that the curve can be fitted to these rows."""
+    equation, design = constraints.equation, frame.design
+    variables = design.schema.variables
+    if spec.cluster or spec.se != ModelSpec.se:
+        raise UserError("A curve has no robust or clustered errors. Give it weights, or use the bootstrap.")
+    if texts := [each.label for each in variables[1 : 1 + equation.input_count] if each.levels]:
+        raise UserError(
+            f"{texts[0]} holds categories. For a curve for each, end the equation with | {texts[0]}."
+        )
+    x, label = design.variable(1), variables[1].label
+    if equation.curve and equation.curve.of_doses and (x < 0).any():
+        raise UserError(
+            f"“{equation.title}” needs doses or concentrations, and {label} is below zero in "
+            f"{describe_rows(design.rows[x < 0])}. If it holds their base-10 logarithms, use I(10^{label})."
+        )
+    levels = variables[-1].levels
+    if constraints.shared.any() and not levels:
+        raise UserError("Parameters can be shared only between groups. Add a categorical predictor.")
+    size = len(constraints.owners(len(levels) or 1))
+    if len(levels) > MOST_GROUPS:
+        raise UserError(
+            f"One model takes up to {MOST_GROUPS} curves, and {variables[-1].label} has {len(levels):,} "
+            "groups. Leave it out, and then choose “Fit the curve to each group” (--show each-curve)."
+        )
+    if size * design.row_count > _MOST_JACOBIAN_VALUES:
+        raise UserError(
+            f"With {size} parameters, a curve takes up to {_MOST_JACOBIAN_VALUES // size:,} rows."
+        )
+    if design.row_count < size:
+        raise UserError(
+            f"The curve has {size} parameters and only {counted(design.row_count, 'row')}. Fix some "
+            "parameters, or choose a simpler curve."
+        )
+    if equation.curve and not np.ptp(x):
+        raise UserError(f"{label} is the same in every row used, so there is no curve to follow.")
+    if not levels:
+        return None
+    groups = design.variable(len(variables) - 1).astype(np.intp)
+    if not (counts := np.bincount(groups, minlength=len(levels))).all():
+        raise UserError(f"Every row of the group “{levels[counts.argmin()]}” has a weight of zero.")
+    return groups
