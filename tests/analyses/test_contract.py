@@ -25,6 +25,7 @@ from tests.helpers.random_models import random_case
 OF_LEAST_SQUARES = {"standardized", "rsq", "controlling", "partial", "assumptions", "residual-shape"}
 OF_LEAST_SQUARES |= {"null-test", "importance", "noise-predictors", "read-off"}
 OF_YES_OR_NO = {"calibration", "classification", "roc"}
+OF_CURVES = {"compare-curves", "each-curve", "parameter-tests"}
 OF_GROUPS = {"variances"}
 _OF_AMOUNTS = OF_LEAST_SQUARES | OF_YES_OR_NO
 REFUSED = {
@@ -69,7 +70,7 @@ def test_every_kind_refuses_just_what_cannot_apply_to_it(kind):
             continue
         assert result.tables or result.figures or name in ("heading", "note")
         assert_every_view_can_show(result)
-    assert set(refused) == REFUSED[kind] | OF_GROUPS | WITHOUT_DEFAULTS | {"imputed"}, {
+    assert set(refused) == REFUSED[kind] | OF_CURVES | OF_GROUPS | WITHOUT_DEFAULTS | {"imputed"}, {
         k: v for k, v in refused.items() if k not in REFUSED[kind]
     }
 
