@@ -1172,7 +1172,7 @@ fitted_cases <- function(model) {
 # For each group, what it takes to read the variable x off a fit. The scatter of a
 # response is interpolated between the weights of the standards.
 standard_curves <- function(model, x, by = NULL, level = 0.95, vcov = NULL, df = df.residual(model),
-                            predicting = function(...) predict_with(..., vcov = vcov, df = df)) {
+                            predicting = function(...) predict_with(..., vcov = vcov, df = df), least = -Inf) {
   cases <- fitted_cases(model)
   key <- do.call(paste, c(list(character(length(cases$y))), unname(cases$data[by])))
   lapply(unname(split(seq_along(key), match(key, key))), function(rows) {
@@ -1185,7 +1185,7 @@ standard_curves <- function(model, x, by = NULL, level = 0.95, vcov = NULL, df =
       new <- group[rep(1, length(amounts)), , drop = FALSE]
       new[[x]] <- amounts
       ends <- suppressWarnings(predicting(model, new, interval = "confidence", level = level))
-      unname(replace(ends, !is.finite(ends), NA))
+      unname(replace(ends, !is.finite(ends) | amounts < least, NA))
     }
     scatter <- function(amounts) {
       spaced <- if (low > 0) log else identity
@@ -1196,7 +1196,8 @@ standard_curves <- function(model, x, by = NULL, level = 0.95, vcov = NULL, df =
     small <- if (low >= 0) c(0, exp(seq(log(min(nominal[nominal > 0]) * 1e-12), log(high / 1.01), length.out = 201)))
     grid <- sort(unique(c(low + (high - low) * 0:199 / 200, high, high + beyond, low - beyond, small)))
     list(group = group, nominal = nominal, n = tabulate(set), means = c(tapply(cases$y[rows], set, mean)),
-         band = band, scatter = scatter, grid = grid, fit = band(grid)[, 1], t = qt((1 + level) / 2, df))
+         band = band, scatter = scatter, grid = grid, fit = band(grid)[, 1], least = least,
+         t = qt((1 + level) / 2, df))
   })
 }
 
@@ -1224,8 +1225,7 @@ read_off <- function(curves, responses, dilution = 1, curve = 1, through = ident
     if (is.na(excess(x))) return(c(x, NA, NA))
     out <- own$grid[which(excess(own$grid) > 0)]
     end <- function(to, open) if (length(to)) uniroot(excess, sort(c(x, to)), tol = 1e-300)$root else open
-    least <- if (all(is.na(own$fit[own$grid < 0]))) 0 else -Inf
-    c(x, end(tail(out[out < x], 1), least), end(head(out[out > x], 1), Inf))
+    c(x, end(tail(out[out < x], 1), own$least), end(head(out[out > x], 1), Inf))
   }
   found <- t(mapply(read, responses, curves[as.integer(curve)])) * dilution
   data.frame(n = lengths(responses), response = sapply(responses, mean), dilution,

@@ -99,6 +99,8 @@ def _curves_code(curve: StandardCurve) -> str:
     arguments = [fitted, r_value(curve.name) + level_argument(model), *robust_arguments(model)]
     if (function := model.kind.r_function("predict")) != "predict":
         arguments.append(f"predicting = {function}")
+    if curve.ends_at_zero:
+        arguments.append("least = 0")
     if curve.group:
         arguments.append(f"by = {breakable_vector(map(r_value, curve.group))}")
     return "\n".join([*lines, wrapped_call(f"{spare_name('curves', model)} <- standard_curves", arguments)])

@@ -111,6 +111,11 @@ class StandardCurve:
         return (float(ends.min()), float(ends.max())) if len(ends) else (np.nan, np.nan)
 
     @property
+    def ends_at_zero(self) -> bool:
+        """It has no value for a negative amount."""
+        return bool(np.isnan(self._on_grid.values[self._grid < 0]).all())
+
+    @property
     def turns(self) -> bool:
         """Among the standards."""
         rises = np.nan_to_num(np.diff(self._on_grid.values)[self._among_standards])
@@ -166,7 +171,7 @@ class StandardCurve:
             limit = _bisected(holds, x, grid[::side][beyond.argmax(axis=1)])
             return np.where(beyond.any(axis=1), limit, side * np.inf)
 
-        least = 0.0 if np.isnan(on_grid.values[grid < 0]).all() else -np.inf
+        least = 0.0 if self.ends_at_zero else -np.inf
         unknown = np.isnan(x + self._margins(x, self.at(x), replicates))
         return np.where(unknown, np.nan, np.maximum(end(-1), least)), np.where(unknown, np.nan, end(1))
 

@@ -180,7 +180,7 @@ class Slices:
         by_ratios = abs(math.log(middle / doses[0]) / math.log(span) - 0.5) < 0.2
         model = self.model
         suits = model.suits_log_axis if isinstance(model, HasScatter) else not model.outcome_scale.is_linear
-        return bool(span >= 100 and by_ratios) and suits
+        return bool(span >= 30 and by_ratios) and suits
 
 
 def nearest(values: Floats, to: Floats) -> Ints:

@@ -172,3 +172,53 @@ def test_only_chosen_amounts_that_fit_closely_are_spared_the_warning_about_cause
         parts = analyse("summary", table_of(x=x, y=x + 0.1 * NOISE), "y ~ x").parts
         assert any("cause" in part.text for part in parts if isinstance(part, Reading)) == is_warned
         assert "Read x off this fit…" in [part.label for part in parts if isinstance(part, Offer)]
+
+
+DOSES = np.repeat([0, 0.1, 0.3, 1, 3, 10, 30, 100], 3)
+
+
+def sigmoid(x):
+    return 0.1 + 2 * x**1.2 / (3**1.2 + x**1.2)
+
+
+def assay(random):
+    return table_of(x=DOSES, y=sigmoid(DOSES) + 0.03 * random.normal(size=24), g=list("abb") * 8)
+
+
+def test_a_four_parameter_curve_is_inverted_between_its_plateaus():
+    table, spec = assay(np.random.default_rng(1)), ModelSpec("y ~ x", curve="logistic4")
+    model = fit(table, "y ~ x", curve="logistic4")
+    b = dict(zip(model.names, model.coefficients, strict=True))
+    result = analyse("read-off", table, spec, response="1.5, 3, 0")
+    exact = b["EC50"] * ((1.5 - b["Bottom"]) / (b["Top"] - 1.5)) ** (1 / b["Hill"])
+    assert result.tables["unknowns"]["estimate"][0] == pytest.approx(exact, rel=1e-10)
+    assert result.tables["unknowns"]["flag"] == ["", "never reached", "never reached"]
+    assert result.figures[0].x.logarithmic
+
+
+def test_intervals_from_a_curve_cover_the_true_amount():
+    random, truth, covered = np.random.default_rng(2), np.tile([0.4, 3, 25], 10), []
+    for _ in range(20):
+        model = fit(assay(random), "y ~ x", curve="logistic4")
+        (curve,) = standard_curves(model, predictors_of(model), "x")
+        y = sigmoid(truth) + 0.03 * random.normal(size=30)
+        low, high = curve.interval(curve.amount_for(y), y, np.ones(30))
+        covered.append((low <= truth) & (truth <= high))
+    assert np.mean(covered) == pytest.approx(0.95, abs=0.04)
+
+
+def test_the_script_reads_off_curves_too(tmp_path):
+    table = assay(np.random.default_rng(1))
+    document = Document(table_of(x=[*DOSES, np.nan], y=[*table["y"].data, 1], g=[*"abb" * 8, "b"]))
+    for formula, settings in [
+        ("y ~ x", {"curve": "logistic4"}),
+        ("y ~ x + g", {"curve": "michaelis-menten", "weights": "1/y"}),
+        ("y ~ a + b * x / (k + x)", {"curve": "typed"}),
+    ]:
+        spec = ModelSpec(formula, document.next_model_name(), **settings)
+        document = document.with_new_model(spec, ["fitted-curve", "read-off"])
+        options = {"model": document.models[-1].id, "response": "-0.05, 0.12, 1, 2.05, 3"}
+        document = document.with_new_block("read-off", options)
+    ((errors, printed),) = run_scripts([document], tmp_path)
+    assert faults(document, errors, printed) == []
+    assert len(printed) == 24
