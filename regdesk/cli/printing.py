@@ -6,6 +6,7 @@ import sys
 
 from regdesk.analyses.analysis import find_analysis
 from regdesk.formula.slips import find_slip
+from regdesk.formula.spec import TYPED
 from regdesk.models.cache import Context
 from regdesk.project.document import Document
 from regdesk.project.results import context_for
@@ -42,7 +43,7 @@ def print_computed(document: Document, results: dict[str, Result], arguments: ar
             ),
             end="",
         )
-    slips = (find_slip(spec.formula, document.table) for spec in document.models)
+    slips = (find_slip(spec.formula, document.table) for spec in document.models if spec.curve != TYPED)
     notes = [
         *(slip.text for slip in slips if slip),
         *(note for result in results.values() for note in result.notes),

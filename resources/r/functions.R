@@ -76,6 +76,7 @@ vcov_jackknife <- function(model, cluster) {
 
 # Where in its data frame are the rows that a model used.
 rows_used <- function(model) {
+  if (inherits(model, "nls")) return(curve_rows(model)$rows)
   rows <- match(rownames(model.frame(model)), rownames(eval(model$call$data, environment(terms(model)))))
   weights <- model.weights(model.frame(model))
   if (is.null(weights)) rows else rows[weights > 0]
@@ -92,7 +93,7 @@ refit_rows <- function(model, rows, labels = NULL) {
     call$formula <- reformulate(c(attr(whole, "intercept"), labels, unlist(offsets)), whole[[2]])
     call$start <- NULL
   }
-  eval(call, environment(terms(model)))
+  eval(call, environment(formula(model)))
 }
 
 # The estimable coefficients of any model as one vector, with polr's thresholds
