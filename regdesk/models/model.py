@@ -159,6 +159,7 @@ class Model(ABC):
     def variables(self) -> list[Column]:
         """Those of the table that it uses."""
         nodes = [each.node for each in self.schema.variables] + list(filter(None, [self.spec.weight_node]))
+        nodes += [term.groups for term in self.schema.formula.random]
         names = [*(name for node in nodes for name in variable_names(node)), self.spec.cluster]
         return [self.table[name] for name in dict.fromkeys(names) if name and name in self.table]
 

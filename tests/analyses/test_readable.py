@@ -39,7 +39,7 @@ def study(kind="gaussian"):
         extra_1=x,
         sx=["female", "male"] * 120,
         Shelf=["low", "middle", "top"] * 80,
-        **{"Dose (mg)": np.exp(z / 2)},
+        **{"Dose (mg)": np.exp(z / 2), "Home town": [f"town {k // 12}" for k in range(240)]},
     ).with_column(drawn_outcome(kind, "out_come", x - z / 2, random))
     labels = {"extra_1": "Extraversion", "sx": "Gender", "out_come": "Well-being"}
     return Table.of([replace(each, label=labels.get(each.name, "")) for each in table.columns], "d")
@@ -57,15 +57,35 @@ def read(result):
     return "\n".join(texts)
 
 
-@pytest.mark.parametrize("kind", kinds())
+EVERY_KIND = {kind: (kind, "", {}) for kind in kinds()} | {
+    "mixed": ("gaussian", " + (1 | `Home town`)", {}),
+    "mixed logistic": ("binomial", " + (1 | `Home town`)", {}),
+    "pooled": ("gaussian", "", {"imputations": 2}),
+    "pooled logistic": ("binomial", "", {"imputations": 2}),
+}
+"""The outcome, the end of the formula, and settings."""
+
+
+def specs_of(variant, *formulas):
+    kind, ending, settings = EVERY_KIND[variant]
+    return [
+        ModelSpec(f"out_come ~ {each}{ending}", f"M{number}", number, kind=kind, **settings)
+        for number, each in enumerate(formulas, 1)
+    ]
+
+
+@pytest.mark.parametrize("kind", EVERY_KIND)
 def test_every_analysis_of_every_kind_is_readable_and_leaves_r_alone(kind):
-    table, centred = study(kind), "scale(extra_1, scale = FALSE)"
+    table, centred = study(EVERY_KIND[kind][0]), "scale(extra_1, scale = FALSE)"
     formulas = (centred, f"{centred} * sx + log(`Dose (mg)`) + Shelf")
-    specs = [ModelSpec(f"out_come ~ {each}", f"M{n}", n, kind=kind) for n, each in enumerate(formulas, 1)]
+    specs = specs_of(kind, *formulas)
     choices = {"reps": 100, "seed": 1, "rows": [0], "text": "Words"}
     faults, count = [], 0
     for name, analysis in catalogue().items():
         if kind != "gaussian" and not analysis.needs_model:
+            continue
+        if kind not in kinds() and name in ("bootstrap", "prediction-error", "search"):
+            # These refit many times, and word their results as for the plain kinds.
             continue
         own = {option.key: choices[option.key] for option in analysis.options if option.key in choices}
         own |= {"x": "Shelf", "mediators": ["Dose (mg)"]} if name == "mediation" else {}

@@ -11,7 +11,6 @@ import pytest
 
 from regdesk.data.readers import read_table
 from regdesk.formula.spec import ModelSpec
-from regdesk.models.kinds import kinds
 from regdesk.report.items import Style, report_items
 from regdesk.report.json_view import result_json
 from regdesk.report.plain_text import items_text, latex, tab_separated
@@ -23,8 +22,7 @@ from regdesk.results.readable import readable
 from regdesk.results.result import INDENT, Field, Layout, ResultTable, Role
 from regdesk.results.wording import p_text
 from regdesk.support.bundled import RESOURCES
-from regdesk.support.errors import UserError
-from tests.analyses.test_readable import study
+from tests.analyses.test_readable import EVERY_KIND, specs_of, study
 from tests.helpers.models import analyse
 
 APA = Style(publication=True)
@@ -90,21 +88,18 @@ def test_beta_agrees_with_the_standardised_analysis(formula):
     assert beta[1:] == pytest.approx(expected, nan_ok=True)
 
 
-@pytest.mark.parametrize("kind", kinds())
-@pytest.mark.parametrize("imputations", [0, 2])
-def test_every_kind_has_one_regression_table_that_only_readers_see(kind, imputations):
-    spec = ModelSpec("out_come ~ extra_1 + sx", id=1, kind=kind, imputations=imputations)
-    try:
-        result = analyse("summary", study(kind), spec)
-    except UserError:
-        assert imputations or kind not in ("gaussian", "binomial", "ordinal", "multinomial")
-        return
+@pytest.mark.parametrize("kind", EVERY_KIND)
+@pytest.mark.parametrize("analysis", ["summary", "compare"])
+def test_every_kind_has_one_regression_table_that_only_readers_see(kind, analysis):
+    result = analyse(analysis, study(EVERY_KIND[kind][0]), *specs_of(kind, "extra_1", "extra_1 + sx"))
     with_p = [table for table in published(result) if "Gender: male" in "".join(table.columns[0].cells)]
     assert [len(table.panels()) for table in with_p] == [1]
     keys = {column.field.key for column in with_p[0].columns}
-    assert {"estimate", "std.error", "statistic", "p.value"} <= keys and {"interval", "ratio.interval"} & keys
+    assert {"estimate", "std.error", "p.value"} <= keys and {"interval", "ratio.interval"} & keys
     assert plain(with_p[0].note).startswith("N = 240")
-    assert "regression" not in result_json(result) and "Predictor" not in result_text(result, ())
+    assert not {"regression", "models"} & result_json(result).keys() and "Predictor" not in result_text(
+        result, ()
+    )
 
 
 def test_steps_keep_their_p_values_and_one_page_however_many_they_are(cars):

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from regdesk.analyses.comparing.nesting import added_terms, only_adds_columns
+from regdesk.analyses.comparing.steps_table import hierarchy_table
 from regdesk.data.table import Table
 from regdesk.models.model import Model
 from regdesk.models.notes import error_notes
@@ -58,7 +59,10 @@ def compare_pooled(table: Table, models: Sequence[Model], folds: int, seed: int)
     names = [model.name for model in (own if smaller else shared)]
     tests = [large.term_test(added_terms(small, large)) for small, large in pairwise(shared)]
     listing = list_code(zip(names, map(model_name, shared), strict=True))
+    shares = [_r_squared(model) if largest.has_r_squared else np.nan for model in shared]
+    paper = hierarchy_table(shared, names, [None, *(("pooled ", test) for test in tests)], shares)
     parts = [
+        *[paper] * bool(smaller),
         RCall("\n".join([*map(fit_code, shared[:-1]), wrapped_call("pooled_steps", [listing])])),
         d1_table("anova", "Each model against the one before", names, [None, *tests], *_shares(shared)),
         *_words(names, shared, tests),

@@ -1,7 +1,7 @@
 """Several models in one table for a paper: each below the last, so that any number of them fits the page."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +15,7 @@ from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import Model
 from regdesk.models.significance import method_name
 from regdesk.results import heads
+from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.result import Field, Layout, ResultTable, Role
 from regdesk.results.wording import Italic, Piece, apa_test, runs_of
 
@@ -30,12 +31,30 @@ def steps_table(comparison: Comparison) -> ResultTable:
     name, shares = _shares(models)
     if all(isinstance(model, LinearModel) for model in models):
         shares = comparison.r_squared[first:].tolist()
-    measures: _Measures = {"r.squared": (heads.head("", f"{name}*R*²"), shares)}
-    if len(steps) > 1:
-        changes = np.where([step is not None for step in steps], np.diff(shares, prepend=0.0), np.nan)
+    tests = [(_method(step), step.test) if step and not step.large.is_perfect else None for step in steps]
+    return hierarchy_table(models, [model.name for model in models], tests, shares, name)
+
+
+def hierarchy_table(
+    models: Sequence[Model],
+    names: Sequence[str],
+    tests: Sequence[tuple[str, HypothesisTest] | None],
+    shares: Sequence[float],
+    share_name: str = "",
+) -> ResultTable:
+    """Of models on the same rows. `tests` has each step's, with its method, and is empty unless they nest."""
+    measures: _Measures = {"r.squared": (heads.head("", f"{share_name}*R*²"), shares)}
+    if is_hierarchy := len(tests) > 1:
+        changes = np.diff(shares, prepend=0.0 if tests[0] else np.nan)
         measures["delta.r.squared"] = heads.head("", "Δ*R*²"), changes.tolist()
-    note = [Italic("N"), f" = {models[0].n:,}.", *_tests(steps)]
-    return _table(models, measures, note, len(steps) > 1, ("side.by.side", "anova", "change"))
+    note: list[Piece] = [Italic("N"), f" = {models[0].n:,}."]
+    tested = [
+        (name, *each) for name, each in zip(names, tests, strict=False) if each and each[1].p_value >= 0
+    ]
+    for place, (name, method, test) in enumerate(tested):
+        note += [f"{';' if place else ' Tests of the change:'} {name}, {method}", apa_test(test)]
+    note += ["."] * bool(tested)
+    return _table(models, names, measures, note, is_hierarchy, ("side.by.side", "anova", "change"))
 
 
 def models_table(models: Sequence[Model]) -> ResultTable:
@@ -45,7 +64,7 @@ def models_table(models: Sequence[Model]) -> ResultTable:
         "r.squared": (heads.head("", f"{name}*R*²"), shares),
         "nobs": (heads.N, [m.n for m in models]),
     }
-    return _table(models, measures, [], False, ("side.by.side", "fit"))
+    return _table(models, [model.name for model in models], measures, [], False, ("side.by.side", "fit"))
 
 
 def _shares(models: Sequence[Model]) -> tuple[str, list[float]]:
@@ -58,21 +77,13 @@ def _shares(models: Sequence[Model]) -> tuple[str, list[float]]:
     return f"{name} ", [model.pseudo_r_squared.get(name, math.nan) for model in models]
 
 
-def _tests(steps: Sequence[ModelStep | None]) -> Iterator[Piece]:
-    tested = [
-        step for step in steps if step and math.isfinite(step.test.statistic) and not step.large.is_perfect
-    ]
-    for place, step in enumerate(tested):
-        method = (
-            "" if step.is_plain else "boundary " if step.is_at_boundary else f"{method_name(step.large)} "
-        )
-        yield f"{';' if place else ' Tests of the change:'} {step.large.name}, {method}"
-        yield apa_test(step.test)
-    yield "." * bool(tested)
+def _method(step: ModelStep) -> str:
+    return "" if step.is_plain else "boundary " if step.is_at_boundary else f"{method_name(step.large)} "
 
 
 def _table(
     models: Sequence[Model],
+    names: Sequence[str],
     measures: _Measures,
     note: Sequence[Piece],
     is_nested: bool,
@@ -81,8 +92,8 @@ def _table(
     captions = Captions.from_columns(column for model in models for column in model.variables)
     outcomes = dict.fromkeys(model.outcome_caption for model in models)
     headings = [
-        f"Step {step}: " * is_nested + model.name + f": {model.outcome_caption}" * (len(outcomes) > 1)
-        for step, model in enumerate(models, 1)
+        f"Step {step}: " * is_nested + name + f": {model.outcome_caption}" * (len(outcomes) > 1)
+        for step, (model, name) in enumerate(zip(models, names, strict=True), 1)
     ]
     blocks = [
         coefficients_of(model, captions).under([each]) for model, each in zip(models, headings, strict=True)

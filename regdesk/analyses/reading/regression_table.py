@@ -36,7 +36,7 @@ from regdesk.support.phrases import suggestion
 
 _BETA = "β is in standard deviations of the outcome and of numeric predictors."
 _IN_THE_TEST = {"statistic", "p.value", "df", "df.residual", "df.denominator"}
-_NOT_IN_A_PAPER = {"nobs", "null.deviance", "deviance", "SE.theta"}
+_NOT_IN_A_PAPER = {"nobs", "REMLcrit", "null.deviance", "deviance", "SE.theta"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,8 +183,17 @@ def with_regression_table(
         tuple(lines.fields()),
         Layout.PAPER,
         note=runs_of(*_fit(model, fit, lines), *scale_note([model])),
-        replaces=("coefficients", "ratios", "residuals", "pseudo.r.squared", *["fit"] * bool(fit)),
+        replaces=(
+            "coefficients",
+            "ratios",
+            "residuals",
+            "pseudo.r.squared",
+            "correlations",
+            *["fit"] * bool(fit),
+        ),
     )
+    if not _has_predictors(model):
+        table = table.headed("term", "Parameter").headed("estimate", "Estimate")
     at = summary.index(tables["coefficients"])
     return [*summary[:at], table, *summary[at:]], list(_term_words(model, lines, captions, term))
 
@@ -196,9 +205,12 @@ def _fit(model: Model, fit: ResultTable | None, lines: Coefficients) -> Iterator
         yield f"; {name} pseudo-", Italic("R"), f"² = {bounded(share, 3)}"
     for field in fit.shown if fit else ():
         value = field.values[0]
+        if field.role is Role.TEXT:
+            yield f"; {field.printed.lower()}: {value}"
+            continue
         if (
             field.key in _IN_THE_TEST | _NOT_IN_A_PAPER
-            or field.role in (Role.TEXT, Role.LABEL)
+            or field.role is Role.LABEL
             or not math.isfinite(value)
         ):
             continue
@@ -231,7 +243,7 @@ def _term_words(model: Model, lines: Coefficients, captions: Captions, term: str
     if term and term not in names:
         yield Note(f"There is no coefficient “{term}” to write a sentence about.{suggestion(term, names)}")
         return
-    if not (term or (model.model_df and _term_of(model, int(model.slopes[-1])))):
+    if not (term or (_has_predictors(model) and model.model_df)):
         return
     place = names.index(term) if term else int(model.slopes[-1])
     row = np.flatnonzero(np.isin(np.arange(len(lines.labels)), _headings(model), invert=True))[place]
@@ -288,13 +300,19 @@ def _figures(found: dict[str, float], verdict: str, level: str, is_ratio: bool) 
         yield f"β = {fixed(found['beta'])}, "
 
 
+def _has_predictors(model: Model) -> bool:
+    """Its coefficients are those of a design, and not the parameters of a curve."""
+    return isinstance(model, HasTerms) or list(model.names) == list(model.schema.names)
+
+
 def _term_of(model: Model, place: int) -> Term | None:
     """None for an intercept, a threshold or a curve's parameter."""
     schema = model.schema
+    if not _has_predictors(model):
+        return None
     if isinstance(model, HasTerms):
         return next((term for term in schema.terms if place in model.coefficients_of(term)), None)
-    is_designed = list(model.names) == list(schema.names)
-    return next((term for term in schema.terms if is_designed and place in term.columns), None)
+    return next((term for term in schema.terms if place in term.columns), None)
 
 
 def _baseline(variable: Variable) -> str:

@@ -95,7 +95,7 @@ def summary_parts(model: MixedModel) -> Iterator[Part]:
         f"{counts}\n\n{'Fixed effects:' if model.rank else 'No fixed effects'}"
     )
     if model.rank:
-        title = f"{capitalised(model.kind.title)} model of {model.outcome_label}"
+        title = f"{capitalised(model.kind.title)} model of {model.outcome_caption}"
         yield ResultTable(
             "coefficients", title, (term_field(model), *estimate_fields(model)), Layout.COEFFICIENTS
         )
