@@ -104,4 +104,5 @@ ANALYSIS = Analysis(
         Number("alpha", "Significance level (α)", default=0.05, low=0.001, high=0.2, decimals=3),
     ),
     compute,
+    pooled=compute,
 )

@@ -315,4 +315,5 @@ ANALYSIS = Analysis(
     ),
     compute,
     needs=HasLinearPredictor,
+    pooled=compute,
 )

@@ -66,6 +66,8 @@ def emmeans_code(
     # Versions of emmeans differ on the df of a quasi family.
     if model.spec.cluster or (model.outcome_scale.link and math.isfinite(model.test_df)):
         arguments.append(f"df = {model.test_df}")
+    if model.covariance.has_own_df:
+        arguments += ['lmer.df = "satterthwaite"', "lmerTest.limit = Inf"]
     if grid.scale.link:
         arguments.append('type = "response"')
     if model.schema.formula.offsets and not (slope_of or free):

@@ -9,6 +9,7 @@ from regdesk.engine.arrays import Floats
 from regdesk.models.model import Model
 from regdesk.models.notes import error_notes
 from regdesk.models.parts import estimable_names
+from regdesk.models.projection import ProjectionModel
 from regdesk.models.r_code import vcov_code
 from regdesk.models.requirements import require_residuals
 from regdesk.results.error_labels import error_label
@@ -30,6 +31,9 @@ def compute(table: Table, model: Model) -> Result:
     with np.errstate(over="ignore"):
         covariances = correlations * np.outer(errors, errors)
     code, kind = vcov_code(model), f" ({error_label(model.spec)})" * model.is_robust
+
+    # lme4 has a class of matrix of its own.
+    code = code if isinstance(model, ProjectionModel) else f"as.matrix({code})"
 
     def matrix(values: Floats, role: Role) -> tuple[Field, ...]:
         keys = ("term.value" if name == "term" else name for name in names)

@@ -62,6 +62,19 @@ def test_the_r_script_prints_every_number(kind, tmp_path):
     assert faults(document, *run) == []
 
 
+@pytest.mark.parametrize(
+    "spec", [ModelSpec("amount ~ g + (1 | site)"), ModelSpec("amount ~ g + z", imputations=5)]
+)
+def test_contrasts_with_their_own_df_are_reproduced(spec, tmp_path):
+    table = outcomes()
+    amounts = table["amount"].data + 2 * np.sin(table["site"].data)
+    document = Document(table.with_column(table_of(amount=amounts)["amount"])).with_new_model(spec, ())
+    for plan in (PLANS[0], PLANS[2]):
+        document = document.with_new_block("contrasts", {"model": 1, **plan})
+    ((errors, printed),) = run_scripts([document], tmp_path)
+    assert len(printed) == 4 and faults(document, errors, printed, precision=1e-4) == []
+
+
 def test_dunnetts_test_with_a_covariate_agrees_with_multcomp():
     setup = f"""set.seed(1); d <- transform({r_data_frame(doses())}, dose = factor(dose))
     tests <- multcomp::glht(lm(y ~ dose + x, d), multcomp::mcp(dose = "Dunnett"))
