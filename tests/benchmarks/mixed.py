@@ -51,7 +51,8 @@ def _in_mixedlm(path):
 d = pandas.read_csv({str(path)!r})
 work = lambda: mixedlm_rs.mixedlm("y ~ x", d, groups="g", re_formula="~x").fit()
 fit = work()
-print("@@", statistics.median(timeit.repeat(work, number=1, repeat={REPEATS})), list(fit.fe_params)[1], list(fit.bse)[1])"""
+seconds = statistics.median(timeit.repeat(work, number=1, repeat={REPEATS}))
+print("@@", seconds, list(fit.fe_params)[1], list(fit.bse)[1])"""
     return self_timed(os.environ.get("MIXEDLM_PYTHON", sys.executable), "-c", code)
 
 

@@ -1,6 +1,7 @@
 """Linear mixed models, by REML or ML, with β and σ profiled out."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,7 @@ from regdesk.support.sharing import cached_property
 
 _ONLY_ROUNDING = 1e-14
 _FIRST_STEPS = 3
+_FEW_DF, _FAR = 20, 20.0
 _SMALL_GAIN = 1e-3
 _WHOLE = 1e-6
 
@@ -130,13 +132,23 @@ class LinearProblem:
     def hessian(self, here: Trial, basis: Floats, exactly: bool = False) -> Floats:
         return curvature(self.at, here, basis, exactly, self.structure.is_slow)
 
-    def best(self, start: Floats | None = None) -> Trial:
-        found = minimum(self.at, self.chart, self._first() if start is None else self.at(start), self.hessian)
+    def best(self) -> Trial:
+        found = minimum(self.at, self.chart, self._first(), self.hessian)
+        if self._df < _FEW_DF:
+            # So few rows may fit best with little noise and large effects, far from the nearest peak.
+            with suppress(UserError):
+                other = minimum(self.at, self.chart, self._alike(_FAR), self.hessian)
+                found = other if other.value < found.value - _WHOLE else found
         snapped = self.chart(found.parameters, snap=True)[0]
         return found if np.array_equal(snapped, found.parameters) else self.at(snapped)
 
+    def _alike(self, size: float) -> Trial:
+        """With every effect this many times a row's error."""
+        spread = size / math.sqrt(self.weight)
+        return self.at(packed([spread * np.eye(term.width) for term in self.structure.terms]))
+
     def _first(self) -> Trial:
-        here = self.at(packed([np.eye(term.width) / math.sqrt(self.weight) for term in self.structure.terms]))
+        here = self._alike(1)
         for _ in range(_FIRST_STEPS):
             parts = zip(here.factors, here.of_determinants, here.of_squares, strict=True)
             moved = [rescaled(each, each.T @ due, each.T @ seen / here.variance) for each, due, seen in parts]
