@@ -193,6 +193,10 @@ class Plot:
     """Shown in place of layers, to say why there is nothing to draw."""
     caption: tuple[str, ...] = ()
     """Lines written in a corner that is free of data, such as an equation and its R²."""
+    legend_notes: tuple[str, ...] = ()
+    """Results to write after the names in the legend. The user can rewrite a name, but not these."""
+    group_keys: tuple[str, ...] = ()
+    """What the groups' styles are filed under, where their names change with the data."""
     diagram: bool = False
     """It has no axes, frame or grid lines."""
     styling: Styling = field(default_factory=Styling)

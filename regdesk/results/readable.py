@@ -94,6 +94,7 @@ def readable_plot(plot: Plot, terms: Terms) -> Plot:
         legend=tuple(map(terms.label, plot.legend)),
         message=terms.prose(plot.message),
         caption=tuple(map(terms.prose, plot.caption)),
+        legend_notes=tuple(map(terms.prose, plot.legend_notes)),
         as_made=plot.as_made or plot,
     )
 

@@ -59,8 +59,11 @@ def panel_title_keys(grid: PlotGrid) -> list[str]:
 
 
 def series_key(plot: Plot, colour: Colour) -> str:
+    made = plot.as_made or plot
     return (
-        f"#{colour.value}" if isinstance(colour, Ink) else _bare(f"= {(plot.as_made or plot).legend[colour]}")
+        f"#{colour.value}"
+        if isinstance(colour, Ink)
+        else _bare(f"= {(made.group_keys or made.legend)[colour]}")
     )
 
 

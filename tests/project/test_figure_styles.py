@@ -21,7 +21,7 @@ from regdesk.project.results import compute_block, context_for, request_of
 from regdesk.results.figure_names import name_of
 from regdesk.results.figure_style import PRESETS, AxisStyle, FigureLook, FigureStyle, SeriesStyle, Span, rich
 from regdesk.results.plots import Axis, Plot
-from regdesk.results.styling import axis_key
+from regdesk.results.styling import axis_key, series_key
 from tests.helpers.models import case, table_of
 
 VERSIONS = Path(__file__).with_name("versions")
@@ -115,6 +115,28 @@ def test_a_group_keeps_its_style_as_others_come_and_go_and_when_it_is_renamed():
     assert plot_of(replace(document, table=table("a", "c"))).styling.series == {}
     renamed = following_levels(replace(document, table=table("c", "z")), "g", {"b": "z"})
     assert plot_of(renamed).styling.series == {1: red}
+
+
+@pytest.mark.parametrize(
+    ("analysis", "formula", "options"),
+    [
+        ("interaction-plot", "y ~ x * z", {}),
+        ("fitted-curve", "y ~ x * z", {"by": "z"}),
+        ("fitted-curve", "y ~ x * g", {}),
+    ],
+)
+def test_a_lines_own_name_outlasts_new_data_and_freezes_no_result(analysis, formula, options):
+    def table(seed):
+        x, y, z = np.random.default_rng(seed).normal(size=(3, 60))
+        return table_of(x=x, y=y, z=z, g=["a", "b"] * 30)
+
+    document = Document(table(1)).with_new_model(ModelSpec(formula), ())
+    document = document.with_new_block(analysis, {"model": 1, **options})
+    before, low = plot_of(document), SeriesStyle(rich("Low"))
+    document = with_style(document, FigureStyle(series={series_key(before, 0): low}))
+    after = plot_of(replace(document, table=table(2)))
+    assert (after.legend, after.legend_notes) != (before.legend, before.legend_notes)
+    assert after.styling.series == {0: low}
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -109,7 +109,8 @@ def compute(table: Table, model: HasEvents, cross_validate: bool, folds: int, se
         Axis("False positive rate (1 \N{MINUS SIGN} specificity)"),
         Axis("Sensitivity"),
         (Rule(0, 0, 1), *(Line(*each.corners, colour) for colour, each in enumerate(curves))),
-        tuple(f"{label}: AUC {bounded(each.area, 3)}" for label, each in zip(_LABELS, curves, strict=False)),
+        _LABELS[: len(curves)],
+        legend_notes=tuple(f"AUC {bounded(each.area, 3)}" for each in curves),
     )
     parts = [
         RCall(wrapped_call("roc_area", arguments)),

@@ -45,11 +45,7 @@ def interaction_plot(whole: ReferenceGrid, across: str, lines: Sequence[str]) ->
     tested = Margins(grid, [across, *lines]).tested
     ends = np.where(np.isinf(tested.ends), np.nan, tested.ends)
     curves = np.array([tested.values, *ends]).reshape(3, -1, len(values)).swapaxes(0, 1)
-    cells, count = grid.cells(lines), len(curves) // (len(scale.categories) or 1)
-    legend = [
-        ", ".join(f"{name} = {grid.predictors[name].text(cells[name][line])}" for name in lines)
-        for line in range(count if lines else 0)
-    ]
+    legend, keys = grid.line_names(lines), grid.line_names(lines, lasting=True)
 
     def plot(title: str, y: str, drawn: Floats, legend: Sequence[str]) -> Plot:
         colours: list[Colour] = list(range(len(legend))) or [Ink.FIT]
@@ -57,11 +53,11 @@ def interaction_plot(whole: ReferenceGrid, across: str, lines: Sequence[str]) ->
             x, layers = Axis(across, tuple(map(predictor.text, values))), group_dots(drawn, colours)
         else:
             x, layers = number_axis(predictor), banded_lines(values, drawn, colours)
-        return Plot(title, x, Axis(y), tuple(layers), tuple(legend))
+        return Plot(title, x, Axis(y), tuple(layers), tuple(legend), group_keys=keys)
 
     title = f"Estimated {scale.measure.value}, with {level_text(model.spec.level)} intervals ({model.name})"
     if any(len(grid.values[name]) < len(whole.values[name]) for name in lines):
-        title += f": the first {count} groups"
+        title += f": the first {len(legend)} groups"
     if scale.categories and (lines or len(curves) > MOST_LINES):
         panels = zip(scale.categories, np.split(curves, len(scale.categories)), strict=True)
         plots = tuple(plot(f"{scale.outcome} is {name}", "Chance", each, legend) for name, each in panels)

@@ -45,6 +45,8 @@ class ReferenceGrid:
     moved: tuple[str, ...] = ()
     """Those that are not at their usual values."""
     on_link_scale: bool = False
+    spread: tuple[str, ...] = ()
+    """Those that `spread_out` moved, whose values follow the data."""
 
     @staticmethod
     def of(model: Model, typed: Cells) -> ReferenceGrid:
@@ -80,7 +82,22 @@ class ReferenceGrid:
                 predictor = self.predictors[name]
                 places = predictor.typical + self._sd(name) * np.array([-1.0, 0.0, 1.0])
                 grid = grid.at(name, np.unique(places.clip(predictor.low, predictor.high)))
+                grid = replace(grid, spread=(*grid.spread, name))
         return grid
+
+    def line_names(self, names: Sequence[str], lasting: bool = False) -> tuple[str, ...]:
+        """For each combination of their values. A `lasting` name gives a spread number by its rank."""
+
+        def text(name: str, value: float) -> str:
+            if lasting and name in self.spread:
+                return f"#{np.searchsorted(self.values[name], value) + 1} of {len(self.values[name])}"
+            return self.predictors[name].text(value)
+
+        cells = zip(*self.cells(names).values(), strict=True)
+        return tuple(
+            ", ".join(f"{name} = {text(name, value)}" for name, value in zip(names, cell, strict=True))
+            for cell in cells
+        )
 
     def _sd(self, name: str) -> float:
         values = values_in(self.predictors[name].source, self.model.rows)

@@ -99,8 +99,8 @@ def _figure(observed: Observed) -> Figure:
     slices, model = observed.slices, observed.slices.model
     scale, caption = model.outcome_scale, tuple(_caption(observed))
     legend = tuple(slices.labels) if slices.split and slices.count <= MOST_LINES else ()
-    if legend and (written := equations(slices)):
-        legend = tuple(f"{label}:  {each}" for label, each in zip(legend, written, strict=True))
+    notes = tuple(equations(slices)) if legend else ()
+    keys = slices.grid.line_names(slices.split, lasting=True)
     colours: list[Colour] = list(range(slices.count)) if slices.split else [Ink.FIT]
     guides = (Rule(y=0), Rule(y=1)) if scale.is_chance else ()
     if slices.is_grouped:
@@ -122,7 +122,7 @@ def _figure(observed: Observed) -> Figure:
             else plain_name(model.title_of(model.outcome_label))
         )
         layers = (*guides, *observed.layers(), *fit(slices.curves[""], colours))
-        return Plot(title, x, Axis(y), layers, legend, caption=caption)
+        return Plot(title, x, Axis(y), layers, legend, caption=caption, legend_notes=notes, group_keys=keys)
     if not slices.split:
         shares = (each for ink, name in enumerate(scale.categories) for each in observed.layers(name, ink))
         lines = fit(np.concatenate(list(slices.curves.values())), range(len(scale.categories)))
@@ -135,6 +135,7 @@ def _figure(observed: Observed) -> Figure:
             Axis("Chance"),
             (*guides, *observed.layers(name), *fit(each, colours)),
             legend,
+            group_keys=keys,
         )
         for name, each in slices.curves.items()
     ]
@@ -158,7 +159,7 @@ def _code(slices: Slices) -> str:
         arguments = values_arguments(predictors, {slices.across: places, **values})
         along, count, style = "", len(places), 'type = "b"'
     else:
-        ends = ", ".join(map(r_value, places[[-POINTS, -1]].tolist()))
+        ends = ", ".join(map(r_value, places[[-POINTS if slices.logarithmic else 0, -1]].tolist()))
         run = f"exp(seq(log({ends.replace(', ', '), log(')})" if slices.logarithmic else f"seq({ends}"
         run += f", length.out = {POINTS})" + ")" * slices.logarithmic
         arguments = [f"{across} = {run}", *values_arguments(predictors, values)]

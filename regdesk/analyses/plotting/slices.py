@@ -18,6 +18,7 @@ from regdesk.models.model import Model
 from regdesk.models.parts import sampled
 from regdesk.models.predictors import Predictor, estimates_at, values_in
 from regdesk.models.scatter import HasScatter
+from regdesk.results.charts import places_along
 from regdesk.support.errors import UserError
 from regdesk.support.sharing import cached_property
 
@@ -90,12 +91,7 @@ class Slices:
 
     @cached_property
     def labels(self) -> list[str]:
-        return [
-            ", ".join(
-                f"{name} = {self.grid.predictors[name].text(self.cells[name][line])}" for name in self.split
-            )
-            for line in range(self.count)
-        ]
+        return list(self.grid.line_names(self.split)) or [""]
 
     @cached_property
     def x(self) -> Floats:
@@ -137,7 +133,7 @@ class Slices:
         if self.is_grouped:
             return self.grid.values[self.across]
         if not self.logarithmic:
-            return np.linspace(low, high, POINTS)
+            return places_along(np.append(self.x.clip(low, high), [low, high]), POINTS)
         return np.append([0.0] * (low == 0), np.geomspace(self.x[self.x > 0].min(), high, POINTS))
 
     @cached_property

@@ -40,7 +40,11 @@ def group_names(plot: Plot) -> list[RichText]:
     if plot.styling.extras.legend == "none":
         return []
     own = {colour: each.name for colour, each in plot.styling.series.items() if each.name is not None}
-    return [own.get(group, rich(name)) for group, name in enumerate(plot.legend)]
+    notes = dict(enumerate(plot.legend_notes if plot.styling.extras.caption != "none" else ()))
+    return [
+        own.get(group, rich(name)) + rich(f": {notes[group]}" if group in notes else "")
+        for group, name in enumerate(plot.legend)
+    ]
 
 
 def legend_of(plot: Plot, face: Face, room: float, in_rows: bool = False) -> Key | None:

@@ -10,7 +10,7 @@ from PySide6.QtCore import QMarginsF, QPointF, QRectF, QSizeF
 from PySide6.QtGui import QImage, QPainter
 
 from regdesk.results.figure_style import Corner, FigureLook, Place
-from regdesk.results.plots import PANEL_LETTERS, Figure, Plot, PlotGrid, plots_of
+from regdesk.results.plots import PANEL_LETTERS, Figure, Plot, PlotGrid, Points, plots_of
 from regdesk.support.progress import checkpoint
 from regdesk.ui.plots.axes import NO_RULER, Axes, fit_axes, x_ruler, y_ruler
 from regdesk.ui.plots.diagram import texts_collide, with_room_for_texts
@@ -22,6 +22,7 @@ from regdesk.ui.widgets.theme import LIGHT
 
 CORNERS: tuple[Corner, ...] = get_args(Corner)
 _SMALLEST_TEXT = 6.7
+_CROWD = 50_000
 _LEAST_SHARE = 0.4
 """Of a plot's width and of its height, that its data should have."""
 
@@ -224,28 +225,31 @@ def _with_room(layout: PlotLayout, key: Key, corner: Corner) -> Iterator[PlotLay
     (low, high), more = view.y, (view.y[1] - view.y[0]) * share / (1 - share)
     # The added stretch has no ticks: a chance must not seem to pass 1.
     scale = replace(view.y_scale, marked=view.y_scale.marked or view.y)
-    roomy = zoomed(
-        layout, replace(view, y=(low, high + more) if on_top else (low - more, high), y_scale=scale)
-    )
-    yield roomy
+    yield zoomed(layout, replace(view, y=(low, high + more) if on_top else (low - more, high), y_scale=scale))
 
 
 def _ink(layout: PlotLayout) -> np.ndarray:
     """For each unit of the plot's area, whether any layer draws there."""
     area = layout.view.rect
+    # A crowd of points covers the same ground, and is much quicker to paint, in one colour.
+    layers = (
+        replace(each, groups=None) if isinstance(each, Points) and len(each.x) > _CROWD else each
+        for each in layout.plot.layers
+    )
+    plot = replace(layout.plot, layers=tuple(layers))
     image = QImage(
         math.ceil(area.width()), math.ceil(area.height()), QImage.Format.Format_ARGB32_Premultiplied
     )
     image.fill(0)
     with QPainter(image) as painter:
         painter.translate(-area.topLeft())
-        LayerPainter(painter, layout.plot, layout.view, LIGHT, 1, layout.face).paint()
+        LayerPainter(painter, plot, layout.view, LIGHT, 1, layout.face).paint()
     return np.frombuffer(image.constBits(), np.uint32).reshape(image.height(), image.width()) > 0
 
 
 def _grid(figure: PlotGrid, views: list[Viewport], face: Face, body: QRectF, last: bool) -> FigureLayout:
     keyed = [plot for plot in figure.plots if group_names(plot)]
-    same = len({plot.legend for plot in keyed}) == 1 and (len(keyed) > 1 or figure.shared_axes)
+    same = len({tuple(group_names(plot)) for plot in keyed}) == 1 and (len(keyed) > 1 or figure.shared_axes)
     shares = same and (figure.shared_axes or figure.styling.extras.legend not in CORNERS)
     legend = legend_of(keyed[0], face, body.width(), in_rows=True) if shares and not figure.lettered else None
     if (

@@ -1,13 +1,25 @@
 """Which part of a figure lies under the pointer, so that a double-click can offer to change it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PySide6.QtCore import QMarginsF, QPointF, QRectF
 
 from regdesk.engine.arrays import Floats
-from regdesk.results.plots import Band, Bars, Boxes, Colour, Intervals, Layer, Line, Plot, Rule
+from regdesk.results.plots import (
+    Band,
+    Bars,
+    Boxes,
+    Colour,
+    Figure,
+    Intervals,
+    Layer,
+    Line,
+    Plot,
+    Rule,
+    plots_of,
+)
 from regdesk.ui.plots.layout import FigureLayout, PlotLayout
 from regdesk.ui.plots.painting import page_runs, rule_path
 from regdesk.ui.plots.picking import nearest_point
@@ -48,6 +60,14 @@ def part_at(panels: Sequence[tuple[Plot, Viewport]], at: QPointF) -> Picked:
         if view.rect.contains(at):
             return _picked_inside(plot, view, at, index)
     return Picked()
+
+
+def part_of(figure: Figure, panels: Sequence[tuple[Plot, Viewport]], at: QPointF) -> Picked:
+    """With the panel's number in the whole figure, of which `panels` may be only some."""
+    picked = part_at(panels, at)
+    made = [plot.as_made or plot for plot in plots_of(figure)]
+    shown = [plot.as_made or plot for plot, _ in panels[picked.panel :][:1]]
+    return replace(picked, panel=made.index(shown[0])) if shown and shown[0] in made else picked
 
 
 def _picked_inside(plot: Plot, view: Viewport, at: QPointF, panel: int) -> Picked:

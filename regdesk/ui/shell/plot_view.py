@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QCursor, QPalette, QResizeEvent
+from PySide6.QtGui import QCursor, QMouseEvent, QPalette, QResizeEvent
 from PySide6.QtWidgets import QDockWidget, QSizePolicy, QToolTip, QWidget
 
 from regdesk.engine.arrays import Ints
@@ -17,6 +17,7 @@ from regdesk.support.sharing import cached_property
 from regdesk.ui.plots.canvas import PlotCanvas
 from regdesk.ui.plots.parts import Picked
 from regdesk.ui.plots.picking import has_rows, link_at, nearest_point, rows_at, rows_in
+from regdesk.ui.plots.viewport import Part
 from regdesk.ui.shell.commands import SELECTION_MENU
 from regdesk.ui.shell.shown_figure import ShownFigure
 from regdesk.ui.shell.steps import add_result, take_step
@@ -118,6 +119,10 @@ class PlotView(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_header()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self.title.geometry().contains(event.position().toPoint()):
+            self._change(Picked(Part.TITLE))
 
     def _fit_header(self) -> None:
         """In a narrow tile the title comes first: the wheel and the menu still zoom."""

@@ -50,7 +50,10 @@ def test_a_line_has_the_textbook_band_and_its_rows():
 )
 def test_the_equation_is_in_the_predictors_own_units(formula, y, equations):
     plot = plotted(formula, table_of(x=X, y=y, g=list("ab") * 9))
-    assert [*plot.legend, *plot.caption[:-1]] == equations
+    assert [
+        *map(":  ".join, zip(plot.legend, plot.legend_notes, strict=True)),
+        *plot.caption[:-1],
+    ] == equations
 
 
 def test_points_are_adjusted_for_what_is_held_and_the_plot_says_so():

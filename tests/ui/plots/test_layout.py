@@ -11,12 +11,13 @@ from PySide6.QtCore import QPointF, QRectF
 from regdesk.analyses.analysis import catalogue
 from regdesk.formula.spec import ModelSpec
 from regdesk.report.items import capped
-from regdesk.results.figure_style import PRESETS, Extras, FigureStyle
+from regdesk.results.figure_style import PRESETS, Extras, FigureStyle, plain
 from regdesk.results.plots import Axis, Band, Bars, Intervals, Line, Plot, Points, plots_of
 from regdesk.results.readable import readable
 from regdesk.results.styling import styled
 from regdesk.support.errors import UserError
 from regdesk.ui.plots.figure import natural_size
+from regdesk.ui.plots.keys import group_names
 from regdesk.ui.plots.layout import CORNERS, lay_out
 from tests.helpers.models import analyse, table_of
 
@@ -133,7 +134,13 @@ def test_no_label_is_cut_off_and_no_legend_covers_data(qapp, preset):
         assert_keys_cover_nothing(layout)
         written = {label.lettering.text for label in layout.labels}
         for plot in plots_of(figure):
-            wanted = {*plot.legend, *plot.y.categories, *plot.x.categories, plot.x.label, plot.y.label}
+            wanted = {
+                *map(plain, group_names(plot)),
+                *plot.y.categories,
+                *plot.x.categories,
+                plot.x.label,
+                plot.y.label,
+            }
             if not (plot.message or plot.diagram or getattr(figure, "shared_axes", False)):
                 assert wanted - {""} <= written, figure.title
 

@@ -61,7 +61,7 @@ def test_zero_can_be_picked_and_no_line_crosses_the_break(qapp):
     assert stroke.max() < view.across(view.x_scale.gap) < curve.min()
 
 
-@pytest.mark.parametrize("name", ["scatter"])
+@pytest.mark.parametrize("name", ["scatter", "fitted-curve"])
 def test_a_fitted_line_reaches_the_lowest_dose_on_any_scale(name):
     dose = np.tile([0, 0.01, 0.1, 1, 10, 100], 2)
     result = analyse(name, table_of(y=np.sqrt(dose) + np.arange(12), dose=dose), "y ~ dose")

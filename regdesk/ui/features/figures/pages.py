@@ -232,9 +232,9 @@ def extras_page(draft: Draft) -> Fields:
     if _has(draft, Intervals):
         bars = {"plain": "Plain", "capped": "With caps", "none": "Hidden"}
         page.choice("Error bars", bars, extras.error_bars, partial(draft.set_extra, "error_bars"))
-    if any(plot.caption for plot in plots):
+    if any(plot.caption or plot.legend_notes for plot in plots):
         places = {place: text for place, text in _PLACES.items() if place != "right"}
-        page.choice("Text in the plot", places, extras.caption, partial(draft.set_extra, "caption"))
+        page.choice("Equations and notes", places, extras.caption, partial(draft.set_extra, "caption"))
     if any(isinstance(layer, Points) and layer.names for plot in plots for layer in plot.layers):
         page.tick("Names beside points", extras.point_names, partial(draft.set_extra, "point_names"))
     page.tick(

@@ -62,7 +62,7 @@ class SavePlotForm(Form):
         ):
             fields.addRow(name, named(field, name))
         self.preview = Preview(bench.session.tasks, QSize(480, 360))
-        self.set_body(row(column(fields, STRETCH), self.preview, spacing=14))
+        self.set_body(row(column(fields, STRETCH), column(self.preview, self.preview.measures), spacing=14))
         for signal in (self.format.currentIndexChanged, self.across.valueChanged):
             signal.connect(self._refresh)
         self.up.valueChanged.connect(self._set_height)

@@ -54,7 +54,11 @@ class StyleForm(Form):
         self.buttons.addButton(reset, QDialogButtonBox.ButtonRole.ResetRole)
         hint = label("Click a part of the figure to change it.", faint=True)
         hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.set_body(row(column(self._panels, self.tabs), column(self.preview, hint), spacing=14))
+        self.set_body(
+            row(
+                column(self._panels, self.tabs), column(self.preview, self.preview.measures, hint), spacing=14
+            )
+        )
 
     def open(self) -> None:
         super().open()

@@ -24,7 +24,7 @@ from regdesk.ui.features.output.presentation_form import PresentationForm
 from regdesk.ui.features.output.sections import Section
 from regdesk.ui.features.output.text_form import TextForm
 from regdesk.ui.features.output.whole_table import WholeTable
-from regdesk.ui.plots.parts import part_at
+from regdesk.ui.plots.parts import part_of
 from regdesk.ui.plots.picking import link_at
 from regdesk.ui.shell.shown_figure import ShownFigure, figure_in
 from regdesk.ui.shell.steps import take_step
@@ -133,7 +133,9 @@ class BlockActions:
         section, slot, point = hit
         drawn = self._page.pictures.of(slot, self._page.devicePixelRatio())
         if not section.status and (shown := self.figure(section, slot.index)):
-            self.bench.figure_chosen.emit(replace(shown, picked=part_at(drawn[1] if drawn else (), point)))
+            self.bench.figure_chosen.emit(
+                replace(shown, picked=part_of(shown.figure, drawn[1] if drawn else (), point))
+            )
 
     def hide(self, section: Section, index: int) -> None:
         assert section.content

@@ -19,6 +19,7 @@ from regdesk.ui.widgets.theme import LIGHT
 UNITS_PER_INCH = 96
 REPORT_WIDTH = 600
 PRINT_DPI = 300
+PAPER = replace(LIGHT, text="#000000")
 _MOST_PIXELS = 60_000_000
 _LZW = 1
 
@@ -67,7 +68,7 @@ def _for_paper(figure: Figure) -> Figure:
 
 def _image(figure: Figure, size: QSizeF, dpi: int) -> QImage:
     scale = dpi / UNITS_PER_INCH
-    image, _ = figure_image(_for_paper(figure), size, scale, LIGHT)
+    image, _ = figure_image(_for_paper(figure), size, scale, PAPER)
     image.setDevicePixelRatio(1)
     image.setDotsPerMeterX(round(dpi / 0.0254))
     image.setDotsPerMeterY(round(dpi / 0.0254))
@@ -109,7 +110,7 @@ def png_drawing(figure: Figure, dpi: int = PRINT_DPI) -> Drawing:
 def paint_on_paper(painter: QPainter, figure: Figure, size: QSizeF) -> None:
     """As vectors, but for a cloud of very many points, which is a picture at the resolution of print."""
     rect = QRectF(QPointF(), size)
-    paint_figure(painter, _for_paper(figure), rect, LIGHT, PRINT_DPI / UNITS_PER_INCH)
+    paint_figure(painter, _for_paper(figure), rect, PAPER, PRINT_DPI / UNITS_PER_INCH)
 
 
 def svg(figure: Figure, size: QSizeF) -> bytes:

@@ -155,6 +155,14 @@ def test_a_docks_style_stays_with_its_model_and_goes_along_to_the_output(plotted
     assert view.plot.y.label == "Residual"
 
 
+def test_the_preview_says_when_text_had_to_be_reduced(plotted):
+    form = double_click(plotted, region(Part.TITLE))
+    fill_in(plotted, "Look", {"Preset": "Slides", "Height in cm": "14"})
+    assert form.preview.measures.text() == "25.0 × 14.0 cm. The text is 18 pt."
+    fill_in(plotted, "Look", {"Width in cm": "5", "Height in cm": "4"})
+    assert "reduced to" in form.preview.measures.text()
+
+
 def test_a_preset_for_every_figure_reaches_the_docks(plotted):
     double_click(plotted, region(Part.TITLE))
     fill_in(plotted, "Look", {"Preset": "Greyscale print", "Use this look for every figure": True})
