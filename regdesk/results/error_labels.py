@@ -56,5 +56,7 @@ def _labelled(part: Part, spec: ModelSpec) -> Part:
             return replace(part, title=f"{part.title}, {error_label(spec)} errors")
         case Sentence(runs):
             *opening, (ending, italic) = runs
-            return Sentence((*opening, (f"{ending.removesuffix('.')}, using {_errors(spec)}.", italic)))
+            return replace(
+                part, runs=(*opening, (f"{ending.removesuffix('.')}, using {_errors(spec)}.", italic))
+            )
     return _captioned(part, _errors(spec))

@@ -3,6 +3,7 @@
 import io
 import math
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 import docx
@@ -22,6 +23,8 @@ from regdesk.results.readable import readable
 from regdesk.results.result import INDENT, Field, Layout, ResultTable, Role
 from regdesk.results.wording import p_text
 from regdesk.support.bundled import RESOURCES
+from regdesk.support.errors import UserError
+from tests.analyses.test_contract import awkward_fits
 from tests.analyses.test_readable import EVERY_KIND, specs_of, study
 from tests.helpers.models import analyse
 
@@ -132,6 +135,7 @@ def test_the_sentence_is_about_the_chosen_term(cars):
         "In the model of mpg, the coefficient of wt, adjusted for the other predictors, was significantly "
         "negative, b = −3.88, SE = 0.63, 95% CI [−5.17, −2.58], β = −0.63, t(29) = −6.13, p < .001."
     )
+    assert "using HC3" in sentence(analyse("summary", cars, ModelSpec("mpg ~ wt", id=1, se="HC3")))
     assert "of hp, adjusted" in sentence(analyse("summary", cars, "mpg ~ wt + hp"))
     assert "wt, with am at 0, was" in sentence(analyse("summary", cars, "mpg ~ wt * factor(am)", term="wt"))
     assert "as one part of a curve" in sentence(analyse("summary", cars, "mpg ~ wt + I(wt^2)", term="wt"))
@@ -140,6 +144,16 @@ def test_the_sentence_is_about_the_chosen_term(cars):
 def test_a_summary_outlives_the_term_of_its_sentence(cars):
     result = analyse("summary", cars, "mpg ~ wt", term="hp")
     assert "sentence:term" not in result.keys and "no coefficient “hp”" in " ".join(result.notes)
+
+
+def test_awkward_fits_make_tables_with_no_stray_words():
+    for table, model in awkward_fits():
+        formula = model if isinstance(model, str) else model.formula
+        other = ModelSpec(f"{formula.partition('~')[0]} ~ 0", "Empty", 9)
+        for name, models in (("summary", [model]), ("compare", [model]), ("compare", [model, other])):
+            with suppress(UserError):
+                text = items_text(report_items([readable(analyse(name, table, *models))], APA))
+                assert not re.search(r"\b(nan|inf)\b", text), text
 
 
 def cells(values, role=Role.NUMBER, digits=None):

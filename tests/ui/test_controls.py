@@ -185,7 +185,7 @@ def test_links_and_buttons_of_the_output(user):
     (words,) = visible(user.output_pane, QCheckBox)
     mouse.click_check_box(words)
     assert not user.output_pane.report_style.words
-    mouse.click(page.viewport(), place_of(page, "(Intercept)"))
+    mouse.click(page.viewport(), place_of(page, "Intercept"))
     user.wait()
     press(user, "Remove this block")
     assert not user.session.document.blocks

@@ -79,7 +79,7 @@ class Coefficients:
     def under(self, headings: Sequence[str]) -> "Coefficients":
         """In so many equal runs, each indented below its heading."""
         size = len(self.labels) // len(headings)
-        starts = range(0, len(self.labels), size)
+        starts = [place * size for place in range(len(headings))]
         labels = [
             line
             for heading, start in zip(headings, starts, strict=True)
