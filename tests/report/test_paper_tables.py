@@ -141,6 +141,12 @@ def test_the_sentence_is_about_the_chosen_term(cars):
     assert "as one part of a curve" in sentence(analyse("summary", cars, "mpg ~ wt + I(wt^2)", term="wt"))
 
 
+def test_so_is_that_on_standardised_slopes(cars):
+    assert "For hp, β = -0.36" in result_text(analyse("standardized", cars, "mpg ~ wt + hp", term="hp"))
+    with pytest.raises(UserError, match="not the one slope"):
+        analyse("standardized", cars, "mpg ~ wt * hp", term="hp")
+
+
 def test_a_summary_outlives_the_term_of_its_sentence(cars):
     result = analyse("summary", cars, "mpg ~ wt", term="hp")
     assert "sentence:term" not in result.keys and "no coefficient “hp”" in " ".join(result.notes)

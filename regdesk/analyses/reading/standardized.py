@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regdesk.analyses.analysis import Analysis
-from regdesk.analyses.options import ModelChoice
+from regdesk.analyses.options import CoefficientChoice, ModelChoice, coefficient_index
 from regdesk.analyses.reading.tidy_table import tidy_code, tidy_table
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
@@ -72,7 +72,7 @@ def _standardised_design(model: LinearModel) -> _Standardised:
     return _Standardised(replace(schema, origins={}), design.values, design.rows, design.whole, scales=scales)
 
 
-def compute(table: Table, model: LinearModel) -> Result:
+def compute(table: Table, model: LinearModel, term: str | None) -> Result:
     require_predictors(model, "Standardised coefficients")
     design = _standardised_design(model)
     frame = replace(model.frame, design=design, observed=design.variable(0))
@@ -92,7 +92,7 @@ def compute(table: Table, model: LinearModel) -> Result:
         coefficients,
         *_notes(model, refitted, design),
         *error_notes(refitted),
-        *_words(refitted, design, coefficients),
+        *_words(refitted, design, coefficients, term),
         _plot(model, coefficients),
     ]
     return Result(f"Standardised coefficients of {model.name}", with_error_labels(parts, model.spec))
@@ -142,8 +142,10 @@ def _notes(model: LinearModel, refitted: LinearModel, design: _Standardised) -> 
         )
 
 
-def _words(model: LinearModel, design: _Standardised, coefficients: ResultTable) -> Iterator[Part]:
-    """Of the numeric predictors that enter as a single straight line."""
+def _words(
+    model: LinearModel, design: _Standardised, coefficients: ResultTable, chosen: str | None
+) -> Iterator[Part]:
+    """Of the chosen term, or else the steepest of the numeric ones that enter as a single straight line."""
     schema = model.schema
     names = [
         name
@@ -160,6 +162,13 @@ def _words(model: LinearModel, design: _Standardised, coefficients: ResultTable)
         and all(uses[name] == 1 for name in variable_names(schema.variables[term.variables[0]].node))
         and np.isfinite(model.statistics[term.columns[0]])
     ]
+    if chosen:
+        if (column := coefficient_index(schema.names, chosen)) not in plain:
+            raise UserError(
+                f"{chosen} is not the one slope of a numeric predictor. Choose it in the model's summary "
+                "instead."
+            )
+        plain = [column]
     if not plain or model.is_perfect:
         yield Reading(
             f"Each coefficient is a difference in {model.outcome_label}, in its standard deviations."
@@ -206,7 +215,10 @@ ANALYSIS = Analysis(
     "The coefficients in standard deviations, so that predictors in different units can be compared.",
     "Analyse/Read the model",
     230,
-    (ModelChoice(),),
+    (
+        ModelChoice(),
+        CoefficientChoice("term", "Results sentence about", help="At first, the steepest slope."),
+    ),
     compute,
     needs=LinearModel,
 )
