@@ -79,6 +79,20 @@ def test_every_analysis_of_every_kind_is_readable_and_leaves_r_alone(kind):
     table, centred = study(EVERY_KIND[kind][0]), "scale(extra_1, scale = FALSE)"
     formulas = (centred, f"{centred} * sx + log(`Dose (mg)`) + Shelf")
     specs = specs_of(kind, *formulas)
+    assert_readable(table, specs, kind)
+
+
+def test_so_is_every_analysis_of_a_curve():
+    table = study()
+    dose = table["Dose (mg)"].values
+    rates = 10 * dose / (1 + dose) + table["out_come"].values / 10
+    table = table.with_column(replace(table["out_come"], values=rates))
+    specs = [ModelSpec("out_come ~ `Dose (mg)` + sx", "M1", 1, curve="michaelis-menten")]
+    assert_readable(table, specs, "curve")
+    assert "Vmax (female)" in read(readable(analyse("summary", table, *specs)))
+
+
+def assert_readable(table, specs, kind):
     choices = {"reps": 100, "seed": 1, "rows": [0], "text": "Words"}
     faults, count = [], 0
     for name, analysis in catalogue().items():

@@ -98,6 +98,14 @@ class CurveModel(HasScatter, HasProfiles):
             names.append(name + "_" * (name in taken))
         return names
 
+    def coefficient_captions(self, columns: Sequence[str]) -> Sequence[str]:
+        captions = []
+        for place, owner in enumerate(self.owners.tolist()):
+            is_own = self.levels and not self.constraints.shared[owner]
+            group = f" ({self.levels[place - self.layout[0, owner]]})" if is_own else ""
+            captions.append(self.equation.parameters[owner] + group)
+        return captions
+
     def named(self, chosen: Mask) -> str:
         return listed([self.names[place] for place in np.flatnonzero(chosen).tolist()])
 
