@@ -185,4 +185,5 @@ def capped(figure: Figure) -> Figure:
     if len(plots) == len(figure.plots):
         return figure
     title = f"{figure.title} (first {len(plots)} of {len(figure.plots):,} panels)"
-    return replace(figure, title=title, plots=plots, columns=columns)
+    styling = replace(figure.styling, look=replace(figure.styling.look, titled=True))
+    return replace(figure, title=title, plots=plots, columns=columns, styling=styling)

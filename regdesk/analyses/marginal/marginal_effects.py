@@ -13,8 +13,8 @@ from regdesk.data.table import Table
 from regdesk.formula.deparse import r_value
 from regdesk.models.effect_words import change_readings
 from regdesk.models.estimates import Estimates, side_by_side
-from regdesk.models.marginal_effects import Change, Comparison, MarginalEffects, exposure_name
 from regdesk.models.linear_predictor import HasLinearPredictor
+from regdesk.models.marginal_effects import Change, Comparison, MarginalEffects, exposure_name
 from regdesk.models.model import Model
 from regdesk.models.notes import error_notes
 from regdesk.models.predictors import Predictor

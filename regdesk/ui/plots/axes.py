@@ -87,7 +87,7 @@ def x_ruler(axis: Axis, view: Viewport, face: Face, body: QRectF) -> Ruler:
 
 def _names_across(written: list[tuple[QPointF, str]], face: Face, each: float, room: float) -> list[Label]:
     """Level if they fit, or else slanted, or else upright."""
-    level = [Label(face.set(text, each - face.gap), at, (0.5, 0)) for at, text in written]
+    level = [Label(face.set(text, each - min(face.size, each / 5)), at, (0.5, 0)) for at, text in written]
     if not any(label.lettering.splits_a_word or label.lettering.lines > 3 for label in level):
         return _apart(level, 0)
     names = [face.set(text, NAME_SHARE * room, RIGHT) for _, text in written]

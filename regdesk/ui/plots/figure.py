@@ -60,6 +60,8 @@ def _height(plot: Plot, face: Face, width: float) -> float:
     level = [face.set(name, room) for name in plot.x.categories[:_MOST_MEASURED]]
     if any(name.splits_a_word or name.lines > 3 for name in level):
         height += 0.7 * min(max(face.set(name.text).size.width() for name in level), NAME_SHARE * width)
+    else:
+        height += 1.2 * face.size * max((name.lines - 1 for name in level), default=0)
     legend = legend_of(plot, face, width, in_rows=True)
     return height + (legend.box.height() if legend else 0)
 

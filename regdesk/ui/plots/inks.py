@@ -51,9 +51,9 @@ class Inks:
     def __init__(self, plot: Plot, colours: Colours) -> None:
         self._plot, self.look = plot, plot.styling.look
         self.colours = colours_for(self.look, colours)
-        self.dashes_are_taken = bool(plot.legend) and any(
-            isinstance(layer, Line) and layer.dashed and isinstance(layer.colour, int)
-            for layer in plot.layers
+        lines = {(each.colour, each.dashed) for each in plot.layers if isinstance(each, Line)}
+        self.dashes_are_taken = any(
+            {(group, True), (group, False)} <= lines for group in range(len(plot.legend))
         )
         """Dashes already mean something else, so the groups' lines carry symbols instead."""
 
@@ -104,7 +104,7 @@ class Inks:
 
     def line_pen(self, colour: Colour, dashed: bool = False) -> QPen:
         """A dashed line stays apart from the plain ones of its series, whatever those are given."""
-        if not dashed:
+        if not dashed or (isinstance(colour, int) and self._plot.legend and not self.dashes_are_taken):
             return self.pen(colour, 1, self.dash(colour))
         own = self._own(colour).dash
         if colour is Ink.GUIDE:

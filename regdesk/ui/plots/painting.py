@@ -194,7 +194,9 @@ class LayerPainter:
             text = self.face.set(layer.label, area.width() - 2 * gap)
             width = text.size.width() + gap
             left = end.x() + gap if end.x() + width < area.right() else max(end.x() - width, area.left())
-            Label(text, QPointF(left, max(end.y() - text.size.height() - 1, area.top()))).paint(self.painter)
+            label = Label(text, QPointF(left, max(end.y() - text.size.height() - 1, area.top())))
+            self.painter.fillRect(label.box, tinted(self.colours.paper, 0.7))
+            label.paint(self.painter)
 
     def _band(self, layer: Band) -> None:
         for across, (lower, upper) in page_runs(self.view, layer.x, layer.low, layer.high):

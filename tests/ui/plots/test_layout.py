@@ -12,7 +12,7 @@ from regdesk.analyses.analysis import catalogue
 from regdesk.formula.spec import ModelSpec
 from regdesk.report.items import capped
 from regdesk.results.figure_style import PRESETS, Extras, FigureStyle, plain
-from regdesk.results.plots import Axis, Band, Bars, Intervals, Line, Plot, Points, plots_of
+from regdesk.results.plots import Axis, Band, Bars, Intervals, Line, Plot, PlotGrid, Points, plots_of
 from regdesk.results.readable import readable
 from regdesk.results.styling import styled
 from regdesk.support.errors import UserError
@@ -158,3 +158,10 @@ def test_a_legend_goes_where_it_is_told_and_still_covers_nothing(qapp, place):
         assert (box.center().x() < area.center().x()) == place.endswith("left")
     else:
         assert box.left() > area.right() if place == "right" else box.bottom() < area.top()
+
+
+def test_a_figure_that_leaves_panels_out_says_so_at_every_preset(qapp):
+    grid = PlotGrid("Curves", (Plot("", Axis(), Axis(), ()),) * 30, 6)
+    for look in PRESETS.values():
+        (title,) = lay_out(capped(styled(grid, FigureStyle(look))), QRectF(0, 0, 600, 600)).titles
+        assert "first 24 of 30" in title.lettering.text
