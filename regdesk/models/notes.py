@@ -65,7 +65,7 @@ def error_notes(model: Model) -> list[Note]:
     if model.spec.imputations:
         notes.append(
             f"Pooled over {model.spec.imputations:,} imputations (seed {model.spec.imputation_seed}). That "
-            "assumes that, given what was observed, a value's being missing does not depend on the value."
+            "assumes that gaps arose by chance, or for reasons that the observed values reflect."
         )
     if model.spec.firth:
         notes.append(

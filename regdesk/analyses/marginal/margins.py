@@ -188,6 +188,8 @@ class Margins:
     @property
     def compared_code(self) -> str:
         if self.grid.scale.link and not (self.ratio_name or self.slope_of):
+            if self.grid.model.spec.imputations:
+                return f"pooled_responses({self._name_in_r})"
             return f'emmeans::regrid({self._name_in_r}, "unlink")'
         return self._name_in_r
 

@@ -36,7 +36,7 @@ def _cost(model: Model, gaps: Gaps) -> Iterator[Part]:
         return
     yield Note(
         f"{model.name} leaves out {counted(lost, model.table.unit)} and uses {model.n:,}. Its intervals are "
-        f"about {percent(math.sqrt(1 + lost / model.n) - 1)} wider than if nothing were missing."
+        f"about {number(100 * (math.sqrt(1 + lost / model.n) - 1), 2)}% wider than if nothing were missing."
     )
     is_used = np.isin(gaps.rows, model.rows)
     compared = [column for column in gaps.columns if column.used_as in (Kind.NUMERIC, Kind.CATEGORICAL)]

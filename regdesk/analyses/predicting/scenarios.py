@@ -57,7 +57,11 @@ class Scenarios:
 def rows_without_outcome(model: Model) -> Ints:
     """Those that have all the predictors, at levels that the model has seen."""
     missing = model.frame.missing_rows
-    rows: Ints = np.unique(missing[np.isnan(model.design.values[0][missing])])
+    left_out = missing[np.isnan(np.atleast_2d(model.design.values[0])[:, missing]).any(axis=0)]
+    imputed = (
+        model.rows[np.isnan(next(iter(model.responses.values())))] if model.spec.imputations else missing[:0]
+    )
+    rows: Ints = np.union1d(left_out, imputed)
     if len(rows):
         rows = rows[np.isin(rows, design_for(model.schema, model.table, skip_unseen=True).rows)]
     return rows

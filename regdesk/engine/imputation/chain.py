@@ -117,7 +117,7 @@ class Chain:
         slopes = self._outcome.draw_slopes(self._random, self._to_basis @ design[:-1], design[-1], rows)
         self._slopes[:-1] = slopes @ self._to_basis
         for index, gaps in enumerate(self._gaps):
-            if len(gaps):
+            if len(gaps) and len(self._places[index]):
                 checkpoint()
                 self._draw_predictor(index, gaps)
         if len(self._outcome_gaps):

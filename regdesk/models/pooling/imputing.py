@@ -19,7 +19,7 @@ from regdesk.formula.frame import Frame, expand_for
 from regdesk.formula.parser import parse
 from regdesk.formula.schema import Schema
 from regdesk.formula.spec import ModelSpec
-from regdesk.formula.syntax import Call, Group, Name, Node, substitute, variable_names
+from regdesk.formula.syntax import Group, Name, Node, substitute, variable_names
 from regdesk.formula.values import gaps_of, numbers_of
 from regdesk.models.logged_outcome import logarithm_of
 from regdesk.models.model import ModelKind
@@ -82,14 +82,13 @@ class _Imputer:
 
     def _can_draw_outcome(self) -> bool:
         """A row that lacks any other outcome is left out, which costs the coefficients nothing."""
-        match self._outcome:
-            case Name():
-                column = self._table[self._outcome_names[0]]
-                is_share = "event" in self._kind.settings and not self._kind.events(column)
-                return not (is_share or ("event" in self._kind.settings and self._spec.weights))
-            case Call(_, (Name(),)):
-                return not self._kind.links and logarithm_of(self._outcome) is not None
-        return False
+        if len(self._outcome_names) != 1:
+            return False
+        kind, column = self._kind, self._table[self._outcome_names[0]]
+        if isinstance(self._outcome, Name):
+            return "event" not in kind.settings or bool(kind.events(column) and not self._spec.weights)
+        logarithm = None if kind.links else logarithm_of(self._outcome)
+        return logarithm is not None and logarithm.label == column.name
 
     def _first_frame(self) -> tuple[Table, Frame]:
         """The gaps are filled at random, and again wherever that leaves the formula undefined."""
@@ -224,6 +223,14 @@ class _Imputer:
         fit = self._kind.fit(self._kind, self._spec, self._start, frame)
         require_no_aliases(fit, "Imputations")
         require_residuals(fit, "impute from")
+        # Random fillings hide an exact relation, such as a total beside its parts. The complete rows show it.
+        try:
+            complete = self._kind.fitted_to(self._table, self._spec)
+        except UserError:
+            return
+        if complete.n >= len(complete.names) + _SPARE_ROWS:
+            require_no_aliases(complete, "Imputations")
+            require_residuals(complete, "impute from")
 
     def _gaps(self, column: Column) -> Ints:
         return self._rows[column.missing()[self._rows]]

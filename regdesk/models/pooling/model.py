@@ -27,7 +27,7 @@ from regdesk.models.pooling.imputations import Imputations
 from regdesk.models.pooling.imputing import learnt_from, names_in
 from regdesk.models.pooling.variables import with_values
 from regdesk.models.projection import ProjectionModel
-from regdesk.models.requirements import require_no_aliases
+from regdesk.models.requirements import require_no_aliases, require_residuals
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.errors import UserError
 from regdesk.support.progress import checkpoint
@@ -73,11 +73,12 @@ class PooledModel(HasLinearPredictor):
             fit = plain.fit(plain, own, completed, frame)
             assert isinstance(fit, ProjectionModel)
             require_no_aliases(fit, "Pooled estimates")
+            require_residuals(fit, "pool")
             first = first or fit
-            if fit.names != first.names or not fit.dispersion > 0:
+            if fit.names != first.names:
                 raise UserError(
-                    f"The imputations do not all give {spec.name} the same coefficients with standard "
-                    "errors, so they cannot be pooled. Merge rare categories, or use fewer terms."
+                    f"Some imputations give {spec.name} a category that others lack, so they cannot be "
+                    "pooled. Merge the rare categories."
                 )
             shares = [fit.r_squared, fit.adjusted_r_squared] if isinstance(fit, LinearModel) else []
             root = fit.root_covariance * math.sqrt(fit.dispersion)

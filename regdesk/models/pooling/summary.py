@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from regdesk.formula.syntax import Call, Constant, call
+from regdesk.models.checks.groups import grouping_advice
 from regdesk.models.coefficients import estimate_fields, term_field
 from regdesk.models.parts import scale_text
 from regdesk.models.pooling.limits import MOST_IMPUTATIONS, USUAL_IMPUTATIONS
@@ -49,7 +50,7 @@ def summary_parts(model: PooledModel) -> Iterator[Part]:
     name = model_name(model)
     if model.link_scale:
         yield Note(scale_text(model))
-    yield RCall(f"printCoefmat(pooled_coefficients({name}), cs.ind = 1:2, tst.ind = 4)")
+    yield RCall(f"printCoefmat(pooled_coefficients({name}))")
     fields = (term_field(model), *estimate_fields(model), Field("fmi", None, model.missing_information))
     yield ResultTable("coefficients", f"Regression of {model.outcome_caption}", fields, Layout.COEFFICIENTS)
     yield from ratio_parts(model, model.confidence_intervals(), intervals_code(model), False)
@@ -65,8 +66,21 @@ def summary_parts(model: PooledModel) -> Iterator[Part]:
         yield d1_table("fit", "Test of all the slopes", ["All slopes"], [test], *hidden)
     if model.imputations.fillings:
         yield Offer("Show imputed beside observed values", Link("imputed", {"model": model.spec.id}))
+    yield from _group_notes(model)
     if (needed := _imputations_needed(model)) > model.imputations.count:
         yield Offer(f"Use {needed:,} imputations", ChangeModel(replace(model.spec, imputations=needed)))
+
+
+def _group_notes(model: PooledModel) -> Iterator[Note]:
+    """Imputing must not silence the warning that rows come in groups. Its remedies are for the plain
+    model.
+    """
+    fit, table = model.one_fit, model.table
+    for name in model.imputations.fillings:
+        table = table.with_column(fit.table[name])
+    if warnings := [part for part in grouping_advice(fit.rebound(fit.spec, table)) if isinstance(part, Note)]:
+        yield from warnings
+        yield Note("Imputation here cannot allow for groups, so do that in the model without it.")
 
 
 def d1_table(

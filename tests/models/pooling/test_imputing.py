@@ -108,6 +108,26 @@ def test_a_variable_with_too_few_values_is_named():
         fit(table, "y ~ x + rare", imputations=3)
 
 
+def test_a_total_beside_its_parts_is_refused_although_gaps_hide_it():
+    table = survey()
+    total = np.where(table["y"].missing(), np.nan, table["x"].data + table["z"].data)
+    with pytest.raises(UserError, match="total has no estimate"):
+        fit(table.with_column(Column.numeric("total", total)), "cost ~ x + z + total", imputations=3)
+
+
+@pytest.mark.parametrize(
+    ("formula", "settings", "outcome"),
+    [
+        ("log(visits + 1) ~ z", {"imputations": 3}, ["visits"]),
+        ("cbind(visits, dose) ~ z", {"kind": "binomial"}, ["visits", "dose"]),
+    ],
+)
+def test_rows_that_lack_the_outcome_can_be_predicted(formula, settings, outcome):
+    table = survey()
+    found = analyse("predict", table, ModelSpec(formula, **settings), no_outcome=True).tables["predictions"]
+    assert found.rows.tolist() == np.flatnonzero(sum(table[name].missing() for name in outcome)).tolist()
+
+
 def offered_models(*arguments):
     steps = [part.step for part in analyse("summary", survey(), *arguments).parts if isinstance(part, Offer)]
     return [step.spec.imputations for step in steps if isinstance(step, AddModel) and step.spec.imputations]
@@ -124,6 +144,14 @@ def test_the_cost_names_a_variable_on_which_the_rows_left_out_differ():
     gaps = {name: table[name].missing() for name in "yxz"}
     assert result.tables["missing"]["only"].tolist()[1] == (gaps["x"] & ~gaps["z"]).sum()
     assert any("not like those used: y averages" in note for note in result.notes)
+
+
+def test_imputing_keeps_the_warning_that_rows_come_in_groups():
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(2, 12)).repeat(10, axis=1) + random.normal(size=(2, 120)) / 3
+    table = table_of(y=y, x=lose(random, x, y, 0.1), site=np.array([*"abcdefghijkl"]).repeat(10))
+    notes = analyse("summary", table, ModelSpec("y ~ x", imputations=3)).notes
+    assert any("same site resemble each other" in note for note in notes)
 
 
 def test_compared_models_must_be_nested_and_the_largest_imputed():

@@ -53,6 +53,7 @@ def test_the_r_script_gives_every_number(tmp_path):
         blocks = [(each, {"model": 2}) for each in shown]
         blocks += [("anova", {"model": 2, "type": type}) for type in "123"]
         blocks += [("compare", {"models": [1, 2]}), ("compare", {"models": [1]})]
+        blocks += [("contrasts", {"model": 2, "factor": "g", "compare": "helmert"})]
         blocks += [("joint-test", {"model": 2, "test": "gb = ga + 0.1"})]
         for block in blocks:
             document = document.with_new_block(*block)
