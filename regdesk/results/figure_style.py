@@ -83,7 +83,7 @@ PRESETS = {
     "Greyscale print": FigureLook("Arial", 9, line_width=1.25, grey=True, grid="none", boxed=False),
     "Journal, one column": FigureLook("Arial", 8, 3.5, 1, grid="none", boxed=False, titled=False, width=8.5),
     "Journal, two columns": FigureLook("Arial", 8, 4, 1, grid="none", boxed=False, titled=False, width=17.5),
-    "Slides": FigureLook("Arial", 18, 9, 3, grid="level", boxed=False, width=25),
+    "Slides": FigureLook("Arial", 18, 9, 3, grid="level", boxed=False, width=25, height=15),
 }
 
 

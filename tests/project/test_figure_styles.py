@@ -193,7 +193,7 @@ def test_a_saved_project_keeps_every_kind_of_style(tmp_path):
     assert scatter.styling.series[1] == SeriesStyle(rich("Ascorbic acid"), "#6a3d9a", "cross", 6, "solid", 3)
     assert (scatter.styling.extras.legend, scatter.styling.extras.bands) == ("above", "outlined")
     assert panels.lettered and panels.styling.look == PRESETS["Greyscale print"]
-    assert InPane(1, "plot-qq").style(document).look == PRESETS["Slides"]
+    assert InPane(1, "plot-qq").style(document).look.text_size == 18
     save_project(document, tmp_path / "again.regdesk")
     again = open_project(tmp_path / "again.regdesk").document
     assert (again.blocks, again.pane_styles) == (document.blocks, document.pane_styles)

@@ -6,19 +6,20 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QPointF, QRectF, QSizeF
 
 from regdesk.analyses.analysis import catalogue
 from regdesk.formula.spec import ModelSpec
 from regdesk.report.items import capped
-from regdesk.results.figure_style import PRESETS, Extras, FigureStyle, plain
+from regdesk.results.figure_style import PRESETS, AxisStyle, Extras, FigureLook, FigureStyle, Span, plain
 from regdesk.results.plots import Axis, Band, Bars, Intervals, Line, Plot, PlotGrid, Points, plots_of
 from regdesk.results.readable import readable
-from regdesk.results.styling import styled
+from regdesk.results.styling import axis_key, styled
 from regdesk.support.errors import UserError
-from regdesk.ui.plots.figure import natural_size
+from regdesk.ui.plots.figure import figure_image, natural_size
 from regdesk.ui.plots.keys import group_names
 from regdesk.ui.plots.layout import CORNERS, lay_out
+from regdesk.ui.widgets.theme import LIGHT
 from tests.helpers.models import analyse, table_of
 
 LONG = "Hours of undisturbed sleep on a working night"
@@ -165,3 +166,34 @@ def test_a_figure_that_leaves_panels_out_says_so_at_every_preset(qapp):
     for look in PRESETS.values():
         (title,) = lay_out(capped(styled(grid, FigureStyle(look))), QRectF(0, 0, 600, 600)).titles
         assert "first 24 of 30" in title.lettering.text
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_style_draws_at_any_size(qapp, seed):
+    random = np.random.default_rng(seed)
+
+    def any_of(*choices):
+        return choices[random.integers(len(choices))]
+
+    def number():
+        return any_of(None, None, 0.0, -1.0, 0.5, 1e-320, 1e-9, 40.0, 1e299, 1e308, np.inf, np.nan)
+
+    for figure in gallery()[seed::4]:
+        text = (Span("<i>😀\n", "raised"), Span(any_of("", "x" * 900, LONG), italic=True))
+        axes = {
+            axis_key(plot, upright): AxisStyle(
+                any_of(None, text),
+                number(),
+                number(),
+                any_of(True, False),
+                number(),
+                any_of((), (0, 1e300, 0.5)),
+            )
+            for plot in plots_of(figure)
+            for upright in (False, True)
+        }
+        extras = Extras(any_of(*CORNERS, "right", "above"), any_of((), text), any_of(*CORNERS, "above"))
+        style = FigureStyle(FigureLook(text_size=any_of(5, 36), grey=any_of(True, False)), extras, axes=axes)
+        size = QSizeF(any_of(120, 600), any_of(90, 400))
+        _, panels = figure_image(styled(figure, style), size, 1, LIGHT)
+        assert all(view.rect.isValid() and np.isfinite(view.x + view.y).all() for _, view in panels)
