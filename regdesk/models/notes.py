@@ -13,6 +13,7 @@ from regdesk.formula.deparse import deparse
 from regdesk.formula.frame import describe_rows
 from regdesk.formula.shared_rows import gaps_of_other_steps
 from regdesk.formula.slips import find_slip
+from regdesk.formula.spec import TYPED
 from regdesk.formula.syntax import Call, Name, variable_names
 from regdesk.models.model import Model
 from regdesk.models.parts import spans_constant
@@ -37,7 +38,7 @@ def model_notes(model: Model) -> list[Note]:
 
 def formula_advice(model: Model) -> Iterator[Note | Offer]:
     """Where the formula does not do what it seems to say, and what was probably meant."""
-    if slip := find_slip(model.spec.formula, model.table):
+    if model.spec.curve != TYPED and (slip := find_slip(model.spec.formula, model.table)):
         yield Note(slip.text, quotes_code=True)
         yield Offer(slip.offer, ChangeModel(replace(model.spec, formula=slip.meant)), quotes_code=True)
 

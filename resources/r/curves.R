@@ -149,8 +149,8 @@ compare_curves <- function(..., nested) {
 # of one parameter, which may be made on the scale of its logarithm.
 each_curve <- function(model, by, key, level = 0.95, log = FALSE, curve = formula(model), start = coef(model)) {
   used <- curve_rows(model)
-  stems <- match(names(start), sub("[.].*", "", names(coef(model))), nomatch = 1)
-  bounds <- lapply(curve_problem(model, used)[c("lower", "upper")], `[`, if (missing(start)) TRUE else stems)
+  own <- sapply(names(start), function(name) which(names(coef(model)) == name | startsWith(names(coef(model)), paste0(name, ".")))[1])
+  bounds <- lapply(curve_problem(model, used)[c("lower", "upper")], `[`, own)
   fit <- function(rows) {
     w <- used$root[rows]^2
     residuals <- function(b) sqrt(w) * (used$y[rows] - curve_for(curve, used$data[rows, , drop = FALSE])(b))
@@ -170,6 +170,33 @@ each_curve <- function(model, by, key, level = 0.95, log = FALSE, curve = formul
   }
   print(t(sapply(split(seq_along(used$y), used$data[[by]], drop = TRUE), fit)), digits = 3)
 }
+
+# A curve's residuals, each times the root of its weight.
+curve_residuals <- function(model) with(curve_problem(model), residuals(coef(model)))
+
+# The first three diagnostic plots that plot() gives for a linear model, for a curve.
+plot_curve <- function(model, which) {
+  residual <- curve_residuals(model)
+  fitted <- curve_for(model, curve_rows(model)$data)(coef(model))
+  scaled <- residual / sqrt(sum(residual^2) / (length(residual) - length(coef(model))))
+  switch(which, plot(fitted, residual), qqnorm(scaled), plot(fitted, sqrt(abs(scaled))))
+}
+
+# The size, R-squared and residual standard error of each curve.
+fit_of_curves <- function(models) t(sapply(models, function(model) with(curve_rows(model), {
+  squares <- curve_squares(model)
+  total <- sum(root^2 * (y - weighted.mean(y, root^2))^2)
+  c(n = length(y), R2 = 1 - squares[["RSS"]] / total, Residual.SE = sqrt(squares[["RSS"]] / squares[["Res.Df"]]))
+})))
+
+# A curve's root mean squared error: on its own rows, leaving out one row at a
+# time, and leaving out one fold at a time.
+curve_errors <- function(model, folds, seed) with(curve_problem(model), {
+  without <- function(out) curve_descent(function(b) residuals(b)[-out], coef(model), seq_along(lower), lower, upper)$b
+  held_out <- function(fold) sum(sapply(split(1:n, fold), function(out) sum(residuals(without(out))[out]^2)))
+  sqrt(c(RMSE = sum(residuals(coef(model))^2), LOO.RMSE = if (n > 300) NA else held_out(1:n),
+         CV.RMSE = held_out(deal_folds(n, folds, seed))) / sum(root^2))
+})
 
 # The derivatives of f(b) in each parameter, by central differences.
 curve_slopes <- function(f, b, h = 1e-6 * abs(b) + 1e-9 * (b == 0)) {

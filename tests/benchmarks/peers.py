@@ -9,6 +9,7 @@ from regdesk.formula.spec import ModelSpec
 from regdesk.report.r_text import result_text
 from tests.benchmarks import rivals
 from tests.benchmarks.categorical import multinomial, ordinal
+from tests.benchmarks.curves import curves
 from tests.benchmarks.generalised import logistic, profiles
 from tests.benchmarks.imputation import imputation
 from tests.benchmarks.inputs import csv_file, formula_of, numbers, numbers_file, with_factor_and_gaps
@@ -129,6 +130,7 @@ JOBS = {
         profiles,
         ordinal,
         multinomial,
+        curves,
         random_slopes,
         crossed,
         logistic_mixed,

@@ -20,6 +20,9 @@ grids <- function(x, context) {
              df.residual = x$df[2], df.denominator = f[3], p.value = pf(f[1], f[2], f[3], lower.tail = FALSE))
     return(c(grids(x$coefficients, context), grids(cbind(Residual = residuals), context), one_row(fit, context)))
   }
+  if (inherits(x, "summary.nls")) {
+    return(c(grids(x$coefficients, context), one_row(c(sigma = x$sigma, df.residual = x$df[2]), context)))
+  }
   if (inherits(x, "summary.glm")) {
     residuals <- x$deviance.resid
     if (x$df.residual > 5) residuals <- setNames(quantile(residuals), c("Min", "1Q", "Median", "3Q", "Max"))

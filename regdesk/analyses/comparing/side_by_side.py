@@ -10,11 +10,11 @@ import numpy as np
 
 from regdesk.engine.arrays import Floats
 from regdesk.formula.schema import Coding
-from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import Model
 from regdesk.models.parts import scale_text
 from regdesk.models.r_blocks import list_code, tests_code
 from regdesk.models.r_code import model_name
+from regdesk.models.scatter import HasScatter
 from regdesk.results import heads
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.plots import Axis, Intervals, Plot, PlotGrid, Rule
@@ -46,6 +46,7 @@ class FitSummary:
     """A line for each of `_KEYS`, and a column for each term."""
     code: str
     name_in_r: str
+    measures_function: str
     n: int
     measures: dict[str, float]
     """Of fit, by their keys in `_MEASURES`."""
@@ -69,14 +70,24 @@ class FitSummary:
         }
         # With no intercept, the overall test is of the mean too, and no evidence of association.
         test = model.overall_test if model.schema.intercept else replace(model.overall_test, statistic=np.nan)
-        if isinstance(model, LinearModel):
+        if isinstance(model, HasScatter):
             measures = {"r.squared": model.centred_r_squared, "sigma": model.sigma}
         else:
             measures = pseudo_measures(model)
         whole = model.n, measures, model.link_scale, scale_text(model), model.outcome_coding, test
         terms = _distinct(model.names)
         slopes = tuple(terms[place] for place in model.slopes)
-        return FitSummary(label, terms, slopes, np.array(numbers), tests_code(in_r), name, *whole, baselines)
+        return FitSummary(
+            label,
+            terms,
+            slopes,
+            np.array(numbers),
+            tests_code(in_r),
+            name,
+            model.kind.r_function("fit_of_each"),
+            *whole,
+            baselines,
+        )
 
     def aligned(self, terms: Sequence[str]) -> dict[str, Floats]:
         """By broom's names, with NaN for a term that this fit lacks."""
@@ -142,7 +153,7 @@ def fit_parts(fits: Sequence[FitSummary], noun: str) -> list[Part]:
         Field("nobs", heads.N, [fit.n for fit in fits], Role.COUNT),
         *measure_fields([fit.measures for fit in fits]),
     )
-    function = "pseudo_fit_of_each" if any(fit.scale for fit in fits) else "fit_of_each"
+    function = "pseudo_fit_of_each" if any(fit.scale for fit in fits) else fits[0].measures_function
     code = wrapped_call(function, [list_code((fit.label, fit.name_in_r) for fit in fits)])
     return [RCall(code), ResultTable("fit", "Fit", fields, Layout.MATRIX, digits=4)]
 

@@ -74,7 +74,9 @@ def _descend(
             break
         going, step, slight = going[continuing], step[continuing], slight[continuing]
         step /= np.maximum(np.abs(step * shape.positive).max(axis=1, keepdims=True) / _LONGEST_LOG_STEP, 1)
-        tried = np.clip(points[going] + step, shape.low, shape.high)
+        if shape.keeps_sign.any():
+            step = np.where(shape.keeps_sign & (step / points[going] <= -1), -0.8 * points[going], step)
+        tried = np.minimum(np.maximum(points[going] + step, shape.low), shape.high)
         found = _examined(problem.lines(going), tried, solved[going])
         better, gained = found[1] < squares[going], found[1] < squares[going] * (1 - tolerance) - floor[going]
         for kept, new in zip((points, squares, products, gradient), found, strict=True):

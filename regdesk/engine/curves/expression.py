@@ -40,7 +40,7 @@ OPERATIONS: dict[str, tuple[_Rule, ...]] = {
     "/": (np.divide, lambda a, b, v: np.divide(1.0, b), lambda a, b, v: -v / b),
     "^": (
         np.power,
-        lambda a, b, v: v * b / a if np.all(b != 1) else b * a ** (b - 1),
+        lambda a, b, v: v * b / a if a.all() else b * a ** (b - 1),
         lambda a, b, v: v * np.log(a),
     ),
     "pmin": (np.minimum, lambda a, b, v: 1.0 * (a <= b), lambda a, b, v: 1.0 * (a > b)),
@@ -94,8 +94,8 @@ def evaluate(
 def _chained(factor: Any, partial: Any, operation: str) -> Any:
     if type(factor) is float and factor == 1:
         return partial
-    term = factor * partial
-    if operation in "+-*" or not math.isnan(term.sum()):
+    term = factor if type(partial) is float and partial == 1 else factor * partial
+    if operation in "+-*" or not math.isnan(np.add.reduce(term, axis=None)):
         return term
     # 0 × ∞ arises where the curve has reached a limit, as at a dose of zero, and there it is flat.
     return np.where(np.isnan(term), 0.0, term)

@@ -14,6 +14,7 @@ import numpy as np
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.curves.expression import Expression, evaluate, linear_parameters
 from regdesk.support.progress import checkpoint
+from regdesk.support.sharing import cached_property
 
 _MOST_VALUES_AT_ONCE = 400_000
 _ROUNDING = 1e-14
@@ -31,20 +32,22 @@ class Shape:
     high: Floats
     """The bounds, as points."""
     linear: Mask
+    keeps_sign: Mask
+    """Where the other sign makes it another curve."""
 
     @staticmethod
-    def of(curve: Expression, positive: Mask, low: Floats, high: Floats) -> Shape:
+    def of(curve: Expression, positive: Mask, low: Floats, high: Floats, keeps_sign: Mask) -> Shape:
         linear = np.zeros(len(positive), dtype=bool)
         linear[linear_parameters(curve, np.flatnonzero(~positive).tolist())] = True
         with np.errstate(divide="ignore"):
             low, high = (np.where(positive, np.log(np.maximum(end, 0)), end) for end in (low, high))
-        return Shape(curve, positive, low, high, linear)
+        return Shape(curve, positive, low, high, linear, keeps_sign)
 
     @property
     def size(self) -> int:
         return len(self.positive)
 
-    @property
+    @cached_property
     def bounded(self) -> Mask:
         return np.asarray(np.isfinite(self.low) | np.isfinite(self.high))
 
@@ -63,12 +66,12 @@ class Shape:
         parameters = [values[..., index, None] for index in range(self.size)]
         with np.errstate(all="ignore"):
             heights, partials = evaluate(self.curve, parameters, variables, wanted)
-            extent = np.broadcast_shapes((*points.shape[:-1], 1), variables.shape[1:])
+            extent = np.broadcast(parameters[0], variables[0]).shape
             lines = np.empty((*extent[:-1], len(wanted), extent[-1]))
             for line, index in enumerate(wanted):
                 partial = partials.get(index, 0.0)
                 lines[..., line, :] = partial * parameters[index] if self.positive[index] else partial
-        return np.broadcast_to(heights, extent), lines
+        return heights if np.shape(heights) == extent else np.broadcast_to(heights, extent), lines
 
 
 @dataclass(frozen=True, eq=False)

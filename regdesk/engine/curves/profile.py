@@ -10,6 +10,7 @@ from regdesk.engine.distributions import t_critical
 
 _NARROW = 0.3
 """A Wald margin below this share of its parameter needs no profile to show that the interval ends."""
+_GOOD_DISTANCE = 2.5
 _MOST_TRIES = 60
 _FARTHEST_LOG = 25.0
 _FARTHEST_MULTIPLE = 1e5
@@ -19,19 +20,45 @@ _FARTHEST_MULTIPLE = 1e5
 def undetermined(problem: Problem, fits: Solutions) -> Mask:
     """The parameters of each fit that are lost, or whose 95% profile interval lacks an end."""
     critical = t_critical(0.95, np.where((fits.df > 0) & ~fits.exact, fits.df, np.nan))
-    sizes = np.where(problem.shape.positive, 1.0, np.abs(fits.points))
+    sizes = _sizes(problem, fits)
     doubtful = (critical[:, None] * fits.errors > _NARROW * sizes) & ~fits.lost
+    found = fits.lost | _are_endless(problem, fits, critical, doubtful & ~problem.shape.linear)
     # While the others stay within limits, so does a parameter that the curve is linear in.
-    doubtful &= (doubtful & ~problem.shape.linear).any(axis=1, keepdims=True) | fits.lost.any(
-        axis=1, keepdims=True
-    )
-    if not doubtful.any():
-        return fits.lost
-    return np.asarray(fits.lost | np.isinf(profile_ends(problem, fits, critical, doubtful, 0.03)).any(axis=1))
+    doubtful &= problem.shape.linear & found.any(axis=1, keepdims=True)
+    return np.asarray(found | _are_endless(problem, fits, critical, doubtful))
+
+
+def _sizes(problem: Problem, fits: Solutions) -> Floats:
+    return np.where(problem.shape.positive, 1.0, np.abs(fits.points))
+
+
+def _are_endless(problem: Problem, fits: Solutions, critical: Floats, wanted: Mask) -> Mask:
+    """Most are settled by one rough fit at a good distance beyond each end of the Wald interval."""
+    (fit, own), size = np.nonzero(wanted), problem.shape.size
+    if not len(fit):
+        return wanted
+    fit, own, sign = np.tile(fit, 2), np.tile(own, 2), np.repeat([-1, 1], len(fit))
+    starts, held = fits.points[fit], own[:, None] == np.arange(size)
+    starts[held] += sign * np.minimum(_GOOD_DISTANCE * critical[fit] * fits.errors[fit, own], 1e100)
+    starts = np.clip(starts, problem.shape.low, problem.shape.high)
+    squares = descend(problem.lines(fit), starts, 6, 1e-2, held=held)[1]
+    near = ~(squares > fits.squares[fit] * (1 + 1.5 * critical[fit] ** 2 / fits.df[fit])) | np.isinf(squares)
+    # After a leap, the rough fit may be far from the best one there.
+    near |= critical[fit] * fits.errors[fit, own] > _sizes(problem, fits)[fit, own]
+    unsettled = np.zeros_like(wanted)
+    unsettled[fit[near], own[near]] = True
+    if not near.any():
+        return unsettled
+    return np.asarray(np.isinf(profile_ends(problem, fits, critical, unsettled, 0.1, 1e-3)).any(axis=1))
 
 
 def profile_ends(
-    problem: Problem, fits: Solutions, critical: Floats, wanted: Mask | bool = True, precision: float = 1e-8
+    problem: Problem,
+    fits: Solutions,
+    critical: Floats,
+    wanted: Mask | bool = True,
+    precision: float = 1e-8,
+    tolerance: float = 1e-10,
 ) -> Floats:
     """As points, by fit, side and parameter: infinite where there is no end, and NaN where none was found.
 

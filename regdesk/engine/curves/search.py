@@ -11,6 +11,7 @@ from regdesk.engine.curves.problem import Problem, sum_of_squares
 from regdesk.engine.curves.symmetries import in_order_of
 
 _MOST_ROWS_SEARCHED = 500
+_FEWEST_SHARING = 8
 _TIE = 1e-9
 _DRAWS, _KEPT, _MOST_ROUNDS, _QUIET_ROUNDS = 1500, 24, 10, 2
 
@@ -48,13 +49,37 @@ def scored(problem: Problem, candidates: Floats) -> tuple[Floats, Floats]:
     return points, squares
 
 
+def _promising(problem: Problem, candidates: Floats, tries: int) -> Floats:
+    """The best few candidates of each line. Lines that share their doses, as a plate's do, share the work."""
+    count, shape = len(candidates), problem.shape
+    designs: dict[bytes, list[int]] = {}
+    if problem.roots is None and count > _FEWEST_SHARING and not (shape.bounded & shape.linear).any():
+        for line, key in enumerate(np.hstack([*problem.variables, candidates.reshape(count, -1)])):
+            designs.setdefault(key.tobytes(), []).append(line)
+    if not 0 < len(designs) * _FEWEST_SHARING <= count:
+        points, squares = scored(problem, candidates)
+        return np.take_along_axis(points, np.argsort(squares, axis=1)[:, :tries, None], axis=1)
+    squares = np.empty(candidates.shape[:2])
+    for lines in designs.values():
+        points, linear = (
+            np.where(shape.linear, 0.0, candidates[lines[0]]),
+            np.flatnonzero(shape.linear).tolist(),
+        )
+        rest, basis = shape.evaluated(points, problem.variables[:, lines[0]], linear)
+        axes = np.asarray(np.linalg.qr(np.nan_to_num(basis).swapaxes(1, 2)).Q, np.float64)
+        for run in problem.batches(len(lines), len(points)):
+            with np.errstate(all="ignore"):
+                targets = problem.outcome[lines[run]] - rest[:, None]
+                squares[lines[run]] = (sum_of_squares(targets) - sum_of_squares(targets @ axes)).T
+    return np.take_along_axis(candidates, np.argsort(squares, axis=1)[:, :tries, None], axis=1)
+
+
 def from_candidates(
     problem: Problem, candidates: Floats, tries: int, tolerance: float = 1e-9, steps: int = 100
 ) -> tuple[Floats, Floats]:
     """For each line, the best point that its `tries` most promising candidates lead to."""
-    points, squares = scored(problem, candidates)
-    lines, tries = np.arange(len(points)), min(tries, points.shape[1])
-    starts = points[lines[:, None], np.argsort(squares, axis=1)[:, :tries]].reshape(-1, problem.shape.size)
+    lines, tries = np.arange(len(candidates)), min(tries, candidates.shape[1])
+    starts = _promising(problem, candidates, tries).reshape(-1, problem.shape.size)
     points, squares = descend(problem.lines(lines.repeat(tries)), starts, steps, tolerance)
     best = lines * tries + squares.reshape(-1, tries).argmin(axis=1)
     return points[best], squares[best]

@@ -71,7 +71,10 @@ class Constraints:
 
         replacements = list(map(standing_for, self.fixed.tolist(), self.layout(group_count).T.tolist()))
         curve, owners = with_parameters(self.equation.expression, replacements), self.owners(group_count)
-        return Shape.of(curve, self.positive[owners], self.low[owners], self.high[owners])
+        signed = np.isin(
+            self.equation.parameters, self.equation.curve.keeps_sign if self.equation.curve else ()
+        )
+        return Shape.of(curve, self.positive[owners], self.low[owners], self.high[owners], signed[owners])
 
     def with_fixed(self, free_values: Floats) -> Floats:
         """Lines of the free parameters, as lines of all."""

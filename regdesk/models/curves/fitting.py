@@ -13,6 +13,8 @@ from regdesk.models.curves.constraints import Constraints
 from regdesk.support.errors import UserError
 from regdesk.support.progress import portion
 
+_FEW_ROWS = 2000
+"""With more, the search ends within a tiny share of a standard error, and not at the last digit."""
 _THOROUGH = 8
 """How many times as many candidates a single fit follows."""
 
@@ -20,7 +22,7 @@ _THOROUGH = 8
 def best_fit(constraints: Constraints, problem: Problem, groups: Ints | None) -> Solutions:
     """`problem` has the shape for these groups, which are numbered from 0."""
     point = _single(constraints, problem) if groups is None else _together(constraints, problem, groups)
-    found = polished(problem, point[None])
+    found = polished(problem, point[None], 1e-14 if problem.row_count <= _FEW_ROWS else 1e-9)
     if not np.isfinite(found.squares[0]):
         raise UserError(
             "The curve cannot be computed for every row, whatever its parameters. Look for the logarithm or "
@@ -48,9 +50,9 @@ def _automatic(constraints: Constraints, problem: Problem) -> tuple[Floats, floa
     sample, curve = search.thinned(problem), constraints.equation.curve
     if curve:
         points = search.from_candidates(
-            sample, _candidates(constraints, sample), _THOROUGH * curve.tries, 1e-7, 40
+            sample, _candidates(constraints, sample), _THOROUGH * curve.tries, 1e-6, 40
         )[0]
-        points, squares = descend(problem, points, 1000)
+        points, squares = descend(problem, points, 1000, 1e-11 if problem.row_count <= _FEW_ROWS else 1e-8)
         return _canonical(constraints, problem, points)[0], float(squares[0])
     point, least = search.from_start(
         problem, search.from_nothing(sample, constraints.starts[constraints.free])
@@ -68,6 +70,8 @@ def _candidates(constraints: Constraints, problem: Problem) -> Floats:
         start = constraints.starts[index]
         values[..., index] = grids.get(name, 0.0) if np.isnan(start) else start
     points = problem.shape.points(values[..., constraints.free])
+    if constraints.free.all() and np.isnan(constraints.starts).all() and not problem.shape.bounded.any():
+        return points
     # Fixed values and bounds make some candidates the same.
     return points[:, np.sort(np.unique(points[0], axis=0, return_index=True)[1])]
 
@@ -124,8 +128,8 @@ def separate_fits(constraints: Constraints, problem: Problem, typical: Floats) -
         )
         shaken = np.clip(typical * factors, problem.shape.low, problem.shape.high)
         candidates, tries = np.broadcast_to(shaken, (len(problem.outcome), *shaken.shape)), 3
-    points = search.from_candidates(sample, candidates, tries, steps=15)[0]
-    found = polished(problem, _canonical(constraints, problem, points), precision=1e-7)
+    points = search.from_candidates(sample, candidates, tries, 1e-6, 15)[0]
+    found = polished(problem, _canonical(constraints, problem, points), precision=1e-5)
     if not len(unsettled := np.flatnonzero(~found.converged | found.lost.any(axis=1))):
         return found
     again = search.from_candidates(sample.lines(unsettled), candidates[unsettled], 4 * tries, steps=60)[0]

@@ -26,6 +26,8 @@ class Curve:
     candidates: Callable[[Floats, Floats], Values]
     """For the parameters that it is not linear in, given x and y."""
     positive: tuple[str, ...] = ()
+    keeps_sign: tuple[str, ...] = ()
+    """Those whose sign the candidates take from the direction of the data."""
     derived: Mapping[str, str] = field(default_factory=dict)
     """Positive quantities, as expressions in the parameters."""
     canonical: Callable[[Values, Floats], Values] = lambda values, x: values
@@ -250,6 +252,7 @@ _CURVES = (
         (1, 10, 0.3, 4, 0.25),
         lambda x, y: crossed(EC50=grids.doses(x, 10, 1), Hill=_hill_slopes(x, y), S=np.array([0.3, 1, 3])),
         positive=("EC50", "S"),
+        keeps_sign=("Hill",),
         derived={"EC10": _five_parameter_dose(0.1), "EC90": _five_parameter_dose(0.9)},
         key="EC50",
         of_doses=True,

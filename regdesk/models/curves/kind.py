@@ -13,7 +13,14 @@ from regdesk.models.curves.r_calls import nls_call
 from regdesk.models.curves.summary import fit_notes, fit_words, headline, parameter_words, summary_parts
 from regdesk.models.model import ModelKind, Suitability
 
-_R_FUNCTIONS = {"confint": "curve_limits", "predict": "predict_curve"}
+_R_FUNCTIONS = {
+    "confint": "curve_limits",
+    "predict": "predict_curve",
+    "fit_of_each": "fit_of_curves",
+    "refitted_errors": "curve_errors",
+    "plot": "plot_curve",
+    "weighted.residuals": "curve_residuals",
+}
 
 
 @dataclass(frozen=True, eq=False)

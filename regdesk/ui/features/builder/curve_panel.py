@@ -19,7 +19,7 @@ from regdesk.support.errors import UserError
 from regdesk.ui.features.builder.curve_gallery import CurveGallery
 from regdesk.ui.features.builder.parameter_table import ParameterTable
 
-_FIRST_CURVE = "logistic4"
+FIRST_CURVE = "logistic4"
 
 
 class CurvePanel(QTabWidget):
@@ -31,7 +31,7 @@ class CurvePanel(QTabWidget):
     def __init__(self, saved: ModelSpec, table: Table) -> None:
         super().__init__()
         self._table, self._saved, self._latest = table, saved, saved
-        self.curve = saved.curve or _FIRST_CURVE
+        self.curve = saved.curve or FIRST_CURVE
         self.gallery, self.parameters = CurveGallery(), ParameterTable(saved.parameters)
         self.addTab(self.gallery, "Curve")
         self.addTab(self.parameters, "Fix, bound or share parameters")
@@ -57,9 +57,9 @@ class CurvePanel(QTabWidget):
         given = (each for each in settings if self.curve == TYPED or each != ParameterSetting(each.name))
         return replace(spec, parameters=tuple(given))
 
-    def start_typing(self) -> None:
-        self.curve = TYPED
-        self.gallery.show_curve(TYPED)
+    def show_curve(self, name: str) -> None:
+        self.curve = name
+        self.gallery.show_curve(name)
 
     def _choose(self, name: str) -> None:
         old, self.curve = self.curve, name

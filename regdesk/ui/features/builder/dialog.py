@@ -25,7 +25,7 @@ from regdesk.project.hierarchy import earlier_steps, with_steps
 from regdesk.results.result import AddModel, ChangeModel, Refusal
 from regdesk.support.errors import UserError
 from regdesk.ui.features.builder.advice import Advice, Remedies
-from regdesk.ui.features.builder.curve_panel import CurvePanel
+from regdesk.ui.features.builder.curve_panel import FIRST_CURVE, CurvePanel
 from regdesk.ui.features.builder.kind_panel import KindPanel
 from regdesk.ui.features.builder.options_panel import OptionsPanel
 from regdesk.ui.features.builder.preview import Preview, Trial, try_model
@@ -98,7 +98,7 @@ class ModelBuilder(Form):
         self.terms.draft_edited.connect(self._write_formula)
         self.terms.weights_edited.connect(self._try)
         self.terms.refused.connect(self.error.say)
-        self.kinds.edited.connect(self._try)
+        self.kinds.edited.connect(self._change_kind)
         self.kinds.trials_chosen.connect(self._set_trials)
         self.kinds.exposure_chosen.connect(self._set_exposure)
         self.curves.edited.connect(self._try)
@@ -140,12 +140,20 @@ class ModelBuilder(Form):
     def _is_typed(self) -> bool:
         return self.kinds.is_curve and self.curves.curve == TYPED
 
+    def _change_kind(self) -> None:
+        """An equation means nothing to another kind, which takes just its variables."""
+        if self.curves.isVisible() and self.curves.curve == TYPED and not self.kinds.is_curve:
+            self.curves.show_curve(FIRST_CURVE)
+            self._write_formula()
+        else:
+            self._try()
+
     def _edit_equation(self, formula: str) -> None:
         self._take_advice(formula)
         self.formula.setFocus()
 
     def _become_equation(self, spec: ModelSpec) -> None:
-        self.curves.start_typing()
+        self.curves.show_curve(TYPED)
         self._take_remedy(replace(spec, kind=LINEAR, curve=TYPED))
 
     def _write_formula(self) -> None:

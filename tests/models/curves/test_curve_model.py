@@ -1,0 +1,189 @@
+"""Curves against R and closed forms, and what the data cannot determine."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from regdesk.data.readers import read_table
+from regdesk.engine.curves.expression import OPERATIONS, Operation, Parameter, evaluate
+from regdesk.formula.spec import ParameterSetting as Setting
+from regdesk.models.curves.gallery import GALLERY
+from regdesk.project.file import open_project
+from regdesk.project.results import context_for
+from regdesk.results.result import Offer
+from regdesk.support.bundled import RESOURCES
+from regdesk.support.errors import UserError
+from tests.helpers.curves import curve_spec, fit_curve, simulated
+from tests.helpers.models import analyse, fit, table_of
+from tests.helpers.oracle import r_json
+
+PUROMYCIN = read_table(RESOURCES / "examples" / "Puromycin.csv").table
+KINETICS = curve_spec("rate ~ conc + state", "michaelis-menten")
+DOSES = np.append(0, np.logspace(-2, 2, 9)).repeat(2)
+
+
+def response(seed, ec50=1.0, x=DOSES):
+    return 5 + 90 * x / (x + ec50) + np.random.default_rng(seed).normal(0, 2, len(x))
+
+
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_each_derivative_matches_a_difference(name):
+    values, step = np.array([0.3, 0.7]), 1e-6
+    node = Operation(name, (Parameter(0), Parameter(1))[: len(OPERATIONS[name]) - 1])
+    for index, partial in evaluate(node, values, (), (0, 1))[1].items():
+        above, below = (evaluate(node, values + side * step * np.eye(2)[index], ())[0] for side in (1, -1))
+        assert partial == pytest.approx((above - below) / (2 * step), abs=1e-8)
+
+
+def test_estimates_intervals_and_tests_agree_with_r():
+    expected = r_json(
+        """
+        tight <- list(tol = 1e-7); P <- Puromycin
+        apart <- nls(rate ~ V[state] * conc / (K[state] + conc), P,
+                     list(V = c(200, 160), K = c(.06, .05)), tight)
+        shared <- nls(rate ~ V[state] * conc / (K + conc), P, list(V = c(200, 160), K = .06), tight)""",
+        """list(table = unname(coef(summary(apart))[, 1:2]), ends = unname(suppressMessages(confint(apart))),
+             f = anova(shared, apart)$F[2], aic = AIC(apart))""",
+    )
+    model = fit_curve(PUROMYCIN, KINETICS.formula, KINETICS.curve)
+    np.testing.assert_allclose(np.transpose([model.coefficients, model.std_errors]), expected["table"], 1e-6)
+    np.testing.assert_allclose(np.transpose(model.confidence_intervals()), expected["ends"], 1e-3)
+    np.testing.assert_allclose(model.aic, expected["aic"])
+    tables = analyse("parameter-tests", PUROMYCIN, KINETICS).tables
+    np.testing.assert_allclose(tables["tests"]["statistic"][1], expected["f"], 1e-6)
+    assert tables["ratios"]["estimate"][0] == pytest.approx(expected["table"][3][0] / expected["table"][2][0])
+
+
+def test_a_typed_line_is_the_linear_model_with_its_weights_and_intervals():
+    curve, line = (
+        f(PUROMYCIN, text, weights="1/conc")
+        for f, text in ((fit_curve, "rate ~ a + b * conc"), (fit, "rate ~ conc"))
+    )
+    np.testing.assert_allclose(curve.confidence_intervals(), line.confidence_intervals(), 1e-7)
+    np.testing.assert_allclose(curve.standardised_residuals, line.standardised_residuals)
+    assert curve.log_likelihood == pytest.approx(line.log_likelihood)
+
+
+@pytest.mark.parametrize("curve", ["logistic3", "logistic4", "logistic5"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_ec90_is_nine_tenths_of_the_way_from_the_response_at_zero(curve, sign):
+    table, spec = table_of(x=DOSES, y=sign * response(1)), curve_spec("y ~ x", curve)
+    model, derived = fit_curve(table, "y ~ x", curve), analyse("summary", table, spec).tables["derived"]
+    x = np.array([[0, derived["estimate"][0], model.coefficients[2], derived["estimate"][1], 1e100]])
+    heights = model.shape.evaluated(model.solution.points[0], x, ())[0]
+    np.testing.assert_allclose(
+        (heights - heights[0]) / (heights[-1] - heights[0]), [0, 0.1, 0.5, 0.9, 1], atol=1e-9
+    )
+    assert curve == "logistic3" or model.coefficients[0] < model.coefficients[1]
+
+
+@settings(max_examples=15, deadline=None, derandomize=True)
+@given(st.sampled_from(sorted(GALLERY)), st.integers(-12, 12), st.integers(-12, 12))
+def test_units_do_not_change_the_fit(curve, x_power, y_power):
+    table = simulated(curve, np.random.default_rng(2), scales=0)[0]
+    scaled = table_of(x=table["x"].data * 10.0**x_power, y=table["y"].data * 10.0**y_power)
+    first, second = (fit_curve(each, "y ~ x", curve) for each in (table, scaled))
+    assert second.sigma == pytest.approx(first.sigma * 10.0**y_power, rel=1e-7, abs=0)
+
+
+@pytest.mark.parametrize(("bend", "has_estimate"), [(0.3, False), (-0.12, True)])
+def test_a_plateau_never_reached_is_named_and_has_no_error(bend, has_estimate):
+    x = np.arange(1.0, 9).repeat(2)
+    table = table_of(x=x, y=x + bend * x**2 / 8 + np.tile([0.6, -0.6], 8))
+    result = analyse("summary", table, curve_spec("y ~ x", "michaelis-menten"))
+    assert np.isnan(result.tables["coefficients"]["std.error"]).all()
+    assert np.isfinite(result.tables["coefficients"]["estimate"]).tolist() == [has_estimate] * 2
+    assert any("cannot determine Vmax and Km" in note for note in result.notes)
+
+
+def test_redundant_parameters_leave_the_others_and_the_predictions_right():
+    whole, plain = (fit_curve(PUROMYCIN, f"rate ~ {top} * conc/(k + conc)") for top in ("a * b", "v"))
+    assert whole.lost.tolist() == [True, True, False] and whole.df == plain.df
+    np.testing.assert_allclose(
+        [whole.coefficients[2], whole.std_errors[2]], [plain.coefficients[1], plain.std_errors[1]], 1e-4
+    )
+
+
+def test_a_bound_that_binds_gives_the_fit_with_the_parameter_fixed_there():
+    table = table_of(x=DOSES, y=response(2))
+    bounded, fixed = (
+        fit_curve(table, "y ~ x", "logistic4", Setting("Top", **{key: 90})) for key in ("high", "fixed")
+    )
+    np.testing.assert_allclose(bounded.coefficients, np.insert(fixed.coefficients, 1, 90), 1e-8)
+    assert bounded.confidence_intervals()[1][1] == 90
+
+
+def test_a_half_life_takes_the_ends_of_its_rate():
+    table, spec = (
+        simulated("exponential-decay", np.random.default_rng(1))[0],
+        curve_spec("y ~ x", "exponential-decay"),
+    )
+    derived, rates = (
+        analyse("summary", table, spec).tables["derived"],
+        analyse("confint", table, spec).tables["intervals"],
+    )
+    assert derived["conf.low"][0] * rates["conf.high"][2] == pytest.approx(math.log(2))
+
+
+def test_only_a_special_case_gets_an_f_test_and_the_true_shape_is_offered():
+    table = simulated("two-phase-decay", np.random.default_rng(1), noise=0.005)[0]
+    spec = curve_spec("y ~ x", "exponential-decay")
+    result = analyse("compare-curves", table, spec)
+    assert result.tables["curves"]["p.value"][1] < 1e-6
+    assert [part.step.spec.curve for part in result.parts if isinstance(part, Offer)] == ["two-phase-decay"]
+    assert np.isnan(analyse("compare-curves", table, spec, rival="sine").tables["curves"]["p.value"]).all()
+
+
+@pytest.mark.parametrize("formula", ["y ~ x", "y ~ b + (t - b)/(1 + (EC50/x)^h)"])
+def test_each_group_gets_its_own_fit_and_a_failure_stops_nothing(formula):
+    wells = {f"w{k:02}": (DOSES, response(k, 10 ** (k / 10 - 1))) for k in range(18)}
+    wells |= {
+        "x few": (DOSES[:3], DOSES[:3]),
+        "y flat": (DOSES, DOSES * 0 + 3),
+        "z one dose": (DOSES * 0 + 1, response(1)),
+    }
+    x, y = np.hstack(list(wells.values()))
+    table = table_of(x=x, y=y, well=[name for name, (own, _) in wells.items() for _ in own])
+    curve = "logistic4" if formula == "y ~ x" else "typed"
+    result = analyse("each-curve", table, curve_spec(formula, curve), by="well")
+    alone = [
+        fit_curve(table_of(x=own, y=found), "y ~ x", "logistic4")
+        for own, found in list(wells.values())[:18:4]
+    ]
+    found = result.tables["curves"]
+    np.testing.assert_allclose(found["estimate.EC50"][:18:4], [each.coefficients[2] for each in alone], 1e-4)
+    np.testing.assert_allclose(found["std.error.EC50"][:18:4], [each.std_errors[2] for each in alone], 1e-4)
+    assert np.isnan(found["estimate.EC50"][18:]).all() and len(result.figures[0].plots) == 21
+    assert all(any(name in note for note in result.notes) for name in list(wells)[18:])
+
+
+@pytest.mark.parametrize(
+    ("formula", "curve", "setting", "reason"),
+    [
+        ("rate ~ log(conc)", "logistic4", None, "below zero"),
+        ("rate ~ state", "hill", None, "one numeric predictor"),
+        ("rate ~ conc", "hill", Setting("Khalf", fixed=0), "above zero"),
+        ("rate ~ conc", "hill", Setting("KM", fixed=1), "no parameter called"),
+        ("rate ~ conc", "hill", Setting("Hill", shared=True), "between groups"),
+        ("rate ~ a * cnoc", "typed", None, "no predictor"),
+        ("rate ~ a * state", "typed", None, "holds categories"),
+        ("rate ~ round(a * conc)", "typed", None, "cannot stand in"),
+        ("rate ~ a * log(-conc)", "typed", None, "cannot be computed"),
+        ("rate ~ b * sqrt(-conc - a^2)", "typed", None, "cannot be computed"),
+    ],
+)
+def test_what_cannot_be_fitted_gets_its_reason(formula, curve, setting, reason):
+    with pytest.raises(UserError, match=reason):
+        fit_curve(PUROMYCIN, formula, curve, *filter(None, [setting]))
+
+
+def test_a_saved_project_keeps_its_curves_and_their_settings():
+    document = open_project(Path(__file__).parents[2] / "project" / "versions" / "2-curves.regdesk").document
+    # Exactly 2 × 3^x in one group and 5 × 3^x in the other. The bound holds the typed multiple at 4.
+    gallery, typed = map(context_for(document).fit, document.models)
+    np.testing.assert_allclose(gallery.coefficients, [2, 5, math.log(3)])
+    np.testing.assert_allclose(typed.coefficients, [2, 4])
