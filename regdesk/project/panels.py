@@ -10,7 +10,7 @@ from regdesk.results.figure_style import FigureStyle
 from regdesk.results.plots import PANEL_LETTERS, Figure, Plot, PlotGrid, plots_of
 from regdesk.results.readable import readable_plot
 from regdesk.results.result import Result
-from regdesk.results.styling import GRID_TITLE
+from regdesk.results.styling import GRID_TITLE, panels_listed
 from regdesk.support.errors import UserError
 
 PANELS = "panels"
@@ -42,7 +42,7 @@ def combined(document: Document, panels: Panels, compute: Callable[[Block], Resu
     if not (0 < len(panels.panels) <= len(PANEL_LETTERS) and 0 < panels.columns <= MOST_COLUMNS):
         raise UserError(f"A figure has up to {len(PANEL_LETTERS)} panels, in up to {MOST_COLUMNS} columns.")
     results = {key: compute(block) for key, block in sources_of(document, panels).items()}
-    plots, titles = [], []
+    plots = []
     for letter, panel in zip(PANEL_LETTERS, panels.panels, strict=False):
         result = results.get(panel.block_id)
         if result is None or (number := number_of(panel, result)) is None:
@@ -51,10 +51,8 @@ def combined(document: Document, panels: Panels, compute: Callable[[Block], Resu
                 "back, "
                 "or edit this block."
             )
-        plot = readable_plot(plots_in(result)[number], result.terms)
-        plots.append(plot)
-        titles.append(f"({letter}) {plot.title or plot.x.label}")
-    grid = PlotGrid("; ".join(titles), tuple(plots), min(panels.columns, len(plots)), lettered=True)
+        plots.append(readable_plot(plots_in(result)[number], result.terms))
+    grid = PlotGrid(panels_listed(plots), tuple(plots), min(panels.columns, len(plots)), lettered=True)
     return Result(TITLE, [grid])
 
 

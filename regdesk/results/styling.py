@@ -5,11 +5,12 @@ A part's style is filed under what the analysis called it, so it outlasts a vari
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from regdesk.results.figure_style import STANDARD, AxisStyle, FigureLook, FigureStyle, plain
 from regdesk.results.plots import (
+    PANEL_LETTERS,
     Axis,
     Band,
     Bars,
@@ -90,16 +91,16 @@ def styled(figure: Figure, style: FigureStyle, usual: FigureLook = STANDARD) -> 
     """`usual` is the project's look."""
     if isinstance(figure, Plot):
         return styled_plot(figure, style, usual)
-    own = style.titles.get(title_key(figure))
-    return replace(
-        figure,
-        title=figure.title if own is None else plain(own),
-        plots=tuple(
-            styled_plot(plot, style, usual, key)
-            for plot, key in zip(figure.plots, panel_title_keys(figure), strict=True)
-        ),
-        styling=Styling(style.look or usual, style.extras, own),
-    )
+    own, keys = style.titles.get(title_key(figure)), panel_title_keys(figure)
+    plots = tuple(styled_plot(plot, style, usual, key) for plot, key in zip(figure.plots, keys, strict=True))
+    title = panels_listed(plots) if figure.lettered else figure.title
+    styling = Styling(style.look or usual, style.extras, own)
+    return replace(figure, title=title if own is None else plain(own), plots=plots, styling=styling)
+
+
+def panels_listed(plots: Sequence[Plot]) -> str:
+    lettered = zip(PANEL_LETTERS, plots, strict=False)
+    return "; ".join(f"({letter}) {plot.title or plot.x.label}" for letter, plot in lettered)
 
 
 def styled_plot(plot: Plot, style: FigureStyle, usual: FigureLook, panel_key: str = "") -> Plot:

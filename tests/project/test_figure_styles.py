@@ -192,6 +192,7 @@ def test_a_saved_project_keeps_every_kind_of_style(tmp_path):
     assert (scatter.y.style.low, scatter.y.style.high, scatter.y.style.step) == (0, 40, 5)
     assert scatter.styling.series[1] == SeriesStyle(rich("Ascorbic acid"), "#6a3d9a", "cross", 6, "solid", 3)
     assert (scatter.styling.extras.legend, scatter.styling.extras.bands) == ("above", "outlined")
+    assert panels.title.startswith("(A) Growth in Cavia; (B) Residuals")
     assert panels.lettered and panels.styling.look == PRESETS["Greyscale print"]
     assert InPane(1, "plot-qq").style(document).look.text_size == 18
     save_project(document, tmp_path / "again.regdesk")
