@@ -22,6 +22,7 @@ from regdesk.report.items import Console, Item, Picture, Title, Words
 from regdesk.report.publication import PublicationColumn, PublicationTable, plain
 from regdesk.results.heads import Runs
 from regdesk.results.plots import Figure
+from regdesk.results.result import INDENT
 from regdesk.support.errors import UserError
 from regdesk.support.progress import checkpoint
 from regdesk.ui.features.output.drawing import (
@@ -241,9 +242,14 @@ def _row(
     rule_above: bool,
     rule_below: bool,
 ) -> _Strip:
+    indents = [2 * _PADDING * plain(runs).startswith(INDENT) for runs in cells]
+    texts = [
+        ((plain(runs).removeprefix(INDENT), False),) if indent else runs
+        for runs, indent in zip(cells, indents, strict=True)
+    ]
     layouts = [
-        _layout(runs, font, width - 2 * _PADDING, right=not column.is_text)
-        for runs, width, column in zip(cells, widths, columns, strict=True)
+        _layout(runs, font, width - 2 * _PADDING - indent, right=not column.is_text)
+        for runs, width, column, indent in zip(texts, widths, columns, indents, strict=True)
     ]
     step = _line_height(font)
     height = max(layout.lineCount() for layout in layouts) * step + 4
@@ -254,9 +260,9 @@ def _row(
         for y in [0.0] * rule_above + [height] * rule_below:
             painter.drawLine(QLineF(0, y, sum(widths), y))
         x = float(_PADDING)
-        for layout, width in zip(layouts, widths, strict=True):
+        for layout, width, indent in zip(layouts, widths, indents, strict=True):
             for number in range(layout.lineCount()):
-                layout.lineAt(number).draw(painter, QPointF(x, 2.5 + number * step))
+                layout.lineAt(number).draw(painter, QPointF(x + indent, 2.5 + number * step))
             x += width
 
     return _Strip(height * shrink, paint)
