@@ -18,7 +18,9 @@ def imputation():
         name: np.where(random.random(_ROWS) < _SHARE_MISSING, np.nan, values)
         for name, values in numbers(_ROWS, _VARIABLES - 1).items()
     }
-    path = csv_file("gaps-5000-12", lambda: {n: pa.array(v, from_pandas=True) for n, v in columns.items()})
+    path = csv_file(
+        f"gaps-{_ROWS}-{_VARIABLES}", lambda: {n: pa.array(v, from_pandas=True) for n, v in columns.items()}
+    )
     formula = formula_of(columns)
 
     def work():
