@@ -24,7 +24,7 @@ from regdesk.formula.schema import Coding
 from regdesk.formula.spec import CLASSICAL, LINEAR, STANDARD_ERRORS, TYPED, ModelSpec
 from regdesk.formula.syntax import Chain, Name, substitute, variable_names
 from regdesk.models.cache import Context
-from regdesk.models.kinds import kinds
+from regdesk.models.kinds import kind_of, kinds
 from regdesk.models.model import Model, ModelKind, Suitability
 from regdesk.models.pooling.limits import FEWEST_IMPUTATIONS, USUAL_IMPUTATIONS
 from regdesk.models.proposal import best_other_kind, is_successes_and_failures, outcome_column
@@ -194,6 +194,13 @@ def _kind(arguments: argparse.Namespace, table: Table) -> ModelKind:
             raise UserError(
                 f"--{setting} does not apply to {with_article(kind.title)} model. Its --family is one of "
                 f"{takers}."
+            )
+    formulas = [arguments.formula, *arguments.against]
+    usable = {each for text in formulas for each in kind_of(ModelSpec(text, kind=kind.name)).settings}
+    for setting, taker in (("ml", "linear"), ("laplace", "logistic or Poisson")):
+        if getattr(arguments, setting) and setting not in usable:
+            raise UserError(
+                f"--{setting} applies only to a {taker} model with groups, such as y ~ x + (1 | g)."
             )
     return kind
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from regdesk.formula.bar_edits import with_grouping, with_slopes_changed
 from regdesk.formula.bars import Bar, bars_in
 from regdesk.formula.deparse import deparse
-from regdesk.formula.syntax import Call, Chain, Constant, Node, call
+from regdesk.formula.syntax import Call, Chain, Constant, Name, Node, call
 from regdesk.formula.terms import Formula
 from regdesk.support.errors import UserError
 
@@ -63,7 +64,9 @@ class Draft:
         return [term for block in self.blocks for term in block]
 
     def text(self, block_count: int | None = None) -> str:
-        """The formula, or that of its first few blocks."""
+        """The formula, or that of its first few blocks. All have the same bars, so a step tests only its
+        terms.
+        """
         parts = [term_text(term) for block in self.blocks[:block_count] for term in block]
         fixed = parts or ["1"] if self.intercept else ["0", *parts]
         right = " + ".join([*fixed, *(deparse(bar.node) for bar in self.bars)])
@@ -91,7 +94,7 @@ class Draft:
     def with_step(self, formula: Formula) -> Draft | None:
         """With the formula's further terms as another block; None where it does not build on this."""
         larger = self.with_new_block().following(formula)
-        builds = larger.outcome == self.outcome and larger.intercept == self.intercept
+        builds = (larger.outcome, larger.intercept, larger.bars) == (self.outcome, self.intercept, self.bars)
         kept = set(map(frozenset, self.terms)) < set(map(frozenset, larger.terms))
         return larger if builds and kept else None
 
@@ -130,13 +133,20 @@ class Draft:
         return replace(self, blocks=blocks).with_terms([*moving, *terms], place)
 
     def without(self, terms: Sequence[Term]) -> Draft:
-        """Interactions that hold a removed term go with it."""
+        """Interactions that hold a removed term go with it, and so do the groups' own slopes for it."""
         gone = [set(term) for term in terms]
-        blocks = (
-            tuple(term for term in block if not any(part <= set(term) for part in gone))
-            for block in self.blocks
+        return self._with_each_list(
+            lambda old: tuple(term for term in old if not any(part <= set(term) for part in gone))
         )
-        return replace(self, blocks=tuple(blocks))._tidied()
+
+    def _with_each_list(self, change: Callable[[Sequence[Term]], tuple[Term, ...]]) -> Draft:
+        blocks, bars = tuple(map(change, self.blocks)), with_slopes_changed(self.bars, change)
+        return replace(self, blocks=blocks, bars=bars)._tidied()
+
+    def grouped_by(self, name: str) -> Draft:
+        """It stops being a predictor, since it cannot be both."""
+        rest = self.without([(Name(name),), (toggled(Name(name), CATEGORIES),)])
+        return replace(rest, bars=with_grouping(rest.bars, name))
 
     def with_new_block(self) -> Draft:
         return replace(self, blocks=(*self.blocks, ()))._tidied()
@@ -154,12 +164,11 @@ class Draft:
         return self.with_terms([(base,), (raised(base, exponent),)])
 
     def with_transformed(self, node: Node, wrapper: Call) -> Draft:
-        """Transform a predictor wherever it appears: alone, in powers and in interactions."""
+        """Transform a predictor wherever it appears: alone, in powers, in interactions and in bars."""
         target = power_of(node)[0]
 
         def changed(member: Node) -> Node:
             base, exponent = power_of(member)
             return raised(toggled(base, wrapper), exponent) if base == target else member
 
-        blocks = tuple(tuple(tuple(map(changed, term)) for term in block) for block in self.blocks)
-        return replace(self, blocks=blocks)._tidied()
+        return self._with_each_list(lambda old: tuple(tuple(map(changed, term)) for term in old))

@@ -66,6 +66,8 @@ class ModelSpec:
     """A linear mixed model by maximum likelihood, and not by REML."""
     laplace: bool = False
     """A logistic or Poisson mixed model by Laplace's approximation, even where quadrature is possible."""
+    crossed: tuple[tuple[str, str], ...] = ()
+    """Pairs of a grouping variable and another, under whose every value a label means the same group."""
 
     @property
     def columns(self) -> list[str]:
@@ -93,6 +95,7 @@ class ModelSpec:
             weights=self.weights and rename_variable(self.weights, old, new),
             cluster=new if self.cluster == old else self.cluster,
             helpers=tuple(new if name == old else name for name in self.helpers),
+            crossed=tuple((new if a == old else a, new if b == old else b) for a, b in self.crossed),
             references=tuple((rename_variable(label, old, new), level) for label, level in self.references),
         )
 

@@ -23,6 +23,11 @@ def layout_text(groupings: Sequence[Grouping]) -> str:
         low, high = int(grouping.sizes.min()), int(grouping.sizes.max())
         rows = f"{low:,} row{'s' * (low > 1)}" if low == high else f"{low:,} to {high:,} rows"
         texts.append(f"{grouping.title} has {grouping.count:,} groups, of {rows} each.")
+    return " ".join([*texts, relations_text(groupings)]).rstrip()
+
+
+def relations_text(groupings: Sequence[Grouping]) -> str:
+    texts = []
     for pair in itertools.combinations(groupings, 2):
         inner, outer = sorted(pair, key=lambda each: -each.count)
         if inner.lies_within(outer):

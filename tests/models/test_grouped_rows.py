@@ -8,11 +8,13 @@ import pytest
 from regdesk.data.column import Column, Kind
 from regdesk.data.readers import read_text
 from regdesk.data.table import Table
-from regdesk.formula.spec import LINEAR
+from regdesk.formula.spec import LINEAR, ModelSpec
 from regdesk.models.checks.groups import strongest_grouping
+from regdesk.models.checks.mixed_offer import mixed_offers
 from regdesk.models.kinds import fit_model
+from regdesk.models.reused_labels import reuse_advice
 from regdesk.results.checks import Verdict
-from regdesk.results.result import Offer
+from regdesk.results.result import AddModel, ChangeModel, Offer
 from tests.benchmarks import check_up_rates as rates
 from tests.helpers.models import analyse, fault, fit, table_of
 from tests.helpers.oracle import run_r
@@ -48,7 +50,10 @@ def test_the_mice_are_found_however_they_are_named_and_ordered(mouse, seed):
 def test_the_summary_says_so_and_its_offer_puts_it_right():
     summary = analyse("summary", MICE, FORMULA)
     assert "Rows with the same Mouse resemble each other (12 groups)" in summary.notes[0]
-    (offer,) = (part for part in summary.parts if isinstance(part, Offer))
+    mixed, offer = (
+        part for part in summary.parts if isinstance(part, Offer) and isinstance(part.step, ChangeModel)
+    )
+    assert mixed.step.spec.formula == "Weight ~ Day + Group + (1 + Day | Mouse)"
     model = fit_model(MICE, offer.step.spec)
     # lmerTest gives 1.157228 and p = .1125.
     assert model.test_df == 11 and model.std_errors[2] == pytest.approx(1.157228, rel=0.05)
@@ -75,7 +80,10 @@ def test_pairs_that_hide_a_difference_are_found():
     y = random.normal(0, 5, 8)[person] + random.normal(size=16)
     found = strongest_grouping(fit(table_of(y=y, when=["before", "after"] * 8, id=person), "y ~ when"))
     assert found.verdict is Verdict.ALARM and found.factor < 0.5
-    assert found.offers[0].step.spec.formula == "y ~ when + factor(id)"
+    assert [each.step.spec.formula for each in found.offers] == [
+        "y ~ when + (1 | id)",
+        "y ~ when + factor(id)",
+    ]
 
 
 def test_a_coarser_grouping_shows_once_the_finer_is_allowed_for():
@@ -134,8 +142,58 @@ def test_real_studies_are_told_to_cluster_once_and_ordinary_data_are_left_alone(
 
     def advice(model):
         offers = [part for part in analyse("summary", table, model).parts if isinstance(part, Offer)]
-        return [offer.step.spec for offer in offers if offer.step.spec.kind == LINEAR]
+        specs = [offer.step.spec for offer in offers if isinstance(offer.step, AddModel | ChangeModel)]
+        return [spec for spec in specs if spec.kind == LINEAR]
 
     steps = advice(formula)
-    assert [spec.cluster for spec in steps] == [expected] * bool(expected)
-    assert not any(map(advice, steps))
+    assert [spec.cluster for spec in steps] == [None, expected] * bool(expected)
+    assert not any(map(advice, steps[1:]))
+
+
+@pytest.mark.parametrize(
+    ("data", "formula", "expected"),
+    [
+        ("CO2", "uptake ~ Type * Treatment + factor(conc)", "{} + (1 | Plant)"),
+        ("ChickWeight", "weight ~ Time * factor(Diet)", "{} + (1 + Time | Chick)"),
+        ("Orange", "circumference ~ age", "{} + (1 + age | Tree)"),
+        ("nlme::Machines", "score ~ Machine + factor(Worker)", "score ~ Machine + (1 + Machine | Worker)"),
+    ],
+)
+def test_the_offered_mixed_model_has_the_slopes_that_the_design_can_bear(data, formula, expected):
+    table = read_text(run_r(f"write.csv({data}, row.names = FALSE)")).table
+    spec = strongest_grouping(fit(table, formula)).offers[0].step.spec
+    assert spec.formula == expected.format(formula)
+    assert np.isfinite(fit_model(table, spec).p_values).all()
+
+
+def test_a_slope_that_differs_keeps_its_test_honest_in_the_offered_model():
+    random, animal, day = np.random.default_rng(7), np.arange(72) // 6, np.arange(72) % 6 - 2.5
+    p_values = []
+    for _ in range(60):
+        y = random.normal(0, 3, 12)[animal] + random.normal(size=12)[animal] * day + random.normal(size=72)
+        table = table_of(y=y, day=day, animal=animal)
+        (offer,) = mixed_offers(fit(table, "y ~ day"), "animal", effects_differ=False)
+        p_values.append(fit_model(table, offer.step.spec).p_values[1])
+    assert np.mean(np.array(p_values) < 0.05) < 0.15
+
+
+@pytest.mark.parametrize(
+    ("formula", "nested"),
+    [
+        ("strength ~ (1 | batch) + (1 | cask)", "strength ~ 1 + (1 | batch) + (1 | cask:batch)"),
+        ("strength ~ batch + (1 | cask)", "strength ~ batch + (1 | cask:batch)"),
+        ("strength ~ (1 | batch/cask)", None),
+        ("strength ~ (1 | batch) + (1 | sample)", None),
+    ],
+)
+def test_reused_labels_get_an_offer_to_nest_them(formula, nested):
+    table = read_text(run_r("write.csv(lme4::Pastes, row.names = FALSE)")).table
+    specs = [part.step.spec for part in reuse_advice(fit(table, formula)) if isinstance(part, Offer)]
+    assert [spec.formula for spec in specs[:1]] == [nested] * bool(nested)
+    assert not any(list(reuse_advice(fit_model(table, spec))) for spec in specs[:1] + specs[-1:])
+
+
+def test_renaming_reaches_the_bars_and_the_answer_about_labels():
+    spec = ModelSpec("y ~ x + (x || a/b)", crossed=(("b", "x"),))
+    renamed = spec.with_variable_renamed("x", "my x").with_variable_renamed("b", "c")
+    assert (renamed.formula, renamed.crossed) == ("y ~ `my x` + (`my x` || a/c)", (("c", "my x"),))

@@ -122,7 +122,7 @@ def compute(
     if name is None or name not in grid.groups:
         lack = f"{name} has no groups in {model.name}" if name else f"{model.name} has no groups to compare"
         raise UserError(
-            f"{lack}. If a number stands for groups, edit the model, select it and click As groups."
+            f"{lack}. If a number stands for groups, edit the model, select it and click As categories."
         )
     require_residuals(model, "test")
     shown = shown_with(grid, name, within, overall)

@@ -14,6 +14,7 @@ from regdesk.models.projection import ProjectionModel
 from regdesk.models.proposal import kind_advice
 from regdesk.models.r_code import fit_code
 from regdesk.models.redundancy import redundancies
+from regdesk.models.reused_labels import reuse_advice
 from regdesk.models.standards import calibrated_number, sole_number
 from regdesk.results.error_labels import with_error_labels
 from regdesk.results.plots import FormLink, Link
@@ -31,6 +32,7 @@ def compute(table: Table, model: Model, term: str | None = None) -> Result:
         *summary,
         *(each.offer for each in redundancies(model)),
         *formula_advice(model),
+        *reuse_advice(model),
         *kind_advice(model),
         *(grouping_advice(model) if isinstance(model, ProjectionModel) else ()),
         *model_notes(model),

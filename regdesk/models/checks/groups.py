@@ -14,6 +14,7 @@ from regdesk.formula.deparse import deparse
 from regdesk.formula.parser import parse
 from regdesk.formula.spec import LINEAR
 from regdesk.formula.syntax import Name, call, joined, variable_names
+from regdesk.models.checks.mixed_offer import mixed_offers
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.model import HasDiagnostics
 from regdesk.models.projection import ProjectionModel
@@ -22,6 +23,7 @@ from regdesk.results.plots import Axis, Ink, Intervals, Plot, Points, Rule
 from regdesk.results.result import AddModel, ChangeModel, Note, Offer
 from regdesk.results.wording import number, plain_name
 from regdesk.support.progress import checkpoint
+from regdesk.support.sharing import cached_property
 
 _ALARM_LEVEL, _HINT_BY_DESIGN = 0.005, 0.1
 _GROWTH_THAT_MATTERS, _SHRINKAGE_THAT_MATTERS = 1.2, 0.75
@@ -78,8 +80,11 @@ class Grouping:
         label = self.offers[0].label
         return f"{effect} {label} to put that right."
 
-    @property
+    @cached_property
     def offers(self) -> list[Offer]:
+        return [*mixed_offers(self.model, self.column.name, self.effects_differ), *self._without_mixing()]
+
+    def _without_mixing(self) -> list[Offer]:
         spec, name = self.model.spec, self.column.name
         cluster = Offer(f"Cluster the errors by {name}", ChangeModel(replace(spec, cluster=name)))
         if self.likeness.holds_a_predictor or self.effects_differ or self.count > _MOST_AS_PREDICTOR:

@@ -26,6 +26,7 @@ from regdesk.results.result import AddModel, ChangeModel, Refusal
 from regdesk.support.errors import UserError
 from regdesk.ui.features.builder.advice import Advice, Remedies
 from regdesk.ui.features.builder.curve_panel import FIRST_CURVE, CurvePanel
+from regdesk.ui.features.builder.groups_guide import GroupsGuide, Survey, survey
 from regdesk.ui.features.builder.kind_panel import KindPanel
 from regdesk.ui.features.builder.options_panel import OptionsPanel
 from regdesk.ui.features.builder.preview import Preview, Trial, try_model
@@ -66,6 +67,7 @@ class ModelBuilder(Form):
         self.options = OptionsPanel(self._start, table)
         self.kinds = KindPanel(spec, table)
         self.curves = CurvePanel(self._start, table)
+        self.guide = GroupsGuide(self.terms, self._start)
         self.preview = Preview()
         self.remedies = Remedies()
         self.formula = named(
@@ -89,6 +91,7 @@ class ModelBuilder(Form):
         self.set_body(
             column(
                 top,
+                self.guide,
                 self.advice,
                 row(label("Formula", bold=True), self.formula, label("Name", bold=True), self.name),
                 spacing=10,
@@ -99,6 +102,7 @@ class ModelBuilder(Form):
         self.terms.weights_edited.connect(self._try)
         self.terms.refused.connect(self.error.say)
         self.kinds.edited.connect(self._change_kind)
+        self.guide.answered.connect(self._try)
         self.kinds.trials_chosen.connect(self._set_trials)
         self.kinds.exposure_chosen.connect(self._set_exposure)
         self.curves.edited.connect(self._try)
@@ -133,6 +137,7 @@ class ModelBuilder(Form):
         spec = replace(
             self._start, formula=formula, name=self.name.text().strip(), weights=self.terms.weights
         )
+        spec = self.guide.applied_to(spec)
         spec = replace(self.kinds.applied_to(self.options.applied_to(spec)), curve="", parameters=())
         return self.curves.applied_to(spec) if self.kinds.is_curve else spec
 
@@ -174,6 +179,7 @@ class ModelBuilder(Form):
             )
             self.terms.show_draft(draft.following(read(text)) if text.strip() else Draft())
             self.options.intercept.setChecked(self.terms.draft.intercept)
+        self.guide.take_as_typed(self.terms.draft)
         self._try()
 
     def _take_advice(self, formula: str) -> None:
@@ -228,6 +234,37 @@ class ModelBuilder(Form):
         self.kinds.show_draft(self.terms.draft)
         self.curves.setVisible(self.kinds.is_curve)
         self.options.show_for_curve(self.kinds.is_curve)
+        self._survey_groups()
+
+    def _survey_groups(self) -> None:
+        """Before the fit, since it may tick slopes."""
+        draft = self.terms.draft
+
+        def show(found: Survey | None) -> None:
+            self.guide.show_survey(found)
+            if self.terms.draft != draft:
+                self.formula.setText(self.terms.draft.text())
+            self.options.show_for_groups(self.terms.draft.bars, self.kinds.fitted_as)
+            self._preview()
+
+        if not (draft.bars and draft.outcome) or self.kinds.is_curve:
+            show(None)
+            return
+        # Where the model cannot be read, the fit says why.
+        spec, table, settled = replace(self._spec(), imputations=0), self._session.table, self.guide.settled
+        counts = self.options.frequencies.currentData()
+        self.preview.setEnabled(False)
+        self._session.tasks.start(
+            self,
+            "",
+            lambda: survey(table.counted_by(counts), replace(spec, formula=draft.text()), draft, settled),
+            show,
+            lambda _: show(None),
+            owner=self,
+            patience=0.03,
+        )
+
+    def _preview(self) -> None:
         try:
             table, spec = self._session.table.counted_by(self.options.frequencies.currentData()), self._spec()
         except UserError as error:
@@ -314,6 +351,9 @@ class ModelBuilder(Form):
     def submit(self) -> None:
         if not self._fits:
             self._accept_when_fitted = self in self._session.tasks.running
+            return
+        if self.guide.awaits_answer:
+            self.error.say("First say what one label stands for: the tests depend on it.")
             return
         spec, original, steps = self._spec(), self._original, self.terms.draft.steps()
         frequencies = self.options.frequencies.currentData()

@@ -6,6 +6,7 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QKeySequence, QPainter, QShortcut
 from PySide6.QtWidgets import QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem, QToolBar, QWidget
 
+from regdesk.formula.bars import has_groups
 from regdesk.formula.spec import LINEAR, ModelSpec
 from regdesk.models.cache import Context
 from regdesk.models.kinds import known_kind
@@ -64,11 +65,17 @@ def _fit_text(context: Context, spec: ModelSpec) -> str:
 
 def _kind_texts(spec: ModelSpec) -> list[str]:
     """A linear model goes without saying."""
-    if spec.kind == LINEAR:
+    if spec.kind == LINEAR and not has_groups(spec.formula):
         return []
     title = kind.title_with(spec.link) if (kind := known_kind(spec)) else spec.kind
     link = spec.link if spec.link and spec.link not in title else ""
-    return [f"{title} ({spec.event})" if spec.event else title, link, "Firth" * spec.firth]
+    return [
+        f"{title} ({spec.event})" if spec.event else title,
+        link,
+        "Firth" * spec.firth,
+        "ML" * spec.ml,
+        "Laplace" * spec.laplace,
+    ]
 
 
 def _settings_text(spec: ModelSpec) -> str:

@@ -12,7 +12,7 @@ from regdesk.formula.deparse import deparse
 from regdesk.formula.draft import Draft
 from regdesk.formula.spec import LINEAR, ModelSpec
 from regdesk.formula.syntax import Node
-from regdesk.models.kinds import kinds
+from regdesk.models.kinds import kind_of, kinds
 from regdesk.models.model import ModelKind
 from regdesk.models.proposal import Proposal
 from regdesk.results.wording import plain_name
@@ -120,6 +120,12 @@ class KindPanel(QWidget):
             return chosen
         return self._proposal.kind(chosen if self._chosen_for else None)
 
+    @property
+    def fitted_as(self) -> ModelKind | None:
+        """With groups, that is a mixed kind."""
+        kind = self._current()
+        return kind and kind_of(ModelSpec(self._draft.text(), kind=kind.name))
+
     def _events(self, kind: ModelKind) -> dict[str, str]:
         if self._proposal is None or self._outcome is None:
             return {}
@@ -192,11 +198,13 @@ class KindPanel(QWidget):
         fill_combo_box(self.link, zip(kind.links, kind.links, strict=True), spec.link)
         self.firth.setChecked(spec.firth)
         assert self._proposal is not None
+        # What a mixed model cannot use shows only while it is chosen, so that it can be taken off.
+        usable = self.fitted_as or kind
         shown = {
             self._fields[self.trials]: bool(kind.trials) and not self._proposal.outcome.is_text,
             self._fields[self.exposure]: kind.takes_exposure,
-            self._fields[self.link]: len(kind.links) > 1,
-            self.firth: _takes_firth(kind, spec.link),
+            self._fields[self.link]: len(usable.links) > 1 or bool(spec.link),
+            self.firth: _takes_firth(usable, spec.link) or spec.firth,
         }
         for field, used in shown.items():
             field.setVisible(used)

@@ -7,9 +7,12 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QScrollArea, QWidget
 
 from regdesk.data.table import Table
+from regdesk.formula.bar_edits import Bars, groupings_in, slopes_of
 from regdesk.formula.schema import Coding, Variable
 from regdesk.formula.spec import CLASSICAL, ModelSpec
+from regdesk.models.model import ModelKind
 from regdesk.ui.features.builder.imputation_row import ImputationRow
+from regdesk.ui.features.builder.method_row import MethodRow
 from regdesk.ui.features.editing.frequencies_form import frequencies_box
 from regdesk.ui.widgets.basics import STRETCH, column, combo_box, holding, label, named, row, tooltip
 
@@ -35,7 +38,7 @@ class OptionsPanel(QWidget):
     def __init__(self, spec: ModelSpec, table: Table) -> None:
         super().__init__()
         self._references = dict(spec.references)
-        self._is_curve = False
+        self._is_curve = self._has_groups = False
         self._factors: list[tuple[str, tuple[str, ...]]] = []
         self.pickers: dict[str, QComboBox] = {}
         self.intercept = QCheckBox("Include an in&tercept")
@@ -53,6 +56,7 @@ class OptionsPanel(QWidget):
         self.coding = named(combo_box(_CODINGS, spec.coding), "Coding of categories")
         self.frequencies = frequencies_box(table)
         self.imputation = ImputationRow(spec, table)
+        self.method = MethodRow(spec)
         self._reference_area = QScrollArea(widgetResizable=True)
         self._reference_area.setFrameShape(QScrollArea.Shape.NoFrame)
         self._reference_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -60,11 +64,13 @@ class OptionsPanel(QWidget):
         self._form.addRow("Confidence level", row(self.level, STRETCH, self.intercept))
         self._form.addRow("Standard errors", self.errors)
         self._form.addRow("Clustered by", self.cluster)
+        self._form.addRow("", self.method)
         self._form.addRow("Each row is", self.frequencies)
         self._form.addRow("Missing values", self.imputation)
         self._form.addRow("Categories", self.coding)
         self.setLayout(column(self._form, self._reference_area))
         self.imputation.edited.connect(self.edited)
+        self.method.edited.connect(self.edited)
         self.level.valueChanged.connect(self.edited)
         for box in (self.errors, self.cluster, self.frequencies, self.coding):
             box.currentIndexChanged.connect(self._changed)
@@ -73,8 +79,16 @@ class OptionsPanel(QWidget):
     def show_for_curve(self, is_curve: bool) -> None:
         self._is_curve = is_curve
         self.intercept.setVisible(not is_curve)
-        for field in (self.errors, self.frequencies):
-            self._form.setRowVisible(field, not is_curve)
+        self._form.setRowVisible(self.frequencies, not is_curve)
+        self._show_relevant()
+
+    def show_for_groups(self, bars: Bars, kind: ModelKind | None) -> None:
+        self._has_groups, groupings = bool(bars), groupings_in(bars)
+        # With more than one level for each row, Laplace's approximation is the only way.
+        has_choice = {"ml": True, "laplace": len(groupings) == 1 and not slopes_of(bars, groupings[0])}
+        self.method.offer(
+            next((each for each in (kind.settings if kind else ()) if has_choice.get(each)), "")
+        )
         self._show_relevant()
 
     def _changed(self) -> None:
@@ -83,7 +97,12 @@ class OptionsPanel(QWidget):
 
     def _show_relevant(self) -> None:
         self._form.setRowVisible(self.cluster, self.errors.currentData() == _CLUSTERED and not self._is_curve)
-        self._form.setRowVisible(self.imputation, self.imputation.is_relevant and not self._is_curve)
+        # What a mixed model cannot use shows only while it is chosen, so that it can be taken off.
+        has_errors = not self._has_groups or self.errors.currentData() != CLASSICAL
+        imputes = self.imputation.switch.isChecked() if self._has_groups else self.imputation.is_relevant
+        self._form.setRowVisible(self.errors, has_errors and not self._is_curve)
+        self._form.setRowVisible(self.imputation, imputes and not self._is_curve)
+        self._form.setRowVisible(self.method, self.method.is_relevant and not self._is_curve)
         self._form.setRowVisible(self.coding, bool(self._factors))
         self._reference_area.setVisible(bool(self._factors) and self.coding.currentData() == Coding.TREATMENT)
 
@@ -118,7 +137,7 @@ class OptionsPanel(QWidget):
     def applied_to(self, spec: ModelSpec) -> ModelSpec:
         clustered = self.errors.currentData() == _CLUSTERED
         return replace(
-            self.imputation.applied_to(spec),
+            self.imputation.applied_to(self.method.applied_to(spec)),
             level=round(self.level.value() / 100, 4),
             references=tuple(
                 (name, level)

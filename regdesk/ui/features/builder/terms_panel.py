@@ -1,17 +1,20 @@
-"""The builder's variable list, its boxes for outcome, predictors and weight, and its term buttons."""
+"""The builder's variable list, its boxes for outcome, predictors, groups and weight, and its term buttons."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial, reduce
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QWidget
 
 from regdesk.data.table import Table
+from regdesk.formula.bar_edits import without_grouping
 from regdesk.formula.deparse import r_name
 from regdesk.formula.draft import CATEGORIES, CENTRE, LOG, Draft, Term, power_of, toggled
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Call, Name, Node, variable_names
 from regdesk.support.errors import UserError
+from regdesk.ui.features.builder.groups_box import GroupsBox
 from regdesk.ui.features.builder.variable_box import VariableBox
 from regdesk.ui.widgets.basics import STRETCH, button, column, icon_button, label, named, row
 from regdesk.ui.widgets.variables import VariableList
@@ -21,6 +24,8 @@ class TermsPanel(QWidget):
     draft_edited = Signal()
     weights_edited = Signal()
     refused = Signal(str)
+    transformed = Signal(object, object)
+    """The draft before and after a predictor was transformed."""
 
     def __init__(self, table: Table, weights: str | None) -> None:
         super().__init__()
@@ -28,6 +33,7 @@ class TermsPanel(QWidget):
         self.variables = VariableList()
         self.outcome = VariableBox("Outcome", "What you want to explain", single=True)
         self.predictors = VariableBox("Predictors", "Double-click variables,\nor drag them here.")
+        self.groups = GroupsBox()
         self.weight = VariableBox("Weights", "Optional", single=True)
         self.typed_weights = named(
             QLineEdit(weights or "", placeholderText="Such as 1/sd^2"), "Typed weights"
@@ -38,11 +44,14 @@ class TermsPanel(QWidget):
         self.outcome.dropped.connect(self._set_outcome)
         self.predictors.dropped.connect(self._add_predictors)
         self.predictors.moved.connect(lambda block: self._place(self.predictors.selected_terms(), block))
+        self.groups.dropped.connect(self._group_by)
+        self.groups.removed.connect(self._ungroup)
+        self.groups.ticked.connect(self.edit)
         self.weight.dropped.connect(self._weigh_by)
         self.outcome.removed.connect(lambda: self.edit(self.draft.with_outcome(None)))
         self.predictors.removed.connect(lambda terms: self.edit(self.draft.without(terms)))
         self.weight.removed.connect(lambda: self._set_weights(""))
-        self._lists = (self.variables.list, self.outcome, self.predictors, self.weight)
+        self._lists = (self.variables.list, self.outcome, self.predictors, self.groups, self.weight)
         for each in self._lists:
             each.selectionModel().selectionChanged.connect(partial(self._keep_one_selection, each))
         self._lay_out()
@@ -54,23 +63,23 @@ class TermsPanel(QWidget):
         places: tuple[tuple[VariableBox, Callable[[list[str]], None]], ...] = (
             (self.outcome, self._set_outcome),
             (self.predictors, self._add_predictors),
+            (self.groups, self._group_by),
             (self.weight, self._weigh_by),
         )
         for index, (box, put) in enumerate(places):
             name = box.accessibleName()
+            role = "groups of rows" if box is self.groups else name.lower()
             arrow = icon_button(
-                "right", f"Use the selected variable as {name.lower()}", partial(self._put_selected, put)
+                "right", f"Use the selected variable as {role}", partial(self._put_selected, put)
             )
             arrow.setAutoRaise(False)
             boxes.addWidget(label(name, bold=True), 2 * index, 1)
-            boxes.addLayout(
-                column(arrow, STRETCH) if box is self.predictors else column(arrow), 2 * index + 1, 0
-            )
-            boxes.addWidget(box, 2 * index + 1, 1)
+            boxes.addWidget(arrow, 2 * index + 1, 0, Qt.AlignmentFlag.AlignTop)
+            boxes.addWidget(box, 2 * index + 1, 1, 1, 1 if box in (self.outcome, self.predictors) else 2)
         boxes.setRowStretch(3, 1)
         self._inverse_weights: list[QWidget] = []
-        boxes.addLayout(self._weight_buttons(), 6, 1, 1, 2)
-        boxes.addWidget(self.typed_weights, 7, 1, 1, 2)
+        boxes.addLayout(self._weight_buttons(), 8, 1, 1, 2)
+        boxes.addWidget(self.typed_weights, 9, 1, 1, 2)
         tools = column(
             button(
                 "&Interaction", self._interact, "Let the effect of one selected predictor depend on another."
@@ -91,7 +100,7 @@ class TermsPanel(QWidget):
                 "Subtract the mean, so that zero is a typical value. Again to undo.",
             ),
             button(
-                "As &groups",
+                "As cate&gories",
                 partial(self._transform, CATEGORIES),
                 "Treat each number as a category. Again to undo.",
             ),
@@ -118,6 +127,7 @@ class TermsPanel(QWidget):
         self.draft = draft
         self.outcome.show_blocks((((draft.outcome,),) if draft.outcome else (),), self.table)
         self.predictors.show_blocks(draft.blocks, self.table)
+        self.groups.show_groups(draft, self.table)
         self.weight.show_blocks((self._weight_terms(),), self.table)
 
     def edit(self, draft: Draft) -> None:
@@ -152,6 +162,16 @@ class TermsPanel(QWidget):
 
     def _place(self, terms: list[Term], block: int) -> None:
         self.edit(self.draft.with_terms_moved(terms, block))
+
+    def _group_by(self, names: list[str], _: int = -1) -> None:
+        if self.draft.outcome in [Name(name) for name in names]:
+            self.refused.emit("The outcome cannot also name the groups.")
+        else:
+            self.edit(reduce(Draft.grouped_by, names, self.draft))
+
+    def _ungroup(self, terms: list[Term]) -> None:
+        bars = reduce(without_grouping, (term[0] for term in terms), self.draft.bars)
+        self.edit(replace(self.draft, bars=bars))
 
     def _weight_terms(self) -> tuple[Term, ...]:
         try:
@@ -219,11 +239,13 @@ class TermsPanel(QWidget):
             self.refused.emit("First add a predictor to this step.")
 
     def _remove(self) -> None:
-        selected = [box for box in (self.outcome, self.predictors, self.weight) if box.selected_terms()]
+        selected = [
+            box for box in (self.outcome, self.predictors, self.groups, self.weight) if box.selected_terms()
+        ]
         if selected:
             selected[0].remove_selected()
         elif not self.draft.blocks[-1] and len(self.draft.blocks) > 1:
-            self.edit(Draft(self.draft.outcome, self.draft.blocks[:-1], self.draft.intercept))
+            self.edit(replace(self.draft, blocks=self.draft.blocks[:-1]))
         else:
             self.refused.emit("First select what to remove.")
 
@@ -279,7 +301,8 @@ class TermsPanel(QWidget):
             for node in dict.fromkeys(power_of(node)[0] for node in self._selected_nodes(numeric=True)):
                 if self.variables.selected_names() and (toggled(node, wrapper),) not in draft.terms:
                     draft = draft.with_terms([(node,)])
-                draft = draft.with_transformed(node, wrapper)
+                before, draft = draft, draft.with_transformed(node, wrapper)
+                self.transformed.emit(before, draft)
             return draft
 
         self._try(change)

@@ -36,7 +36,7 @@ def test_the_textbook_model_by_mouse(user):
 
 
 @pytest.mark.parametrize(
-    ("example", "rows"), list(zip(EXAMPLES, (47, 32, 50, 60, 2201, 54, 592, 23, 176), strict=True))
+    ("example", "rows"), list(zip(EXAMPLES, (47, 32, 50, 60, 2201, 54, 592, 578, 23, 176), strict=True))
 )
 def test_examples_open_from_the_start_screen(user, example, rows):
     user.press(example.name)

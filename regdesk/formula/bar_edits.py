@@ -1,0 +1,105 @@
+"""Changes to a formula's groups. A bar that a change leaves alone stays as it was written."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from regdesk.formula.bars import Bar, grouping_names
+from regdesk.formula.deparse import deparse
+from regdesk.formula.syntax import Constant, Name, Node, joined, variable_names
+from regdesk.formula.terms import expand
+
+Bars = tuple[Bar, ...]
+Slope = tuple[Node, ...]
+"""The expressions that it multiplies."""
+_Change = Callable[[list[Slope]], Iterable[Slope]]
+
+
+def names_of(groups: Node) -> list[str]:
+    return [each.name for each in grouping_names(groups)]
+
+
+def groupings_in(bars: Bars) -> list[Node]:
+    """Of `a/b`, the outer comes first."""
+    return list(dict.fromkeys(groups for bar in bars for groups in reversed(bar.groupings())))
+
+
+def _effects(bar: Bar) -> tuple[bool, list[Slope]]:
+    formula = expand(f"0 ~ {deparse(bar.effects)}")
+    return formula.intercept, [tuple(formula.variables[index] for index in term) for term in formula.terms]
+
+
+def slopes_of(bars: Bars, groups: Node) -> list[Slope]:
+    return [slope for bar in bars if groups in bar.groupings() for slope in _effects(bar)[1]]
+
+
+def with_slopes_changed(bars: Bars, change: _Change) -> Bars:
+    """A bar with nothing left in it goes."""
+    kept = []
+    for bar in bars:
+        has_level, old = _effects(bar)
+        new = list({frozenset(slope): slope for slope in change(old)}.values())
+        if set(map(frozenset, new)) == set(map(frozenset, old)):
+            kept.append(bar)
+        elif new or has_level:
+            parts = [Constant(float(has_level)), *(joined(":", list(slope)) for slope in new)]
+            kept.append(replace(bar, effects=joined("+", parts)))
+    return tuple(kept)
+
+
+def _with_each(bars: Bars, groups: Node, change: Callable[[Bar], Bars]) -> Bars:
+    """`a/b` comes apart where one of its groupings changes."""
+    changed: list[Bar] = []
+    for bar in bars:
+        if groups not in bar.groupings():
+            changed.append(bar)
+            continue
+        for each in reversed(bar.groupings()):
+            own = replace(bar, groups=each)
+            changed += change(own) if each == groups else [own]
+    return tuple(dict.fromkeys(changed))
+
+
+def with_grouping(bars: Bars, name: str) -> Bars:
+    is_there = any(names_of(groups) == [name] for groups in groupings_in(bars))
+    return bars if is_there else (*bars, Bar(Constant(1.0), Name(name)))
+
+
+def without_grouping(bars: Bars, groups: Node) -> Bars:
+    return _with_each(bars, groups, lambda _: ())
+
+
+def with_slopes(bars: Bars, groups: Node, slopes: Iterable[Slope]) -> Bars:
+    """They join the grouping's first bar."""
+    present = set(map(frozenset, slopes_of(bars, groups)))
+    waiting = [slope for slope in slopes if frozenset(slope) not in present]
+
+    def joined_by_them(old: list[Slope]) -> list[Slope]:
+        new = [*old, *waiting]
+        waiting.clear()
+        return new
+
+    if not waiting:
+        return bars
+    return _with_each(bars, groups, lambda bar: with_slopes_changed((bar,), joined_by_them))
+
+
+def without_slope(bars: Bars, groups: Node, slope: Slope) -> Bars:
+    """Interactions that hold it go too."""
+
+    def others(old: list[Slope]) -> list[Slope]:
+        return [each for each in old if not set(slope) <= set(each)]
+
+    return _with_each(bars, groups, lambda bar: with_slopes_changed((bar,), others))
+
+
+def with_nesting(bars: Bars, groups: Node, outer: Iterable[str]) -> Bars:
+    """Each label is another group under each value of `outer`, which then has no slope within a group."""
+    names = list(dict.fromkeys([*names_of(groups), *outer]))
+
+    def still_varying(old: list[Slope]) -> list[Slope]:
+        return [each for each in old if not any(set(variable_names(node)) <= set(names) for node in each)]
+
+    def nested(bar: Bar) -> Bars:
+        return with_slopes_changed((replace(bar, groups=joined(":", [*map(Name, names)])),), still_varying)
+
+    return _with_each(bars, groups, nested)

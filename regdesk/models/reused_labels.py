@@ -1,0 +1,52 @@
+"""Does one label mean one group? Only the user knows, so the builder and the summary both ask."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from regdesk.formula.bar_edits import groupings_in, names_of, with_nesting
+from regdesk.formula.bars import bars_in, with_random_terms
+from regdesk.formula.deparse import deparse
+from regdesk.formula.group_layout import Reuse, reused_labels
+from regdesk.formula.grouping import Grouping
+from regdesk.models.model import Model
+from regdesk.results.result import ChangeModel, Note, Offer
+from regdesk.support.phrases import listed
+
+MOST_ASKED_AT_ONCE = 3
+
+
+def reuse_finding(reuses: Sequence[Reuse]) -> str:
+    name = reuses[0].pair[0]
+    outers = [each.pair[1] for each in reuses if each.pair[0] == name]
+    return f"The same labels of {name} are found with more than one {listed(outers)}."
+
+
+def nested_answer(reuse: Reuse) -> str:
+    return "Another {} in each {}".format(*reuse.pair)
+
+
+def crossed_answer(reuses: Sequence[Reuse]) -> str:
+    return f"The same {reuses[0].pair[0]} throughout"
+
+
+def reuse_advice(model: Model) -> Iterator[Note | Offer]:
+    spec = model.spec
+    if not model.schema.formula.random:
+        return
+    bars = tuple(bars_in(model.schema.formula.tree.operands[1]))
+    groupings = {each: Grouping.of(model.table, names_of(each), model.rows) for each in groupings_in(bars)}
+    if not (reuses := reused_labels(model.table, model.design, groupings, spec.crossed)[:MOST_ASKED_AT_ONCE]):
+        return
+    nested = [with_nesting(bars, each.groups, each.outer) for each in reuses]
+    name, outer = reuses[0].pair
+    meant = next((deparse(bar.node) for bar in reversed(nested[0]) if bar not in bars), "")
+    yield Note(
+        f"{reuse_finding(reuses)} The model takes one label for one and the same {name}. If the labels start "
+        f"again in each {outer}, these tests are wrong{f', and the formula needs {meant}' * bool(meant)}.",
+        quotes_code=True,
+    )
+    for reuse, changed in zip(reuses, nested, strict=True):
+        formula = with_random_terms(spec.formula, [deparse(bar.node) for bar in changed])
+        yield Offer(nested_answer(reuse), ChangeModel(replace(spec, formula=formula)))
+    crossed = (*spec.crossed, *(each.pair for each in reuses))
+    yield Offer(crossed_answer(reuses), ChangeModel(replace(spec, crossed=crossed)))

@@ -1,0 +1,96 @@
+"""The box for the variables that group the rows, with a tick for each slope that can differ between
+groups.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QListWidgetItem
+
+from regdesk.data.table import Table
+from regdesk.formula.bar_edits import groupings_in, names_of, slopes_of, with_slopes, without_slope
+from regdesk.formula.draft import Draft, Term, term_text
+from regdesk.formula.group_layout import GroupLayout
+from regdesk.formula.syntax import Node
+from regdesk.support.phrases import counted
+from regdesk.ui.features.builder.variable_box import VariableBox
+from regdesk.ui.widgets.basics import holding, literal, row, tooltip
+from regdesk.ui.widgets.theme import icon
+
+_MOST_LINES_IN_VIEW, _MOST_TICKS = 5, 30
+_TICK_TIP = (
+    "Lets the effect of {} differ from one {} to another. If it does differ and this is not ticked, its "
+    "p-value comes out too small."
+)
+
+
+class GroupsBox(VariableBox):
+    ticked = Signal(object)
+    """The changed draft."""
+
+    def __init__(self) -> None:
+        super().__init__("Rows come in groups of…", "Optional: an animal, a person, a school", single=True)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+        self.setProperty("help_topic", "Repeated measures and grouped rows")
+        self.ticks: dict[tuple[Node, Term], QCheckBox] = {}
+        self.layout_found: GroupLayout | None = None
+        self._draft, self._empty_height = Draft(), self.maximumHeight()
+        self._shown: list[tuple[Node, str, list[Term]]] = []
+
+    def show_groups(self, draft: Draft, table: Table) -> None:
+        self._draft = draft
+        shown = [(groups, self._title(groups), self._slopes(groups)) for groups in groupings_in(draft.bars)]
+        if shown != self._shown:
+            self._shown = shown
+            self._fill(table)
+        for (groups, slope), tick in self.ticks.items():
+            tick.setChecked(frozenset(slope) in map(frozenset, slopes_of(draft.bars, groups)))
+
+    def _title(self, groups: Node) -> str:
+        title = " within ".join(names_of(groups))
+        grouping = self.layout_found and self.layout_found.groupings.get(groups)
+        return f"{title} ({counted(grouping.count, 'group')})" if grouping else title
+
+    def _slopes(self, groups: Node) -> list[Term]:
+        """A typed slope is shown whatever the data say, so that it can be taken off."""
+        possible = self.layout_found.slopes.get(groups, ()) if self.layout_found else ()
+        terms = set(map(frozenset, self._draft.terms))
+        offered = [each.slope for each in possible[:_MOST_TICKS] if frozenset(each.slope) in terms]
+        known = set(map(frozenset, offered))
+        return offered + [
+            each for each in slopes_of(self._draft.bars, groups) if frozenset(each) not in known
+        ]
+
+    def _fill(self, table: Table) -> None:
+        self.clear()
+        self._lines, self.ticks = [], {}
+        height = self.fontMetrics().height() + 6
+        for groups, title, slopes in self._shown:
+            name = names_of(groups)[0]
+            item = QListWidgetItem(icon(table[name].kind.value if name in table else "model"), title, self)
+            item.setToolTip(tooltip(f"Each {name} has a level of its own.\nDouble-click to remove."))
+            item.setSizeHint(QSize(0, height))
+            self._lines.append(((groups,), 0))
+            for slope in slopes:
+                tick = self.ticks[groups, slope] = QCheckBox(literal(f"Own slope of {term_text(slope)}"))
+                tick.setToolTip(tooltip(_TICK_TIP.format(term_text(slope), name)))
+                tick.clicked.connect(partial(self._toggle, groups, slope))
+                line = row(tick)
+                line.setContentsMargins(20, 0, 0, 0)
+                item = QListWidgetItem(self)
+                item.setFlags(Qt.ItemFlag.ItemIsEnabled)
+                self.setItemWidget(item, holder := holding(line))
+                holder.setFocusProxy(tick)
+                self._lines.append((None, 0))
+        self.setFixedHeight(self._empty_height + height * max(min(self.count(), _MOST_LINES_IN_VIEW) - 1, 0))
+
+    def _toggle(self, groups: Node, slope: Term, *_: object) -> None:
+        bars = self._draft.bars
+        if self.ticks[groups, slope].isChecked():
+            bars = with_slopes(
+                bars, groups, [each for each in self._slopes(groups) if set(each) <= set(slope)]
+            )
+        else:
+            bars = without_slope(bars, groups, slope)
+        self.ticked.emit(replace(self._draft, bars=bars))

@@ -1,0 +1,179 @@
+import numpy as np
+import pandas as pd
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from tests.ui.features.builder.test_builder import pick
+
+ARROW = "Use the selected variable as groups of rows"
+
+
+def group_by(user, name):
+    user.click_item(user.dialog().terms.variables.list, name)
+    user.press(ARROW)
+
+
+def typed(user, formula):
+    user.type(user.dialog().formula, formula)
+    user.wait()
+
+
+def ticks(builder):
+    return {tick.text(): tick.isChecked() for tick in builder.terms.groups.ticks.values()}
+
+
+@pytest.fixture
+def chicks(user):
+    user.press("ChickWeight")
+    user.choose("Model", "New model")
+    pick(user, "weight", "Time", "Diet")
+    return user.dialog()
+
+
+@pytest.fixture
+def mice(user, tmp_path):
+    """Mice 1 to 5 under each of three treatments, measured four times; `tag` tells all fifteen apart."""
+    rng, tag = np.random.default_rng(3), np.repeat(np.arange(15), 4)
+    y = rng.normal(size=15)[tag] * 2 + rng.normal(size=60)
+    columns = {"y": y, "treatment": np.array([*"abc"])[tag // 5], "mouse": tag % 5 + 1, "tag": tag}
+    pd.DataFrame(columns | {"well": y > 0, "cage": tag // 3, "visit": np.arange(60) % 4}).to_csv(
+        tmp_path / "mice.csv", index=False
+    )
+    user.open(tmp_path / "mice.csv")
+    user.choose("Model", "New model")
+    return user.dialog()
+
+
+def test_dropping_a_variable_ticks_the_slopes_that_can_differ(user, chicks):
+    variables = chicks.terms.variables.list.model()
+    user.drop(chicks.terms.groups.viewport(), variables.mimeData([variables.index(2)]))
+    user.wait()
+    assert chicks.formula.text() == "weight ~ Time + Diet + (1 + Time | Chick)"
+    assert ticks(chicks) == {"Own slope of Time": True}
+    assert not chicks.options.errors.isVisible()
+    user.press("Own slope of Time")
+    user.press("Interaction")
+    assert chicks.formula.text() == "weight ~ Time + Diet + Time:Diet + (1 | Chick)"
+    user.press("Own slope of Time")
+    user.press("OK")
+    # From lme4.
+    assert "REML criterion at convergence: 4781.5" in user.output
+
+
+def test_slopes_follow_their_predictor(user, chicks):
+    group_by(user, "Chick")
+    user.click_item(chicks.terms.predictors, "Time")
+    user.press("Centre")
+    centred = "scale(Time, scale = FALSE)"
+    assert chicks.formula.text() == f"weight ~ {centred} + Diet + (1 + {centred} | Chick)"
+    user.press(f"Own slope of {centred}")
+    user.click_item(chicks.terms.predictors, centred)
+    user.press("Centre")
+    assert chicks.formula.text() == "weight ~ Time + Diet + (1 | Chick)"
+    user.press("Own slope of Time")
+    user.click_item(chicks.terms.predictors, "Time")
+    user.press("Remove")
+    assert chicks.formula.text() == "weight ~ Diet + (1 | Chick)"
+    user.click_item(chicks.terms.groups, "Chick (50 groups)")
+    QTest.keyClick(chicks.terms.groups, Qt.Key.Key_Delete)
+    assert chicks.formula.text() == "weight ~ Diet"
+
+
+def test_typed_bars_are_shown_and_kept(user, chicks):
+    typed(user, "weight ~ Time + (1 | Chick)")
+    assert (chicks.formula.text(), ticks(chicks)) == (
+        "weight ~ Time + (1 | Chick)",
+        {"Own slope of Time": False},
+    )
+    typed(user, "weight ~ Time + (Time || Diet/Chick)")
+    assert [tick.isChecked() for tick in chicks.terms.groups.ticks.values()] == [True, True]
+    assert "(they are nested)" in chicks.guide.message.text()
+    user.click_item(chicks.terms.outcome, "weight")
+    user.press("Log")
+    assert chicks.formula.text() == "log(weight) ~ Time + (Time || Diet/Chick)"
+    user.press("Own slope of Time")
+    assert chicks.formula.text() == "log(weight) ~ Time + (1 || Diet) + (Time || Chick:Diet)"
+
+
+def test_every_step_has_the_groups(user, chicks):
+    group_by(user, "Chick")
+    user.press("Next step")
+    user.press("Remove")
+    user.press("Next step")
+    user.press("Interaction")
+    user.press("OK")
+    assert [spec.formula for spec in user.session.document.models] == [
+        f"weight ~ Time + Diet{more} + (1 + Time | Chick)" for more in ("", " + Time:Diet")
+    ]
+
+
+def test_maximum_likelihood_is_folded_away_and_goes_with_the_groups(user, chicks):
+    assert not chicks.options.method.isVisible()
+    group_by(user, "Chick")
+    assert not chicks.options.method.ml.isVisible()
+    user.press("Fitting options")
+    user.press("Maximum likelihood, in place of REML")
+    user.press("OK")
+    assert "fit by maximum likelihood" in user.output
+    user.choose("Model", "Edit model")
+    typed(user, "weight ~ Time")
+    user.press("OK")
+    assert not user.session.model.ml
+
+
+def test_reused_labels_must_be_explained(user, mice):
+    pick(user, "y", "treatment")
+    group_by(user, "mouse")
+    user.press("OK")
+    assert "First say" in mice.error.text()
+    user.press("Another mouse in each treatment")
+    assert mice.formula.text() == "y ~ treatment + (1 | mouse:treatment)"
+    user.press("OK")
+    assert "mouse:treatment, 15" in user.output
+
+
+def test_a_crossover_is_asked_about_once(user, mice):
+    pick(user, "y", "treatment")
+    group_by(user, "mouse")
+    user.press("The same mouse throughout")
+    user.press("OK")
+    assert user.session.model.formula == "y ~ treatment + (1 + treatment | mouse)"
+    assert "same labels" not in user.output
+
+
+def test_a_typed_formula_is_accepted_with_a_note(user, mice):
+    typed(user, "y ~ treatment + (1 | mouse)")
+    user.press("OK")
+    assert "the formula needs (1 | mouse:treatment)" in user.output
+
+
+def test_nesting_and_crossing_are_said(user, mice):
+    pick(user, "y", "tag")
+    group_by(user, "tag")
+    group_by(user, "cage")
+    assert mice.formula.text() == "y ~ 1 + (1 | tag) + (1 | cage)"
+    assert mice.guide.message.text() == "Each tag belongs to one cage (they are nested)."
+    typed(user, "y ~ (1 | tag) + (1 | visit)")
+    assert "(they are crossed)" in mice.guide.message.text()
+
+
+def test_a_logistic_model_offers_only_what_it_can_use(user, mice):
+    pick(user, "well", "treatment")
+    assert mice.kinds.firth.isVisible()
+    group_by(user, "tag")
+    assert not mice.kinds.firth.isVisible()
+    assert not mice.kinds.link.isVisible()
+    user.press("Fitting options")
+    user.press("Laplace's approximation, in place of quadrature")
+    user.press("OK")
+    assert "(Laplace" in user.output
+
+
+def test_a_kind_without_groups_offers_clusters(user, mice):
+    pick(user, "treatment", "y")
+    group_by(user, "visit")
+    assert "but not in" in mice.preview.toPlainText()
+    user.press("Cluster the standard errors by visit instead")
+    user.press("OK")
+    assert (user.session.model.formula, user.session.model.cluster) == ("treatment ~ y", "visit")
