@@ -13,7 +13,6 @@ from tests.helpers.figures import fill_in
 from tests.helpers.output import pick, right_click, show
 from tests.helpers.paths import ROOT
 from tests.ui.conftest import home, user  # noqa: F401
-from tests.ui.features.builder.test_builder import pick
 from tests.ui.features.builder.test_groups import group_by
 from tests.ui.test_tutorial import follow_the_tutorial
 
@@ -40,7 +39,8 @@ def test_make_the_picture_of_a_plots_form(user):  # noqa: F811
 def test_make_the_picture_of_groups(user):  # noqa: F811
     user.press("ChickWeight")
     user.choose("Model", "New model")
-    pick(user, "weight", "Time", "Diet")
+    for name in ("weight", "Time", "Diet"):
+        user.click_item(user.dialog().terms.variables.list, name, double=True)
     user.press("Interaction")
     group_by(user, "Chick")
     assert user.dialog().grab().save(str(DOCS / "images" / "groups.png"))

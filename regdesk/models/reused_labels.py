@@ -12,7 +12,12 @@ from regdesk.models.model import Model
 from regdesk.results.result import ChangeModel, Note, Offer
 from regdesk.support.phrases import listed
 
-MOST_ASKED_AT_ONCE = 3
+_MOST_ASKED_AT_ONCE = 3
+
+
+def asked_first(reuses: Sequence[Reuse]) -> list[Reuse]:
+    """One question is about one variable's labels."""
+    return [each for each in reuses if reuses[0].pair[0] in each.pair][:_MOST_ASKED_AT_ONCE]
 
 
 def reuse_finding(reuses: Sequence[Reuse]) -> str:
@@ -35,7 +40,7 @@ def reuse_advice(model: Model) -> Iterator[Note | Offer]:
         return
     bars = tuple(bars_in(model.schema.formula.tree.operands[1]))
     groupings = {each: Grouping.of(model.table, names_of(each), model.rows) for each in groupings_in(bars)}
-    if not (reuses := reused_labels(model.table, model.design, groupings, spec.crossed)[:MOST_ASKED_AT_ONCE]):
+    if not (reuses := asked_first(reused_labels(model.table, model.design, groupings, spec.crossed))):
         return
     nested = [with_nesting(bars, each.groups, each.outer) for each in reuses]
     name, outer = reuses[0].pair

@@ -34,9 +34,7 @@ EXAMPLES = (
     Example("Titanic", "Yes or no: who survived the sinking?", "Dawson (1995)"),
     Example("warpbreaks", "Counts: how often does yarn break on a loom?", "Tippett (1950)"),
     Example("HairEyeColor", "Categories: which eyes go with which hair?", "Snee (1974)"),
-    Example(
-        "ChickWeight", "Repeated measures: on which diet do chicks grow fastest?", "Crowder and Hand (1990)"
-    ),
+    Example("ChickWeight", "Repeated measures: which diet grows chicks fastest?", "Crowder and Hand (1990)"),
     Example("Puromycin", "Curves: does a drug change an enzyme's kinetics?", "Treloar (1974)"),
     Example(
         "DNase", "A standard curve: how much protein gives this density?", "Davidian and Giltinan (1995)"

@@ -143,7 +143,7 @@ def test_real_studies_are_told_to_cluster_once_and_ordinary_data_are_left_alone(
     def advice(model):
         offers = [part for part in analyse("summary", table, model).parts if isinstance(part, Offer)]
         specs = [offer.step.spec for offer in offers if isinstance(offer.step, AddModel | ChangeModel)]
-        return [spec for spec in specs if spec.kind == LINEAR]
+        return [spec for spec in specs if spec.kind == LINEAR and not spec.imputations]
 
     steps = advice(formula)
     assert [spec.cluster for spec in steps] == [None, expected] * bool(expected)

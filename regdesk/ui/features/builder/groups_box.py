@@ -79,6 +79,7 @@ class GroupsBox(VariableBox):
                 line = row(tick)
                 line.setContentsMargins(20, 0, 0, 0)
                 item = QListWidgetItem(self)
+                item.setSizeHint(QSize(0, height))
                 item.setFlags(Qt.ItemFlag.ItemIsEnabled)
                 self.setItemWidget(item, holder := holding(line))
                 holder.setFocusProxy(tick)

@@ -16,7 +16,7 @@ from regdesk.formula.spec import ModelSpec
 from regdesk.formula.syntax import Node
 from regdesk.models.kinds import kind_of
 from regdesk.models.random_words import relations_text
-from regdesk.models.reused_labels import MOST_ASKED_AT_ONCE, crossed_answer, nested_answer, reuse_finding
+from regdesk.models.reused_labels import asked_first, crossed_answer, nested_answer, reuse_finding
 from regdesk.ui.features.builder.terms_panel import TermsPanel
 from regdesk.ui.widgets.basics import STRETCH, button, column, label, literal, remove_widgets, row
 
@@ -41,7 +41,7 @@ def survey(table: Table, spec: ModelSpec, draft: Draft, settled: frozenset[_Pair
     layout = GroupLayout.of(table, frame, draft.bars)
     return Survey(
         layout,
-        reused_labels(table, frame.design, layout.groupings, spec.crossed)[:MOST_ASKED_AT_ONCE],
+        asked_first(reused_labels(table, frame.design, layout.groupings, spec.crossed)),
         relations_text(list(layout.groupings.values())),
         replace(draft, bars=layout.with_usual_slopes(draft.bars, settled)),
     )
