@@ -34,6 +34,10 @@ class Design:
     """`rows` is every row in order, so a block is a slice and need not be gathered."""
     centred: Mapping[int, Floats] = field(default_factory=dict)
     """What stands in the matrix in place of `values`, for the variables that `schema.origins` moves."""
+    copies: Ints | None = None
+    """In a resample of whole groups, which copy of its group each row belongs to. Copies are distinct
+    groups.
+    """
 
     @property
     def row_count(self) -> int:

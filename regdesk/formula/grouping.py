@@ -28,13 +28,15 @@ class Grouping:
     count: int
 
     @staticmethod
-    def of(table: Table, names: Sequence[str], rows: Ints) -> "Grouping":
-        """The rows have a value for each of the variables."""
+    def of(table: Table, names: Sequence[str], rows: Ints, copies: Ints | None = None) -> "Grouping":
+        """The rows have a value for each of the variables. `copies` is as a Design has it."""
         columns = [table[name] for name in names]
         codes, count = _numbered(columns[0].data.take(rows))
         for column in columns[1:]:
             own, size = _numbered(column.data.take(rows))
             codes, count = _numbered(codes * size + own)
+        if copies is not None:
+            codes, count = _numbered(codes * (int(copies.max()) + 1) + copies)
         for column in (column for column in columns if column.is_text):
             present = np.flatnonzero(np.bincount(column.data.take(rows))).tolist()
             refuse_case_conflicts(table, Name(column.name), tuple(column.levels[code] for code in present))

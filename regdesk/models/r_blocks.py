@@ -26,6 +26,11 @@ def residuals_code(model: Model) -> str:
     return f"{'' if model.frame.weights is None else 'weighted.'}residuals({model_name(model)})"
 
 
+def given_groups_code(model: Model) -> str:
+    """The model as R's functions for residuals know it: if it has groups, with their effects as known."""
+    return f"given_groups({model_name(model)})" if isinstance(model, HasGroups) else model_name(model)
+
+
 def tests_code(model: Model) -> str:
     """The matrix of estimates, standard errors, t values and p-values."""
     name = model_name(model)

@@ -1,13 +1,14 @@
 """What an analysis may ask of a model whose rows come in groups."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from regdesk.engine.arrays import Floats, ratio
+from regdesk.engine.arrays import Floats, Ints, ratio
+from regdesk.engine.distributions import t_critical, t_p_value
 from regdesk.engine.mixed.system import times
 from regdesk.formula.design import Design
 from regdesk.formula.grouping import Grouping
@@ -137,6 +138,47 @@ class HasGroups(HasSubmodels, HasResiduals):
         return list(dict.fromkeys(part.grouping for part in self.parts))
 
     @property
+    def coarsest(self) -> Grouping:
+        return min(self.groupings, key=lambda grouping: grouping.count)
+
+    @cached_property
+    def is_crossed(self) -> bool:
+        """No grouping holds all the others, so no groups are independent of one another."""
+        return not all(each.lies_within(self.coarsest) for each in self.groupings)
+
+    @property
+    @abstractmethod
+    def groups_behind(self) -> Floats:
+        """Two lines: the fewest groups that each coefficient is a comparison of, and the df that those leave.
+
+        Infinite where there are many, or the comparison is within groups.
+        """
+
+    @abstractmethod
+    def effect_uncertainty(
+        self, blocks: Sequence[Floats], groups: Mapping[Grouping, Ints]
+    ) -> tuple[Floats, Floats]:
+        """Of the sum of new cases' effects, given each part's columns and each case's groups (-1 for none).
+
+        Its variance were the coefficients known; and the coordinates of the error in the fixed part that the
+        estimated effects take back.
+        """
+
+    @abstractmethod
+    def case_variances(self, weights: Floats) -> Floats:
+        """Of single cases around their group's line. Zero where that is not on the scale of the
+        coefficients.
+        """
+
+    @abstractmethod
+    def on_drawn_groups(self, counts: Ints) -> Self:
+        """Fitted again with each of the coarsest groups so many times, every copy as a group of its own."""
+
+    @abstractmethod
+    def on_simulated(self, random: np.random.Generator) -> Self:
+        """Fitted again to an outcome drawn from itself, with new effects for all groups."""
+
+    @property
     @abstractmethod
     def fixed_predictor(self) -> Floats:
         """Xβ plus any offset."""
@@ -201,3 +243,13 @@ class HasGroups(HasSubmodels, HasResiduals):
         """The groups' share of what the predictors leave."""
         _, random, residual = self.variance_shares
         return random / (random + residual)
+
+
+def widened_level(level: float, groups: Floats, df: Floats) -> Floats:
+    """The level that a large-sample interval must claim to reach `level` with so few groups.
+
+    It is Hesterberg's expansion: t in place of z, and a variance divided by its df and not by the groups.
+    """
+    is_few = np.isfinite(df)
+    groups, df = np.where(is_few, groups, 1), np.where(is_few, df, 1)
+    return np.where(is_few, 1 - t_p_value(t_critical(level, df) * np.sqrt(groups / df), np.inf), level)

@@ -77,7 +77,7 @@ vcov_jackknife <- function(model, cluster) {
 # Where in its data frame are the rows that a model used.
 rows_used <- function(model) {
   if (inherits(model, "nls")) return(curve_rows(model)$rows)
-  rows <- match(rownames(model.frame(model)), rownames(eval(model$call$data, environment(terms(model)))))
+  rows <- match(rownames(model.frame(model)), rownames(eval(getCall(model)$data, environment(terms(model)))))
   weights <- model.weights(model.frame(model))
   if (is.null(weights)) rows else rows[weights > 0]
 }
@@ -85,9 +85,11 @@ rows_used <- function(model) {
 # A model fitted again to some rows of its data, which may repeat, and perhaps
 # with only some of its terms.
 refit_rows <- function(model, rows, labels = NULL) {
-  call <- model$call
+  call <- getCall(model)
   call$subset <- rows
-  if (!is.null(labels)) {
+  if (!is.null(labels) && isS4(model)) {
+    call$formula <- with_fixed(model, c(attr(terms(model), "intercept"), labels))
+  } else if (!is.null(labels)) {
     whole <- terms(model)
     offsets <- sapply(as.list(attr(whole, "variables"))[1 + attr(whole, "offset")], deparse1)
     call$formula <- reformulate(c(attr(whole, "intercept"), labels, unlist(offsets)), whole[[2]])
@@ -123,7 +125,7 @@ bootstrap_updates <- function(model, times, clusters = NULL, data = NULL) {
 bootstrap_intervals <- function(refits, level = 0.95, bca = FALSE, sigma = FALSE) {
   ends <- sapply(seq_along(refits$estimates), function(k) {
     draws <- refits$draws[, k]
-    tails <- interval_tails(level)
+    tails <- interval_tails(level[min(k, length(level))])
     if (bca && sd(draws) > 0) {
       skew <- sum(refits$pull[, k]^3) / (6 * sum(refits$pull[, k]^2)^1.5)
       bias <- qnorm(mean(draws < refits$estimates[k]))
@@ -729,7 +731,7 @@ best_subsets <- function(model, criterion) {
 refitting_subsets <- function(model, criterion) {
   sets <- whole_subsets(model)
   score <- apply(sets, 1, function(chosen)
-    get(criterion)(refit_rows(model, rows_used(model), attr(terms(model), "term.labels")[chosen])))
+    get(criterion)(whole_log_likelihood(refit_rows(model, rows_used(model), labels(terms(model))[chosen]))))
   best_of_each_size(model, sets, data.frame(score), criterion)
 }
 
@@ -741,8 +743,8 @@ refitting_step <- function(model, direction, criterion) {
   blocks <- if (forward) margins_of(model) else t(margins_of(model))
   waiting <- rep(TRUE, length(labels))
   line <- function(waiting, Step = "") {
-    fit <- refit_rows(model, rows_used(model), labels[xor(forward, waiting)])
-    data.frame(Step, Df = attr(logLik(fit), "df"), logLik = c(logLik(fit)), score = get(criterion)(fit))
+    fit <- whole_log_likelihood(refit_rows(model, rows_used(model), labels[xor(forward, waiting)]))
+    data.frame(Step, Df = attr(fit, "df"), logLik = c(fit), score = get(criterion)(fit))
   }
   path <- line(waiting)
   while (length(free <- which(waiting & waiting %*% blocks == 0))) {
@@ -943,13 +945,14 @@ prediction_errors <- function(models, folds, seed) {
 
 # How well each model fits its own rows, against predicting their mean.
 fit_of_each <- function(models) {
-  t(sapply(models, function(model)
+  t(sapply(models, function(model) if (isS4(model)) c(n = nobs(model), R2 = NA, Residual.SE = NA) else
     c(n = nobs(model), R2 = 1 - deviance(model) / total_squares(model, TRUE), Residual.SE = sigma(model))))
 }
 
 # The same where some models are not linear. Each of those has its pseudo-R-squared.
 pseudo_fit_of_each <- function(models) {
   fits <- lapply(models, function(model) {
+    if (isS4(model)) return(c(n = nobs(model)))
     if (class(model)[1] == "lm") return(fit_of_each(list(model))[1, ])
     is_glm <- inherits(model, "glm")
     has_null <- attr(terms(model), "intercept") && length(labels(terms(model)))
@@ -964,6 +967,7 @@ pseudo_fit_of_each <- function(models) {
 # The deviance and rank of a glm or a model of categories, fitted again with
 # only some columns of its design. Firth's penalty is that of the columns `within`.
 deviance_with <- function(model, columns, within = columns) {
+  if (isS4(model)) return(mixed_deviance_with(model, columns))
   X <- model.matrix(model)
   is_glm <- inherits(model, "glm")
   if (!is_glm) X <- X[names(model$y), , drop = FALSE]
@@ -1042,6 +1046,7 @@ step_test <- function(small, large, vcov = NULL, df = Inf) {
 # The Wald test of L b = rhs in any model, where car::linearHypothesis() stops
 # because the coefficients' sizes differ hugely.
 wald_hypothesis <- function(model, L, rhs = 0, vcov. = vcov(model, complete = FALSE), error.df = Inf) {
+  if (isS4(model)) model <- typical_group(model)
   F <- wald_f(c(L %*% na.omit(coef(model)) - rhs), L %*% vcov. %*% t(L))
   k <- nrow(L)
   test <- if (is.finite(error.df)) list(Res.Df = error.df + c(k, 0), F = c(NA, F)) else list(Chisq = c(NA, F * k))
@@ -1078,7 +1083,7 @@ glm_dfbetas <- function(model) {
 side_by_side <- function(tables, p = TRUE) {
   terms <- unique(unlist(lapply(tables, rownames)))
   columns <- lapply(tables, function(table) {
-    shown <- table[match(terms, rownames(table)), c(1, 2, 4), drop = FALSE]
+    shown <- table[match(terms, rownames(table)), c(1, 2, ncol(table)), drop = FALSE]
     colnames(shown) <- c("Estimate", "Std.Error", "p.value")
     shown[, seq_len(2 + p), drop = FALSE]
   })
@@ -1325,6 +1330,10 @@ marginal_effects <- function(model, data, slopes = NULL, changes = NULL, vcov = 
     before <- responses_for(model, replace(data, term, list(from)))
     after <- responses_for(model, replace(data, term, list(to)))
     found <- delta_method(model, function(b) colSums(w * (after(b) - before(b)) / per), vcov)
+    if (!is.null(model$mixed) && lme4::isLMM(model$mixed)) {
+      gap <- function(b) sum(w * (after(b) - before(b)) / per)
+      df <- df_of(model$mixed, rbind(apply(diag(length(coef(model))), 1, gap) - gap(0 * coef(model)))[, !is.na(coef(model)), drop = FALSE])
+    }
     margin <- qt((1 + level) / 2, df) * found$SE
     with(found, data.frame(
       term, change, category = if (length(model$lev)) model$lev else "",
@@ -1526,6 +1535,7 @@ profile_limits <- function(model, level = 0.95) {
 
 # The slopes and the limits of their intervals, as ratios.
 ratios <- function(model, heading, limits) {
+  if (isS4(model)) model <- typical_group(model)
   slopes <- grep("(Intercept)", names(na.omit(coef(model))), fixed = TRUE, value = TRUE, invert = TRUE)
   if (isTRUE(model$ordinal)) slopes <- head(slopes, 1 - length(model$lev))
   table <- exp(cbind(coef(model)[slopes], limits[slopes, , drop = FALSE]))

@@ -26,7 +26,7 @@ OF_LEAST_SQUARES = {"standardized", "rsq", "controlling", "partial", "assumption
 OF_LEAST_SQUARES |= {"null-test", "importance", "noise-predictors", "read-off"}
 OF_YES_OR_NO = {"calibration", "classification", "roc"}
 OF_CURVES = {"compare-curves", "each-curve", "parameter-tests"}
-OF_GROUPS = {"variances"}
+OF_GROUPS = {"variances", "caterpillar", "group-lines"}
 _OF_AMOUNTS = OF_LEAST_SQUARES | OF_YES_OR_NO
 REFUSED = {
     "gaussian": OF_YES_OR_NO,

@@ -131,7 +131,7 @@ def _table(random, size):
     return replace(table, name=_pick(random, ["d", "my data", "data", "2024"])), levels
 
 
-def _models(random, levels, kind):
+def _models(random, levels, kind, groups):
     first, second = (NUMERIC[i] for i in random.choice(len(NUMERIC), 2, replace=False))
     right = _pick(random, SHAPES).format(
         a=f"({first})" if "+" in first else first, b=second, f=_pick(random, FACTORS)
@@ -152,6 +152,8 @@ def _models(random, levels, kind):
         # R's likelihoods take weights as counts.
         settings |= {"kind": kind, "weights": settings["weights"] and "1 + (pos > 2)"}
         errors = {"se": "HC1"} if "se" in errors else errors
+    if groups:
+        ending, errors = f"{ending} + {groups}", {}
     names = random.choice(MODEL_NAMES, 2, replace=False).tolist()
     return [
         ModelSpec(f"{outcome} ~ {terms}{ending}", name, **settings, **errors)
@@ -159,9 +161,17 @@ def _models(random, levels, kind):
     ]
 
 
-def random_project(seed, kind=LINEAR):
+def random_project(seed, kind=LINEAR, groups=""):
+    """`groups` are random terms, for both models."""
     random = np.random.default_rng(seed)
     table, levels = _table(random, 1 if kind == LINEAR else 3)
+    if groups:
+        levels_of_sites = np.sin(3 * np.nan_to_num(table["site"].data)) * (
+            2 + np.nan_to_num(table["x1"].data)
+        )
+        table = table.with_column(
+            Column.numeric("y", table["y"].data + levels_of_sites + table["k"].data / 3)
+        )
     if kind != LINEAR:
         eta = np.nan_to_num(table["y"].data - 20) / 4
         table = table.with_column(drawn_outcome(kind, "y", eta, random))
@@ -171,7 +181,7 @@ def random_project(seed, kind=LINEAR):
     filters = tuple(Filter(text, random.random() < 0.8) for text in FILTERS if random.random() < 0.2)
     by_hand = frozenset(random.choice(table.row_ids, _pick(random, [0, 3])).tolist())
     document = refreshed(Document(table, filters=filters, excluded_ids=by_hand))
-    small, large = _models(random, levels, kind)
+    small, large = _models(random, levels, kind, groups)
     if random.random() < 0.25:
         document = with_steps(document, large, [small.formula], None)
     else:
@@ -188,8 +198,8 @@ def random_project(seed, kind=LINEAR):
         "without-rows": {"rows": random.choice(table.row_ids, 4).tolist()},
         "predict": {"at": _pick(random, [None, {names.get("x1", "x1"): [-1, 0.5]}])},
     }
-    if kind != LINEAR:
-        choices["bootstrap"] = {"sigma": False}
+    if kind != LINEAR or groups:
+        choices["bootstrap"] = {"sigma": False} | ({"reps": 100} if groups else {})
     if r_name(names.get("x1", "x1")) not in document.models[-1].formula:
         del choices["predict"]
     return with_every_analysis(document, choices, random)

@@ -5,13 +5,13 @@ from regdesk.analyses.options import Choice, ModelChoice
 from regdesk.data.table import Table
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.model import HasDiagnostics
-from regdesk.models.r_code import model_name
+from regdesk.models.r_blocks import given_groups_code
 from regdesk.results.result import Note, Part, RCall, Result
 
 
 def compute(table: Table, model: HasDiagnostics, plot: str) -> Result:
     parts: list[Part] = []
-    residuals, name = model.diagnostic_residuals, model_name(model)
+    residuals, name = model.diagnostic_residuals, given_groups_code(model)
     for diagnostic in DIAGNOSTICS.values() if plot == "all" else [DIAGNOSTICS[plot]]:
         drawn = diagnostic.plot(model)
         if not (model.is_perfect or drawn.message):

@@ -7,7 +7,9 @@ from regdesk.analyses.options import ModelChoice
 from regdesk.data.table import Table
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import HasDiagnostics, HasResiduals
+from regdesk.models.r_blocks import given_groups_code
 from regdesk.models.r_code import model_name
+from regdesk.models.random_effects import HasGroups
 from regdesk.results.plots import Axis, Ink, Layer, Line, Plot, Points, Rule
 from regdesk.results.result import Part, RCall, Reading, Result
 from regdesk.results.wording import number
@@ -44,7 +46,7 @@ def _chances(model: HasDiagnostics) -> list[Part]:
     legend = tuple(filter(None, model.responses))
     title = f"Observed against predicted ({model.name})"
     return [
-        RCall(f"plot_shares({model_name(model)}, groups = {count})"),
+        RCall(f"plot_shares({given_groups_code(model)}, groups = {count})"),
         Plot(title, Axis("Predicted chance"), Axis("Observed share"), tuple(layers), legend),
         Reading(
             f"Rows are pooled into up to {count} groups by their predicted chance. Each joined point sets "
@@ -64,6 +66,8 @@ def _amounts(model: HasResiduals) -> list[Part]:
         (Points(model.fitted, model.frame.observed, model.rows), Rule(middle, middle, 1.0, Ink.FIT)),
     )
     observed = f"model.frame({name})[[1]]" if isinstance(model, LinearModel) else f"{name}$y"
+    if isinstance(model, HasGroups):
+        observed = f'lme4::getME({name}, "y")'
     return [RCall(f"plot(fitted({name}), {observed}); abline(0, 1)"), plot, _reading(model)]
 
 

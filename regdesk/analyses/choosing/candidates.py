@@ -14,6 +14,7 @@ from regdesk.engine.subsets import every_subset, every_subset_work, hierarchical
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import HasSubmodels
 from regdesk.models.r_code import model_name
+from regdesk.models.random_effects import HasGroups
 from regdesk.models.refits import formula_with, update_code, usable_rows
 from regdesk.results import heads
 from regdesk.results.result import Field, Role
@@ -34,6 +35,7 @@ class Candidates(ABC):
     def __init__(self, model: HasSubmodels, criterion: str) -> None:
         self.model, self.criterion, self.count = model, criterion, len(model.schema.terms)
         self.penalty = 2 if criterion == "AIC" else math.log(model.n)
+        self.model_code = model_name(model)
 
     @abstractmethod
     def score(self, misfits: Floats, ranks: Ints) -> Floats: ...
@@ -127,7 +129,10 @@ class _Refitted(Candidates):
     subsets_function = "refitting_subsets"
 
     def __init__(self, model: HasSubmodels, criterion: str) -> None:
+        asked, model = model, model.comparable([]) if isinstance(model, HasGroups) else model
         super().__init__(model, criterion)
+        if model is not asked:
+            self.model_code = f"update({self.model_code}, REML = FALSE)"
         self.inside = nesting(model, "Searches")
         if model.spec.firth or not math.isfinite(model.aic):
             raise UserError(
@@ -174,7 +179,7 @@ class _Refitted(Candidates):
         ]
 
     def path_code(self, method: str) -> str:
-        return f'refitting_step({model_name(self.model)}, "{method}", "{self.criterion}")'
+        return f'refitting_step({self.model_code}, "{method}", "{self.criterion}")'
 
 
 class _Refitting:

@@ -12,17 +12,22 @@ from regdesk.engine.arrays import Ints
 from regdesk.engine.blocks import row_blocks
 from regdesk.engine.cross_validation import held_out_squares
 from regdesk.engine.influence import free_share
+from regdesk.formula.deparse import r_value
 from regdesk.formula.design import design_block
 from regdesk.formula.frame import describe_rows
+from regdesk.formula.grouping import Grouping
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import Model
+from regdesk.models.random_effects import HasGroups
 from regdesk.results import heads
+from regdesk.results.r_layout import r_vector, wrapped_call
 from regdesk.results.result import Field, Note
 from regdesk.support.errors import UserError
 from regdesk.support.progress import portion
 
 _MOST_REFITTED_ROWS = 300
 """For leaving out one at a time. `refitted_errors` in the R functions has the same limit."""
+_MOST_REFITTED_GROUPS = 30
 FOLDS = Number(
     "folds",
     "Cross-validation folds",
@@ -42,12 +47,39 @@ class HeldOut:
     seed: int
     one_out: list[float]
     k_fold: list[float]
+    grouping: Grouping | None = None
+    """Where a model has groups, these are held out whole."""
 
     @staticmethod
     def of(models: Sequence[Model], folds: int, seed: int) -> "HeldOut":
+        if mixed := [model.coarsest for model in models if isinstance(model, HasGroups)]:
+            return HeldOut._of_groups(models, folds, seed, min(mixed, key=lambda grouping: grouping.count))
         dealt = cross_validation.folds(models[0].n, folds, seed)
         one_out = [_one_out_error(model) for model in models]
         return HeldOut(models, len(dealt), seed, one_out, [_k_fold_error(model, dealt) for model in models])
+
+    @staticmethod
+    def _of_groups(models: Sequence[Model], folds: int, seed: int, grouping: Grouping) -> "HeldOut":
+        # In the order of their first rows, which R can repeat whatever its sorting of text.
+        order = np.argsort(grouping.first_places)
+
+        def errors(count: int) -> list[float]:
+            dealt = cross_validation.folds(grouping.count, count, seed)
+            places = [np.flatnonzero(np.isin(grouping.codes, order[fold])) for fold in dealt]
+            return [_k_fold_error(model, places) for model in models]
+
+        k_fold = one_out = errors(folds)
+        if grouping.count > folds:
+            one_out = (
+                errors(grouping.count)
+                if grouping.count <= _MOST_REFITTED_GROUPS
+                else [math.nan] * len(models)
+            )
+        return HeldOut(models, min(folds, grouping.count), seed, one_out, k_fold, grouping)
+
+    @property
+    def unit(self) -> str:
+        return self.grouping.title if self.grouping else "row"
 
     @property
     def fields(self) -> tuple[Field, Field]:
@@ -58,13 +90,30 @@ class HeldOut:
     def code(self, models: str) -> str:
         """`models` is R code for a named list of them."""
         settings = f"folds = {self.folds}, seed = {self.seed}"
+        if self.grouping:
+            groups = r_vector(r_value(column.name) for column in self.grouping.columns)
+            return wrapped_call("group_errors", [models, groups, settings])
         if all(isinstance(model, LinearModel) for model in self.models):
             return f"prediction_errors({models}, {settings})"
         return f"t(sapply({models}, refitted_errors, {settings}))"
 
     def notes(self) -> Iterator[Note]:
+        if self.grouping:
+            yield Note(
+                f"Whole groups of {self.unit} are held out, and predicted as typical ones. So these errors "
+                "are for "
+                f"a new {self.unit}; those for one that the model has seen may be much smaller."
+                + f" With over {_MOST_REFITTED_GROUPS} groups they are not left out one at a time (NA)."
+                * (self.grouping.count > max(_MOST_REFITTED_GROUPS, self.folds))
+            )
         for model, one_out, k_fold in zip(self.models, self.one_out, self.k_fold, strict=True):
-            if not isinstance(model, LinearModel):
+            if self.grouping:
+                if math.isnan(k_fold):
+                    yield Note(
+                        f"{model.name} has no held-out error (NA): without some groups it cannot be fitted, "
+                        "or cannot predict them."
+                    )
+            elif not isinstance(model, LinearModel):
                 yield from self._refit_notes(model, one_out, k_fold)
             elif math.isnan(one_out):
                 alone = describe_rows(model.rows[model.leverage == 1])
@@ -77,7 +126,7 @@ class HeldOut:
                     f"{model.name} has no {self.folds}-fold error (NA): one fold holds all the rows that "
                     "some coefficient rests on. Use more folds or another seed."
                 )
-        if any(model.spec.cluster for model in self.models):
+        if not self.grouping and any(model.spec.cluster for model in self.models):
             yield Note("Rows are held out, not clusters, so the error for a new cluster may well be larger.")
         for model in self.models:
             if model.spec.chosen_by:

@@ -49,7 +49,8 @@ def _words(model: Model, own: float, errors: HeldOut) -> Iterator[Part]:
     else:
         missed = f"{model.name} typically misses {model.outcome_label} by {number(own)}"
     yield Reading(
-        f"On the rows it was fitted to, {missed}. On rows held out of the fit, its error is {found}. With no "
+        f"On the rows it was fitted to{', taking every group as typical' * bool(errors.grouping)}, {missed}. "
+        f"On rows held out of the fit, its error is {found}. With no "
         f"predictors it would miss by {number(mean_error(model))}. Expect the held-out error for new rows "
         "like these; a wide gap suggests overfitting."
     )

@@ -13,7 +13,7 @@ from regdesk.data.table import Table
 from regdesk.engine.stepwise import stepwise
 from regdesk.engine.subsets import hierarchical
 from regdesk.models.model import HasSubmodels
-from regdesk.models.r_code import model_name
+from regdesk.models.random_effects import HasGroups
 from regdesk.models.redundancy import redundancies
 from regdesk.results.result import (
     AddModel,
@@ -79,7 +79,7 @@ def _best_subsets(search: Candidates) -> tuple[list[int], list[Part]]:
     # Of subsets that span the same columns, the smaller wins.
     chosen = subsets[int((scores[best] + _TIE * np.arange(len(best))).argmin())]
     return chosen, [
-        RCall(f'{search.subsets_function}({model_name(search.model)}, "{search.criterion}")'),
+        RCall(f'{search.subsets_function}({search.model_code}, "{search.criterion}")'),
         ResultTable("subsets", "The best model of each size", fields),
     ]
 
@@ -101,6 +101,11 @@ def _notes(search: Candidates, chosen: list[int]) -> Iterator[Note]:
         "A search picks the terms that happen to fit these rows, so the chosen model's p-values are too "
         "small and its fit looks too good. Confirm it on new data."
     )
+    if isinstance(model, HasGroups):
+        by_ml = (
+            " is fitted by maximum likelihood, since REML's cannot compare predictors, and" * model.spec.ml
+        )
+        yield Note(f"Every model tried{by_ml} lets the groups differ in the same ways.")
     if redundant := redundancies(model):
         yield Note(
             f"The search skips the columns that add nothing. {' '.join(each.text for each in redundant)}"

@@ -13,6 +13,7 @@ from regdesk.analyses.comparing.comparison_tables import (
     criteria_parts,
 )
 from regdesk.analyses.comparing.comparison_words import criteria_words, step_words
+from regdesk.analyses.comparing.group_comparison import group_parts
 from regdesk.analyses.comparing.nesting import is_nested
 from regdesk.analyses.comparing.obstacles import obstacle
 from regdesk.analyses.comparing.pooled_comparison import compare_pooled
@@ -60,7 +61,8 @@ def _compared(comparison: Comparison, folds: int, seed: int) -> Iterator[Part]:
     yield steps_table(comparison)
     errors = HeldOut.of(comparison.models, folds, seed)
     of_squares = all(isinstance(model, LinearModel) for model in comparison.models)
-    yield from (_by_squares if of_squares else _by_likelihoods)(comparison, errors)
+    method = _by_groups if comparison.has_groups else _by_squares if of_squares else _by_likelihoods
+    yield from method(comparison, errors)
     fits = zip(comparison.models, comparison.in_r, strict=True)
     yield from side_by_side([FitSummary.of(model, model.name, in_r) for model, in_r in fits], "model")
 
@@ -94,6 +96,12 @@ def _by_likelihoods(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:
             comparison, f"test. Compare them by {'AIC, BIC and ' * ranked}prediction error."
         )
     yield from likelihood_comparison.criteria_parts(comparison, errors)
+
+
+def _by_groups(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:
+    yield from group_parts(comparison, errors)
+    if not comparison.steps:
+        yield from _not_nested(comparison, "test. Compare them by AIC, BIC and prediction error.")
 
 
 def _not_nested(comparison: Comparison, lacking: str) -> Iterator[Part]:

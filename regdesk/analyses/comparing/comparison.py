@@ -8,11 +8,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from regdesk.analyses.comparing.group_steps import GroupStep
 from regdesk.analyses.comparing.nesting import ModelStep, is_nested, offset_labels
 from regdesk.engine.arrays import Floats, Mask, ratio
 from regdesk.formula.deparse import deparse
 from regdesk.models.model import HasSubmodels
 from regdesk.models.r_code import model_name
+from regdesk.models.random_effects import HasGroups
 from regdesk.models.refits import as_refitted, formula_with, refit_code, subset_call, usable_rows
 from regdesk.results.result import Note
 from regdesk.support.errors import UserError
@@ -48,16 +50,35 @@ class Comparison:
     def names(self) -> list[str]:
         return [model.name for model in self.models]
 
+    @property
+    def has_groups(self) -> bool:
+        return any(isinstance(model, HasGroups) for model in self.models)
+
+    @cached_property
+    def likelihoods(self) -> list[HasSubmodels]:
+        """The models, each fitted again where its own likelihood could not be set beside the others'."""
+        return [self._comparable(model) for model in self.models]
+
+    def _comparable(self, model: HasSubmodels) -> HasSubmodels:
+        mixed = [each for each in self.models if isinstance(each, HasGroups)]
+        return model.comparable(mixed) if isinstance(model, HasGroups) else model
+
+    def _step(self, small: HasSubmodels, large: HasSubmodels) -> ModelStep:
+        if not isinstance(large, HasGroups):
+            return ModelStep(small, large)
+        likely = dict(zip(self.models, self.likelihoods, strict=True))
+        return GroupStep(small, large, (likely.get(small) or self._comparable(small), likely[large]))
+
     @cached_property
     def steps(self) -> list[ModelStep]:
         """From each model to the next; none unless every one is nested in the next."""
         pairs = list(pairwise(self.models))
-        return [ModelStep(*pair) for pair in pairs] if all(is_nested(*pair) for pair in pairs) else []
+        return [self._step(*pair) for pair in pairs] if all(is_nested(*pair) for pair in pairs) else []
 
     @cached_property
     def first_step(self) -> ModelStep | None:
         """From no predictors to the first model, where that adds something."""
-        step = ModelStep(self.baseline, self.models[0])
+        step = self._step(self.baseline, self.models[0])
         return step if step.df > 0 and is_nested(step.small, step.large) else None
 
     @cached_property

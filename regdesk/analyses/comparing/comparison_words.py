@@ -52,7 +52,7 @@ def step_words(comparison: Comparison) -> Iterator[Part]:
 def change_words(step: ModelStep) -> str:
     """The subject of a sentence."""
     small, large = step.small, step.large
-    if step.is_at_boundary or not only_adds_columns(small, large):
+    if step.is_at_boundary or step.changes_groups or not only_adds_columns(small, large):
         return f"Going from {small.name} to {large.name}"
     intercept = ["the intercept"] if large.schema.intercept > small.schema.intercept else []
     return f"Adding {listed(intercept + [term.label for term in added_terms(small, large)])}"
@@ -75,7 +75,7 @@ def step_claim(step: ModelStep) -> str:
     """Opens a sentence for a paper."""
     significant = step.test.p_value < 1 - step.large.spec.level
     verb = "significantly improved" if significant else "did not significantly improve"
-    what = "the fit to" if step.is_at_boundary else "the prediction of"
+    what = "the fit to" if step.is_at_boundary or step.changes_groups else "the prediction of"
     return f"{change_words(step)} {verb} {what} {step.large.outcome_label}, "
 
 
@@ -110,7 +110,7 @@ def criteria_words(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:
         closest = comparison.names[int(np.argmin(errors.one_out))]
         size = f": typically by {number(min(errors.one_out))}, in the units of {best.outcome_label}"
         text += (
-            f" Predicting each row from all the others, {closest} errs "
+            f" Predicting each {errors.unit} from all the others, {closest} errs "
             f"least{size * (not best.outcome_coding)}."
         )
     yield Reading(text)

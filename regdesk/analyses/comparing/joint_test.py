@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.comparing.comparison_tables import heading_formula, nested_table, on_like_scales
@@ -96,6 +97,16 @@ def _table(model: Model, test: HypothesisTest) -> ResultTable:
     if isinstance(model, LinearModel):
         rss = [model.deviance + test.gain, model.deviance]
         return nested_table(residual_df, rss, [test.gain], [test], model.is_robust, names)
+    if model.covariance.has_own_df:
+        statistic, df, p_value = statistic_fields([test])
+        own = (
+            Field("model", "", [1], Role.LABEL, [model.name]),
+            replace(df, heading=heads.head("NumDF", "*df*₁")),
+            Field("df.denominator", heads.head("DenDF", "*df*₂"), [test.df2], Role.COUNT),
+            replace(statistic, heading=heads.F_VALUE),
+            p_value,
+        )
+        return ResultTable("anova", "F test, with Satterthwaite's df", own, Layout.ANOVA)
     statistic, df, p_value = statistic_fields([None, test])
     denominators = [Field("df.residual", heads.RESIDUAL_DF, residual_df, Role.COUNT)] * test.is_f
     fields = (Field("model", "", [1, 2], Role.LABEL, names), *denominators, df, statistic, p_value)
@@ -118,6 +129,9 @@ def _code(model: Model, restrictions: Restrictions, errors: Floats) -> str:
     fit, refit = without_weightless_rows(model)
     name, matrix = model_name(fit), matrix_code(model, restrictions)
     values = r_vector(map(r_value, restrictions.values.tolist()))
+    if model.covariance.has_own_df:
+        arguments = [f"{name}, {matrix}", *[f"rhs = {values}"] * bool(restrictions.values.any())]
+        return "\n".join([*refit, "lmerTest::contestMD(" + ",\n  ".join(arguments) + ")[3:6]"])
     is_linear = isinstance(model, LinearModel)
     is_tiny = isinstance(model, LinearModel) and model.deviance < LEAST_RSS_FOR_CAR
     suits_car = on_like_scales(errors) and not is_tiny

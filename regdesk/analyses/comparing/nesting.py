@@ -4,6 +4,7 @@ The models have the same outcome, weights and rows.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from regdesk.engine.spans import coordinates_in, spans
 from regdesk.formula.schema import Term
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import HasSubmodels, Model
+from regdesk.models.random_effects import HasGroups, RandomPart
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.sharing import cached_property
 
@@ -53,12 +55,24 @@ def is_nested(small: HasSubmodels, large: HasSubmodels) -> bool:
     """Whether the large one can give every set of fitted values that the small one can."""
     if small.link_scale != large.link_scale or small.kind.name not in (large.kind.name, large.extends_kind):
         return False
+    if not all(any(_holds(outer, part) for outer in random_parts(large)) for part in random_parts(small)):
+        return False
     if only_adds_columns(small, large):
         return True
     if small.rank > large.rank or not spans(outer := _basis(large), _basis(small).block):
         return False
     shift = outer.weighted(np.zeros(large.n) + small.design.offset() - large.design.offset(), slice(None))
     return spans(outer, lambda rows: shift[None, rows])
+
+
+def random_parts(model: HasSubmodels) -> Sequence[RandomPart]:
+    return model.parts if isinstance(model, HasGroups) else ()
+
+
+def _holds(outer: RandomPart, part: RandomPart) -> bool:
+    groups = outer.grouping
+    is_same = groups.count == part.grouping.count and groups.lies_within(part.grouping)
+    return is_same and set(part.columns.names) <= set(outer.columns.names)
 
 
 def _basis(model: HasSubmodels) -> Basis:
@@ -84,6 +98,10 @@ class ModelStep:
     @property
     def is_at_boundary(self) -> bool:
         return self.small.kind is not self.large.kind
+
+    @property
+    def changes_groups(self) -> bool:
+        return False
 
     @property
     def is_plain(self) -> bool:

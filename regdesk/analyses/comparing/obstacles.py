@@ -34,7 +34,7 @@ def obstacle(models: Sequence[HasSubmodels], of_squares: bool) -> Note | None:
         cause, same = f"set the chances of whole values against a density ({kinds})", "kind"
     elif differ(lambda model: model.kind) and any(math.isnan(model.log_likelihood) for model in models):
         cause, same = f"do not all have a likelihood ({kinds})", "kind"
-    elif differ(lambda model: model.kind) and models[0].spec.weights and not models[0].is_discrete:
+    elif differ(lambda model: model.kind.name) and models[0].spec.weights and not models[0].is_discrete:
         cause, same = f"count their weights differently ({kinds})", "kind"
     elif differ(lambda model: model.spec.firth):
         cause, same = f"are not all penalised ({each(_penalty)})", "method"

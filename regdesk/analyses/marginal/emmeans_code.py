@@ -4,7 +4,12 @@ import math
 from collections.abc import Sequence
 
 from regdesk.analyses.marginal.reference_grid import ReferenceGrid
-from regdesk.analyses.predicting.new_data_code import error_arguments, predicting_model, values_arguments
+from regdesk.analyses.predicting.new_data_code import (
+    error_arguments,
+    predicting_model,
+    spare_name,
+    values_arguments,
+)
 from regdesk.formula.deparse import deparse, r_name, r_value
 from regdesk.formula.syntax import Call, Chain, Constant, Name, variable_names, walk
 from regdesk.models.model import Model
@@ -16,9 +21,11 @@ from regdesk.models.r_code import (
     subset_conditions,
     vcov_code,
 )
+from regdesk.models.random_effects import HasGroups
 from regdesk.results.r_layout import breakable_vector, wrapped_call
 
 _EMMEANS_LIMIT = 10_000
+_MOST_ROWS_FOR_DF = 3000
 
 
 def emmeans_code(
@@ -34,19 +41,35 @@ def emmeans_code(
     if grid.scale.categories or (slope_of and not grid.scale.is_linear):
         return _response_code(target, grid, shown, slope_of)
     changes = []
-    if conditions := subset_conditions(model):
+    is_mixed = isinstance(model, HasGroups)
+    if not is_mixed and (conditions := subset_conditions(model)):
         # emmeans cannot recover rows that have gaps from a call whose subset is an expression.
         subset = " & ".join(map(deparse, conditions))
         changes.append(f"$call$subset <- with({data_name(model.table)}, {subset})")
     coerced = _coerced(grid)
     if model.schema.formula.offsets and (slope_of or (coerced and not free)):
         # emmeans can stop at an offset. A slope needs none, and means are given theirs below.
-        changes += [f"$terms <- structure({model_name(model)}$terms, offset = NULL)", "$model <- NULL"]
+        changes += [
+            f"$terms <- structure({spare_name('fixed', model) if is_mixed else model_name(model)}$terms, "
+            "offset = NULL)",
+            "$model <- NULL",
+        ]
     if model.outcome_scale.link and _has_computed_outcome(model):
         # emmeans would undo that computation as well as the link.
         changes.append("$call$formula[[2]] <- quote(outcome)")
-    lines, fitted = predicting_model(model, changes)
-    if any(isinstance(node, Constant) and isinstance(node.value, str) for node in walk(formula_tree(model))):
+    has_quotes = any(
+        isinstance(node, Constant) and isinstance(node.value, str) for node in walk(formula_tree(model))
+    )
+    is_usual = not (
+        has_quotes
+        or coerced
+        or subset_conditions(model)
+        or len(model.frame.missing_rows)
+        or model.has_aliases
+    )
+    lines, fitted = predicting_model(model, changes, as_it_is=is_usual)
+    by_lmer_test = model.covariance.has_own_df and not lines
+    if has_quotes:
         fitted = f"hiding_quotes({fitted})"
     if coerced:
         fitted = f"holding({fitted}, {data_name(model.table)},\n{_held_values(grid, coerced, free)})"
@@ -66,8 +89,10 @@ def emmeans_code(
     # Versions of emmeans differ on the df of a quasi family.
     if model.spec.cluster or (model.outcome_scale.link and math.isfinite(model.test_df)):
         arguments.append(f"df = {model.test_df}")
-    if model.covariance.has_own_df:
-        arguments += ['lmer.df = "satterthwaite"', "lmerTest.limit = Inf"]
+    if by_lmer_test:
+        arguments.append(
+            'lmer.df = "satterthwaite"' + ", lmerTest.limit = Inf" * (model.n > _MOST_ROWS_FOR_DF)
+        )
     if grid.scale.link:
         arguments.append('type = "response"')
     if model.schema.formula.offsets and not (slope_of or free):

@@ -16,6 +16,7 @@ from regdesk.analyses.marginal.margin_plots import (
 from regdesk.analyses.options import Choice, Flag, ModelChoice
 from regdesk.analyses.plotting.equation import equations, r_squared_text
 from regdesk.analyses.plotting.observed import Observed
+from regdesk.analyses.plotting.own_lines import evenly_chosen, own_lines, usual_grouping
 from regdesk.analyses.plotting.slices import POINTS, Slices
 from regdesk.analyses.predicting.given_values import PredictorChoice
 from regdesk.analyses.predicting.new_data_code import predicting_model, spare_name, values_arguments
@@ -29,13 +30,14 @@ from regdesk.models.notes import error_notes
 from regdesk.models.r_code import data_name
 from regdesk.models.random_effects import HasGroups
 from regdesk.results.error_labels import with_error_labels
-from regdesk.results.plots import Axis, Colour, Figure, Ink, Layer, Plot, PlotGrid, Rule
+from regdesk.results.plots import Axis, Colour, Figure, Ink, Layer, Line, Plot, PlotGrid, Rule
 from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import Note, Part, RCall, Reading, Result
 from regdesk.results.wording import level_text, plain_name
 from regdesk.support.phrases import capitalised, listed
 
 _MOST_HELD_ON_PLOT = 3
+_MOST_GROUP_LINES = 60
 
 
 def usual_fit_plot(model: Model) -> Plot:
@@ -64,7 +66,8 @@ def compute(
         Reading(
             " ".join(
                 [
-                    f"The fit is the {model.outcome_scale.quantity()} at each value of {slices.across}. "
+                    f"The fit is the {model.outcome_scale.quantity()} at each value of "
+                    f"{slices.across}{', in a typical group' * isinstance(model, HasGroups)}. "
                     "Its interval is for that, not for single rows.",
                     *observed.words(),
                 ]
@@ -91,7 +94,25 @@ def _caption(observed: Observed) -> Iterator[str]:
         yield f"For a typical {listed([each.title for each in slices.model.groupings])}"
     if slices.held:
         yield _held_text(slices, _MOST_HELD_ON_PLOT)
+    if isinstance(model := slices.model, HasGroups):
+        grouping = usual_grouping(model, slices.across)
+        some = f" ({_MOST_GROUP_LINES} of {grouping.count:,})" * (grouping.count > _MOST_GROUP_LINES)
+        yield f"Grey lines: each {grouping.title}{some}"
     yield from observed.caption()
+
+
+def across_axis(slices: Slices) -> Axis:
+    if slices.is_grouped:
+        return Axis(slices.across, tuple(map(slices.predictor.text, slices.places)))
+    return replace(number_axis(slices.predictor), logarithmic=slices.logarithmic)
+
+
+def _group_lines(slices: Slices) -> Iterator[Layer]:
+    if isinstance(model := slices.model, HasGroups):
+        grouping = usual_grouping(model, slices.across)
+        lines = list(own_lines(slices, grouping, evenly_chosen(grouping, _MOST_GROUP_LINES)))
+        x, y = np.hstack([np.column_stack([[each.x, each.y], [np.nan] * 2]) for each in lines])
+        yield Line(x, y, Ink.GUIDE)
 
 
 def _figure(observed: Observed) -> Figure:
@@ -103,10 +124,7 @@ def _figure(observed: Observed) -> Figure:
     keys = slices.grid.line_names(slices.split, lasting=True)
     colours: list[Colour] = list(range(slices.count)) if slices.split else [Ink.FIT]
     guides = (Rule(y=0), Rule(y=1)) if scale.is_chance else ()
-    if slices.is_grouped:
-        x = Axis(slices.across, tuple(map(slices.predictor.text, slices.places)))
-    else:
-        x = replace(number_axis(slices.predictor), logarithmic=slices.logarithmic)
+    x = across_axis(slices)
 
     def fit(curves: Floats, inks: Sequence[Colour]) -> Iterator[Layer]:
         return group_dots(curves, inks) if slices.is_grouped else banded_lines(slices.places, curves, inks)
@@ -121,7 +139,7 @@ def _figure(observed: Observed) -> Figure:
             if scale.is_chance
             else plain_name(model.title_of(model.outcome_label))
         )
-        layers = (*guides, *observed.layers(), *fit(slices.curves[""], colours))
+        layers = (*guides, *_group_lines(slices), *observed.layers(), *fit(slices.curves[""], colours))
         return Plot(title, x, Axis(y), layers, legend, caption=caption, legend_notes=notes, group_keys=keys)
     if not slices.split:
         shares = (each for ink, name in enumerate(scale.categories) for each in observed.layers(name, ink))

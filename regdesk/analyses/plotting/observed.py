@@ -90,7 +90,7 @@ class Observed:
         """`colour` is that of the fit, where there is only one line."""
         slices = self.slices
         if self._shows_rows:
-            yield self._rows()
+            yield self.rows()
         for line in range(slices.count * (self._shows_means or self._shows_shares)):
             cases = np.flatnonzero((slices.line_of_case == line) & ~np.isnan(self._x))
             if len(cases) and self._shows_means:
@@ -102,7 +102,7 @@ class Observed:
                     self._x[cases], observed[cases], sizes, line if slices.split else colour
                 )
 
-    def _rows(self) -> Points:
+    def rows(self) -> Points:
         slices, weights = self.slices, self.slices.model.frame.weights
         if slices.split:
             return Points(self._x, self._y, slices.model.rows, groups=slices.line_of_case)
@@ -158,12 +158,15 @@ class Observed:
             yield f"The large dots are the shares observed {among}."
         if self.replicates != "points" and not self._shows_means and not self._is_chance:
             yield f"The rows are shown singly, as {slices.across} has too few replicates or too many values."
+        yield from self.adjustment_words()
+
+    def adjustment_words(self) -> Iterator[str]:
         if self._is_adjusted:
             yield (
                 "The data are moved to where the model says they would lie with the other predictors at the "
                 "line's values, so their heights are not the measured ones."
             )
-        elif slices.moves_cases:
+        elif self.slices.moves_cases:
             yield (
                 "The data are not adjusted for the other predictors, so they may lie off the fit even if it "
                 "is right."

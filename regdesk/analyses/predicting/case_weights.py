@@ -12,9 +12,11 @@ from regdesk.formula.evaluate import Scope
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Call, Group, Name, Node, substitute, variable_names, walk
 from regdesk.formula.values import numbers_of
+from regdesk.models.group_predictions import group_variables, slope_variables
 from regdesk.models.logged_outcome import logged_outcome
 from regdesk.models.model import Model
 from regdesk.models.predictors import Predictor, predictors_of, unbounded_predictor
+from regdesk.models.random_effects import HasGroups
 from regdesk.support.sharing import cached_property
 
 
@@ -86,13 +88,17 @@ class CaseWeights:
 
 
 def has_new_case_intervals(model: Model) -> bool:
-    return model.new_case_errors(np.zeros(0), np.zeros(0)) is not None
+    return isinstance(model, HasGroups) or model.new_case_errors(np.zeros(0), np.zeros(0)) is not None
 
 
 def predictors_and_weights(model: Model) -> dict[str, Predictor]:
-    """With the variables that a new case's weight depends on, which may take any value."""
+    """With the variables that a new case's weight depends on, and a mixed model's groups. They may take
+    any value.
+    """
     predictors = predictors_of(model)
     if not has_new_case_intervals(model):
         return predictors
-    others = [name for name in CaseWeights(model, predictors).inputs if name not in predictors]
+    of_groups = [*slope_variables(model), *group_variables(model)] if isinstance(model, HasGroups) else []
+    of_weights = CaseWeights(model, predictors).inputs if model.outcome_scale.is_linear else []
+    others = [name for name in (*of_groups, *of_weights) if name not in predictors]
     return predictors | {name: unbounded_predictor(model, name) for name in others}

@@ -164,7 +164,7 @@ def _text_of(cell: Cell) -> str:
 
 def read_values(predictor: Predictor, cells: Sequence[Cell], in_rows: bool = False) -> Floats:
     """Only rows may have gaps. Anything else that the predictor cannot take is refused by name."""
-    values = _level_positions(predictor, cells) if predictor.source.is_text else _numbers(predictor, cells)
+    values = level_positions(predictor, cells) if predictor.source.is_text else _numbers(predictor, cells)
     known = np.isin(values, predictor.levels) if predictor.is_categorical else np.isfinite(values)
     for row in np.flatnonzero(~known).tolist():
         if not (in_rows and cells[row] is None):
@@ -173,7 +173,7 @@ def read_values(predictor: Predictor, cells: Sequence[Cell], in_rows: bool = Fal
     return values
 
 
-def _level_positions(predictor: Predictor, cells: Sequence[Cell]) -> Floats:
+def level_positions(predictor: Predictor, cells: Sequence[Cell]) -> Floats:
     positions = {level: float(code) for code, level in enumerate(predictor.source.levels)}
     found = {cell: positions.get(_text_of(cell), np.nan) for cell in set(cells)}
     for cell in [cell for cell, position in found.items() if cell is not None and np.isnan(position)]:

@@ -14,6 +14,7 @@ from regdesk.formula.syntax import Call, Chain, Constant, Group, Node, Unary, ca
 from regdesk.models.model import Model
 from regdesk.models.predictors import Predictor, Predictors
 from regdesk.models.r_code import data_name, model_name, vcov_code
+from regdesk.models.random_effects import HasGroups
 from regdesk.results.r_layout import breakable_vector
 from regdesk.support.progress import checkpoint
 
@@ -39,14 +40,17 @@ def _vector(predictor: Predictor, values: Floats) -> str:
     return code
 
 
-def predicting_model(model: Model, changes: Sequence[str] = ()) -> tuple[list[str], str]:
+def predicting_model(
+    model: Model, changes: Sequence[str] = (), as_it_is: bool = False
+) -> tuple[list[str], str]:
     """Lines to run first, and then the name of a model that R can predict from.
 
     R remembers the centre of `scale(x)`, but would find that of `I(scale(x)^2)` or `I(x - mean(x))`
     anew from the new rows. Those are written out, in a copy to which any other `changes` are made too.
+    A mixed model is given as its typical group, unless it may stay `as_it_is` and needs no change.
     """
     name = spare_name("fixed", model)
-    lines = [name + change for change in changes]
+    lines, fitted = [name + change for change in changes], model_name(model)
     for index, variable in enumerate(model.schema.variables[1:], start=3):
         node = variable.node
         if isinstance(node, Call) and _inside(node, model) != node:
@@ -54,14 +58,16 @@ def predicting_model(model: Model, changes: Sequence[str] = ()) -> tuple[list[st
             for position, argument in enumerate(node.arguments):
                 if (learnt := with_constants(argument, model)) != argument:
                     lines.append(f"{place}[[{position + 2}]] <- quote({deparse(learnt)})")
-    return ([f"{name} <- {model_name(model)}", *lines], name) if lines else ([], model_name(model))
+    if isinstance(model, HasGroups) and (lines or not as_it_is):
+        return [f"{name} <- typical_group({fitted})", *lines], name
+    return ([f"{name} <- {fitted}", *lines], name) if lines else ([], fitted)
 
 
 def error_arguments(model: Model) -> list[str]:
     """For our own R functions, which otherwise take `vcov(model)` and z intervals."""
     return [
         *[f"vcov = {vcov_code(model)}"] * model.is_robust,
-        *[f"df = {model.test_df}"] * math.isfinite(model.test_df),
+        *[f"df = {model.test_df}"] * (math.isfinite(model.test_df) and not model.covariance.has_own_df),
     ]
 
 

@@ -13,6 +13,7 @@ from regdesk.analyses.predicting.new_data_code import spare_name
 from regdesk.analyses.predicting.prediction import Predictions, farthest_leverage, predictions_at
 from regdesk.analyses.predicting.prediction_code import (
     chances_code,
+    group_intervals_code,
     intervals_code,
     linked_interval_code,
     new_rows_code,
@@ -21,18 +22,20 @@ from regdesk.analyses.predicting.scenarios import Scenarios, rows_without_outcom
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Mask
 from regdesk.formula.deparse import r_value
+from regdesk.models.group_predictions import UNKNOWN, memberships
 from regdesk.models.logged_outcome import logged_outcome
 from regdesk.models.marginal_effects import exposure_name
 from regdesk.models.model import Model
 from regdesk.models.notes import error_notes
-from regdesk.models.predictors import place_text
+from regdesk.models.predictors import place_text, table_at
+from regdesk.models.random_effects import HasGroups
 from regdesk.models.redundancy import inestimable_reason
 from regdesk.results import heads
 from regdesk.results.error_labels import with_error_labels
 from regdesk.results.plots import Link
 from regdesk.results.r_layout import breakable_vector, wrapped_call
 from regdesk.results.result import Field, Note, Offer, Part, RCall, Reading, Result, ResultTable, Role
-from regdesk.results.wording import level_text, number, number_range, plain_name
+from regdesk.results.wording import level_text, number, plain_name
 from regdesk.support.phrases import counted, listed
 
 _ENDS = {
@@ -59,8 +62,12 @@ def compute(table: Table, model: Model, at: Cells, new_rows: Cells, no_outcome: 
         *_tables(model, scenarios, by_category, labels, weights),
         *map(Note, _held_notes(model, scenarios, new_rows)),
         *map(
-            Note, _weight_notes(weights, predictions) if model.spec.weights and predictions.prediction else ()
+            Note,
+            _weight_notes(weights, predictions)
+            if model.spec.weights and predictions.prediction and model.outcome_scale.is_linear
+            else (),
         ),
+        *map(Note, _group_notes(model, scenarios, labels) if isinstance(model, HasGroups) else ()),
         *map(Note, _row_notes(model, scenarios, predictions, labels)),
         *error_notes(model),
         *map(Reading, _readings(model, scenarios, by_category, labels)),
@@ -126,7 +133,9 @@ def _tables(
         return
 
     code = (
-        linked_interval_code(model, scale.link, predictions)
+        group_intervals_code(model, predictions, weights)
+        if isinstance(model, HasGroups)
+        else linked_interval_code(model, scale.link, predictions)
         if scale.link
         else intervals_code(model, predictions, weights)
     )
@@ -232,6 +241,27 @@ def _held_notes(model: Model, scenarios: Scenarios, new_rows: Cells) -> Iterator
         yield f"In its own units, the prediction is the median of {logged.label}; the mean is larger."
 
 
+def _group_notes(model: HasGroups, scenarios: Scenarios, labels: Sequence[str]) -> Iterator[str]:
+    groups = memberships(model, table_at(scenarios.predictors, scenarios.everything()))
+    single = "one new case" if model.outcome_scale.is_linear else f"the {model.outcome_scale.quantity()}"
+    for grouping, codes in groups.items():
+        title, unknown = grouping.title, np.flatnonzero(codes == UNKNOWN)
+        if len(unknown) < len(codes):
+            yield (
+                f"A {title} that the model has seen gets its own effects, drawn towards the typical as far "
+                "as its "
+                "rows are few. The intervals allow for their uncertainty."
+            )
+        if len(unknown):
+            rows = listed([labels[row] for row in unknown[:8]], total=len(unknown))
+            which = f"In row{'s' * (len(unknown) > 1)} {rows} the" if len(unknown) < len(codes) else "The"
+            yield (
+                f"{which} {title} is not given, or is new to the model. The prediction and its confidence "
+                "interval "
+                f"are then for a typical {title}, and the prediction interval is for {single} in a new one."
+            )
+
+
 def _weight_notes(weights: CaseWeights, predictions: Predictions) -> Iterator[str]:
     model, own = weights.model, predictions.weights[~np.isnan(predictions.values)]
     if weights.rule is not None:
@@ -322,7 +352,12 @@ def _prediction_words(model: Model, numbers: Floats, per_exposure: str) -> str:
     subject = f"predicted {outcome}" if scale.is_linear else scale.quantity()
     text = f"the {subject} is {scale.text(fit)}{per_exposure}."
     if np.isfinite(ends[0]):
-        single = f", and one new case from {number_range(*ends[2:])}" if np.isfinite(ends[2:3]).any() else ""
+        single = ""
+        if np.isfinite(ends[2:3]).any() and ends[2:] != ends[:2]:
+            single = (
+                f", and {'one new case' if scale.is_linear else 'that of a new group'} from "
+                f"{scale.range_text(*ends[2:])}"
+            )
         bounded = "that chance" if scale.is_chance else f"the {average} of all such cases"
         text += (
             f" With {level_text(model.spec.level)} confidence, {bounded} lies from "

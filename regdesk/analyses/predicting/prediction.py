@@ -6,12 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from regdesk.analyses.predicting.case_weights import CaseWeights, has_new_case_intervals
+from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Mask
 from regdesk.engine.blocks import in_parallel, row_blocks
 from regdesk.formula.design import design_block, whole_design
+from regdesk.models.group_predictions import GroupPredictions
 from regdesk.models.model import Model
 from regdesk.models.predictors import Predictors, table_at
 from regdesk.models.projection import ProjectionModel
+from regdesk.models.random_effects import HasGroups
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,8 @@ def predictions_at(
 ) -> dict[str, Predictions]:
     """By category of the outcome, as `Model.predict` gives them. `farthest` is its `farthest_leverage`."""
     cases = table_at(predictors, values)
+    if isinstance(model, HasGroups):
+        return {"": _of_groups(GroupPredictions.of(model, cases), cases, predictors, values, weights)}
     design, defined = whole_design(model.schema, cases)
     categories = model.outcome_scale.categories or ("",)
 
@@ -78,10 +83,7 @@ def predictions_at(
     def of_category(lines: Floats) -> Predictions:
         fitted, errors, df, leverage, inestimable, low, high = lines
         known = ~np.isnan(fitted)
-        outside = {}
-        for name, each in values.items():
-            if (beyond := known & ((each < predictors[name].low) | (each > predictors[name].high))).any():
-                outside[name] = beyond
+        outside = _outside(predictors, values, known)
         in_range = ~np.any([~known, *outside.values()], axis=0)
         own_weights = weights.of(cases, fitted) if has_new_case_intervals(model) else fitted * np.nan
         single = model.new_case_errors(errors, own_weights)
@@ -99,3 +101,26 @@ def predictions_at(
     blocks = row_blocks(design.row_count, max(design.width, model.rank) * len(categories))
     by_category = np.concatenate(list(in_parallel(of_block, blocks)), axis=-1)
     return dict(zip(categories, map(of_category, by_category), strict=True))
+
+
+def _outside(predictors: Predictors, values: Mapping[str, Floats], known: Mask) -> dict[str, Mask]:
+    beyond = {
+        name: known & ((each < predictors[name].low) | (each > predictors[name].high))
+        for name, each in values.items()
+    }
+    return {name: rows for name, rows in beyond.items() if rows.any()}
+
+
+def _of_groups(
+    found: GroupPredictions,
+    cases: Table,
+    predictors: Predictors,
+    values: Mapping[str, Floats],
+    weights: CaseWeights,
+) -> Predictions:
+    own_weights = weights.of(cases, found.linear)
+    fitted, errors, low, high, lowest, highest = found.lines(own_weights)
+    outside, nowhere = _outside(predictors, values, ~np.isnan(fitted)), np.zeros(len(fitted), bool)
+    return Predictions(
+        fitted, errors, (low, high), (lowest, highest), own_weights, found.inestimable > 0, outside, nowhere
+    )

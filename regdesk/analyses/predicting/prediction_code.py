@@ -105,6 +105,19 @@ def linked_interval_code(model: Model, link: Link, predictions: Predictions) -> 
     return lines + _blanking(model, np.isnan(predictions.values), conf)
 
 
+def group_intervals_code(model: Model, predictions: Predictions, rule: CaseWeights) -> list[str]:
+    """Makes `conf` and `pred`, for a mixed model."""
+    new, conf, pred = (spare_name(name, model) for name in ("new", "conf", "pred"))
+    lines, fitted = predicting_model(model)
+    is_weighted = model.spec.weights and model.outcome_scale.is_linear
+    weighted = f", weights = {_weights_code(rule, predictions.weights, new)}" if is_weighted else ""
+    lines += [
+        f'{conf} <- predict_groups({fitted}, {new}, "confidence"{level_argument(model)})',
+        f'{pred} <- predict_groups({fitted}, {new}, "prediction"{level_argument(model)}{weighted})',
+    ]
+    return lines + _blanking(model, np.isnan(predictions.values), conf, pred)
+
+
 def chances_code(model: Model, predictions: Predictions) -> list[str]:
     """Makes `conf`, with a row for each category of each new row."""
     lines, fitted = predicting_model(model)

@@ -17,6 +17,7 @@ from regdesk.models.logged_outcome import logged_outcome
 from regdesk.models.marginal_effects import exposure_name
 from regdesk.models.model import Model
 from regdesk.models.predictors import Predictor, predictors_of, values_in
+from regdesk.models.random_effects import HasGroups
 
 _INNER_POINTS = 49
 _OUTER_POINTS = 4
@@ -78,10 +79,11 @@ class Profiler:
     def outcome(self, category: str = "") -> str:
         """What is predicted."""
         scale, logged = self.model.outcome_scale, logged_outcome(self.model)
+        typical = " in a typical group" * isinstance(self.model, HasGroups)
         if scale.is_linear:
-            return f"median {logged.label}" if logged else self.model.outcome_label
+            return (f"median {logged.label}" if logged else self.model.outcome_label) + typical
         exposure = exposure_name(self.model)
-        return f"the {scale.quantity(category)}" + f", for the {exposure} below" * bool(exposure)
+        return f"the {scale.quantity(category)}{typical}" + f", for the {exposure} below" * bool(exposure)
 
     def at(self, chosen: Mapping[str, float], names: Sequence[str], category: str = "") -> Profile:
         """With curves for `names` only. Predictors that are not in `chosen` take their typical values."""

@@ -6,16 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from regdesk.analyses.predicting.case_weights import predictors_and_weights
-from regdesk.analyses.predicting.given_values import MOST_ROWS, Cells, read_values
+from regdesk.analyses.predicting.given_values import MOST_ROWS, Cells, level_positions, read_values
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.formula.design import design_for
+from regdesk.models.group_predictions import group_variables, slope_variables
 from regdesk.models.model import Model
 from regdesk.models.predictors import (
     Predictor,
     combinations,
     find_predictor,
+    unbounded_predictor,
     values_in,
 )
+from regdesk.models.random_effects import HasGroups
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
 
@@ -69,6 +72,9 @@ def rows_without_outcome(model: Model) -> Ints:
 
 def scenarios_for(model: Model, typed: Cells, new_rows: Cells, own_rows: bool) -> Scenarios:
     predictors, needed = predictors_and_weights(model), model.schema.predictor_columns
+    if isinstance(model, HasGroups):
+        needed = (*needed, *slope_variables(model))
+        new_rows = _with_new_groups_blank(model, new_rows)
     values = {
         name: read_values(find_predictor(predictors, name, model), typed[name])
         for name in typed
@@ -97,6 +103,19 @@ def scenarios_for(model: Model, typed: Cells, new_rows: Cells, own_rows: bool) -
             f"That makes {scenarios.count:,} predictions, and the limit is {most:,}. Give fewer values."
         )
     return scenarios
+
+
+def _with_new_groups_blank(model: HasGroups, new_rows: Cells) -> Cells:
+    """In whole rows, a name that the model has not seen is a new group."""
+    blanked = dict(new_rows)
+    for name in group_variables(model):
+        if name in new_rows and name not in model.schema.predictor_columns and model.table[name].is_text:
+            group = unbounded_predictor(model, name)
+            is_seen = np.isin(level_positions(group, new_rows[name]), group.levels)
+            blanked[name] = [
+                cell if seen else None for cell, seen in zip(new_rows[name], is_seen, strict=True)
+            ]
+    return blanked
 
 
 def _own_rows(model: Model, new_rows: Cells) -> Ints:

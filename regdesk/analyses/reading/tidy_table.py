@@ -7,6 +7,7 @@ from regdesk.models.coefficients import estimate_fields, interval_fields, term_f
 from regdesk.models.model import Model
 from regdesk.models.r_blocks import intervals_code, level_argument
 from regdesk.models.r_code import df_argument, model_name
+from regdesk.models.random_effects import HasGroups
 from regdesk.results.result import Layout, ResultTable
 
 _MOST_ROWS_PRINTED_BY_R = 20
@@ -27,5 +28,7 @@ def tidy_code(model: Model, vcov: str, first: int = 0) -> str:
     code = f"broom::tidy({tested}, conf.int = TRUE{level_argument(model, 'conf.level')})"
     if model.has_profile_intervals:
         code = f"tidy_with(lmtest::coeftest({name}, df = {r_value(model.test_df)}), {intervals_code(model)})"
+    if isinstance(model, HasGroups):
+        code = f"tidy_fixed({name}{level_argument(model)})"
     code += "[-1, ]" * first
     return f"print({code}, n = Inf)" if len(model.names) - first > _MOST_ROWS_PRINTED_BY_R else code

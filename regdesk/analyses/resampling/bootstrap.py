@@ -29,10 +29,12 @@ from regdesk.analyses.resampling.bootstrapped import (
     bootstrapped,
     lost_notes,
     refits_code,
+    tail_levels,
     units_text,
 )
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
+from regdesk.formula.deparse import r_value
 from regdesk.formula.restrictions import zero_restrictions
 from regdesk.models.coefficients import interval_fields
 from regdesk.models.linear.model import LinearModel
@@ -41,10 +43,12 @@ from regdesk.models.notes import error_notes, lone_units_text
 from regdesk.models.parts import estimable_names, scale_text
 from regdesk.models.r_blocks import intervals_code, level_argument, tests_code
 from regdesk.models.r_code import model_name
+from regdesk.models.random_effects import HasGroups
 from regdesk.models.requirements import offering
 from regdesk.results import heads
 from regdesk.results.charts import histogram
 from regdesk.results.plots import Axis, Ink, Plot, PlotGrid, Rule
+from regdesk.results.r_layout import r_vector
 from regdesk.results.result import (
     Field,
     Layout,
@@ -174,7 +178,10 @@ def _model_code(model: Model, sigma: bool) -> RCall:
 
 
 def _resampling_code(model: Model, reps: int, interval: str, sigma: bool, tests: list[JointTest]) -> RCall:
-    settings = level_argument(model) + ", bca = TRUE" * (interval == "bca") + ", sigma = TRUE" * sigma
+    level = level_argument(model)
+    if isinstance(model, HasGroups):
+        level = f", level = {r_vector(map(r_value, tail_levels(model).tolist()))}"
+    settings = level + ", bca = TRUE" * (interval == "bca") + ", sigma = TRUE" * sigma
     lines = [refits_code(model, reps), f"bootstrap_intervals(refits{settings})", *joint_code(model, tests)]
     return RCall("\n".join(lines))
 
@@ -182,7 +189,15 @@ def _resampling_code(model: Model, reps: int, interval: str, sigma: bool, tests:
 def _notes(boot: Bootstrapped, ends: Floats, reps: int, seed: int, interval: str) -> Iterator[Note]:
     model, lost = boot.model, boot.refits.lost
     what = f"{_INTERVALS[interval]} intervals from {reps:,} resamples of the {units_text(model)}"
+    if isinstance(model, HasGroups) and model.is_crossed:
+        what = f"{_INTERVALS[interval]} intervals from {reps:,} outcomes simulated from the model"
     yield resampling_note(what, seed)
+    if isinstance(model, HasGroups):
+        yield Note(
+            "Resamples of few groups vary too little, so the intervals are widened as t widens z. The "
+            "bootstrap's "
+            "standard errors and joint tests are not, and with under 30 groups are too hopeful."
+        )
     if model.link_scale:
         yield Note(scale_text(model))
     yield from lost_notes(model, lost, reps)
@@ -206,8 +221,14 @@ def _reading(boot: Bootstrapped, ends: Floats) -> str:
     assumed = (
         "normal errors or equal variance" if isinstance(model, LinearModel) else "the model's own variance"
     )
+    premise = f"The bootstrap does not assume {assumed}."
+    if isinstance(model, HasGroups) and model.is_crossed:
+        premise = (
+            "Crossed groups cannot be drawn whole, so this bootstrap takes the model to be right, and "
+            "cannot check it."
+        )
     texts = [
-        f"The bootstrap does not assume {assumed}. Its {level_text(model.spec.level)} interval for "
+        f"{premise} Its {level_text(model.spec.level)} interval for "
         f"the coefficient of {names[line]} runs from {number_range(*ends[line])}."
     ]
     if np.isnan(errors + resampled).any():
@@ -217,7 +238,7 @@ def _reading(boot: Bootstrapped, ends: Floats) -> str:
         if which.any():
             named = listed(names[which].tolist(), most=4)
             texts.append(f"Its standard error is over 20% {word} than the formula's for {named}.")
-    if not (larger | smaller).any():
+    if not (larger | smaller).any() and not (isinstance(model, HasGroups) and model.is_crossed):
         texts.append("Its standard errors are all within 20% of the formula's, which supports them.")
     low, high = (end[kept] for end in model.confidence_intervals())
     differ = ((low > 0) | (high < 0)) != ((ends[:, 0] > 0) | (ends[:, 1] < 0))

@@ -15,6 +15,7 @@ from regdesk.formula.deparse import r_value
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import Model
 from regdesk.models.r_code import data_name, model_name
+from regdesk.models.random_effects import HasGroups, widened_level
 from regdesk.models.requirements import require_residuals
 from regdesk.results.result import Note
 from regdesk.support.errors import UserError
@@ -25,6 +26,7 @@ from regdesk.support.sharing import cached_property
 _MOST_COEFFICIENTS = 1000
 _MOST_ESTIMATES = 20_000_000
 _FEWEST_KEPT = 10
+_FEWEST_GROUPS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,12 +71,36 @@ class Bootstrapped:
         return np.where(self._unmeasured[:, None], np.nan, self._ends(bca))
 
     def _ends(self, bca: bool) -> Floats:
-        level, lines = self.model.spec.level, range(len(self.draws))
+        lines = range(len(self.draws))
+        levels = np.broadcast_to(tail_levels(self.model), len(lines)).tolist()
         if not bca:
-            return np.array([percentile_interval(self.known_draws(line), level) for line in lines])
+            return np.array([percentile_interval(self.known_draws(line), levels[line]) for line in lines])
         constants = self.accelerations()
         return np.array(
-            [bca_interval(self.known_draws(k), self.estimates[k], constants[k], level) for k in lines]
+            [bca_interval(self.known_draws(k), self.estimates[k], constants[k], levels[k]) for k in lines]
+        )
+
+
+def tail_levels(model: Model) -> Floats:
+    """The share of the resamples that an interval spans: one for all, or one for each estimable
+    coefficient.
+    """
+    if not isinstance(model, HasGroups):
+        return np.array([model.spec.level])
+    groups, df = model.groups_behind[:, model.estimable]
+    if not model.is_crossed:
+        groups, df = np.where(
+            df < model.unit_count, [groups, df], [[model.unit_count], [model.unit_count - 1]]
+        )
+    return widened_level(model.spec.level, groups, df).round(4).clip(max=0.9999)
+
+
+def _require_groups(model: HasGroups) -> None:
+    if model.unit_count < _FEWEST_GROUPS:
+        raise UserError(
+            f"The bootstrap draws whole groups, and {model.coarsest.title} has only {model.unit_count}. With "
+            "under "
+            f"{_FEWEST_GROUPS} its intervals would be too narrow. Use the model's own confidence intervals."
         )
 
 
@@ -93,6 +119,8 @@ def check_size(model: Model, reps: int) -> None:
 def bootstrapped(model: Model, reps: int, seed: int) -> Bootstrapped:
     require_residuals(model, "resample")
     check_size(model, reps)
+    if isinstance(model, HasGroups):
+        _require_groups(model)
     if isinstance(model, LinearModel):
         basis, units = by_unit(model)
         refits, constants = refit_resamples(basis, units, reps, seed), partial(accelerations, basis, units)
@@ -120,6 +148,8 @@ def lost_notes(model: Model, lost: int, reps: int) -> Iterator[Note]:
 
 
 def units_text(model: Model) -> str:
+    if isinstance(model, HasGroups):
+        return f"{model.unit_count:,} groups of {model.coarsest.title}"
     return f"{model.unit_count:,} {f'clusters of {model.spec.cluster}' if model.spec.cluster else 'rows'}"
 
 
@@ -132,6 +162,8 @@ def by_unit(model: LinearModel) -> tuple[Basis, Units]:
 
 def why_rank_is_lost(model: Model) -> str:
     """Names the level that the fewest rows or clusters hold, where resamples would often miss it."""
+    if isinstance(model, HasGroups):
+        return "Some coefficients rest on only a few groups: use a smaller model."
     rarest = []
     for index in model.schema.predictors:
         if levels := (variable := model.schema.variables[index]).levels:
@@ -154,5 +186,10 @@ def clusters_argument(model: Model) -> str:
 
 def refits_code(model: Model, reps: int) -> str:
     """Makes `refits`."""
+    if isinstance(model, HasGroups):
+        return (
+            f"refits <- bootstrap_groups({model_name(model)}, "
+            f"{reps}{', simulated = TRUE' * model.is_crossed})"
+        )
     function = "bootstrap_refits" if isinstance(model, LinearModel) else "bootstrap_updates"
     return f"refits <- {function}({model_name(model)}, {reps}{clusters_argument(model)})"

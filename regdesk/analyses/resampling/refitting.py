@@ -6,6 +6,7 @@ from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.bootstrap import Refits, acceleration
 from regdesk.engine.resampling import random_stream
 from regdesk.models.model import Model
+from regdesk.models.random_effects import HasGroups
 from regdesk.support.errors import UserError
 from regdesk.support.progress import portion
 
@@ -15,23 +16,37 @@ _JACKKNIFE_GROUPS = 200
 
 
 def _units(model: Model) -> Ints:
+    if isinstance(model, HasGroups):
+        return model.coarsest.codes
     return np.arange(model.n) if model.clusters is None else model.clusters
 
 
-def _moves(model: Model, counts: Ints) -> Floats:
-    """Of the estimable coefficients, when each case is used so many times."""
-    refit = model.on_cases(np.repeat(np.arange(model.n), counts))
+def _with_units(model: Model, counts: Ints) -> Model:
+    """Fitted again with each row, cluster or group so many times."""
+    if isinstance(model, HasGroups):
+        return model.on_drawn_groups(counts)
+    return model.on_cases(np.repeat(np.arange(model.n), counts[_units(model)]))
+
+
+def _resampled(model: Model, random: np.random.Generator) -> Model:
+    if isinstance(model, HasGroups) and model.is_crossed:
+        return model.on_simulated(random)
+    count = model.unit_count
+    return _with_units(model, np.bincount(random.integers(count, size=count), minlength=count))
+
+
+def _moves(model: Model, refit: Model) -> Floats:
+    """Of the estimable coefficients."""
     return (refit.coefficients - model.coefficients)[model.estimable]
 
 
 def refitted_resamples(model: Model, reps: int, seed: int) -> Refits:
-    units, count, random, failed = _units(model), model.unit_count, random_stream(seed), 0
+    random, failed = random_stream(seed), 0
     moves = np.full((reps, model.rank), np.nan)
     for done in range(reps):
-        drawn = np.bincount(random.integers(count, size=count), minlength=count)
         try:
             with portion(done / reps, (done + 1) / reps):
-                moves[done] = _moves(model, drawn[units])
+                moves[done] = _moves(model, _resampled(model, random))
         except UserError as error:
             if (failed := failed + 1) > _MOST_FAILING * reps:
                 raise UserError(
@@ -48,9 +63,11 @@ def refitted_resamples(model: Model, reps: int, seed: int) -> Refits:
 
 def jackknife_accelerations(model: Model) -> Floats:
     """BCa's constants, from leaving out each unit, or where there are many, each of some groups of them."""
-    groups = (random_stream(0).permutation(model.unit_count) % _JACKKNIFE_GROUPS)[_units(model)]
+    groups = random_stream(0).permutation(model.unit_count) % _JACKKNIFE_GROUPS
     try:
-        moves = np.array([_moves(model, (groups != out).astype(np.intp)) for out in np.unique(groups)])
+        moves = np.array(
+            [_moves(model, _with_units(model, (groups != out).astype(np.intp))) for out in np.unique(groups)]
+        )
     except UserError:
         return np.full(model.rank, np.nan)
     influences = (moves.mean(axis=0) - moves) / np.linalg.norm(model.root_covariance, axis=1)

@@ -36,7 +36,7 @@ def _cases(model: GlmModel) -> Floats:
     return np.ones(model.n) if model.case_weights is None else model.case_weights
 
 
-def _dispersion_test(model: GlmModel) -> tuple[float, float]:
+def dispersion_ratio(model: GlmModel, leverage: Floats) -> tuple[float, float]:
     """The variance over the family's, and the df of the χ² that it follows when multiplied by them.
 
     It is Pearson's, with Farrington's correction, and with less say for rows whose tiny means would make it
@@ -47,7 +47,7 @@ def _dispersion_test(model: GlmModel) -> tuple[float, float]:
     misses, slopes = trials * model.residuals, 1.0 if model.trials is None else 1 - 2 * model.fitted
     pairs = 1.0 if model.trials is None else 1 - 1 / model.trials
     says, cases = (np.asarray(pairs) > 0) / (1 + variances), _cases(model)
-    free = np.maximum(cases - model.leverage, 0) * says * variances
+    free = np.maximum(cases - leverage, 0) * says * variances
     expected, variance = float(free.sum()), float(free @ (says * variances * pairs))
     if variance < 1e-9:
         return math.nan, 0.0
@@ -57,7 +57,7 @@ def _dispersion_test(model: GlmModel) -> tuple[float, float]:
 
 def fixed_dispersion(model: GlmModel) -> Check:
     """Of a Poisson model, or a binomial one of successes out of trials."""
-    plot, (ratio, df) = partial(DIAGNOSTICS["qq"].plot, model), _dispersion_test(model)
+    plot, (ratio, df) = partial(DIAGNOSTICS["qq"].plot, model), dispersion_ratio(model, model.leverage)
     if df < 1:
         explanation = "Too few rows or events are left to measure how much the outcome varies."
         return Check(_DISPERSION, Verdict.UNKNOWN, "too few rows", explanation, plot)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self, cast
+from typing import Self
 
 import numpy as np
 
@@ -154,6 +154,25 @@ class GeneralisedMixedModel(MixedModel):
     def is_discrete(self) -> bool:
         return True
 
+    @property
+    def working_weights(self) -> Floats:
+        return self._mode.weights
+
+    @cached_property
+    def leverage(self) -> Floats:
+        """Roughly: that through its groups' effects, and what the coefficients take of the rest."""
+        own = self._mode.weights * self._mode.solved.row_variances()
+        return own + (1 - own) * self.plain.leverage
+
+    def case_variances(self, weights: Floats) -> Floats:
+        return np.zeros(len(weights))
+
+    def _drawn_outcome(self, linear: Floats, random: np.random.Generator) -> Floats:
+        plain = self.plain
+        return plain.family.draw(
+            random, plain.link.mean(linear), 1.0 if plain.trials is None else plain.trials
+        )
+
     def predict(self, block: Floats, response: bool = True) -> dict[str, Estimates]:
         eta, link = self.linear_predictor(block), self.plain.link
         return {"": eta.transformed(link.mean, link.slope) if response else eta}
@@ -176,7 +195,7 @@ class GeneralisedMixedModel(MixedModel):
         """The error of an approximation must not pass for a difference between the models."""
         if self.nodes == 1 or all(other.nodes > 1 for other in others):
             return self
-        return cast(Self, self.kind.fit(self.kind, replace(self.spec, laplace=True), self.table, self.frame))
+        return self._on(self.frame, replace(self.spec, laplace=True))
 
     @property
     def _work_of_a_step(self) -> float:

@@ -9,7 +9,7 @@ from regdesk.data.table import Table
 from regdesk.formula.bars import has_groups, with_random_terms
 from regdesk.formula.frame import Frame
 from regdesk.formula.spec import CLASSICAL, LINEAR, ModelSpec
-from regdesk.models.checks.overlap import collinearity
+from regdesk.models.mixed.checks import checks, misfit
 from regdesk.models.mixed.generalised import GeneralisedMixedModel, fit_generalised_mixed
 from regdesk.models.mixed.linear import LinearMixedModel, fit_linear_mixed
 from regdesk.models.mixed.model import MixedKind
@@ -45,8 +45,8 @@ def _mixed(plain: ModelKind) -> ModelKind:
         "summary": summary_parts,
         "notes": fit_notes,
         "fit_words": fit_words,
-        "checks": lambda model: [partial(collinearity, model)],
-        "misfit": None,
+        "checks": checks,
+        "misfit": misfit,
     }
     # Without Firth's method among its settings, it does not offer that for separation.
     return MixedKind(**shared | own, plain=replace(plain, settings=settings))

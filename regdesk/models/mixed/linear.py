@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self, cast
+from typing import Self
 
 import numpy as np
 
@@ -146,6 +146,17 @@ class LinearMixedModel(MixedModel):
             1.0 if self.frame.weights is None else float((1 / self.frame.weights).mean())
         )
 
+    @property
+    def working_weights(self) -> Floats:
+        return np.ones(self.n) if self.frame.weights is None else self.frame.weights
+
+    def case_variances(self, weights: Floats) -> Floats:
+        weights = np.where(np.isnan(weights), self.typical_weight, weights)
+        return self.best.variance / np.where((weights > 0) & (weights < np.inf), weights, np.nan)
+
+    def _drawn_outcome(self, linear: Floats, random: np.random.Generator) -> Floats:
+        return random.normal(linear, self.sigma / np.sqrt(self.working_weights))
+
     def predict(self, block: Floats, response: bool = True) -> dict[str, Estimates]:
         return {"": self.linear_predictor(block)}
 
@@ -172,7 +183,7 @@ class LinearMixedModel(MixedModel):
         """REML likelihoods of different predictors are of different data."""
         if self.spec.ml:
             return self
-        return cast(Self, self.kind.fit(self.kind, replace(self.spec, ml=True), self.table, self.frame))
+        return self._on(self.frame, replace(self.spec, ml=True))
 
     @cached_property
     def _unweighted(self) -> Fit:

@@ -5,18 +5,22 @@ from __future__ import annotations
 import itertools
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self, cast
 
 import numpy as np
 
 from regdesk.data.table import Table
-from regdesk.engine.arrays import Floats, Mask
+from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.blocks import read_block
 from regdesk.engine.distributions import normal_quantile
 from regdesk.engine.mixed.profile import Profiles
+from regdesk.engine.mixed.structure import Structure
+from regdesk.engine.mixed.system import Effects, triangles
+from regdesk.formula.design import design_block
 from regdesk.formula.frame import Frame
+from regdesk.formula.grouping import Grouping
 from regdesk.formula.spec import ModelSpec
 from regdesk.formula.terms import RandomTerm
 from regdesk.models.factored import FactoredModel
@@ -28,6 +32,8 @@ from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.progress import portion
 from regdesk.support.sharing import cached_property
 
+_MANY_GROUPS = 200
+_WITHIN = 1e-9
 _MOST_PROFILE_WORK = 2e9
 """About five seconds."""
 
@@ -83,12 +89,91 @@ class MixedModel(FactoredModel, HasGroups):
 
     @property
     def unit_count(self) -> int:
-        return min(grouping.count for grouping in self.groupings)
+        return self.coarsest.count
 
     @property
     @abstractmethod
     def scaled_residuals(self) -> Floats:
         """Pearson's, over σ."""
+
+    @property
+    @abstractmethod
+    def working_weights(self) -> Floats:
+        """Each row's precision on the scale of the coefficients, times the dispersion."""
+
+    @abstractmethod
+    def _drawn_outcome(self, linear: Floats, random: np.random.Generator) -> Floats: ...
+
+    def own_columns(self, grouping: Grouping) -> Floats:
+        """All those whose coefficients differ between its groups."""
+        pairs = zip(self.parts, self.side.structure.terms, strict=True)
+        return np.vstack([term.columns for part, term in pairs if part.grouping is grouping])
+
+    @cached_property
+    def groups_behind(self) -> Floats:
+        found = np.full((2, len(self.names)), np.inf)
+        for grouping in (each for each in self.groupings if each.count < _MANY_GROUPS):
+            own, design = self.own_columns(grouping), read_block(self.design)[self.estimable]
+            lines = np.vstack([own, design])
+            triangles(lines, grouping.codes, grouping.count, len(own))
+            between = self.estimable[
+                np.square(lines[len(own) :]).sum(axis=1) <= _WITHIN**2 * np.square(design).sum(axis=1)
+            ]
+            df = max(grouping.count - math.ceil(len(between) / len(own)), 1)
+            found[:, between[df < found[1, between]]] = [[grouping.count], [df]]
+        return found
+
+    def effect_uncertainty(
+        self, blocks: Sequence[Floats], groups: Mapping[Grouping, Ints]
+    ) -> tuple[Floats, Floats]:
+        """The new cases join the data as rows of no weight."""
+        count = blocks[0].shape[1]
+        # An unknown group has no columns, and stands where it keeps the groupings nested.
+        stand_in = np.zeros(count, np.intp)
+        for grouping in sorted(self.groupings, key=lambda each: each.count):
+            stand_in = np.where(groups[grouping] < 0, stand_in, grouping.first_places[groups[grouping]])
+        codes = {
+            each: np.append(each.codes, np.where(groups[each] < 0, each.codes[stand_in], groups[each]))
+            for each in self.groupings
+        }
+        terms = [
+            Effects(
+                codes[part.grouping],
+                term.count,
+                np.hstack([term.columns, part.columns.orthonormal(block) * (groups[part.grouping] >= 0)]),
+            )
+            for part, term, block in zip(self.parts, self.side.structure.terms, blocks, strict=True)
+        ]
+        fixed = self.linear_predictor(
+            design_block(self.design, np.ones(self.n, bool), slice(0, self.n))
+        ).coordinates
+        dispersion = self.covariance.dispersion
+        factors = [part.factor / math.sqrt(dispersion) for part in self.parts]
+        others = np.pad(np.vstack([fixed, np.ones(self.n)]), ((0, 0), (0, count)))
+        solved = Structure(terms).system(others, np.pad(self.working_weights, (0, count)))(factors)
+        absorbed = sum(
+            np.einsum(
+                "kn,kjn->jn",
+                factor @ factor.T @ term.columns[:, self.n :],
+                scores[:, :-1, term.groups[self.n :]],
+            )
+            for term, factor, scores in zip(terms, factors, solved.scores, strict=True)
+        )
+        return dispersion * np.maximum(solved.row_variances()[self.n :], 0), np.asarray(absorbed)
+
+    def on_drawn_groups(self, counts: Ints) -> Self:
+        repeats = counts[self.coarsest.codes]
+        frame = self.frame.taken(np.repeat(np.arange(self.n), repeats))
+        copies = np.arange(frame.design.row_count) - np.repeat(np.cumsum(repeats) - repeats, repeats)
+        return self._on(replace(frame, design=replace(frame.design, copies=copies)))
+
+    def on_simulated(self, random: np.random.Generator) -> Self:
+        effects = [part.factor @ random.normal(size=part.means.shape) for part in self.parts]
+        linear = self.fixed_predictor + self.side.structure.on_rows(effects)
+        return self._on(replace(self.frame, observed=self._drawn_outcome(linear, random)))
+
+    def _on(self, frame: Frame, spec: ModelSpec | None = None) -> Self:
+        return cast(Self, self.kind.fit(self.kind, spec or self.spec, self.table, frame))
 
     def test_against(self, smaller: Self, scale_from: Self | None = None) -> HypothesisTest:
         larger, smaller = self.comparable([smaller]), smaller.comparable([self])
@@ -102,7 +187,7 @@ class MixedModel(FactoredModel, HasGroups):
         """On the same rows, with other random terms made of the same variables."""
         schema = replace(self.schema, formula=replace(self.schema.formula, random=tuple(terms)))
         frame = replace(self.frame, design=replace(self.design, schema=schema))
-        return cast(Self, self.kind.fit(self.kind, spec or self.spec, self.table, frame))
+        return self._on(frame, spec)
 
     @abstractmethod
     def _log_likelihood_with(self, terms: Sequence[RandomTerm]) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from regdesk.models.mixed.model import MixedModel
+from regdesk.models.mixed.slopes import glaring_slope
 from regdesk.models.random_words import layout_text, share_reading, spread_readings
 from regdesk.results.plots import Link
 from regdesk.results.result import Offer, Part
@@ -29,6 +30,8 @@ def fit_notes(model: MixedModel) -> Iterator[str]:
 
 
 def fit_words(model: MixedModel) -> Iterator[Part]:
+    if model.misfit and (slope := glaring_slope(model)):
+        yield slope.offer
     yield from spread_readings(model)
     yield share_reading(model)
     groups = listed([f"{grouping.title} ({grouping.count:,} groups)" for grouping in model.groupings])
@@ -41,3 +44,6 @@ def fit_words(model: MixedModel) -> Iterator[Part]:
         f", ICC = {bounded(model.icc)}.",
     )
     yield Offer("Test how much the groups differ", Link("variances", {"model": model.spec.id}))
+    if model.schema.terms:
+        yield Offer("Plot each group's line", Link("group-lines", {"model": model.spec.id}))
+    yield Offer("Plot the groups in order", Link("caterpillar", {"model": model.spec.id}))

@@ -13,18 +13,24 @@ from regdesk.engine.arrays import Floats
 from regdesk.engine.blocks import in_parallel, row_blocks
 from regdesk.engine.influence import studentised
 from regdesk.formula.design import design_block, design_for
+from regdesk.formula.schema import INTERCEPT
+from regdesk.models.group_predictions import GroupPredictions
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import HasResiduals, Model
 from regdesk.models.projection import ProjectionModel
+from regdesk.models.random_effects import HasGroups
+from regdesk.models.random_words import effect_name
 from regdesk.models.requirements import offering
 from regdesk.project.document import Document
 from regdesk.project.edits.mentions import with_dots_spelt_out
 from regdesk.project.edits.rows import with_table
 
+_PREDICTION = "Prediction intervals"
+
 Columns = dict[str, tuple[Floats, str]]
 """By the ending of its name, each one's values and a remark for its label."""
 Predicted = dict[str, Floats]
-"""By category: lines for the value, its error and the two ends of its interval, with a column for each
+"""By category: lines for the value, its error and the two ends of each interval, with a column for each
 row.
 """
 
@@ -50,6 +56,9 @@ def with_saved_values(document: Document, model: Model, quantities: Sequence[str
 
 def _predicted(model: Model) -> Predicted:
     """For every row that has its predictors, whether or not it was fitted."""
+    if isinstance(model, HasGroups):
+        found = GroupPredictions.of(model, model.table)
+        return {"": found.lines(_weights(model, found.linear))}
     design = design_for(model.schema, model.table, skip_unseen=True)
     defined = np.ones(design.row_count, dtype=bool)
 
@@ -78,19 +87,38 @@ def _ends(model: Model, stem: str, ends: Iterable[Floats]) -> Columns:
 
 
 def _confidence(model: Model, predicted: Predicted) -> Columns:
-    each = (_ends(model, f"conf_{key}" if key else "conf", of[2:]) for key, of in predicted.items())
+    each = (_ends(model, f"conf_{key}" if key else "conf", of[2:4]) for key, of in predicted.items())
     return {ending: column for found in each for ending, column in found.items()}
 
 
-def _prediction(model: LinearModel, predicted: Predicted) -> Columns:
+def _weights(model: Model, fitted: Floats) -> Floats:
     """A row's weight is its own, or where that is missing, the one that it would have as a new case."""
-    table, (fitted, errors, *_) = model.table, predicted[""]
+    table = model.table
     recorded = [column.name for column in table.columns if not column.expression]
     weights = np.array(CaseWeights(model, recorded).of(table, fitted))
     if model.frame.weights is not None:
         weights[model.rows] = model.frame.weights
-    df = np.array([model.test_df])
+    return weights
+
+
+def _prediction(model: Model, predicted: Predicted) -> Columns:
+    if isinstance(model, HasGroups) and model.outcome_scale.is_linear:
+        return _ends(model, "pred", predicted[""][4:])
+    model = offering(LinearModel, model, _PREDICTION)
+    (fitted, errors, *_), df = predicted[""], np.array([model.test_df])
+    weights = _weights(model, fitted)
     return _ends(model, "pred", model.interval(fitted, model.new_case_errors(errors, weights), df))
+
+
+def _group_effects(model: HasGroups, _: Predicted) -> Columns:
+    return {
+        f"{part.columns.label}_{name}".replace(INTERCEPT, "level"): (
+            _for_all_rows(model, part.effects[place, part.grouping.codes]),
+            f" ({effect_name(part, place)}, by {part.grouping.title})",
+        )
+        for part in model.parts
+        for place, name in enumerate(part.columns.names)
+    }
 
 
 def _for_all_rows(model: Model, of_rows_used: Floats) -> Floats:
@@ -124,7 +152,8 @@ QUANTITIES = {
         _of_rows_used("stud_residual", lambda model: studentised(model.standardised_residuals, model.df)),
     ),
     "confidence": Quantity("Confidence intervals for the mean", Model, _confidence),
-    "prediction": Quantity("Prediction intervals", LinearModel, _prediction),
+    "prediction": Quantity(_PREDICTION, Model, _prediction),
+    "group_effects": Quantity("The groups' own effects", HasGroups, _group_effects),
     "leverage": Quantity(
         "Leverage", ProjectionModel, _of_rows_used("leverage", lambda model: model.leverage)
     ),

@@ -1,0 +1,191 @@
+"""The check-up of a mixed model, and what is glaring enough to be said with every result."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from regdesk.engine.distributions import t_p_value
+from regdesk.engine.shape import SHAPIRO_WILK_SIZES, shapiro_wilk, skewness_and_kurtosis
+from regdesk.formula.deparse import deparse
+from regdesk.models.checks import steps
+from regdesk.models.checks.curvature import next_powers, power_gains, predictor_plot
+from regdesk.models.checks.overlap import collinearity
+from regdesk.models.diagnostics import DIAGNOSTICS
+from regdesk.models.mixed.dispersion import dispersion, glaring_dispersion
+from regdesk.models.mixed.generalised import GeneralisedMixedModel
+from regdesk.models.mixed.group_checks import bold_z_text, enough_groups, normal_groups, unusual_groups
+from regdesk.models.mixed.model import MixedModel
+from regdesk.models.mixed.slopes import differing_slopes, glaring_slope
+from regdesk.models.r_code import model_name
+from regdesk.results import heads
+from regdesk.results.checks import Check, Verdict, qualified, tested, weigh
+from regdesk.results.result import AddModel, RCall
+from regdesk.results.wording import number, percent, plain_name
+from regdesk.support.errors import UserError
+from regdesk.support.phrases import listed
+
+_MOST_CURVES_FITTED = 3
+_SHARE_THAT_MATTERS, _RATIO_THAT_MATTERS, _W_THAT_MATTERS = 0.01, 1.3, 0.95
+
+
+def checks(model: MixedModel) -> list[Callable[[], Check]]:
+    of_rows: list[Callable[[], Check]] = [
+        partial(each, model) for each in (_spread, _normality, normal_groups)
+    ]
+    if isinstance(model, GeneralisedMixedModel):
+        of_rows = [] if model.plain.is_binary else [partial(dispersion, model)]
+    return [
+        partial(differing_slopes, model),
+        partial(_curvature, model),
+        *of_rows,
+        *(partial(each, model) for each in (unusual_groups, enough_groups, collinearity)),
+    ]
+
+
+def misfit(model: MixedModel) -> str:
+    texts = [
+        bold_z_text(model),
+        glaring_dispersion(model) if isinstance(model, GeneralisedMixedModel) else "",
+    ]
+    if slope := glaring_slope(model):
+        texts.insert(
+            0,
+            f"The {slope.text} clearly differs from one {slope.grouping.title} to another, and the model "
+            "does not "
+            "allow for that. So its p-value may be far too small, and its interval too narrow.",
+        )
+    return " ".join(filter(None, texts))
+
+
+def _curvature(model: MixedModel) -> Check:
+    """The fit without groups picks the likeliest predictors, and a mixed model with each one's power tests
+    it.
+    """
+    name, powers, found = "Curvature", next_powers(model), []
+    plot = partial(DIAGNOSTICS["residuals"].plot, model)
+    gains = dict(zip(powers, power_gains(model.plain, powers), strict=True)) if powers else {}
+    tried = sorted((index for index in gains if not np.isnan(gains[index])), key=lambda index: -gains[index])
+    if not tried:
+        return Check(
+            name,
+            Verdict.FINE,
+            "no line to bend",
+            "No predictor enters as a plain line that could bend.",
+            plot,
+        )
+    for index in tried[:_MOST_CURVES_FITTED]:
+        node = model.schema.variables[index].node
+        offer = steps.add_power(model, node, powers[index])
+        assert isinstance(offer.step, AddModel)
+        try:
+            curved = model.refit(replace(offer.step.spec, name=f"{model.name}.curved"))
+        except UserError:
+            continue
+        p_value = float(curved.p_values[curved.names.index(deparse(steps.raised(node, powers[index])))])
+        if curved.n == model.n and not math.isnan(p_value):
+            bend = float(np.var(curved.fixed_predictor - model.fixed_predictor))
+            found.append((p_value, bend / model.residual_variance, index, offer))
+    if not found:
+        return Check(name, Verdict.UNKNOWN, "too few rows", "With a curve the model cannot be fitted.", plot)
+    p_value, share, index, offer = min(found, key=lambda each: each[0])
+    verdict, plot = (
+        weigh(p_value * len(tried), share >= _SHARE_THAT_MATTERS),
+        partial(predictor_plot, model, index),
+    )
+    labels = {each: plain_name(model.schema.variables[each].label) for each in tried}
+    size = f"a curve is {percent(share)} of the residual variance"
+    if verdict is Verdict.FINE:
+        explanation = (
+            f"The fit does not clearly improve with a further curve for {listed([*labels.values()])}."
+        )
+        return Check(name, verdict, size, f"{explanation} A missing interaction is not looked for.", plot)
+    finding = f"The effect of {labels[index]} bends more than the model allows."
+    consequence = (
+        f"Predictions are off in some ranges of {labels[index]}, and its coefficient may hide a rise and a "
+        "fall."
+    )
+    return Check(name, verdict, size, qualified(verdict, finding, consequence), plot, offers=[offer])
+
+
+def _residuals_code(model: MixedModel) -> str:
+    return f'residuals({model_name(model)}, "pearson")'
+
+
+def _spread(model: MixedModel) -> Check:
+    name, plot = "Constant variance", partial(DIAGNOSTICS["scale-location"].plot, model)
+    sizes, fitted, df = np.abs(model.scaled_residuals), model.fitted, model.n - 2
+    high = fitted > fitted.mean()
+    if (
+        np.ptp(fitted) <= 1e-9 * np.ptp(model.residuals)
+        or np.ptp(sizes) < 1e-9
+        or high.all()
+        or not high.any()
+    ):
+        return Check(
+            name, Verdict.FINE, "nothing to vary with", "There is nothing for the spread to vary with.", plot
+        )
+    r = float(np.corrcoef(sizes, fitted)[0, 1])
+    t = r * math.sqrt(df / max(1 - r * r, 1e-16))
+    code = RCall(f"cor.test(abs({_residuals_code(model)}), fitted({model_name(model)}))")
+    test = tested(
+        "glejser",
+        "Glejser test on the fitted values",
+        code,
+        heads.head("t", "*t*"),
+        t,
+        t_p_value(t, df),
+        df=df,
+    )
+    ratio = max(float(sizes[high].mean() / sizes[~high].mean()) ** (1 if r > 0 else -1), 1)
+    verdict, size = (
+        weigh(test.p_value, ratio >= _RATIO_THAT_MATTERS),
+        f"spread differs {number(ratio, 2)}-fold",
+    )
+    if verdict is Verdict.FINE:
+        return Check(name, verdict, size, "The spread of the residuals shows no clear trend.", plot, [test])
+    where = "high fitted values as at low" if r > 0 else "low fitted values as at high"
+    finding = f"The residuals are about {number(ratio, 2)} times as spread out at {where} ones."
+    offers = [
+        *(steps.log_outcome(model) if r > 0 else []),
+        steps.analysis_offer("Bootstrap the intervals", "bootstrap", model),
+    ]
+    consequence = "That does not bias the estimates, but their standard errors and p-values may be wrong."
+    return Check(
+        name,
+        verdict,
+        size,
+        qualified(verdict, finding, consequence),
+        plot,
+        [test],
+        offers[: len(offers) - model.is_crossed],
+    )
+
+
+def _normality(model: MixedModel) -> Check:
+    name, plot = "Normality", partial(DIAGNOSTICS["qq"].plot, model)
+    (w, p_value), tests = shapiro_wilk(model.scaled_residuals), []
+    if model.n in SHAPIRO_WILK_SIZES:
+        code = RCall(f"shapiro.test({_residuals_code(model)})")
+        tests.append(tested("shapiro.wilk", "Shapiro-Wilk test", code, heads.head("W", "*W*"), w, p_value))
+    skewness, kurtosis = skewness_and_kurtosis(model.scaled_residuals)
+    verdict = weigh(p_value if tests else float(w >= 0.998), w <= _W_THAT_MATTERS)
+    size = f"skewness {skewness:z.2f}, kurtosis {kurtosis:.2f}"
+    if verdict is Verdict.FINE:
+        return Check(name, verdict, size, "The residuals are compatible with a normal curve.", plot, tests)
+    finding = f"The residuals are not spread like a normal curve ({size}; normal is 0 and 3)."
+    consequence = (
+        "Prediction intervals may mislead, and with few rows the tests too. Look in the plot for single "
+        "rows far out."
+    )
+    return Check(
+        name,
+        verdict,
+        size,
+        qualified(verdict, finding, consequence),
+        plot,
+        tests,
+        steps.log_outcome(model) if skewness > 0.5 else [],
+    )
