@@ -38,6 +38,15 @@ df_of <- function(model, L) {
   apply(L, 1, function(l) if (anyNA(l) || all(l == 0)) NA else lmerTest::contest1D(model, l)$df)
 }
 
+# summary() of a glmer fit, with the likelihood's constants, which it leaves out
+# under quadrature. Without them its AIC could not be set beside any other.
+summary_in_full <- function(model) {
+  found <- summary(model)
+  whole <- whole_log_likelihood(model)
+  found$AICtab[1:4] <- c(AIC(whole), BIC(whole), whole, -2 * whole)
+  found
+}
+
 # The fixed effects of a mixed model, with broom's columns.
 tidy_fixed <- function(model, level = 0.95) {
   tests <- coef(summary(model))
@@ -94,8 +103,6 @@ added_term_tests <- function(models, places) {
     large <- models[[place]]
     added <- which(!labels(terms(large)) %in% labels(terms(models[[place - 1]])))
     term <- attr(lme4::getME(large, "X"), "assign")
-    if (length(added) == 1 && any(attr(lme4::getME(large, "X"), "contrasts") %in% "contr.sum"))
-      return(anova(large, type = "marginal")[labels(terms(large))[added], 3:6])
     lmerTest::contestMD(large, diag(length(term))[term %in% added, , drop = FALSE])[3:6]
   })
   structure(do.call(rbind, lapply(tests, as.data.frame)), class = c("anova", "data.frame"))

@@ -35,6 +35,7 @@ R_NAMES = {
 # What only the publication table shows.
 _NOT_IN_SUMMARY = {
     Layout.MODEL_FIT: ("nobs",),
+    Layout.MIXED_FIT: ("nobs", "r.squared.marginal", "r.squared.conditional", "icc"),
     **dict.fromkeys((Layout.POLR, Layout.MULTINOM), ("p.value",)),
     **dict.fromkeys((Layout.POLR_FIT, Layout.MULTINOM_FIT), ("nobs", "BIC")),
 }

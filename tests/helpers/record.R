@@ -30,6 +30,19 @@ grids <- function(x, context) {
     fit <- c(unlist(x[intersect(shown, names(x))]), AIC = x$aic, nobs = x$df.residual + x$df[1])
     return(c(grids(x$coefficients, context), grids(cbind(Residual = residuals), context), one_row(fit, context)))
   }
+  if (inherits(x, "summary.merMod")) {
+    residuals <- setNames(quantile(x$residuals), c("Min", "1Q", "Median", "3Q", "Max"))
+    fit <- if (length(x$AICtab) == 1) c(REMLcrit = x$AICtab[[1]]) else setNames(x$AICtab[c(1, 2, 4)], c("AIC", "BIC", "deviance"))
+    variances <- c(unlist(lapply(x$varcor, diag)), if (attr(x$varcor, "useSc")) x$sigma^2)
+    random <- list(variance = variances, std.dev = sqrt(variances))
+    for (k in seq_len(max(sapply(x$varcor, nrow)) - 1)) random[[paste0("correlation.", k)]] <-
+      unlist(lapply(x$varcor, function(v) if (k < nrow(v)) attr(v, "correlation")[, k] else diag(v) * NA))[seq_along(variances)]
+    correlations <- cov2cor(as.matrix(x$vcov))
+    colnames(correlations) <- paste0("with.", seq_len(ncol(correlations)))
+    return(c(grids(x$coefficients, context), grids(cbind(Residual = residuals), context), one_row(fit, context),
+             grid(random, character(length(variances)), context), grids(correlations, context)))
+  }
+  if (inherits(x, "trellis")) return(list())
   if (inherits(x, "htest"))
     return(one_row(c(statistic = unname(x$statistic), x$parameter, p.value = unname(x$p.value),
                      estimate = unname(x$estimate[1]), conf.low = x$conf.int[1], conf.high = x$conf.int[2]), context))

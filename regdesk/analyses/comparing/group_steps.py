@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from regdesk.formula.restrictions import zero_restrictions
 from regdesk.analyses.comparing.nesting import ModelStep, added_terms, only_adds_columns, random_parts
 from regdesk.models.model import HasSubmodels
 from regdesk.results.hypothesis_test import HypothesisTest
@@ -55,4 +56,8 @@ class GroupStep(ModelStep):
     @cached_property
     def test(self) -> HypothesisTest:
         """Satterthwaite's F where there is one, since with few groups a likelihood ratio is too hopeful."""
-        return self.large.term_test(added_terms(self.small, self.large)) if self.has_f else self.ratio_test
+        if not self.has_f:
+            return self.ratio_test
+        large = self.large
+        added = {column for term in added_terms(self.small, large) for column in term.columns}
+        return large.wald_test(zero_restrictions(large.names, sorted(added & {*large.estimable.tolist()})))

@@ -23,7 +23,7 @@ from regdesk.models.covariance import Covariance
 from regdesk.models.estimates import Estimates
 from regdesk.models.mixed.columns import RandomSide
 from regdesk.models.mixed.model import MixedKind, MixedModel
-from regdesk.models.model import ModelKind
+from regdesk.models.model import HasTerms, ModelKind
 from regdesk.models.random_effects import Component
 from regdesk.models.residuals import DiagnosticResiduals
 from regdesk.results.hypothesis_test import HypothesisTest
@@ -203,7 +203,7 @@ class LinearMixedModel(MixedModel):
         elif len(terms) == 1 and len(tested) == len(terms[0].columns):
             lines = self._against_first_levels(terms[0]) @ np.eye(self.rank)[tested]
         else:
-            return super().term_test(terms)
+            return HasTerms.term_test(self, terms)
         return self._test_of(lines)
 
     def sequential_tests(self) -> list[HypothesisTest]:
