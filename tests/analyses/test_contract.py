@@ -50,13 +50,8 @@ def assert_every_view_can_show(result):
         assert not [heading for heading in headings if "Pr(" in heading or "Std. Error" in heading]
 
 
-@pytest.mark.parametrize("kind", kinds())
-def test_every_kind_refuses_just_what_cannot_apply_to_it(kind):
-    random = np.random.default_rng(1)
-    x, z = random.normal(size=(2, 320))
-    table = table_of(x=x, z=z, g=list("ab") * 160, h=list("uuvv") * 80)
-    table = table.with_column(drawn_outcome(kind, "y", x - z / 2, random))
-    specs = [ModelSpec(f, f"M{n}", n, kind=kind) for n, f in enumerate(("y ~ x", "y ~ x * g + z"), start=1)]
+def refusals(table, kind, *formulas):
+    specs = [ModelSpec(f, f"M{n}", n, kind=kind) for n, f in enumerate(formulas, start=1)]
     choices = {"reps": 100, "seed": 1, "rows": [0], "by": "h", "text": "Words"}
     refused = {}
     for name, analysis in catalogue().items():
@@ -70,9 +65,29 @@ def test_every_kind_refuses_just_what_cannot_apply_to_it(kind):
             continue
         assert result.tables or result.figures or name in ("heading", "note")
         assert_every_view_can_show(result)
+    return refused
+
+
+@pytest.mark.parametrize("kind", kinds())
+def test_every_kind_refuses_just_what_cannot_apply_to_it(kind):
+    random = np.random.default_rng(1)
+    x, z = random.normal(size=(2, 320))
+    table = table_of(x=x, z=z, g=list("ab") * 160, h=list("uuvv") * 80)
+    table = table.with_column(drawn_outcome(kind, "y", x - z / 2, random))
+    refused = refusals(table, kind, "y ~ x", "y ~ x * g + z")
     assert set(refused) == REFUSED[kind] | OF_CURVES | OF_GROUPS | WITHOUT_DEFAULTS | {"imputed"}, {
         k: v for k, v in refused.items() if k not in REFUSED[kind]
     }
+
+
+@pytest.mark.parametrize("kind", ["gaussian", "binomial", "poisson"])
+def test_every_mixed_kind_refuses_just_what_cannot_apply_to_it(kind):
+    random, mouse = np.random.default_rng(1), np.arange(320) // 32
+    x, z = random.normal(size=(2, 320))
+    table = table_of(x=x, z=z, g=list("ab") * 160, h=list("uuvv") * 80, mouse=mouse)
+    table = table.with_column(drawn_outcome(kind, "y", x - z / 2 + np.sin(mouse), random))
+    refused = refusals(table, kind, "y ~ x + (1 | mouse)", "y ~ x * g + z + (1 | mouse)")
+    assert set(refused) == _OF_AMOUNTS | OF_CURVES | WITHOUT_DEFAULTS | {"imputed", "influence"}
 
 
 @pytest.mark.parametrize("kind", kinds())
@@ -104,6 +119,12 @@ def awkward_fits():
     yield case("gaps-above-outlier.csv"), ModelSpec("log(yield) ~ 0 + dose:group + offset(log(mass))")
     yield clean, ModelSpec("yield ~ dose * group", cluster="group")
     yield from map(random_case, range(8))
+    pairs = table_of(y=[1, 3, 2, 7, 4, 5, 9, 6], x=[1, 2] * 4, g=list("aabbccdd"), k=list("uuuuvvvv"))
+    yield from (
+        (pairs, f)
+        for f in ("y ~ (1 | g)", "y ~ 0 + (1 | g)", "y ~ x + I(2 * x) + (1 | k/g)", "y ~ k + (0 + x | g)")
+    )
+    yield pairs, ModelSpec("y ~ k + offset(log(x)) + (1 | g)", kind="poisson")
 
 
 @pytest.mark.parametrize("name", catalogue())

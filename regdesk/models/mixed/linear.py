@@ -42,7 +42,7 @@ class SatterthwaiteCovariance(Covariance):
         return self.find_approximation()
 
     def df_of(self, coordinates: Floats) -> Floats:
-        return self._approximation.df_of(coordinates)
+        return self._approximation.df_of(coordinates) if len(coordinates) else super().df_of(coordinates)
 
     def wald_test(self, coordinates: Floats, departures: Floats) -> HypothesisTest:
         test = super().wald_test(coordinates, departures)

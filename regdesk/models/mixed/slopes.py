@@ -67,7 +67,9 @@ class HeldSlope:
     def plot(self) -> Plot:
         codes, title = self.grouping.codes, self.grouping.title
         points = Points(
-            (np.argsort(np.argsort(self.departures))[codes] + 1).astype(np.float64), self.departures[codes], self.model.rows
+            (np.argsort(np.argsort(self.departures))[codes] + 1).astype(np.float64),
+            self.departures[codes],
+            self.model.rows,
         )
         return Plot(
             f"Each {title}'s own {self.text} ({self.model.name})",

@@ -78,7 +78,9 @@ def _start(model: MixedModel, sigma: float) -> dict[str, Node]:
 def summary_parts(model: MixedModel) -> Iterator[Part]:
     if isinstance(model, GeneralisedMixedModel):
         yield from event_parts(model.plain.rebound(model.spec, model.table))
-    lacks_constants = isinstance(model, GeneralisedMixedModel) and model.nodes > 1 and not model.plain.is_binary
+    lacks_constants = (
+        isinstance(model, GeneralisedMixedModel) and model.nodes > 1 and not model.plain.is_binary
+    )
     yield RCall(f"{'summary_in_full' if lacks_constants else 'summary'}({model_name(model)})")
     yield Verbatim("\n".join([_heading(model), *_call_lines(model), ""]))
     yield _fit_table(model)

@@ -1,0 +1,249 @@
+"""The general analyses of mixed models, against closed forms and Henderson's equations written out in
+full.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import linalg, stats
+
+from regdesk.analyses.checking.check_up import check_up
+from regdesk.formula.spec import ModelSpec
+from regdesk.models.kinds import fit_model
+from regdesk.project.document import Document
+from regdesk.project.edits.saved_values import with_saved_values
+from regdesk.project.file import open_project
+from regdesk.project.results import compute_block, context_for
+from regdesk.results.checks import Verdict
+from regdesk.results.plots import Ink, Line, Points, plots_of
+from regdesk.results.result import Note, Offer, SelectRows
+from regdesk.support.errors import UserError
+from tests.helpers.models import analyse, table_of
+from tests.helpers.random_mixed import random_grouped
+
+COUNT, SIZE = 12, 8
+GROUP = np.repeat(np.arange(COUNT), SIZE)
+NAMES = [f"m{each:02}" for each in GROUP]
+X = np.tile(np.linspace(-1, 1, SIZE), COUNT)
+LEVELS, SLOPES = (stats.norm.ppf((GROUP * step % COUNT + 0.5) / COUNT) for step in (5, 7))
+NOISE = np.random.default_rng(2).normal(size=len(X))
+Y = 10 + 2 * LEVELS + 0.3 * X + NOISE
+
+
+def mice(y=Y, **more):
+    return table_of(y=y, x=X, mouse=NAMES, treated=GROUP % 2, **more)
+
+
+def notes(result):
+    return " ".join(part.text for part in result.parts if isinstance(part, Note))
+
+
+def checks_of(table, formula, kind="gaussian"):
+    return {check.name: check for check in check_up(fit_model(table, ModelSpec(formula, kind=kind)))}
+
+
+def one_way_likelihood(y):
+    """The balanced layout's maximum, in closed form."""
+    means = y.reshape(COUNT, SIZE).mean(axis=1)
+    within, between = np.square(y - means[GROUP]).sum() / (len(y) - COUNT), SIZE * means.var()
+    return (
+        -(len(y) * (1 + np.log(2 * np.pi)) + (len(y) - COUNT) * np.log(within) + COUNT * np.log(between)) / 2
+    )
+
+
+def test_groups_are_tested_against_none_by_maximum_likelihood_at_the_boundary():
+    y = 0.4 * LEVELS + NOISE
+    result = analyse("compare", mice(y), "y ~ 1", "y ~ 1 + (1 | mouse)")
+    plain = stats.norm(y.mean(), y.std()).logpdf(y).sum()
+    table = result.tables["likelihoods"]
+    assert table["logLik"] == pytest.approx([plain, one_way_likelihood(y)])
+    assert table["p.value"][1] == pytest.approx(stats.chi2.sf(2 * (one_way_likelihood(y) - plain), 1) / 2)
+    assert "maximum likelihood" in notes(result)
+
+
+def test_added_predictors_get_the_f_of_the_groups_means():
+    table = mice(
+        diet=[f"d{each % 4}" for each in GROUP], a=GROUP % 4 == 1, b=GROUP % 4 == 2, c=GROUP % 4 == 3
+    )
+    expected = stats.f_oneway(*Y.reshape(COUNT, SIZE).mean(axis=1).reshape(-1, 4).T)
+    for added in ("diet", "a + b + c"):
+        found = analyse("compare", table, "y ~ (1 | mouse)", f"y ~ {added} + (1 | mouse)").tables["anova"]
+        assert (found["statistic"][0], found["p.value"][0]) == pytest.approx(tuple(expected))
+        assert found["df.denominator"] == [8]
+
+
+def test_other_groups_are_not_nested_and_a_correlation_is_no_boundary():
+    table = mice(Y + SLOPES * X, day=np.tile(np.arange(SIZE), COUNT))
+    apart = analyse("compare", table, "y ~ (1 | day)", "y ~ x + (1 | mouse)")
+    assert "not nested" in notes(apart) and "p.value" not in [
+        f.key for f in apart.tables["likelihoods"].fields
+    ]
+    found = analyse("compare", table, "y ~ x + (x || mouse)", "y ~ x + (x | mouse)").tables["likelihoods"]
+    assert found["p.value"][1] == pytest.approx(stats.chi2.sf(found["statistic"][1], 1))
+
+
+def test_a_search_scores_by_maximum_likelihood():
+    path = analyse("search", mice(), "y ~ x + (1 | mouse)", method="forward").tables["path"]
+    assert path["score"][0] == pytest.approx(6 - 2 * one_way_likelihood(Y))
+
+
+def test_prediction_error_holds_out_whole_groups():
+    means = Y.reshape(COUNT, SIZE).mean(axis=1)
+    others = (means.sum() - means) / (COUNT - 1)
+    found = analyse("prediction-error", mice(), "y ~ (1 | mouse)").tables["error"]
+    assert found["rmse.loo"] == pytest.approx([np.sqrt(np.square(Y - others[GROUP]).mean())])
+
+
+@pytest.mark.parametrize("seed", [0, 1, 3, 5, 6, 7, 10])
+def test_saved_values_have_the_errors_of_hendersons_equations(seed):
+    table, spec = random_grouped(seed)
+    document = Document(table).with_new_model(spec, ())
+    model = context_for(document).model(1)
+
+    def columns(design):
+        block = np.empty((design.width, model.n))
+        design.uncentred().fill(slice(0, model.n), block)
+        return block.T
+
+    pieces = [
+        (
+            np.eye(part.grouping.count)[part.grouping.codes][:, :, None]
+            * (columns(part.columns.design) @ part.columns.lines @ part.factor)[:, None]
+        ).reshape(model.n, -1)
+        for part in model.parts
+    ]
+    whole = np.hstack([columns(model.design), *pieces])
+    precision = (np.ones(model.n) if spec.weights is None else model.frame.weights) / model.sigma**2
+    penalty = np.diag(np.arange(whole.shape[1]) >= model.rank)
+    covariance = linalg.inv(whole.T * precision @ whole + penalty)
+    variances = np.einsum("ij,jk,ik->i", whole, covariance, whole)
+    saved = with_saved_values(document, model, ["fitted", "confidence", "prediction"]).table
+    fitted, conf, pred = (
+        saved[f"M1_{name}"].data[model.rows] for name in ("fitted", "conf_upper", "pred_upper")
+    )
+    assert fitted == pytest.approx(whole @ covariance @ whole.T @ (precision * model.frame.observed))
+    assert ((pred - fitted) / (conf - fitted)) ** 2 == pytest.approx(1 + 1 / (precision * variances))
+
+
+def test_predictions_for_a_known_a_typical_and_a_new_group():
+    means = Y.reshape(COUNT, SIZE).mean(axis=1)
+    within, of_means = np.square(Y - means[GROUP]).sum() / (len(Y) - COUNT), means.var(ddof=1)
+    between = of_means - within / SIZE
+    trust, t = between / of_means, stats.t.ppf(0.975, COUNT - 1)
+    result = analyse("predict", mice(), "y ~ (1 | mouse)", new_rows={"mouse": ["m03", "a stranger"]})
+    found = result.tables["predictions"]
+    variances = np.array([(1 - trust) * between + (1 - trust) ** 2 * of_means / COUNT, of_means / COUNT])
+    assert found["estimate"] == pytest.approx([Y.mean() + trust * (means[3] - Y.mean()), Y.mean()])
+    assert found["std.error"] == pytest.approx(np.sqrt(variances))
+    assert found["pred.high"] - found["estimate"] == pytest.approx(
+        t * np.sqrt(variances + within + np.array([0, between]))
+    )
+    assert "In row 2 the mouse is not given" in notes(result)
+    with pytest.raises(UserError, match="never seen"):
+        analyse("predict", mice(), "y ~ (1 | mouse)", at={"mouse": ["m3"]})
+
+
+def test_a_group_drawn_twice_counts_as_two():
+    counts = np.array([3, 0, 1, 2, 0, 0, 1, 1, 2, 0, 1, 1])
+    rows = np.concatenate([np.flatnonzero(each == GROUP) for each in np.repeat(np.arange(COUNT), counts)])
+    spec = ModelSpec("y ~ x + (1 | mouse)")
+    drawn, by_hand = fit_model(mice(), spec).on_drawn_groups(counts), fit_model(mice(Y[rows]), spec)
+    assert drawn.groupings[0].count == COUNT
+    assert drawn.std_errors == pytest.approx(by_hand.std_errors)
+
+
+@pytest.mark.parametrize("groups", ["(1 | mouse)", "(1 | mouse) + (1 | day)"])
+def test_the_bootstrap_sees_the_error_of_the_groups_means(groups):
+    table = mice(day=np.tile(np.arange(SIZE), COUNT))
+    found = analyse("bootstrap", table, f"y ~ {groups}", reps=100, seed=1).tables["coefficients"]
+    error = stats.sem(Y.reshape(COUNT, SIZE).mean(axis=1))
+    assert found["std.error"][0] == pytest.approx(error, rel=0.2)
+    assert found["conf.high"][0] - found["conf.low"][0] == pytest.approx(
+        2 * stats.t.ppf(0.975, 11) * error, rel=0.25
+    )
+
+
+def test_the_bootstrap_refuses_few_groups():
+    with pytest.raises(UserError, match="cage has only 4"):
+        analyse("bootstrap", mice(cage=GROUP // 3), "y ~ x + (1 | cage)", reps=100)
+
+
+def test_a_right_model_passes_the_check_up():
+    assert not [
+        name for name, check in checks_of(mice(), "y ~ x + treated + (1 | mouse)").items() if check.is_concern
+    ]
+
+
+@pytest.mark.parametrize(
+    ("y", "name"),
+    [
+        (Y + 3 * SLOPES * X, "Slopes that differ"),
+        (Y + 3 * X**2, "Curvature"),
+        (np.exp(Y / 3), "Constant variance"),
+        (2 * LEVELS + NOISE**3, "Normality"),
+        (Y + 25 * (GROUP == 4), "Unusual groups"),
+        (NOISE + np.exp(3 * (GROUP > 9)), "Normality of the groups"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_each_fault_sets_off_its_check(y, name):
+    check = checks_of(mice(y), "y ~ x + (1 | mouse)")[name]
+    assert check.verdict is Verdict.ALARM and check.plot().layers
+    for offer in check.offers:
+        assert not isinstance(offer.step, SelectRows) or set(GROUP[offer.step.rows]) == {4}
+
+
+def test_the_summary_warns_of_a_slope_that_differs_and_its_offer_mends_it():
+    table = mice(Y + 3 * SLOPES * X)
+    result = analyse("summary", table, "y ~ x + (1 | mouse)")
+    assert "slope of x clearly differs" in notes(result)
+    offer = next(part for part in result.parts if isinstance(part, Offer) and "differ by mouse" in part.label)
+    assert offer.step.spec.formula == "y ~ x + (1 + x | mouse)"
+    assert "clearly differs" not in notes(analyse("summary", table, offer.step.spec))
+
+
+def test_overdispersed_counts_are_offered_a_level_for_each_row():
+    table = mice(np.random.default_rng(3).poisson(np.exp(2.5 + LEVELS / 2 + 0.7 * NOISE)))
+    check = checks_of(table, "y ~ x + (1 | mouse)", "poisson")["Dispersion"]
+    mended = check.offers[0].step.spec.formula
+    assert (check.verdict, mended) == (Verdict.ALARM, "y ~ x + (1 | mouse) + (1 | mouse:x)")
+    assert checks_of(table, mended, "poisson")["Dispersion"].verdict is Verdict.HANDLED
+
+
+def test_z_tests_between_few_groups_come_with_a_safer_threshold():
+    table, spec = (
+        mice(np.random.default_rng(3).poisson(np.exp(1 + LEVELS))),
+        ModelSpec("y ~ x + (1 | mouse)", kind="poisson"),
+    )
+    assert "rests on" not in notes(analyse("tidy", table, spec))
+    safe = 2 * stats.norm.sf(stats.t.ppf(0.975, 10) * np.sqrt(12 / 10))
+    said = notes(analyse("tidy", table, replace(spec, formula="y ~ x + treated + (1 | mouse)")))
+    assert "said of treated rests on as few as 12 groups" in said and f"below {safe:.1g}," in said
+
+
+def test_the_plots_draw_each_groups_fitted_line_and_link_its_rows():
+    table, formula = mice(Y + SLOPES * X), "y ~ x + (x | mouse)"
+    ends = fit_model(table, ModelSpec(formula)).fitted.reshape(COUNT, SIZE)[:, [0, -1]]
+    for group, panel in enumerate(plots_of(analyse("group-lines", table, formula).figures[0])):
+        _, own, points = panel.layers
+        assert own.y[[0, -1]] == pytest.approx(ends[group]) and set(GROUP[points.rows]) == {group}
+    (fit,) = analyse("fitted-curve", table, formula).figures
+    grey = next(layer for layer in fit.layers if isinstance(layer, Line) and layer.colour is Ink.GUIDE)
+    assert grey.y.reshape(COUNT, -1)[:, [0, -2]] == pytest.approx(ends)
+    levels = plots_of(analyse("caterpillar", table, formula).figures[0])[0]
+    points = next(layer for layer in levels.layers if isinstance(layer, Points))
+    assert [levels.y.categories[int(place)] for place in points.y] == [NAMES[row] for row in points.rows]
+    assert points.x == pytest.approx((ends.mean(axis=1) - ends.mean())[GROUP])
+
+
+def test_a_saved_project_of_mixed_models_opens_whole():
+    document = open_project(Path(__file__).parents[2] / "project" / "versions" / "2-mixed.regdesk").document
+    context = context_for(document)
+    methods = [context.fit(spec).method for spec in document.models]
+    assert methods == ["REML", "maximum likelihood", "adaptive quadrature", "Laplace's approximation"]
+    assert context.fit(document.models[1]).log_likelihood == pytest.approx(
+        one_way_likelihood(document.table["y"].data)
+    )
+    assert [compute_block(document, block, context).error for block in document.blocks] == [None] * 8
