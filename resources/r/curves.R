@@ -61,6 +61,7 @@ curve_limits <- function(model, level = 0.95) {
   critical <- qt((1 + level) / 2, df)
   errors <- if (inherits(model, "nls")) sqrt(diag(vcov(model))) else abs(b) / 10
   limit <- function(j, side) {
+    if (!df || least < 1e-18 * with(curve_rows(model), sum((root * y)^2))) return(NA)
     inside <- b
     excess <- function(value) {
       found <- curve_descent(residuals, replace(inside, j, value), seq_along(b)[-j], bounds[, 1], bounds[, 2])
@@ -107,7 +108,7 @@ predict_curve <- function(model, newdata, interval, level = 0.95, weights = 1) {
 
 # A curve's weighted residuals, as a function of its parameters, and their bounds.
 curve_problem <- function(model, used = curve_rows(model)) {
-  bound <- function(given, otherwise) if (is.null(given)) otherwise + 0 * coef(model) else eval(given)
+  bound <- function(given, otherwise) rep_len(if (is.null(given)) otherwise else eval(given), length(coef(model)))
   list(residuals = function(b) used$root * (used$y - curve_for(model, used$data)(b)), n = length(used$y),
        root = used$root, lower = bound(model$call$lower, -Inf), upper = bound(model$call$upper, Inf))
 }

@@ -95,7 +95,7 @@ class HeldOut:
             return wrapped_call("group_errors", [models, groups, settings])
         if all(isinstance(model, LinearModel) for model in self.models):
             return f"prediction_errors({models}, {settings})"
-        return f"t(sapply({models}, refitted_errors, {settings}))"
+        return f"t(sapply({models}, {self.models[0].kind.r_function('refitted_errors')}, {settings}))"
 
     def notes(self) -> Iterator[Note]:
         if self.grouping:

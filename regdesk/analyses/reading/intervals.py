@@ -35,7 +35,7 @@ def disagreement_notes(model: Model) -> Iterator[Note]:
         return
     low, high = model.confidence_intervals()
     differ = ((low > 0) | (high < 0)) != (model.p_values < 1 - model.spec.level)
-    if (differ := differ & np.isfinite(low + high + model.p_values)).any():
+    if (differ := differ & np.isfinite([low, high, model.p_values]).all(axis=0)).any():
         advice = (
             "The interval is the more accurate." if np.isinf(model.test_df) else "The evidence is borderline."
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints, Mask
-from regdesk.engine.curves.descent import pressed
+from regdesk.engine.curves.descent import descend, pressed
 from regdesk.engine.curves.problem import Problem, sum_of_squares
 from regdesk.support.progress import checkpoint
 
@@ -15,6 +15,7 @@ _REDUNDANT = 1e-8
 """A column of the Jacobian with no more than this share of its length to itself."""
 _STATIONARY = 1e-4
 _MOST_STEPS = 200
+_MOST_CATCHING_UP = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,3 +110,26 @@ def polished(problem: Problem, points: Floats, precision: float = 1e-14) -> Solu
         running |= shape.positive & (lengths < 1e4 * noise[:, None])
         lost = running | (sum_of_squares(inverses) > _REDUNDANT**-2)
     return Solutions(points, squares, roots, df, offsets, exact, lost)
+
+
+def finished(problem: Problem, points: Floats, precision: float) -> Solutions:
+    """Polished. A parameter that runs off takes up every step, so it is held while the others catch up."""
+    found, size = polished(problem, points, precision), problem.shape.size
+    for _ in range(_MOST_CATCHING_UP):
+        running = found.lost & ~problem.shape.linear & ~found.converged[:, None]
+        if not len(lines := np.flatnonzero(running.any(axis=1))):
+            break
+        # All at once, and each by itself.
+        held = running[lines, None] & np.vstack([np.ones(size, dtype=bool), np.eye(size, dtype=bool)])
+        line, way = np.nonzero(held.any(axis=2))
+        reached, squares = descend(
+            problem.lines(lines[line]), found.points[lines[line]], 30, 1e-10, held=held[line, way]
+        )
+        order = np.lexsort((squares, line))
+        best = order[np.unique(line[order], return_index=True)[1]]
+        if not (better := squares[best] < found.squares[lines] * (1 - 1e-8)).any():
+            break
+        found = found.with_lines(
+            lines[better], polished(problem.lines(lines[better]), reached[best[better]], precision)
+        )
+    return found

@@ -8,7 +8,7 @@ from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.curves import search, symmetries
 from regdesk.engine.curves.descent import descend
 from regdesk.engine.curves.problem import Problem
-from regdesk.engine.curves.solution import Solutions, polished
+from regdesk.engine.curves.solution import Solutions, finished, polished
 from regdesk.models.curves.constraints import Constraints
 from regdesk.support.errors import UserError
 from regdesk.support.progress import portion
@@ -22,7 +22,7 @@ _THOROUGH = 8
 def best_fit(constraints: Constraints, problem: Problem, groups: Ints | None) -> Solutions:
     """`problem` has the shape for these groups, which are numbered from 0."""
     point = _single(constraints, problem) if groups is None else _together(constraints, problem, groups)
-    found = polished(problem, point[None], 1e-14 if problem.row_count <= _FEW_ROWS else 1e-9)
+    found = finished(problem, point[None], 1e-14 if problem.row_count <= _FEW_ROWS else 1e-9)
     if not np.isfinite(found.squares[0]):
         raise UserError(
             "The curve cannot be computed for every row, whatever its parameters. Look for the logarithm or "
@@ -134,4 +134,4 @@ def separate_fits(constraints: Constraints, problem: Problem, typical: Floats) -
         return found
     again = search.from_candidates(sample.lines(unsettled), candidates[unsettled], 4 * tries, steps=60)[0]
     own = problem.lines(unsettled)
-    return found.with_lines(unsettled, polished(own, _canonical(constraints, own, again), precision=1e-7))
+    return found.with_lines(unsettled, finished(own, _canonical(constraints, own, again), precision=1e-7))

@@ -36,6 +36,8 @@ class Curve:
     """The parameter that groups are most often compared by."""
     of_doses: bool = False
     """x cannot be negative."""
+    from_zero: bool = False
+    """It is an exponential that is measured by its height where x is 0."""
     logarithmic: bool = False
     """It is usually drawn against the logarithm of x."""
     tries: int = 1
@@ -115,6 +117,7 @@ _CURVES = (
         lambda x, y: {"K": grids.signed_rates(x, 8)},
         derived={"Doubling time": "log(2)/K", "Half-life": "-log(2)/K"},
         key="K",
+        from_zero=True,
         rivals=("logistic-growth",),
     ),
     Curve(
@@ -127,6 +130,7 @@ _CURVES = (
         positive=("K",),
         derived=_HALF_LIFE,
         key="K",
+        from_zero=True,
         rivals=("two-phase-decay",),
     ),
     Curve(
@@ -147,6 +151,7 @@ _CURVES = (
         canonical=_fast_first,
         key="KFast",
         tries=3,
+        from_zero=True,
         rivals=("exponential-decay",),
     ),
     Curve(
@@ -159,6 +164,7 @@ _CURVES = (
         positive=("K",),
         derived={"Half-time": "log(2)/K"},
         key="K",
+        from_zero=True,
         rivals=("gompertz",),
     ),
     Curve(

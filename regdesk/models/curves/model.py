@@ -18,7 +18,7 @@ from regdesk.engine.curves.problem import Problem, Shape
 from regdesk.engine.curves.profile import profile_ends, undetermined
 from regdesk.engine.curves.solution import Solutions, polished
 from regdesk.engine.distributions import t_critical
-from regdesk.formula.deparse import deparse
+from regdesk.formula.deparse import deparse, r_value
 from regdesk.formula.frame import Frame, describe_rows
 from regdesk.formula.spec import ModelSpec
 from regdesk.formula.syntax import variable_names
@@ -37,6 +37,8 @@ from regdesk.support.sharing import cached_property
 
 MOST_GROUPS = 20
 _MOST_JACOBIAN_VALUES = 40_000_000
+_FAR = 5
+"""So many times its own range from zero."""
 _USUAL_LEVEL = 0.95
 _MOST_VALUES_ALWAYS_PROFILED = 2000
 
@@ -54,12 +56,16 @@ class CurveModel(HasScatter, HasProfiles):
         constraints = Constraints.of(equation_of(spec, table), spec.parameters)
         groups = _checked_groups(constraints, spec, frame)
         problem = _problem(constraints.shape(1 if groups is None else int(groups.max()) + 1), frame)
-        return cls(kind, spec, table, frame, constraints, problem, best_fit(constraints, problem, groups))
+        model = cls(kind, spec, table, frame, constraints, problem, best_fit(constraints, problem, groups))
+        _refuse_far_origin(model)
+        return model
 
     def on_cases(self, places: Ints) -> Self:
         """From its own estimates."""
         problem = self.problem.rows(places)
-        found = polished(problem, descend(problem, self.solution.points, tolerance=1e-10)[0], precision=1e-4)
+        found = polished(problem, self.solution.points, precision=5e-5)
+        if not found.converged[0]:
+            found = polished(problem, descend(problem, found.points, tolerance=1e-10)[0], precision=5e-5)
         refit = replace(self, frame=self.frame.taken(places), problem=problem, solution=found)
         if (lost := found.lost[0] | self.lost).any():
             raise UserError(f"These rows cannot determine {refit.named(lost)}.")
@@ -299,6 +305,21 @@ class CurveModel(HasScatter, HasProfiles):
     def diagnostic_residuals(self) -> DiagnosticResiduals:
         name = "Residual" if self.frame.weights is None else "Weighted residual"
         return DiagnosticResiduals(name, self.weighted_residuals, self.sigma, "Fitted value", self.fitted)
+
+
+def _refuse_far_origin(model: CurveModel) -> None:
+    """An exponential's value at zero, from years or clock times, is past what a number can hold."""
+    operations = {part.name for part in parts(model.equation.expression) if isinstance(part, Operation)}
+    curve, x, label = model.equation.curve, model.design.variable(1), model.schema.variables[1].label
+    if "exp" not in operations or (curve and not curve.from_zero) or np.abs(x).min() <= _FAR * np.ptp(x):
+        return
+    sizes = np.abs(model.values[model.shape.linear])
+    if (np.abs(np.log10(sizes[sizes > 0])) > 100).any() or (curve and model.lost.any()):
+        start = f"{'-' if x.min() > 0 else '+'} {r_value(abs(float(x.min())))}"
+        raise UserError(
+            f"{label} is so far from zero that the curve cannot be followed back to there. Count it from its "
+            f"first value: write I({label} {start}) in its place."
+        )
 
 
 def _with_indicators(inputs: Floats, groups: Ints, count: int) -> Floats:

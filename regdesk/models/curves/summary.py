@@ -24,7 +24,7 @@ def summary_parts(model: CurveModel) -> Iterator[Part]:
     fields = (term_field(model), *estimate_fields(model))
     title = f"{model.equation.title}: {plain_name(model.outcome_label)}"
     yield RCall(f"summary({model_name(model)})")
-    yield Verbatim(f"\nFormula: {deparse(curve_formula(model), cutoff=60)}\n\nParameters:")
+    yield Verbatim(f"\nFormula: {deparse(curve_formula(model), cutoff=40)}\n\nParameters:")
     yield ResultTable("coefficients", title, fields, Layout.COEFFICIENTS).headed("estimate", _ESTIMATE)
     yield Verbatim("")
     yield _fit_table(model)

@@ -187,3 +187,37 @@ def test_a_saved_project_keeps_its_curves_and_their_settings():
     gallery, typed = map(context_for(document).fit, document.models)
     np.testing.assert_allclose(gallery.coefficients, [2, 5, math.log(3)])
     np.testing.assert_allclose(typed.coefficients, [2, 4])
+
+
+@pytest.mark.parametrize(
+    ("formula", "curve"),
+    [
+        ("rate ~ conc + state", "substrate-inhibition"),
+        ("rate ~ V * conc/(K + conc * (1 + conc/abs(Ki))) | state", "typed"),
+    ],
+)
+def test_the_other_parameters_reach_their_best_values_while_one_runs_off(formula, curve):
+    # With no inhibition in the data, Ki is infinite and the curve is Michaelis and Menten's.
+    model, limit = (
+        fit_curve(PUROMYCIN, formula, curve),
+        fit_curve(PUROMYCIN, KINETICS.formula, KINETICS.curve),
+    )
+    assert model.lost.tolist() == [False] * 4 + [True] * 2
+    np.testing.assert_allclose(model.coefficients[:4], limit.coefficients, 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("origin", "formula", "curve"),
+    [
+        (2000, "y ~ {}", "exponential-decay"),
+        (1.7e9, "y ~ {}", "exponential-decay"),
+        (2000, "y ~ c + a * exp(-k * {})", "typed"),
+    ],
+)
+def test_a_decay_too_far_from_zero_is_refused_with_a_way_out(origin, formula, curve):
+    times = np.arange(8.0)
+    table = table_of(x=origin + times, y=np.exp(-times / 2))
+    with pytest.raises(UserError, match=r"write I\(x - ") as refusal:
+        fit_curve(table, formula.format("x"), curve)
+    counted = str(refusal.value).split("write ")[1].removesuffix(" in its place.")
+    assert fit_curve(table, formula.format(counted), curve).coefficients[-1] == pytest.approx(0.5)

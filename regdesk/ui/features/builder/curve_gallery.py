@@ -11,7 +11,7 @@ from regdesk.models.curves.gallery import GALLERY, Curve
 from regdesk.ui.widgets.basics import tooltip
 from regdesk.ui.widgets.theme import theme
 
-_PICTURE, _TILE = QSize(44, 24), QSize(88, 58)
+_PICTURE, _TILE = QSize(44, 24), QSize(94, 58)
 _ROWS_IN_VIEW = 3
 _SHARPNESS = 3
 
@@ -47,7 +47,7 @@ class CurveGallery(QListWidget):
         self.setIconSize(_PICTURE)
         self.setGridSize(_TILE)
         self.setFixedHeight(_ROWS_IN_VIEW * _TILE.height() + 8)
-        self.setMinimumWidth(6 * _TILE.width() + 26)
+        self.setMinimumWidth(6 * _TILE.width() + 22)
         font = self.font()
         font.setPixelSize(10)
         self.setFont(font)

@@ -82,7 +82,15 @@ def _settings_text(spec: ModelSpec) -> str:
     errors = f"clustered by {spec.cluster}" if spec.cluster else error_label(spec) and f"{spec.se} errors"
     errors = f"{spec.imputations:,} imputations" if spec.imputations else errors
     return ", ".join(
-        filter(None, [*_kind_texts(spec), spec.weights and f"weights {plain_name(spec.weights)}", errors])
+        filter(
+            None,
+            [
+                spec.curve and f"{spec.curve} curve",
+                *_kind_texts(spec),
+                spec.weights and f"weights {plain_name(spec.weights)}",
+                errors,
+            ],
+        )
     )
 
 

@@ -78,6 +78,8 @@ class OptionsPanel(QWidget):
 
     def show_for_curve(self, is_curve: bool) -> None:
         self._is_curve = is_curve
+        if is_curve:
+            self.show_factors(())
         self.intercept.setVisible(not is_curve)
         self._form.setRowVisible(self.frequencies, not is_curve)
         self._show_relevant()
