@@ -53,6 +53,13 @@ def _mixed(plain: ModelKind) -> ModelKind:
 
 
 def _refuse_kind(kind: ModelKind, spec: ModelSpec, table: Table, frame: Frame) -> Model:
+    if spec.curve:
+        alone = replace(spec, formula=with_random_terms(spec.formula, []))
+        raise Refusal(
+            "Groups can have levels of their own in a linear, logistic or Poisson model, but not in a curve. "
+            "To give each group its own curve, make its variable a categorical predictor.",
+            [Offer("Leave out the groups", ChangeModel(alone))],
+        )
     first, *others = frame.design.schema.formula.random
     offers = []
     if len(first.names) == 1 and all(term.groups == first.groups for term in others):

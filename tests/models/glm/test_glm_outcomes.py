@@ -212,3 +212,16 @@ def test_an_exposure_gives_rates_and_one_that_lacks_its_log_is_pointed_out():
     )
     assert logged.tables["ratios"]["estimate"] == pytest.approx([30 / 17])
     assert not logged.notes and "choose it as the exposure" in raw.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("formula", "flags"),
+    [
+        ("weight ~ Time", ["--ml"]),
+        ("weight ~ Time + (1 | Chick)", ["--laplace"]),
+        ("weight ~ Time + (1 | Chick)", ["--ml", "--family", "poisson"]),
+        ("weight ~ Time", ["--laplace", "--family", "poisson"]),
+    ],
+)
+def test_a_mixed_models_flags_are_refused_elsewhere(capsys, formula, flags):
+    assert f"{flags[0]} applies only to" in command(capsys, "ChickWeight", formula, *flags)[1]

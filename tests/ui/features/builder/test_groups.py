@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from regdesk.data.column import Kind
 from tests.ui.features.builder.test_builder import pick
 
 ARROW = "Use the selected variable as groups of rows"
@@ -177,3 +180,44 @@ def test_a_kind_without_groups_offers_clusters(user, mice):
     user.press("Cluster the standard errors by visit instead")
     user.press("OK")
     assert (user.session.model.formula, user.session.model.cluster) == ("treatment ~ y", "visit")
+
+
+def test_a_curve_declines_groups(user, chicks):
+    typed(user, "weight ~ Time + (1 | Chick)")
+    chicks.kinds.kind.setFocus()
+    QTest.keyClick(chicks.kinds.kind, Qt.Key.Key_End)
+    user.wait()
+    assert "not in a curve" in chicks.preview.toPlainText()
+    user.press("Leave out the groups")
+    assert chicks.formula.text() == "weight ~ Time"
+
+
+def test_groups_that_the_data_lack_can_be_removed(user, chicks):
+    typed(user, "weight ~ Time + (Time | Hen)")
+    assert "Hen" in chicks.preview.toPlainText()
+    user.click_item(chicks.terms.groups, "Hen", double=True)
+    assert chicks.formula.text() == "weight ~ Time"
+
+
+def test_an_identifier_names_groups_even_before_the_outcome_is_chosen(user):
+    user.press("DNase")
+    table = user.session.table
+    table = table.with_column(replace(table["Run"], kind=Kind.IDENTIFIER))
+    user.session.edit("Identify", lambda document: replace(document, table=table))
+    user.wait()
+    user.choose("Model", "New model")
+    group_by(user, "Run")
+    pick(user, "density", "conc")
+    user.press("The same Run throughout")
+    user.press("OK")
+    assert user.session.model.formula == "density ~ conc + (1 + conc | Run)"
+
+
+def test_clustered_errors_stay_in_sight_until_they_are_taken_off(user, chicks):
+    chicks.options.errors.setFocus()
+    QTest.keyClick(chicks.options.errors, Qt.Key.Key_End)
+    group_by(user, "Chick")
+    assert chicks.options.errors.isVisible()
+    user.press("Fit it without that")
+    assert not chicks.options.errors.isVisible()
+    assert "Linear mixed" in chicks.preview.toPlainText()
