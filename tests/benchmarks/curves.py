@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from regdesk.analyses.analysis import find_analysis
 from tests.benchmarks import rivals
 from tests.benchmarks.inputs import csv_file
 from tests.benchmarks.timing import report, timed
-from tests.helpers.curves import curve_spec
-from tests.helpers.models import analyse, table_of
+from tests.helpers.curves import fit_curve
+from tests.helpers.models import table_of
 
 _CURVES = 384
 _DOSES = np.logspace(-3, 2, 12).repeat(2)
@@ -30,9 +31,13 @@ def screen():
     }
 
 
-def _ours(columns):
-    """With the fit to all rows, the check for undetermined parameters, and the plots described."""
-    result = analyse("each-curve", table_of(**columns), curve_spec("y ~ dose", "logistic4"), by="well")
+def _model(columns):
+    return fit_curve(table_of(**columns), "y ~ dose", "logistic4")
+
+
+def _each(model):
+    """With the check for undetermined parameters, and the plots described."""
+    result = find_analysis("each-curve").compute(model.table, model, model.table["well"])
     return np.median(result.tables["curves"]["estimate.EC50"])
 
 
@@ -58,4 +63,7 @@ def curves():
         "`nls`": rivals.in_r(csv_file("screen", lambda: columns), work),
         "`curve_fit`": timed(lambda: _in_scipy(columns)),
     }
-    report(f"{_CURVES} dose-response curves", timed(lambda: _ours(columns)), peers, 3, agree_within=0.05)
+    title, model = f"{_CURVES} dose-response curves", _model(columns)
+    report(title, timed(lambda: _each(model)), peers, 3, agree_within=0.05)
+    whole = timed(lambda: _each(_model(columns)))
+    report(f"{title}, with the model of all rows that they start from", whole, peers, 3, agree_within=0.05)

@@ -49,7 +49,7 @@ def _are_endless(problem: Problem, fits: Solutions, critical: Floats, wanted: Ma
     unsettled[fit[near], own[near]] = True
     if not near.any():
         return unsettled
-    return np.asarray(np.isinf(profile_ends(problem, fits, critical, unsettled, 0.1, 1e-3)).any(axis=1))
+    return np.asarray(np.isinf(profile_ends(problem, fits, critical, unsettled, 0.03)).any(axis=1))
 
 
 def profile_ends(
@@ -58,7 +58,6 @@ def profile_ends(
     critical: Floats,
     wanted: Mask | bool = True,
     precision: float = 1e-8,
-    tolerance: float = 1e-10,
 ) -> Floats:
     """As points, by fit, side and parameter: infinite where there is no end, and NaN where none was found.
 

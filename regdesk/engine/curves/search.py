@@ -75,12 +75,20 @@ def _promising(problem: Problem, candidates: Floats, tries: int) -> Floats:
 
 
 def from_candidates(
-    problem: Problem, candidates: Floats, tries: int, tolerance: float = 1e-9, steps: int = 100
+    problem: Problem,
+    candidates: Floats,
+    tries: int,
+    tolerance: float = 1e-9,
+    steps: int = 100,
+    project: bool = True,
 ) -> tuple[Floats, Floats]:
     """For each line, the best point that its `tries` most promising candidates lead to."""
     lines, tries = np.arange(len(candidates)), min(tries, candidates.shape[1])
     starts = _promising(problem, candidates, tries).reshape(-1, problem.shape.size)
-    points, squares = descend(problem.lines(lines.repeat(tries)), starts, steps, tolerance)
+    own = problem.lines(lines.repeat(tries))
+    if not project:
+        starts = descend(own, starts, 0)[0]
+    points, squares = descend(own, starts, steps, tolerance, project)
     best = lines * tries + squares.reshape(-1, tries).argmin(axis=1)
     return points[best], squares[best]
 

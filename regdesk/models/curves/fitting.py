@@ -128,7 +128,7 @@ def separate_fits(constraints: Constraints, problem: Problem, typical: Floats) -
         )
         shaken = np.clip(typical * factors, problem.shape.low, problem.shape.high)
         candidates, tries = np.broadcast_to(shaken, (len(problem.outcome), *shaken.shape)), 3
-    points = search.from_candidates(sample, candidates, tries, 1e-6, 15)[0]
+    points = search.from_candidates(sample, candidates, tries, 1e-6, 15, project=False)[0]
     found = polished(problem, _canonical(constraints, problem, points), precision=1e-5)
     if not len(unsettled := np.flatnonzero(~found.converged | found.lost.any(axis=1))):
         return found
