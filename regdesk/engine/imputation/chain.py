@@ -24,7 +24,7 @@ from regdesk.engine.imputation.draws import (
 from regdesk.engine.imputation.outcome import Outcome
 from regdesk.support.progress import checkpoint
 
-_FEWEST_SWEEPS_BETWEEN, _MOST_SWEEPS_BETWEEN, _WARMING_ROUNDS = 3, 12, 8
+_FEWEST_SWEEPS_BETWEEN, _MOST_SWEEPS_BETWEEN, _WARMING_ROUNDS = 5, 12, 6
 _FEWEST_CANDIDATES, _MOST_CANDIDATES, _CHEAP_CANDIDATES = 6, 40, 2000
 
 
