@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QListWidgetItem
 
 from regdesk.data.table import Table
@@ -75,16 +76,22 @@ class GroupsBox(VariableBox):
             for slope in slopes:
                 tick = self.ticks[groups, slope] = QCheckBox(literal(f"Own slope of {term_text(slope)}"))
                 tick.setToolTip(tooltip(_TICK_TIP.format(term_text(slope), name)))
+                tick.setFocusPolicy(Qt.FocusPolicy.NoFocus)
                 tick.clicked.connect(partial(self._toggle, groups, slope))
                 line = row(tick)
                 line.setContentsMargins(20, 0, 0, 0)
                 item = QListWidgetItem(self)
                 item.setSizeHint(QSize(0, height))
-                item.setFlags(Qt.ItemFlag.ItemIsEnabled)
-                self.setItemWidget(item, holder := holding(line))
-                holder.setFocusProxy(tick)
+                self.setItemWidget(item, holding(line))
                 self._lines.append((None, 0))
         self.setFixedHeight(self._empty_height + height * max(min(self.count(), _MOST_LINES_IN_VIEW) - 1, 0))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        line = self.indexWidget(self.currentIndex())
+        if event.key() == Qt.Key.Key_Space and line and (tick := line.findChild(QCheckBox)):
+            tick.click()
+        else:
+            super().keyPressEvent(event)
 
     def _toggle(self, groups: Node, slope: Term, *_: object) -> None:
         bars = self._draft.bars

@@ -221,3 +221,11 @@ def test_clustered_errors_stay_in_sight_until_they_are_taken_off(user, chicks):
     user.press("Fit it without that")
     assert not chicks.options.errors.isVisible()
     assert "Linear mixed" in chicks.preview.toPlainText()
+
+
+def test_the_keyboard_reaches_the_ticks(user, chicks):
+    group_by(user, "Chick")
+    user.click_item(chicks.terms.groups, "Chick (50 groups)")
+    for key in (Qt.Key.Key_Down, Qt.Key.Key_Space):
+        QTest.keyClick(chicks.terms.groups, key)
+    assert chicks.formula.text() == "weight ~ Time + Diet + (1 | Chick)"
