@@ -71,8 +71,11 @@ def test_each_next_step_mends_its_fault():
     assert (spec.formula, verdict) == ("log(`a b`) ~ .", Verdict.FINE)
     site = np.arange(200) // 10
     table = table_of(y=x + error + 2 * random.normal(size=20)[site], x=x, site=[f"s{k}" for k in site])
-    spec, verdict = after_step(fit(table, "y ~ x"), "Independence")
+    spec, verdict = after_step(fit(table, "y ~ x"), "Independence", offer=1)
     assert (spec.cluster, verdict) == ("site", Verdict.HANDLED)
+    mixed = fit_model(table, checks_of(fit(table, "y ~ x"))["Independence"].offers[0].step.spec)
+    assert mixed.spec.formula == "y ~ x + (1 + x | site)"
+    assert all(check.verdict is not Verdict.ALARM for check in check_up(mixed))
 
 
 def test_the_outlier_is_offered_by_its_row_in_the_grid():
