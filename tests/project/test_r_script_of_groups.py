@@ -1,0 +1,70 @@
+"""Scripts of projects with mixed models are run in real R, and must give our numbers."""
+
+import os
+from dataclasses import replace
+
+import pytest
+
+from regdesk.analyses.analysis import catalogue
+from regdesk.project.document import Document
+from tests.helpers.random_mixed import random_grouped
+from tests.helpers.random_projects import random_project
+from tests.helpers.scripts import faults, run_scripts
+
+KINDS = ("gaussian", "binomial", "poisson")
+GROUPS = ("(1 | site)", "(1 + x1 | site)", "(1 | site) + (1 | k)", "(1 | site/h)")
+SLOW = ("bootstrap", "variances")
+PRECISION = 3e-5
+"""lme4 finds its df and glmer's errors from small differences."""
+
+
+def assert_reproduced(documents, folder, seeds=1):
+    runs = run_scripts(documents, folder)
+    found = [faults(document, *run, seeds, PRECISION) for document, run in zip(documents, runs, strict=True)]
+    assert found == [[]] * len(documents)
+    return [{(each.block.analysis, each.table.name) for each in printed} for _, printed in runs]
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("REGDESK_PROJECTS", "18")) // 6))
+def test_random_projects_are_reproduced(seed, tmp_path):
+    document = random_project(seed, KINDS[seed % 3], GROUPS[seed // 3 % 4])
+    blocks = (
+        replace(block, options={**block.options, "folds": 2}) if "folds" in block.options else block
+        for block in document.blocks
+        if catalogue()[block.analysis].needs_model and block.analysis not in SLOW
+    )
+    (tables,) = assert_reproduced([replace(document, blocks=tuple(blocks))], tmp_path)
+    assert len(tables) >= 15
+
+
+def project(seed, kind, formulas, **analyses):
+    table, spec = random_grouped(seed, kind)
+    document = Document(table)
+    for place, formula in enumerate(formulas, start=1):
+        document = document.with_new_model(replace(spec, formula=formula, name=f"M{place}", ml=False), ())
+    for name, options in analyses.items():
+        chosen = {"models": list(range(1, len(formulas) + 1))} if name == "compare" else {"model": len(formulas)}
+        document = document.with_new_block(name, chosen | options)
+    return document
+
+
+def test_known_groups_variances_and_comparisons_are_reproduced(tmp_path):
+    rows = {"new_rows": {"g": ["g01", "new", None], "item": [2, 3, None], "x": [1, 2, 3]}}
+    slopes = ["y ~ x", "y ~ x + (1 | g)", "y ~ x + (x | g)"]
+    documents = [
+        project(1, "gaussian", slopes, compare={"folds": 2}, predict=rows, variances={}),
+        project(5, "gaussian", ["y ~ x + (x || g) + (1 | item)"], predict=rows),
+        project(3, "gaussian", ["y ~ x + (1 | g) + (1 | top)"], predict=rows, variances={}),
+        project(2, "poisson", slopes[:2], predict=rows, variances={}),
+        project(2, "binomial", ["y ~ (1 | g)", "y ~ (1 | g) + (1 | top)"], compare={"folds": 2}),
+    ]
+    assert all(assert_reproduced(documents, tmp_path))
+
+
+def test_bootstraps_are_reproduced_within_monte_carlo_error(tmp_path):
+    options = {"reps": 100, "seed": 1, "interval": "bca"}
+    documents = [
+        project(3, "gaussian", ["y ~ x + (1 | g)"], bootstrap=options),
+        project(5, "gaussian", ["y ~ x + (1 | g) + (1 | item)"], bootstrap=options),
+    ]
+    assert all(("bootstrap", "coefficients") in tables for tables in assert_reproduced(documents, tmp_path))
