@@ -17,6 +17,7 @@ from regdesk.formula.spec import TYPED
 from regdesk.formula.syntax import Call, Name, variable_names
 from regdesk.models.model import Model
 from regdesk.models.parts import spans_constant
+from regdesk.models.random_effects import HasGroups
 from regdesk.models.redundancy import redundancies
 from regdesk.results.result import ChangeModel, Note, Offer
 from regdesk.results.wording import number, plain_name
@@ -67,6 +68,12 @@ def error_notes(model: Model) -> list[Note]:
         notes.append(
             f"Pooled over {model.spec.imputations:,} imputations (seed {model.spec.imputation_seed}). That "
             "assumes that gaps arose by chance, or for reasons that the observed values reflect."
+        )
+    if isinstance(model, HasGroups) and model.link_scale:
+        averaged = "chances lie nearer to 50%" if model.outcome_scale.is_chance else "counts are higher"
+        notes.append(
+            "Coefficients, ratios and predictions are for one and the same group, or for a typical one. "
+            f"Averaged over all groups, {averaged}."
         )
     if model.spec.firth:
         notes.append(

@@ -35,6 +35,8 @@ class Predictor:
     """The only values that it may take. Empty unless it is text, or used as in `factor(k)`."""
     centred: bool = False
     """`typical` is the mean at which it was centred, and that is not the mean of the model's rows."""
+    names_groups: bool = False
+    """It is no predictor, but says which of a mixed model's groups a case is in."""
 
     @property
     def name(self) -> str:

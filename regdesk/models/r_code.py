@@ -11,6 +11,7 @@ from regdesk.formula.shared_rows import gaps_of_other_steps
 from regdesk.formula.spec import LINEAR
 from regdesk.formula.syntax import (
     Call,
+    Chain,
     Constant,
     Group,
     Name,
@@ -24,6 +25,7 @@ from regdesk.formula.syntax import (
 )
 from regdesk.models.model import Model
 from regdesk.models.projection import ProjectionModel
+from regdesk.models.random_effects import HasGroups
 from regdesk.results.result import Verbatim
 
 
@@ -62,6 +64,9 @@ def subset_conditions(model: Model) -> list[Node]:
         conditions.append(call("complete.cases", *gappy))
     if cluster and model.table[cluster].missing_count:
         conditions.append(Unary("!", call("is.na", Name(cluster))))
+    if isinstance(model, HasGroups) and model.spec.weight_node and len(model.frame.weightless_rows):
+        # lme4 takes the logarithm of every weight.
+        conditions.append(Chain((model.spec.weight_node, Constant(0.0)), (">",)))
     return conditions
 
 

@@ -35,7 +35,7 @@ given_groups <- function(model) typical_group(model, given = TRUE)
 # The df of combinations of a mixed model's coefficients, one in each row of L.
 df_of <- function(model, L) {
   if (!lme4::isLMM(model)) return(Inf)
-  apply(L, 1, function(l) if (anyNA(l) || all(l == 0)) NA else lmerTest::contest1D(model, l)$df)
+  apply(L, 1, function(l) if (anyNA(l) || all(l == 0)) Inf else lmerTest::contest1D(model, l)$df)
 }
 
 # summary() of a glmer fit, with the likelihood's constants, which it leaves out
@@ -103,7 +103,7 @@ added_term_tests <- function(models, places) {
     large <- models[[place]]
     added <- which(!labels(terms(large)) %in% labels(terms(models[[place - 1]])))
     term <- attr(lme4::getME(large, "X"), "assign")
-    lmerTest::contestMD(large, diag(length(term))[term %in% added, , drop = FALSE])[3:6]
+    lmerTest::contestMD(large, diag(length(term))[term %in% added, , drop = FALSE], eps = 0)[3:6]
   })
   structure(do.call(rbind, lapply(tests, as.data.frame)), class = c("anova", "data.frame"))
 }
@@ -137,12 +137,18 @@ bootstrap_groups <- function(model, times, simulated = FALSE) {
   units <- split(rows_used(model), factors[[which.min(sapply(factors, nlevels))]])
   estimates <- lme4::fixef(model)
   attempt <- function(fit) tryCatch(lme4::fixef(fit)[names(estimates)], error = function(e) estimates * NA)
-  on <- function(units) attempt({
+  outcome <- function() {
+    if (!lme4::isLMM(model)) return(simulate(model)[[1]])
+    effects <- lme4::getME(model, "Z") %*% (lme4::getME(model, "Lambda") %*% rnorm(lme4::getME(model, "q")))
+    predict(model, re.form = NA) + sigma(model) * (as.vector(effects) + rnorm(nobs(model)) / sqrt(weights(model)))
+  }
+  on <- function(units, y = NULL) attempt({
     call <- getCall(model)
     call[[1]] <- if (lme4::isLMM(model)) quote(lme4::lFormula) else quote(lme4::glFormula)
     call$subset <- unlist(units)
     call$start <- call$nAGQ <- NULL
     parts <- eval(call, environment(formula(model)))
+    if (!is.null(y)) parts$fr[[1]] <- y
     # The fixed columns stay as they are, and only the groups are told apart.
     frame <- parts$fr
     bars <- lme4::findbars(formula(model))
@@ -157,7 +163,7 @@ bootstrap_groups <- function(model, times, simulated = FALSE) {
     }
     lme4::mkMerMod(environment(deviance), best, parts$reTrms, parts$fr, getCall(model))
   })
-  draw <- function() if (simulated) attempt(lme4::refit(model, simulate(model))) else on(sample(units, replace = TRUE))
+  draw <- function() if (simulated) on(list(rows_used(model)), outcome()) else on(sample(units, replace = TRUE))
   draws <- rbind(suppressWarnings(replicate(times, draw())))
   dealt <- sample(length(units)) %% 200
   without <- rbind(suppressWarnings(sapply(unique(dealt), function(out) on(units[dealt != out]))))

@@ -29,6 +29,7 @@ R_NAMES = {
     "r.squared": ("R2",),
     "adj.r.squared": ("adjusted",),
     "pseudo.r.squared": ("category_r_squared",),
+    "value": ("variance_shares",),
     "noise.columns": ("k",),
     "null.q95": ("Null.95",),
 }

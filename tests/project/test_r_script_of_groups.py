@@ -21,7 +21,7 @@ PRECISION = 3e-5
 def assert_reproduced(documents, folder, seeds=1):
     runs = run_scripts(documents, folder)
     found = [faults(document, *run, seeds, PRECISION) for document, run in zip(documents, runs, strict=True)]
-    assert found == [[]] * len(documents)
+    assert not any(found), "\n".join(map(str, found))
     return [{(each.block.analysis, each.table.name) for each in printed} for _, printed in runs]
 
 
@@ -43,20 +43,31 @@ def project(seed, kind, formulas, **analyses):
     for place, formula in enumerate(formulas, start=1):
         document = document.with_new_model(replace(spec, formula=formula, name=f"M{place}", ml=False), ())
     for name, options in analyses.items():
-        chosen = {"models": list(range(1, len(formulas) + 1))} if name == "compare" else {"model": len(formulas)}
+        chosen = (
+            {"models": list(range(1, len(formulas) + 1))} if name == "compare" else {"model": len(formulas)}
+        )
         document = document.with_new_block(name, chosen | options)
     return document
+
+
+def weightless(document):
+    weights = document.table["w"]
+    table = document.table.with_column(replace(weights, values=weights.values * (weights.values > 0.7)))
+    return replace(
+        document, table=table, models=tuple(replace(spec, weights="w") for spec in document.models)
+    )
 
 
 def test_known_groups_variances_and_comparisons_are_reproduced(tmp_path):
     rows = {"new_rows": {"g": ["g01", "new", None], "item": [2, 3, None], "x": [1, 2, 3]}}
     slopes = ["y ~ x", "y ~ x + (1 | g)", "y ~ x + (x | g)"]
     documents = [
-        project(1, "gaussian", slopes, compare={"folds": 2}, predict=rows, variances={}),
+        project(1, "gaussian", slopes, compare={"folds": 2}, predict=rows),
         project(5, "gaussian", ["y ~ x + (x || g) + (1 | item)"], predict=rows),
         project(3, "gaussian", ["y ~ x + (1 | g) + (1 | top)"], predict=rows, variances={}),
         project(2, "poisson", slopes[:2], predict=rows, variances={}),
         project(2, "binomial", ["y ~ (1 | g)", "y ~ (1 | g) + (1 | top)"], compare={"folds": 2}),
+        weightless(project(2, "gaussian", slopes[1:2], summary={}, tidy={}, predict=rows)),
     ]
     assert all(assert_reproduced(documents, tmp_path))
 

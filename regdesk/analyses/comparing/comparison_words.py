@@ -106,7 +106,10 @@ def criteria_words(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:
         f"AIC and BIC weigh fit against size, and lower is better. AIC favours {best.name} by {gap:,.1f} "
         f"over {second.name}{close}; BIC favours {min(models, key=lambda model: model.bic).name}."
     )
-    if np.isfinite(errors.one_out).all():
+    # Models that differ only in their groups' terms may predict a new group alike.
+    if np.isfinite(errors.one_out).all() and not (
+        errors.grouping and np.allclose(errors.one_out, errors.one_out[0])
+    ):
         closest = comparison.names[int(np.argmin(errors.one_out))]
         size = f": typically by {number(min(errors.one_out))}, in the units of {best.outcome_label}"
         text += (

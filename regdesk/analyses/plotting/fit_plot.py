@@ -165,7 +165,7 @@ def _prediction_code(model: Model, arguments: str) -> str:
         link, ends = model.outcome_scale.link, f'predict({arguments}, "confidence")'
         return f"({MEANS_FROM_LINK[link.name].format(ends)})[, 1]" if link else f"{ends}[, 1]"
     arguments += ', type = "response"' * bool(model.outcome_scale.link)
-    return f"predict({arguments}{', re.form = NA' * isinstance(model, HasGroups)})"
+    return f"predict({arguments})"
 
 
 def _code(slices: Slices) -> str:

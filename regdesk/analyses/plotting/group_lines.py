@@ -18,7 +18,7 @@ from regdesk.formula.deparse import r_value
 from regdesk.formula.grouping import Grouping
 from regdesk.models.r_code import model_name
 from regdesk.models.random_effects import HasGroups
-from regdesk.results.plots import Axis, Ink, Layer, Line, Plot, PlotGrid, Points
+from regdesk.results.plots import Axis, Ink, Layer, Line, Plot, PlotGrid, Points, Texts
 from regdesk.results.r_layout import r_vector
 from regdesk.results.result import Note, Part, RCall, Reading, Result
 from regdesk.results.wording import plain_name
@@ -26,6 +26,7 @@ from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
 
 _MOST_PANELS = 30
+_ROOM_FOR_NAME = 0.2
 
 
 def compute(table: Table, model: HasGroups, predictor: Column | None, groups: Column | None) -> Result:
@@ -39,14 +40,16 @@ def compute(table: Table, model: HasGroups, predictor: Column | None, groups: Co
             *(each for line in lines for each in (line.y, line.typical)),
         ]
     )
-    x = across_axis(slices)
+    x, lowest, highest = across_axis(slices), float(np.nanmin(drawn)), float(np.nanmax(drawn))
     x = x if slices.is_grouped else _spanning(x, slices.predictor.low, slices.predictor.high)
     y = _spanning(
         Axis(plain_name(model.title_of(model.outcome_label))),
-        float(np.nanmin(drawn)),
-        float(np.nanmax(drawn)),
+        lowest,
+        highest + _ROOM_FOR_NAME * (highest - lowest),
     )
     panels = []
+    middle = np.array([(len(slices.places) - 1) / 2 if slices.is_grouped else np.median(slices.places)])
+    top = np.array([highest + _ROOM_FOR_NAME * (highest - lowest) / 2])
     for group in shown.tolist():
         cases, layers = grouping.codes == group, list[Layer]()
         for line in (each for each in lines if each.group == group):
@@ -62,6 +65,7 @@ def compute(table: Table, model: HasGroups, predictor: Column | None, groups: Co
                 groups=None if points.groups is None else points.groups[cases],
             )
         )
+        layers.append(Texts(middle, top, (grouping.name_of(group),)))
         panels.append(Plot(grouping.name_of(group), x, y, tuple(layers)))
     names = r_vector(r_value(column.name) for column in grouping.columns)
     parts: list[Part] = [

@@ -1,7 +1,7 @@
 """The weight that a new case would have, on which its prediction interval depends."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -98,7 +98,11 @@ def predictors_and_weights(model: Model) -> dict[str, Predictor]:
     predictors = predictors_of(model)
     if not has_new_case_intervals(model):
         return predictors
-    of_groups = [*slope_variables(model), *group_variables(model)] if isinstance(model, HasGroups) else []
+    slopes, groups = (
+        (slope_variables(model), group_variables(model)) if isinstance(model, HasGroups) else ([], [])
+    )
     of_weights = CaseWeights(model, predictors).inputs if model.outcome_scale.is_linear else []
-    others = [name for name in (*of_groups, *of_weights) if name not in predictors]
-    return predictors | {name: unbounded_predictor(model, name) for name in others}
+    others = [name for name in (*slopes, *groups, *of_weights) if name not in predictors]
+    return predictors | {
+        name: replace(unbounded_predictor(model, name), names_groups=name in groups) for name in others
+    }

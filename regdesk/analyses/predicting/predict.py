@@ -22,7 +22,7 @@ from regdesk.analyses.predicting.scenarios import Scenarios, rows_without_outcom
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Mask
 from regdesk.formula.deparse import r_value
-from regdesk.models.group_predictions import UNKNOWN, memberships
+from regdesk.models.group_predictions import UNKNOWN, Memberships, memberships
 from regdesk.models.logged_outcome import logged_outcome
 from regdesk.models.marginal_effects import exposure_name
 from regdesk.models.model import Model
@@ -241,8 +241,12 @@ def _held_notes(model: Model, scenarios: Scenarios, new_rows: Cells) -> Iterator
         yield f"In its own units, the prediction is the median of {logged.label}; the mean is larger."
 
 
+def _memberships(model: HasGroups, scenarios: Scenarios) -> Memberships:
+    return memberships(model, table_at(scenarios.predictors, scenarios.everything()))
+
+
 def _group_notes(model: HasGroups, scenarios: Scenarios, labels: Sequence[str]) -> Iterator[str]:
-    groups = memberships(model, table_at(scenarios.predictors, scenarios.everything()))
+    groups = _memberships(model, scenarios)
     single = "one new case" if model.outcome_scale.is_linear else f"the {model.outcome_scale.quantity()}"
     for grouping, codes in groups.items():
         title, unknown = grouping.title, np.flatnonzero(codes == UNKNOWN)
@@ -320,6 +324,7 @@ def _readings(
 ) -> Iterator[str]:
     given, predictions = scenarios.given(), next(iter(by_category.values()))
     complete = np.isfinite(np.array([predictions.values, *given.values()])).all(axis=0)
+    groups = _memberships(model, scenarios) if isinstance(model, HasGroups) else {}
     for row in np.flatnonzero(complete)[:_MOST_READ].tolist():
         if len(given) > _MOST_BESIDE:
             place = f"For row {labels[row]}"
@@ -328,6 +333,8 @@ def _readings(
             place = f"Where {place_text(scenarios.predictors, given, row)}{rest}"
         else:
             place = "With the predictors held as shown" if scenarios.held else "With no predictors"
+        if unknown := [grouping.title for grouping, codes in groups.items() if codes[row] == UNKNOWN]:
+            place += f", for a typical {listed(unknown)}"
         if model.outcome_scale.categories:
             finding = _chances_words(model, {name: each.values[row] for name, each in by_category.items()})
         else:

@@ -96,7 +96,7 @@ def _curvature(model: MixedModel) -> Check:
         partial(predictor_plot, model, index),
     )
     labels = {each: plain_name(model.schema.variables[each].label) for each in tried}
-    size = f"a curve is {percent(share)} of the residual variance"
+    size = f"a curve explains {percent(min(share, 1))}"
     if verdict is Verdict.FINE:
         explanation = (
             f"The fit does not clearly improve with a further curve for {listed([*labels.values()])}."

@@ -26,6 +26,7 @@ from regdesk.models.mixed.model import MixedKind, MixedModel
 from regdesk.models.model import ModelKind
 from regdesk.models.outcome_scale import OutcomeScale
 from regdesk.models.residuals import DiagnosticResiduals
+from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.errors import UserError
 from regdesk.support.sharing import cached_property
 
@@ -181,6 +182,15 @@ class GeneralisedMixedModel(MixedModel):
     def log_likelihood(self) -> float:
         """With all its constants, which lme4 leaves out under quadrature."""
         return self.plain.log_likelihood + (self.plain.deviance - self.best.value) / 2
+
+    @cached_property
+    def overall_test(self) -> HypothesisTest:
+        """By likelihood ratio, as its terms are tested."""
+        return (
+            self.term_test(self.schema.terms)
+            if self.model_df and self.schema.intercept
+            else super().overall_test
+        )
 
     def _log_likelihood_with(self, terms: Sequence[RandomTerm]) -> float:
         return (

@@ -21,12 +21,6 @@ def headline(model: MixedModel) -> str:
 
 def fit_notes(model: MixedModel) -> Iterator[str]:
     yield layout_text(model.groupings)
-    if model.link_scale:
-        yield (
-            "Coefficients, ratios and predictions are for one and the same group, or for a typical one. "
-            "Averaged "
-            "over all groups, chances lie nearer to 50% and counts are higher."
-        )
 
 
 def fit_words(model: MixedModel) -> Iterator[Part]:

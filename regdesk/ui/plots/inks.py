@@ -105,7 +105,7 @@ class Inks:
     def line_pen(self, colour: Colour, dashed: bool = False) -> QPen:
         """A dashed line stays apart from the plain ones of its series, whatever those are given."""
         if not dashed or (isinstance(colour, int) and self._plot.legend and not self.dashes_are_taken):
-            return self.pen(colour, 1, self.dash(colour))
+            return self.pen(colour, 0.4 if colour is Ink.GUIDE else 1, self.dash(colour))
         own = self._own(colour).dash
         if colour is Ink.GUIDE:
             return self.pen(colour, 0.5, own or "dashed")

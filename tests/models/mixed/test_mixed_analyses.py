@@ -227,7 +227,8 @@ def test_the_plots_draw_each_groups_fitted_line_and_link_its_rows():
     table, formula = mice(Y + SLOPES * X), "y ~ x + (x | mouse)"
     ends = fit_model(table, ModelSpec(formula)).fitted.reshape(COUNT, SIZE)[:, [0, -1]]
     for group, panel in enumerate(plots_of(analyse("group-lines", table, formula).figures[0])):
-        _, own, points = panel.layers
+        _, own, points, name = panel.layers
+        assert name.texts == (NAMES[group * SIZE],)
         assert own.y[[0, -1]] == pytest.approx(ends[group]) and set(GROUP[points.rows]) == {group}
     (fit,) = analyse("fitted-curve", table, formula).figures
     grey = next(layer for layer in fit.layers if isinstance(layer, Line) and layer.colour is Ink.GUIDE)

@@ -172,6 +172,8 @@ class ValueFields(QWidget):
 
 
 def _when_blank(predictor: Predictor, averaged: bool) -> str:
+    if predictor.names_groups:
+        return "a typical or new one"
     typical = predictor.text(predictor.typical)
     if predictor.is_categorical:
         return "every level" if averaged else f"{typical} (the reference)"
@@ -186,6 +188,8 @@ def _show_hint(hint: QLabel, predictor: Predictor, typed: str) -> None:
 
 
 def _extent(predictor: Predictor) -> str:
+    if predictor.names_groups:
+        return "the group"
     if predictor.is_categorical:
         return counted(len(predictor.levels), "level")
     return predictor.range_text if math.isfinite(predictor.high) else "the weight"
