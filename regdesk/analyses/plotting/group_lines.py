@@ -16,6 +16,8 @@ from regdesk.data.column import Column
 from regdesk.data.table import Table
 from regdesk.formula.deparse import r_value
 from regdesk.formula.grouping import Grouping
+from regdesk.models.group_predictions import slope_variables
+from regdesk.models.predictors import predictors_of, values_in
 from regdesk.models.r_code import model_name
 from regdesk.models.random_effects import HasGroups
 from regdesk.results.plots import Axis, Ink, Layer, Line, Plot, PlotGrid, Points, Texts
@@ -30,7 +32,7 @@ _ROOM_FOR_NAME = 0.2
 
 
 def compute(table: Table, model: HasGroups, predictor: Column | None, groups: Column | None) -> Result:
-    slices = Slices.of(model, predictor, None, "auto")
+    slices = Slices.of(model, predictor or _usual_predictor(model), None, "auto")
     grouping = _grouping(model, groups) if groups else usual_grouping(model, slices.across)
     observed, shown = Observed(slices, "points", adjust=True), evenly_chosen(grouping, _MOST_PANELS)
     points, lines = observed.rows(), list(own_lines(slices, grouping, shown))
@@ -94,6 +96,20 @@ def compute(table: Table, model: HasGroups, predictor: Column | None, groups: Co
             )
         )
     return Result(f"The groups' lines in {model.name}", parts)
+
+
+def _usual_predictor(model: HasGroups) -> Column | None:
+    """One along which the groups have lines: its slopes differ, or else it varies within them."""
+    sloped = slope_variables(model)
+    predictors = sorted(
+        predictors_of(model).values(), key=lambda each: (each.name not in sloped, each.is_categorical)
+    )
+    varying = (
+        each.source
+        for each in predictors
+        if usual_grouping(model, each.name).varies_within(values_in(each.source, model.rows))
+    )
+    return next(varying, None)
 
 
 def _spanning(axis: Axis, low: float, high: float) -> Axis:

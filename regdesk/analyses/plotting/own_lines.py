@@ -54,6 +54,18 @@ def own_lines(slices: Slices, grouping: Grouping, groups: Ints) -> Iterator[OwnL
     for (group, line, x), y, typical in zip(spans, *heights, strict=True):
         at = nearest(slices.places, x) + BESIDE * (line - (slices.count - 1) / 2) if slices.is_grouped else x
         order = np.argsort(at)
+        if not np.ptp(at):
+            # A group with one place on the axis gets a short level stroke.
+            half = (
+                BESIDE / 2
+                if slices.is_grouped
+                else abs(at[0]) / 20
+                if slices.logarithmic
+                else np.ptp(slices.places) / 60
+            )
+            at, order = at[0] + np.array([-half, half]), np.zeros(2, np.intp)
+            yield OwnLine(group, line, at, y[order], typical[order])
+            continue
         yield OwnLine(group, line, at[order], y[order], typical[order])
 
 

@@ -21,7 +21,9 @@ from regdesk.models.mixed.model import MixedModel
 from regdesk.models.mixed.slopes import differing_slopes, glaring_slope
 from regdesk.models.r_code import model_name
 from regdesk.results import heads
+from regdesk.results.charts import smooth
 from regdesk.results.checks import Check, Verdict, qualified, tested, weigh
+from regdesk.results.plots import Axis, Plot, Points
 from regdesk.results.result import AddModel, RCall
 from regdesk.results.wording import number, percent, plain_name
 from regdesk.support.errors import UserError
@@ -114,8 +116,14 @@ def _residuals_code(model: MixedModel) -> str:
     return f'residuals({model_name(model)}, "pearson")'
 
 
+def _spread_plot(model: MixedModel) -> Plot:
+    x, y = model.fitted, np.abs(model.scaled_residuals)
+    axes = Axis("Fitted value, with the groups' effects"), Axis("Size of the standardised residual")
+    return Plot(f"Spread of the residuals ({model.name})", *axes, (Points(x, y, model.rows), smooth(x, y)))
+
+
 def _spread(model: MixedModel) -> Check:
-    name, plot = "Constant variance", partial(DIAGNOSTICS["scale-location"].plot, model)
+    name, plot = "Constant variance", partial(_spread_plot, model)
     sizes, fitted, df = np.abs(model.scaled_residuals), model.fitted, model.n - 2
     high = fitted > fitted.mean()
     if (

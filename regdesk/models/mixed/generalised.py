@@ -123,7 +123,7 @@ class GeneralisedMixedModel(MixedModel):
 
     @property
     def diagnostic_residuals(self) -> DiagnosticResiduals:
-        return self.given_groups.diagnostic_residuals
+        return self._against_typical(self.given_groups.diagnostic_residuals)
 
     @property
     def residual_variance(self) -> float:

@@ -138,7 +138,9 @@ class LinearMixedModel(MixedModel):
             self.plain.weighted(self.residuals),
         )
         # The groups' own effects take up part of each error, so the residuals spread less than σ.
-        return DiagnosticResiduals(name, values, float(values.std()), "Fitted value", self.fitted)
+        return self._against_typical(
+            DiagnosticResiduals(name, values, float(values.std()), "Fitted value", self.fitted)
+        )
 
     @property
     def residual_variance(self) -> float:

@@ -28,6 +28,7 @@ from regdesk.models.mixed.columns import RandomSide, smaller_sets
 from regdesk.models.model import ModelKind
 from regdesk.models.projection import ProjectionModel
 from regdesk.models.random_effects import Component, HasGroups, RandomPart, RandomTest
+from regdesk.models.residuals import DiagnosticResiduals
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.progress import portion
 from regdesk.support.sharing import cached_property
@@ -103,6 +104,18 @@ class MixedModel(FactoredModel, HasGroups):
 
     @abstractmethod
     def _drawn_outcome(self, linear: Floats, random: np.random.Generator) -> Floats: ...
+
+    def _against_typical(self, residuals: DiagnosticResiduals) -> DiagnosticResiduals:
+        """Groups' effects are drawn towards zero, so against fitted values even a right model's residuals
+        rise.
+        """
+        if not self.model_df:
+            return residuals
+        return replace(
+            residuals,
+            fitted_name=f"{residuals.fitted_name}, typical group",
+            fitted=self.fixed_predictor[residuals.places],
+        )
 
     def own_columns(self, grouping: Grouping) -> Floats:
         """All those whose coefficients differ between its groups."""

@@ -10,6 +10,7 @@ import pytest
 from scipy import linalg, stats
 
 from regdesk.analyses.checking.check_up import check_up
+from regdesk.analyses.predicting.profile import Profiler
 from regdesk.formula.spec import ModelSpec
 from regdesk.models.kinds import fit_model
 from regdesk.project.document import Document
@@ -248,3 +249,28 @@ def test_a_saved_project_of_mixed_models_opens_whole():
         one_way_likelihood(document.table["y"].data)
     )
     assert [compute_block(document, block, context).error for block in document.blocks] == [None] * 8
+
+
+def test_a_right_models_residual_plot_has_no_trend_however_small_the_groups():
+    residuals = fit_model(
+        mice(pair=np.arange(len(X)) // 2), ModelSpec("y ~ x + (1 | pair)")
+    ).diagnostic_residuals
+    assert np.corrcoef(residuals.fitted, residuals.values)[0, 1] == pytest.approx(0, abs=1e-9)
+
+
+def test_groups_lines_run_along_what_varies_within_them_or_else_are_strokes():
+    assert (
+        plots_of(analyse("group-lines", mice(), "y ~ treated + x + (1 | mouse)").figures[0])[0].x.label == "x"
+    )
+    fitted = fit_model(mice(), ModelSpec("y ~ treated + (1 | mouse)")).fitted
+    own = plots_of(analyse("group-lines", mice(), "y ~ treated + (1 | mouse)").figures[0])[0].layers[1]
+    assert np.ptp(own.x) > 0 and own.y == pytest.approx([fitted[0]] * 2)
+
+
+def test_the_profiler_gives_the_typical_group_and_a_new_ones_case():
+    table, spec = mice(Y + SLOPES * X), ModelSpec("y ~ x + (x | mouse)")
+    lines = np.array([np.polyfit(X[:SIZE], each, 1) for each in table["y"].data.reshape(COUNT, SIZE)])
+    at_half, t = lines @ [0.5, 1], stats.t.ppf(0.975, COUNT - 1)
+    fit, _, high, _, highest = Profiler.of(fit_model(table, spec)).at({"x": 0.5}, ["x"]).here
+    assert (fit, high) == pytest.approx((at_half.mean(), at_half.mean() + t * stats.sem(at_half)))
+    assert highest > fit + t * at_half.std(ddof=1)
