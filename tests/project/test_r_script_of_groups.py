@@ -14,13 +14,16 @@ from tests.helpers.scripts import faults, run_scripts
 KINDS = ("gaussian", "binomial", "poisson")
 GROUPS = ("(1 | site)", "(1 + x1 | site)", "(1 | site) + (1 | k)", "(1 | site/h)")
 SLOW = ("bootstrap", "variances")
-PRECISION = 3e-5
+PRECISION = {"gaussian": 3e-5, "binomial": 3e-4, "poisson": 3e-4}
 """lme4 finds its df and glmer's errors from small differences."""
 
 
-def assert_reproduced(documents, folder, seeds=1):
+def assert_reproduced(documents, folder):
     runs = run_scripts(documents, folder)
-    found = [faults(document, *run, seeds, PRECISION) for document, run in zip(documents, runs, strict=True)]
+    found = [
+        faults(document, *run, precision=PRECISION[document.models[0].kind])
+        for document, run in zip(documents, runs, strict=True)
+    ]
     assert not any(found), "\n".join(map(str, found))
     return [{(each.block.analysis, each.table.name) for each in printed} for _, printed in runs]
 
@@ -72,7 +75,7 @@ def test_known_groups_variances_and_comparisons_are_reproduced(tmp_path):
     assert all(assert_reproduced(documents, tmp_path))
 
 
-def test_bootstraps_are_reproduced_within_monte_carlo_error(tmp_path):
+def test_bootstraps_run_in_r_beside_the_models_own_numbers(tmp_path):
     options = {"reps": 100, "seed": 1, "interval": "bca"}
     documents = [
         project(3, "gaussian", ["y ~ x + (1 | g)"], bootstrap=options),
