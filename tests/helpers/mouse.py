@@ -58,7 +58,8 @@ def click_arrow(spin_box, up=True):
 
 
 def choose(combo_box, row):
-    click(combo_box)
+    # On the arrow, since the rest of a box that takes typing only takes the caret.
+    click(combo_box, QPoint(combo_box.width() - 8, combo_box.height() // 2))
     view = combo_box.view()
     assert view.isVisible(), "the list did not drop down"
     view.scrollTo(index := view.model().index(row, 0))
