@@ -132,7 +132,7 @@ def _code(model: Model, restrictions: Restrictions, errors: Floats) -> str:
     if model.covariance.has_own_df:
         arguments = [f"{name}, {matrix}", *[f"rhs = {values}"] * bool(restrictions.values.any())]
         # By default lmerTest would drop a restriction whose variance is small beside another's.
-        arguments += ["eps = 0"] * (model.least_own_share < 0.01 or errors.max() > 100 * errors.min())
+        arguments += ["eps = 0"] * bool(model.least_own_share < 0.01 or errors.max() > 100 * errors.min())
         return "\n".join([*refit, "lmerTest::contestMD(" + ",\n  ".join(arguments) + ")[3:6]"])
     is_linear = isinstance(model, LinearModel)
     is_tiny = isinstance(model, LinearModel) and model.deviance < LEAST_RSS_FOR_CAR
