@@ -1,0 +1,96 @@
+"""Every analysis gives a curve a result that R reproduces, or a plain refusal."""
+
+import numpy as np
+import pytest
+
+from regdesk.analyses.analysis import catalogue
+from regdesk.formula.spec import ParameterSetting
+from regdesk.project.document import Document
+from regdesk.project.results import context_for
+from regdesk.support.errors import UserError
+from tests.analyses.test_contract import assert_every_view_can_show
+from tests.helpers.curves import curve_spec
+from tests.helpers.models import analyse, table_of
+from tests.helpers.scripts import faults, run_scripts
+
+CHOICES = {"reps": 100, "seed": 1, "rows": [3], "text": "Words"}
+TAKEN = {
+    *("summary", "confint", "tidy", "fitted-curve", "predict", "profile", "read-off", "joint-test"),
+    *("check-up", "diagnostics", "observed-predicted", "without-rows", "bootstrap", "prediction-error"),
+    *("vcov", "f-distribution", "missing-cost", "compare-curves", "each-curve", "parameter-tests"),
+}
+
+
+def assay():
+    random, dose = np.random.default_rng(3), np.tile(np.append(0, np.logspace(-2, 2, 9)), 4)
+    drug = np.repeat(["old", "new one"], 20)
+    y = 1 + 9 * dose**1.3 / (dose**1.3 + np.where(drug == "old", 2, 0.5)) + random.normal(0, 0.3, 40)
+    y[7] = np.nan
+    return table_of(y=y, dose=dose, drug=drug.tolist(), w=random.uniform(0.5, 2, 40))
+
+
+SPECS = {
+    "plain": curve_spec("y ~ dose", "logistic4"),
+    "groups": curve_spec(
+        "y ~ dose + drug",
+        "logistic4",
+        ParameterSetting("Hill", shared=True),
+        ParameterSetting("Bottom", fixed=1),
+        weights="w",
+        level=0.9,
+    ),
+    "typed": curve_spec("y ~ a + b * dose^2/(k + dose^2) | drug", "typed", ParameterSetting("a", low=0)),
+    "undetermined": curve_spec("y ~ a * b * dose/(k + dose)"),
+}
+
+
+def options_for(name):
+    keys = {option.key for option in catalogue()[name].options}
+    return {key: CHOICES[key] for key in keys & set(CHOICES)} | (
+        {"by": "drug"} if name == "each-curve" else {}
+    )
+
+
+@pytest.mark.parametrize("spec", SPECS)
+def test_each_analysis_gives_a_result_or_a_reason(spec):
+    taken, reasons = set(), {}
+    for name in (name for name, analysis in catalogue().items() if analysis.needs_model):
+        try:
+            assert_every_view_can_show(analyse(name, assay(), SPECS[spec], **options_for(name)))
+            taken.add(name)
+        except UserError as error:
+            reasons[name] = str(error)
+    assert taken <= TAKEN
+    assert spec != "groups" or taken == TAKEN, {name: reasons.get(name) for name in TAKEN - taken}
+
+
+def test_the_r_script_prints_our_numbers(tmp_path):
+    documents = []
+    for name in ("plain", "groups", "typed"):
+        document = Document(assay()).with_new_model(SPECS[name], results=())
+        context = context_for(document)
+        for analysis in (each for key, each in catalogue().items() if key in TAKEN - {"diagnostics"}):
+            values = analysis.initial_values(context, 1) | options_for(analysis.name)
+            try:
+                analysis.run(context, values)
+            except UserError:
+                continue
+            document = document.with_new_block(analysis.name, values)
+        documents.append(document)
+    runs = run_scripts(documents, tmp_path)
+    found = [faults(document, *run, precision=1e-4) for document, run in zip(documents, runs, strict=True)]
+    assert found == [[]] * 3, "\n".join(line[:300] for lines in found for line in [*lines, ""])
+    assert min(len(printed) for _, printed in runs) >= 8
+
+
+def test_the_r_script_runs_where_nls_alone_would_stop(tmp_path):
+    x = np.arange(1.0, 13)
+    awkward = [
+        (2 * x / (3 + x), "michaelis-menten"),
+        (x**1.3 + np.cos(5 * x), "michaelis-menten"),
+        (np.abs(x - 6) - 0.8 * (x == 6) + 0.1 * np.cos(5 * x), "broken-line"),
+    ]
+    documents = [
+        Document(table_of(x=x, y=y)).with_new_model(curve_spec("y ~ x", name)) for y, name in awkward
+    ]
+    assert [errors for errors, _ in run_scripts(documents, tmp_path)] == [[]] * 3
