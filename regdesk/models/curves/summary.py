@@ -117,7 +117,7 @@ def parameter_words(model: CurveModel) -> Iterator[Part]:
         values = []
         for group, place in enumerate(np.flatnonzero(model.owners == owner).tolist()):
             ends = f" ({level_text(model.spec.level)} CI {number_range(low[place], high[place])})"
-            value = number(model.values[place]) + ends * math.isfinite(low[place] + high[place])
+            value = number(model.values[place]) + ends * bool(np.isfinite([low[place], high[place]]).all())
             where = (
                 ""
                 if not model.levels
