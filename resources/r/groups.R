@@ -155,7 +155,8 @@ bootstrap_groups <- function(model, times, simulated = FALSE) {
     for (name in unique(unlist(lapply(bars, function(bar) all.vars(bar[[3]])))))
       frame[[name]] <- factor(paste(frame[[name]], if (simulated) "" else rep(seq_along(units), lengths(units))))
     parts$reTrms <- lme4::mkReTrms(bars, frame)
-    deviance <- do.call(if (lme4::isLMM(model)) lme4::mkLmerDevfun else lme4::mkGlmerDevfun, parts)
+    deviance <- do.call(if (lme4::isLMM(model)) lme4::mkLmerDevfun else lme4::mkGlmerDevfun, parts,
+                        envir = asNamespace("lme4"))
     best <- if (lme4::isLMM(model)) lme4::optimizeLmer(deviance, calc.derivs = FALSE) else {
       lme4::optimizeGlmer(deviance, calc.derivs = FALSE)
       deviance <- lme4::updateGlmerDevfun(deviance, parts$reTrms, nAGQ = model@devcomp$dims[["nAGQ"]])

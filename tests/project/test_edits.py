@@ -214,7 +214,9 @@ def test_ready_made_expressions():
 
 def saved(name, **settings):
     document = Document(case(name)).with_new_model(ModelSpec(REFERENCE, **settings))
-    return with_saved_values(document, context_for(document).model(1), list(QUANTITIES)).table
+    model = context_for(document).model(1)
+    offered = [key for key, quantity in QUANTITIES.items() if isinstance(model, quantity.needs)]
+    return with_saved_values(document, model, offered).table
 
 
 def test_saved_values_land_on_their_own_rows():

@@ -274,3 +274,11 @@ def test_the_profiler_gives_the_typical_group_and_a_new_ones_case():
     fit, _, high, _, highest = Profiler.of(fit_model(table, spec)).at({"x": 0.5}, ["x"]).here
     assert (fit, high) == pytest.approx((at_half.mean(), at_half.mean() + t * stats.sem(at_half)))
     assert highest > fit + t * at_half.std(ddof=1)
+
+
+def test_the_groups_effects_are_saved_on_their_rows():
+    document = Document(mice()).with_new_model(ModelSpec("y ~ (1 | mouse)"), ())
+    saved = with_saved_values(document, context_for(document).model(1), ["group_effects"]).table
+    means = Y.reshape(COUNT, SIZE).mean(axis=1)
+    trust = 1 - np.square(Y - means[GROUP]).sum() / (len(Y) - COUNT) / SIZE / means.var(ddof=1)
+    assert saved["M1_mouse_level"].data == pytest.approx(trust * (means - Y.mean())[GROUP])
