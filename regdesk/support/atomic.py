@@ -2,7 +2,6 @@
 
 import errno
 import os
-import secrets
 import stat
 import sys
 import time
@@ -47,7 +46,7 @@ def writing(
     """
     target = Path(os.path.realpath(path))
     prefix = f".regdesk-{zlib.crc32(os.fsencode(target.name)):08x}-"
-    draft = target.parent / f"{prefix}{secrets.token_hex(4)}.tmp"
+    draft = target.parent / f"{prefix}{os.urandom(4).hex()}.tmp"
     try:
         old = _replaceable(target)
         mode = 0o600 if private or old else 0o666

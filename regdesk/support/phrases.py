@@ -1,6 +1,5 @@
 """Small pieces of English shared by notes and error messages."""
 
-import difflib
 from collections.abc import Iterable, Sequence
 
 
@@ -27,6 +26,8 @@ def row_numbers(positions: Sequence[int], total: int | None = None) -> str:
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """' Did you mean “x”?' for the nearest known name, or nothing where none is near."""
+    import difflib  # The start screen loads this module, and has no use for that one.
+
     by_folded = {candidate.casefold(): candidate for candidate in known}
     nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1)
     return f" Did you mean “{by_folded[nearest[0]]}”?" if nearest else ""

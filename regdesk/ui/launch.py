@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from regdesk.data.isolated import LIBRARIES, prepare_for
 from regdesk.ui.loading import ProgramWindow, load_libraries
-from regdesk.ui.shell.faults import report_faults
+from regdesk.ui.shell.faults import open_log, report_faults
 from regdesk.ui.shell.threads import prepare_for_workers
 from regdesk.ui.widgets.theme import start_theme
 
@@ -55,6 +55,7 @@ def launch(file: Path | None) -> int:
             prepare_for(LIBRARIES)
 
     def start_loading() -> None:
+        open_log()
         prepare_for([file.name] if file else [])
         loader.start()
         finish_when_loaded()

@@ -2,8 +2,8 @@
 
 import contextlib
 import logging
-import logging.handlers
 import sys
+from functools import cache
 from types import TracebackType
 
 import platformdirs
@@ -15,16 +15,22 @@ from regdesk.ui.shell.main_window import MainWindow
 LOG_FILE = platformdirs.user_log_path("regdesk", appauthor=False) / "regdesk.log"
 
 
-def report_faults(window: MainWindow) -> None:
-    log = logging.getLogger("regdesk")
+@cache
+def open_log() -> None:
+    """It is slow to load, so it waits for the start screen or the first fault."""
+    from logging.handlers import RotatingFileHandler
+
     # An unwritable home folder must not stop the program.
     with contextlib.suppress(OSError):
         make_private(LOG_FILE.parent)
-        handler = logging.handlers.RotatingFileHandler(LOG_FILE, "a", 1 << 20, 1, encoding="utf-8")
+        handler = RotatingFileHandler(LOG_FILE, "a", 1 << 20, 1, encoding="utf-8")
         handler.setFormatter(logging.Formatter("%(asctime)s %(name)s %(message)s"))
-        log.addHandler(handler)
+        logging.getLogger("regdesk").addHandler(handler)
 
+
+def report_faults(window: MainWindow) -> None:
     def report(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
+        open_log()
         where = "" if isinstance(error, UserError) else f" Details are in {LOG_FILE}."
         window.banner.warn(f"{explain_fault(error)}{where}")
 
