@@ -3,6 +3,7 @@
 import math
 import re
 from decimal import Decimal
+from functools import lru_cache
 
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Call, Chain, Constant, Group, Name, Node, Unary, substitute
@@ -20,6 +21,7 @@ def _quoted(text: str, quote: str) -> str:
     return quote + text.translate(_ESCAPED).replace(quote, "\\" + quote) + quote
 
 
+@lru_cache(4096)
 def r_name(name: str) -> str:
     """A name as R code: in backticks where it needs them."""
     plain = name and name_end(name, 0) == len(name) and not _RESERVED.fullmatch(name)

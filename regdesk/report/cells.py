@@ -29,7 +29,7 @@ def first_rows(table: ResultTable, most: int = MOST_ROWS_SHOWN) -> ResultTable:
         by_row = ("values", "published", "upper", "marks")
         return replace(field, **{name: getattr(field, name)[:most] for name in by_row})
 
-    return replace(table, fields=tuple(map(cut, table.fields)))
+    return table if len(table) <= most else replace(table, fields=tuple(map(cut, table.fields)))
 
 
 def gap_texts(table: ResultTable) -> list[str]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from regdesk.report.cells import gap_texts, labels_of, numbers_of
-from regdesk.report.r_grid import pad_left, pad_right, table_grid, widest
+from regdesk.report.r_grid import pad_left, table_grid, widest
 from regdesk.report.r_numbers import format_number, format_numbers, format_p_values, rounded, stars, zap_small
 from regdesk.results.result import Field, Layout, ResultTable, Role
 from regdesk.support.phrases import counted
@@ -40,14 +40,15 @@ def coefficient_lines(table: ResultTable) -> list[str]:
         # R pads before it blanks the gaps, so an unseen "NA" can widen a column.
         width = widest(cells)
         shown = [
-            gap if math.isnan(value) else pad_left(cell, width)
+            gap if math.isnan(value) else cell.rjust(width)
             for gap, value, cell in zip(gaps, values, cells, strict=True)
         ]
         columns.append([field.printed, *shown])
     starred = any(p_value < 0.1 for p_value in p_values)
     if starred:
         marks = [stars(p_value) or " " for p_value in p_values]
-        columns.append(["", *(pad_right(mark, widest(marks)) for mark in marks)])
+        width = widest(marks)
+        columns.append(["", *(mark.ljust(width) for mark in marks)])
     return table_grid(labels_of(table), columns) + (["---", _LEGEND] if starred else [])
 
 
@@ -57,7 +58,7 @@ def _estimate_cells(fields: Sequence[Field], digits: int) -> list[list[str]]:
     smallest = min((abs(value) for value in values if value and math.isfinite(value)), default=1.0)
     cells = format_numbers(rounded(values, max(1, digits - 1 - math.floor(math.log10(smallest)))), digits)
     width = widest(cells)
-    cells = [pad_left(cell, width) for cell in cells]
+    cells = [cell.rjust(width) for cell in cells]
     rows = len(values) // max(len(fields), 1)
     return [cells[index * rows : (index + 1) * rows] for index in range(len(fields))]
 

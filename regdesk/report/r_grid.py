@@ -39,7 +39,7 @@ def pad_right(text: str, width: int) -> str:
 
 
 def widest(texts: Sequence[str]) -> int:
-    return max(map(text_width, texts), default=0)
+    return max(map(len if "".join(texts).isascii() else text_width, texts), default=0)
 
 
 def matrix_lines(

@@ -2,6 +2,7 @@
 
 import functools
 import threading
+from _thread import LockType
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -47,7 +48,7 @@ class SharedWork(Generic[T]):
             future.set_exception(error)
 
 
-_UNDER_WAY: dict[tuple[int, str], threading.Event] = {}
+_UNDER_WAY: dict[tuple[int, str], LockType] = {}
 
 
 class _CachedProperty(functools.cached_property[Any]):
@@ -60,17 +61,20 @@ class _CachedProperty(functools.cached_property[Any]):
         if getattr(type(instance), name) is not self:
             # Reached through `super()`: the overriding property is under way, and will keep its own value.
             return self.func(instance)
-        key, mine = (id(instance), name), threading.Event()
+        key, mine = (id(instance), name), threading.Lock()
+        mine.acquire()
         # The thread that is at work on it may need the pool, so the pool's own threads do not wait.
         while (first := _UNDER_WAY.setdefault(key, mine)) is not mine and not is_pooled():
-            if not first.wait(POLL_SECONDS):
+            if first.acquire(timeout=POLL_SECONDS):
+                first.release()
+            else:
                 checkpoint()
         try:
             return values[name] if name in values else values.setdefault(name, self.func(instance))
         finally:
             if first is mine:
                 del _UNDER_WAY[key]
-                mine.set()
+                mine.release()
 
 
 if TYPE_CHECKING:
