@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
+from operator import attrgetter
 from typing import Any, Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 
 from regdesk.data.units import split_unit
 from regdesk.engine.arrays import Ints, Mask
+from regdesk.engine.blocks import for_each
 from regdesk.support.sharing import cached_property
 
 EPOCH = datetime(1970, 1, 1)
@@ -249,3 +251,9 @@ def level_order(levels: Iterable[str]) -> tuple[str, ...]:
 def _plain_letters(text: str) -> str:
     letters = unicodedata.normalize("NFKD", text.casefold())
     return letters if letters.isascii() else "".join(c for c in letters if not unicodedata.combining(c))
+
+
+def with_gaps(columns: Sequence[Column]) -> list[Column]:
+    """Long columns are looked through on all cores."""
+    counts = for_each(attrgetter("missing_count"), columns, len(columns[0]) if columns else 0)
+    return [column for column, count in zip(columns, counts, strict=True) if count]

@@ -21,6 +21,7 @@ _WORKERS = min(os.cpu_count() or 1, 8)
 _POOL = ThreadPoolExecutor(_WORKERS, thread_name_prefix="blocks")
 _BLOCK_VALUES = 400_000
 _FEWEST_ROWS = 1024
+_FEWEST_ROWS_SHARED = 200_000
 
 
 class RowSource(Protocol):
@@ -91,6 +92,11 @@ def in_parallel(work: Callable[[S], T], pieces: Sequence[S]) -> Iterator[T]:
             yield _awaited(waiting.popleft())
     finally:
         job.cancelled = True
+
+
+def for_each(work: Callable[[S], T], pieces: Sequence[S], row_count: int) -> list[T]:
+    """For pieces that each visit so many rows. Few rows are not worth handing to another thread."""
+    return list((in_parallel if row_count >= _FEWEST_ROWS_SHARED else map)(work, pieces))
 
 
 def cancellable(work: Callable[[], T]) -> T:

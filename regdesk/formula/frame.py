@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regdesk.data.column import Kind
+from regdesk.data.column import Kind, with_gaps
 from regdesk.data.reads import ask
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints, Mask
@@ -87,8 +87,10 @@ def build_frame(
     counted = table.counted()
     complete = counted.copy() if within is None else counted & within
     undefined = {}
+    plain = [table[node.name] for node in formula.variables if isinstance(node, Name)]
+    gappy = {column.name for column in with_gaps(plain)}
     for node, value in zip(formula.variables, values, strict=True):
-        if isinstance(node, Name) and not table[node.name].missing_count:
+        if isinstance(node, Name) and node.name not in gappy:
             continue
         gaps = gaps_of(value)
         complete &= ~gaps

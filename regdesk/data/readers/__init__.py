@@ -6,7 +6,7 @@ import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from regdesk.data.column import Column
+from regdesk.data.column import Column, with_gaps
 from regdesk.data.readers.formats import (
     EXCEL,
     ODS,
@@ -107,7 +107,7 @@ def read_source(source: Path | str, reading: FileReading) -> Imported:
 
 
 def _note_sparse_columns(table: Table, reading: FileReading) -> None:
-    sparse = [column for column in table.columns if 2 * column.missing_count > table.row_count]
+    sparse = [column for column in with_gaps(table.columns) if 2 * column.missing_count > table.row_count]
     if empty := [column.name for column in sparse if column.missing_count == table.row_count]:
         reading.notices.append(f"Every value is missing in {listed(empty, 30)}.")
     counts = [f"{c.name} ({c.missing_count:,})" for c in sparse if c.missing_count < table.row_count]

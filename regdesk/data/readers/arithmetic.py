@@ -12,6 +12,7 @@ from regdesk.data.cells.arrow import codes_of
 from regdesk.data.cells.numbers import numbers_in
 from regdesk.data.readers.summary_words import Statistic
 from regdesk.engine.arrays import Floats, Ints, Mask
+from regdesk.engine.quantiles import quantiles
 from regdesk.support.progress import checkpoint
 from regdesk.support.sharing import cached_property
 
@@ -249,7 +250,7 @@ def _statistics(run: Floats, value: float) -> Floats:
 
 def _median_and_geometric_mean(run: Floats) -> Floats:
     logs = np.log(run[run > 0])
-    return np.array([np.median(run), np.exp(logs.sum() / np.float64(len(logs)))])
+    return np.array([quantiles(run, [0.5])[0], np.exp(logs.sum() / np.float64(len(logs)))])
 
 
 def _t_quantile(df: int) -> float:

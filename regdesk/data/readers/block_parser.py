@@ -207,10 +207,9 @@ class BlockParser:
         if b'"' in data and (table.num_rows < lines or data[data.rfind(b"\n", 0, -1) + 1 :].count(b'"') % 2):
             # Arrow lets a stray quotation mark swallow the rows after it.
             return None
-        if table.num_rows < lines and all(at in as_text or parsed[at].null_count for at in numeric):
+        gaps_throughout = all(at in as_text or parsed[at].null_count for at in numeric)
+        if gaps_throughout and (table.num_rows < lines or self._has_empty_row(data)):
             # An empty line may part two tables, and the second one's names or title would pass.
-            return None
-        if (0 not in numeric or 0 in as_text or parsed[0].null_count) and self._has_empty_row(data):
             return None
         for position in numeric:
             cells = parsed[position]

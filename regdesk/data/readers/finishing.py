@@ -13,6 +13,7 @@ from regdesk.data.ordinal import answers_text
 from regdesk.data.readers.limits import check_size
 from regdesk.data.readers.reading import FileReading, UnreadableData, WrongChoice
 from regdesk.data.readers.stored import as_categories
+from regdesk.engine.blocks import for_each
 from regdesk.support.phrases import listed, row_numbers, suggestion
 from regdesk.support.progress import checkpoint
 
@@ -32,9 +33,9 @@ def finished(columns: list[Column], reading: FileReading) -> list[Column]:
                 f"has no column “{name}” to give a type to.{suggestion(name, names)}", "--column-type"
             )
     done = []
-    for column in columns:
+    for column in for_each(_finite, columns, len(columns[0])):
         checkpoint()
-        column = _with_missing_marks(_with_kind(_finite(column), reading), reading)
+        column = _with_missing_marks(_with_kind(column, reading), reading)
         unit = reading.options.duration_unit
         done.append(in_unit(column, unit) if unit and column.kind is Kind.DURATION else column)
     _note_durations(done, reading)

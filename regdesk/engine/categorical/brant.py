@@ -52,15 +52,19 @@ def slopes_by_cut(fit: Maximum) -> CutSlopes | None:
     """For an ordinal fit. None without slopes, or with fewer than two cuts that can be fitted."""
     whole = fit.likelihood
     rank = whole.basis.rank
-    fits, inverses = {}, []
-    for cut in range(whole.category_count - 1):
+
+    def fit_at(cut: int) -> tuple[Maximum, Floats] | None:
         binary = replace(whole, codes=(whole.codes > cut).astype(np.intp))
         with suppress(Separated, NotConverged):
             one = maximise(binary, fit.coefficients[[*range(rank - 1), rank - 1 + cut]])
             if one.likelihood is not binary:
                 one = Maximum(binary, binary.at(binary.parameters_of(one.coefficients)))
-            inverses.append(one.root[:-1] @ one.root.T)
-            fits[cut] = one
+            return one, one.root[:-1] @ one.root.T
+        return None
+
+    found = list(in_parallel(fit_at, range(whole.category_count - 1)))
+    fits = {cut: each[0] for cut, each in enumerate(found) if each}
+    inverses = [each[1] for each in found if each]
     if len(fits) < 2 or rank < 2:
         return None
 

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from regdesk.engine.arrays import Floats
-from regdesk.engine.blocks import RowSource
+from regdesk.engine.blocks import RowSource, for_each
 from regdesk.engine.cholesky import invert_triangle
 from regdesk.engine.glm.coordinates import coordinates_of, is_ill_conditioned, sample_step
 from regdesk.engine.glm.families import Binomial, Family, Poisson
@@ -132,7 +132,9 @@ def _finished(likelihood: Likelihood, step: Step, count: int) -> GlmFit:
         state = likelihood.at(point, expected=True)
     if state.information is None or (factor := cholesky_factor(state.information)) is None:
         raise NotConverged
-    eta, residuals, weights, deviances = map(np.concatenate, zip(*state.rows, strict=True))
+    eta, residuals, weights, deviances = for_each(
+        np.concatenate, list(zip(*state.rows, strict=True)), len(likelihood.outcome)
+    )
     np.maximum(weights, _LEAST_WEIGHT, out=weights)
     residuals /= weights
     working = likelihood.coordinates.fit_at(point, factor, residuals, weights)

@@ -12,7 +12,7 @@ import numpy as np
 from regdesk.data.table import Table
 from regdesk.engine.added_columns import variance_inflations
 from regdesk.engine.arrays import Floats, Ints, Mask
-from regdesk.engine.blocks import in_parallel
+from regdesk.engine.blocks import in_parallel, total
 from regdesk.engine.categorical.likelihood import Likelihood
 from regdesk.engine.categorical.multinomial import Multinomial
 from regdesk.engine.categorical.newton import Maximum, maximise
@@ -178,9 +178,9 @@ class CategoryModel(HasSubmodels, HasProfiles, HasDiagnostics):
     @cached_property
     def chances_up_to(self) -> tuple[Floats, Floats]:
         """Of a category before each row's own, and of one no later."""
-        own = self.outcome.codes, np.arange(self.n)
-        up_to = np.cumsum(self.chances, axis=0)[own]
-        return up_to - self.chances[own], up_to
+        codes = self.outcome.codes
+        up_to = total(line * (codes >= code) for code, line in enumerate(self.chances))
+        return up_to - self.chances[codes, np.arange(self.n)], up_to
 
     @cached_property
     def case_weights(self) -> Floats | None:

@@ -13,7 +13,7 @@ import numpy as np
 
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints, Mask
-from regdesk.engine.blocks import read_block
+from regdesk.engine.blocks import in_parallel, read_block, row_blocks
 from regdesk.engine.distributions import normal_quantile
 from regdesk.engine.mixed.profile import Profiles
 from regdesk.engine.mixed.structure import Structure
@@ -51,7 +51,13 @@ class MixedKind(ModelKind):
         """With its design in orthonormal coordinates, in which the mixed model is a small step from it."""
         plain = self.plain.fit(self.plain, spec, table, frame)
         assert isinstance(plain, ProjectionModel)
-        return plain, plain.fit.orthonormal(read_block(plain.design))
+        basis = np.empty((plain.rank, plain.n))
+
+        def fill(rows: slice) -> None:
+            basis[:, rows] = plain.fit.orthonormal(read_block(plain.design, rows))
+
+        list(in_parallel(fill, row_blocks(plain.n, plain.design.width)))
+        return plain, basis
 
 
 @dataclass(frozen=True, eq=False)
