@@ -4,6 +4,7 @@ import importlib
 import pkgutil
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import cache
 from typing import Any
 
@@ -23,6 +24,15 @@ from regdesk.support.errors import UserError
 from regdesk.support.phrases import suggestion
 
 Values = Mapping[str, Any]
+
+
+class Place(Enum):
+    """Of a result, in a report for readers."""
+
+    RESULTS = auto()
+    APPENDIX = auto()
+    LESSONS = auto()
+    """Left out, unless the user ticks it."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +57,9 @@ class Analysis:
     """Takes the place of `compute` where a model is pooled over imputations. Without it, those are
     refused.
     """
+    place: Place = Place.RESULTS
+    repeats_summary: Callable[[Model], bool] | None = None
+    """Whether the model's regression table has all that a reader needs of it."""
 
     def refusal(self, spec: ModelSpec) -> str:
         """Why it cannot be run on this model. Empty if it can."""

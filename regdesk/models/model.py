@@ -39,7 +39,7 @@ from regdesk.models.outcome_scale import OutcomeScale
 from regdesk.models.residuals import DiagnosticResiduals
 from regdesk.results.checks import Check
 from regdesk.results.hypothesis_test import HypothesisTest
-from regdesk.results.result import Part
+from regdesk.results.result import Note, Part
 from regdesk.support.errors import UserError
 from regdesk.support.progress import checkpoint
 from regdesk.support.sharing import cached_property
@@ -82,7 +82,7 @@ class ModelKind:
     """How well it fits, in a few characters, for the list of models."""
     summary: Callable[[Any], Iterable[Part]]
     """R's `summary`, with its call."""
-    notes: Callable[[Any], Iterable[str]]
+    notes: Callable[[Any], Iterable[str | Note]]
     """On whatever is unusual about a fit of this kind."""
     fit_words: Callable[[Any], Iterable[Part]]
     effect_words: Callable[[Any], Iterable[Part]]
@@ -295,6 +295,19 @@ class Model(ABC):
         """What must be the same in two fits for their coefficients to mean the same: the event, or
         categories.
         """
+        return ()
+
+    @property
+    def method(self) -> str:
+        """Completes 'fitted by …'."""
+        return "maximum likelihood"
+
+    def form(self, captions: Captions) -> str:
+        """Completes 'The model was …', where it is no regression on the terms of its formula."""
+        return ""
+
+    def method_details(self, captions: Captions) -> Iterable[str]:
+        """What else a paper's methods must say of this kind: clauses that begin with a word of ours."""
         return ()
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from operator import attrgetter
 
 import numpy as np
@@ -19,28 +20,31 @@ from regdesk.models.model import Model
 from regdesk.models.parts import spans_constant
 from regdesk.models.random_effects import HasGroups
 from regdesk.models.redundancy import redundancies
+from regdesk.results.facts import Fact, Topic
 from regdesk.results.result import ChangeModel, Note, Offer
 from regdesk.results.wording import number, plain_name
 from regdesk.support.phrases import counted, listed, row_numbers
 
+_FEW_CLUSTERS = 50
+
 
 def model_notes(model: Model) -> list[Note]:
     """Everything that the summary says. Other analyses usually need only `error_notes`."""
-    texts = (
+    warnings = (*(each.text for each in redundancies(model)), *_lone_levels(model))
+    notes = (
         *_rows_left_out(model),
-        *(each.text for each in redundancies(model)),
-        *_lone_levels(model),
+        *(Note(text, warns=True) for text in warnings),
         *model.kind.notes(model),
         *_scales(model),
         *centre_notes(model),
     )
-    return [*map(Note, texts), *error_notes(model)]
+    return [*(each if isinstance(each, Note) else Note(each) for each in notes), *error_notes(model)]
 
 
 def formula_advice(model: Model) -> Iterator[Note | Offer]:
     """Where the formula does not do what it seems to say, and what was probably meant."""
     if model.spec.curve != TYPED and (slip := find_slip(model.spec.formula, model.table)):
-        yield Note(slip.text, quotes_code=True)
+        yield Note(slip.text, quotes_code=True, warns=True)
         yield Offer(slip.offer, ChangeModel(replace(model.spec, formula=slip.meant)), quotes_code=True)
 
 
@@ -50,7 +54,7 @@ def exclusion_notes(table: Table) -> list[Note]:
     text = f"Filtered out or excluded: {table.excluded_count:,} of {counted(table.row_count, 'row')}."
     if table.set_aside and (out := np.isin(table.row_ids[~table.included()], list(table.set_aside)).sum()):
         text += f" That includes {counted(int(out), 'row')} of totals or other summaries in the file."
-    return [Note(text)]
+    return [Note(text, fact=Fact(Topic.EXCLUSIONS))]
 
 
 def frequency_notes(table: Table) -> list[Note]:
@@ -58,56 +62,79 @@ def frequency_notes(table: Table) -> list[Note]:
         return []
     gaps = np.flatnonzero(column.missing() & table.included())
     lacking = f" With no {column.name}, and so left out: {describe_rows(gaps)}." * bool(len(gaps))
-    return [Note(f"Each row stands for {column.name} cases: {table.case_count:,} in all.{lacking}")]
+    text = f"Each row stands for {column.name} cases: {table.case_count:,} in all.{lacking}"
+    return [Note(text, fact=Fact(Topic.FREQUENCIES))]
 
 
 def error_notes(model: Model) -> list[Note]:
     """For any result that shows standard errors, intervals or tests of this model."""
-    notes = list(filter(None, [model.error_caveat, model.misfit]))
-    if model.spec.imputations:
-        notes.append(
-            f"Pooled over {model.spec.imputations:,} imputations (seed {model.spec.imputation_seed}). That "
+    return [replace(note, fact=topic.of(model.spec)) for topic, note in _error_notes(model) if note.text]
+
+
+def _error_notes(model: Model) -> Iterator[tuple[Topic, Note]]:
+    spec, warning = model.spec, partial(Note, warns=True)
+    yield Topic.CAVEAT, warning(model.error_caveat)
+    yield Topic.MISFIT, warning(model.misfit)
+    if spec.imputations:
+        text = (
+            f"Pooled over {spec.imputations:,} imputations (seed {spec.imputation_seed}). That "
             "assumes that gaps arose by chance, or for reasons that the observed values reflect."
         )
+        yield Topic.IMPUTATION, Note(text)
     if isinstance(model, HasGroups) and model.link_scale:
         averaged = "chances lie nearer to 50%" if model.outcome_scale.is_chance else "counts are higher"
-        notes.append(
+        text = (
             "Coefficients, ratios and predictions are for one and the same group, or for a typical one. "
             f"Averaged over all groups, {averaged}."
         )
-    if model.spec.firth:
-        notes.append(
+        yield Topic.WITHIN_GROUPS, Note(text)
+    if spec.firth:
+        text = (
             "Firth's penalty keeps every estimate finite. Where a group or predictor all but settles the "
             "outcome, rely only on the profile intervals of the coefficients and ratios, and on the "
             "analysis of variance. Other tests and intervals are Wald's, which can then be far out."
         )
+        yield Topic.FIRTH, warning(text)
     if model.clusters is not None:
         count = model.unit_count
-        few = " With so few, p-values can still be somewhat too small." if count < 50 else ""
-        notes.append(
-            f"Standard errors are clustered by {model.spec.cluster}, and tests have {model.test_df:,} "
-            f"degrees of freedom: the {count:,} clusters less one.{few}"
+        text = (
+            f"Standard errors are clustered by {spec.cluster}, and tests have {model.test_df:,} "
+            f"degrees of freedom: the {count:,} clusters less one."
         )
+        if count < _FEW_CLUSTERS:
+            doubt = "p-values can still be somewhat too small."
+            yield (
+                Topic.FEW_CLUSTERS,
+                warning(f"{text} With so few, {doubt}", published=f"With so few clusters, {doubt}"),
+            )
+        else:
+            yield Topic.ERRORS, Note(text)
         if count <= model.model_df:
-            notes.append(f"A test of {count:,} or more coefficients at once, as the overall F, is undefined.")
+            text = f"A test of {count:,} or more coefficients at once, as the overall F, is undefined."
+            yield Topic.UNTESTABLE, Note(text)
     elif model.is_robust:
-        notes.append(f"Standard errors are robust to unequal variance ({model.spec.se}).")
+        yield Topic.ERRORS, Note(f"Standard errors are robust to unequal variance ({spec.se}).")
     if model.is_robust and model.df and model.lone_units:
-        notes.append(
+        text = (
             f"What rests on {lone_units_text(model)} alone has no robust standard error (NA): the fit passes "
             "through it, so nothing shows how far off it may be."
         )
+        yield Topic.LONE_UNITS, warning(text)
     if model.schema.terms and not spans_constant(model):
-        notes.append(
+        text = (
             "The fit is forced through zero, so a small p-value may show only that the outcome's mean is not "
-            "zero. To test for an association, include the intercept."
+            "zero."
         )
-    if model.spec.chosen_by:
-        notes.append(
-            f"Predictors here were chosen by {model.spec.chosen_by} on these same data, so the "
+        yield (
+            Topic.THROUGH_ZERO,
+            warning(f"{text} To test for an association, include the intercept.", published=text),
+        )
+    if spec.chosen_by:
+        text = (
+            f"Predictors here were chosen by {spec.chosen_by} on these same data, so the "
             "p-values are too small and the intervals too narrow."
         )
-    return [Note(text) for text in notes]
+        yield Topic.SELECTION, warning(text)
 
 
 def lone_units_text(model: Model) -> str:
@@ -135,15 +162,19 @@ def _lone_levels(model: Model) -> Iterator[str]:
                 )
 
 
-def _rows_left_out(model: Model) -> Iterator[str]:
+def _rows_left_out(model: Model) -> Iterator[str | Note]:
     frame, table = model.frame, model.table
     if len(frame.missing_rows):
         left_out = counted(len(frame.missing_rows), table.unit)
-        yield f"{left_out} left out for missing values: {describe_rows(frame.missing_rows)}."
+        yield Note(
+            f"{left_out} left out for missing values: {describe_rows(frame.missing_rows)}.",
+            fact=Topic.MISSING.of(model.spec),
+        )
     if gappy := gaps_of_other_steps(table, model.spec):
-        yield (
+        yield Note(
             "The steps of a hierarchical regression use the same rows, so this one too leaves out those "
-            f"that lack {listed([*dict.fromkeys(name for node in gappy for name in variable_names(node))])}."
+            f"that lack {listed([*dict.fromkeys(name for node in gappy for name in variable_names(node))])}.",
+            fact=Topic.SHARED_ROWS.of(model.spec),
         )
     used_names = [name for node in model.schema.formula.variables for name in variable_names(node)]
     for name in dict.fromkeys([*used_names, *model.spec.columns]):

@@ -4,6 +4,7 @@ import numpy as np
 
 from regdesk.engine.arrays import Mask
 from regdesk.models.model import Model
+from regdesk.results.result import Note
 
 _SAMPLE = 2000
 
@@ -22,6 +23,11 @@ def scale_text(model: Model) -> str:
         "The coefficients are on the scale of "
         f"{', '.join(filter(None, [model.link_scale, model.direction]))}."
     )
+
+
+def scale_note(model: Model) -> Note:
+    """For beside R's coefficients. A reader's table has it in its own note."""
+    return Note(scale_text(model), about="coefficients")
 
 
 def first_cases(model: Model) -> Mask:

@@ -133,10 +133,12 @@ def _share_advice(model: Model) -> list[Note | Offer]:
         with_article(kind.title_with(None)),
         deparse(replace(formula, operands=(out_of(successes, trials), right))),
     )
+    advice = f"If {successes.name} counts successes out of {trials} trials, {title} model suits it better"
     return [
         Note(
-            f"If {successes.name} counts successes out of {trials} trials, {title} model suits it better: "
-            f"{text}."
+f"{advice}: {text}.",
+            warns=True,
+            published=f"{advice}.",
         ),
         Offer(
             f"Use {title} model", ChangeModel(replace(model.spec, kind=kind.name, formula=text, weights=None))
@@ -168,8 +170,6 @@ def kind_advice(model: Model) -> Iterator[Note | Offer]:
     else:
         return
     title = with_article(kind.title_with(None))
-    yield Note(
-        f"{plain_name(model.outcome_label)} {reason}. It may suit {title} model better (--family "
-        f"{kind.name})."
-    )
+    text = f"{plain_name(model.outcome_label)} {reason}. It may suit {title} model better"
+    yield Note(f"{text} (--family {kind.name}).", warns=True, published=f"{text}.")
     yield Offer(f"Use {title} model", ChangeModel(replace(model.spec, kind=kind.name)))

@@ -14,6 +14,10 @@ class HasScatter(HasResiduals):
     """Each case scatters about its prediction by itself, with variance σ² over its weight."""
 
     @property
+    def method(self) -> str:
+        return "least squares"
+
+    @property
     def sigma(self) -> float:
         return math.sqrt(self.covariance.dispersion)
 

@@ -18,6 +18,7 @@ from regdesk.formula.shared_rows import sharing_rows
 from regdesk.formula.spec import ModelSpec
 from regdesk.formula.syntax import variable_names
 from regdesk.project.presentation import Look, Presentation
+from regdesk.project.report_settings import ReportSettings
 from regdesk.results.digits import Digits
 from regdesk.results.figure_names import FigureName
 from regdesk.results.figure_style import STANDARD, FigureLook, FigureStyle
@@ -75,6 +76,8 @@ class Block:
     figure_styles: tuple[tuple[FigureName, FigureStyle], ...] = ()
     panels: Panels | None = None
     """What it shows, if it combines the plots of other blocks and so has no analysis of its own."""
+    report_ticks: Mapping[str, bool] = field(default_factory=dict)
+    """What the user has ticked or unticked in the report's outline, by `Result.keys` or WHOLE."""
 
     def restyled(self, change: Callable[[FigureStyle], FigureStyle]) -> Block:
         styles = tuple((name, change(style)) for name, style in self.figure_styles)
@@ -131,6 +134,7 @@ class Document:
     """For every figure that has none of its own."""
     pane_styles: Mapping[int, Mapping[str, FigureStyle]] = field(default_factory=dict)
     """Of the plots that follow the selected model, by the model's id and then the pane's name."""
+    report: ReportSettings = field(default_factory=ReportSettings)
 
     @staticmethod
     def of(imported: Imported, source: Source | None) -> Document:

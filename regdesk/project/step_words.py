@@ -35,10 +35,10 @@ def step_title(recipe: Recipe | type[Recipe]) -> str:
     return _TITLES[recipe if isinstance(recipe, type) else type(recipe)]
 
 
-def step_sentence(step: Step) -> str:
+def step_sentence(step: Step, with_exclusions: bool = True) -> str:
     """One sentence in the past tense. `step.warnings` has the details of what did not match."""
     left_out = ""
-    if step.table.excluded_count and not keeps_rows(step.recipe):
+    if with_exclusions and step.table.excluded_count and not keeps_rows(step.recipe):
         reasons = [f"not meeting {each.expression}" for each in step.filters if each.active]
         reasons += ["excluded"] * bool(step.excluded_ids)
         left_out = f", after leaving out {counted(step.table.excluded_count, 'row')} ({' or '.join(reasons)})"

@@ -9,7 +9,16 @@ from itertools import groupby
 
 from regdesk.report.cells import numbers_of
 from regdesk.report.items import Console, Item, Picture, Style, Title, Voice, Words, report_items
-from regdesk.report.publication import PublicationColumn, PublicationTable
+from regdesk.report.pages import (
+    BODY_POINTS,
+    HEADING_POINTS,
+    MARGIN_INCHES,
+    SMALL_POINTS,
+    TITLE_POINTS,
+    TYPEFACES,
+    Cover,
+)
+from regdesk.report.publication import Label, PublicationColumn, PublicationTable, as_note
 from regdesk.results.heads import Runs
 from regdesk.results.plots import Figure
 from regdesk.results.result import Result, Role
@@ -21,6 +30,7 @@ class Drawing:
     width: float
     height: float
     """In units of 1/96 inch."""
+    svg: bytes = b""
 
 
 Draw = Callable[[Figure], Drawing]
@@ -30,25 +40,17 @@ CALL_COLOUR = "#1766b5"
 SHADES = {Voice.NOTE: "#fff6df", Voice.READING: "#edf4fc"}
 _RULE = "1px solid #000"
 _PRE = "font-family:Consolas,Menlo,'DejaVu Sans Mono','Courier New',monospace;font-size:9pt"
-_PAGE = """<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width">
-<meta name="color-scheme" content="only light">
-<title>{title}</title>
-<style>
-body {{ background: #fff; color: #000; font: 11pt/1.4 Calibri, Arial, sans-serif; }}
-body {{ max-width: 50em; margin: 2em auto; padding: 0 1em; }}
-h2 {{ font-size: 1.15em; margin-top: 1.6em; }}
+_STYLES = f"""
+body {{ background: #fff; color: #000; font: {BODY_POINTS}pt/1.4 {", ".join(TYPEFACES)}, serif; }}
+body {{ max-width: 45em; margin: 2em auto; padding: 0 1em; }}
+h1 {{ font-size: {HEADING_POINTS[1]}pt; margin-top: 1.4em; }}
+h2 {{ font-size: {HEADING_POINTS[2]}pt; margin-top: 1.4em; }}
+.title {{ font-size: {TITLE_POINTS}pt; }}
+.title, .authors {{ text-align: center; }}
+.new-page {{ break-before: page; }}
+table, .note {{ font-size: {SMALL_POINTS}pt; }}
 pre, .wide {{ overflow-x: auto; }}
 img {{ max-width: 100%; height: auto; }}
-</style>
-</head>
-<body>
-{body}
-</body>
-</html>
 """
 
 
@@ -56,9 +58,26 @@ def html_page(
     title: str, results: Iterable[Result], style: Style | None = None, draw: Draw | None = None
 ) -> str:
     """R's text unless `style` says otherwise. Without `draw`, figures are named and not shown."""
-    return _PAGE.format(
-        title=escape(title), body=items_html(report_items(list(results), style or Style()), draw)
-    )
+    return html_document(Cover(title), report_items(list(results), style or Style()), draw)
+
+
+def html_document(cover: Cover, items: Iterable[Item], draw: Draw | None) -> str:
+    return f"""<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width">
+<meta name="color-scheme" content="only light">
+<meta name="author" content="{escape(cover.authors)}">
+<title>{escape(cover.title)}</title>
+<style>{_STYLES}@page {{ size: {cover.paper}; margin: {MARGIN_INCHES}in; }}
+</style>
+</head>
+<body>
+{items_html(items, draw)}
+</body>
+</html>
+"""
 
 
 def items_html(items: Iterable[Item], draw: Draw | None = None) -> str:
@@ -77,8 +96,13 @@ def runs_html(runs: Runs) -> str:
 
 def _item(item: Item, draw: Draw | None) -> str:
     match item:
-        case Title(text, level):
-            return f"<h{level}>{escape(text)}</h{level}>"
+        case Title(text, 0):
+            return f'<h1 class="title">{escape(text)}</h1>'
+        case Title(text, level, starts_page):
+            kind = ' class="new-page"' * starts_page
+            return f"<h{level}{kind}>{escape(text)}</h{level}>"
+        case Words(runs, Voice.AUTHORS):
+            return f'<p class="authors">{runs_html(runs)}</p>'
         case Console():
             text = escape("\n".join(item.marked_lines), quote=False)
             return f'<span style="color:{CALL_COLOUR}">{text}</span>' if item.is_call else text
@@ -87,18 +111,22 @@ def _item(item: Item, draw: Draw | None) -> str:
             return f"<p{shade}>{runs_html(runs)}</p>"
         case PublicationTable():
             return f'{_caption(item.label, item.title)}<div class="wide">{table_html(item)}</div>'
-        case Picture(figure, label):
+        case Picture(figure, label, note):
             if draw is None:
                 return f"<p>[Figure: {escape(figure.title)}]</p>"
             drawing = draw(item.drawn)
             return (_caption(label, figure.title) if label else "") + (
                 f'<p><img alt="{escape(figure.title)}" width="{drawing.width:.0f}" '
                 f'height="{drawing.height:.0f}" '
-                f'src="data:image/png;base64,{base64.b64encode(drawing.png).decode()}"></p>'
+                f'src="data:image/png;base64,{base64.b64encode(drawing.png).decode()}"></p>{_note(as_note(note))}'
             )
 
 
-def _caption(label: str, title: str) -> str:
+def _note(runs: Runs) -> str:
+    return f'<p class="note">{runs_html(runs)}</p>' if runs else ""
+
+
+def _caption(label: Label | None, title: str) -> str:
     """A paragraph, since Word ignores <caption>."""
     number = f"<b>{label}</b><br>" if label else ""
     return f'<p style="margin-bottom:4px">{number}<i>{escape(title)}</i></p>'
@@ -119,7 +147,7 @@ def table_html(table: PublicationTable) -> str:
     return (
         f'<table cellpadding="5" style="border-collapse:collapse">\n<thead><tr>{head}</tr></thead>\n'
         f"<tbody>\n{rows}</tbody></table>"
-    ) + f"<p>{runs_html(table.footnote)}</p>" * bool(table.footnote)
+    ) + _note(table.footnote)
 
 
 def _cells(column: PublicationColumn) -> list[str]:

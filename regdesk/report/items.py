@@ -1,13 +1,14 @@
 """Results as a run of things to set on a page. The output pane and every export start from these."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import pairwise
 
-from regdesk.report.publication import PublicationTable, publication_table
+from regdesk.report.publication import Label, PublicationTable, as_note, publication_table
 from regdesk.report.r_text import console_lines, prompted
+from regdesk.results.facts import Fact
 from regdesk.results.heads import Runs
 from regdesk.results.own_text import Heading, own_text
 from regdesk.results.plots import Figure, Plot, PlotGrid
@@ -42,7 +43,8 @@ class Style:
 class Title:
     text: str
     level: int = 2
-    """1 for the user's own headings, 2 for a result's."""
+    """0 for the report's title, 1 for its parts and the user's own headings, 2 for a result's."""
+    starts_page: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ class Voice(StrEnum):
     NOTE = "note"
     READING = "reading"
     REMARK = "remark"
+    AUTHORS = "authors"
 
 
 @dataclass(frozen=True)
@@ -76,8 +79,8 @@ class Words:
 @dataclass(frozen=True)
 class Picture:
     figure: Figure
-    label: str = ""
-    """Such as 'Figure 2', in a report."""
+    label: Label | None = None
+    note: Runs = ()
 
     @property
     def drawn(self) -> Figure:
@@ -85,6 +88,7 @@ class Picture:
         return replace(self.figure, title="") if self.label else self.figure
 
 
+Exhibit = PublicationTable | Picture
 Item = Title | Console | Words | PublicationTable | Picture
 
 
@@ -151,23 +155,54 @@ def _is_printed(part: Part) -> bool:
 
 
 def report_items(results: Sequence[Result], style: Style, numbered: bool = True) -> Iterator[Item]:
-    """In APA style, tables and figures are numbered through the report, and a table has its note."""
-    counts: Counter[str] = Counter()
-    for place, result in enumerate(results):
-        if own := own_item(result):
-            yield own
-            continue
-        yield Title(result.title)
-        follows_table = False
-        for _, part in shown_parts(result, style):
+    return Composer(style, numbered=numbered).sections(results)
+
+
+@dataclass
+class Composer:
+    """Sets results one after another: tables and figures are numbered, and no fact is said twice."""
+
+    style: Style
+    numbered: bool = True
+    """Only APA style numbers tables and figures."""
+    said: set[Fact] = field(default_factory=set)
+    _counts: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+    def sections(self, results: Sequence[Result], series: str = "") -> Iterator[Item]:
+        """`series` is the letter of an appendix."""
+        for place, result in enumerate(results):
             checkpoint(place / len(results))
-            item = item_of(part, style)
-            if numbered and style.publication and isinstance(item, PublicationTable | Picture):
-                noun = "Figure" if isinstance(item, Picture) else "Table"
-                counts[noun] += 1
-                item = replace(item, label=f"{noun} {counts[noun]}")
+            if own := own_item(result):
+                yield own
+                continue
+            parts = list(self._unsaid(part for _, part in shown_parts(result, self.style)))
+            if items := list(self._body(parts, series)):
+                yield Title(result.title)
+                yield from items
+
+    def _unsaid(self, parts: Iterable[Part]) -> Iterator[Part]:
+        for part in parts:
+            if isinstance(part, Note | Sentence) and part.fact:
+                if part.fact in self.said:
+                    continue
+                self.said.add(part.fact)
+            yield part
+
+    def _item(self, part: Part, series: str) -> Item | None:
+        checkpoint()
+        item = item_of(part, self.style)
+        if not (self.numbered and self.style.publication and isinstance(item, Exhibit)):
+            return item
+        noun = "Figure" if isinstance(item, Picture) else "Table"
+        self._counts[noun, series] += 1
+        return replace(item, label=Label(noun, self._counts[noun, series], series))
+
+    def _body(self, parts: Sequence[Part], series: str) -> Iterator[Item]:
+        follows_table = False
+        for part in parts:
+            item = self._item(part, series)
             if follows_table and isinstance(part, Note):
-                item = Words((("Note.", True), (f" {part.text}", False)), Voice.REMARK)
+                item = Words(as_note(((part.text, False),)), Voice.REMARK)
             if item:
                 follows_table = isinstance(item, PublicationTable) and not item.note
                 yield item

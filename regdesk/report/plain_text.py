@@ -7,7 +7,7 @@ from dataclasses import replace
 from unicodedata import normalize
 
 from regdesk.report.items import Console, Item, Picture, Title, Voice, Words
-from regdesk.report.publication import PublicationColumn, PublicationTable, plain
+from regdesk.report.publication import PublicationColumn, PublicationTable, as_note, plain
 from regdesk.report.r_grid import CONSOLE_WIDTH, pad_left, pad_right, text_width, widest
 from regdesk.results.heads import Runs
 
@@ -37,7 +37,7 @@ def items_text(items: Iterable[Item]) -> str:
 def _lines(item: Item) -> list[str]:
     match item:
         case Title(text, level):
-            return ["", text, ("=" if level == 1 else "-") * text_width(text)]
+            return ["", text, ("=" if level < 2 else "-") * text_width(text)]
         case Console():
             return item.marked_lines
         case Words(runs, voice):
@@ -45,8 +45,11 @@ def _lines(item: Item) -> list[str]:
             return ["", *(textwrap.fill(paragraph, CONSOLE_WIDTH) for paragraph in paragraphs), ""]
         case PublicationTable():
             return [line for panel in item.panels() for line in ("", *_table_lines(panel))]
-        case Picture(figure, label):
-            return [f"[{label or 'Figure'}: {figure.title}]"]
+        case Picture(figure, label, note):
+            return [
+                f"[{label or 'Figure'}: {figure.title}]",
+                *textwrap.wrap(plain(as_note(note)), CONSOLE_WIDTH),
+            ]
 
 
 def _one_line(text: str) -> str:
@@ -65,7 +68,7 @@ def _table_lines(table: PublicationTable) -> list[str]:
         columns.append([pad(text, width) for text in texts])
     head, *body = ("  ".join(row) for row in zip(*columns, strict=True))
     rule, note = "-" * text_width(head), textwrap.fill(plain(table.footnote), CONSOLE_WIDTH)
-    return list(filter(None, [table.label, table.title, rule, head, rule, *body, rule, note]))
+    return list(filter(None, [str(table.label or ""), table.title, rule, head, rule, *body, rule, note]))
 
 
 def tab_separated(table: PublicationTable) -> str:

@@ -18,6 +18,18 @@ _WRAPPED_TEXT = 20
 _FIGURE_SPACE = "\u2007"
 
 
+@dataclass(frozen=True)
+class Label:
+    """'Table 2', or in an appendix 'Figure A1'."""
+
+    noun: str
+    number: int
+    series: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.noun} {self.series}{self.number}"
+
+
 @dataclass(frozen=True, eq=False)
 class PublicationColumn:
     heading: Runs
@@ -51,8 +63,7 @@ class PublicationTable:
     columns: tuple[PublicationColumn, ...]
     omitted: int = 0
     """Rows of the result that it leaves out."""
-    label: str = ""
-    """Such as 'Table 2', in a report."""
+    label: Label | None = None
     note: Runs = ()
 
     @property
@@ -64,7 +75,7 @@ class PublicationTable:
         rest = [(f"{' ' * bool(self.note)}{self.omitted:,} more rows are not shown.", False)] * bool(
             self.omitted
         )
-        return (("Note.", True), (" ", False), *self.note, *rest) if self.note else tuple(rest)
+        return (*as_note(self.note), *rest)
 
     def panels(self) -> list[PublicationTable]:
         """Columns that would not fit a page continue in another table, which repeats the row names."""
@@ -76,11 +87,15 @@ class PublicationTable:
                 used = first.characters
             groups[-1].append(column)
             used += column.characters
-        continued = replace(self, title=f"{self.title} (continued)", label="")
+        continued = replace(self, title=f"{self.title} (continued)", label=None)
         *earlier, last = (
             replace(continued if at else self, columns=tuple(each)) for at, each in enumerate(groups)
         )
         return [*(replace(panel, note=()) for panel in earlier), last]
+
+
+def as_note(runs: Runs) -> Runs:
+    return (("Note.", True), (" ", False), *runs) if runs else ()
 
 
 def plain(runs: Runs) -> str:

@@ -7,43 +7,53 @@ from datetime import UTC, datetime
 from functools import partial
 from html import escape
 
-import docx
 from docx.document import Document
-from docx.enum.style import WD_STYLE_TYPE
-from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.opc.part import Part
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
-from docx.shared import Inches, Mm, Pt, RGBColor
+from docx.shared import Inches
 from docx.text.paragraph import Paragraph
 
-from regdesk.report.html_view import CALL_COLOUR, SHADES, Draw
+from regdesk.report.html_view import Draw
 from regdesk.report.items import Console, Item, Picture, Title, Voice, Words
-from regdesk.report.publication import PublicationColumn, PublicationTable, plain
+from regdesk.report.pages import MARGIN_INCHES, SMALL_POINTS, Cover
+from regdesk.report.publication import Label, PublicationColumn, PublicationTable, as_note, plain
 from regdesk.report.r_grid import widest
+from regdesk.report.word_styles import RULE, blank_document
 from regdesk.results.heads import Runs
 from regdesk.results.result import INDENT
 from regdesk.support.progress import checkpoint
 
-_TEXT_WIDTH, _TALLEST_FIGURE = 6.27, 8.6
-"""In inches, on A4 with margins of one."""
-_LETTER_TWIPS, _DIGIT_TWIPS, _CELL_TWIPS = 9.5, 11.5, 220
-"""For each point of size, with room for a wider font where Calibri is missing; and a cell's margins."""
-_TABLE_POINTS = (10, 9, 8)
+_TWIPS_PER_INCH = 1440
+_CAPTION_INCHES = 1.1
+"""Kept free on a page beside the tallest figure."""
+_LETTER_TWIPS, _DIGIT_TWIPS, _CELL_TWIPS = 9.2, 10.4, 180
+"""For each point of size, with room to spare; and a cell's margins."""
+_TABLE_POINTS = (SMALL_POINTS, 9, 8)
 _MOST_KEPT_TOGETHER = 30
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 # Otherwise a line may end between a number and its sign.
 _MINUS = re.compile(r"(?<=[ (\[])-(?=\.?\d)")
 _UNBROKEN_MINUS = '</w:t><w:noBreakHyphen/><w:t xml:space="preserve">'
-_RULE = 'w:val="single" w:sz="6" w:space="0" w:color="000000"'
-_VOICE_STYLES = {Voice.NOTE: "ResultNote", Voice.READING: "Reading", Voice.REMARK: "Normal"}
+_SVG_EXTENSION = "{96DAC541-7B7A-43D3-8B79-37D633B846F1}"
+_SVG_NAMESPACE = "http://schemas.microsoft.com/office/drawing/2016/SVG/main"
+_VOICE_STYLES = {
+    Voice.NOTE: "ResultNote",
+    Voice.READING: "Reading",
+    Voice.REMARK: "BodyText",
+    Voice.AUTHORS: "Author",
+}
 
 
-def word_document(title: str, items: Iterable[Item], draw: Draw) -> bytes:
-    document = _blank(title)
+def word_document(cover: Cover, items: Iterable[Item], draw: Draw) -> bytes:
+    document = blank_document(cover)
+    width, height = (side - 2 * MARGIN_INCHES for side in cover.paper.inches)
     for item in items:
         match item:
-            case Title(text, level):
-                _append(document, _paragraph(f"Heading{level}", ((text, False),)))
+            case Title(text, level, starts_page):
+                style = "AppendixHeading" if starts_page else f"Heading{level}" if level else "Title"
+                _append(document, _paragraph(style, ((text, False),)))
             case Console():
                 lines = item.marked_lines
                 for place, line in enumerate(lines, start=1):
@@ -55,46 +65,16 @@ def word_document(title: str, items: Iterable[Item], draw: Draw) -> bytes:
                 _append(document, _MINUS.sub(_UNBROKEN_MINUS, _paragraph(_VOICE_STYLES[voice], runs)))
             case PublicationTable():
                 for panel in item.panels():
-                    _add_table(document, panel)
+                    _add_table(document, panel, width)
             case Picture():
-                _add_picture(document, item, draw)
+                _add_picture(document, item, draw, width, height - _CAPTION_INCHES)
+    facts = document.core_properties
+    facts.title, facts.author = (_NOT_IN_XML.sub(" ", each)[:255] for each in (cover.title, cover.authors))
+    facts.comments = facts.last_modified_by = ""
+    facts.created = facts.modified = datetime.now(UTC)
     file = io.BytesIO()
     document.save(file)
     return file.getvalue()
-
-
-def _blank(title: str) -> Document:
-    document = docx.Document()
-    facts = document.core_properties
-    facts.title, facts.author, facts.comments = _NOT_IN_XML.sub(" ", title)[:255], "", ""
-    facts.created = facts.modified = datetime.now(UTC)
-    page = document.sections[0]
-    page.page_width, page.page_height = Mm(210), Mm(297)
-    page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Inches(1)
-    header = page.header.paragraphs[0]
-    header.alignment = WD_ALIGN_PARAGRAPH.RIGHT
-    header._p.append(_element('<w:fldSimple w:instr="PAGE"><w:r><w:t>1</w:t></w:r></w:fldSimple>'))
-    document.styles["Normal"].font.name = "Calibri"
-    for level in (1, 2):
-        document.styles[f"Heading {level}"].font.color.rgb = RGBColor(0, 0, 0)
-    for name, font, size, before, after, shade in (
-        ("R Text", "Courier New", 9, 0, 0, ""),
-        ("R Call", "Courier New", 9, 0, 0, ""),
-        ("Table Text", "Calibri", 10, 1.5, 1.5, ""),
-        ("Exhibit Title", "Calibri", 11, 12, 4, ""),
-        ("Result Note", "Calibri", 10, 8, 6, SHADES[Voice.NOTE]),
-        ("Reading", "Calibri", 11, 8, 6, SHADES[Voice.READING]),
-    ):
-        style = document.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
-        if shade:
-            shading = f'<w:shd {nsdecls("w")} w:val="clear" w:color="auto" w:fill="{shade[1:]}"/>'
-            style.element.get_or_add_pPr().append(parse_xml(shading))
-        style.font.name, style.font.size, spacing = font, Pt(size), style.paragraph_format
-        spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(before), Pt(after), 1
-    document.styles["R Call"].font.color.rgb = RGBColor.from_string(CALL_COLOUR[1:].upper())
-    document.styles["Exhibit Title"].paragraph_format.keep_together = True
-    document.styles["Normal"].paragraph_format.space_before = Pt(4)
-    return document
 
 
 def _element(markup: str) -> object:
@@ -128,22 +108,27 @@ def _paragraph(
     return f"<w:p><w:pPr>{settings}</w:pPr>{''.join(pieces)}</w:p>"
 
 
-def _add_caption(document: Document, label: str, title: str, keep: bool) -> Paragraph:
-    """One paragraph, or LibreOffice may end a page between the label and the title."""
-    runs = ((f"{label}\n", False), (title, True)) if label else ((title, True),)
-    _append(document, _paragraph("ExhibitTitle", runs, keep))
-    paragraph = Paragraph(document.element.body[-2], document)
-    paragraph.runs[0].bold = bool(label)
-    return paragraph
+def _add_caption(document: Document, label: Label | None, title: str) -> None:
+    """One paragraph, or LibreOffice may end a page between the label and the title.
+
+    The number is a field, so that Word can list the captions, refer to them and number them again.
+    """
+    caption = _paragraph("Caption", ((f"\n{title}" if label else title, True),))
+    if label:
+        bold = '<w:r><w:rPr><w:b/></w:rPr><w:t xml:space="preserve">{}</w:t></w:r>'.format
+        sequence = f"{label.noun}_{label.series}" if label.series else label.noun
+        field = f'<w:fldSimple w:instr=" SEQ {sequence} \\* ARABIC ">{bold(label.number)}</w:fldSimple>'
+        caption = caption.replace("</w:pPr>", f"</w:pPr>{bold(f'{label.noun} {label.series}')}{field}", 1)
+    _append(document, caption)
 
 
-def _fitted(table: PublicationTable) -> tuple[int, list[int]]:
+def _fitted(table: PublicationTable, inches: float) -> tuple[int, list[int]]:
     """A size of type in points, and the columns' widths in twips. A number must never break."""
 
     def width(column: PublicationColumn, characters: int, points: int) -> float:
         return characters * points * (_LETTER_TWIPS if column.is_text else _DIGIT_TWIPS) + _CELL_TWIPS
 
-    page, columns = _TEXT_WIDTH * 1440, table.columns
+    page, columns = inches * _TWIPS_PER_INCH, table.columns
     for points in _TABLE_POINTS:
         needed = [width(column, column.unbroken, points) for column in columns]
         whole = [
@@ -167,9 +152,9 @@ def _fitted(table: PublicationTable) -> tuple[int, list[int]]:
     return points, [round(each * min(1.4, page / sum(widths))) for each in widths]
 
 
-def _add_table(document: Document, table: PublicationTable) -> None:
-    _add_caption(document, table.label, table.title, keep=True)
-    points, widths = _fitted(table)
+def _add_table(document: Document, table: PublicationTable, inches: float) -> None:
+    _add_caption(document, table.label, table.title)
+    points, widths = _fitted(table, inches)
 
     def row(texts: Iterable[Runs], is_head: bool, keep: bool) -> str:
         cells = map(partial(_cell, is_head=is_head, keep=keep, points=points), texts, table.columns, widths)
@@ -178,9 +163,8 @@ def _add_table(document: Document, table: PublicationTable) -> None:
     grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
     _append(
         document,
-        f'<w:tbl><w:tblPr><w:tblW w:w="{sum(widths)}" w:type="dxa"/>'
-        f"<w:tblBorders><w:top {_RULE}/><w:bottom {_RULE}/></w:tblBorders>"
-        '<w:tblCellMar><w:left w:w="70" w:type="dxa"/><w:right w:w="70" w:type="dxa"/></w:tblCellMar>'
+        f'<w:tbl><w:tblPr><w:tblStyle w:val="APATable"/><w:tblW w:w="{sum(widths)}" w:type="dxa"/>'
+        '<w:tblLayout w:type="fixed"/><w:tblLook w:val="0620" w:firstRow="1"/>'
         f"</w:tblPr><w:tblGrid>{grid}</w:tblGrid>"
         f"{row([column.heading for column in table.columns], True, True)}</w:tbl>",
     )
@@ -190,22 +174,36 @@ def _add_table(document: Document, table: PublicationTable) -> None:
         keep = place < len(rows) + bool(table.note) <= _MOST_KEPT_TOGETHER
         element.append(_element(row([((text, False),) for text in texts], False, keep)))
     if table.footnote:
-        _append(document, _paragraph("TableText", table.footnote))
+        _append(document, _paragraph("ExhibitNote", table.footnote))
 
 
 def _cell(runs: Runs, column: PublicationColumn, width: int, is_head: bool, keep: bool, points: int) -> str:
-    ruled = f'<w:tcBorders><w:bottom {_RULE}/></w:tcBorders><w:vAlign w:val="bottom"/>' * is_head
+    ruled = f'<w:tcBorders><w:bottom {RULE}/></w:tcBorders><w:vAlign w:val="bottom"/>' * is_head
     indented = bool(runs) and runs[0][0].startswith(INDENT)
     runs = ((runs[0][0].removeprefix(INDENT), False),) if indented else runs
     text = _paragraph("TableText", runs, keep, not column.is_text, indented, points)
     return f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/>{ruled}</w:tcPr>{text}</w:tc>'
 
 
-def _add_picture(document: Document, picture: Picture, draw: Draw) -> None:
+def _add_picture(document: Document, picture: Picture, draw: Draw, width: float, height: float) -> None:
+    """As SVG, with a PNG for programs that cannot show that. The room for it is in inches."""
     drawing = draw(picture.drawn)
-    inches = min(drawing.width / 96, _TEXT_WIDTH, _TALLEST_FIGURE * drawing.width / drawing.height)
-    # In one paragraph with its label, so that no page ends between them.
-    title = f"{picture.figure.title}\n" if picture.label else ""
-    paragraph = _add_caption(document, picture.label, title, keep=False)
+    inches = min(drawing.width / 96, width, height * drawing.width / drawing.height)
+    if picture.label:
+        _add_caption(document, picture.label, picture.figure.title)
+    _append(document, _paragraph("Figure", (), keep=bool(picture.note)))
+    paragraph = Paragraph(document.element.body[-2], document)
     shape = paragraph.add_run().add_picture(io.BytesIO(drawing.png), width=Inches(inches))
     shape._inline.docPr.set("descr", _NOT_IN_XML.sub(" ", picture.figure.title))
+    if drawing.svg:
+        package = document.part.package
+        part = Part(package.next_partname("/word/media/figure%d.svg"), "image/svg+xml", drawing.svg, package)
+        link = document.part.relate_to(part, RELATIONSHIP_TYPE.IMAGE)
+        shape._inline.graphic.graphicData.pic.blipFill.blip.append(
+            parse_xml(
+                f'<a:extLst {nsdecls("a", "r")}><a:ext uri="{_SVG_EXTENSION}">'
+                f'<asvg:svgBlip xmlns:asvg="{_SVG_NAMESPACE}" r:embed="{link}"/></a:ext></a:extLst>'
+            )
+        )
+    if picture.note:
+        _append(document, _paragraph("ExhibitNote", as_note(picture.note)))

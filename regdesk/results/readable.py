@@ -28,14 +28,21 @@ def readable(result: Result) -> Result:
     if own_text(result) or not result.terms.captions:
         return result
     parts = [_part(part, result.terms) for part in result.parts]
-    return replace(result, title=result.terms.prose(result.title), parts=parts, terms=Terms())
+    return replace(
+        result,
+        title=result.terms.prose(result.title),
+        parts=parts,
+        terms=Terms(variables=result.terms.variables),
+    )
 
 
 def _part(part: Part, terms: Terms) -> Part:
     match part:
         case Note(quotes_code=True) | Offer(quotes_code=True):
             return part
-        case Note(text) | Reading(text):
+        case Note(text, published=published):
+            return replace(part, text=terms.prose(text), published=published and terms.prose(published))
+        case Reading(text):
             return replace(part, text=terms.prose(text))
         case Sentence(runs):
             return replace(part, runs=_runs(runs, terms))

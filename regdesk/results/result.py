@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from regdesk.engine.arrays import Ints
 from regdesk.formula.spec import ModelSpec
 from regdesk.results.digits import Digits
+from regdesk.results.facts import Fact
 from regdesk.results.heads import Head, Runs
 from regdesk.results.plots import Figure, Link, Plot, PlotGrid
 from regdesk.results.terms import Terms
@@ -164,6 +165,16 @@ class Note:
     """The name of the one table that it explains, without which it is left out."""
     quotes_code: bool = False
     """It is about how a formula is written, so its terms stay as R spells them."""
+    fact: Fact | None = field(default=None, compare=False)
+    """A report says each once."""
+    warns: bool = False
+    """It bears on whether the result can be trusted, so a report sets it apart."""
+    published: str | None = None
+    """For a report's reader, where `text` tells the user what to do. Empty if that is all it does."""
+
+    @property
+    def for_readers(self) -> str:
+        return self.text if self.published is None else self.published
 
 
 @dataclass(frozen=True)
@@ -171,6 +182,8 @@ class Reading:
     """The numbers put into words. The user can hide these."""
 
     text: str
+    warns: bool = False
+    """A report keeps it, though it leaves out the others."""
 
 
 @dataclass(frozen=True)
@@ -180,6 +193,7 @@ class Sentence:
     runs: Runs
     name: str = ""
     """For its key, where the sentences before it may come and go."""
+    fact: Fact | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from regdesk.report.items import Style
 from regdesk.ui.features.analysing.analysis_form import open_form
 from regdesk.ui.features.builder.dialog import ModelBuilder
 from regdesk.ui.features.grid.view import DataGrid
-from regdesk.ui.features.output.export_form import export_to
+from regdesk.ui.features.output.exporting import export_to
 from tests.benchmarks.inputs import csv_file, numbers, stored, with_factor_and_gaps
 from tests.benchmarks.on_screen import workbench
 from tests.helpers.models import table_of

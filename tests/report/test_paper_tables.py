@@ -14,6 +14,7 @@ from regdesk.data.readers import read_table
 from regdesk.formula.spec import ModelSpec
 from regdesk.report.items import Style, report_items
 from regdesk.report.json_view import result_json
+from regdesk.report.pages import Cover
 from regdesk.report.plain_text import items_text, latex, tab_separated
 from regdesk.report.publication import PublicationTable, plain, publication_table
 from regdesk.report.r_text import result_text, words_of
@@ -114,7 +115,7 @@ def test_steps_keep_their_p_values_and_one_page_however_many_they_are(cars):
     assert lines(table)[4] == "Step 2: M2 |  |  |  |  |  | .827 | .074"
     assert lines(table)[7] == f"{INDENT}hp | −0.0318 | 0.0090 | [−0.0502, −0.0133] | −0.36 | .001 |  | "
     assert "M2, F(1, 29) = 12.38, p = .001" in plain(table.note)
-    written = docx.Document(io.BytesIO(word_document("t", [table], None))).tables
+    written = docx.Document(io.BytesIO(word_document(Cover("t"), [table], None))).tables
     assert len(written) == 1 and sum(column.width.inches for column in written[0].columns) < 6.28
 
 

@@ -11,6 +11,7 @@ from bs4 import BeautifulSoup
 from regdesk.data.table import Table
 from regdesk.report.html_view import Drawing, html_page, table_html
 from regdesk.report.items import Style, capped, report_items
+from regdesk.report.pages import Cover
 from regdesk.report.plain_text import items_text, latex, tab_separated
 from regdesk.report.publication import plain, publication_table
 from regdesk.report.r_text import result_text, table_lines
@@ -115,7 +116,9 @@ def test_names_stay_text_in_html_and_word():
         page = BeautifulSoup(html_page("<i>", awkward_results(), style), "html.parser")
         assert page.h1.text.startswith("<h1>One</h1>")
         assert all(text in page.text for text in ("a<b & c", "<b>low</b>", "=1+1"))
-    document = docx.Document(io.BytesIO(word_document("t", report_items(awkward_results(), APA), None)))
+    document = docx.Document(
+        io.BytesIO(word_document(Cover("t"), report_items(awkward_results(), APA), None))
+    )
     assert (document.paragraphs[0].style.name, document.paragraphs[0].text) == ("Heading 1", "<h1>One</h1> ")
     cells = {cell.text for table in document.tables for row in table.rows for cell in row.cells}
     assert {"a<b & c", "if", "group: <b>low</b>", "group: =1+1", "< .001"} <= cells
@@ -125,7 +128,7 @@ def test_names_stay_text_in_html_and_word():
 
 
 def test_word_keeps_a_number_with_its_sign():
-    content = word_document("t", report_items([Result("T", [Reading("From -0.5 up")])], APA), None)
+    content = word_document(Cover("t"), report_items([Result("T", [Reading("From -0.5 up")])], APA), None)
     paragraph = docx.Document(io.BytesIO(content)).paragraphs[1]
     assert paragraph.text == "From -0.5 up" and "noBreakHyphen" in paragraph._p.xml
 

@@ -2,7 +2,7 @@
 
 import math
 
-from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.analysis import Analysis, Place
 from regdesk.analyses.checking.levene import levene_parts
 from regdesk.analyses.options import ModelChoice
 from regdesk.data.table import Table
@@ -75,4 +75,5 @@ ANALYSIS = Analysis(
     (ModelChoice(),),
     compute,
     needs=LinearModel,
+    place=Place.APPENDIX,
 )

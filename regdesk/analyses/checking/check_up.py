@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.analysis import Analysis, Place
 from regdesk.analyses.checking.outcome_kind import outcome_kind
 from regdesk.analyses.options import ModelChoice
 from regdesk.data.table import Table
@@ -16,6 +16,7 @@ from regdesk.support.phrases import listed
 from regdesk.support.progress import portion
 
 _FEW_DF = 25
+_DOUBTS = (Verdict.ALARM, Verdict.UNSURE)
 
 
 def check_up(model: Model) -> list[Check]:
@@ -60,11 +61,17 @@ def compute(table: Table, model: Model) -> Result:
         Field("size", "Size", [check.size for check in checks], Role.TEXT),
         Field("explanation", None, [check.explanation for check in checks], Role.TEXT),
     )
-    parts: list[Part] = [ResultTable("checks", "Model check-up", fields), Reading(overall(model, checks))]
+    doubts = any(check.verdict in _DOUBTS for check in checks)
+    parts: list[Part] = [
+        ResultTable("checks", "Model check-up", fields),
+        Reading(overall(model, checks), warns=doubts),
+    ]
     for check in checks:
         parts += [part for test in check.tests for part in test.parts]
         parts += [
-            Reading(f"{check.name}: {check.verdict.lower()}. {check.explanation}"),
+            Reading(
+                f"{check.name}: {check.verdict.lower()}. {check.explanation}", warns=check.verdict in _DOUBTS
+            ),
             *check.offers,
             check.plot(),
         ]
@@ -79,4 +86,5 @@ ANALYSIS = Analysis(
     500,
     (ModelChoice(),),
     compute,
+    place=Place.APPENDIX,
 )

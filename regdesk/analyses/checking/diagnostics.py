@@ -1,6 +1,6 @@
 """The diagnostic plots as a block of the output."""
 
-from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.analysis import Analysis, Place
 from regdesk.analyses.options import Choice, ModelChoice
 from regdesk.data.table import Table
 from regdesk.models.diagnostics import DIAGNOSTICS
@@ -45,4 +45,5 @@ ANALYSIS = Analysis(
     ),
     compute,
     needs=HasDiagnostics,
+    place=Place.APPENDIX,
 )

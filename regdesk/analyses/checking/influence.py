@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.analysis import Analysis, Place
 from regdesk.analyses.options import Flag, ModelChoice, Number
 from regdesk.data.table import Table
 from regdesk.engine import influence
@@ -226,4 +226,5 @@ ANALYSIS = Analysis(
     ),
     compute,
     needs=ProjectionModel,
+    place=Place.APPENDIX,
 )

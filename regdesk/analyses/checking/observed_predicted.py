@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.analysis import Analysis, Place
 from regdesk.analyses.options import ModelChoice
 from regdesk.data.table import Table
 from regdesk.models.linear.model import LinearModel
@@ -95,4 +95,5 @@ ANALYSIS = Analysis(
     (ModelChoice(),),
     compute,
     needs=HasDiagnostics,
+    place=Place.APPENDIX,
 )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.analysis import Analysis, Place
 from regdesk.analyses.options import ModelChoice, Seed
 from regdesk.analyses.randomness import Resamples, resampling_note, seed_code
 from regdesk.data.table import Table
@@ -69,4 +69,5 @@ ANALYSIS = Analysis(
     (ModelChoice(), Resamples(for_many_rows=500), Seed()),
     compute,
     needs=LinearModel,
+    place=Place.APPENDIX,
 )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.analysis import Analysis, Place
 from regdesk.analyses.comparing.side_by_side import (
     FitSummary,
     fit_parts,
@@ -138,4 +138,5 @@ ANALYSIS = Analysis(
     590,
     (ModelChoice(), RowChoices("rows", "Rows to leave out")),
     compute,
+    place=Place.APPENDIX,
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.analysis import Analysis, Place
 from regdesk.analyses.classifying.cases import MENU, Cases
 from regdesk.analyses.options import ModelChoice, Number
 from regdesk.data.table import Table
@@ -121,4 +121,5 @@ ANALYSIS = Analysis(
     ),
     compute,
     needs=HasEvents,
+    place=Place.APPENDIX,
 )

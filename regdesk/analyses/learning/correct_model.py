@@ -1,6 +1,6 @@
 """Many samples from a population that the model describes exactly."""
 
-from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.analysis import Analysis, Place
 from regdesk.analyses.learning.repeated_samples import (
     Population,
     coefficient_option,
@@ -40,4 +40,5 @@ ANALYSIS = Analysis(
         *sampling_options(samples=400),
     ),
     compute,
+    place=Place.LESSONS,
 )

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.analysis import Analysis, Place
 from regdesk.analyses.options import ModelChoice, Number
 from regdesk.data.table import Table
 from regdesk.engine.distributions import f_critical, f_density
@@ -105,4 +105,5 @@ ANALYSIS = Analysis(
     ),
     compute,
     pooled=compute,
+    place=Place.LESSONS,
 )

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.analysis import Analysis, Place
 from regdesk.analyses.options import ModelChoice, Number, Seed
 from regdesk.analyses.randomness import Resamples, resampling_note, seed_code
 from regdesk.data.table import Table
@@ -96,4 +96,5 @@ ANALYSIS = Analysis(
     ),
     compute,
     needs=LinearModel,
+    place=Place.LESSONS,
 )

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.analysis import Analysis, Place
 from regdesk.analyses.learning.repeated_samples import (
     Population,
     coefficient_option,
@@ -52,4 +52,5 @@ ANALYSIS = Analysis(
         *sampling_options(samples=600),
     ),
     compute,
+    place=Place.LESSONS,
 )

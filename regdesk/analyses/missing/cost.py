@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.analysis import Analysis, Place
 from regdesk.analyses.missing.patterns import Gaps
 from regdesk.analyses.options import ModelChoice
 from regdesk.data.column import Column, Kind
@@ -96,4 +96,5 @@ ANALYSIS = Analysis(
     (ModelChoice(),),
     compute,
     pooled=compute,
+    place=Place.APPENDIX,
 )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.analysis import Analysis, Place
 from regdesk.analyses.options import ModelChoice
 from regdesk.data.column import Column, number_text
 from regdesk.data.table import Table
@@ -121,4 +121,5 @@ ANALYSIS = Analysis(
     compute,
     needs=PooledModel,
     pooled=compute,
+    place=Place.APPENDIX,
 )

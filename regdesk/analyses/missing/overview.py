@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.analysis import Analysis, Place
 from regdesk.analyses.missing.patterns import Gaps
 from regdesk.analyses.options import ANY_KIND, VariableChoices
 from regdesk.data.column import Column
@@ -26,4 +26,5 @@ ANALYSIS = Analysis(
     108,
     (VariableChoices("variables", "Variables", kinds=ANY_KIND, ticked=30),),
     compute,
+    place=Place.APPENDIX,
 )

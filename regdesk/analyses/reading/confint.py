@@ -50,4 +50,5 @@ ANALYSIS = Analysis(
     (ModelChoice(),),
     compute,
     pooled=compute,
+    repeats_summary=lambda model: model.summary_has_profiles or not model.has_profile_intervals,
 )

@@ -10,6 +10,7 @@ from regdesk.models.model import Model
 from regdesk.models.parts import scale_text
 from regdesk.models.r_blocks import intervals_code
 from regdesk.models.ratios import ratio_parts
+from regdesk.results.facts import Topic
 from regdesk.results.result import Note, Part, Reading
 from regdesk.support.phrases import listed
 
@@ -26,7 +27,11 @@ def ratios_and_notes(model: Model) -> Iterator[Part]:
     yield Note("The intervals profile the likelihood, so they need not be symmetric about the estimates.")
     lost = np.isfinite(model.std_errors) & np.isnan(low + high) & (not model.is_perfect)
     if lost.any():
-        yield Note(f"The search for a limit did not settle, so it is NA, for {_named(model, lost)}.")
+        yield Note(
+            f"The search for a limit did not settle, so it is NA, for {_named(model, lost)}.",
+            fact=Topic.LOST_LIMITS.of(model.spec),
+            warns=True,
+        )
 
 
 def disagreement_notes(model: Model) -> Iterator[Note]:
@@ -39,7 +44,11 @@ def disagreement_notes(model: Model) -> Iterator[Note]:
         advice = (
             "The interval is the more accurate." if np.isinf(model.test_df) else "The evidence is borderline."
         )
-        yield Note(f"For {_named(model, differ)}, the p-value and the interval disagree about zero. {advice}")
+        yield Note(
+            f"For {_named(model, differ)}, the p-value and the interval disagree about zero. {advice}",
+            fact=Topic.DISAGREEMENT.of(model.spec),
+            warns=True,
+        )
 
 
 def _named(model: Model, chosen: Mask) -> str:

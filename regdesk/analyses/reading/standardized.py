@@ -221,4 +221,5 @@ ANALYSIS = Analysis(
     ),
     compute,
     needs=LinearModel,
+    repeats_summary=lambda model: isinstance(model, LinearModel) and model.schema.intercept,
 )

@@ -33,4 +33,5 @@ ANALYSIS = Analysis(
     (ModelChoice(),),
     compute,
     pooled=compute,
+    repeats_summary=lambda model: True,
 )

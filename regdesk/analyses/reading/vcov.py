@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.analysis import Analysis, Place
 from regdesk.analyses.options import ModelChoice
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
@@ -78,4 +78,5 @@ ANALYSIS = Analysis(
     265,
     (ModelChoice(),),
     compute,
+    place=Place.APPENDIX,
 )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.analysis import Analysis, Place
 from regdesk.analyses.options import ModelChoice
 from regdesk.analyses.reading.condition_indices import condition_parts
 from regdesk.data.table import Table
@@ -121,4 +121,5 @@ ANALYSIS = Analysis(
     (ModelChoice(),),
     compute,
     needs=HasTerms,
+    place=Place.APPENDIX,
 )

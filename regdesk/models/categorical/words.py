@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from regdesk.data.column import Kind
 from regdesk.formula.syntax import variable_names
 from regdesk.models.categorical.model import CategoryModel, OrdinalModel
+from regdesk.results.result import Note
 from regdesk.results.wording import bounded, plain_name
 from regdesk.support.phrases import listed
 
@@ -15,18 +16,15 @@ def headline(model: CategoryModel) -> str:
     return f"McFadden R² {bounded(model.pseudo_r_squared['McFadden'], 3)}"
 
 
-def fit_notes(model: CategoryModel) -> Iterator[str]:
+def fit_notes(model: CategoryModel) -> Iterator[str | Note]:
     outcome, categories = plain_name(model.outcome_label), model.categories
     if isinstance(model, OrdinalModel):
         spelt = categories if len(categories) <= _MOST_SPELT else (*categories[:3], "…", categories[-1])
         names = [name for name in variable_names(model.schema.variables[0].node) if name in model.table]
         unordered = any(model.table[name].kind is Kind.CATEGORICAL for name in names)
-        yield (
-            f"The order of {outcome} is taken to be {' < '.join(spelt)}. A positive coefficient goes with "
-            "higher categories."
-            + " That is only how its levels are listed: press F4 on it to reorder them."
-            * unordered
-        )
+        order = f"The order of {outcome} is taken to be {' < '.join(spelt)}."
+        advice = " That is only how its levels are listed: press F4 on it to reorder them." * unordered
+        yield Note(f"{order} A positive coefficient goes with higher categories.{advice}", published=order)
     else:
         yield f"Each category of {outcome} is compared with the reference category, “{categories[0]}”."
     if empty := model.outcome.empty:

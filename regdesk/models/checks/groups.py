@@ -130,7 +130,7 @@ def grouping_advice(*fits: ProjectionModel) -> Iterator[Note | Offer]:
     # Where a treatment is given to whole groups, the design itself is evidence.
     by_design = found.verdict is Verdict.UNSURE and found.likeness.holds_a_predictor
     if found.verdict is Verdict.ALARM or by_design:
-        yield Note(f"{found.finding} {found.consequence}")
+        yield Note(f"{found.finding} {found.consequence}", warns=True)
         yield from found.offers
 
 

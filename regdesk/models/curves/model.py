@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -19,9 +19,10 @@ from regdesk.engine.curves.profile import profile_ends, undetermined
 from regdesk.engine.curves.solution import Solutions, polished
 from regdesk.engine.distributions import t_critical
 from regdesk.formula.deparse import deparse, r_value
+from regdesk.formula.captions import Captions
 from regdesk.formula.frame import Frame, describe_rows
 from regdesk.formula.spec import ModelSpec
-from regdesk.formula.syntax import variable_names
+from regdesk.formula.syntax import Name, variable_names
 from regdesk.models.covariance import Covariance
 from regdesk.models.curves.constraints import Constraints
 from regdesk.models.curves.equation import Equation, equation_of, number_node
@@ -70,6 +71,29 @@ class CurveModel(HasScatter, HasProfiles):
         if (lost := found.lost[0] | self.lost).any():
             raise UserError(f"These rows cannot determine {refit.named(lost)}.")
         return refit
+
+    def form(self, captions: Captions) -> str:
+        equation = self.equation
+        right = captions.of(equation.written([Name(name) for name in equation.parameters])).text
+        title = f" ({equation.curve.title})" if equation.curve else ""
+        return f"a nonlinear regression{title}, {captions.of(self.schema.variables[0].node).text} = {right}"
+
+    def method_details(self, captions: Captions) -> Iterable[str]:
+        settings = self.spec.parameters
+        if groups := self.equation.groups:
+            shared = [each.name for each in settings if each.shared]
+            yield (
+                f"each {captions.of(groups)} had its own curve"
+                + f", but all shared {listed(shared)}" * bool(shared)
+            )
+        for each in settings:
+            bounds = [
+                f"at {end} {value:g}"
+                for end, value in (("least", each.low), ("most", each.high))
+                if value is not None
+            ]
+            if bounds and each.fixed is None:
+                yield f"the parameter {each.name} was constrained to be {' and '.join(bounds)}"
 
     @property
     def equation(self) -> Equation:

@@ -152,6 +152,12 @@ class GlmModel(ProjectionModel, HasProfiles):
         return self.solution.family
 
     @property
+    def method(self) -> str:
+        if self.spec.firth:
+            return "maximum likelihood with Firth's penalty"
+        return "quasi-likelihood" if self.kind.is_quasi else super().method
+
+    @property
     def link(self) -> Link:
         return self.family.link
 

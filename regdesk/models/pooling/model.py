@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -13,10 +13,12 @@ from regdesk.data.column import Column
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.imputation.pooling import given_zero, missing_information, pooled_r_squared
+from regdesk.formula.captions import Captions
 from regdesk.formula.design import design_for
 from regdesk.formula.frame import expand_for
 from regdesk.formula.schema import Term
 from regdesk.formula.spec import ModelSpec
+from regdesk.formula.syntax import Name
 from regdesk.models.estimates import Estimates
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.linear_predictor import HasLinearPredictor
@@ -30,6 +32,7 @@ from regdesk.models.projection import ProjectionModel
 from regdesk.models.requirements import require_no_aliases, require_residuals
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.errors import UserError
+from regdesk.support.phrases import counted, listed
 from regdesk.support.progress import checkpoint
 from regdesk.support.sharing import cached_property
 
@@ -174,6 +177,27 @@ class PooledModel(HasLinearPredictor):
     @property
     def outcome_scale(self) -> OutcomeScale:
         return self.first.outcome_scale
+
+    @property
+    def method(self) -> str:
+        return self.one_fit.method
+
+    def method_details(self, captions: Captions) -> Iterable[str]:
+        spec, fillings = self.spec, self.imputations.fillings
+        if not fillings:
+            yield "the rows used lacked nothing, so nothing was imputed"
+            return
+        each = listed(
+            [f"{len(gaps.rows):,} of {captions.of(Name(name)).text}" for name, gaps in fillings.items()],
+            len(fillings),
+        )
+        helpers = [self.table[name].subject for name in spec.helpers if name not in self.imputations.table]
+        yield (
+            f"missing values ({each}) were taken to be missing at random, and imputed "
+            f"{counted(spec.imputations, 'time')} by chained equations compatible with the model"
+            + f", with {listed(helpers, len(helpers))} as auxiliary" * bool(helpers)
+            + f" (seed {spec.imputation_seed}); estimates were pooled by Rubin's rules"
+        )
 
     @property
     def link_scale(self) -> str:

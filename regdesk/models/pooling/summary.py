@@ -8,13 +8,14 @@ import numpy as np
 from regdesk.formula.syntax import Call, Constant, call
 from regdesk.models.checks.groups import grouping_advice
 from regdesk.models.coefficients import estimate_fields, term_field
-from regdesk.models.parts import scale_text
+from regdesk.models.parts import scale_note
 from regdesk.models.pooling.limits import MOST_IMPUTATIONS, USUAL_IMPUTATIONS
 from regdesk.models.pooling.model import PooledModel
 from regdesk.models.r_blocks import intervals_code, level_argument
 from regdesk.models.r_code import model_name
 from regdesk.models.ratios import ratio_parts
 from regdesk.results import heads
+from regdesk.results.facts import Topic
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.plots import Link
 from regdesk.results.result import (
@@ -49,7 +50,7 @@ def headline(model: PooledModel) -> str:
 def summary_parts(model: PooledModel) -> Iterator[Part]:
     name = model_name(model)
     if model.link_scale:
-        yield Note(scale_text(model))
+        yield scale_note(model)
     yield RCall(f"printCoefmat(pooled_coefficients({name}))")
     fields = (term_field(model), *estimate_fields(model), Field("fmi", None, model.missing_information))
     yield ResultTable("coefficients", f"Regression of {model.outcome_caption}", fields, Layout.COEFFICIENTS)
@@ -122,15 +123,18 @@ def _imputations_needed(model: PooledModel) -> int:
     return min(max(USUAL_IMPUTATIONS, 2 * model.imputations.count), MOST_IMPUTATIONS)
 
 
-def notes(model: PooledModel) -> Iterator[str]:
+def notes(model: PooledModel) -> Iterator[str | Note]:
     fillings, spec = model.imputations.fillings, model.spec
     if not fillings:
-        yield "The rows used lack nothing, so nothing was imputed."
+        yield Note("The rows used lack nothing, so nothing was imputed.", fact=Topic.IMPUTED_VALUES.of(spec))
         return
     each = listed([f"{len(filling.rows):,} of {name}" for name, filling in fillings.items()])
     helpers = [name for name in spec.helpers if name not in model.imputations.table]
     helped = f", with the help of {listed(helpers)}" if helpers else ""
-    yield f"{counted(model.imputations.value_count, 'value')} imputed{helped}: {each}."
+    yield Note(
+        f"{counted(model.imputations.value_count, 'value')} imputed{helped}: {each}.",
+        fact=Topic.IMPUTED_VALUES.of(spec),
+    )
     if not helpers and {*fillings} <= {*model.outcome_columns}:
         yield (
             "Only the outcome has gaps, so imputation adds nothing to the complete rows, unless it is given "

@@ -58,7 +58,7 @@ def test_a_level_without_rows_is_named_and_left_out(kind):
     table = table.with_column(table_of(z=np.where(table["rating"].data == 2, np.nan, table["x"].data))["z"])
     model = fit(table, "choice ~ z", kind=kind)
     assert model.categories == ("car", "tram", "walk")
-    assert any("No row used has choice “bus”" in note for note in model.kind.notes(model))
+    assert any("No row used has choice “bus”" in str(note) for note in model.kind.notes(model))
     with pytest.raises(UserError, match="None of these rows has choice “car”"):
         model.on_cases(np.flatnonzero(model.outcome.codes > 0))
 

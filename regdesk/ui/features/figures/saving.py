@@ -13,7 +13,7 @@ from regdesk.ui.features.figures.preview import Preview
 from regdesk.ui.features.output import drawing
 from regdesk.ui.features.output.block_actions import announce
 from regdesk.ui.features.output.copying import copy_figure
-from regdesk.ui.features.output.export_form import file_stem
+from regdesk.ui.features.output.exporting import file_stem
 from regdesk.ui.plots.figure import UNITS_PER_CM, height_for
 from regdesk.ui.shell.shown_figure import ShownFigure
 from regdesk.ui.shell.workbench import Workbench

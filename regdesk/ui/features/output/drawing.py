@@ -107,6 +107,10 @@ def png_drawing(figure: Figure, dpi: int = PRINT_DPI) -> Drawing:
     return Drawing(png(figure, size, dpi), size.width(), size.height())
 
 
+def report_drawing(figure: Figure) -> Drawing:
+    return replace(png_drawing(figure), svg=svg(figure, report_size(figure)))
+
+
 def paint_on_paper(painter: QPainter, figure: Figure, size: QSizeF) -> None:
     """As vectors, but for a cloud of very many points, which is a picture at the resolution of print."""
     rect = QRectF(QPointF(), size)

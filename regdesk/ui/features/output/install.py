@@ -10,7 +10,8 @@ from regdesk.ui.features.output.block_actions import BlockActions
 from regdesk.ui.features.output.context_menu import BLOCK_MENU, show_menu
 from regdesk.ui.features.output.controls import BlockButtons, StyleStrip, handle_key
 from regdesk.ui.features.output.dragging import RuleDragger
-from regdesk.ui.features.output.export_form import ExportForm, print_report
+from regdesk.ui.features.output.export_form import ExportForm
+from regdesk.ui.features.output.exporting import print_report
 from regdesk.ui.features.output.pane import NORMAL_TEXT_SIZE, OutputPane
 from regdesk.ui.features.output.panels_form import PanelsForm
 from regdesk.ui.shell.commands import Command
@@ -133,7 +134,7 @@ def _file_commands(bench: Workbench) -> Iterator[Command]:
         "&Print…",
         "File",
         490,
-        partial(print_report, bench),
+        partial(print_report, bench, lambda: ExportForm(bench, "pdf").open()),
         _Key.Print,
         enabled=lambda: bool(bench.session.document.blocks),
     )

@@ -9,6 +9,7 @@ from PySide6.QtGui import (
     QColor,
     QFont,
     QFontMetricsF,
+    QImage,
     QPagedPaintDevice,
     QPageSize,
     QPainter,
@@ -18,8 +19,18 @@ from PySide6.QtGui import (
 )
 
 from regdesk.report.html_view import CALL_COLOUR, SHADES
-from regdesk.report.items import Console, Item, Picture, Title, Words
-from regdesk.report.publication import PublicationColumn, PublicationTable, plain
+from regdesk.report.items import Console, Item, Picture, Title, Voice, Words
+from regdesk.report.pages import (
+    BODY_POINTS,
+    HEADING_POINTS,
+    MARGIN_INCHES,
+    SMALL_POINTS,
+    TITLE_POINTS,
+    TYPEFACES,
+    Cover,
+    PaperSize,
+)
+from regdesk.report.publication import Label, PublicationColumn, PublicationTable, as_note, plain
 from regdesk.results.heads import Runs
 from regdesk.results.plots import Figure
 from regdesk.results.result import INDENT
@@ -35,8 +46,13 @@ from regdesk.ui.features.output.drawing import (
 )
 from regdesk.ui.widgets.theme import monospace
 
-_MARGIN = 72
-_PADDING = 7
+_MARGIN = MARGIN_INCHES * UNITS_PER_INCH
+_LEFT, _CENTRE, _RIGHT = (
+    Qt.AlignmentFlag.AlignLeft,
+    Qt.AlignmentFlag.AlignHCenter,
+    Qt.AlignmentFlag.AlignRight,
+)
+_PADDING = 6
 _WIDEST_TEXT_CELL = 260
 _MOST_KEPT_TOGETHER = 30
 _INK = "black"
@@ -52,47 +68,74 @@ class _Strip:
     """On one page with the next."""
     head: "_Strip | None" = None
     """Repeated above it when it begins a page."""
+    starts_page: bool = False
 
 
-def pdf_report(title: str, items: Iterable[Item]) -> bytes:
+def pdf_report(cover: Cover, items: Iterable[Item]) -> bytes:
     with in_memory() as buffer:
-        writer = pdf_writer(buffer, title)
-        writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
+        writer = pdf_writer(buffer, cover.title)
+        writer.setAuthor(cover.authors)
+        writer.setPageSize(QPageSize(QSizeF(*cover.paper.inches), QPageSize.Unit.Inch))
         paint_report(writer, items)
     return bytes_of(buffer)
 
 
 def paint_report(device: QPagedPaintDevice, items: Iterable[Item]) -> None:
     scale = device.logicalDpiX() / UNITS_PER_INCH
-    body = QSizeF(device.width() / scale - 2 * _MARGIN, device.height() / scale - 2 * _MARGIN)
-    strips = (strip for item in items for strip in _strips(item, body))
+    sheet = QSizeF(device.width(), device.height()) / scale
     with QPainter(device) as painter:
         if not painter.isActive():
             raise UserError("The printer did not take the report. Check that it is on, or export a PDF.")
         painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
         painter.scale(scale, scale)
-        for number, page in enumerate(_pages(strips, body.height()), start=1):
+        for number, page in enumerate(_pages(items, sheet), start=1):
             if number > 1:
                 device.newPage()
-            painter.setFont(_font(11))
-            corner = QRectF(_MARGIN, _MARGIN / 2, body.width(), 20)
-            painter.drawText(corner, Qt.AlignmentFlag.AlignRight, str(number))
-            y = float(_MARGIN)
-            for strip in page:
-                checkpoint()
-                painter.save()
-                painter.translate(_MARGIN, y)
-                if strip.paint:
-                    strip.paint(painter)
-                painter.restore()
-                y += strip.height
+            _paint_page(painter, page, number, sheet)
 
 
-def _pages(strips: Iterable[_Strip], height: float) -> Iterator[list[_Strip]]:
+def page_images(paper: PaperSize, items: Iterable[Item], width: float, most: int) -> tuple[list[QImage], int]:
+    """The first pages, `width` pixels wide, and how many there are in all."""
+    sheet = QSizeF(*paper.inches) * UNITS_PER_INCH
+    scale, images, number = width / sheet.width(), [], 0
+    for number, page in enumerate(_pages(items, sheet), start=1):
+        if number <= most:
+            images.append(image := QImage((sheet * scale).toSize(), QImage.Format.Format_RGB32))
+            image.fill(QColor("white"))
+            with QPainter(image) as painter:
+                painter.setRenderHints(
+                    QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+                )
+                painter.scale(scale, scale)
+                _paint_page(painter, page, number, sheet)
+    return images, number
+
+
+def _paint_page(painter: QPainter, page: Sequence[_Strip], number: int, sheet: QSizeF) -> None:
+    painter.setFont(_font(SMALL_POINTS))
+    painter.setPen(QColor(_INK))
+    corner = QRectF(_MARGIN, _MARGIN / 2, sheet.width() - 2 * _MARGIN, 20)
+    painter.drawText(corner, Qt.AlignmentFlag.AlignRight, str(number))
+    y = float(_MARGIN)
+    for strip in page:
+        checkpoint()
+        painter.save()
+        painter.translate(_MARGIN, y)
+        if strip.paint:
+            strip.paint(painter)
+        painter.restore()
+        y += strip.height
+
+
+def _pages(items: Iterable[Item], sheet: QSizeF) -> Iterator[list[_Strip]]:
+    body = sheet - QSizeF(2 * _MARGIN, 2 * _MARGIN)
     page: list[_Strip] = []
     used = 0.0
-    for strip in strips:
-        while page and used + strip.height > height:
+    for strip in (strip for item in items for strip in _strips(item, body)):
+        if page and strip.starts_page:
+            yield page
+            page, used = [], 0
+        while page and used + strip.height > body.height():
             cut = len(page)
             while cut and page[cut - 1].keep:
                 cut -= 1
@@ -108,8 +151,9 @@ def _pages(strips: Iterable[_Strip], height: float) -> Iterator[list[_Strip]]:
         yield page
 
 
-def _font(pixels: int, bold: bool = False, fixed: bool = False) -> QFont:
-    font = monospace(pixels) if fixed else QFont()
+def _font(points: int, bold: bool = False, fixed: bool = False) -> QFont:
+    pixels = round(points * UNITS_PER_INCH / 72)
+    font = monospace(pixels) if fixed else QFont(list(TYPEFACES))
     font.setPixelSize(pixels)
     font.setBold(bold)
     font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
@@ -119,38 +163,46 @@ def _font(pixels: int, bold: bool = False, fixed: bool = False) -> QFont:
 def _strips(item: Item, body: QSizeF) -> Iterator[_Strip]:
     width = body.width()
     match item:
-        case Title(text, level):
-            yield _Strip(16, keep=True)
-            yield from _lines(((text, False),), _font(20 if level == 1 else 15, bold=True), width, keep=True)
-            yield _Strip(5, keep=True)
+        case Title(text, 0):
+            yield from _lines(((text, False),), _font(TITLE_POINTS, bold=True), width, True, align=_CENTRE)
+            yield _Strip(8, keep=True)
+        case Title(text, level, starts_page):
+            yield _Strip(11, keep=True, starts_page=starts_page)
+            yield from _lines(((text, False),), _font(HEADING_POINTS[level], bold=True), width, keep=True)
+        case Words(runs, Voice.AUTHORS):
+            yield from _lines(runs, _font(BODY_POINTS), width, align=_CENTRE)
         case Console():
-            font, lines = _font(12, fixed=True), item.marked_lines
+            font, lines = _font(9, fixed=True), item.marked_lines
             for place, line in enumerate(lines, start=1):
                 keep = item.is_call or place < len(lines) <= _MOST_KEPT_TOGETHER or line.endswith(":")
                 yield from _lines(((line, False),), font, width, keep, CALL_COLOUR if item.is_call else _INK)
         case Words(runs, voice):
-            yield _Strip(7)
+            yield _Strip(4, keep=True)
             inset = _PADDING * (voice in SHADES)
-            for strip in _lines(runs, _font(12), width - 2 * inset):
+            for strip in _lines(runs, _font(BODY_POINTS), width - 2 * inset):
                 yield replace(strip, paint=partial(_shaded, strip, SHADES[voice], width)) if inset else strip
             yield _Strip(5)
         case PublicationTable():
             for panel in item.panels():
                 yield from _label(panel.label, width)
                 yield from _table(panel, width)
-        case Picture(figure, label):
+        case Picture(figure, label, note):
             yield from _label(label, width)
             if label:
-                yield from _lines(((figure.title, True),), _font(12), width, keep=True)
+                yield from _lines(((figure.title, True),), _font(BODY_POINTS), width, keep=True)
             size = report_size(figure)
             shrink = min(1, width / size.width(), (body.height() - 80) / size.height())
-            yield _Strip(size.height() * shrink + 6, partial(_figure, item.drawn, size, shrink))
+            yield _Strip(
+                size.height() * shrink + 6, partial(_figure, item.drawn, size, shrink), keep=bool(note)
+            )
+            if note:
+                yield from _lines(as_note(note), _font(SMALL_POINTS), width)
 
 
-def _label(text: str, width: float) -> Iterator[_Strip]:
+def _label(label: Label | None, width: float) -> Iterator[_Strip]:
     yield _Strip(10, keep=True)
-    if text:
-        yield from _lines(((text, False),), _font(12, bold=True), width, keep=True)
+    if label:
+        yield from _lines(((str(label), False),), _font(BODY_POINTS, bold=True), width, keep=True)
 
 
 def _figure(figure: Figure, size: QSizeF, shrink: float, painter: QPainter) -> None:
@@ -165,10 +217,10 @@ def _shaded(strip: _Strip, shade: str, width: float, painter: QPainter) -> None:
         strip.paint(painter)
 
 
-def _layout(runs: Runs, font: QFont, width: float, right: bool = False) -> QTextLayout:
+def _layout(runs: Runs, font: QFont, width: float, align: Qt.AlignmentFlag = _LEFT) -> QTextLayout:
     """Every line is placed at the top."""
     layout = QTextLayout(plain(runs).replace("\n", "\u2028"), font)
-    option = QTextOption(Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft)
+    option = QTextOption(align)
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
     option.setTabStopDistance(8 * QFontMetricsF(font).horizontalAdvance("0"))
     layout.setTextOption(option)
@@ -188,11 +240,18 @@ def _layout(runs: Runs, font: QFont, width: float, right: bool = False) -> QText
 
 
 def _line_height(font: QFont) -> float:
-    return font.pixelSize() * 1.3
+    return font.pixelSize() * 1.22
 
 
-def _lines(runs: Runs, font: QFont, width: float, keep: bool = False, ink: str = _INK) -> Iterator[_Strip]:
-    layout = _layout(runs, font, width)
+def _lines(
+    runs: Runs,
+    font: QFont,
+    width: float,
+    keep: bool = False,
+    ink: str = _INK,
+    align: Qt.AlignmentFlag = _LEFT,
+) -> Iterator[_Strip]:
+    layout = _layout(runs, font, width, align)
 
     def paint(number: int, painter: QPainter) -> None:
         painter.setPen(QColor(ink))
@@ -210,7 +269,7 @@ def _column_width(column: PublicationColumn, metrics: QFontMetricsF, whole_headi
 
 
 def _table(table: PublicationTable, width: float) -> Iterator[_Strip]:
-    font = _font(12)
+    font = _font(SMALL_POINTS)
     for whole_headings in (True, False):
         widths = [_column_width(column, QFontMetricsF(font), whole_headings) for column in table.columns]
         if sum(widths) <= width:
@@ -219,7 +278,7 @@ def _table(table: PublicationTable, width: float) -> Iterator[_Strip]:
         # Labels wrap before the type shrinks.
         widths[0] = max(widths[0] - excess, min(widths[0], _WIDEST_TEXT_CELL / 2))
     row = partial(_row, table.columns, widths, font, min(1, width / sum(widths)))
-    yield from _lines(((table.title, True),), font, width, keep=True)
+    yield from _lines(((table.title, True),), _font(BODY_POINTS), width, keep=True)
     yield _Strip(4, keep=True)
     head = replace(row([column.heading for column in table.columns], True, True), keep=True)
     yield head
@@ -248,7 +307,7 @@ def _row(
         for runs, indent in zip(cells, indents, strict=True)
     ]
     layouts = [
-        _layout(runs, font, width - 2 * _PADDING - indent, right=not column.is_text)
+        _layout(runs, font, width - 2 * _PADDING - indent, _LEFT if column.is_text else _RIGHT)
         for runs, width, column, indent in zip(texts, widths, columns, indents, strict=True)
     ]
     step = _line_height(font)

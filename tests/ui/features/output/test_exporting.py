@@ -19,8 +19,8 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QMe
 from regdesk.formula.spec import ModelSpec
 from regdesk.project.document import Document
 from regdesk.project.exports import current_results
-from regdesk.ui.features.output import export_form
-from regdesk.ui.features.output.export_form import export_to
+from regdesk.ui.features.output import exporting
+from regdesk.ui.features.output.exporting import export_to
 from regdesk.ui.shell import live_results
 from regdesk.ui.widgets.theme import LIGHT, choose_theme
 from tests.helpers.figures import fill_in
@@ -200,7 +200,7 @@ def test_printing_paints_the_report(user, tmp_path, monkeypatch):
 
 
 def test_with_no_printer_windows_gets_a_message_and_the_way_to_a_pdf(user, monkeypatch):
-    monkeypatch.setattr(export_form, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(exporting, "sys", SimpleNamespace(platform="win32"))
     monkeypatch.setattr(QtPrintSupport, "QPrinterInfo", SimpleNamespace(availablePrinterNames=list))
     show(user, Document(case("clean.csv")).with_new_model(ModelSpec("yield ~ dose")))
     user.choose("File", "Print")

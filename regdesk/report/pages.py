@@ -1,0 +1,26 @@
+"""What every format of a report has in common: the paper, the type and the front matter."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+TYPEFACES = ("Times New Roman", "Liberation Serif", "Times")
+TITLE_POINTS, HEADING_POINTS, BODY_POINTS, SMALL_POINTS = 17, {1: 13, 2: 11}, 11, 10
+MARGIN_INCHES = 1
+
+
+class PaperSize(StrEnum):
+    A4 = "A4"
+    LETTER = "Letter"
+
+    @property
+    def inches(self) -> tuple[float, float]:
+        return (210 / 25.4, 297 / 25.4) if self is PaperSize.A4 else (8.5, 11)
+
+
+@dataclass(frozen=True)
+class Cover:
+    """For the file's own properties and its pages."""
+
+    title: str
+    authors: str = ""
+    paper: PaperSize = PaperSize.A4
