@@ -136,7 +136,7 @@ def _share_advice(model: Model) -> list[Note | Offer]:
     advice = f"If {successes.name} counts successes out of {trials} trials, {title} model suits it better"
     return [
         Note(
-f"{advice}: {text}.",
+            f"{advice}: {text}.",
             warns=True,
             published=f"{advice}.",
         ),

@@ -8,11 +8,10 @@ from itertools import pairwise
 from regdesk.analyses.analysis import Place, catalogue
 from regdesk.models.cache import Context
 from regdesk.project.document import Block, Document
-from regdesk.project.panels import number_of
+from regdesk.project.panels import number_of, plots_in
 from regdesk.project.report_settings import WHOLE, ReportSettings
 from regdesk.project.results import request_of
 from regdesk.report.items import Style, shown_parts
-from regdesk.project.panels import plots_in
 from regdesk.results.own_text import Heading, Remark, own_text
 from regdesk.results.plots import Plot, PlotGrid
 from regdesk.results.result import Layout, Note, Part, Result, ResultTable, Sentence

@@ -51,7 +51,7 @@ def _style(name: str, paragraph: str, letters: str = "", base: str = "Normal", t
     return (
         f'<w:style {_W} w:type="paragraph"{default} w:styleId="{name.title().replace(" ", "")}">'
         f'<w:name w:val="{name}"/>{based}<w:qFormat/>'
-        f'<w:pPr>{paragraph}</w:pPr><w:rPr>{letters}</w:rPr></w:style>'
+        f"<w:pPr>{paragraph}</w:pPr><w:rPr>{letters}</w:rPr></w:style>"
     )
 
 
@@ -84,7 +84,7 @@ def _styles() -> list[str]:
         _style("Reading", _shaded(Voice.READING)),
         f'<w:style {_W} w:type="table" w:styleId="APATable"><w:name w:val="APA Table"/>'
         f'<w:basedOn w:val="TableNormal"/><w:tblPr>'
-        f'<w:tblBorders><w:top {RULE}/><w:bottom {RULE}/></w:tblBorders>'
+        f"<w:tblBorders><w:top {RULE}/><w:bottom {RULE}/></w:tblBorders>"
         '<w:tblCellMar><w:left w:w="70" w:type="dxa"/><w:right w:w="70" w:type="dxa"/></w:tblCellMar>'
         "</w:tblPr></w:style>",
     ]

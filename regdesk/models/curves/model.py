@@ -18,8 +18,8 @@ from regdesk.engine.curves.problem import Problem, Shape
 from regdesk.engine.curves.profile import profile_ends, undetermined
 from regdesk.engine.curves.solution import Solutions, polished
 from regdesk.engine.distributions import t_critical
-from regdesk.formula.deparse import deparse, r_value
 from regdesk.formula.captions import Captions
+from regdesk.formula.deparse import deparse, r_value
 from regdesk.formula.frame import Frame, describe_rows
 from regdesk.formula.spec import ModelSpec
 from regdesk.formula.syntax import Name, variable_names
