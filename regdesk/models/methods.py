@@ -32,22 +32,29 @@ def facts_stated(models: Sequence[Model]) -> set[Fact]:
 def model_sentences(models: Sequence[Model], captions: Captions) -> Iterator[str]:
     """What holds for several models is said once, after the last of them."""
     details = {model: list(_details(model, captions)) for model in models}
-    runs = list(_runs(models))
     said: set[Model] = set()
-    for run in runs:
-        yield _hierarchy(run, captions) if len(run) > 1 else _single(run[0], captions)
+    previous: list[Model] = []
+    for run in _runs(models):
+        is_alike = (
+            len(previous) == 1 and not previous[0].form(captions) and _labels(previous[0]) == _labels(run[0])
+        )
+        yield _hierarchy(run, captions) if len(run) > 1 else _single(run[0], captions, is_alike)
         said.update(run)
-        due = {
-            clause: holders
-            for clause in dict.fromkeys(clause for model in run for clause in details[model])
-            if said.issuperset(holders := [model for model in models if clause in details[model]])
-        }
-        subject = set(run)
-        for clause, holders in sorted(due.items(), key=lambda each: set(each[1]) != set(run)):
-            names = "each model" if len(holders) == len(models) else listed([each.name for each in holders])
-            is_plain = set(holders) == subject == set(run)
-            yield f"{capitalised(clause)}." if is_plain else f"In {names}, {clause}."
-            subject = set(holders)
+        previous = run
+        due: dict[tuple[Model, ...], list[str]] = {}
+        for clause in dict.fromkeys(clause for model in run for clause in details[model]):
+            if said.issuperset(holders := tuple(model for model in models if clause in details[model])):
+                due.setdefault(holders, []).append(clause)
+        for holders, clauses in sorted(due.items(), key=lambda each: set(each[0]) != set(run)):
+            if set(holders) == set(run):
+                yield from (f"{capitalised(clause)}." for clause in clauses)
+            else:
+                names = (
+                    "each model"
+                    if len(holders) == len(models)
+                    else listed([each.name for each in holders], len(holders))
+                )
+                yield f"In {names}, {'; '.join(clauses)}."
 
 
 def _runs(models: Sequence[Model]) -> Iterator[list[Model]]:
@@ -87,14 +94,17 @@ def _terms(model: Model, terms: Sequence[Term], captions: Captions) -> str:
     return listed([captions.of_term(model.schema, term) for term in terms], _MOST_TERMS)
 
 
-def _single(model: Model, captions: Captions) -> str:
-    if form := model.form(captions):
-        return f"Model {model.name} was {form}, fitted by {model.method}."
-    terms = model.schema.terms
-    predictors = f"The predictor{'s were' if len(terms) > 1 else ' was'} {_terms(model, terms, captions)}."
+def _single(model: Model, captions: Captions, same_terms: bool) -> str:
+    form, terms = model.form(captions), model.schema.terms
+    opening = (
+        f"Model {model.name} was {form or with_article(_kind(model, captions))}, fitted by {model.method}"
+    )
+    if form:
+        return f"{opening}."
+    if not terms or same_terms:
+        return f"{opening}, with {'the same' if terms else 'no'} predictors."
     return (
-        f"Model {model.name} was {with_article(_kind(model, captions))}, fitted by {model.method}. "
-        f"{predictors if terms else 'It had no predictors.'}"
+        f"{opening}. The predictor{'s were' if len(terms) > 1 else ' was'} {_terms(model, terms, captions)}."
     )
 
 
@@ -166,8 +176,8 @@ def _gaps(model: Model, captions: Captions) -> Iterator[str]:
         causes = [f"missing values (in {listed(lacking)})"] * bool(lacking)
         causes += ["undefined values"] * bool(model.frame.undefined or not lacking)
         yield (
-            f"{counted(count, table.unit)} with {' or '.join(causes)} {'was' if count == 1 else 'were'} left "
-            f"out, and {model.n:,} were analysed"
+            f"listwise deletion removed {counted(count, table.unit)} with {' or '.join(causes)}, leaving "
+            f"{model.n:,}"
         )
     elif not spec.imputations:
         yield "no values were missing"

@@ -136,7 +136,7 @@ def _exclusions(document: Document, captions: Captions) -> Iterator[str]:
     totals = by_hand & np.isin(table.row_ids, list(table.set_aside))
     left = ~totals
     if count := _count(totals):
-        yield f"{counted(count, 'row')} of totals or other summaries {_was(count)} set aside."
+        yield f"Totals and other summaries in the file were set aside ({counted(count, 'row')})."
     for each in document.filters:
         if each.active:
             failing = left & ~rows_passing(each.expression, table)
@@ -150,13 +150,9 @@ def _exclusions(document: Document, captions: Captions) -> Iterator[str]:
             )
     if count := _count(picked := left & by_hand):
         rows = row_numbers(np.flatnonzero(picked)[:8].tolist(), count)
-        yield f"{counted(count, 'row')} {_was(count)} excluded by hand ({rows})."
+        yield f"Exclusion by hand removed {counted(count, 'row')} ({rows})."
     yield f"That left {counted(table.row_count - table.excluded_count, 'row')}."
 
 
 def _count(rows: Mask) -> int:
     return int(np.count_nonzero(rows))
-
-
-def _was(count: int) -> str:
-    return "was" if count == 1 else "were"

@@ -12,6 +12,7 @@ from regdesk.project.panels import number_of, plots_in
 from regdesk.project.report_settings import WHOLE, ReportSettings
 from regdesk.project.results import request_of
 from regdesk.report.items import Style, shown_parts
+from regdesk.results.figure_names import name_of
 from regdesk.results.own_text import Heading, Remark, own_text
 from regdesk.results.plots import Plot, PlotGrid
 from regdesk.results.result import Layout, Note, Part, Result, ResultTable, Sentence
@@ -173,10 +174,23 @@ def _drop_repeats(entries: Sequence[Entry], hosts: Mapping[int, Entry], context:
 def _shorten(entry: Entry, entries: Sequence[Entry], context: Context) -> None:
     if not entry.is_ticked:
         return
+    if entry.in_appendix:
+        # Several checks may point to one plot.
+        made = [
+            (key, part.as_made or part)
+            for key, part in zip(entry.result.keys, entry.result.parts, strict=True)
+            if isinstance(part, Plot)
+        ]
+        names = [name_of([plot], 0) for _, plot in made]
+        entry.set_hidden({key: True for at, (key, _) in enumerate(made) if names[at] in names[:at]})
+    if entry.shows(_REGRESSION):
+        entry.result = replace(entry.result, title=f"Model {context.spec(entry.block.model_ids[0]).name}")
     if entry.shows(_MODELS):
         summarised = {each.block.model_ids[0] for each in entries if each.shows(_REGRESSION)}
         if _is_hierarchy(entry, context):
             entry.set_hidden({"table:criteria": True})
+            last = context.spec(entry.block.model_ids[-1])
+            entry.result = replace(entry.result, title=f"Hierarchical regression ({last.name})")
         elif summarised.issuperset(entry.block.model_ids):
             tests = [f"table:{name}" for name in ("change", "anova", "fit") if name in entry.result.tables]
             entry.set_hidden({_MODELS: True, **dict.fromkeys(tests[:1], False)})
@@ -232,7 +246,9 @@ def _attributed(part: Part, names: Sequence[str], model_count: int) -> Part:
         case Note() if part.for_readers:
             return replace(part, published=f"{listed(names)}: {part.for_readers}")
         case Sentence(((opening, italic), *rest)):
-            return Sentence(((f"In {listed(names)}, {opening[:1].lower()}{opening[1:]}", italic), *rest))
+            return replace(
+                part, runs=((f"For {listed(names)}, {opening[:1].lower()}{opening[1:]}", italic), *rest)
+            )
         case ResultTable():
             return replace(part, title=f"{part.title}, {listed(names)}")
     return part

@@ -6,7 +6,7 @@ from dataclasses import replace
 from regdesk.report.items import Composer, Exhibit, Item, Voice, Words
 from regdesk.report.publication import plain
 from regdesk.results.heads import Runs
-from regdesk.results.result import Note, Part, Reading, Sentence
+from regdesk.results.result import Layout, Note, Part, Reading, ResultTable, Sentence
 
 
 class ReaderComposer(Composer):
@@ -16,7 +16,7 @@ class ReaderComposer(Composer):
         """By how many exhibits come before them."""
         sentences: list[Runs] = []
         cautions: list[str] = []
-        for part in parts:
+        for part in _main_table_first(parts):
             match part:
                 case Note(warns=True):
                     cautions.append(part.for_readers)
@@ -24,7 +24,8 @@ class ReaderComposer(Composer):
                     cautions.append(text)
                 case Note():
                     notes.setdefault(len(exhibits), []).append(part.for_readers)
-                case Sentence(runs):
+                case Sentence(runs, coda=coda):
+                    runs = (*runs[:-1], (".", False)) if coda in self.said else runs
                     sentences += [runs] * self.style.words
                 case _ if not isinstance(part, Reading):
                     item = self._item(part, series)
@@ -43,6 +44,17 @@ class ReaderComposer(Composer):
             yield _with_notes(exhibit, own + general * (place == 1))
         if not exhibits and any(general):
             yield _led("Note.", general)
+
+
+def _main_table_first(parts: Sequence[Part]) -> list[Part]:
+    """R prints a mixed model's variances before its coefficients."""
+    tables = [part for part in parts if isinstance(part, ResultTable)]
+    main = next((table for table in tables if table.layout is Layout.PAPER), None)
+    if main is None:
+        return list(parts)
+    rest = [part for part in parts if part is not main]
+    rest.insert(parts.index(tables[0]), main)
+    return rest
 
 
 def _joined(texts: Sequence[str]) -> str:

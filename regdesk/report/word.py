@@ -17,7 +17,7 @@ from docx.text.paragraph import Paragraph
 
 from regdesk.report.html_view import Draw
 from regdesk.report.items import Console, Item, Picture, Title, Voice, Words
-from regdesk.report.pages import MARGIN_INCHES, SMALL_POINTS, Cover
+from regdesk.report.pages import MARGIN_INCHES, SMALL_POINTS, Cover, unbroken
 from regdesk.report.publication import Label, PublicationColumn, PublicationTable, as_note, plain
 from regdesk.report.r_grid import widest
 from regdesk.report.word_styles import RULE, blank_document
@@ -28,7 +28,7 @@ from regdesk.support.progress import checkpoint
 _TWIPS_PER_INCH = 1440
 _CAPTION_INCHES = 1.1
 """Kept free on a page beside the tallest figure."""
-_LETTER_TWIPS, _DIGIT_TWIPS, _CELL_TWIPS = 9.2, 10.4, 180
+_LETTER_TWIPS, _DIGIT_TWIPS, _CELL_TWIPS = 9, 10, 170
 """For each point of size, with room to spare; and a cell's margins."""
 _TABLE_POINTS = (SMALL_POINTS, 9, 8)
 _MOST_KEPT_TOGETHER = 30
@@ -62,7 +62,9 @@ def word_document(cover: Cover, items: Iterable[Item], draw: Draw) -> bytes:
                         document, _paragraph("RCall" if item.is_call else "RText", ((line, False),), keep)
                     )
             case Words(runs, voice):
-                _append(document, _MINUS.sub(_UNBROKEN_MINUS, _paragraph(_VOICE_STYLES[voice], runs)))
+                _append(
+                    document, _MINUS.sub(_UNBROKEN_MINUS, _paragraph(_VOICE_STYLES[voice], unbroken(runs)))
+                )
             case PublicationTable():
                 for panel in item.panels():
                     _add_table(document, panel, width)
@@ -174,7 +176,7 @@ def _add_table(document: Document, table: PublicationTable, inches: float) -> No
         keep = place < len(rows) + bool(table.note) <= _MOST_KEPT_TOGETHER
         element.append(_element(row([((text, False),) for text in texts], False, keep)))
     if table.footnote:
-        _append(document, _paragraph("ExhibitNote", table.footnote))
+        _append(document, _paragraph("ExhibitNote", unbroken(table.footnote)))
 
 
 def _cell(runs: Runs, column: PublicationColumn, width: int, is_head: bool, keep: bool, points: int) -> str:
@@ -206,4 +208,4 @@ def _add_picture(document: Document, picture: Picture, draw: Draw, width: float,
             )
         )
     if picture.note:
-        _append(document, _paragraph("ExhibitNote", as_note(picture.note)))
+        _append(document, _paragraph("ExhibitNote", unbroken(as_note(picture.note))))

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from regdesk.formula.spec import CLASSICAL, ModelSpec
+from regdesk.results.facts import Topic
 from regdesk.results.plots import Plot, PlotGrid
 from regdesk.results.result import Part, ResultTable, Sentence
 from regdesk.support.phrases import listed
@@ -56,7 +57,6 @@ def _labelled(part: Part, spec: ModelSpec) -> Part:
             return replace(part, title=f"{part.title}, {error_label(spec)} errors")
         case Sentence(runs):
             *opening, (ending, italic) = runs
-            return replace(
-                part, runs=(*opening, (f"{ending.removesuffix('.')}, using {_errors(spec)}.", italic))
-            )
+            runs = (*opening, (ending.removesuffix("."), italic), (f", using {_errors(spec)}.", False))
+            return replace(part, runs=runs, coda=Topic.FITTING.of(spec))
     return _captioned(part, _errors(spec))

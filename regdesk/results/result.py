@@ -194,6 +194,8 @@ class Sentence:
     name: str = ""
     """For its key, where the sentences before it may come and go."""
     fact: Fact | None = field(default=None, compare=False)
+    coda: Fact | None = field(default=None, compare=False)
+    """What its last run states. A report that has said so already ends the sentence before it."""
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,12 @@ def _stands_at(text: str, at: int, name: str) -> bool:
     """Whole, and not as the beginning of a longer word."""
     end = at + len(name)
     is_word = name.casefold() in _our_words()[1]
-    if is_word and not (_BEFORE_NAME.search(text[max(at - 12, 0) : at]) and _AFTER_NAME.match(text, end)):
+    is_equated = text.startswith(" = ", end) and (not at or text.endswith(", ", 0, at))
+    if (
+        is_word
+        and not is_equated
+        and not (_BEFORE_NAME.search(text[max(at - 12, 0) : at]) and _AFTER_NAME.match(text, end))
+    ):
         return False
     return text.startswith(name, at) and not (name[-1].isalnum() and re.match(r"\w", text[end : end + 1]))
 

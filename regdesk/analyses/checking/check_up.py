@@ -61,10 +61,9 @@ def compute(table: Table, model: Model) -> Result:
         Field("size", "Size", [check.size for check in checks], Role.TEXT),
         Field("explanation", None, [check.explanation for check in checks], Role.TEXT),
     )
-    doubts = any(check.verdict in _DOUBTS for check in checks)
     parts: list[Part] = [
         ResultTable("checks", "Model check-up", fields),
-        Reading(overall(model, checks), warns=doubts),
+        Reading(overall(model, checks)),
     ]
     for check in checks:
         parts += [part for test in check.tests for part in test.parts]

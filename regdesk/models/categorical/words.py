@@ -26,7 +26,10 @@ def fit_notes(model: CategoryModel) -> Iterator[str | Note]:
         advice = " That is only how its levels are listed: press F4 on it to reorder them." * unordered
         yield Note(f"{order} A positive coefficient goes with higher categories.{advice}", published=order)
     else:
-        yield f"Each category of {outcome} is compared with the reference category, “{categories[0]}”."
+        yield Note(
+            f"Each category of {outcome} is compared with the reference category, “{categories[0]}”.",
+            about="coefficients",
+        )
     if empty := model.outcome.empty:
         yield (
             f"No row used has {outcome} {listed([f'“{name}”' for name in empty])}, so the model has no such "

@@ -93,7 +93,12 @@ def event_parts(model: GlmModel) -> Iterator[Part]:
     chance = f"a trial counts as {event.text}"
     if model.is_binary:
         chance = f"{event.text} ({int(model.frame.observed.sum()):,} of {model.n:,} {model.table.unit}s)"
-    yield Note(f"The model is of the chance that {chance}, rather than {listed(event.others)}.")
+    count = (
+        f"The event occurred in {int(model.frame.observed.sum()):,} {model.table.unit}s." * model.is_binary
+    )
+    yield Note(
+        f"The model is of the chance that {chance}, rather than {listed(event.others)}.", published=count
+    )
     if len(event.others) == 1:
         other = event.others[0]
         yield Offer(f"Make {other} the event instead", ChangeModel(replace(model.spec, event=other)))

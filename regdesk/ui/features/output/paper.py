@@ -29,6 +29,7 @@ from regdesk.report.pages import (
     TYPEFACES,
     Cover,
     PaperSize,
+    unbroken,
 )
 from regdesk.report.publication import Label, PublicationColumn, PublicationTable, as_note, plain
 from regdesk.results.heads import Runs
@@ -179,7 +180,7 @@ def _strips(item: Item, body: QSizeF) -> Iterator[_Strip]:
         case Words(runs, voice):
             yield _Strip(4, keep=True)
             inset = _PADDING * (voice in SHADES)
-            for strip in _lines(runs, _font(BODY_POINTS), width - 2 * inset):
+            for strip in _lines(unbroken(runs), _font(BODY_POINTS), width - 2 * inset):
                 yield replace(strip, paint=partial(_shaded, strip, SHADES[voice], width)) if inset else strip
             yield _Strip(5)
         case PublicationTable():
@@ -196,7 +197,7 @@ def _strips(item: Item, body: QSizeF) -> Iterator[_Strip]:
                 size.height() * shrink + 6, partial(_figure, item.drawn, size, shrink), keep=bool(note)
             )
             if note:
-                yield from _lines(as_note(note), _font(SMALL_POINTS), width)
+                yield from _lines(unbroken(as_note(note)), _font(SMALL_POINTS), width)
 
 
 def _label(label: Label | None, width: float) -> Iterator[_Strip]:
@@ -288,7 +289,7 @@ def _table(table: PublicationTable, width: float) -> Iterator[_Strip]:
         yield replace(strip, keep=place < len(rows) + bool(table.note) <= _MOST_KEPT_TOGETHER, head=head)
     if table.footnote:
         yield _Strip(3, keep=True)
-        yield from _lines(table.footnote, font, width)
+        yield from _lines(unbroken(table.footnote), font, width)
     yield _Strip(4)
 
 
