@@ -320,6 +320,11 @@ class Model(ABC):
         return ""
 
     @property
+    def caveat_advice(self) -> str:
+        """What the user can do about `error_caveat`."""
+        return ""
+
+    @property
     def has_profile_intervals(self) -> bool:
         """`confidence_intervals` follow the likelihood, and are not estimate ± a margin."""
         return False

@@ -68,13 +68,15 @@ def frequency_notes(table: Table) -> list[Note]:
 
 def error_notes(model: Model) -> list[Note]:
     """For any result that shows standard errors, intervals or tests of this model."""
-    return [replace(note, fact=topic.of(model.spec)) for topic, note in _error_notes(model) if note.text]
+    return [replace(note, fact=topic.of(model.spec)) for topic, note in _error_notes(model)]
 
 
 def _error_notes(model: Model) -> Iterator[tuple[Topic, Note]]:
     spec, warning = model.spec, partial(Note, warns=True)
-    yield Topic.CAVEAT, warning(model.error_caveat)
-    yield Topic.MISFIT, warning(model.misfit)
+    if text := model.error_caveat:
+        yield Topic.CAVEAT, warning(f"{text} {model.caveat_advice}".strip(), published=text)
+    if text := model.misfit:
+        yield Topic.MISFIT, warning(f"{text} The check-up offers the remedy.", published=text)
     if spec.imputations:
         text = (
             f"Pooled over {spec.imputations:,} imputations (seed {spec.imputation_seed}). That "

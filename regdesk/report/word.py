@@ -119,7 +119,13 @@ def _add_caption(document: Document, label: Label | None, title: str) -> None:
     if label:
         bold = '<w:r><w:rPr><w:b/></w:rPr><w:t xml:space="preserve">{}</w:t></w:r>'.format
         sequence = f"{label.noun}_{label.series}" if label.series else label.noun
-        field = f'<w:fldSimple w:instr=" SEQ {sequence} \\* ARABIC ">{bold(label.number)}</w:fldSimple>'
+        mark = '<w:r><w:rPr><w:b/></w:rPr><w:fldChar w:fldCharType="{}"/></w:r>'.format
+        code = (
+            bold(f" SEQ {sequence} \\* ARABIC ")
+            .replace("w:t ", "w:instrText ")
+            .replace("w:t>", "w:instrText>")
+        )
+        field = mark("begin") + code + mark("separate") + bold(label.number) + mark("end")
         caption = caption.replace("</w:pPr>", f"</w:pPr>{bold(f'{label.noun} {label.series}')}{field}", 1)
     _append(document, caption)
 

@@ -44,7 +44,7 @@ def test_errors_tests_and_intervals_are_those_of_sandwich_and_lmtest():
     setup = f'd <- {r_data_frame(TABLE)}\nbasis <- attr(poly(d$x, 2), "coefs")'
     for spec, expected in zip(SPECS, r_json(setup, f"list({', '.join(map(check, SPECS))})"), strict=True):
         model = fit_model(TABLE, spec)
-        ends = model.interval(model.coefficients, model.std_errors)
+        ends = model.wald_intervals()
         ours = np.array([model.std_errors, model.statistics, model.p_values, *ends])[:, model.estimable]
         np.testing.assert_allclose(ours.ravel(), floats(expected), rtol=1e-8, err_msg=str(spec))
 

@@ -66,7 +66,7 @@ def sample(hint):
         return filled(hint)
     if isinstance(hint, type) and issubclass(hint, Enum):
         return list(hint)[-1]
-    return {int: 1, float: 0.25, str: "é <b>", typing.Any: [1.5, None, {"a": True}]}[hint]
+    return {bool: True, int: 1, float: 0.25, str: "é <b>", typing.Any: [1.5, None, {"a": True}]}[hint]
 
 
 def filled(kind, **chosen):

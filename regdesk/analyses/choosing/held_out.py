@@ -97,7 +97,10 @@ class HeldOut:
             return f"prediction_errors({models}, {settings})"
         return f"t(sapply({models}, {self.models[0].kind.r_function('refitted_errors')}, {settings}))"
 
-    def notes(self) -> Iterator[Note]:
+    def notes(self, about: str = "") -> Iterator[Note]:
+        return (replace(note, about=about) for note in dict.fromkeys(self._notes()))
+
+    def _notes(self) -> Iterator[Note]:
         if self.grouping:
             yield Note(
                 f"Whole groups of {self.unit} are held out, and predicted as typical ones. So these errors "

@@ -80,7 +80,7 @@ def _by_squares(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:
             comparison, "F test. Compare them by AIC, BIC, adjusted R² and prediction error."
         )
     yield from criteria_parts(comparison, errors)
-    yield from errors.notes()
+    yield from errors.notes("criteria")
     yield from criteria_words(comparison, errors)
 
 

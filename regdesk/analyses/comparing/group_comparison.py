@@ -60,7 +60,7 @@ def group_parts(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:
     yield RCall(errors.code("models"))
     labels = Field("model", "", comparison.names, Role.LABEL)
     yield ResultTable("criteria", "Prediction error", (labels, *errors.fields), digits=4)
-    yield from dict.fromkeys(errors.notes())
+    yield from errors.notes("criteria")
     yield from criteria_words(replace(comparison, models=likely), errors)
 
 

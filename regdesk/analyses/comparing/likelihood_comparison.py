@@ -179,12 +179,13 @@ def criteria_parts(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:
     yield RCall("\n".join(lines))
     fields = (labels, sizes, *shares, *criteria * ranked, *errors.fields)
     yield ResultTable("criteria", "Fit and prediction error", fields, digits=4)
-    yield from dict.fromkeys(errors.notes())
+    yield from errors.notes("criteria")
     if shares:
         yield Note(
             "A pseudo-R² is no share of variance, and cannot be set beside a linear model's R²."
             + " Each model's is at its own θ, so it can fall as terms are added."
-            * bool(models[0].extends_kind)
+            * bool(models[0].extends_kind),
+            about="criteria",
         )
     if not ranked:
         cause = (
@@ -192,8 +193,11 @@ def criteria_parts(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:
             if models[0].spec.firth
             else "A quasi model has no likelihood"
         )
-        yield Note(f"{cause}, so there is no AIC or BIC.")
+        yield Note(f"{cause}, so there is no AIC or BIC.", about="criteria")
         return
     if any(model.spec.cluster for model in models):
-        yield Note("AIC and BIC take the rows to be independent, so with clusters they favour larger models.")
+        yield Note(
+            "AIC and BIC take the rows to be independent, so with clusters they favour larger models.",
+            about="criteria",
+        )
     yield from criteria_words(comparison, errors)

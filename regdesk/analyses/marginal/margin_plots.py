@@ -11,6 +11,7 @@ from regdesk.engine.arrays import Floats
 from regdesk.models.predictors import Predictor
 from regdesk.results.plots import Axis, Band, Colour, Figure, Ink, Intervals, Layer, Line, Plot, PlotGrid
 from regdesk.results.wording import level_text
+from regdesk.support.phrases import listed
 
 CURVE_POINTS = 61
 MOST_LINES = 8
@@ -55,7 +56,10 @@ def interaction_plot(whole: ReferenceGrid, across: str, lines: Sequence[str]) ->
             x, layers = number_axis(predictor), banded_lines(values, drawn, colours)
         return Plot(title, x, Axis(y), tuple(layers), tuple(legend), group_keys=keys)
 
-    title = f"Estimated {scale.measure.value}, with {level_text(model.spec.level)} intervals ({model.name})"
+    title = (
+        f"Estimated {scale.quantity()} by {listed([across, *lines])}, with {level_text(model.spec.level)} "
+        f"intervals ({model.name})"
+    )
     if any(len(grid.values[name]) < len(whole.values[name]) for name in lines):
         title += f": the first {len(legend)} groups"
     if scale.categories and (lines or len(curves) > MOST_LINES):

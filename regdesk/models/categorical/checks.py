@@ -156,7 +156,7 @@ def unequal_odds_caveat(model: OrdinalModel) -> str:
         return ""
     return (
         "The odds ratios clearly differ between the cuts, and this model takes them to be equal. Its chances "
-        "for single categories are off, and may even move the wrong way. The check-up offers the remedy."
+        "for single categories are off, and may even move the wrong way."
     )
 
 

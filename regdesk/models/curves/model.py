@@ -253,11 +253,15 @@ class CurveModel(HasScatter, HasProfiles):
             them = "it" if self.undetermined.sum() == 1 else "them"
             return (
                 f"The data cannot determine {self.named(self.undetermined)}: very different values fit about "
-                f"as well, so do not report {them}. {self.remedy}"
+                f"as well, so do not report {them}."
             )
         if not (self.solution.converged[0] or self.has_corners):
-            return "The search did not settle, so these may not be the best values. Give starting values."
+            return "The search did not settle, so these may not be the best values."
         return ""
+
+    @property
+    def caveat_advice(self) -> str:
+        return self.remedy if self.undetermined.any() else "Give starting values."
 
     @property
     def remedy(self) -> str:

@@ -216,8 +216,12 @@ class GlmModel(ProjectionModel, HasProfiles):
             return ""
         return (
             f"The counts vary {self.fit.rss / self.df:.1f} times as much as {self.name} allows, so its "
-            "p-values may be far too small and its intervals too narrow. The check-up offers remedies."
+            "p-values may be far too small and its intervals too narrow."
         )
+
+    @property
+    def caveat_advice(self) -> str:
+        return "The check-up offers remedies."
 
     @property
     def canonical_link(self) -> str:

@@ -12,13 +12,16 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from PySide6 import QtPrintSupport
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor, QImage, QPdfWriter
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QMenu
 
+from regdesk.cli.main import main
 from regdesk.formula.spec import ModelSpec
 from regdesk.project.document import Document
 from regdesk.project.exports import current_results
+from regdesk.project.file import save_project
 from regdesk.ui.features.output import exporting
 from regdesk.ui.features.output.exporting import export_to
 from regdesk.ui.shell import live_results
@@ -27,6 +30,7 @@ from tests.helpers.figures import fill_in
 from tests.helpers.models import REFERENCE, case
 from tests.helpers.output import pick, right_click, show
 from tests.helpers.paths import skip_unless
+from tests.helpers.reports import moderation
 
 
 @pytest.fixture
@@ -222,3 +226,53 @@ def test_an_axis_label_goes_when_its_variable_does(user):
     (plot,) = current_results(user.session.document, user.session.context)[0].figures
     assert (plot.x.label, plot.y.label) == ("mass", "Yield (t)")
     assert plot.title.startswith("yield against mass")
+
+
+def outline_line(form, beginning):
+    (item,) = form.outline.findItems(beginning, Qt.MatchFlag.MatchStartsWith | Qt.MatchFlag.MatchRecursive)
+    return item
+
+
+def test_three_steps_and_a_moderation_plot_fit_three_pages_in_pdf_and_word(user, tmp_path):
+    show(user, moderation())
+    assert re.search(rb"Pages: +[23]\n", poppler("pdfinfo", export(user, tmp_path / "r.pdf")))
+    word = export(user, tmp_path / "word.docx")
+    skip_unless(shutil.which("soffice"), "needs LibreOffice")
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    command = ["soffice", profile, "--headless", "--convert-to", "pdf", "--outdir", tmp_path, word]
+    subprocess.run(command, capture_output=True, check=True)
+    assert re.search(rb"Pages: +[23]\n", poppler("pdfinfo", tmp_path / "word.pdf"))
+
+
+def test_the_forms_choices_are_previewed_remembered_and_followed_by_the_command_line(user, tmp_path):
+    show(user, moderation())
+    user.press("Export report")
+    form = user.dialog()
+    user.wait()
+    assert form.preview.count.text().startswith("2 pages")
+    assert outline_line(form, "Summary of M1.1").checkState(0) == Qt.CheckState.Unchecked
+    user.press("Everything")
+    user.wait()
+    assert int(form.preview.count.text().split()[0]) > 3
+    user.press("What a reader needs")
+    user.wait()
+    form.outline.setCurrentItem(outline_line(form, "Interaction plot"))
+    QTest.keyClick(form.outline, Qt.Key.Key_Space)
+    user.type(form.title, "Stress at work")
+    user.type(form.authors, "A. Student")
+    select(form.paper, "Letter")
+    select(form.format, "pdf")
+    user.press("Export…")
+    pdf = save_as(user, tmp_path / "r.pdf")
+    text = poppler("pdftotext", pdf, "-")
+    assert b"Stress at work A. Student" in b" ".join(text.split()) and b"Figure" not in text
+    assert b"612 x 792" in poppler("pdfinfo", pdf)
+    save_project(user.session.document, tmp_path / "p.regdesk", "")
+    assert main(["export", str(tmp_path / "p.regdesk"), str(tmp_path / "c.pdf")]) == 0
+    assert poppler("pdftotext", tmp_path / "c.pdf", "-") == text
+    assert main(["export", str(tmp_path / "p.regdesk"), str(tmp_path / "c.txt"), "--everything"]) == 0
+    assert "Summary of M1.1" in (tmp_path / "c.txt").read_text(encoding="utf-8")
+    user.press("Export report")
+    user.wait()
+    assert user.dialog().title.text() == "Stress at work"
+    assert outline_line(user.dialog(), "Interaction plot").checkState(0) == Qt.CheckState.Unchecked

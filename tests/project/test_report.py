@@ -1,0 +1,221 @@
+"""What a report holds: its methods, its outline, and each fact once."""
+
+import io
+import re
+import zipfile
+from dataclasses import replace
+
+import docx
+import numpy as np
+import pytest
+
+from regdesk import __version__
+from regdesk.formula.captions import Captions
+from regdesk.formula.conditions import condition_words
+from regdesk.formula.parser import parse
+from regdesk.formula.spec import ModelSpec, ParameterSetting
+from regdesk.project.derived import refreshed
+from regdesk.project.document import Document, Filter
+from regdesk.project.edits.recipes import Binned, Recoded
+from regdesk.project.exports import current_results
+from regdesk.project.hierarchy import with_steps
+from regdesk.project.outline import with_scope, with_tick
+from regdesk.project.panels import with_panels
+from regdesk.project.report_settings import WHOLE
+from regdesk.project.results import compute_block, context_for
+from regdesk.report.html_view import Drawing
+from regdesk.report.items import Console, Picture, Style, Title, Voice, Words
+from regdesk.report.pages import Cover, PaperSize
+from regdesk.report.publication import PublicationTable
+from regdesk.report.word import word_document
+from regdesk.support.errors import UserError
+from tests.helpers.every_kind import KINDS, outcomes, specs_of
+from tests.helpers.models import table_of
+from tests.helpers.reports import items_of, moderation, survey, text_of
+
+PIXEL = bytes.fromhex(
+    "89504e470d0a1a0a0000000d49484452000000010000000108000000003a7e9b55"
+    "0000000a49444154789c636000000002000148afa4710000000049454e44ae426082"
+)
+
+
+def labels(document):
+    return [str(item.label) for item in items_of(document) if isinstance(item, PublicationTable | Picture)]
+
+
+def test_the_methods_account_for_every_row_and_variable():
+    text = text_of(moderation())
+    # Row 1 is both under age and excluded by hand, and counts once: 250 - 24 - 2 - 6 = 218.
+    for statement in (
+        "The data had 250 rows.",
+        "Stress was the mean of 3 items (Q1, Q2 and Q3), with Q2 reverse-scored on a scale from 1 to 5",
+        "kept only if Age was at least 18, which excluded 24 rows (4 for lack of a value).",
+        "by hand removed 2 rows (rows 100 and 150). That left 224 rows.",
+        "Step 1 (M1.1) had Age and Gender; Step 2 (M1.2) added Stress (centred) and Support (centred);",
+        "removed 6 rows with missing values (in Support), leaving 218.",
+        "α = .05, with 95% confidence intervals",
+        f"regdesk {__version__}",
+    ):
+        assert text.count(statement) == 1, statement
+    assert not re.search("Filtered out|left out|same rows|scale\\(|`", text)
+
+
+def test_a_reader_gets_one_table_of_the_steps_and_everything_is_still_there():
+    document = moderation()
+    assert labels(document) == ["Table 1", "Figure 1"]
+    items = items_of(document)
+    assert not any(isinstance(item, Console) for item in items)
+    assert {item.voice for item in items if isinstance(item, Words)} == {Voice.REMARK}
+    assert text_of(document).count("the coefficient of Stress (centred) × Support (centred)") == 1
+    whole = with_scope(document, everything=True)
+    titles = [item.text for item in items_of(whole) if isinstance(item, Title) and item.level == 2]
+    assert titles == [result.title for result in current_results(document, context_for(document))]
+    assert "Filtered out" not in text_of(whole)
+
+
+def test_without_the_methods_a_fact_is_said_where_it_first_applies():
+    document = moderation()
+    assert text_of(replace(document, report=replace(document.report, methods=False))).count("26 of 250") == 1
+    record = text_of(document, Style())
+    assert record.count("26 of 250") == 1 and "> summary(M1.1)" in record and "Method" not in record
+
+
+def test_unticking_the_steps_brings_back_each_models_table():
+    document = moderation()
+    (steps,) = [block for block in document.blocks if block.analysis == "compare"]
+    assert labels(with_tick(document, steps.id, WHOLE, False)) == [
+        "Table 1",
+        "Table 2",
+        "Table 3",
+        "Figure 1",
+    ]
+    assert labels(with_tick(document, document.blocks[-1].id, "figure:0", False)) == ["Table 1"]
+    for block in document.blocks:
+        document = with_tick(document, block.id, WHOLE, False)
+    with pytest.raises(UserError, match="Nothing is ticked"):
+        items_of(document)
+
+
+def test_a_warning_outlives_the_summary_that_gave_it():
+    table = outcomes()
+    twice = replace(table["x"], name="twice", values=2 * table["x"].values)
+    document = Document(replace(table, columns=(*table.columns, twice)))
+    steps = with_steps(document, ModelSpec("count ~ x + h + twice", kind="poisson"), ["count ~ x"], None)
+    (summary,) = [each for each in steps.blocks if each.analysis == "summary" and each.model_ids == [2]]
+    aliased = next(n for n in compute_block(steps, summary, context_for(steps)).result.notes if "twice" in n)
+    text = text_of(steps)
+    assert labels(steps) == ["Table 1"] and text.count(f"M1: {aliased}") == 1
+    assert text.count("as much as M1 allows") == text.count("as much as M1.1 allows") == 1
+    alone = document.with_new_model(ModelSpec("count ~ x + twice", kind="poisson"), ("summary", "anova"))
+    text = text_of(with_tick(alone, 1, WHOLE, False), Style(publication=True, words=False))
+    assert aliased in text and text.count("p-values may be far too small") == 1 and "check-up" not in text
+
+
+def test_checks_go_to_the_appendix_with_their_heading_and_note():
+    document = survey().with_new_model(ModelSpec("wellbeing ~ stress + age"))
+    for analysis, options in (
+        ("heading", {"text": "Assumptions"}),
+        ("vif", {"model": 1}),
+        ("note", {"text": "All is well."}),
+        ("heading", {"text": "Plots"}),
+        ("fitted-curve", {"model": 1}),
+        ("fitted-curve", {"model": 1}),
+        ("f-distribution", {"model": 1}),
+    ):
+        document = document.with_new_block(analysis, options)
+    assert labels(document)[:3] == ["Table 1", "Figure 1", "Table A1"]
+    assert re.search("Plots .* Appendix: checks =+ Assumptions .* All is well.$", text_of(document))
+
+
+def test_a_plot_that_is_a_panel_is_not_shown_alone_too():
+    document = survey()
+    for x in ("age", "stress"):
+        document = document.with_new_block("scatter", {"x": x, "y": "wellbeing"})
+    context = context_for(document)
+    chosen = [(block.id, compute_block(document, block, context).result, 0) for block in document.blocks]
+    assert [each for each in labels(with_panels(document, chosen, 2)) if "Figure" in each] == ["Figure 1"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_has_its_methods_and_one_table(kind):
+    document = Document(outcomes(n=120)).with_new_model(*specs_of(kind, "x + z"))
+    text = text_of(document)
+    method = "quasi-likelihood" if "quasi" in kind else "maximum likelihood"
+    assert re.search(f"Model M1 was an? [^.]+ regression of [^.]+, fitted by {method}", text)
+    assert text.count("missing values") == 1 and "(in z), leaving 118" in text
+    assert labels(document) == ["Table 1"] and "press" not in text
+
+
+@pytest.mark.parametrize(
+    ("spec", "once"),
+    [
+        (ModelSpec("amount ~ x + (x | site)"), ["correlated random intercepts and slopes of x by site"]),
+        (ModelSpec("amount ~ x + z", imputations=20), ["2 of z", "imputed 20 times", "Rubin's rules"]),
+        (ModelSpec("amount ~ x", cluster="site"), ["were clustered by site (31 clusters)", "so few"]),
+        (ModelSpec("amount ~ x", se="HC3", level=0.99), ["robust to unequal variance", "α = .01, with 99%"]),
+        (
+            ModelSpec("amount ~ 0 + x", weights="time"),
+            ["was no intercept", "weighted by time", "through zero"],
+        ),
+        (
+            ModelSpec("amount ~ x", curve="exponential-growth", parameters=(ParameterSetting("K", low=0),)),
+            ["nonlinear regression (Exponential growth)", "K was constrained to be at least 0"],
+        ),
+    ],
+)
+def test_the_settings_of_a_model_are_said_once(spec, once):
+    text = text_of(Document(outcomes()).with_new_model(spec))
+    assert [text.count(each) for each in once] == [1] * len(once)
+    assert ", using " not in text
+
+
+def test_totals_and_recodings_are_in_words_and_unused_variables_are_not():
+    table = table_of(x=np.arange(12.0), y=np.arange(12.0) ** 1.5 % 7, g=list("abc" * 4))
+    made = {
+        "band": Binned("x", (3, 7)).expression(table),
+        "pair": Recoded("g", {"a": "first", "b": "first", "c": "last"}).expression(table),
+        "unused": "x^2",
+    }
+    columns = (replace(table["x"], name=name, expression=text) for name, text in made.items())
+    table = replace(table, columns=(*table.columns, *columns), set_aside={11: "Total"})
+    document = refreshed(Document(table, excluded_ids=frozenset({11}), filters=(Filter("x > 99", False),)))
+    text = text_of(document.with_new_model(ModelSpec("y ~ band + pair")))
+    assert "band was x in groups, cut after 3 and 7." in text
+    assert "pair was g recoded (a and b as first; c as last)." in text
+    assert "set aside (1 row). That left 11 rows." in text
+    assert "unused" not in text and "kept only" not in text
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        ("a > 1 & b == 'x' | c <= -2", "(a was above 1 and b was x) or c was at most −2"),
+        ("a != 1 & (b < 2 | is.na(b))", "a was not 1 and (b was below 2 or b was missing)"),
+        ("!(g %in% c('p', 'q'))", "g was not one of p, q"),
+        ("!(a > 1 & b > 1)", "it was not the case that (a was above 1 and b was above 1)"),
+    ],
+)
+def test_a_filter_in_words(code, words):
+    assert condition_words(parse(code), Captions()) == words
+
+
+def test_word_gets_styles_fields_svg_and_a_current_mode():
+    document = moderation().with_new_block("vif", {"model": 3})
+    document = replace(document, report=replace(document.report, title="A <b> title", authors="Ann & Bo"))
+    cover = Cover("A <b> title", "Ann & Bo", PaperSize.LETTER)
+    content = word_document(cover, items_of(document), lambda _: Drawing(PIXEL, 600, 400, b"<svg/>"))
+    word, members = docx.Document(io.BytesIO(content)), zipfile.ZipFile(io.BytesIO(content))
+    assert [(each.style.name, each.text) for each in word.paragraphs[:3]] == [
+        ("Title", "A <b> title"),
+        ("Author", "Ann & Bo"),
+        ("Heading 1", "Method"),
+    ]
+    assert (word.sections[0].page_width.inches, word.core_properties.author) == (8.5, "Ann & Bo")
+    captions = [each.text.split("\n")[0] for each in word.paragraphs if each.style.name == "Caption"]
+    assert captions[:3] == ["Table 1", "Figure 1", "Table A1"]
+    body, sheet = (members.read(f"word/{name}.xml").decode() for name in ("document", "styles"))
+    assert re.findall(r"SEQ (\w+)", body)[:3] == ["Table", "Figure", "Table_A"]
+    assert set(re.findall(r'Style w:val="(\w+)"', body)) <= set(re.findall(r'styleId="(\w+)"', sheet))
+    assert word.part.related_parts[re.search(r'svgBlip[^>]*r:embed="(\w+)"', body)[1]].blob == b"<svg/>"
+    assert members.read("word/media/image1.png") == PIXEL
+    assert re.search(r'"compatibilityMode"[^>]*w:val="15"', members.read("word/settings.xml").decode())
