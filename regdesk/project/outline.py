@@ -12,7 +12,7 @@ from regdesk.project.panels import number_of, plots_in
 from regdesk.project.report_settings import WHOLE, ReportSettings
 from regdesk.project.results import request_of
 from regdesk.report.items import Style, shown_parts
-from regdesk.results.figure_names import name_of
+from regdesk.results.figure_names import is_same_picture, name_of
 from regdesk.results.own_text import Heading, Remark, own_text
 from regdesk.results.plots import Plot, PlotGrid
 from regdesk.results.result import Layout, Note, Part, Result, ResultTable, Sentence
@@ -91,6 +91,7 @@ def outline_of(document: Document, results: Sequence[Result], context: Context, 
         _drop_repeats(entries, hosts, context)
         for entry in entries:
             _shorten(entry, entries, context)
+        _drop_repeated_plots(entries)
         for entry in entries:
             entry.exhibits |= _exhibits(entry.result, style)
         _hand_on(entries, hosts, context)
@@ -174,15 +175,6 @@ def _drop_repeats(entries: Sequence[Entry], hosts: Mapping[int, Entry], context:
 def _shorten(entry: Entry, entries: Sequence[Entry], context: Context) -> None:
     if not entry.is_ticked:
         return
-    if entry.in_appendix:
-        # Several checks may point to one plot.
-        made = [
-            (key, part.as_made or part)
-            for key, part in zip(entry.result.keys, entry.result.parts, strict=True)
-            if isinstance(part, Plot)
-        ]
-        names = [name_of([plot], 0) for _, plot in made]
-        entry.set_hidden({key: True for at, (key, _) in enumerate(made) if names[at] in names[:at]})
     if entry.shows(_REGRESSION):
         entry.result = replace(entry.result, title=f"Model {context.spec(entry.block.model_ids[0]).name}")
     if entry.shows(_MODELS):
@@ -202,6 +194,25 @@ def _shorten(entry: Entry, entries: Sequence[Entry], context: Context) -> None:
                     zip(source.result.keys, source.result.parts, strict=True),
                 )
                 source.set_hidden({key: True for key, part in parts if part is plot})
+
+
+def _drop_repeated_plots(entries: Sequence[Entry]) -> None:
+    """Several checks may point to one plot, each with its own marks. A plot that the user has styled
+    stays.
+    """
+    shown: list[Plot] = []
+    for entry in entries:
+        own: list[Plot] = []
+        for key, part in zip(entry.result.keys, entry.result.parts, strict=True):
+            if isinstance(part, Plot) and entry.shows(key):
+                plot = part.as_made or part
+                is_repeat = any(is_same_picture(plot, each) for each in shown) or (
+                    entry.in_appendix and any(name_of([plot], 0) == name_of([each], 0) for each in own)
+                )
+                if is_repeat and not (entry.block.figure_styles or entry.block.figure_labels):
+                    entry.set_hidden({key: True})
+                own += [plot] * entry.shows(key)
+        shown += own
 
 
 def _hand_on(entries: Sequence[Entry], hosts: Mapping[int, Entry], context: Context) -> None:

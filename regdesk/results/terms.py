@@ -96,10 +96,12 @@ def _stands_at(text: str, at: int, name: str) -> bool:
     """Whole, and not as the beginning of a longer word."""
     end = at + len(name)
     is_word = name.casefold() in _our_words()[1]
+    # Our own sentences begin with a capital.
+    is_subject = not at and name[0].islower() and text.startswith((" is ", " has "), end)
     is_equated = text.startswith(" = ", end) and (not at or text.endswith(", ", 0, at))
     if (
         is_word
-        and not is_equated
+        and not (is_subject or is_equated)
         and not (_BEFORE_NAME.search(text[max(at - 12, 0) : at]) and _AFTER_NAME.match(text, end))
     ):
         return False

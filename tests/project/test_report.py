@@ -127,6 +127,14 @@ def test_checks_go_to_the_appendix_with_their_heading_and_note():
     assert re.search("Plots .* Appendix: checks =+ Assumptions .* All is well.$", text_of(document))
 
 
+def test_a_plot_that_two_analyses_make_is_shown_once():
+    document = moderation()
+    figures = [each for each in labels(document.with_new_block("slopes", {"model": 3})) if "Figure" in each]
+    assert figures == ["Figure 1", "Figure 2"]
+    other = document.with_new_block("interaction-plot", {"model": 3, "at": {"age": ["20"]}})
+    assert labels(other) == ["Table 1", "Figure 1", "Figure 2"]
+
+
 def test_a_plot_that_is_a_panel_is_not_shown_alone_too():
     document = survey()
     for x in ("age", "stress"):

@@ -1,10 +1,12 @@
 """How a mixed model fits, and what to beware of, in words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from regdesk.models.mixed.model import MixedModel
 from regdesk.models.mixed.slopes import glaring_slope
 from regdesk.models.random_words import layout_text, share_reading, spread_readings
+from regdesk.results.facts import Topic
 from regdesk.results.plots import Link
 from regdesk.results.result import Offer, Part
 from regdesk.results.wording import apa_r_squared, bounded, sentence
@@ -29,7 +31,7 @@ def fit_words(model: MixedModel) -> Iterator[Part]:
     yield from spread_readings(model)
     yield share_reading(model)
     groups = listed([f"{grouping.title} ({grouping.count:,} groups)" for grouping in model.groupings])
-    yield sentence(
+    fitting = sentence(
         f"A {model.kind.title} model of {model.outcome_label} was fitted by {model.method} to {model.n:,} "
         f"observations, grouped by {groups}; marginal ",
         apa_r_squared(model.marginal_r_squared),
@@ -37,6 +39,7 @@ def fit_words(model: MixedModel) -> Iterator[Part]:
         apa_r_squared(model.conditional_r_squared),
         f", ICC = {bounded(model.icc)}.",
     )
+    yield replace(fitting, fact=Topic.FITTING.of(model.spec))
     yield Offer("Test how much the groups differ", Link("variances", {"model": model.spec.id}))
     if model.schema.terms:
         yield Offer("Plot each group's line", Link("group-lines", {"model": model.spec.id}))

@@ -234,7 +234,8 @@ def outline_line(form, beginning):
 
 
 def test_three_steps_and_a_moderation_plot_fit_three_pages_in_pdf_and_word(user, tmp_path):
-    show(user, moderation())
+    document = moderation()
+    show(user, document.with_new_block("slopes", {"model": document.models[-1].id}))
     assert re.search(rb"Pages: +[23]\n", poppler("pdfinfo", export(user, tmp_path / "r.pdf")))
     word = export(user, tmp_path / "word.docx")
     skip_unless(shutil.which("soffice"), "needs LibreOffice")
