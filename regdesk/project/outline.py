@@ -103,7 +103,8 @@ def _entry(block: Block, result: Result, style: Style) -> Entry:
     # What is hidden in the output stays hidden, and is no line of the outline.
     ticks = {key: is_hidden for key, is_hidden in ticks.items() if not result.hidden.get(key)}
     ticked = replace(result, hidden={**result.hidden, **ticks})
-    return Entry(block, ticked, _exhibits(result, style) | _exhibits(ticked, style))
+    listing = replace(result, hidden={**result.hidden, **dict.fromkeys(ticks, False)})
+    return Entry(block, ticked, _exhibits(listing, style))
 
 
 def _exhibits(result: Result, style: Style) -> dict[str, str]:

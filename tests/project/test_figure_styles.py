@@ -203,7 +203,8 @@ def test_a_saved_project_keeps_every_kind_of_style(tmp_path):
 def test_the_command_line_exports_in_the_saved_styles(tmp_path):
     out = tmp_path / "report.html"
     subprocess.run(
-        [sys.executable, "-m", "regdesk", "export", VERSIONS / "2-figures.regdesk", out], check=True
+        [sys.executable, "-m", "regdesk", "export", VERSIONS / "2-figures.regdesk", out, "--everything"],
+        check=True,
     )
     found = re.findall(r'base64,([^"]+)', out.read_text("utf-8"))
     first, *others = (QImage.fromData(base64.b64decode(each)) for each in found)
