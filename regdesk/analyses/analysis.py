@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import regdesk.analyses
@@ -18,6 +19,7 @@ from regdesk.models.notes import exclusion_notes, frequency_notes
 from regdesk.models.pooling.model import PooledModel
 from regdesk.models.requirements import not_for, not_pooled
 from regdesk.models.terms import terms_of
+from regdesk.results.audience import has_readers
 from regdesk.results.plots import Link
 from regdesk.results.result import Offer, Part, Result
 from regdesk.support.errors import UserError
@@ -98,26 +100,44 @@ class Analysis:
         result = (self.pooled if is_pooled and self.pooled else self.compute)(context.table, **arguments)
         parts = [part for part in result.parts if _can_be_taken(part, context)]
         parts += [*exclusion_notes(context.table), *frequency_notes(context.table)]
-        return replace(result, parts=tuple(parts), terms=terms_of(arguments.values()))
+        terms = terms_of(arguments.values()) if has_readers() else result.terms
+        return replace(result, parts=tuple(parts), terms=terms)
 
 
 def _can_be_taken(part: Part, context: Context) -> bool:
-    """False for an offer of an analysis that would refuse."""
+    """False for an offer that nobody will see, or of an analysis that would refuse."""
     match part:
+        case Offer() if not has_readers():
+            return False
         case Offer(step=Link(name, options)):
-            return not catalogue()[name]._refusals(context, options)
+            return not find_analysis(name)._refusals(context, options)
     return True
+
+
+def _declared_in(module: str) -> Analysis | None:
+    return getattr(importlib.import_module(module), "ANALYSIS", None)
 
 
 @cache
 def catalogue() -> dict[str, Analysis]:
     """By name, in menu order."""
     modules = pkgutil.walk_packages(regdesk.analyses.__path__, "regdesk.analyses.")
-    found = filter(None, (getattr(importlib.import_module(each.name), "ANALYSIS", None) for each in modules))
+    found = filter(None, (_declared_in(each.name) for each in modules))
     return {analysis.name: analysis for analysis in sorted(found, key=lambda analysis: analysis.order)}
 
 
+@cache
+def known_analysis(name: str) -> Analysis | None:
+    """One in a file of its own name is found without loading all the others."""
+    for path in Path(__file__).parent.glob("*/*.py"):
+        if path.stem == name.replace("-", "_"):
+            analysis = _declared_in(f"regdesk.analyses.{path.parent.name}.{path.stem}")
+            if analysis and analysis.name == name:
+                return analysis
+    return catalogue().get(name)
+
+
 def find_analysis(name: str) -> Analysis:
-    if name not in catalogue():
+    if (analysis := known_analysis(name)) is None:
         raise UserError(f"There is no analysis called “{name}”.{suggestion(name, catalogue())}")
-    return catalogue()[name]
+    return analysis

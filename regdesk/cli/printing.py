@@ -12,6 +12,7 @@ from regdesk.project.document import Document
 from regdesk.project.results import context_for
 from regdesk.report.json_view import result_json
 from regdesk.report.r_text import result_text
+from regdesk.results.audience import audience
 from regdesk.results.readable import readable
 from regdesk.results.result import Reading, Result, Sentence
 
@@ -21,14 +22,17 @@ def add_output_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--words", action="store_true", help="also put the results into words")
 
 
-def compute_shown(document: Document, fits: Context | None = None) -> dict[str, Result]:
+def compute_shown(
+    document: Document, fits: Context | None = None, in_words: bool = True
+) -> dict[str, Result]:
     """By analysis. One that cannot be computed is bad input."""
     context = context_for(document, fits)
-    return {b.analysis: find_analysis(b.analysis).run(context, b.options) for b in document.blocks}
+    with audience(readers=in_words):
+        return {b.analysis: find_analysis(b.analysis).run(context, b.options) for b in document.blocks}
 
 
 def print_results(document: Document, arguments: argparse.Namespace) -> None:
-    print_computed(document, compute_shown(document), arguments)
+    print_computed(document, compute_shown(document, in_words=arguments.words), arguments)
 
 
 def print_computed(document: Document, results: dict[str, Result], arguments: argparse.Namespace) -> None:

@@ -12,7 +12,7 @@ from regdesk.models.model import Model
 from regdesk.models.parts import spans_constant
 from regdesk.models.predictors import values_in
 from regdesk.results.plots import Link
-from regdesk.results.result import Offer, Part, Reading
+from regdesk.results.result import Offer, Reading, Words
 from regdesk.results.wording import level_text, number, number_range
 from regdesk.support.phrases import listed
 
@@ -23,7 +23,7 @@ stays quick.
 """
 
 
-def effect_readings(model: Model) -> list[Part]:
+def effect_readings(model: Model) -> list[Words]:
     if model.is_perfect:
         return []
     places, most = np.arange(model.n), _MOST_CHANCES // max(len(model.outcome_scale.categories), 2)

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from regdesk.models.model import Model
-from regdesk.results.result import Part, Reading
+from regdesk.results.result import Reading, Words
 from regdesk.results.wording import apa_r_squared, apa_test, sentence, short_of_one
 
 
-def fit_words(model: Model) -> Iterator[Part]:
+def fit_words(model: Model) -> Iterator[Words]:
     if not (model.pseudo_r_squared and (test := model.overall_test).p_value >= 0):
         return
     quantity, (name, share) = model.outcome_scale.quantity(), next(iter(model.pseudo_r_squared.items()))

@@ -39,7 +39,7 @@ from regdesk.models.outcome_scale import OutcomeScale
 from regdesk.models.residuals import DiagnosticResiduals
 from regdesk.results.checks import Check
 from regdesk.results.hypothesis_test import HypothesisTest
-from regdesk.results.result import Note, Part
+from regdesk.results.result import Note, Part, Words
 from regdesk.support.errors import UserError
 from regdesk.support.progress import checkpoint
 from regdesk.support.sharing import cached_property
@@ -84,8 +84,8 @@ class ModelKind:
     """R's `summary`, with its call."""
     notes: Callable[[Any], Iterable[str | Note]]
     """On whatever is unusual about a fit of this kind."""
-    fit_words: Callable[[Any], Iterable[Part]]
-    effect_words: Callable[[Any], Iterable[Part]]
+    fit_words: Callable[[Any], Iterable[Words]]
+    effect_words: Callable[[Any], Iterable[Words]]
     checks: Callable[[Any], Sequence[Callable[[], Check]]]
     made_for: str = "a number"
     """The outcomes that call for it, to follow its title in a list."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from regdesk.analyses.analysis import catalogue
+from regdesk.analyses.analysis import known_analysis
 from regdesk.analyses.options import Option
 from regdesk.data.column import Column
 from regdesk.data.readers import Imported
@@ -84,7 +84,7 @@ class Block:
         return self if styles == self.figure_styles else replace(self, figure_styles=styles)
 
     def given(self) -> list[tuple[Option, Any]]:
-        analysis = catalogue().get(self.analysis)
+        analysis = known_analysis(self.analysis)
         return [] if analysis is None else list(analysis.given(self.options))
 
     @property

@@ -235,7 +235,9 @@ class Refusal(UserError):
         self.offers = offers
 
 
-Part = RCall | Verbatim | ResultTable | Note | Reading | Sentence | Offer | Plot | PlotGrid
+Words = Reading | Sentence | Offer
+"""What R's text and the JSON can do without."""
+Part = RCall | Verbatim | ResultTable | Note | Words | Plot | PlotGrid
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,7 @@ from regdesk.models.model import HasTerms, Model
 from regdesk.models.parts import scale_text
 from regdesk.models.significance import method_name
 from regdesk.results import heads
+from regdesk.results.audience import has_readers
 from regdesk.results.digits import decimals_for, fixed
 from regdesk.results.result import INDENT, Field, Layout, Note, Part, ResultTable, Role
 from regdesk.results.wording import (
@@ -141,15 +142,15 @@ def _standardised(model: LinearModel) -> Floats:
     divisor = (model.n - 1) * (1 if weights is None else weights.mean())
 
     def deviations(index: int) -> Floats:
-        if index in alone and not schema.origins:
-            # Below the intercept's line, the factor has the centred sums of squares, so the rows are not
-            # read.
-            return np.asarray(np.linalg.norm(model.fit.factor[1:, alone[index]], axis=0) / math.sqrt(divisor))
         lines = np.atleast_2d(model.design.variable(index))
         return np.array([weighted_mean_and_sd(line, weights)[1] for line in lines])
 
     numeric = [index for index in (0, *schema.predictors) if not schema.variables[index].levels]
-    scales = dict(zip(numeric, in_parallel(deviations, numeric), strict=True))
+    of_rows = [index for index in numeric if index not in alone or schema.origins]
+    scales = dict(zip(of_rows, in_parallel(deviations, of_rows), strict=True))
+    # Below the intercept's line, the factor has the centred sums of squares, so the rows are not read.
+    in_factor = np.linalg.norm(model.fit.factor[1:], axis=0) / math.sqrt(divisor)
+    scales |= {index: in_factor[alone[index]] for index in numeric if index not in scales}
     factors = np.full(len(model.names), np.nan)
     for term in schema.terms:
         product: Floats = np.ones(1)
@@ -172,7 +173,8 @@ def with_regression_table(
 ) -> tuple[list[Part], list[Part]]:
     """The parts of a summary with the table before that of R's coefficients, and the words on one term."""
     tables = {part.name: part for part in summary if isinstance(part, ResultTable)}
-    if "coefficients" not in tables:
+    # A term that was asked for may get a note, which everybody sees.
+    if "coefficients" not in tables or not (has_readers() or term):
         return list(summary), []
     captions = Captions.from_columns(model.variables)
     lines = coefficients_of(model, captions)

@@ -16,6 +16,7 @@ from regdesk.models.r_code import fit_code
 from regdesk.models.redundancy import redundancies
 from regdesk.models.reused_labels import reuse_advice
 from regdesk.models.standards import calibrated_number, sole_number
+from regdesk.results.audience import for_readers
 from regdesk.results.error_labels import with_error_labels
 from regdesk.results.plots import FormLink, Link
 from regdesk.results.result import (
@@ -36,11 +37,11 @@ def compute(table: Table, model: Model, term: str | None = None) -> Result:
         *kind_advice(model),
         *(grouping_advice(model) if isinstance(model, ProjectionModel) else ()),
         *model_notes(model),
-        *gap_offers(model),
-        *model.kind.fit_words(model),
+        *for_readers(gap_offers, model),
+        *for_readers(model.kind.fit_words, model),
         *on_term,
-        *model.kind.effect_words(model),
-        *_one_predictor_offers(model),
+        *for_readers(model.kind.effect_words, model),
+        *for_readers(_one_predictor_offers, model),
     ]
     return Result(f"Summary of {model.name}", with_error_labels(parts, model.spec))
 

@@ -13,7 +13,7 @@ from regdesk.models.curves.offers import curve_offers
 from regdesk.models.curves.r_calls import curve_formula, derived_code
 from regdesk.models.r_code import model_name, rows_deleted_by_r
 from regdesk.results import heads
-from regdesk.results.result import Field, Layout, Part, RCall, Reading, ResultTable, Role, Verbatim
+from regdesk.results.result import Field, Layout, Part, RCall, Reading, ResultTable, Role, Verbatim, Words
 from regdesk.results.wording import bounded, level_text, number, number_range, plain_name
 from regdesk.support.phrases import counted, listed
 
@@ -97,7 +97,7 @@ def fit_notes(model: CurveModel) -> Iterator[str]:
             )
 
 
-def fit_words(model: CurveModel) -> Iterator[Part]:
+def fit_words(model: CurveModel) -> Iterator[Words]:
     if not model.is_perfect:
         weighted = "" if model.frame.weights is None else " for a row of typical weight"
         yield Reading(
@@ -108,7 +108,7 @@ def fit_words(model: CurveModel) -> Iterator[Part]:
     yield from curve_offers(model)
 
 
-def parameter_words(model: CurveModel) -> Iterator[Part]:
+def parameter_words(model: CurveModel) -> Iterator[Words]:
     if not model.equation.curve or model.is_perfect or len(model.names) > _MOST_IN_WORDS:
         return
     variables = {"x": plain_name(model.schema.variables[1].label), "y": plain_name(model.outcome_label)}

@@ -7,12 +7,12 @@ from regdesk.models.linear.model import LinearModel
 from regdesk.models.parts import spans_constant
 from regdesk.models.refits import with_intercept
 from regdesk.models.standards import looks_like_standards
-from regdesk.results.result import Part, Reading
+from regdesk.results.result import Reading, Words
 from regdesk.results.wording import apa_r_squared, apa_test, bounded, number, percent, sentence, short_of_one
 from regdesk.support.phrases import counted
 
 
-def fit_words(model: LinearModel) -> Iterator[Part]:
+def fit_words(model: LinearModel) -> Iterator[Words]:
     if not model.model_df or model.is_perfect or not math.isfinite(model.centred_r_squared):
         return
     outcome = model.outcome_label + " beyond the offset" * bool(model.schema.formula.offsets)

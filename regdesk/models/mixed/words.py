@@ -8,7 +8,7 @@ from regdesk.models.mixed.slopes import glaring_slope
 from regdesk.models.random_words import layout_text, share_reading, spread_readings
 from regdesk.results.facts import Topic
 from regdesk.results.plots import Link
-from regdesk.results.result import Offer, Part
+from regdesk.results.result import Offer, Words
 from regdesk.results.wording import apa_r_squared, bounded, sentence
 from regdesk.support.phrases import listed
 
@@ -25,7 +25,7 @@ def fit_notes(model: MixedModel) -> Iterator[str]:
     yield layout_text(model.groupings)
 
 
-def fit_words(model: MixedModel) -> Iterator[Part]:
+def fit_words(model: MixedModel) -> Iterator[Words]:
     if model.misfit and (slope := glaring_slope(model)):
         yield slope.offer
     yield from spread_readings(model)

@@ -29,6 +29,7 @@ from regdesk.results.result import (
     Reading,
     ResultTable,
     Role,
+    Words,
 )
 from regdesk.results.wording import apa_r_squared, apa_test, bounded, level_text, percent, sentence
 from regdesk.support.phrases import counted, listed
@@ -150,7 +151,7 @@ def notes(model: PooledModel) -> Iterator[str | Note]:
         yield f"With {spec.imputations:,} imputations, another seed could change the p-values noticeably."
 
 
-def fit_words(model: PooledModel) -> Iterator[Part]:
+def fit_words(model: PooledModel) -> Iterator[Words]:
     if not (model.model_df and model.schema.intercept):
         return
     test, outcome = model.overall_test, model.outcome_label

@@ -1,0 +1,42 @@
+"""Leaving out what only readers see changes nothing that the others get."""
+
+import numpy as np
+import pytest
+
+from regdesk.analyses.analysis import catalogue, find_analysis
+from regdesk.formula.spec import ModelSpec
+from regdesk.models.kinds import kinds
+from regdesk.report.json_view import result_json
+from regdesk.report.r_text import result_text
+from regdesk.results.audience import audience
+from regdesk.results.result import Note, Words
+from tests.helpers.models import analyse, table_of
+from tests.helpers.outcomes import drawn_outcome
+
+SPECS = [
+    *(ModelSpec("y ~ x * g + z + twice", kind=kind) for kind in kinds()),
+    ModelSpec("y ~ x + (1 | site)"),
+    ModelSpec("y ~ x + z", imputations=5),
+    ModelSpec("y ~ a + b * exp(x)", curve="typed"),
+]
+
+
+@pytest.mark.parametrize("term", [None, "absent"])
+@pytest.mark.parametrize("spec", SPECS, ids=lambda spec: f"{spec.kind} {spec.formula}")
+def test_a_summary_without_words_has_every_number_and_warning(spec, term):
+    random = np.random.default_rng(1)
+    x, z = random.normal(size=(2, 240))
+    site = np.arange(240) // 12
+    table = table_of(x=x, twice=2 * x, z=np.where(z > 1.5, np.nan, z), g=list("ab") * 120, site=site)
+    table = table.with_column(drawn_outcome(spec.kind, "y", x / 2 + random.normal(size=20)[site], random))
+    whole = analyse("summary", table, spec, term=term)
+    with audience(readers=False):
+        bare = analyse("summary", table, spec, term=term)
+    assert result_text(bare, (Note,)) == result_text(whole, (Note,))
+    assert result_json(bare) == result_json(whole)
+    assert any(isinstance(part, Words) for part in whole.parts)
+    assert not any(isinstance(part, Words) for part in bare.parts)
+
+
+def test_each_analysis_is_found_by_its_name():
+    assert {name: find_analysis(name) for name in catalogue()} == catalogue()
