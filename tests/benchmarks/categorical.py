@@ -2,12 +2,9 @@
 
 import numpy as np
 
-from regdesk.formula.spec import ModelSpec
-from regdesk.report.r_text import result_text
 from tests.benchmarks import rivals
-from tests.benchmarks.inputs import csv_file, formula_of, numbers
-from tests.benchmarks.timing import report, timed
-from tests.helpers.models import analyse, table_of
+from tests.benchmarks.inputs import csv_file, numbers
+from tests.benchmarks.summaries import report_summary
 
 _ROWS, _PREDICTORS, _LEVELS = 100_000, 10, 5
 
@@ -20,10 +17,8 @@ def _ratings():
     return columns, csv_file(f"ratings-{_ROWS}-{_PREDICTORS}", lambda: columns)
 
 
-def _aic(kind, columns):
-    result = analyse("summary", table_of(**columns), ModelSpec(formula_of(columns), kind=kind))
-    result_text(result, words=())
-    return result.tables["fit"]["AIC"][0]
+def _aic(tables):
+    return tables["fit"]["AIC"][0]
 
 
 def _in_r(path, fit):
@@ -38,12 +33,26 @@ def ordinal():
         "clm": _in_r(path, "ordinal::clm(y ~ ., data = d)"),
         "polr": _in_r(path, "MASS::polr(y ~ ., d, Hess = TRUE)"),
     }
-    ours = timed(lambda: _aic("ordinal", columns))
-    report("Ordinal fit and summary, 100,000 × 10, five levels", ours, peers, 10, agree_within=1e-4)
+    report_summary(
+        "Ordinal fit and summary, 100,000 × 10, five levels",
+        columns,
+        "ordinal",
+        _aic,
+        peers,
+        10,
+        agree_within=1e-4,
+    )
 
 
 def multinomial():
     columns, path = _ratings()
     peer = _in_r(path, "nnet::multinom(y ~ ., d, trace = FALSE, model = TRUE)")
-    ours = timed(lambda: _aic("multinomial", columns))
-    report("Multinomial fit and summary, the same", ours, {"multinom": peer}, 20, agree_within=1e-4)
+    report_summary(
+        "Multinomial fit and summary, the same rows",
+        columns,
+        "multinomial",
+        _aic,
+        {"multinom": peer},
+        20,
+        agree_within=1e-4,
+    )

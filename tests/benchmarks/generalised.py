@@ -7,26 +7,21 @@ import tracemalloc
 import numpy as np
 from scipy.special import expit
 
-from regdesk.formula.spec import ModelSpec
-from regdesk.report.r_text import result_text
 from tests.benchmarks import rivals
-from tests.benchmarks.inputs import csv_file, formula_of, numbers
+from tests.benchmarks.inputs import csv_file, numbers
+from tests.benchmarks.summaries import report_summary, shown
 from tests.benchmarks.timing import REPEATS, print_line, report, self_timed, timed
-from tests.helpers.models import analyse, table_of
+
+
+def as_yes_or_no(columns):
+    chances = expit((columns["y"] - columns["y"].mean()) / 2)
+    return columns | {"y": (np.random.default_rng(2).random(len(chances)) < chances).astype(float)}
 
 
 def _yes_or_no(rows, predictors):
     """The columns, and their file."""
-    columns = numbers(rows, predictors)
-    chances = expit((columns["y"] - columns["y"].mean()) / 2)
-    columns["y"] = (np.random.default_rng(2).random(rows) < chances).astype(float)
+    columns = as_yes_or_no(numbers(rows, predictors))
     return columns, csv_file(f"yes-or-no-{rows}-{predictors}", lambda: columns)
-
-
-def _shown(analysis, columns):
-    result = analyse(analysis, table_of(**columns), ModelSpec(formula_of(columns), kind="binomial"))
-    result_text(result, words=())
-    return result.tables
 
 
 def _in_glum(path):
@@ -42,9 +37,6 @@ print("@@", statistics.median(timeit.repeat(work, number=1, repeat={REPEATS})), 
 def logistic():
     columns, path = _yes_or_no(1_000_000, 20)
 
-    def work():
-        return _shown("summary", columns)["coefficients"]["estimate"][1]
-
     peers = {
         "glum (no standard errors)": _in_glum(path),
         "fastglm": rivals.in_r(
@@ -58,9 +50,17 @@ def logistic():
         ),
     }
     # glum stops at a gradient of 1e-4.
-    report("Logistic fit and summary, 1,000,000 × 20", ours := timed(work), peers, 2, agree_within=0.02)
+    ours = report_summary(
+        "Logistic fit and summary, 1,000,000 × 20",
+        columns,
+        "binomial",
+        lambda tables: tables["coefficients"]["estimate"][1],
+        peers,
+        2,
+        agree_within=0.02,
+    )
     tracemalloc.start()
-    work()
+    shown("summary", columns, "binomial", in_words=True)
     share = 1 + tracemalloc.get_traced_memory()[1] / sum(column.nbytes for column in columns.values())
     tracemalloc.stop()
     print_line(
@@ -72,7 +72,7 @@ def profiles():
     columns, path = _yes_or_no(10_000, 10)
 
     def work():
-        intervals = _shown("confint", columns)["intervals"]
+        intervals = shown("confint", columns, "binomial")["intervals"]
         return intervals["conf.low"][3], intervals["conf.high"][3]
 
     peer = rivals.in_r(path, "suppressMessages(confint(glm(y ~ ., binomial, d)))[4, ]")

@@ -193,6 +193,6 @@ def compare_launch():
         ours,
         {"an empty PySide6 window": empty},
         f"{ratio:.1f}× its time",
-        "at most 2.5×",
-        ratio <= 2.5,
+        "at most 1.8×",
+        ratio <= 1.8,
     )

@@ -1,35 +1,38 @@
 """regdesk beside its peers, in one run: python -m tests.benchmarks.peers [JOB ...]"""
 
-import re
 import sys
 from dataclasses import replace
 
 from regdesk.analyses.analysis import find_analysis
-from regdesk.formula.spec import ModelSpec
-from regdesk.report.r_text import result_text
+from regdesk.formula.spec import LINEAR, ModelSpec
 from tests.benchmarks import rivals
 from tests.benchmarks.categorical import multinomial, ordinal
 from tests.benchmarks.curves import curves
 from tests.benchmarks.generalised import logistic, profiles
 from tests.benchmarks.imputation import imputation
-from tests.benchmarks.inputs import csv_file, formula_of, numbers, numbers_file, with_factor_and_gaps
+from tests.benchmarks.inputs import formula_of, numbers, numbers_file
 from tests.benchmarks.mixed import crossed, logistic_mixed, random_slopes
 from tests.benchmarks.reshaping import reshaping
-from tests.benchmarks.timing import REPEATS, print_heading, print_line, process, report, timed
+from tests.benchmarks.summaries import report_summary
+from tests.benchmarks.timing import print_heading, report, timed
+from tests.benchmarks.whole_process import (
+    command_line,
+    command_line_logistic,
+    command_line_mixed,
+    ten_million,
+)
 from tests.helpers.models import analyse, fit, table_of
 
 MILLION = 1_000_000
 
 
-def fitting():
-    for rows, calls, target in ((131, 200, 2), (100_000, 3, 2), (MILLION, 1, 3)):
-        columns, path = numbers(rows, 20), numbers_file(rows, 20)
+def _first_slope(tables):
+    return [tables["coefficients"][key][1] for key in ("estimate", "std.error")]
 
-        def fit_and_summarise(columns=columns):
-            # A new table each time, so that nothing learnt about its columns is reused.
-            result = analyse("summary", table_of(**columns), formula_of(columns))
-            result_text(result, words=())
-            return [result.tables["coefficients"][key][1] for key in ("estimate", "std.error")]
+
+def fitting():
+    for rows, calls, target in ((131, 200, 2), (100_000, 3, 4), (MILLION, 1, 8)):
+        columns, path = numbers(rows, 20), numbers_file(rows, 20)
 
         in_r = "s <- summary(lm(y ~ ., d)); capture.output(print(s)); coef(s)[2, 1:2]"
         peers = {
@@ -37,7 +40,9 @@ def fitting():
             "R": rivals.in_r(path, in_r, calls=calls),
             "statsmodels": rivals.fit_in_statsmodels(path),
         }
-        report(f"Fit and summary, {rows:,} × 20", timed(fit_and_summarise, 9), peers, target)
+        # At this size only printing takes any time, and the other two print nothing.
+        compared = {"R": peers["R"]} if rows < 1000 else peers
+        report_summary(f"Fit and summary, {rows:,} × 20", columns, LINEAR, _first_slope, compared, target, 9)
 
     from tests.benchmarks.on_screen import builder_step
 
@@ -57,24 +62,6 @@ def influence():
     code = "i <- lm.influence(m, do.coef = FALSE); c(max(i$hat), max(cooks.distance(m, i)), car::vif(m)[1])"
     peer = rivals.in_r(numbers_file(MILLION, 20), code, setup="m <- lm(y ~ ., d)")
     report("Leverage, Cook's distance and VIF, 1,000,000 × 20", timed(work), {"R": peer}, 2)
-
-
-def whole_process(path, repeats=REPEATS):
-    return process(sys.executable, "-m", "regdesk", "fit", path, "y ~ .", repeats=repeats)
-
-
-def command_line():
-    gappy = csv_file("factor-and-gaps", lambda: with_factor_and_gaps(numbers(MILLION, 20)))
-    for path, kind in ((numbers_file(MILLION, 20), ""), (gappy, ", with a factor and gaps")):
-        ours, theirs = whole_process(path), rivals.whole_r_process(path)
-        table = re.compile(r"Residuals:.*---", re.DOTALL)
-        assert table.search(ours.answer)[0] == table.search(theirs.answer)[0]
-        ratio, memory = theirs.seconds / ours.seconds, ours.mebibytes / theirs.mebibytes
-        work = f"Whole process, {path.stat().st_size / 1e6:.0f} MB CSV to printed summary{kind}"
-        figures = f"{ratio:.1f}×, in {memory:.2f} of the memory"
-        print_line(
-            work, ours, {"R with `fread`": theirs}, figures, "2×, in 0.67", ratio >= 2 and memory <= 2 / 3
-        )
 
 
 def bootstrap():
@@ -107,21 +94,6 @@ def launch():
     compare_launch()
 
 
-def ten_million():
-    small, large = whole_process(numbers_file(MILLION, 20)), whole_process(numbers_file(10 * MILLION, 20), 3)
-    ratio, memory = large.seconds / small.seconds, large.mebibytes / (10 * MILLION * 21 * 8 / 2**20)
-    figures = f"{ratio:.1f}× the time, {memory:.2f}× the raw numbers"
-    peers = {"our own 1,000,000": small}
-    print_line(
-        "Whole process, 10,000,000 × 20",
-        large,
-        peers,
-        figures,
-        "at most 12× and 2.5×",
-        ratio <= 12 and memory <= 2.5,
-    )
-
-
 JOBS = {
     job.__name__: job
     for job in (
@@ -137,6 +109,8 @@ JOBS = {
         imputation,
         influence,
         command_line,
+        command_line_logistic,
+        command_line_mixed,
         bootstrap,
         plots,
         reshaping,

@@ -25,9 +25,9 @@ def in_r(path, work, setup="", calls=1, program="Rscript"):
     )
 
 
-def whole_r_process(path):
-    code = f"{READ.format(path=str(path))}; summary(lm(y ~ ., d))"
-    return process("Rscript", "-e", code, environment=PEER_ENVIRONMENT, repeats=REPEATS)
+def whole_r_process(path, fit, repeats=REPEATS):
+    code = f"{READ.format(path=str(path))}; summary({fit})"
+    return process("Rscript", "-e", code, environment=PEER_ENVIRONMENT, repeats=repeats)
 
 
 def fit_in_gretl(path, predictors, calls):

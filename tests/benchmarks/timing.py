@@ -82,4 +82,5 @@ def report(work, ours, peers, target, agree_within=1e-8):
         if ours.answer is not None:
             np.testing.assert_allclose(ours.answer, run.answer, rtol=agree_within, err_msg=f"{work}: {name}")
     ratio = min(run.seconds for run in peers.values()) / ours.seconds
-    print_line(work, ours, peers, f"{ratio:.{1 if ratio > 0.1 else 2}f}×", f"{target}×", ratio >= target)
+    aim, met = (f"{target}×", ratio >= target) if target else ("none", True)
+    print_line(work, ours, peers, f"{ratio:.{1 if ratio > 0.1 else 2}f}×", aim, met)
