@@ -12,7 +12,17 @@ from regdesk.data.readers.names import names_and_labels
 from regdesk.data.readers.options import SPACES, column_letters
 from regdesk.data.readers.questions import Answer, Question
 from regdesk.data.readers.reading import FileReading, WrongChoice
-from regdesk.data.readers.rows import Profile, Row, filled, is_remark, quoted, sort_at, span, text_of
+from regdesk.data.readers.rows import (
+    Profile,
+    Row,
+    filled,
+    is_empty,
+    is_remark,
+    quoted,
+    sort_at,
+    span,
+    text_of,
+)
 from regdesk.support.phrases import counted, listed
 
 
@@ -39,7 +49,7 @@ class Body:
         # Where files were joined, the names come again, and any units with them.
         again, repeating = self.header if self.width > 1 else (), False
         for number, row in zip(grid.numbers, grid.rows, strict=True):
-            if not filled(row):
+            if is_empty(row):
                 self.empty += 1
             elif (repeating := row in again[: 1 + repeating * len(again)]) or is_remark(row, self.width):
                 self.skipped.append(number)

@@ -50,6 +50,11 @@ def filled(row: Row) -> int:
     return len(row) - row.count("")
 
 
+def is_empty(row: Row) -> bool:
+    """The last cell nearly always settles it."""
+    return not row or (row[-1] == "" and not filled(row))
+
+
 def span(row: Row) -> int:
     """The row's length without its empty cells at the end."""
     return next((end for end in range(len(row), 0, -1) if row[end - 1] != ""), 0)

@@ -1,6 +1,7 @@
 """A table whose rows are all in hand: a sheet, pasted cells or a short text file."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import cast
 
 import numpy as np
@@ -52,12 +53,13 @@ def _cells(rows: Sequence[Row], heading: TableHeader, reading: FileReading) -> d
     mixed = {}
     for at, name in enumerate(heading.names):
         checkpoint()
-        column = [row[at] for row in rows]
+        column = list(map(itemgetter(at), rows))
         types = set(map(type, column))
         if types == {str}:
             cells[at] = texts_of(cast("list[str]", column)).dictionary_encode()
-        elif name and reading.kind_of(name) in (None, Kind.NUMERIC) and _all_numbers(column):
-            cells[at] = np.array([np.nan if cell == "" else cell for cell in column], dtype=np.float64)
+        elif name and reading.kind_of(name) in (None, Kind.NUMERIC) and _all_numbers(column, types):
+            numbers = [np.nan if cell == "" else cell for cell in column] if str in types else column
+            cells[at] = np.fromiter(numbers, np.float64, len(rows))
         else:
             mixed[at] = column
     texts = {at: each.dictionary for at, each in cells.items() if not isinstance(each, np.ndarray)}
@@ -71,6 +73,8 @@ def _cells(rows: Sequence[Row], heading: TableHeader, reading: FileReading) -> d
     return dict(sorted(cells.items()))
 
 
-def _all_numbers(cells: list[object]) -> bool:
-    types = list(map(type, cells))
-    return types.count(float) + types.count(int) + cells.count("") == len(cells)
+def _all_numbers(cells: list[object], types: set[type]) -> bool:
+    """Or empty."""
+    if not types <= {float, int, str}:
+        return False
+    return str not in types or not any(cell for cell in cells if type(cell) is str)

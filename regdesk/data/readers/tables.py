@@ -42,8 +42,8 @@ def table_starts(rows: Sequence[Row], names: Sequence[Row] | None = None, first:
     usual = max((columns_with(row, Sort.VALUE) for row in rows[len(rows) // 2 :][:5]), key=len, default=[])
     last = usual[-1] if len(usual) > 1 else None
     for at, row in enumerate(rows):
-        cells = filled(row)
-        if cells < 2:
+        # Its ends spare nearly every row a count.
+        if (len(row) < 2 or row[0] == "" or row[-1] == "") and (cells := filled(row)) < 2:
             after_gap = after_gap or not cells
             continue
         # The first letter spares nearly every row a closer look.

@@ -16,7 +16,7 @@ from regdesk.data.readers.grid import Grid
 from regdesk.data.readers.limits import check_size, unpacked_size
 from regdesk.data.readers.options import Area, area_of
 from regdesk.data.readers.reading import FileReading, UnreadableData, WrongChoice
-from regdesk.data.readers.rows import Profile, filled
+from regdesk.data.readers.rows import Profile, filled, is_empty
 from regdesk.data.readers.sheet_parts import (
     LONGEST_GAP,
     closed_up,
@@ -93,7 +93,7 @@ class _Sheet:
         self._fill_merged_labels(rows)
         kept, blanks = [], 0
         for position, row in enumerate(rows):
-            blanks = 0 if row[-1] != "" or filled(row) else blanks + 1
+            blanks = blanks + 1 if is_empty(row) else 0
             if blanks <= LONGEST_GAP:
                 kept.append(position)
         if len(kept) == len(rows):
