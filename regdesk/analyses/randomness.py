@@ -10,6 +10,7 @@ from regdesk.models.linear.model import LinearModel
 from regdesk.results.result import Note, RCall
 
 _MANY_ROWS = 20_000
+_ENOUGH = 500
 _REFITS = 2000
 """Only least squares can be resampled without fitting each resample afresh."""
 
@@ -34,8 +35,11 @@ def seed_code(seed: int) -> RCall:
     return RCall(f"set.seed({seed})  # R draws other resamples: agrees within Monte Carlo error")
 
 
-def resampling_note(what: str, seed: int) -> Note:
-    return Note(f"{what}; seed {seed}.")
+def resampling_note(what: str, seed: int, resamples: int | None = None) -> Note:
+    """Give `resamples` where intervals or p-values rest on them."""
+    is_few = resamples is not None and resamples < _ENOUGH
+    warning = f" So few give only a rough answer: use at least {_ENOUGH} for a report."
+    return Note(f"{what}; seed {seed}.{warning * is_few}")
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from regdesk.support.progress import POLL_SECONDS, Job, checkpoint, is_pooled
 
-__all__ = ["SharedWork", "cached_property"]
+__all__ = ["SharedWork", "cached_property", "run_into"]
 
 T = TypeVar("T")
 
@@ -21,15 +21,15 @@ class SharedWork(Generic[T]):
         self._work = work
         self._lock = threading.Lock()
         self._waiters = 0
-        self._attempt: tuple[Job, Future[T]] | None = None
+        self._attempt: tuple[Future[T], Job] | None = None
 
     def result(self) -> T:
         checkpoint()
         with self._lock:
             if self._attempt is None:
-                self._attempt = Job(), Future()
-                threading.Thread(target=self._run, args=self._attempt, name="shared").start()
-            job, future = self._attempt
+                self._attempt = Future(), Job()
+                threading.Thread(target=run_into, args=(*self._attempt, self._work), name="shared").start()
+            future, job = self._attempt
             self._waiters += 1
         try:
             while not wait([future], POLL_SECONDS).done:
@@ -41,11 +41,12 @@ class SharedWork(Generic[T]):
                 if not self._waiters and (not future.done() or future.exception()):
                     job.cancelled, self._attempt = True, None
 
-    def _run(self, job: Job, future: Future[T]) -> None:
-        try:
-            future.set_result(job.run(self._work))
-        except BaseException as error:
-            future.set_exception(error)
+
+def run_into(future: Future[T], job: Job, work: Callable[[], T]) -> None:
+    try:
+        future.set_result(job.run(work))
+    except BaseException as error:
+        future.set_exception(error)
 
 
 _UNDER_WAY: dict[tuple[int, str], LockType] = {}

@@ -42,7 +42,7 @@ def compute(table: Table, model: LinearModel, reps: int, seed: int) -> Result:
         seed_code(seed),
         RCall(f"shape_intervals({residuals_code(model)}, times = {reps}{level_argument(model)})"),
         ResultTable("shape", "Shape of the residuals", fields, Layout.MATRIX, decimals=3),
-        resampling_note(f"Percentile intervals from {reps:,} resamples of the residuals", seed),
+        resampling_note(f"Percentile intervals from {reps:,} resamples of the residuals", seed, reps),
         Reading(" ".join(_reading(line, estimates[line], ends[line]) for line in range(2))),
         DIAGNOSTICS["histogram"].plot(model),
     ]

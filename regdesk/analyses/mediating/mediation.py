@@ -96,7 +96,9 @@ def compute(
         seed_code(seed),
         _call("mediation_effects", paths, f"times = {reps}{level_argument(model)}{clusters_argument(model)}"),
         _effect_table(paths, effects),
-        resampling_note(f"Percentile intervals from {reps:,} resamples of the {units_text(model)}", seed),
+        resampling_note(
+            f"Percentile intervals from {reps:,} resamples of the {units_text(model)}", seed, reps
+        ),
         *lost_notes(model, reps - len(draws), reps),
         *_notes(paths, effects),
         *(_diagram(paths, line) for line in lines),

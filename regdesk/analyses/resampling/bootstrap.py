@@ -191,7 +191,7 @@ def _notes(boot: Bootstrapped, ends: Floats, reps: int, seed: int, interval: str
     what = f"{_INTERVALS[interval]} intervals from {reps:,} resamples of the {units_text(model)}"
     if isinstance(model, HasGroups) and model.is_crossed:
         what = f"{_INTERVALS[interval]} intervals from {reps:,} outcomes simulated from the model"
-    yield resampling_note(what, seed)
+    yield resampling_note(what, seed, reps)
     if isinstance(model, HasGroups):
         yield Note(
             "Resamples of few groups vary too little, so the intervals are widened as t widens z. The "

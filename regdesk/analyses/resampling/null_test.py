@@ -61,7 +61,7 @@ def compute(table: Table, model: LinearModel, method: str, statistic: str, reps:
         seed_code(seed),
         _code(model, replace, statistic, reps),
         ResultTable("test", "The fit beside fits by luck", fields, digits=4),
-        resampling_note(f"From {reps:,} {noun} of {model.outcome_label}", seed),
+        resampling_note(f"From {reps:,} {noun} of {model.outcome_label}", seed, reps),
         *([Note(_ROBUST)] if model.is_robust else []),
         Reading(
             f"With the link to the predictors broken, {label.replace('Adj', 'adj')} stayed below "

@@ -14,6 +14,8 @@ from regdesk.support.phrases import with_article
 USUAL_IMPUTATIONS = 100
 """With half the information missing, another seed then moves a t value by about 0.1."""
 FEWEST_IMPUTATIONS, MOST_IMPUTATIONS = 2, 1000
+EARLY_IMPUTATIONS = (5, 20, 100)
+"""The counts of the running estimates."""
 
 _GROUPS = "Imputation here treats every row as independent, so it would blur the groups and mislead"
 

@@ -6,6 +6,9 @@ from typing import Generic, TypeVar
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QDockWidget
 
+from regdesk.data.reads import Reads
+from regdesk.data.table import Table
+from regdesk.formula.spec import ModelSpec
 from regdesk.models.model import Model
 from regdesk.ui.shell.session import Session
 
@@ -28,7 +31,9 @@ class ModelFollower(QObject, Generic[T]):
         self._session, self._dock, self._what = session, dock, what
         self._compute, self._show, self._say, self._outdate = compute, show, say, outdate
         self._in_sight = False
-        self._inputs: object = None
+        self._inputs: tuple[Table, ModelSpec | None] | None = None
+        self._reads: Reads | None = None
+        """Of what is shown, once it is complete."""
         session.changed.connect(self._refresh)
         session.model_chosen.connect(self._refresh)
         dock.visibilityChanged.connect(self._set_in_sight)
@@ -47,6 +52,10 @@ class ModelFollower(QObject, Generic[T]):
         context, spec = self._session.context, self._session.model
         if self._inputs == (context.table, spec):
             return
+        if self._inputs and self._inputs[1] == spec and self._reads and self._reads.hold_for(context.table):
+            self._inputs = (context.table, spec)
+            return
+        self._reads = None
         self._outdate()
         self._session.tasks.drop(self)
         self._inputs = (context.table, spec) if self._in_sight else None
@@ -55,11 +64,23 @@ class ModelFollower(QObject, Generic[T]):
         if spec is None:
             self._say(f"{self._what} of your model will appear here.\nClick New model to build one.")
             return
+        reads = Reads()
+
+        def work() -> T:
+            with context.table.read_into(reads):
+                # A plot that is drawn later may name rows.
+                _ = context.table.label_column
+                return self._compute(context.fit(spec))
+
+        def show(found: T) -> None:
+            self._reads = reads
+            self._show(found)
+
         self._session.tasks.start(
             self,
             self._dock.windowTitle(),
-            lambda: self._compute(context.fit(spec)),
-            self._show,
+            work,
+            show,
             lambda error: self._say(f"{spec.name}: {error}"),
             cancelled=self._cancelled,
             patience=0.01,

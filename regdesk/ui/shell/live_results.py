@@ -1,16 +1,22 @@
 """Keeping every block's result up to date with the document."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from regdesk.data.reads import Reads
 from regdesk.models.cache import Context
 from regdesk.project.document import Block, Document
 from regdesk.project.results import Computed, Request, compute_block, failure_of, request_of, title_of
+from regdesk.project.running import RunningEstimate, Stage, estimate_at, stages_of
 from regdesk.support.errors import UserError
 from regdesk.ui.shell.tasks import Tasks
+
+SLOW_SECONDS = 0.25
+"""A result that has been under way for this long gets running estimates."""
 
 
 class WasCancelled(UserError):
@@ -19,23 +25,33 @@ class WasCancelled(UserError):
 
 @dataclass(eq=False)
 class _Pending:
+    request: Request
     block: Block
     reads: Reads = field(default_factory=Reads)
     waiters: list[Callable[[Computed], object]] = field(default_factory=list)
+    began: float | None = None
+    stages: list[Stage] | None = None
+    """Those still to come, once it has proved slow."""
+    estimate: RunningEstimate | None = None
 
 
 class LiveResults(QObject):
     """A result is current while its block asks the same, and what it read from the table is unchanged."""
 
-    changed = Signal()
+    changed = Signal(list)
+    """With the ids of the blocks that it concerns."""
 
     def __init__(self, tasks: Tasks, document: Document, context: Context) -> None:
         super().__init__(tasks)
         self._tasks, self._document, self._context = tasks, document, context
         self._wanted: dict[int, Request] = {}
+        self._askers: dict[Request, list[int]] = {}
         self._current: dict[Request, Computed] = {}
         self._latest: dict[int, Computed] = {}
         self._pending: dict[Request, _Pending] = {}
+        self._in_view: frozenset[int] = frozenset()
+        self._watch = QTimer(self, interval=50)
+        self._watch.timeout.connect(self._notice_slow)
 
     def latest(self, block_id: int) -> Computed | None:
         """Possibly out of date: see `is_current`."""
@@ -43,6 +59,16 @@ class LiveResults(QObject):
 
     def is_current(self, block_id: int) -> bool:
         return self._wanted.get(block_id) in self._current
+
+    def estimate(self, block_id: int) -> RunningEstimate | None:
+        """Only to be shown, and marked as what it is. `latest` never gives one."""
+        pending = self._pending.get(self._wanted[block_id]) if block_id in self._wanted else None
+        return pending.estimate if pending else None
+
+    def put_first(self, block_ids: Iterable[int]) -> None:
+        """Those that the user can see."""
+        self._in_view = frozenset(block_ids)
+        self._tasks.urgent = frozenset(self._wanted[key] for key in self._in_view if key in self._wanted)
 
     def forget(self) -> None:
         self._latest.clear()
@@ -56,21 +82,29 @@ class LiveResults(QObject):
         table, edited = document.table, document.table is not self._document.table
         self._document, self._context = document, context
         self._wanted = {block.id: request_of(document, block) for block in document.blocks}
-        wanted = set(self._wanted.values())
+        wanted = self._askers = {}
+        for block_id, request in self._wanted.items():
+            wanted.setdefault(request, []).append(block_id)
         for request, pending in list(self._pending.items()):
+            if pending.estimate:
+                # If the user has stopped there, it is the result.
+                self._current.setdefault(pending.estimate.computed.request, pending.estimate.computed)
+                if edited and not self._survives_edit(pending.estimate.computed):
+                    pending.estimate = None
             # One that has read nothing is still in the queue, and may as well start from the new table.
             if request not in wanted or (edited and not (pending.reads and pending.reads.hold_for(table))):
                 self._tasks.drop(request)
-                del self._pending[request]
+                self._tasks.drop(self._pending.pop(request))
         self._current = {
             request: computed
             for request, computed in self._current.items()
             if request in wanted and (not edited or self._survives_edit(computed))
         }
         self._latest = {key: computed for key, computed in self._latest.items() if key in self._wanted}
-        for block in document.blocks:
+        self.put_first(self._in_view)
+        for block in sorted(document.blocks, key=lambda block: block.id not in self._in_view):
             self.request(block)
-        self._publish()
+        self._publish(wanted)
 
     def _survives_edit(self, computed: Computed) -> bool:
         return not isinstance(computed.error, WasCancelled) and computed.reads.hold_for(self._document.table)
@@ -84,22 +118,44 @@ class LiveResults(QObject):
                 waiter(computed)
             return
         if request not in self._pending:
-            pending = self._pending[request] = _Pending(block)
+            pending = self._pending[request] = _Pending(request, block)
             stopped = WasCancelled("This was cancelled before it finished.")
-            self._tasks.start(
-                request,
-                title_of(block),
-                lambda: compute_block(document, block, context, pending.reads),
-                self._arrive,
-                cancelled=lambda: self._arrive(
-                    Computed(request, pending.reads, failure_of(block, stopped), stopped)
-                ),
-                queued=True,
-            )
+
+            def work() -> Computed:
+                pending.began = time.monotonic()
+                return compute_block(document, block, context, pending.reads)
+
+            def cancelled() -> None:
+                self._arrive(Computed(request, pending.reads, failure_of(block, stopped), stopped))
+
+            self._tasks.queue(request, title_of(block), work, self._arrive, cancelled)
+            if not self._watch.isActive():
+                self._watch.start()
         self._pending[request].waiters += waiters
+
+    def _notice_slow(self) -> None:
+        for pending in self._pending.values():
+            if pending.stages is None and pending.began and time.monotonic() > pending.began + SLOW_SECONDS:
+                pending.stages = stages_of(self._document, pending.block, self._context)
+                self._next_stage(pending)
+        if not self._pending:
+            self._watch.stop()
+
+    def _next_stage(self, pending: _Pending) -> None:
+        def done(estimate: RunningEstimate) -> None:
+            # Too few resamples may fail where more will not.
+            if not estimate.computed.error and self._survives_edit(estimate.computed):
+                pending.estimate = estimate
+                self._publish([pending.request])
+            self._next_stage(pending)
+
+        if pending.stages:
+            work = partial(estimate_at, pending.stages.pop(0), self._document, pending.block, self._context)
+            self._tasks.start(pending, "", work, done)
 
     def _arrive(self, computed: Computed) -> None:
         pending = self._pending.pop(computed.request)
+        self._tasks.drop(pending)
         if not (isinstance(computed.error, WasCancelled) or computed.reads.hold_for(self._document.table)):
             # It went on to read something that had been edited meanwhile.
             self.request(pending.block, *pending.waiters)
@@ -107,10 +163,11 @@ class LiveResults(QObject):
         self._current[computed.request] = computed
         for waiter in pending.waiters:
             waiter(computed)
-        self._publish()
+        self._publish([computed.request])
 
-    def _publish(self) -> None:
-        for block_id, request in self._wanted.items():
-            if request in self._current:
-                self._latest[block_id] = self._current[request]
-        self.changed.emit()
+    def _publish(self, requests: Iterable[Request]) -> None:
+        block_ids = [block_id for request in requests for block_id in self._askers.get(request, ())]
+        for block_id in block_ids:
+            if computed := self._current.get(self._wanted[block_id]):
+                self._latest[block_id] = computed
+        self.changed.emit(block_ids)

@@ -1,8 +1,10 @@
 """Running Qt-free work off the GUI thread. For each key, only the latest request is answered."""
 
+import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -10,6 +12,7 @@ from shiboken6 import isValid
 
 from regdesk.support.errors import UserError, explain_fault
 from regdesk.support.progress import Cancelled, Job
+from regdesk.support.sharing import run_into
 from regdesk.ui.shell.threads import give_way
 
 T = TypeVar("T")
@@ -38,6 +41,10 @@ class Tasks(QObject):
         self.patient = True
         """False while the data is so large that waiting for any work would only hold the window up."""
         self._prompt = ThreadPoolExecutor(6, "tasks", give_way)
+        self.urgent: frozenset[Hashable] = frozenset()
+        """The keys of queued tasks that go before the others."""
+        self._waiting: dict[Task, Callable[[], Any]] = {}
+        self._turn = threading.Lock()
         # Results queue among themselves, so that many of them never hold up an edit or a preview.
         self._queued = ThreadPoolExecutor(2, "results", give_way)
         self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
@@ -53,7 +60,6 @@ class Tasks(QObject):
         cancelled: Callable[[], object] | None = None,
         owner: QObject | None = None,
         patience: float = 0,
-        queued: bool = False,
     ) -> None:
         """The callbacks run on the GUI thread, unless `owner` has been deleted meanwhile.
 
@@ -62,12 +68,41 @@ class Tasks(QObject):
         """
         self.drop(key)
         task = self.running[key] = Task(key, title, done, failed or self.failed.emit, cancelled, owner)
-        future = (self._queued if queued else self._prompt).submit(task.job.run, work)
+        future = self._prompt.submit(task.job.run, work)
         if patience and self.patient and wait([future], patience).done:
             self._deliver(task, future)
             return
-        future.add_done_callback(lambda _: None if task.job.cancelled else self._finished.emit(task, future))
+        future.add_done_callback(partial(self._report, task))
         self.changed.emit()
+
+    def queue(
+        self,
+        key: Hashable,
+        title: str,
+        work: Callable[[], T],
+        done: Callable[[T], object],
+        cancelled: Callable[[], object],
+    ) -> None:
+        """As `start`, for work that waits its turn."""
+        self.drop(key)
+        task = self.running[key] = Task(key, title, done, self.failed.emit, cancelled, None)
+        with self._turn:
+            self._waiting[task] = work
+        self._queued.submit(self._take_turn)
+        self.changed.emit()
+
+    def _take_turn(self) -> None:
+        with self._turn:
+            first = next(iter(self._waiting))
+            task = next((each for each in self._waiting if each.key in self.urgent), first)
+            work = self._waiting.pop(task)
+        future: Future[Any] = Future()
+        run_into(future, task.job, work)
+        self._report(task, future)
+
+    def _report(self, task: Task, future: Future[Any]) -> None:
+        if not task.job.cancelled:
+            self._finished.emit(task, future)
 
     def drop(self, key: Hashable) -> None:
         """Stop a task without telling anyone."""

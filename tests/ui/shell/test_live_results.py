@@ -1,4 +1,5 @@
 import threading
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from regdesk.formula.spec import ModelSpec
 from regdesk.models import cache
 from regdesk.project.document import Document
 from regdesk.project.edits.cells import with_cells_entered
+from regdesk.ui.shell.following import ModelFollower
 from tests.helpers.models import table_of
 from tests.helpers.output import show
 
@@ -65,3 +67,35 @@ def test_work_under_way_outlasts_an_edit_unless_it_goes_on_to_read_it(
     slope = np.polyfit(table["a"].data, table["y"].data, 1)[0]
     assert (intervals.fields[-2].values[1] + intervals.fields[-1].values[1]) / 2 == pytest.approx(slope)
     assert len(started) == runs
+
+
+def test_the_plots_and_the_profiler_ignore_an_edit_of_another_variable(user, document):
+    show(user, document.with_new_model(ModelSpec("y ~ a"), ["confint"]))
+    user.bench.commands["profiler"].trigger()
+    user.wait()
+    tasks, started = user.session.tasks, set()
+    tasks.changed.connect(lambda: started.update(key for key in tasks.running if type(key) is ModelFollower))
+    tasks.start = partial(without_patience, tasks.start)
+    enter(user, "b", "9")
+    user.wait()
+    assert not started
+    enter(user, "a", "9")
+    user.wait()
+    assert started
+
+
+def without_patience(start, *given, patience=0, **more):
+    start(*given, **more)
+
+
+def test_after_an_edit_the_results_in_view_come_first(user, document, monkeypatch):
+    for number in range(12):
+        document = document.with_new_model(ModelSpec("y ~ a", f"M{number + 1}"), ["summary"])
+    page = show(user, document)
+    page.scroll_to(10**6)
+    in_view, order, run = {section.block_id for section in page.in_view()}, [], Analysis.run
+    monkeypatch.setattr(Analysis, "run", lambda *given: (order.append(given[2]["model"]), run(*given))[1])
+    enter(user, "a", "9")
+    user.wait()
+    assert order[0] in in_view
+    assert (1 not in in_view, sorted(order)) == (True, list(range(1, 13)))

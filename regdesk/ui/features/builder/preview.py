@@ -3,11 +3,12 @@
 import html
 from dataclasses import dataclass, replace
 
-from PySide6.QtCore import QSizeF, QUrl
+from PySide6.QtCore import QMimeData, QSizeF, QUrl
 from PySide6.QtGui import QTextDocument
 from PySide6.QtWidgets import QTextBrowser
 
 from regdesk.analyses.plotting.fit_plot import usual_fit_plot
+from regdesk.data.table import Table
 from regdesk.formula.schema import Variable
 from regdesk.formula.spec import ModelSpec
 from regdesk.formula.syntax import FormulaError
@@ -15,6 +16,8 @@ from regdesk.models.cache import Context
 from regdesk.models.coefficients import estimate_fields, term_field
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.notes import exclusion_notes, frequency_notes, model_notes
+from regdesk.models.pooling.limits import EARLY_IMPUTATIONS
+from regdesk.project.running import Stage
 from regdesk.report.cells import first_rows
 from regdesk.report.r_coefficients import coefficient_lines
 from regdesk.results.plots import Plot
@@ -26,6 +29,7 @@ from regdesk.ui.plots.figure import figure_image
 from regdesk.ui.widgets.theme import monospace_family, theme
 
 _MOST_COEFFICIENTS = 60
+_MOST_IMPUTED_ROWS = 100_000
 _PLOT_HEIGHT = 170
 
 
@@ -36,10 +40,20 @@ class Trial:
     notes: list[str]
     variables: tuple[Variable, ...]
     plot: Plot | None = None
+    stage: Stage | None = None
+
+
+def _first_stage(spec: ModelSpec, table: Table) -> Stage | None:
+    """OK waits for the preview, so long imputation is left to the output, where it can be watched."""
+    count = EARLY_IMPUTATIONS[0]
+    is_long = spec.imputations * table.row_count > _MOST_IMPUTED_ROWS
+    return Stage(count, spec.imputations) if is_long and count < spec.imputations else None
 
 
 def try_model(context: Context, spec: ModelSpec) -> Trial:
-    model, table = context.fit(spec), context.table
+    table = context.table
+    stage = _first_stage(spec, table)
+    model = context.fit(replace(spec, imputations=stage.count) if stage else spec)
     coefficients = ResultTable("", "", (term_field(model), *estimate_fields(model)), Layout.COEFFICIENTS)
     lines = coefficient_lines(first_rows(coefficients, _MOST_COEFFICIENTS)) if len(coefficients) else []
     lines = lines[:-2] if "---" in lines else lines
@@ -54,7 +68,7 @@ def try_model(context: Context, spec: ModelSpec) -> Trial:
     notes = [note.text for note in (*model_notes(model), *exclusion_notes(table), *frequency_notes(table))]
     if spec.curve:
         return Trial(headline, lines, notes, (), replace(usual_fit_plot(model), title="", caption=()))
-    return Trial(headline, lines, notes, model.schema.variables)
+    return Trial(headline, lines, notes, model.schema.variables, stage=stage)
 
 
 def _fixed(text: str) -> str:
@@ -67,8 +81,17 @@ class Preview(QTextBrowser):
         self.setAccessibleName("Preview")
         self.setMinimumWidth(440)
         self.document().setDocumentMargin(8)
+        self._is_provisional = False
+
+    def createMimeDataFromSelection(self) -> QMimeData:
+        if not self._is_provisional:
+            return super().createMimeDataFromSelection()
+        data = QMimeData()
+        data.setText("These numbers are a running estimate, so they were not copied.")
+        return data
 
     def show_advice(self, text: str) -> None:
+        self._is_provisional = False
         self.setHtml(f'<p style="color: {theme.colours.faint}">{html.escape(text)}</p>')
 
     def show_trial(self, trial: Trial) -> None:
@@ -76,6 +99,9 @@ class Preview(QTextBrowser):
             f'<p style="color: {theme.colours.faint}">{html.escape(note)}</p>' for note in trial.notes
         )
         table = _fixed(html.escape("\n".join(trial.lines)))
+        if trial.stage:
+            table = f"<p><i>{trial.stage}. OK works out the rest.</i></p>{table}"
+        self._is_provisional = trial.stage is not None
         picture = self._picture(trial.plot) if trial.plot else ""
         # Under a picture, a warning must come before the table to be seen.
         body = f"{picture}{notes}{table}" if picture else f"{table}{notes}"
@@ -88,6 +114,7 @@ class Preview(QTextBrowser):
         return f'<img src="fit" width="{size.width():.0f}" height="{_PLOT_HEIGHT}">'
 
     def show_error(self, error: UserError) -> None:
+        self._is_provisional = False
         page = f'<p style="color: {theme.colours.alert}">{html.escape(str(error))}</p>'
         if isinstance(error, FormulaError) and (span := error.span).text:
             pieces = (

@@ -225,6 +225,8 @@ class BlockActions:
             self.present()
         elif action == "retry":
             self._session.results.retry()
+        elif action == "stop" and (stage := section.stage):
+            self._change(f"Stop at {stage.count:,} {stage.noun}", lambda *now: stage.of(*now)[0])
         elif section.status:
             announce(self.bench, "This result is being updated. Try again in a moment.")
         elif isinstance(part, Offer):

@@ -8,6 +8,7 @@ from regdesk.data.table import Table
 from regdesk.models.cache import Context
 from regdesk.project.document import FIRST_RESULTS, Block
 from regdesk.project.results import Computed, labelled, title_of
+from regdesk.project.running import Stage
 from regdesk.report.cells import first_rows
 from regdesk.report.items import Console, Item, Style, Voice, Words, call_item, item_of, own_item, shown_parts
 from regdesk.report.publication import publication_table
@@ -60,6 +61,8 @@ class ContentRequest:
     unfolded: frozenset[int]
     digits: Digits | None
     look: FigureLook
+    stage: Stage | None = None
+    """Where `computed` is only a running estimate."""
 
     def content(self) -> Content:
         if self.block.analysis in OWN_TEXTS:
@@ -72,6 +75,9 @@ class ContentRequest:
         pieces = [] if self.block.collapsed else list(self._pieces(result))
         if isinstance(self.computed.error, WasCancelled):
             pieces.append(Piece(0, None, (Action("retry", "Compute it now"),)))
+        if self.stage:
+            stop = Action("stop", f"Stop here, and keep these {self.stage.count:,} {self.stage.noun}")
+            pieces.insert(0, Piece(0, None, (stop,)))
         return Content(result.title, result, pieces)
 
     def failure(self, error: Exception) -> Content:

@@ -22,7 +22,9 @@ from regdesk.ui.features.output.sections import Sections
 from regdesk.ui.features.output.typesetter import ARROW
 from regdesk.ui.shell.tasks import Tasks
 
-STALE = UserError("This result is out of date, so it was not copied. Try again when it has been updated.")
+STALE = UserError(
+    "This result is out of date or unfinished, so it was not copied. Try again when it is ready."
+)
 _LINK = re.compile(f"( {{3}})?{ARROW}.*|\ufffc|^[▸▾] ")
 _MOST_CELLS = 500_000
 

@@ -68,6 +68,9 @@ class Page(QTextBrowser):
     def scrolled(self) -> QPointF:
         return QPointF(self.horizontalScrollBar().value(), self.verticalScrollBar().value())
 
+    def in_view(self) -> list[Section]:
+        return self.sections.between(self.scrolled.y(), self.scrolled.y() + self.viewport().height())
+
     @contextmanager
     def holding_still(self) -> Iterator[None]:
         """Whatever changes above it, the block at the top of the view stays where it is."""
@@ -174,17 +177,13 @@ class Page(QTextBrowser):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         view = QRectF(self.viewport().rect()).translated(self.scrolled)
-        first = self.sections.at_height(view.top())
-        if first is None:
+        if not (sections := self.in_view()):
             paint_hint(self, _HINT)
             return
-        sections = list(self.sections)
         with QPainter(self.viewport()) as painter:
             painter.translate(-self.scrolled)
-            for section in sections[sections.index(first) :]:
+            for section in sections:
                 rect = self.sections.rect(section)
-                if rect.top() > view.bottom():
-                    break
                 self._paint_over(
                     painter, section, QRectF(view.left(), rect.top(), view.width(), rect.height()), view
                 )
@@ -198,7 +197,10 @@ class Page(QTextBrowser):
                 else:
                     painter.fillRect(room, QColor(colours.stripe))
         if section.status and rect.intersects(view):
-            painter.fillRect(rect, tinted(colours.paper, 0.78))
+            # A running estimate is there to be read.
+            painter.fillRect(
+                rect, tinted(colours.note, 0.3) if section.stage else tinted(colours.paper, 0.78)
+            )
             width, height = painter.fontMetrics().horizontalAdvance(section.status) + 16, 22
             badge = QRectF(rect.center().x() - width / 2, max(rect.top(), view.top()) + 1, width, height)
             painter.fillRect(badge, QColor(colours.note))

@@ -35,6 +35,7 @@ class OutputPane(QWidget):
         self._unfolded: defaultdict[int, frozenset[int]] = defaultdict(frozenset)
         self._revealing: int | None = None
         self._preparing: tuple[Section, ContentRequest, Appearance] | None = None
+        self._waiting: dict[Section, tuple[ContentRequest, Appearance]] = {}
         self._rewriting = False
         self.report_style = Style(setting("output_style") == "apa", setting("output_words") != "hidden")
         self.text_size = int(size) if (size := setting("text_size")).isdecimal() else NORMAL_TEXT_SIZE
@@ -47,10 +48,11 @@ class OutputPane(QWidget):
         self._resized.timeout.connect(self._refresh)
         self._set_tab_stops()
         bench.reveal_requested.connect(self.reveal)
-        self._session.results.changed.connect(self._refresh)
+        self._session.results.changed.connect(self._review)
         self._session.opened.connect(self._start_afresh)
         theme.changed.connect(self._refresh)
         self.page.view_changed.connect(self._resized.start)
+        self.page.view_changed.connect(self._put_view_first)
         self.page.cursorPositionChanged.connect(self._follow_cursor)
         self.page.verticalScrollBar().actionTriggered.connect(self._stop_revealing)
 
@@ -96,6 +98,11 @@ class OutputPane(QWidget):
         self.page.scroll_to(0)
         self._refresh()
 
+    def _put_view_first(self) -> list[Section]:
+        in_view = self.page.in_view()
+        self._session.results.put_first(section.block_id for section in in_view)
+        return in_view
+
     def _stop_revealing(self) -> None:
         self._revealing = None
 
@@ -115,6 +122,8 @@ class OutputPane(QWidget):
 
     def _wanted(self, block: Block) -> tuple[ContentRequest, Appearance]:
         document, computed = self._session.document, self._session.results.latest(block.id)
+        if estimate := self._session.results.estimate(block.id):
+            computed = estimate.computed
         room = self.page.viewport().width() - 14 if computed and computed.result.figures else 0
         width = max((width for width in _PICTURE_WIDTHS if width <= room), default=_PICTURE_WIDTHS[0])
         request = ContentRequest(
@@ -124,11 +133,14 @@ class OutputPane(QWidget):
             self._unfolded[block.id],
             document.digits,
             document.figure_look,
+            estimate.stage if estimate else None,
         )
         return request, Appearance(theme.colours, self.text_size, width)
 
     def _status(self, section: Section, request: ContentRequest) -> str:
         shown = section.shown[0].computed if section.shown else None
+        if section.stage and request.stage:
+            return str(section.stage)
         if section.is_own_text or (
             shown is request.computed and self._session.results.is_current(request.block.id)
         ):
@@ -136,31 +148,37 @@ class OutputPane(QWidget):
         return "Out of date: updating…" if shown else "Computing…"
 
     def _refresh(self) -> None:
-        """Grey out stale blocks and start rewriting one. When it is written, this runs again."""
-        page, blocks = self.page, self._session.document.blocks
-        with self._moving_cursor(), page.holding_still():
-            page.sections.arrange([block.id for block in blocks])
-        waiting = []
-        for section, block in zip(page.sections, blocks, strict=True):
-            wanted = self._wanted(block)
+        self._review([block.id for block in self._session.document.blocks])
+
+    def _review(self, block_ids: list[int]) -> None:
+        """Grey out those that are stale, and start rewriting one. When it is written, this runs again."""
+        page, blocks = self.page, {block.id: block for block in self._session.document.blocks}
+        if [section.block_id for section in page.sections] != list(blocks):
+            with self._moving_cursor(), page.holding_still():
+                page.sections.arrange(list(blocks))
+            self._waiting, block_ids = {}, list(blocks)
+        concerned = set(block_ids)
+        for section in (section for section in page.sections if section.block_id in concerned):
+            wanted = self._waiting[section] = self._wanted(blocks[section.block_id])
             section.status = self._status(section, wanted[0])
-            if section.shown != wanted:
-                waiting.append((section, *wanted))
+            if section.shown == wanted:
+                del self._waiting[section]
         page.pictures.keep_only(slot for section in page.sections for slot in section.slots)
-        self._show_revealed(settled=not waiting and not any(section.status for section in page.sections))
+        self._show_revealed(settled=not (self._waiting or any(section.status for section in page.sections)))
+        in_view = self._put_view_first()
         page.viewport().update()
         self.changed.emit()
-        if waiting and not (self._preparing in waiting and self in self._session.tasks.running):
-            in_view = page.sections.at_height(page.scrolled.y())
-            start = in_view.start if in_view else 0
-            self._prepare(*min(waiting, key=lambda each: each[0].start < start))
+        is_under_way = self._preparing and self._waiting.get(self._preparing[0]) == self._preparing[1:]
+        if self._waiting and not (is_under_way and self in self._session.tasks.running):
+            section = min(self._waiting, key=lambda each: (each.start < in_view[0].start, each.start))
+            self._prepare(section, *self._waiting[section])
 
     def _prepare(self, section: Section, request: ContentRequest, appearance: Appearance) -> None:
         def write(content: Content) -> None:
             self._preparing = None
             if section in self.page.sections:
                 self._write(section, request, appearance, content)
-            self._refresh()
+            self._review([section.block_id])
 
         self._preparing = section, request, appearance
         self._session.tasks.start(

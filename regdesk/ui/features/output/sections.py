@@ -11,6 +11,7 @@ from difflib import SequenceMatcher
 from PySide6.QtCore import QRectF, QUrl
 from PySide6.QtGui import QImage, QTextBlockFormat, QTextCharFormat, QTextCursor, QTextDocument
 
+from regdesk.project.running import Stage
 from regdesk.results.result import Part
 from regdesk.ui.features.output.content import Content, ContentRequest
 from regdesk.ui.features.output.typesetter import BLANK_IMAGE, Appearance, FigureSlot, Typesetter
@@ -38,6 +39,11 @@ class Section:
     @property
     def is_own_text(self) -> bool:
         return self.content is not None and not self.content.title
+
+    @property
+    def stage(self) -> Stage | None:
+        """Where it shows a running estimate."""
+        return self.shown[0].stage if self.shown else None
 
     def part(self, index: int) -> Part | None:
         parts = self.content.result.parts if self.content else ()
@@ -77,6 +83,10 @@ class Sections:
     def at_height(self, y: float) -> Section | None:
         place = bisect.bisect(self._all, y, key=lambda section: self.rect(section).top())
         return self._all[max(place - 1, 0)] if self._all else None
+
+    def between(self, top: float, bottom: float) -> list[Section]:
+        first, last = self.at_height(top), self.at_height(bottom)
+        return self._all[self._all.index(first) : self._all.index(last) + 1] if first and last else []
 
     def rect(self, section: Section) -> QRectF:
         top, bottom = (self._line_rect(position) for position in (section.start - 1, section.end + 1))
