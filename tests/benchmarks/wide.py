@@ -1,115 +1,56 @@
-"""Every feature, through the window and the command line: python -m tests.benchmarks.wide [INPUT ...]
+"""Every feature, through the window and the command line: python -m tests.benchmarks.wide [PART ...]
 
-For each step it prints the seconds taken and the longest stall of the GUI thread. With REGDESK_STALLS=1
-it also shows where the threads were during each long stall.
+A part is a kind of model or the reshaping steps, on some rows and on ten times as many, or a shape of file.
+It ends with the steps that miss a limit. With REGDESK_STALLS=1 it also shows where the threads were during
+each long stall.
 """
 
+import argparse
 import faulthandler
-import os
-import subprocess
+import multiprocessing
 import sys
 import tempfile
-import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QWidget
 
 from regdesk.analyses.analysis import catalogue
-from regdesk.data.writers import write_table
-from regdesk.project.document import Filter
+from regdesk.data.readers import read_table
+from regdesk.data.reshaping.recipes import AddRows, AddVariables, Stack, Summarise, Unstack
+from regdesk.project.document import Document, Filter
 from regdesk.project.edits.rows import with_filters
 from regdesk.report.items import Style
+from regdesk.results.own_text import OWN_TEXTS
 from regdesk.ui.features.analysing.analysis_form import open_form
 from regdesk.ui.features.builder.dialog import ModelBuilder
 from regdesk.ui.features.grid.view import DataGrid
 from regdesk.ui.features.output.exporting import export_to
-from tests.benchmarks.inputs import csv_file, numbers, stored, with_factor_and_gaps
+from regdesk.ui.shell.steps import add_result
 from tests.benchmarks.on_screen import workbench
-from tests.helpers.models import table_of
+from tests.benchmarks.stopwatch import Stopwatch, Timing
+from tests.benchmarks.timing import process
+from tests.benchmarks.wide_cases import KINDS, SHAPES, kind_case
+from tests.helpers.reshaping import reshaped
 
-PATIENCE = 4
-"""Seconds before work is cancelled, which times Cancel instead."""
-
-
-def _mixed(rows, predictors, levels=5):
-    return lambda: with_factor_and_gaps(numbers(rows, predictors, seed=7), levels)
-
-
-def _in_format(suffix):
-    def write(path):
-        columns = numbers(100_000, 20, seed=7)
-        write_table(table_of(**columns, group=[f"site{row % 5}" for row in range(100_000)]), path)
-
-    return lambda: stored(f"survey.{suffix}", write)
-
-
-def _formula(predictors):
-    return "y ~ " + " + ".join([*(f"x{index + 1}" for index in range(predictors)), "group"])
-
-
-INPUTS = {
-    "131 rows": (lambda: csv_file("small", _mixed(131, 6)), _formula(6)),
-    "1,000,000 rows": (lambda: csv_file("long", _mixed(1_000_000, 20)), _formula(20)),
-    "3,000 columns": (lambda: csv_file("broad", _mixed(5000, 3000)), _formula(20)),
-    "200 levels": (lambda: csv_file("levels", _mixed(100_000, 5, 200)), _formula(5)),
-    "300 predictors": (lambda: csv_file("predictors", _mixed(20_000, 300)), _formula(300)),
-    "workbook": (_in_format("xlsx"), _formula(20)),
-    "SPSS": (_in_format("sav"), _formula(20)),
+LONGEST_STALL, SLOWEST_CANCEL, MOST_GROWTH = 0.1, 0.5, 12
+_KEPT = ("diagnostics", "correlations", "fitted-curve")
+"""Results that stay in the output, for the exports."""
+_OPTIONS = {
+    "mediation": {"x": "x1", "mediators": ["x2"]},
+    "joint-test": {"test": "x1 = x2"},
+    "read-off": {"response": "20 40 60"},
+    "reliability": {"variables": ["x1", "x2", "x3", "x4"]},
+    "compare": {"models": [2, 1]},
+    "each-curve": {"by": "group"},
+    "by-group": {"by": "rater"},
 }
-
-
-class Stopwatch:
-    """A timer that should fire every 2 ms shows how long the GUI thread was away."""
-
-    def __init__(self, bench):
-        self.tasks, self.lines = bench.session.tasks, {}
-        self._last, self._longest, self._busy_until = time.perf_counter(), 0.0, 0.0
-        self._timer = QTimer(bench, interval=2, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self._tick)
-        self._timer.start()
-
-    def _tick(self):
-        now = time.perf_counter()
-        self._longest, self._last = max(self._longest, now - self._last), now
-        if os.environ.get("REGDESK_STALLS"):
-            faulthandler.dump_traceback_later(0.09)
-
-    def _is_busy(self):
-        return any(task.title or task.owner for task in self.tasks.running.values())
-
-    def step(self, name, act, patience=600):
-        self._longest, start, cancelling = 0.0, time.perf_counter(), None
-        self._last = start
-        act()
-        finished = time.perf_counter()
-        # Work may start more work a moment later, as the output does when it draws.
-        while time.perf_counter() < finished + 0.12:
-            QApplication.processEvents()
-            time.sleep(0.001)
-            if self._is_busy():
-                finished = time.perf_counter()
-                if finished - start > patience:
-                    cancelling = self._cancel()
-        self.lines[name] = (finished - start, self._longest, cancelling)
-        stopped = "" if cancelling is None else f", cancelled in {cancelling:.2f} s"
-        print(
-            f"  {name:28}{finished - start:7.2f} s, stall {1000 * self._longest:4.0f} ms{stopped}", flush=True
-        )
-
-    def _cancel(self):
-        """Until the workers have stopped using the processor."""
-        start = time.perf_counter()
-        self.tasks.cancel_all()
-        while True:
-            idle_from, used = time.perf_counter(), time.process_time() - time.thread_time()
-            while time.perf_counter() < idle_from + 0.04:
-                QApplication.processEvents()
-                time.sleep(0.002)
-            if time.process_time() - time.thread_time() - used < 0.004:
-                return idle_from - start
+"""For the forms that need an answer."""
 
 
 def _file_chooser(bench, command, path):
@@ -145,96 +86,151 @@ def _grid_steps(bench, step):
     step("undo the filter", session.undo)
 
 
-def _analysis_steps(bench, step):
+def _build(bench, spec):
+    builder = ModelBuilder(bench, spec)
+    builder.open()
+    QTimer.singleShot(30, builder.submit)
+
+
+def _analysis_steps(bench, step, whole):
     session = bench.session
-    for analysis in catalogue().values():
-        if analysis.name in ("summary", "confint", "heading", "note") or analysis.refusal(session.model):
+
+    def run(name):
+        if name in _OPTIONS:
+            add_result(bench, name, _OPTIONS[name])
+        else:
+            QTimer.singleShot(30, open_form(bench, name).submit)
+
+    for name, analysis in catalogue().items():
+        if name in OWN_TEXTS or analysis.refusal(session.model) or not (whole or analysis.needs_model):
             continue
         session.select(np.arange(3))
         before = session.document
-        step(
-            analysis.name,
-            lambda name=analysis.name: QTimer.singleShot(30, open_form(bench, name).submit),
-            PATIENCE,
-        )
+        timing = step(name, partial(run, name))
         for dialog in bench.window.findChildren(QDialog):
             dialog.reject()
-        if session.document is not before and analysis.name not in ("diagnostics", "correlations", "compare"):
+        computed = session.results.latest(session.document.blocks[-1].id)
+        if timing.cancel is None and (session.document is before or computed.error):
+            print("    declined", flush=True)
+        if session.document is not before and (name not in _KEPT or timing.cancel is not None):
             session.undo()
     for dock in ("check-up", "profiler"):
-        step(f"{dock} pane", bench.commands[dock].trigger, PATIENCE)
+        step(f"{dock} pane", bench.commands[dock].trigger)
     bench.docks.reveal("output")
 
 
-def _file_steps(bench, step, folder):
+def _reshaping_steps(bench, step, path):
+    session, same = bench.session, read_table(path).table
+    summary = Summarise(("person",), ("y", "x1"), ("mean", "sd"))
+    for name, *recipe in (
+        ("stack", Stack(("x1", "x2", "x3", "x4"), numbered=True)),
+        ("unstack", Unstack(("person",), "visit", ("y",))),
+        ("summarise", summary),
+        ("add rows", AddRows("file"), same),
+        ("add variables", AddVariables((("person", "person"),)), reshaped(Document(same), summary).table),
+    ):
+        before = session.document
+        step(name, partial(session.edit, name, lambda document, recipe=recipe: reshaped(document, *recipe)))
+        if session.document is not before:
+            step(f"undo {name}", session.undo)
+    for command in ("stack", "unstack", "summarise"):
+        step(f"the form to {command}", bench.commands[command].trigger)
+        for dialog in bench.window.findChildren(QDialog):
+            dialog.reject()
+
+
+def _file_steps(bench, step, folder, whole):
     for suffix in ("docx", "pdf", "html", "txt", "R"):
-        step(
-            f"export .{suffix}", lambda s=suffix: export_to(bench, folder / f"report.{s}", Style(True, True))
-        )
-    for suffix in ("csv", "xlsx", "sav", "dta"):
-        step(f"export .{suffix}", _file_chooser(bench, "export-data", folder / f"data.{suffix}"), PATIENCE)
-    step("save", _file_chooser(bench, "save-as", folder / "study.regdesk"))
+        step(f"export .{suffix}", partial(export_to, bench, folder / f"report.{suffix}", Style(True, True)))
+    for suffix in ("csv", "xlsx", "sav", "dta") * whole:
+        step(f"export .{suffix}", _file_chooser(bench, "export-data", folder / f"data.{suffix}"))
+    step("save", _file_chooser(bench, "save-as", folder / "study.regdesk"), patience=600)
     step("reopen", lambda: bench.open_path(folder / "study.regdesk"))
 
 
-def _command_line(path, formula, folder):
-    project = folder / "line.regdesk"
+def _command_line(path, case, folder):
+    spec, project = case.spec, folder / "line.regdesk"
+    settings = ["--curve", spec.curve] if spec.curve else ["--family", spec.kind]
+    fit = ["fit", path, spec.formula, *settings, *["--impute", spec.imputations] * bool(spec.imputations)]
     commands = {
-        "describe": ["describe", path],
-        "fit": ["fit", path, formula],
-        "fit, five analyses, save": [
-            "fit",
-            path,
-            formula,
-            "--show",
-            "summary,vif,anova,influence,predict",
-            "--save",
-            project,
-        ],
-        "export .docx": ["export", project, folder / "line.docx"],
+        "fit, save": [*fit, "--save", project],
+        "export .docx": ["export", project, folder / "a.docx"],
     }
+    if case.whole:
+        commands["describe"] = ["describe", path]
+        commands["five analyses"] = [*fit, "--show", "summary,vif,anova,influence,predict"]
+    timings = {}
     for name, words in commands.items():
-        start = time.perf_counter()
-        subprocess.run([sys.executable, "-m", "regdesk", *words], check=True, capture_output=True)
-        print(f"  {f'regdesk {name}':34}{time.perf_counter() - start:5.2f} s", flush=True)
+        seconds = process(sys.executable, "-m", "regdesk", *words).seconds
+        timings[f"regdesk {name}"] = Timing(seconds, seconds)
+        print(f"  {f'regdesk {name}':28}{seconds:7.2f} s", flush=True)
+    return timings
 
 
-def measure(name):
-    make_file, formula = INPUTS[name]
-    path = make_file()
-    print(name, flush=True)
+def measure(part, rows, patience):
+    case = SHAPES.get(part) or kind_case(part, rows)
+    path, spec = case.file(), case.spec
+    print(part if part in SHAPES else f"{part}, {rows:,} rows", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         with workbench() as bench:
             QTest.qWait(500)
-            watch = Stopwatch(bench)
+            watch, session = Stopwatch(bench), bench.session
+            step = partial(watch.step, patience=patience)
             watch.step("open", lambda: bench.open_path(path))
+            if spec is None:
+                _reshaping_steps(bench, step, path)
+                return watch.timings
+            smaller = replace(spec, formula=spec.formula.replace("x2 + ", ""), name="M2")
 
-            def build():
-                builder = ModelBuilder(bench)
-                builder.open()
-                builder.formula.setText(formula)
-                QTimer.singleShot(30, lambda: (builder.formula.textEdited.emit(formula), builder.submit()))
+            def with_models(document):
+                return document.with_new_model(spec).with_new_model(smaller, ())
 
-            watch.step("build a model", build)
-            _grid_steps(bench, watch.step)
-            _analysis_steps(bench, watch.step)
-            _file_steps(bench, watch.step, Path(folder))
+            watch.step("fit", lambda: session.edit("New", with_models, lambda: session.choose_model(1)))
+            watch.step("the builder", partial(_build, bench, session.model))
+            if case.whole:
+                _grid_steps(bench, watch.step)
+            _analysis_steps(bench, step, case.whole)
+            _file_steps(bench, step, Path(folder), case.whole)
         faulthandler.cancel_dump_traceback_later()
-        _command_line(path, formula, Path(folder))
-    stalls = {step: line[1] for step, line in watch.lines.items()}
-    cancels = [line[2] for line in watch.lines.values() if line[2] is not None]
-    worst = max(stalls, key=stalls.get)
-    print(
-        f"  longest stall {1000 * stalls[worst]:.0f} ms ({worst}); slowest Cancel "
-        f"{max(cancels, default=0):.2f} s"
+        return watch.timings | _command_line(path, case, Path(folder))
+
+
+def _apart(*arguments):
+    """In a process of its own, so that it inherits no caches."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(measure, *arguments).result()
+
+
+def _misses(runs):
+    """`runs` are of one part. Where there are two, the second has ten times the rows."""
+    for name, timing in (each for run in runs for each in run.items()):
+        if timing.stall >= LONGEST_STALL:
+            yield f"{name} stalls for {1000 * timing.stall:.0f} ms ({1000 * timing.stall_work:.0f} of work)"
+        if (timing.cancel or 0) > SLOWEST_CANCEL:
+            yield f"{name} takes {timing.cancel:.2f} s to cancel"
+    for name, large in runs[-1].items():
+        small = runs[0].get(name)
+        # Under 20 ms, the noise is as large as the work.
+        if small and small.cancel is None and large.work > MOST_GROWTH * max(small.work, 0.02):
+            yield f"{name} grows {large.work / small.work:.0f}×"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help="; ".join([*KINDS, *SHAPES]))
+    parser.add_argument(
+        "--short", action="store_true", help="only the kinds, on fewer rows, cancelled sooner"
     )
+    parser.add_argument("--rows", type=int, nargs="+", help="one size, or one and its tenfold")
+    asked = parser.parse_args()
+    parts = [name for name in (*KINDS, *SHAPES) if any(word in name for word in asked.parts)]
+    sizes, patience = ((3000, 30_000), 1) if asked.short else ((20_000, 200_000), 4)
+    misses = []
+    for part in parts if asked.parts else [*KINDS, *(() if asked.short else SHAPES)]:
+        runs = [_apart(part, rows, patience) for rows in ([0] if part in SHAPES else asked.rows or sizes)]
+        misses += [f"{part}: {miss}" for miss in _misses(runs)]
+    print("\n".join(["", *misses]) or "No step misses a limit.")
 
 
 if __name__ == "__main__":
-    chosen = [name for name in INPUTS if not sys.argv[1:] or any(word in name for word in sys.argv[1:])]
-    if len(chosen) == 1:
-        measure(chosen[0])
-    else:
-        # A process for each, so that none inherits another's caches.
-        for name in chosen:
-            subprocess.run([sys.executable, "-m", "tests.benchmarks.wide", name], check=True)
+    main()
