@@ -11,6 +11,7 @@ from tests.benchmarks.curves import curves
 from tests.benchmarks.generalised import logistic, profiles
 from tests.benchmarks.imputation import imputation
 from tests.benchmarks.inputs import formula_of, numbers, numbers_file
+from tests.benchmarks.live import editing, running_estimates, workbook
 from tests.benchmarks.mixed import crossed, logistic_mixed, random_slopes
 from tests.benchmarks.reshaping import reshaping
 from tests.benchmarks.summaries import report_summary
@@ -114,6 +115,9 @@ JOBS = {
         bootstrap,
         plots,
         reshaping,
+        workbook,
+        editing,
+        running_estimates,
         launch,
         ten_million,
     )

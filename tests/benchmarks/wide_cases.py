@@ -52,9 +52,9 @@ def study(rows):
     return csv_file(f"study-{rows}", columns)
 
 
-_TERMS = "x1 + x2 + x3 + x4 + group"
+_TERMS = "x1 + x2 + x3 + x4 + group + x3:group"
 KINDS = {
-    "linear": ModelSpec(f"y ~ {_TERMS} + x3:group"),
+    "linear": ModelSpec(f"y ~ {_TERMS}"),
     "logistic": ModelSpec(f"passed ~ {_TERMS}", kind="binomial"),
     "negative binomial": ModelSpec(f"count ~ {_TERMS}", kind="negative-binomial"),
     "ordinal": ModelSpec(f"rating ~ {_TERMS}", kind="ordinal"),
