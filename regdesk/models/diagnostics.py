@@ -129,7 +129,7 @@ DIAGNOSTICS = {
         "{fitted}",
         "{residual}",
         _residuals,
-        "plot({}, which = 1)",
+        "{plot}({model}, which = 1)",
         "scatter.smooth(r$fitted, r$residual)",
     ),
     "histogram": Diagnostic(
@@ -138,7 +138,7 @@ DIAGNOSTICS = {
         "{residual}",
         "Density",
         _histogram,
-        "hist(weighted.residuals({}), freq = FALSE)",
+        "hist({residuals}({model}), freq = FALSE)",
         "hist(r$residual, freq = FALSE)",
     ),
     "qq": Diagnostic(
@@ -147,7 +147,7 @@ DIAGNOSTICS = {
         "Normal quantile",
         _STANDARDISED,
         _qq,
-        "plot({}, which = 2)",
+        "{plot}({model}, which = 2)",
         "qqnorm(r$residual); abline(0, 1)",
     ),
     "scale-location": Diagnostic(
@@ -156,7 +156,7 @@ DIAGNOSTICS = {
         "{fitted}",
         "√|standardised residual|",
         _scale_location,
-        "plot({}, which = 3)",
+        "{plot}({model}, which = 3)",
         "scatter.smooth(r$fitted, sqrt(abs(r$residual)))",
     ),
     "leverage": Diagnostic(
@@ -165,7 +165,7 @@ DIAGNOSTICS = {
         "Leverage",
         _STANDARDISED,
         _leverage,
-        "plot({}, which = 5)",
+        "{plot}({model}, which = 5)",
         "plot(r$leverage, r$residual)",
     ),
 }

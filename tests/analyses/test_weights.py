@@ -86,7 +86,7 @@ def study():
 def run(name, table, **settings):
     given = {"reps": 200, "seed": 1, "variables": ["y", "x", "z"], "controls": ["z"], "rows": [0, 1, 2]}
     keys = {option.key for option in catalogue()[name].options}
-    formulas = ["y ~ x", "y ~ scale(x) * g + poly(z, 2)"]
+    formulas = ["y ~ x", "y ~ scale(x) * g + poly(z, 2)"][: 1 if name == "read-off" else 2]
     specs = [ModelSpec(text, f"M{id_}", id_, **settings) for id_, text in enumerate(formulas, start=1)]
     return analyse(name, table, *specs, **{key: given[key] for key in given.keys() & keys}).tables
 

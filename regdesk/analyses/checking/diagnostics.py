@@ -11,12 +11,15 @@ from regdesk.results.result import Note, Part, RCall, Result
 
 def compute(table: Table, model: HasDiagnostics, plot: str) -> Result:
     parts: list[Part] = []
-    residuals, name = model.diagnostic_residuals, given_groups_code(model)
+    residuals, name, own = model.diagnostic_residuals, given_groups_code(model), model.kind.r_function
     for diagnostic in DIAGNOSTICS.values() if plot == "all" else [DIAGNOSTICS[plot]]:
         drawn = diagnostic.plot(model)
         if not (model.is_perfect or drawn.message):
             of_quantiles = f"r <- quantile_residuals({name})\n{diagnostic.quantile_r_code}"
-            parts.append(RCall(of_quantiles if residuals.is_quantile else diagnostic.r_code.format(name)))
+            usual = diagnostic.r_code.format(
+                model=name, plot=own("plot"), residuals=own("weighted.residuals")
+            )
+            parts.append(RCall(of_quantiles if residuals.is_quantile else usual))
         parts.append(drawn)
     if residuals.is_quantile:
         parts.append(

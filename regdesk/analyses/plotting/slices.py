@@ -133,7 +133,7 @@ class Slices:
         if self.is_grouped:
             return self.grid.values[self.across]
         if not self.logarithmic:
-            return places_along(np.append(self.x.clip(low, high), [low, high]), POINTS)
+            return places_along(np.append(self.x[~np.isnan(self.x)].clip(low, high), [low, high]), POINTS)
         return np.append([0.0] * (low == 0), np.geomspace(self.x[self.x > 0].min(), high, POINTS))
 
     @cached_property

@@ -1,6 +1,5 @@
 """The check-up of a curve: its shape, the spread and shape of its residuals, and single rows."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -9,12 +8,12 @@ import numpy as np
 
 from regdesk.engine import influence
 from regdesk.engine.arrays import Floats, Ints
-from regdesk.engine.distributions import t_p_value
 from regdesk.engine.shape import SHAPIRO_WILK_SIZES, shapiro_wilk
 from regdesk.formula.deparse import deparse
 from regdesk.formula.syntax import Name
 from regdesk.models.checks import steps
 from regdesk.models.checks.rows import Outliers, influential_rows
+from regdesk.models.checks.spread import spread_trend
 from regdesk.models.curves.model import CurveModel
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.r_code import model_name
@@ -23,11 +22,10 @@ from regdesk.results import heads
 from regdesk.results.checks import Check, Verdict, qualified, tested, weigh
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.result import ChangeModel, Offer, RCall
-from regdesk.results.wording import number, percent
+from regdesk.results.wording import percent
 
 _FEWEST_DF = 3
 _SHARE_THAT_MATTERS = 0.1
-_RATIO_THAT_MATTERS = 1.3
 _W_THAT_MATTERS = 0.95
 _WAVES = 3
 
@@ -81,43 +79,19 @@ def _shape(model: CurveModel) -> Check:
 
 
 def _spread(model: CurveModel) -> Check:
-    name, plot = "Constant variance", partial(DIAGNOSTICS["scale-location"].plot, model)
-    sizes, fitted = np.abs(model.weighted_residuals), model.fitted
-    high = fitted > fitted.mean()
-    if high.all() or not high.any() or np.ptp(sizes) < 1e-9 * model.sigma:
-        return Check(
-            name, Verdict.FINE, "nothing to vary with", "There is nothing for the spread to vary with.", plot
+    def offers(rises: bool) -> list[Offer]:
+        outcome, found = (
+            model.schema.formula.outcome,
+            [steps.analysis_offer("Bootstrap the intervals", "bootstrap", model)],
         )
-    r, df = float(np.corrcoef(sizes / model.sigma, fitted / model.sigma)[0, 1]), model.n - 2
-    t = r * math.sqrt(df / max(1 - r * r, 1e-16))
-    code = RCall(f'cor.test(abs(resid({model_name(model)}, "pearson")), fitted({model_name(model)}))')
-    made = [
-        tested(
-            "glejser",
-            "Glejser test on the fitted values",
-            code,
-            heads.head("t", "*t*"),
-            t,
-            t_p_value(t, df),
-            df=df,
-        )
-    ]
-    ratio = max(float(sizes[high].mean() / max(sizes[~high].mean(), 1e-12 * model.sigma)) ** np.sign(r), 1)
-    verdict, size = (
-        weigh(made[0].p_value, ratio >= _RATIO_THAT_MATTERS),
-        f"spread differs {number(ratio, 2)}-fold",
-    )
-    if verdict is Verdict.FINE:
-        return Check(name, verdict, size, "The spread of the residuals shows no clear change.", plot, made)
-    where = "high fitted values as at low ones" if r > 0 else "low fitted values as at high ones"
-    finding = f"The residuals are about {number(ratio, 2)} times as spread out at {where}."
-    consequence = "The noisier rows then count for too much, and the intervals may be wrong."
-    offers = [steps.analysis_offer("Bootstrap the intervals", "bootstrap", model)]
-    outcome = model.schema.formula.outcome
-    if r > 0 and isinstance(outcome, Name) and not model.spec.weights and model.frame.observed.min() > 0:
-        weights = f"1/{deparse(outcome)}^2"
-        offers.insert(0, Offer(f"Weight by {weights}", ChangeModel(replace(model.spec, weights=weights))))
-    return Check(name, verdict, size, qualified(verdict, finding, consequence), plot, made, offers)
+        if rises and isinstance(outcome, Name) and not model.spec.weights and model.frame.observed.min() > 0:
+            weights = f"1/{deparse(outcome)}^2"
+            found.insert(0, Offer(f"Weight by {weights}", ChangeModel(replace(model.spec, weights=weights))))
+        return found
+
+    code = f'cor.test(abs(resid({model_name(model)}, "pearson")), fitted({model_name(model)}))'
+    plot, sigma = partial(DIAGNOSTICS["scale-location"].plot, model), model.sigma
+    return spread_trend(model.weighted_residuals / sigma, model.fitted / sigma, code, plot, offers)
 
 
 def _normality(model: CurveModel) -> Check:

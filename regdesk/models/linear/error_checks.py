@@ -7,16 +7,15 @@ from functools import partial
 import numpy as np
 
 from regdesk.engine.arrays import Floats
-from regdesk.engine.distributions import t_p_value
 from regdesk.engine.shape import skewness_and_kurtosis
 from regdesk.models.checks import steps
 from regdesk.models.checks.groups import strongest_grouping
+from regdesk.models.checks.spread import glejser_test
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.linear.residual_tests import ResidualTests
 from regdesk.models.notes import lone_units_text
 from regdesk.models.r_code import model_name
-from regdesk.results import heads
 from regdesk.results.charts import smooth
 from regdesk.results.checks import (
     ALARM_LEVEL,
@@ -26,11 +25,9 @@ from regdesk.results.checks import (
     Verdict,
     gravity,
     qualified,
-    tested,
     weigh,
 )
 from regdesk.results.plots import Axis, Plot, Points, Rule
-from regdesk.results.result import RCall
 from regdesk.results.wording import number, plain_name, short_of_one
 
 _RATIO_THAT_MATTERS = 1.3
@@ -97,20 +94,9 @@ def _spread_trend(tests: ResidualTests) -> Tested | None:
     sizes, fitted = np.abs(model.standardised_residuals[known]), tests.linear_part[known]
     if not tests.varies(fitted) or np.ptp(sizes) < 1e-9:
         return None
-    r, df = float(np.corrcoef(sizes, fitted / model.sigma)[0, 1]), len(sizes) - 2
-    t = r * math.sqrt(df / max(1 - r * r, 1e-16))
     name = model_name(model)
     fitted_code = f"(fitted({name}) - {name}$offset)" if model.schema.formula.offsets else f"fitted({name})"
-    code = RCall(f"r <- rstandard({name}); cor.test(abs(r), {fitted_code}[names(r)])")
-    return tested(
-        "glejser",
-        "Glejser test on the fitted values",
-        code,
-        heads.head("t", "*t*"),
-        t,
-        t_p_value(t, df),
-        df=df,
-    )
+    return glejser_test(sizes, fitted, f"r <- rstandard({name}); cor.test(abs(r), {fitted_code}[names(r)])")
 
 
 def normality(tests: ResidualTests) -> Check:

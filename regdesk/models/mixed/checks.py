@@ -7,12 +7,12 @@ from functools import partial
 
 import numpy as np
 
-from regdesk.engine.distributions import t_p_value
 from regdesk.engine.shape import SHAPIRO_WILK_SIZES, shapiro_wilk, skewness_and_kurtosis
 from regdesk.formula.deparse import deparse
 from regdesk.models.checks import steps
 from regdesk.models.checks.curvature import next_powers, power_gains, predictor_plot
 from regdesk.models.checks.overlap import collinearity
+from regdesk.models.checks.spread import spread_trend
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.mixed.dispersion import dispersion, glaring_dispersion
 from regdesk.models.mixed.generalised import GeneralisedMixedModel
@@ -24,13 +24,13 @@ from regdesk.results import heads
 from regdesk.results.charts import smooth
 from regdesk.results.checks import Check, Verdict, qualified, tested, weigh
 from regdesk.results.plots import Axis, Plot, Points
-from regdesk.results.result import AddModel, RCall
-from regdesk.results.wording import number, percent, plain_name
+from regdesk.results.result import AddModel, Offer, RCall
+from regdesk.results.wording import percent, plain_name
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
 
 _MOST_CURVES_FITTED = 3
-_SHARE_THAT_MATTERS, _RATIO_THAT_MATTERS, _W_THAT_MATTERS = 0.01, 1.3, 0.95
+_SHARE_THAT_MATTERS, _W_THAT_MATTERS = 0.01, 0.95
 
 
 def checks(model: MixedModel) -> list[Callable[[], Check]]:
@@ -123,53 +123,13 @@ def _spread_plot(model: MixedModel) -> Plot:
 
 
 def _spread(model: MixedModel) -> Check:
-    name, plot = "Constant variance", partial(_spread_plot, model)
-    sizes, fitted, df = np.abs(model.scaled_residuals), model.fitted, model.n - 2
-    high = fitted > fitted.mean()
-    if (
-        np.ptp(fitted) <= 1e-9 * np.ptp(model.residuals)
-        or np.ptp(sizes) < 1e-9
-        or high.all()
-        or not high.any()
-    ):
-        return Check(
-            name, Verdict.FINE, "nothing to vary with", "There is nothing for the spread to vary with.", plot
-        )
-    r = float(np.corrcoef(sizes, fitted)[0, 1])
-    t = r * math.sqrt(df / max(1 - r * r, 1e-16))
-    code = RCall(f"cor.test(abs({_residuals_code(model)}), fitted({model_name(model)}))")
-    test = tested(
-        "glejser",
-        "Glejser test on the fitted values",
-        code,
-        heads.head("t", "*t*"),
-        t,
-        t_p_value(t, df),
-        df=df,
-    )
-    ratio = max(float(sizes[high].mean() / sizes[~high].mean()) ** (1 if r > 0 else -1), 1)
-    verdict, size = (
-        weigh(test.p_value, ratio >= _RATIO_THAT_MATTERS),
-        f"spread differs {number(ratio, 2)}-fold",
-    )
-    if verdict is Verdict.FINE:
-        return Check(name, verdict, size, "The spread of the residuals shows no clear trend.", plot, [test])
-    where = "high fitted values as at low" if r > 0 else "low fitted values as at high"
-    finding = f"The residuals are about {number(ratio, 2)} times as spread out at {where} ones."
-    offers = [
-        *(steps.log_outcome(model) if r > 0 else []),
-        steps.analysis_offer("Bootstrap the intervals", "bootstrap", model),
-    ]
-    consequence = "That does not bias the estimates, but their standard errors and p-values may be wrong."
-    return Check(
-        name,
-        verdict,
-        size,
-        qualified(verdict, finding, consequence),
-        plot,
-        [test],
-        offers[: len(offers) - model.is_crossed],
-    )
+    def offers(rises: bool) -> list[Offer]:
+        bootstrap = steps.analysis_offer("Bootstrap the intervals", "bootstrap", model)
+        return [*(steps.log_outcome(model) if rises else []), *[bootstrap] * (not model.is_crossed)]
+
+    code = f"cor.test(abs({_residuals_code(model)}), fitted({model_name(model)}))"
+    fitted = model.fitted / math.sqrt(model.residual_variance)
+    return spread_trend(model.scaled_residuals, fitted, code, partial(_spread_plot, model), offers)
 
 
 def _normality(model: MixedModel) -> Check:

@@ -69,7 +69,7 @@ def test_the_r_script_prints_our_numbers(tmp_path):
     for name in ("plain", "groups", "typed"):
         document = Document(assay()).with_new_model(SPECS[name], results=())
         context = context_for(document)
-        for analysis in (each for key, each in catalogue().items() if key in TAKEN - {"diagnostics"}):
+        for analysis in (each for key, each in catalogue().items() if key in TAKEN):
             values = analysis.initial_values(context, 1) | options_for(analysis.name)
             try:
                 analysis.run(context, values)
