@@ -18,7 +18,7 @@ _UNSEEN = {"I", "factor", "as.factor", "as.numeric", "as.character", "as.Date"}
 _PREFIXES = {"log": "ln ", "log2": "log₂ ", "log10": "log₁₀ ", "sqrt": "√", "asin": "arcsin "}
 _REMARKS = {"cut": "grouped", "round": "rounded", "floor": "rounded down", "ceiling": "rounded up"}
 _REMARKS |= {"offset": "offset", "is.na": "missing"}
-_NOUNS = {"exp": "exponential", "sd": "SD", "rowSums": "sum", "rowMeans": "mean"}
+_NOUNS = {"sd": "SD", "rowSums": "sum", "rowMeans": "mean"}
 _NOUNS |= {"min": "minimum", "max": "maximum", "pmin": "minimum", "pmax": "maximum"}
 
 
@@ -115,6 +115,8 @@ class Captions:
             case Call("poly"):
                 degree = self.of(_argument(node, "degree", 1) or Constant(1.0))
                 return first.remarked(f"polynomial of degree {degree}")
+            case Call("exp"):
+                return Caption(f"e^{first.factor}")
             case Call("log1p"):
                 return Caption(f"ln (1 + {first.factor})")
             case Call("abs"):

@@ -72,7 +72,10 @@ def simpler_models(model: HasGroups) -> Iterator[Note | Offer]:
                 "of a model without it, and count more rows as independent. Where the design of the study "
                 "made "
                 "these groups, keep them in the model all the same: a small true variance often comes out "
-                "as zero."
+                "as zero.",
+                warns=True,
+                published=f"The variance of the {what} between the groups of {title} was estimated as zero "
+                "(a singular fit), so the tests are those of a model without it.",
             )
             label = (
                 f"Leave out the groups of {title}" if term.intercept else f"Use one {what} for every {title}"
@@ -85,7 +88,10 @@ def simpler_models(model: HasGroups) -> Iterator[Note | Offer]:
             "their "
             f"effects come out as exactly tied to the others.{pair} That usually means that the slopes "
             "differ too "
-            "little to measure, and not that the tie is real. The coefficients and their tests still hold."
+            "little to measure, and not that the tie is real. The coefficients and their tests still hold.",
+            warns=True,
+            published=f"The fit was singular: some random effects of {title} came out as perfectly "
+            "correlated, which usually means that the slopes differ too little to measure.",
         )
         level = RandomTerm(term.groups, (), True)
         yield with_terms_offer(

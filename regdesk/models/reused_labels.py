@@ -45,11 +45,12 @@ def reuse_advice(model: Model) -> Iterator[Note | Offer]:
     nested = [with_nesting(bars, each.groups, each.outer) for each in reuses]
     name, outer = reuses[0].pair
     meant = next((deparse(bar.node) for bar in reversed(nested[0]) if bar not in bars), "")
-    yield Note(
+    doubt = (
         f"{reuse_finding(reuses)} The model takes one label for one and the same {name}. If the labels start "
-        f"again in each {outer}, these tests are wrong{f', and the formula needs {meant}' * bool(meant)}.",
-        quotes_code=True,
+        f"again in each {outer}, these tests are wrong"
     )
+    formula = f", and the formula needs {meant}" * bool(meant)
+    yield Note(f"{doubt}{formula}.", quotes_code=True, warns=True, published=f"{doubt}.")
     for reuse, changed in zip(reuses, nested, strict=True):
         formula = with_random_terms(spec.formula, [deparse(bar.node) for bar in changed])
         yield Offer(nested_answer(reuse), ChangeModel(replace(spec, formula=formula)))

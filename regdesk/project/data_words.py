@@ -1,5 +1,6 @@
 """How the data were prepared, as a paper's methods say it."""
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import PureWindowsPath
 
@@ -16,7 +17,8 @@ from regdesk.formula.syntax import Name
 from regdesk.project.derived import computing_order, excluded_by_hand, names_in, rows_passing
 from regdesk.project.document import Document
 from regdesk.project.edits.recipes import Binned, Combined, Recoded, Reversed, Scale, recognised
-from regdesk.project.step_words import step_sentence
+from regdesk.project.step_words import left_behind, step_sentence
+from regdesk.results.digits import typeset
 from regdesk.support.phrases import counted, listed, row_numbers
 
 _MOST_NAMED = 30
@@ -34,7 +36,8 @@ def data_sentences(document: Document, used: Collection[str] | None) -> Iterator
         if not keeps_rows(step.recipe):
             yield from _stage(step.before, None, said)
         yield step_sentence(step, with_exclusions=False)
-        yield from step.warnings
+        if details := [each for each in step.warnings if each != left_behind(step.table)]:
+            yield f"({' '.join(details)})"
     yield from _stage(document, used, said)
     if column := document.table.frequency_column:
         table = document.table
@@ -77,14 +80,19 @@ def _corrections(columns: Sequence[Column], captions: Captions, has_file: bool) 
     by_codes: dict[tuple[str, ...], list[str]] = {}
     for column in columns:
         codes = (
-            *map(number_text, column.missing_codes),
-            *(f"{number_text(low)} to {number_text(high)}" for low, high in column.missing_ranges),
+            *(typeset(number_text(code)) for code in column.missing_codes),
+            *(_span(low, high) for low, high in column.missing_ranges),
             *(f"“{level}”" for level in column.missing_levels),
         )
         if codes:
             by_codes.setdefault(codes, []).append(column.name)
     for codes, names in by_codes.items():
         yield f"In {_names(names, captions)}, {listed(codes)} counted as missing."
+
+
+def _span(low: float, high: float) -> str:
+    start, end = (typeset(number_text(each)) for each in (low, high))
+    return "values" + f" from {start}" * math.isfinite(low) + f" up to {end}" * math.isfinite(high)
 
 
 def _computation(column: Column, table: Table, captions: Captions) -> str:

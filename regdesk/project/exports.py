@@ -63,7 +63,9 @@ def compose_report(
     settings = document.report
     entries = [entry for entry in outline_of(document, results, context, style) if entry.is_ticked]
     if not entries:
-        raise UserError("Nothing is ticked for the report. Tick a result, or choose Everything.")
+        raise UserError(
+            "Nothing is ticked for the report. Tick a result, or choose Everything (--everything)."
+        )
     if settings.title:
         yield Title(settings.title, 0)
     if settings.authors:

@@ -12,10 +12,10 @@ from regdesk.project.panels import number_of, plots_in
 from regdesk.project.report_settings import WHOLE, ReportSettings
 from regdesk.project.results import request_of
 from regdesk.report.items import Style, shown_parts
-from regdesk.results.figure_names import is_same_picture, name_of
 from regdesk.results.own_text import Heading, Remark, own_text
 from regdesk.results.plots import Plot, PlotGrid
 from regdesk.results.result import Layout, Note, Part, Result, ResultTable, Sentence
+from regdesk.results.sameness import is_same, is_same_kind_of_plot
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
 
@@ -91,9 +91,9 @@ def outline_of(document: Document, results: Sequence[Result], context: Context, 
         _drop_repeats(entries, hosts, context)
         for entry in entries:
             _shorten(entry, entries, context)
-        _drop_repeated_plots(entries)
         for entry in entries:
             entry.exhibits |= _exhibits(entry.result, style)
+        _drop_repeated_parts(entries)
         _hand_on(entries, hosts, context)
     return sorted(entries, key=lambda entry: entry.in_appendix)
 
@@ -197,23 +197,38 @@ def _shorten(entry: Entry, entries: Sequence[Entry], context: Context) -> None:
                 source.set_hidden({key: True for key, part in parts if part is plot})
 
 
-def _drop_repeated_plots(entries: Sequence[Entry]) -> None:
-    """Several checks may point to one plot, each with its own marks. A plot that the user has styled
-    stays.
-    """
-    shown: list[Plot] = []
-    for entry in entries:
-        own: list[Plot] = []
-        for key, part in zip(entry.result.keys, entry.result.parts, strict=True):
-            if isinstance(part, Plot) and entry.shows(key):
-                plot = part.as_made or part
-                is_repeat = any(is_same_picture(plot, each) for each in shown) or (
-                    entry.in_appendix and any(name_of([plot], 0) == name_of([each], 0) for each in own)
+def _drop_repeated_parts(entries: Sequence[Entry]) -> None:
+    """Two analyses may make one table, plot or sentence. A block that the user ticked or restyled is kept."""
+    shown: dict[tuple[int, ...], list[Part]] = {}
+    for entry in sorted((each for each in entries if each.is_ticked), key=lambda each: each.in_appendix):
+        block, result = entry.block, entry.result
+        earlier = shown.setdefault(tuple(block.model_ids), [])
+        own: list[Part] = []
+        is_wanted = (
+            block.report_ticks.get(WHOLE)
+            or block.figure_styles
+            or block.figure_labels
+            or block.presentation.columns
+        )
+        repeats = set()
+        for key, part in zip(result.keys, result.parts, strict=True):
+            if entry.shows(key) or (isinstance(part, Sentence) and not result.hidden.get(key)):
+                # Several checks may point to one plot, each with its own marks.
+                is_repeat = any(is_same(part, each) for each in earlier) or (
+                    entry.in_appendix and any(is_same_kind_of_plot(part, each) for each in own)
                 )
-                if is_repeat and not (entry.block.figure_styles or entry.block.figure_labels):
-                    entry.set_hidden({key: True})
-                own += [plot] * entry.shows(key)
-        shown += own
+                if is_repeat and not is_wanted:
+                    repeats.add(key)
+                else:
+                    own.append(part)
+        entry.set_hidden(dict.fromkeys(repeats, True))
+        if (
+            repeats
+            and not own
+            and not any(isinstance(part, Note) and part.warns and not part.fact for part in result.parts)
+        ):
+            entry.reason = "a repeat"
+        earlier += own
 
 
 def _hand_on(entries: Sequence[Entry], hosts: Mapping[int, Entry], context: Context) -> None:

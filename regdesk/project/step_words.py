@@ -45,6 +45,10 @@ def step_sentence(step: Step, with_exclusions: bool = True) -> str:
     return f"{_action(step)}{left_out}, giving {counted(step.rows_made, 'row')}."
 
 
+def left_behind(table: Table) -> str:
+    return f"Left behind, as filtered out or excluded: {counted(table.excluded_count, 'row')}."
+
+
 def _action(step: Step) -> str:
     file = file_label(step.other, step.source) if step.other else ""
     match step.recipe:

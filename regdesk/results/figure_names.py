@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from regdesk.results.plots import Figure, Plot, plots_of
+from regdesk.results.plots import Figure, plots_of
 from regdesk.results.styling import axes_key
 
 
@@ -48,17 +46,3 @@ def found_again(names: Sequence[FigureName], figures: Sequence[Figure]) -> dict[
         if place not in found and number not in found.values():
             found[place] = number
     return found
-
-
-def is_same_picture(one: Plot, other: Plot) -> bool:
-    """Two analyses may make one plot."""
-    return (
-        name_of([one], 0) == name_of([other], 0)
-        and list(map(type, one.layers)) == list(map(type, other.layers))
-        and all(
-            np.array_equal(value, vars(theirs)[name], equal_nan=True)
-            for ours, theirs in zip(one.layers, other.layers, strict=True)
-            for name, value in vars(ours).items()
-            if isinstance(value, np.ndarray) and vars(theirs)[name] is not None
-        )
-    )

@@ -38,6 +38,8 @@ def readable(result: Result) -> Result:
 
 def _part(part: Part, terms: Terms) -> Part:
     match part:
+        case Note(quotes_code=True, published=str(published)):
+            return replace(part, published=terms.prose(published))
         case Note(quotes_code=True) | Offer(quotes_code=True):
             return part
         case Note(text, published=published):

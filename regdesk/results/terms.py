@@ -98,7 +98,9 @@ def _stands_at(text: str, at: int, name: str) -> bool:
     is_word = name.casefold() in _our_words()[1]
     # Our own sentences begin with a capital.
     is_subject = not at and name[0].islower() and text.startswith((" is ", " has "), end)
-    is_equated = text.startswith(" = ", end) and (not at or text.endswith(", ", 0, at))
+    is_equated = text.startswith(" = ", end) and (
+        not at or text.endswith((", ", "; ", ": ", " at ", " and ", "\n"), 0, at)
+    )
     if (
         is_word
         and not (is_subject or is_equated)

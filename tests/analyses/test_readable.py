@@ -47,7 +47,8 @@ def study(kind="gaussian"):
 
 def read(result):
     """All the text that a reader meets."""
-    items = list(report_items([result], Style(publication=True)))
+    parts = [part for part in result.parts if not getattr(part, "quotes_code", False)]
+    items = list(report_items([replace(result, parts=parts)], Style(publication=True)))
     figures = [item.figure for item in items if isinstance(item, Picture)]
     plots = [plot for figure in figures for plot in getattr(figure, "plots", [figure])]
     texts = [items_text(items), *(part.label for part in result.parts if isinstance(part, Offer))]

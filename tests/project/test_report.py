@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import docx
 import numpy as np
@@ -18,6 +19,7 @@ from regdesk.project.derived import refreshed
 from regdesk.project.document import Document, Filter
 from regdesk.project.edits.recipes import Binned, Recoded
 from regdesk.project.exports import current_results
+from regdesk.project.file import open_project
 from regdesk.project.hierarchy import with_steps
 from regdesk.project.outline import with_scope, with_tick
 from regdesk.project.panels import with_panels
@@ -135,6 +137,13 @@ def test_a_plot_that_two_analyses_make_is_shown_once():
     assert labels(other) == ["Table 1", "Figure 1", "Figure 2"]
 
 
+def test_a_table_and_sentence_that_two_analyses_make_are_shown_once():
+    document = survey().with_new_model(ModelSpec("wellbeing ~ stress * gender"), ("means", "slopes"))
+    whole, short = text_of(with_scope(document, everything=True)), text_of(document)
+    for words in ("The simple slopes of Stress were", "Differences between the slopes"):
+        assert (whole.count(words), short.count(words)) == (2, 1)
+
+
 def test_a_plot_that_is_a_panel_is_not_shown_alone_too():
     document = survey()
     for x in ("age", "stress"):
@@ -175,6 +184,17 @@ def test_the_settings_of_a_model_are_said_once(spec, once):
     text = text_of(Document(outcomes()).with_new_model(spec))
     assert [text.count(each) for each in once] == [1] * len(once)
     assert ", using " not in text
+
+
+def test_the_methods_follow_the_rows_through_each_reshaping():
+    document = open_project(Path(__file__).parent / "versions" / "2-steps.regdesk").document
+    text = text_of(document.with_new_block("describe", {}))
+    assert re.search(
+        r"\(week1.csv\) had 2 rows.* stacked into weight.* giving 6 rows. Rows were kept only if weight was not "
+        r"24, which excluded 1 row. That left 5 rows. The rows of each diet and day were summarised",
+        text,
+    )
+    assert "Left behind" not in text and "varies within groups: mouse" in text
 
 
 def test_totals_and_recodings_are_in_words_and_unused_variables_are_not():

@@ -97,10 +97,11 @@ def _subset_fields(search: Candidates, subsets: list[list[int]]) -> list[Field]:
 
 def _notes(search: Candidates, chosen: list[int]) -> Iterator[Note]:
     model = search.model
-    yield Note(
+    bias = (
         "A search picks the terms that happen to fit these rows, so the chosen model's p-values are too "
-        "small and its fit looks too good. Confirm it on new data."
+        "small and its fit looks too good."
     )
+    yield Note(f"{bias} Confirm it on new data.", warns=True, published=bias)
     if isinstance(model, HasGroups):
         by_ml = (
             " is fitted by maximum likelihood, since REML's cannot compare predictors, and" * model.spec.ml
@@ -115,7 +116,8 @@ def _notes(search: Candidates, chosen: list[int]) -> Iterator[Note]:
     if len(model.frame.missing_rows) and len(chosen) < search.count:
         yield Note(
             f"Every model tried uses the same {counted(model.n, 'row')}, those of {model.name}. Once "
-            "added, the chosen model uses every row that has its own variables, which may be more."
+            "added, the chosen model uses every row that has its own variables, which may be more.",
+            published=f"Every model tried used the rows of {model.name}.",
         )
 
 

@@ -160,7 +160,7 @@ def _heading(model: Model, restrictions: Restrictions) -> Verbatim:
     supplied = ["", "Note: Coefficient covariance matrix supplied."] if model.is_robust else []
     return Verbatim(
         "\n".join(["Linear hypothesis test", "", *hypothesis, "", *models, *supplied, ""]),
-        "\n".join([*hypothesis, f"{model.name}: {heading_formula(model, math.inf)}"]),
+        f"Hypothesis: {'; '.join(restrictions.labels)}.",
     )
 
 

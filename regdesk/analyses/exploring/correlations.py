@@ -124,7 +124,10 @@ def _heat_map(matrix: _Matrix) -> Plot:
 def _notes(matrix: _Matrix) -> Iterator[Note]:
     counts = matrix.n[np.triu_indices(len(matrix.names), 1)]
     if counts.min() < counts.max():
-        yield Note(f"Each pair uses its own complete rows: {counts.min():,.0f} to {counts.max():,.0f}.")
+        yield Note(
+            f"Each pair uses its own complete rows: {counts.min():,.0f} to {counts.max():,.0f}.",
+            published="Each pair uses its own complete rows.",
+        )
     constant = np.isnan(matrix.r.diagonal())
     if constant.any():
         names = [matrix.names[index] for index in np.flatnonzero(constant)]

@@ -146,12 +146,11 @@ def _lines(x: Column, y: Column, groups: Sequence[_Group], line: str) -> tuple[l
             Note(f"{x.name} does not vary, so there is no line{f' for {listed(flat)}' * (len(groups) > 1)}.")
         )
     if not np.isnan(r).all():
-        parts.append(
-            Note(
-                f"{'Each' if len(groups) > 1 else 'The'} line is fitted for this plot, from {x.name} alone "
-                "and with no weights. For the line of one of your models, use the what-if profiler."
-            )
+        own = (
+            f"{'Each' if len(groups) > 1 else 'The'} line is fitted for this plot, from {x.name} alone and "
+            "with no weights."
         )
+        parts.append(Note(f"{own} For the line of one of your models, use its fit plot.", published=own))
         parts.append(Reading(_line_words(x, y, groups, slopes, r) + _BANDS[line]))
     return [layer for pair in zip(groups, models, strict=True) for layer in _fitted(*pair, line)], parts
 

@@ -228,8 +228,7 @@ def _notes(found: Contrasts) -> Iterator[Note]:
             "from the groups' own SDs."
         )
         yield Note(
-            "Cohen's d (effect.size) is in residual SDs, and its intervals are not "
-            f"adjusted.{larger * bool(others)}"
+            f"Cohen's d is in residual SDs, and its intervals are not adjusted.{larger * bool(others)}"
         )
 
 

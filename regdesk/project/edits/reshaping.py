@@ -24,7 +24,7 @@ from regdesk.project.edits.incoming import incoming_rows, incoming_variables
 from regdesk.project.edits.mentions import effects_of_deleting, with_dots_spelt_out
 from regdesk.project.edits.refilling import lost_to_expressions
 from regdesk.project.edits.rows import with_table
-from regdesk.project.step_words import file_label
+from regdesk.project.step_words import file_label, left_behind
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
 
@@ -49,9 +49,7 @@ def run_step(
         rows = np.flatnonzero(table.included())
         given = Table.of(as_new(c.take(rows) if table.excluded_count else c) for c in table.columns)
         if table.excluded_count:
-            warnings.append(
-                f"Left behind, as filtered out or excluded: {counted(table.excluded_count, 'row')}."
-            )
+            warnings.append(left_behind(table))
     if not given.row_count:
         raise UserError("There are no rows in use to reshape.")
     if isinstance(recipe, Stack):
