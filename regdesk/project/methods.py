@@ -36,9 +36,14 @@ def methods_of(document: Document, reported: Sequence[tuple[Block, Result]], con
         each for block in blocks if block.panels for each in sources_of(document, block.panels).values()
     ]
     models = list(_fitted(document, blocks, context))
-    variables = [result.terms.variables.variables for _, result in analyses]
-    # A result that names no variables may have used them all.
-    used = {name for each in variables for name in each} if all(variables) else None
+    variables = [
+        result.terms.variables.variables
+        for block, result in analyses
+        if (result.tables or result.figures) and not block.panels
+    ]
+    # A result that names no variables may have used them all, and so may a panel whose block is left out.
+    is_known = all(variables) and len({block.id for block in blocks}) == len(analyses)
+    used = {name for each in variables for name in each} if is_known else None
     captions = Captions.from_columns(column for model in models for column in model.variables)
     has_tests = any(
         field.role is Role.P_VALUE
@@ -51,9 +56,10 @@ def methods_of(document: Document, reported: Sequence[tuple[Block, Result]], con
         *[_criterion(models)] * bool(models or has_tests),
         f"The analyses were run in regdesk {__version__}.",
     ]
-    data = " ".join(data_sentences(document, used)) if document.table.row_count else ""
+    data = list(data_sentences(document, used)) if document.table.row_count else []
+    paragraphs = (data, analysis) if len(data) > 1 else (data + analysis,)
     facts = {Fact(Topic.EXCLUSIONS), Fact(Topic.FREQUENCIES), *facts_stated(models)}
-    return Methods(tuple(filter(None, (data, " ".join(analysis)))), frozenset(facts))
+    return Methods(tuple(map(" ".join, paragraphs)), frozenset(facts))
 
 
 def _fitted(document: Document, blocks: Sequence[Block], context: Context) -> Iterator[Model]:

@@ -236,6 +236,7 @@ def _hand_on(entries: Sequence[Entry], hosts: Mapping[int, Entry], context: Cont
     ticked = [entry for entry in entries if entry.is_ticked]
     for heir in ticked:
         gained: dict[Part, list[str]] = {}
+        facts = []
         for entry in entries:
             if entry.is_ticked or len(ids := entry.block.model_ids) != 1:
                 continue
@@ -245,10 +246,13 @@ def _hand_on(entries: Sequence[Entry], hosts: Mapping[int, Entry], context: Cont
                 is_step = _is_hierarchy(heir, context) and entry.block.report_ticks.get(WHOLE) is None
                 for part in _legacy(entry, is_step, is_last=ids[0] == heir.block.model_ids[-1]):
                     gained.setdefault(part, []).append(context.spec(ids[0]).name)
+                    facts += [part.fact] if isinstance(part, Note) and part.fact else []
         count = len(heir.block.model_ids)
         own = [part for part in heir.result.parts if isinstance(part, Note)]
         parts = [_attributed(part, names, count) for part, names in gained.items() if part not in own]
-        heir.result = replace(heir.result, parts=[*heir.result.parts, *parts])
+        # One note may speak for several models, and then states the fact of each.
+        covered = [Note("", fact=fact) for fact in facts]
+        heir.result = replace(heir.result, parts=[*heir.result.parts, *parts, *covered])
 
 
 def _legacy(entry: Entry, is_step: bool, is_last: bool) -> Iterator[Part]:

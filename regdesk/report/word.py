@@ -28,7 +28,7 @@ from regdesk.support.progress import checkpoint
 _TWIPS_PER_INCH = 1440
 _CAPTION_INCHES = 1.1
 """Kept free on a page beside the tallest figure."""
-_LETTER_TWIPS, _DIGIT_TWIPS, _CELL_TWIPS = 9, 10, 170
+_LETTER_TWIPS, _DIGIT_TWIPS, _CELL_TWIPS = 9, 10, 190
 """For each point of size, with room to spare; and a cell's margins."""
 _TABLE_POINTS = (SMALL_POINTS, 9, 8)
 _MOST_KEPT_TOGETHER = 30

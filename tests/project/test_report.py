@@ -113,6 +113,11 @@ def test_a_warning_outlives_the_summary_that_gave_it():
     assert aliased in text and text.count("p-values may be far too small") == 1 and "check-up" not in text
 
 
+def test_a_warning_on_every_step_is_said_once():
+    text = text_of(moderation(cluster="age"))
+    assert text.count("With so few clusters") == text.count("were clustered by Age") == 1
+
+
 def test_checks_go_to_the_appendix_with_their_heading_and_note():
     document = survey().with_new_model(ModelSpec("wellbeing ~ stress + age"))
     for analysis, options in (
@@ -190,8 +195,9 @@ def test_the_methods_follow_the_rows_through_each_reshaping():
     document = open_project(Path(__file__).parent / "versions" / "2-steps.regdesk").document
     text = text_of(document.with_new_block("describe", {}))
     assert re.search(
-        r"\(week1.csv\) had 2 rows.* stacked into weight.* giving 6 rows. Rows were kept only if weight was not "
-        r"24, which excluded 1 row. That left 5 rows. The rows of each diet and day were summarised",
+        r"\(week1.csv\) had 2 rows.* stacked into weight.* giving 6 rows. Rows were kept only if "
+        r"weight was not 24, which excluded 1 row. That left 5 rows. "
+        r"The rows of each diet and day were summarised",
         text,
     )
     assert "Left behind" not in text and "varies within groups: mouse" in text

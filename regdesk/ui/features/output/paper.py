@@ -258,7 +258,12 @@ def _lines(
         painter.setPen(QColor(ink))
         layout.lineAt(number).draw(painter, QPointF())
 
-    return (_Strip(_line_height(font), partial(paint, number), keep) for number in range(layout.lineCount()))
+    # No page ends after the first line of a paragraph, or before its last.
+    last = layout.lineCount() - 1
+    return (
+        _Strip(_line_height(font), partial(paint, number), keep or (last > 0 and number in (0, last - 1)))
+        for number in range(last + 1)
+    )
 
 
 def _column_width(column: PublicationColumn, metrics: QFontMetricsF, whole_heading: bool) -> float:
