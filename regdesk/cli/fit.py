@@ -120,8 +120,10 @@ def run(arguments: argparse.Namespace) -> None:
 def _save(document: Document, results: list[Result], path: Path) -> None:
     from regdesk.project.file import save_project
     from regdesk.report.html_view import html_page
+    from regdesk.ui.features.projects.sources import remember_source
 
     save_project(document, path, html_page(path.stem, results))
+    remember_source(path, document)
 
 
 def _check_references(model: Model) -> None:

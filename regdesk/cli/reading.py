@@ -130,4 +130,4 @@ def _imported_document(arguments: argparse.Namespace) -> Document:
         print(f"Note: {notice}", file=sys.stderr)
     if imported.several_tables:
         print("Note: --sheet chooses another table.", file=sys.stderr)
-    return Document.of(imported, Source(str(arguments.file.resolve()), imported.options))
+    return Document.of(imported, Source(str(arguments.file.absolute()), imported.options, imported.stamp))

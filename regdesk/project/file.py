@@ -100,17 +100,20 @@ def _stamp(file: BinaryIO) -> str:
     return f"{size}:{hashlib.sha256(file.read()).hexdigest()}"
 
 
-def _with_portable_source(document: Document, path: Path) -> Document:
+def full_path(path: Path | str) -> Path:
+    """With no “..” in it. Links and mapped drives stay as the user knows them."""
+    return Path(os.path.normpath(Path(path).absolute()))
+
+
+def portable_path(source: Source, project: Path) -> str:
     """A full path would tell whoever gets the project the user's login and folders."""
-    folder = path.absolute().parent
+    folder, file = full_path(project).parent, full_path(source.path)
     beside = folder != Path(folder.anchor) and not Path.home().is_relative_to(folder)
+    return file.relative_to(folder).as_posix() if beside and file.is_relative_to(folder) else file.name
 
-    def portable(source: Source) -> Source:
-        file = Path(source.path)
-        kept = file.relative_to(folder).as_posix() if beside and file.is_relative_to(folder) else file.name
-        return replace(source, path=kept)
 
-    return document.with_sources(portable)
+def _with_portable_source(document: Document, path: Path) -> Document:
+    return document.with_sources(lambda source: replace(source, path=portable_path(source, path)))
 
 
 def _with_local_source(project: Project, path: Path) -> Project:

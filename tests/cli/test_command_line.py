@@ -16,6 +16,11 @@ from tests.helpers.paths import CASES, ROOT
 CLEAN = CASES / "clean.csv"
 
 
+@pytest.fixture(autouse=True)
+def _own_settings(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("REGDESK_SETTINGS", str(tmp_path_factory.mktemp("settings")))
+
+
 @pytest.fixture
 def regdesk(capsys):
     def run(*words):

@@ -1,9 +1,10 @@
 """Questions and forms. None of them runs its own event loop: the answer arrives by callback."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QSettings, Qt
 from PySide6.QtGui import QIcon, QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import (
     QDialog,
@@ -19,6 +20,9 @@ from regdesk.ui.widgets.basics import ErrorLabel, column, literal
 from regdesk.ui.widgets.settings import last_folder
 
 _Buttons = QDialogButtonBox.StandardButton
+
+# Qt's own file chooser would keep a list of visited folders, whatever the presets say.
+QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, os.devnull)
 
 
 def _drop_button_icons(holder: QWidget) -> None:

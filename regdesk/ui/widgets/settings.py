@@ -10,7 +10,6 @@ from functools import cache
 from pathlib import Path
 
 import platformdirs
-from PySide6.QtCore import QSettings
 
 from regdesk.support.atomic import CannotWrite, writing
 from regdesk.support.folders import make_private
@@ -18,9 +17,6 @@ from regdesk.support.presets import Presets, read_presets
 
 _MOST_RECENT = 6
 _NAMING_FILES = ("recent", "sources/")
-
-# Qt's own file chooser would keep a list of visited folders, whatever the presets say.
-QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, os.devnull)
 
 
 class Settings:

@@ -118,7 +118,8 @@ def test_each_choice_has_a_flag(capsys, tmp_path):
     assert (y["mean"], y["missing"], d["type"], g["type"]) == (2, 1, "date", "categorical")
 
 
-def test_a_project_gives_its_data_and_not_its_models(capsys, tmp_path):
+def test_a_project_gives_its_data_and_not_its_models(capsys, tmp_path, monkeypatch):
+    monkeypatch.setenv("REGDESK_SETTINGS", str(tmp_path))
     project = tmp_path / "p.regdesk"
     assert main(["fit", str(CASES / "clean.csv"), "yield ~ dose", "--save", str(project)]) == 0
     capsys.readouterr()

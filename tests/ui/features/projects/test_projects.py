@@ -9,6 +9,7 @@ import pytest
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QLineEdit, QMessageBox
 
+from regdesk.cli.main import main
 from regdesk.project.file import open_project, save_project
 from regdesk.project.recovery.owners import recovery_root
 from regdesk.project.recovery.store import Origin, Store
@@ -242,3 +243,16 @@ def test_with_an_unwritable_home_it_works_and_says_that_recovery_is_off(unwritab
     user.build("y ~ x")
     user.choose("File", "Save")
     assert formulas(path)[-1] == "y ~ x"
+
+
+@pytest.mark.parametrize("data", ["d.csv", "../raw/d.csv", "raw/d.csv"])
+@pytest.mark.parametrize("project", ["p.regdesk", "../p.regdesk", "../out/p.regdesk"])
+def test_a_project_from_the_command_line_finds_its_data_file(user, tmp_path, monkeypatch, data, project):
+    for folder in ("work/raw", "raw", "out"):
+        (tmp_path / folder).mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "work")
+    shutil.copy(RESOURCES / "examples" / "mtcars.csv", data)
+    assert main(["fit", data, "mpg ~ wt", "--save", project]) == 0
+    user.open((tmp_path / "work" / project).resolve())
+    assert (tmp_path / "work" / data).samefile(user.session.document.source.path)
+    assert not user.window.banner.isVisible()
