@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,6 +28,7 @@ from regdesk.support.phrases import with_article
 _TRUTHS = {0.0: "FALSE", 1.0: "TRUE"}
 _SAMPLE_ROWS = 5000
 _LONGER_TAIL = 1.3
+_LEFT_BY_A_CLOSE_FIT = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +68,17 @@ class Proposal:
             return {labels[float(code)]: labels[float(code)] for code in events}
         return {code: f"{code} ({labels[float(code)]})" if float(code) in labels else code for code in events}
 
-    def instead_of(self, kind: ModelKind) -> list[ModelKind]:
+    def instead_of(self, kind: ModelKind, in_doubt: Collection[ModelKind]) -> list[ModelKind]:
         """The kinds to offer, where this one is in use without being made for the outcome."""
         if self.suitability.get(kind) in (Suitability.PROPOSED, Suitability.OFFERED):
             return []
         own = self.suitability.get(kind, Suitability.IMPOSSIBLE)
-        wanted = (Suitability.PROPOSED, *[Suitability.OFFERED] * (own is Suitability.USUAL))
-        return [other for other, how in self.suitability.items() if how in wanted]
+        return [
+            other
+            for other, how in self.suitability.items()
+            if how is Suitability.PROPOSED
+            or (how is Suitability.OFFERED and own is Suitability.USUAL and other in in_doubt)
+        ]
 
 
 def _suitability(kind: ModelKind, outcome: Column, out_of_trials: bool) -> Suitability:
@@ -146,6 +151,27 @@ def _share_advice(model: Model) -> list[Note | Offer]:
     ]
 
 
+def _fits_closely(model: LinearModel) -> bool:
+    """Then a skewed outcome only mirrors its predictors, as in a dilution series."""
+    return bool(np.var(model.residuals) < _LEFT_BY_A_CLOSE_FIT * np.var(model.frame.observed))
+
+
+def _leaves_skew(model: LinearModel) -> bool:
+    # By quantiles, so that one wild value does not count as skew.
+    low, middle, high = quantiles(model.weighted_residuals[:: 1 + model.n // _SAMPLE_ROWS], [0.05, 0.5, 0.95])
+    return bool(high - middle > _LONGER_TAIL * (middle - low)) and not _fits_closely(model)
+
+
+def kinds_in_doubt(model: Model) -> frozenset[ModelKind]:
+    """Those that a linear fit does not rule out. Skew is judged by the residuals, so it waits for a
+    predictor.
+    """
+    if not isinstance(model, LinearModel) or not model.df or _fits_closely(model):
+        return frozenset()
+    is_skewed = model.model_df > 0 and _leaves_skew(model)
+    return frozenset(kind for kind in kinds().values() if is_skewed or kind.takes_exposure)
+
+
 def kind_advice(model: Model) -> Iterator[Note | Offer]:
     """For a linear model of two values, or of skewed counts or amounts that leave its residuals skewed
     too.
@@ -156,9 +182,7 @@ def kind_advice(model: Model) -> Iterator[Note | Offer]:
         yield from advice
         return
     step = 1 + model.n // _SAMPLE_ROWS
-    # By quantiles, so that one wild value does not count as skew.
-    low, middle, high = quantiles(model.weighted_residuals[::step], [0.05, 0.5, 0.95])
-    is_skewed = high - middle > _LONGER_TAIL * (middle - low)
+    is_skewed = _leaves_skew(model)
     if not (is_skewed or len(np.unique(model.frame.observed[::step])) <= 2):
         return
     node = model.schema.formula.outcome

@@ -316,6 +316,7 @@ class ModelBuilder(Form):
     def _show_trial(self, trial: Trial) -> None:
         self._settle(fits=True)
         self.preview.show_trial(trial)
+        self.kinds.show_doubts(trial.in_doubt)
         self.options.show_factors(trial.variables)
         if self._accept_when_fitted:
             self.submit()

@@ -56,7 +56,8 @@ class KindPanel(QWidget):
         # What the user or a saved model chose holds for the outcome that it was chosen for.
         self._chosen = ModelSpec("")
         self._chosen_for: Node | None = None
-        self._wants_curve = False
+        self._wants_curve = self._is_asked_for = False
+        self._in_doubt = frozenset[ModelKind]()
         if saved:
             self.start_from(saved)
         self.kind = _box(
@@ -102,13 +103,23 @@ class KindPanel(QWidget):
     def start_from(self, spec: ModelSpec) -> None:
         self._chosen, self._chosen_for, self._wants_curve = spec, spec.outcome, bool(spec.curve)
 
+    def ask_for(self, spec: ModelSpec) -> None:
+        """Its kind is used for the first outcome that it can explain."""
+        self._chosen, self._wants_curve, self._is_asked_for = spec, bool(spec.curve), True
+
     @property
     def is_curve(self) -> bool:
         """It is listed as a kind, and is a linear model of another shape."""
         return self._wants_curve and self.applied_to(self._chosen).kind == LINEAR
 
     def show_proposal(self, outcome: Node | None, proposal: Proposal | None) -> None:
-        self._outcome, self._proposal = outcome, proposal
+        self._outcome, self._proposal, self._in_doubt = outcome, proposal, frozenset()
+        if self._is_asked_for and proposal and kinds()[self._chosen.kind] in proposal.suitability:
+            self._chosen_for, self._is_asked_for = outcome, False
+
+    def show_doubts(self, in_doubt: frozenset[ModelKind]) -> None:
+        self._in_doubt = in_doubt
+        self.show_draft(self._draft)
 
     @property
     def _is_chosen(self) -> bool:
@@ -159,7 +170,7 @@ class KindPanel(QWidget):
             self.kind.setCurrentIndex(-1)
             return
         self._show_settings(kind, self._outcome)
-        self._offered = [] if self.is_curve else proposal.instead_of(kind)
+        self._offered = [] if self.is_curve else proposal.instead_of(kind, self._in_doubt)
         self._offer_line.setVisible(bool(self._offered))
         for other in self._offered[:1]:
             of_trials = [each for each in listed if each.trials and other.takes_exposure]
@@ -242,7 +253,7 @@ class KindPanel(QWidget):
         self.trials_chosen.emit(name)
 
     def _keep(self, chosen: ModelSpec) -> None:
-        self._chosen, self._chosen_for = chosen, self._outcome
+        self._chosen, self._chosen_for, self._is_asked_for = chosen, self._outcome, False
 
 
 def _takes_firth(kind: ModelKind, link: str | None) -> bool:

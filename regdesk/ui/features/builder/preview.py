@@ -15,8 +15,10 @@ from regdesk.formula.syntax import FormulaError
 from regdesk.models.cache import Context
 from regdesk.models.coefficients import estimate_fields, term_field
 from regdesk.models.linear.model import LinearModel
+from regdesk.models.model import ModelKind
 from regdesk.models.notes import exclusion_notes, frequency_notes, model_notes
 from regdesk.models.pooling.limits import EARLY_IMPUTATIONS
+from regdesk.models.proposal import kinds_in_doubt
 from regdesk.project.running import Stage
 from regdesk.report.cells import first_rows
 from regdesk.report.r_coefficients import coefficient_lines
@@ -41,6 +43,7 @@ class Trial:
     variables: tuple[Variable, ...]
     plot: Plot | None = None
     stage: Stage | None = None
+    in_doubt: frozenset[ModelKind] = frozenset()
 
 
 def _first_stage(spec: ModelSpec, table: Table) -> Stage | None:
@@ -68,7 +71,7 @@ def try_model(context: Context, spec: ModelSpec) -> Trial:
     notes = [note.text for note in (*model_notes(model), *exclusion_notes(table), *frequency_notes(table))]
     if spec.curve:
         return Trial(headline, lines, notes, (), replace(usual_fit_plot(model), title="", caption=()))
-    return Trial(headline, lines, notes, model.schema.variables, stage=stage)
+    return Trial(headline, lines, notes, model.schema.variables, stage=stage, in_doubt=kinds_in_doubt(model))
 
 
 def _fixed(text: str) -> str:
@@ -111,7 +114,7 @@ class Preview(QTextBrowser):
         size = QSizeF(max(self.width(), self.minimumWidth()) - 40, _PLOT_HEIGHT)
         image = figure_image(plot, size, self.devicePixelRatioF(), theme.colours)[0]
         self.document().addResource(QTextDocument.ResourceType.ImageResource, QUrl("fit"), image)
-        return f'<img src="fit" width="{size.width():.0f}" height="{_PLOT_HEIGHT}">'
+        return f'<p><img src="fit" width="{size.width():.0f}" height="{_PLOT_HEIGHT}"></p>'
 
     def show_error(self, error: UserError) -> None:
         self._is_provisional = False

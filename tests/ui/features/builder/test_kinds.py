@@ -154,3 +154,21 @@ def test_an_event_that_the_rows_lack_is_not_switched_by_editing(user, builder):
         "red",
     )
     assert not user.dialog().ok.isEnabled()
+
+
+@pytest.mark.parametrize(("shape", "is_offered"), [(400, False), (1.5, True)])
+def test_gamma_is_offered_for_skewed_residuals_and_not_for_a_dilution_series(
+    user, tmp_path, shape, is_offered
+):
+    amounts = np.repeat(2.0 ** np.arange(8), 6)
+    areas = amounts * np.random.default_rng(3).gamma(shape, 10 / shape, len(amounts))
+    path = tmp_path / "standards.csv"
+    path.write_text("amount,area\n" + "\n".join(map("{},{:.3f}".format, amounts, areas)))
+    user.open(path)
+    user.choose("Model", "New model")
+    pick(user, "area")
+    assert not user.dialog().kinds.offer.isVisible()
+    pick(user, "amount")
+    assert user.dialog().kinds.offer.isVisible() == is_offered
+    user.press("OK")
+    assert ("gamma" in user.output) == is_offered
