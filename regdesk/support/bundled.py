@@ -39,4 +39,7 @@ EXAMPLES = (
     Example(
         "DNase", "A standard curve: how much protein gives this density?", "Davidian and Giltinan (1995)"
     ),
+    Example("clinics", "Ratings, costs and visits of 300 patients in 60 clinics.", "simulated"),
 )
+FIRST_EXAMPLES = ("swiss", "mtcars", "Titanic", "warpbreaks", "ChickWeight", "DNase")
+"""Those on the start screen."""

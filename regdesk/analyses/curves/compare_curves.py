@@ -179,8 +179,8 @@ ANALYSIS = Analysis(
     "compare-curves",
     "Which curve fits better?",
     "Sets a curve beside others for the same data, by AICc and the extra sum of squares F test.",
-    "Analyse/Compare models",
-    305,
+    "Analyse/Curves",
+    420,
     (
         ModelChoice(),
         Choice(

@@ -2,7 +2,7 @@
 
 import bisect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from PySide6.QtCore import QSize, Qt
@@ -36,6 +36,9 @@ class Command:
     toolbar: tuple[int, str] | None = None
     """Its place on the toolbar, and its short title there."""
     tip: str = ""
+    listed: Callable[[], bool] | None = None
+    """Where false, it is left out of its menu, as is a submenu with nothing else in it."""
+    line_above: bool = False
     role: QAction.MenuRole = QAction.MenuRole.NoRole
     """For macOS, which keeps Quit and About in the application's menu."""
 
@@ -45,6 +48,12 @@ def _with_free_letter(title: str, menu: QMenu) -> str:
     taken = {action.text().partition("&")[2][:1].lower() for action in menu.actions()}
     place = next((i for i, letter in enumerate(title) if letter.isalpha() and letter.lower() not in taken), 0)
     return f"{title[:place]}&{title[place:]}"
+
+
+def _line(holder: QWidget) -> QAction:
+    line = QAction(holder)
+    line.setSeparator(True)
+    return line
 
 
 class Commands:
@@ -65,6 +74,12 @@ class Commands:
     def __getitem__(self, name: str) -> QAction:
         return self._actions[name][1]
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._actions
+
+    def __iter__(self) -> Iterator[tuple[Command, QAction]]:
+        return iter(self._actions.values())
+
     def add(self, *commands: Command) -> None:
         for command in commands:
             action = QAction(self._window, checkable=command.checked is not None, menuRole=command.role)
@@ -79,7 +94,10 @@ class Commands:
             action.triggered.connect(lambda _=False, run=command.run: run())
             action.triggered.connect(self.refresh)
             self._actions[command.name] = command, action
-            self._place(self.menu(command.menu, command.order), action, command.order)
+            menu = self.menu(command.menu, command.order)
+            if command.line_above:
+                self._place(menu, _line(menu), command.order)
+            self._place(menu, action, command.order)
             if command.toolbar:
                 action.setIconText(command.toolbar[1])
                 self._place(self.toolbar, action, command.toolbar[0])
@@ -108,9 +126,7 @@ class Commands:
             and holder is not self._menus["Analyse"]
         ):
             lines.add(group)
-            line = QAction(holder)
-            line.setSeparator(True)
-            holder.insertAction(action, line)
+            holder.insertAction(action, line := _line(holder))
             places.insert(index, (group, line))
 
     def refresh(self) -> None:
@@ -118,6 +134,11 @@ class Commands:
         for command, action in self._actions.values():
             if not isinstance(command.title, str):
                 action.setText(literal(command.title()))
+            action.setVisible(command.listed is None or command.listed())
             action.setEnabled(command.enabled is None or command.enabled())
             if command.checked:
                 action.setChecked(command.checked())
+        for path in {command.menu for command, _ in self._actions.values() if command.listed}:
+            entries = self._menus[path].actions()
+            has_any = any(each.isVisible() and not each.isSeparator() for each in entries)
+            self._menus[path].menuAction().setVisible(has_any)

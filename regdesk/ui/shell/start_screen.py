@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QPalette, QShowEvent
 from PySide6.QtWidgets import QCommandLinkButton, QVBoxLayout, QWidget
 
-from regdesk.support.bundled import EXAMPLES
+from regdesk.support.bundled import EXAMPLES, FIRST_EXAMPLES
 from regdesk.ui.widgets.basics import STRETCH, column, holding, label, literal, remove_widgets, row, tooltip
 from regdesk.ui.widgets.settings import recent_files
 from regdesk.ui.widgets.theme import icon, theme
@@ -65,9 +65,13 @@ class StartScreen(QWidget):
         start.addWidget(label("   Or drop a file anywhere on this window.", faint=True))
         self._recent = QVBoxLayout()
         examples = column(label("Try an example", bold=True, scale=1.2), spacing=2)
-        for example in EXAMPLES:
+        for example in (each for each in EXAMPLES if each.name in FIRST_EXAMPLES):
             description = f"{example.question}\nData: {example.credit}"
             examples.addWidget(_choice("model", example.name, description, self._emitter(example.path)))
+        ask = self._emitter("which-model")
+        examples.addWidget(
+            _choice("help", "Which model do I need?", "A few questions, then an example like yours", ask)
+        )
         columns = row(column(start, self._recent, STRETCH, spacing=18), column(examples, STRETCH), spacing=40)
         page = holding(column(row(logo, titles, STRETCH, spacing=14), columns, spacing=22))
         self.setLayout(column(STRETCH, row(STRETCH, page, STRETCH), STRETCH, margin=8))

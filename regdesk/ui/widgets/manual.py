@@ -28,13 +28,14 @@ def sections() -> list[tuple[Path, str, str]]:
     return found
 
 
-def show_manual(parent: QWidget, topic: str = "") -> None:
+def show_manual(parent: QWidget, topic: str = "", within: Path | None = None) -> None:
     """`topic` is a heading. A child of `parent`, so that it works beside a modal form."""
     manual = parent.findChild(Manual, options=Qt.FindChildOption.FindDirectChildrenOnly) or Manual(parent)
     manual.show()
     manual.raise_()
     manual.activateWindow()
-    page, heading, _ = next((section for section in sections() if section[1] == topic), sections()[0])
+    found = (section for section in sections() if section[1] == topic and within in (None, section[0]))
+    page, heading, _ = next(found, sections()[0])
     manual.go_to(page, heading)
 
 

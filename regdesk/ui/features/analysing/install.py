@@ -3,17 +3,18 @@
 from functools import partial
 
 from regdesk.analyses.analysis import Analysis, catalogue
+from regdesk.formula.spec import ModelSpec
 from regdesk.ui.features.analysing.analysis_form import open_form
 from regdesk.ui.shell.commands import Command
 from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import literal
 
+_AFTER_A_LINE = ("correlations", "rsq", "controlling", "vif", "without-rows", "by-group")
 
-def _applies(bench: Workbench, analysis: Analysis) -> bool:
-    """To any of the models. Its form says so if the chosen one is of the wrong kind."""
-    if not analysis.needs_model:
-        return bench.has_data()
-    return not all(map(analysis.refusal, bench.session.document.models))
+
+def _suits(bench: Workbench, analysis: Analysis) -> bool:
+    """The selected model or, until there is one, a linear model."""
+    return not (analysis.needs_model and analysis.refusal(bench.session.model or ModelSpec("")))
 
 
 def install(bench: Workbench) -> None:
@@ -25,7 +26,9 @@ def install(bench: Workbench) -> None:
                 analysis.menu,
                 analysis.order,
                 partial(open_form, bench, analysis.name),
-                enabled=partial(_applies, bench, analysis),
+                enabled=bench.has_model if analysis.needs_model else bench.has_data,
+                listed=partial(_suits, bench, analysis),
+                line_above=analysis.name in _AFTER_A_LINE,
                 tip=analysis.description,
             )
             bench.commands.add(command)

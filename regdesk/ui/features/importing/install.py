@@ -27,12 +27,12 @@ def install(bench: Workbench) -> None:
     def browse(preview: bool = False) -> None:
         if preview:
             choose_file(
-                bench.window, "Open with a preview", file_filters(), partial(_open, bench, preview=True)
+                bench.window, "Open with a preview", file_filters(), partial(open_data, bench, preview=True)
             )
         else:
             choose_file(bench.window, "Open", file_filters(*filter(None, bench.openers)), bench.open_path)
 
-    bench.openers[""] = partial(_open, bench)
+    bench.openers[""] = partial(open_data, bench)
     QShortcut(QKeySequence.StandardKey.Paste, bench.window.start_screen, partial(_paste, bench))
     bench.commands.add(
         Command(
@@ -62,7 +62,7 @@ def _paste(bench: Workbench) -> None:
     if copied and (files := [url.toLocalFile() for url in copied.urls() if url.isLocalFile()]):
         bench.open_path(Path(files[0]))
     elif copied and copied.text().strip():
-        _open(bench, copied.text())
+        open_data(bench, copied.text())
     else:
         tell(
             bench.window,
@@ -72,11 +72,19 @@ def _paste(bench: Workbench) -> None:
         )
 
 
-def _open(
-    bench: Workbench, source: Path | str, options: ImportOptions | None = None, preview: bool = False
+def open_data(
+    bench: Workbench,
+    source: Path | str,
+    options: ImportOptions | None = None,
+    preview: bool = False,
+    then: Callable[[], object] = lambda: None,
 ) -> None:
+    def show(imported: Imported) -> None:
+        _show(bench, source, imported)
+        then()
+
     def done(imported: Imported) -> None:
-        bench.before_leaving(lambda: _show(bench, source, imported))
+        bench.before_leaving(partial(show, imported))
 
     import_data(bench.window, bench.session.tasks, source, done, options, preview)
 
@@ -91,14 +99,14 @@ def _show(bench: Workbench, source: Path | str, imported: Imported) -> None:
         remember_file(source)
     if imported.notices:
         # A file is read again into the open work, which keeps the models made meanwhile.
-        reopen = partial(_open, bench, source, imported.options, preview=True)
+        reopen = partial(open_data, bench, source, imported.options, preview=True)
         review = bench.commands["import-settings"].trigger if origin else reopen
         offers: dict[str, Callable[[], object]] = {"See how it was read…": review}
         if imported.table.set_aside:
             offers["Put back"] = partial(bench.session.edit, "Put rows back", with_totals_put_back)
         if imported.na_among_labels:
             options = replace(imported.options, not_missing=(*imported.options.not_missing, "NA"))
-            offers["Make NA a level"] = partial(_open, bench, source, options)
+            offers["Make NA a level"] = partial(open_data, bench, source, options)
         excluded = bench.session.document.excluded_ids
         bench.window.banner.inform(
             _in_brief(imported.notices), offers, lambda: excluded <= bench.session.document.excluded_ids

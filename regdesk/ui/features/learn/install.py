@@ -23,4 +23,8 @@ def install(bench: Workbench) -> None:
         analysis: Analysis = module.ANALYSIS
         run = partial(_open, bench, analysis)
         title = f"{analysis.title}…"
-        bench.commands.add(Command(analysis.name, title, menu, order, run, tip=analysis.description))
+        bench.commands.add(
+            Command(
+                analysis.name, title, menu, order, run, tip=analysis.description, line_above=module is power
+            )
+        )

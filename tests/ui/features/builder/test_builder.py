@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from regdesk.support.bundled import EXAMPLES
+from regdesk.support.bundled import EXAMPLES, FIRST_EXAMPLES
 from regdesk.ui.features.builder.install import ModelList
 from tests.helpers.models import HAPPINESS, REFERENCE, REFERENCE_FIT, expected_output
 from tests.helpers.paths import CASES, shared
@@ -36,10 +36,13 @@ def test_the_textbook_model_by_mouse(user):
 
 
 @pytest.mark.parametrize(
-    ("example", "rows"), list(zip(EXAMPLES, (47, 32, 50, 60, 2201, 54, 592, 578, 23, 176), strict=True))
+    ("example", "rows"), list(zip(EXAMPLES, (47, 32, 50, 60, 2201, 54, 592, 578, 23, 176, 300), strict=True))
 )
-def test_examples_open_from_the_start_screen(user, example, rows):
-    user.press(example.name)
+def test_examples_open_from_the_start_screen_or_the_menu(user, example, rows):
+    if example.name in FIRST_EXAMPLES:
+        user.press(example.name)
+    else:
+        user.choose("File", "Open an example", example.name)
     assert (user.session.table.name, user.session.table.row_count) == (example.name, rows)
 
 
@@ -153,7 +156,7 @@ def test_an_interaction_moves_on_with_its_predictor(user, builder):
 def test_a_form_grows_to_show_why_it_refuses(user):
     user.open(CASES / "clean.csv")
     user.build("yield ~ dose")
-    user.choose("Analyse", "Read the model", "Collinearity")
+    user.choose("Analyse", "Check the model", "Collinearity")
     form = user.dialog()
     user.press("OK")
     assert "at least two" in form.error.text()

@@ -1,0 +1,1 @@
+"""Finding the way: the search box, and “Which model do I need?”."""
