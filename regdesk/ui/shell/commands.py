@@ -70,6 +70,8 @@ class Commands:
         self.toolbar.hide()
         for menu in self._menus.values():
             menu.aboutToShow.connect(self.refresh)
+        # Several features add to it, and it belongs beside the filters whichever comes first.
+        self.menu(SELECTION_MENU, 330)
 
     def __getitem__(self, name: str) -> QAction:
         return self._actions[name][1]

@@ -8,15 +8,13 @@ from regdesk.formula.spec import CLASSICAL, ModelSpec
 from regdesk.ui.features.builder.dialog import ModelBuilder
 from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import label
-from regdesk.ui.widgets.theme import theme
 
 
 class GuidedBuilder(ModelBuilder):
     def __init__(self, bench: Workbench, start: ModelSpec, hint: str = "") -> None:
         """`start` may lack a formula. `hint` says what to do here."""
         super().__init__(bench)
-        self.hint = label(hint, wrap=True)
-        self.hint.setStyleSheet(f"border-left: 3px solid {theme.colours.accent}; padding: 2px 4px")
+        self.hint = label(hint, wrap=True, bold=True)
         cast(QBoxLayout, self.layout()).insertWidget(0, self.hint)
         self.hint.setVisible(bool(hint))
         # The builder may have proposed robust errors of its own, for a survey's weights.

@@ -211,7 +211,7 @@ def _computing_commands(editor: DataEditor) -> list[Command]:
             "Data",
             105,
             lambda: reopen(editor, editor.grid.current_name or ""),
-            enabled=is_computed,
+            listed=is_computed,
         ),
         *(
             Command(

@@ -33,7 +33,7 @@ def test_each_reading_of_a_model_works_as_it_opens(user):
         ((*READ, "Standardised"), "steepest standardised slope"),
         ((*READ, "R²"), "interval for the population"),
         ((*READ, "Analysis of variance"), "413.81"),
-        ((*READ, "Collinearity"), "GVIF"),
+        (("Analyse", "Check the model", "Collinearity"), "GVIF"),
         ((*READ, "What does controlling"), "changes most"),
         ((*READ, "Partial and semi-partial"), "Semi-partial"),
         (("Plots", "Observed against predicted"), "The largest miss"),
