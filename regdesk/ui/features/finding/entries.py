@@ -142,7 +142,7 @@ def _commands(bench: Workbench) -> Iterator[Entry]:
     for analysis in catalogue().values():
         name = f"analysis-{analysis.name}"
         if analysis.needs_model and not (name in bench.commands or analysis.name in bench.commands):
-            run, need = partial(open_form, bench, analysis.name), _model_need(bench, analysis, name)
+            run, need = partial(open_form, bench, analysis.name), _model_need(bench, analysis)
             yield Entry(name, analysis.title, "", analysis.description, run, need)
 
 
@@ -150,10 +150,10 @@ def _stated_need(name: str) -> str:
     return next((text for text, names in vocabulary()["needs"].items() if name in names.split()), "")
 
 
-def _model_need(bench: Workbench, analysis: Analysis, name: str) -> Need | None:
+def _model_need(bench: Workbench, analysis: Analysis) -> Need | None:
     if not bench.has_data():
         return _DATA
-    stated = _stated_need(name)
+    stated = _stated_need(analysis.needs.__name__)
     if bench.session.model is None:
         return Need(f"{stated} Press Enter to build one.", _MODEL.command) if stated else _MODEL
     refusal = analysis.refusal(bench.session.model)
@@ -162,7 +162,7 @@ def _model_need(bench: Workbench, analysis: Analysis, name: str) -> Need | None:
 
 def _need_of(bench: Workbench, command: Command) -> Need:
     analysis = catalogue().get(command.name.removeprefix("analysis-"))
-    if analysis and analysis.needs_model and (need := _model_need(bench, analysis, command.name)):
+    if analysis and analysis.needs_model and (need := _model_need(bench, analysis)):
         return need
     if not bench.session.table.columns:
         return _DATA

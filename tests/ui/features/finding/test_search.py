@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
+from regdesk.analyses.analysis import catalogue
 from regdesk.models.pooling.limits import USUAL_IMPUTATIONS
 from regdesk.ui.features.builder.dialog import ModelBuilder
 from regdesk.ui.features.finding.entries import Finder, vocabulary
@@ -57,7 +58,8 @@ def test_people_s_words_find_the_right_thing(user, name):
 
 def test_every_key_of_the_vocabulary_names_something(user):
     keys = {*vocabulary()["words"], *" ".join(vocabulary()["needs"].values()).split()}
-    assert keys - {entry.name for entry in Finder(user.bench).entries} == set()
+    interfaces = {analysis.needs.__name__ for analysis in catalogue().values()}
+    assert keys - {entry.name for entry in Finder(user.bench).entries} <= interfaces
     assert vocabulary()["build"]["imputation"]["settings"]["imputations"] == USUAL_IMPUTATIONS
 
 
