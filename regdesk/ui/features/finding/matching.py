@@ -67,7 +67,7 @@ _FOLDS = [
 _BEGUN, _MISSPELT, _SYNONYM = 0.8, 0.85, 0.85
 _LIKE_ENOUGH, _SHORTEST_MISSPELT = 0.8, 4
 _IN_DESCRIPTION = 0.45
-_LEAST_UNDERSTOOD, _LEAST_WITH_A_NAME, _LEAST_LOOSELY = 0.55, 0.4, 0.2
+_LEAST_UNDERSTOOD, _LEAST_WITH_A_NAME, _LEAST_LOOSELY = 0.55, 0.4, 0.1
 """The share of a query that a wording must account for. Less will do where the query holds a whole name."""
 _LEAST_OF_THE_BEST = 0.4
 
