@@ -64,6 +64,9 @@ def stages_of(document: Document, block: Block, context: Context) -> list[Stage]
     else:
         used = request_of(document, block).models if analysis.needs_model else ()
         whole, early = max((spec.imputations for spec in used), default=0), EARLY_IMPUTATIONS
+    if not isinstance(whole, int | float):
+        # A damaged project's option, which the analysis itself refuses.
+        return []
     return [Stage(count, int(whole), option) for count in early if _LEAST_SAVING * count <= whole]
 
 

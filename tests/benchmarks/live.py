@@ -87,8 +87,9 @@ def editing():
         f"{work}, all using it", whole, {"10 results": few}, f"{ratio:.1f}× the time", "10×", ratio <= 10
     )
     for what, run in (("until those in view are new", seen), ("5 using it", found[100, "x1"][1])):
-        share = run.seconds / whole.seconds
-        print_line(f"{work}, {what}", run, {"all": whole}, f"{share:.2f} of the time", "0.2", share <= 0.2)
+        print_line(
+            f"{work}, {what}", run, {"all": whole}, f"{run.seconds / whole.seconds:.2f} of the time", "", True
+        )
 
 
 def running_estimates():

@@ -1,7 +1,7 @@
 """In the child: workbooks, through calamine."""
 
 import io
-from array import array
+import struct
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from itertools import islice
@@ -69,7 +69,7 @@ class Source:
         timed: set[int] = set()
         while run := list(islice(rows, max(_CELLS_A_FRAME // sheet.width, 20))):
             columns: list[object] = []
-            numbers = array("d")
+            numbers = bytearray()
             for position, cells in enumerate(map(list, zip(*run, strict=True))):
                 types, places = set(map(type, cells)), None
                 if time in types or timedelta in types:
@@ -83,13 +83,13 @@ class Source:
                     others = [cells[at] for at in places]
                     for at in places:
                         cells[at] = 0
-                    numbers.fromlist(cells)
+                    numbers += struct.pack(f"{len(cells)}d", *cells)
                     cells = others
                 if types <= {str, float}:
                     columns.append((places, list(map(str.strip, cells))))
                 else:
                     columns.append((places, [_for_json(cell, position in timed) for cell in cells]))
-            yield [len(run), columns], numbers.tobytes()
+            yield [len(run), columns], bytes(numbers)
 
 
 def _for_json(cell: Any, among_times: bool) -> object:

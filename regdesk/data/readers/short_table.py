@@ -1,6 +1,6 @@
 """A table whose rows are all in hand: a sheet, pasted cells or a short text file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from operator import itemgetter
 from typing import cast
 
@@ -18,10 +18,19 @@ from regdesk.data.readers.options import area_of
 from regdesk.data.readers.reading import FileReading, UnreadableData, WrongChoice
 from regdesk.data.readers.rows import Row, filled, text_of
 from regdesk.data.readers.tables import chosen_lines, may_hold_several, table_starts
+from regdesk.engine.arrays import Floats
 from regdesk.support.progress import checkpoint
 
 
-def read_grid(whole: Grid, reading: FileReading, by_r: bool = False) -> list[Column]:
+def read_grid(
+    whole: Grid,
+    reading: FileReading,
+    by_r: bool = False,
+    plain: Callable[[Sequence[int]], Mapping[int, Floats]] = lambda numbers: {},
+) -> list[Column]:
+    """`plain` gives any columns of `whole` that are already in hand as numbers, for rows with these
+    numbers.
+    """
     show_top(whole, reading)
     area = area_of(reading.options.range)
     grid = whole.within(area)
@@ -40,24 +49,32 @@ def read_grid(whole: Grid, reading: FileReading, by_r: bool = False) -> list[Col
     if not area.rows.stop:
         data = data[: find_footer(data.rows, heading.profile)]
     grid[heading.rows.stop + len(data.rows) :].note_left_out("below the data", reading.notices)
-    rows = heading.body.tidy(data).rows
-    if not rows:
+    tidy = heading.body.tidy(data)
+    if not (rows := tidy.rows):
         raise WrongChoice("has column names but no rows of data below them.", "--header")
     check_size(len(rows), heading.body.width)
-    return columns_of(_cells(rows, heading, reading), heading, rows[:200], data, reading)
+    found, places = plain(tidy.numbers), range(len(whole.rows[0]))[area.columns]
+    ready = {at: found[place] for at, place in enumerate(places) if place in found}
+    return columns_of(_cells(rows, ready, heading, reading), heading, rows[:200], data, reading)
 
 
-def _cells(rows: Sequence[Row], heading: TableHeader, reading: FileReading) -> dict[int, Cells]:
+def _cells(
+    rows: Sequence[Row], ready: Mapping[int, Floats], heading: TableHeader, reading: FileReading
+) -> dict[int, Cells]:
     """The rows as columns. Numbers among text become text, with the file's decimal mark."""
     cells: dict[int, Cells] = {}
     mixed = {}
     for at, name in enumerate(heading.names):
         checkpoint()
+        may_be_numbers = bool(name) and reading.kind_of(name) in (None, Kind.NUMERIC)
+        if may_be_numbers and at in ready and not np.isnan(ready[at]).all():
+            cells[at] = ready[at]
+            continue
         column = list(map(itemgetter(at), rows))
         types = set(map(type, column))
         if types == {str}:
             cells[at] = texts_of(cast("list[str]", column)).dictionary_encode()
-        elif name and reading.kind_of(name) in (None, Kind.NUMERIC) and _all_numbers(column, types):
+        elif may_be_numbers and _all_numbers(column, types):
             numbers = [np.nan if cell == "" else cell for cell in column] if str in types else column
             cells[at] = np.fromiter(numbers, np.float64, len(rows))
         else:

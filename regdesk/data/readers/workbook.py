@@ -25,6 +25,7 @@ from regdesk.data.readers.sheet_parts import (
     xlsx_member,
 )
 from regdesk.data.readers.short_table import read_grid
+from regdesk.engine.arrays import Floats
 from regdesk.support.phrases import counted, listed
 from regdesk.support.progress import checkpoint
 
@@ -53,7 +54,7 @@ def read_workbook(path: Path, reading: FileReading) -> list[Column]:
         ) from error
     reading.found(sheet=sheet.name)
     _note_hidden(sheet.hidden, grid, reading)
-    return read_grid(grid, reading)
+    return read_grid(grid, reading, plain=sheet.plain_numbers)
 
 
 class _Sheet:
@@ -73,20 +74,40 @@ class _Sheet:
         self._bottom, self._right = bottom + 1, right + 1
         self.height, self.width = self._bottom - top, self._right - left
         self._numbers: Sequence[int] = numbers or range(1, self._bottom + 1)
+        self._values, self._is_text = np.empty((0, 0)), np.empty((0, 0), bool)
+        """A line for each column: its numbers, and where it has anything but a number or an empty cell."""
 
     def rows(self, most: int | None = None) -> _Rows:
         """From cell A1 on."""
         check_size(self._bottom, self._right, _BYTES_A_CELL)
         rows: _Rows = []
+        shape = self._right, min(self._bottom, most or self._bottom)
+        self._values, self._is_text = np.empty(shape), np.ones(shape, bool)
         for (height, columns), content in self._child.ask("cells", self.name, most) if self.height else ():
             checkpoint(len(rows) / self._bottom)
-            numbers = iter(np.frombuffer(content).reshape(-1, height).tolist())
-            margin = [[""] * height] * (self._right - len(columns))
-            plain = (
-                _plain(cells) if at is None else _among(next(numbers), at, cells) for at, cells in columns
-            )
-            rows += map(list, zip(*margin, *plain, strict=True))
+            numbers = iter(np.frombuffer(content).reshape(-1, height))
+            lines: _Rows = [[""] * height] * (self._right - len(columns))
+            for places, cells in columns:
+                run = len(lines), slice(len(rows), len(rows) + height)
+                values, is_text = self._values[run], self._is_text[run]
+                if places is None:
+                    lines.append(_plain(cells))
+                    continue
+                values[:], is_text[:] = next(numbers), False
+                lines.append(_among(values.tolist(), places, cells))
+                if places:
+                    values[places], is_text[places] = np.nan, [cell != "" for cell in cells]
+            rows += map(list, zip(*lines, strict=True))
         return rows
+
+    def plain_numbers(self, row_numbers: Sequence[int]) -> dict[int, Floats]:
+        """By their places, columns that have only numbers and empty cells in these rows of the grid."""
+        places = np.searchsorted(np.asarray(self._numbers), row_numbers)
+        return {
+            at: self._values[at].take(places)
+            for at, line in enumerate(self._is_text)
+            if not line[places].any()
+        }
 
     def grid(self) -> Grid:
         rows = self.rows()
@@ -106,6 +127,7 @@ class _Sheet:
             if left == right and top < len(rows) and left < self._right and isinstance(rows[top][left], str):
                 for row in rows[top + 1 : bottom + 1]:
                     row[left] = rows[top][left]
+                self._is_text[left, top : bottom + 1] = True
 
 
 def _among(numbers: list[Any], places: list[int], others: list[Any]) -> list[object]:

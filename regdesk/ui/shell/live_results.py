@@ -1,5 +1,7 @@
 """Keeping every block's result up to date with the document."""
 
+import math
+import threading
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -13,10 +15,13 @@ from regdesk.project.document import Block, Document
 from regdesk.project.results import Computed, Request, compute_block, failure_of, request_of, title_of
 from regdesk.project.running import RunningEstimate, Stage, estimate_at, stages_of
 from regdesk.support.errors import UserError
+from regdesk.support.progress import POLL_SECONDS, checkpoint
 from regdesk.ui.shell.tasks import Tasks
 
 SLOW_SECONDS = 0.25
 """A result that has been under way for this long gets running estimates."""
+_MANY_ROWS = 100_000
+"""With so many it is sure to be slow, and its first estimate goes ahead of it."""
 
 
 class WasCancelled(UserError):
@@ -29,10 +34,11 @@ class _Pending:
     block: Block
     reads: Reads = field(default_factory=Reads)
     waiters: list[Callable[[Computed], object]] = field(default_factory=list)
-    began: float | None = None
+    slow_from: float = math.inf
     stages: list[Stage] | None = None
     """Those still to come, once it has proved slow."""
     estimate: RunningEstimate | None = None
+    may_go_on: threading.Event = field(default_factory=threading.Event)
 
 
 class LiveResults(QObject):
@@ -122,7 +128,10 @@ class LiveResults(QObject):
             stopped = WasCancelled("This was cancelled before it finished.")
 
             def work() -> Computed:
-                pending.began = time.monotonic()
+                is_slow = document.table.row_count >= _MANY_ROWS and bool(stages_of(document, block, context))
+                pending.slow_from = time.monotonic() + (0 if is_slow else SLOW_SECONDS)
+                while is_slow and not pending.may_go_on.wait(POLL_SECONDS):
+                    checkpoint()
                 return compute_block(document, block, context, pending.reads)
 
             def cancelled() -> None:
@@ -135,7 +144,7 @@ class LiveResults(QObject):
 
     def _notice_slow(self) -> None:
         for pending in self._pending.values():
-            if pending.stages is None and pending.began and time.monotonic() > pending.began + SLOW_SECONDS:
+            if pending.stages is None and time.monotonic() >= pending.slow_from:
                 pending.stages = stages_of(self._document, pending.block, self._context)
                 self._next_stage(pending)
         if not self._pending:
@@ -143,6 +152,7 @@ class LiveResults(QObject):
 
     def _next_stage(self, pending: _Pending) -> None:
         def done(estimate: RunningEstimate) -> None:
+            pending.may_go_on.set()
             # Too few resamples may fail where more will not.
             if not estimate.computed.error and self._survives_edit(estimate.computed):
                 pending.estimate = estimate
@@ -152,6 +162,8 @@ class LiveResults(QObject):
         if pending.stages:
             work = partial(estimate_at, pending.stages.pop(0), self._document, pending.block, self._context)
             self._tasks.start(pending, "", work, done)
+        else:
+            pending.may_go_on.set()
 
     def _arrive(self, computed: Computed) -> None:
         pending = self._pending.pop(computed.request)

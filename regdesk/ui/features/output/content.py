@@ -77,7 +77,9 @@ class ContentRequest:
             pieces.append(Piece(0, None, (Action("retry", "Compute it now"),)))
         if self.stage:
             stop = Action("stop", f"Stop here, and keep these {self.stage.count:,} {self.stage.noun}")
-            pieces.insert(0, Piece(0, None, (stop,)))
+            pieces.insert(
+                0, Piece(0, Words((("These numbers will still change.", False),), Voice.NOTE), (stop,))
+            )
         return Content(result.title, result, pieces)
 
     def failure(self, error: Exception) -> Content:

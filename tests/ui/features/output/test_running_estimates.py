@@ -78,6 +78,16 @@ def test_stopping_keeps_what_is_shown_and_records_its_count(
     assert ("only a rough answer" in user.output) == (not imputations)
 
 
+def test_on_many_rows_the_whole_result_follows_its_first_estimate(user, document, monkeypatch):
+    monkeypatch.setattr(live_results, "_MANY_ROWS", 0)
+    order, run = [], Analysis.run
+    monkeypatch.setattr(Analysis, "run", lambda *given: (order.append(given[2]["reps"]), run(*given))[1])
+    document = document.with_new_model(ModelSpec("y ~ a + b"), [])
+    user.session.open(document.with_new_block("bootstrap", {**REPS, "reps": 80}))
+    assert "from 80 resamples" in user.output
+    assert order == [20, 80]
+
+
 def test_a_running_estimate_is_neither_copied_nor_saved_and_goes_on_cancel(user, document):
     document = document.with_new_model(ModelSpec("y ~ a + b"), []).with_new_block("bootstrap", REPS)
     watch(user, document, "100 of 400 resamples")
