@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from regdesk.engine.arrays import Floats
+from regdesk.engine.blocks import for_each
 
 _SAMPLE = 8192
 _SLACK = 200
@@ -15,7 +16,11 @@ def quantiles(values: Floats, probabilities: Sequence[float]) -> Floats:
     if len(values) < 8 * _SAMPLE:
         return quantiles_of_sorted(np.sort(values), probabilities)
     sample = np.sort(values[:: len(values) // _SAMPLE])
-    return _interpolated(len(values), probabilities, lambda place: _neighbours(values, sample, place))
+
+    def at(probability: float) -> Floats:
+        return _interpolated(len(values), [probability], lambda place: _neighbours(values, sample, place))
+
+    return np.ravel(for_each(at, probabilities, len(values)))
 
 
 def quantiles_of_sorted(ordered: Floats, probabilities: Sequence[float]) -> Floats:
