@@ -1,7 +1,6 @@
 """Fit a model to a data file and print analyses of it, as the window would."""
 
 import argparse
-import importlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +16,7 @@ from regdesk.cli.reading import add_file_arguments, read_document
 from regdesk.cli.replacing import add_replace_argument, check_free
 from regdesk.data.table import Table
 from regdesk.engine.glm.links import LINKS, ChanceLink
+from regdesk.engine.special import special
 from regdesk.formula.deparse import deparse, r_name
 from regdesk.formula.frame import expand_for
 from regdesk.formula.parser import parse
@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_file_arguments(parser)
     add = parser.add_argument
     add("formula", metavar="FORMULA", help='in R\'s language, such as "y ~ a + b"')
-    add("--show", default="summary", metavar="NAME,NAME", help=f"from: {', '.join(catalogue())}")
+    add("--show", default="summary", metavar="NAME,NAME", help="the analyses, which are listed below")
     add_output_arguments(parser)
     add("--save", type=Path, metavar="PROJECT.regdesk", help="also save it all as a project")
     add_replace_argument(parser, "--save")
@@ -64,7 +64,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--impute-seed", type=int, metavar="N", help=f"of the imputations ({ModelSpec.imputation_seed})")
     add("--against", action="append", default=[], metavar="FORMULA", help="a model to compare with")
     add_curve_arguments(parser)
-    add = parser.add_argument_group("the analyses").add_argument
+
+
+def add_further_arguments(parser: argparse.ArgumentParser) -> None:
+    """To know these, every analysis has to be loaded."""
+    add = parser.add_argument_group("the analyses", f"--show takes: {', '.join(catalogue())}").add_argument
     for key, uses in _analysis_options().items():
         # BooleanOptionalAction would take a flag that begins with --no- for a negation.
         switch: Any = "store_true" if key.startswith("no_") else argparse.BooleanOptionalAction
@@ -101,7 +105,7 @@ def run(arguments: argparse.Namespace) -> None:
     _check(arguments, analyses)
     with ThreadPoolExecutor(1) as meanwhile:
         # Loaded later, for the first p-value, scipy would leave the other cores idle.
-        meanwhile.submit(importlib.import_module, "scipy.special")
+        meanwhile.submit(special)
         document = read_document(arguments)
     spec = with_curve(_spec(arguments, document.table), arguments)
     formulas = [*arguments.against, arguments.formula]
@@ -111,7 +115,7 @@ def run(arguments: argparse.Namespace) -> None:
     context = context_for(document)
     _check_references(context.fit(document.models[-1]))
     document = _with_analyses(document, context, analyses, arguments)
-    results = compute_shown(document, context)
+    results = compute_shown(document, context, in_words=bool(arguments.words or arguments.save))
     if arguments.save:
         _save(document, list(results.values()), arguments.save)
     print_computed(document, results, arguments)
@@ -150,8 +154,11 @@ def _check(arguments: argparse.Namespace, analyses: list[Analysis]) -> None:
         )
     if arguments.se and arguments.cluster:
         raise UserError("Give --se or --cluster, not both: clustered errors are already robust.")
-    for key, uses in _analysis_options().items():
-        if getattr(arguments, f"option_{key}") is not None and not any(user in analyses for user, _ in uses):
+    given = {
+        name for name, value in vars(arguments).items() if name.startswith("option_") and value is not None
+    }
+    for key, uses in _analysis_options().items() if given else ():
+        if f"option_{key}" in given and not any(user in analyses for user, _ in uses):
             users = " or ".join(user.name for user, _ in uses)
             raise UserError(f"{flag(key)} applies only with --show {users}.")
 

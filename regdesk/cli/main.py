@@ -62,6 +62,10 @@ def _run_command(name: str, words: list[str]) -> None:
     command = importlib.import_module(f"regdesk.cli.{name}")
     parser = argparse.ArgumentParser(prog=f"regdesk {name}", description=command.__doc__, allow_abbrev=False)
     command.add_arguments(parser)
+    if hasattr(command, "add_further_arguments") and (
+        {"-h", "--help"}.intersection(words) or parser.parse_known_args(words)[1]
+    ):
+        command.add_further_arguments(parser)
     command.run(parser.parse_args(words))
 
 
@@ -82,6 +86,8 @@ def _open_window(words: list[str]) -> int:
     from regdesk.ui.system_libraries import check_system
 
     check_system(on_screen=True)
+    # Loading makes no garbage to look for. The window then collects on a timer.
+    gc.disable()
     from regdesk.ui.launch import launch
 
     return launch(arguments.file)

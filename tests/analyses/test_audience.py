@@ -1,5 +1,8 @@
 """Leaving out what only readers see changes nothing that the others get."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -12,6 +15,7 @@ from regdesk.results.audience import audience
 from regdesk.results.result import Note, Words
 from tests.helpers.models import analyse, table_of
 from tests.helpers.outcomes import drawn_outcome
+from tests.helpers.paths import ROOT
 
 SPECS = [
     *(ModelSpec("y ~ x * g + z + twice", kind=kind) for kind in kinds()),
@@ -40,3 +44,12 @@ def test_a_summary_without_words_has_every_number_and_warning(spec, term):
 
 def test_each_analysis_is_found_by_its_name():
     assert {name: find_analysis(name) for name in catalogue()} == catalogue()
+
+
+def test_a_plain_fit_loads_no_other_analysis(tmp_path):
+    (path := tmp_path / "d.csv").write_text("y,x\n1,1\n3,2\n2,3\n5,4\n")
+    code = "import sys; from regdesk.cli.main import main; main(sys.argv[1:]); print(*sys.modules)"
+    words = [sys.executable, "-c", code, "fit", path, "y ~ x"]
+    printed = subprocess.run(words, capture_output=True, text=True, cwd=ROOT, check=True).stdout.split()
+    assert "regdesk.analyses.reading.summary" in printed
+    assert not {"regdesk.analyses.reading.anova", "numpy.f2py.rules", "unittest"}.intersection(printed)
