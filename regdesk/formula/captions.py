@@ -58,11 +58,12 @@ class Captions:
     def from_columns(columns: Iterable[Column]) -> "Captions":
         """Variables whose labels would not tell them apart go by their names."""
         by_name = {column.name: column for column in columns}
-        uses = Counter(column.subject for column in by_name.values())
+        subjects = {name: column.subject for name, column in by_name.items()}
+        uses = Counter(subjects.values())
         return Captions(
             {
-                name: Caption(column.subject, column.unit) if uses[column.subject] == 1 else Caption(name)
-                for name, column in by_name.items()
+                name: Caption(subject, by_name[name].unit) if uses[subject] == 1 else Caption(name)
+                for name, subject in subjects.items()
             }
         )
 
