@@ -100,7 +100,11 @@ class ModelChoices(Option):
 def model_columns(context: Context, model_id: int | None) -> list[str]:
     """The selected model's variables, outcome first: a good default for most choices of variables."""
     spec = None if model_id is None else context.spec(model_id)
-    nodes = kind_of(spec).formula_for(context.table, spec).variables if spec else ()
+    try:
+        nodes = kind_of(spec).formula_for(context.table, spec).variables if spec else ()
+    except UserError:
+        # Its own results say what is wrong with it.
+        return []
     names = dict.fromkeys(name for node in nodes for name in variable_names(node))
     return [name for name in names if name in context.table]
 

@@ -8,6 +8,7 @@ import pytest
 
 from regdesk.analyses.analysis import catalogue
 from regdesk.formula.spec import ModelSpec
+from regdesk.models.cache import Context
 from regdesk.models.kinds import kinds
 from regdesk.project.document import Document
 from regdesk.project.edits.saved_values import with_saved_values
@@ -162,3 +163,18 @@ def test_an_imputed_model_pools_what_it_can_and_refuses_the_rest(outcome, kind):
             assert_every_view_can_show(analyse(name, survey(), *specs))
             pooled.add(name)
     assert pooled == POOLED | ({"rsq"} if kind == "gaussian" else set())
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        ModelSpec("yield ~ group", curve="hill"),
+        ModelSpec("yield ~ gone + (1 | group)"),
+        ModelSpec("yield ~ dose", kind="from a later release"),
+        ModelSpec("yield ~ gone", imputations=5),
+    ],
+)
+def test_every_form_has_its_first_values_though_the_selected_model_cannot_be_fitted(spec):
+    context = Context(case("clean.csv"), (spec,))
+    for analysis in catalogue().values():
+        assert len(analysis.initial_values(context, spec.id)) == len(analysis.options)
