@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
     QWidget,
 )
+from shiboken6 import isValid
 
 from regdesk.ui.widgets.theme import icon, theme
 
@@ -62,13 +63,15 @@ def label(
 
 
 class ErrorLabel(QLabel):
-    """Takes no room until there is something to say."""
+    """Takes no room until there is something to say. Its form may have closed by then."""
 
     def __init__(self) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
         self.hide()
 
     def say(self, text: str) -> None:
+        if not isValid(self):
+            return
         self.setStyleSheet(f"color: {theme.colours.alert}")
         self.setText(text)
         self.setVisible(bool(text))

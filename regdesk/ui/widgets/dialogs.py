@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QWidget,
 )
+from shiboken6 import isValid
 
 from regdesk.ui.widgets.basics import ErrorLabel, column, literal
 from regdesk.ui.widgets.settings import last_folder
@@ -138,6 +139,11 @@ class Form(QDialog):
 
     def submit(self) -> None:
         self.accept()
+
+    def accept(self) -> None:
+        """The user may have closed it while its work went on."""
+        if isValid(self):
+            super().accept()
 
     def _show_help(self) -> None:
         from regdesk.ui.widgets.manual import show_manual

@@ -44,8 +44,7 @@ class EditForm(Form):
             return
 
         def finish() -> None:
-            if isValid(self):
-                self.accept()
+            self.accept()
             if done:
                 done()
 

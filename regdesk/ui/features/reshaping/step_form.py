@@ -5,7 +5,6 @@ from functools import partial
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QLayout, QPlainTextEdit, QWidget
-from shiboken6 import isValid
 
 from regdesk.data.reshaping.recipes import Recipe
 from regdesk.data.table import Table
@@ -115,8 +114,7 @@ class StepForm(Form):
             return preview.after
 
         def finish() -> None:
-            if isValid(self):
-                self.accept()
+            self.accept()
             self.bench.window.banner.inform(step_sentence(step), holds=lambda: step in session.document.steps)
 
         session, step, self._preview = self.session, preview.after.steps[-1], None

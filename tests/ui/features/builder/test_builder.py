@@ -1,8 +1,10 @@
 import re
+import threading
 
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from shiboken6 import isValid
 
 from regdesk.support.bundled import EXAMPLES, FIRST_EXAMPLES
 from regdesk.ui.features.builder.install import ModelList
@@ -254,3 +256,18 @@ def test_a_declared_weight_is_proposed_and_can_be_turned_off_and_on(user):
     user.keys(box := user.dialog().box, *["Down"] * box.findData("cnt"))
     user.press("OK")
     assert "0.37675" in user.output
+
+
+def test_the_builder_may_be_closed_while_its_model_waits_for_another_edit(user):
+    user.open(CASES / "clean.csv")
+    user.choose("Model", "New model")
+    builder, release = user.dialog(), threading.Event()
+    user.type(builder.formula, "yield ~ dose")
+    user.wait()
+    user.session.edit("Slow", lambda document: release.wait() and document)
+    builder.ok.click()
+    builder.close()
+    user.qtbot.waitUntil(lambda: not isValid(builder))
+    release.set()
+    user.wait()
+    assert user.session.model.formula == "yield ~ dose"
