@@ -89,9 +89,10 @@ class CheckUpPanel(QStackedWidget):
         names = [check.name for check in checks]
         in_hand = self._checks[self._place()].name if model_id == self._checked_id else ""
         place = names.index(in_hand if in_hand in names else worst.name)
+        # Clearing can signal a change of the current row, which is still one of the old checks.
+        self.verdicts.clear()
         self._checks, self._checked_id = checks, model_id
         self.summary.setText(summary)
-        self.verdicts.clear()
         for check in checks:
             verdict = f"{_MARKS.get(check.verdict, '✓')}  {check.verdict.value}"
             QTreeWidgetItem(self.verdicts, [check.name, verdict, check.size])

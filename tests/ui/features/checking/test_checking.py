@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
 
+from regdesk.formula.spec import ModelSpec
+from regdesk.results.result import AddModel
 from regdesk.support.bundled import RESOURCES
 from regdesk.ui.features.checking.install import CheckUpPanel
+from regdesk.ui.shell.steps import take_step
 from tests.helpers.models import REFERENCE
 from tests.helpers.paths import CASES
 
@@ -89,3 +92,11 @@ def test_two_clicks_lead_from_a_linear_model_of_counts_to_a_negative_binomial_on
         user.choose("Analyse", "Check the model", "Model check-up")
     assert [spec.kind for spec in user.session.document.models] == ["negative-binomial"]
     assert "shows no clear fault" in panel.summary.text()
+
+
+def test_a_model_with_fewer_checks_can_follow_one_whose_last_check_is_selected(user):
+    panel = open_check_up(user, CARS, "mpg ~ hp")
+    user.keys(panel.verdicts, "End")
+    take_step(user.bench, AddModel(ModelSpec("factor(gear) ~ hp", "M2", kind="multinomial")))
+    user.choose("Analyse", "Check the model", "Model check-up")
+    assert panel.summary.text().startswith("M2 ") and panel.verdicts.topLevelItemCount() < 6
