@@ -30,7 +30,7 @@ def apa_cells(field: Field, table: ResultTable) -> list[str]:
     if field.published:
         return [_GAP if text is None else str(text) for text in field.published]
     if field.role is Role.LABEL and table.layout is Layout.QUARTILES:
-        return [_QUARTILES.get(value, value) for value in field.values]
+        return [_QUARTILES.get(value, str(value)) for value in field.values]
     if is_textual(field):
         return [_GAP if value is None else str(value) for value in field.values]
     gap = "" if table.layout in (Layout.ANOVA, Layout.PAPER) else _GAP

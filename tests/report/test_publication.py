@@ -9,6 +9,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from regdesk.data.table import Table
+from regdesk.formula.spec import ModelSpec
 from regdesk.report.html_view import Drawing, html_page, table_html
 from regdesk.report.items import Style, capped, report_items
 from regdesk.report.pages import Cover
@@ -180,3 +181,8 @@ def test_a_variable_named_like_a_statistic_keeps_its_name():
     matrix = analyse("correlations", table, "Deviance ~ SE").tables["matrix"]
     headings = [column.heading for column in publication_table(matrix).columns]
     assert headings[1:] == [(("Deviance", False),), (("SE", False),)]
+
+
+def test_the_few_residuals_of_a_tiny_model_are_labelled_by_row():
+    result = analyse("summary", table_of(y=[1, 3, 2, 6], x=[1, 2, 3, 4]), ModelSpec("y ~ x", kind="poisson"))
+    assert list(publication_table(result.tables["residuals.by.row"]).columns[0].cells) == ["1", "2", "3", "4"]
