@@ -1,4 +1,6 @@
-"""Write resources/samples, which the self-test reads. Needs R, with jsonlite, and LibreOffice.
+"""Write resources/samples, which the self-test reads.
+
+Needs R, with jsonlite, MASS, nnet and lme4, and LibreOffice.
 
 Each data file is the example ToothGrowth, written by a program other than regdesk. The jamovi and JASP
 files are put together here, and hold only the parts that carry data.
@@ -27,6 +29,41 @@ colnames(rows) <- c("estimate", "std.error", "statistic", "p.value")
 coefficients <- data.frame(term = rownames(rows), rows, row.names = NULL)
 stored <- list(program = R.version.string, example = "mtcars", formula = formula, coefficients = coefficients)
 jsonlite::write_json(stored, "r-results.json", digits = NA, auto_unbox = TRUE, pretty = TRUE)
+"""
+R_KINDS = """
+cases <- list()
+case <- function(title, example, formula, estimates, ..., tolerance = 1e-4, gaps = NULL) {
+  d <- read.csv(file.path("..", "examples", paste0(example, ".csv")), stringsAsFactors = TRUE)
+  for (name in names(gaps)) d[gaps[[name]] + 1, name] <- NA
+  f <- as.formula(formula)
+  cases[[title]] <<- list(example = example, model = list(formula = formula, ...), tolerance = tolerance,
+    estimates = as.vector(eval(substitute(estimates))))
+  cases[[title]]$gaps <<- gaps
+}
+for (kind in c("binomial", "quasibinomial"))
+  case(kind, "mtcars", "am ~ wt", coef(glm(f, kind, d)), kind = kind)
+for (kind in c("poisson", "quasipoisson"))
+  case(kind, "mtcars", "carb ~ wt", coef(glm(f, kind, d)), kind = kind)
+case("negative binomial", "mtcars", "hp ~ wt", coef(MASS::glm.nb(f, d)), kind = "negative-binomial")
+case("gamma", "mtcars", "mpg ~ wt", coef(glm(f, Gamma("log"), d)), kind = "gamma")
+case("ordinal", "mtcars", "factor(gear) ~ wt",
+  with(MASS::polr(f, d, control = list(reltol = 1e-14)), c(coefficients, zeta)), kind = "ordinal")
+case("multinomial", "mtcars", "factor(gear) ~ wt", coef(nnet::multinom(f, d, reltol = 1e-14, trace = FALSE)),
+  kind = "multinomial")
+case("mixed", "ChickWeight", "weight ~ Time + (1 + Time | Chick)", lme4::fixef(lme4::lmer(f, d)))
+# So few of these groups meet that the fit uses sparse matrices.
+case("crossed", "ChickWeight", "Time ~ Diet + (1 | Chick) + (1 | weight:Diet)", lme4::fixef(lme4::lmer(f, d)))
+case("logistic mixed", "ChickWeight", "I(weight > 40 + 7 * Time) ~ Time + (1 | Chick)",
+  lme4::fixef(lme4::glmer(f, d, binomial)), kind = "binomial", laplace = TRUE, tolerance = 1e-2)
+case("Poisson mixed", "ChickWeight", "weight ~ log(Time + 1) + (1 | Chick)",
+  lme4::fixef(lme4::glmer(f, d, poisson)), kind = "poisson", tolerance = 1e-3)
+case("Michaelis-Menten", "Puromycin", "rate ~ conc", coef(nls(rate ~ SSmicmen(conc, Vmax, Km), d)),
+  curve = "michaelis-menten")
+case("typed", "Puromycin", "rate ~ a * conc^b", coef(nls(f, d, c(a = 200, b = 0.3))), curve = "typed")
+# With gaps in the outcome alone, imputations pool to the fit of the complete rows, but for Monte Carlo error.
+case("pooled", "mtcars", "mpg ~ wt", coef(lm(f, d)), imputations = 50, tolerance = 0.03,
+  gaps = list(mpg = c(2, 9, 24)))
+jsonlite::write_json(cases, "r-kinds.json", digits = 8, auto_unbox = TRUE, pretty = TRUE)
 """
 
 
@@ -65,7 +102,7 @@ def write_jasp(data: pd.DataFrame, codes: pd.Series, levels: list[str]) -> None:
 def main() -> None:
     SAMPLES.mkdir(exist_ok=True)
     data = pd.read_csv(SOURCE)
-    subprocess.run(["Rscript", "-"], input=R_SCRIPT, text=True, cwd=SAMPLES, check=True)
+    subprocess.run(["Rscript", "-"], input=R_SCRIPT + R_KINDS, text=True, cwd=SAMPLES, check=True)
     for suffix in ("xlsx", "xls", "ods"):
         subprocess.run(["soffice", "--headless", "--convert-to", suffix, SOURCE], cwd=SAMPLES, check=True)
         (SAMPLES / f"{SOURCE.stem}.{suffix}").replace(SAMPLES / f"sample.{suffix}")

@@ -1,5 +1,6 @@
 """That a sound installation passes is shown by packaging/check_wheel.py. Here it is broken."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -7,7 +8,9 @@ import sys
 from pathlib import Path
 
 import regdesk
-from regdesk.support.bundled import DOCS, RESOURCES
+from regdesk.formula.spec import LINEAR
+from regdesk.models.kinds import kinds
+from regdesk.support.bundled import DOCS, RESOURCES, SAMPLES
 
 
 def test_each_broken_part_is_named_and_the_rest_still_run(tmp_path):
@@ -15,6 +18,8 @@ def test_each_broken_part_is_named_and_the_rest_still_run(tmp_path):
         shutil.copytree(folder, tmp_path / folder.name)
     stored = tmp_path / "resources/samples/r-results.json"
     stored.write_text(stored.read_text().replace("50.93301769", "50.93301789"))
+    stored = stored.with_name("r-kinds.json")
+    stored.write_text(stored.read_text().replace("a * conc^b", "a * conc^(2 * b)"))
     (tmp_path / "python_calamine.py").write_text("raise ImportError('a library is missing')")
     (tmp_path / "defaults.ini").write_text("theme = pink")
     home = tmp_path / "home"
@@ -30,7 +35,13 @@ def test_each_broken_part_is_named_and_the_rest_still_run(tmp_path):
     assert done.returncode == 1
     assert "system, light or dark" in failed["The administrator's defaults"]
     assert "estimate of (Intercept)" in failed["Fitting a model"]
+    assert "of the typed model" in failed["Fitting each kind of model"]
     assert "a library is missing" in failed["Reading .xlsx"]
     assert "ok      Reading .sav" in done.stdout
     assert "ok      Opening the window" in done.stdout
     assert not list(home.rglob("regdesk"))
+
+
+def test_every_kind_of_model_has_a_case():
+    cases = json.loads((SAMPLES / "r-kinds.json").read_bytes()).values()
+    assert {case["model"].get("kind", LINEAR) for case in cases} == set(kinds())

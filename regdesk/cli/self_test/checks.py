@@ -9,6 +9,7 @@ import math
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -31,6 +32,7 @@ _DATA_EXPORTS = ("csv", "xlsx", "sav", "dta")
 def checks(folder: Path) -> Iterator[tuple[str, Callable[[], str | None]]]:
     project = folder / "études.regdesk"
     yield "Fitting a model", _check_fit
+    yield "Fitting each kind of model", _check_kinds
     yield "Running each analysis", _check_analyses
     for sample in (_SAMPLED, *sorted(SAMPLES.glob("sample.*"))):
         yield f"Reading {sample.suffix}", partial(_check_data, sample, _SAMPLED)
@@ -71,6 +73,28 @@ def _check_fit(document: Document | None = None) -> str:
             if not math.isclose(ours[term][name], value, rel_tol=10**-_DIGITS):
                 raise UserError(f"The {name} of {term} is {ours[term][name]}, and R's is {value}.")
     return f"agrees with R to {_DIGITS} digits"
+
+
+def _check_kinds() -> str:
+    import numpy as np
+
+    from regdesk.data.readers import read_table
+    from regdesk.formula.spec import ModelSpec
+    from regdesk.models.kinds import fit_model
+
+    cases = json.loads((SAMPLES / "r-kinds.json").read_bytes())
+    for title, case in cases.items():
+        table = read_table(_EXAMPLES / f"{case['example']}.csv").table
+        for name, rows in case.get("gaps", {}).items():
+            values = table[name].values.copy()
+            values[rows] = np.nan
+            table = table.with_column(replace(table[name], values=values))
+        model = fit_model(table, ModelSpec(**case["model"]))
+        # R lists cut-points and categories in another order.
+        ours, theirs = np.sort(model.coefficients), np.sort(case["estimates"])
+        if not np.allclose(ours, theirs, case["tolerance"], 0):
+            raise UserError(f"The estimates of the {title} model are {ours}, and R's are {theirs}.")
+    return f"{len(cases)} models agree with R"
 
 
 def _check_analyses() -> str:
