@@ -37,6 +37,9 @@ _PARAMETERS = re.compile(r"(?:function|\\)\(([^)]*)\)")
 _R_VALUES = {"pi", "T", "F", "letters", "LETTERS"}
 _UNUSABLE_COLUMN = re.compile(r"\.|\.\.\.|\.\.[0-9]+|\.keep|\((weights|offset)\)")
 """These mean something else in a formula, in a model frame or in the script, even in backticks."""
+_READS_NAMES_AS_CODE = re.compile(r"\bnls\(|emmeans::")
+"""nls pastes variables' names into code, and emmeans into regular expressions."""
+_BRACKETED = re.compile(r"\([^()[\]]*\)|\[[^()[\]]+\]")
 _DEFAULT_OPTIONS = """.options <- options(contrasts = c("contr.treatment", "contr.poly"),
   na.action = "na.omit", OutDec = ".", scipen = 0, digits = 7, warn = 0,
   encoding = "native.enc", emmeans = NULL)"""
@@ -109,11 +112,12 @@ def _without_clashes(
     """Renames columns that R cannot use, and the data frame and models where another name would hide them."""
     fits = _fits(context)
     taken = {*_R_VALUES, *STATISTICS, "poly", IMPUTED_VALUES, *definitions(), *document.table.names}
-    taken.update(*(_variables_of(code) for result in results for code in _calls(result, fits)))
+    calls = [code for result in results for code in _calls(result, fits)]
+    taken.update(*map(_variables_of, calls))
     renamings = {}
 
-    def free(name: str, prefix: str, what: str) -> str:
-        new = name
+    def free(name: str, prefix: str, what: str, new: str = "") -> str:
+        new = new or name
         while new in taken or new.startswith(".") or (new != name and new in fits):
             new = prefix + new
         taken.add(new)
@@ -123,10 +127,19 @@ def _without_clashes(
 
     for name in filter(_UNUSABLE_COLUMN.fullmatch, document.table.names):
         document = with_variable_renamed(document, name, free(name, "column_", "the variable"))
+    if any(_READS_NAMES_AS_CODE.search(code) for code in (*calls, *fits.values()) if isinstance(code, str)):
+        for name in document.table.names:
+            if (tame := _without_code(name)) != name:
+                document = with_variable_renamed(document, name, free(name, "column_", "the variable", tame))
     frame = free(data_name(document.table), "data_", "the data frame")
     table = document.table if frame == data_name(document.table) else replace(document.table, name=frame)
     models = tuple(replace(spec, name=free(spec.name, "model_", "the model")) for spec in document.models)
     return replace(document, table=table, models=models), renamings
+
+
+def _without_code(name: str) -> str:
+    unpaired = "()[]" if set("()[]") & set(_BRACKETED.sub("", name)) else ""
+    return name.translate(dict.fromkeys(map(ord, "`\\{}$" + unpaired), "_"))
 
 
 def _preamble(body: str, renamings: dict[str, str], path: Path, files: Sequence[Path]) -> Iterator[str]:
@@ -144,7 +157,7 @@ def _preamble(body: str, renamings: dict[str, str], path: Path, files: Sequence[
         yield from comment(f"\nIt needs {listed(packages)}. To install what is missing:")
         yield f"#   install.packages(c({', '.join(map(r_value, packages))}))"
     for old, new in renamings.items():
-        yield from comment(f"\nHere {old} is called {new}, as its own name has another use in R.")
+        yield from comment(f"\nHere {old} is called {new}, as R would take its own name for something else.")
     if not body.isascii():
         yield '\nif (!l10n_info()$`UTF-8`) invisible(Sys.setlocale("LC_CTYPE", "C.UTF-8"))'
     yield from section("R's default options, on which the numbers depend")

@@ -1,7 +1,9 @@
 """A seeded random user, who clicks, drags and types all over the window."""
 
 import random
-from collections import deque
+import shutil
+from collections import Counter, deque
+from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QContextMenuEvent, QKeySequence
@@ -20,11 +22,13 @@ from PySide6.QtWidgets import (
 from shiboken6 import isValid
 
 from regdesk.formula.deparse import r_name
-from regdesk.formula.spec import ModelSpec
+from regdesk.formula.spec import TYPED, ModelSpec
+from regdesk.models.curves.gallery import GALLERY
+from regdesk.models.kinds import kinds
 from regdesk.results.result import AddModel
 from regdesk.support.bundled import EXAMPLES
 from regdesk.ui.shell.steps import take_step
-from tests.helpers.paths import CASES
+from tests.helpers.paths import CASES, VERSIONS
 from tests.helpers.window import CTRL, LEFT, PLAIN
 
 _TEXTS = [
@@ -44,6 +48,9 @@ _TEXTS = [
     "~",
     "`",
     "12",
+    " + (1 | ",
+    "a * exp(b * ",
+    "mixed",
 ]
 _KEYS = [
     "Return",
@@ -90,6 +97,9 @@ class Clicker:
         self.user, self.random, self.folder = user, random.Random(seed), folder
         self.recent = deque(maxlen=25)
         self.remaining = 0
+        self.forms = Counter()
+        """How many actions fell in each form."""
+        self.projects = [Path(shutil.copy(path, folder)) for path in sorted(VERSIONS.glob("*.regdesk"))]
 
     def run(self, actions):
         self.remaining = actions
@@ -117,10 +127,18 @@ class Clicker:
             self._use_dialog(popup or dialog)
         elif not self.user.session.is_open or self.random.random() < 0.01:
             self._open()
-        elif self.user.session.model is None and self.random.random() < 0.3:
+        elif self.random.random() < (0.03 if self.user.session.model else 0.3):
             self._build()
+        elif self.random.random() < 0.2:
+            self._use_result()
         elif self.random.random() < 0.3:
-            self._trigger(list(menu_entries(self.random.choice([*menus.values(), *[menus["Analyse"]] * 4]))))
+            self._trigger(
+                list(
+                    menu_entries(
+                        self.random.choice([*menus.values(), *[menus["Analyse"], menus["Data"]] * 3])
+                    )
+                )
+            )
         else:
             self._poke(self.user.window)
 
@@ -134,7 +152,8 @@ class Clicker:
         return self.random.choice([*(example.path for example in EXAMPLES), *sorted(CASES.iterdir())])
 
     def _open(self):
-        self.recent.append(path := self._data_file())
+        path = self.random.choice(self.projects) if self.random.random() < 0.3 else self._data_file()
+        self.recent.append(path)
         self.user.bench.open_path(path)
 
     def _build(self):
@@ -145,9 +164,44 @@ class Clicker:
         if len(names) < 2:
             self._open()
             return
-        predictors = self.random.sample(names[1:], min(len(names) - 1, self.random.randint(1, 3)))
-        self.recent.append(formula := f"{names[0]} ~ {self.random.choice(['+', '+', '*']).join(predictors)}")
-        take_step(self.user.bench, AddModel(ModelSpec(formula)))
+        columns = self.user.session.table.columns
+        numbers = [r_name(column.name) for column in columns if column.kind == "numeric"]
+        outcome = self.random.choice(numbers or names)
+        names.remove(outcome)
+        first, group = self.random.choice(names), self.random.choice(names)
+        predictors = self.random.sample(names, min(len(names), self.random.randint(1, 3)))
+        formula = f"{outcome} ~ {self.random.choice(['+', '+', '*']).join(predictors)}"
+        spec = self.random.choice(
+            [
+                *[ModelSpec(formula)] * 2,
+                ModelSpec(formula, kind=self.random.choice(list(kinds()))),
+                ModelSpec(formula, imputations=3),
+                ModelSpec(f"{outcome} ~ {first} + ({self.random.choice(['1', first])} | {group})"),
+                ModelSpec(f"{outcome} ~ {first}", curve=self.random.choice(list(GALLERY))),
+                ModelSpec(f"{outcome} ~ a * {first}/(b + {first})", curve=TYPED),
+            ]
+        )
+        self.recent.append(spec)
+        take_step(self.user.bench, AddModel(spec))
+
+    def _use_result(self):
+        """Offers and figures are too small a part of the output to be hit often by chance."""
+        page = self.user.output_pane.page
+        lines = map(page.document().findBlockByNumber, range(page.document().blockCount()))
+        places = [
+            line.position() + run.start + run.length // 2
+            for line in lines
+            for run in line.textFormats()
+            if run.format.isAnchor()
+        ]
+        if not places or not page.isVisible():
+            return
+        cursor = page.textCursor()
+        cursor.setPosition(self.random.choice(places))
+        page.scroll_to(page.scrolled.y() + page.cursorRect(cursor).top() - 50)
+        gesture = self.random.choice(["click", "click", "double", "menu"])
+        self.recent.append(f"{gesture} {cursor.block().text()[:60]}")
+        self._use_mouse(page.viewport(), gesture, page.cursorRect(cursor).center() + QPoint(3, 0))
 
     def _answer(self, dialog):
         """Never clicked at random: it could change files outside the test's folder."""
@@ -162,10 +216,11 @@ class Clicker:
 
     def _use_dialog(self, dialog):
         box, chance = dialog.findChild(QDialogButtonBox), self.random.random()
-        if chance < (0.08 if box else 0.3):
+        self.forms[type(dialog).__name__] += 1
+        if chance < (0.05 if box else 0.2):
             self.recent.append(f"close {dialog.windowTitle()}")
             dialog.close()
-        elif chance < 0.3 and isinstance(dialog, QDialog) and box:
+        elif chance < 0.2 and isinstance(dialog, QDialog) and box:
             self.recent.append(f"answer {dialog.windowTitle()}")
             box.buttons()[0].click()
         else:
@@ -203,15 +258,19 @@ class Clicker:
                     QTest.keySequence(focused, QKeySequence(key)) if gesture == "key" else QTest.keyClicks(
                         focused, key
                     )
-        elif gesture == "menu":
-            QApplication.sendEvent(
-                surface, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, at, surface.mapToGlobal(at))
-            )
         elif gesture == "drag" and isinstance(widget, QAbstractScrollArea):
             QTest.mousePress(surface, LEFT, PLAIN, at)
             QTest.mouseMove(surface, to)
             QTest.mouseRelease(surface, LEFT, PLAIN, to)
         else:
-            QTest.mouseClick(surface, LEFT, self.random.choice([PLAIN] * 5 + [CTRL]), at)
-            if gesture == "double" and isValid(surface) and surface.isVisible():
-                QTest.mouseDClick(surface, LEFT, PLAIN, at)
+            self._use_mouse(surface, gesture, at)
+
+    def _use_mouse(self, surface, gesture, at):
+        if gesture == "menu":
+            QApplication.sendEvent(
+                surface, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, at, surface.mapToGlobal(at))
+            )
+            return
+        QTest.mouseClick(surface, LEFT, self.random.choice([PLAIN] * 5 + [CTRL]), at)
+        if gesture == "double" and isValid(surface) and surface.isVisible():
+            QTest.mouseDClick(surface, LEFT, PLAIN, at)

@@ -16,12 +16,14 @@ from pathlib import Path
 import numpy as np
 
 from regdesk.data.column import Column
+from regdesk.data.reshaping.recipes import Stack
 from regdesk.data.table import Table
-from regdesk.project.document import Document
+from regdesk.project.document import Step
 from regdesk.project.file import open_project
 from regdesk.project.recovery.store import find_abandoned
+from tests.helpers.paths import EVERYTHING, ROOT
+from tests.helpers.projects import plain
 
-ROOT = Path(__file__).parents[2]
 COLUMNS = 20
 MOMENTS = ("any", "save", "autosave")
 
@@ -51,6 +53,34 @@ def step_of(table):
     return last
 
 
+def first_document(rows):
+    """With reshaping steps, models and styles to keep, though its variables are others."""
+    kept = open_project(EVERYTHING).document.with_sources(lambda _: None)
+    return replace(kept, table=first_table(rows), filters=(), excluded_ids=frozenset())
+
+
+def edited(document, step):
+    """Step N also writes N into a style. Every seventh keeps its table, as a reshaping does."""
+    table, steps = stepped(document.table, step), document.steps
+    if step % 7 == 0:
+        steps = (*steps[:-1], Step(Stack(("x0",)), table))
+    return replace(
+        document, table=table, steps=steps, figure_look=replace(document.figure_look, font=str(step))
+    )
+
+
+def edit_of(document):
+    """Fails unless all of the document is from one moment."""
+    last, expected = step_of(document.table), first_document(1)
+    for step in range(1, last + 1):
+        expected = edited(expected, step)
+    for field in ("models", "blocks", "figure_look", "pane_styles"):
+        assert getattr(document, field) == getattr(expected, field)
+    assert plain(document.steps[:-1]) == plain(expected.steps[:-1])
+    assert last < 7 or step_of(document.steps[-1].table) == last - last % 7
+    return last
+
+
 def work_until_killed(folder, rows, saves):
     from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
@@ -64,7 +94,7 @@ def work_until_killed(folder, rows, saves):
     window = ProgramWindow()
     window.show()
     session, files = window.workbench.session, window.workbench.findChild(ProjectFiles)
-    session.open(Document(first_table(rows)))
+    session.open(first_document(rows))
     log = (folder / "log").open("a", buffering=1)
 
     def note(event, step):
@@ -78,7 +108,7 @@ def work_until_killed(folder, rows, saves):
         QTimer.singleShot(30, lambda: next_edit(step + 1))
 
     def next_edit(step):
-        session.edit("Step", lambda old: replace(old, table=stepped(old.table, step)), lambda: edit(step))
+        session.edit("Step", lambda old: edited(old, step), lambda: edit(step))
 
     edit(0)
     application.exec()
@@ -130,9 +160,9 @@ def kill_once(folder, seed, rows=50_000, longest=1.5):
 
 
 def _latest_step_kept(project, recovery, events):
-    saved = step_of(open_project(project).document.table) if project.exists() else -1
+    saved = edit_of(open_project(project).document) if project.exists() else -1
     assert all(saved >= int(step) for event, step, _ in events if event == "saved")
-    return max([saved, *(step_of(work.read().document.table) for work in find_abandoned(recovery).abandoned)])
+    return max([saved, *(edit_of(work.read().document) for work in find_abandoned(recovery).abandoned)])
 
 
 def main():

@@ -7,6 +7,9 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 CASES = ROOT / "tests" / "cases"
+VERSIONS = CASES.parent / "project" / "versions"
+EVERYTHING = VERSIONS / "2-everything.regdesk"
+"""Simulated mice, with every kind of model, reshaping step, edit and style."""
 READING_FAULTS = ROOT / "tests" / "faults" / "reading"
 SHARED = ROOT.parent / "shared"
 

@@ -18,4 +18,5 @@ def test_random_clicks(user, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "excepthook", record_with_actions)
     clicker.run(int(os.environ.get("REGDESK_CLICKS", 400)))
     user.wait()
+    print("Actions in each form:", dict(clicker.forms))
     assert user.window.isVisible()

@@ -16,6 +16,9 @@ from regdesk.models.curves.equation import Equation
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed, suggestion
 
+_LARGEST = 1e50
+"""Products and squares of larger values overflow."""
+
 
 @dataclass(frozen=True, eq=False)
 class Constraints:
@@ -91,8 +94,11 @@ class Constraints:
 def _check(setting: ParameterSetting, positive: bool) -> None:
     name, low, high = setting.name, setting.low, setting.high
     values = [value for value in (setting.start, setting.fixed) if value is not None]
-    if not np.isfinite([*values, *filter(None, [low, high])]).all():
-        raise UserError(f"The values given for {name} must be finite numbers.")
+    if not all(1 / _LARGEST <= abs(value) <= _LARGEST for value in (*values, low, high) if value):
+        raise UserError(
+            f"The values given for {name} must be finite numbers: zero, or of a size from "
+            f"{1 / _LARGEST:g} to {_LARGEST:g}."
+        )
     if low is not None and high is not None and low >= high:
         raise UserError(f"The lower bound of {name} must be below its upper bound.")
     if positive and any(value is not None and value <= 0 for value in (*values, high)):
