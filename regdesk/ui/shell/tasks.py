@@ -111,7 +111,8 @@ class Tasks(QObject):
             self.changed.emit()
 
     def cancel_all(self) -> None:
-        for task in [task for task in self.running.values() if task.title]:
+        """Also what a form has left behind, which would keep a shared fit going."""
+        for task in [task for task in self.running.values() if task.title or not _is_wanted(task)]:
             self.drop(task.key)
             if task.cancelled and _is_wanted(task):
                 task.cancelled()

@@ -1,8 +1,10 @@
 import threading
+import time
 from functools import partial
 
 import numpy as np
 import pytest
+from PySide6.QtTest import QTest
 
 from regdesk.analyses.analysis import Analysis
 from regdesk.data.convention import Convention
@@ -10,9 +12,11 @@ from regdesk.formula.spec import ModelSpec
 from regdesk.models import cache
 from regdesk.project.document import Document
 from regdesk.project.edits.cells import with_cells_entered
+from regdesk.support.progress import checkpoint
 from regdesk.ui.shell.following import ModelFollower
 from tests.helpers.models import table_of
 from tests.helpers.output import show
+from tests.helpers.window import LEFT
 
 
 @pytest.fixture
@@ -99,3 +103,24 @@ def test_after_an_edit_the_results_in_view_come_first(user, document, monkeypatc
     user.wait()
     assert order[0] in in_view
     assert (1 not in in_view, sorted(order)) == (True, list(range(1, 13)))
+
+
+def test_cancel_stops_a_fit_whoever_waits_for_it(user, document, monkeypatch):
+    running = []
+
+    def endless(table, spec):
+        running.append(spec)
+        try:
+            while True:
+                checkpoint()
+                time.sleep(0.005)
+        finally:
+            running.pop()
+
+    monkeypatch.setattr(cache, "fit_model", endless)
+    user.session.open(document.with_new_model(ModelSpec("y ~ a"), ["confint"]))
+    cancel = user.window.statusBar().cancel
+    user.qtbot.waitUntil(lambda: bool(running) and cancel.isVisible())
+    QTest.mouseClick(cancel, LEFT)
+    user.qtbot.waitUntil(lambda: not running)
+    assert "cancelled" in user.output

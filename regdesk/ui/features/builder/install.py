@@ -115,8 +115,17 @@ class ModelList(HintedList):
         self._inputs = context.table, context.specs
         self._show(["…"] * len(context.specs))
         self._session.tasks.start(
-            self, "", lambda: [_fit_text(context, spec) for spec in context.specs], self._show, patience=0.01
+            self,
+            "Fitting",
+            lambda: [_fit_text(context, spec) for spec in context.specs],
+            self._show,
+            cancelled=self._cancelled,
+            patience=0.01,
         )
+
+    def _cancelled(self) -> None:
+        self._inputs = None
+        self._show([""] * self.count())
 
     def _show(self, fits: list[str]) -> None:
         specs = self._session.document.models

@@ -122,9 +122,11 @@ def _paint_page(painter: QPainter, page: Sequence[_Strip], number: int, sheet: Q
         checkpoint()
         painter.save()
         painter.translate(_MARGIN, y)
-        if strip.paint:
-            strip.paint(painter)
-        painter.restore()
+        try:
+            if strip.paint:
+                strip.paint(painter)
+        finally:
+            painter.restore()
         y += strip.height
 
 
