@@ -6,8 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from regdesk.engine.arrays import Floats
+from regdesk.engine.distributions import f_p_value
 from regdesk.models.model import HasResiduals
+from regdesk.results.checks import ALARM_LEVEL
 from regdesk.support.sharing import cached_property
+
+_FEWEST_IN_HALF = 3
+_RATIO_THAT_MATTERS = 2
 
 
 class HasScatter(HasResiduals):
@@ -44,6 +49,20 @@ class HasScatter(HasResiduals):
         return 1 - float(
             np.average(self.residuals**2, weights=weights) / np.average(departures**2, weights=weights)
         )
+
+    @cached_property
+    def has_rising_scatter(self) -> bool:
+        """Without weights, and so clearly that σ overstates the scatter of low responses."""
+        high = self.fitted > np.median(self.fitted)
+        if (
+            self.frame.weights is not None
+            or self.is_perfect
+            or min(high.sum(), (~high).sum()) < _FEWEST_IN_HALF
+        ):
+            return False
+        of_high, of_low = (float(np.square(self.residuals[half]).mean()) for half in (high, ~high))
+        times, df = of_high / max(of_low, 1e-300), self.df / 2
+        return times > _RATIO_THAT_MATTERS**2 and f_p_value(times, df, df) < ALARM_LEVEL
 
     def new_case_errors(self, errors: Floats, weights: Floats) -> Floats:
         """√(SE² + σ²/w), with the typical weight for an unknown one, and NaN for an impossible one."""

@@ -24,6 +24,7 @@ from regdesk.engine.arrays import Floats, ratio
 from regdesk.formula.deparse import deparse, r_name, r_value
 from regdesk.formula.syntax import Name
 from regdesk.models.checks.lack_of_fit import lack_of_fit
+from regdesk.models.checks.steps import relative_weights
 from regdesk.models.notes import error_notes
 from regdesk.models.predictors import Predictor, predictors_of
 from regdesk.models.r_blocks import level_argument, robust_arguments
@@ -58,7 +59,7 @@ _KEYS = (
 def compute(
     table: Table,
     model: HasScatter,
-    response: list[str],
+    response: list[list[str]],
     replicates: int,
     sample: Column | None,
     dilution: float | Column,
@@ -169,7 +170,8 @@ def _unknown_parts(curves: Sequence[StandardCurve], unknowns: Sequence[Unknown])
             "The curve turns among the standards. Near the turn, a response says little about the amount."
         )
     words = [
-        f"Each {level} interval allows for the scatter of the sample's responses and for the curve's own "
+        f"Each {level} interval allows for responses that scatter as the standards' do, and for the curve's "
+        "own "
         "error."
     ]
     if is_averaged:
@@ -231,6 +233,17 @@ def _standard_parts(curves: Sequence[StandardCurve]) -> Iterator[Part]:
 def _limit_parts(curves: Sequence[StandardCurve]) -> Iterator[Part]:
     model, name = curves[0].model, curves[0].name
     limits = np.array([curve.limits for curve in curves])
+    if model.has_rising_scatter:
+        yield Note(
+            f"The standards scatter more where {plain_name(model.outcome_label)} is high, and {model.name} "
+            "takes the "
+            "scatter to be the same everywhere. So the intervals are too wide for low samples and too "
+            "narrow for high "
+            "ones, and there are no limits of detection or quantification. Weights put that right.",
+            warns=True,
+        )
+        yield from relative_weights(model)
+        return
     if np.isnan(limits).all():
         yield Note(
             "There are no limits of detection or quantification. They need a curve that has a value where "
@@ -266,7 +279,12 @@ ANALYSIS = Analysis(
     405,
     (
         ModelChoice(),
-        Responses("response", "Responses", help="Such as 0.42, 0.57, or cells pasted from a spreadsheet."),
+        Responses(
+            "response",
+            "Responses",
+            help="Such as 0.42, 0.57, or pasted cells. A line may begin with its sample's name.",
+            multiline=True,
+        ),
         Number(
             "replicates",
             "Typed replicates per sample",

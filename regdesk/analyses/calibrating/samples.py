@@ -30,17 +30,23 @@ MOST_SAMPLES = 5000
 
 @dataclass(frozen=True)
 class Responses(Text):
-    """Stores the text as typed; receives its values, still as texts."""
+    """Stores the text as typed; receives each line's cells, still as texts. An empty well is an empty
+    text.
+    """
 
     def parse(self, texts: Sequence[str], context: Context) -> Any:
-        return "\n".join(value for text in texts for value in self.resolve(text, context))
+        return "\n".join("\t".join(line) for text in texts for line in self.resolve(text, context))
 
     def resolve(self, value: Any, context: Context) -> Any:
         """Where anything else parts the values, as in pasted cells, a comma inside one is a decimal mark."""
-        text = str(value or "").strip()
-        if not re.search(r"[\s;]", text):
-            return split_values(text)
-        return [each for piece in re.split(r"[\s;]+", text) if (each := piece.strip(","))]
+        text = str(value or "").rstrip("\r\n ")
+        if not re.search(r"[\s;]", text.strip()):
+            return [split_values(text.strip())] if text.strip() else []
+        if separator := next((each for each in "\t;" if each in text), ""):
+            return [[cell.strip(" ,") for cell in line.split(separator)] for line in text.splitlines()]
+        return [
+            [cell for each in line.split() if (cell := each.strip(","))] or [""] for line in text.splitlines()
+        ]
 
 
 @dataclass(frozen=True)
@@ -101,24 +107,46 @@ def _outcome_in(model: Model, table: Table) -> Floats:
 
 
 def typed_samples(
-    model: Model, curves: int, texts: Sequence[str], replicates: int, dilution: float | Column
+    model: Model, curves: int, lines: Sequence[Sequence[str]], replicates: int, dilution: float | Column
 ) -> list[Sample]:
     """Each is read off every group's curve."""
     if isinstance(dilution, Column):
         raise UserError(f"Typed responses are in no row of {dilution.name}. Give their dilution as a number.")
-    if len(texts) % replicates:
-        raise UserError(
-            f"{counted(len(texts), 'response')} cannot be split into sets of {replicates} replicates."
-        )
-    _check_count(len(texts) // replicates * curves)
+    wells = {label: list(filter(None, cells)) for label, cells in _wells(lines, replicates).items()}
+    _check_count(len(wells) * curves)
     name = measured_variable(model)
     source = model.table[name] if name else Column.numeric(model.outcome_label, [])
-    values = read_values(Predictor(source, 0, -np.inf, np.inf, np.zeros(0)), texts).reshape(-1, replicates)
+    predictor = Predictor(source, 0, -np.inf, np.inf, np.zeros(0))
     return [
-        Sample(f"S{number}", each, curve, dilution)
-        for number, each in enumerate(values, start=1)
+        Sample(label, read_values(predictor, texts), curve, dilution)
+        for label, texts in wells.items()
+        if texts
         for curve in range(curves)
     ]
+
+
+def _wells(lines: Sequence[Sequence[str]], replicates: int) -> dict[str, list[str]]:
+    """By sample. An empty well keeps its place, so that it cannot move a response into another sample."""
+    filled, found = [line for line in lines if any(line)], dict[str, list[str]]()
+    if all(line[0][:1].isalpha() and len(line) > 1 for line in filled):
+        for label, *cells in filled:
+            found.setdefault(label, []).extend(cells)
+        return found
+    width = max(map(len, lines))
+    if replicates > 1 and len(filled) > 1 and width not in (1, replicates):
+        raise UserError(
+            f"The lines have {width} responses, and there are {replicates} replicates, so it is unclear "
+            "which belong "
+            "together. Put each sample's replicates on a line of their own."
+        )
+    cells = [cell for line in lines for cell in (*line, *[""] * (width - len(line)))]
+    if len(cells) % replicates:
+        raise UserError(
+            f"{counted(len(cells), 'response')} cannot be split into sets of {replicates} replicates."
+        )
+    return {
+        f"S{at // replicates + 1}": cells[at : at + replicates] for at in range(0, len(cells), replicates)
+    }
 
 
 def row_samples(

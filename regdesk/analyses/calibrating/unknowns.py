@@ -10,10 +10,13 @@ import numpy as np
 
 from regdesk.analyses.calibrating.samples import Sample, on_model_scale
 from regdesk.analyses.calibrating.standard_curve import StandardCurve
-from regdesk.engine.arrays import Floats
+from regdesk.engine.arrays import Floats, ratio
+from regdesk.engine.distributions import f_p_value
 from regdesk.engine.roc import sums_by
-from regdesk.results.wording import number
+from regdesk.results.wording import number, number_range
 from regdesk.support.phrases import listed
+
+_DISCORDANT_LEVEL = 0.001
 
 
 class Doubt(StrEnum):
@@ -24,6 +27,7 @@ class Doubt(StrEnum):
     NEVER = "never reached"
     TWICE = "reached twice"
     NO_DILUTION = "no dilution"
+    DISCORDANT = "replicates disagree"
     ABOVE = "above range"
     BELOW = "below range"
     UNDETECTED = "below LOD"
@@ -47,12 +51,14 @@ class Unknown:
 def read_unknowns(curves: Sequence[StandardCurve], samples: Sequence[Sample]) -> list[Unknown]:
     counts = np.array([len(each.responses) for each in samples])
     scaled = on_model_scale(curves[0].model, np.concatenate([each.responses for each in samples]))
-    means = sums_by(np.arange(len(samples)).repeat(counts), scaled) / counts
+    owners = np.arange(len(samples)).repeat(counts)
+    means = sums_by(owners, scaled) / counts
+    squares = sums_by(owners, (scaled - means[owners]) ** 2)
     found = [Unknown(each, mean, Doubt.NO_CURVE) for each, mean in zip(samples, means, strict=True)]
     for place, curve in enumerate(curves):
         if own := [k for k, each in enumerate(samples) if each.curve == place]:
             read = _off_one_curve(
-                curve, [samples[k] for k in own], means[own], counts[own].astype(np.float64)
+                curve, [samples[k] for k in own], means[own], counts[own].astype(np.float64), squares[own]
             )
             for k, each in zip(own, read, strict=True):
                 found[k] = each
@@ -60,17 +66,19 @@ def read_unknowns(curves: Sequence[StandardCurve], samples: Sequence[Sample]) ->
 
 
 def _off_one_curve(
-    curve: StandardCurve, samples: Sequence[Sample], y: Floats, counts: Floats
+    curve: StandardCurve, samples: Sequence[Sample], y: Floats, counts: Floats, squares: Floats
 ) -> Iterator[Unknown]:
     times, first, last = curve.crossings(y)
     x = np.where(times == 1, first, np.nan)
     low, high = curve.interval(x, y, counts)
     rounding = 1e-10 * np.ptp(curve.amounts)
+    excess = ratio(squares, (counts - 1) * curve.scatter_at(x) ** 2)
     applies = {
         Doubt.UNDEFINED: np.isnan(y),
         Doubt.NEVER: times == 0,
         Doubt.TWICE: times > 1,
         Doubt.NO_DILUTION: np.isnan([each.dilution for each in samples]),
+        Doubt.DISCORDANT: f_p_value(excess, counts - 1, curve.model.test_df) < _DISCORDANT_LEVEL,
         Doubt.ABOVE: x > curve.amounts[-1] + rounding,
         Doubt.BELOW: x < curve.amounts[0] - rounding,
         Doubt.UNDETECTED: x < curve.limits[0],
@@ -86,6 +94,11 @@ def doubt_notes(curves: Sequence[StandardCurve], unknowns: Sequence[Unknown]) ->
         if doubt and (members := [each for each in unknowns if each.doubt is doubt]):
             labels = listed([*dict.fromkeys(each.sample.label for each in members)])
             yield f"{doubt[0].upper()}{doubt[1:]} ({labels}): {_reason(doubt, curves, members)}"
+    if any(each.sample.dilution < 1 for each in unknowns):
+        yield (
+            "A dilution below 1 makes the amount smaller, as for a concentrated sample. For a tenfold "
+            "dilution, give 10."
+        )
     if any(np.isinf([each.low, each.high]).any() for each in unknowns):
         yield "An interval has no end where the curve is too flat, or too uncertain, for the data to set one."
 
@@ -100,7 +113,7 @@ def _reason(doubt: Doubt, curves: Sequence[StandardCurve], members: Sequence[Unk
         case Doubt.UNDEFINED:
             return f"{outcome} has no value for such a response."
         case Doubt.NEVER:
-            ends = {
+            bounds = {
                 f"{outcome} goes no lower than about {number(span[0])}"
                 if each.mean <= span[0]
                 else f"{outcome} goes no higher than about {number(span[1])}"
@@ -109,7 +122,7 @@ def _reason(doubt: Doubt, curves: Sequence[StandardCurve], members: Sequence[Unk
                 for each in members
                 for span in [curves[each.sample.curve or 0].span]
             }
-            return f"on the fitted curve {listed(sorted(ends), 3)}, so no {name} gives that response."
+            return f"on the fitted curve {listed(sorted(bounds), 3)}, so no {name} gives that response."
         case Doubt.TWICE:
             return (
                 f"the curve turns, so that for {first.sample.label} {name} could be "
@@ -119,6 +132,13 @@ def _reason(doubt: Doubt, curves: Sequence[StandardCurve], members: Sequence[Unk
             )
         case Doubt.NO_DILUTION:
             return "the dilution is missing or not above 0. Enter 1 for an undiluted sample."
+        case Doubt.DISCORDANT:
+            ends = number_range(float(first.sample.responses.min()), float(first.sample.responses.max()))
+            return (
+                f"they differ far more than the standards do ({first.sample.label}: {ends}), so their mean "
+                "may be wrong and "
+                "its interval is too narrow. Look for a slip, or measure again."
+            )
         case Doubt.ABOVE:
             return f"{name} is extrapolated beyond the highest standard. Dilute and measure again."
         case Doubt.BELOW:

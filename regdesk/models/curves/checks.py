@@ -1,7 +1,6 @@
 """The check-up of a curve: its shape, the spread and shape of its residuals, and single rows."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,8 +8,6 @@ import numpy as np
 from regdesk.engine import influence
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.shape import SHAPIRO_WILK_SIZES, shapiro_wilk
-from regdesk.formula.deparse import deparse
-from regdesk.formula.syntax import Name
 from regdesk.models.checks import steps
 from regdesk.models.checks.rows import Outliers, influential_rows
 from regdesk.models.checks.spread import spread_trend
@@ -21,7 +18,7 @@ from regdesk.models.requirements import require_residuals
 from regdesk.results import heads
 from regdesk.results.checks import Check, Verdict, qualified, tested, weigh
 from regdesk.results.hypothesis_test import HypothesisTest
-from regdesk.results.result import ChangeModel, Offer, RCall
+from regdesk.results.result import Offer, RCall
 from regdesk.results.wording import percent
 
 _FEWEST_DF = 3
@@ -80,14 +77,8 @@ def _shape(model: CurveModel) -> Check:
 
 def _spread(model: CurveModel) -> Check:
     def offers(rises: bool) -> list[Offer]:
-        outcome, found = (
-            model.schema.formula.outcome,
-            [steps.analysis_offer("Bootstrap the intervals", "bootstrap", model)],
-        )
-        if rises and isinstance(outcome, Name) and not model.spec.weights and model.frame.observed.min() > 0:
-            weights = f"1/{deparse(outcome)}^2"
-            found.insert(0, Offer(f"Weight by {weights}", ChangeModel(replace(model.spec, weights=weights))))
-        return found
+        bootstrap = steps.analysis_offer("Bootstrap the intervals", "bootstrap", model)
+        return [*(steps.relative_weights(model) if rises else []), bootstrap]
 
     code = f'cor.test(abs(resid({model_name(model)}, "pearson")), fitted({model_name(model)}))'
     plot, sigma = partial(DIAGNOSTICS["scale-location"].plot, model), model.sigma

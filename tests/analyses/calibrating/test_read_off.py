@@ -222,3 +222,38 @@ def test_the_script_reads_off_curves_too(tmp_path):
     ((errors, printed),) = run_scripts([document], tmp_path)
     assert faults(document, errors, printed) == []
     assert len(printed) == 24
+
+
+@pytest.mark.parametrize(
+    ("text", "replicates", "expected"),
+    [
+        (
+            "0.20\t0.21\t0.22\n0.50\t\t0.52\n\t0.71\t\n0.3\t0.32",
+            3,
+            {"S1": 0.21, "S2": 0.51, "S3": 0.71, "S4": 0.31},
+        ),
+        ("\n0.21\n0.5\n0.52\n\n\n0.7\n0.72\n", 2, {"S1": 0.21, "S2": 0.51, "S4": 0.71}),
+        ("0.2\t\n\t0.5\n", 1, {"S1": 0.2, "S4": 0.5}),
+        ("tap water\t0,2\t0,22\r\nriver\t0,5\t\r\nriver\t0,52", 1, {"tap water": 0.21, "river": 0.51}),
+    ],
+)
+def test_pasted_wells_stay_with_their_samples(text, replicates, expected):
+    found = unknowns(LINE, "y ~ x", text, replicates=replicates)
+    assert dict(zip(found["sample"], found["response"], strict=True)) == pytest.approx(expected)
+
+
+def test_a_block_that_could_be_read_two_ways_is_refused():
+    with pytest.raises(UserError, match="unclear which belong together"):
+        unknowns(LINE, "y ~ x", "0.2\t0.3\t0.4\t0.5\n0.2\t0.3\t0.4\t0.5", replicates=2)
+
+
+def test_replicates_that_disagree_are_flagged():
+    assert unknowns(LINE, "y ~ x", "0.41 0.43 0.2 0.8", replicates=2)["flag"] == ["", "replicates disagree"]
+
+
+def test_limits_wait_for_weights_where_the_scatter_grows():
+    table = table_of(x=X, y=(0.02 + 0.05 * X) * (1 + NOISE / 20))
+    result = analyse("read-off", table, "y ~ x")
+    (offer,) = (part for part in result.parts if isinstance(part, Offer))
+    assert "limits" not in result.tables
+    assert analyse("read-off", table, offer.step.spec).tables["limits"]["loq"][0] < 1
