@@ -23,8 +23,9 @@ _ONE_AT_A_TIME = threading.Lock()
 def load_libraries() -> None:
     """No module makes a Qt object on import, so a worker may call this."""
     with _ONE_AT_A_TIME:
-        for name in ("numpy", "pyarrow.csv", "scipy.special", "regdesk.ui.assembly"):
+        for name in ("numpy", "pyarrow.csv", "regdesk.ui.assembly"):
             importlib.import_module(name)
+        importlib.import_module("regdesk.engine.special").special()
         importlib.import_module("regdesk.analyses.analysis").catalogue()
 
 
