@@ -1,1 +1,1 @@
-"""The slow tests, which build the packages and use them. docs/installing.md has the command."""
+"""The slow tests, which build the packages and use them. docs/architecture.md has the command."""

@@ -145,6 +145,7 @@ def test_every_awkward_fit_gives_a_result_or_a_reason(name):
 def test_help_finds_one_section_for_each_analysis(name):
     heading = re.compile(rf"^#+ {re.escape(catalogue()[name].title)}$", re.MULTILINE)
     assert sum(len(heading.findall(page.read_text(encoding="utf-8"))) for page in DOCS.glob("*.md")) == 1
+    assert f"`{name}`" in (DOCS / "command-line.md").read_text(encoding="utf-8")
 
 
 POOLED = {"summary", "confint", "tidy", "anova", "compare", "joint-test", "means", "slopes", "predict"}

@@ -52,8 +52,10 @@ def faults_of(screen):
             yield f"{screen.windowTitle()}: {name} is not in the tab order"
     if screen.minimumSizeHint().width() > 1366 or screen.height() > 740:
         yield f"{screen.windowTitle()} does not fit the screen"
-    if isinstance(screen, Form) and screen.help_topic not in [heading for _, heading, _ in sections()]:
-        yield f"{screen.windowTitle()}: the manual has no section “{screen.help_topic}”"
+    topics = {widget.property("help_topic") for widget in screen.findChildren(QWidget)}
+    topics.add(screen.help_topic if isinstance(screen, Form) else None)
+    for topic in topics - {None, *(heading for _, heading, _ in sections())}:
+        yield f"{screen.windowTitle()}: the manual has no section “{topic}”"
 
 
 def test_every_form_and_pane(user):

@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 from regdesk.results.plots import Link
 from regdesk.support.bundled import DOCS
 from regdesk.ui.shell.steps import take_step
-from regdesk.ui.widgets.manual import Manual
+from regdesk.ui.widgets.manual import Manual, anchor, sections
 from tests.helpers.paths import ROOT
 
 
@@ -26,6 +26,7 @@ def follow_the_tutorial(user, take=lambda name, widget: None):
         user.choose("Analyse", *titles)
         user.press("OK")
 
+    take("start", user.window)
     user.press("swiss")
     analyse("Explore the data", "Correlations")
     assert "-0.664" in user.output
@@ -65,20 +66,23 @@ def test_help_opens_at_the_forms_own_section_and_can_be_searched(user):
     assert manual.page.cursorForPosition(QPoint(30, 24)).block().text() == "Correlations"
     QTest.keyClicks(manual.search, "johnson")
     user.keys(manual.search, "Return")
-    assert manual.page.toPlainText().startswith("Interactions and groups")
+    assert manual.page.toPlainText().startswith("Which groups or slopes differ?")
     marks = manual.page.extraSelections()
     assert {mark.cursor.selectedText().lower() for mark in marks} == {"johnson"}
     user.type(manual.search, "")
     user.press("Back", manual)
     assert manual.page.cursorForPosition(QPoint(30, 24)).block().text() == "Correlations"
-    assert (manual.topics.currentItem().text(), manual.back.isEnabled()) == ("Exploring the data", False)
+    assert (manual.topics.currentItem().text(), manual.back.isEnabled()) == ("What is in my data?", False)
 
 
 def test_every_page_is_listed_and_every_link_leads_somewhere():
     pages = [ROOT / "README.md", *DOCS.glob("*.md")]
     for page in pages:
-        for target in re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+        for name, part in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name} links to {name}"
+            anchors = [anchor(heading) for each, heading, _ in sections() if each == target]
+            assert not part or part in anchors, f"{page.name} links to {name}#{part}"
     contents = (DOCS / "README.md").read_text(encoding="utf-8")
     assert [
         page.name for page in pages[1:] if page.name != "README.md" and f"({page.name})" not in contents

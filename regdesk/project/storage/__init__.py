@@ -1,1 +1,1 @@
-"""The pieces of a project file, which recovery files share. docs/projects.md describes the format."""
+"""The pieces of a project file, which recovery files share. docs/architecture.md describes the format."""

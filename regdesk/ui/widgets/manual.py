@@ -108,7 +108,12 @@ class Manual(QDialog):
             page.read_text(encoding="utf-8"), QTextDocument.MarkdownFeature.MarkdownDialectGitHub
         )
         document.setDocumentMargin(16)
-        target = _typeset(document, _anchor(heading), self.devicePixelRatio())
+        target = _typeset(document, anchor(heading), self.devicePixelRatio())
+        if target:
+            # Room to bring a heading near the page's end to the top.
+            frame = document.rootFrame().frameFormat()
+            frame.setBottomMargin(self.page.height())
+            document.rootFrame().setFrameFormat(frame)
         top = document.documentLayout().blockBoundingRect(document.findBlock(target)).top()
         self.page.moveCursor(QTextCursor.MoveOperation.End)
         self.page.verticalScrollBar().setValue(int(top) - 16)
@@ -129,11 +134,11 @@ def _relevance(words: list[str], heading: str, text: str) -> tuple[int, int]:
     return sum(word in heading.casefold() for word in words), sum(map(text.casefold().count, words))
 
 
-def _anchor(heading: str) -> str:
+def anchor(heading: str) -> str:
     return re.sub(r"[^\w -]", "", heading.casefold()).replace(" ", "-")
 
 
-def _typeset(document: QTextDocument, anchor: str, pixel_ratio: float) -> int:
+def _typeset(document: QTextDocument, wanted: str, pixel_ratio: float) -> int:
     """Give headings room and fit pictures to the page. Returns the position of the heading asked for."""
     target, block = 0, document.begin()
     while block.isValid():
@@ -142,7 +147,7 @@ def _typeset(document: QTextDocument, anchor: str, pixel_ratio: float) -> int:
             style.setTopMargin(18 if block.position() else 0)
             style.setBottomMargin(6)
             cursor.setBlockFormat(style)
-            target = target or (block.position() if _anchor(block.text()) == anchor else 0)
+            target = target or (block.position() if anchor(block.text()) == wanted else 0)
         elif table := cursor.currentTable():
             grid = table.format()
             if grid.cellPadding() != 5:
@@ -152,11 +157,13 @@ def _typeset(document: QTextDocument, anchor: str, pixel_ratio: float) -> int:
             cursor.movePosition(QTextCursor.MoveOperation.EndOfBlock, QTextCursor.MoveMode.KeepAnchor)
             picture = cursor.charFormat().toImageFormat()
             # Left to itself, Qt shrinks a picture by dropping pixels, and its text cannot be read.
-            image = QImage(DOCS / picture.name()).scaledToWidth(
-                round(_PICTURE_WIDTH * pixel_ratio), Qt.TransformationMode.SmoothTransformation
+            image = QImage(DOCS / picture.name())
+            width = min(image.width(), _PICTURE_WIDTH)
+            image = image.scaledToWidth(
+                round(width * pixel_ratio), Qt.TransformationMode.SmoothTransformation
             )
             document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(picture.name()), image)
-            picture.setWidth(_PICTURE_WIDTH)
+            picture.setWidth(width)
             cursor.setCharFormat(picture)
         block = block.next()
     return target

@@ -33,7 +33,7 @@ class GroupsBox(VariableBox):
     def __init__(self) -> None:
         super().__init__("Rows come in groups of…", "Optional: an animal, a person, a school", single=True)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
-        self.setProperty("help_topic", "Repeated measures and grouped rows")
+        self.setProperty("help_topic", "My rows come in groups")
         self.ticks: dict[tuple[Node, Term], QCheckBox] = {}
         self.layout_found: GroupLayout | None = None
         self._draft, self._empty_height = Draft(), self.maximumHeight()

@@ -45,7 +45,7 @@ class DataGrid(LinkedRowsView):
         self.rows = GridModel(bench.session)
         super().__init__(bench, self.rows, "Data")
         self.setMinimumHeight(70)
-        self.setProperty("help_topic", "Preparing data")
+        self.setProperty("help_topic", "Typing in data")
         self.setTabKeyNavigation(True)
         self._delegate = CellDelegate(self)
         self._delegate.left_by.connect(self.keyPressEvent)
