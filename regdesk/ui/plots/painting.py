@@ -275,6 +275,11 @@ class LayerPainter:
                     Label(face.set(text), cell.center(), (0.5, 0.5)).paint(self.painter)
 
 
+def has_cloud(plot: Plot) -> bool:
+    """Whether it has so many points that they are painted as a picture."""
+    return any(isinstance(layer, Points) and len(layer.x) > _MOST_WITH_SYMBOLS for layer in plot.layers)
+
+
 def bar_edges(layer: Bars) -> Floats:
     """Where each bar's values begin, and where the last one's end, allowing for rounding as the bars did."""
     return np.append(layer.left, layer.right[-1]) - 1e-9 * float(layer.right[0] - layer.left[0])

@@ -14,6 +14,7 @@ from regdesk.report.items import capped
 from regdesk.results.plots import Figure, Plot, Rule
 from regdesk.support.errors import UserError
 from regdesk.ui.plots.figure import figure_image, natural_size, paint_figure
+from regdesk.ui.plots.painting import has_cloud
 from regdesk.ui.widgets.theme import LIGHT
 
 UNITS_PER_INCH = 96
@@ -108,6 +109,9 @@ def png_drawing(figure: Figure, dpi: int = PRINT_DPI) -> Drawing:
 
 
 def report_drawing(figure: Figure) -> Drawing:
+    """Qt stalls every thread while it packs a picture into an SVG, so a figure with a cloud goes without."""
+    if any(map(has_cloud, [figure] if isinstance(figure, Plot) else figure.plots)):
+        return png_drawing(figure)
     return replace(png_drawing(figure), svg=svg(figure, report_size(figure)))
 
 

@@ -22,7 +22,9 @@ from regdesk.formula.spec import ModelSpec
 from regdesk.project.document import Document
 from regdesk.project.exports import current_results
 from regdesk.project.file import save_project
+from regdesk.results.plots import Axis, Plot, Points
 from regdesk.ui.features.output import exporting
+from regdesk.ui.features.output.drawing import report_drawing
 from regdesk.ui.features.output.exporting import export_to
 from regdesk.ui.shell import live_results
 from regdesk.ui.widgets.theme import LIGHT, choose_theme
@@ -277,3 +279,10 @@ def test_the_forms_choices_are_previewed_remembered_and_followed_by_the_command_
     user.wait()
     assert user.dialog().title.text() == "Stress at work"
     assert outline_line(user.dialog(), "Interaction plot").checkState(0) == Qt.CheckState.Unchecked
+
+
+@pytest.mark.parametrize(("points", "has_vectors"), [(50, True), (5000, False)])
+def test_a_report_draws_a_cloud_of_points_as_a_picture_only(qapp, points, has_vectors):
+    x = np.linspace(0, 1, points)
+    drawing = report_drawing(Plot("Cloud", Axis(), Axis(), (Points(x, x),)))
+    assert (drawing.png[1:4], bool(drawing.svg)) == (b"PNG", has_vectors)
