@@ -109,11 +109,10 @@ class Manual(QDialog):
         )
         document.setDocumentMargin(16)
         target = _typeset(document, anchor(heading), self.devicePixelRatio())
-        if target:
-            # Room to bring a heading near the page's end to the top.
-            frame = document.rootFrame().frameFormat()
-            frame.setBottomMargin(self.page.height())
-            document.rootFrame().setFrameFormat(frame)
+        # Room to bring a heading near the page's end to the top.
+        frame = document.rootFrame().frameFormat()
+        frame.setBottomMargin(self.page.height() - 100)
+        document.rootFrame().setFrameFormat(frame)
         top = document.documentLayout().blockBoundingRect(document.findBlock(target)).top()
         self.page.moveCursor(QTextCursor.MoveOperation.End)
         self.page.verticalScrollBar().setValue(int(top) - 16)
