@@ -1,13 +1,7 @@
-import base64
-import re
-import subprocess
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
-from PySide6.QtGui import QColor, QImage
 
 from regdesk.formula.spec import ModelSpec
 from regdesk.project.document import Block, Document
@@ -15,16 +9,15 @@ from regdesk.project.edits.mentions import following_levels
 from regdesk.project.edits.variables import with_variable_renamed
 from regdesk.project.exports import current_results
 from regdesk.project.figure_styles import InBlock, InPane, styles_of, with_options
-from regdesk.project.file import open_project, save_project
+from regdesk.project.file import open_project
 from regdesk.project.panels import with_panels
 from regdesk.project.results import compute_block, context_for, request_of
 from regdesk.results.figure_names import name_of
-from regdesk.results.figure_style import PRESETS, AxisStyle, FigureLook, FigureStyle, SeriesStyle, Span, rich
+from regdesk.results.figure_style import AxisStyle, FigureLook, FigureStyle, SeriesStyle, rich
 from regdesk.results.plots import Axis, Plot
 from regdesk.results.styling import axis_key, series_key
 from tests.helpers.models import case, table_of
-
-VERSIONS = Path(__file__).with_name("versions")
+from tests.helpers.paths import VERSIONS
 
 
 def results_of(document):
@@ -178,36 +171,3 @@ def test_panels_start_in_their_styles_and_follow_their_sources():
 def test_a_panel_whose_plot_is_removed_says_so_and_takes_no_other():
     document = with_two_panels().without_block(2).with_new_block("scatter", {"x": "mass", "y": "yield"})
     assert "panel A" in results_of(document)[1].notes[0]
-
-
-def test_a_saved_project_keeps_every_kind_of_style(tmp_path):
-    document = open_project(VERSIONS / "2-figures.regdesk").document
-    scatter, _, panels = (result.figures[0] for result in results_of(document))
-    assert scatter.styling.look == PRESETS["Journal, one column"]
-    assert scatter.x.logarithmic and scatter.x.style.title == (
-        Span("EC"),
-        Span("50", "lowered"),
-        Span(" (μM)"),
-    )
-    assert (scatter.y.style.low, scatter.y.style.high, scatter.y.style.step) == (0, 40, 5)
-    assert scatter.styling.series[1] == SeriesStyle(rich("Ascorbic acid"), "#6a3d9a", "cross", 6, "solid", 3)
-    assert (scatter.styling.extras.legend, scatter.styling.extras.bands) == ("above", "outlined")
-    assert panels.title.startswith("(A) Growth in Cavia; (B) Residuals")
-    assert panels.lettered and panels.styling.look == PRESETS["Greyscale print"]
-    assert InPane(1, "plot-qq").style(document).look.text_size == 18
-    save_project(document, tmp_path / "again.regdesk")
-    again = open_project(tmp_path / "again.regdesk").document
-    assert (again.blocks, again.pane_styles) == (document.blocks, document.pane_styles)
-
-
-def test_the_command_line_exports_in_the_saved_styles(tmp_path):
-    out = tmp_path / "report.html"
-    subprocess.run(
-        [sys.executable, "-m", "regdesk", "export", VERSIONS / "2-figures.regdesk", out, "--everything"],
-        check=True,
-    )
-    found = re.findall(r'base64,([^"]+)', out.read_text("utf-8"))
-    first, *others = (QImage.fromData(base64.b64decode(each)) for each in found)
-    assert first.width() == round(8.5 / 2.54 * 300)
-    assert (np.frombuffer(first.constBits(), np.uint32) == QColor("#6a3d9a").rgb()).sum() > 3000
-    assert [image.allGray() for image in others] == [True, True]

@@ -4,7 +4,6 @@ import io
 import re
 import zipfile
 from dataclasses import replace
-from pathlib import Path
 
 import docx
 import numpy as np
@@ -33,6 +32,7 @@ from regdesk.report.word import word_document
 from regdesk.support.errors import UserError
 from tests.helpers.every_kind import KINDS, outcomes, specs_of
 from tests.helpers.models import table_of
+from tests.helpers.paths import VERSIONS
 from tests.helpers.reports import items_of, moderation, survey, text_of
 
 PIXEL = bytes.fromhex(
@@ -192,7 +192,7 @@ def test_the_settings_of_a_model_are_said_once(spec, once):
 
 
 def test_the_methods_follow_the_rows_through_each_reshaping():
-    document = open_project(Path(__file__).parent / "versions" / "2-steps.regdesk").document
+    document = open_project(VERSIONS / "2-steps.regdesk").document
     text = text_of(document.with_new_block("describe", {}))
     assert re.search(
         r"\(week1.csv\) had 2 rows.* stacked into weight.* giving 6 rows. Rows were kept only if "

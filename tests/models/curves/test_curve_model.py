@@ -1,7 +1,6 @@
 """Curves against R and closed forms, and what the data cannot determine."""
 
 import math
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,8 +11,6 @@ from regdesk.data.readers import read_table
 from regdesk.engine.curves.expression import OPERATIONS, Operation, Parameter, evaluate
 from regdesk.formula.spec import ParameterSetting as Setting
 from regdesk.models.curves.gallery import GALLERY
-from regdesk.project.file import open_project
-from regdesk.project.results import context_for
 from regdesk.results.result import Offer
 from regdesk.support.bundled import RESOURCES
 from regdesk.support.errors import UserError
@@ -179,14 +176,6 @@ def test_each_group_gets_its_own_fit_and_a_failure_stops_nothing(formula):
 def test_what_cannot_be_fitted_gets_its_reason(formula, curve, setting, reason):
     with pytest.raises(UserError, match=reason):
         fit_curve(PUROMYCIN, formula, curve, *filter(None, [setting]))
-
-
-def test_a_saved_project_keeps_its_curves_and_their_settings():
-    document = open_project(Path(__file__).parents[2] / "project" / "versions" / "2-curves.regdesk").document
-    # Exactly 2 × 3^x in one group and 5 × 3^x in the other. The bound holds the typed multiple at 4.
-    gallery, typed = map(context_for(document).fit, document.models)
-    np.testing.assert_allclose(gallery.coefficients, [2, 5, math.log(3)])
-    np.testing.assert_allclose(typed.coefficients, [2, 4])
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@ full.
 """
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,8 +14,7 @@ from regdesk.formula.spec import ModelSpec
 from regdesk.models.kinds import fit_model
 from regdesk.project.document import Document
 from regdesk.project.edits.saved_values import with_saved_values
-from regdesk.project.file import open_project
-from regdesk.project.results import compute_block, context_for
+from regdesk.project.results import context_for
 from regdesk.results.checks import Verdict
 from regdesk.results.plots import Ink, Line, Points, plots_of
 from regdesk.results.result import Note, Offer, SelectRows
@@ -238,17 +236,6 @@ def test_the_plots_draw_each_groups_fitted_line_and_link_its_rows():
     points = next(layer for layer in levels.layers if isinstance(layer, Points))
     assert [levels.y.categories[int(place)] for place in points.y] == [NAMES[row] for row in points.rows]
     assert points.x == pytest.approx((ends.mean(axis=1) - ends.mean())[GROUP])
-
-
-def test_a_saved_project_of_mixed_models_opens_whole():
-    document = open_project(Path(__file__).parents[2] / "project" / "versions" / "2-mixed.regdesk").document
-    context = context_for(document)
-    methods = [context.fit(spec).method for spec in document.models]
-    assert methods == ["REML", "maximum likelihood", "adaptive quadrature", "Laplace's approximation"]
-    assert context.fit(document.models[1]).log_likelihood == pytest.approx(
-        one_way_likelihood(document.table["y"].data)
-    )
-    assert [compute_block(document, block, context).error for block in document.blocks] == [None] * 8
 
 
 def test_a_right_models_residual_plot_has_no_trend_however_small_the_groups():

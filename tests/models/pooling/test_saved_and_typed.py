@@ -3,32 +3,22 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from regdesk.project.edits.variables import with_variable_renamed
 from regdesk.project.file import open_project
-from regdesk.project.results import compute_block, context_for
+from regdesk.project.results import context_for
 from tests.helpers.gaps import survey
 from tests.helpers.models import fit
-
-PROJECT = Path(__file__).parents[2] / "project" / "versions" / "2-imputed.regdesk"
-
-
-def test_a_saved_project_keeps_its_imputation_settings_and_results():
-    document = open_project(PROJECT).document
-    (spec,) = document.models
-    assert (spec.imputations, spec.imputation_seed, spec.helpers) == (20, 7, ("earlier",))
-    context = context_for(document)
-    assert [compute_block(document, block, context).error for block in document.blocks] == [None] * 4
-    assert context.fit(spec).n == 12
+from tests.helpers.paths import EVERYTHING
 
 
 def test_a_renamed_helper_gives_the_same_imputations():
-    document = open_project(PROJECT).document
-    both = document, with_variable_renamed(document, "earlier", "baseline")
-    before, after = (context_for(each).model(1).coefficients.tolist() for each in both)
+    document = open_project(EVERYTHING).document
+    both = document, with_variable_renamed(document, "calm", "baseline")
+    (imputed,) = (spec.id for spec in document.models if spec.imputations)
+    before, after = (context_for(each).model(imputed).coefficients.tolist() for each in both)
     assert before == after
 
 
