@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from regdesk.data.table import Table
-from regdesk.engine.added_columns import places_of, variance_inflations
+from regdesk.engine.added_columns import added_space, places_of, variance_inflations
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.least_squares import Fit, OutOfRange, Recoding
 from regdesk.formula.design import Design, recentred
@@ -16,7 +16,7 @@ from regdesk.formula.restrictions import Restrictions
 from regdesk.formula.schema import Term
 from regdesk.models.covariance import Covariance
 from regdesk.models.estimates import Estimates
-from regdesk.models.model import HasTerms
+from regdesk.models.model import HasTerms, added_test
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.errors import UserError
 from regdesk.support.sharing import cached_property
@@ -92,3 +92,17 @@ class FactoredModel(HasTerms):
         # The raw powers of a variable far from zero are too nearly parallel to test as they are.
         space = self.fit.duals(places_of(self.fit, zeroed))
         return self.covariance.wald_test(space, self.fit.effects @ space)
+
+    def wald_term_test(self, terms: Sequence[Term], ignored: Sequence[Term] = ()) -> HypothesisTest:
+        """For least squares with classical errors, this is the F test of the two nested models."""
+        columns, others = ([column for term in each for column in term.columns] for each in (terms, ignored))
+
+        def along(space: Floats) -> HypothesisTest:
+            return self.covariance.test_along(space, self.fit.effects @ space)
+
+        if not (self.is_robust and others):
+            return along(added_space(self.fit, columns, others))
+        test = added_test(
+            along(added_space(self.fit, [*columns, *others])), along(added_space(self.fit, others))
+        )
+        return replace(test, gain=along(added_space(self.fit, columns, others)).gain)

@@ -50,6 +50,19 @@ def memberships(model: HasGroups, cases: Table) -> dict[Grouping, Ints]:
     return found
 
 
+def own_values(model: HasGroups, groups: Memberships, name: str) -> Floats | None:
+    """Each case's group's own value of a variable, as an animal has its diet. NaN where there is none.
+
+    None where no case has one.
+    """
+    found, values = None, values_in(model.table[name], model.rows)
+    for grouping, codes in groups.items():
+        if (codes >= 0).any() and not grouping.varies_within(values):
+            own = np.where(codes >= 0, values[grouping.first_places[codes]], np.nan)
+            found = own if found is None else np.where(np.isnan(found), own, found)
+    return found
+
+
 def _block(schema: Schema, cases: Table) -> Floats:
     """As `design_block` gives, for every case."""
     design = design_for(schema, cases, skip_unseen=True)

@@ -8,14 +8,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from regdesk.engine import influence, sandwich
-from regdesk.engine.added_columns import added_space
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.basis import Basis
 from regdesk.formula.schema import Term
 from regdesk.models.covariance import Covariance
 from regdesk.models.estimates import Estimates
 from regdesk.models.factored import FactoredModel
-from regdesk.models.model import HasResiduals, HasSubmodels, added_test
+from regdesk.models.model import HasResiduals, HasSubmodels
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.progress import checkpoint
 from regdesk.support.sharing import cached_property
@@ -156,20 +155,6 @@ class ProjectionModel(FactoredModel, HasSubmodels, HasResiduals):
     def mean_from(self, eta: Estimates) -> Estimates:
         """From the scale of the link to the outcome's own."""
         return eta
-
-    def wald_term_test(self, terms: Sequence[Term], ignored: Sequence[Term] = ()) -> HypothesisTest:
-        """For least squares with classical errors, this is the F test of the two nested models."""
-        columns, others = ([column for term in each for column in term.columns] for each in (terms, ignored))
-
-        def along(space: Floats) -> HypothesisTest:
-            return self.covariance.test_along(space, self.fit.effects @ space)
-
-        if not (self.is_robust and others):
-            return along(added_space(self.fit, columns, others))
-        test = added_test(
-            along(added_space(self.fit, [*columns, *others])), along(added_space(self.fit, others))
-        )
-        return replace(test, gain=along(added_space(self.fit, columns, others)).gain)
 
     def term_test(self, terms: Sequence[Term], ignored: Sequence[Term] = ()) -> HypothesisTest:
         return self.wald_term_test(terms, ignored) if self.is_robust else super().term_test(terms, ignored)

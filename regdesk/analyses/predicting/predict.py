@@ -22,7 +22,7 @@ from regdesk.analyses.predicting.scenarios import Scenarios, rows_without_outcom
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Mask
 from regdesk.formula.deparse import r_value
-from regdesk.models.group_predictions import UNKNOWN, Memberships, memberships
+from regdesk.models.group_predictions import UNKNOWN, Memberships, memberships, own_values
 from regdesk.models.logged_outcome import logged_outcome
 from regdesk.models.marginal_effects import exposure_name
 from regdesk.models.model import Model
@@ -248,6 +248,18 @@ def _memberships(model: HasGroups, scenarios: Scenarios) -> Memberships:
 def _group_notes(model: HasGroups, scenarios: Scenarios, labels: Sequence[str]) -> Iterator[str]:
     groups = _memberships(model, scenarios)
     single = "one new case" if model.outcome_scale.is_linear else f"the {model.outcome_scale.quantity()}"
+    if scenarios.implied:
+        yield f"A known group keeps its own {listed(list(scenarios.implied))}."
+    for name, given in scenarios.given().items():
+        own = own_values(model, groups, name) if name in model.schema.predictor_columns else None
+        if own is not None and len(odd := np.flatnonzero(np.abs(own - given) > 0)):
+            yield (
+                f"In row{'s' * (len(odd) > 1)} {listed([labels[row] for row in odd[:8]], total=len(odd))} "
+                "the group is "
+                f"given a {name} that it never had. That is a guess at what might have been: leave {name} "
+                "empty to "
+                "use the group's own."
+            )
     for grouping, codes in groups.items():
         title, unknown = grouping.title, np.flatnonzero(codes == UNKNOWN)
         if len(unknown) < len(codes):

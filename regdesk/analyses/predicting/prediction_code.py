@@ -27,7 +27,7 @@ def new_rows_code(model: Model, scenarios: Scenarios) -> str:
     name, predictors = spare_name("new", model), scenarios.predictors
     if not scenarios.everything():
         return f"{name} <- data.frame(row.names = 1:{scenarios.count})"
-    if not scenarios.rows and scenarios.data_rows is None:
+    if not (scenarios.rows or scenarios.implied) and scenarios.data_rows is None:
         arguments = values_arguments(predictors, scenarios.typed | scenarios.held)
         return wrapped_call(f"{name} <- expand.grid", arguments)
     arguments = values_arguments(predictors, scenarios.given() | scenarios.held)

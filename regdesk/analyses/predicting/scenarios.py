@@ -1,7 +1,7 @@
 """The rows to predict for: what was typed, loaded or found in the data, with the rest held."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,12 +9,13 @@ from regdesk.analyses.predicting.case_weights import predictors_and_weights
 from regdesk.analyses.predicting.given_values import MOST_ROWS, Cells, level_positions, read_values
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.formula.design import design_for
-from regdesk.models.group_predictions import group_variables, slope_variables
+from regdesk.models.group_predictions import group_variables, memberships, own_values, slope_variables
 from regdesk.models.model import Model
 from regdesk.models.predictors import (
     Predictor,
     combinations,
     find_predictor,
+    table_at,
     unbounded_predictor,
     values_in,
 )
@@ -36,6 +37,8 @@ class Scenarios:
     """One value each."""
     data_rows: Ints | None
     """The positions of `rows`, where they are the data's own."""
+    implied: dict[str, Floats] = field(default_factory=dict)
+    """For each prediction, what its known group always has, in place of a held value."""
 
     @property
     def row_count(self) -> int:
@@ -51,7 +54,7 @@ class Scenarios:
     def given(self) -> dict[str, Floats]:
         """A value for each prediction."""
         crossed = {name: np.repeat(each, self.row_count) for name, each in combinations(self.typed).items()}
-        return {name: self.repeated(each) for name, each in self.rows.items()} | crossed
+        return {name: self.repeated(each) for name, each in self.rows.items()} | crossed | self.implied
 
     def everything(self) -> dict[str, Floats]:
         return self.given() | {name: np.broadcast_to(value, self.count) for name, value in self.held.items()}
@@ -102,7 +105,19 @@ def scenarios_for(model: Model, typed: Cells, new_rows: Cells, own_rows: bool) -
         raise UserError(
             f"That makes {scenarios.count:,} predictions, and the limit is {most:,}. Give fewer values."
         )
-    return scenarios
+    return _with_groups_own(model, scenarios) if isinstance(model, HasGroups) else scenarios
+
+
+def _with_groups_own(model: HasGroups, scenarios: Scenarios) -> Scenarios:
+    groups = memberships(model, table_at(scenarios.predictors, scenarios.everything()))
+    found = {name: own_values(model, groups, name) for name in scenarios.held if name in model.table}
+    implied = {
+        name: np.where(np.isnan(own), scenarios.held[name], own)
+        for name, own in found.items()
+        if own is not None
+    }
+    held = {name: value for name, value in scenarios.held.items() if name not in implied}
+    return replace(scenarios, held=held, implied=implied)
 
 
 def _with_new_groups_blank(model: HasGroups, new_rows: Cells) -> Cells:

@@ -254,6 +254,15 @@ def _term_words(model: Model, lines: Coefficients, captions: Captions, term: str
         if term:
             yield Note(f"The test of {term} cannot be relied on, so there is no sentence about it.")
         return
+    own = _term_of(model, place)
+    if (
+        not (term or model.spec.firth)
+        and own
+        and isinstance(model, HasTerms)
+        and len(model.coefficients_of(own)) > 1
+    ):
+        yield from _whole_term_words(model, own, captions)
+        return
     caption = model.coefficient_captions(captions.of_columns(model.schema))[place]
     is_ratio = math.isfinite(found.get("ratio", math.nan))
     scale = model.outcome_scale
@@ -266,6 +275,22 @@ def _term_words(model: Model, lines: Coefficients, captions: Captions, term: str
         ".",
         name="term",
     )
+
+
+def _whole_term_words(model: HasTerms, term: Term, captions: Captions) -> Iterator[Part]:
+    """One of a term's several coefficients would not speak for it. Wald's test needs no further fit."""
+    test = HasTerms.term_test(model, [term]) if model.link_scale else model.term_test([term])
+    if math.isfinite(test.p_value):
+        held = ", adjusted for the other predictors," * (len(model.schema.terms) > 1)
+        yield sentence(
+            f"In the model of {model.outcome_caption}, {captions.of_term(model.schema, term)} as a "
+            f"whole{held} was "
+            f"{'not ' * (test.p_value >= 1 - model.spec.level)}significant, "
+            f"{'Wald ' * bool(model.link_scale)}",
+            apa_test(test),
+            ".",
+            name="term",
+        )
 
 
 def _headings(model: Model) -> list[int]:

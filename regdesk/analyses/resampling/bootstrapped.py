@@ -163,7 +163,7 @@ def by_unit(model: LinearModel) -> tuple[Basis, Units]:
 def why_rank_is_lost(model: Model) -> str:
     """Names the level that the fewest rows or clusters hold, where resamples would often miss it."""
     if isinstance(model, HasGroups):
-        return "Some coefficients rest on only a few groups: use a smaller model."
+        return "Some coefficients rest on only a few groups, so the model's own intervals may be safer."
     rarest = []
     for index in model.schema.predictors:
         if levels := (variable := model.schema.variables[index]).levels:

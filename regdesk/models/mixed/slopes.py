@@ -1,7 +1,6 @@
-"""Does a slope differ between groups where the model holds it to be the same? Its test is then far too
-bold.
-"""
+"""Does a slope differ between groups where the model holds it to be the same? Its test is then too bold."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +11,8 @@ from regdesk.engine.arrays import Floats
 from regdesk.engine.blocks import read_block
 from regdesk.engine.mixed.system import triangles
 from regdesk.formula.grouping import Grouping
-from regdesk.formula.schema import Term
+from regdesk.formula.schema import Term, Variable
+from regdesk.formula.syntax import Name, joined, variable_names
 from regdesk.formula.terms import RandomTerm
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.mixed.model import MixedModel
@@ -45,16 +45,23 @@ class HeldSlope:
     """Each group's own slope for the term's first column, less the common one, in standard errors."""
 
     @property
+    def _variable(self) -> Variable:
+        return self.model.schema.variables[self.term.variables[0]]
+
+    @property
     def text(self) -> str:
-        is_factor = self.model.schema.variables[self.term.variables[0]].levels
-        return f"{'effect' if is_factor else 'slope'} of {plain_name(self.term.label)}"
+        return f"{'effect' if self._variable.levels else 'slope'} of {plain_name(self.term.label)}"
 
     @property
     def freed(self) -> list[RandomTerm]:
-        """The model's random terms, with this slope among them."""
+        """The model's random terms, with this slope among them. A category gets a level in each group, as
+        in the classical analysis of variance.
+        """
         terms = list(self.model.schema.formula.random)
         own = [part.columns.term for part in self.model.parts if part.grouping is self.grouping]
         host = max(own, key=lambda term: term.intercept)
+        if self._variable.levels and len(names := variable_names(self._variable.node)) == 1:
+            return [*terms, RandomTerm(joined(":", [Name(name) for name in (*host.names, *names)]), (), True)]
         terms[terms.index(host)] = replace(host, terms=(*host.terms, self.term.variables))
         return terms
 
@@ -91,6 +98,15 @@ def _held_in(model: MixedModel, grouping: Grouping) -> Iterator[HeldSlope]:
         term
         for term in model.schema.terms
         if len(term.variables) == 1 and term.variables not in free and len(term.columns) <= _MOST_COLUMNS
+    ]
+    # A level for each category within each group also lets its effect differ.
+    own_names = {column.name for column in grouping.columns}
+    cells = [{column.name for column in each.columns} for each in model.groupings]
+    nodes = (model.schema.variables[term.variables[0]].node for term in terms)
+    terms = [
+        term
+        for term, node in zip(terms, nodes, strict=True)
+        if own_names | {*variable_names(node)} not in cells
     ]
     if not terms:
         return
@@ -135,6 +151,13 @@ def glaring_slope(model: MixedModel) -> HeldSlope | None:
     )
 
 
+def _widening(model: MixedModel, freed: MixedModel, term: Term) -> float:
+    """Of the term's effect, taken over the whole of any interaction that it is in."""
+    wider = [each for each in model.schema.terms if set(term.variables) < set(each.variables)]
+    held, loose = (each.wald_term_test([term], wider).chi_squared for each in (model, freed))
+    return math.sqrt(held / loose) if loose > 0 else 1.0
+
+
 def differing_slopes(model: MixedModel) -> Check:
     if not (found := held_slopes(model)):
         explanation = (
@@ -154,8 +177,8 @@ def differing_slopes(model: MixedModel) -> Check:
     p_value = worst.test.p_value
     if model.is_discrete:
         test = freed.test_against(model)
-        p_value = replace(test, at_boundary=len(worst.term.columns) == 1).p_value
-    widening = float(np.nanmax(np.append((freed.std_errors / model.std_errors)[worst.term.columns], 0)))
+        p_value = replace(test, at_boundary=test.df1 <= 2).p_value
+    widening = _widening(model, freed, worst.term)
     verdict = weigh(p_value * len(found), widening >= _WIDENING_THAT_MATTERS, 2 * ALARM_LEVEL)
     size = f"standard error × {number(widening, 2)} if allowed"
     if verdict is Verdict.FINE:

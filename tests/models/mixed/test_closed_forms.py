@@ -154,3 +154,30 @@ def test_quadrature_gives_the_integral_where_laplace_is_poor():
     assert model.log_likelihood == pytest.approx(log_likelihood(best), abs=1e-7)
     assert optimize.approx_fprime(best, log_likelihood, 1e-6) == pytest.approx(0, abs=1e-4)
     assert abs(rough.log_likelihood - model.log_likelihood) > 0.1
+
+
+def test_laplaces_errors_are_those_of_its_deviance_written_out_in_full():
+    random = np.random.default_rng(8)
+    (a, b), x = np.indices((9, 7)).reshape(2, -1), random.normal(size=63)
+    y = random.poisson(np.exp(1 + x / 2 + random.normal(size=9)[a] + random.normal(size=7)[b] / 2))
+    model = fit(table_of(y=y, x=x, a=a, b=b), "y ~ x + (1 | a) + (1 | b)", kind="poisson")
+
+    def minus_log_likelihood(values):
+        z, u = np.hstack([values[2] * np.eye(9)[a], values[3] * np.eye(7)[b]]), np.zeros(16)
+        for _ in range(60):
+            means = np.exp(values[0] + values[1] * x + z @ u)
+            bend = z.T * means @ z + np.eye(16)
+            u += np.clip(np.linalg.solve(bend, z.T @ (y - means) - u), -1, 1)
+        return (u @ u + np.linalg.slogdet(bend)[1]) / 2 - stats.poisson.logpmf(y, means).sum()
+
+    best, steps = (
+        np.append(model.coefficients, [part.deviations[0] for part in model.parts]),
+        2e-4 * np.eye(4),
+    )
+    corners = [(first, second) for first in (1, -1) for second in (1, -1)]
+    hessian = [
+        [sum(s * t * minus_log_likelihood(best + s * i + t * j) for s, t in corners) for j in steps]
+        for i in steps
+    ]
+    assert model.log_likelihood == pytest.approx(-minus_log_likelihood(best), rel=1e-11)
+    assert model.std_errors == pytest.approx(4e-4 * np.sqrt(np.linalg.inv(hessian).diagonal()[:2]), rel=1e-5)

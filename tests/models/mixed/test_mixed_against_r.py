@@ -48,7 +48,10 @@ def compare(model, report, precision):
         return "R stopped short"
     theirs = floats(report["table"]).reshape(-1, model.rank)
     assert (model.coefficients - theirs[0]) / theirs[1] == pytest.approx(0, abs=precision)
-    assert model.std_errors == pytest.approx(theirs[1], rel=10 * precision), model.spec
+    # glmer takes its Hessian from differences of a deviance that is not exact.
+    assert model.std_errors == pytest.approx(theirs[1], rel=0.01 if model.link_scale else 10 * precision), (
+        model.spec
+    )
     covariances = np.concatenate([part.covariance.ravel() for part in model.parts])
     assert covariances == pytest.approx(floats(report["covariances"]), rel=10 * precision, abs=10 * precision)
     assert model.fitted == pytest.approx(floats(report["fitted"]), rel=10 * precision, abs=precision)

@@ -269,3 +269,28 @@ def test_the_groups_effects_are_saved_on_their_rows():
     means = Y.reshape(COUNT, SIZE).mean(axis=1)
     trust = 1 - np.square(Y - means[GROUP]).sum() / (len(Y) - COUNT) / SIZE / means.var(ddof=1)
     assert saved["M1_mouse_level"].data == pytest.approx(trust * (means - Y.mean())[GROUP])
+
+
+def test_a_known_group_keeps_its_own_treatment_and_another_is_flagged():
+    random = np.random.default_rng(1)
+    y = 50 * (GROUP % 2) + random.normal(size=COUNT)[GROUP] + random.normal(size=len(X))
+    table, formula = (
+        table_of(y=y, x=X, g=NAMES, diet=["ab"[each % 2] for each in GROUP]),
+        "y ~ x + diet + (1 | g)",
+    )
+    own = analyse("predict", table, formula, at={"g": ["m00", "m01"]}).tables["predictions"]
+    assert own["estimate"] == pytest.approx([y[each == GROUP].mean() for each in (0, 1)], abs=0.5)
+    other = analyse("predict", table, formula, at={"g": ["m01"], "diet": ["a"]})
+    assert any("never had" in note for note in other.notes)
+
+
+def test_the_check_up_leads_a_split_plot_to_its_classical_model():
+    random = np.random.default_rng(2)
+    block, a, b = np.indices((6, 3, 4)).reshape(3, -1)
+    y = 2 * random.normal(size=6)[block] + 3 * random.normal(size=(6, 3))[block, a] + random.normal(size=72)
+    table = table_of(y=y, block=block, a=[f"a{each}" for each in a], b=[f"b{each}" for each in b])
+    check = check_up(fit_model(table, ModelSpec("y ~ a * b + (1 | block)")))[0]
+    assert check.verdict is Verdict.ALARM
+    mended = check.offers[0].step.spec
+    assert analyse("anova", table, mended).tables["anova"]["df.denominator"] == [10, 45, 45]
+    assert check_up(fit_model(table, mended))[0].verdict is Verdict.FINE
