@@ -231,7 +231,7 @@ class CurveModel(HasScatter, HasProfiles):
     @cached_property
     def least_own_share(self) -> float:
         lengths = np.linalg.norm(self.problem.linearised(self.solution.points)[1][0], axis=1)
-        return float(1 / np.linalg.norm(self.solution.roots[0] * lengths[:, None], axis=1).max())
+        return float(1 / np.linalg.norm(self.solution.roots[0] * lengths[:, None], axis=1).max(initial=1))
 
     @property
     def deviance(self) -> float:

@@ -166,6 +166,7 @@ def test_each_group_gets_its_own_fit_and_a_failure_stops_nothing(formula):
         ("rate ~ conc", "hill", Setting("Khalf", fixed=0), "above zero"),
         ("rate ~ conc", "hill", Setting("KM", fixed=1), "no parameter called"),
         ("rate ~ conc", "hill", Setting("Hill", shared=True), "between groups"),
+        ("rate ~ conc", "hill", Setting("Khalf", low=1e308), "from 1e-50 to 1e.50"),
         ("rate ~ a * cnoc", "typed", None, "no predictor"),
         ("rate ~ a * state", "typed", None, "holds categories"),
         ("rate ~ round(a * conc)", "typed", None, "cannot stand in"),
@@ -210,3 +211,8 @@ def test_a_decay_too_far_from_zero_is_refused_with_a_way_out(origin, formula, cu
         fit_curve(table, formula.format("x"), curve)
     counted = str(refusal.value).split("write ")[1].removesuffix(" in its place.")
     assert fit_curve(table, formula.format(counted), curve).coefficients[-1] == pytest.approx(0.5)
+
+
+def test_a_curve_that_a_fixed_zero_flattens_determines_nothing():
+    model = fit_curve(PUROMYCIN, "rate ~ a * conc/(b + conc)", "typed", Setting("a", fixed=0))
+    assert np.isnan(model.coefficients).all() and model.least_own_share == 1
