@@ -69,6 +69,9 @@ def test_changed_settings(tmp_path):
                 raise
             document = refusal.rescued.document
         blocks = blocks_touched(document, original)
+        if "figure_styles" in place:
+            # A reader's report leaves out a plot that is also a panel.
+            document = replace(document, report=replace(document.report, everything=True))
         used = {each for block in blocks for each in block.model_ids}
         models = tuple(spec for spec in document.models if spec.id in used)
         if "steps" in place and document.steps and document.source:
