@@ -14,7 +14,7 @@ from regdesk.project.document import Document
 from regdesk.project.edits.cells import with_cells_entered
 from tests.benchmarks import rivals
 from tests.benchmarks.inputs import csv_file, formula_of, numbers, numbers_file, stored, with_factor_and_gaps
-from tests.benchmarks.timing import REPEATS, Run, print_line, report
+from tests.benchmarks.timing import REPEATS, Run, print_line, report, self_timed
 from tests.helpers.models import table_of
 
 _RESULTS = ("summary", "confint", "anova", "vif", "diagnostics")
@@ -35,10 +35,16 @@ def workbook():
         table = read_table(path).table
         return Run(time.perf_counter() - start, table["x1"].data.sum())
 
-    peer = rivals.in_r(numbers_file(131, 20), f"sum(readxl::read_excel({str(path)!r})$x1)")
-    report(
-        "Open a workbook, 100,000 × 20", _median([opening() for _ in range(REPEATS)]), {"readxl": peer}, 1.5
-    )
+    ours, reading = _median([opening() for _ in range(REPEATS)]), f"sum(readxl::read_excel({str(path)!r})$x1)"
+    once = f"""for (each in c("readxl", "tibble")) loadNamespace(each)
+        seconds <- system.time(answer <- {reading})[["elapsed"]]
+        cat("@@", seconds, sprintf("%.17g", answer), "\\n")"""
+    # R reads much faster once its memory has grown.
+    for name, peer in (
+        ("readxl, in a new session", _median([self_timed("Rscript", "-e", once) for _ in range(REPEATS)])),
+        ("readxl, repeated", rivals.in_r(numbers_file(131, 20), reading)),
+    ):
+        report("Open a workbook, 100,000 × 20", ours, {name: peer}, 1.5)
 
 
 def _until(is_done):
