@@ -14,8 +14,6 @@ _HEADING = re.compile(rf"(.*[^\s_])[ _]?(?:\(({_UNIT})\)|\[({_UNIT})\])")
 
 
 def split_unit(heading: str) -> tuple[str, str]:
-    """The heading without its unit, and the unit. Other brackets, as in “Score (pre)”, stay in the
-    heading.
-    """
+    """The heading without its unit, and the unit. Other brackets stay, as in “Score (pre)”."""
     found = _HEADING.fullmatch(heading) if heading.endswith((")", "]")) else None
     return (found[1], found[2] or found[3]) if found else (heading, "")

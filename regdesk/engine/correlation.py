@@ -25,9 +25,7 @@ def mean_and_sd(values: Floats) -> tuple[float, float]:
 
 
 def weighted_mean_and_sd(values: Floats, weights: Floats | None) -> tuple[float, float]:
-    """The variance is n/(n - 1) times the weighted mean of squared departures, so equal weights change
-    nothing.
-    """
+    """The variance is n/(n - 1) times the weighted mean square, so equal weights change nothing."""
     mean, deviation = mean_and_sd(values)
     if weights is None or not deviation > 0:
         return mean, deviation

@@ -46,9 +46,7 @@ def welch_test(counts: Floats, means: Floats, deviations: Floats) -> GroupTest |
 
 
 def independence_test(counts: Ints) -> GroupTest | None:
-    """Pearson's, or Fisher's for a small table of two by two. None where the counts are too few for
-    either.
-    """
+    """Pearson's, or Fisher's for a small 2 × 2 table. None where the counts are too few for either."""
     observed = counts[np.ix_(counts.any(axis=1), counts.any(axis=0))].astype(np.float64)
     if min(observed.shape) < 2:
         return None

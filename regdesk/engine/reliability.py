@@ -38,9 +38,7 @@ def feldt_interval(estimate: float, n: int, count: int, level: float) -> tuple[f
 
 
 def alpha_interval(estimate: float, centred: Iterable[Floats], level: float) -> tuple[float, float]:
-    """Feldt's, widened where the delta method for log(1 - alpha) asks for more, as it does for skewed
-    items.
-    """
+    """Feldt's, widened where the delta method for log(1 - alpha) asks for more, as for skewed items."""
     count, squares, sums = 0, np.zeros(()), np.zeros(())
     for item in centred:
         count, squares, sums = count + 1, squares + item**2, sums + item

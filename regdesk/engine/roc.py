@@ -44,9 +44,7 @@ class Ranking:
         return np.asarray(np.append(0, np.cumsum(np.diff(wanted) > 0))[self.places])
 
     def placements(self) -> Floats:
-        """For each entry, the share of non-events below it and the share of events above it. Ties are
-        half.
-        """
+        """Each entry's share of non-events below it, and of events above it. Ties count half."""
         return np.array([share_below(self.others), 1 - share_below(self.events)])[:, self.places]
 
 

@@ -86,9 +86,7 @@ class Growing:
 
 
 class Shrinking:
-    """A least-squares fit that starts with every term and loses them. Duals and spares are as for
-    `unreached`.
-    """
+    """A least-squares fit that loses its terms one by one. Duals and spares are as for `unreached`."""
 
     def __init__(self, space: TermSpace) -> None:
         self._space = space

@@ -35,9 +35,7 @@ class Design:
     centred: Mapping[int, Floats] = field(default_factory=dict)
     """What stands in the matrix in place of `values`, for the variables that `schema.origins` moves."""
     copies: Ints | None = None
-    """In a resample of whole groups, which copy of its group each row belongs to. Copies are distinct
-    groups.
-    """
+    """In a resample of whole groups, each row's copy of its group. Copies are distinct groups."""
 
     @property
     def row_count(self) -> int:

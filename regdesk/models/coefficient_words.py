@@ -190,11 +190,9 @@ class _Reader:
 
     def _main_effect(self, term: Term) -> Iterator[str]:
         (index,) = term.variables
-        variable, name, condition = (
-            self.model.schema.variables[index],
-            self._label(index),
-            self._condition({index}),
-        )
+        variable = self.model.schema.variables[index]
+        name = self._label(index)
+        condition = self._condition({index})
         if not variable.levels:
             step = increment_of(self.model, index)
             yield f"Where {step.words}, {self._difference(self._only(term.columns[0], step.size))}{condition}"

@@ -35,9 +35,7 @@ class Covariance:
     robust: Floats | None
     """The sandwich estimate, where the model has robust or clustered errors."""
     find_unmeasured: Callable[[], Floats]
-    """Columns for the directions that rest on one row or cluster, in which no residual shows any
-    variation.
-    """
+    """Columns for the directions that rest on one row or cluster, where no residual shows variation."""
 
     has_own_df: ClassVar[bool] = False
     """True for a subclass that gives each combination its `df_of`, and each `wald_test` its own too."""
@@ -89,10 +87,8 @@ class Covariance:
         sizes = of_pairs(coordinates.T @ coordinates)
         if self.robust is None:
             return np.sqrt(np.maximum(self.dispersion * sizes, 0))
-        variances, unseen = (
-            of_pairs(coordinates.T @ self.robust @ coordinates),
-            self._unmeasured.T @ coordinates,
-        )
+        variances = of_pairs(coordinates.T @ self.robust @ coordinates)
+        unseen = self._unmeasured.T @ coordinates
         errors = np.sqrt(np.maximum(variances, 0))
         # A difference may be only rounding, or rest on one row or cluster.
         doubtful = (variances < _DOUBTFUL * self.dispersion * sizes) | (

@@ -18,9 +18,7 @@ from regdesk.support.phrases import listed
 
 _MOST_READINGS = 10
 _MOST_CHANCES = 20_000
-"""Rows × categories, counting at least two. Beyond this the summary averages over a sample, so that it
-stays quick.
-"""
+"""Rows × categories, counting at least two. Beyond it the summary averages a sample, to stay quick."""
 
 
 def effect_readings(model: Model) -> list[Words]:
@@ -94,9 +92,7 @@ def _sentence(effects: MarginalEffects, change: Change) -> str:
 
 
 def _on_link_scale(model: Model, change: Change) -> Estimates:
-    """The change in the log of a mean, or in the log odds of a chance, which the coefficients' tests
-    follow.
-    """
+    """The change in a mean's log or a chance's log odds, which the coefficients' tests follow."""
     link = LOGIT if model.outcome_scale.is_chance else LOG
     with np.errstate(all="ignore"):
         before, after = (

@@ -26,9 +26,7 @@ class Estimates:
     predictions: Floats
     """With aliased coefficients taken as zero, which means nothing unless the quantity is estimable."""
     departures: Floats = field(default_factory=lambda: np.zeros((0, 1)))
-    """For each aliased column, how far the quantity is from the relation that the column obeys in the
-    data.
-    """
+    """For each aliased column, how far the quantity is from the relation that it obeys in the data."""
     allowances: Floats = field(default_factory=lambda: np.zeros((0, 1)))
     """How far rounding could take it."""
     linked: tuple[Estimates, Curve] | None = None

@@ -110,11 +110,9 @@ class GroupPredictions:
 
     @staticmethod
     def of(model: HasGroups, cases: Table) -> "GroupPredictions":
-        groups, blocks, block = (
-            memberships(model, cases),
-            _random_blocks(model, cases),
-            _block(model.schema, cases),
-        )
+        groups = memberships(model, cases)
+        blocks = _random_blocks(model, cases)
+        block = _block(model.schema, cases)
         typical = [
             model.predict(block[:, rows], response=False)[""]
             for rows in row_blocks(cases.row_count, len(block))

@@ -292,9 +292,7 @@ class Model(ABC):
 
     @property
     def outcome_coding(self) -> tuple[str, ...]:
-        """What must be the same in two fits for their coefficients to mean the same: the event, or
-        categories.
-        """
+        """The event, or the categories. Two fits must share it for their coefficients to mean the same."""
         return ()
 
     @property
@@ -346,9 +344,7 @@ class Model(ABC):
 
     @property
     def least_own_share(self) -> float:
-        """The least share of a column's length that the earlier ones leave. R's rounding grows as it
-        falls.
-        """
+        """The least share of a column's length that earlier ones leave. R loses digits as it falls."""
         return 1.0
 
     @cached_property
@@ -417,9 +413,7 @@ class Model(ABC):
         return None
 
     def combinations(self, matrix: Floats) -> Estimates:
-        """`matrix` has a line for each, and a column for each coefficient. It gives no aliased one any
-        weight.
-        """
+        """`matrix` has a line for each, and a column for each coefficient: zero for an aliased one."""
         matrix, root = matrix[:, self.estimable], self.root_covariance
         lines, columns = np.nonzero(matrix)
         checkpoint()

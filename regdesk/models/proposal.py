@@ -134,10 +134,8 @@ def _share_advice(model: Model) -> list[Note | Offer]:
     if not ((counts == np.rint(counts)).all() and ((counts[0] >= 0) & (counts[0] <= counts[1])).all()):
         return []
     kind = max(kinds().values(), key=lambda kind: kind.trials)
-    title, text = (
-        with_article(kind.title_with(None)),
-        deparse(replace(formula, operands=(out_of(successes, trials), right))),
-    )
+    title = with_article(kind.title_with(None))
+    text = deparse(replace(formula, operands=(out_of(successes, trials), right)))
     advice = f"If {successes.name} counts successes out of {trials} trials, {title} model suits it better"
     return [
         Note(
@@ -163,9 +161,7 @@ def _leaves_skew(model: LinearModel) -> bool:
 
 
 def kinds_in_doubt(model: Model) -> frozenset[ModelKind]:
-    """Those that a linear fit does not rule out. Skew is judged by the residuals, so it waits for a
-    predictor.
-    """
+    """Those that a linear fit does not rule out. Skew is judged by residuals, so it needs a predictor."""
     if not isinstance(model, LinearModel) or not model.df or _fits_closely(model):
         return frozenset()
     is_skewed = model.model_df > 0 and _leaves_skew(model)
@@ -173,9 +169,7 @@ def kinds_in_doubt(model: Model) -> frozenset[ModelKind]:
 
 
 def kind_advice(model: Model) -> Iterator[Note | Offer]:
-    """For a linear model of two values, or of skewed counts or amounts that leave its residuals skewed
-    too.
-    """
+    """For a linear model of two values, or of skewed counts or amounts with skewed residuals."""
     if not isinstance(model, LinearModel) or not model.df or model.is_perfect:
         return
     if advice := _share_advice(model):

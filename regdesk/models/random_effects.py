@@ -124,9 +124,7 @@ class RandomTest:
 
 
 class HasGroups(HasSubmodels, HasResiduals):
-    """`predict` is for a typical group, whose effects are zero. `fitted` has each row's own groups'
-    effects.
-    """
+    """`predict` is for a typical group, with effects of zero. `fitted` has those of each row's groups."""
 
     @property
     @abstractmethod
@@ -166,9 +164,7 @@ class HasGroups(HasSubmodels, HasResiduals):
 
     @abstractmethod
     def case_variances(self, weights: Floats) -> Floats:
-        """Of single cases around their group's line. Zero where that is not on the scale of the
-        coefficients.
-        """
+        """Of single cases around their group's line. Zero where not on the scale of the coefficients."""
 
     @abstractmethod
     def on_drawn_groups(self, counts: Ints) -> Self:
@@ -186,9 +182,7 @@ class HasGroups(HasSubmodels, HasResiduals):
     @property
     @abstractmethod
     def residual_variance(self) -> float:
-        """Of an average row, on the scale of the coefficients. For yes/no or counts, Nakagawa's latent
-        one.
-        """
+        """Of an average row, on the coefficients' scale. For yes/no or counts, Nakagawa's latent one."""
 
     @property
     @abstractmethod

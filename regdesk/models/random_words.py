@@ -66,13 +66,10 @@ def simpler_models(model: HasGroups) -> Iterator[Note | Offer]:
             what = listed([effect_name(part, place) for place in range(len(part.factor))])
             yield Note(
                 f"The groups of {title} differ in their {what} no more than chance alone would make them, so "
-                "that "
-                "variance is estimated as zero. This is a result and not a fault. The estimates and tests "
-                "are those "
-                "of a model without it, and count more rows as independent. Where the design of the study "
-                "made "
-                "these groups, keep them in the model all the same: a small true variance often comes out "
-                "as zero.",
+                "that variance is estimated as zero. This is a result and not a fault. The estimates and "
+                "tests are those of a model without it, and count more rows as independent. Where the design "
+                "of the study made these groups, keep them in the model all the same: a small true variance "
+                "often comes out as zero.",
                 warns=True,
                 published=f"The variance of the {what} between the groups of {title} was estimated as zero "
                 "(a singular fit), so the tests are those of a model without it.",
@@ -85,10 +82,9 @@ def simpler_models(model: HasGroups) -> Iterator[Note | Offer]:
         pair = f" Their correlation is {part.correlations[0, 1]:+.0f}." if len(part.factor) == 2 else ""
         yield Note(
             f"The groups of {title} show fewer separate ways of differing than the model allows, so some of "
-            "their "
-            f"effects come out as exactly tied to the others.{pair} That usually means that the slopes "
-            "differ too "
-            "little to measure, and not that the tie is real. The coefficients and their tests still hold.",
+            f"their effects come out as exactly tied to the others.{pair} That usually means that the slopes "
+            "differ too little to measure, and not that the tie is real. The coefficients and their tests "
+            "still hold.",
             warns=True,
             published=f"The fit was singular: some random effects of {title} came out as perfectly "
             "correlated, which usually means that the slopes differ too little to measure.",
@@ -119,8 +115,7 @@ def spread_readings(model: HasGroups) -> Iterator[Reading]:
                 )
                 texts.append(
                     f"From one {part.grouping.title} to another, the level of {model.outcome_label} varies "
-                    "with a "
-                    f"standard deviation of {number(deviation)}{scale}{where}."
+                    f"with a standard deviation of {number(deviation)}{scale}{where}."
                 )
                 continue
             text = (
@@ -150,15 +145,12 @@ def share_reading(model: HasGroups) -> Reading:
     latent = f" These shares are on the scale of {model.link_scale}." if model.link_scale else ""
     of_groups = (
         f"Of the variation that {'the predictors leave' if model.model_df else 'there is'}, "
-        f"{percent(model.icc)} "
-        "lies between the groups (the ICC)."
+        f"{percent(model.icc)} lies between the groups (the ICC)."
     )
     if not model.model_df:
         return Reading(of_groups + latent)
     return Reading(
         f"The predictors account for {percent(model.marginal_r_squared)} of the variation in "
-        f"{model.outcome_label} "
-        f"(marginal R²), and together with the groups for {percent(model.conditional_r_squared)} "
-        "(conditional R²). "
-        f"{of_groups}{latent}"
+        f"{model.outcome_label} (marginal R²), and together with the groups for "
+        f"{percent(model.conditional_r_squared)} (conditional R²). {of_groups}{latent}"
     )

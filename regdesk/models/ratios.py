@@ -36,9 +36,7 @@ def summary_ratio_parts(model: Model, can_profile: bool) -> Iterator[Part]:
 
 
 def ratio_parts(model: Model, ends: tuple[Floats, Floats], ends_code: str, profiled: bool) -> Iterator[Part]:
-    """`ends` are those of the coefficients' intervals. A model whose slopes are no log ratios has no
-    parts.
-    """
+    """`ends` are those of the coefficients' intervals. Nothing unless the slopes are log ratios."""
     if not (model.ratio_name and model.model_df):
         return
     slopes, level = model.slopes, model.spec.level

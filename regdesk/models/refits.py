@@ -33,9 +33,7 @@ def formula_with(model: Model, terms: Sequence[str], intercept: bool, offsets: b
 
 
 def with_intercept(model: M) -> M:
-    """The model that can tell an association from a mean far from zero: itself, or itself with an
-    intercept.
-    """
+    """The model with an intercept, which can tell an association from a mean far from zero."""
     if model.schema.intercept:
         return model
     used = np.zeros(model.table.row_count, dtype=bool)

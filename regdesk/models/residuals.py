@@ -23,9 +23,7 @@ class DiagnosticResiduals:
     """Their standard deviation."""
     fitted_name: str
     fitted: Floats
-    """It depends on the predictors alone: against anything that uses the outcome, even a right model's
-    residuals show a pattern.
-    """
+    """From the predictors alone, since even a right model's residuals go with the outcome."""
     places: Ints | slice = field(default_factory=lambda: slice(None))
     """Each point's place among the model's rows."""
     is_quantile: bool = False

@@ -88,8 +88,7 @@ def protect_source(document: Document, destination: Path) -> None:
             if destination.samefile(source.path):
                 raise UserError(
                     f"“{destination.name}” is the file that your data came from, which regdesk never "
-                    "changes. "
-                    "Choose another name."
+                    "changes. Choose another name."
                 )
 
 

@@ -190,10 +190,8 @@ def _shorten(entry: Entry, entries: Sequence[Entry], context: Context) -> None:
     for panel in entry.block.panels.panels if entry.block.panels else ():
         for source in (each for each in entries if each.block.id == panel.block_id):
             if (number := number_of(panel, source.result)) is not None:
-                plot, parts = (
-                    plots_in(source.result)[number],
-                    zip(source.result.keys, source.result.parts, strict=True),
-                )
+                plot = plots_in(source.result)[number]
+                parts = zip(source.result.keys, source.result.parts, strict=True)
                 source.set_hidden({key: True for key, part in parts if part is plot})
 
 

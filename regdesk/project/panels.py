@@ -48,8 +48,7 @@ def combined(document: Document, panels: Panels, compute: Callable[[Block], Resu
         if result is None or (number := number_of(panel, result)) is None:
             raise UserError(
                 f"The plot of panel {letter}, “{panel.plot.title}”, is no longer in the output. Bring it "
-                "back, "
-                "or edit this block."
+                "back, or edit this block."
             )
         plots.append(readable_plot(plots_in(result)[number], result.terms))
     grid = PlotGrid(panels_listed(plots), tuple(plots), min(panels.columns, len(plots)), lettered=True)
@@ -59,9 +58,7 @@ def combined(document: Document, panels: Panels, compute: Callable[[Block], Resu
 def with_panels(
     document: Document, chosen: Sequence[tuple[int, Result, int]], columns: int, replaced: int | None = None
 ) -> Document:
-    """Each panel is a block's id, its result, and a place in `plots_in`. It starts in the style that it
-    has.
-    """
+    """Each panel is a block's id, its result, and a place in `plots_in`. It keeps its present style."""
     old, style = document.block(replaced), FigureStyle()
     styles = [_style_of(document, *each) for each in chosen]
     styles[:0] = [each for _, each in old.figure_styles[-1:]] if old else []

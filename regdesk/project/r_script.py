@@ -145,8 +145,7 @@ def _without_code(name: str) -> str:
 def _preamble(body: str, renamings: dict[str, str], path: Path, files: Sequence[Path]) -> Iterator[str]:
     yield from comment(
         f"Written by regdesk {__version__}. Keep {listed([file.name for file in files])} beside it, and run "
-        "it in R 4.1 "
-        "or later:"
+        "it in R 4.1 or later:"
     )
     yield from comment(f'  source("{path.name}", echo = TRUE, max.deparse.length = Inf, encoding = "UTF-8")')
     yield from comment(f"\n{_MONTE_CARLO}")

@@ -130,9 +130,7 @@ def own_item(result: Result) -> Item | None:
 
 
 def shown_parts(result: Result, style: Style) -> Iterator[tuple[int, Part]]:
-    """With their places. A table that is left out takes its notes along, and its R call if it has that
-    alone.
-    """
+    """With their places. A table that is left out takes along its notes, and any R call of its own."""
     keys, usual = result.keys, result.replaced if style.publication else set()
     gone = {key for key in keys if result.hidden.get(key, key in usual)}
     starts = [place for place, part in enumerate(result.parts) if isinstance(part, RCall) or not place]

@@ -16,9 +16,7 @@ class HypothesisTest:
     gain: float = math.nan
     """The fall in deviance from the smaller model to the larger: for least squares, a sum of squares."""
     at_boundary: bool = False
-    """The null puts one parameter at the end of its range, so χ² has `df1` or one fewer, each half the
-    time.
-    """
+    """The null puts one parameter at the end of its range, so χ² has `df1` or one fewer, equally often."""
 
     @staticmethod
     def of_chi_squared(value: float, df1: int, df2: float, gain: float = math.nan) -> "HypothesisTest":

@@ -141,8 +141,7 @@ def _unknown_parts(curves: Sequence[StandardCurve], unknowns: Sequence[Unknown])
     if not unknowns:
         yield Note(
             "There is nothing to read off yet. Type responses, or add rows that have "
-            f"{plain_name(model.outcome_label)} "
-            f"and no {name}."
+            f"{plain_name(model.outcome_label)} and no {name}."
         )
         return
     samples = [each.sample for each in unknowns]
@@ -171,8 +170,7 @@ def _unknown_parts(curves: Sequence[StandardCurve], unknowns: Sequence[Unknown])
         )
     words = [
         f"Each {level} interval allows for responses that scatter as the standards' do, and for the curve's "
-        "own "
-        "error."
+        "own error."
     ]
     if is_averaged:
         words.append(f"Replicates are averaged as {plain_name(model.outcome_label)}, and then read off.")
@@ -236,10 +234,9 @@ def _limit_parts(curves: Sequence[StandardCurve]) -> Iterator[Part]:
     if model.has_rising_scatter:
         yield Note(
             f"The standards scatter more where {plain_name(model.outcome_label)} is high, and {model.name} "
-            "takes the "
-            "scatter to be the same everywhere. So the intervals are too wide for low samples and too "
-            "narrow for high "
-            "ones, and there are no limits of detection or quantification. Weights put that right.",
+            "takes the scatter to be the same everywhere. So the intervals are too wide for low samples and "
+            "too narrow for high ones, and there are no limits of detection or quantification. Weights put "
+            "that right.",
             warns=True,
         )
         yield from relative_weights(model)
@@ -265,8 +262,7 @@ def _limit_parts(curves: Sequence[StandardCurve]) -> Iterator[Part]:
     )
     yield Note(
         f"LOD and LOQ follow ICH Q2: the {name} at which the fit is 3.3σ and 10σ from its value at 0, which "
-        "for a "
-        f"line is 3.3σ/slope and 10σ/slope. σ is {sigma}."
+        f"for a line is 3.3σ/slope and 10σ/slope. σ is {sigma}."
     )
 
 

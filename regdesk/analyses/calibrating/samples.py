@@ -30,9 +30,7 @@ MOST_SAMPLES = 5000
 
 @dataclass(frozen=True)
 class Responses(Text):
-    """Stores the text as typed; receives each line's cells, still as texts. An empty well is an empty
-    text.
-    """
+    """Stores the text as typed; receives each line's cells as texts, empty for an empty well."""
 
     def parse(self, texts: Sequence[str], context: Context) -> Any:
         return "\n".join("\t".join(line) for text in texts for line in self.resolve(text, context))
@@ -136,8 +134,7 @@ def _wells(lines: Sequence[Sequence[str]], replicates: int) -> dict[str, list[st
     if replicates > 1 and len(filled) > 1 and width not in (1, replicates):
         raise UserError(
             f"The lines have {width} responses, and there are {replicates} replicates, so it is unclear "
-            "which belong "
-            "together. Put each sample's replicates on a line of their own."
+            "which belong together. Put each sample's replicates on a line of their own."
         )
     cells = [cell for line in lines for cell in (*line, *[""] * (width - len(line)))]
     if len(cells) % replicates:

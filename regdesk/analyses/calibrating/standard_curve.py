@@ -177,9 +177,7 @@ class StandardCurve:
 
     @cached_property
     def limits(self) -> Floats:
-        """Where the response has moved each of LIMITS from that of a blank. NaN if it has no blank, or no
-        σ for one.
-        """
+        """Where the response is each of LIMITS from a blank's. NaN without a blank, or a σ for one."""
         blank, top = self.at(np.array([0.0, self.amounts[-1]])).values
         if self.amounts[0] < 0 or self.model.is_perfect or self.model.has_rising_scatter:
             return np.full(len(LIMITS), np.nan)

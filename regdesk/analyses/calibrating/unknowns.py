@@ -126,9 +126,8 @@ def _reason(doubt: Doubt, curves: Sequence[StandardCurve], members: Sequence[Unk
         case Doubt.TWICE:
             return (
                 f"the curve turns, so that for {first.sample.label} {name} could be "
-                f"{number(first.crossings[0])} "
-                f"or {number(first.crossings[1])}. Measure another dilution, or fit only one side of the "
-                "turn."
+                f"{number(first.crossings[0])} or {number(first.crossings[1])}. Measure another dilution, or "
+                "fit only one side of the turn."
             )
         case Doubt.NO_DILUTION:
             return "the dilution is missing or not above 0. Enter 1 for an undiluted sample."
@@ -136,8 +135,7 @@ def _reason(doubt: Doubt, curves: Sequence[StandardCurve], members: Sequence[Unk
             ends = number_range(float(first.sample.responses.min()), float(first.sample.responses.max()))
             return (
                 f"they differ far more than the standards do ({first.sample.label}: {ends}), so their mean "
-                "may be wrong and "
-                "its interval is too narrow. Look for a slip, or measure again."
+                "may be wrong and its interval is too narrow. Look for a slip, or measure again."
             )
         case Doubt.ABOVE:
             return f"{name} is extrapolated beyond the highest standard. Dilute and measure again."

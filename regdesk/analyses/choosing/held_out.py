@@ -104,8 +104,7 @@ class HeldOut:
         if self.grouping:
             yield Note(
                 f"Whole groups of {self.unit} are held out, and predicted as typical ones. So these errors "
-                "are for "
-                f"a new {self.unit}; those for one that the model has seen may be much smaller."
+                f"are for a new {self.unit}; those for one that the model has seen may be much smaller."
                 + f" With over {_MOST_REFITTED_GROUPS} groups they are not left out one at a time (NA)."
                 * (self.grouping.count > max(_MOST_REFITTED_GROUPS, self.folds))
             )

@@ -50,9 +50,9 @@ def _words(model: Model, own: float, errors: HeldOut) -> Iterator[Part]:
         missed = f"{model.name} typically misses {model.outcome_label} by {number(own)}"
     yield Reading(
         f"On the rows it was fitted to{', taking every group as typical' * bool(errors.grouping)}, {missed}. "
-        f"On rows held out of the fit, its error is {found}. With no "
-        f"predictors it would miss by {number(mean_error(model))}. Expect the held-out error for new rows "
-        "like these; a wide gap suggests overfitting."
+        f"On rows held out of the fit, its error is {found}. With no predictors it would miss by "
+        f"{number(mean_error(model))}. Expect the held-out error for new rows like these; a wide gap "
+        "suggests overfitting."
     )
     yield sentence(f"The root mean squared prediction error was {found}.")
 

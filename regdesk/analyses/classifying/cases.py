@@ -93,9 +93,7 @@ class Cases:
         return Cases(self.model, places, self.chances[places], 1.0 - is_other, 1.0 * is_other, None)
 
     def _dealt(self, count: int, seed: int) -> Ints:
-        """Each entry's fold. Those with mostly events are dealt after the rest, so each fold gets its
-        share.
-        """
+        """Each entry's fold. Those with mostly events are dealt last, so each fold gets its share."""
         units = np.arange(len(self.places)) if self.units is None else self.units
         events, others = sums_by(units, self.events), sums_by(units, self.others)
         order = cross_validation.shuffled(len(events), seed)

@@ -47,8 +47,7 @@ def group_parts(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:
         names = listed([model.name for model in refitted])
         yield Note(
             f"The likelihoods of {names} come from fitting again by maximum likelihood, since REML's cannot "
-            "be "
-            "compared between predictors. The coefficients are still those of the summary."
+            "be compared between predictors. The coefficients are still those of the summary."
             if refitted[0].spec.ml
             else f"The likelihoods of {names} come from fitting again by Laplace's approximation, "
             "so that the method does not pass for a difference between the models."
@@ -94,16 +93,14 @@ def _remark(step: GroupStep) -> str:
     if step.is_at_boundary:
         return (
             f"{small} is {large} with a variance at zero, the end of its range. So the p-value is the mean "
-            "of "
-            f"those on {step.df} and {step.df - 1} df."
+            f"of those on {step.df} and {step.df - 1} df."
         )
     if step.added_variances:
         return f"{large} adds several variances at once, so its p-value errs on the large side."
     if not (step.changes_groups or step.has_f) and step.large.covariance.has_own_df:
         return (
             f"{large} has no F test, as its formula does not just add terms to that of {small}. With few "
-            "groups "
-            "its p-value is too small."
+            "groups its p-value is too small."
         )
     return ""
 

@@ -97,8 +97,7 @@ def _method(step: ModelStep) -> str:
 
 
 def step_words(comparison: Comparison) -> Iterator[Part]:
-    # Where the Poisson model is itself in question, its own test against no predictors may be far too
-    # hopeful.
+    # Where the Poisson model is in question, its own test against no predictors may be far too hopeful.
     first = None if any(step.is_at_boundary for step in comparison.steps) else comparison.first_step
     steps = [step for step in (first, *comparison.steps) if step and not step.large.is_perfect]
     yield from dict.fromkeys(Note(text) for step in steps if (text := _remark(step)))
@@ -143,8 +142,7 @@ def _remark(step: ModelStep) -> str:
     if math.isnan(step.test.statistic):
         return (
             f"There is no {_method(step)} test of {large.name}. It needs a formula that only adds terms to "
-            "that of "
-            f"{small.name}{', and more clusters than added coefficients' * bool(large.spec.cluster)}."
+            f"that of {small.name}{', and more clusters than added coefficients' * bool(large.spec.cluster)}."
         )
     if large.is_robust:
         return "A Wald test uses the standard errors of the larger model."

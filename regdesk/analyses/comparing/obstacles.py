@@ -21,10 +21,8 @@ def obstacle(models: Sequence[HasSubmodels], of_squares: bool) -> Note | None:
 
     kinds = each(lambda model: f"is {with_article(model.kind.title)} model")
     if differ(lambda model: model.outcome_label):
-        cause, same = (
-            f"have different outcomes ({each(lambda model: f'has {model.outcome_label}')})",
-            "outcomes",
-        )
+        cause = f"have different outcomes ({each(lambda model: f'has {model.outcome_label}')})"
+        same = "outcomes"
     elif differ(lambda model: model.spec.weight_node):
         own = each(lambda model: f"has {model.spec.weights or 'none'}")
         cause, same = f"have different weights ({own})", "weights"

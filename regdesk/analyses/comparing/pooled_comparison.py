@@ -96,8 +96,7 @@ def _require_nested(small: Model, large: Model) -> None:
         return
     raise UserError(
         f"{small.name} and {large.name} {cause}. With imputation there is no likelihood or AIC, so models "
-        "can "
-        "be compared only where each adds terms to the one before."
+        "can be compared only where each adds terms to the one before."
     )
 
 

@@ -19,8 +19,7 @@ from regdesk.results.wording import apa_p, number
 
 _MEANING = (
     "If no predictor is related to the outcome, F varies from sample to sample like this. The first df "
-    "counts "
-    "the slopes, and the second the rows less the coefficients."
+    "counts the slopes, and the second the rows less the coefficients."
 )
 
 

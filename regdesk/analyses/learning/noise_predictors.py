@@ -49,10 +49,9 @@ def compute(table: Table, model: LinearModel, noise_columns: int, reps: int, see
         parts.append(Note(f"{model.name} has rows enough for only {counted(count, 'noise column')}."))
     reading = (
         f"The new columns are random numbers, yet R² climbs from {short_of_one(means[0, 0], 3)} to "
-        f"{short_of_one(means[0, -1], 3)}: "
-        "it cannot fall when a predictor is added. Adjusted R² charges for each column, so it wanders in any "
-        f"one run but on average stays level ({short_of_one(means[1, 0], 3)}, then "
-        f"{short_of_one(means[1, -1], 3)})."
+        f"{short_of_one(means[0, -1], 3)}: it cannot fall when a predictor is added. Adjusted R² charges for "
+        "each column, so it wanders in any one run but on average stays level "
+        f"({short_of_one(means[1, 0], 3)}, then {short_of_one(means[1, -1], 3)})."
     )
     plots = (_paths(fits), *(_final(name, fit, count) for name, fit in zip(_MEASURES, fits, strict=True)))
     parts += [PlotGrid(f"Noise added to {model.name}", plots, len(plots)), Reading(reading)]

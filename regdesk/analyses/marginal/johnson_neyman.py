@@ -139,10 +139,8 @@ class JohnsonNeyman:
         return f"{definition}\n{wrapped_call('johnson_neyman', arguments)}"
 
     def _words(self) -> str:
-        moderator, edges = (
-            self.grid.predictors[self.moderator],
-            [self._seen[0], *self._inside, self._seen[-1]],
-        )
+        moderator = self.grid.predictors[self.moderator]
+        edges = [self._seen[0], *self._inside, self._seen[-1]]
         low, high = self.effects((np.array(edges[:-1]) + edges[1:]) / 2).ends
         data = values_in(moderator.source, self.grid.model.rows)
         shares = np.bincount(np.searchsorted(self._inside, data), minlength=len(low)) / len(data)

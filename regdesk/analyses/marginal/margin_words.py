@@ -120,10 +120,8 @@ def _pairs_words(margins: Margins) -> Iterator[Part]:
     if logged and not margins.slope_of:
         times = float(logged.undone(size)) + logged.shift
         text += f" That makes the median of {logged.argument} {number(times)} times as large."
-    tested, clear = (
-        np.count_nonzero(~np.isnan(pairs.p_values)),
-        np.count_nonzero(pairs.p_values < 1 - pairs.level),
-    )
+    tested = np.count_nonzero(~np.isnan(pairs.p_values))
+    clear = np.count_nonzero(pairs.p_values < 1 - pairs.level)
     if tested == 1:
         yield Reading(
             text[0].upper() + text[1:] + " The data are compatible with no difference." * (not clear)

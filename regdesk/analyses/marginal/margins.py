@@ -229,15 +229,11 @@ class Margins:
         name = printed = self._name_in_r
         if slopes:
             outcome = grid.model.outcome_label if scale.is_linear else f"the {scale.quantity()}"
-            title, heading = (
-                f"Slope of {outcome} on {self.slope_of}",
-                heads.head(f"{self.slope_of}.trend", "Slope"),
-            )
+            title = f"Slope of {outcome} on {self.slope_of}"
+            heading = heads.head(f"{self.slope_of}.trend", "Slope")
         elif scale.is_linear:
-            title, heading = (
-                f"Estimated marginal means of {scale.outcome}",
-                heads.head("emmean", "Adjusted *M*"),
-            )
+            title = f"Estimated marginal means of {scale.outcome}"
+            heading = heads.head("emmean", "Adjusted *M*")
         else:
             title = f"Estimated {scale.quantity()}{exposure_text(grid)}"
             heading = (

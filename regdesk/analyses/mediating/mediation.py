@@ -224,11 +224,9 @@ def _diagram(paths: Paths, line: int) -> Plot:
 
 
 def _words(paths: Paths, effects: Effects, line: int, reps: int) -> Iterator[Reading | Sentence]:
-    level, outcome, (size, where, x) = (
-        paths.model.spec.level,
-        plain_name(paths.model.outcome_label),
-        _step(paths, line),
-    )
+    level = paths.model.spec.level
+    outcome = plain_name(paths.model.outcome_label)
+    size, where, x = _step(paths, line)
     found = np.column_stack([effects.values[line], effects.low[line], effects.high[line]])
     total, direct, indirect = found[0], found[1], found[-len(paths.mediators) :]
 
@@ -265,8 +263,7 @@ ANALYSIS = Analysis(
     "mediation",
     "Mediation",
     "How much of a predictor's association with the outcome runs through other variables. The model's "
-    "predictors "
-    "must be X, the mediators and any covariates.",
+    "predictors must be X, the mediators and any covariates.",
     "Analyse/Read the model",
     290,
     (

@@ -25,8 +25,7 @@ _MOST_PLOTS, _BINS = 12, 16
 _LEGEND = ("Observed", "Imputed")
 _READING = (
     "Imputed values should look plausible. They may differ from the observed ones, because the rows with "
-    "gaps "
-    "can differ in other ways; a difference that you cannot explain suggests that the model is wrong."
+    "gaps can differ in other ways; a difference that you cannot explain suggests that the model is wrong."
 )
 
 
@@ -86,9 +85,7 @@ def _information_parts(model: PooledModel) -> Iterator[Part]:
 
 
 def _number_plot(column: Column, observed: Floats, imputed: Floats) -> Plot:
-    """The observed histogram, under the outline of the imputed one. Their rare extremes go in the end
-    bars.
-    """
+    """The observed histogram, under the outline of the imputed one, whose extremes go in the end bars."""
     low, high = np.quantile(imputed, [0.005, 0.995])
     edges = np.linspace(min(observed.min(), low), max(observed.max(), high), _BINS + 1)
     seen, drawn = (

@@ -28,8 +28,7 @@ def compute(table: Table, model: HasGroups) -> Result:
         _table(model),
         Note(
             f"Each effect is drawn towards zero as far as its group's rows are few. The {level} intervals "
-            "take the "
-            "coefficients and variances as known, and are no test of one group against another."
+            "take the coefficients and variances as known, and are no test of one group against another."
         ),
         *map(Reading, _readings(model)),
     ]

@@ -92,9 +92,7 @@ def has_new_case_intervals(model: Model) -> bool:
 
 
 def predictors_and_weights(model: Model) -> dict[str, Predictor]:
-    """With the variables that a new case's weight depends on, and a mixed model's groups. They may take
-    any value.
-    """
+    """With the variables of a new case's weight, and a mixed model's groups. They may take any value."""
     predictors = predictors_of(model)
     if not has_new_case_intervals(model):
         return predictors

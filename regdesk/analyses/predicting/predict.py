@@ -255,26 +255,23 @@ def _group_notes(model: HasGroups, scenarios: Scenarios, labels: Sequence[str]) 
         if own is not None and len(odd := np.flatnonzero(np.abs(own - given) > 0)):
             yield (
                 f"In row{'s' * (len(odd) > 1)} {listed([labels[row] for row in odd[:8]], total=len(odd))} "
-                "the group is "
-                f"given a {name} that it never had. That is a guess at what might have been: leave {name} "
-                "empty to "
-                "use the group's own."
+                f"the group is given a {name} that it never had. That is a guess at what might have been: "
+                f"leave {name} empty to use the group's own."
             )
     for grouping, codes in groups.items():
         title, unknown = grouping.title, np.flatnonzero(codes == UNKNOWN)
         if len(unknown) < len(codes):
             yield (
                 f"A {title} that the model has seen gets its own effects, drawn towards the typical as far "
-                "as its "
-                "rows are few. The intervals allow for their uncertainty."
+                "as its rows are few. The intervals allow for their uncertainty."
             )
         if len(unknown):
             rows = listed([labels[row] for row in unknown[:8]], total=len(unknown))
             which = f"In row{'s' * (len(unknown) > 1)} {rows} the" if len(unknown) < len(codes) else "The"
             yield (
                 f"{which} {title} is not given, or is new to the model. The prediction and its confidence "
-                "interval "
-                f"are then for a typical {title}, and the prediction interval is for {single} in a new one."
+                f"interval are then for a typical {title}, and the prediction interval is for {single} in a "
+                "new one."
             )
 
 

@@ -58,9 +58,7 @@ class Profiler:
     weights: CaseWeights
     farthest: float
     observed_range: tuple[float, float]
-    """Of the middle 90% of the outcome, so that one outlier does not flatten every curve. A chance's axis
-    starts at 0.
-    """
+    """The outcome's middle 90%, so that no outlier flattens the curves. A chance's axis starts at 0."""
 
     @staticmethod
     def of(model: Model) -> Profiler:

@@ -77,8 +77,7 @@ def partial_words(model: LinearModel, found: Correlations, column: int, given: s
     if given:
         text += (
             f" Holding {given} constant, it is {short_of_one(partial, 3)} (the partial correlation). Adding "
-            f"{name} "
-            f"accounts for a further {percent(found.semi_partial[column] ** 2)} of the variation in "
+            f"{name} accounts for a further {percent(found.semi_partial[column] ** 2)} of the variation in "
             f"{model.outcome_label} (the semi-partial correlation, squared)."
         )
     if p_value >= 1 - model.spec.level:

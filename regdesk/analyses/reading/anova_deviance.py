@@ -80,10 +80,8 @@ def _by_lmer_test(tests: TermTests) -> _Printed:
 
 
 def _by_car(tests: TermTests, model: ProjectionModel) -> _Printed:
-    code, found = (
-        f"car::Anova({model_name(tests.in_r)}, type = {tests.type}",
-        [line.test for line in tests.lines],
-    )
+    code = f"car::Anova({model_name(tests.in_r)}, type = {tests.type}"
+    found = [line.test for line in tests.lines]
     if math.isinf(model.test_df):
         return f"{code})", _heading(tests), [_labels(tests), *statistic_fields(found, "LR Chisq")]
     statistic, df, p_value = statistic_fields([*found, None])

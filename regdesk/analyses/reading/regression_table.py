@@ -284,8 +284,7 @@ def _whole_term_words(model: HasTerms, term: Term, captions: Captions) -> Iterat
         held = ", adjusted for the other predictors," * (len(model.schema.terms) > 1)
         yield sentence(
             f"In the model of {model.outcome_caption}, {captions.of_term(model.schema, term)} as a "
-            f"whole{held} was "
-            f"{'not ' * (test.p_value >= 1 - model.spec.level)}significant, "
+            f"whole{held} was {'not ' * (test.p_value >= 1 - model.spec.level)}significant, "
             f"{'Wald ' * bool(model.link_scale)}",
             apa_test(test),
             ".",

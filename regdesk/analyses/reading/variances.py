@@ -73,8 +73,7 @@ def _component_parts(model: HasGroups, components: Sequence[Component]) -> Itera
     if not profiled:
         yield Note(
             "With so large a model the intervals are Wald's, on a logarithmic scale. They are rough for a "
-            "grouping "
-            "that has few groups, and a variance of zero has none."
+            "grouping that has few groups, and a variance of zero has none."
         )
 
 
@@ -105,8 +104,7 @@ def _test_parts(model: HasGroups, tests: Sequence[RandomTest]) -> Iterator[Part]
     if any(each.test.at_boundary for each in tests):
         yield Note(
             "A variance cannot be negative, so each p-value averages those on Df and on one fewer. "
-            "lmerTest's ranova "
-            "does not, and gives up to twice as much."
+            "lmerTest's ranova does not, and gives up to twice as much."
         )
 
 
@@ -139,8 +137,7 @@ def _readings(
             continue
         yield Reading(
             f"The data are compatible with the same {what} for every {title}. That does not show that they "
-            "are the "
-            "same, and the tests of the predictors are safer with the difference left in."
+            "are the same, and the tests of the predictors are safer with the difference left in."
         )
         if test.slope:
             yield with_terms_offer(f"Use one slope of {test.slope} for every {title}", model, test.remaining)

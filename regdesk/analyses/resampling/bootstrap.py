@@ -195,8 +195,7 @@ def _notes(boot: Bootstrapped, ends: Floats, reps: int, seed: int, interval: str
     if isinstance(model, HasGroups):
         yield Note(
             "Resamples of few groups vary too little, so the intervals are widened as t widens z. The "
-            "bootstrap's "
-            "standard errors and joint tests are not, and with under 30 groups are too hopeful."
+            "bootstrap's standard errors and joint tests are not, and with under 30 groups are too hopeful."
         )
     if model.link_scale:
         yield Note(scale_text(model))

@@ -61,9 +61,7 @@ class Bootstrapped:
 
     @cached_property
     def _unmeasured(self) -> Mask:
-        """Every resample that can estimate these holds the same one row or cluster, so none shows its
-        error.
-        """
+        """Every resample that estimates these holds the same row or cluster, so none shows its error."""
         lone = self.model.covariance.rests_on_one_unit(self.model.root_covariance.T)
         return np.append(lone, False)[: len(self.estimates)]
 
@@ -82,9 +80,7 @@ class Bootstrapped:
 
 
 def tail_levels(model: Model) -> Floats:
-    """The share of the resamples that an interval spans: one for all, or one for each estimable
-    coefficient.
-    """
+    """The share of resamples that an interval spans: one for all, or one per estimable coefficient."""
     if not isinstance(model, HasGroups):
         return np.array([model.spec.level])
     groups, df = model.groups_behind[:, model.estimable]
@@ -99,8 +95,8 @@ def _require_groups(model: HasGroups) -> None:
     if model.unit_count < _FEWEST_GROUPS:
         raise UserError(
             f"The bootstrap draws whole groups, and {model.coarsest.title} has only {model.unit_count}. With "
-            "under "
-            f"{_FEWEST_GROUPS} its intervals would be too narrow. Use the model's own confidence intervals."
+            f"under {_FEWEST_GROUPS} its intervals would be too narrow. Use the model's own confidence "
+            "intervals."
         )
 
 

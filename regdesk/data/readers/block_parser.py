@@ -78,10 +78,8 @@ class LongText:
         )
         # The outermost lines may be cut short.
         parts = above[block.start - reach > start :], grid, below[: -1 if block.stop + reach < stop else None]
-        rows, numbers = (
-            [row for part in parts for row in part.rows],
-            [n for part in parts for n in part.numbers],
-        )
+        rows = [row for part in parts for row in part.rows]
+        numbers = [n for part in parts for n in part.numbers]
         return Grid(rows, numbers, grid.noun)
 
 

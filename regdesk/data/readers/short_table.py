@@ -28,9 +28,7 @@ def read_grid(
     by_r: bool = False,
     plain: Callable[[Sequence[int]], Mapping[int, Floats]] = lambda numbers: {},
 ) -> list[Column]:
-    """`plain` gives any columns of `whole` that are already in hand as numbers, for rows with these
-    numbers.
-    """
+    """`plain` gives the columns of `whole` that are already read as numbers, for these row numbers."""
     show_top(whole, reading)
     area = area_of(reading.options.range)
     grid = whole.within(area)

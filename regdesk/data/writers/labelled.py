@@ -68,10 +68,8 @@ def write_sav(columns: Sequence[Column], file: BinaryIO) -> list[str]:
             data[name] = (column.values + SPSS_DAYS_BEFORE_1970) * 86400
             formats[name] = "DATE11" if _whole(column) else "DATETIME20"
         elif column.kind is Kind.DURATION:
-            data[name], formats[name] = (
-                column.seconds,
-                "TIME14.2" if (column.seconds % 1 > 0).any() else "TIME11",
-            )
+            data[name] = column.seconds
+            formats[name] = "TIME14.2" if (column.seconds % 1 > 0).any() else "TIME11"
         elif not column.is_text and _whole(column):
             formats[name] = "F8.0"
         if declared := [*({"lo": a, "hi": b} for a, b in column.missing_ranges), *column.missing_codes]:

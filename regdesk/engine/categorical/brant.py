@@ -1,6 +1,4 @@
-"""Brant's (1990) test of proportional odds: do separate logistic fits, one for each cut, share their
-slopes?
-"""
+"""Brant's (1990) test of proportional odds: do the logistic fits of each cut share their slopes?"""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,9 +14,7 @@ from regdesk.engine.categorical.separation import Separated
 @dataclass(frozen=True, eq=False)
 class CutSlopes:
     cuts: tuple[int, ...]
-    """Those with a fit of their own. At any other, the predictors separate the rows below from those
-    above.
-    """
+    """Those with a fit of their own. At any other, the predictors separate the rows below and above."""
     slopes: Floats
     """A row for each of `cuts`, in the fit's parameters."""
     covariance: Floats
@@ -32,9 +28,7 @@ class CutSlopes:
         return self.slopes @ self.reporting.T, np.sqrt(variances).reshape(self.slopes.shape)
 
     def test(self, places: Ints | None = None) -> tuple[float, int] | None:
-        """Chi-square and df for some of the coefficients, or all. None where the covariance is not
-        positive.
-        """
+        """Chi-square and df for some coefficients, or all. None where the covariance is not positive."""
         lines = np.eye(len(self.reporting))
         if places is not None:
             lines = np.linalg.qr(self.reporting[places].T).Q.T

@@ -32,9 +32,7 @@ class Likelihood(ABC):
     design: RowSource
     """It begins with an intercept."""
     basis: Fit
-    """Any least-squares fit on this design, with weights of the same sum. Its `kept` columns get
-    coefficients.
-    """
+    """Any least-squares fit on this design, with weights of the same sum. Only its `kept` are fitted."""
     codes: Ints
     """Each row's category, from 0. Every category occurs."""
     weights: Floats | None = None
@@ -93,9 +91,7 @@ class Likelihood(ABC):
         return {}
 
     def lines(self, rows: slice) -> Floats:
-        """The coordinates of one of `blocks`. Those of a small design are kept, so are not to be written
-        to.
-        """
+        """The coordinates of one of `blocks`. A small design's are cached, so do not write to them."""
         if rows.start in self._held:
             return self._held[rows.start]
         lines = self.coordinates(read_block(self.design, rows))

@@ -1,6 +1,4 @@
-"""Baseline-category logits, as R's `multinom`: log P(Y = k) / P(Y = 0) = x′βₖ. The parameters are β₁, β₂,
-…
-"""
+"""Baseline-category logits, as R's `multinom`: log P(Y = k) / P(Y = 0) = x′βₖ, in β₁, β₂, …"""
 
 import numpy as np
 

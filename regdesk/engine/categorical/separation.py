@@ -1,6 +1,4 @@
-"""Separation, put as the logistic model's question: each row gives several margins, and none may be
-negative.
-"""
+"""Separation, as for a logistic model: each row gives several margins, and none may be negative."""
 
 from dataclasses import dataclass
 

@@ -61,10 +61,8 @@ def _promising(problem: Problem, candidates: Floats, tries: int) -> Floats:
         return np.take_along_axis(points, np.argsort(squares, axis=1)[:, :tries, None], axis=1)
     squares = np.empty(candidates.shape[:2])
     for lines in designs.values():
-        points, linear = (
-            np.where(shape.linear, 0.0, candidates[lines[0]]),
-            np.flatnonzero(shape.linear).tolist(),
-        )
+        points = np.where(shape.linear, 0.0, candidates[lines[0]])
+        linear = np.flatnonzero(shape.linear).tolist()
         rest, basis = shape.evaluated(points, problem.variables[:, lines[0]], linear)
         axes = np.asarray(np.linalg.qr(np.nan_to_num(basis).swapaxes(1, 2)).Q, np.float64)
         for run in problem.batches(len(lines), len(points)):

@@ -144,9 +144,7 @@ class Chain:
             errors[: place + 1] = np.append(-slopes, 1) / sigma
 
     def _helper_evidence(self, places: Ints, present: Floats, candidates: Floats) -> Floats | float:
-        """The helpers' log likelihood for rows whose lines are `present`, but for `candidates` at
-        `places`.
-        """
+        """The helpers' log likelihood for the lines `present`, with `candidates` put at `places`."""
         if not len(self._helper_errors):
             return 0.0
         own, moves = self._helper_errors[:, places], candidates - present[places][:, None]

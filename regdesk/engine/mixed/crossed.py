@@ -49,9 +49,7 @@ class Crossed:
         self.starts = np.searchsorted(self.cell_groups, np.arange(first.count + 1))
 
     def matrix(self, values: Floats) -> Any:
-        """Groups by effects, from a value for each cell. It is dense only where that takes little more
-        room.
-        """
+        """Groups by effects, from a value for each cell. Sparse, unless that would save little room."""
         shape = self.first.count, self.size
         if len(values) < _DENSE_ENOUGH * shape[0] * shape[1]:
             from scipy.sparse import csr_array

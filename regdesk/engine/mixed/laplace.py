@@ -91,9 +91,7 @@ class Laplace:
         raise Unsettled
 
     def at(self, parameters: Floats) -> Slope:
-        """The determinant also changes as the mode moves the weights, which one more solution accounts
-        for.
-        """
+        """One more solution accounts for how the mode, by moving the weights, changes the determinant."""
         structure, mode, factors = self.structure, self.mode(parameters), self.structure.factors(parameters)
         changes = mode.solved.row_variances()
         if isinstance(family := self.rows.family, Binomial):

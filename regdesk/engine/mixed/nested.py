@@ -79,11 +79,9 @@ class Nested:
 
         for place in reversed(range(len(self.tiers))):
             width, lines = self.tiers[place].width, eliminated[place]
-            block, score, above = (
-                lines[:, :width],
-                lines[:, -len(products) :],
-                lines[:, width : -len(products)],
-            )
+            block = lines[:, :width]
+            score = lines[:, -len(products) :]
+            above = lines[:, width : -len(products)]
             if place < len(self.parents):
                 means = np.vstack([times(factors[place + 1] @ factors[place + 1].T, scores[0]), means])
                 means, covariance = (

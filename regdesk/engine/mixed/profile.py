@@ -24,9 +24,7 @@ _Constraint = Callable[[float], tuple[Floats, float]]
 
 @dataclass(frozen=True, eq=False)
 class Profiles:
-    """Of a deviance in each term's σΛ, and then other parameters. A `line` picks one effect out of a
-    term's.
-    """
+    """Of a deviance in each term's σΛ, then other parameters. A `line` picks one of a term's effects."""
 
     structure: Structure
     at: Callable[[Floats], Slope]

@@ -1,6 +1,4 @@
-"""The deviance of a logistic or Poisson model with one random intercept, by adaptive Gauss-Hermite
-quadrature.
-"""
+"""A logistic or Poisson deviance with one random intercept, by adaptive Gauss-Hermite quadrature."""
 
 import itertools
 import math
@@ -76,10 +74,8 @@ class _Block:
         longest = 2 / max(abs(spread), 1e-9)
         for _ in range(200):
             terms = self._rows.terms(fixed + self._on_rows(spread * modes))
-            slopes, bends = (
-                spread * self._totals(terms.score) - modes,
-                spread**2 * self._totals(terms.expected) + 1,
-            )
+            slopes = spread * self._totals(terms.score) - modes
+            bends = spread**2 * self._totals(terms.expected) + 1
             if np.abs(slopes / np.sqrt(bends)).max() < 1e-6:
                 break
             low, high = np.where(slopes > 0, modes, low), np.where(slopes < 0, modes, high)

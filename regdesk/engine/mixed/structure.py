@@ -45,8 +45,8 @@ class Structure:
         if self.dense_size > MOST_CROSSED:
             raise UserError(
                 f"The groupings are crossed, and all but the largest have {self.dense_size:,} levels and "
-                "slopes "
-                f"together. The limit is {MOST_CROSSED:,}. Use fewer groups, or let fewer slopes differ."
+                f"slopes together. The limit is {MOST_CROSSED:,}. Use fewer groups, or let fewer slopes "
+                "differ."
             )
         self._layout = Crossed(first, rest)
 

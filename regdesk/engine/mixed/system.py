@@ -112,9 +112,7 @@ def triangles(lines: Floats, groups: Ints, count: int, width: int) -> Floats:
 
 
 def whitened(rows: Floats, factor: Floats) -> tuple[Floats, float]:
-    """L⁻¹ times each group's `triangles`, where LL′ = I + RΛΛ′R′ is their covariance; and its log
-    determinant.
-    """
+    """L⁻¹ times each group's `triangles`, and log |LL′|, where LL′ = I + RΛΛ′R′ is their covariance."""
     width = len(factor)
     spread = np.einsum("ikg,kj->ijg", rows[:, :width], factor)
     covariance, rows, log_determinant = outer(spread, spread), rows.copy(), 0.0

@@ -128,9 +128,7 @@ class CategoryModel(HasSubmodels, HasProfiles, HasDiagnostics):
 
     @cached_property
     def lone_units(self) -> dict[int, Floats]:
-        """As least squares finds them, with the directions that each holds alone among the design's
-        columns.
-        """
+        """As least squares finds them, with the directions that each alone holds among the columns."""
         return LinearModel(self.kind, self.spec, self.table, self.frame, self.basis).lone_units
 
     def _unmeasured(self) -> Floats:
@@ -384,9 +382,7 @@ class MultinomialModel(CategoryModel):
         return outcome_of(table, frame, MOST_MULTINOMIAL_CATEGORIES, spec.event)
 
     def refit(self, spec: ModelSpec | None = None, within: Mask | None = None) -> Self:
-        """Rows that lack the reference are refused: coefficients of the same names would mean something
-        else.
-        """
+        """Rows that lack the reference are refused: the same names would then mean other coefficients."""
         fit = super().refit(spec, within)
         if fit.outcome_label == self.outcome_label and fit.spec.event == self.spec.event:
             self._require_among(fit.categories, self.categories[:1])

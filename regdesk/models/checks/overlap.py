@@ -91,10 +91,8 @@ def _no_plot(message: str) -> Callable[[], Plot]:
 
 
 def _plot(model: Model, terms: list[Term], inflations: Floats) -> Plot:
-    shown, labels = (
-        inflations[:_MOST_PLOTTED],
-        tuple(plain_name(term.label) for term in terms[:_MOST_PLOTTED]),
-    )
+    shown = inflations[:_MOST_PLOTTED]
+    labels = tuple(plain_name(term.label) for term in terms[:_MOST_PLOTTED])
     layers = (
         Rule(x=_NOTICEABLE, slope=math.inf),
         Rule(x=_SEVERE, slope=math.inf, colour=Ink.ALERT),

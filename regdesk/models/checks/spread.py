@@ -38,15 +38,11 @@ def spread_trend(
             _NAME, Verdict.FINE, "nothing to vary with", "There is nothing for the spread to vary with.", plot
         )
     test = glejser_test(sizes, fitted, code)
-    rises, (of_high, of_low) = (
-        test.statistic > 0,
-        (max(float(sizes[half].mean()), 1e-12) for half in (high, ~high)),
-    )
+    rises = test.statistic > 0
+    of_high, of_low = (max(float(sizes[half].mean()), 1e-12) for half in (high, ~high))
     ratio = max(of_high / of_low if rises else of_low / of_high, 1)
-    verdict, size = (
-        weigh(test.p_value, ratio >= _RATIO_THAT_MATTERS),
-        f"spread differs {number(ratio, 2)}-fold",
-    )
+    verdict = weigh(test.p_value, ratio >= _RATIO_THAT_MATTERS)
+    size = f"spread differs {number(ratio, 2)}-fold"
     if verdict is Verdict.FINE:
         return Check(_NAME, verdict, size, "The spread of the residuals shows no clear trend.", plot, [test])
     where = "high fitted values as at low" if rises else "low fitted values as at high"

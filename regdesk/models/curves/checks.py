@@ -54,10 +54,8 @@ def _shape(model: CurveModel) -> Check:
     gain, df = float(np.square(directions[:added] @ model.weighted_residuals).sum()), model.df - added
     share = gain / model.deviance
     test = HypothesisTest(share / max(1 - share, 1e-300) * df / added, added, df)
-    verdict, extent = (
-        weigh(test.p_value, share >= _SHARE_THAT_MATTERS),
-        f"pattern is {percent(share)} of the error",
-    )
+    verdict = weigh(test.p_value, share >= _SHARE_THAT_MATTERS)
+    extent = f"pattern is {percent(share)} of the error"
     if verdict is Verdict.FINE:
         return Check(name, verdict, extent, "The points show no clear pattern about the curve.", plot)
     finding = (
@@ -91,10 +89,8 @@ def _normality(model: CurveModel) -> Check:
     code = RCall(f'shapiro.test(resid({model_name(model)}, "pearson"))')
     made = [tested("shapiro.wilk", "Shapiro-Wilk test", code, heads.head("W", "*W*"), w, p_value)]
     made *= model.n in SHAPIRO_WILK_SIZES
-    verdict, size = (
-        weigh(p_value if made else float(w > _W_THAT_MATTERS), w <= _W_THAT_MATTERS),
-        f"W = {w:.3f}",
-    )
+    verdict = weigh(p_value if made else float(w > _W_THAT_MATTERS), w <= _W_THAT_MATTERS)
+    size = f"W = {w:.3f}"
     if verdict is Verdict.FINE:
         return Check(name, verdict, size, "The residuals are compatible with a normal curve.", plot, made)
     explanation = qualified(

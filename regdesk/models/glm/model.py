@@ -51,9 +51,7 @@ from regdesk.support.sharing import cached_property
 
 CHANCE_MODELS = {"logit": "logistic", "probit": "probit", "cloglog": "complementary log-log"}
 _MOST_QUICK_PROFILE_WORK = 5e7
-"""Rows × coefficients² × (1 + coefficients/100), at which profiling every coefficient takes about a
-second.
-"""
+"""Rows × coefficients² × (1 + coefficients/100), at which profiling them all takes about a second."""
 _MOST_BORROWED = 4
 _SCALE_NAMES = {"logit": "log odds"}
 _CLEAR_OVERDISPERSION = 1.5
@@ -333,9 +331,7 @@ class GlmModel(ProjectionModel, HasProfiles):
 
     @cached_property
     def null_deviance(self) -> float:
-        """With only the intercept, if the model has one, and any offset. θ is held, and nothing is
-        penalised.
-        """
+        """With only its intercept and offset, if it has them. θ is held, and nothing is penalised."""
         if not self.schema.intercept:
             return self._deviance_at(np.atleast_1d(self.design.offset()))
         if self.schema.formula.offsets:

@@ -118,10 +118,8 @@ def estimated_dispersion(model: GlmModel) -> Check:
     errors = np.array([half.var(ddof=1) / len(half) for half in halves]) / np.square(means)
     df = errors.sum() ** 2 / (np.square(errors) / [len(half) - 1 for half in halves]).sum()
     t = float(np.log(means[0] / means[1]) / np.sqrt(errors.sum()))
-    code, name = (
-        RCall(f"spread_test({model_name(model)})"),
-        "Test of the spread at high and low fitted values",
-    )
+    code = RCall(f"spread_test({model_name(model)})")
+    name = "Test of the spread at high and low fitted values"
     test = tested("spread", name, code, heads.head("t", "*t*"), t, t_p_value(t, df))
     ratio = float(means.max() / means.min())
     # Squared residuals are so skewed that the test is bolder than its p-value says.

@@ -56,16 +56,13 @@ def misfit(model: MixedModel) -> str:
         texts.insert(
             0,
             f"The {slope.text} clearly differs from one {slope.grouping.title} to another, and the model "
-            "does not "
-            "allow for that. So its p-value may be far too small, and its interval too narrow.",
+            "does not allow for that. So its p-value may be far too small, and its interval too narrow.",
         )
     return " ".join(filter(None, texts))
 
 
 def _curvature(model: MixedModel) -> Check:
-    """The fit without groups picks the likeliest predictors, and a mixed model with each one's power tests
-    it.
-    """
+    """The fit without groups picks the likeliest predictors. A mixed model tests each one's power."""
     name, powers, found = "Curvature", next_powers(model), []
     plot = partial(DIAGNOSTICS["residuals"].plot, model)
     gains = dict(zip(powers, power_gains(model.plain, powers), strict=True)) if powers else {}
@@ -93,10 +90,8 @@ def _curvature(model: MixedModel) -> Check:
     if not found:
         return Check(name, Verdict.UNKNOWN, "too few rows", "With a curve the model cannot be fitted.", plot)
     p_value, share, index, offer = min(found, key=lambda each: each[0])
-    verdict, plot = (
-        weigh(p_value * len(tried), share >= _SHARE_THAT_MATTERS),
-        partial(predictor_plot, model, index),
-    )
+    verdict = weigh(p_value * len(tried), share >= _SHARE_THAT_MATTERS)
+    plot = partial(predictor_plot, model, index)
     labels = {each: plain_name(model.schema.variables[each].label) for each in tried}
     size = f"a curve explains {percent(min(share, 1))}"
     if verdict is Verdict.FINE:

@@ -38,8 +38,7 @@ def glaring_dispersion(model: GeneralisedMixedModel) -> str:
         return ""
     return (
         f"Within their groups the counts vary {ratio:.1f} times as much as the model allows, so its p-values "
-        "may be "
-        "far too small and its intervals too narrow."
+        "may be far too small and its intervals too narrow."
     )
 
 

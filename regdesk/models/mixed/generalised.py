@@ -64,8 +64,8 @@ def _refuse_settled_groups(plain: GlmModel, side: RandomSide) -> None:
         if plain.family.edges(observed).all() and not grouping.varies_within(observed):
             raise UserError(
                 f"{plain.outcome_label} is the same in all the rows of each {grouping.title}, so the groups' "
-                "levels "
-                "would explain it entirely. Keep one row of each group, and fit a model without groups."
+                "levels would explain it entirely. Keep one row of each group, and fit a model without "
+                "groups."
             )
 
 

@@ -116,8 +116,7 @@ def unusual_groups(model: MixedModel) -> Check:
     named, rows = f"{grouping.title} {grouping.name_of(group)}", model.rows[grouping.codes == group]
     finding = (
         f"The {effect_name(effect.part, effect.place)} of {named} lies {number(distance, 2)} standard "
-        "deviations "
-        f"from the others', and makes up {percent(share)} of their variation."
+        f"deviations from the others', and makes up {percent(share)} of their variation."
     )
     advice = (
         "Check its rows for slips, and whether your conclusions hold without it. Do not drop a group only "
@@ -150,8 +149,7 @@ def normal_groups(model: MixedModel) -> Check:
         return Check(name, verdict, size, "The groups' effects are compatible with a normal curve.", plot)
     consequence = (
         "The coefficients' tests suffer little, but intervals for variances and for new groups may mislead. "
-        "A "
-        "predictor that tells the groups apart may be missing."
+        "A predictor that tells the groups apart may be missing."
     )
     return Check(
         name,
@@ -178,8 +176,7 @@ def bold_z_text(model: MixedModel) -> str:
     )
     return (
         f"What is said of {names} rests on as few as {groups[worst]:,.0f} groups, and z and likelihood-ratio "
-        "tests "
-        f"assume many. The p-values are too small and the intervals too narrow: {advice}."
+        f"tests assume many. The p-values are too small and the intervals too narrow: {advice}."
     )
 
 
@@ -191,8 +188,8 @@ def enough_groups(model: MixedModel) -> Check:
     if grouping.count < _FEWEST_GROUPS:
         texts.append(
             f"With {grouping.count} groups of {grouping.title}, how much they differ is hardly known, and "
-            "often comes "
-            "out as zero. If only these very groups matter, make the variable a predictor instead."
+            "often comes out as zero. If only these very groups matter, make the variable a predictor "
+            "instead."
         )
     if any(texts):
         return Check(name, Verdict.UNSURE, size, " ".join(filter(None, texts)), plot)

@@ -67,9 +67,8 @@ def fit_linear_mixed(kind: ModelKind, spec: ModelSpec, table: Table, frame: Fram
         titles = listed([*dict.fromkeys(columns.grouping.title for columns in side.columns)])
         raise UserError(
             f"Once each {titles} has its own coefficients, {plain.outcome_label} has no variation left. If "
-            "it was "
-            "measured once for each group and copied to its rows, keep one row of each group and fit a model "
-            "without groups. Otherwise let fewer slopes differ."
+            "it was measured once for each group and copied to its rows, keep one row of each group and fit "
+            "a model without groups. Otherwise let fewer slopes differ."
         ) from None
     fit = plain.fit.reweighted(best.triangle, best.coefficients)
     fit = replace(fit, residuals=fit.residuals - best.coefficients @ basis, rss=best.squares)
@@ -133,10 +132,8 @@ class LinearMixedModel(MixedModel):
 
     @cached_property
     def diagnostic_residuals(self) -> DiagnosticResiduals:
-        name, values = (
-            "Residual" if self.frame.weights is None else "Weighted residual",
-            self.plain.weighted(self.residuals),
-        )
+        name = "Residual" if self.frame.weights is None else "Weighted residual"
+        values = self.plain.weighted(self.residuals)
         # The groups' own effects take up part of each error, so the residuals spread less than σ.
         return self._against_typical(
             DiagnosticResiduals(name, values, float(values.std()), "Fitted value", self.fitted)
@@ -194,9 +191,7 @@ class LinearMixedModel(MixedModel):
         return least_squares(self.design.uncentred(), self.frame.observed, None, self.schema.intercept)
 
     def term_test(self, terms: Sequence[Term], ignored: Sequence[Term] = ()) -> HypothesisTest:
-        """The df of a test of several coefficients depend on how it is written. It is written as lmerTest
-        does.
-        """
+        """Written as lmerTest writes it, since the df of a joint test depend on how it is written."""
         tested, later = (
             places_of(self.fit, [k for term in each for k in term.columns]) for each in (terms, ignored)
         )

@@ -112,9 +112,7 @@ class MixedModel(FactoredModel, HasGroups):
     def _drawn_outcome(self, linear: Floats, random: np.random.Generator) -> Floats: ...
 
     def _against_typical(self, residuals: DiagnosticResiduals) -> DiagnosticResiduals:
-        """Groups' effects are drawn towards zero, so against fitted values even a right model's residuals
-        rise.
-        """
+        """Groups' effects are shrunken, so even a right model's residuals rise with its fitted values."""
         if not self.model_df:
             return residuals
         return replace(
@@ -196,10 +194,8 @@ class MixedModel(FactoredModel, HasGroups):
 
     def test_against(self, smaller: Self, scale_from: Self | None = None) -> HypothesisTest:
         larger, smaller = self.comparable([smaller]), smaller.comparable([self])
-        gain, count = (
-            max(smaller.deviance - larger.deviance, 0.0),
-            larger.parameter_count - smaller.parameter_count,
-        )
+        gain = max(smaller.deviance - larger.deviance, 0.0)
+        count = larger.parameter_count - smaller.parameter_count
         return HypothesisTest(gain if count else math.nan, count, gain=gain)
 
     def with_random(self, terms: Sequence[RandomTerm], spec: ModelSpec | None = None) -> Self:
@@ -222,13 +218,10 @@ class MixedModel(FactoredModel, HasGroups):
                     smaller = self._log_likelihood_with(remaining)
                 width = len(columns.names)
                 kept = width - len(widths[slope].columns) if slope else 0
-                count, gain = (
-                    math.comb(width + 1, 2) - math.comb(kept + 1, 2),
-                    2 * (self.log_likelihood - smaller),
-                )
+                count = math.comb(width + 1, 2) - math.comb(kept + 1, 2)
+                gain = 2 * (self.log_likelihood - smaller)
                 gain = gain if gain > 1e-8 else 0.0
-                # With several variances at once there is no simple mixture, and plain χ² errs on the safe
-                # side.
+                # Several variances at once have no simple mixture. Plain χ² errs on the safe side.
                 test = HypothesisTest(gain, count, gain=gain, at_boundary=width - kept == 1)
                 found.append(RandomTest(part, widths[slope].label if slope else "", remaining, smaller, test))
         return found

@@ -183,16 +183,14 @@ def differing_slopes(model: MixedModel) -> Check:
     size = f"standard error × {number(widening, 2)} if allowed"
     if verdict is Verdict.FINE:
         explanation = (
-            "No slope clearly differs between the groups, though with few groups or rows a difference can "
-            "be missed. "
-            "Interactions are not tried."
+            "No slope clearly differs between the groups, though with few groups or rows a difference can be "
+            "missed. Interactions are not tried."
         )
         return Check(_NAME, verdict, size, explanation, worst.plot)
     finding = (
         f"The {worst.text} differs from one {title} to another "
-        f"({''.join(apa_p(min(p_value * len(found), 1)))}), and the model "
-        f"does not allow for that. If it did, the standard error would be {number(widening, 2)} times as "
-        "large."
+        f"({''.join(apa_p(min(p_value * len(found), 1)))}), and the model does not allow for that. If it "
+        f"did, the standard error would be {number(widening, 2)} times as large."
     )
     consequence = "Its p-value is too small, and can show an effect that holds only for these very groups."
     return Check(

@@ -74,9 +74,7 @@ def summary_parts(model: PooledModel) -> Iterator[Part]:
 
 
 def _group_notes(model: PooledModel) -> Iterator[Note]:
-    """Imputing must not silence the warning that rows come in groups. Its remedies are for the plain
-    model.
-    """
+    """Imputing must not silence the warning of grouped rows. Its remedies are for the plain model."""
     fit, table = model.one_fit, model.table
     for name in model.imputations.fillings:
         table = table.with_column(fit.table[name])

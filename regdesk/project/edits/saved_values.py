@@ -30,9 +30,7 @@ _PREDICTION = "Prediction intervals"
 Columns = dict[str, tuple[Floats, str]]
 """By the ending of its name, each one's values and a remark for its label."""
 Predicted = dict[str, Floats]
-"""By category: lines for the value, its error and the two ends of each interval, with a column for each
-row.
-"""
+"""By category: lines for the value, its error and the ends of each interval, with a column per row."""
 
 
 @dataclass(frozen=True)

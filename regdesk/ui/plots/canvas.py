@@ -1,6 +1,4 @@
-"""The interactive plot. pyqtgraph supplies zooming and panning; it is laid out and painted like any
-figure.
-"""
+"""The interactive plot: painted like any figure, with pyqtgraph for zooming and panning."""
 
 from dataclasses import replace
 from typing import Any

@@ -57,10 +57,8 @@ class VariableForm(EditForm):
         self._columns = [self.table[name] for name in names]
         variable, name = self._columns[0], names[0]
         editor.convention = replace(editor.convention, clock=None, midnight=None)
-        self.name, self.label = (
-            line("Name", name),
-            line("Label", variable.label, "Its name in tables and figures"),
-        )
+        self.name = line("Name", name)
+        self.label = line("Label", variable.label, "Its name in tables and figures")
         self.given_unit = line(
             "Unit", variable.given_unit, replace(variable, given_unit="").unit or "Such as mg"
         )

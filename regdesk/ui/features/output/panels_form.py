@@ -75,11 +75,9 @@ class PanelsForm(Form):
         if not 2 <= len(self._order) <= len(PANEL_LETTERS):
             self.error.say(f"Tick from 2 to {len(PANEL_LETTERS)} plots.")
             return
-        bench, chosen, columns = (
-            self._bench,
-            [self._plots[place] for place in self._order],
-            self.columns.value(),
-        )
+        bench = self._bench
+        chosen = [self._plots[place] for place in self._order]
+        columns = self.columns.value()
         replaced = self._block.id if self._block else None
         self.accept()
         bench.session.edit(

@@ -48,11 +48,9 @@ from regdesk.ui.features.output.drawing import (
 from regdesk.ui.widgets.theme import monospace
 
 _MARGIN = MARGIN_INCHES * UNITS_PER_INCH
-_LEFT, _CENTRE, _RIGHT = (
-    Qt.AlignmentFlag.AlignLeft,
-    Qt.AlignmentFlag.AlignHCenter,
-    Qt.AlignmentFlag.AlignRight,
-)
+_LEFT = Qt.AlignmentFlag.AlignLeft
+_CENTRE = Qt.AlignmentFlag.AlignHCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight
 _PADDING = 6
 _WIDEST_TEXT_CELL = 260
 _MOST_KEPT_TOGETHER = 30

@@ -39,11 +39,9 @@ class ProfilerPane(QWidget):
         """The user's values, kept from model to model. `_chosen` holds those that this one can take."""
         self._chosen: dict[str, float] = {}
         self._y_range = (0.0, 1.0)
-        self.headline, self.intervals, self.warning = (
-            label(bold=True, scale=1.15, wrap=True),
-            label(),
-            label(),
-        )
+        self.headline = label(bold=True, scale=1.15, wrap=True)
+        self.intervals = label()
+        self.warning = label()
         for line in (self.intervals, self.warning):
             line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.headline.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
