@@ -1,6 +1,7 @@
 """Fit a model to a data file and print analyses of it, as the window would."""
 
 import argparse
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -109,9 +110,12 @@ def run(arguments: argparse.Namespace) -> None:
         document = read_document(arguments)
     spec = with_curve(_spec(arguments, document.table), arguments)
     formulas = [*arguments.against, arguments.formula]
+    as_read = document.table
     for number, formula in enumerate(formulas, start=0 if arguments.against else 1):
         named = replace(spec, formula=with_column_names(formula, document.table), name=f"M{number}")
         document = document.with_new_model(named, results=())
+    for column in set(as_read.columns).difference(document.table.columns):
+        print(f"Note: {column.name} names groups, so its text counts as labels after all.", file=sys.stderr)
     context = context_for(document)
     _check_references(context.fit(document.models[-1]))
     document = _with_analyses(document, context, analyses, arguments)

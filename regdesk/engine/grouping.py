@@ -1,7 +1,7 @@
 """How alike the residuals of one group are, and what that does to standard errors."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -94,6 +94,31 @@ def cells_p_value(groups: Likeness, cells: Likeness) -> float:
         return 1.0
     statistic = max(groups.within - cells.within, 0) / df / (cells.within / cells.within_df)
     return float(f_p_value(statistic, df, cells.within_df))
+
+
+def likeness_apart_from(
+    residuals: Floats, groups: Ints, occasions: Iterable[Ints], alike: Likeness, df: float
+) -> tuple[float, float]:
+    """The p-value that the groups have one level, and the correlation of two rows of a group.
+
+    Each occasion's mean is taken out first: a curve that the model misses swamps the groups' differences.
+    """
+    between_df, within_df = df - alike.within_df, alike.within_df
+    for codes in occasions:
+        residuals = residuals - (np.bincount(codes, residuals) / np.bincount(codes))[codes]
+        within_df -= int(codes.max())
+    sizes = np.bincount(groups)
+    between = float(np.square(np.bincount(groups, residuals)) @ (1 / sizes))
+    within = float(residuals @ residuals) - between
+    if min(between_df, within_df) < _FEWEST_DF or within <= 0:
+        return 1.0, 0.0
+    ratio = between / between_df / (within / within_df)
+    return float(f_p_value(ratio, between_df, within_df)), (ratio - 1) / (ratio - 1 + float(sizes.mean()))
+
+
+def lie_in_runs(groups: Ints) -> bool:
+    """Whether each group's rows follow one another, with few exceptions."""
+    return bool(np.count_nonzero(np.diff(groups)) < 1.1 * np.count_nonzero(np.bincount(groups)))
 
 
 def follows(codes: Floats, means: Floats) -> bool:

@@ -1,6 +1,6 @@
 """Changes to a formula's groups. A bar that a change leaves alone stays as it was written."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 from regdesk.formula.bars import Bar, grouping_names
@@ -68,6 +68,33 @@ def without_grouping(bars: Bars, groups: Node) -> Bars:
     return _with_each(bars, groups, lambda _: ())
 
 
+def cells_of(groups: Node, slope: Slope) -> Node:
+    """`B:V`: the rows of one group that share their values of some predictors."""
+    names = [*names_of(groups), *(name for node in slope for name in variable_names(node))]
+    return joined(":", [*map(Name, dict.fromkeys(names))])
+
+
+def outer_count(names: Sequence[str], groupings: Iterable[Sequence[str]]) -> int:
+    """How many of the first names make another grouping, as the B of `B:V` does."""
+    starts = (len(each) for each in groupings if set(each) == set(names[: len(each)]))
+    return min((count for count in starts if count < len(names)), default=0)
+
+
+def with_cells(bars: Bars, groups: Node, slope: Slope) -> Bars:
+    cells = cells_of(groups, slope)
+    is_there = any(set(names_of(each)) == set(names_of(cells)) for each in groupings_in(bars))
+    return bars if is_there else (*bars, Bar(Constant(1.0), cells))
+
+
+def without_cells(bars: Bars, slopes: Collection[Slope]) -> Bars:
+    """Those that `with_cells` adds for these slopes, in any grouping."""
+    for groups in groupings_in(bars):
+        for cells in {cells_of(groups, slope) for slope in slopes}:
+            if len(names_of(cells)) > len(names_of(groups)):
+                bars = without_grouping(bars, cells)
+    return bars
+
+
 def with_slopes(bars: Bars, groups: Node, slopes: Iterable[Slope]) -> Bars:
     """They join the grouping's first bar."""
     present = set(map(frozenset, slopes_of(bars, groups)))
@@ -92,14 +119,17 @@ def without_slope(bars: Bars, groups: Node, slope: Slope) -> Bars:
     return _with_each(bars, groups, lambda bar: with_slopes_changed((bar,), others))
 
 
-def with_nesting(bars: Bars, groups: Node, outer: Iterable[str]) -> Bars:
-    """Each label is another group under each value of `outer`, which then has no slope within a group."""
-    names = list(dict.fromkeys([*names_of(groups), *outer]))
+def with_nesting(bars: Bars, groups: Node, outer: Iterable[str], constant: Collection[Node]) -> Bars:
+    """Each label is another group under each value of `outer`, in which the `constant` have no slope."""
+    own, present = names_of(groups), groupings_in(bars)
+    names = list(dict.fromkeys([*own, *outer]))
 
     def still_varying(old: list[Slope]) -> list[Slope]:
-        return [each for each in old if not any(set(variable_names(node)) <= set(names) for node in each)]
+        return [each for each in old if not any(node in constant for node in each)]
 
     def nested(bar: Bar) -> Bars:
         return with_slopes_changed((replace(bar, groups=joined(":", [*map(Name, names)])),), still_varying)
 
+    for cells in (each for each in present if outer_count(names_of(each), [own])):
+        bars = without_grouping(bars, cells)
     return _with_each(bars, groups, nested)

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from regdesk.formula.bar_edits import with_grouping, with_slopes_changed
+from regdesk.formula.bar_edits import with_grouping, with_slopes_changed, without_cells
 from regdesk.formula.bars import Bar, bars_in
 from regdesk.formula.deparse import deparse
 from regdesk.formula.syntax import Call, Chain, Constant, Name, Node, call
@@ -133,11 +133,12 @@ class Draft:
         return replace(self, blocks=blocks).with_terms([*moving, *terms], place)
 
     def without(self, terms: Sequence[Term]) -> Draft:
-        """Interactions that hold a removed term go with it, and so do the groups' own slopes for it."""
+        """Interactions that hold a removed term go with it, and so do the groups' own effects of it."""
         gone = [set(term) for term in terms]
-        return self._with_each_list(
+        rest = self._with_each_list(
             lambda old: tuple(term for term in old if not any(part <= set(term) for part in gone))
         )
+        return replace(rest, bars=without_cells(rest.bars, set(self.terms) - set(rest.terms)))
 
     def _with_each_list(self, change: Callable[[Sequence[Term]], tuple[Term, ...]]) -> Draft:
         blocks, bars = tuple(map(change, self.blocks)), with_slopes_changed(self.bars, change)

@@ -9,6 +9,7 @@ from regdesk.data.column import Column
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.mixed.system import parents_of
+from regdesk.formula.bar_edits import outer_count
 from regdesk.formula.design import Design
 from regdesk.formula.frame import refuse_case_conflicts
 from regdesk.formula.schema import code_terms
@@ -26,6 +27,8 @@ class Grouping:
     codes: Ints
     """For each of `rows`, from 0, in the order of the columns' values."""
     count: int
+    outer_count: int = 0
+    """How many of the first columns make another of the model's groupings."""
 
     @staticmethod
     def of(table: Table, names: Sequence[str], rows: Ints, copies: Ints | None = None) -> "Grouping":
@@ -42,10 +45,22 @@ class Grouping:
             refuse_case_conflicts(table, Name(column.name), tuple(column.levels[code] for code in present))
         return Grouping(columns, rows, codes, count)
 
+    @staticmethod
+    def each_of(
+        table: Table, named: Sequence[Sequence[str]], rows: Ints, copies: Ints | None = None
+    ) -> "list[Grouping]":
+        """The groupings of one model."""
+        return [
+            replace(Grouping.of(table, names, rows, copies), outer_count=outer_count(names, named))
+            for names in named
+        ]
+
     @property
     def title(self) -> str:
-        """'cask within batch'."""
-        return " within ".join(column.name for column in self.columns)
+        """'cask within batch', for `cask:batch`, and for `batch:cask` beside `batch`."""
+        names = [column.name for column in self.columns]
+        inner = [" and ".join(names[self.outer_count :])] if self.outer_count else []
+        return " within ".join([*inner, *names[: self.outer_count or None]])
 
     @cached_property
     def sizes(self) -> Ints:

@@ -113,6 +113,11 @@ def _error_notes(model: Model) -> Iterator[tuple[Topic, Note]]:
             yield Topic.ERRORS, Note(text)
         if count <= model.model_df:
             text = f"A test of {count:,} or more coefficients at once, as the overall F, is undefined."
+            if any(len(term.variables) > 1 for term in model.schema.terms):
+                text += (
+                    " A type II test counts a term's coefficients together with those of its interactions, "
+                    "and a type III test only its own."
+                )
             yield Topic.UNTESTABLE, Note(text)
     elif model.is_robust:
         yield Topic.ERRORS, Note(f"Standard errors are robust to unequal variance ({spec.se}).")

@@ -3,11 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from regdesk.formula.bar_edits import groupings_in, names_of, with_nesting
 from regdesk.formula.bars import bars_in, with_random_terms
 from regdesk.formula.deparse import deparse
-from regdesk.formula.group_layout import Reuse, reused_labels
-from regdesk.formula.grouping import Grouping
+from regdesk.formula.group_layout import Reuse, groupings_of, reused_labels
 from regdesk.models.model import Model
 from regdesk.results.result import ChangeModel, Note, Offer
 from regdesk.support.phrases import listed
@@ -26,6 +24,10 @@ def reuse_finding(reuses: Sequence[Reuse]) -> str:
     return f"The same labels of {name} are found with more than one {listed(outers)}."
 
 
+def reuse_question(reuses: Sequence[Reuse]) -> str:
+    return f"{reuse_finding(reuses)} What does one label stand for?"
+
+
 def nested_answer(reuse: Reuse) -> str:
     return "Another {} in each {}".format(*reuse.pair)
 
@@ -39,17 +41,18 @@ def reuse_advice(model: Model) -> Iterator[Note | Offer]:
     if not model.schema.formula.random:
         return
     bars = tuple(bars_in(model.schema.formula.tree.operands[1]))
-    groupings = {each: Grouping.of(model.table, names_of(each), model.rows) for each in groupings_in(bars)}
+    groupings = groupings_of(model.table, model.design, bars)
     if not (reuses := asked_first(reused_labels(model.table, model.design, groupings, spec.crossed))):
         return
-    nested = [with_nesting(bars, each.groups, each.outer) for each in reuses]
-    name, outer = reuses[0].pair
+    nested = [each.nested(bars) for each in reuses]
+    name = reuses[0].pair[0]
+    outer = " or ".join(each.pair[1] for each in reuses if each.pair[0] == name)
     meant = next((deparse(bar.node) for bar in reversed(nested[0]) if bar not in bars), "")
     doubt = (
         f"{reuse_finding(reuses)} The model takes one label for one and the same {name}. If the labels start "
         f"again in each {outer}, these tests are wrong"
     )
-    formula = f", and the formula needs {meant}" * bool(meant)
+    formula = f", and the formula needs {meant}" * bool(meant and len(reuses) == 1)
     yield Note(f"{doubt}{formula}.", quotes_code=True, warns=True, published=f"{doubt}.")
     for reuse, changed in zip(reuses, nested, strict=True):
         formula = with_random_terms(spec.formula, [deparse(bar.node) for bar in changed])

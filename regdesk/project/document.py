@@ -14,6 +14,7 @@ from regdesk.data.readers import Imported
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.reshaping.recipes import Recipe
 from regdesk.data.table import Table
+from regdesk.formula.group_labels import with_group_labels
 from regdesk.formula.shared_rows import sharing_rows
 from regdesk.formula.spec import ModelSpec
 from regdesk.formula.syntax import variable_names
@@ -184,7 +185,7 @@ class Document:
         """The model gets an id of its own and becomes the last in `models`. A copy of a step is no step."""
         spec = replace(spec, hierarchy=0, id=max((model.id for model in self.models), default=0) + 1)
         self._check_name(spec)
-        document = replace(self, models=(*self.models, spec))
+        document = self._with_models((*self.models, spec))
         for analysis in results:
             document = document.with_new_block(analysis, {"model": spec.id})
             if analysis == "confint" and "summary" in results:
@@ -196,7 +197,14 @@ class Document:
         self._check_name(spec)
         old = self.model(spec.id)
         models = tuple(spec.as_edit_of(model) if model.id == spec.id else model for model in self.models)
-        return replace(self._unlabelled(spec) if old and old.outcome != spec.outcome else self, models=models)
+        return (self._unlabelled(spec) if old and old.outcome != spec.outcome else self)._with_models(models)
+
+    def _with_models(self, models: tuple[ModelSpec, ...]) -> Document:
+        return replace(self, table=self.table_for(models), models=models)
+
+    def table_for(self, models: Sequence[ModelSpec]) -> Table:
+        """As it would be with these models."""
+        return with_group_labels(self.table, models, (each.expression for each in self.filters))
 
     def _unlabelled(self, spec: ModelSpec) -> Document:
         predictors = set(spec.columns).difference(variable_names(spec.outcome))

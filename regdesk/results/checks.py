@@ -92,6 +92,8 @@ class Check:
     tests: Sequence[Tested] = ()
     offers: Sequence[Offer] = ()
     """Next steps, best first."""
+    comes_first: bool = False
+    """Its fault can set off the other checks, so it is the one to mend first."""
 
     @property
     def is_concern(self) -> bool:

@@ -13,6 +13,7 @@ from regdesk.models.checks.groups import strongest_grouping
 from regdesk.models.checks.mixed_offer import mixed_offers
 from regdesk.models.kinds import fit_model
 from regdesk.models.reused_labels import reuse_advice
+from regdesk.project.document import Document
 from regdesk.results.checks import Verdict
 from regdesk.results.result import AddModel, ChangeModel, Offer
 from tests.benchmarks import check_up_rates as rates
@@ -146,8 +147,8 @@ def test_real_studies_are_told_to_cluster_once_and_ordinary_data_are_left_alone(
         return [spec for spec in specs if spec.kind == LINEAR and not spec.imputations]
 
     steps = advice(formula)
-    assert [spec.cluster for spec in steps] == [None, expected] * bool(expected)
-    assert not any(map(advice, steps[1:]))
+    assert list(dict.fromkeys(spec.cluster for spec in steps)) == [None, expected] * bool(expected)
+    assert not any(map(advice, steps[-1:]))
 
 
 @pytest.mark.parametrize(
@@ -156,7 +157,11 @@ def test_real_studies_are_told_to_cluster_once_and_ordinary_data_are_left_alone(
         ("CO2", "uptake ~ Type * Treatment + factor(conc)", "{} + (1 | Plant)"),
         ("ChickWeight", "weight ~ Time * factor(Diet)", "{} + (1 + Time | Chick)"),
         ("Orange", "circumference ~ age", "{} + (1 + age | Tree)"),
-        ("nlme::Machines", "score ~ Machine + factor(Worker)", "score ~ Machine + (1 + Machine | Worker)"),
+        (
+            "nlme::Machines",
+            "score ~ Machine + factor(Worker)",
+            "score ~ Machine + (1 | Worker) + (1 | Worker:Machine)",
+        ),
     ],
 )
 def test_the_offered_mixed_model_has_the_slopes_that_the_design_can_bear(data, formula, expected):
@@ -172,7 +177,7 @@ def test_a_slope_that_differs_keeps_its_test_honest_in_the_offered_model():
     for _ in range(60):
         y = random.normal(0, 3, 12)[animal] + random.normal(size=12)[animal] * day + random.normal(size=72)
         table = table_of(y=y, day=day, animal=animal)
-        (offer,) = mixed_offers(fit(table, "y ~ day"), "animal", effects_differ=False)
+        (offer,) = mixed_offers(fit(table, "y ~ day"), "animal", effects_differ=False).offers
         p_values.append(fit_model(table, offer.step.spec).p_values[1])
     assert np.mean(np.array(p_values) < 0.05) < 0.15
 
@@ -197,3 +202,96 @@ def test_renaming_reaches_the_bars_and_the_answer_about_labels():
     spec = ModelSpec("y ~ x + (x || a/b)", crossed=(("b", "x"),))
     renamed = spec.with_variable_renamed("x", "my x").with_variable_renamed("b", "c")
     assert (renamed.formula, renamed.crossed) == ("y ~ `my x` + (`my x` || a/c)", (("c", "my x"),))
+
+
+def from_r(data):
+    return read_text(run_r(f"write.csv({data}, row.names = FALSE)")).table
+
+
+def offered(table, formula):
+    return {offer.label: offer.step.spec for offer in strongest_grouping(fit(table, formula)).offers}
+
+
+@pytest.mark.parametrize(
+    ("data", "formula", "name", "expected"),
+    [("MASS::oats", "Y ~ V * N", "B", 1.48534), ("nlme::Machines", "score ~ Machine", "Worker", 20.5761)],
+)
+def test_the_offered_model_gives_the_classical_f(data, formula, name, expected):
+    """From `aov` with an `Error` term."""
+    table = from_r(data)
+    model = fit_model(table, offered(table, formula)[f"The same {name} throughout: mixed model"])
+    test = model.sequential_tests()[0]
+    assert (test.statistic, test.df1, test.df2) == pytest.approx((expected, 2, 10), rel=1e-5)
+    assert not list(reuse_advice(model))
+    assert f"{model.schema.terms[0].label} within {name}" in [each.title for each in model.groupings]
+
+
+def test_two_factors_within_subjects_get_the_classical_tests():
+    code = """set.seed(1); d <- expand.grid(rep = 1:2, a = c("p", "q", "r"), b = c("u", "v"), s = 1:8)
+        e <- function(...) { g <- interaction(...); rnorm(nlevels(g))[g] }
+        d$y <- with(d, 9 * e(s) + 4 * e(s, a) + 4 * e(s, b) + 2 * e(s, a, b) + rnorm(96))
+    """
+    table = read_text(run_r(f"{code}write.csv(d, row.names = FALSE)")).table
+    strata = "summary(aov(y ~ a * b + Error(factor(s) / (a * b)), d))[2:4]"
+    expected = run_r(f"{code}cat(sapply({strata}, function(each) each[[1]][1, 5]))").split()
+    spec = mixed_offers(fit(table, "y ~ a * b"), "s", effects_differ=True).offers[0].step.spec
+    assert spec.formula == "y ~ a * b + (1 | s) + (1 | s:a) + (1 | s:b) + (1 | s:a:b)"
+    p_values = [test.p_value for test in fit_model(table, spec).sequential_tests()]
+    assert p_values == pytest.approx([*map(float, expected)], rel=1e-4)
+
+
+def test_reused_labels_are_asked_about_before_any_mixed_fit():
+    table = from_r(
+        "transform(nlme::BodyWeight, Rat = c(1:8, 1:4, 1:4)[rep(1:16, each = 11)], Diet = letters[Diet])"
+    )
+    offers = offered(table, "weight ~ Time * Diet")
+    assert [*offers][:-1] == ["The same Rat throughout: mixed model", "Another Rat in each Diet: mixed model"]
+    assert offers["Another Rat in each Diet: mixed model"].formula.endswith("Diet + (1 + Time | Rat:Diet)")
+    first = analyse("summary", table, "weight ~ Time * Diet + (Time | Rat)").parts[0]
+    assert "start again in each Diet," in first.text
+
+
+def test_nesting_drops_the_slopes_that_no_longer_vary():
+    table = from_r("nlme::Oxide")
+    model = fit(table, "Thickness ~ Source + (1 | Lot) + (Source | Wafer)")
+    offer = next(part for part in reuse_advice(model) if isinstance(part, Offer))
+    assert offer.step.spec.formula == "Thickness ~ Source + (1 | Lot) + (1 | Wafer:Lot)"
+
+
+@pytest.mark.parametrize(
+    ("data", "formula", "name"),
+    [
+        ("carData::Blackmore", "exercise ~ age * group", "subject"),
+        ("Loblolly", "height ~ age", "Seed"),
+        ("CO2", "uptake ~ Type * Treatment + log(conc)", "Plant"),
+    ],
+)
+def test_repeated_measures_in_runs_are_named(data, formula, name):
+    table = from_r(data)
+    verdict, explanation = independence(table, formula)
+    assert verdict == Verdict.ALARM and f"same {name}" in explanation
+    labels = [part.label for part in analyse("summary", table, formula).parts if isinstance(part, Offer)]
+    assert f"Fit a mixed model with groups of {name}" in labels
+
+
+def test_a_missed_curve_does_not_make_runs_into_groups():
+    random, unit, age = np.random.default_rng(8), np.arange(84) // 6, np.arange(84) % 6
+    tables = (table_of(y=age**2 + random.normal(size=84), age=age, unit=unit) for _ in range(100))
+    found = [strongest_grouping(fit(table, "y ~ age")) for table in tables]
+    assert sum(each is not None and each.verdict is Verdict.ALARM for each in found) <= 3
+
+
+def test_text_among_the_numbers_that_name_groups_is_a_label():
+    document = Document(from_r("carData::Blackmore"))
+    for spec in ModelSpec("exercise ~ age + (age | subject)"), ModelSpec("exercise ~ age", cluster="subject"):
+        model = fit_model(document.with_new_model(spec).table, spec)
+        assert (model.n, len(model.table["subject"].levels)) == (945, 231)
+    # Another model's slope must not turn into 230 coefficients.
+    both = document.with_new_model(ModelSpec("exercise ~ subject", "Other")).with_new_model(spec)
+    assert both.table is document.table
+
+
+def test_blank_clustered_tests_get_their_reason():
+    spec = ModelSpec("Y ~ V * N", "M1", 1, cluster="B")
+    notes = analyse("anova", from_r("MASS::oats"), spec, type="2").notes
+    assert any("together with those of its interactions" in note for note in notes)

@@ -29,11 +29,11 @@ from regdesk.results.result import (
 def compute(table: Table, model: Model, term: str | None = None) -> Result:
     summary, on_term = with_regression_table(model, list(model.kind.summary(model)), term)
     parts = [
+        *reuse_advice(model),
         RCall(fit_code(model)),
         *summary,
         *(each.offer for each in redundancies(model)),
         *formula_advice(model),
-        *reuse_advice(model),
         *kind_advice(model),
         *(grouping_advice(model) if isinstance(model, ProjectionModel) else ()),
         *model_notes(model),

@@ -44,6 +44,11 @@ def with_kind(column: Column, kind: Kind, convention: Convention) -> Column:
     return past_midnight(column, convention) if kind is Kind.DURATION else column
 
 
+def as_labels(column: Column) -> Column:
+    """For naming groups: text among its numbers is then a label like any other."""
+    return _as_text(replace(column, automatic_kind=False), Kind.CATEGORICAL) if column.stray_text else column
+
+
 def as_groups(column: Column) -> Column:
     """Numbers or scores as ordered groups. Text among them has no place in the order, and stays missing."""
     if column.is_text:

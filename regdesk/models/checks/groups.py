@@ -8,13 +8,22 @@ from functools import cache, partial
 import numpy as np
 
 from regdesk.data.column import Column, Kind
+from regdesk.data.edits.kinds import as_labels
 from regdesk.engine.arrays import Floats, Ints
-from regdesk.engine.grouping import Likeness, cells_p_value, follows, likeness, may_matter
+from regdesk.engine.grouping import (
+    Likeness,
+    cells_p_value,
+    follows,
+    lie_in_runs,
+    likeness,
+    likeness_apart_from,
+    may_matter,
+)
 from regdesk.formula.deparse import deparse
 from regdesk.formula.parser import parse
 from regdesk.formula.spec import LINEAR
 from regdesk.formula.syntax import Name, call, joined, variable_names
-from regdesk.models.checks.mixed_offer import mixed_offers
+from regdesk.models.checks.mixed_offer import MixedOffers, mixed_offers
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.model import HasDiagnostics
 from regdesk.models.projection import ProjectionModel
@@ -27,7 +36,7 @@ from regdesk.support.sharing import cached_property
 
 _ALARM_LEVEL, _HINT_BY_DESIGN = 0.005, 0.1
 _GROWTH_THAT_MATTERS, _SHRINKAGE_THAT_MATTERS = 1.2, 0.75
-_PAIRS_ALLOWANCE = 0.05
+_PAIRS_ALLOWANCE, _LIKENESS_THAT_MATTERS, _MOST_OCCASIONS = 0.05, 0.15, 30
 _FEWEST_GROUPS, _FEWEST_WHEN_NESTED, _FEWEST_TO_CLUSTER = 5, 4, 10
 _MOST_VALUES_UNSCREENED, _MOST_CANDIDATES_UNSCREENED = 200_000, 50
 _MOST_NAMED_ON_AXIS, _MOST_AS_PREDICTOR = 30, 200
@@ -44,7 +53,8 @@ class Grouping:
     verdict: Verdict
     coefficient: str
     factor: float
-    """What the standard error of `coefficient`, the one most affected, would be multiplied by."""
+    """What the standard error of `coefficient`, the one most affected, would be multiplied by. NaN where
+    the groups are plain to see, and this model gives no fair measure of it."""
     effects_differ: bool
     """Between the groups. Giving each group its own level would not allow for that."""
 
@@ -54,6 +64,8 @@ class Grouping:
 
     @property
     def size(self) -> str:
+        if math.isnan(self.factor):
+            return f"rows come in groups of {self.column.name}"
         return f"groups of {self.column.name}: standard error × {number(self.factor, 2)}"
 
     @property
@@ -64,9 +76,11 @@ class Grouping:
             if name in self.model.schema.predictor_columns
             else f"Rows with the same {name} resemble each other"
         )
+        text = f"{likeness} ({self.count:,} groups), and the model takes all rows as independent."
+        if math.isnan(self.factor):
+            return text
         return (
-            f"{likeness} ({self.count:,} groups), and the model takes all rows as independent. Allowing for "
-            f"that, the standard error of {plain_name(self.coefficient)} would be about "
+            f"{text} Allowing for that, the standard error of {plain_name(self.coefficient)} would be about "
             f"{number(self.factor, 2)} times as large."
         )
 
@@ -74,15 +88,20 @@ class Grouping:
     def consequence(self) -> str:
         effect = (
             "P-values are too small and intervals too narrow."
-            if self.factor > 1
+            if self.factor > 1 or math.isnan(self.factor)
             else "Tests miss differences that are there."
         )
-        label = self.offers[0].label
-        return f"{effect} {label} to put that right."
+        if self._mixed.question:
+            return f"{effect} A mixed model puts that right. {self._mixed.question}"
+        return f"{effect} {self.offers[0].label} to put that right."
+
+    @cached_property
+    def _mixed(self) -> MixedOffers:
+        return mixed_offers(self.model, self.column.name, self.effects_differ)
 
     @cached_property
     def offers(self) -> list[Offer]:
-        return [*mixed_offers(self.model, self.column.name, self.effects_differ), *self._without_mixing()]
+        return [*self._mixed.offers, *self._without_mixing()]
 
     def _without_mixing(self) -> list[Offer]:
         spec, name = self.model.spec, self.column.name
@@ -138,9 +157,8 @@ def grouped_rows(model: HasDiagnostics, working_fits: Callable[[], Sequence[Proj
     name = "Grouped rows"
     if found := _strongest_of(working_fits()):
         explanation = qualified(found.verdict, found.finding, found.consequence)
-        return Check(
-            name, found.verdict, found.size, explanation, partial(found.plot, model), (), found.offers
-        )
+        plot = partial(found.plot, model)
+        return Check(name, found.verdict, found.size, explanation, plot, (), found.offers, comes_first=True)
     plot = partial(DIAGNOSTICS["residuals"].plot, model)
     if cluster := model.spec.cluster:
         explanation = f"The errors allow for rows with the same {cluster} being alike."
@@ -177,7 +195,7 @@ def strongest_grouping(model: ProjectionModel) -> Grouping | None:
 def _rank(found: Grouping) -> tuple[bool, int, bool, float]:
     alike, matters = found.likeness, found.verdict is not Verdict.SLIGHT
     first = alike.holds_a_predictor and found.verdict is Verdict.ALARM
-    return first, gravity(found.verdict), matters and found.factor > 1, -alike.within / alike.within_df
+    return first, gravity(found.verdict), matters and not found.factor <= 1, -alike.within / alike.within_df
 
 
 def _judged(
@@ -195,8 +213,14 @@ def _judged(
     alike = measure(groups, codes) if len(places) else None
     if alike and column.name in model.schema.predictor_columns:
         alike = replace(alike, holds_a_predictor=False)
-    if alike is None or not (alike.holds_a_predictor or _could_be_units(model, column, groups, codes)):
+    if alike is None:
         return None
+    if not (alike.holds_a_predictor or _could_be_units(model, column, groups, codes)):
+        # Labels can follow the outcome by chance. Many series of the same occasions are units all the same.
+        is_series = (
+            groups.max() + 1 >= _FEWEST_TO_CLUSTER and lie_in_runs(groups) and [*_occasions(model, groups)]
+        )
+        return _in_runs(model, column, groups, alike, tried) if is_series else None
     is_normal = model.spec.kind == LINEAR
     if not is_normal:
         # One rare event can make an F test of its group certain.
@@ -227,7 +251,11 @@ def _judged(
         if p_values and min(p_values) < p_value:
             p_value, size = min(p_values), clustered.max()
     by_effects = weigh(p_value * tried, size >= _GROWTH_THAT_MATTERS, _ALARM_LEVEL)
-    if (verdict := max(by_level, by_effects, key=gravity)) is Verdict.FINE:
+    verdict = max(by_level, by_effects, key=gravity)
+    in_runs = None if verdict is Verdict.ALARM else _in_runs(model, column, groups, alike, tried)
+    if in_runs and gravity(in_runs.verdict) > gravity(verdict):
+        return in_runs
+    if verdict is Verdict.FINE:
         return None
     differ = by_effects is not Verdict.FINE
     # With few groups the clustered errors are themselves too uncertain to quote.
@@ -239,6 +267,32 @@ def _judged(
         worst = int(np.where(factors > 0, factors, np.inf).argmin())
     name = model.names[model.estimable[places[worst]]]
     return Grouping(model, column, groups, alike, verdict, name, float(factors[worst]), differ)
+
+
+def _in_runs(
+    model: ProjectionModel, column: Column, groups: Ints, alike: Likeness, tried: int
+) -> Grouping | None:
+    """Rows that are recorded together and agree are repeated measures, whatever that does to the errors."""
+    if model.spec.kind != LINEAR or model.clusters is not None or not lie_in_runs(groups):
+        return None
+    p_value, share = likeness_apart_from(
+        model.weighted_residuals, groups, _occasions(model, groups), alike, model.df
+    )
+    verdict = weigh(p_value * tried, share >= _LIKENESS_THAT_MATTERS, _ALARM_LEVEL)
+    if verdict in (Verdict.FINE, Verdict.SLIGHT):
+        return None
+    return Grouping(model, column, groups, alike, verdict, "", math.nan, effects_differ=False)
+
+
+def _occasions(model: ProjectionModel, groups: Ints) -> Iterator[Ints]:
+    """Each numeric predictor whose few values the groups go through, as ages or doses, numbered from 0."""
+    for index in model.schema.predictors:
+        variable = model.schema.variables[index]
+        if not variable.levels and variable.width == 1:
+            values, codes = np.unique(model.design.variable(index), return_inverse=True)
+            cells = len(np.unique(groups * len(values) + codes)) if len(values) <= _MOST_OCCASIONS else 0
+            if cells > len(values) * (groups.max() + 1) / 2 and len(values) > 2:
+                yield codes
 
 
 def _examined(model: ProjectionModel, name: str) -> Ints:
@@ -303,7 +357,7 @@ def _candidates(model: ProjectionModel) -> Iterator[tuple[Column, Ints, Floats |
         and table[names[0]].kind is not Kind.ORDINAL
     }
     rows = model.rows if table.frequencies is None else np.unique(model.rows)
-    for column in table.columns_where(_may_hold_groups, tuple(rows[:50].tolist())):
+    for column in map(as_labels, table.columns_where(_may_hold_groups, tuple(rows[:50].tolist()))):
         if column.name in units:
             coded = _coded(column, model.rows)
             if coded and not _within_clusters(model, coded[0]):

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from regdesk.engine.arrays import Floats
+from regdesk.engine.grouping import lie_in_runs
 from regdesk.engine.shape import skewness_and_kurtosis
 from regdesk.models.checks import steps
 from regdesk.models.checks.groups import strongest_grouping
@@ -128,14 +129,25 @@ def normality(tests: ResidualTests) -> Check:
 def independence(tests: ResidualTests) -> Check:
     """Groups come first: where they lie in runs of rows, they are also why neighbours are alike."""
     neighbours, found = _neighbours(tests), strongest_grouping(tests.model)
-    if found is None or (found.verdict is not Verdict.ALARM and neighbours.verdict is Verdict.ALARM):
-        return neighbours if found is None else replace(neighbours, offers=found.offers)
+    if found is None:
+        return neighbours
+    if found.verdict is not Verdict.ALARM and neighbours.verdict is Verdict.ALARM:
+        if not lie_in_runs(found.groups):
+            return replace(neighbours, offers=found.offers)
+        found = replace(found, verdict=Verdict.ALARM, factor=math.nan)
     if found.verdict is Verdict.SLIGHT and neighbours.verdict is not Verdict.FINE:
         return neighbours
     explanation = qualified(found.verdict, found.finding, found.consequence)
     plot = partial(found.plot, tests.model)
     return Check(
-        neighbours.name, found.verdict, found.size, explanation, plot, neighbours.tests, found.offers
+        neighbours.name,
+        found.verdict,
+        found.size,
+        explanation,
+        plot,
+        neighbours.tests,
+        found.offers,
+        comes_first=True,
     )
 
 
@@ -172,7 +184,7 @@ def _neighbours(tests: ResidualTests) -> Check:
     else:
         consequence = (
             f"Standard errors are likely too {'small' if correlation > 0 else 'large'}. If rows come in "
-            "groups, cluster the errors by the group; if they follow time, a trend or season may be missing."
+            "groups, name the group in the model; if they follow time, a trend or season may be missing."
         )
         explanation = qualified(verdict, finding, consequence)
     return Check(name, verdict, size, explanation, plot, [test])

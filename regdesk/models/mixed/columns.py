@@ -36,9 +36,8 @@ class RandomSide:
         self._spec, self._design, self._has_residual = spec, design, has_residual
         terms = list(design.schema.formula.random)
         by_names = {frozenset(term.names): term.names for term in reversed(terms)}
-        groupings = {
-            key: Grouping.of(table, names, design.rows, design.copies) for key, names in by_names.items()
-        }
+        found = Grouping.each_of(table, list(by_names.values()), design.rows, design.copies)
+        groupings = dict(zip(by_names, found, strict=True))
         counts = [groupings[frozenset(term.names)].count for term in terms]
         if counts != sorted(counts, reverse=True):
             terms = [terms[place] for place in np.argsort(counts, kind="stable")[::-1]]

@@ -251,7 +251,8 @@ class ModelBuilder(Form):
             show(None)
             return
         # Where the model cannot be read, the fit says why.
-        spec, table, settled = replace(self._spec(), imputations=0), self._session.table, self.guide.settled
+        spec, settled = replace(self._spec(), imputations=0), self.guide.settled
+        table = self._table_for(spec)
         counts = self.options.frequencies.currentData()
         self.preview.setEnabled(False)
         self._session.tasks.start(
@@ -264,9 +265,14 @@ class ModelBuilder(Form):
             patience=0.03,
         )
 
+    def _table_for(self, spec: ModelSpec) -> Table:
+        document = self._session.document
+        return document.table_for([spec, *(each for each in document.models if each != self._original)])
+
     def _preview(self) -> None:
         try:
-            table, spec = self._session.table.counted_by(self.options.frequencies.currentData()), self._spec()
+            spec = self._spec()
+            table = self._table_for(spec).counted_by(self.options.frequencies.currentData())
         except UserError as error:
             self._session.tasks.drop(self)
             self._show_error(error)

@@ -3,23 +3,24 @@ groups.
 """
 
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QListWidgetItem
 
 from regdesk.data.table import Table
-from regdesk.formula.bar_edits import groupings_in, names_of, slopes_of, with_slopes, without_slope
-from regdesk.formula.draft import Draft, Term, term_text
+from regdesk.formula.bar_edits import names_of, slopes_of, with_cells, without_grouping, without_slope
+from regdesk.formula.draft import CATEGORIES, Draft, Term, is_wrapped, term_text, toggled
 from regdesk.formula.group_layout import GroupLayout
-from regdesk.formula.syntax import Node
+from regdesk.formula.syntax import Name, Node
 from regdesk.support.phrases import counted
 from regdesk.ui.features.builder.variable_box import VariableBox
 from regdesk.ui.widgets.basics import holding, literal, row, tooltip
 from regdesk.ui.widgets.theme import icon
 
 _MOST_LINES_IN_VIEW, _MOST_TICKS = 5, 30
+NO_LAYOUT = GroupLayout({}, {}, is_yes_no=False)
 _TICK_TIP = (
     "Lets the effect of {} differ from one {} to another. If it does differ and this is not ticked, its "
     "p-value comes out too small."
@@ -35,27 +36,60 @@ class GroupsBox(VariableBox):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         self.setProperty("help_topic", "My rows come in groups")
         self.ticks: dict[tuple[Node, Term], QCheckBox] = {}
-        self.layout_found: GroupLayout | None = None
+        self.layout_found = NO_LAYOUT
         self._draft, self._empty_height = Draft(), self.maximumHeight()
-        self._shown: list[tuple[Node, str, list[Term]]] = []
+        self._shown: list[tuple[Node, str, dict[Term, str]]] = []
 
     def show_groups(self, draft: Draft, table: Table) -> None:
         self._draft = draft
-        shown = [(groups, self._title(groups), self._slopes(groups)) for groups in groupings_in(draft.bars)]
+        shown = [
+            (
+                groups,
+                self._title(groups),
+                {slope: self._tick_text(slope, table) for slope in self._slopes(groups)},
+            )
+            for groups in self.layout_found.units(draft.bars)
+        ]
         if shown != self._shown:
             self._shown = shown
             self._fill(table)
         for (groups, slope), tick in self.ticks.items():
-            tick.setChecked(frozenset(slope) in map(frozenset, slopes_of(draft.bars, groups)))
+            tick.setChecked(frozenset(slope) in self.layout_found.differing(draft.bars, groups))
+
+    def with_name(self, draft: Draft, name: str) -> Draft:
+        """A predictor that varies within groups already here stays one, and divides those groups."""
+        forms = (Name(name),), (toggled(Name(name), CATEGORIES),)
+        for groups in reversed(self.layout_found.units(draft.bars)):
+            for each in self.layout_found.slopes.get(groups, ()):
+                if each.slope in forms:
+                    bars = without_slope(draft.bars, groups, each.slope)
+                    return replace(draft, bars=with_cells(bars, groups, each.slope))
+        return draft.grouped_by(name)
+
+    def without(self, draft: Draft, groups: Node) -> Draft:
+        gone = [groups, *self.layout_found.cells_in(draft.bars, groups).values()]
+        return replace(draft, bars=reduce(without_grouping, gone, draft.bars))
 
     def _title(self, groups: Node) -> str:
-        title = " within ".join(names_of(groups))
-        grouping = self.layout_found and self.layout_found.groupings.get(groups)
-        return f"{title} ({counted(grouping.count, 'group')})" if grouping else title
+        grouping = self.layout_found.groupings.get(groups)
+        return (
+            f"{grouping.title} ({counted(grouping.count, 'group')})"
+            if grouping
+            else " within ".join(names_of(groups))
+        )
+
+    @staticmethod
+    def _tick_text(slope: Term, table: Table) -> str:
+        has_categories = any(
+            is_wrapped(node, CATEGORIES)
+            or (isinstance(node, Name) and node.name in table and table[node.name].is_text)
+            for node in slope
+        )
+        return f"Own {'effect' if has_categories else 'slope'} of {term_text(slope)}"
 
     def _slopes(self, groups: Node) -> list[Term]:
         """A typed slope is shown whatever the data say, so that it can be taken off."""
-        possible = self.layout_found.slopes.get(groups, ()) if self.layout_found else ()
+        possible = self.layout_found.slopes.get(groups, ())
         terms = set(map(frozenset, self._draft.terms))
         offered = [each.slope for each in possible[:_MOST_TICKS] if frozenset(each.slope) in terms]
         known = set(map(frozenset, offered))
@@ -73,8 +107,8 @@ class GroupsBox(VariableBox):
             item.setToolTip(tooltip(f"Each {name} has a level of its own.\nDouble-click to remove."))
             item.setSizeHint(QSize(0, height))
             self._lines.append(((groups,), 0))
-            for slope in slopes:
-                tick = self.ticks[groups, slope] = QCheckBox(literal(f"Own slope of {term_text(slope)}"))
+            for slope, text in slopes.items():
+                tick = self.ticks[groups, slope] = QCheckBox(literal(text))
                 tick.setToolTip(tooltip(_TICK_TIP.format(term_text(slope), name)))
                 tick.setFocusPolicy(Qt.FocusPolicy.NoFocus)
                 tick.clicked.connect(partial(self._toggle, groups, slope))
@@ -94,11 +128,6 @@ class GroupsBox(VariableBox):
             super().keyPressEvent(event)
 
     def _toggle(self, groups: Node, slope: Term, *_: object) -> None:
-        bars = self._draft.bars
-        if self.ticks[groups, slope].isChecked():
-            bars = with_slopes(
-                bars, groups, [each for each in self._slopes(groups) if set(each) <= set(slope)]
-            )
-        else:
-            bars = without_slope(bars, groups, slope)
-        self.ticked.emit(replace(self._draft, bars=bars))
+        layout = self.layout_found
+        change = layout.with_effect if self.ticks[groups, slope].isChecked() else layout.without_effect
+        self.ticked.emit(replace(self._draft, bars=change(self._draft.bars, groups, slope)))

@@ -8,7 +8,6 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QWidget
 
 from regdesk.data.table import Table
-from regdesk.formula.bar_edits import without_grouping
 from regdesk.formula.deparse import r_name
 from regdesk.formula.draft import CATEGORIES, CENTRE, LOG, Draft, Term, power_of, toggled
 from regdesk.formula.parser import parse
@@ -167,11 +166,10 @@ class TermsPanel(QWidget):
         if self.draft.outcome in [Name(name) for name in names]:
             self.refused.emit("The outcome cannot also name the groups.")
         else:
-            self.edit(reduce(Draft.grouped_by, names, self.draft))
+            self.edit(reduce(self.groups.with_name, names, self.draft))
 
     def _ungroup(self, terms: list[Term]) -> None:
-        bars = reduce(without_grouping, (term[0] for term in terms), self.draft.bars)
-        self.edit(replace(self.draft, bars=bars))
+        self.edit(reduce(self.groups.without, (term[0] for term in terms), self.draft))
 
     def _weight_terms(self) -> tuple[Term, ...]:
         try:
@@ -302,7 +300,11 @@ class TermsPanel(QWidget):
                 if self.variables.selected_names() and (toggled(node, wrapper),) not in draft.terms:
                     draft = draft.with_terms([(node,)])
                 before, draft = draft, draft.with_transformed(node, wrapper)
-                self.transformed.emit(before, draft)
+                if wrapper == CATEGORIES:
+                    # Numbers and categories differ between groups in other ways, so the ticks start afresh.
+                    draft = replace(draft, bars=before.without([(node,)]).bars)
+                else:
+                    self.transformed.emit(before, draft)
             return draft
 
         self._try(change)

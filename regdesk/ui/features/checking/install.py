@@ -85,7 +85,14 @@ class CheckUpPanel(QStackedWidget):
     def _show_checks(self, found: tuple[int, str, list[Check], Terms]) -> None:
         """While the model is the same, the selected check stays selected."""
         model_id, summary, checks, self._terms = found
-        worst = min(checks, key=lambda check: (check.verdict is not Verdict.ALARM, not check.is_concern))
+        worst = min(
+            checks,
+            key=lambda check: (
+                check.verdict is not Verdict.ALARM,
+                not check.is_concern,
+                not (check.is_concern and check.comes_first),
+            ),
+        )
         names = [check.name for check in checks]
         in_hand = self._checks[self._place()].name if model_id == self._checked_id else ""
         place = names.index(in_hand if in_hand in names else worst.name)

@@ -7,6 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from regdesk.data.column import Kind
+from regdesk.ui.features.checking.install import CheckUpPanel
+from tests.helpers.oracle import run_r
 from tests.ui.features.builder.test_builder import pick
 
 ARROW = "Use the selected variable as groups of rows"
@@ -141,7 +143,7 @@ def test_a_crossover_is_asked_about_once(user, mice):
     group_by(user, "mouse")
     user.press("The same mouse throughout")
     user.press("OK")
-    assert user.session.model.formula == "y ~ treatment + (1 + treatment | mouse)"
+    assert user.session.model.formula == "y ~ treatment + (1 | mouse) + (1 | mouse:treatment)"
     assert "same labels" not in user.output
 
 
@@ -229,3 +231,90 @@ def test_the_keyboard_reaches_the_ticks(user, chicks):
     for key in (Qt.Key.Key_Down, Qt.Key.Key_Space):
         QTest.keyClick(chicks.terms.groups, key)
     assert chicks.formula.text() == "weight ~ Time + Diet + (1 | Chick)"
+
+
+def start_with(user, tmp_path, data):
+    (tmp_path / "data.csv").write_text(run_r(f"write.csv({data}, row.names = FALSE)"))
+    user.open(tmp_path / "data.csv")
+    user.choose("Model", "New model")
+    return user.dialog()
+
+
+def test_a_split_plot_is_reached_by_pointing(user, tmp_path):
+    builder = start_with(user, tmp_path, "MASS::oats")
+    pick(user, "Y", "V", "N")
+    user.press("Interaction")
+    group_by(user, "B")
+    user.press("The same B throughout")
+    assert ticks(builder) == {"Own effect of V": True, "Own effect of N": True}
+    user.press("Own effect of N")
+    classical = "Y ~ V + N + V:N + (1 | B) + (1 | B:V)"
+    assert builder.formula.text() == classical
+    user.press("Own effect of V")
+    assert builder.formula.text() == "Y ~ V + N + V:N + (1 | B)"
+    group_by(user, "V")
+    assert builder.formula.text() == classical
+    user.click_item(builder.terms.predictors, "V")
+    user.press("Remove")
+    assert builder.formula.text() == "Y ~ N + (1 | B)"
+    typed(user, "Y ~ V + (1 + V | B)")
+    assert (builder.formula.text(), ticks(builder)) == ("Y ~ V + (1 + V | B)", {"Own effect of V": True})
+    typed(user, "Y ~ V + (1 | B/V)")
+    assert ticks(builder) == {"Own effect of V": True}
+    user.click_item(builder.terms.groups, "B (6 groups)", double=True)
+    assert builder.formula.text() == "Y ~ V"
+
+
+def test_numbers_turned_into_categories_get_cells(user, tmp_path):
+    builder = start_with(user, tmp_path, "transform(nlme::Machines, Machine = as.integer(Machine))")
+    pick(user, "score", "Machine")
+    group_by(user, "Worker")
+    user.press("The same Worker throughout")
+    user.click_item(builder.terms.predictors, "Machine")
+    user.press("As categories")
+    assert builder.formula.text() == "score ~ factor(Machine) + (1 | Worker) + (1 | Worker:Machine)"
+
+
+def test_no_tick_outlives_the_answer_that_makes_it_impossible(user, tmp_path):
+    builder = start_with(user, tmp_path, "nlme::Oxide")
+    pick(user, "Thickness", "Source")
+    group_by(user, "Lot")
+    group_by(user, "Wafer")
+    user.press("Another Wafer in each Lot")
+    assert builder.formula.text() == "Thickness ~ Source + (1 | Lot) + (1 | Wafer:Lot)"
+    user.press("OK")
+    assert "Wafer:Lot, 24" in user.output
+
+
+def test_labels_with_letters_are_groups_in_the_preview_too(user, tmp_path):
+    builder = start_with(user, tmp_path, "carData::Blackmore")
+    pick(user, "exercise", "age")
+    group_by(user, "subject")
+    assert "945 of 945" in builder.preview.toPlainText()
+    user.press("OK")
+    assert "subject, 231" in user.output
+
+
+@pytest.mark.parametrize("time", ["Time", "scale(Time, center = TRUE, scale = FALSE)"])
+def test_the_preview_cuts_no_number(user, chicks, time):
+    typed(user, f"weight ~ {time} * factor(Diet) + (1 | Chick)")
+    assert "Pr(>|t|)" in chicks.preview.toPlainText()
+    assert chicks.preview.horizontalScrollBar().maximum() == 0
+
+
+@pytest.mark.parametrize(
+    ("data", "formula"), [("MASS::oats", "Y ~ V * N"), ("carData::Blackmore", "exercise ~ age * group")]
+)
+def test_the_check_up_opens_on_the_groups_and_fits_a_small_screen(user, tmp_path, data, formula):
+    start_with(user, tmp_path, data)
+    typed(user, formula)
+    user.press("OK")
+    user.press("Check-up")
+    verdicts = user.window.findChild(CheckUpPanel).verdicts
+    assert verdicts.currentItem().text(0) == "Independence"
+    for place in range(verdicts.topLevelItemCount()):
+        verdicts.setCurrentItem(verdicts.topLevelItem(place))
+        user.wait()
+        least = user.window.minimumSizeHint()
+        # A title bar and a task bar take the rest of 768.
+        assert least.width() <= 1366 and least.height() <= 700
