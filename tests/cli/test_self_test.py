@@ -10,6 +10,7 @@ from pathlib import Path
 import regdesk
 from regdesk.formula.spec import LINEAR
 from regdesk.models.kinds import kinds
+from regdesk.project.exports import REPORT_FORMATS
 from regdesk.support.bundled import DOCS, RESOURCES, SAMPLES
 
 
@@ -39,6 +40,7 @@ def test_each_broken_part_is_named_and_the_rest_still_run(tmp_path):
     assert "a library is missing" in failed["Reading .xlsx"]
     assert "ok      Reading .sav" in done.stdout
     assert "ok      Opening the window" in done.stdout
+    assert all(f"ok      Writing .{suffix}" in done.stdout for suffix in REPORT_FORMATS)
     assert not list(home.rglob("regdesk"))
 
 

@@ -25,7 +25,7 @@ _SAMPLED = _EXAMPLES / "ToothGrowth.csv"
 _DIGITS = 10
 _LAST_TERM = "wt:factor(am)1"
 # What each report must hold. A PDF's text is compressed, but it names its fonts.
-_REPORTS = {"docx": "log(hp)", "pdf": "/FontFile", "html": "data:image/", "txt": _LAST_TERM, "R": "lm("}
+_REPORTS = {"docx": "50.93", "pdf": "/FontFile", "html": "data:image/", "txt": _LAST_TERM, "R": "lm("}
 _DATA_EXPORTS = ("csv", "xlsx", "sav", "dta")
 
 
