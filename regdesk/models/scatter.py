@@ -7,6 +7,7 @@ import numpy as np
 
 from regdesk.engine.arrays import Floats
 from regdesk.engine.distributions import f_p_value
+from regdesk.formula.syntax import Node
 from regdesk.models.model import HasResiduals
 from regdesk.results.checks import ALARM_LEVEL
 from regdesk.support.sharing import cached_property
@@ -27,7 +28,7 @@ class HasScatter(HasResiduals):
         return math.sqrt(self.covariance.dispersion)
 
     @property
-    def written_curves(self) -> Sequence[str]:
+    def written_curves(self) -> Sequence[Node]:
         """For each group, its equation's right side with the estimates in it. Empty for a model of terms."""
         return ()
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from regdesk.project.document import Block, Document, Panel, Panels
 from regdesk.project.figure_styles import styles_of
 from regdesk.results.figure_names import ONLY_FIGURE, found_again, name_of
-from regdesk.results.figure_style import FigureStyle
+from regdesk.results.figure_style import TWO_COLUMNS, FigureLook, FigureStyle
 from regdesk.results.plots import PANEL_LETTERS, Figure, Plot, PlotGrid, plots_of
 from regdesk.results.readable import readable_plot
 from regdesk.results.result import Result
@@ -71,8 +71,10 @@ def with_panels(
             extras=each.extras,
         )
     if old and old.figure_styles:
-        # Its width was chosen for all the panels, as that of one panel's plot was not.
         style = replace(style, look=styles[0].look)
+    else:
+        look = next((each.look for each in styles if each.look), None)
+        style = replace(style, look=look and _with_room(look, len(chosen), columns))
     panels = tuple(Panel(block_id, name_of(plots_in(result), number)) for block_id, result, number in chosen)
     # Its id is above those of its sources, so that none of theirs is given out again.
     block = Block(
@@ -83,6 +85,12 @@ def with_panels(
     )
     blocks = [block if each is old else each for each in document.blocks]
     return replace(document, blocks=tuple(blocks if old else [*blocks, block]))
+
+
+def _with_room(look: FigureLook, count: int, columns: int) -> FigureLook:
+    """Its size was chosen for one plot. Several side by side take both of a journal's columns."""
+    width = max(look.width, TWO_COLUMNS) if look.width and columns > 1 else look.width
+    return replace(look, width=width, height=look.height if count <= columns else None)
 
 
 def _style_of(document: Document, block_id: int, result: Result, number: int) -> FigureStyle:

@@ -17,6 +17,7 @@ TEXT_SIZES = (5.0, 36.0)
 SYMBOL_SIZES = (1.0, 20.0)
 LINE_WIDTHS = (0.25, 8.0)
 SIDES = (4.0, 100.0)
+TWO_COLUMNS = 17.5
 
 _SCRIPTS = {
     "lowered": dict(zip("0123456789+-−", "₀₁₂₃₄₅₆₇₈₉₊₋₋", strict=True)),
@@ -82,7 +83,9 @@ PRESETS = {
     "APA": FigureLook("Arial", 10, grid="none", boxed=False, titled=False),
     "Greyscale print": FigureLook("Arial", 9, line_width=1.25, grey=True, grid="none", boxed=False),
     "Journal, one column": FigureLook("Arial", 8, 3.5, 1, grid="none", boxed=False, titled=False, width=8.5),
-    "Journal, two columns": FigureLook("Arial", 8, 4, 1, grid="none", boxed=False, titled=False, width=17.5),
+    "Journal, two columns": FigureLook(
+        "Arial", 8, 4, 1, grid="none", boxed=False, titled=False, width=TWO_COLUMNS
+    ),
     "Slides": FigureLook("Arial", 18, 9, 3, grid="level", boxed=False, width=25, height=15),
 }
 

@@ -25,6 +25,10 @@ Colour = Ink | int
 """A role, or a position in the plot's `legend`."""
 
 
+class Equation(str):
+    """A line of a caption or a legend's note that is in the axes' own y and x, and is kept on one line."""
+
+
 @dataclass(frozen=True)
 class Link:
     """A request for another analysis, made by clicking."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from regdesk.results.digits import typeset
 from regdesk.results.heads import Head, Runs
 from regdesk.results.own_text import own_text
-from regdesk.results.plots import Axis, Heat, Layer, Plot, PlotGrid, Rule, Texts
+from regdesk.results.plots import Axis, Equation, Heat, Layer, Plot, PlotGrid, Rule, Texts
 from regdesk.results.result import (
     MOST_ROWS_SHOWN,
     Field,
@@ -94,6 +94,9 @@ def readable_plot(plot: Plot, terms: Terms) -> Plot:
     def axis(old: Axis) -> Axis:
         return replace(old, label=terms.term(old.label), categories=tuple(map(terms.label, old.categories)))
 
+    def lines(texts: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(text if isinstance(text, Equation) else terms.prose(text) for text in texts)
+
     return replace(
         plot,
         title=terms.label(plot.title),
@@ -102,8 +105,8 @@ def readable_plot(plot: Plot, terms: Terms) -> Plot:
         layers=tuple(_layer(layer, terms) for layer in plot.layers),
         legend=tuple(map(terms.label, plot.legend)),
         message=terms.prose(plot.message),
-        caption=tuple(map(terms.prose, plot.caption)),
-        legend_notes=tuple(map(terms.prose, plot.legend_notes)),
+        caption=lines(plot.caption),
+        legend_notes=lines(plot.legend_notes),
         as_made=plot.as_made or plot,
     )
 

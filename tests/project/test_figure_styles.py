@@ -13,7 +13,7 @@ from regdesk.project.file import open_project
 from regdesk.project.panels import with_panels
 from regdesk.project.results import compute_block, context_for, request_of
 from regdesk.results.figure_names import name_of
-from regdesk.results.figure_style import AxisStyle, FigureLook, FigureStyle, SeriesStyle, rich
+from regdesk.results.figure_style import PRESETS, AxisStyle, FigureLook, FigureStyle, SeriesStyle, rich
 from regdesk.results.plots import Axis, Plot
 from regdesk.results.styling import axis_key, series_key
 from tests.helpers.models import case, table_of
@@ -171,3 +171,11 @@ def test_panels_start_in_their_styles_and_follow_their_sources():
 def test_a_panel_whose_plot_is_removed_says_so_and_takes_no_other():
     document = with_two_panels().without_block(2).with_new_block("scatter", {"x": "mass", "y": "yield"})
     assert "panel A" in results_of(document)[1].notes[0]
+
+
+@pytest.mark.parametrize(("columns", "width"), [(1, 8.5), (2, 17.5)])
+def test_panels_keep_a_journals_look_and_side_by_side_take_two_columns(columns, width):
+    look = PRESETS["Journal, one column"]
+    document = with_style(labelled("scatter", x="dose", y="yield"), FigureStyle(look))
+    document = with_panels(document, [(1, as_made(document), 0)] * 2, columns)
+    assert results_of(document)[-1].figures[0].styling.look == replace(look, width=width)

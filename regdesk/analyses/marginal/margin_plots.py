@@ -81,8 +81,10 @@ def group_dots(curves: Floats, colours: Sequence[Colour]) -> Iterator[Layer]:
         yield Intervals(places, means, low, high, upright=True, colour=colour)
 
 
-def banded_lines(x: Floats, curves: Floats, colours: Sequence[Colour]) -> Iterator[Layer]:
-    for colour, (means, low, high) in zip(colours, curves, strict=True):
+def banded_lines(places: Floats, curves: Floats, colours: Sequence[Colour]) -> Iterator[Layer]:
+    """The places are the same for all, or each line's own."""
+    every = np.broadcast_to(places, curves[:, 0].shape)
+    for colour, x, (means, low, high) in zip(colours, every, curves, strict=True):
         if len(curves) <= MOST_BANDS and (known := np.isfinite(low)).any():
             yield Band(x[known], low[known], high[known], colour)
         yield Line(x, means, colour)

@@ -91,7 +91,8 @@ class ReferenceGrid:
         def text(name: str, value: float) -> str:
             if lasting and name in self.spread:
                 return f"#{np.searchsorted(self.values[name], value) + 1} of {len(self.values[name])}"
-            return self.predictors[name].text(value)
+            predictor = self.predictors[name]
+            return predictor.text(value) + f" ({_standing(predictor, value)})" * (name in self.spread)
 
         cells = zip(*self.cells(names).values(), strict=True)
         return tuple(
@@ -264,3 +265,9 @@ class ReferenceGrid:
         if count > min(most, _MOST_VALUES // (width + 1)):
             varying = [name for name in names if len(self.values[name]) > 1]
             raise UserError(f"{listed(varying)} make {count:,} combinations, which is too many. {advice}")
+
+
+def _standing(predictor: Predictor, value: float) -> str:
+    """Of a value that `spread_out` chose."""
+    named = {predictor.low: "lowest", predictor.high: "highest", predictor.typical: "mean"}
+    return named.get(value, "mean − 1 SD" if value < predictor.typical else "mean + 1 SD")

@@ -9,7 +9,7 @@ from regdesk.analyses.plotting.slices import Slices
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import deparse
 from regdesk.formula.evaluate import Scope
-from regdesk.formula.syntax import Call, Name, Node, variable_names
+from regdesk.formula.syntax import Call, Name, Node, substitute, variable_names
 from regdesk.formula.values import numbers_of
 from regdesk.models.model import Model
 from regdesk.models.parts import spans_constant
@@ -17,6 +17,9 @@ from regdesk.models.pooling.model import PooledModel
 from regdesk.models.predictors import estimates_at, table_at
 from regdesk.models.random_effects import HasGroups
 from regdesk.models.scatter import HasScatter
+from regdesk.results.digits import typeset
+from regdesk.results.plots import Equation
+from regdesk.results.terms import Terms
 from regdesk.results.wording import plain_name, short_of_one
 
 _POWERS = ("", "", "²", "³", "⁴", "⁵", "⁶")
@@ -28,12 +31,22 @@ def equations(slices: Slices) -> list[str]:
     model, scale = slices.model, slices.model.outcome_scale
     if slices.is_grouped or scale.categories or slices.count > _MOST_EQUATIONS:
         return []
-    outcome = "chance" if scale.is_chance else plain_name(model.outcome_label)
+    is_taken = model.outcome_label != "y" and any(each.name == "y" for each in model.variables)
+    outcome = "y" if not is_taken else "chance" if scale.is_chance else plain_name(model.outcome_label)
     if scale.link:
         outcome = f"{scale.link.name}({outcome})"
     own = model.written_curves if isinstance(model, HasScatter) else ()
-    sides = own or [_polynomial(slices, line) for line in range(slices.count)]
-    return [f"{outcome} = {side}" for side in sides] if all(sides) and len(sides) == slices.count else []
+    sides = [_in_x(slices, each) for each in own] or [_polynomial(slices, n) for n in range(slices.count)]
+    if not all(sides) or len(sides) != slices.count:
+        return []
+    return [Equation(Terms().prose(f"{outcome} = {side}")) for side in sides]
+
+
+def _in_x(slices: Slices, node: Node) -> str:
+    """Unless another of the model's variables is called x."""
+    if not any(each.name == "x" for each in slices.model.variables):
+        node = substitute(node, lambda name: Name("x") if name.name == slices.across else name)
+    return plain_name(deparse(node))
 
 
 def _polynomial(slices: Slices, line: int) -> str:
@@ -57,7 +70,9 @@ def _polynomial(slices: Slices, line: int) -> str:
             if len(np.unique(x)) > degree + 1:
                 fit = Polynomial.fit(x, y, degree)
                 if np.abs(fit(x) - y).max() <= 1e-9 * np.ptp(y) + 1e-14 * np.abs(y).max():
-                    return _written(np.asarray(fit.convert().coef, np.float64), x, y, node)
+                    name = _in_x(slices, node)
+                    name = name if isinstance(node, Name | Call) else f"({name})"
+                    return _written(np.asarray(fit.convert().coef, np.float64), x, y, name)
     return ""
 
 
@@ -68,7 +83,7 @@ def _base(node: Node) -> Node:
     return node
 
 
-def _written(coefficients: Floats, x: Floats, y: Floats, base: Node) -> str:
+def _written(coefficients: Floats, x: Floats, y: Floats, name: str) -> str:
     """With as many digits as it takes for the written equation to give the drawn line."""
     sizes = np.abs(coefficients) * np.abs(x).max() ** np.arange(len(coefficients))
     coefficients = np.where(sizes > 1e-11 * sizes.max(), coefficients, 0)
@@ -76,10 +91,10 @@ def _written(coefficients: Floats, x: Floats, y: Floats, base: Node) -> str:
         rounded = [float(f"{each:.{digits}g}") for each in coefficients]
         if np.abs(Polynomial(rounded)(x) - y).max() <= 0.002 * (np.ptp(y) or abs(y[0])):
             break
-    name = plain_name(deparse(base))
-    name = name if isinstance(base, Name | Call) else f"({name})"
+    times = name if name == "x" else f" × {name}"
     terms = [
-        f"{'−' if each < 0 else '+'} {abs(each):.{digits}g}{f' × {name}{_POWERS[power]}' * bool(power)}"
+        f"{'−' if each < 0 else '+'} {typeset(f'{abs(each):.{digits}g}')}"
+        + f"{times}{_POWERS[power]}" * bool(power)
         for power, each in enumerate(rounded)
         if each
     ]

@@ -127,7 +127,9 @@ def _figure(observed: Observed) -> Figure:
     x = across_axis(slices)
 
     def fit(curves: Floats, inks: Sequence[Colour]) -> Iterator[Layer]:
-        return group_dots(curves, inks) if slices.is_grouped else banded_lines(slices.places, curves, inks)
+        return (
+            group_dots(curves, inks) if slices.is_grouped else banded_lines(slices.own_places, curves, inks)
+        )
 
     has_bands = (
         slices.is_grouped or max(slices.count, len(scale.categories) * (not slices.split)) <= MOST_BANDS

@@ -137,16 +137,32 @@ class Slices:
         return np.append([0.0] * (low == 0), np.geomspace(self.x[self.x > 0].min(), high, POINTS))
 
     @cached_property
+    def own_places(self) -> Floats:
+        """For each line, the `places` moved to within its own group's data. NaN for a group without any."""
+        groups = [name for name in self.split if name in self.grid.groups]
+        if self.is_grouped or not groups:
+            return np.tile(self.places, (self.count, 1))
+        low, high = np.full((2, self.count), np.nan)
+        np.fmin.at(low, self.line_of_case, self.x)
+        np.fmax.at(high, self.line_of_case, self.x)
+        # The lines for several values of a number all belong to their group.
+        alike = np.all([self.cells[name][:, None] == self.cells[name] for name in groups], axis=0)
+        return np.array(
+            [self.places.clip(np.fmin.reduce(low[own]), np.fmax.reduce(high[own])) for own in alike]
+        )
+
+    @cached_property
     def curves(self) -> dict[str, Floats]:
         """By category of the outcome: for each line, its predictions, lower ends and upper ends."""
         by_line = [
-            estimates_at(self.model, self.grid.predictors, self.along(line)) for line in range(self.count)
+            estimates_at(self.model, self.grid.predictors, self.values_at(x, np.full(len(x), line)))
+            for line, x in enumerate(np.where(np.isnan(self.own_places), self.places, self.own_places))
         ]
-        level = self.model.spec.level
+        level, unseen = self.model.spec.level, np.isnan(self.own_places)[:, None]
         found = {
             key: np.array([[e[key].values, *e[key].interval(level)] for e in by_line]) for key in by_line[0]
         }
-        return {key: np.where(np.isinf(each), np.nan, each) for key, each in found.items()}
+        return {key: np.where(np.isinf(each) | unseen, np.nan, each) for key, each in found.items()}
 
     def along(self, line: int) -> dict[str, Floats]:
         return self.values_at(self.places, np.full(len(self.places), line))

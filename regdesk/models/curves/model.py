@@ -19,10 +19,10 @@ from regdesk.engine.curves.profile import profile_ends, undetermined
 from regdesk.engine.curves.solution import Solutions, polished
 from regdesk.engine.distributions import t_critical
 from regdesk.formula.captions import Captions
-from regdesk.formula.deparse import deparse, r_value
+from regdesk.formula.deparse import r_value
 from regdesk.formula.frame import Frame, describe_rows
 from regdesk.formula.spec import ModelSpec
-from regdesk.formula.syntax import Name, variable_names
+from regdesk.formula.syntax import Name, Node, variable_names
 from regdesk.models.covariance import Covariance
 from regdesk.models.curves.constraints import Constraints
 from regdesk.models.curves.equation import Equation, equation_of, number_node
@@ -150,11 +150,11 @@ class CurveModel(HasScatter, HasProfiles):
         return np.where(self.layout < 0, self.constraints.fixed, self.values[self.layout])
 
     @property
-    def written_curves(self) -> Sequence[str]:
+    def written_curves(self) -> Sequence[Node]:
         if self.undetermined.any():
             return ()
         numbers = ([number_node(float(f"{value:.4g}")) for value in line] for line in self.parameter_values)
-        return [plain_name(deparse(self.equation.written(line))) for line in numbers]
+        return [self.equation.written(line) for line in numbers]
 
     @property
     def suits_log_axis(self) -> bool:

@@ -13,6 +13,7 @@ from regdesk.results.figure_style import Corner, FigureLook, Place
 from regdesk.results.plots import PANEL_LETTERS, Figure, Plot, PlotGrid, Points, plots_of
 from regdesk.support.progress import checkpoint
 from regdesk.ui.plots.axes import NO_RULER, Axes, fit_axes, x_ruler, y_ruler
+from regdesk.ui.plots.common_ranges import with_common_ranges
 from regdesk.ui.plots.diagram import texts_collide, with_room_for_texts
 from regdesk.ui.plots.keys import Key, caption_of, group_names, legend_of
 from regdesk.ui.plots.lettering import LEFT, Face, Label, as_written
@@ -68,6 +69,8 @@ def lay_out(figure: Figure, rect: QRectF, titled: bool = True) -> FigureLayout:
     for plot in plots_of(figure):
         checkpoint()
         views.append(whole_view(plot, rect))
+    if isinstance(figure, PlotGrid) and figure.lettered:
+        views = with_common_ranges(figure.plots, views)
     face = Face.of(figure.styling.look)
     while True:
         last = face.size <= _SMALLEST_TEXT
@@ -145,6 +148,8 @@ def _panel(
     while True:
         body, legend, caption = QRectF(cell), None, None
         if legend_place == "right" and (legend := legend_of(plot, face, 0.35 * cell.width())):
+            if legend.breaks_equation:
+                legend = legend_of(plot, face, 0.55 * cell.width()) or legend
             if legend.box.height() > cell.height():
                 legend_place = "above"
                 continue
@@ -185,6 +190,8 @@ def _above(key: Key, body: QRectF, face: Face) -> Key:
 
 def _inside(layout: PlotLayout, key: Key, place: Place, makes_room: bool) -> tuple[PlotLayout, Key] | None:
     """In a corner where nothing is drawn, if need be by lengthening the y axis."""
+    if key.breaks_equation and place == "automatic":
+        return None
     corners = [corner for corner in CORNERS if place in (corner, "automatic")]
     for each in (layout, *(_with_room(layout, key, corners[0]) if makes_room else ())):
         drawn, gap = _ink(each), each.face.gap
@@ -248,8 +255,10 @@ def _ink(layout: PlotLayout) -> np.ndarray:
 
 
 def _grid(figure: PlotGrid, views: list[Viewport], face: Face, body: QRectF, last: bool) -> FigureLayout:
-    keyed = [plot for plot in figure.plots if group_names(plot)]
-    same = len({tuple(group_names(plot)) for plot in keyed}) == 1 and (len(keyed) > 1 or figure.shared_axes)
+    keyed = [plot for plot in figure.plots if group_names(plot, face)]
+    same = len({tuple(group_names(plot, face)) for plot in keyed}) == 1 and (
+        len(keyed) > 1 or figure.shared_axes
+    )
     shares = same and (figure.shared_axes or figure.styling.extras.legend not in CORNERS)
     legend = legend_of(keyed[0], face, body.width(), in_rows=True) if shares and not figure.lettered else None
     if (
@@ -288,22 +297,36 @@ def _panels(
         _axes(plot, replace(view, rect=room), face, room).view.rect
         for plot, view, room in zip(figure.plots, views, rooms, strict=True)
     ]
-    panels = []
-    for index, plot in enumerate(figure.plots):
-        checkpoint()
-        own, first = areas[index], index - index % columns
-        # A neighbour with long names on its axis would take too much.
-        row = [each for each in areas[first : first + columns] if each.height() > 0.8 * own.height()]
-        column = [each for each in areas[index % columns :: columns] if each.width() > 0.8 * own.width()]
-        area = QRectF(
-            QPointF(max(each.left() for each in column), max(each.top() for each in row)),
-            QPointF(min(each.right() for each in column), min(each.bottom() for each in row)),
+    for _attempt in range(4):
+        panels = []
+        for index, plot in enumerate(figure.plots):
+            checkpoint()
+            panel = _panel(
+                plot, views[index], face, rooms[index], last, _aligned(areas, index, columns), keyed
+            )
+            panels.append(replace(panel, titles=titles[index]))
+            if _is_cramped(panel, cells[index]) and not last:
+                return panels, True
+        # A key may have lengthened an axis, or taken room above it, that other panels have in common.
+        drawn = [panel.view for panel in panels]
+        views, areas = with_common_ranges(figure.plots, drawn), [view.rect for view in drawn]
+        is_level = all(
+            _aligned(areas, index, columns).top() == area.top() for index, area in enumerate(areas)
         )
-        panel = _panel(plot, views[index], face, rooms[index], last, area, keyed)
-        panels.append(replace(panel, titles=titles[index]))
-        if _is_cramped(panel, cells[index]) and not last:
-            return panels, True
+        if not figure.lettered or (views == drawn and is_level):
+            break
     return panels, any(map(_is_cramped, panels, cells))
+
+
+def _aligned(areas: list[QRectF], index: int, columns: int) -> QRectF:
+    own, first = areas[index], index - index % columns
+    # A neighbour with long names on its axis would take too much.
+    row = [each for each in areas[first : first + columns] if each.height() > 0.7 * own.height()]
+    column = [each for each in areas[index % columns :: columns] if each.width() > 0.8 * own.width()]
+    return QRectF(
+        QPointF(max(each.left() for each in column), max(each.top() for each in row)),
+        QPointF(min(each.right() for each in column), min(each.bottom() for each in row)),
+    )
 
 
 def _matrix(

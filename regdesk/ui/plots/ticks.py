@@ -18,6 +18,9 @@ Ticks = list[tuple[float, str]]
 
 _DAY_STEPS = (1 / 1440, 1 / 288, 1 / 96, 1 / 24, 1 / 8, 1 / 4, 1 / 2, 1, 2, 7, 14)
 _MONTH_STEPS = (1, 3, 6, 12, 24, 60, 120, 240, 600, 1200)
+_LADDERS = ((1, 2, 5), (1, 3), (1, 1.5, 2, 3, 5, 7), (1, 2, 3, 5, 7), (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8))
+_BARE_END = 0.25
+"""The share of a logarithmic axis that may go without a number at either end."""
 _CALENDAR_DAYS = 500_000
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -100,31 +103,39 @@ def _logarithmic(
             for (start, first), (end, second) in pairwise(ticks)
         )
 
-    def marks(digits: Iterable[int], stride: int = 1) -> list[tuple[float, int, int]]:
+    def marks(digits: Iterable[float], stride: int = 1) -> list[tuple[float, float, int]]:
         powers = range(math.floor(low / stride) * stride, math.floor(high) + 1, stride)
         every = ((power + math.log10(digit), digit, power) for power in powers for digit in digits)
         return [mark for mark in every if low - 1e-9 <= mark[0] <= high + 1e-9]
 
-    if len(marks((1, 2, 5))) < 3:
-        values = (10**low, 10**high)
-        even = ticks_for(Axis(), values, 0.5 * unit * (high - low), metrics, upright)
-        return zero + [(math.log10(value), text) for value, text in even]
-    plain = low > -5 and high < 6
-    choices = [marks((1,), stride) for stride in (1, 2, 3, 5, 10, 20, 50, 100, 200)]
-    if len(choices[0]) < 3:
-        choices.insert(0, marks((1, 2, 5)))
-    labelled = [[(at, _power_text(digit, power, plain)) for at, digit, power in each] for each in choices]
-    major = next(filter(clear, labelled), [])
+    def labelled(digits: Iterable[float], stride: int = 1) -> Ticks:
+        plain = low > -5 and high < 6
+        return [(at, _power_text(digit, power, plain)) for at, digit, power in marks(digits, stride)]
+
+    def bare_end(ticks: Ticks) -> float:
+        """The stretch beyond the outermost number, where values could only be guessed."""
+        return max(ticks[0][0] - low, high - ticks[-1][0], _BARE_END * (high - low)) if ticks else math.inf
+
+    if is_short := len(marks((1, 2, 5))) < 3:
+        even = ticks_for(Axis(), (10**low, 10**high), 0.5 * unit * (high - low), metrics, upright)
+        major = [(math.log10(value), text) for value, text in even]
+    else:
+        choices = [labelled((1,), stride) for stride in (1, 2, 3, 5, 10, 20, 50, 100, 200)]
+        if len(choices[0]) < 3:
+            choices.insert(0, labelled((1, 2, 5)))
+        major = next(filter(clear, choices), [])
+    finer = (ticks for ticks in map(labelled, _LADDERS) if len(ticks) > 2 and clear(ticks))
+    major = min([major, *finer], key=bare_end)
     if zero and major and not clear(zero + major[:1]):
         major = major[1:]
     taken = {at for at, _ in major}
-    minor = marks(range(1, 10) if unit > 36 else (1,)) if unit > 4 else []
+    minor = marks(range(1, 10) if unit > 36 else (1,)) if unit > 4 and not is_short else []
     return zero + major + [(at, "") for at, _, _ in minor if at not in taken]
 
 
-def _power_text(digit: int, power: int, plain: bool) -> str:
+def _power_text(digit: float, power: int, plain: bool) -> str:
     if plain:
-        return format(digit * 10.0**power, f".{max(0, -power)}f")
+        return format(Decimal(str(digit)).scaleb(power), "f")
     return ("" if digit == 1 else f"{digit}×") + "10" + str(power).translate(_RAISED)
 
 

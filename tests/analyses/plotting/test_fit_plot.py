@@ -1,5 +1,7 @@
 """The fit plot, for every kind of model."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import stdtrit
@@ -8,6 +10,7 @@ from regdesk.formula.spec import ModelSpec
 from regdesk.project.document import Document
 from regdesk.project.results import compute_block, context_for
 from regdesk.results.plots import Band, Intervals, Line, Points
+from regdesk.results.readable import readable
 from regdesk.support.errors import UserError
 from tests.helpers.models import analyse, fit, table_of
 from tests.helpers.outcomes import drawn_outcome
@@ -42,10 +45,10 @@ def test_a_line_has_the_textbook_band_and_its_rows():
 @pytest.mark.parametrize(
     ("formula", "y", "equations"),
     [
-        ("y ~ poly(x, 2)", 3 - 2 * X + X**2 / 2, ["y = 3 − 2 × x + 0.5 × x²"]),
-        ("y ~ 0 + x", -4 * X, ["y = −4 × x"]),
+        ("y ~ poly(x, 2)", 3 - 2 * X + X**2 / 2, ["y = 3 − 2x + 0.5x²"]),
+        ("y ~ 0 + x", -4 * X, ["y = −4x"]),
         ("log(y) ~ log1p(x)", (1 + X) ** 2 * np.e, ["log(y) = 1 + 2 × log1p(x)"]),
-        ("y ~ scale(x) * g", 1 + X + IN_B * X, ["g = a:  y = 1 + 1 × x", "g = b:  y = 1 + 2 × x"]),
+        ("y ~ scale(x) * g", 1 + X + IN_B * X, ["g = a:  y = 1 + 1x", "g = b:  y = 1 + 2x"]),
     ],
 )
 def test_the_equation_is_in_the_predictors_own_units(formula, y, equations):
@@ -100,7 +103,7 @@ def test_each_category_has_a_line_and_its_observed_shares(kind):
 
 def test_two_amounts_get_a_line_and_two_codes_get_groups():
     y = [0.9, 1.1, 2.9, 3.1]
-    assert plotted("y ~ x", table_of(x=[0, 0, 10, 10], y=y)).caption[0] == "y = 1 + 0.2 × x"
+    assert plotted("y ~ x", table_of(x=[0, 0, 10, 10], y=y)).caption[0] == "y = 1 + 0.2x"
     assert plotted("y ~ x", table_of(x=[0, 0, 1, 1], y=y)).x.categories == ("0", "1")
 
 
@@ -132,3 +135,45 @@ def test_the_script_draws_every_kind(tmp_path):
     assert not any(compute_block(document, block, context_for(document)).error for block in document.blocks)
     ((errors, printed),) = run_scripts([document], tmp_path)
     assert faults(document, errors, printed) == []
+
+
+@pytest.mark.parametrize("name", ["x", "dose in mg"])
+def test_an_equation_is_in_y_and_x_whatever_the_variables_are_called(name):
+    table = table_of(y=1 + 2 * X, rate=8 * X / (2 + X) + NOISE / 1e6, **{name: X})
+    table = table.with_column(replace(table[name], given_unit="mg"))
+    for model, equation in (
+        (f"y ~ `{name}`", "y = 1 + 2x"),
+        (ModelSpec(f"rate ~ `{name}`", curve="michaelis-menten"), "y = 8 * x/(2 + x)"),
+    ):
+        assert readable(analyse("fitted-curve", table, model)).figures[0].caption[0] == equation
+
+
+def test_an_equation_never_calls_one_variable_by_the_name_of_another():
+    table = table_of(x=Z, z=X, y=1 + 2 * X)
+    assert plotted("y ~ z + x", table).caption[0] == "y = 1 + 2 × z"
+
+
+@pytest.mark.parametrize(
+    "model",
+    ["y ~ x * g", "y ~ x + g", "y ~ x * g * z", ModelSpec("y ~ x * g", kind="poisson")],
+)
+def test_a_groups_line_and_band_end_with_its_own_data(model):
+    table = table_of(x=X, z=Z, y=np.round(3 + X + NOISE), g=["a"] * 7 + ["b"] * 11)
+    plot = plotted(model, table)
+    assert len(layers(plot, Line)) == len(plot.legend) > 1
+    for layer in layers(plot, Line | Band):
+        assert (layer.x.min(), layer.x.max()) == ((0, 2) if "g = a" in plot.legend[layer.colour] else (2, 20))
+
+
+@pytest.mark.parametrize("analysis", ["fitted-curve", "interaction-plot"])
+@pytest.mark.parametrize(
+    ("z", "names"),
+    [
+        ([8, 12, 10, 10, 10, 10, 6, 14, 10], ["7.76 (mean − 1 SD)", "10 (mean)", "12.2 (mean + 1 SD)"]),
+        ([0, 0, 0, 0, 0, 0, 1, 2, 15], ["0 (lowest)", "2 (mean)", "6.92 (mean + 1 SD)"]),
+    ],
+)
+def test_a_legend_says_how_a_moderators_values_were_chosen(analysis, z, names):
+    table = table_of(x=Z[:9], z=z, y=NOISE[:9])
+    (plot,) = analyse(analysis, table, "y ~ x * z", predictor="x", by="z").figures
+    assert plot.legend == tuple(f"z = {name}" for name in names)

@@ -12,13 +12,25 @@ from regdesk.analyses.analysis import catalogue
 from regdesk.formula.spec import ModelSpec
 from regdesk.report.items import capped
 from regdesk.results.figure_style import PRESETS, AxisStyle, Extras, FigureLook, FigureStyle, Span, plain
-from regdesk.results.plots import Axis, Band, Bars, Intervals, Line, Plot, PlotGrid, Points, plots_of
+from regdesk.results.plots import (
+    Axis,
+    Band,
+    Bars,
+    Equation,
+    Intervals,
+    Line,
+    Plot,
+    PlotGrid,
+    Points,
+    plots_of,
+)
 from regdesk.results.readable import readable
 from regdesk.results.styling import axis_key, styled
 from regdesk.support.errors import UserError
 from regdesk.ui.plots.figure import figure_image, natural_size
-from regdesk.ui.plots.keys import group_names
+from regdesk.ui.plots.keys import group_names, legend_of
 from regdesk.ui.plots.layout import CORNERS, lay_out
+from regdesk.ui.plots.lettering import Face
 from regdesk.ui.widgets.theme import LIGHT
 from tests.helpers.models import analyse, table_of
 
@@ -30,7 +42,12 @@ LEVELS = ["Placebo", "Low dose, taken in the morning", "High dose, taken in the 
 def gallery():
     random = np.random.default_rng(1)
     x, z, noise = random.normal(size=(3, 90))
+    dose = np.repeat([0, 0.1, 1, 3, 10, 100], 15)
     table = table_of(
+        dose=dose,
+        response=5 + 90 * dose / (2 + dose) + noise,
+        mouse=np.arange(90) // 15,
+        gappy=np.where(np.arange(90) % 11, z, np.nan),
         y=1e4 * (x + z * np.tile([0, 1, 2], 30) + noise),
         event=(x + noise > 0) * 1.0,
         z=z,
@@ -43,6 +60,17 @@ def gallery():
         analyse("scatter", table, x=LONG, y="y", group="group"),
         analyse("scatter", table, x="group", y="y"),
     ]
+    mixed = f"y ~ `{LONG}` * group + (1 | mouse)"
+    curve = ModelSpec("response ~ dose | group", curve="logistic4")
+    pooled = ModelSpec("y ~ gappy * group", imputations=3)
+    for model, names in (
+        (mixed, ["fitted-curve", "interaction-plot"]),
+        (curve, ["fitted-curve", "diagnostics"]),
+        (ModelSpec("response ~ dose", curve="logistic4"), ["fitted-curve"]),
+        (pooled, ["fitted-curve", "imputed"]),
+        (mixed, ["caterpillar", "group-lines"]),
+    ):
+        results += [analyse(name, table, model) for name in names]
     for name, analysis in catalogue().items():
         few = {
             key: value
@@ -74,6 +102,10 @@ def random_plot(seed):
     legend = tuple(f"{words()} {group}" for group in range(count))
     axes = Axis(words(), logarithmic=seed % 3 == 0), Axis(words())
     return Plot(words(), *axes, layers, legend, caption=("y = 1.23 + 4.56x", "R² = .789")[: seed % 3])
+
+
+def unspaced(text):
+    return text.replace("\N{NO-BREAK SPACE}", " ").replace("\N{WORD JOINER}", "")
 
 
 def laid_out(figure, style):
@@ -133,10 +165,10 @@ def test_no_label_is_cut_off_and_no_legend_covers_data(qapp, preset):
         layout, page = laid_out(figure, FigureStyle(PRESETS[preset]))
         assert_text_is_whole(layout, page, figure.title)
         assert_keys_cover_nothing(layout)
-        written = {label.lettering.text for label in layout.labels}
+        written = {unspaced(label.lettering.text) for label in layout.labels}
         for plot in plots_of(figure):
             wanted = {
-                *map(plain, group_names(plot)),
+                *(unspaced(plain(name)) for name in group_names(plot, layout.panels[0].face)),
                 *plot.y.categories,
                 *plot.x.categories,
                 plot.x.label,
@@ -197,3 +229,29 @@ def test_any_style_draws_at_any_size(qapp, seed):
         size = QSizeF(any_of(120, 600), any_of(90, 400))
         _, panels = figure_image(styled(figure, style), size, 1, LIGHT)
         assert all(view.rect.isValid() and np.isfinite(view.x + view.y).all() for _, view in panels)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_panels_of_one_variable_have_one_range_unless_it_would_flatten_one(qapp, preset):
+    x, y = np.random.default_rng(1).uniform(size=(2, 2000))
+
+    def ranges(name, size):
+        plots = (
+            Plot("", Axis("x"), Axis("y"), (Points(x, y),), caption=("R² = .5",)),
+            Plot("", Axis("x"), Axis(name), (Line(x / 2, size * y),)),
+        )
+        layout, _ = laid_out(PlotGrid("", plots, 2, lettered=True), FigureStyle(PRESETS[preset]))
+        assert_keys_cover_nothing(layout)
+        return len({(each.view.x, each.view.y, each.view.rect.top()) for each in layout.panels})
+
+    assert (ranges("y", 0.5), ranges("z", 0.5), ranges("y", 1000)) == (1, 2, 2)
+
+
+@pytest.mark.parametrize("room", range(150, 300, 15))
+def test_no_line_of_a_legend_reads_as_a_shorter_equation(qapp, room):
+    note = Equation("y = 3.168 + 2.564x − 0.25x²")
+    plot = Plot("", Axis(), Axis(), (), ("Sex = Female",), legend_notes=(note,))
+    text = legend_of(plot, Face("", 12), room).labels[0].lettering
+    starts = [text._layout.lineAt(line).textStart() for line in range(1, text.lines)]
+    assert all(text.text[:start].endswith((": ", "+ ", "− ")) for start in starts)
+    assert room < 220 or all(text.text[:start].endswith(": ") for start in starts)

@@ -93,3 +93,13 @@ def test_groups_differ_in_shape_even_when_they_have_one_colour(qapp, kind):
     plots = (Plot("", Axis(), Axis(), (layers[kind](group),), tuple("abcdefg")) for group in range(7))
     images = [figure_image(styled(plot, style), QSizeF(300, 200), 2, black)[0] for plot in plots]
     assert len({bytes(image.constBits()) for image in images}) == 7
+
+
+@pytest.mark.parametrize("ends", [(6.3, 20.5), (11, 45), (2.2, 9.5), (0.063, 0.205), (1.1, 9), (210, 1900)])
+def test_a_short_logarithmic_axis_has_numbers_near_both_its_ends(qapp, ends):
+    plot = Plot("", Axis(), Axis(logarithmic=True), (Points(np.ones(2), np.array(ends, float)),))
+    panel = lay_out(plot, QRectF(0, 0, 320, 220)).panels[0]
+    heights, area = [label.at.y() for label in panel.axes.y.labels], panel.view.rect
+    assert max(min(heights) - area.top(), area.bottom() - max(heights)) <= area.height() / 4
+    for label in panel.axes.y.labels:
+        assert label.at.y() == pytest.approx(panel.view.page_y(float(label.lettering.text)))

@@ -13,7 +13,7 @@ def test_the_summary_leads_to_the_form_and_typed_responses_are_read_off(user, tm
     user.open(path)
     user.build("signal ~ conc")
     user.wait()
-    assert user.bench.docks["plot-fit"].widget().plot.caption[0] == "signal = 1 + 2 × conc"
+    assert user.bench.docks["plot-fit"].widget().plot.caption[0] == "y = 1 + 2x"
     parts = user.session.results.latest(user.session.document.blocks[0].id).result.parts
     (step,) = (part.step for part in parts if isinstance(part, Offer) and isinstance(part.step, FormLink))
     take_step(user.bench, step)
