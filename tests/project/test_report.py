@@ -253,3 +253,26 @@ def test_word_gets_styles_fields_svg_and_a_current_mode():
     assert word.part.related_parts[re.search(r'svgBlip[^>]*r:embed="(\w+)"', body)[1]].blob == b"<svg/>"
     assert members.read("word/media/image1.png") == PIXEL
     assert re.search(r'"compatibilityMode"[^>]*w:val="15"', members.read("word/settings.xml").decode())
+
+
+@pytest.mark.parametrize(
+    ("terms", "blank"),
+    [
+        ("age + gender", []),
+        ("age * gender", [2]),
+        ("age * stress", [1, 2]),
+        ("age + I(age^2) + stress", [1, 2]),
+        ("age + age:stress", [1, 2]),
+        ("scale(stress, scale = FALSE) * scale(support, scale = FALSE)", []),
+    ],
+)
+def test_a_beta_is_that_of_standardising_or_is_left_to_that_analysis(terms, blank):
+    document = survey().with_new_model(ModelSpec(f"wellbeing ~ {terms}"), ("summary", "standardized"))
+    _, standardised = current_results(document, context_for(document))
+    expected = np.array([np.nan, *standardised.tables["coefficients"]["estimate"]])
+    expected[blank] = np.nan
+    first, *rest = [item for item in items_of(document) if isinstance(item, PublicationTable)]
+    shown = {column.field.key: column.field.values for column in first.columns}
+    assert shown.get("beta", expected * np.nan) == pytest.approx(expected, nan_ok=True)
+    assert len(rest) == bool(blank)
+    assert ("of Gender holds where Age is 0." in text_of(document)) == (terms == "age * gender")

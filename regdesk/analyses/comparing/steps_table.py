@@ -132,4 +132,6 @@ def _stacked(blocks: Sequence[Coefficients]) -> Coefficients:
         labels=[label for block in blocks for label in block.labels],
         numbers={key: np.concatenate([column(block, key) for block in blocks]) for key in keys},
         is_profiled=all(block.is_profiled for block in blocks),
+        lacks_betas=any(block.lacks_betas for block in blocks),
+        conditions=tuple(dict.fromkeys(each for block in blocks for each in block.conditions)),
     )

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from regdesk.analyses.reading.betas import betas, zero_notes
 from regdesk.engine.arrays import Floats
-from regdesk.engine.blocks import in_parallel
-from regdesk.engine.correlation import weighted_mean_and_sd
 from regdesk.formula.captions import Captions
 from regdesk.formula.schema import Coding, Term, Variable
 from regdesk.formula.syntax import variable_names
@@ -36,6 +35,7 @@ from regdesk.results.wording import (
 from regdesk.support.phrases import suggestion
 
 _BETA = "β is in standard deviations of the outcome and of numeric predictors."
+_NO_BETA = " It is left out where it would depend on the zero of an uncentred variable."
 _IN_THE_TEST = {"statistic", "p.value", "df", "df.residual", "df.denominator"}
 _NOT_IN_A_PAPER = {"nobs", "REMLcrit", "null.deviance", "deviance", "SE.theta"}
 
@@ -50,6 +50,9 @@ class Coefficients:
     ratio_name: str
     level: float
     is_profiled: bool
+    lacks_betas: bool = False
+    conditions: tuple[str, ...] = ()
+    """Where the coefficients hold that depend on the zero of another variable."""
 
     @staticmethod
     def of(model: Model, labels: Sequence[str]) -> "Coefficients":
@@ -74,8 +77,13 @@ class Coefficients:
         else:
             numbers |= {"conf.low": low, "conf.high": high}
         if isinstance(model, LinearModel) and model.schema.intercept and model.model_df:
-            numbers["beta"] = _standardised(model)
-        return Coefficients(list(labels), numbers, model.ratio_name, model.spec.level, is_profiled)
+            numbers["beta"] = betas(model)
+        lacks_betas = (
+            "beta" in numbers and (np.isnan(numbers["beta"]) & np.isfinite(model.coefficients))[1:].any()
+        )
+        return Coefficients(
+            list(labels), numbers, model.ratio_name, model.spec.level, is_profiled, bool(lacks_betas)
+        )
 
     def under(self, headings: Sequence[str]) -> "Coefficients":
         """In so many equal runs, each indented below its heading."""
@@ -87,13 +95,20 @@ class Coefficients:
             for line in (heading, *(INDENT + label for label in self.labels[start : start + size]))
         ]
         numbers = {key: np.insert(values, starts, np.nan) for key, values in self.numbers.items()}
-        return Coefficients(labels, numbers, self.ratio_name, self.level, self.is_profiled)
+        return replace(self, labels=labels, numbers=numbers)
 
     def fields(self, statistics: bool = True) -> Iterator[Field]:
         numbers, interval = self.numbers, f"{level_text(self.level)} CI"
         method = ", from the profile likelihood" * self.is_profiled
         yield Field("term", "Predictor", self.labels, Role.LABEL, self.labels)
-        yield Field("estimate", heads.COEFFICIENT, numbers["estimate"], Role.ESTIMATE)
+        where = f"In a model with their interaction, the coefficient of {'; that of '.join(self.conditions)}."
+        yield Field(
+            "estimate",
+            heads.COEFFICIENT,
+            numbers["estimate"],
+            Role.ESTIMATE,
+            note=where * bool(self.conditions),
+        )
         yield Field("std.error", heads.SE, numbers["std.error"], Role.ESTIMATE)
         if "conf.low" in numbers:
             yield Field(
@@ -104,8 +119,10 @@ class Coefficients:
                 upper=numbers["conf.high"],
                 note=f"CI = confidence interval{method}.",
             )
-        if "beta" in numbers:
-            yield Field("beta", "β", numbers["beta"], Role.STATISTIC, note=_BETA)
+        if "beta" in numbers and np.isfinite(numbers["beta"]).any():
+            yield Field(
+                "beta", "β", numbers["beta"], Role.STATISTIC, note=_BETA + _NO_BETA * self.lacks_betas
+            )
         if "ratio" in numbers:
             yield Field("ratio", self.ratio_name, numbers["ratio"], Role.RATIO)
             yield Field(
@@ -135,37 +152,13 @@ def scale_note(models: Sequence[Model]) -> list[str]:
     return [f" {text}" for text in scales if text and len(scales) == 1]
 
 
-def _standardised(model: LinearModel) -> Floats:
-    """Each b in standard deviations, so that it goes with its own test. Categories keep their coding."""
-    schema, weights = model.schema, model.frame.weights
-    alone = {term.variables[0]: term.columns for term in schema.terms if len(term.variables) == 1}
-    divisor = (model.n - 1) * (1 if weights is None else weights.mean())
-
-    def deviations(index: int) -> Floats:
-        lines = np.atleast_2d(model.design.variable(index))
-        return np.array([weighted_mean_and_sd(line, weights)[1] for line in lines])
-
-    numeric = [index for index in (0, *schema.predictors) if not schema.variables[index].levels]
-    of_rows = [index for index in numeric if index not in alone or schema.origins]
-    scales = dict(zip(of_rows, in_parallel(deviations, of_rows), strict=True))
-    # Below the intercept's line, the factor has the centred sums of squares, so the rows are not read.
-    in_factor = np.linalg.norm(model.fit.factor[1:], axis=0) / math.sqrt(divisor)
-    scales |= {index: in_factor[alone[index]] for index in numeric if index not in scales}
-    factors = np.full(len(model.names), np.nan)
-    for term in schema.terms:
-        product: Floats = np.ones(1)
-        for index, every_level in zip(term.variables, term.every_level, strict=True):
-            own = scales.get(index, np.ones(len(schema.variables[index].suffixes(every_level))))
-            product = np.outer(own, product).ravel()
-        factors[term.columns] = product
-    return np.asarray(model.coefficients * factors / (scales[0][0] or np.nan), np.float64)
-
-
 def coefficients_of(model: Model, captions: Captions) -> Coefficients:
     columns = captions.of_columns(model.schema)
     if model.equations:
-        return Coefficients.of(model, columns * len(model.equations)).under(model.equations)
-    return Coefficients.of(model, model.coefficient_captions(columns))
+        lines = Coefficients.of(model, columns * len(model.equations)).under(model.equations)
+    else:
+        lines = Coefficients.of(model, model.coefficient_captions(columns))
+    return replace(lines, conditions=tuple(zero_notes(model, captions)))
 
 
 def with_regression_table(

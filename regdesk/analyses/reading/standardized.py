@@ -2,23 +2,17 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.options import CoefficientChoice, ModelChoice, coefficient_index
+from regdesk.analyses.reading.betas import Standardised, has_every_beta, on_z_scores, standardised_design
 from regdesk.analyses.reading.tidy_table import tidy_code, tidy_table
 from regdesk.data.table import Table
-from regdesk.engine.arrays import Floats
-from regdesk.engine.blocks import in_parallel
-from regdesk.engine.correlation import weighted_mean_and_sd
-from regdesk.engine.least_squares import Fit, least_squares
+from regdesk.engine.least_squares import Fit
 from regdesk.formula.deparse import deparse, r_value
-from regdesk.formula.design import Design
 from regdesk.formula.syntax import variable_names
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.notes import error_notes
@@ -38,47 +32,11 @@ from regdesk.support.phrases import listed
 _MOST_PLOTTED = 40
 
 
-@dataclass(frozen=True, eq=False)
-class _Standardised(Design):
-    """Makes the z-scores a block at a time, so the data are not copied."""
-
-    scales: Mapping[int, tuple[Floats, Floats]] = field(default_factory=dict)
-    """By variable, its mean and standard deviation."""
-
-    def variable(self, index: int, rows: slice = slice(None)) -> NDArray[Any]:
-        values = super().variable(index, rows)
-        return (values - self.scales[index][0]) / self.scales[index][1] if index in self.scales else values
-
-
-def _standardised_design(model: LinearModel) -> _Standardised:
-    design, schema = model.design, model.schema
-
-    def scale_of(index: int) -> tuple[Floats, Floats]:
-        values = design.variable(index)
-        means, deviations = np.array(
-            [weighted_mean_and_sd(line, model.frame.weights) for line in np.atleast_2d(values)]
-        ).T
-        return (means, deviations) if values.ndim == 1 else (means[:, None], deviations[:, None])
-
-    numeric = [index for index in (0, *schema.predictors) if not schema.variables[index].levels]
-    scales = {
-        i: scale
-        for i, scale in zip(numeric, in_parallel(scale_of, numeric), strict=True)
-        if (scale[1] > 0).all()
-    }
-    if 0 not in scales:
-        raise UserError(f"{model.outcome_label} is the same in every row used, so it cannot be standardised.")
-    scales |= dict.fromkeys(schema.formula.offsets, (np.zeros(1), scales[0][1]))
-    return _Standardised(replace(schema, origins={}), design.values, design.rows, design.whole, scales=scales)
-
-
 def compute(table: Table, model: LinearModel, term: str | None) -> Result:
     require_predictors(model, "Standardised coefficients")
-    design = _standardised_design(model)
-    frame = replace(model.frame, design=design, observed=design.variable(0))
-    fit = least_squares(design, frame.observed - design.offset(), frame.weights, model.schema.intercept)
-    refitted = replace(model, frame=frame, fit=fit)
-    if model.schema.origins and (fit.rank < model.rank or _collinear(fit)):
+    design = standardised_design(model)
+    refitted = on_z_scores(model, design)
+    if model.schema.origins and (refitted.rank < model.rank or _collinear(refitted.fit)):
         far = listed([plain_name(deparse(node)) for node in model.schema.origins])
         raise UserError(
             f"{far} is so far from zero that its standardised powers are all but the same. Edit "
@@ -104,7 +62,7 @@ def _collinear(fit: Fit) -> bool:
     return bool((np.abs(columns.diagonal()) < 1e-8 * np.linalg.norm(columns, axis=0)).any())
 
 
-def _code(model: LinearModel, design: _Standardised) -> RCall:
+def _code(model: LinearModel, design: Standardised) -> RCall:
     scaled = r_positions(sorted(set(design.scales) - set(model.schema.formula.offsets)))
     refitted = as_refitted(model, f"{model.name}.z")
     name = model_name(refitted)
@@ -117,7 +75,7 @@ def _code(model: LinearModel, design: _Standardised) -> RCall:
     return RCall(f"{name} <- standardize({model_name(model)}, columns = {scaled})\n{tidy}")
 
 
-def _notes(model: LinearModel, refitted: LinearModel, design: _Standardised) -> Iterator[Note]:
+def _notes(model: LinearModel, refitted: LinearModel, design: Standardised) -> Iterator[Note]:
     schema = model.schema
     if model.frame.weights is not None:
         yield Note("Means and standard deviations are weighted, as the model is.")
@@ -143,7 +101,7 @@ def _notes(model: LinearModel, refitted: LinearModel, design: _Standardised) -> 
 
 
 def _words(
-    model: LinearModel, design: _Standardised, coefficients: ResultTable, chosen: str | None
+    model: LinearModel, design: Standardised, coefficients: ResultTable, chosen: str | None
 ) -> Iterator[Part]:
     """Of the chosen term, or else the steepest of the numeric ones that enter as a single straight line."""
     schema = model.schema
@@ -221,5 +179,5 @@ ANALYSIS = Analysis(
     ),
     compute,
     needs=LinearModel,
-    repeats_summary=lambda model: isinstance(model, LinearModel) and model.schema.intercept,
+    repeats_summary=has_every_beta,
 )
