@@ -87,6 +87,8 @@ class Column:
     """An ordinal variable in use as numbers. It then holds its scores as a numeric column would."""
     given_unit: str = ""
     """What the user has said that it is measured in. See `unit`."""
+    ends_from: tuple[str, ...] = ()
+    """Where the expression reverses answers between ends that the user did not give: whose range they are."""
 
     @staticmethod
     def numeric(name: str, values: Sequence[float] | NDArray[Any]) -> Column:

@@ -25,7 +25,7 @@ from regdesk.support.progress import checkpoint
 def refreshed(document: Document, previous: Document | None = None) -> Document:
     """Recomputes only what differs from `previous`. An edit that breaks an expression is a UserError."""
     before = None if previous is None else previous.table
-    table = _with_computed_columns(document.table, before)
+    table = with_computed_columns(document.table, before)
     if previous and _same_rows_out(document, table, previous):
         excluded = previous.table.excluded
     else:
@@ -35,7 +35,7 @@ def refreshed(document: Document, previous: Document | None = None) -> Document:
     return document if table is document.table else replace(document, table=table)
 
 
-def _with_computed_columns(table: Table, before: Table | None) -> Table:
+def with_computed_columns(table: Table, before: Table | None) -> Table:
     current = {column.name: column for column in table.columns}
     for column in computing_order(table):
         # Only its own inputs, or thousands of computed columns would each copy the whole table.

@@ -17,6 +17,7 @@ from regdesk.analyses.exploring.columns import (
 )
 from regdesk.analyses.options import VariableChoices
 from regdesk.data.column import Column, number_text
+from regdesk.data.likely_codes import codes_text, likely_codes
 from regdesk.data.ordinal import is_score
 from regdesk.data.table import Table
 from regdesk.engine import reliability
@@ -34,7 +35,7 @@ from regdesk.support.phrases import counted, listed
 
 _MOST_ITEMS = 200
 _LEVEL = 0.95
-_WEAK = 0.3
+_WEAK, _USUAL_MINIMUM = 0.3, 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,14 +159,16 @@ def _items_table(found: Reliability) -> ResultTable:
 def _notes(found: Reliability) -> Iterator[Part]:
     if found.reversed:
         yield Note("The means are of the answers as given, before any is reversed.")
-    if warning := range_warning(found):
+    if codes := likely_codes(found.items):
+        yield Note(f"{codes_text(codes)} Declare missing codes in the variables' settings.", warns=True)
+    elif warning := range_warning(found):
         yield Note(warning)
     if math.isnan(found.omega):
         few = len(found.items) < 3
         yield Note(
             "ω needs three items." if few else "There is no ω, as one factor does not fit these items."
         )
-    if found.backwards:
+    if found.backwards and not codes:
         names = [item.name for item in found.items]
         yield Note(f"Running against the other items: {listed(found.backwards)}. Check the wording.")
         turned = [name for name in names if (name in found.reversed) != (name in found.backwards)]
@@ -180,9 +183,11 @@ def _words(found: Reliability) -> Iterator[Part]:
         yield Reading("The items add up to the same total in every row, so there is no α.")
         return
     low, high = map(bounded, found.interval)
+    verdict = "meets" if round(found.alpha, 2) >= _USUAL_MINIMUM else "falls short of"
     text = (
-        f"α is {bounded(found.alpha)}; .70 or more is usually asked of a scale. It rises with the number of "
-        "items, and does not show that they measure one thing."
+        f"α is {bounded(found.alpha)}. That {verdict} the usual minimum for a scale, which is "
+        f"{bounded(_USUAL_MINIMUM)}. α rises with the number of items, and does not show that they measure "
+        "one thing."
     )
     if weak := [item.name for item, r in zip(found.items, found.item_rest, strict=True) if r < _WEAK]:
         text += f" Correlating under {bounded(_WEAK)} with the rest: {listed(weak)}."

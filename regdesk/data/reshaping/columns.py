@@ -17,7 +17,7 @@ from regdesk.support.progress import checkpoint
 def as_new(column: Column) -> Column:
     """With no memory of a file, an expression or edits: a step's result is where its history starts."""
     if column.expression or column.edited or column.source_name or column.renamed_levels:
-        return replace(column, expression="", edited=False, source_name="", renamed_levels=())
+        return replace(column, expression="", ends_from=(), edited=False, source_name="", renamed_levels=())
     return column
 
 

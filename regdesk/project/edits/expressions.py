@@ -11,6 +11,7 @@ from regdesk.data.column import SECONDS_IN, Column, Kind, date_text, level_order
 from regdesk.data.convention import DECIMAL_POINT
 from regdesk.data.edits.entry import convention_of
 from regdesk.data.edits.kinds import codes_of_levels, convention_in
+from regdesk.data.likely_codes import distinct_answers, likely_codes
 from regdesk.data.ordinal import as_ordinal, number_or_nan, scored
 from regdesk.formula.deparse import r_name, r_value
 from regdesk.support.errors import UserError
@@ -44,15 +45,19 @@ def score(column: Column) -> str:
 
 
 def score_range(columns: Sequence[Column]) -> tuple[float, float]:
-    """The lowest and highest of the numbers that occur and the answers that are listed."""
+    """The lowest and highest of the numbers that occur and the answers that are listed, likely codes
+    aside.
+    """
     ends: list[float] = []
+    codes = likely_codes(columns)
     for column in columns:
         ends += map(float, (scoring(column) or {}).values())
-        if not column.is_text and len(known := column.data[~column.missing()]):
-            ends += [float(known.min()), float(known.max())]
+        if not column.is_text and len(known := distinct_answers(column)):
+            answers = known[~np.isin(known, codes)]
+            ends += [*answers[:1].tolist(), *answers[-1:].tolist()]
             if column.as_scores:
                 ends += set(column.value_labels).difference(column.missing_codes)
-    if not ends:
+    if not (ends := [end for end in ends if end not in codes]):
         raise UserError(f"There are no values in {listed([column.name for column in columns])}.")
     return min(ends), max(ends)
 

@@ -4,6 +4,7 @@ Only the expression is saved. It follows renamed variables and levels, and so th
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from regdesk.data.column import Column, number_text
@@ -12,6 +13,7 @@ from regdesk.data.table import Table
 from regdesk.formula.deparse import r_name
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Call, Chain, Constant, Node, Unary, variable_names
+from regdesk.project.derived import with_computed_columns
 from regdesk.project.edits import expressions
 from regdesk.support.errors import UserError
 
@@ -174,6 +176,29 @@ def _text(node: Node) -> str:
 
 
 def with_scores_followed(table: Table, before: Table) -> Table:
+    return _with_ends_followed(_rescored(table, before), before)
+
+
+def _with_ends_followed(table: Table, before: Table) -> Table:
+    """Ends that were taken from the data are taken again, as after a missing code has been declared."""
+    for name in [column.name for column in table.columns if column.expression and column.ends_from]:
+        sources = [each for each in table[name].ends_from if each in table and each in before]
+        if any(table[each].expression for each in sources):
+            table = with_computed_columns(table, before)
+        if all(table[each] is before[each] for each in sources):
+            continue
+        recipe = recognised(table[name].expression, table)
+        if isinstance(recipe, Reversed | Scale) and recipe.ends:
+            # With no answers left, the ends stay.
+            with suppress(UserError):
+                ends = expressions.score_range([table[each] for each in sources])
+                if ends != recipe.ends:
+                    expression = replace(recipe, ends=ends).expression(table)
+                    table = table.with_column(replace(table[name], expression=expression))
+    return table
+
+
+def _rescored(table: Table, before: Table) -> Table:
     """Scales, means and reversed copies are written again where an item has a new type, order or scores."""
     earlier = {column.name: column for column in before.columns}
 

@@ -33,7 +33,7 @@ def with_table(document: Document, table: Table) -> Document:
         changed = replace(changed, excluded_ids=excluded_ids, blocks=tuple(map(pruned, document.blocks)))
         if table.set_aside:
             reasons = {row_id: table.set_aside[row_id] for row_id in remaining(table.set_aside)}
-            changed = replace(changed, table=replace(table, set_aside=reasons))
+            changed = replace(changed, table=replace(changed.table, set_aside=reasons))
     return refreshed(changed, document)
 
 

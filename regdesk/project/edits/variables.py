@@ -1,6 +1,6 @@
 """Adding, renaming, changing and deleting variables."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from regdesk.data.edits.kinds import as_groups, codes_of_levels, in_unit, with_k
 from regdesk.data.edits.levels import with_level_order, with_levels_renamed
 from regdesk.data.edits.shape import with_blank_columns
 from regdesk.data.letter_case import settle_case
+from regdesk.data.likely_codes import with_codes_declared
 from regdesk.data.ordinal import as_ordinal, scored, with_scores
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Mask
@@ -52,6 +53,12 @@ def with_variable_renamed(document: Document, old: str, text: str) -> Document:
     columns = tuple(
         replace(each, name=new, source_name=each.source_name or old) if each.name == old else each
         for each in changed.table.columns
+    )
+    columns = tuple(
+        replace(each, ends_from=tuple(new if name == old else name for name in each.ends_from))
+        if old in each.ends_from
+        else each
+        for each in columns
     )
     return refreshed(replace(changed, table=replace(changed.table, columns=columns)), document)
 
@@ -209,28 +216,48 @@ def tried_expression(table: Table, expression: str, own: str = "") -> Column:
     return computed(column, table)
 
 
-def with_computed(document: Document, text: str, expression: str, own: str = "") -> Document:
+def with_missing_answers(document: Document, names: Sequence[str], codes: Collection[float]) -> Document:
+    table = document.table
+    for name in names:
+        table = table.with_column(with_codes_declared(table[name], codes))
+    return with_table(document, table)
+
+
+def with_computed(
+    document: Document, text: str, expression: str, own: str = "", ends_from: tuple[str, ...] = ()
+) -> Document:
     """A new computed variable at the end, or `own` changed."""
     name, column = checked_name(text, document.table, own), tried_expression(document.table, expression, own)
+    column = replace(column, ends_from=ends_from)
     if own:
         return with_variable_renamed(with_table(document, document.table.with_column(column)), own, name)
     return with_table(with_dots_spelt_out(document), document.table.with_column(replace(column, name=name)))
 
 
-def with_each_computed(document: Document, pattern: str, expressions: Mapping[str, str]) -> Document:
+def with_each_computed(
+    document: Document, pattern: str, expressions: Mapping[str, str], ends_from: tuple[str, ...] = ()
+) -> Document:
     """A new variable for each of several, whose name stands for the * in `pattern`."""
     if "*" not in pattern:
         raise UserError("Put a * in the name, where each variable's own name is to go.")
     for source, expression in expressions.items():
         checkpoint()
-        document = with_computed(document, pattern.replace("*", source), expression)
+        document = with_computed(document, pattern.replace("*", source), expression, ends_from=ends_from)
     return document
 
 
-def with_scale(document: Document, text: str, scale: Scale, own: str, reported: bool) -> Document:
+def with_scale(
+    document: Document, text: str, scale: Scale, own: str, reported: bool, ends_follow: bool = False
+) -> Document:
     """A result that reported the scale as it was follows it. Otherwise one is added, if it is `reported`."""
     blocks = reliability_blocks(document, own)
-    changed = with_computed(document, text, scale.expression(document.table), own)
+    changed = with_computed(
+        document,
+        text,
+        scale.expression(document.table),
+        own,
+        scale.items if ends_follow and scale.ends else (),
+    )
     options = {"variables": list(scale.items), "reversed": list(scale.reversed)}
     for block in blocks:
         changed = changed.with_block(replace(block, options={**block.options, **options}))

@@ -111,11 +111,11 @@ def test_omega_recovers_an_exact_one_factor_model_and_is_at_least_alpha(items):
 
 def test_awkward_items_get_a_reason():
     table = table_of(
-        a=[1, 2, 3, 5], b=[5, 4, 3, 1], c=[1, 3, 2, 99], same=[2] * 4, few=[1, 2, np.nan, np.nan]
+        a=[1, 2, 3, 5], b=[5, 4, 3, 1], c=[1, 3, 2, 50], same=[2] * 4, few=[1, 2, np.nan, np.nan]
     )
     opposed = analyse("reliability", table, variables=["a", "b"])
     assert result_json(opposed)["scale"][0]["alpha"] is None
-    assert "c runs from 1 to 99" in " ".join(analyse("reliability", table, variables=["a", "b", "c"]).notes)
+    assert "c runs from 1 to 50" in " ".join(analyse("reliability", table, variables=["a", "b", "c"]).notes)
     for names, reason in ((["a", "same"], "Leave out same"), (["a", "few"], "2 do"), (["a"], "from 2")):
         with pytest.raises(UserError, match=reason):
             analyse("reliability", table, variables=names)
@@ -195,3 +195,9 @@ def test_both_run_from_the_command_line(capsys):
     found = json.loads(capsys.readouterr().out)
     assert [row["method"] for row in found["describe-groups"]["tests"]] == ["welch.f", "welch.f"]
     assert [row["reversed"] for row in found["reliability"]["items"]] == ["no", "yes"]
+
+
+def test_likely_codes_are_named_and_give_no_advice_on_reversing():
+    table = table_of(a=[1, 2, 3, 5, 99], b=[2, 2, 3, 99, 1], c=[99, 3, 2, 4, 5])
+    notes = " ".join(analyse("reliability", table, variables=["a", "b", "c"]).notes)
+    assert "99 looks like a code" in notes and "Running against" not in notes

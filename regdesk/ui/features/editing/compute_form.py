@@ -103,6 +103,7 @@ class ComputeForm(EditForm):
             if recipe.has_variable and self.variable.currentText() not in names_in(expression):
                 raise UserError
             recipe.restore(made, self._variables()[0])
+            recipe.ends_from = self.table[self._own].ends_from if self._own else ()
             self._rewrite()
         except UserError:
             self.way.setCurrentText(_OWN)
@@ -208,11 +209,14 @@ class ComputeForm(EditForm):
             self.error.say(self.outline.text())
             return
         variables, several = self._variables(), self._is_for_several
+        ends_from = self._recipe.ends_from if self._recipe else ()
 
         def change(document: Document) -> Document:
             if several:
-                return with_each_computed(document, name, {each.name: write(each) for each in variables})
-            return with_computed(document, name, write(variables[0]), own)
+                return with_each_computed(
+                    document, name, {each.name: write(each) for each in variables}, ends_from
+                )
+            return with_computed(document, name, write(variables[0]), own, ends_from)
 
         self.apply(
             f"Compute {counted(len(variables), 'variable') if several else name}",

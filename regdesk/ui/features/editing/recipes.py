@@ -23,6 +23,8 @@ class RecipeFields(QWidget):
     changed = Signal()
     has_variable = True
     """Whether it starts from one variable, or from each of several."""
+    ends_from: tuple[str, ...] = ()
+    """For the new column."""
 
     def __init__(self, title: str, name_pattern: str, template: str = "") -> None:
         super().__init__()
@@ -54,6 +56,7 @@ class _Reverse(RecipeFields):
             column(ends, label("Give the ends of the scale, even if nobody chose them.", faint=True))
         )
         for field in (self.lowest, self.highest):
+            field.textEdited.connect(lambda: setattr(self, "ends_from", ()))
             field.textEdited.connect(self.changed)
 
     def suits(self, variable: Column) -> bool:
@@ -61,6 +64,7 @@ class _Reverse(RecipeFields):
 
     def start_from(self, variables: Sequence[Column]) -> None:
         self._show_ends(*expressions.score_range(variables))
+        self.ends_from = tuple(variable.name for variable in variables)
 
     def makes(self, recipe: Recipe) -> bool:
         return isinstance(recipe, Reversed)

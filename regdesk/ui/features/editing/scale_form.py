@@ -1,20 +1,25 @@
 """The form that makes one score of a questionnaire's items, and shows how reliable it is."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QHeaderView, QSpinBox, QWidget
+from shiboken6 import isValid
 
 from regdesk.analyses.exploring.reliability import Reliability, figure_text, range_warning, reliability_of
 from regdesk.data.column import Column, number_text
 from regdesk.data.edits.shape import free_name
+from regdesk.data.likely_codes import codes_text, likely_codes
 from regdesk.data.ordinal import is_score
 from regdesk.data.table import Table
+from regdesk.engine.arrays import Ints
 from regdesk.project.document import Document
 from regdesk.project.edits.expressions import score_range, typed_ends
 from regdesk.project.edits.recipes import Scale
-from regdesk.project.edits.variables import reliability_blocks, with_scale
+from regdesk.project.edits.variables import reliability_blocks, with_missing_answers, with_scale
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
 from regdesk.ui.features.editing.edit_form import (
@@ -35,15 +40,29 @@ from regdesk.ui.widgets.tick_list import TickList
 _ITEM, _REVERSED, _ITEM_REST, _WITHOUT = range(4)
 
 
-def _outline(
-    table: Table, items: Sequence[Column], turned: Sequence[str]
-) -> tuple[tuple[float, float], Reliability | UserError]:
+@dataclass(frozen=True)
+class _Outline:
+    ends: tuple[float, float]
+    codes: list[float]
+    answer_counts: Ints
+    """Of each row in use."""
+    found: Reliability | UserError
     """A scale can be scored even where it has no reliability."""
-    ends = score_range(items)
+
+
+def _doubtful_codes(items: Sequence[Column], accepted: Collection[float]) -> list[float]:
+    return [code for code in likely_codes(items) if code not in accepted]
+
+
+def _outline(
+    table: Table, items: Sequence[Column], turned: Sequence[str], accepted: Collection[float]
+) -> _Outline:
+    counts = np.sum([~item.missing() for item in items], axis=0)[table.cases(table.counted())]
+    outline = partial(_Outline, score_range(items), _doubtful_codes(items, accepted), counts)
     try:
-        return ends, reliability_of(table, items, turned)
+        return outline(reliability_of(table, items, turned))
     except UserError as error:
-        return ends, error
+        return outline(error)
 
 
 class ScaleForm(EditForm):
@@ -52,7 +71,9 @@ class ScaleForm(EditForm):
         super().__init__(editor, "Build a scale", "Building a scale")
         self._own, self._turned = own, set(scale.reversed if scale else ())
         self._backwards: list[str] = []
-        self._ends_are_chosen = bool(scale and scale.ends)
+        self._ends_are_chosen = bool(scale and scale.ends and not self.table[own].ends_from)
+        self._outline: _Outline | None = None
+        self._accepted: list[float] = []
         self._chosen_fewest = scale.fewest if scale and scale.fewest < len(scale.items) else 0
         offered = [c for c in self.table.columns if is_score(c) and c.name != own]
         choices = [(c.name, " – ".join(filter(None, [c.name, c.label[:200]]))) for c in offered]
@@ -67,6 +88,11 @@ class ScaleForm(EditForm):
         self.advice.setMinimumHeight(2 * self.fontMetrics().height())
         self.advice.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.turn = button("&Turn them round", self._turn)
+        self.declare = button(
+            "Count as &missing", self._declare, "Declare these as missing codes of the items"
+        )
+        self.keep = button("They are ans&wers", self._keep)
+        self.scored = label(faint=True)
         self.name = line("Name", own or free_name("scale", self.table.names))
         self.score = choice("Score", ["Mean of the items", "Sum, with a gap counted as the person's mean"])
         self.fewest = named(QSpinBox(minimum=1), "Fewest answers")
@@ -74,10 +100,12 @@ class ScaleForm(EditForm):
         for end, value in zip((self.lowest, self.highest), (scale and scale.ends) or (), strict=False):
             end.setText(number_text(value))
         self._ends = self._range_fields()
+        answering = holding(row(self.fewest, self.scored, STRETCH))
+        answering.setFocusProxy(self.fewest)
         self._fields = fields(
             ("&Name", self.name),
             ("&Score", self.score),
-            ("Must &answer at least", self.fewest),
+            ("Must &answer at least", answering),
             ("Answers run &from", self._ends),
         )
         self.report = QCheckBox("Add its &reliability to the results")
@@ -85,7 +113,7 @@ class ScaleForm(EditForm):
         body = column(
             row(column(self.variables, STRETCH), self.items),
             self.figures,
-            row(self.advice, self.turn),
+            row(self.advice, self.turn, self.declare, self.keep),
             self._fields,
             self.report,
         )
@@ -101,6 +129,7 @@ class ScaleForm(EditForm):
         self.variables.changed.connect(self._list_items)
         self.items.itemChanged.connect(self._follow_ticks)
         self.fewest.valueChanged.connect(lambda count: setattr(self, "_chosen_fewest", count))
+        self.fewest.valueChanged.connect(self._count_scored)
         self._list_items()
 
     def _range_fields(self) -> QWidget:
@@ -144,7 +173,41 @@ class ScaleForm(EditForm):
         self._turned ^= set(self._backwards)
         self._list_items()
 
+    def _declare(self) -> None:
+        assert self._outline
+        change = partial(with_missing_answers, names=self.variables.ticked(), codes=self._outline.codes)
+
+        def measure_again() -> None:
+            if isValid(self):
+                self.table = self.editor.session.table
+                self._measure()
+
+        self.editor.apply("Declare missing codes", change, measure_again, self._refuse)
+
+    def _keep(self) -> None:
+        assert self._outline
+        self._accepted += self._outline.codes
+        if not self._ends_are_chosen:
+            self._show_ends(
+                min(*self._outline.ends, *self._accepted), max(*self._outline.ends, *self._accepted)
+            )
+            self._ends_are_chosen = True
+        self._measure()
+
+    def _show_ends(self, lowest: float, highest: float) -> None:
+        self.lowest.setText(number_text(lowest))
+        self.highest.setText(number_text(highest))
+
+    def _count_scored(self) -> None:
+        text = ""
+        if self._outline and not self._outline.codes:
+            counts = self._outline.answer_counts
+            scored = np.count_nonzero(counts >= self.fewest.value())
+            text = f"gives a score to {scored:,} of {counted(len(counts), self.table.unit)}"
+        self.scored.setText(text)
+
     def _measure(self) -> None:
+        self._outline = None
         items = [self.table[name] for name in self.variables.ticked()]
         self._fields.setRowVisible(self._ends, bool(self._reversed_names()))
         self._show_nothing("")
@@ -152,13 +215,15 @@ class ScaleForm(EditForm):
             self.editor.session.tasks.drop(self)
             self._show_nothing("Tick two or more items on the left.")
         else:
-            work = partial(_outline, self.table, items, self._reversed_names())
+            work = partial(_outline, self.table, items, self._reversed_names(), tuple(self._accepted))
             self.preview(work, self._show, lambda error: self._show_nothing(str(error)))
 
     def _show_nothing(self, reason: str) -> None:
         self.figures.setText(" ")
         self.advice.setText(reason)
-        self.turn.hide()
+        for each in (self.turn, self.declare, self.keep):
+            each.hide()
+        self._count_scored()
         self._show_items([("", "")] * self.items.rowCount())
 
     def _show_items(self, texts: Sequence[tuple[str, str]]) -> None:
@@ -167,11 +232,19 @@ class ScaleForm(EditForm):
                 for at, text in zip((_ITEM_REST, _WITHOUT), pair, strict=True):
                     item_at(self.items, place, at).setText(text)
 
-    def _show(self, outline: tuple[tuple[float, float], Reliability | UserError]) -> None:
-        (lowest, highest), found = outline
+    def _show(self, outline: _Outline) -> None:
+        self._outline, found = outline, outline.found
+        self._count_scored()
         if not self._ends_are_chosen:
-            self.lowest.setText(number_text(lowest))
-            self.highest.setText(number_text(highest))
+            self._show_ends(*outline.ends)
+        if outline.codes:
+            self.figures.setText(codes_text(outline.codes))
+            self.advice.setText(
+                "The other answers run from {} to {}.".format(*map(number_text, outline.ends))
+            )
+            self.declare.show()
+            self.keep.show()
+            return
         if isinstance(found, UserError):
             self._show_nothing(str(found))
             return
@@ -197,6 +270,7 @@ class ScaleForm(EditForm):
         name, own, grid, bench = self.name.text(), self._own, self.editor.grid, self.editor.bench
         items, turned = tuple(self.variables.ticked()), tuple(self._reversed_names())
         typed = (self.lowest.text(), self.highest.text()) if self._ends_are_chosen else None
+        accepted = tuple(self._accepted)
         fewest, is_sum, reported = (
             self.fewest.value(),
             bool(self.score.currentIndex()),
@@ -205,9 +279,15 @@ class ScaleForm(EditForm):
 
         def change(document: Document) -> Document:
             columns, ends = [document.table[item] for item in items], None
+            if columns and (codes := _doubtful_codes(columns, accepted)):
+                raise UserError(
+                    f"First say whether to count {listed(list(map(number_text, codes)))} as missing."
+                )
             if turned:
                 ends = typed_ends(columns, *typed) if typed else score_range(columns)
-            return with_scale(document, name, Scale(items, turned, ends, fewest, is_sum), own, reported)
+            return with_scale(
+                document, name, Scale(items, turned, ends, fewest, is_sum), own, reported, not typed
+            )
 
         def show() -> None:
             if not own:

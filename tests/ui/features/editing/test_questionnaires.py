@@ -6,7 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from regdesk.data.column import Kind
+from regdesk.data.likely_codes import likely_codes
 from regdesk.data.ordinal import scores_of
+from regdesk.project.edits.variables import with_missing_answers, with_variable_renamed
 from regdesk.ui.features.editing.scale_form import ScaleForm
 from regdesk.ui.widgets.variables import VariableList
 from tests.helpers.models import table_of
@@ -111,7 +113,7 @@ def test_a_scale_is_built_reported_and_reopened(user):
     "way", ["Z-score", "Reverse-score", "Sum of several variables", "Put into bins", "Recode values"]
 )
 def test_a_computed_variable_reopens_its_form_and_ok_changes_nothing(user, way):
-    start_with(user, table_of(x=[3, 1, 2, 7], y=[4, 5, 6, 9]))
+    start_with(user, table_of(x=[3, 1, 2, 7], y=[4, 5, 6, 10]))
     click_cell(user, 0, 1)
     user.choose("Data", "Compute a variable")
     user.dialog().way.setCurrentText(way)
@@ -168,3 +170,73 @@ def test_a_leading_equals_sign_calculates_and_never_overwrites_a_variable(user):
     user.press("Compute a new variable…")
     user.press("OK")
     assert user.session.table["computed"].data[1:].tolist() == [1.5, 3]
+
+
+CODED = {"a": [1, 2, 4, 5, 3, 99], "b": [5, 3, 2, 1, -9, 4], "c": [2, 1, 5, 4, 4, 2]}
+
+
+def test_codes_among_the_answers_stop_a_scale_until_one_click_declares_them(user):
+    start_with(user, table_of(**CODED))
+    user.choose("Data", "Build a scale")
+    form = user.dialog()
+    user.press("All")
+    assert "-9 and 99 look like codes" in form.figures.text() and not form.turn.isVisible()
+    user.press("OK")
+    assert "-9 and 99" in form.error.text() and "scale" not in user.session.table
+    user.press("Count as missing")
+    user.press("Turn them round")
+    assert form.scored.text() == "gives a score to 4 of 6 rows"
+    user.keys(form.fewest, "Down")
+    assert form.scored.text() == "gives a score to 6 of 6 rows"
+    user.press("OK")
+    assert user.session.table["scale"].data[[0, 4, 5]] == pytest.approx([4 / 3, 3.5, 2])
+
+
+def test_what_looks_like_a_code_can_be_kept_as_an_answer(user):
+    start_with(user, table_of(a=[1, 2, 9, 3], b=[2, 1, 3, 4]))
+    user.choose("Data", "Build a scale")
+    user.press("All")
+    user.press("They are answers")
+    user.press("OK")
+    assert user.session.table["scale"].data.tolist() == [1.5, 1.5, 6, 3.5]
+
+
+@pytest.mark.parametrize(("typed", "first"), [("", [5, 4, 5]), ("6", [6, 5, 6])])
+def test_only_ends_that_the_user_did_not_type_follow_a_code_declared_later(user, typed, first):
+    start_with(user, table_of(a=[1, 2, 5, 6], b=[2, 3, 4, 3]))
+    select(user, "a", "b")
+    user.choose("Data", "Compute a variable")
+    user.dialog().way.setCurrentText("Reverse-score")
+    if typed:
+        user.type(user.dialog().recipes[5].highest, typed)
+    user.press("OK")
+    user.choose("Data", "Build a scale")
+    form = user.dialog()
+    user.press("None")
+    for name in "ab":
+        user.click_item(form.variables.list, name)
+    tick(user, form.items, 0, 1)
+    if typed:
+        user.type(form.highest, typed)
+    user.press("OK")
+    user.session.edit("Rename", lambda document: with_variable_renamed(document, "a", "z"))
+    user.session.edit("Declare", lambda document: with_missing_answers(document, ["z"], [6.0]))
+    user.wait()
+    table = user.session.table
+    assert [table["a_reversed"].data[0], table["b_reversed"].data[0], 2 * table["scale"].data[0] - 2] == first
+
+
+@pytest.mark.parametrize(
+    ("answers", "codes"),
+    [
+        ([*range(1, 8), 9], [9]),
+        ([*range(1, 6), 8, 9, -1], [-1, 8, 9]),
+        ([*range(1, 8), 55, 98, 99], [98, 99]),
+        ([*range(0, 96, 3), 99, 999], [999]),
+        (range(1, 10), []),
+        (range(-3, 4), []),
+        ([-1.5, -1, 0.2, 0.9, 2], []),
+    ],
+)
+def test_a_code_is_spelt_like_one_and_stands_apart(answers, codes):
+    assert likely_codes(table_of(x=list(answers)).columns) == codes
