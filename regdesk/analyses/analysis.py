@@ -76,7 +76,7 @@ class Analysis:
         ids = [each for option, value in self.given(values) for each in option.model_ids(value)]
         return [spec for spec in context.specs if spec.id in ids]
 
-    def _refusals(self, context: Context, values: Values) -> list[str]:
+    def refusals(self, context: Context, values: Values) -> list[str]:
         return [reason for spec in self._specs(context, values) if (reason := self.refusal(spec))]
 
     @property
@@ -93,7 +93,7 @@ class Analysis:
         """Options that `values` lacks take their defaults, so an analysis can gain options later."""
         lacking = [option for option in self.options if option.key not in values]
         chosen = {**{each.key: each.initial(context, values.get("model")) for each in lacking}, **values}
-        if reasons := self._refusals(context, chosen):
+        if reasons := self.refusals(context, chosen):
             raise UserError(reasons[0])
         arguments = {option.key: option.resolve(value, context) for option, value in self.given(chosen)}
         is_pooled = any(spec.imputations for spec in self._specs(context, chosen))
@@ -110,7 +110,7 @@ def _can_be_taken(part: Part, context: Context) -> bool:
         case Offer() if not has_readers():
             return False
         case Offer(step=Link(name, options)):
-            return not find_analysis(name)._refusals(context, options)
+            return not find_analysis(name).refusals(context, options)
     return True
 
 

@@ -41,6 +41,10 @@ class Option:
         """The stored value of a new request, given the selected model."""
         return self.default
 
+    def from_selection(self, names: Sequence[str], context: Context) -> Any:
+        """What a form starts with where several variables are selected. None keeps `initial`."""
+        return None
+
     def initial_for_command(self, context: Context, model_id: int | None) -> Any:
         """The same where the command line gives no flag."""
         return self.initial(context, model_id)

@@ -121,8 +121,8 @@ def _step_lines(made: Made, before: Table, file_for: FileFor) -> Iterator[str]:
                 values=r_texts(values),
                 **kept,
             )
-        case Summarise(keys, variables, statistics):
-            taken = {"variables": r_texts(variables), "statistics": r_texts(statistics)}
+        case Summarise(keys, variables):
+            taken = {"variables": r_texts(variables), "statistics": r_texts(recipe.with_counts)}
             yield call("summarise_groups", by=r_texts(keys), **taken, **kept)
         case AddRows(files_to):
             rows = np.arange(before.row_count, made.table.row_count)

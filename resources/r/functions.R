@@ -287,7 +287,8 @@ group_tests <- function(data, group) {
 
 # A paper's first table: means and SDs, or counts and percentages, for each group.
 table_one <- function(data, group = NULL, tests = FALSE, decimals = 2) {
-  fixed <- function(x, decimals) ifelse(is.na(x), "NA", sprintf("%.*f", decimals, x))
+  # The factor rounds a half up, though 21.025 is stored as 21.02499...
+  fixed <- function(x, decimals) ifelse(is.na(x), "NA", sprintf("%.*f", decimals, x * (1 + 4e-15)))
   lines <- function(x, name) {
     parts <- split_with_all(x, group)
     all <- na.omit(parts[[length(parts)]])
@@ -1926,11 +1927,11 @@ unstack_rows <- function(data, by, names_from, values, keep, new_names) {
   result
 }
 
-# A row for each group: the variables in `keep`, the group's size, and each
-# statistic of each variable's known values.
+# A row for each group: the variables in `keep`, and each statistic of each
+# variable's known values, or else the group's size.
 summarise_groups <- function(data, by, variables, statistics, keep, new_names) {
   group <- group_numbers(data[by])
-  found <- list(tabulate(group))
+  found <- if (!length(variables)) list(tabulate(group))
   for (x in data[variables]) for (statistic in statistics) {
     of <- function(x) if (statistic == "n") length(x) else if (length(x)) match.fun(statistic)(x) else NA
     found <- c(found, list(unname(vapply(split(x, group), function(x) of(x[!is.na(x)]), 0))))

@@ -1,5 +1,6 @@
 import os
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from regdesk.data.column import Column, Kind
 from regdesk.data.convention import Convention
+from regdesk.data.readers.options import ImportOptions
 from regdesk.data.reshaping.numbered_names import numbers_in
 from regdesk.data.reshaping.recipes import STATISTICS, AddRows, AddVariables, Stack, Summarise, Unstack
 from regdesk.data.table import Table
@@ -15,6 +17,8 @@ from regdesk.formula.spec import ModelSpec
 from regdesk.project.document import Document, Filter
 from regdesk.project.edits import rows, variables
 from regdesk.project.edits.cells import with_cells_entered
+from regdesk.project.edits.conforming import surprises
+from regdesk.project.edits.reloading import reloaded
 from regdesk.project.edits.reshaping import consequences, without_last_step
 from regdesk.project.edits.variables import Level, Settings
 from regdesk.project.file import open_project, save_project
@@ -123,13 +127,20 @@ def test_summaries_are_rs_own():
     np.testing.assert_allclose(np.ravel(found), floats(r_json(setup, "exact(s$weight)")), 1e-12)
 
 
-def test_a_summary_counts_cases_and_carries_what_is_constant():
-    table = table_of(g=["a", "a", "b"], arm=[None, "x", "y"], y=[1, 5, np.nan], k=[3, 1, 2]).counted_by("k")
+def test_each_summarised_variable_has_its_own_count():
+    table = table_of(g=["a", "a", "b"], x=[1, 2, 3], y=[1, np.nan, np.nan])
+    found = cells(reshaped(Document(table), Summarise(("g",), ("x", "y"))).table)
+    assert (found["x_n"], found["y_n"], "n" in found) == (["2", "1"], ["1", "0"], False)
+
+
+def test_a_summary_counts_values_and_carries_only_what_every_row_shares():
+    notes = {"arm": ["x", "x", None], "note": [None, "died", None]}
+    table = table_of(g=["a", "a", "b"], **notes, y=[1, 5, np.nan], k=[3, 1, 2]).counted_by("k")
     found = reshaped(Document(table), Summarise(("g",), ("y",), ("mean", "sum"))).table
     assert cells(found) == {
         "g": ["a", "b"],
-        "arm": ["x", "y"],
-        "n": ["4", "2"],
+        "arm": ["x", ""],
+        "n": ["4", "0"],
         "y_mean": ["2", ""],
         "y_sum": ["8", ""],
     }
@@ -197,7 +208,9 @@ def test_a_step_that_would_explode_is_refused():
 def test_unmatched_and_repeated_keys_are_named():
     document = Document(table_of(id=["a", "b", "c", None], y=[1, 2, 3, 4]))
     other = table_of(id=["b", "a", "z", None, "b"], y=[5, 6, 7, 8, 9])
-    with pytest.raises(UserError, match="several rows for b"):
+    with pytest.raises(
+        UserError, match=r"several rows for b. For b, its rows 1 and 5 disagree on y_2 \(5 or 9\)"
+    ):
         reshaped(document, BY_ID, other)
     first = reshaped(document, replace(BY_ID, repeats="first"), other)
     assert cells(first.table)["y_2"] == ["6", "5", "", ""]
@@ -210,7 +223,7 @@ def test_unmatched_and_repeated_keys_are_named():
         assert words in warnings_of(first)
     every = reshaped(document, replace(BY_ID, repeats="all"), other).table
     assert (cells(every)["y"], cells(every)["y_2"]) == (["1", "2", "2", "3", "4"], ["6", "5", "9", "", ""])
-    with pytest.raises(UserError, match="No row has a match"):
+    with pytest.raises(UserError, match=r"No row has a match.*only in letter case: a and A"):
         reshaped(document, BY_ID, table_of(id=["A"], x=[1]))
 
 
@@ -252,3 +265,23 @@ def test_the_script_prints_the_numbers_of_a_model_of_reshaped_data(tmp_path):
     document = document.with_new_model(ModelSpec("weight ~ day * diet + file"))
     ((errors, printed),) = run_scripts([document], tmp_path)
     assert printed and not faults(document, errors, printed)
+
+
+def test_another_file_keeps_the_exclusions_of_unchanged_rows_and_names_the_rest_first():
+    week1, diets = mice(1, 12), table_of(mouse=[f"m{n}" for n in range(1, 14)], food=range(13))
+    document = reshaped(reshaped(opened(week1), STACK), AddVariables((("mouse", "mouse"),)), diets)
+    document = rows.with_rows_excluded(document, document.table.row_ids[[4, 7]])
+    corrected = replace(week1["Day 7"], values=np.where(np.arange(12) == 2, 50, week1["Day 7"].values))
+    week2 = week1.with_column(corrected).with_column(Column.numeric("Day 21", np.arange(12)))
+    plan = reloaded(document, week2, ImportOptions(), other_path=Path("week2.csv"))
+    assert np.flatnonzero(plan.document.table.excluded).tolist() == [5]
+    lost, stacked = plan.losses
+    assert lost.endswith("lose their exclusion: row 8 (m2).") and "Day 21" in stacked
+    others = reloaded(document, mice(2, 12), ImportOptions(), other_path=Path("others.csv"))
+    assert not others.document.excluded_ids and "too unlike" in others.losses[0]
+
+
+def test_only_new_text_among_numbers_is_counted():
+    old = Column("y", Kind.NUMERIC, np.array([1, np.nan, np.nan]), stray_text={1: "dead"})
+    (text,) = surprises(replace(old, stray_text={1: "dead", 2: "n.d."}), old)
+    assert "in 1 cell, where “n.d.” will" in text

@@ -1,7 +1,9 @@
 """Descriptives for each group, as the first table of a paper, with box plots and optional tests."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -42,6 +44,7 @@ from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
 
 _MOST_LEVELS = 50
+_ID = re.compile(r"(?i:(?<![a-z])id)$|[a-z]I[Dd]$")
 _KINDS = (Kind.NUMERIC, Kind.CATEGORICAL)
 _SHAPE_HEADS = {"min": "Min", "q1": "*Q*₁", "median": "*Mdn*", "q3": "*Q*₃", "max": "Max"}
 _SHAPE_HEADS |= {"skewness": "Skewness", "kurtosis": "Kurtosis"}
@@ -213,6 +216,24 @@ def _test_words(summaries: Sequence[Summary]) -> Iterator[Part]:
         )
 
 
+def _names_cases(column: Column) -> bool:
+    """As a serial number does, or a category for each animal."""
+    if column.is_text:
+        return column.kind is not Kind.ORDINAL and len(present_levels(column)) > MOST_GROUPS
+    return bool(_ID.search(column.name)) or (len(column) > 2 and bool((np.diff(column.data) == 1).all()))
+
+
+@dataclass(frozen=True)
+class _Described(VariableChoices):
+    def initial(self, context: Context, model_id: int | None) -> Any:
+        names = self._preferred(context, model_id) or self.offered(context)
+        return list(islice((name for name in names if not _names_cases(context.table[name])), self.ticked))
+
+    def from_selection(self, names: Sequence[str], context: Context) -> Any:
+        columns = (context.table[name] for name in names)
+        return [column.name for column in columns if self.suits(column) and not _names_cases(column)] or None
+
+
 @dataclass(frozen=True)
 class _GroupChoice(VariableChoice):
     """At first, a categorical variable with few levels."""
@@ -232,7 +253,7 @@ ANALYSIS = Analysis(
     "Analyse/Explore the data",
     105,
     (
-        VariableChoices("variables", "Variables", kinds=_KINDS),
+        _Described("variables", "Variables", kinds=_KINDS),
         _GroupChoice("group", "Groups", kinds=_KINDS, rank=None),
         Choice(
             "ordinal",

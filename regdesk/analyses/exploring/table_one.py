@@ -21,7 +21,8 @@ _TEST_HEADS = {"p": heads.P, "effect": heads.head("effect", "Effect size")}
 
 
 def _as_in_r(value: float, decimals: int) -> str:
-    return "NA" if math.isnan(value) else f"{value:.{decimals}f}"
+    """The factor rounds a half up, as for readers, though 21.025 is stored as 21.02499…"""
+    return "NA" if math.isnan(value) else f"{value * (1 + 4e-15):.{decimals}f}"
 
 
 def _for_readers(value: float, decimals: int) -> str:

@@ -24,6 +24,8 @@ class Plan:
     weights: Floats
     """A line for each contrast. Except in a trend, each is one weighted mean less another."""
     labels: list[str]
+    phrases: list[str]
+    """The same for a sentence."""
     code: str
     """The `method` of emmeans' `contrast`."""
     note: str = ""
@@ -40,6 +42,14 @@ class Levels:
     @property
     def names(self) -> list[str]:
         return [self.predictor.text(value) for value in self.values]
+
+    def _phrases(self, weights: Floats) -> list[str]:
+        def side(line: Floats) -> str:
+            names = [self.predictor.level_name(value) for value in self.values[line > 0]]
+            mean = "the mean of " if np.ptp(line[line > 0]) == 0 else "the weighted mean of "
+            return mean * (len(names) > 1) + listed(names)
+
+        return [f"{side(line)} versus {side(-line)}" for line in weights]
 
     def place(self, name: str) -> int:
         if name not in (names := self.names):
@@ -66,7 +76,13 @@ class Levels:
     def _of_pairs(self, pairs: list[tuple[int, int]], code: str, note: str) -> Plan:
         each = np.eye(len(self.values))
         weights = np.array([each[a] - each[b] for a, b in pairs])
-        return Plan(weights, [f"{self.labels[a]} - {self.labels[b]}" for a, b in pairs], code, note)
+        return Plan(
+            weights,
+            [f"{self.labels[a]} - {self.labels[b]}" for a, b in pairs],
+            self._phrases(weights),
+            code,
+            note,
+        )
 
     def helmert(self, earlier: bool) -> Plan:
         count = len(self.values)
@@ -75,7 +91,9 @@ class Levels:
         weights = np.eye(count)[kept] - others[kept] / others[kept].sum(axis=1, keepdims=True)
         code = f"helmert_weights({breakable_vector(map(r_value, self.labels))}, {r_value(word)})"
         note = f"Each level is set against the mean of the {word} ones, in this order: {listed(self.names)}."
-        return Plan(weights, [f"{self.labels[place]} - {word}" for place in kept], code, note)
+        return Plan(
+            weights, [f"{self.labels[place]} - {word}" for place in kept], self._phrases(weights), code, note
+        )
 
     def trends(self) -> Plan:
         """Orthonormal polynomials, as `contr.poly` gives them."""
@@ -93,7 +111,14 @@ class Levels:
         weights = (axes * np.sign(triangle.diagonal())).T[1:]
         code = f"trend_weights({breakable_vector(map(r_value, scores.tolist()))})"
         note = f"The trend {spacing}. Its estimates are not slopes: read their signs and tests."
-        return Plan(np.asarray(weights, np.float64), labels, code, note, is_trend=True)
+        return Plan(
+            np.asarray(weights, np.float64),
+            labels,
+            [f"the {label} trend" for label in labels],
+            code,
+            note,
+            is_trend=True,
+        )
 
     def _numbers(self) -> Floats | None:
         """Also of text such as '5 mg' and '20 mg', where the levels differ only in a number."""
@@ -116,7 +141,7 @@ class Levels:
             used = (f"{name} {number(w)}" for name, w in zip(self.names, line, strict=True) if w)
             texts.append(f"{place}: {', '.join(used)}.")
         note = f"The weights are scaled to give a difference between two means. {' '.join(texts)}"
-        return Plan(weights, labels, "list(" + ",\n".join(codes) + ")", note)
+        return Plan(weights, labels, self._phrases(weights), "list(" + ",\n".join(codes) + ")", note)
 
     def _balanced(self, given: Mapping[str, float], place: int) -> Floats:
         line = np.zeros(len(self.values))

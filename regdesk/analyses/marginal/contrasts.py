@@ -92,10 +92,16 @@ class Contrasts:
         return labels * (len(self.cells) // self.size)
 
     def name(self, line: int) -> str:
+        return self.labels[line] + self._setting(line)
+
+    def phrase(self, line: int) -> str:
+        return self.plan.phrases[line % self.size] + self._setting(line)
+
+    def _setting(self, line: int) -> str:
         margins, cell = self.margins, self.cells[line]
         where = f" where {margins.place(cell, margins.shown[1:])}" if margins.shown[1:] else ""
         category = margins.category(cell)
-        return self.labels[line] + where + f" (chance of {category})" * bool(category)
+        return where + f" (chance of {category})" * bool(category)
 
     def naming_fields(self) -> list[Field]:
         within = {by: values[self.cells] for by, values in [*self.margins.cells.items()][1:]}
@@ -250,7 +256,7 @@ def _words(found: Contrasts) -> Iterator[Part]:
     if not len(known := np.flatnonzero(~np.isnan(tested.p_values))):
         return
     null = "trend" if found.plan.is_trend else "difference"
-    clear = [found.name(line) for line in known.tolist() if tested.p_values[line] < 1 - tested.level]
+    clear = [found.phrase(line) for line in known.tolist() if tested.p_values[line] < 1 - tested.level]
     texts = [
         f"At the {level_text(1 - tested.level)} level there is evidence of a {null} for: "
         f"{'; '.join(clear[:_MOST_READ])}"
@@ -263,13 +269,16 @@ def _words(found: Contrasts) -> Iterator[Part]:
     yield Reading(" ".join(texts))
     if len(known) <= _MOST_READ:
         pieces: list[Piece] = []
+        quantity = found.ratio_name or ("estimate" if found.plan.is_trend else "difference")
         for line in known.tolist():
-            pieces += ["; ", f"{found.name(line)}, {found.ratio_name or 'estimate'} = "]
+            pieces.append(f". For {found.phrase(line)}, the {quantity} was ")
             pieces += apa_estimate(tested, line, is_ratio=bool(found.ratio_name))
             if found.sizes:
                 pieces += [", ", Italic("d"), f" = {found.sizes.values[line]:.2f}"]
         method = f" ({found.method.capitalize()}-adjusted)" * (found.method != "none")
-        yield sentence(f"The planned contrasts for {found.margins.shown[0]}{method} were: ", *pieces[1:], ".")
+        tests = "A planned contrast" if len(known) == 1 else "Planned contrasts"
+        opening = f"{tests}{method} compared the levels of {found.margins.shown[0]}"
+        yield sentence(opening, *pieces, ".")
 
 
 ANALYSIS = Analysis(

@@ -13,8 +13,7 @@ from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Mask
 from regdesk.engine.distributions import t_p_value
 from regdesk.models.model import Model
-from regdesk.models.pooling.limits import obstacle
-from regdesk.models.pooling.offers import imputation_offers, recoverable_count
+from regdesk.models.pooling.offers import imputation_offers, reason_against, recoverable_count
 from regdesk.models.predictors import values_in
 from regdesk.results.checks import ALARM_LEVEL
 from regdesk.results.result import Note, Part, Reading, Result
@@ -52,14 +51,15 @@ def _cost(model: Model, gaps: Gaps) -> Iterator[Part]:
             "can "
             "show whether the missing values themselves are."
         )
-    if reason := obstacle(model.kind, model.spec, model.table):
+    if reason := reason_against(model):
         yield Note(f"{model.name} cannot be imputed. {reason}")
     elif not recoverable_count(model):
         yield Note(
             "No row that is left out has the outcome and lacks a predictor, so imputation would add nothing, "
             "unless other variables predict the outcome."
         )
-    yield from imputation_offers(model)
+    else:
+        yield from imputation_offers(model)
 
 
 def _differences(column: Column, gaps: Gaps, is_used: Mask) -> Iterator[tuple[float, str]]:

@@ -12,6 +12,7 @@ from regdesk.support.progress import checkpoint
 
 NO_ROW = -1
 _ODD = np.uint64(0x9E3779B97F4A7C15)
+_SHARE_OF_SAME_STUDY = 0.7
 Keys = NDArray[np.uint64]
 
 
@@ -43,10 +44,21 @@ def matching_rows(old: Sequence[Column], new: Sequence[Column], old_count: int, 
 
 
 def continued_rows(old: Sequence[Column], new: Sequence[Column], old_count: int, new_count: int) -> Matches:
-    """For another file, where a like row may be another case: none match unless it begins with them all."""
+    """For another file, where a like row may be another case.
+
+    So it must begin with all the old rows, or else most rows must be found whole, and once only, in both.
+    """
     old_rows, rows = np.full(new_count, NO_ROW), np.arange(old_count)
-    if old and old_count <= new_count and np.array_equal(_keys(old, rows), _keys(new, rows)):
+    if not old:
+        return Matches(old_rows, rows[:0])
+    before, after = _hashes(old, rows), _hashes(new, np.arange(new_count))
+    if np.array_equal(before, after[:old_count]):
         old_rows[rows] = rows
+    else:
+        (old_keys, were), (new_keys, are) = _lone(before), _lone(after)
+        _, ours, theirs = np.intersect1d(old_keys, new_keys, assume_unique=True, return_indices=True)
+        if len(ours) > max(1, _SHARE_OF_SAME_STUDY * min(old_count, new_count)):
+            old_rows[are[theirs]] = were[ours]
     return Matches(old_rows, rows[:0])
 
 
@@ -55,8 +67,13 @@ def _mixed(keys: Keys, more: Keys) -> Keys:
     return np.asarray((product ^ (product >> np.uint64(32))) * _ODD)
 
 
-def _keys(columns: Sequence[Column], rows: Ints) -> Keys:
-    """A hash of each row's cells, and of how many rows just like it came before."""
+def _lone(keys: Keys) -> tuple[Keys, Ints]:
+    """Those that occur once, with their rows."""
+    distinct, rows, counts = np.unique(keys, return_index=True, return_counts=True)
+    return distinct[counts == 1], rows[counts == 1]
+
+
+def _hashes(columns: Sequence[Column], rows: Ints) -> Keys:
     keys = np.zeros(len(rows), dtype=np.uint64)
     for column in columns:
         checkpoint()
@@ -66,6 +83,12 @@ def _keys(columns: Sequence[Column], rows: Ints) -> Keys:
         else:
             cells = np.where(np.isnan(values), np.inf, values + 0.0)
         keys = _mixed(keys, cells.view(np.uint64))
+    return keys
+
+
+def _keys(columns: Sequence[Column], rows: Ints) -> Keys:
+    """A hash of each row's cells, and of how many rows just like it came before."""
+    keys = _hashes(columns, rows)
     order = np.argsort(keys, kind="stable")
     repeats = np.empty(len(rows), dtype=np.uint64)
     repeats[order] = np.arange(len(rows)) - np.searchsorted(keys[order], keys[order])

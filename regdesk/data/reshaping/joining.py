@@ -1,5 +1,6 @@
 """Rows or variables from another table, whose names and types have been made to agree."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,8 +14,10 @@ from regdesk.data.reshaping.recipes import AddVariables
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
 from regdesk.support.errors import UserError
-from regdesk.support.phrases import counted, listed
+from regdesk.support.phrases import counted, listed, row_numbers
 from regdesk.support.progress import checkpoint
+
+_MOST_SHOWN = 3
 
 
 def with_rows_added(table: Table, more: Table) -> Outcome:
@@ -51,26 +54,40 @@ def with_variables_added(table: Table, more: Table, recipe: AddVariables) -> Out
     ours, theirs, count = groups[: table.row_count], groups[table.row_count :], int(groups.max()) + 1
     usable = np.flatnonzero(~lacking_key(their_keys))
     sizes, wanted = np.bincount(theirs[usable], minlength=count), np.bincount(ours, minlength=count)
-    matches, warnings = sizes[ours], []
+    matches, facts = sizes[ours], dict[str, tuple[str, ...]]()
+    alone, spare = np.flatnonzero(matches == 0), np.flatnonzero((wanted[theirs] == 0) | (sizes[theirs] == 0))
+    pairs = [pair for key in zip(keys, their_keys, strict=True) for pair in _case_pairs(*key, alone, spare)]
+    hint = (
+        f" Some keys differ only in letter case: {'; '.join(pairs[:_MOST_SHOWN])}. If they are the same, "
+        "correct one." * bool(pairs)
+    )
     if not matches.any():
         raise UserError(
             f"No row has a match. Here the key is {keys_text(keys, np.arange(table.row_count))}; in the "
-            f"other file it is {keys_text(their_keys, np.arange(more.row_count))}."
+            f"other file it is {keys_text(their_keys, np.arange(more.row_count))}.{hint}"
         )
-    if len(alone := np.flatnonzero(matches == 0)):
-        warnings.append(
-            f"No match in the other file, so the new variables are empty, for {counted(len(alone), 'row')}: "
-            f"{keys_text(keys, alone)}."
-        )
-    if len(spare := np.flatnonzero((wanted[theirs] == 0) | (sizes[theirs] == 0))):
-        warnings.append(
-            f"No match here, so not added, for {counted(len(spare), 'row')} of the other file: "
-            f"{keys_text(their_keys, spare)}."
-        )
+    if len(alone):
+        which = keys_text(keys, alone)
+        text = f"No match in the other file, so the new variables are empty, for {counted(len(alone), 'row')}"
+        facts[f"{text}: {which}.{hint}"] = "alone", which
+    if len(spare):
+        which = keys_text(their_keys, spare)
+        text = f"No match here, so not added, for {counted(len(spare), 'row')} of the other file"
+        facts[f"{text}: {which}."] = "spare", which
     if len(shared := np.flatnonzero((matches > 0) & (wanted[ours] > 1))):
-        warnings.append(f"Several rows here share a key, and get the same values: {keys_text(keys, shared)}.")
+        facts[f"Several rows here share a key, and get the same values: {keys_text(keys, shared)}."] = (
+            "shared",
+        )
     if len(repeated := np.flatnonzero(matches > 1)):
-        found = f"The other file has several rows for {keys_text(keys, repeated)}."
+        shown = (
+            np.flatnonzero(theirs == group)
+            for group in list(dict.fromkeys(ours[repeated].tolist()))[:_MOST_SHOWN]
+        )
+        which, compared = keys_text(keys, repeated), [(rows, _disagreements(added, rows)) for rows in shown]
+        found = f"The other file has several rows for {which}." + "".join(
+            f" For {keys_text(their_keys, rows)}, its {row_numbers(rows.tolist())} {text}."
+            for rows, text in compared
+        )
         if recipe.repeats == "refuse":
             raise UserError(
                 f"{found} Add a second key that tells them apart, or choose what to do with them."
@@ -78,7 +95,7 @@ def with_variables_added(table: Table, more: Table, recipe: AddVariables) -> Out
         remedy = (
             "Only the first is used" if recipe.repeats == "first" else "The row here is repeated for each"
         )
-        warnings.append(f"{found} {remedy}.")
+        facts[f"{found} {remedy}."] = "repeated", which, *(text for _, text in compared)
     copies = np.maximum(matches, 1) if recipe.repeats == "all" else np.ones_like(matches)
     check_size(int(copies.sum()), len(table.columns) + len(added), "Choose a key that fewer rows share.")
     columns = list(table.columns)
@@ -91,7 +108,27 @@ def with_variables_added(table: Table, more: Table, recipe: AddVariables) -> Out
     for column in added:
         checkpoint()
         columns.append(grouped_if_repeated(on_rows_or_blank(replace(column, counts_cases=False), their_rows)))
-    return Outcome(columns, warnings)
+    return Outcome(columns, list(facts), facts=facts)
+
+
+def _case_pairs(key: Column, other: Column, alone: Ints, spare: Ints) -> Iterator[str]:
+    """They are not matched, since genotypes such as aa and AA do differ."""
+    if key.is_text:
+        ours, theirs = present_levels(key.take(alone)), present_levels(other.take(spare))
+        spellings = {level.casefold(): level for level in theirs}
+        for level in ours:
+            if (spelling := spellings.get(level.casefold(), level)) != level:
+                yield f"{level} and {spelling}"
+
+
+def _disagreements(columns: Sequence[Column], rows: Ints) -> str:
+    found = []
+    for column in columns:
+        _, firsts = np.unique(column.values[rows], return_index=True)
+        if len(firsts) > 1:
+            texts = [column.text(row) or "empty" for row in np.sort(rows[firsts])[:_MOST_SHOWN].tolist()]
+            found.append(f"{column.name} ({' or '.join(texts)}{'…' * (len(firsts) > _MOST_SHOWN)})")
+    return f"disagree on {listed(found, _MOST_SHOWN)}" if found else "are alike"
 
 
 def _key_values(key: Column, other: Column) -> Ints:

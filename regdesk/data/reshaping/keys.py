@@ -50,9 +50,9 @@ def keys_text(keys: Sequence[Column], rows: Ints) -> str:
 
 
 def one_for_each_group(
-    columns: Iterable[Column], groups: Ints, firsts: Ints
+    columns: Iterable[Column], groups: Ints, firsts: Ints, gaps_aside: bool
 ) -> tuple[list[Column], list[Column]]:
-    """Those with a single value in each group, gaps aside, on a row for each; and those that vary."""
+    """Those with a single value in each group, on a row for each; and those that vary."""
     constant, varying = [], []
     for column in columns:
         checkpoint()
@@ -60,7 +60,8 @@ def one_for_each_group(
         if column.missing_count:
             found = first_rows(groups[known], len(firsts))
             rows = np.where(found < 0, firsts, np.append(known, 0)[found])
-        if np.array_equal(column.values[known], column.values[rows][groups[known]]):
+        is_whole = gaps_aside or np.array_equal(column.missing(), column.missing()[firsts][groups])
+        if is_whole and np.array_equal(column.values[known], column.values[rows][groups[known]]):
             constant.append(column.take(rows))
         else:
             varying.append(column)

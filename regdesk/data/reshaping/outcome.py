@@ -1,8 +1,8 @@
 """What a reshaping gives, and how large it may be."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from regdesk.data.column import Column
 from regdesk.data.readers.limits import MOST_COLUMNS, MOST_ROWS, check_memory
@@ -19,6 +19,8 @@ class Outcome:
     """Whatever is left out, unmatched or repeated."""
     carried: tuple[str, ...] = ()
     """Where rows are merged, the variables that come along because they are the same within each group."""
+    facts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """What some of the warnings are about, which stays the same though the numbers of rows change."""
 
     def __post_init__(self) -> None:
         name, count = Counter(column.name for column in self.columns).most_common(1)[0]

@@ -43,6 +43,11 @@ class Summarise:
     variables: tuple[str, ...]
     statistics: tuple[Statistic, ...] = ("mean",)
 
+    @property
+    def with_counts(self) -> tuple[Statistic, ...]:
+        """Each variable has its own number of values."""
+        return self.statistics if "n" in self.statistics else ("n", *self.statistics)
+
 
 @dataclass(frozen=True)
 class AddRows:

@@ -82,7 +82,7 @@ def unstacked(table: Table, recipe: Unstack) -> Outcome:
             "further variable that tells them apart, or summarise by group first."
         )
     others = (column for column in table.columns if column.name not in (recipe.names_from, *recipe.values))
-    columns, varying = one_for_each_group(others, groups, first_rows(groups, count))
+    columns, varying = one_for_each_group(others, groups, first_rows(groups, count), gaps_aside=True)
     if table.frequency_column and table.frequency_column.name not in [column.name for column in columns]:
         raise UserError(
             f"Rows that stand for different numbers of cases ({table.frequency_column.name}) cannot merge."

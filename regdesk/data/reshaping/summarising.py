@@ -16,7 +16,7 @@ from regdesk.support.progress import checkpoint
 
 
 def summarised(table: Table, recipe: Summarise) -> Outcome:
-    """The keys and whatever is the same within groups, then each group's size, then the statistics."""
+    """The keys and whatever is the same within groups, then each variable's count and statistics."""
     import pandas as pd
 
     if not recipe.keys:
@@ -37,24 +37,25 @@ def summarised(table: Table, recipe: Summarise) -> Outcome:
     keys = [table[name] for name in recipe.keys]
     groups = group_numbers(key.data for key in keys)
     count = int(groups.max()) + 1
-    check_size(count, len(table.columns) + len(recipe.variables) * len(recipe.statistics), "Tick fewer.")
+    check_size(count, len(table.columns) + len(recipe.variables) * len(recipe.with_counts), "Tick fewer.")
     others = (column for column in table.columns if column.name not in recipe.variables)
-    columns, varying = one_for_each_group(others, groups, first_rows(groups, count))
+    # A note on one animal says nothing of the others in its group.
+    columns, varying = one_for_each_group(others, groups, first_rows(groups, count), gaps_aside=False)
     carried, warnings = tuple(column.name for column in columns), []
-    made = [Column.numeric("n", np.bincount(groups))]
+    made = [] if recipe.variables else [Column.numeric("n", np.bincount(groups))]
+    has_one_count = len(recipe.variables) == 1 and "n" not in recipe.statistics
     grouping = pd.Series(pd.Categorical.from_codes(groups, pd.RangeIndex(count)))
     for name in recipe.variables:
         if (column := table[name]).used_as is not Kind.NUMERIC:
             raise UserError(f"{name} does not hold numbers, so it cannot be summarised.")
         values = pd.Series(column.data).groupby(grouping, observed=False)
-        for statistic in recipe.statistics:
+        for statistic in recipe.with_counts:
             checkpoint()
             method = {"sd": "std", "n": "count"}.get(statistic, statistic)
             found = values.sum(min_count=1) if statistic == "sum" else values.agg(method)
             kind = Kind.DURATION if column.kind is Kind.DURATION and statistic != "n" else Kind.NUMERIC
-            summary = Column(
-                f"{name}_{statistic}", kind, np.array(found, np.float64), time_unit=column.time_unit
-            )
+            heading = "n" if statistic == "n" and has_one_count else f"{name}_{statistic}"
+            summary = Column(heading, kind, np.array(found, np.float64), time_unit=column.time_unit)
             made.append(summary if statistic == "n" else replace(summary, given_unit=column.unit))
     taken = set(carried)
     for column in made:

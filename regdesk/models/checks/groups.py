@@ -87,7 +87,8 @@ class Grouping:
     @property
     def consequence(self) -> str:
         effect = (
-            "P-values are too small and intervals too narrow."
+            "The p-values and intervals cannot be trusted: some p-values are too small, and those of effects "
+            "within groups can be too large."
             if self.factor > 1 or math.isnan(self.factor)
             else "Tests miss differences that are there."
         )
@@ -174,7 +175,7 @@ def strongest_grouping(model: ProjectionModel) -> Grouping | None:
     """Of those that show any likeness. Groups that were given a treatment come first, then the most alike."""
     if model.df < 2 or not model.rank or model.is_perfect:
         return None
-    candidates = list(_candidates(model))
+    candidates = list(grouping_candidates(model))
     if not candidates:
         return None
     tried, basis = len(candidates), model.basis()
@@ -336,7 +337,7 @@ def _could_be_units(model: ProjectionModel, column: Column, groups: Ints, codes:
     return bool((highest[order[:-1]] > lowest[order[1:]]).any())
 
 
-def _candidates(model: ProjectionModel) -> Iterator[tuple[Column, Ints, Floats | None]]:
+def grouping_candidates(model: ProjectionModel) -> Iterator[tuple[Column, Ints, Floats | None]]:
     """Each variable whose values repeat, with every row's group and, if it is numeric, each group's value."""
     table = model.table
     inside = {name for node in model.schema.formula.variables for name in variable_names(node)}

@@ -1,6 +1,7 @@
 """Any linear or generalised kind, pooled over imputations."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import cache
 
@@ -9,6 +10,7 @@ from regdesk.engine.arrays import Mask
 from regdesk.formula.spec import ModelSpec
 from regdesk.models.model import Model, ModelKind
 from regdesk.models.pooling import summary
+from regdesk.models.pooling.grouped import hidden_groups
 from regdesk.models.pooling.imputing import impute
 from regdesk.models.pooling.limits import FEWEST_IMPUTATIONS, MOST_IMPUTATIONS, obstacle
 from regdesk.models.pooling.model import PooledModel, unpooled
@@ -32,9 +34,16 @@ class PooledKind(ModelKind):
             raise UserError(
                 f"Use from {FEWEST_IMPUTATIONS} to {MOST_IMPUTATIONS:,} imputations, and a seed from 0."
             )
+        plain = replace(spec, imputations=0)
+        offer = Offer("Use the complete rows only", ChangeModel(plain))
         if reason := obstacle(self.plain, spec, table):
-            offer = Offer("Use the complete rows only", ChangeModel(replace(spec, imputations=0)))
             raise Refusal(f"{spec.name} cannot be imputed. {reason}", [offer])
+        groups = None
+        # The complete rows may be too few to fit.
+        with suppress(UserError), portion(0, 0):
+            groups = hidden_groups(self.plain.fitted_to(table, plain))
+        if groups:
+            raise Refusal(f"{spec.name} cannot be imputed. {groups.reason}", [*groups.offers, offer])
         try:
             with portion(0, _SHARE_IMPUTING):
                 imputations = impute(self.plain, unpooled(spec), table, spec.imputations)

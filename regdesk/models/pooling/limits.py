@@ -17,17 +17,20 @@ FEWEST_IMPUTATIONS, MOST_IMPUTATIONS = 2, 1000
 EARLY_IMPUTATIONS = (5, 20, 100)
 """The counts of the running estimates."""
 
-_GROUPS = "Imputation here treats every row as independent, so it would blur the groups and mislead"
+TAKES_ROWS_AS_INDEPENDENT = (
+    "Imputation here treats every row as independent, so it would blur the groups and mislead"
+)
 
 
 def obstacle(kind: ModelKind, spec: ModelSpec, table: Table) -> str:
     """Why this model cannot be imputed. Empty if it can. `kind` is what it is without imputation."""
     tree = parse(spec.formula)
     if spec.cluster:
-        return f"The rows are clustered by {spec.cluster}. {_GROUPS}."
+        return f"The rows are clustered by {spec.cluster}. {TAKES_ROWS_AS_INDEPENDENT}."
     if any(bars_in(tree)):
         return (
-            f"The rows come in groups. {_GROUPS}. A mixed model already uses every row that is complete, "
+            f"The rows come in groups. {TAKES_ROWS_AS_INDEPENDENT}. A mixed model already uses every row "
+            "that is complete, "
             "also of a group that lacks some."
         )
     if not issubclass(kind.model, ProjectionModel):

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from regdesk.models.model import Model
+from regdesk.models.pooling.grouped import hidden_groups
 from regdesk.models.pooling.imputing import MOST_ROWS, names_in
 from regdesk.models.pooling.limits import USUAL_IMPUTATIONS, obstacle
 from regdesk.results.plots import Link
@@ -32,9 +33,17 @@ def recoverable_count(model: Model) -> int:
     return int(np.count_nonzero(lacks_predictor & ~lacks_outcome))
 
 
+def reason_against(model: Model) -> str:
+    """Why imputation would be declined. Empty if it would not."""
+    if reason := obstacle(model.kind, model.spec, model.table):
+        return reason
+    groups = hidden_groups(model)
+    return groups.reason if groups else ""
+
+
 def imputation_offers(model: Model) -> Iterator[Offer]:
     """It adds a model, so that the two answers can be set side by side."""
     table, spec = model.table, model.spec
-    if recoverable_count(model) and table.case_count <= MOST_ROWS and not obstacle(model.kind, spec, table):
+    if recoverable_count(model) and table.case_count <= MOST_ROWS and not reason_against(model):
         imputed = replace(spec, imputations=USUAL_IMPUTATIONS)
         yield Offer("Keep the incomplete rows by multiple imputation", AddModel(imputed))

@@ -93,6 +93,11 @@ def surprises(column: Column, old: Column) -> Iterator[str]:
         known = set(old.levels)
         if new := [level for level in present_levels(column) if level not in known]:
             yield f"{old.name} gains the {'level' if len(new) == 1 else 'levels'} {listed(new)}."
-    elif strays := sorted(set(column.stray_text.values()).difference(old.stray_text.values())):
-        cells = counted(len(column.stray_text), "cell")
-        yield f"{old.name} has text, which counts as missing, in {cells}: {listed(strays, 3)}."
+    elif column.stray_text:
+        met = set(old.stray_text.values())
+        if strays := [text for text in column.stray_text.values() if text not in met]:
+            texts = listed([f"“{text}”" for text in sorted(set(strays))], 3)
+            yield (
+                f"{old.name} has new text in {counted(len(strays), 'cell')}, where {texts} will count as "
+                "missing."
+            )

@@ -19,13 +19,20 @@ from regdesk.project.edits.mentions import effects_of_deleting, levels_named, wi
 from regdesk.project.edits.rows import with_rows_excluded, with_table
 from regdesk.support.phrases import counted, listed
 
+_MOST_NAMED = 8
+
 
 @dataclass(frozen=True)
 class Reloaded:
     document: Document
-    losses: tuple[str, ...]
-    """What the user must agree to first."""
+    lost_work: tuple[str, ...]
+    doubts: tuple[str, ...]
     notices: tuple[str, ...]
+
+    @property
+    def losses(self) -> tuple[str, ...]:
+        """What the user must agree to first."""
+        return (*self.lost_work, *self.doubts)
 
 
 def refilled(
@@ -79,13 +86,14 @@ def refilled(
         newly = np.array([row_id for row_id in reasons if row_id not in table.set_aside], dtype=np.int64)
         no_longer = np.array([row_id for row_id in table.set_aside if row_id not in reasons], dtype=np.int64)
         changed = with_rows_excluded(with_rows_excluded(changed, no_longer, excluded=False), newly)
-    losses, notices = list(_losses(document, replaced, kept, matches)), list[str]()
-    losses += _filters_without_levels(document, changed.table)
+    naming = next((column for name, column in claims.items() if name in of_cases), table.label_column)
+    lost_work = tuple(_lost_work(document, replaced, kept, matches, naming))
+    doubts, notices = list(_filters_without_levels(document, changed.table)), list[str]()
     checked = (old for name, old in claims.items() if old.name in read and name not in of_cases)
     news = [text for old in checked for text in surprises(read[old.name], old)]
-    (losses if is_other_file else notices).extend([*news, *lost_to_expressions(changed.table, table)])
+    (doubts if is_other_file else notices).extend([*news, *lost_to_expressions(changed.table, table)])
     if is_other_file and (lacking := [column.name for column in kept if not column.edited]):
-        losses.append(f"In use, but not in the new data, so empty in new rows: {listed(lacking)}.")
+        doubts.append(f"In use, but not in the new data, so empty in new rows: {listed(lacking)}.")
     for words, some in (
         ("Added", added),
         (
@@ -96,7 +104,7 @@ def refilled(
         ("Not in the file, but kept as before", kept),
     ):
         notices += [f"{words}: {listed([column.name for column in some])}."] if some else []
-    return Reloaded(changed, tuple(losses), tuple(notices))
+    return Reloaded(changed, lost_work, tuple(doubts), tuple(notices))
 
 
 def _newcomers(columns: Sequence[Column], taken: set[str]) -> Iterator[Column]:
@@ -112,8 +120,12 @@ def _row_ids(table: Table, old_rows: Ints) -> Ints:
     return ids
 
 
-def _losses(
-    document: Document, replaced: Sequence[Column], kept: Sequence[Column], matches: Matches
+def _lost_work(
+    document: Document,
+    replaced: Sequence[Column],
+    kept: Sequence[Column],
+    matches: Matches,
+    naming: Column | None,
 ) -> Iterator[str]:
     if edited := [column.name for column in replaced if column.edited]:
         yield f"Your changes to the cells or rows of {listed(edited)} give way to what the file holds."
@@ -128,7 +140,17 @@ def _losses(
     ]
     own["place among a result's chosen rows"] = np.isin(document.table.row_ids, chosen)
     if lost := [what for what, rows in own.items() if (rows & gone).any()]:
-        yield f"Some rows cannot be found in the file any more, and lose their {listed(lost)}."
+        places = np.flatnonzero(gone & np.logical_or.reduce(list(own.values())))
+        names = [
+            f"{row + 1} ({naming.text(row)})" if naming else row + 1 for row in places[:_MOST_NAMED].tolist()
+        ]
+        cause = (
+            "The new data is too unlike the old to tell which rows are the same, so some"
+            if gone.all()
+            else "Some rows have changed, gone or cannot be told apart, and"
+        )
+        which = f"row{'s' * (len(places) > 1)} {listed(names, _MOST_NAMED, len(places))}"
+        yield f"{cause} lose their {listed(lost)}: {which}."
     if doubtful := [what for what, rows in own.items() if rows[matches.guessed].any()]:
         yield (
             f"Some rows have changed and can be told only by their place, so check their {listed(doubtful)}."

@@ -7,7 +7,7 @@ from regdesk.data.column import Kind
 from regdesk.data.readers import read_table, stamp_of
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.reshaping.numbered_names import numbers_in
-from regdesk.data.reshaping.recipes import AddRows, Recipe, Stack
+from regdesk.data.reshaping.recipes import AddRows, AddVariables, Recipe, Stack
 from regdesk.data.table import Table
 from regdesk.project.document import Document, Source, Step
 from regdesk.project.edits.refilling import Reloaded, refilled
@@ -36,23 +36,31 @@ def reloaded(
     # Simply reloading is the way to get a deleted variable back.
     known = frozenset(document.names_read if is_other or document.steps else ())
     plan = refilled(stages[0], fresh, options, earlier, is_other, known)
-    stage, losses, notices = plan.document, list(plan.losses), list(plan.notices)
+    stage, lost_work, doubts, notices = (
+        plan.document,
+        list(plan.lost_work),
+        list(plan.doubts),
+        list(plan.notices),
+    )
     is_same, steps = stage is stages[0], list[Step]()
     name = fresh.name if is_other else document.table.name
     for number, (step, following) in enumerate(zip(document.steps, stages[1:], strict=True), start=1):
         title = f"Step {number} ({step_title(step.recipe)})"
         try:
             other, other_source = _read_again(step, old, source, notices)
-            recipe = _for_new_columns(step, stage.table, losses)
+            recipe = _for_new_columns(step, stage.table, doubts)
             so_far = replace(stage, table=replace(stage.table, name=name), source=source, steps=tuple(steps))
             made = run_step(so_far, recipe, other, other_source)
             types = (ImportOptions(), ImportOptions())
-            if options != earlier:
+            # A join with the same unmatched keys as before has been agreed to.
+            is_join = isinstance(recipe, AddVariables)
+            accepted: set[object] = set(step.warnings if is_join or not is_other else ())
+            if options != earlier or (is_join and made.step.warnings != step.warnings):
                 as_before = replace(step.before, source=old, steps=document.steps[: number - 1])
-                types = (
-                    _types(made.table),
-                    _types(run_step(as_before, step.recipe, step.other, step.source).table),
-                )
+                former = run_step(as_before, step.recipe, step.other, step.source)
+                accepted.update(former.facts.values())
+                if options != earlier:
+                    types = _types(made.table), _types(former.table)
             plan = refilled(
                 following,
                 made.table,
@@ -65,11 +73,16 @@ def reloaded(
             raise UserError(
                 f"{title} cannot be run on the new data, so nothing has changed. {error}"
             ) from None
-        losses += [f"{title}: {text}" for text in made.step.warnings if is_other or text not in step.warnings]
+        doubts += [
+            f"{title}: {text}"
+            for text in made.step.warnings
+            if accepted.isdisjoint([text, made.facts.get(text)])
+        ]
         if is_other and other and isinstance(recipe, AddRows):
-            losses.append(f"{title}: The rows of {file_label(other, other_source)} are added, as before.")
+            doubts.append(f"{title}: The rows of {file_label(other, other_source)} are added, as before.")
         stage = plan.document
-        losses += plan.losses
+        lost_work += plan.lost_work
+        doubts += plan.doubts
         notices += plan.notices
         is_same &= stage is following and other_source == step.source and made.step.warnings == step.warnings
         steps.append(made.step)
@@ -82,7 +95,7 @@ def reloaded(
     if (source, notes) != (old, document.import_notes):
         stage = replace(stage, source=source, import_notes=notes)
     news = ["It holds the same data as before." if is_same else size, *notices]
-    return Reloaded(stage, tuple(dict.fromkeys(losses)), tuple(dict.fromkeys(news)))
+    return Reloaded(stage, *(tuple(dict.fromkeys(texts)) for texts in (lost_work, doubts, news)))
 
 
 def _naming_cases(steps: list[Step]) -> set[str]:
@@ -118,7 +131,7 @@ def _read_again(
     return read_table(path, source.options).table, source
 
 
-def _for_new_columns(step: Step, table: Table, losses: list[str]) -> Recipe:
+def _for_new_columns(step: Step, table: Table, doubts: list[str]) -> Recipe:
     """A stack of “Day 1” and “Day 7” takes in a new “Day 14”, and does without a day that has gone."""
     recipe = step.recipe
     if not isinstance(recipe, Stack) or not numbers_in(recipe.columns):
@@ -128,6 +141,6 @@ def _for_new_columns(step: Step, table: Table, losses: list[str]) -> Recipe:
     columns = tuple(name for name in table.names if name in new or name in recipe.columns)
     if len(columns) < 2 or not (new or gone):
         return recipe
-    losses += [f"New, and stacked with the others: {listed(new)}."] * bool(new)
-    losses += [f"No longer there to stack: {listed(gone)}."] * bool(gone)
+    doubts += [f"New, and stacked with the others: {listed(new)}."] * bool(new)
+    doubts += [f"No longer there to stack: {listed(gone)}."] * bool(gone)
     return replace(recipe, columns=columns)

@@ -5,7 +5,8 @@ only the rows in use, and computed variables as plain values: a z-score of peopl
 visits. The step keeps all of those, and `reloading` works them out again.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -37,6 +38,8 @@ class Made:
     carried: tuple[str, ...] = ()
     incoming: Table | None = None
     """The other file's table as it was joined."""
+    facts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """See `Outcome`."""
 
 
 def run_step(
@@ -94,7 +97,7 @@ def run_step(
         tuple(made.names),
         said,
     )
-    return Made(step, made, outcome.carried, incoming)
+    return Made(step, made, outcome.carried, incoming, outcome.facts)
 
 
 def _is_same_data(one: Source, other: Source) -> bool:

@@ -201,3 +201,11 @@ def test_likely_codes_are_named_and_give_no_advice_on_reversing():
     table = table_of(a=[1, 2, 3, 5, 99], b=[2, 2, 3, 99, 1], c=[99, 3, 2, 4, 5])
     notes = " ".join(analyse("reliability", table, variables=["a", "b", "c"]).notes)
     assert "99 looks like a code" in notes and "Running against" not in notes
+
+
+def test_table_one_starts_without_identifiers_and_rounds_a_half_up_in_both_views():
+    ages = [21] * 39 + [22]
+    table = table_of(number=range(40), RatID=ages, paid=[age * 100 - 2079 for age in ages], age=ages)
+    found = analyse("describe-groups", table).tables["table"]
+    assert list(found["variable"]) == ["n", "paid, M (SD)", "age, M (SD)"]
+    assert found["all"][2].startswith("21.03 ")

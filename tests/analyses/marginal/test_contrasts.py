@@ -8,7 +8,7 @@ from regdesk.cli.main import main
 from regdesk.formula.spec import ModelSpec
 from regdesk.project.document import Document
 from regdesk.project.results import compute_block, context_for
-from regdesk.results.result import ChangeModel, Offer
+from regdesk.results.result import ChangeModel, Offer, Sentence
 from regdesk.support.bundled import RESOURCES
 from regdesk.support.errors import UserError
 from tests.helpers.every_kind import KINDS, outcomes, specs_of
@@ -163,3 +163,10 @@ def test_the_command_line(capsys):
     (found,) = json.loads(capsys.readouterr().out)["contrasts"]["contrasts"]
     assert found["estimate"] == pytest.approx((26.663636 + 19.742857) / 2 - 15.1)
     assert main([*words, "--own", "4=1,6=-1"]) == main([*words, "--compare", "own", "--own", "1,-1"]) == 2
+
+
+def test_the_sentence_names_each_side_in_words():
+    table = table_of(y=[1, 3, 2, 4, 6, 8], g=list("aabbcc"))
+    result = analyse("contrasts", table, "y ~ g", compare="own", own={"contrasts": OWN["contrasts"][:1]})
+    (text,) = ["".join(run for run, _ in part.runs) for part in result.parts if isinstance(part, Sentence)]
+    assert "levels of g. For the mean of a and b versus c, the difference was -4.5" in text.replace("−", "-")

@@ -8,7 +8,7 @@ import pytest
 from regdesk.data.column import Column
 from regdesk.formula.spec import ModelSpec
 from regdesk.models.cache import Context
-from regdesk.results.result import AddModel, Offer
+from regdesk.results.result import AddModel, Offer, Refusal
 from regdesk.support.errors import UserError
 from tests.benchmarks.imputation_coverage import simulate
 from tests.helpers.gaps import STUDIES, lose, survey
@@ -146,12 +146,41 @@ def test_the_cost_names_a_variable_on_which_the_rows_left_out_differ():
     assert any("not like those used: y averages" in note for note in result.notes)
 
 
-def test_imputing_keeps_the_warning_that_rows_come_in_groups():
+def assert_declined(table, formula, reason):
+    with pytest.raises(Refusal, match=reason) as refusal:
+        fit(table, formula, imputations=3)
+    mixed = refusal.value.offers[0].step.spec
+    assert "|" in mixed.formula and not mixed.imputations
+    for name in ("summary", "missing-cost"):
+        steps = [part.step for part in analyse(name, table, formula).parts if isinstance(part, Offer)]
+        assert not any(step.spec.imputations for step in steps if isinstance(step, AddModel))
+
+
+@pytest.mark.parametrize("rats", [np.arange(16), np.array([*"abcdefghijklmnop"])])
+def test_what_belongs_to_an_animal_is_not_imputed_row_by_row(rats):
+    diet = np.array([0, 1.0]).repeat(40)
+    diet[:5] = np.nan
+    table = table_of(y=np.random.default_rng(0).normal(size=80), diet=diet, rat=rats.repeat(5))
+    assert_declined(table, "y ~ diet", "diet is the same in all rows of each rat")
+
+
+def test_a_band_of_a_measurement_is_no_sign_of_groups():
+    random = np.random.default_rng(0)
+    age, y = random.integers(18, 30, 100), random.normal(size=100)
+    table = table_of(y=y, older=lose(random, (age > 22) * 1.0, y), age=age)
+    assert fit(table, "y ~ older", imputations=3).n == 100
+
+
+def test_a_curve_is_not_imputed():
+    with pytest.raises(UserError, match="Imputed values must follow"):
+        fit(survey(), "y ~ x", curve="michaelis-menten", imputations=3)
+
+
+def test_rows_that_turn_out_to_come_in_groups_are_not_imputed():
     random = np.random.default_rng(0)
     x, y = random.normal(size=(2, 12)).repeat(10, axis=1) + random.normal(size=(2, 120)) / 3
     table = table_of(y=y, x=lose(random, x, y, 0.1), site=np.array([*"abcdefghijkl"]).repeat(10))
-    notes = analyse("summary", table, ModelSpec("y ~ x", imputations=3)).notes
-    assert any("same site resemble each other" in note for note in notes)
+    assert_declined(table, "y ~ x", "groups of site.*mixed model")
 
 
 def test_compared_models_must_be_nested_and_the_largest_imputed():

@@ -12,9 +12,11 @@ from regdesk.project.figure_styles import with_options
 from regdesk.project.results import Computed
 from regdesk.support.errors import UserError
 from regdesk.ui.features.analysing.editors import OptionsForm, editor_for
+from regdesk.ui.features.grid.view import DataGrid, selected_variables
 from regdesk.ui.shell.steps import add_result
 from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import column, label, named, tooltip
+from regdesk.ui.widgets.variables import VariableList
 
 _TIME_TO_OBJECT_MS = 400
 
@@ -27,7 +29,7 @@ class AnalysisForm(OptionsForm):
         self._submitted: dict[str, Any] | None = None
         values = {
             **analysis.initial_values(self.context, bench.session.model_id),
-            **(block.options if block else {}),
+            **(block.options if block else self._from_selection()),
         }
         self.editors = {
             option.key: editor_for(option, values[option.key], self) for option in analysis.options
@@ -50,6 +52,23 @@ class AnalysisForm(OptionsForm):
         self.setMinimumWidth(500)
         if values.get("model") is not None:
             self.use_model(values["model"])
+            self.choice_changed.connect(self._say_refusal)
+            self._say_refusal()
+
+    def _from_selection(self) -> dict[str, Any]:
+        """Whole rows select every variable, which is no choice among them."""
+        window = self.bench.window
+        lists = (each for each in window.findChildren(VariableList) if each.window() is window)
+        names = selected_variables(self.bench.pane(DataGrid), next(lists))
+        if not 1 < len(names) < len(self.context.table.names):
+            return {}
+        values = {option.key: option.from_selection(names, self.context) for option in self.analysis.options}
+        return {key: value for key, value in values.items() if value is not None}
+
+    def _say_refusal(self) -> None:
+        """Before the user fills in a form for a model that it does not suit."""
+        if reasons := self.analysis.refusals(self.context, {"model": self.value_of("model")}):
+            self.error.say(reasons[0])
 
     def _show_relevant(self) -> None:
         for option in self.analysis.options:

@@ -14,7 +14,7 @@ from regdesk.project.derived import undefined_rows
 from regdesk.project.document import Document
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted
-from regdesk.ui.features.grid.view import DataGrid
+from regdesk.ui.features.grid.view import DataGrid, selected_variables
 from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.banner import Offers
 from regdesk.ui.widgets.dialogs import ask
@@ -45,9 +45,7 @@ class DataEditor:
         self.session.opened.connect(lambda: setattr(self, "convention", Convention()))
 
     def selected_names(self) -> list[str]:
-        """The variables that commands act on: those selected in the grid, or else in the list."""
-        listed = [] if self.grid.selectionModel().hasSelection() else self.variables.selected_names()
-        return listed if self.grid.current_name in listed else self.grid.selected_names()
+        return selected_variables(self.grid, self.variables)
 
     def several_names(self) -> list[str]:
         """The same, unless there is only one."""

@@ -14,6 +14,7 @@ from regdesk.ui.shell.linked_rows import LinkedRowsView, popup
 from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import ENTER
 from regdesk.ui.widgets.item_views import selected_ranges
+from regdesk.ui.widgets.variables import VariableList
 
 _COLUMNS_MEASURED = 60
 _Move = QAbstractItemView.CursorAction
@@ -318,3 +319,9 @@ class DataGrid(LinkedRowsView):
                     self.rows.index(self.cursor_cell[0], place), _Select.NoUpdate
                 )
             popup(self, self.heading_menu_opened.emit, self.horizontalHeader().mapToGlobal(at))
+
+
+def selected_variables(grid: DataGrid, variables: VariableList) -> list[str]:
+    """The variables that commands act on: those selected in the grid, or else in the list."""
+    listed = [] if grid.selectionModel().hasSelection() else variables.selected_names()
+    return listed if grid.current_name in listed else grid.selected_names()

@@ -1,6 +1,6 @@
 """Read without a question where the data is clear, and through the preview where it is not."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,6 +26,7 @@ def import_data(
     done: Callable[[Imported], object],
     options: ImportOptions | None = None,
     preview: bool = False,
+    sheets_in_use: Collection[str | None] = (),
 ) -> None:
     """`source` is a file or pasted text. `done` is not called where it cannot be read or the user cancels."""
 
@@ -35,7 +36,12 @@ def import_data(
         def show_preview() -> None:
             ImportPreview(parent, tasks, tried, done).open()
 
-        if isinstance(result, Imported) and not (preview or result.several_tables or tried.reading.questions):
+        unused = [sheet for sheet in tried.reading.sheets if sheet not in sheets_in_use]
+        if isinstance(result, Imported) and result.options.sheet in sheets_in_use and unused:
+            import_data(parent, tasks, source, done, ImportOptions(sheet=unused[0]), preview=True)
+        elif isinstance(result, Imported) and not (
+            preview or result.several_tables or tried.reading.questions
+        ):
             done(result)
         elif isinstance(result, UserError) and _lacks_sheet(tried):
             import_data(parent, tasks, source, done, replace(tried.options, sheet=None), preview=True)

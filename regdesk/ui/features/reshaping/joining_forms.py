@@ -89,8 +89,14 @@ def choose_and_join(bench: Workbench, form: type[AddRowsForm | AddVariablesForm]
     """A workbook of several sheets goes through the import preview, which asks for the sheet."""
 
     def read(path: Path) -> None:
+        sources = bench.session.document.sources
+        in_use = {each.options.sheet for each in sources if Path(each.path) == path.absolute()}
         import_data(
-            bench.window, bench.session.tasks, path, lambda imported: form(bench, path, imported).open()
+            bench.window,
+            bench.session.tasks,
+            path,
+            lambda imported: form(bench, path, imported).open(),
+            sheets_in_use=in_use,
         )
 
     choose_file(bench.window, title, file_filters(), read)

@@ -96,12 +96,14 @@ class SummariseForm(StepForm):
         numeric = (column for column in self.table.columns if column.used_as is Kind.NUMERIC)
         self.variables = _ticks(self, "Variables to summarise", numeric)
         self.statistics = {
-            key: self.tick_box(words.capitalize(), key == "mean") for key, words in STATISTICS.items()
+            key: self.tick_box(words.capitalize(), key == "mean")
+            for key, words in STATISTICS.items()
+            if key != "n"
         }
         boxes = QGridLayout()
         boxes.setVerticalSpacing(2)
         for place, box in enumerate(self.statistics.values()):
-            boxes.addWidget(box, place % 4, place // 4)
+            boxes.addWidget(box, place % 3, place // 3)
         _shortened(self.keys, self.variables)
         self.set_choices(
             *(label("A row for each", bold=True), self.keys),

@@ -1,6 +1,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from regdesk.formula.spec import ModelSpec
 from regdesk.support.bundled import RESOURCES
 
 CARS = RESOURCES / "examples" / "mtcars.csv"
@@ -47,3 +48,17 @@ def test_mediators_are_ticked_among_the_predictors(user):
     user.click_item(user.dialog().editors["mediators"].widget.list, "hp")
     user.press("OK")
     assert 'mediation_paths(M1, x = "wt", mediators = c("hp"))' in user.output
+
+
+def test_a_form_says_at_once_that_it_refuses_the_selected_model(user):
+    user.open(CARS)
+    user.build("mpg ~ hp + wt")
+    imputed = ModelSpec("mpg ~ hp + wt", imputations=2)
+    user.session.edit("Impute", lambda document: document.with_new_model(imputed))
+    user.wait()
+    user.session.choose_model(2)
+    user.choose("Analyse", "Read the model", "Mediation")
+    user.wait()
+    assert "imputation" in user.dialog().error.text()
+    user.keys(user.dialog().editors["model"].widget, "Up")
+    assert not user.dialog().error.text()

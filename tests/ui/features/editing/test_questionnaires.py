@@ -240,3 +240,10 @@ def test_only_ends_that_the_user_did_not_type_follow_a_code_declared_later(user,
 )
 def test_a_code_is_spelt_like_one_and_stands_apart(answers, codes):
     assert likely_codes(table_of(x=list(answers)).columns) == codes
+
+
+def test_table_one_starts_from_the_selected_variables(user):
+    start_with(user, table_of(**CODED))
+    select(user, "a", "c")
+    user.choose("Analyse", "Explore the data", "Descriptives by group")
+    assert user.dialog().value_of("variables") == ["a", "c"]

@@ -101,7 +101,7 @@ def test_a_joined_sheet_comes_from_the_next_workbook_too(user, tmp_path):
     user.press("OK")
     user.choose(*MENU, "Add variables")
     pick(user, first)
-    user.dialog().choices.choose("sheet", "ages")
+    assert user.dialog().choices.options.sheet == "ages"
     user.qtbot.waitUntil(user.dialog().ok.isEnabled)
     user.press("OK")
     form = user.dialog()
