@@ -127,7 +127,7 @@ def test_new_levels_text_and_values_that_a_recoding_lacks_are_said_first():
     )
     document = reshaped(document, Stack(("y", "z")))
     losses = " ".join(on_another(document, table_of(g=["a", "c"], y=["3", "lost"], z=[1, 2])).losses)
-    for words in ("g gains the level c", "code is undefined, so missing, in 1 row", "y has text"):
+    for words in ("g gains the level c", "code is undefined, so missing, in 1 row", "y has new text"):
         assert words in losses
 
 

@@ -52,8 +52,6 @@ class AnalysisForm(OptionsForm):
         self.setMinimumWidth(500)
         if values.get("model") is not None:
             self.use_model(values["model"])
-            self.choice_changed.connect(self._say_refusal)
-            self._say_refusal()
 
     def _from_selection(self) -> dict[str, Any]:
         """Whole rows select every variable, which is no choice among them."""
@@ -65,9 +63,10 @@ class AnalysisForm(OptionsForm):
         values = {option.key: option.from_selection(names, self.context) for option in self.analysis.options}
         return {key: value for key, value in values.items() if value is not None}
 
-    def _say_refusal(self) -> None:
-        """Before the user fills in a form for a model that it does not suit."""
-        if reasons := self.analysis.refusals(self.context, {"model": self.value_of("model")}):
+    def use_model(self, model_id: int) -> None:
+        """One that does not suit is refused before the user fills in the form."""
+        super().use_model(model_id)
+        if reasons := self.analysis.refusals(self.context, {"model": model_id}):
             self.error.say(reasons[0])
 
     def _show_relevant(self) -> None:

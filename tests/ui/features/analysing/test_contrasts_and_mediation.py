@@ -50,15 +50,16 @@ def test_mediators_are_ticked_among_the_predictors(user):
     assert 'mediation_paths(M1, x = "wt", mediators = c("hp"))' in user.output
 
 
-def test_a_form_says_at_once_that_it_refuses_the_selected_model(user):
+def test_a_form_says_at_once_that_it_refuses_a_model(user):
     user.open(CARS)
     user.build("mpg ~ hp + wt")
-    imputed = ModelSpec("mpg ~ hp + wt", imputations=2)
+    imputed = ModelSpec("mpg ~ hp + wt", "M2", imputations=2)
     user.session.edit("Impute", lambda document: document.with_new_model(imputed))
     user.wait()
-    user.session.choose_model(2)
+    user.session.choose_model(1)
     user.choose("Analyse", "Read the model", "Mediation")
     user.wait()
+    user.keys(user.dialog().editors["model"].widget, "Down")
     assert "imputation" in user.dialog().error.text()
     user.keys(user.dialog().editors["model"].widget, "Up")
     assert not user.dialog().error.text()
