@@ -45,7 +45,7 @@ def hidden_groups(complete: Model) -> HiddenGroups | None:
                 )
                 offers = alarm.offers if alarm else []
                 with suppress(UserError):
-                    offers = offers or list(mixed_offers(complete, unit.name, False))
+                    offers = offers or list(mixed_offers(complete, unit.name, False).offers)
                 return HiddenGroups(reason, offers)
     if alarm:
         reason = f"The rows come in groups of {alarm.column.name}. {TAKES_ROWS_AS_INDEPENDENT}. {_MIXED}"
