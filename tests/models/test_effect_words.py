@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from regdesk.formula.spec import ModelSpec
 from regdesk.report.r_text import result_text
-from regdesk.results.result import Offer, Reading
+from regdesk.results.result import ChangeModel, Offer, Reading
 from regdesk.support.errors import UserError
 from tests.helpers.models import analyse, table_of
 
@@ -46,7 +46,8 @@ def test_counts_out_of_trials_are_led_to_the_logistic_model():
     table = table_of(dose=range(6), dead=[1, 4, 9, 13, 18, 20], n=[20] * 6)
     with pytest.raises(UserError, match="out of how many trials"):
         summary(table, "dead ~ dose")
-    (offer,) = (part for part in summary(table, "dead/n ~ dose", "gaussian").parts if isinstance(part, Offer))
+    parts = summary(table, "dead/n ~ dose", "gaussian").parts
+    (offer,) = (part for part in parts if isinstance(part, Offer) and isinstance(part.step, ChangeModel))
     # R's budworm males: glm(cbind(dead, 20 - dead) ~ dose, binomial).
     assert "1.2589" in result_text(analyse("summary", table, offer.step.spec))
 

@@ -238,7 +238,8 @@ def _term_words(model: Model, lines: Coefficients, captions: Captions, term: str
     if term and term not in names:
         yield Note(f"There is no coefficient “{term}” to write a sentence about.{suggestion(term, names)}")
         return
-    if not (term or (_has_predictors(model) and model.model_df)):
+    # With no intercept, a mean far from zero would pass for a finding.
+    if not (term or (_has_predictors(model) and model.model_df and model.schema.intercept)):
         return
     place = names.index(term) if term else int(model.slopes[-1])
     row = np.flatnonzero(np.isin(np.arange(len(lines.labels)), _headings(model), invert=True))[place]
