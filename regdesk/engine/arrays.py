@@ -1,4 +1,4 @@
-"""Names for the array types used throughout."""
+"""The array types used throughout, and two operations on them that numpy lacks."""
 
 from typing import Any
 
@@ -14,3 +14,8 @@ def ratio(top: Floats, bottom: Floats) -> Floats:
     """As in R, 0/0 is NaN and 1/0 is infinite."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.divide(top, bottom)
+
+
+def sums_by(groups: Ints, values: Floats, count: int = 0) -> Floats:
+    """R's `rowsum`, for groups numbered from 0."""
+    return np.asarray(np.bincount(groups, values, count), dtype=np.float64)

@@ -7,13 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.arrays import Floats, Ints, sums_by
 from regdesk.engine.distributions import normal_quantile
-
-
-def sums_by(groups: Ints, values: Floats, count: int = 0) -> Floats:
-    """R's `rowsum`, for groups numbered from 0."""
-    return np.asarray(np.bincount(groups, values, count), dtype=np.float64)
 
 
 @dataclass(frozen=True, eq=False)

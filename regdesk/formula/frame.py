@@ -48,6 +48,14 @@ class Frame:
     undefined: Mapping[str, Ints]
     """For each expression such as `log(x)`, the rows where it has no value although its inputs do."""
 
+    @property
+    def weights_or_ones(self) -> Floats:
+        return np.ones(self.design.row_count) if self.weights is None else self.weights
+
+    @property
+    def sum_of_log_weights(self) -> float:
+        return 0.0 if self.weights is None else float(np.log(self.weights).sum())
+
     def taken(self, places: Ints) -> "Frame":
         """Of the cases at these places, which may repeat."""
         design = replace(self.design, rows=self.design.rows[places], whole=False)

@@ -351,6 +351,11 @@ class Model(ABC):
     def typical_weight(self) -> float:
         return 1.0 if self.frame.weights is None else float(np.median(self.frame.weights))
 
+    def new_case_weights(self, weights: Floats) -> Floats:
+        """With the typical weight for an unknown one, and NaN for an impossible one."""
+        weights = np.where(np.isnan(weights), self.typical_weight, weights)
+        return np.where((weights > 0) & (weights < np.inf), weights, np.nan)
+
     @property
     def is_robust(self) -> bool:
         return bool(self.spec.cluster) or self.spec.se != CLASSICAL

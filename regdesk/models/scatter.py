@@ -66,8 +66,5 @@ class HasScatter(HasResiduals):
         return times > _RATIO_THAT_MATTERS**2 and f_p_value(times, df, df) < ALARM_LEVEL
 
     def new_case_errors(self, errors: Floats, weights: Floats) -> Floats:
-        """√(SE² + σ²/w), with the typical weight for an unknown one, and NaN for an impossible one."""
-        weights = np.where(np.isnan(weights), self.typical_weight, weights)
-        return np.sqrt(
-            errors**2 + self.sigma**2 / np.where((weights > 0) & (weights < np.inf), weights, np.nan)
-        )
+        """√(SE² + σ²/w)."""
+        return np.sqrt(errors**2 + self.sigma**2 / self.new_case_weights(weights))

@@ -6,17 +6,13 @@ import pytest
 from regdesk.analyses.analysis import catalogue
 from regdesk.formula.spec import ModelSpec
 from regdesk.models.kinds import fit_model
-from regdesk.report.r_text import words_of
 from regdesk.results.plots import Link
-from regdesk.results.result import Reading, Refusal, Sentence
+from regdesk.results.result import Refusal
 from regdesk.support.errors import UserError
+from tests.helpers.comparing import words
 from tests.helpers.exact import correct_digits, solve_products
 from tests.helpers.models import analyse, fault, fit, linear_analyses, table_of
 from tests.helpers.oracle import floats, r_json
-
-
-def words(result):
-    return " ".join(words_of(part) for part in result.parts if isinstance(part, Reading | Sentence))
 
 
 def test_equal_means_are_no_association_without_an_intercept():

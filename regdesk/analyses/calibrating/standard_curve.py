@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regdesk.engine.arrays import Floats, Ints, Mask
+from regdesk.engine.arrays import Floats, Ints, Mask, sums_by
 from regdesk.engine.distributions import t_critical
-from regdesk.engine.roc import sums_by
 from regdesk.models.estimates import Estimates
 from regdesk.models.predictors import Predictors, estimates_at, values_in
 from regdesk.models.scatter import HasScatter

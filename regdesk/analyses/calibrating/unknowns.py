@@ -10,11 +10,10 @@ import numpy as np
 
 from regdesk.analyses.calibrating.samples import Sample, on_model_scale
 from regdesk.analyses.calibrating.standard_curve import StandardCurve
-from regdesk.engine.arrays import Floats, ratio
+from regdesk.engine.arrays import Floats, ratio, sums_by
 from regdesk.engine.distributions import f_p_value
-from regdesk.engine.roc import sums_by
 from regdesk.results.wording import number, number_range
-from regdesk.support.phrases import listed
+from regdesk.support.phrases import capitalised, listed
 
 _DISCORDANT_LEVEL = 0.001
 
@@ -93,7 +92,7 @@ def doubt_notes(curves: Sequence[StandardCurve], unknowns: Sequence[Unknown]) ->
     for doubt in Doubt:
         if doubt and (members := [each for each in unknowns if each.doubt is doubt]):
             labels = listed([*dict.fromkeys(each.sample.label for each in members)])
-            yield f"{doubt[0].upper()}{doubt[1:]} ({labels}): {_reason(doubt, curves, members)}"
+            yield f"{capitalised(doubt)} ({labels}): {_reason(doubt, curves, members)}"
     if any(each.sample.dilution < 1 for each in unknowns):
         yield (
             "A dilution below 1 makes the amount smaller, as for a concentrated sample. For a tenfold "

@@ -27,7 +27,7 @@ def compute(table: Table, model: HasDiagnostics) -> Result:
 
 def _chances(model: HasDiagnostics) -> list[Part]:
     """A single yes or no says little, so rows with like predictions are pooled."""
-    weights = np.ones(model.n) if model.frame.weights is None else model.frame.weights
+    weights = model.frame.weights_or_ones
     count = min(max(model.n // _FEWEST_IN_BIN, 2), _MOST_BINS)
     layers: list[Layer] = [Rule(slope=1.0)]
     for place, (name, fitted) in enumerate(model.fitted_responses.items()):

@@ -9,9 +9,8 @@ from regdesk.analyses.analysis import Analysis, Place
 from regdesk.analyses.classifying.cases import MENU, Cases
 from regdesk.analyses.options import ModelChoice, Number
 from regdesk.data.table import Table
-from regdesk.engine.arrays import Floats, Ints, Mask
+from regdesk.engine.arrays import Floats, Ints, Mask, sums_by
 from regdesk.engine.distributions import normal_quantile
-from regdesk.engine.roc import sums_by
 from regdesk.formula.deparse import r_value
 from regdesk.models.coefficients import interval_fields
 from regdesk.models.events import HasEvents

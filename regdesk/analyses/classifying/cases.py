@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from regdesk.engine import cross_validation
-from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.arrays import Floats, Ints, sums_by
 from regdesk.engine.blocks import in_parallel, row_blocks
-from regdesk.engine.roc import Ranking, sums_by
+from regdesk.engine.roc import Ranking
 from regdesk.formula.deparse import r_value
 from regdesk.formula.design import design_block
 from regdesk.models.events import HasEvents

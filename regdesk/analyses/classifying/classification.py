@@ -9,8 +9,7 @@ from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.classifying.cases import MENU, Cases
 from regdesk.analyses.options import ModelChoice, Number
 from regdesk.data.table import Table
-from regdesk.engine.arrays import Floats, ratio
-from regdesk.engine.roc import sums_by
+from regdesk.engine.arrays import Floats, ratio, sums_by
 from regdesk.formula.deparse import r_value
 from regdesk.models.events import HasEvents
 from regdesk.models.r_code import model_name

@@ -99,7 +99,7 @@ def compute(table: Table, model: CurveModel, rival: str, others: Sequence[CurveM
         notes.append(
             f"The data cannot determine every parameter of {listed(vague)}, so its test is only a guide."
         )
-    models = [f"{model_name(each.model)}" for each in entries]
+    models = [model_name(each.model) for each in entries]
     nested = breakable_vector("TRUE" if each.test else "FALSE" for each in entries)
     parts: list[Part] = [
         *(RCall(fit_code(each.model)) for each in entries if each.is_new),

@@ -40,7 +40,6 @@ def is_special_case(smaller: CurveModel, larger: CurveModel) -> bool:
 
 def have_same_data(first: CurveModel, second: CurveModel) -> bool:
     def data(model: CurveModel) -> Floats:
-        weights = np.ones(model.n) if model.frame.weights is None else model.frame.weights
-        return np.array([model.rows, model.frame.observed, weights])
+        return np.array([model.rows, model.frame.observed, model.frame.weights_or_ones])
 
     return np.array_equal(data(first), data(second))

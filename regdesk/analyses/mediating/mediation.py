@@ -160,7 +160,7 @@ def _effect_table(paths: Paths, effects: Effects) -> ResultTable:
     fields = (
         Field("term", heads.head("x", "Predictor"), [x for x in xs for _ in effects.names], Role.TEXT),
         Field("effect", heads.word("effect"), effects.names * len(xs), Role.TEXT),
-        Field("estimate", heads.head("Estimate", "Estimate"), effects.values.ravel()),
+        Field("estimate", heads.word("Estimate"), effects.values.ravel()),
         Field("std.error", heads.head("Boot SE", "Bootstrap *SE*"), effects.errors.ravel()),
         *interval_fields(paths.model.spec.level, effects.low.ravel(), effects.high.ravel()),
     )

@@ -7,10 +7,10 @@ import numpy as np
 
 from regdesk.analyses.marginal.margin_plots import BESIDE
 from regdesk.analyses.plotting.slices import Slices, nearest
-from regdesk.engine.arrays import Floats, ratio
+from regdesk.engine.arrays import Floats, ratio, sums_by
 from regdesk.engine.blocks import row_blocks
 from regdesk.engine.distributions import t_critical
-from regdesk.engine.roc import Ranking, sums_by
+from regdesk.engine.roc import Ranking
 from regdesk.models.predictors import estimates_at, values_in
 from regdesk.results.plots import Colour, Ink, Intervals, Layer, Points
 from regdesk.results.wording import level_text

@@ -64,9 +64,7 @@ def own_lines(slices: Slices, grouping: Grouping, groups: Ints) -> Iterator[OwnL
                 else np.ptp(slices.places) / 60
             )
             at, order = at[0] + np.array([-half, half]), np.zeros(2, np.intp)
-            yield OwnLine(group, line, at, y[order], typical[order])
-            continue
-        yield OwnLine(group, line, at[order], y[order], typical[order])
+        yield OwnLine(group, line, np.sort(at), y[order], typical[order])
 
 
 def evenly_chosen(grouping: Grouping, most: int) -> Ints:

@@ -32,7 +32,7 @@ def compute(table: Table, model: HasGroups) -> Result:
         *_test_parts(model, tests),
         *_share_parts(model),
         *error_notes(model),
-        *(simpler_models(model) if any(part.rank < len(part.factor) for part in model.parts) else ()),
+        *simpler_models(model),
         *_readings(model, components, tests),
         share_reading(model),
         sentence(*_apa(tests)),

@@ -10,7 +10,7 @@ from typing import Protocol
 
 import numpy as np
 
-from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.arrays import Floats, Ints, sums_by
 from regdesk.support.progress import checkpoint
 
 _ONLY_ROUNDING = 1e-26
@@ -31,7 +31,7 @@ class Effects:
         return len(self.columns)
 
     def totals(self, values: Floats) -> Floats:
-        return np.asarray(np.bincount(self.groups, values, self.count), np.float64)
+        return sums_by(self.groups, values, self.count)
 
     def on_rows(self, coefficients: Floats) -> Floats:
         """Zb, given a line of b for each column."""

@@ -5,8 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from regdesk.engine.arrays import Ints
-from regdesk.engine.roc import sums_by
+from regdesk.engine.arrays import Ints, sums_by
 from regdesk.formula.deparse import r_value
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.r_code import model_name
@@ -72,7 +71,7 @@ def lack_of_fit(model: HasScatter, fewest_df: float = 1) -> LackOfFit | None:
     cells = _replicate_sets(model, model.n - fewest_df)
     if cells is None or model.is_perfect or (df1 := int(cells.max()) + 1 - model.rank) < 1:
         return None
-    weights = np.ones(model.n) if model.frame.weights is None else model.frame.weights
+    weights = model.frame.weights_or_ones
     means = (sums_by(cells, weights * model.residuals) / sums_by(cells, weights))[cells]
     missed, pure = float(weights @ means**2), float(weights @ (model.residuals - means) ** 2)
     if pure <= 1e-20 * missed:

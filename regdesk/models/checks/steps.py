@@ -18,6 +18,10 @@ def analysis_offer(label: str, analysis: str, model: Model) -> Offer:
     return Offer(label, Link(analysis, {"model": model.spec.id}))
 
 
+def bootstrap(model: Model) -> Offer:
+    return analysis_offer("Bootstrap the intervals", "bootstrap", model)
+
+
 def _model_offer(label: str, model: Model, outcome: Node, predictors: Node) -> Offer:
     return Offer(label, AddModel(replace(model.spec, formula=deparse(joined("~", [outcome, predictors])))))
 

@@ -75,8 +75,7 @@ def _shape(model: CurveModel) -> Check:
 
 def _spread(model: CurveModel) -> Check:
     def offers(rises: bool) -> list[Offer]:
-        bootstrap = steps.analysis_offer("Bootstrap the intervals", "bootstrap", model)
-        return [*(steps.relative_weights(model) if rises else []), bootstrap]
+        return [*(steps.relative_weights(model) if rises else []), steps.bootstrap(model)]
 
     code = f'cor.test(abs(resid({model_name(model)}, "pearson")), fitted({model_name(model)}))'
     plot, sigma = partial(DIAGNOSTICS["scale-location"].plot, model), model.sigma
@@ -96,8 +95,7 @@ def _normality(model: CurveModel) -> Check:
     explanation = qualified(
         verdict, "The residuals do not follow a normal curve.", "Intervals and p-values may be off."
     )
-    offer = steps.analysis_offer("Bootstrap the intervals", "bootstrap", model)
-    return Check(name, verdict, size, explanation, plot, made, [offer])
+    return Check(name, verdict, size, explanation, plot, made, [steps.bootstrap(model)])
 
 
 def _rows(model: CurveModel) -> Check:

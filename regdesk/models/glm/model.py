@@ -346,7 +346,7 @@ class GlmModel(ProjectionModel, HasProfiles):
             return math.nan
         if self.is_binary:
             return -self.deviance / 2
-        weights = np.ones(self.n) if self.frame.weights is None else self.frame.weights
+        weights = self.frame.weights_or_ones
         size: Sizes = 1.0
         if self.trials is not None:
             size, weights = self.trials, weights / self.trials

@@ -253,7 +253,7 @@ def _of_counts(frame: Frame, spec: ModelSpec, node: Call, whole: bool) -> Binomi
 
 def _of_proportions(frame: Frame, spec: ModelSpec, node: Node, whole: bool) -> BinomialFrame:
     """The weights are the numbers of trials, as in R."""
-    label, trials = _label(frame), np.ones(len(frame.observed)) if frame.weights is None else frame.weights
+    label, trials = _label(frame), frame.weights_or_ones
     if spec.event is not None:
         message = (
             f"{label} is a proportion, so it has no event to choose. For the reverse, explain I(1 - {label})."

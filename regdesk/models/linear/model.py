@@ -86,8 +86,9 @@ class LinearModel(ProjectionModel, HasScatter):
     def log_likelihood(self) -> float:
         if not self.fit.rss:
             return math.inf
-        of_weights = 0.0 if self.frame.weights is None else float(np.log(self.frame.weights).sum())
-        return (of_weights - self.n * (math.log(2 * math.pi * self.fit.rss / self.n) + 1)) / 2
+        return (
+            self.frame.sum_of_log_weights - self.n * (math.log(2 * math.pi * self.fit.rss / self.n) + 1)
+        ) / 2
 
     @property
     def parameter_count(self) -> int:

@@ -119,8 +119,10 @@ def _spread_plot(model: MixedModel) -> Plot:
 
 def _spread(model: MixedModel) -> Check:
     def offers(rises: bool) -> list[Offer]:
-        bootstrap = steps.analysis_offer("Bootstrap the intervals", "bootstrap", model)
-        return [*(steps.log_outcome(model) if rises else []), *[bootstrap] * (not model.is_crossed)]
+        return [
+            *(steps.log_outcome(model) if rises else []),
+            *[steps.bootstrap(model)] * (not model.is_crossed),
+        ]
 
     code = f"cor.test(abs({_residuals_code(model)}), fitted({model_name(model)}))"
     fitted = model.fitted / math.sqrt(model.residual_variance)

@@ -147,11 +147,10 @@ class LinearMixedModel(MixedModel):
 
     @property
     def working_weights(self) -> Floats:
-        return np.ones(self.n) if self.frame.weights is None else self.frame.weights
+        return self.frame.weights_or_ones
 
     def case_variances(self, weights: Floats) -> Floats:
-        weights = np.where(np.isnan(weights), self.typical_weight, weights)
-        return self.best.variance / np.where((weights > 0) & (weights < np.inf), weights, np.nan)
+        return self.best.variance / self.new_case_weights(weights)
 
     def _drawn_outcome(self, linear: Floats, random: np.random.Generator) -> Floats:
         return random.normal(linear, self.sigma / np.sqrt(self.working_weights))
@@ -161,9 +160,8 @@ class LinearMixedModel(MixedModel):
 
     def _log_likelihood_of(self, trial: Trial) -> float:
         """Under REML it depends on the scale of the design's columns."""
-        of_weights = 0.0 if self.frame.weights is None else float(np.log(self.frame.weights).sum())
         of_design = float(np.linalg.slogdet(self.plain.fit.inverse_factor).logabsdet) * trial.is_reml
-        return (of_weights - trial.value) / 2 + of_design
+        return (self.frame.sum_of_log_weights - trial.value) / 2 + of_design
 
     @cached_property
     def log_likelihood(self) -> float:

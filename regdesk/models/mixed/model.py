@@ -91,10 +91,6 @@ class MixedModel(FactoredModel, HasGroups):
         return -2 * self.log_likelihood
 
     @property
-    def is_singular(self) -> bool:
-        return any(part.rank < len(part.factor) for part in self.parts)
-
-    @property
     def unit_count(self) -> int:
         return self.coarsest.count
 

@@ -196,7 +196,7 @@ class _Imputer:
         self._check_size(predictors, helpers, count)
         self._check_model()
         lacks_outcome = gaps_of(Scope(self._table).evaluate(self._outcome))[rows] if self._is_drawn else False
-        weights = np.ones(len(rows)) if frame.weights is None else frame.weights
+        weights = frame.weights_or_ones
         outcome = self._kind.outcome_equation(
             self._spec, np.where(lacks_outcome, np.nan, frame.observed), weights
         )

@@ -8,11 +8,12 @@ from regdesk.engine.roc import Ranking, area_interval, area_under_curve
 from regdesk.formula.spec import ModelSpec
 from regdesk.project.document import Document
 from regdesk.results.plots import Line, Points
-from regdesk.results.result import ChangeModel, Offer, Reading
+from regdesk.results.result import ChangeModel, Offer
 from regdesk.support.bundled import RESOURCES
 from regdesk.support.errors import UserError
 from tests.helpers.models import analyse, fit, table_of
 from tests.helpers.oracle import floats, r_json
+from tests.helpers.reading import reading_of
 from tests.helpers.scripts import faults, run_scripts
 
 NAMES = ("classification", "roc", "calibration")
@@ -25,10 +26,6 @@ def logistic(formula, **settings):
 
 def cars():
     return read_table(RESOURCES / "examples" / "mtcars.csv").table
-
-
-def words(result):
-    return " ".join(part.text for part in result.parts if isinstance(part, Reading))
 
 
 def numbers(result):
@@ -100,9 +97,9 @@ def test_the_table_is_rs_and_is_set_against_guessing():
     result = analyse("classification", cars(), logistic("vs ~ mpg"), cutoff=0.3)
     counts = result.tables["counts"]
     assert [*counts["predicted.event"], *counts["predicted.other"]] == expected[::-1]
-    assert "Always guessing “0” would be right in 56.2%" in words(result)
-    assert "flatter" in words(result)
-    assert "does no better" in words(analyse("classification", cars(), logistic("vs ~ mpg"), cutoff=1))
+    assert "Always guessing “0” would be right in 56.2%" in reading_of(result)
+    assert "flatter" in reading_of(result)
+    assert "does no better" in reading_of(analyse("classification", cars(), logistic("vs ~ mpg"), cutoff=1))
 
 
 def test_a_chance_exactly_at_the_cut_off_predicts_the_event():

@@ -12,11 +12,11 @@ from regdesk.models.marginal_effects import MarginalEffects
 from regdesk.models.outcome_scale import chance_text
 from regdesk.project.document import Document
 from regdesk.results.plots import Plot, PlotGrid
-from regdesk.results.result import Reading
 from regdesk.support.errors import UserError
 from tests.helpers.every_outcome import every_outcome
 from tests.helpers.models import analyse, table_of
 from tests.helpers.oracle import floats, r_data_frame, r_json
+from tests.helpers.reading import reading_of
 from tests.helpers.scripts import faults, run_scripts
 
 TABLE = every_outcome()
@@ -35,10 +35,6 @@ SPECS = [
     ModelSpec("grade ~ g + x * h + z", kind="ordinal", weights="w", level=0.9),
     ModelSpec("party ~ g + z * h + log(x)", kind="multinomial", event="red", cluster="site"),
 ]
-
-
-def words(result):
-    return " ".join(part.text for part in result.parts if isinstance(part, Reading))
 
 
 def test_the_exported_script_gives_every_number(tmp_path):
@@ -113,11 +109,11 @@ def test_two_groups_give_their_shares_and_the_textbook_error(link):
         "The chance that y is yes goes from 31.0% where g is a to 44.0% where it is b: 13.0 percentage "
         "points "
         "higher (95% CI 1.62 to 24.4 higher)."
-    ) in words(analyse("summary", two_by_two(), spec))
+    ) in reading_of(analyse("summary", two_by_two(), spec))
 
 
 def test_an_odds_ratio_is_worded_as_odds():
-    text = words(analyse("means", two_by_two(), ModelSpec("y ~ g", kind="binomial")))
+    text = reading_of(analyse("means", two_by_two(), ModelSpec("y ~ g", kind="binomial")))
     assert "chance that y is yes is 31.0% where g is a, and 44.0% where g is b" in text
     assert "The odds that y is yes are 1.75 times as large for b as for a (95% CI 1.05 to 2.91)" in text
 
@@ -139,14 +135,14 @@ def test_a_poisson_slope_is_the_coefficient_times_the_mean_count():
     assert list(found["term"]) == ["x", "g", "g"]
     expected = fit_model(TABLE, spec).coefficients[1] * TABLE["visits"].data.mean()
     assert found["estimate"][0] == pytest.approx(expected, rel=1e-8)
-    assert f"average exposure, where days is {TABLE['days'].data.mean():.1f}" in words(result)
+    assert f"average exposure, where days is {TABLE['days'].data.mean():.1f}" in reading_of(result)
 
 
 @pytest.mark.parametrize("spec", [SPECS[0], SPECS[4], SPECS[7], SPECS[10]], ids=lambda spec: spec.kind)
 def test_only_a_linear_model_has_a_prediction_interval(spec):
     result = analyse("predict", TABLE, spec, at={"x": [-30, 5, 12]})
     found = result.tables["predictions"]
-    assert "pred.low" not in {field.key for field in found.fields} and "new case" not in words(result)
+    assert "pred.low" not in {field.key for field in found.fields} and "new case" not in reading_of(result)
     low, fit, high = (
         found[key][~np.isnan(found["estimate"])] for key in ("conf.low", "estimate", "conf.high")
     )
@@ -177,7 +173,7 @@ def test_separated_data_give_no_result(name, kind):
 
 def test_a_large_model_s_words_say_that_they_rest_on_a_sample():
     table, spec = every_outcome(12_000), ModelSpec("vote ~ h + x", kind="binomial")
-    text = words(analyse("summary", table, spec))
+    text = reading_of(analyse("summary", table, spec))
     assert "a random 10,000 of the rows" in text
     exact = analyse("marginal-effects", table, spec).tables["average.predictions"]["from"][0]
     assert float(re.search(r"from ([\d.]+)% where h is no", text)[1]) == pytest.approx(100 * exact, abs=0.5)

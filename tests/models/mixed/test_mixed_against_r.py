@@ -61,7 +61,7 @@ def compare(model, report, precision):
         for key, name in (("statistic", "F"), ("df.denominator", "DenDF")):
             ours = np.concatenate([table[key] for table in tables])
             assert ours == pytest.approx(floats(report[name]), rel=1e-3, abs=1e-6), (model.spec, name)
-    if model.is_singular:
+    if any(part.rank < len(part.factor) for part in model.parts):
         return "at the boundary"
     return "same text" if summary_lines(model) == "\n".join(report["text"]).strip() else "same numbers"
 

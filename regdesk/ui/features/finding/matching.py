@@ -9,47 +9,11 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
 
-_FILLERS = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "are",
-        "as",
-        "between",
-        "by",
-        "can",
-        "do",
-        "does",
-        "for",
-        "from",
-        "get",
-        "how",
-        "i",
-        "in",
-        "into",
-        "is",
-        "it",
-        "make",
-        "me",
-        "my",
-        "need",
-        "of",
-        "on",
-        "or",
-        "run",
-        "s",
-        "should",
-        "show",
-        "the",
-        "this",
-        "to",
-        "use",
-        "want",
-        "what",
-        "with",
-    ]
-)
+_FILLERS = {
+    "a", "an", "and", "are", "as", "between", "by", "can", "do", "does", "for", "from", "get", "how", "i",
+    "in", "into", "is", "it", "make", "me", "my", "need", "of", "on", "or", "run", "s", "should", "show",
+    "the", "this", "to", "use", "want", "what", "with",
+}  # fmt: skip
 _GREEK = str.maketrans({"α": "alpha", "β": "beta", "η": "eta", "χ": "chi", "ω": "omega"})
 # British and American spellings, and a word's endings, all come to one form.
 _FOLDS = [
