@@ -55,6 +55,10 @@ def ratio_parts(model: Model, ends: tuple[Floats, Floats], ends_code: str, profi
     title = f"{model.ratio_name.replace('atio', 'atios')} with {level_text(level)} {method} intervals"
     title += f", {model.direction}" * bool(model.direction)
     yield ResultTable("ratios", title, fields, Layout.MATRIX, digits=digits)
+    yield from curved_notes(model)
+
+
+def curved_notes(model: Model) -> Iterator[Note]:
     if curved := _curved_predictors(model):
         yield Note(
             f"No single ratio describes {listed(curved)}, as it enters through a curve: the ratios of its "

@@ -1,13 +1,16 @@
 """Layers that several analyses draw."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from regdesk.data.column import Column, Kind
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.smooth import loess_curve
-from regdesk.results.plots import Axis, Bars, Line
+from regdesk.results.plots import Axis, Bars, Intervals, Line, Plot, Rule
 
 _MOST_BARS = 80
+_MOST_INTERVALS = 40
 
 
 def histogram(values: Floats, rows: Ints | None = None, density: bool = False) -> Bars:
@@ -47,3 +50,20 @@ def places_along(values: Floats, count: int) -> Floats:
 def column_axis(column: Column) -> Axis:
     """For plotting the column's `data`: numbers, dates or level codes."""
     return Axis(column.title, column.levels, dates=column.kind is Kind.DATE)
+
+
+def forest_plot(
+    title: str, label: str, names: Sequence[str], values: Floats, as_ratios: bool = False
+) -> Plot:
+    """`values` has the estimates, their lower ends and their upper ends: for ratios, as logarithms."""
+    shown = np.sort(np.argsort(-np.abs(values[0]))[:_MOST_INTERVALS])
+    if len(shown) < len(names):
+        title += f": the {len(shown)} largest of {len(names):,}"
+    with np.errstate(over="ignore"):
+        estimates, low, high = np.exp(values[:, shown]) if as_ratios else values[:, shown]
+    return Plot(
+        title,
+        Axis(label, logarithmic=as_ratios),
+        Axis(categories=tuple(names[index] for index in shown)),
+        (Rule(float(as_ratios), slope=np.inf), Intervals(np.arange(float(len(shown))), estimates, low, high)),
+    )

@@ -1534,13 +1534,28 @@ profile_limits <- function(model, level = 0.95) {
   limits
 }
 
-# The slopes and the limits of their intervals, as ratios.
-ratios <- function(model, heading, limits) {
+# The slopes beside the limits of their intervals.
+slopes_beside <- function(model, limits) {
   if (isS4(model)) model <- typical_group(model)
   slopes <- grep("(Intercept)", names(na.omit(coef(model))), fixed = TRUE, value = TRUE, invert = TRUE)
   if (isTRUE(model$ordinal)) slopes <- head(slopes, 1 - length(model$lev))
-  table <- exp(cbind(coef(model)[slopes], limits[slopes, , drop = FALSE]))
-  `colnames<-`(table, c(heading, colnames(limits)))
+  cbind(coef(model)[slopes], limits[slopes, , drop = FALSE])
+}
+
+# The same as ratios.
+ratios <- function(model, heading, limits) {
+  `colnames<-`(exp(slopes_beside(model, limits)), c(heading, colnames(limits)))
+}
+
+# A forest plot of the slopes, or of their ratios on a logarithmic axis.
+plot_intervals <- function(model, limits, ratios = FALSE) {
+  table <- slopes_beside(model, limits)
+  table <- rbind(0, table[rev(seq_len(nrow(table))), , drop = FALSE])
+  table[abs(table) > if (ratios) 700 else .Machine$double.xmax] <- NA
+  if (ratios) table <- exp(table)
+  dotchart(unname(table[-1, 1]), rownames(table)[-1], xlim = range(table, na.rm = TRUE), log = if (ratios) "x" else "")
+  segments(table[-1, 2], seq_len(nrow(table) - 1), table[-1, 3])
+  abline(v = table[1, 1], lty = 2)
 }
 
 # For a binomial glm, four measures on its single cases. For any other, the

@@ -10,7 +10,8 @@ from regdesk.models.notes import error_notes
 from regdesk.models.r_blocks import intervals_code, level_argument
 from regdesk.models.r_code import model_name
 from regdesk.results.error_labels import with_error_labels
-from regdesk.results.result import Field, Layout, RCall, Reading, Result, ResultTable
+from regdesk.results.plots import Link
+from regdesk.results.result import Field, Layout, Offer, RCall, Reading, Result, ResultTable
 from regdesk.results.wording import level_text
 
 
@@ -38,6 +39,8 @@ def compute(table: Table, model: Model) -> Result:
     )
     parts = [RCall(code), intervals, *ratios_and_notes(model), *error_notes(model), reading]
     parts = with_error_labels([*parts, *ratio_reading(model)], model.spec)
+    if len(model.slopes):
+        parts.append(Offer("Draw them as a forest plot", Link("coefficient-plot", {"model": model.spec.id})))
     return Result(f"{title} for {model.name}", parts)
 
 

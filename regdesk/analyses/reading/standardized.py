@@ -20,16 +20,15 @@ from regdesk.models.r_code import data_name, model_name, vcov_code
 from regdesk.models.refits import as_refitted
 from regdesk.models.requirements import require_predictors
 from regdesk.results import heads
+from regdesk.results.charts import forest_plot
 from regdesk.results.digits import fixed
 from regdesk.results.error_labels import with_error_labels
-from regdesk.results.plots import Axis, Intervals, Plot, Rule
+from regdesk.results.plots import Plot
 from regdesk.results.r_layout import r_positions
 from regdesk.results.result import Note, Part, RCall, Reading, Result, ResultTable
 from regdesk.results.wording import apa_t, level_text, number, number_range, plain_name, sentence
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
-
-_MOST_PLOTTED = 40
 
 
 def compute(table: Table, model: LinearModel, term: str | None) -> Result:
@@ -153,17 +152,11 @@ def _words(
 
 
 def _plot(model: LinearModel, coefficients: ResultTable) -> Plot:
-    estimates, low, high = (np.asarray(coefficients[key]) for key in ("estimate", "conf.low", "conf.high"))
-    shown = np.sort(np.argsort(-np.abs(estimates))[:_MOST_PLOTTED])
-    which = f"The {_MOST_PLOTTED} largest standardised" if len(shown) < len(estimates) else "Standardised"
-    return Plot(
-        f"{which} coefficients ({model.name})",
-        Axis(f"Standard deviations of {model.outcome_label}, with {level_text(model.spec.level)} interval"),
-        Axis(categories=tuple(coefficients["term"][index] for index in shown)),
-        (
-            Rule(slope=math.inf),
-            Intervals(np.arange(len(shown), dtype=float), estimates[shown], low[shown], high[shown]),
-        ),
+    return forest_plot(
+        f"Standardised coefficients ({model.name})",
+        f"Standard deviations of {model.outcome_label}, with {level_text(model.spec.level)} interval",
+        list(coefficients["term"]),
+        np.array([coefficients[key] for key in ("estimate", "conf.low", "conf.high")]),
     )
 
 

@@ -69,6 +69,7 @@ def gallery():
         (ModelSpec("response ~ dose", curve="logistic4"), ["fitted-curve"]),
         (pooled, ["fitted-curve", "imputed"]),
         (mixed, ["caterpillar", "group-lines"]),
+        (logistic, ["coefficient-plot"]),
     ):
         results += [analyse(name, table, model) for name in names]
     for name, analysis in catalogue().items():

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, QRectF, QSizeF
 
+from regdesk.results.charts import forest_plot
 from regdesk.results.figure_style import PRESETS, AxisStyle, FigureStyle
 from regdesk.results.plots import Axis, Bars, Line, Plot, Points
 from regdesk.results.styling import styled
@@ -103,3 +104,13 @@ def test_a_short_logarithmic_axis_has_numbers_near_both_its_ends(qapp, ends):
     assert max(min(heights) - area.top(), area.bottom() - max(heights)) <= area.height() / 4
     for label in panel.axes.y.labels:
         assert label.at.y() == pytest.approx(panel.view.page_y(float(label.lettering.text)))
+
+
+@pytest.mark.parametrize("as_ratios", [False, True])
+def test_an_interval_without_an_end_runs_to_the_edge(qapp, as_ratios):
+    values = np.array([[1.0, 1], [-np.inf, 0.5], [np.inf, 1.5]])
+    plot = forest_plot("", "", ["a", "b"], values, as_ratios)
+    image, ((_, view),) = figure_image(styled(plot, FigureStyle(PRESETS["APA"])), QSizeF(400, 200), 2, LIGHT)
+    for x in (view.rect.left() + 4, view.rect.right() - 4):
+        inks = [image.pixelColor(int(2 * x), int(2 * view.down(place))).name() for place in (0.0, 1.0)]
+        assert [ink == "#ffffff" for ink in inks] == [False, True]

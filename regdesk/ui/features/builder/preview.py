@@ -15,10 +15,11 @@ from regdesk.formula.syntax import FormulaError
 from regdesk.models.cache import Context
 from regdesk.models.coefficients import estimate_fields, term_field
 from regdesk.models.linear.model import LinearModel
-from regdesk.models.model import ModelKind
+from regdesk.models.model import Model, ModelKind
 from regdesk.models.notes import exclusion_notes, frequency_notes, model_notes
 from regdesk.models.pooling.limits import EARLY_IMPUTATIONS
 from regdesk.models.proposal import kinds_in_doubt
+from regdesk.models.terms import terms_of
 from regdesk.project.running import Stage
 from regdesk.report.cells import first_rows
 from regdesk.report.r_coefficients import coefficient_lines
@@ -40,7 +41,7 @@ _LEFT_OUT = ((), (Role.STATISTIC,), (Role.STATISTIC, Role.COUNT))
 class Trial:
     headline: str
     layouts: list[list[str]]
-    """The coefficients' lines, then the same with ever fewer columns, for a narrow pane."""
+    """The coefficients' lines, then for a narrow pane with fewer columns, and last with each name above."""
     notes: list[str]
     variables: tuple[Variable, ...]
     plot: Plot | None = None
@@ -55,23 +56,30 @@ def _first_stage(spec: ModelSpec, table: Table) -> Stage | None:
     return Stage(count, spec.imputations) if is_long and count < spec.imputations else None
 
 
-def _lines(coefficients: ResultTable, *left_out: Role) -> list[str]:
-    shown = replace(
-        coefficients, fields=tuple(each for each in coefficients.fields if each.role not in left_out)
-    )
-    lines = coefficient_lines(first_rows(shown, _MOST_COEFFICIENTS)) if len(shown) else []
-    lines = lines[:-2] if "---" in lines else lines
-    if len(shown) > _MOST_COEFFICIENTS:
-        lines.append(f"and {len(shown) - _MOST_COEFFICIENTS:,} more")
-    return lines
+def _numbers(model: Model, *left_out: Role) -> list[str]:
+    """The headings, then a line for each coefficient, without its name."""
+    unnamed = replace(term_field(model), values=[""] * len(model.names))
+    fields = (each for each in estimate_fields(model) if each.role not in left_out)
+    shown = first_rows(ResultTable("", "", (unnamed, *fields), Layout.COEFFICIENTS), _MOST_COEFFICIENTS)
+    return coefficient_lines(shown)[: len(shown) + 1]
+
+
+def _layouts(model: Model) -> list[list[str]]:
+    if not model.names:
+        return [[]]
+    names = ["", *map(terms_of([model]).term, model.names[:_MOST_COEFFICIENTS])]
+    width, more = max(map(len, names)), len(model.names) - _MOST_COEFFICIENTS
+    every = [list(zip(names, _numbers(model, *left_out), strict=True)) for left_out in _LEFT_OUT]
+    beside = [[name.ljust(width) + numbers for name, numbers in rows] for rows in every]
+    above = [line for name, numbers in every[-1] for line in (name, f"   {numbers}") if line]
+    return [lines + [f"and {more:,} more"] * (more > 0) for lines in (*beside, above)]
 
 
 def try_model(context: Context, spec: ModelSpec) -> Trial:
     table = context.table
     stage = _first_stage(spec, table)
     model = context.fit(replace(spec, imputations=stage.count) if stage else spec)
-    coefficients = ResultTable("", "", (term_field(model), *estimate_fields(model)), Layout.COEFFICIENTS)
-    layouts = [_lines(coefficients, *left_out) for left_out in _LEFT_OUT]
+    layouts = _layouts(model)
     total = table.row_count if table.frequencies is None else table.case_count
     used = f"{model.n:,} of {counted(total, table.unit)} used"
     fit = model.kind.headline(model)

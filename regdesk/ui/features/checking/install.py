@@ -85,6 +85,7 @@ class CheckUpPanel(QStackedWidget):
     def _show_checks(self, found: tuple[int, str, list[Check], Terms]) -> None:
         """While the model is the same, the selected check stays selected."""
         model_id, summary, checks, self._terms = found
+        prose = self._terms.prose
         worst = min(
             checks,
             key=lambda check: (
@@ -99,10 +100,10 @@ class CheckUpPanel(QStackedWidget):
         # Clearing can signal a change of the current row, which is still one of the old checks.
         self.verdicts.clear()
         self._checks, self._checked_id = checks, model_id
-        self.summary.setText(summary)
+        self.summary.setText(prose(summary))
         for check in checks:
             verdict = f"{_MARKS.get(check.verdict, '✓')}  {check.verdict.value}"
-            QTreeWidgetItem(self.verdicts, [check.name, verdict, check.size])
+            QTreeWidgetItem(self.verdicts, [check.name, verdict, prose(check.size)])
         self._colour_verdicts()
         self.verdicts.setFixedHeight(len(checks) * self.verdicts.sizeHintForRow(0) + 6)
         self.verdicts.setCurrentIndex(self.verdicts.model().index(place, 0))
@@ -122,18 +123,17 @@ class CheckUpPanel(QStackedWidget):
     def _show_details(self) -> None:
         if self._place() < 0:
             return
-        check = self._checks[self._place()]
-        self.explanation.setText(check.explanation)
-        self.tests.setText("\n".join(map(_test_line, check.tests)))
+        check, terms = self._checks[self._place()], self._terms
+        self.explanation.setText(terms.prose(check.explanation))
+        self.tests.setText("\n".join(terms.prose(_test_line(test)) for test in check.tests))
         self.tests.setVisible(bool(check.tests))
         remove_widgets(self._offers)
         for offer in check.offers:
-            text = offer.label if len(offer.label) <= _LONGEST_BUTTON else f"{offer.label[:_LONGEST_BUTTON]}…"
-            self._offers.addWidget(
-                button(literal(text), partial(take_step, self._bench, offer.step), offer.label)
-            )
+            whole = offer.label if offer.quotes_code else terms.prose(offer.label)
+            text = whole if len(whole) <= _LONGEST_BUTTON else f"{whole[:_LONGEST_BUTTON]}…"
+            self._offers.addWidget(button(literal(text), partial(take_step, self._bench, offer.step), whole))
         self.view.show_stale()
-        terms, show = self._terms, self.view.show_plot
+        show = self.view.show_plot
         self._session.tasks.start(
             self.view, "", lambda: readable_plot(check.plot(), terms), show, patience=0.03
         )

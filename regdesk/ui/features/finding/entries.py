@@ -24,6 +24,10 @@ from regdesk.ui.widgets.manual import sections, show_manual
 SEARCH = "search"
 _BUILDER = "Model ▸ New model"
 _HELP_WEIGHT = 0.7
+_UNREADY_WEIGHT = 0.99
+"""Just enough to settle a tie: “odds ratios” are plotted if there is a model, and otherwise need one
+built.
+"""
 _MOST_NEAR, _MOST_MENTIONS, _SHORTEST_MENTION = 6, 4, 3
 
 
@@ -68,7 +72,7 @@ class Finder:
                 Wording(
                     [each.title, *words.get(each.name, "").split(",")],
                     each.description if each.run else "",
-                    each.weight,
+                    each.weight * (_UNREADY_WEIGHT if each.need and each.name.startswith("analysis-") else 1),
                 )
                 for each in self.entries
             ],

@@ -10,7 +10,9 @@ from regdesk.analyses.predicting.case_weights import has_new_case_intervals
 from regdesk.analyses.predicting.given_values import Cell, read_values
 from regdesk.analyses.predicting.profile import Profile, Profiler
 from regdesk.models.predictors import Predictor
+from regdesk.models.terms import terms_of
 from regdesk.results.error_labels import error_label
+from regdesk.results.terms import Terms
 from regdesk.results.wording import number, number_range
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
@@ -35,6 +37,7 @@ class ProfilerPane(QWidget):
         super().__init__()
         self._bench, self._session = bench, bench.session
         self._profiler: Profiler | None = None
+        self._terms = Terms()
         self._cells: dict[str, Cell] = {}
         """The user's values, kept from model to model. `_chosen` holds those that this one can take."""
         self._chosen: dict[str, float] = {}
@@ -91,6 +94,7 @@ class ProfilerPane(QWidget):
 
     def _start(self, profiler: Profiler) -> None:
         self._set_profiler(profiler)
+        self._terms = terms_of([profiler.model])
         self._chosen, self._y_range = {}, profiler.observed_range
         for name in self._cells.keys() & profiler.predictors.keys():
             with contextlib.suppress(UserError):
@@ -110,13 +114,15 @@ class ProfilerPane(QWidget):
             return
         wanted, predictors = self.search.text().casefold(), self._profiler.predictors
         found = [
-            each for name, each in predictors.items() if self.search.isHidden() or wanted in name.casefold()
+            each
+            for name, each in predictors.items()
+            if self.search.isHidden() or wanted in f"{name} {self._terms.term(name)}".casefold()
         ]
         hint = "No predictor has such a name." if predictors else "This model has no predictors to change."
         self.grid.show_predictors(found, hint)
 
     def _new_panel(self, predictor: Predictor, parent: QWidget) -> ProfilePanel:
-        panel = ProfilePanel(predictor, parent)
+        panel = ProfilePanel(predictor, self._terms.term(predictor.name), parent)
         panel.show_value(
             self._chosen.get(predictor.name, predictor.typical) if self._profiler else predictor.typical
         )
@@ -172,7 +178,7 @@ class ProfilerPane(QWidget):
             chart.y_range = (low - margin, high + margin)
             chart.shows_chance = profiler.model.outcome_scale.is_chance
             chart.update()
-        self._say(*_words(profiler, profile, category))
+        self._say(*_words(profiler, profile, category, self._terms))
 
     def _say(self, *texts: str) -> None:
         for line, text in zip((self.headline, self.intervals, self.warning), texts, strict=True):
@@ -183,10 +189,10 @@ class ProfilerPane(QWidget):
         add_result(self._bench, "predict", {"at": {name: [self._cells[name]] for name in self._chosen}})
 
 
-def _words(profiler: Profiler, profile: Profile, category: str) -> tuple[str, str, str]:
+def _words(profiler: Profiler, profile: Profile, category: str, terms: Terms) -> tuple[str, str, str]:
     """The prediction, its intervals, and any warning."""
     model, (fit, *ends) = profiler.model, profile.here.tolist()
-    scale, outcome = model.outcome_scale, profiler.outcome(category).replace("`", "")
+    scale, outcome = model.outcome_scale, terms.term(profiler.outcome(category))
     headline = f"{model.name} predicts {outcome}: {number(fit)}"
     if not scale.is_linear:
         headline = f"{model.name}: {scale.text(fit)} is {outcome}"
@@ -206,7 +212,8 @@ def _words(profiler: Profiler, profile: Profile, category: str) -> tuple[str, st
         return (
             headline,
             intervals,
-            f"Extrapolation: outside the range of the data in {listed(profile.outside, 3)}.",
+            "Extrapolation: outside the range of the data in "
+            f"{listed(list(map(terms.term, profile.outside)), 3)}.",
         )
     return (
         headline,

@@ -19,7 +19,7 @@ class ProfilePanel(QWidget):
     chosen = Signal(str, float)
     refused = Signal(str)
 
-    def __init__(self, predictor: Predictor, parent: QWidget) -> None:
+    def __init__(self, predictor: Predictor, caption: str, parent: QWidget) -> None:
         super().__init__(parent)
         self.predictor = predictor
         self.chart = named(ProfileChart(predictor), f"Slider for {predictor.name}")
@@ -28,9 +28,9 @@ class ProfilePanel(QWidget):
             self._level_box() if predictor.is_categorical else self._number_box(), predictor.name
         )
         self.field.setFixedWidth(_FIELD_WIDTH)
-        title = label(predictor.name, bold=True)
+        self.title = title = label(caption, bold=True)
         title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        title.setToolTip(tooltip(predictor.name))
+        title.setToolTip(tooltip(caption))
         self.setLayout(column(row(title, self.field), self.chart, margin=5, spacing=2))
 
     def _level_box(self) -> QWidget:

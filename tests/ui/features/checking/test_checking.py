@@ -1,9 +1,13 @@
+import re
+
 import numpy as np
 import pytest
 
 from regdesk.formula.spec import ModelSpec
+from regdesk.project.results import context_for
 from regdesk.results.result import AddModel
 from regdesk.support.bundled import RESOURCES
+from regdesk.ui.features.builder.preview import Preview, try_model
 from regdesk.ui.features.checking.install import CheckUpPanel
 from regdesk.ui.shell.steps import take_step
 from tests.helpers.models import REFERENCE
@@ -100,3 +104,20 @@ def test_a_model_with_fewer_checks_can_follow_one_whose_last_check_is_selected(u
     take_step(user.bench, AddModel(ModelSpec("factor(gear) ~ hp", "M2", kind="multinomial")))
     user.choose("Analyse", "Check the model", "Model check-up")
     assert panel.summary.text().startswith("M2 ") and panel.verdicts.topLevelItemCount() < 6
+
+
+def test_the_check_up_and_the_preview_are_in_a_readers_terms(user):
+    panel = open_check_up(user, CARS, "mpg ~ scale(hp, scale = FALSE) * scale(disp, scale = FALSE) + wt")
+    texts = [panel.summary.text()]
+    for place in range(panel.verdicts.topLevelItemCount()):
+        user.click_item(panel.verdicts, panel.verdicts.topLevelItem(place).text(0))
+        texts += [panel.verdicts.topLevelItem(place).text(2), panel.explanation.text(), panel.tests.text()]
+    assert "(centred)" in " ".join(texts) and "scale(" not in " ".join(texts)
+    user.wait()
+    preview = Preview()
+    user.qtbot.addWidget(preview)
+    preview.resize(440, 300)
+    preview.show_trial(try_model(context_for(user.session.document), user.session.model))
+    *_, name, numbers = preview.toPlainText().splitlines()
+    assert name == "hp (centred) × disp (centred)" or numbers.startswith("hp (centred) × disp (centred)")
+    assert len(re.findall(r"\d\.\d", numbers)) >= 3

@@ -146,3 +146,15 @@ def test_arrows_reach_a_section_of_the_manual(user):
 def test_an_honest_empty_state(user, query, said):
     box = take(user, query)
     assert (box.found.count(), said in box.found.hint) == (0, True)
+
+
+def test_words_for_figures_find_them_once_there_is_a_model(user):
+    def best(*queries):
+        finder = Finder(user.bench)
+        return [finder.find(query)[0].name for query in queries]
+
+    user.press("swiss")
+    assert best("odds ratios") == ["kind-binomial"]
+    user.build("Fertility ~ Education")
+    assert best("forest plot", "coefficient plot", "odds ratios") == ["analysis-coefficient-plot"] * 3
+    assert best("panels", "log axis") == ["combine-plots", "help-Changing a plot"]

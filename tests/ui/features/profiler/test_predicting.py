@@ -1,5 +1,7 @@
 """The Predict form, the forms of means and slopes, and the what-if profiler."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -181,3 +183,17 @@ def test_each_category_can_be_profiled(user):
     assert pane.headline.text() == "M1: 50.0% is the chance that y is a"
     assert panels(pane)["g"].chart.curve.lines[0] == pytest.approx([0.5, 0.25])
     assert pane.intervals.text().endswith("Others: b 25.0%, c 25.0%.")
+
+
+def test_the_profiler_gives_variables_their_units(modelled):
+    def with_units(document):
+        table = document.table
+        for name in ("dose", "yield"):
+            table = table.with_column(replace(table[name], given_unit="mg"))
+        return replace(document, table=table)
+
+    modelled.session.edit("Units", with_units)
+    modelled.wait()
+    pane = profiler_of(modelled)
+    assert panels(pane)["dose"].title.text() == "dose (mg)"
+    assert pane.headline.text().startswith("M1 predicts yield (mg): ")
