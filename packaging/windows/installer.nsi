@@ -97,7 +97,7 @@ Function UseScope
 FunctionEnd
 
 Function AskScope
-    !insertmacro MUI_HEADER_TEXT "Install regdesk ${VERSION}" "Multiple regression by pointing, with R's output."
+    !insertmacro MUI_HEADER_TEXT "Install regdesk ${VERSION}" "Regression by pointing, with R's output."
     nsDialogs::Create 1018
     Pop $0
     ${NSD_CreateLabel} 0 0 100% 12u "Who will use regdesk on this computer?"

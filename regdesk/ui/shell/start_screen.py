@@ -56,7 +56,7 @@ class StartScreen(QWidget):
         logo.setPixmap(icon("regdesk").pixmap(64, 64))
         titles = column(
             label("regdesk", bold=True, scale=2.2),
-            label("Multiple regression by pointing, with R's output", faint=True),
+            label("Regression by pointing, with R's output", faint=True),
             spacing=0,
         )
         start = column(label("Start", bold=True, scale=1.2), spacing=2)

@@ -16,7 +16,7 @@ from regdesk.ui.widgets.theme import choose_theme
 
 _Key = QKeySequence.StandardKey
 _ABOUT = f"""regdesk {__version__}
-Multiple regression by pointing, with R's output.
+Regression by pointing, with R's output.
 
 Free software under the MIT licence. It never uses the network."""
 
