@@ -1,3 +1,153 @@
+# An optimiser for lme4 that has no bounds to stick at. A column of the
+# covariance's factor may change its sign freely, and is turned back at the end.
+unbounded <- function(par, fn, lower, upper, control) {
+  found <- minqa::bobyqa(par, fn, control = list(rhobeg = 0.2, rhoend = 1e-11, maxfun = 1e6))
+  theta <- seq_along(environment(fn)$pp$theta)
+  signs <- ifelse(found$par[lower == 0] < 0, -1, 1)[cumsum(lower[theta] == 0)]
+  list(par = replace(found$par, theta, found$par[theta] * signs), fval = found$fval, conv = 0)
+}
+
+# Settings under which lmer converges fully, and keeps its remarks to itself.
+lmer_fully <- function() {
+  lme4::lmerControl(optimizer = unbounded, calc.derivs = FALSE, restart_edge = FALSE,
+    check.conv.singular = "ignore", check.scaleX = "ignore", check.rankX = "silent.drop.cols")
+}
+
+# The same for glmer, whose inner iteration also stops early.
+glmer_fully <- function() {
+  lme4::glmerControl(optimizer = unbounded, tolPwrss = 1e-13,
+    check.conv.singular = "ignore", check.conv.grad = "ignore", check.conv.hess = "ignore",
+    check.scaleX = "ignore", check.rankX = "silent.drop.cols")
+}
+
+# Intervals for the fixed effects of a mixed model, on each one's own df.
+fixed_intervals <- function(model, level = 0.95) {
+  tests <- coef(summary(model))
+  df <- if (lme4::isLMM(model)) tests[, "df"] else Inf
+  ends <- tests[, 1] + outer(tests[, 2] * qt((1 + level) / 2, df), c(-1, 1))
+  every <- names(lme4::fixef(model, add.dropped = TRUE))
+  matrix(ends[match(every, rownames(tests)), ], ncol = 2, dimnames = list(every, names(interval_tails(level))))
+}
+
+# Nakagawa's marginal and conditional R-squared, and the groups' share of what
+# the predictors leave.
+variance_shares <- function(model) {
+  fixed <- var(drop(lme4::getME(model, "X") %*% lme4::fixef(model)))
+  random <- sum((lme4::getME(model, "Lambdat") %*% lme4::getME(model, "Zt"))^2) * sigma(model)^2 / nobs(model)
+  residual <- switch(family(model)$family, gaussian = sigma(model)^2 * mean(1 / weights(model)),
+    binomial = pi^2 / 3, poisson = log1p(1 / weighted.mean(lme4::getME(model, "y"), weights(model))))
+  round(c(R2m = fixed, R2c = fixed + random, ICC = random) / (c(fixed, fixed, 0) + random + residual), 4)
+}
+
+# A mixed model's log-likelihood, with the constants that glmer leaves out
+# under quadrature.
+whole_log_likelihood <- function(model) {
+  if (!inherits(model, "glmerMod") || model@devcomp$dims[["nAGQ"]] <= 1) return(logLik(model))
+  logLik(model) - (model@resp$aic() - model@resp$resDev()) / 2
+}
+
+# Likelihood-ratio tests of a mixed model against those with only these random
+# terms. One variance at zero is at the end of its range, which halves the df.
+random_term_tests <- function(model, smaller) {
+  is_linear <- lme4::isLMM(model)
+  test <- function(left) {
+    call <- getCall(model)
+    call$formula <- lme4::nobars(formula(model))
+    call$subset <- match(rownames(model.frame(model)), rownames(eval(call$data)))
+    call[intersect(names(call), c("start", "nAGQ", if (left == "") c("REML", "control")))] <- NULL
+    if (left == "") call[[1]] <- if (is_linear) quote(lm) else quote(glm)
+    else call$formula[[3]] <- call("+", call$formula[[3]], str2lang(left))
+    fit <- eval(call)
+    less <- if (left == "" && is_linear) logLik(fit, REML = lme4::isREML(model)) else logLik(fit)
+    gain <- max(2 * (whole_log_likelihood(model) - less), 0)
+    df <- attr(logLik(model), "df") - attr(less, "df")
+    lost <- sum(lengths(model@cnms)) - if (left == "") 0 else sum(lengths(fit@cnms))
+    p <- if (gain < 1e-8) 1 else mean(pchisq(gain, c(df, df - (lost == 1)), lower.tail = FALSE))
+    c(logLik = less, LRT = gain * (gain >= 1e-8), Df = df, "Pr(>Chisq)" = p)
+  }
+  structure(data.frame(t(sapply(smaller, test)), check.names = FALSE), class = c("anova", "data.frame"))
+}
+
+# A mixed model's deviance, or REML criterion, as a function of its standard
+# deviations and correlations, and then sigma or the fixed effects.
+natural_deviance <- function(model) {
+  widths <- lengths(model@cnms)
+  owner <- rep(seq_along(widths), choose(widths + 1, 2))
+  deviance <- update(model, devFunOnly = TRUE)
+  factor_of <- function(values, width) {
+    R <- diag(width)
+    R[lower.tri(R)] <- values[-seq_len(width)]
+    L <- values[seq_len(width)] * t(chol((R + t(R)) * (1 - 1e-12) - diag(1 - 2e-12, width)))
+    L[lower.tri(L, diag = TRUE)]
+  }
+  function(values) tryCatch(error = function(e) Inf, {
+    rest <- values[-seq_along(owner)]
+    theta <- unlist(Map(factor_of, split(values[seq_along(owner)], owner), widths))
+    if (!lme4::isLMM(model)) return(deviance(c(theta, rest)))
+    profiled <- deviance(theta / rest)
+    df <- nobs(model) - lme4::isREML(model) * length(lme4::fixef(model))
+    share <- with(environment(deviance), resp$wrss() + pp$sqrL(1)) / df / rest^2
+    profiled + df * (share - 1 - log(share))
+  })
+}
+
+# Intervals for a mixed model's standard deviations and correlations. They
+# profile the criterion that it was fitted by, where confint always takes ML.
+variance_intervals <- function(model, level = 0.95, profile = TRUE) {
+  found <- as.data.frame(lme4::VarCorr(model))
+  is_cor <- !is.na(found$var2)
+  best <- c(ifelse(is.na(found$sdcor), 0, found$sdcor), if (!lme4::isLMM(model)) lme4::fixef(model))
+  extra <- rep(1, length(best) - nrow(found))
+  low <- c(ifelse(is_cor, -1, 0), -Inf * extra)
+  high <- c(ifelse(is_cor, 1, Inf), Inf * extra)
+  size <- c(ifelse(is_cor, 1, pmax(found$sdcor, sigma(model) * (found$sdcor == 0))), extra)
+  deviance <- natural_deviance(model)
+  most <- deviance(best) + qchisq(level, 1)
+  limit <- function(j, side) {
+    excess <- function(value) {
+      held <- function(others) deviance(append(others, value, j - 1))
+      start <- pmin(pmax(best, low + size / 100), high - size / 100)
+      nlminb(start[-j], held, scale = 1 / size[-j], lower = low[-j], upper = high[-j])$objective - most
+    }
+    end <- if (side < 0) low[j] + 1e-3 * size[j] * (found$grp[j] == "Residual") else high[j]
+    for (step in size[j] * 2^(-2:12)) {
+      far <- if (side < 0) max(best[j] - step, end) else min(best[j] + step, end)
+      if (excess(far) > 0) return(uniroot(excess, sort(c(best[j], far)), tol = 1e-7 * size[j])$root)
+      if (far == end) break
+    }
+    end
+  }
+  if (!profile) {
+    free <- c(found$sdcor != 0 & abs(found$sdcor * is_cor) < 1, extra > 0) %in% TRUE
+    kinds <- c(ifelse(is_cor, "cor", "sd"), rep("fixed", length(extra)))
+    back <- function(z) ifelse(kinds == "cor", tanh(z), ifelse(kinds == "sd", exp(z), z))
+    z <- suppressWarnings(ifelse(kinds == "cor", atanh(best), ifelse(kinds == "sd", log(best), best)))
+    hessian <- optimHess(z[free], function(moved) deviance(back(replace(z, free, moved))))
+    margins <- replace(z * NA, free, sqrt(2 * qchisq(level, 1) * diag(solve(hessian))))
+    limit <- function(j, side) back(z + side * margins)[j]
+  }
+  ends <- outer(seq_len(nrow(found)), c(-1, 1), Vectorize(limit))
+  labels <- paste0(ifelse(is_cor, paste0("cor_", found$var2, "."), "sd_"), found$var1, "|", found$grp)
+  print(matrix(c(found$sdcor, ends), ncol = 3, dimnames = list(
+    ifelse(is.na(found$var1), "sigma", labels), c("estimate", names(interval_tails(level))))), digits = 4)
+}
+
+# Type II F tests of a mixed model that do not depend on where a number is zero.
+# lmerTest's test a factor only there, if the two interact.
+type_2_tests <- function(model) {
+  X <- lme4::getME(model, "X")
+  parts <- attr(terms(model), "factors") > 0
+  test <- function(term) {
+    place <- ifelse(attr(X, "assign") == term, 1, 2 * attr(X, "assign") %in% which(colSums(parts[, term] & !parts) == 0))
+    R <- qr.R(qr(X[, order(place)], tol = 0))
+    L <- (R / diag(R))[sort(place) == 1, order(order(place)), drop = FALSE]
+    lmerTest::contestMD(model, if (any(place == 2)) L else diag(ncol(X))[place == 1, , drop = FALSE])
+  }
+  found <- do.call(rbind, lapply(setNames(seq_len(ncol(parts)), colnames(parts)), test))
+  structure(found, class = c("anova", "data.frame"),
+    heading = "Type II Analysis of Variance Table with Satterthwaite's method")
+}
+
 # A mixed model's fixed part as an lm or glm, which predicts for a typical group.
 # With `given`, the groups' effects are in its offset, and residuals are the model's.
 typical_group <- function(model, given = FALSE) {
