@@ -56,9 +56,7 @@ class Analysis:
     needs: type[Model] = Model
     """The interface that its models must have. Menus, offers and the command line all refuse from this."""
     pooled: Callable[..., Result] | None = None
-    """Takes the place of `compute` where a model is pooled over imputations. Without it, those are
-    refused.
-    """
+    """Replaces `compute` for a model pooled over imputations. Without it, such models are refused."""
     place: Place = Place.RESULTS
     repeats_summary: Callable[[Model], bool] | None = None
     """Whether the model's regression table has all that a reader needs of it."""

@@ -128,9 +128,7 @@ def follows(codes: Floats, means: Floats) -> bool:
 
 
 def _trends(codes: Floats, sizes: Floats, own: Floats) -> Floats:
-    """A line, a parabola and the ranks, by group, scaled so that what the fit leaves of them is
-    orthonormal.
-    """
+    """A line, a parabola and the ranks, by group, scaled so that their residuals are orthonormal."""
     lines = np.array([codes, np.argsort(np.argsort(codes))], dtype=np.float64)
     lines = (lines - lines.mean(axis=1, keepdims=True)) / lines.std(axis=1, keepdims=True)
     curves = np.vstack([lines, lines[0] ** 2 - 1]).T
@@ -140,9 +138,7 @@ def _trends(codes: Floats, sizes: Floats, own: Floats) -> Floats:
 
 
 def _scores(basis: Basis, scores: Callable[[slice], Floats], groups: Ints) -> tuple[Floats, Floats]:
-    """P-values and clustered variances. With independent rows, the squared group sums add up to the
-    squares.
-    """
+    """P-values and clustered variances. For independent rows, squared group sums add up to the squares."""
 
     def powers(rows: slice) -> Floats:
         first = scores(rows)

@@ -64,9 +64,7 @@ class Draft:
         return [term for block in self.blocks for term in block]
 
     def text(self, block_count: int | None = None) -> str:
-        """The formula, or that of its first few blocks. All have the same bars, so a step tests only its
-        terms.
-        """
+        """The formula, or that of its first blocks. All share the bars, so a step tests only its terms."""
         parts = [term_text(term) for block in self.blocks[:block_count] for term in block]
         fixed = parts or ["1"] if self.intercept else ["0", *parts]
         right = " + ".join([*fixed, *(deparse(bar.node) for bar in self.bars)])

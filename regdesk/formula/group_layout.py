@@ -45,9 +45,7 @@ class PossibleSlope:
 
 @dataclass(frozen=True)
 class Reuse:
-    """The labels of some groups recur under each value of other variables. They may mean other groups
-    there.
-    """
+    """Labels that recur under each value of other variables, where they may mean other groups."""
 
     groups: Node
     outer: tuple[str, ...]

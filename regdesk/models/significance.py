@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from regdesk.models.model import Model
 from regdesk.models.r_blocks import robust_arguments
@@ -49,4 +50,15 @@ def statistic_fields(
             [test.p_value if test else math.nan for test in tests],
             Role.P_VALUE,
         ),
+    )
+
+
+def satterthwaite_fields(tests: Sequence[HypothesisTest]) -> tuple[Field, ...]:
+    """F tests that each have their own df for the error, as lmerTest prints them."""
+    statistic, df, p_value = statistic_fields(tests)
+    return (
+        replace(df, heading=heads.head("NumDF", "*df*₁")),
+        Field("df.denominator", heads.head("DenDF", "*df*₂"), [test.df2 for test in tests], Role.COUNT),
+        replace(statistic, heading=heads.F_VALUE),
+        p_value,
     )

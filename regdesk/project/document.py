@@ -70,9 +70,7 @@ class Block:
     options: Mapping[str, Any] = field(default_factory=dict)
     collapsed: bool = False
     figure_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    """By a figure's number in the result (from "0"), the labels of a project saved before there were
-    styles.
-    """
+    """By a figure's number (from "0"), the labels of a project saved before there were styles."""
     presentation: Presentation = field(default_factory=Presentation)
     figure_styles: tuple[tuple[FigureName, FigureStyle], ...] = ()
     panels: Panels | None = None

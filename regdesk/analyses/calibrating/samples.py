@@ -14,6 +14,7 @@ from regdesk.analyses.calibrating.standard_curve import StandardCurve
 from regdesk.analyses.options import Text
 from regdesk.analyses.predicting.given_values import read_values, split_values
 from regdesk.data.column import Column, Kind
+from regdesk.data.ordinal import number_or_nan
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.formula.evaluate import Scope
@@ -57,7 +58,7 @@ class Dilution(Text):
             if context.table[text].used_as is not Kind.NUMERIC:
                 raise UserError(f"{self.label}: {text} must hold numbers, such as 10 for a tenfold dilution.")
             return context.table[text]
-        if not 0 < (factor := _number(text)) < math.inf:
+        if not 0 < (factor := number_or_nan(text)) < math.inf:
             raise UserError(
                 f"{self.label}: “{text}” is neither a variable nor a number above 0, such as 10 for a "
                 f"tenfold dilution.{suggestion(text, context.table.names)}"
@@ -65,17 +66,10 @@ class Dilution(Text):
         return factor
 
     def columns(self, value: Any) -> list[str]:
-        return [value] if value and math.isnan(_number(str(value))) else []
+        return [value] if value and math.isnan(number_or_nan(str(value))) else []
 
     def with_variable_renamed(self, value: Any, old: str, new: str) -> Any:
         return new if value == old else value
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return math.nan
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 
 from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.comparing.comparison_tables import heading_formula, nested_table, on_like_scales
@@ -20,7 +19,7 @@ from regdesk.models.pooling.summary import d1_table
 from regdesk.models.r_blocks import LEAST_RSS_FOR_CAR
 from regdesk.models.r_code import df_argument, model_name, vcov_code
 from regdesk.models.refits import without_weightless_rows
-from regdesk.models.significance import statistic_fields
+from regdesk.models.significance import satterthwaite_fields, statistic_fields
 from regdesk.results import heads
 from regdesk.results.error_labels import with_error_labels
 from regdesk.results.hypothesis_test import HypothesisTest
@@ -98,13 +97,9 @@ def _table(model: Model, test: HypothesisTest) -> ResultTable:
         rss = [model.deviance + test.gain, model.deviance]
         return nested_table(residual_df, rss, [test.gain], [test], model.is_robust, names)
     if model.covariance.has_own_df:
-        statistic, df, p_value = statistic_fields([test])
         own = (
             Field("model", "", [1], Role.LABEL, [model.name]),
-            replace(df, heading=heads.head("NumDF", "*df*₁")),
-            Field("df.denominator", heads.head("DenDF", "*df*₂"), [test.df2], Role.COUNT),
-            replace(statistic, heading=heads.F_VALUE),
-            p_value,
+            *satterthwaite_fields([test]),
         )
         return ResultTable("anova", "F test, with Satterthwaite's df", own, Layout.ANOVA)
     statistic, df, p_value = statistic_fields([None, test])

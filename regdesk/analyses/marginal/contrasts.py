@@ -230,8 +230,7 @@ def _notes(found: Contrasts) -> Iterator[Note]:
         others = [name for name in margins.grid.values if name not in margins.shown]
         larger = (
             f" That leaves out what {listed(others)} explain{'s' * (len(others) == 1)}, so d is usually "
-            "larger than "
-            "from the groups' own SDs."
+            "larger than from the groups' own SDs."
         )
         yield Note(
             f"Cohen's d is in residual SDs, and its intervals are not adjusted.{larger * bool(others)}"

@@ -48,8 +48,7 @@ def _cost(model: Model, gaps: Gaps) -> Iterator[Part]:
     elif found:
         yield Reading(
             "In the values that they do have, the rows left out are not clearly unlike those used. Nothing "
-            "can "
-            "show whether the missing values themselves are."
+            "can show whether the missing values themselves are."
         )
     if reason := reason_against(model):
         yield Note(f"{model.name} cannot be imputed. {reason}")

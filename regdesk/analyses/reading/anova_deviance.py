@@ -10,7 +10,7 @@ from regdesk.analyses.reading.term_tests import NUMERALS, TermTests
 from regdesk.models.model import HasSubmodels
 from regdesk.models.projection import ProjectionModel
 from regdesk.models.r_code import model_name
-from regdesk.models.significance import method_arguments, method_name, statistic_fields
+from regdesk.models.significance import method_arguments, method_name, satterthwaite_fields, statistic_fields
 from regdesk.results import heads
 from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import Field, Layout, Note, Part, ResultTable, Role, Verbatim
@@ -58,17 +58,13 @@ def _by_term_tests(tests: TermTests) -> _Printed:
 
 def _by_lmer_test(tests: TermTests) -> _Printed:
     found = [line.test for line in tests.lines]
-    statistic, df, p_value = statistic_fields(found)
     fields = [
         _labels(tests),
         Field("sumsq", heads.head("Sum Sq", "*SS*"), [test.gain for test in found]),
         Field(
             "meansq", heads.head("Mean Sq", "*MS*"), [test.gain / (test.df1 or math.nan) for test in found]
         ),
-        replace(df, heading=heads.head("NumDF", "*df*₁")),
-        Field("df.denominator", heads.head("DenDF", "*df*₂"), [test.df2 for test in found], Role.COUNT),
-        replace(statistic, heading=heads.F_VALUE),
-        p_value,
+        *satterthwaite_fields(found),
     ]
     heading = f"Type {NUMERALS[tests.type]} Analysis of Variance Table with Satterthwaite's method"
     name, schema = model_name(tests.in_r), tests.model.schema

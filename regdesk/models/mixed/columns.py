@@ -80,23 +80,20 @@ class RandomSide:
         if grouping.count < 2:
             raise Refusal(
                 f"{title} is “{grouping.name_of(0)}” in every row used. It takes at least two groups, and "
-                "better "
-                "five or more, to tell how much groups differ.",
+                "better five or more, to tell how much groups differ.",
                 [self._without(term, grouping)],
             )
         if grouping.count == design.row_count and self._has_residual:
             raise Refusal(
                 f"Each {title} has only one row, so differences between the groups cannot be told from those "
-                "between rows. Choose the variable that the repeated rows have in common, such as the "
-                "animal or "
-                "the person. If each has several columns of measurements, stack them first.",
+                "between rows. Choose the variable that the repeated rows have in common, such as the animal "
+                "or the person. If each has several columns of measurements, stack them first.",
                 [self._without(term, grouping)],
             )
         if design.width > MOST_COLUMNS:
             raise Refusal(
                 f"This lets {design.width:,} coefficients differ between the groups of {title}, and the "
-                "limit is "
-                f"{MOST_COLUMNS}.",
+                f"limit is {MOST_COLUMNS}.",
                 [self._levels_only(term)],
             )
         block = read_block(design)
@@ -112,10 +109,8 @@ class RandomSide:
         if design.width > 1 and grouping.count * design.width >= design.row_count:
             raise Refusal(
                 f"With about {design.row_count / grouping.count:.2g} rows for each {title} and "
-                f"{design.width} "
-                "coefficients of its own, every group would be fitted exactly. Slopes can differ only where "
-                "the "
-                "groups have more rows than that.",
+                f"{design.width} coefficients of its own, every group would be fitted exactly. Slopes can "
+                "differ only where the groups have more rows than that.",
                 [self._levels_only(term)],
             )
         centres = block.mean(axis=1) * term.intercept
@@ -124,8 +119,7 @@ class RandomSide:
         if (whitener := _whitener(block)) is None:
             raise Refusal(
                 f"The predictors whose slopes differ by {title} repeat one another, so those slopes cannot "
-                "be "
-                "told apart.",
+                "be told apart.",
                 [self._levels_only(term)],
             )
         return RandomColumns(term, label, grouping, design, centres, whitener), whitener @ block
@@ -137,15 +131,14 @@ class RandomSide:
         if first.grouping is not second.grouping:
             raise Refusal(
                 f"{first.grouping.title} and {second.grouping.title} divide the rows into the same groups, "
-                "so their "
-                "parts cannot be told apart. One of them is enough.",
+                "so their parts cannot be told apart. One of them is enough.",
                 [self._without(later.term, later.grouping)],
             )
         shared = [name for name in first.names if name in second.names and name != INTERCEPT]
         raise Refusal(
             f"The model lets {'the slope of ' + listed(shared) if shared else 'the level'} differ between "
-            "the groups "
-            f"of {first.grouping.title} twice over. Slopes for categories already include the level.",
+            f"the groups of {first.grouping.title} twice over. Slopes for categories already include the "
+            "level.",
             [self._changed("Let it differ once", later.term)],
         )
 
@@ -165,18 +158,15 @@ class RandomSide:
         grouping, schema = columns.grouping, self._design.schema
         text = (
             f"The predictors already tell all {counted(grouping.count, 'group')} of {grouping.title} apart, "
-            "as where "
-            "each treatment was given to just one group. Nothing is left to show how much groups differ by "
-            "chance, "
-            "so a treatment's effect cannot be told from its group's. That takes more groups."
+            "as where each treatment was given to just one group. Nothing is left to show how much groups "
+            "differ by chance, so a treatment's effect cannot be told from its group's. That takes more "
+            "groups."
         )
         if both := [name for name in columns.term.names if name in schema.predictor_columns]:
             text = (
                 f"{listed(both)} cannot be both a predictor and the groups: as a predictor it already gives "
-                "each "
-                "group its own coefficient. Keep it as the groups if they are a sample of many possible "
-                "ones, and "
-                "as a predictor if you want to compare these very ones."
+                "each group its own coefficient. Keep it as the groups if they are a sample of many possible "
+                "ones, and as a predictor if you want to compare these very ones."
             )
         return Refusal(text, [self._without(columns.term, grouping)] * bool(both))
 

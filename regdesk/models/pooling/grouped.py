@@ -40,8 +40,7 @@ def hidden_groups(complete: Model) -> HiddenGroups | None:
             if _belongs_to_units(column, unit, groups, complete.rows):
                 reason = (
                     f"{column.name} is the same in all rows of each {unit.name}, and imputation here could "
-                    "give "
-                    f"one {unit.name} several values. Fill in those that you know. {_MIXED}"
+                    f"give one {unit.name} several values. Fill in those that you know. {_MIXED}"
                 )
                 offers = alarm.offers if alarm else []
                 with suppress(UserError):

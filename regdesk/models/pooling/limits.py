@@ -30,8 +30,7 @@ def obstacle(kind: ModelKind, spec: ModelSpec, table: Table) -> str:
     if any(bars_in(tree)):
         return (
             f"The rows come in groups. {TAKES_ROWS_AS_INDEPENDENT}. A mixed model already uses every row "
-            "that is complete, "
-            "also of a group that lacks some."
+            "that is complete, also of a group that lacks some."
         )
     if not issubclass(kind.model, ProjectionModel):
         return (

@@ -21,11 +21,9 @@ def gap_offers(model: Model) -> Iterator[Offer]:
 
 def recoverable_count(model: Model) -> int:
     """Of the rows left out, those that have the outcome and lack a predictor. Only they hold information."""
-    table, (outcome, *predictors), rows = (
-        model.table,
-        model.schema.formula.variables,
-        model.frame.missing_rows,
-    )
+    table = model.table
+    outcome, *predictors = model.schema.formula.variables
+    rows = model.frame.missing_rows
     lacks_outcome, lacks_predictor = (
         np.any([table[name].missing()[rows] for name in names_in(nodes, table)], axis=0)
         for nodes in ([outcome], predictors)

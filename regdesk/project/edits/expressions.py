@@ -70,8 +70,7 @@ def typed_ends(columns: Sequence[Column], lowest: str, highest: str) -> tuple[fl
         if len(beyond := given[(given < ends[0]) | (given > ends[1])]):
             raise UserError(
                 f"{column.name} has the value {number_text(beyond[0])}, outside {lowest} to {highest}. "
-                "Change "
-                "the ends, or declare that value missing in the variable's settings."
+                "Change the ends, or declare that value missing in the variable's settings."
             )
     return ends
 
@@ -151,13 +150,11 @@ COMPARISONS = {
     "is equal to": "==",
     "is not equal to": "!=",
 }
-BETWEEN, AMONG, NOT_AMONG, KNOWN, UNKNOWN = (
-    "is between",
-    "is one of",
-    "is none of",
-    "has a value",
-    "is missing",
-)
+BETWEEN = "is between"
+AMONG = "is one of"
+NOT_AMONG = "is none of"
+KNOWN = "has a value"
+UNKNOWN = "is missing"
 
 
 def tests_for(column: Column) -> list[str]:

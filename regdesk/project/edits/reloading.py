@@ -36,12 +36,10 @@ def reloaded(
     # Simply reloading is the way to get a deleted variable back.
     known = frozenset(document.names_read if is_other or document.steps else ())
     plan = refilled(stages[0], fresh, options, earlier, is_other, known)
-    stage, lost_work, doubts, notices = (
-        plan.document,
-        list(plan.lost_work),
-        list(plan.doubts),
-        list(plan.notices),
-    )
+    stage = plan.document
+    lost_work = list(plan.lost_work)
+    doubts = list(plan.doubts)
+    notices = list(plan.notices)
     is_same, steps = stage is stages[0], list[Step]()
     name = fresh.name if is_other else document.table.name
     for number, (step, following) in enumerate(zip(document.steps, stages[1:], strict=True), start=1):

@@ -1,6 +1,4 @@
-"""The box for the variables that group the rows, with a tick for each slope that can differ between
-groups.
-"""
+"""The box for the variables that group the rows, with a tick for each slope that can differ."""
 
 from dataclasses import replace
 from functools import partial, reduce

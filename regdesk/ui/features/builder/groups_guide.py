@@ -1,6 +1,4 @@
-"""Reads the groups off the data while a model is built: ticks the usual slopes, and asks about reused
-labels.
-"""
+"""Reads the groups off the data in the builder: ticks the usual slopes, and asks about reused labels."""
 
 from dataclasses import dataclass, replace
 from functools import partial

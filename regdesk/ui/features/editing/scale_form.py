@@ -271,11 +271,9 @@ class ScaleForm(EditForm):
         items, turned = tuple(self.variables.ticked()), tuple(self._reversed_names())
         typed = (self.lowest.text(), self.highest.text()) if self._ends_are_chosen else None
         accepted = tuple(self._accepted)
-        fewest, is_sum, reported = (
-            self.fewest.value(),
-            bool(self.score.currentIndex()),
-            self.report.isChecked(),
-        )
+        fewest = self.fewest.value()
+        is_sum = bool(self.score.currentIndex())
+        reported = self.report.isChecked()
 
         def change(document: Document) -> Document:
             columns, ends = [document.table[item] for item in items], None

@@ -11,7 +11,7 @@ from PySide6.QtSvg import QSvgGenerator
 
 from regdesk.report.html_view import Drawing
 from regdesk.report.items import capped
-from regdesk.results.plots import Figure, Plot, Rule
+from regdesk.results.plots import Figure, Plot, Rule, plots_of
 from regdesk.support.errors import UserError
 from regdesk.ui.plots.figure import figure_image, natural_size, paint_figure
 from regdesk.ui.plots.painting import has_cloud
@@ -110,7 +110,7 @@ def png_drawing(figure: Figure, dpi: int = PRINT_DPI) -> Drawing:
 
 def report_drawing(figure: Figure) -> Drawing:
     """Qt stalls every thread while it packs a picture into an SVG, so a figure with a cloud goes without."""
-    if any(map(has_cloud, [figure] if isinstance(figure, Plot) else figure.plots)):
+    if any(map(has_cloud, plots_of(figure))):
         return png_drawing(figure)
     return replace(png_drawing(figure), svg=svg(figure, report_size(figure)))
 
