@@ -27,8 +27,9 @@ def layout_text(groupings: Sequence[Grouping]) -> str:
 
 
 def relations_text(groupings: Sequence[Grouping]) -> str:
+    """A group's cells are left out: their title says where they lie."""
     texts = []
-    for pair in itertools.combinations(groupings, 2):
+    for pair in itertools.combinations((each for each in groupings if not each.outer_count), 2):
         inner, outer = sorted(pair, key=lambda each: -each.count)
         if inner.lies_within(outer):
             texts.append(f"Each {inner.title} belongs to one {outer.title} (they are nested).")

@@ -89,7 +89,7 @@ class Grouping:
         effect = (
             "The p-values and intervals cannot be trusted: some p-values are too small, and those of effects "
             "within groups can be too large."
-            if self.factor > 1 or math.isnan(self.factor)
+            if self.factor > 1 or self.effects_differ or math.isnan(self.factor)
             else "Tests miss differences that are there."
         )
         if self._mixed.question:

@@ -5,7 +5,14 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QDockWidget, QHeaderView, QStackedWidget, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import (
+    QDockWidget,
+    QGridLayout,
+    QHeaderView,
+    QStackedWidget,
+    QTreeWidget,
+    QTreeWidgetItem,
+)
 
 from regdesk.analyses.checking.check_up import ANALYSIS, check_up, overall
 from regdesk.models.model import Model
@@ -27,7 +34,7 @@ from regdesk.ui.widgets.theme import theme
 _DOCK = "check-up"
 # Shapes as well as colours tell the verdicts apart.
 _MARKS = {Verdict.ALARM: "▲", Verdict.UNSURE: "◆", Verdict.UNKNOWN: "?"}
-_LONGEST_BUTTON = 44
+_LONGEST_BUTTON, _BUTTONS_IN_A_ROW = 44, 2
 
 
 def _test_line(test: Tested) -> str:
@@ -56,7 +63,7 @@ class CheckUpPanel(QStackedWidget):
         self.verdicts.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.verdicts.currentItemChanged.connect(self._show_details)
         self.explanation, self.tests = label(wrap=True), label(wrap=True, faint=True)
-        self._offers = row()
+        self._offers = QGridLayout()
         self.view = PlotView(bench, "Plot of the check")
         header = row(self.summary, button("Add to the output", partial(add_result, bench, ANALYSIS.name)))
         header.setStretch(0, 1)
@@ -128,10 +135,13 @@ class CheckUpPanel(QStackedWidget):
         self.tests.setText("\n".join(terms.prose(_test_line(test)) for test in check.tests))
         self.tests.setVisible(bool(check.tests))
         remove_widgets(self._offers)
-        for offer in check.offers:
+        for place, offer in enumerate(check.offers):
             whole = offer.label if offer.quotes_code else terms.prose(offer.label)
             text = whole if len(whole) <= _LONGEST_BUTTON else f"{whole[:_LONGEST_BUTTON]}…"
-            self._offers.addWidget(button(literal(text), partial(take_step, self._bench, offer.step), whole))
+            self._offers.addWidget(
+                button(literal(text), partial(take_step, self._bench, offer.step), whole),
+                *divmod(place, _BUTTONS_IN_A_ROW),
+            )
         self.view.show_stale()
         show = self.view.show_plot
         self._session.tasks.start(
