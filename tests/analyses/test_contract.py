@@ -150,6 +150,7 @@ def test_help_finds_one_section_for_each_analysis(name):
 
 POOLED = {"summary", "confint", "tidy", "anova", "compare", "joint-test", "means", "slopes", "predict"}
 POOLED |= {"interaction-plot", "fitted-curve", "contrasts", "f-distribution", "imputed", "missing-cost"}
+POOLED |= {"coefficient-plot"}
 
 
 @pytest.mark.parametrize(("outcome", "kind"), [("y", "gaussian"), ("passed", "binomial"), ("cost", "gamma")])

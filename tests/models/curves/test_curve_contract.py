@@ -15,7 +15,7 @@ from tests.helpers.scripts import faults, run_scripts
 
 CHOICES = {"reps": 100, "seed": 1, "rows": [3], "text": "Words"}
 TAKEN = {
-    *("summary", "confint", "tidy", "fitted-curve", "predict", "read-off", "joint-test"),
+    *("summary", "confint", "tidy", "fitted-curve", "coefficient-plot", "predict", "read-off", "joint-test"),
     *("check-up", "diagnostics", "observed-predicted", "without-rows", "bootstrap", "prediction-error"),
     *("vcov", "f-distribution", "missing-cost", "compare-curves", "each-curve", "parameter-tests"),
 }
