@@ -24,7 +24,7 @@ def t_critical(level: float, df: Values) -> Values:
     return cast(Values, -special().stdtrit(distinct, (1 - level) / 2)[places])
 
 
-def f_p_value(statistic: Values, df1: float | Floats, df2: float) -> Values:
+def f_p_value(statistic: Values, df1: float | Floats, df2: float | Floats) -> Values:
     return cast(Values, special().fdtrc(df1, df2, statistic))
 
 

@@ -37,6 +37,13 @@ def smooth(x: Floats, y: Floats) -> Line:
     return Line(*loess_curve(x, y))
 
 
+def are_spaced_by_ratios(doses: Floats) -> bool:
+    """As in a dilution series. They are distinct, above zero and in order."""
+    if len(doses) < 4 or (span := doses[-1] / doses[0]) < 30:
+        return False
+    return bool(abs(np.log(np.median(doses) / doses[0]) / np.log(span) - 0.5) < 0.2)
+
+
 def places_along(values: Floats, count: int) -> Floats:
     """Where to work out a curve over these values, so that it is whole on a logarithmic axis too."""
     low, high = float(values.min()), float(values.max())

@@ -1,5 +1,6 @@
 """A curve fitted to each of many groups, such as the compounds of a screen: one table, and small plots."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -10,18 +11,19 @@ from regdesk.analyses.options import ModelChoice
 from regdesk.data.column import Column
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints, ratio
-from regdesk.formula.deparse import deparse, r_value
+from regdesk.formula.deparse import deparse, r_name, r_value
 from regdesk.formula.evaluate import Scope
 from regdesk.formula.syntax import Name, joined
 from regdesk.formula.values import factor_of
 from regdesk.models.coefficients import interval_fields
 from regdesk.models.curves.derived import parameter_nodes
 from regdesk.models.curves.model import CurveModel
-from regdesk.models.curves.r_calls import named_values
+from regdesk.models.curves.r_calls import named_values, r_names
 from regdesk.models.curves.separately import SeparateFits, fit_separately
 from regdesk.models.r_blocks import level_argument
 from regdesk.models.r_code import model_name
 from regdesk.results import heads
+from regdesk.results.charts import are_spaced_by_ratios
 from regdesk.results.plots import Axis, Ink, Layer, Line, Plot, PlotGrid, Points
 from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import Field, Note, Part, RCall, Reading, Result, ResultTable, Role
@@ -32,6 +34,7 @@ from regdesk.support.phrases import counted, listed
 _MOST_GROUPS = 10_000
 _MOST_PLOTS, _PLOTS_ON_A_PAGE, _COLUMNS = 400, 24, 4
 _POINTS_ON_A_LINE = 60
+_MOST_LINES = 4
 
 
 def compute(table: Table, model: CurveModel, by: Column) -> Result:
@@ -43,30 +46,47 @@ def compute(table: Table, model: CurveModel, by: Column) -> Result:
             f"{by.name} has {counted(len(present), 'different value')} in the rows in use. Choose a variable "
             f"that makes from 2 to {_MOST_GROUPS:,} groups."
         )
-    groups, levels = (
-        np.where(codes < 0, -1, np.searchsorted(present, codes)),
-        [factor.levels[k] for k in present],
-    )
-    fits = fit_separately(model, groups, len(levels))
+    present = present[_reading_order([factor.levels[k] for k in present])]
+    places = np.zeros(len(factor.levels), np.intp)
+    places[present] = np.arange(len(present))
+    groups, levels = np.where(codes < 0, -1, places[codes]), [factor.levels[k] for k in present]
     names = [
         name for name, free in zip(model.equation.parameters, model.constraints.free, strict=True) if free
     ]
     curve = model.equation.curve
-    key = names.index(curve.key) if curve and curve.key in names else int(fits.shape.linear.argmin())
+    key = (
+        names.index(curve.key)
+        if curve and curve.key in names
+        else int(model.constraints.shape().linear.argmin())
+    )
+    fits = fit_separately(model, groups, len(levels), key)
     parts: list[Part] = [
-        RCall(_code(model, by, names, key)),
+        RCall(_code(model, by, fits, levels, names, key)),
         _table(model, fits, levels, names, key, np.bincount(groups[groups >= 0])),
-        *_notes(model, by, fits, levels, int((groups < 0).sum())),
+        *_notes(model, by, fits, levels, names, int((groups < 0).sum())),
         *_words(model, fits, levels, names[key], key),
         *_pages(model, fits, groups, levels),
     ]
     return Result(f"{model.name} for each level of {by.name}", parts)
 
 
-def _code(model: CurveModel, by: Column, names: Sequence[str], key: int) -> str:
+def _reading_order(levels: Sequence[str]) -> list[int]:
+    """Well 2 comes before well 10, unless the levels have an order other than the alphabet's."""
+    order, folded = list(range(len(levels))), [level.casefold() for level in levels]
+    letters = [re.sub(r"\W|_", "", level) for level in folded]
+    if all(each != sorted(each) for each in (list(levels), folded, letters)) or any(
+        re.search(r"\d[.,]\d|^-\d", level) for level in levels
+    ):
+        return order
+    return sorted(order, key=lambda k: re.sub(r"\d+", lambda digits: digits[0].zfill(20), folded[k]))
+
+
+def _code(
+    model: CurveModel, by: Column, fits: SeparateFits, levels: Sequence[str], names: Sequence[str], key: int
+) -> str:
     arguments = [model_name(model), r_value(by.name), r_value(names[key]) + level_argument(model)]
-    if model.shape.positive[model.owners == model.equation.parameters.index(names[key])].any():
-        arguments.append("log = TRUE")
+    if fits.shape.positive.any():
+        arguments.append(f"positive = {r_names(np.array(names)[fits.shape.positive].tolist())}")
     if model.levels:
         free = zip(model.equation.parameters, model.constraints.free, parameter_nodes(model, 0), strict=True)
         right = model.equation.written([Name(name) if is_free else node for name, is_free, node in free])
@@ -75,7 +95,25 @@ def _code(model: CurveModel, by: Column, names: Sequence[str], key: int) -> str:
             f"curve = {deparse(joined('~', [model.schema.formula.outcome, right]))}",
             f"start = {deparse(start)}",
         ]
-    return wrapped_call("each_curve", arguments)
+    whole = fits.undetermined.all(axis=1)
+    hidden = [
+        f"{name}{r_names(np.array(levels)[chosen].tolist())}"
+        for name, chosen in (
+            ("", whole),
+            *(
+                (f"{r_name(name)} = ", own & ~whole)
+                for name, own in zip(names, fits.undetermined.T, strict=True)
+            ),
+        )
+        if chosen.any()
+    ]
+    plain = wrapped_call("each_curve", arguments)
+    if not hidden:
+        return plain
+    hiding = wrapped_call("each_curve", [*arguments, "undetermined = list(" + ",\n".join(hidden) + ")"])
+    if hiding.count("\n") < max(_MOST_LINES, plain.count("\n") + 2):
+        return hiding
+    return f"# R also prints the values that are NA here. The data cannot determine them.\n{plain}"
 
 
 def _table(
@@ -86,9 +124,7 @@ def _table(
         fields.append(Field(f"estimate.{name}", name, fits.estimates[:, place]))
         fields.append(Field(f"std.error.{name}", None, fits.std_errors[:, place]))
         if place == key:
-            fields += interval_fields(
-                model.spec.level, *(end[:, key] for end in fits.intervals(model.spec.level))
-            )
+            fields += interval_fields(model.spec.level, *fits.key_ends.T)
     fields += [
         Field("r.squared", heads.R_SQUARED, 1 - ratio(fits.squares, fits.total_squares), Role.BOUNDED),
         Field("sigma", None, np.sqrt(fits.squares / np.where(fits.df > 0, fits.df, np.nan))),
@@ -97,14 +133,20 @@ def _table(
 
 
 def _notes(
-    model: CurveModel, by: Column, fits: SeparateFits, levels: Sequence[str], ungrouped: int
+    model: CurveModel,
+    by: Column,
+    fits: SeparateFits,
+    levels: Sequence[str],
+    names: Sequence[str],
+    ungrouped: int,
 ) -> Iterator[Note]:
-    vague = fits.undetermined.any(axis=1) & fits.fitted
+    vague = fits.undetermined.any(axis=1) & fits.fitted & ~fits.unresponsive
     findings = (
+        (fits.unresponsive, "There is no clear response, and so no curve to describe, in {}."),
         (~fits.fitted, "No curve could be fitted, for too few rows or different values, to {}."),
         (vague, "The data cannot determine the parameters shown as NA for {}."),
         (
-            ~fits.settled & ~vague & fits.fitted,
+            ~fits.settled & ~vague & fits.fitted & ~fits.unresponsive,
             "The search did not settle for {}, so fit each of those alone.",
         ),
         ((fits.df == 0) & fits.fitted, "No rows are left to estimate the error from in {}."),
@@ -112,6 +154,10 @@ def _notes(
     for chosen, text in findings:
         if chosen.any():
             yield Note(text.format(listed([levels[group] for group in np.flatnonzero(chosen).tolist()])))
+    for name, chosen in zip(names, fits.loose.T, strict=True):
+        if chosen.any():
+            own = listed([levels[group] for group in np.flatnonzero(chosen).tolist()])
+            yield Note(f"{name} is only roughly known for {own}: its interval lacks an end, or is very wide.")
     if vague.any():
         yield Note(model.remedy)
     if model.constraints.shared.any():
@@ -126,7 +172,7 @@ def _words(
     model: CurveModel, fits: SeparateFits, levels: Sequence[str], name: str, key: int
 ) -> Iterator[Part]:
     values = fits.estimates[:, key]
-    text = f"The {level_text(model.spec.level)} interval is for {name}, and rests on its own group's scatter."
+    text = f"The {level_text(model.spec.level)} profile interval is for {name}, from its own group's rows."
     if np.isfinite(values).sum() > 1:
         low, high = int(np.nanargmin(values)), int(np.nanargmax(values))
         text += (
@@ -140,7 +186,10 @@ def _pages(model: CurveModel, fits: SeparateFits, groups: Ints, levels: Sequence
     if model.equation.input_count > 1:
         return
     x, count = model.problem.variables[0, 0], min(len(levels), _MOST_PLOTS)
-    logarithmic = bool(model.equation.curve and model.equation.curve.logarithmic)
+    curve = model.equation.curve
+    logarithmic = (
+        curve.logarithmic if curve else bool(x.min() >= 0) and are_spaced_by_ratios(np.unique(x[x > 0]))
+    )
     order = np.argsort(groups, kind="stable")
     ends = np.searchsorted(groups[order], np.arange(count + 1))
     sorted_x, sorted_y, rows = x[order], model.frame.observed[order], model.rows[order]

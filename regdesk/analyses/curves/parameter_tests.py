@@ -10,16 +10,16 @@ from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.curves.rivalry import aicc, extra_squares
 from regdesk.analyses.options import ModelChoice
 from regdesk.data.table import Table
-from regdesk.formula.deparse import r_value
+from regdesk.formula.deparse import deparse
 from regdesk.formula.spec import ModelSpec, ParameterSetting
 from regdesk.formula.syntax import Name, joined
 from regdesk.models.curves.derived import derived
 from regdesk.models.curves.model import CurveModel
 from regdesk.models.curves.offers import grouping_offers
-from regdesk.models.curves.r_calls import derived_code
-from regdesk.models.curves.summary import derived_table
+from regdesk.models.curves.r_calls import derived_code, r_names
+from regdesk.models.curves.summary import derived_table, known_ends
 from regdesk.models.notes import error_notes
-from regdesk.models.r_code import fit_code, model_name
+from regdesk.models.r_code import model_name
 from regdesk.models.requirements import require_residuals
 from regdesk.results import heads
 from regdesk.results.hypothesis_test import HypothesisTest
@@ -38,7 +38,7 @@ from regdesk.results.result import (
     ResultTable,
     Role,
 )
-from regdesk.results.wording import apa_test, level_text, number, number_range, sentence
+from regdesk.results.wording import apa_test, level_text, number, sentence
 from regdesk.support.phrases import listed
 from regdesk.support.progress import portion
 
@@ -102,11 +102,11 @@ def compute(table: Table, model: CurveModel) -> Result:
         Field("statistic", heads.F_VALUE, [test.statistic for test in tests], Role.STATISTIC),
         Field("p.value", heads.PR_F, [test.p_value for test in tests], Role.P_VALUE),
     )
-    refits = [each.apart if each.shared is model else each.shared for each in questions]
-    pairs = [f"{r_value(q.name)} = list({model_name(q.shared)}, {model_name(q.apart)})" for q in questions]
+    groups = model.equation.groups
+    assert groups
+    names = r_names([each.name for each in questions if each.name != _ALL])
     parts: list[Part] = [
-        *(RCall(fit_code(each)) for each in refits),
-        RCall(wrapped_call("extra_squares", pairs)),
+        RCall(wrapped_call("parameter_tests", [model_name(model), deparse(groups), names])),
         ResultTable("tests", "One value for all groups, against one for each", fields, Layout.ANOVA),
         *_ratios(model),
         *error_notes(model),
@@ -138,9 +138,9 @@ def _ratios(model: CurveModel) -> Iterator[Part]:
     yield derived_table(model, "ratios", f"Ratios of {curve.key}", ratios)
     texts = [
         f"{number(ratio.estimate)} times as large for {levels[group]} ({level_text(model.spec.level)} CI "
-        f"{number_range(ratio.low, ratio.high)})"
+        f"{ends})"
         for group, ratio in zip(others, ratios, strict=True)
-        if math.isfinite(ratio.low)
+        if math.isfinite(ratio.estimate) and (ends := known_ends(ratio.low, ratio.high, is_positive=True))
     ]
     if texts:
         yield Reading(f"Against {levels[reference]}, {curve.key} is {listed(texts, most=4)}.")

@@ -18,7 +18,7 @@ from regdesk.models.model import Model
 from regdesk.models.parts import sampled
 from regdesk.models.predictors import Predictor, estimates_at, values_in
 from regdesk.models.scatter import HasScatter
-from regdesk.results.charts import places_along
+from regdesk.results.charts import are_spaced_by_ratios, places_along
 from regdesk.support.errors import UserError
 from regdesk.support.sharing import cached_property
 
@@ -188,11 +188,9 @@ class Slices:
         nodes = (node for index in schema.predictors for node in walk(schema.variables[index].node))
         if any(logarithm_of(node) and variable_names(node) == [self.across] for node in nodes):
             return bool(span >= 10)
-        middle = float(np.median(doses))
-        by_ratios = abs(math.log(middle / doses[0]) / math.log(span) - 0.5) < 0.2
         model = self.model
         suits = model.suits_log_axis if isinstance(model, HasScatter) else not model.outcome_scale.is_linear
-        return bool(span >= 30 and by_ratios) and suits
+        return are_spaced_by_ratios(doses) and suits
 
 
 def nearest(values: Floats, to: Floats) -> Ints:

@@ -46,6 +46,7 @@ OPERATIONS: dict[str, tuple[_Rule, ...]] = {
     "pmin": (np.minimum, lambda a, b, v: 1.0 * (a <= b), lambda a, b, v: 1.0 * (a > b)),
     "pmax": (np.maximum, lambda a, b, v: 1.0 * (a > b), lambda a, b, v: 1.0 * (a <= b)),
     "exp": (np.exp, lambda a, v: v),
+    "expm1": (np.expm1, lambda a, v: v + 1),
     "log": (np.log, lambda a, v: 1 / a),
     "log2": (np.log2, lambda a, v: 1 / (a * math.log(2))),
     "log10": (np.log10, lambda a, v: 1 / (a * math.log(10))),

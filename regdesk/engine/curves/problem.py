@@ -94,6 +94,13 @@ class Problem:
         """For each line, the length of residuals that could be no more than the rounding of its outcome."""
         return _ROUNDING * np.sqrt(sum_of_squares(self.outcome * (1.0 if self.roots is None else self.roots)))
 
+    @property
+    def total_squares(self) -> Floats:
+        """For each line, about its mean."""
+        roots = np.ones_like(self.outcome) if self.roots is None else self.roots
+        means = np.average(self.outcome, axis=1, weights=roots**2, keepdims=True)
+        return sum_of_squares((self.outcome - means) * roots)
+
     def lines(self, chosen: Ints | Mask | slice) -> Problem:
         return self if len(self.outcome) == 1 else self._indexed((chosen,))
 

@@ -2,54 +2,96 @@
 
 import numpy as np
 
-from regdesk.engine.arrays import Floats, Mask
+from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.curves.descent import descend
-from regdesk.engine.curves.problem import Problem
+from regdesk.engine.curves.problem import Problem, sum_of_squares
 from regdesk.engine.curves.solution import Solutions
 from regdesk.engine.distributions import t_critical
 
-_NARROW = 0.3
-"""A Wald margin below this share of its parameter needs no profile to show that the interval ends."""
-_GOOD_DISTANCE = 2.5
+_QUICK_STEPS = 10
 _MOST_TRIES = 60
 _FARTHEST_LOG = 25.0
 _FARTHEST_MULTIPLE = 1e5
 """Of a parameter's size and Wald margin together. An interval that reaches so far has no end."""
 
 
-def undetermined(problem: Problem, fits: Solutions) -> Mask:
-    """The parameters of each fit that are lost, or whose 95% profile interval lacks an end."""
-    critical = t_critical(0.95, np.where((fits.df > 0) & ~fits.exact, fits.df, np.nan))
-    sizes = _sizes(problem, fits)
-    doubtful = (critical[:, None] * fits.errors > _NARROW * sizes) & ~fits.lost
-    found = fits.lost | _are_endless(problem, fits, critical, doubtful & ~problem.shape.linear)
-    # While the others stay within limits, so does a parameter that the curve is linear in.
-    doubtful &= problem.shape.linear & found.any(axis=1, keepdims=True)
-    return np.asarray(found | _are_endless(problem, fits, critical, doubtful))
+def critical_values(fits: Solutions, level: float) -> Floats:
+    """Each fit's quantile of t, or NaN where nothing shows its error."""
+    return np.asarray(t_critical(level, np.where((fits.df > 0) & ~fits.exact, fits.df, np.nan)))
 
 
-def _sizes(problem: Problem, fits: Solutions) -> Floats:
-    return np.where(problem.shape.positive, 1.0, np.abs(fits.points))
+def quick_profile_ends(
+    problem: Problem,
+    fits: Solutions,
+    critical: Floats,
+    wanted: Mask,
+    precision: float,
+    awkward: Mask | bool = False,
+) -> Floats:
+    """`profile_ends`, for many. Most are found by leaping to the end of the Wald interval, linearising the
+    curve there, and leaping again, as Venzon and Moolgavkar do. The rest are walked to, as are
+    those of the `awkward` fits.
+    """
+    ends = np.full((len(wanted), 2, problem.shape.size), np.nan)
+    wanted = wanted & ~fits.lost & np.isfinite(critical)[:, None]
+    fit, side, own = np.nonzero(
+        np.stack([wanted & ~np.asarray(fits.lost.any(axis=1) | awkward)[:, None]] * 2, axis=1)
+    )
+    with np.errstate(all="ignore"):
+        allowed = critical**2 * fits.squares / fits.df
+        covariances = (fits.roots @ fits.roots.swapaxes(1, 2))[fit, own]
+        reach = (2 * side - 1) * np.sqrt(allowed[fit] / covariances[np.arange(len(fit)), own])
+        starts = fits.points[fit] + covariances * reach[:, None]
+        for run in problem.batches(len(fit)):
+            lines = fit[run]
+            ends[lines, side[run], own[run]] = _leaps(
+                problem.lines(lines),
+                starts[run],
+                own[run],
+                2 * side[run] - 1,
+                fits.points[lines, own[run]],
+                (fits.squares + allowed)[lines],
+                precision,
+            )
+    if (left := wanted & np.isnan(ends).any(axis=1)).any():
+        ends = np.where(left[:, None], profile_ends(problem, fits, critical, left, precision), ends)
+    return ends
 
 
-def _are_endless(problem: Problem, fits: Solutions, critical: Floats, wanted: Mask) -> Mask:
-    """Most are settled by one rough fit at a good distance beyond each end of the Wald interval."""
-    (fit, own), size = np.nonzero(wanted), problem.shape.size
-    if not len(fit):
-        return wanted
-    fit, own, sign = np.tile(fit, 2), np.tile(own, 2), np.repeat([-1, 1], len(fit))
-    starts, held = fits.points[fit], own[:, None] == np.arange(size)
-    starts[held] += sign * np.minimum(_GOOD_DISTANCE * critical[fit] * fits.errors[fit, own], 1e100)
-    starts = np.clip(starts, problem.shape.low, problem.shape.high)
-    squares = descend(problem.lines(fit), starts, 6, 1e-2, held=held)[1]
-    near = ~(squares > fits.squares[fit] * (1 + 1.5 * critical[fit] ** 2 / fits.df[fit])) | np.isinf(squares)
-    # After a leap, the rough fit may be far from the best one there.
-    near |= critical[fit] * fits.errors[fit, own] > _sizes(problem, fits)[fit, own]
-    unsettled = np.zeros_like(wanted)
-    unsettled[fit[near], own[near]] = True
-    if not near.any():
-        return unsettled
-    return np.asarray(np.isinf(profile_ends(problem, fits, critical, unsettled, 0.03)).any(axis=1))
+def _leaps(
+    problem: Problem,
+    points: Floats,
+    own: Ints,
+    signs: Ints,
+    centres: Floats,
+    limits: Floats,
+    precision: float,
+) -> Floats:
+    """Each point's own coordinate where its sum of squares meets its limit, or NaN."""
+    shape, ends, going = problem.shape, np.full(len(points), np.nan), np.arange(len(points))
+    identity = np.eye(shape.size)
+    for _ in range(_QUICK_STEPS):
+        going = going[((points[going] > shape.low) & (points[going] < shape.high)).all(axis=1)]
+        if not len(going):
+            break
+        residuals, jacobian = problem.lines(going).linearised(points[going])
+        products, place = jacobian @ jacobian.swapaxes(1, 2), (np.arange(len(going)), own[going])
+        units = 1 / np.sqrt(np.einsum("bkk->bk", products))
+        scaled = np.nan_to_num(products * units[:, :, None] * units[:, None], posinf=0, neginf=0)
+        gradient = np.einsum("bki,bi->bk", jacobian, residuals)
+        sides = np.stack([gradient, identity[own[going]]], axis=2) * units[..., None]
+        solved = np.linalg.solve(scaled + 1e-12 * identity, sides) * units[..., None]
+        inward, along = solved[..., 0], solved[..., 1]
+        room = limits[going] - sum_of_squares(residuals) + (inward * gradient).sum(axis=1)
+        step = inward + along * (signs[going] * np.sqrt(np.maximum(room, 0) / along[place]))[:, None]
+        points[going] += step
+        distance = signs[going] * (points[going, own[going]] - centres[going])
+        # The whole step must be slight, and not only its own part.
+        moved = np.einsum("bi,bij,bj->b", step, products, step)
+        met = (np.abs(step[place]) < precision * distance) & (moved < precision * room)
+        ends[going[met]] = points[going[met], own[going[met]]]
+        going = going[~met]
+    return ends
 
 
 def profile_ends(

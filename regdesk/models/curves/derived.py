@@ -1,16 +1,27 @@
 """Quantities that follow from a curve's parameters, such as a half-life or an EC90."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regdesk.engine.curves.expression import evaluate, parameters_in
-from regdesk.engine.distributions import t_critical
+from regdesk.engine.arrays import Floats
+from regdesk.engine.curves.descent import descend
+from regdesk.engine.curves.expression import (
+    Expression,
+    Operation,
+    Parameter,
+    evaluate,
+    parameters_in,
+    with_parameters,
+)
+from regdesk.engine.curves.profile import critical_values, quick_profile_ends
 from regdesk.formula.parser import parse
-from regdesk.formula.syntax import Name, Node, substitute
+from regdesk.formula.syntax import Name, Node, substitute, variable_names
 from regdesk.models.curves.equation import compiled, number_node
 from regdesk.models.curves.model import CurveModel
+
+_DOUBLINGS = 12
 
 
 @dataclass(frozen=True)
@@ -21,7 +32,6 @@ class Derived:
     estimate: float
     low: float
     high: float
-    is_profiled: bool
 
 
 def parameter_nodes(model: CurveModel, group: int) -> list[Node]:
@@ -33,27 +43,75 @@ def parameter_nodes(model: CurveModel, group: int) -> list[Node]:
 
 
 def derived(model: CurveModel, name: str, node: Node) -> Derived:
-    """Of a positive quantity. Where it rests on one coefficient, its interval is that one's profile
-    interval. Otherwise it comes from the delta method for its logarithm.
+    """Of a positive quantity, with its profile interval. What rests on an undetermined coefficient has no
+    estimate, but its interval may still have an end.
     """
     expression = compiled(node, model.names)
     used = sorted(parameters_in(expression))
     with np.errstate(all="ignore"):
-        value, partials = evaluate(expression, list(model.coefficients), (), used)
+        value = float(evaluate(expression, list(model.coefficients), ())[0])
         if len(used) == 1:
             ends = np.array(model.confidence_intervals())
             # A rate whose interval takes in zero gives a time with no upper limit.
             ends = np.where(ends * model.values < 0, np.copysign(0, model.values), ends)
             low, high = np.sort(evaluate(expression, list(ends.T), ())[0])
         else:
-            gradient = sum(partials[index] * model.whole_root[index] for index in used)
-            margin = t_critical(model.spec.level, model.df) * model.sigma * np.linalg.norm(gradient) / value
-            low, high = (
-                value * np.exp([-margin, margin]) if not model.undetermined[used].any() else (np.nan,) * 2
-            )
-    return Derived(
-        name, node, np.nan if model.undetermined[used].any() else float(value), low, high, len(used) == 1
+            low, high = _profiled(model, expression, model.names.index(variable_names(node)[0]), value)
+    return Derived(name, node, np.nan if model.undetermined[used].any() else value, low, high)
+
+
+def _profiled(model: CurveModel, quantity: Expression, pivot: int, value: float) -> Floats:
+    """The curve is rewritten to have the quantity in place of `pivot`, a power of which it is a multiple of.
+    Any bounds on that one are let go, which can only widen the interval.
+    """
+    shape, is_pivot = model.shape, np.arange(model.shape.size) == pivot
+    doubled, quadrupled = (
+        np.log2(evaluate(quantity, list(model.values * np.where(is_pivot, times, 1)), ())[0] / value)
+        for times in (2, 4)
     )
+    if model.is_perfect or not (shape.positive[pivot] and np.isclose(quadrupled, 2 * doubled)):
+        return np.full(2, np.nan)
+
+    def replaced(node: Expression, new: Expression) -> Expression:
+        return with_parameters(node, [new if k == pivot else Parameter(k) for k in range(shape.size)])
+
+    share = Operation("/", (Parameter(pivot), replaced(quantity, 1.0)))
+    curve = replaced(shape.curve, Operation("^", (share, round(float(1 / doubled), 9))))
+    low, high = np.where(is_pivot, -np.inf, shape.low), np.where(is_pivot, np.inf, shape.high)
+    problem = replace(model.problem, shape=replace(shape, curve=curve, low=low, high=high))
+    partials = evaluate(quantity, list(model.values), (), range(shape.size))[1]
+    roots, points = model.solution.roots.copy(), model.solution.points.copy()
+    roots[0, pivot] = sum(partial * model.whole_root[k] for k, partial in partials.items()) / value
+    points[0, pivot] = np.log(value)
+    fit = replace(model.solution, points=points, roots=roots)
+    ends = quick_profile_ends(
+        problem,
+        fit,
+        critical_values(fit, model.spec.level),
+        is_pivot[None],
+        1e-7,
+        model.determination.awkward,
+    )
+    low_end, high_end = np.exp(ends[0, :, pivot])
+    beyond = [value, *(evaluate(quantity, list(each), ())[0] for each in _far_fits(model, quantity))]
+    return np.array([np.minimum(low_end, np.nanmin(beyond)), np.maximum(high_end, np.nanmax(beyond))])
+
+
+def _far_fits(model: CurveModel, quantity: Expression) -> Iterator[Floats]:
+    """Good fits, out where a coefficient's interval has no end. A curve that becomes a step between two doses
+    lies on another branch of the profile, which a walk from the best fit can miss.
+    """
+    shape, fit = model.shape, model.solution
+    limit = model.deviance * (1 + critical_values(fit, model.spec.level)[0] ** 2 / model.df)
+    for place in parameters_in(quantity):
+        if shape.positive[place] or not model.determination.loose[0, place]:
+            continue
+        points, held = fit.points, np.arange(shape.size)[None] == place
+        for _ in range(_DOUBLINGS):
+            start = np.clip(points * np.where(held, 2, 1), shape.low, shape.high)
+            points, squares = descend(model.problem, start, 20, 1e-6, held=held)
+            if squares[0] < limit:
+                yield shape.values(points[0])
 
 
 def _in_group(model: CurveModel, text: str, group: int) -> Node:

@@ -80,13 +80,16 @@ def equation_of(spec: ModelSpec, table: Table) -> Equation:
         raise FormulaError(message, Span(spec.formula, 0, len(spec.formula)))
     outcome, (right, groups) = tree.operands[0], split_groups(tree.operands[1])
     if spec.curve == TYPED:
-        curve, parameters = None, parameters_of(right, table, [each.name for each in spec.parameters])
+        declared = [each.name for each in spec.parameters]
+        if "e" not in declared and _has_eulers_number(right, table):
+            right = substitute(right, lambda name: call("exp", Constant(1.0)) if name.name == "e" else name)
+        curve, parameters = None, parameters_of(right, table, declared)
         expression, inputs = _typed(right, parameters)
     elif spec.curve in GALLERY:
         curve = GALLERY[spec.curve]
         x, groups = _x_and_groups(replace(tree, operands=(outcome, right)), groups, table, curve)
         right, parameters, inputs = parse(curve.equation), tuple(curve.meanings), [x]
-        expression = compiled(right, parameters)
+        expression = compiled(parse(curve.computed_as or curve.equation), parameters)
     else:
         raise UserError(f"There is no curve called “{spec.curve}”.{suggestion(spec.curve, GALLERY)}")
     if groups and not is_categorical(groups, table):
@@ -112,6 +115,16 @@ def parameters_of(right: Node, table: Table, declared: Sequence[str] = ()) -> tu
     """The names that are no variable, and those that have settings even if they are."""
     names = variable_names(right)
     return tuple(name for name in names if name in declared or (name not in table and name != "pi"))
+
+
+def _has_eulers_number(right: Node, table: Table) -> bool:
+    """Each `e` is raised to a power of the data. In x^b/(e^b + x^b) it is a parameter."""
+    uses = sum(isinstance(node, Name) and node.name == "e" for node in walk(right))
+    for node in walk(right):
+        match node:
+            case Chain((Name("e"), power, *_), ("^", *_)):
+                uses -= any(name in table for name in variable_names(power))
+    return "e" not in table and not uses
 
 
 def looks_like_equation(formula: str, table: Table) -> bool:

@@ -44,6 +44,8 @@ class Curve:
     """How many candidates to follow where many groups are fitted. A single fit follows more."""
     rivals: tuple[str, ...] = ()
     """The curves that it is usually compared with."""
+    computed_as: str = ""
+    """The same curve, where `equation` would lose its digits as a parameter runs off."""
 
 
 def _swapped(values: Values, where: Mask, *pairs: tuple[str, str]) -> Values:
@@ -265,6 +267,7 @@ _CURVES = (
         logarithmic=True,
         tries=2,
         rivals=("logistic4",),
+        computed_as="Bottom + (Top - Bottom) * exp(-S * log1p(expm1(log(2)/S) * (EC50/x)^Hill))",
     ),
     Curve(
         "logistic-growth",

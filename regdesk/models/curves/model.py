@@ -11,13 +11,20 @@ import numpy as np
 
 from regdesk.data.table import Table
 from regdesk.engine import influence
-from regdesk.engine.arrays import Floats, Ints, Mask
+from regdesk.engine.arrays import Floats, Ints, Mask, ratio
 from regdesk.engine.curves.descent import descend
+from regdesk.engine.curves.determination import (
+    LEVEL,
+    Determination,
+    determination,
+    plateaus,
+    runaways,
+    shows_no_response,
+)
 from regdesk.engine.curves.expression import NOT_SMOOTH, Operation, parts
 from regdesk.engine.curves.problem import Problem, Shape
-from regdesk.engine.curves.profile import profile_ends, undetermined
+from regdesk.engine.curves.profile import critical_values, profile_ends, quick_profile_ends
 from regdesk.engine.curves.solution import Solutions, polished
-from regdesk.engine.distributions import t_critical
 from regdesk.formula.captions import Captions
 from regdesk.formula.deparse import r_value
 from regdesk.formula.frame import Frame, describe_rows
@@ -33,14 +40,13 @@ from regdesk.models.residuals import DiagnosticResiduals
 from regdesk.models.scatter import HasScatter
 from regdesk.results.wording import plain_name
 from regdesk.support.errors import UserError
-from regdesk.support.phrases import counted, listed
+from regdesk.support.phrases import counted, listed, suggestion
 from regdesk.support.sharing import cached_property
 
 MOST_GROUPS = 20
 _MOST_JACOBIAN_VALUES = 40_000_000
 _FAR = 5
 """So many times its own range from zero."""
-_USUAL_LEVEL = 0.95
 _MOST_VALUES_ALWAYS_PROFILED = 2000
 
 
@@ -76,7 +82,10 @@ class CurveModel(HasScatter, HasProfiles):
         equation = self.equation
         right = captions.of(equation.written([Name(name) for name in equation.parameters])).text
         title = f" ({equation.curve.title})" if equation.curve else ""
-        return f"a nonlinear regression{title}, {captions.of(self.schema.variables[0].node).text} = {right}"
+        return (
+            f"a nonlinear regression{title}, {captions.of(self.schema.variables[0].node).text} = "
+            f"{right.replace(' * ', ' × ')}"
+        )
 
     def method_details(self, captions: Captions) -> Iterable[str]:
         settings = self.spec.parameters
@@ -160,16 +169,73 @@ class CurveModel(HasScatter, HasProfiles):
     def suits_log_axis(self) -> bool:
         return self.equation.curve is None or self.equation.curve.logarithmic
 
-    @property
-    def lost(self) -> Mask:
-        return np.asarray(self.solution.lost[0])
+    def plateaus_at(self, points: Floats) -> Floats:
+        """For lines of one curve's free parameters: the level that each sets far along x, or NaN."""
+        if self.equation.input_count > 1:
+            return np.full(points.shape, np.nan)
+        at_zero_too = bool(self.equation.curve and self.equation.curve.logarithmic)
+        return plateaus(self.constraints.shape(), points, self.problem.variables[0], at_zero_too)
 
     @cached_property
+    def free_layout(self) -> Ints:
+        return self.layout[:, self.constraints.free]
+
+    @cached_property
+    def plateaus(self) -> Floats:
+        """For each coefficient."""
+        levels = np.full(self.shape.size, np.nan)
+        levels[self.free_layout] = self.plateaus_at(self.solution.points[0, self.free_layout])
+        return levels
+
+    @cached_property
+    def members(self) -> Mask:
+        """For each group, its coefficients."""
+        return np.asarray((self.free_layout[..., None] == np.arange(self.shape.size)).any(axis=1))
+
+    @cached_property
+    def group_rows(self) -> Mask:
+        if not self.levels:
+            return np.ones((1, self.problem.row_count), dtype=bool)
+        return np.asarray(self.problem.variables[self.equation.input_count :, 0] > 0)
+
+    @cached_property
+    def shares_covered(self) -> Floats:
+        """For each plateau, how much of the way to it the fitted values go. NaN for other coefficients."""
+        shares = np.full(self.shape.size, np.nan)
+        for rows, own in zip(self.group_rows, self.members, strict=True):
+            heights, levels = self.fitted[rows], self.plateaus[own]
+            whole = np.maximum(heights.max(), levels) - np.minimum(heights.min(), levels)
+            shares[own] = np.fmax(shares[own], ratio(np.full(len(whole), np.ptp(heights)), whole))
+        return shares
+
+    @cached_property
+    def lost(self) -> Mask:
+        away = runaways(self.problem, self.plateaus[None])[0] & ~self.solution.exact[0]
+        beside = away @ (self.members.T @ self.members) & self.shape.positive
+        return np.asarray(self.solution.lost[0] | away | beside)
+
+    @cached_property
+    def determination(self) -> Determination:
+        critical = critical_values(self.solution, LEVEL)
+
+        def ends_of(wanted: Mask) -> Floats:
+            if self.is_perfect or self.problem.row_count * self.shape.size > _MOST_VALUES_ALWAYS_PROFILED:
+                return quick_profile_ends(self.problem, self.solution, critical, wanted, 1e-3)
+            return self._profiled(LEVEL)[None]
+
+        return determination(
+            self.problem,
+            replace(self.solution, lost=self.lost[None]),
+            critical[:, None] * self.solution.errors,
+            ends_of,
+            np.isfinite(self.plateaus)[None],
+            self.members.T @ self.members,
+            are_heights=self.equation.curve is not None,
+        )
+
+    @property
     def undetermined(self) -> Mask:
-        """Lost, or with a 95% profile interval that has no end on one side."""
-        if self.is_perfect or self.problem.row_count * self.shape.size > _MOST_VALUES_ALWAYS_PROFILED:
-            return np.asarray(undetermined(self.problem, self.solution)[0])
-        return np.asarray(self.lost | np.isinf(self._profiled(_USUAL_LEVEL)).any(axis=0))
+        return np.asarray(self.determination.undetermined[0])
 
     @property
     def on_bounds(self) -> Mask:
@@ -253,7 +319,7 @@ class CurveModel(HasScatter, HasProfiles):
             them = "it" if self.undetermined.sum() == 1 else "them"
             return (
                 f"The data cannot determine {self.named(self.undetermined)}: very different values fit about "
-                f"as well, so do not report {them}."
+                f"as well, so do not report {them}, or anything worked out from {them}."
             )
         if not (self.solution.converged[0] or self.has_corners):
             return "The search did not settle, so these may not be the best values."
@@ -261,15 +327,22 @@ class CurveModel(HasScatter, HasProfiles):
 
     @property
     def caveat_advice(self) -> str:
-        return self.remedy if self.undetermined.any() else "Give starting values."
+        if not self.undetermined.any():
+            return "Give starting values."
+        names = [self.equation.parameters[owner] for owner in self.owners[self.undetermined].tolist()]
+        if self.equation.curve is None:
+            for name in names:
+                if len(name) > 2 and (advice := suggestion(name, self.table.names)):
+                    return f"{name} is no variable, so it was fitted as a parameter.{advice}"
+            if self.solution.converged[0] and (self.lost & self.shape.linear).any() and self.lost.sum() > 1:
+                return f"Look for parameters that do the same job, and drop one. {self.remedy}"
+        elif not self.levels and shows_no_response(self.problem, self.solution)[0]:
+            x, y = (plain_name(self.schema.variables[index].label) for index in (1, 0))
+            return f"{y} shows no clear response to {x}, so there is no curve to describe."
+        return self.remedy
 
     @property
     def remedy(self) -> str:
-        if self.equation.curve is None:
-            return (
-                "Look for a misspelt variable, or for parameters that do the same job. Or fix one at a known "
-                "value, or measure over a wider range."
-            )
         x = plain_name(self.schema.variables[1].label)
         return (
             f"Measure more values of {x}, on to where the curve levels off and across its steep part. Or fix "
@@ -279,7 +352,7 @@ class CurveModel(HasScatter, HasProfiles):
     def _profiled(self, level: float) -> Floats:
         """As points."""
         if level not in self._profiled_points:
-            critical = np.array([t_critical(level, self.df)])
+            critical = critical_values(self.solution, level)
             self._profiled_points[level] = profile_ends(self.problem, self.solution, critical)[0]
         return self._profiled_points[level]
 

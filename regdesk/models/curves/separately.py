@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints, Mask
-from regdesk.engine.curves.problem import Problem, Shape, sum_of_squares
-from regdesk.engine.curves.profile import undetermined
-from regdesk.engine.distributions import t_critical
+from regdesk.engine.curves.determination import LEVEL, determination, runaways, shows_no_response
+from regdesk.engine.curves.problem import Problem, Shape
+from regdesk.engine.curves.profile import critical_values, quick_profile_ends
 from regdesk.models.curves.fitting import separate_fits
 from regdesk.models.curves.model import CurveModel
+
+_PRECISION, _ROUGH_PRECISION = 1e-4, 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +24,11 @@ class SeparateFits:
     points: Floats
     errors: Floats
     """Of the points."""
+    key_ends: Floats
+    """The profile interval of one parameter."""
     undetermined: Mask
+    loose: Mask
+    unresponsive: Mask
     squares: Floats
     total_squares: Floats
     df: Ints
@@ -39,37 +46,59 @@ class SeparateFits:
     def std_errors(self) -> Floats:
         return self.errors * np.where(self.shape.positive | self.undetermined, self.estimates, 1.0)
 
-    def intervals(self, level: float) -> tuple[Floats, Floats]:
-        """Wald's, on the logarithmic scale for a parameter that must be positive."""
-        critical = t_critical(level, np.where(self.df > 0, self.df, np.nan))
-        margins = np.where(self.undetermined, np.nan, critical[:, None] * self.errors)
-        return self.shape.values(self.points - margins), self.shape.values(self.points + margins)
 
-
-def fit_separately(model: CurveModel, groups: Ints, count: int) -> SeparateFits:
+def fit_separately(model: CurveModel, groups: Ints, count: int, key: int) -> SeparateFits:
     """`groups` numbers each of the model's rows from 0, and is negative for a row in no group."""
     shape = model.constraints.shape()
     whole = replace(
         model.problem, shape=shape, variables=model.problem.variables[: model.equation.input_count]
     )
-    typical = model.solution.points[0, model.layout[0, model.constraints.free]]
+    typical = model.solution.points[0, model.free_layout[0]]
     points, errors = np.full((2, count, shape.size), np.nan)
     squares, totals = np.full((2, count), np.nan)
-    vague, df, settled = (
-        np.zeros(points.shape, dtype=bool),
-        np.zeros(count, np.intp),
-        np.ones(count, dtype=bool),
-    )
+    ends, df = np.full((count, 2, shape.size), np.nan), np.zeros(count, np.intp)
+    vague, loose = np.zeros((2, *points.shape), dtype=bool)
+    flat, settled = np.zeros(count, dtype=bool), np.ones(count, dtype=bool)
     for chosen, problem in _stacked(whole, groups, count):
         found = separate_fits(model.constraints, problem, typical)
-        usable = np.isfinite(found.squares)
+        usable, levels = np.isfinite(found.squares), model.plateaus_at(found.points)
         points[chosen], errors[chosen] = np.where(usable[:, None], [found.points, found.errors], np.nan)
         squares[chosen], df[chosen] = np.where(usable, found.squares, np.nan), found.df
-        vague[chosen], settled[chosen] = undetermined(problem, found), found.converged | model.has_corners
-        roots = np.ones_like(problem.outcome) if problem.roots is None else problem.roots
-        means = np.average(problem.outcome, axis=1, weights=roots**2, keepdims=True)
-        totals[chosen] = sum_of_squares((problem.outcome - means) * roots)
-    return SeparateFits(shape, points, errors, vague, squares, totals, df, settled)
+        away = runaways(problem, levels) & ~found.exact[:, None]
+        found = replace(found, lost=found.lost | away | (away.any(axis=1, keepdims=True) & shape.positive))
+        critical = critical_values(found, LEVEL)
+        # Where nothing responds, the profiles would be slow to say so.
+        flat[chosen] = shows_no_response(problem, found) & usable & _is_shapeless_when_flat(model, shape)
+        active = ~flat[chosen]
+        judged = determination(
+            problem,
+            found,
+            np.where(active, critical, np.nan)[:, None] * found.errors,
+            partial(quick_profile_ends, problem, found, critical, precision=_ROUGH_PRECISION),
+            np.isfinite(levels),
+            np.ones((shape.size, shape.size), dtype=bool),
+            are_heights=model.equation.curve is not None,
+        )
+        vague[chosen], loose[chosen] = judged.undetermined | ~active[:, None], judged.loose
+        wanted = (np.arange(shape.size) == key) & ~vague[chosen].all(axis=1, keepdims=True)
+        ends[chosen] = quick_profile_ends(
+            problem, found, critical_values(found, model.spec.level), wanted, _PRECISION, judged.awkward
+        )
+        settled[chosen], totals[chosen] = found.converged | model.has_corners, problem.total_squares
+    key_ends = shape.values(ends)[..., key]
+    return SeparateFits(shape, points, errors, key_ends, vague, loose, flat, squares, totals, df, settled)
+
+
+def _is_shapeless_when_flat(model: CurveModel, shape: Shape) -> bool:
+    """Flat data leave a sigmoid without a middle, but still tell of a growth rate or a Vmax."""
+    curve = model.equation.curve
+    if curve:
+        return (
+            curve.key in curve.positive
+            and not shape.linear.all()
+            and (curve.logarithmic or shape.linear.sum() > 1)
+        )
+    return bool(shape.linear.sum() > 1 and not shape.linear.all())
 
 
 def _stacked(whole: Problem, groups: Ints, count: int) -> Iterator[tuple[Ints, Problem]]:

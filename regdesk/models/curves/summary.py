@@ -5,25 +5,38 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from regdesk.engine.curves.determination import LEVEL
 from regdesk.formula.deparse import deparse
 from regdesk.models.coefficients import estimate_fields, interval_fields, term_field
 from regdesk.models.curves.derived import Derived, derived_quantities
 from regdesk.models.curves.model import CurveModel
 from regdesk.models.curves.offers import curve_offers
-from regdesk.models.curves.r_calls import curve_formula, derived_code
-from regdesk.models.r_code import model_name, rows_deleted_by_r
+from regdesk.models.curves.r_calls import curve_formula, derived_code, summary_code
+from regdesk.models.r_code import rows_deleted_by_r
 from regdesk.results import heads
-from regdesk.results.result import Field, Layout, Part, RCall, Reading, ResultTable, Role, Verbatim, Words
-from regdesk.results.wording import bounded, level_text, number, number_range, plain_name
+from regdesk.results.result import (
+    Field,
+    Layout,
+    Note,
+    Part,
+    RCall,
+    Reading,
+    ResultTable,
+    Role,
+    Verbatim,
+    Words,
+)
+from regdesk.results.wording import bounded, level_text, number, number_range, percent, plain_name
 from regdesk.support.phrases import counted, listed
 
 _MOST_IN_WORDS = 12
+_LEAST_SHARE_COVERED = 0.5
 
 
 def summary_parts(model: CurveModel) -> Iterator[Part]:
     fields = (term_field(model), *estimate_fields(model))
     title = f"{model.equation.title}: {plain_name(model.outcome_label)}"
-    yield RCall(f"summary({model_name(model)})")
+    yield RCall(summary_code(model))
     yield Verbatim(f"\nFormula: {deparse(curve_formula(model), cutoff=40)}\n\nParameters:")
     yield ResultTable("coefficients", title, fields, Layout.COEFFICIENTS).headed("estimate", _ESTIMATE)
     yield Verbatim("")
@@ -67,7 +80,41 @@ def headline(model: CurveModel) -> str:
     )
 
 
-def fit_notes(model: CurveModel) -> Iterator[str]:
+def known_ends(low: float, high: float, is_positive: bool) -> str:
+    """'at least 1.67', or nothing where neither end is known."""
+    has_low, has_high = math.isfinite(low) and not (is_positive and low == 0), math.isfinite(high)
+    if has_low and has_high:
+        return number_range(low, high)
+    return f"at least {number(low)}" if has_low else f"at most {number(high)}" if has_high else ""
+
+
+def _doubts(model: CurveModel) -> Iterator[str | Note]:
+    if (loose := model.determination.loose[0]).any():
+        low, high = model.shape.values(model.determination.ends[0])
+        if model.spec.level != LEVEL:
+            low, high = model.confidence_intervals()
+        texts = [
+            f"{model.names[k]} is {known_ends(low[k], high[k], model.shape.positive[k]) or 'unbounded'}"
+            for k in np.flatnonzero(loose).tolist()
+        ]
+        yield (
+            f"With {level_text(model.spec.level)} confidence the data show only that {listed(texts)}. "
+            "Report that, since a standard error makes it look better known."
+        )
+    if (
+        far := (model.shares_covered < _LEAST_SHARE_COVERED) & ~model.undetermined
+    ).any() and not model.is_perfect:
+        resting = far @ (model.members.T @ model.members) & ~model.shape.linear
+        text = (
+            f"The data go {'only' if far.sum() == 1 else 'at most'} "
+            f"{percent(model.shares_covered[far].max())} "
+            f"of the way to the plateau. So {model.named(far | resting)}, and anything worked out from that, "
+            "would change with the curve's assumed shape, by more than the intervals show."
+        )
+        yield Note(f"{text} {model.remedy}", warns=True, published=text)
+
+
+def fit_notes(model: CurveModel) -> Iterator[str | Note]:
     constraints = model.constraints
     if not model.df:
         yield (
@@ -79,6 +126,7 @@ def fit_notes(model: CurveModel) -> Iterator[str]:
     pairs = zip(model.equation.parameters, constraints.fixed.tolist(), strict=True)
     if fixed := [f"{name} = {value:g}" for name, value in pairs if not math.isnan(value)]:
         yield f"Fixed, and so taken as known exactly: {listed(fixed)}."
+    yield from _doubts(model)
     if model.on_bounds.any():
         yield (
             f"The fit stops at the bound set for {model.named(model.on_bounds)}, which the data would pass. "
@@ -116,8 +164,9 @@ def parameter_words(model: CurveModel) -> Iterator[Words]:
     for owner, (name, meaning) in enumerate(model.equation.curve.meanings.items()):
         values = []
         for group, place in enumerate(np.flatnonzero(model.owners == owner).tolist()):
-            ends = f" ({level_text(model.spec.level)} CI {number_range(low[place], high[place])})"
-            value = number(model.values[place]) + ends * bool(np.isfinite([low[place], high[place]]).all())
+            ends = known_ends(low[place], high[place], model.shape.positive[place])
+            value = "not determined" if model.undetermined[place] else number(model.values[place])
+            value += f" ({level_text(model.spec.level)} CI {ends})" * bool(ends)
             where = (
                 ""
                 if not model.levels
@@ -125,7 +174,7 @@ def parameter_words(model: CurveModel) -> Iterator[Words]:
                 if model.constraints.shared[owner]
                 else f" for {model.levels[group]}"
             )
-            values.append(("not determined" if model.undetermined[place] else value) + where)
+            values.append(value + where)
         if values:
             sentences.append(f"{name}, {meaning.format(**variables)}, is {listed(values)}.")
     yield Reading(" ".join(sentences))

@@ -94,3 +94,30 @@ def test_the_r_script_runs_where_nls_alone_would_stop(tmp_path):
         Document(table_of(x=x, y=y)).with_new_model(curve_spec("y ~ x", name)) for y, name in awkward
     ]
     assert [errors for errors, _ in run_scripts(documents, tmp_path)] == [[]] * 3
+
+
+def test_the_r_script_runs_with_parameters_that_run_off_and_hides_what_we_hide(tmp_path):
+    x = np.tile(np.append(0, np.geomspace(0.1, 30, 7)), 4)
+    # Gompertz's curve is the five-parameter logistic with S at infinity.
+    skewed = 100 * np.exp(-2 / np.maximum(x, 1e-9)) + np.random.default_rng(1).normal(0, 3, len(x))
+    early = 100 * x / (x + 200) + np.random.default_rng(2).normal(0, 1, len(x))
+    documents = []
+    for y, curve in ((skewed, "logistic4"), (skewed, "logistic5"), (early, "logistic3")):
+        table = table_of(x=x, y=y, drug=np.repeat(["a", "b"], 16).tolist())
+        document = Document(table).with_new_model(curve_spec("y ~ x", curve))
+        for name in ("compare-curves", "each-curve", "check-up"):
+            values = catalogue()[name].initial_values(context_for(document), 1) | options_for(name)
+            document = document.with_new_block(name, values)
+        documents.append(document)
+    runs = run_scripts(documents, tmp_path)
+    assert [errors for errors, _ in runs] == [[]] * 3
+    rivals = [each for each in runs[0][1] if each.block.analysis == "compare-curves"]
+    assert rivals and not faults(documents[0], [], rivals, precision=1e-4)
+    for name, key, column in (("coefficients", "std.error", "stderror"), ("curves", "estimate.EC50", "ec50")):
+        (printed,) = (
+            each
+            for each in runs[2][1]
+            if each.table.name == name and key in [f.key for f in each.table.fields]
+        )
+        theirs = next(each.values for each in printed.columns if column in each.names)
+        assert np.isnan(theirs).tolist() == np.isnan(printed.table[key]).tolist() and np.isnan(theirs).any()

@@ -216,3 +216,95 @@ def test_a_decay_too_far_from_zero_is_refused_with_a_way_out(origin, formula, cu
 def test_a_curve_that_a_fixed_zero_flattens_determines_nothing():
     model = fit_curve(PUROMYCIN, "rate ~ a * conc/(b + conc)", "typed", Setting("a", fixed=0))
     assert np.isnan(model.coefficients).all() and model.least_own_share == 1
+
+
+def weight_loss(days, noise):
+    x = np.linspace(0, days, 12)
+    return table_of(x=x, y=80 + 104 * np.exp(-x / 200) + noise * np.tile([1, -1, -1, 1], 3))
+
+
+@pytest.mark.parametrize(
+    ("formula", "curve", "names"),
+    [("y ~ x", "exponential-decay", "Plateau and K"), ("y ~ c + a * exp(-k * x)", "typed", "c, a and k")],
+)
+def test_a_far_plateau_is_named_with_what_rests_on_it(formula, curve, names):
+    def notes(days, noise):
+        return " ".join(analyse("summary", weight_loss(days, noise), curve_spec(formula, curve)).notes)
+
+    wide = fit_curve(weight_loss(60, 0.45), formula, curve)
+    assert np.isfinite(wide.confidence_intervals()).all() and np.isnan(wide.p_values[1:]).all()
+    assert f"cannot determine {names}" in notes(60, 0.45) and "misspelt" not in notes(60, 0.45)
+    # 1 - exp(-60/200) is 26%.
+    assert "go only 25.9% of the way" in notes(60, 0.001)
+    assert not notes(600, 0.45)
+
+
+def logistic_squares(x, y, dose, multiple):
+    """The least sum of squares with EC50 × multiple^(1/Hill) held at `dose`, over a fine grid of slopes."""
+    hill = np.geomspace(0.1, 30, 4000)[:, None]
+    z = x**hill / (x**hill + dose**hill / multiple)
+    z, y = z - z.mean(axis=1, keepdims=True), y - y.mean()
+    return (y @ y - (z @ y) ** 2 / (z * z).sum(axis=1)).min()
+
+
+def test_ec90_and_each_curve_have_profile_intervals():
+    x = np.append(0, np.geomspace(0.1, 12, 7)).repeat(3)
+    y = [100 * x / (x + 3) + np.random.default_rng(seed).normal(0, 4, len(x)) for seed in (1, 3)]
+    alone, spec = table_of(x=x, y=y[0]), curve_spec("y ~ x", "logistic4")
+    derived = analyse("summary", alone, spec).tables["derived"]
+    both = table_of(x=np.tile(x, 2), y=np.hstack(y), g=np.repeat(["a", "b"], len(x)).tolist())
+    each = analyse("each-curve", both, spec, by="g").tables["curves"]
+    # R: qf(0.95, 1, 20)
+    limit = fit_curve(alone, "y ~ x", "logistic4").deviance * (1 + 4.351244 / 20)
+    for table, row, multiple in ((derived, 0, 1 / 9), (derived, 1, 9), (each, 0, 1)):
+        for end in ("conf.low", "conf.high"):
+            assert logistic_squares(x, y[0], table[end][row], multiple) == pytest.approx(limit, rel=5e-4)
+
+
+def test_a_slope_with_no_upper_limit_keeps_its_numbers_and_says_the_known_end():
+    x = np.array([6.25, 12.5, 25, 50, 100, 200, 400]).repeat(4)
+    table = table_of(x=x, y=28 / (1 + (45 / x) ** 3.5) + np.tile([4, -4, 3, -3], 7))
+    result = analyse("summary", table, curve_spec("y ~ x", "logistic4"))
+    assert np.isfinite(
+        [*result.tables["coefficients"]["std.error"], *result.tables["derived"]["estimate"]]
+    ).all()
+    assert any("Hill is at least" in note for note in result.notes)
+    # A step at the dose of 50 fits well enough, and there EC10 and EC90 are both 50.
+    assert result.tables["derived"]["conf.high"][0] > 49.9 and result.tables["derived"]["conf.low"][1] < 50.1
+
+
+@pytest.mark.parametrize(
+    ("formula", "curve"), [("y ~ x", "logistic4"), ("y ~ b + (t - b)/(1 + (m/x)^h)", "typed")]
+)
+def test_a_screen_names_its_flat_wells_in_reading_order_on_a_log_axis(formula, curve):
+    wells = {"w1": response(1), "w10": response(2), "w2": np.tile([4.0, 6.0], 10)}
+    table = table_of(
+        x=np.tile(DOSES, 3), y=np.hstack([*wells.values()]), well=np.repeat([*wells], 20).tolist()
+    )
+    result = analyse("each-curve", table, curve_spec(formula, curve), by="well")
+    assert list(result.tables["curves"]["group"]) == ["w1", "w2", "w10"]
+    assert result.notes[0] == "There is no clear response, and so no curve to describe, in w2."
+    assert result.figures[0].plots[0].x.logarithmic
+
+
+def test_a_plateau_that_runs_off_is_no_number():
+    table = table_of(x=[1.0, 2, 3], y=[15.0, 32, 50.5])
+    assert np.isnan(fit_curve(table, "y ~ x", "exponential-rise").coefficients[1:]).all()
+
+
+def test_only_a_column_that_splits_the_fitted_rows_is_offered_as_groups():
+    table = table_of(
+        x=np.append(DOSES, [np.nan] * 4),
+        y=np.append(response(1), [20, 21, 50, 51]),
+        sample=[None] * 20 + ["a", "a", "b", "b"],
+        plate=["p", "q"] * 12,
+    )
+    parts = analyse("summary", table, curve_spec("y ~ x", "logistic4")).parts
+    specs = [part.step.spec for part in parts if isinstance(part, Offer) and hasattr(part.step, "spec")]
+    assert [spec.formula for spec in specs] == ["y ~ x + plate"]
+
+
+def test_e_to_a_power_of_the_data_is_eulers_number():
+    table = weight_loss(600, 0)
+    np.testing.assert_allclose(fit_curve(table, "y ~ c + a * e^(-k * x)").coefficients, [80, 104, 1 / 200])
+    assert "e" in fit_curve(PUROMYCIN, "rate ~ v * conc^b/(e^b + conc^b)").names

@@ -83,7 +83,7 @@ class ModelBuilder(Form):
         self.name.setMaximumWidth(130)
         self.advice = Advice(self._take_advice)
         results = column(
-            self.kinds, label("Preview", bold=True), self.preview, self.remedies, self.options, spacing=4
+            self.kinds, label("Preview", bold=True), self.remedies, self.preview, self.options, spacing=4
         )
         results.insertWidget(1, self.curves)
         results.setStretchFactor(self.preview, 1)
@@ -288,7 +288,11 @@ class ModelBuilder(Form):
         self._session.tasks.start(
             self.advice,
             "",
-            lambda: None if spec.curve == TYPED else find_slip(spec.formula, table),
+            lambda: (
+                None
+                if spec.curve == TYPED or looks_like_equation(spec.formula, table)
+                else find_slip(spec.formula, table)
+            ),
             self.advice.show_slip,
             owner=self,
         )
@@ -338,6 +342,10 @@ class ModelBuilder(Form):
                 }
             )
         elif not self._is_typed and looks_like_equation(text := self.formula.text(), self._session.table):
+            self.preview.show_advice(
+                "This looks like an equation: press the button above to fit it. If you meant a list of "
+                "predictors, check the spelling of their names."
+            )
             become = partial(self._become_equation, ModelSpec(text))
             self.remedies.offer({"Fit it as an equation, with the unknown names as parameters": become})
         elif isinstance(error, Refusal):

@@ -57,6 +57,8 @@ def test_a_gallery_curve_with_a_shared_and_a_fixed_parameter(qtbot, user, builde
 def test_a_formula_with_unknown_names_offers_to_become_an_equation(qtbot, user, builder):
     type_in(qtbot, user, builder.formula, "rate ~ conc + stat")
     assert not builder.remedies.isVisible()
+    type_in(qtbot, user, builder.formula, "rate ~ a * conc^0.5")
+    assert builder.remedies.isVisible() and not builder.advice.isVisible()
     type_in(qtbot, user, builder.formula, "rate ~ V*conc/(K + conc)")
     qtbot.mouseClick(builder.remedies.layout().itemAt(0).widget(), Qt.MouseButton.LeftButton)
     user.wait()
