@@ -46,7 +46,7 @@ def _in_x(slices: Slices, node: Node) -> str:
     """Unless another of the model's variables is called x."""
     if not any(each.name == "x" for each in slices.model.variables):
         node = substitute(node, lambda name: Name("x") if name.name == slices.across else name)
-    return plain_name(deparse(node))
+    return plain_name(deparse(node)).replace(" * ", " × ")
 
 
 def _polynomial(slices: Slices, line: int) -> str:

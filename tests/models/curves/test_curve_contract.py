@@ -18,6 +18,7 @@ TAKEN = {
     *("summary", "confint", "tidy", "fitted-curve", "coefficient-plot", "predict", "read-off", "joint-test"),
     *("check-up", "diagnostics", "observed-predicted", "without-rows", "bootstrap", "prediction-error"),
     *("vcov", "f-distribution", "missing-cost", "compare-curves", "each-curve", "parameter-tests"),
+    "coefficient-plot",
 }
 
 

@@ -308,3 +308,8 @@ def test_e_to_a_power_of_the_data_is_eulers_number():
     table = weight_loss(600, 0)
     np.testing.assert_allclose(fit_curve(table, "y ~ c + a * e^(-k * x)").coefficients, [80, 104, 1 / 200])
     assert "e" in fit_curve(PUROMYCIN, "rate ~ v * conc^b/(e^b + conc^b)").names
+
+
+def test_a_legend_multiplies_with_the_printer_s_sign():
+    figures = repr(analyse("fitted-curve", PUROMYCIN, KINETICS).figures)
+    assert "212.7 × x" in figures and " * " not in figures
