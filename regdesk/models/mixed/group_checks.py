@@ -111,7 +111,13 @@ def unusual_groups(model: MixedModel) -> Check:
     verdict, size = weigh(p_value, share >= _SHARE_THAT_MATTERS), f"farthest is {number(distance, 2)} SD out"
     plot = partial(caterpillar, model, list(model.parts).index(effect.part), effect.place)
     if verdict is Verdict.FINE:
-        return Check(name, verdict, size, "No group stands far from the rest.", plot)
+        return Check(
+            name,
+            verdict,
+            size,
+            f"Among {len(effect.groups):,} groups, chance can put one that far from the rest.",
+            plot,
+        )
     group = int(effect.groups[at])
     named, rows = f"{grouping.title} {grouping.name_of(group)}", model.rows[grouping.codes == group]
     finding = (

@@ -85,7 +85,7 @@ def test_damage_to_the_packing_gives_the_data_or_a_message(tmp_path, ending):
 
 
 def test_a_fault_of_ours_is_not_blamed_on_the_file(monkeypatch):
-    monkeypatch.setattr("regdesk.data.readers.workbook.read_grid", lambda *_: 1 / 0)
+    monkeypatch.setattr("regdesk.data.readers.workbook.read_grid", lambda *_, **__: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         read_table(SAMPLES / "sample.xlsx")
 
