@@ -7,6 +7,7 @@ from regdesk.analyses.options import Number, Seed
 from regdesk.models.cache import Context
 from regdesk.models.kinds import known_kind
 from regdesk.models.linear.model import LinearModel
+from regdesk.results.advice import advice
 from regdesk.results.result import Note, RCall
 
 _MANY_ROWS = 20_000
@@ -38,7 +39,7 @@ def seed_code(seed: int) -> RCall:
 def resampling_note(what: str, seed: int, resamples: int | None = None) -> Note:
     """Give `resamples` where intervals or p-values rest on them."""
     is_few = resamples is not None and resamples < _ENOUGH
-    warning = f" So few give only a rough answer: use at least {_ENOUGH} for a report."
+    warning = " So few give only a rough answer." + advice(f" Use at least {_ENOUGH} for a report.")
     return Note(f"{what}; seed {seed}.{warning * is_few}")
 
 

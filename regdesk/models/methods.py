@@ -26,7 +26,10 @@ _STATED = (
 
 def facts_stated(models: Sequence[Model]) -> set[Fact]:
     """By `model_sentences`."""
-    return {topic.of(model.spec) for model in models for topic in _STATED}
+    undefined = {
+        Fact(Topic.UNDEFINED, each.spec.id, term) for each in models for term in each.frame.undefined
+    }
+    return {topic.of(model.spec) for model in models for topic in _STATED} | undefined
 
 
 def model_sentences(models: Sequence[Model], captions: Captions) -> Iterator[str]:

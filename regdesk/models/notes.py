@@ -20,6 +20,7 @@ from regdesk.models.model import Model
 from regdesk.models.parts import spans_constant
 from regdesk.models.random_effects import HasGroups
 from regdesk.models.redundancy import redundancies
+from regdesk.results.advice import advice
 from regdesk.results.facts import Fact, Topic
 from regdesk.results.result import ChangeModel, Note, Offer
 from regdesk.results.wording import number, plain_name
@@ -93,8 +94,9 @@ def _error_notes(model: Model) -> Iterator[tuple[Topic, Note]]:
     if spec.firth:
         text = (
             "Firth's penalty keeps every estimate finite. Where a group or predictor all but settles the "
-            "outcome, rely only on the profile intervals of the coefficients and ratios, and on the "
-            "analysis of variance. Other tests and intervals are Wald's, which can then be far out."
+            "outcome, only the profile intervals of the coefficients and ratios, and the "
+            "analysis of variance, are reliable. Other tests and intervals are Wald's, which can then be "
+            "far out."
         )
         yield Topic.FIRTH, warning(text)
     if model.clusters is not None:
@@ -165,7 +167,8 @@ def _lone_levels(model: Model) -> Iterator[str]:
                 row = describe_rows(model.rows[codes == code])
                 yield (
                     f"Only {row} has {plain_name(variable.label)} “{variable.levels[code]}”, so every "
-                    "comparison with that category rests on one row. If it is a typing slip, correct it."
+                    "comparison with that category rests on one row."
+                    + advice(" If it is a typing slip, correct it.")
                 )
 
 
@@ -193,7 +196,9 @@ def _rows_left_out(model: Model) -> Iterator[str | Note]:
         if not column.counts_cases and column.name not in model.spec.columns:
             yield f"The data file weights its rows by {column.name}, and this model does not."
     for label, rows_lost in frame.undefined.items():
-        yield f"{label} is undefined in {describe_rows(rows_lost)}, which count as missing."
+        verb = "counts" if len(rows_lost) == 1 else "count"
+        text = f"{label} is undefined in {describe_rows(rows_lost)}, which {verb} as missing."
+        yield Note(text, fact=Fact(Topic.UNDEFINED, model.spec.id, label))
     if len(frame.weightless_rows):
         weightless = describe_rows(frame.weightless_rows)
         yield f"Weight zero, so not in the fit or its degrees of freedom: {weightless}."

@@ -12,6 +12,7 @@ from regdesk.models.coefficients import interval_fields
 from regdesk.models.model import Model
 from regdesk.models.r_blocks import intervals_code, level_argument
 from regdesk.models.r_code import model_name
+from regdesk.results.advice import advice
 from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import Field, Layout, Note, Part, RCall, ResultTable, Role
 from regdesk.results.wording import level_text
@@ -62,7 +63,7 @@ def curved_notes(model: Model) -> Iterator[Note]:
     if curved := _curved_predictors(model):
         yield Note(
             f"No single ratio describes {listed(curved)}, as it enters through a curve: the ratios of its "
-            "terms mean little by themselves. Read the results in words, or use the profiler."
+            "terms mean little by themselves." + advice(" Read the results in words, or use the profiler.")
         )
 
 

@@ -72,8 +72,12 @@ def with_presentation(result: Result, presentation: Presentation, digits: Digits
 
 def _table(table: ResultTable, key: str, presentation: Presentation, digits: Digits | None) -> ResultTable:
     own = presentation.of(key)
+    # Digits that suit salaries would ruin a correlation. With no units in it, a table's own can mean no
+    # other.
+    unit_free = None if any(each.has_units for each in table.shown) else own.digits
     fields = tuple(
-        _field(each, presentation.of(key, each.key), own.digits or digits) for each in table.fields
+        _field(each, presentation.of(key, each.key), (own.digits or digits) if each.has_units else unit_free)
+        for each in table.fields
     )
     return replace(table, title=own.title or table.title, fields=fields)
 

@@ -21,7 +21,7 @@ class ReaderComposer(Composer):
                 case Note(warns=True):
                     cautions.append(part.for_readers)
                 case Reading(text, warns=True):
-                    cautions.append(text)
+                    cautions.append(part.published or text)
                 case Note():
                     notes.setdefault(len(exhibits), []).append(part.for_readers)
                 case Sentence(runs, coda=coda):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from regdesk.results import heads
+from regdesk.results.advice import part_advice
 from regdesk.results.plots import Plot
 from regdesk.results.result import Field, Note, Offer, Part, RCall, ResultTable, Role, Verbatim
 
@@ -92,6 +93,12 @@ class Check:
     tests: Sequence[Tested] = ()
     offers: Sequence[Offer] = ()
     """Next steps, best first."""
+    published: str | None = None
+    """The explanation for a report's reader, where that tells the user what to do."""
+
+    def __post_init__(self) -> None:
+        part_advice(self, "explanation")
+
     comes_first: bool = False
     """Its fault can set off the other checks, so it is the one to mend first."""
 

@@ -11,6 +11,7 @@ class Topic(Enum):
     FREQUENCIES = auto()
     """These two are of the data, and the rest of one model."""
     MISSING = auto()
+    UNDEFINED = auto()
     SHARED_ROWS = auto()
     ERRORS = auto()
     IMPUTATION = auto()
@@ -36,3 +37,4 @@ class Topic(Enum):
 class Fact:
     topic: Topic
     model_id: int | None = None
+    term: str = ""

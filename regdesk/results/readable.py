@@ -42,10 +42,8 @@ def _part(part: Part, terms: Terms) -> Part:
             return replace(part, published=terms.prose(published))
         case Note(quotes_code=True) | Offer(quotes_code=True):
             return part
-        case Note(text, published=published):
+        case Note(text, published=published) | Reading(text, published=published):
             return replace(part, text=terms.prose(text), published=published and terms.prose(published))
-        case Reading(text):
-            return replace(part, text=terms.prose(text))
         case Sentence(runs):
             return replace(part, runs=_runs(runs, terms))
         case Offer(label):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from regdesk.engine.arrays import Ints
 from regdesk.formula.spec import ModelSpec
+from regdesk.results.advice import part_advice
 from regdesk.results.digits import Digits
 from regdesk.results.facts import Fact
 from regdesk.results.heads import Head, Runs
@@ -95,6 +96,12 @@ class Field:
     digits: Digits | None = None
     hidden: bool = False
     """The user's choices, for a publication table."""
+    unit_free: bool = False
+    """Though its role does not say so, as a VIF."""
+
+    @property
+    def has_units(self) -> bool:
+        return self.role in (Role.NUMBER, Role.ESTIMATE) and not self.unit_free
 
     @property
     def printed(self) -> str:
@@ -172,6 +179,9 @@ class Note:
     published: str | None = None
     """For a report's reader, where `text` tells the user what to do. Empty if that is all it does."""
 
+    def __post_init__(self) -> None:
+        part_advice(self, "text")
+
     @property
     def for_readers(self) -> str:
         return self.text if self.published is None else self.published
@@ -184,6 +194,11 @@ class Reading:
     text: str
     warns: bool = False
     """A report keeps it, though it leaves out the others."""
+    published: str | None = None
+    """As a Note's."""
+
+    def __post_init__(self) -> None:
+        part_advice(self, "text")
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from regdesk.project.results import context_for
 from regdesk.report.json_view import result_json
 from regdesk.report.publication import plain, publication_table
 from regdesk.report.r_text import result_text
+from regdesk.results.result import Note, Reading
 from regdesk.support.bundled import DOCS
 from regdesk.support.errors import UserError
 from tests.helpers.gaps import survey
@@ -42,7 +43,24 @@ REFUSED = {
 }
 
 
+_ORDERS = "use|read|check|try|add|choose|click|edit|select|look|do not|compare|refit|remove|tick|make|treat"
+_ORDERS += "|report|confirm|centre|trust|type(?! I)|enter|keep|leave|merge|drag|judge|rely|give|take|consider"
+TO_THE_USER = re.compile(
+    rf"(^|[.:;] |, so )({_ORDERS}) |\byour?\b|profiler|check-up|the builder|\bR's|--[a-z]", re.IGNORECASE
+)
+
+
+def assert_readers_get_no_advice(result):
+    notes = [part.for_readers for part in result.parts if isinstance(part, Note) and not part.about]
+    cautions = [
+        each.published or each.text for each in result.parts if isinstance(each, Reading) and each.warns
+    ]
+    assert not [text for text in notes + cautions if TO_THE_USER.search(text)]
+    assert "\ufdd0" not in result_text(result) + json.dumps(result_json(result), ensure_ascii=False)
+
+
 def assert_every_view_can_show(result):
+    assert_readers_get_no_advice(result)
     json.dumps(result_json(result), allow_nan=False)
     assert not re.search(r"\b(nan|inf|np\.)\b", result_text(result))
     for each in result.tables.values():

@@ -22,6 +22,7 @@ from regdesk.project.file import open_project
 from regdesk.project.hierarchy import with_steps
 from regdesk.project.outline import with_scope, with_tick
 from regdesk.project.panels import with_panels
+from regdesk.project.presentation import Look, Presentation
 from regdesk.project.report_settings import WHOLE
 from regdesk.project.results import compute_block, context_for
 from regdesk.report.html_view import Drawing
@@ -29,6 +30,7 @@ from regdesk.report.items import Console, Picture, Style, Title, Voice, Words
 from regdesk.report.pages import Cover, PaperSize
 from regdesk.report.publication import PublicationTable
 from regdesk.report.word import word_document
+from regdesk.results.digits import Digits
 from regdesk.support.errors import UserError
 from tests.helpers.every_kind import KINDS, outcomes, specs_of
 from tests.helpers.models import table_of
@@ -276,3 +278,25 @@ def test_a_beta_is_that_of_standardising_or_is_left_to_that_analysis(terms, blan
     assert shown.get("beta", expected * np.nan) == pytest.approx(expected, nan_ok=True)
     assert len(rest) == bool(blank)
     assert ("of Gender holds where Age is 0." in text_of(document)) == (terms == "age * gender")
+
+
+def test_digits_for_a_table_or_project_spare_numbers_without_units():
+    def cells(document):
+        table = next(item for item in items_of(document) if isinstance(item, PublicationTable))
+        return {column.field.key: column.cells for column in table.columns}
+
+    document = moderation()
+    steps = next(block for block in document.blocks if block.analysis == "compare")
+    own = replace(steps, presentation=Presentation({"table:models": Look(digits=Digits(0))}))
+    usual = cells(document)
+    for rounded in map(cells, (replace(document, digits=Digits(0)), document.with_block(own))):
+        assert {key for key in usual if usual[key] != rounded[key]} == {"estimate", "std.error", "interval"}
+
+
+def test_the_check_up_names_the_most_influential_row_beside_the_largest_residual():
+    x = np.append(np.linspace(-1, 1, 59), 4)
+    y = x + np.resize([-1.0, 1.0], 60)
+    y[30], y[59] = 7, 6.5
+    text = text_of(Document(table_of(x=x, y=y)).with_new_model(ModelSpec("y ~ x"), ("check-up",)))
+    assert "The largest residual stands out. Row 31 accounts for" in text
+    assert "the most influential are rows 60 and 31" in text and "Check for slips" not in text

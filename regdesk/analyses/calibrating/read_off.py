@@ -31,6 +31,7 @@ from regdesk.models.r_blocks import level_argument, robust_arguments
 from regdesk.models.scatter import HasScatter
 from regdesk.models.standards import calibrated_number
 from regdesk.results import heads
+from regdesk.results.advice import advice
 from regdesk.results.error_labels import with_error_labels
 from regdesk.results.plots import Ink, Intervals, Plot
 from regdesk.results.r_layout import breakable_vector, wrapped_call
@@ -140,8 +141,10 @@ def _unknown_parts(curves: Sequence[StandardCurve], unknowns: Sequence[Unknown])
     model, name = curves[0].model, curves[0].name
     if not unknowns:
         yield Note(
-            "There is nothing to read off yet. Type responses, or add rows that have "
-            f"{plain_name(model.outcome_label)} and no {name}."
+            "There is nothing to read off yet."
+            + advice(
+                f" Type responses, or add rows that have {plain_name(model.outcome_label)} and no {name}."
+            )
         )
         return
     samples = [each.sample for each in unknowns]

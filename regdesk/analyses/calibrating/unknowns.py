@@ -12,6 +12,7 @@ from regdesk.analyses.calibrating.samples import Sample, on_model_scale
 from regdesk.analyses.calibrating.standard_curve import StandardCurve
 from regdesk.engine.arrays import Floats, ratio, sums_by
 from regdesk.engine.distributions import f_p_value
+from regdesk.results.advice import advice
 from regdesk.results.wording import number, number_range
 from regdesk.support.phrases import capitalised, listed
 
@@ -125,21 +126,25 @@ def _reason(doubt: Doubt, curves: Sequence[StandardCurve], members: Sequence[Unk
         case Doubt.TWICE:
             return (
                 f"the curve turns, so that for {first.sample.label} {name} could be "
-                f"{number(first.crossings[0])} or {number(first.crossings[1])}. Measure another dilution, or "
-                "fit only one side of the turn."
+                f"{number(first.crossings[0])} or {number(first.crossings[1])}."
+                + advice(" Measure another dilution, or fit only one side of the turn.")
             )
         case Doubt.NO_DILUTION:
-            return "the dilution is missing or not above 0. Enter 1 for an undiluted sample."
+            return "the dilution is missing or not above 0." + advice(" Enter 1 for an undiluted sample.")
         case Doubt.DISCORDANT:
             ends = number_range(float(first.sample.responses.min()), float(first.sample.responses.max()))
             return (
                 f"they differ far more than the standards do ({first.sample.label}: {ends}), so their mean "
-                "may be wrong and its interval is too narrow. Look for a slip, or measure again."
+                "may be wrong and its interval is too narrow." + advice(" Look for a slip, or measure again.")
             )
         case Doubt.ABOVE:
-            return f"{name} is extrapolated beyond the highest standard. Dilute and measure again."
+            return f"{name} is extrapolated beyond the highest standard." + advice(
+                " Dilute and measure again."
+            )
         case Doubt.BELOW:
-            return f"{name} is extrapolated below the lowest standard. Report it as less than that."
+            return f"{name} is extrapolated below the lowest standard." + advice(
+                " Report it as less than that."
+            )
         case Doubt.UNDETECTED:
             return "the response cannot be told from that of a blank."
     return "it is detected, but too near a blank for the amount to be reliable."

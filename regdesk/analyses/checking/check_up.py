@@ -16,7 +16,6 @@ from regdesk.support.phrases import listed
 from regdesk.support.progress import portion
 
 _FEW_DF = 25
-_DOUBTS = (Verdict.ALARM, Verdict.UNSURE)
 
 
 def check_up(model: Model) -> list[Check]:
@@ -66,11 +65,10 @@ def compute(table: Table, model: Model) -> Result:
         Reading(overall(model, checks)),
     ]
     for check in checks:
+        lead = f"{check.name}: {check.verdict.lower()}. "
         parts += [part for test in check.tests for part in test.parts]
         parts += [
-            Reading(
-                f"{check.name}: {check.verdict.lower()}. {check.explanation}", warns=check.verdict in _DOUBTS
-            ),
+            Reading(lead + check.explanation, check.is_concern, check.published and lead + check.published),
             *check.offers,
             check.plot(),
         ]

@@ -6,6 +6,7 @@ from regdesk.data.table import Table
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.model import HasDiagnostics
 from regdesk.models.r_blocks import given_groups_code
+from regdesk.results.advice import advice
 from regdesk.results.result import Note, Part, RCall, Result
 
 
@@ -24,9 +25,12 @@ def compute(table: Table, model: HasDiagnostics, plot: str) -> Result:
     if residuals.is_quantile:
         parts.append(
             Note(
-                "Quantile residuals are normal if the model is right, so read them like a linear model's. "
-                "For counts and categories each has a random part, drawn once. R draws its own, so single "
-                "points differ there. No verdict of the check-up depends on the draw."
+                "Quantile residuals are normal if the model is right, and so look like a linear model's. "
+                "For counts and categories each has a random part, drawn once."
+                + advice(
+                    " R draws its own, so single points differ there. No verdict of the check-up depends on "
+                    "the draw."
+                )
             )
         )
     return Result(

@@ -19,6 +19,7 @@ from regdesk.models.projection import ProjectionModel
 from regdesk.models.r_code import model_name
 from regdesk.models.requirements import require_residuals
 from regdesk.results import heads
+from regdesk.results.advice import advice
 from regdesk.results.r_layout import r_positions
 from regdesk.results.result import (
     Field,
@@ -111,11 +112,14 @@ def _measures(model: ProjectionModel, places: Ints | slice, studentised: Floats)
         Field(".fitted", None, model.fitted[places]),
         Field(".resid", heads.word("residual"), model.residuals[places]),
         Field(".std.resid", None, model.standardised_pearson[places]),
-        Field(".stud.resid", heads.RSTUDENT, studentised[places]),
-        Field(".hat", heads.word("leverage"), hat),
-        Field(".cooksd", heads.head("cooks.d", "Cook's *D*"), model.cooks_distance[places]),
+        Field(".stud.resid", heads.RSTUDENT, studentised[places], unit_free=True),
+        Field(".hat", heads.word("leverage"), hat, unit_free=True),
+        Field(".cooksd", heads.head("cooks.d", "Cook's *D*"), model.cooks_distance[places], unit_free=True),
         Field(
-            ".dffits", heads.head("dffits", "DFFITS"), influence.dffits(model.deletion_residuals[places], hat)
+            ".dffits",
+            heads.head("dffits", "DFFITS"),
+            influence.dffits(model.deletion_residuals[places], hat),
+            unit_free=True,
         ),
     ]
 
@@ -149,7 +153,8 @@ def _listing(model: ProjectionModel, places: Ints, studentised: Floats, marks: I
 
 def _dfbetas_listing(model: ProjectionModel, places: Ints, moves: Floats) -> list[Part]:
     columns = (
-        Field(f"dfbetas.{name}", name, line) for name, line in zip(estimable_names(model), moves, strict=True)
+        Field(f"dfbetas.{name}", name, line, unit_free=True)
+        for name, line in zip(estimable_names(model), moves, strict=True)
     )
     fields = (*_identity(model, places), *columns)
     title = "DFBETAS: standard errors by which each row moves each coefficient"
@@ -169,8 +174,9 @@ def _notes(model: ProjectionModel, shown: int, unusual: int, limits: tuple[float
     )
     if not isinstance(model, LinearModel):
         yield Note(
-            "The residual is observed minus fitted. The other measures take one step towards the fit without "
-            "the row, and can understate a strong pull. To see it exactly, fit again without the row."
+            "The residual is observed minus fitted. The other measures take one step towards the fit "
+            "without the row, and can understate a strong pull."
+            + advice(" To see it exactly, fit again without the row.")
         )
     if len(alone := np.flatnonzero(model.leverage == 1)):
         yield Note(
@@ -187,13 +193,12 @@ def _reading(model: ProjectionModel, places: Ints, moves: Floats) -> str:
         if isinstance(model, LinearModel)
         else "Some rows, and most rare events, are"
     )
-    advice = (
-        f"{usual} marked even when nothing is wrong. Check the marked rows for slips, "
-        "but do not drop one only because it is unusual."
+    meaning = f"{usual} marked even when nothing is wrong." + advice(
+        " Check the marked rows for slips, but do not drop one only because it is unusual."
     )
     known = np.flatnonzero(~np.isnan(model.cooks_distance[places]))
     if not len(known):
-        return advice
+        return meaning
     first, move = places[known[:1]], moves[:, known[0]]
     cooks = float(model.cooks_distance[first[0]])
     size = (
@@ -210,7 +215,7 @@ def _reading(model: ProjectionModel, places: Ints, moves: Floats) -> str:
             f"{'' if isinstance(model, LinearModel) else 'about '}{number(abs(move[line]), 2)} standard "
             "errors. "
         )
-    return text + advice
+    return text + meaning
 
 
 ANALYSIS = Analysis(

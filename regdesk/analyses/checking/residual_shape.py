@@ -34,9 +34,9 @@ def compute(table: Table, model: LinearModel, reps: int, seed: int) -> Result:
     ends = np.array([percentile_interval(line, model.spec.level) for line in draws])
     fields = (
         Field("term", "", ["skewness", "kurtosis"], Role.LABEL),
-        Field("estimate", "Estimate", estimates),
+        Field("estimate", "Estimate", estimates, unit_free=True),
         *interval_fields(model.spec.level, ends[:, 0], ends[:, 1]),
-        Field("normal", "If normal", _NORMAL),
+        Field("normal", "If normal", _NORMAL, unit_free=True),
     )
     parts: list[Part] = [
         seed_code(seed),

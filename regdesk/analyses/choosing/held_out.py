@@ -20,6 +20,7 @@ from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import Model
 from regdesk.models.random_effects import HasGroups
 from regdesk.results import heads
+from regdesk.results.advice import advice
 from regdesk.results.r_layout import r_vector, wrapped_call
 from regdesk.results.result import Field, Note
 from regdesk.support.errors import UserError
@@ -126,7 +127,7 @@ class HeldOut:
             elif math.isnan(k_fold):
                 yield Note(
                     f"{model.name} has no {self.folds}-fold error (NA): one fold holds all the rows that "
-                    "some coefficient rests on. Use more folds or another seed."
+                    "some coefficient rests on." + advice(" Use more folds or another seed.")
                 )
         if not self.grouping and any(model.spec.cluster for model in self.models):
             yield Note("Rows are held out, not clusters, so the error for a new cluster may well be larger.")

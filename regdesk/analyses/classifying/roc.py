@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -101,8 +101,8 @@ def compute(table: Table, model: HasEvents, cross_validate: bool, folds: int, se
     fields = (
         Field("cases", "", _LABELS[: len(curves)], Role.LABEL),
         Field("auc", "AUC", area, Role.BOUNDED),
-        Field("std.error", heads.SE, error_of_area),
-        *interval_fields(level, low, high),
+        Field("std.error", heads.SE, error_of_area, Role.BOUNDED),
+        *(replace(end, role=Role.BOUNDED) for end in interval_fields(level, low, high)),
     )
     plot = Plot(
         f"ROC curve ({model.name})",

@@ -25,6 +25,7 @@ from regdesk.data.table import Table
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import HasSubmodels
 from regdesk.models.notes import error_notes
+from regdesk.results.advice import advice
 from regdesk.results.error_labels import with_error_captions
 from regdesk.results.plots import Link
 from regdesk.results.result import Note, Offer, Part, RCall, Result
@@ -77,7 +78,7 @@ def _by_squares(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:
         yield from step_words(comparison)
     else:
         yield from _not_nested(
-            comparison, "F test. Compare them by AIC, BIC, adjusted R² and prediction error."
+            comparison, ("F test." + advice(" Compare them by AIC, BIC, adjusted R² and prediction error."))
         )
     yield from criteria_parts(comparison, errors)
     yield from errors.notes("criteria")
@@ -93,7 +94,7 @@ def _by_likelihoods(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:
     else:
         ranked = likelihood_comparison.has_criteria(comparison.models[0])
         yield from _not_nested(
-            comparison, f"test. Compare them by {'AIC, BIC and ' * ranked}prediction error."
+            comparison, ("test." + advice(f" Compare them by {'AIC, BIC and ' * ranked}prediction error."))
         )
     yield from likelihood_comparison.criteria_parts(comparison, errors)
 
@@ -101,7 +102,9 @@ def _by_likelihoods(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:
 def _by_groups(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:
     yield from group_parts(comparison, errors)
     if not comparison.steps:
-        yield from _not_nested(comparison, "test. Compare them by AIC, BIC and prediction error.")
+        yield from _not_nested(
+            comparison, ("test." + advice(" Compare them by AIC, BIC and prediction error."))
+        )
 
 
 def _not_nested(comparison: Comparison, lacking: str) -> Iterator[Part]:

@@ -123,7 +123,7 @@ def change_parts(comparison: Comparison) -> Iterator[Part]:
             comparison.share_of_total(squares),
             Role.BOUNDED,
         ),
-        Field("error.increase", heads.head("Error.increase", "Increase in error"), increase),
+        Field("error.increase", heads.head("Error.increase", "Increase in error"), increase, unit_free=True),
         Field("statistic", heads.head("F.change", "*F* change"), statistic, Role.STATISTIC),
         Field("df", heads.DF1, df1, Role.COUNT),
         Field("df.residual", heads.DF2, df2, Role.COUNT),

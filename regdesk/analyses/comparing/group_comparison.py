@@ -82,7 +82,8 @@ def _f_parts(comparison: Comparison, steps: Sequence[GroupStep]) -> Iterator[Par
     yield RCall(f"added_term_tests(models, c({', '.join(map(str, places))}))")
     yield ResultTable("anova", "F tests of the added terms, with Satterthwaite's df", fields, Layout.ANOVA)
     yield Note(
-        "For added predictors, rely on F: with few groups the likelihood ratio's p-value is too small."
+        "For added predictors, F is the better test: with few groups the likelihood ratio's p-value is too "
+        "small."
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 import numpy as np
 
 from regdesk.models.model import HasSubmodels
+from regdesk.results.advice import advice
 from regdesk.results.result import Note
 from regdesk.support.phrases import listed, with_article
 
@@ -43,8 +44,8 @@ def obstacle(models: Sequence[HasSubmodels], of_squares: bool) -> Note | None:
     test, share = ("F test", "R²") if of_squares else ("test", "R² or pseudo-R²")
     return Note(
         f"The models {cause}, so no {test}, AIC or prediction error can compare them, and a higher {share} "
-        "does not mark the better one. Each is shown on its own rows. To test them, choose models with the "
-        f"same {same}."
+        "does not mark the better one. Each is shown on its own rows."
+        + advice(f" To test them, choose models with the same {same}.")
     )
 
 

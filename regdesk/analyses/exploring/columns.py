@@ -14,6 +14,7 @@ from regdesk.engine.arrays import Floats, Ints
 from regdesk.formula.deparse import r_value
 from regdesk.formula.values import Factor
 from regdesk.models.r_blocks import columns_code
+from regdesk.results.advice import advice
 from regdesk.results.charts import bar_chart, column_axis, histogram
 from regdesk.results.plots import Axis, Plot, PlotGrid
 from regdesk.results.r_layout import breakable_vector, r_vector, wrapped_call
@@ -124,7 +125,9 @@ def plot_grid(title: str, plots: Sequence[Plot], wanted: int) -> Iterator[Part]:
     if plots:
         yield PlotGrid(title, tuple(plots), min(len(plots), 2 if len(plots) <= 4 else 3))
     if wanted > len(plots):
-        yield Note(f"The first {len(plots)} variables are plotted. Choose fewer to see the others.")
+        yield Note(
+            f"The first {len(plots)} variables are plotted." + advice(" Choose fewer to see the others.")
+        )
 
 
 def strongest_pair(matrix: Floats) -> tuple[int, int] | None:

@@ -38,6 +38,7 @@ from regdesk.formula.deparse import r_name
 from regdesk.models.cache import Context
 from regdesk.models.r_code import data_name
 from regdesk.results import heads
+from regdesk.results.advice import advice
 from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.support.errors import UserError
@@ -205,7 +206,10 @@ def _test_words(summaries: Sequence[Summary]) -> Iterator[Part]:
     if untested := [each.column.name for each in summaries if not each.test]:
         yield Note(f"Too few rows, or too little variation, for a test of {listed(untested)}.")
     if rough := [name for name, test in tests.items() if test.is_rough]:
-        yield Note(f"Many expected counts are under 5, so p is rough for {listed(rough)}. Merge rare levels.")
+        yield Note(
+            f"Many expected counts are under 5, so p is rough for {listed(rough)}."
+            + advice(" Merge rare levels.")
+        )
     if tests:
         clear = [name for name, test in tests.items() if test.p_value < 0.05]
         yield Reading(

@@ -26,6 +26,7 @@ from regdesk.engine.correlation import mean_and_sd, pearson
 from regdesk.formula.deparse import r_value
 from regdesk.models.cache import Context
 from regdesk.results import heads
+from regdesk.results.advice import advice
 from regdesk.results.plots import Link
 from regdesk.results.r_layout import breakable_vector, wrapped_call
 from regdesk.results.result import Field, Note, Offer, Part, RCall, Reading, Result, ResultTable, Role
@@ -170,7 +171,9 @@ def _notes(found: Reliability) -> Iterator[Part]:
         )
     if found.backwards and not codes:
         names = [item.name for item in found.items]
-        yield Note(f"Running against the other items: {listed(found.backwards)}. Check the wording.")
+        yield Note(
+            f"Running against the other items: {listed(found.backwards)}." + advice(" Check the wording.")
+        )
         turned = [name for name in names if (name in found.reversed) != (name in found.backwards)]
         yield Offer(
             "Reliability with these turned round",

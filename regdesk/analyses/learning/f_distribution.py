@@ -33,7 +33,7 @@ def compute(table: Table, model: Model, df1: int, df2: int, alpha: float) -> Res
         Field("curve", "", names, Role.LABEL),
         Field("df1", heads.DF1, firsts, Role.COUNT),
         Field("df2", heads.DF2, seconds, Role.COUNT),
-        Field("critical", heads.head("critical", "Critical *F*"), criticals),
+        Field("critical", heads.head("critical", "Critical *F*"), criticals, unit_free=True),
     )
     vectors = (f"c({', '.join(f'{df:.10g}' for df in each)})" for each in (firsts, seconds))
     code = "transform(data.frame(df1 = {}, df2 = {},\n".format(*vectors)

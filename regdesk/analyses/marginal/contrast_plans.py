@@ -10,6 +10,7 @@ from regdesk.analyses.marginal.level_options import Weights
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import r_value
 from regdesk.models.predictors import Predictor
+from regdesk.results.advice import advice
 from regdesk.results.r_layout import breakable_vector
 from regdesk.results.wording import number
 from regdesk.support.errors import UserError
@@ -110,7 +111,11 @@ class Levels:
         axes, triangle = np.linalg.qr(powers)
         weights = (axes * np.sign(triangle.diagonal())).T[1:]
         code = f"trend_weights({breakable_vector(map(r_value, scores.tolist()))})"
-        note = f"The trend {spacing}. Its estimates are not slopes: read their signs and tests."
+        note = (
+            f"The trend {spacing}. Its estimates are not slopes"
+            + advice(": read their signs and tests")
+            + "."
+        )
         return Plan(
             np.asarray(weights, np.float64),
             labels,

@@ -22,6 +22,7 @@ from regdesk.models.r_blocks import level_argument
 from regdesk.models.r_code import data_name
 from regdesk.models.redundancy import inestimable_reason
 from regdesk.results import heads
+from regdesk.results.advice import advice
 from regdesk.results.error_labels import with_error_labels
 from regdesk.results.r_layout import breakable_vector, wrapped_call
 from regdesk.results.result import Field, Note, Part, RCall, Result, ResultTable, Role
@@ -118,7 +119,7 @@ def _notes(model: Model, found: Estimates, has_slopes: bool) -> Iterator[str]:
     text = f"Each effect is a change in the {scale.quantity()}, averaged over the rows used"
     text += " by their weights or trials." if model.frame.weights is not None else "."
     text += " A slope is the change per unit of the predictor, for a small step." * has_slopes
-    yield text + " 0.05 is 5 percentage points." * scale.is_chance
+    yield text + (advice(" 0.05 is 5 percentage points.")) * scale.is_chance
     if model.schema.formula.offsets:
         yield f"Each row keeps its own {exposure_name(model) or 'offset'}."
     if found.inestimable.any():

@@ -22,6 +22,7 @@ from regdesk.models.predictors import Predictor, combinations, place_text
 from regdesk.models.r_blocks import level_argument
 from regdesk.models.redundancy import inestimable_reason
 from regdesk.results import heads
+from regdesk.results.advice import advice
 from regdesk.results.r_layout import r_runs
 from regdesk.results.result import Field, Note, Part, RCall, ResultTable, Role
 from regdesk.support.phrases import listed
@@ -338,8 +339,8 @@ class Margins:
             yield "An odds ratio compares odds, chance / (1 - chance). It is not the ratio of the chances."
         if self.pair_count > MOST_PAIRS:
             yield (
-                f"The {self.pair_count:,} pairs are not compared, as the limit is {MOST_PAIRS:,}. "
-                f"Give {self.shown[0]} only the values that you want to compare."
+                f"The {self.pair_count:,} pairs are not compared, as the limit is {MOST_PAIRS:,}."
+                + advice(f" Give {self.shown[0]} only the values that you want to compare.")
             )
         if len(lost := np.flatnonzero(self.estimates.inestimable)):
             others = f", and in {len(lost) - 1:,} more" * (len(lost) > 1)

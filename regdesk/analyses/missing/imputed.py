@@ -14,6 +14,7 @@ from regdesk.models.pooling.model import PooledModel
 from regdesk.models.predictors import values_in
 from regdesk.models.r_code import model_name
 from regdesk.results import heads
+from regdesk.results.advice import advice
 from regdesk.results.charts import column_axis
 from regdesk.results.plots import Axis, Bars, Line, Plot, PlotGrid
 from regdesk.results.r_layout import breakable_vector, wrapped_call
@@ -23,7 +24,7 @@ from regdesk.support.phrases import listed
 
 _MOST_PLOTS, _BINS = 12, 16
 _LEGEND = ("Observed", "Imputed")
-_READING = (
+_READING = advice(
     "Imputed values should look plausible. They may differ from the observed ones, because the rows with "
     "gaps can differ in other ways; a difference that you cannot explain suggests that the model is wrong."
 )

@@ -10,6 +10,7 @@ from regdesk.analyses.options import Choice, Number
 from regdesk.data.table import Table
 from regdesk.engine.power import MOST_CASES, PlannedTest
 from regdesk.results import heads
+from regdesk.results.advice import advice
 from regdesk.results.plots import Axis, Line, Plot, Rule
 from regdesk.results.result import Field, Note, Part, RCall, Result, ResultTable, Role
 from regdesk.results.wording import Italic, Piece, sentence
@@ -130,17 +131,19 @@ def _table(test: PlannedTest, n: int) -> ResultTable:
     fields = (
         Field("n", heads.N, [n], Role.COUNT),
         Field("power", heads.word("power"), [test.power(n)], Role.BOUNDED),
-        Field("f2", heads.head("f2", "*f*²"), [test.f_squared]),
+        Field("f2", heads.head("f2", "*f*²"), [test.f_squared], unit_free=True),
         Field("df1", heads.head("u", "*df*₁"), [test.tested], Role.COUNT),
         Field("df2", heads.head("v", "*df*₂"), [test.residual_df(n)], Role.COUNT),
-        Field("noncentrality", heads.head("lambda", "λ"), [test.noncentrality(n)]),
+        Field("noncentrality", heads.head("lambda", "λ"), [test.noncentrality(n)], unit_free=True),
     )
     return ResultTable("power", "Power of the F test", fields, digits=4)
 
 
 def _notes(test: PlannedTest, n: int, wanted: float | None) -> Iterator[Note]:
-    other = " G*Power takes λ = f²n, and so may ask for a few cases fewer." * (test.tested < test.predictors)
-    yield Note(f"The noncentrality is Cohen's λ = f²(u + v + 1), as in R's pwr.{other}")
+    other = (advice(" G*Power takes λ = f²n, and so may ask for a few cases fewer.")) * (
+        test.tested < test.predictors
+    )
+    yield Note("The noncentrality is Cohen's λ = f²(u + v + 1)" + advice(", as in R's pwr") + f".{other}")
     if wanted is None:
         sampled = f"the power is {_power_text(test.power_if_sampled(n))}"
     else:

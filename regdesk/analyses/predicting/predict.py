@@ -31,6 +31,7 @@ from regdesk.models.predictors import place_text, table_at
 from regdesk.models.random_effects import HasGroups
 from regdesk.models.redundancy import inestimable_reason
 from regdesk.results import heads
+from regdesk.results.advice import advice
 from regdesk.results.error_labels import with_error_labels
 from regdesk.results.plots import Link
 from regdesk.results.r_layout import breakable_vector, wrapped_call
@@ -255,8 +256,8 @@ def _group_notes(model: HasGroups, scenarios: Scenarios, labels: Sequence[str]) 
         if own is not None and len(odd := np.flatnonzero(np.abs(own - given) > 0)):
             yield (
                 f"In row{'s' * (len(odd) > 1)} {listed([labels[row] for row in odd[:8]], total=len(odd))} "
-                f"the group is given a {name} that it never had. That is a guess at what might have been: "
-                f"leave {name} empty to use the group's own."
+                f"the group is given a {name} that it never had. That is a guess at what might have been."
+                + advice(f" Leave {name} empty to use the group's own.")
             )
     for grouping, codes in groups.items():
         title, unknown = grouping.title, np.flatnonzero(codes == UNKNOWN)

@@ -7,6 +7,7 @@ import numpy as np
 from regdesk.models.projection import ProjectionModel
 from regdesk.models.r_code import model_name
 from regdesk.results import heads
+from regdesk.results.advice import advice
 from regdesk.results.result import Field, Layout, Note, Part, RCall, Reading, ResultTable, Role
 from regdesk.results.wording import number
 from regdesk.support.phrases import listed
@@ -26,14 +27,15 @@ def condition_parts(model: ProjectionModel) -> Iterator[Part]:
     _, sizes, axes = np.linalg.svd(columns / np.linalg.norm(columns, axis=0))
     if sizes[-1] * _LARGEST < sizes[0]:
         yield Note(
-            "The condition indices are too large to compute. Centre the predictors that are far from zero."
+            "The condition indices are too large to compute."
+            + advice(" Centre the predictors that are far from zero.")
         )
         return
     indices, variances = sizes[0] / sizes, np.square(axes / sizes[:, None])
     shares, is_narrow = variances / variances.sum(axis=0), model.rank <= _MOST_PROPORTIONS
     fields = (
         Field("dimension", "", [str(place + 1) for place in range(model.rank)], Role.LABEL),
-        Field("condition.index", heads.head("index", "Condition index"), indices),
+        Field("condition.index", heads.head("index", "Condition index"), indices, unit_free=True),
         *(
             Field(f"proportion.{name}", name if is_narrow else None, values, Role.BOUNDED)
             for name, values in zip(model.names, shares.T, strict=True)

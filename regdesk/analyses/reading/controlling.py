@@ -15,6 +15,7 @@ from regdesk.formula.schema import Coding, Term
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.r_code import model_name
 from regdesk.models.requirements import require_intercept, require_predictors
+from regdesk.results.advice import advice
 from regdesk.results.plots import PlotGrid
 from regdesk.results.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.results.wording import number
@@ -100,7 +101,10 @@ def _plots(model: LinearModel, predictor: str | None) -> Iterator[Part]:
     plots = added_variable_plots(model, columns[:_MOST_PLOTS])
     yield PlotGrid(f"Added-variable plots ({model.name})", tuple(plots), min(len(plots), 2))
     if len(columns) > _MOST_PLOTS:
-        yield Note(f"The first {_MOST_PLOTS} coefficients are plotted. Edit this result to choose another.")
+        yield Note(
+            f"The first {_MOST_PLOTS} coefficients are plotted."
+            + advice(" Edit this result to choose another.")
+        )
     yield Reading(
         f"Each plot shows what the other predictors leave of {model.outcome_label} against what they leave "
         "of one predictor. The slope of its line is the adjusted slope."

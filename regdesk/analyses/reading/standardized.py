@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -44,6 +45,8 @@ def compute(table: Table, model: LinearModel, term: str | None) -> Result:
     title = f"Standardised regression of {model.outcome_label}"
     coefficients = tidy_table(refitted, title, int(model.schema.intercept))
     coefficients = coefficients.headed("estimate", heads.head("Estimate", "β"))
+    unit_free = tuple(replace(each, unit_free=True) for each in coefficients.fields)
+    coefficients = replace(coefficients, fields=unit_free)
     parts = [
         _code(model, design),
         coefficients,

@@ -45,16 +45,19 @@ def _tables(model: HasTerms, labels: Field, whole: Floats, widths: Floats, each:
     generalised = widths.max() > 1
     fields = (
         labels,
-        Field("vif", "GVIF" if generalised else "VIF", whole),
+        Field("vif", "GVIF" if generalised else "VIF", whole, unit_free=True),
         Field("df", heads.DF_CAPITAL if generalised else None, widths, Role.COUNT),
         Field(
-            "se.factor", heads.head("GVIF^(1/(2*Df))", "*SE* factor") if generalised else None, np.sqrt(each)
+            "se.factor",
+            heads.head("GVIF^(1/(2*Df))", "*SE* factor") if generalised else None,
+            np.sqrt(each),
+            unit_free=True,
         ),
     )
     meaning = (
         labels,
         Field("tolerance", heads.word("tolerance"), 1 / each, Role.BOUNDED),
-        Field("se.factor", heads.head("SE.factor", "*SE* factor"), np.sqrt(each)),
+        Field("se.factor", heads.head("SE.factor", "*SE* factor"), np.sqrt(each), unit_free=True),
         Field("mark", "VIF", [_MARKS[passed] for passed in np.searchsorted(_LIMITS, each)], Role.TEXT),
     )
     # car works from the covariance of the estimates, which is zero or undefined where the fit is exact.

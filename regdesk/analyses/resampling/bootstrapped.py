@@ -17,6 +17,7 @@ from regdesk.models.model import Model
 from regdesk.models.r_code import data_name, model_name
 from regdesk.models.random_effects import HasGroups, widened_level
 from regdesk.models.requirements import require_residuals
+from regdesk.results.advice import advice
 from regdesk.results.result import Note
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted
@@ -171,8 +172,12 @@ def why_rank_is_lost(model: Model) -> str:
     unit = "row" if model.clusters is None else "cluster"
     count, level, label = min(rarest, default=(model.n, "", ""))
     if level and count < 10:
-        return f"The level “{level}” of {label} is in only {counted(count, unit)}: merge rare levels."
-    return f"Some coefficients rest on only a few {unit}s: use a smaller model."
+        return (
+            f"The level “{level}” of {label} is in only {counted(count, unit)}"
+            + advice(": merge rare levels")
+            + "."
+        )
+    return f"Some coefficients rest on only a few {unit}s" + advice(": use a smaller model") + "."
 
 
 def clusters_argument(model: Model) -> str:

@@ -45,9 +45,9 @@ def compute(table: Table, model: LinearModel, method: str, statistic: str, reps:
     label, by_luck = _STATISTICS[statistic], float(quantiles(draws, [0.95])[0])
     fields = (
         Field("term", "", [label], Role.LABEL),
-        Field("statistic", "Observed", [observed]),
-        Field("null.mean", heads.head("Null.mean", "Null mean"), [draws.mean()]),
-        Field("null.q95", heads.head("Null.95%", "Null 95th percentile"), [by_luck]),
+        Field("statistic", "Observed", [observed], unit_free=True),
+        Field("null.mean", heads.head("Null.mean", "Null mean"), [draws.mean()], unit_free=True),
+        Field("null.q95", heads.head("Null.95%", "Null 95th percentile"), [by_luck], unit_free=True),
         Field("as.extreme", heads.head("As.large", "Resamples as large"), [as_large], Role.COUNT),
         Field("reps", "Resamples", [reps], Role.COUNT),
         Field("p.value", heads.P_VALUE, [p_value], Role.P_VALUE),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from regdesk.data.column import Kind
 from regdesk.formula.syntax import variable_names
 from regdesk.models.categorical.model import CategoryModel, OrdinalModel
+from regdesk.results.advice import advice
 from regdesk.results.result import Note
 from regdesk.results.wording import bounded, plain_name
 from regdesk.support.phrases import listed
@@ -23,8 +24,8 @@ def fit_notes(model: CategoryModel) -> Iterator[str | Note]:
         names = [name for name in variable_names(model.schema.variables[0].node) if name in model.table]
         unordered = any(model.table[name].kind is Kind.CATEGORICAL for name in names)
         order = f"The order of {outcome} is taken to be {' < '.join(spelt)}."
-        advice = " That is only how its levels are listed: press F4 on it to reorder them." * unordered
-        yield Note(f"{order} A positive coefficient goes with higher categories.{advice}", published=order)
+        remedy = " That is only how its levels are listed: press F4 on it to reorder them." * unordered
+        yield Note(f"{order} A positive coefficient goes with higher categories.{remedy}", published=order)
     else:
         yield Note(
             f"Each category of {outcome} is compared with the reference category, “{categories[0]}”.",
@@ -37,6 +38,6 @@ def fit_notes(model: CategoryModel) -> Iterator[str | Note]:
         )
     if model.frame.weights is not None and not model.is_robust:
         yield (
-            f"The weights count as numbers of cases, {model.counts.sum():,.6g} in all. If they are survey "
-            "weights, choose robust standard errors."
+            f"The weights count as numbers of cases, {model.counts.sum():,.6g} in all."
+            + advice(" If they are survey weights, choose robust standard errors.")
         )

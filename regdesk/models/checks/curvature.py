@@ -23,6 +23,7 @@ from regdesk.models.projection import ProjectionModel
 from regdesk.models.r_code import fit_code, model_name
 from regdesk.models.significance import method_arguments
 from regdesk.results import heads
+from regdesk.results.advice import advice
 from regdesk.results.charts import smooth
 from regdesk.results.checks import Check, Tested, Verdict, qualified, tested, weigh
 from regdesk.results.plots import Axis, Plot, Points, Rule
@@ -142,7 +143,11 @@ def _passed_over(model: Model, powers: dict[int, int]) -> str:
         for index in model.schema.predictors
         if not (variables[index].levels or seen.issuperset(variable_names(variables[index].node)))
     ]
-    return f" No further curve was tried for {listed(others)}: judge by the plots." if others else ""
+    return (
+        (f" No further curve was tried for {listed(others)}" + advice(": judge by the plots") + ".")
+        if others
+        else ""
+    )
 
 
 def _fitted(model: Model, spec: ModelSpec) -> HasSubmodels | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from regdesk.models.model import Model
+from regdesk.results.advice import advice
 from regdesk.results.checks import Check, Verdict
 from regdesk.results.plots import Axis, Bars, Plot
 from regdesk.results.result import Offer
@@ -31,13 +32,14 @@ def enough_events(
         return Check(name, Verdict.FINE, size, explanation, plot)
     if model.spec.firth:
         explanation = (
-            f"{finding} That is few. Firth's method removes most of the bias, but adds no information: rely "
-            "on the intervals."
+            f"{finding} That is few. Firth's method removes most of the bias, but adds no information"
+            + advice(": rely on the intervals")
+            + "."
         )
         return Check(name, Verdict.HANDLED, size, explanation, plot)
     explanation = (
-        f"{finding} With under {_ENOUGH} for each, estimates run too large and p-values are rough. Trust the "
-        "profile intervals more, and use fewer predictors or merge categories."
+        f"{finding} With under {_ENOUGH} for each, estimates run too large and p-values are rough."
+        + advice(" Trust the profile intervals more, and use fewer predictors or merge categories.")
     )
     return Check(name, Verdict.UNSURE if each >= _FEW else Verdict.ALARM, size, explanation, plot, (), offers)
 

@@ -13,15 +13,18 @@ from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.model import HasDiagnostics
 from regdesk.models.notes import named_rows
 from regdesk.models.projection import ProjectionModel
+from regdesk.results.advice import advice
 from regdesk.results.checks import ALARM_LEVEL, HINT_LEVEL, Check, Tested, Verdict
 from regdesk.results.plots import Link, Plot
 from regdesk.results.result import Offer, SelectRows
 from regdesk.results.wording import number, percent
+from regdesk.support.phrases import listed
 
 _NAME = "Influential rows"
 _ERROR_SHARE_THAT_MATTERS = 0.1
 _SUBSTANTIAL_PULL = 0.5
 _LARGE_PULL = 1.0
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +55,8 @@ def _plot(model: HasDiagnostics) -> Callable[[], Plot]:
 
 def rows_of_many_cases(model: HasDiagnostics) -> Check:
     explanation = (
-        "The weights make one row stand for several cases, so its pull says nothing of any one of them. If "
-        "they count cases, mark that variable as frequencies in place of weights."
+        "The weights make one row stand for several cases, so its pull says nothing of any one of them."
+        + advice(" If they count cases, mark that variable as frequencies in place of weights.")
     )
     return Check(_NAME, Verdict.UNKNOWN, "rows are weighted", explanation, _plot(model))
 
@@ -77,13 +80,27 @@ def influential_rows(
             f"{percent(float(shares[places].sum()))} of the {misfit}, with a Cook's distance of "
             f"{'' if one else 'up to '}{number(cooks[places].max(), 2)} (1 is large)."
         )
-        advice = (
+        pulling = np.argsort(-cooks, kind="stable")[:_MOST_NAMED]
+        pulling = pulling[cooks[pulling] > 4 / model.n]
+        if not np.isin(pulling, places[:_MOST_NAMED]).all():
+            distances = listed([number(each, 2) for each in cooks[pulling]])
+            finding += (
+                f" By Cook's distance the most influential {'is' if len(pulling) == 1 else 'are'} "
+                f"{named_rows(model, pulling)} ({distances})."
+            )
+        if np.isin(places, outliers.below(HINT_LEVEL)).all():
+            finding = f"The largest {'residual stands' if one else 'residuals stand'} out. {finding}"
+        meaning = (
             "That is too little to change the results much."
             if verdict is Verdict.SLIGHT
-            else "Check for slips in the data, and whether your conclusions hold without "
-            f"{'it' if one else 'them'}. Do not drop a row only because it is unusual."
+            else (
+                advice(
+                    "Check for slips in the data, and whether your conclusions hold without "
+                    f"{('it' if one else 'them')}. Do not drop a row only because it is unusual."
+                )
+            )
         )
-        explanation = f"{finding} {advice}"
+        explanation = f"{finding} {meaning}"
         without = {"model": model.spec.id, "rows": model.table.row_ids[model.rows[places]].tolist()}
         offers = [
             Offer(f"Select {'this row' if one else 'these rows'}", SelectRows(model.rows[places])),

@@ -16,6 +16,7 @@ from regdesk.models.r_code import call_heading, fitting_call, model_name, rows_d
 from regdesk.models.ratios import summary_ratio_parts
 from regdesk.models.residual_table import residual_table
 from regdesk.results import heads
+from regdesk.results.advice import advice
 from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import (
     ChangeModel,
@@ -111,7 +112,9 @@ def _fit_table(model: GlmModel) -> ResultTable:
         Field("family", None, [model.kind.r_family], Role.TEXT),
         Field("link", None, [model.link.name], Role.TEXT),
         Field("event", None, [model.event and model.event.level], Role.TEXT),
-        Field("dispersion", None if model.known_dispersion else "Dispersion", [model.dispersion]),
+        Field(
+            "dispersion", None if model.known_dispersion else "Dispersion", [model.dispersion], unit_free=True
+        ),
         Field("null.deviance", "Null deviance", [model.null_deviance]),
         Field("df.null", None, [model.null_df], Role.COUNT),
         Field("deviance", "Residual deviance", [model.deviance]),
@@ -120,8 +123,8 @@ def _fit_table(model: GlmModel) -> ResultTable:
         Field("AIC", None if model.kind.is_quasi else "AIC", [model.aic]),
         Field("BIC", None, [model.bic]),
         *[
-            Field("theta", "θ", [model.theta]),
-            Field("SE.theta", heads.head("SE", "*SE* of θ"), [model.theta_error]),
+            Field("theta", "θ", [model.theta], unit_free=True),
+            Field("SE.theta", heads.head("SE", "*SE* of θ"), [model.theta_error], unit_free=True),
         ]
         * has_theta,
         Field("nobs", heads.N, [model.n], Role.COUNT),
@@ -147,13 +150,13 @@ def fit_notes(model: GlmModel) -> Iterator[str]:
             case Call(_, (Name(name),)) if np.ptp(model.design.variable(index)) > _WIDEST_LOG_EXPOSURE:
                 yield (
                     f"An offset is on the log scale. If {name} is an exposure, such as a time or a "
-                    f"population, the model needs its logarithm: choose it as the exposure."
+                    "population, the model needs its logarithm" + advice(": choose it as the exposure") + "."
                 )
     if model.settles_every_row:
         yield (
             "The predictors settle the outcome in every row, so the sizes of these estimates come from "
-            "Firth's penalty and not from the data. Check that no predictor is a consequence of the "
-            "outcome."
+            "Firth's penalty and not from the data."
+            + advice(" Check that no predictor is a consequence of the outcome.")
         )
     if model.kind.is_quasi and model.is_binary and model.frame.weights is None:
         yield "A single yes or no cannot be overdispersed, so a binomial model suits this outcome better."

@@ -17,6 +17,7 @@ from regdesk.models.linear.model import LinearModel
 from regdesk.models.linear.residual_tests import ResidualTests
 from regdesk.models.notes import lone_units_text
 from regdesk.models.r_code import model_name
+from regdesk.results.advice import advice
 from regdesk.results.charts import smooth
 from regdesk.results.checks import (
     ALARM_LEVEL,
@@ -73,8 +74,8 @@ def constant_variance(tests: ResidualTests) -> Check:
     offers = [] if model.is_robust else [steps.robust_errors(model), *logs]
     if offers and model.lone_units:
         consequence += (
-            f" Robust errors cannot be had for what rests on {lone_units_text(model)} "
-            "alone, as the mean of a one-row group does. Merge such a group with another first."
+            f" Robust errors cannot be had for what rests on {lone_units_text(model)} alone, as the mean of "
+            "a one-row group does." + advice(" Merge such a group with another first.")
         )
         offers = logs
     return Check(name, verdict, size, qualified(verdict, finding, consequence), plot, made, offers)
@@ -174,9 +175,9 @@ def _neighbours(tests: ResidualTests) -> Check:
     elif _sorted_by_outcome(model):
         verdict, size = Verdict.UNKNOWN, "rows are sorted by the outcome"
         explanation = (
-            f"The rows are sorted by {plain_name(model.outcome_label)}, which by itself makes "
-            "neighbours alike, so the test says nothing. Judge from the study's design whether rows "
-            "are independent."
+            f"The rows are sorted by {plain_name(model.outcome_label)}, which by itself makes neighbours "
+            "alike, so the test says nothing."
+            + advice(" Judge from the study's design whether rows are independent.")
         )
     elif model.clusters is not None and np.mean(np.diff(model.clusters) == 0) >= 0.5:
         verdict = Verdict.HANDLED

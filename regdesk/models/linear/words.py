@@ -7,6 +7,7 @@ from regdesk.models.linear.model import LinearModel
 from regdesk.models.parts import spans_constant
 from regdesk.models.refits import with_intercept
 from regdesk.models.standards import looks_like_standards
+from regdesk.results.advice import advice
 from regdesk.results.result import Reading, Words
 from regdesk.results.wording import apa_r_squared, apa_test, bounded, number, percent, sentence, short_of_one
 from regdesk.support.phrases import counted
@@ -62,8 +63,8 @@ def fit_notes(model: LinearModel) -> Iterator[str]:
     if not model.df:
         yield (
             f"With {counted(model.n, 'row')} and as many coefficients the fit is exact, and nothing is left "
-            "to estimate the error from. Standard errors, tests and intervals are undefined. "
-            "Use fewer predictors or more rows."
+            "to estimate the error from. Standard errors, tests and intervals are undefined."
+            + advice(" Use fewer predictors or more rows.")
         )
     elif not model.tss:
         yield f"{model.outcome_label} is the same in every row used, so R² and the tests are undefined."

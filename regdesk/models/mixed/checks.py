@@ -21,6 +21,7 @@ from regdesk.models.mixed.model import MixedModel
 from regdesk.models.mixed.slopes import differing_slopes, glaring_slope
 from regdesk.models.r_code import model_name
 from regdesk.results import heads
+from regdesk.results.advice import advice
 from regdesk.results.charts import smooth
 from regdesk.results.checks import Check, Verdict, qualified, tested, weigh
 from regdesk.results.plots import Axis, Plot, Points
@@ -141,9 +142,8 @@ def _normality(model: MixedModel) -> Check:
     if verdict is Verdict.FINE:
         return Check(name, verdict, size, "The residuals are compatible with a normal curve.", plot, tests)
     finding = f"The residuals are not spread like a normal curve ({size}; normal is 0 and 3)."
-    consequence = (
-        "Prediction intervals may mislead, and with few rows the tests too. Look in the plot for single "
-        "rows far out."
+    consequence = "Prediction intervals may mislead, and with few rows the tests too." + advice(
+        " Look in the plot for single rows far out."
     )
     return Check(
         name,

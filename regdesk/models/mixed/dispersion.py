@@ -12,6 +12,7 @@ from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.glm.spread import dispersion_ratio
 from regdesk.models.mixed.generalised import GeneralisedMixedModel
 from regdesk.models.random_words import with_terms_offer
+from regdesk.results.advice import advice
 from regdesk.results.checks import Check, Verdict, qualified, weigh
 from regdesk.results.result import Offer
 from regdesk.results.wording import number
@@ -84,6 +85,8 @@ def dispersion(model: GeneralisedMixedModel) -> Check:
         "mends that"
     )
     consequence += (
-        "." if offers else ": add a variable that numbers the rows, and use it as a further grouping."
+        "."
+        if offers
+        else (advice(": add a variable that numbers the rows, and use it as a further grouping") + ".")
     )
     return Check(_NAME, verdict, size, qualified(verdict, finding, consequence), plot, offers=offers)

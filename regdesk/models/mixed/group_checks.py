@@ -13,6 +13,7 @@ from regdesk.models.group_plots import caterpillar
 from regdesk.models.mixed.model import MixedModel
 from regdesk.models.random_effects import RandomPart, widened_level
 from regdesk.models.random_words import effect_name
+from regdesk.results.advice import advice
 from regdesk.results.checks import Check, Verdict, qualified, weigh
 from regdesk.results.plots import Axis, Ink, Link, Plot, Points, Rule
 from regdesk.results.result import Offer, SelectRows
@@ -124,7 +125,7 @@ def unusual_groups(model: MixedModel) -> Check:
         f"The {effect_name(effect.part, effect.place)} of {named} lies {number(distance, 2)} standard "
         f"deviations from the others', and makes up {percent(share)} of their variation."
     )
-    advice = (
+    meaning = advice(
         "Check its rows for slips, and whether your conclusions hold without it. Do not drop a group only "
         "because it is unusual."
     )
@@ -133,7 +134,7 @@ def unusual_groups(model: MixedModel) -> Check:
         Offer(f"Select the rows of {named}", SelectRows(rows)),
         Offer("Compare the fit without it", Link("without-rows", without)),
     ]
-    return Check(name, verdict, size, qualified(verdict, finding, advice), plot, offers=offers)
+    return Check(name, verdict, size, qualified(verdict, finding, meaning), plot, offers=offers)
 
 
 def normal_groups(model: MixedModel) -> Check:
@@ -175,14 +176,16 @@ def bold_z_text(model: MixedModel) -> str:
         return ""
     names, worst = listed([model.names[each] for each in model.slopes[few]], most=4), int(df.argmin())
     safe = 1 - float(widened_level(0.95, groups, df)[worst])
-    advice = (
+    meaning = (
         f"take p below {safe:.1g}, and not 0.05, as evidence"
         if safe >= 0.001
         else "draw no conclusion from them"
     )
     return (
         f"What is said of {names} rests on as few as {groups[worst]:,.0f} groups, and z and likelihood-ratio "
-        f"tests assume many. The p-values are too small and the intervals too narrow: {advice}."
+        "tests assume many. The p-values are too small and the intervals too narrow"
+        + advice(f": {meaning}")
+        + "."
     )
 
 
@@ -194,8 +197,8 @@ def enough_groups(model: MixedModel) -> Check:
     if grouping.count < _FEWEST_GROUPS:
         texts.append(
             f"With {grouping.count} groups of {grouping.title}, how much they differ is hardly known, and "
-            "often comes out as zero. If only these very groups matter, make the variable a predictor "
-            "instead."
+            "often comes out as zero."
+            + advice(" If only these very groups matter, make the variable a predictor instead.")
         )
     if any(texts):
         return Check(name, Verdict.UNSURE, size, " ".join(filter(None, texts)), plot)
