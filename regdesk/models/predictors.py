@@ -74,7 +74,9 @@ class Predictor:
         """`reserved` are the keys of the table's other fields."""
         key = f"{self.name}.value" if self.name in reserved else self.name
         if self.source.used_as is Kind.NUMERIC:
-            return Field(key, self.name, values)
+            # Whole numbers are often labels, as of a diet or a rat. R may print large ones with an exponent.
+            is_whole = ((values == np.rint(values)) & (np.abs(values) < 1e4)).all()
+            return Field(key, self.name, values, Role.COUNT if is_whole else Role.NUMBER)
         texts = [None if np.isnan(value) else self.text(value) for value in values.tolist()]
         return Field(key, self.name, texts, Role.TEXT)
 

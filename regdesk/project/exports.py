@@ -8,6 +8,7 @@ from regdesk.models.cache import Context
 from regdesk.project.document import Document
 from regdesk.project.file import protect_source
 from regdesk.project.methods import methods_of
+from regdesk.project.model_names import ModelNames
 from regdesk.project.outline import has_methods, outline_of, with_scope
 from regdesk.project.results import Computed, compute_block, labelled, request_of
 from regdesk.report.for_readers import ReaderComposer
@@ -72,11 +73,14 @@ def compose_report(
         yield Words(((settings.authors, False),), Voice.AUTHORS)
     main = [entry.result for entry in entries if not entry.in_appendix]
     composer = (Composer if settings.everything else ReaderComposer)(style)
+    ids = [] if settings.everything else [each for entry in entries for each in entry.block.model_ids]
+    names = ModelNames.of(document, ids)
+    composer.reworded = names.item
     if has_methods(settings, style):
         methods = methods_of(document, [(entry.block, entry.result) for entry in entries], context)
         composer.said.update(methods.facts)
         yield Title("Method", 1)
-        yield from (Words(((text, False),), Voice.REMARK) for text in methods.paragraphs)
+        yield from (Words(((names.prose(text), False),), Voice.REMARK) for text in methods.paragraphs)
         if main and not isinstance(own_text(main[0]), Heading):
             yield Title("Results", 1)
     yield from composer.sections(main)

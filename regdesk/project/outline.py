@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from regdesk.analyses.analysis import Place, catalogue
+from regdesk.formula.spec import ModelSpec
+from regdesk.formula.syntax import variable_names
 from regdesk.models.cache import Context
 from regdesk.project.document import Block, Document
 from regdesk.project.panels import number_of, plots_in
@@ -19,7 +21,7 @@ from regdesk.results.sameness import is_same, is_same_kind_of_plot
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
 
-_SUMMARY, _COMPARISON = "summary", "compare"
+_SUMMARY, _COMPARISON, _CORRELATIONS = "summary", "compare", "correlations"
 _REGRESSION, _MODELS, _TERM = "table:regression", "table:models", "sentence:term"
 
 
@@ -176,6 +178,12 @@ def _drop_repeats(entries: Sequence[Entry], hosts: Mapping[int, Entry], context:
 def _shorten(entry: Entry, entries: Sequence[Entry], context: Context) -> None:
     if not entry.is_ticked:
         return
+    entry.set_hidden(dict.fromkeys(entry.result.details, True))
+    if entry.block.analysis == _CORRELATIONS:
+        from regdesk.analyses.exploring.correlations import about_outcome
+
+        outcomes = [name for spec in context.specs for name in _outcome_names(spec, context)]
+        entry.result = about_outcome(entry.result, entry.block.options.get("method", ""), outcomes)
     if entry.shows(_REGRESSION):
         entry.result = replace(entry.result, title=f"Model {context.spec(entry.block.model_ids[0]).name}")
     if entry.shows(_MODELS):
@@ -193,6 +201,12 @@ def _shorten(entry: Entry, entries: Sequence[Entry], context: Context) -> None:
                 plot = plots_in(source.result)[number]
                 parts = zip(source.result.keys, source.result.parts, strict=True)
                 source.set_hidden({key: True for key, part in parts if part is plot})
+
+
+def _outcome_names(spec: ModelSpec, context: Context) -> list[str]:
+    with suppress(UserError):
+        return list(variable_names(context.fit(spec).schema.variables[0].node))
+    return []
 
 
 def _drop_repeated_parts(entries: Sequence[Entry]) -> None:

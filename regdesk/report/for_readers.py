@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from regdesk.report.items import Composer, Exhibit, Item, Voice, Words
 from regdesk.report.publication import plain
-from regdesk.results.heads import Runs
+from regdesk.results.heads import Head, Runs
 from regdesk.results.result import Layout, Note, Part, Reading, ResultTable, Sentence
 
 
@@ -14,34 +15,45 @@ class ReaderComposer(Composer):
         exhibits: list[Exhibit] = []
         notes: dict[int, list[str]] = {}
         """By how many exhibits come before them."""
+        keys: dict[int, list[str]] = {}
+        """By the exhibit that cannot be read without them."""
         sentences: list[Runs] = []
         cautions: list[str] = []
+        has_table = any(isinstance(part, ResultTable) for part in parts)
+        has_words = self.style.words and any(isinstance(part, Sentence) and part.name == "" for part in parts)
         for part in _main_table_first(parts):
             match part:
                 case Note(warns=True):
                     cautions.append(part.for_readers)
                 case Reading(text, warns=True):
                     cautions.append(part.published or text)
+                case Reading(published=str(text)):
+                    sentences += [((text, False),)] * self.style.words
                 case Note():
                     notes.setdefault(len(exhibits), []).append(part.for_readers)
                 case Sentence(runs, coda=coda):
                     runs = (*runs[:-1], (".", False)) if coda in self.said else runs
-                    sentences += [runs] * self.style.words
+                    sentences += [part.brief if part.brief and has_table else runs] * self.style.words
+                case ResultTable() if part.layout is not Layout.HIDDEN and part.shown:
+                    table = replace(part, note=part.brief_note) if part.brief_note and has_words else part
+                    exhibit = self._item(_with_intervals(table), series)
+                    exhibits += [exhibit] if isinstance(exhibit, Exhibit) else []
                 case _ if not isinstance(part, Reading):
                     item = self._item(part, series)
                     if isinstance(item, Exhibit):
                         exhibits.append(item)
                     elif isinstance(item, Words):
-                        notes.setdefault(len(exhibits) + 1, []).append(plain(item.runs))
+                        keys.setdefault(len(exhibits) + 1, []).append(plain(item.runs))
         if sentences:
             yield Words(tuple(run for runs in sentences for run in ((" ", False), *runs))[1:], Voice.REMARK)
         if any(cautions):
             yield _led("Caution.", cautions)
         # Notes before or after all the exhibits are about the whole result, so they go with the first.
         general = [text for place, texts in notes.items() if not 0 < place < len(exhibits) for text in texts]
-        for place, exhibit in enumerate(exhibits, 1):
-            own = notes.get(place, []) * (place < len(exhibits))
-            yield _with_notes(exhibit, own + general * (place == 1))
+        general += keys.get(len(exhibits) + 1, [])
+        for place, each in enumerate(exhibits, 1):
+            own = keys.get(place, []) + notes.get(place, []) * (place < len(exhibits))
+            yield _with_notes(each, own + general * (place == 1))
         if not exhibits and any(general):
             yield _led("Note.", general)
 
@@ -55,6 +67,19 @@ def _main_table_first(parts: Sequence[Part]) -> list[Part]:
     rest = [part for part in parts if part is not main]
     rest.insert(parts.index(tables[0]), main)
     return rest
+
+
+def _with_intervals(table: ResultTable) -> ResultTable:
+    """The two ends share a column, as in the regression table, unless the user has set them apart."""
+    fields = list(table.fields)
+    for place, (low, high) in enumerate(pairwise(table.fields)):
+        if not (isinstance(low.heading, Head) and isinstance(high.heading, Head)):
+            continue
+        is_alike = low.heading.interval == high.heading.interval and low.digits == high.digits
+        if low.heading.interval and is_alike and not (low.hidden or high.hidden or fields[place].hidden):
+            fields[place] = replace(low, heading=low.heading.interval, upper=high.values)
+            fields[place + 1] = replace(high, hidden=True)
+    return replace(table, fields=tuple(fields))
 
 
 def _joined(texts: Sequence[str]) -> str:

@@ -1,7 +1,7 @@
 """Results as a run of things to set on a page. The output pane and every export start from these."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import pairwise
@@ -164,6 +164,8 @@ class Composer:
     numbered: bool = True
     """Only APA style numbers tables and figures."""
     said: set[Fact] = field(default_factory=set)
+    reworded: Callable[[Item], Item] = field(default=lambda item: item)
+    """For all but the user's own headings and notes."""
     _counts: Counter[tuple[str, str]] = field(default_factory=Counter)
 
     def sections(self, results: Sequence[Result], series: str = "") -> Iterator[Item]:
@@ -175,8 +177,7 @@ class Composer:
                 continue
             parts = list(self._unsaid(part for _, part in shown_parts(result, self.style)))
             if items := list(self._body(parts, series)):
-                yield Title(result.title)
-                yield from items
+                yield from map(self.reworded, (Title(result.title), *items))
 
     def _unsaid(self, parts: Iterable[Part]) -> Iterator[Part]:
         for part in parts:

@@ -10,6 +10,8 @@ Runs = tuple[tuple[str, bool], ...]
 class Head:
     printed: str
     published: Runs
+    interval: str = ""
+    """For an end of an interval, the heading of a column that has both."""
 
 
 def head(printed: str, published: str) -> Head:
@@ -23,7 +25,11 @@ def word(printed: str) -> Head:
 
 def interval_heads(level: float, low: str, high: str) -> tuple[Head, Head]:
     """`low` and `high` are R's."""
-    return head(low, f"{100 * level:g}% CI lower"), head(high, f"{100 * level:g}% CI upper")
+    return end_head(low, f"{100 * level:g}% CI", "lower"), end_head(high, f"{100 * level:g}% CI", "upper")
+
+
+def end_head(printed: str, interval: str, end: str) -> Head:
+    return Head(printed, ((f"{interval} {end}", False),), interval)
 
 
 COEFFICIENT = head("Estimate", "*b*")

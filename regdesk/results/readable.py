@@ -45,7 +45,7 @@ def _part(part: Part, terms: Terms) -> Part:
         case Note(text, published=published) | Reading(text, published=published):
             return replace(part, text=terms.prose(text), published=published and terms.prose(published))
         case Sentence(runs):
-            return replace(part, runs=_runs(runs, terms))
+            return replace(part, runs=_runs(runs, terms), brief=_runs(part.brief, terms))
         case Offer(label):
             return replace(part, label=terms.prose(label))
         case Verbatim():

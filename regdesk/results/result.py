@@ -128,6 +128,8 @@ class ResultTable:
     """Below the publication table."""
     replaces: tuple[str, ...] = ()
     """The names of the result's tables that readers do not need beside this one."""
+    brief_note: Runs = ()
+    """In place of `note`, in a report that has the result's sentences, which say the rest."""
 
     def __getitem__(self, key: str) -> Sequence[Any] | NDArray[Any]:
         return {field.key: field.values for field in self.fields}[key]
@@ -195,7 +197,7 @@ class Reading:
     warns: bool = False
     """A report keeps it, though it leaves out the others."""
     published: str | None = None
-    """As a Note's."""
+    """As a Note's. Unless it warns, a report has this alone, among its sentences."""
 
     def __post_init__(self) -> None:
         part_advice(self, "text")
@@ -211,6 +213,8 @@ class Sentence:
     fact: Fact | None = field(default=None, compare=False)
     coda: Fact | None = field(default=None, compare=False)
     """What its last run states. A report that has said so already ends the sentence before it."""
+    brief: Runs = ()
+    """In place of `runs`, in a report that has the same numbers in a table."""
 
 
 @dataclass(frozen=True)
@@ -263,6 +267,8 @@ class Result:
     """For `readable`. An analysis writes R's names, and need not set this."""
     hidden: Mapping[str, bool] = field(default_factory=dict)
     """By key, the user's choice."""
+    details: frozenset[str] = frozenset()
+    """The keys of the tables and figures that a report has only if the user ticks them."""
 
     @property
     def keys(self) -> list[str]:
@@ -279,6 +285,10 @@ class Result:
             keys.append(stem + (f"#{counts[stem]}" * bool(counts[stem]) if name else str(counts[stem])))
             counts[stem] += 1
         return keys
+
+    def with_details(self, details: Sequence[Part]) -> Self:
+        keys = (key for key, part in zip(self.keys, self.parts, strict=True) if part in details)
+        return replace(self, details=frozenset(keys))
 
     @property
     def replaced(self) -> set[str]:

@@ -58,7 +58,11 @@ class Terms:
         pieces, at = [], 0
         while at < len(text):
             spelt, caption = self._at(text, at)
-            pieces.append(caption)
+            # A label is often a phrase: the chance that “In the labour force” is yes.
+            is_clause = text.endswith(("chance that ", "odds that ", "whether "), 0, at) and text.startswith(
+                " is ", at + len(spelt)
+            )
+            pieces.append(f"“{caption}”" if is_clause and " " in caption else caption)
             at += len(spelt)
         return "".join(pieces)
 

@@ -55,7 +55,7 @@ def test_the_methods_account_for_every_row_and_variable():
         "Stress was the mean of 3 items (Q1, Q2 and Q3), with Q2 reverse-scored on a scale from 1 to 5",
         "kept only if Age was at least 18, which excluded 24 rows (4 for lack of a value).",
         "by hand removed 2 rows (rows 100 and 150). That left 224 rows.",
-        "Step 1 (M1.1) had Age and Gender; Step 2 (M1.2) added Stress (centred) and Support (centred);",
+        "Step 1 had Age and Gender; Step 2 added Stress (centred) and Support (centred);",
         "removed 6 rows with missing values (in Support), leaving 218.",
         "α = .05, with 95% confidence intervals",
         f"regdesk {__version__}",
@@ -108,8 +108,8 @@ def test_a_warning_outlives_the_summary_that_gave_it():
     (summary,) = [each for each in steps.blocks if each.analysis == "summary" and each.model_ids == [2]]
     aliased = next(n for n in compute_block(steps, summary, context_for(steps)).result.notes if "twice" in n)
     text = text_of(steps)
-    assert labels(steps) == ["Table 1"] and text.count(f"M1: {aliased}") == 1
-    assert text.count("as much as M1 allows") == text.count("as much as M1.1 allows") == 1
+    assert labels(steps) == ["Table 1"] and text.count(f"Step 2: {aliased}") == 1
+    assert text.count("as much as Step 2 allows") == text.count("as much as Step 1 allows") == 1
     alone = document.with_new_model(ModelSpec("count ~ x + twice", kind="poisson"), ("summary", "anova"))
     text = text_of(with_tick(alone, 1, WHOLE, False), Style(publication=True, words=False))
     assert aliased in text and text.count("p-values may be far too small") == 1 and "check-up" not in text
@@ -165,7 +165,7 @@ def test_every_kind_has_its_methods_and_one_table(kind):
     document = Document(outcomes(n=120)).with_new_model(*specs_of(kind, "x + z"))
     text = text_of(document)
     method = "quasi-likelihood" if "quasi" in kind else "maximum likelihood"
-    assert re.search(f"Model M1 was an? [^.]+ regression of [^.]+, fitted by {method}", text)
+    assert re.search(f"The model was an? [^.]+ regression of [^.]+, fitted by {method}", text)
     assert text.count("missing values") == 1 and "(in z), leaving 118" in text
     assert labels(document) == ["Table 1"] and "press" not in text
 
@@ -300,3 +300,36 @@ def test_the_check_up_names_the_most_influential_row_beside_the_largest_residual
     text = text_of(Document(table_of(x=x, y=y)).with_new_model(ModelSpec("y ~ x"), ("check-up",)))
     assert "The largest residual stands out. Row 31 accounts for" in text
     assert "the most influential are rows 60 and 31" in text and "Check for slips" not in text
+
+
+def test_readers_see_steps_and_models_and_not_our_names_for_them():
+    steps = moderation().with_new_block("check-up", {"model": 3})
+    assert not re.search(r"M\d", text_of(steps)) and text_of(steps).count("F(1, 212)") == 1
+    one = survey().with_new_model(ModelSpec("wellbeing ~ stress"), ("summary", "fitted-curve"))
+    assert not re.search(r"M\d|Model 1", text_of(one))
+    assert "Model 2 was" in text_of(one.with_new_model(ModelSpec("wellbeing ~ age")))
+    assert "Model Main was" in text_of(one.with_model(replace(one.models[0], name="Main")))
+    mediator = Document(table_of(M1=[1, 2, 4, 3], y=[2, 1, 5, 7])).with_new_model(ModelSpec("y ~ M1"))
+    assert "The predictor was M1." in text_of(mediator)
+
+
+def test_a_check_up_gives_its_verdicts_and_the_plots_of_its_concerns():
+    document = survey().with_new_model(ModelSpec("wellbeing^4 ~ stress"), ("check-up",))
+    (result,) = current_results(document, context_for(document))
+    concerns = sum(each in ("Needs attention", "Worth a look") for each in result.tables["checks"]["verdict"])
+    shown = labels(document)
+    assert shown[0] == "Table A1" and shown[1:] == [f"Figure A{n + 1}" for n in range(concerns)] and concerns
+    assert len(labels(with_tick(document, 1, result.keys[3], True))) == len(shown) + 1
+
+
+def test_slopes_are_in_full_once_and_the_johnson_neyman_region_is_in_words():
+    text = text_of(survey().with_new_model(ModelSpec("wellbeing ~ stress * support"), ("slopes",)))
+    assert "The simple slopes of Stress were significantly negative where Support is" in text
+    assert re.search("the slope of Stress was significantly negative from .*; not significant from", text)
+    assert "The band is the 95% confidence interval" in text and "CI lower" not in text
+
+
+def test_correlations_have_one_exhibit_and_a_sentence_on_the_outcome():
+    document = survey().with_new_block("correlations", {"variables": ["q1", "stress", "wellbeing"]})
+    assert labels(document) == ["Table 1"] and "correlation of Q1 with Stress" in text_of(document)
+    assert "correlation of Wellbeing with" in text_of(document.with_new_model(ModelSpec("wellbeing ~ age")))

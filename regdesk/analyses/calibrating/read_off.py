@@ -159,8 +159,8 @@ def _unknown_parts(curves: Sequence[StandardCurve], unknowns: Sequence[Unknown])
         Field("response", heads.word("response"), [float(each.responses.mean()) for each in samples]),
         Field("dilution", heads.word("dilution") if is_diluted else None, dilutions, Role.COUNT),
         Field("estimate", name, x),
-        Field("conf.low", heads.head("lwr", "CI lower"), low),
-        Field("conf.high", heads.head("upr", "CI upper"), high),
+        Field("conf.low", heads.end_head("lwr", "CI", "lower"), low),
+        Field("conf.high", heads.end_head("upr", "CI", "upper"), high),
         Field("flag", heads.word("flag") if any(flags) else None, flags, Role.TEXT),
     )
     level = level_text(model.spec.level)

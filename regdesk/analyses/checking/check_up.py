@@ -1,6 +1,7 @@
 """The checks of a model, each with its plot, its test, a verdict and a next step."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from regdesk.analyses.analysis import Analysis, Place
 from regdesk.analyses.checking.outcome_kind import outcome_kind
@@ -11,7 +12,7 @@ from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import Model
 from regdesk.models.scatter import HasScatter
 from regdesk.results.checks import Check, Verdict
-from regdesk.results.result import Field, Part, Reading, Result, ResultTable, Role
+from regdesk.results.result import Field, Note, Part, Reading, Result, ResultTable, Role
 from regdesk.support.phrases import listed
 from regdesk.support.progress import portion
 
@@ -64,15 +65,27 @@ def compute(table: Table, model: Model) -> Result:
         ResultTable("checks", "Model check-up", fields),
         Reading(overall(model, checks)),
     ]
+    details: list[Part] = []
     for check in checks:
         lead = f"{check.name}: {check.verdict.lower()}. "
-        parts += [part for test in check.tests for part in test.parts]
+        tests, plot = [_as_detail(part) for test in check.tests for part in test.parts], check.plot()
+        details += [part for part in tests if isinstance(part, ResultTable)] + [plot] * (not check.is_concern)
+        parts += tests
         parts += [
-            Reading(lead + check.explanation, check.is_concern, check.published and lead + check.published),
+            Reading(
+                lead + check.explanation,
+                check.is_concern,
+                lead + check.published if check.published and check.is_concern else None,
+            ),
             *check.offers,
-            check.plot(),
+            plot,
         ]
-    return Result(f"Check-up of {model.name}", parts)
+    return Result(f"Check-up of {model.name}", parts).with_details(details)
+
+
+def _as_detail(part: Part) -> Part:
+    """A report leaves the tests out, and so the notes on them."""
+    return replace(part, published="") if isinstance(part, Note) and not part.warns else part
 
 
 ANALYSIS = Analysis(

@@ -60,12 +60,12 @@ def compute(table: Table, model: HasEvents, cutoff: float) -> Result:
     role = Role.COUNT if (counts == np.rint(counts)).all() else Role.NUMBER
     cells = counts.astype(np.int64) if role is Role.COUNT else counts
     count_fields = (
-        Field("observed", "", [f"Observed {name}" for name in names], Role.LABEL),
+        Field("observed", "", [f"Observed {name}" for name in names], Role.LABEL, names),
         Field("predicted.event", f"Predicted {names[0]}", cells[:, 0], role),
         Field("predicted.other", f"Predicted {names[1]}", cells[:, 1], role),
     )
     rate_fields = (
-        Field("measure", "", _RATES, Role.LABEL),
+        Field("measure", "", _RATES, Role.LABEL, (_RATES[0], "No-information rate", *_RATES[2:])),
         Field("value", heads.word("share"), rates, Role.BOUNDED),
     )
     given = [model_name(model), f"cutoff = {r_value(cutoff)}"]

@@ -54,7 +54,9 @@ def hierarchy_table(
     for place, (name, method, test) in enumerate(tested):
         note += [f"{';' if place else ' Tests of the change:'} {name}, {method}", apa_test(test)]
     note += ["."] * bool(tested)
-    return _table(models, names, measures, note, is_hierarchy, ("side.by.side", "anova", "change"))
+    table = _table(models, names, measures, note, is_hierarchy, ("side.by.side", "anova", "change"))
+    # Pooled models have a sentence on the last step only.
+    return table if models[0].spec.imputations else replace(table, brief_note=runs_of(*note[:2]))
 
 
 def models_table(models: Sequence[Model]) -> ResultTable:

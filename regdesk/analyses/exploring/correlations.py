@@ -1,7 +1,7 @@
 """The correlation of every pair of variables, with tests and a heat map."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,9 +20,21 @@ from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, ratio
 from regdesk.engine.correlation import pearson, spearman
 from regdesk.engine.distributions import t_p_value
+from regdesk.formula.syntax import Name
 from regdesk.results import heads
 from regdesk.results.plots import Axis, Heat, Link, Plot
-from regdesk.results.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
+from regdesk.results.result import (
+    Field,
+    Layout,
+    Note,
+    Part,
+    RCall,
+    Reading,
+    Result,
+    ResultTable,
+    Role,
+    Sentence,
+)
 from regdesk.results.wording import Italic, apa_p, bounded, sentence, short_of_one
 from regdesk.support.phrases import counted, listed
 from regdesk.support.sharing import cached_property
@@ -62,20 +74,21 @@ def compute(table: Table, variables: Sequence[Column], method: str) -> Result:
     title = f"Means, standard deviations and {method.title()} correlations"
     is_short = 1 < len(names) <= _MOST_LABELLED
     triangle = [triangle_table(title, variables, numbers, matrix.r, matrix.p, matrix.n)] if is_short else []
+    heat_map = _heat_map(matrix)
     parts = [
         RCall(f"round(cor({data}{pairwise}{ranked}), 3)")
         if len(names) <= _MOST_PRINTED
         else Note(f"With more than {_MOST_PRINTED} variables, the matrix is drawn but not printed."),
         *triangle,
         _matrix_table(matrix),
-        _heat_map(matrix),
+        heat_map,
         *score_notes(ordinal),
         *_notes(matrix),
         *_words(matrix),
         RCall(f"correlation_tests({data}{ranked})"),
         _pairs_table(matrix),
     ]
-    return Result(f"{method.title()} correlations", parts)
+    return Result(f"{method.title()} correlations", parts).with_details([heat_map] * is_short)
 
 
 def _matrix_table(matrix: _Matrix) -> ResultTable:
@@ -155,13 +168,35 @@ def _words(matrix: _Matrix) -> Iterator[Part]:
     elif tested[0] >= 0.05:
         text += " The data are compatible with a correlation of zero."
     yield Reading(f"{text} A correlation holds no other variable constant, and does not show a cause.")
-    yield sentence(
-        f"The {'Spearman ' * (matrix.method == 'spearman')}correlation of {y} with {x} was ",
+    yield _sentence(matrix.method, y, x, r, matrix.n[pair], matrix.p[pair])
+
+
+def _sentence(method: str, y: str, x: str, r: float, n: float, p_value: float) -> Sentence:
+    return sentence(
+        f"The {'Spearman ' * (method == 'spearman')}correlation of {y} with {x} was ",
         Italic("r"),
-        f"({matrix.n[pair] - 2:.0f}) = {bounded(r)}, ",
-        apa_p(matrix.p[pair]),
+        f"({n - 2:.0f}) = {bounded(r)}, ",
+        apa_p(p_value),
         ".",
     )
+
+
+def about_outcome(result: Result, method: str, outcomes: Sequence[str]) -> Result:
+    """For a report, with the sentence on the strongest correlation of the first outcome that it has."""
+    if (pairs := result.tables.get("pairs")) is None:
+        return result
+    rows = list(zip(*(pairs[key] for key in ("x", "y", "estimate", "n", "p.value")), strict=True))
+    for outcome in outcomes:
+        if own := [row for row in rows if outcome in row[:2] and np.isfinite(row[-1])]:
+            x, y, *test = max(own, key=lambda row: abs(row[2]))
+            first, second = (
+                str(result.terms.variables.of(Name(each))) for each in (outcome, y if x == outcome else x)
+            )
+            said = _sentence(method, first, second, *test)
+            return replace(
+                result, parts=[said if isinstance(each, Sentence) else each for each in result.parts]
+            )
+    return result
 
 
 ANALYSIS = Analysis(

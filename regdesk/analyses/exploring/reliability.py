@@ -134,8 +134,8 @@ def _scale_table(found: Reliability) -> ResultTable:
         Field("items", heads.word("items"), [len(found.items)], Role.COUNT),
         Field("n", heads.N, [len(found.rows)], Role.COUNT),
         Field("alpha", heads.head("alpha", "Cronbach's α"), [found.alpha], Role.BOUNDED),
-        Field("conf.low", heads.head("lower", "95% CI lower"), found.interval[:1], Role.BOUNDED),
-        Field("conf.high", heads.head("upper", "95% CI upper"), found.interval[1:], Role.BOUNDED),
+        Field("conf.low", heads.end_head("lower", "95% CI", "lower"), found.interval[:1], Role.BOUNDED),
+        Field("conf.high", heads.end_head("upper", "95% CI", "upper"), found.interval[1:], Role.BOUNDED),
         Field("omega", heads.head("omega", "McDonald's ω"), [found.omega], Role.BOUNDED),
     )
     return ResultTable("scale", "Reliability of the scale", fields, decimals=3)

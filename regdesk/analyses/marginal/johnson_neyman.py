@@ -19,7 +19,7 @@ from regdesk.models.r_blocks import level_argument
 from regdesk.results import heads
 from regdesk.results.plots import Axis, Band, Ink, Layer, Line, Plot, Rule
 from regdesk.results.r_layout import breakable_vector, wrapped_call
-from regdesk.results.result import Field, Note, Part, RCall, Reading, ResultTable, Role
+from regdesk.results.result import Field, Note, Part, RCall, Reading, ResultTable, Role, Verbatim
 from regdesk.results.wording import level_text, percent
 from regdesk.support.phrases import listed
 from regdesk.support.sharing import cached_property
@@ -119,7 +119,10 @@ class JohnsonNeyman:
             yield Note(
                 f"This difference also depends on {listed(others)}, which is averaged over or held fixed."
             )
-        yield Reading(self._words())
+        yield self._reading()
+        marks = " Vertical lines mark where it leaves or reaches zero." * bool(self._inside)
+        band = f"The band is the {level_text(effects.level)} confidence interval of the {self._effect_label}."
+        yield Verbatim("", published=band + marks)
         yield self._plot(effects)
 
     def _code(self) -> str:
@@ -138,21 +141,30 @@ class JohnsonNeyman:
         definition = emmeans_code(f"{effect} <- function(value)", self.grid, shown, slope_of, self.moderator)
         return f"{definition}\n{wrapped_call('johnson_neyman', arguments)}"
 
-    def _words(self) -> str:
+    def _reading(self) -> Reading:
         moderator = self.grid.predictors[self.moderator]
         edges = [self._seen[0], *self._inside, self._seen[-1]]
         low, high = self.effects((np.array(edges[:-1]) + edges[1:]) / 2).ends
         data = values_in(moderator.source, self.grid.model.rows)
         shares = np.bincount(np.searchsorted(self._inside, data), minlength=len(low)) / len(data)
-        stretches = [
-            f"{'positive' if low[index] > 0 else 'negative' if high[index] < 0 else 'compatible with zero'} "
+        signs = ["positive" if a > 0 else "negative" if b < 0 else "" for a, b in zip(low, high, strict=True)]
+        spans = [
             f"from {moderator.text(start)} to {moderator.text(stop)} ({percent(shares[index])} of rows)"
             for index, (start, stop) in enumerate(itertools.pairwise(edges))
         ]
-        return (
+        stretches = [
+            f"{sign or 'compatible with zero'} {span}" for sign, span in zip(signs, spans, strict=True)
+        ]
+        verdicts = [
+            f"{f'significantly {sign}' if sign else 'not significant'} {span}"
+            for sign, span in zip(signs, spans, strict=True)
+        ]
+        return Reading(
             f"Johnson-Neyman: over the values of {self.moderator} in the data, and with "
             f"{level_text(self.grid.model.spec.level)} confidence at each, the {self._effect_label} is "
-            f"{'; '.join(stretches)}."
+            f"{'; '.join(stretches)}.",
+            published=f"By the Johnson-Neyman method, over the observed values of {self.moderator}, the "
+            f"{self._effect_label} was {'; '.join(verdicts)}.",
         )
 
     def _plot(self, effects: Inferences) -> Plot:

@@ -1,6 +1,7 @@
 """Marginal means, slopes and their differences, in words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,9 +19,10 @@ from regdesk.results.wording import (
     level_text,
     number,
     number_range,
+    runs_of,
     sentence,
 )
-from regdesk.support.phrases import counted
+from regdesk.support.phrases import counted, listed
 
 _MOST_READ = 4
 
@@ -61,6 +63,7 @@ def slopes_words(margins: Margins) -> Iterator[Part]:
         known = known[[tested.values[known].argmin(), tested.values[known].argmax()]]
     outcome = grid.model.outcome_label + " (beyond the offset)" * bool(grid.model.schema.formula.offsets)
     reported: list[Piece] = []
+    verdicts: dict[str, list[str]] = {}
     scale = grid.scale
     symbol = Italic("b") if scale.is_linear else "slope"
     for cell in known.tolist():
@@ -81,6 +84,10 @@ def slopes_words(margins: Margins) -> Iterator[Part]:
             f"constant.{flat}"
         )
         if np.isfinite(tested.p_values[cell]):
+            sign = "positive" if tested.values[cell] > 0 else "negative"
+            verdicts.setdefault("not significant" if flat else f"significantly {sign}", []).append(
+                f"where {place}"
+            )
             reported += [
                 "; ",
                 f"where {place}, ",
@@ -89,7 +96,9 @@ def slopes_words(margins: Margins) -> Iterator[Part]:
                 *apa_estimate(tested, cell),
             ]
     if reported:
-        yield sentence(f"The simple slopes of {name} were: ", *reported[1:], ".")
+        found = "; ".join(f"{verdict} {listed(places, len(places))}" for verdict, places in verdicts.items())
+        brief = runs_of(f"The simple slopes of {name} were {found}.") if not scale.categories else ()
+        yield replace(sentence(f"The simple slopes of {name} were: ", *reported[1:], "."), brief=brief)
     yield from _pairs_words(margins)
 
 

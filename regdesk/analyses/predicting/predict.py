@@ -40,10 +40,10 @@ from regdesk.results.wording import level_text, number, plain_name
 from regdesk.support.phrases import counted, listed
 
 _ENDS = {
-    "conf.low": heads.head("lwr", "CI lower"),
-    "conf.high": heads.head("upr", "CI upper"),
-    "pred.low": heads.head("pred.lwr", "PI lower"),
-    "pred.high": heads.head("pred.upr", "PI upper"),
+    "conf.low": heads.end_head("lwr", "CI", "lower"),
+    "conf.high": heads.end_head("upr", "CI", "upper"),
+    "pred.low": heads.end_head("pred.lwr", "PI", "lower"),
+    "pred.high": heads.end_head("pred.upr", "PI", "upper"),
 }
 _KEYS = (*_ENDS, "row", "estimate", "median", "std.error", "extrapolation", "category")
 _MOST_READ = 3

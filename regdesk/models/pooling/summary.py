@@ -103,8 +103,8 @@ def r_squared_parts(model: PooledModel) -> Iterator[Part]:
     fields = (
         Field("measure", "", ["R2", "Adjusted R2"], Role.LABEL, ["R²", "Adjusted R²"]),
         Field("estimate", heads.word("Estimate"), estimates, Role.BOUNDED),
-        Field("conf.low", heads.head("lwr", "CI lower"), low, Role.BOUNDED),
-        Field("conf.high", heads.head("upr", "CI upper"), high, Role.BOUNDED),
+        Field("conf.low", heads.end_head("lwr", "CI", "lower"), low, Role.BOUNDED),
+        Field("conf.high", heads.end_head("upr", "CI", "upper"), high, Role.BOUNDED),
     )
     title = f"R² with {level_text(model.spec.level)} intervals"
     yield ResultTable("r.squared", title, fields, Layout.MATRIX, decimals=4)
