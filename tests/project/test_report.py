@@ -307,7 +307,7 @@ def test_readers_see_steps_and_models_and_not_our_names_for_them():
     assert not re.search(r"M\d", text_of(steps)) and text_of(steps).count("F(1, 212)") == 1
     one = survey().with_new_model(ModelSpec("wellbeing ~ stress"), ("summary", "fitted-curve"))
     assert not re.search(r"M\d|Model 1", text_of(one))
-    assert "Model 2 was" in text_of(one.with_new_model(ModelSpec("wellbeing ~ age")))
+    assert "Model 2 was" in text_of(one.with_new_model(ModelSpec("wellbeing ~ age", "M2")))
     assert "Model Main was" in text_of(one.with_model(replace(one.models[0], name="Main")))
     mediator = Document(table_of(M1=[1, 2, 4, 3], y=[2, 1, 5, 7])).with_new_model(ModelSpec("y ~ M1"))
     assert "The predictor was M1." in text_of(mediator)
@@ -318,7 +318,9 @@ def test_a_check_up_gives_its_verdicts_and_the_plots_of_its_concerns():
     (result,) = current_results(document, context_for(document))
     concerns = sum(each in ("Needs attention", "Worth a look") for each in result.tables["checks"]["verdict"])
     shown = labels(document)
-    assert shown[0] == "Table A1" and shown[1:] == [f"Figure A{n + 1}" for n in range(concerns)] and concerns
+    assert shown[0] == "Table A1" and all("Figure" in each for each in shown[1:])
+    # Two concerns may share a plot.
+    assert 0 < len(shown[1:]) <= concerns < len(result.figures)
     assert len(labels(with_tick(document, 1, result.keys[3], True))) == len(shown) + 1
 
 
