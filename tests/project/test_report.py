@@ -321,7 +321,8 @@ def test_a_check_up_gives_its_verdicts_and_the_plots_of_its_concerns():
     assert shown[0] == "Table A1" and all("Figure" in each for each in shown[1:])
     # Two concerns may share a plot.
     assert 0 < len(shown[1:]) <= concerns < len(result.figures)
-    assert len(labels(with_tick(document, 1, result.keys[3], True))) == len(shown) + 1
+    test = min(key for key in result.details if key.startswith("table"))
+    assert len(labels(with_tick(document, document.blocks[0].id, test, True))) == len(shown) + 1
 
 
 def test_slopes_are_in_full_once_and_the_johnson_neyman_region_is_in_words():
@@ -335,3 +336,22 @@ def test_correlations_have_one_exhibit_and_a_sentence_on_the_outcome():
     document = survey().with_new_block("correlations", {"variables": ["q1", "stress", "wellbeing"]})
     assert labels(document) == ["Table 1"] and "correlation of Q1 with Stress" in text_of(document)
     assert "correlation of Wellbeing with" in text_of(document.with_new_model(ModelSpec("wellbeing ~ age")))
+
+
+def test_whole_numbers_that_were_given_have_no_decimals():
+    document = survey().with_new_model(ModelSpec("wellbeing ~ age"), ())
+    (table,) = [
+        item
+        for item in items_of(document.with_new_block("predict", {"model": 1, "at": {"age": ["20", "30"]}}))
+        if isinstance(item, PublicationTable)
+    ]
+    assert table.columns[1].cells == ["20", "30"]
+
+
+def test_a_yes_or_no_outcome_is_in_a_readers_words():
+    work = table_of(x=np.arange(40.0) % 7, works=["no", "yes", "yes", "no"] * 10)
+    work = replace(work, columns=(work["x"], replace(work["works"], label="In work")))
+    spec = ModelSpec("works ~ x", kind="binomial")
+    text = text_of(Document(work).with_new_model(spec, ("summary", "classification", "roc")))
+    assert "the chance that “In work” is yes" in text and "No-information rate" in text
+    assert "Observed yes" not in text and re.search(r"Fitted rows \.\d+ \.\d+ \[\.\d+, \.\d+]", text)

@@ -96,8 +96,8 @@ def doubt_notes(curves: Sequence[StandardCurve], unknowns: Sequence[Unknown]) ->
             yield f"{capitalised(doubt)} ({labels}): {_reason(doubt, curves, members)}"
     if any(each.sample.dilution < 1 for each in unknowns):
         yield (
-            "A dilution below 1 makes the amount smaller, as for a concentrated sample. For a tenfold "
-            "dilution, give 10."
+            "A dilution below 1 makes the amount smaller, as for a concentrated sample."
+            + advice(" For a tenfold dilution, give 10.")
         )
     if any(np.isinf([each.low, each.high]).any() for each in unknowns):
         yield "An interval has no end where the curve is too flat, or too uncertain, for the data to set one."

@@ -159,7 +159,7 @@ def _notes(
             own = listed([levels[group] for group in np.flatnonzero(chosen).tolist()])
             yield Note(f"{name} is only roughly known for {own}: its interval lacks an end, or is very wide.")
     if vague.any():
-        yield Note(model.remedy)
+        yield Note(model.remedy, published="")
     if model.constraints.shared.any():
         yield Note("Each group is fitted alone here, so no parameter is shared.")
     if model.equation.groups and by.name not in model.schema.predictor_columns:

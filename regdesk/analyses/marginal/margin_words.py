@@ -170,9 +170,9 @@ def _oriented(tested: Inferences, index: int, sign: float, is_ratio: bool) -> li
 
 
 def apa_estimate(tested: Inferences, index: int, sign: float = 1.0, is_ratio: bool = False) -> list[Piece]:
-    value, low, high = _oriented(tested, index, sign, is_ratio)
+    # As in tables, thousands have no commas, which would blur the one between the ends.
+    value, low, high = (number(each).replace(",", "") for each in _oriented(tested, index, sign, is_ratio))
     return [
-        number(value),
-        f", {level_text(tested.level)} CI [{number(low)}, {number(high)}], ",
+        f"{value}, {level_text(tested.level)} CI [{low}, {high}], ",
         apa_t(sign * tested.t_values[index], tested.df[index], tested.p_values[index]),
     ]

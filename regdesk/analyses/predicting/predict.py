@@ -289,7 +289,9 @@ def _weight_notes(weights: CaseWeights, predictions: Predictions) -> Iterator[st
             f"Where the new case's weight is not known, the interval is for a typical (median) weight, "
             f"{number(model.typical_weight)}."
             + "".join(
-                f" Give {name} to change it." for name in weights.inputs[:1] if name not in weights.known
+                (advice(f" Give {name} to change it."))
+                for name in weights.inputs[:1]
+                if name not in weights.known
             )
         )
     if ((own <= 0) | np.isinf(own)).any():

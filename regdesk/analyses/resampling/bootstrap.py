@@ -148,7 +148,7 @@ def _coefficients(boot: Bootstrapped, ends: Floats, interval: str, sigma: list[f
         *(replace(end, key=f"model.{end.key}") for end in interval_fields(model.spec.level, low, high)),
         Field("std.error", heads.head("Boot SE", "Bootstrap *SE*"), boot_error),
         *(
-            replace(end, heading=heads.head(f"{prefix} {side}", f"{name} CI {side_name}"))
+            replace(end, heading=heads.end_head(f"{prefix} {side}", f"{name} CI", side_name))
             for end, (side, side_name) in zip(
                 interval_fields(model.spec.level, boot_low, boot_high),
                 (("low", "lower"), ("high", "upper")),

@@ -12,6 +12,7 @@ from regdesk.formula.syntax import variable_names
 from regdesk.models.checks import steps
 from regdesk.models.model import HasTerms, Model
 from regdesk.models.redundancy import redundancies
+from regdesk.results.advice import advice
 from regdesk.results.checks import Check, Verdict
 from regdesk.results.plots import Axis, Ink, Intervals, Link, Plot, Rule
 from regdesk.results.result import Offer
@@ -63,7 +64,7 @@ def collinearity(model: HasTerms) -> Check:
 
 def _redundant(model: Model) -> Check:
     found = redundancies(model)
-    explanation = " ".join(f"{each.text} {each.remedy}" for each in found)
+    explanation = " ".join(each.text + advice(f" {each.remedy}") for each in found)
     plot = _no_plot("A predictor that the others determine has no finite VIF.")
     offers = [each.offer for each in found]
     return Check(_NAME, Verdict.ALARM, "a predictor is redundant", explanation, plot, offers=offers)

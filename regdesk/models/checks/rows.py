@@ -88,8 +88,8 @@ def influential_rows(
                 f" By Cook's distance the most influential {'is' if len(pulling) == 1 else 'are'} "
                 f"{named_rows(model, pulling)} ({distances})."
             )
-        if np.isin(places, outliers.below(HINT_LEVEL)).all():
-            finding = f"The largest {'residual stands' if one else 'residuals stand'} out. {finding}"
+            if np.isin(places, outliers.below(HINT_LEVEL)).all():
+                finding = f"The largest {'residual stands' if one else 'residuals stand'} out. {finding}"
         meaning = (
             "That is too little to change the results much."
             if verdict is Verdict.SLIGHT

@@ -16,6 +16,7 @@ from regdesk.models.parts import spans_constant
 from regdesk.models.r_blocks import residuals_code
 from regdesk.models.r_code import model_name
 from regdesk.results import heads
+from regdesk.results.advice import advice
 from regdesk.results.checks import Tested, tested, untested
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.result import Field, RCall, ResultTable, Role, Verbatim
@@ -135,7 +136,9 @@ class ResidualTests:
     def shapiro_wilk(self) -> Tested:
         title = "Shapiro-Wilk test"
         if self.model.n not in SHAPIRO_WILK_SIZES:
-            return untested(title, f"it takes up to {SHAPIRO_WILK_SIZES[-1]:,} rows. Judge by the Q-Q plot")
+            return untested(
+                title, (f"it takes up to {SHAPIRO_WILK_SIZES[-1]:,} rows" + advice(". Judge by the Q-Q plot"))
+            )
         code = RCall(f"shapiro.test({residuals_code(self.model)})")
         return tested("shapiro.wilk", title, code, heads.head("W", "*W*"), *self.normality)
 
