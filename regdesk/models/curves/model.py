@@ -319,7 +319,7 @@ class CurveModel(HasScatter, HasProfiles):
             them = "it" if self.undetermined.sum() == 1 else "them"
             return (
                 f"The data cannot determine {self.named(self.undetermined)}: very different values fit about "
-                f"as well, so do not report {them}, or anything worked out from {them}."
+                f"as well, so there is no usable estimate of {them}, or of anything worked out from {them}."
             )
         if not (self.solution.converged[0] or self.has_corners):
             return "The search did not settle, so these may not be the best values."
