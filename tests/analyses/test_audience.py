@@ -32,7 +32,9 @@ def test_a_summary_without_words_has_every_number_and_warning(spec, term):
     x, z = random.normal(size=(2, 240))
     site = np.arange(240) // 12
     table = table_of(x=x, twice=2 * x, z=np.where(z > 1.5, np.nan, z), g=list("ab") * 120, site=site)
-    table = table.with_column(drawn_outcome(spec.kind, "y", x / 2 + random.normal(size=20)[site], random))
+    # Grouped rows bring a warning, and are not imputed.
+    of_sites = random.normal(size=20)[site] * (not spec.imputations)
+    table = table.with_column(drawn_outcome(spec.kind, "y", x / 2 + of_sites, random))
     whole = analyse("summary", table, spec, term=term)
     with audience(readers=False):
         bare = analyse("summary", table, spec, term=term)
