@@ -11,7 +11,7 @@ from regdesk.formula.terms import RandomTerm
 from regdesk.models.random_effects import HasGroups, RandomPart
 from regdesk.results.result import ChangeModel, Note, Offer, Reading
 from regdesk.results.wording import number, number_range, percent, short_of_one
-from regdesk.support.phrases import listed
+from regdesk.support.phrases import counted, listed
 
 _MIDDLE_95 = 1.959963984540054
 
@@ -21,7 +21,7 @@ def layout_text(groupings: Sequence[Grouping]) -> str:
     texts = []
     for grouping in groupings:
         low, high = int(grouping.sizes.min()), int(grouping.sizes.max())
-        rows = f"{low:,} row{'s' * (low > 1)}" if low == high else f"{low:,} to {high:,} rows"
+        rows = counted(low, "row") if low == high else f"{low:,} to {high:,} rows"
         texts.append(f"{grouping.title} has {grouping.count:,} groups, of {rows} each.")
     return " ".join([*texts, relations_text(groupings)]).rstrip()
 

@@ -1,6 +1,7 @@
 """What a least-squares fit offers, be it a line or a curve, to the analyses that calibrate."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +10,7 @@ from regdesk.engine.arrays import Floats
 from regdesk.engine.distributions import f_p_value
 from regdesk.formula.syntax import Node
 from regdesk.models.model import HasResiduals
+from regdesk.models.residuals import DiagnosticResiduals
 from regdesk.results.checks import ALARM_LEVEL
 from regdesk.support.sharing import cached_property
 
@@ -26,6 +28,15 @@ class HasScatter(HasResiduals):
     @property
     def sigma(self) -> float:
         return math.sqrt(self.covariance.dispersion)
+
+    @property
+    @abstractmethod
+    def weighted_residuals(self) -> Floats: ...
+
+    @property
+    def diagnostic_residuals(self) -> DiagnosticResiduals:
+        name = "Residual" if self.frame.weights is None else "Weighted residual"
+        return DiagnosticResiduals(name, self.weighted_residuals, self.sigma, "Fitted value", self.fitted)
 
     @property
     def written_curves(self) -> Sequence[Node]:

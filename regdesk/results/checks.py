@@ -78,6 +78,11 @@ def tested(
     return Tested(title, (code, Verbatim(f"{title}:"), table, Verbatim("")), statistic, p_value)
 
 
+def shapiro_wilk_test(residuals_code: str, w: float, p_value: float) -> Tested:
+    code = RCall(f"shapiro.test({residuals_code})")
+    return tested("shapiro.wilk", "Shapiro-Wilk test", code, heads.head("W", "*W*"), w, p_value)
+
+
 def untested(title: str, reason: str) -> Tested:
     return Tested(title, (Note(f"The {title} does not apply: {reason}."),))
 

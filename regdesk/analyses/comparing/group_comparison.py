@@ -9,7 +9,7 @@ from regdesk.analyses.comparing.comparison import Comparison
 from regdesk.analyses.comparing.comparison_tables import models_heading, models_list_code
 from regdesk.analyses.comparing.comparison_words import change_words, criteria_words, step_claim, verdict
 from regdesk.analyses.comparing.group_steps import GroupStep
-from regdesk.models.significance import statistic_fields
+from regdesk.models.significance import satterthwaite_fields, statistic_fields
 from regdesk.results import heads
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.result import Field, Layout, Note, Part, RCall, Reading, ResultTable, Role
@@ -71,13 +71,9 @@ def _f_parts(comparison: Comparison, steps: Sequence[GroupStep]) -> Iterator[Par
     if not steps:
         return
     places = [comparison.models.index(step.large) + 1 for step in steps]
-    statistic, df, p_value = statistic_fields([step.test for step in steps])
     fields = (
         Field("model", "", [step.large.name for step in steps], Role.LABEL),
-        replace(df, heading=heads.head("NumDF", "*df*₁")),
-        Field("df.denominator", heads.head("DenDF", "*df*₂"), [step.test.df2 for step in steps], Role.COUNT),
-        replace(statistic, heading=heads.F_VALUE),
-        p_value,
+        *satterthwaite_fields([step.test for step in steps]),
     )
     yield RCall(f"added_term_tests(models, c({', '.join(map(str, places))}))")
     yield ResultTable("anova", "F tests of the added terms, with Satterthwaite's df", fields, Layout.ANOVA)

@@ -8,7 +8,7 @@ import numpy as np
 
 from regdesk.analyses.comparing.comparison import Comparison
 from regdesk.analyses.comparing.nesting import ModelStep
-from regdesk.analyses.reading.regression_table import Coefficients, coefficients_of
+from regdesk.analyses.reading.coefficient_lines import Coefficients, coefficients_of
 from regdesk.engine.arrays import Floats
 from regdesk.formula.captions import Captions
 from regdesk.models.linear.model import LinearModel

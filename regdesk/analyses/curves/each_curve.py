@@ -200,11 +200,9 @@ def _pages(model: CurveModel, fits: SeparateFits, groups: Ints, levels: Sequence
     places = np.exp(places) if logarithmic else places
     heights = fits.shape.evaluated(fits.points[:count], places[None], ())[0]
     across = Axis(plain_name(model.title_of(model.schema.variables[1].label)), logarithmic=logarithmic)
-    up, vague, plots = (
-        Axis(plain_name(model.title_of(model.outcome_label))),
-        fits.undetermined.sum(axis=1),
-        [],
-    )
+    up = Axis(plain_name(model.title_of(model.outcome_label)))
+    vague = fits.undetermined.sum(axis=1)
+    plots = []
     for group, is_fitted in enumerate(fits.fitted[:count]):
         own = slice(ends[group], ends[group + 1])
         line = Line(places[group], heights[group], Ink.ALERT if vague[group] else Ink.FIT, bool(vague[group]))

@@ -119,10 +119,8 @@ def _ratios(model: CurveModel) -> Iterator[Part]:
     curve, levels = model.equation.curve, model.levels
     if not (curve and curve.key in curve.positive):
         return
-    places, reference = (
-        model.layout[:, model.equation.parameters.index(curve.key)],
-        model.schema.variables[-1].reference,
-    )
+    places = model.layout[:, model.equation.parameters.index(curve.key)]
+    reference = model.schema.variables[-1].reference
     others = [group for group, place in enumerate(places) if place != places[reference]]
     ratios = [
         derived(

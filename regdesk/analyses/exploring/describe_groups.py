@@ -92,10 +92,8 @@ def compute(
     if many := [each.column.name for each in counts if len(each.levels) > _MOST_LEVELS]:
         raise UserError(f"Up to {_MOST_LEVELS} levels can be counted. Leave out {listed(many)}.")
     by = [] if group is None else [f"{data_name(table)}${r_name(group.name)}"]
-    title, is_tested = (
-        "Descriptives" + (f" by {group.name}" if group else ""),
-        tests and len(groups.names) > 2,
-    )
+    title = "Descriptives" + (f" by {group.name}" if group else "")
+    is_tested = tests and len(groups.names) > 2
 
     def call(function: str, columns: Sequence[Column], *others: str) -> RCall:
         data = scores_code(table, columns, scored).replace("\n  ", "\n")

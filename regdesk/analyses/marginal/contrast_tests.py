@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from regdesk.analyses.marginal.margins import Inferences
+from regdesk.analyses.marginal.inferences import Inferences
 from regdesk.engine.arrays import Floats
 from regdesk.engine.distributions import t_critical, t_p_value
 from regdesk.engine.dunnett import LargestT

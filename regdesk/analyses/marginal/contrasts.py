@@ -10,9 +10,10 @@ from regdesk.analyses.checking.levene import levene_parts
 from regdesk.analyses.marginal.contrast_plans import Levels, Plan
 from regdesk.analyses.marginal.contrast_tests import adjusted, cohens_d, contrasts_among
 from regdesk.analyses.marginal.emmeans_code import printing_code
+from regdesk.analyses.marginal.inferences import Inferences
 from regdesk.analyses.marginal.level_options import LevelChoice, LevelWeights, Weights
 from regdesk.analyses.marginal.margin_words import apa_estimate
-from regdesk.analyses.marginal.margins import Inferences, Margins
+from regdesk.analyses.marginal.margins import Margins
 from regdesk.analyses.marginal.means import GROUP_OPTIONS, compared_groups, shown_with
 from regdesk.analyses.marginal.reference_grid import ReferenceGrid
 from regdesk.analyses.marginal.simple_slopes import chosen_predictor

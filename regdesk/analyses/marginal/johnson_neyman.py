@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from regdesk.analyses.marginal.emmeans_code import emmeans_code
+from regdesk.analyses.marginal.inferences import Inferences
 from regdesk.analyses.marginal.margin_plots import number_axis
-from regdesk.analyses.marginal.margins import Inferences, Margins
+from regdesk.analyses.marginal.margins import Margins
 from regdesk.analyses.marginal.reference_grid import ReferenceGrid
 from regdesk.analyses.predicting.new_data_code import spare_name
 from regdesk.engine.arrays import Floats

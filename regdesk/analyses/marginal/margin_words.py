@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from regdesk.analyses.marginal.margins import Inferences, Margins, exposure_text
+from regdesk.analyses.marginal.inferences import Inferences
+from regdesk.analyses.marginal.margins import Margins, exposure_text
 from regdesk.models.increments import round_step
 from regdesk.models.logged_outcome import logged_outcome
 from regdesk.models.outcome_scale import OutcomeScale

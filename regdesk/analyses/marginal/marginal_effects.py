@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from regdesk.analyses.analysis import Analysis
-from regdesk.analyses.marginal.margins import Inferences
+from regdesk.analyses.marginal.inferences import Inferences
 from regdesk.analyses.options import ModelChoice
 from regdesk.analyses.predicting.new_data_code import error_arguments, predicting_model, values_arguments
 from regdesk.data.table import Table

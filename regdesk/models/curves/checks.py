@@ -15,10 +15,9 @@ from regdesk.models.curves.model import CurveModel
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.r_code import model_name
 from regdesk.models.requirements import require_residuals
-from regdesk.results import heads
-from regdesk.results.checks import Check, Verdict, qualified, tested, weigh
+from regdesk.results.checks import Check, Verdict, qualified, shapiro_wilk_test, weigh
 from regdesk.results.hypothesis_test import HypothesisTest
-from regdesk.results.result import Offer, RCall
+from regdesk.results.result import Offer
 from regdesk.results.wording import percent
 
 _FEWEST_DF = 3
@@ -85,8 +84,7 @@ def _spread(model: CurveModel) -> Check:
 def _normality(model: CurveModel) -> Check:
     name, plot = "Normality", partial(DIAGNOSTICS["qq"].plot, model)
     w, p_value = shapiro_wilk(model.weighted_residuals)
-    code = RCall(f'shapiro.test(resid({model_name(model)}, "pearson"))')
-    made = [tested("shapiro.wilk", "Shapiro-Wilk test", code, heads.head("W", "*W*"), w, p_value)]
+    made = [shapiro_wilk_test(f'resid({model_name(model)}, "pearson")', w, p_value)]
     made *= model.n in SHAPIRO_WILK_SIZES
     verdict = weigh(p_value if made else float(w > _W_THAT_MATTERS), w <= _W_THAT_MATTERS)
     size = f"W = {w:.3f}"

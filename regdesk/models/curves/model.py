@@ -36,7 +36,6 @@ from regdesk.models.curves.equation import Equation, equation_of, number_node
 from regdesk.models.curves.fitting import best_fit
 from regdesk.models.estimates import Estimates
 from regdesk.models.model import HasProfiles, ModelKind
-from regdesk.models.residuals import DiagnosticResiduals
 from regdesk.models.scatter import HasScatter
 from regdesk.results.wording import plain_name
 from regdesk.support.errors import UserError
@@ -291,8 +290,9 @@ class CurveModel(HasScatter, HasProfiles):
     def log_likelihood(self) -> float:
         if not self.deviance:
             return math.inf
-        of_weights = 0.0 if self.frame.weights is None else float(np.log(self.frame.weights).sum())
-        return (of_weights - self.n * (math.log(2 * math.pi * self.deviance / self.n) + 1)) / 2
+        return (
+            self.frame.sum_of_log_weights - self.n * (math.log(2 * math.pi * self.deviance / self.n) + 1)
+        ) / 2
 
     @cached_property
     def least_own_share(self) -> float:
@@ -401,11 +401,6 @@ class CurveModel(HasScatter, HasProfiles):
     def standardised_residuals(self) -> Floats:
         scale = math.nan if self.is_perfect else self.sigma
         return influence.standardised(self.weighted_residuals, self.leverage, scale)
-
-    @property
-    def diagnostic_residuals(self) -> DiagnosticResiduals:
-        name = "Residual" if self.frame.weights is None else "Weighted residual"
-        return DiagnosticResiduals(name, self.weighted_residuals, self.sigma, "Fitted value", self.fitted)
 
 
 def _refuse_far_origin(model: CurveModel) -> None:

@@ -123,7 +123,7 @@ def normality(tests: ResidualTests) -> Check:
         else "Intervals and p-values may be off, and prediction intervals most of all."
     )
     offers = steps.log_outcome(model) if skewness > 0.5 else []
-    offers.append(steps.analysis_offer("Bootstrap the intervals", "bootstrap", model))
+    offers.append(steps.bootstrap(model))
     return Check(name, verdict, size, qualified(verdict, finding, consequence), plot, made, offers)
 
 

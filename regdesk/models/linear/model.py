@@ -18,7 +18,6 @@ from regdesk.models.estimates import Estimates
 from regdesk.models.factored import solved
 from regdesk.models.model import ModelKind
 from regdesk.models.projection import ProjectionModel
-from regdesk.models.residuals import DiagnosticResiduals
 from regdesk.models.scatter import HasScatter
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.sharing import cached_property
@@ -101,11 +100,6 @@ class LinearModel(ProjectionModel, HasScatter):
     @property
     def residuals(self) -> Floats:
         return self.fit.residuals
-
-    @property
-    def diagnostic_residuals(self) -> DiagnosticResiduals:
-        name = "Residual" if self.frame.weights is None else "Weighted residual"
-        return DiagnosticResiduals(name, self.weighted_residuals, self.sigma, "Fitted value", self.fitted)
 
     @property
     def standardised_residuals(self) -> Floats:

@@ -17,7 +17,7 @@ from regdesk.models.r_blocks import residuals_code
 from regdesk.models.r_code import model_name
 from regdesk.results import heads
 from regdesk.results.advice import advice
-from regdesk.results.checks import Tested, tested, untested
+from regdesk.results.checks import Tested, shapiro_wilk_test, tested, untested
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.result import Field, RCall, ResultTable, Role, Verbatim
 from regdesk.support.sharing import cached_property
@@ -139,8 +139,7 @@ class ResidualTests:
             return untested(
                 title, (f"it takes up to {SHAPIRO_WILK_SIZES[-1]:,} rows" + advice(". Judge by the Q-Q plot"))
             )
-        code = RCall(f"shapiro.test({residuals_code(self.model)})")
-        return tested("shapiro.wilk", title, code, heads.head("W", "*W*"), *self.normality)
+        return shapiro_wilk_test(residuals_code(self.model), *self.normality)
 
     @cached_property
     def outliers(self) -> Outliers:

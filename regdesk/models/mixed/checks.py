@@ -20,12 +20,11 @@ from regdesk.models.mixed.group_checks import bold_z_text, enough_groups, normal
 from regdesk.models.mixed.model import MixedModel
 from regdesk.models.mixed.slopes import differing_slopes, glaring_slope
 from regdesk.models.r_code import model_name
-from regdesk.results import heads
 from regdesk.results.advice import advice
 from regdesk.results.charts import smooth
-from regdesk.results.checks import Check, Verdict, qualified, tested, weigh
+from regdesk.results.checks import Check, Verdict, qualified, shapiro_wilk_test, weigh
 from regdesk.results.plots import Axis, Plot, Points
-from regdesk.results.result import AddModel, Offer, RCall
+from regdesk.results.result import AddModel, Offer
 from regdesk.results.wording import percent, plain_name
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
@@ -134,8 +133,7 @@ def _normality(model: MixedModel) -> Check:
     name, plot = "Normality", partial(DIAGNOSTICS["qq"].plot, model)
     (w, p_value), tests = shapiro_wilk(model.scaled_residuals), []
     if model.n in SHAPIRO_WILK_SIZES:
-        code = RCall(f"shapiro.test({_residuals_code(model)})")
-        tests.append(tested("shapiro.wilk", "Shapiro-Wilk test", code, heads.head("W", "*W*"), w, p_value))
+        tests.append(shapiro_wilk_test(_residuals_code(model), w, p_value))
     skewness, kurtosis = skewness_and_kurtosis(model.scaled_residuals)
     verdict = weigh(p_value if tests else float(w >= 0.998), w <= _W_THAT_MATTERS)
     size = f"skewness {skewness:z.2f}, kurtosis {kurtosis:.2f}"
