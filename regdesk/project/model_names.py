@@ -27,9 +27,7 @@ class ModelNames:
 
     @staticmethod
     def of(document: Document, ids: Sequence[int]) -> "ModelNames":
-        """A name that the data also use, as for a mediator M1, could not be told from theirs, and so
-        stays.
-        """
+        """A name that the data also use, such as a mediator M1, is ambiguous and so stays."""
         reported = [spec for spec in document.models if spec.id in ids]
         steps = {spec.id: earlier_steps(document, spec) for spec in document.models}
         earlier = {step.id for each in steps.values() for step in each}

@@ -45,9 +45,7 @@ def score(column: Column) -> str:
 
 
 def score_range(columns: Sequence[Column]) -> tuple[float, float]:
-    """The lowest and highest of the numbers that occur and the answers that are listed, likely codes
-    aside.
-    """
+    """The lowest and highest of the numbers that occur and the answers listed, likely codes aside."""
     ends: list[float] = []
     codes = likely_codes(columns)
     for column in columns:

@@ -25,9 +25,7 @@ SEARCH = "search"
 _BUILDER = "Model ▸ New model"
 _HELP_WEIGHT = 0.7
 _UNREADY_WEIGHT = 0.99
-"""Just enough to settle a tie: “odds ratios” are plotted if there is a model, and otherwise need one
-built.
-"""
+"""Just enough to settle a tie: “odds ratios” are plotted if there is a model, and else need one."""
 _MOST_NEAR, _MOST_MENTIONS, _SHORTEST_MENTION = 6, 4, 3
 
 
