@@ -19,6 +19,7 @@ from regdesk.project.edits.reloading import reloaded
 from regdesk.project.edits.rows import with_filters
 from regdesk.project.edits.variables import Level, Settings, with_settings
 from regdesk.project.file import open_project, save_project
+from regdesk.results.result import Layout
 from tests.helpers.models import analyse, fit
 from tests.helpers.oracle import floats, r_json
 from tests.project.test_r_script import exported
@@ -101,5 +102,6 @@ def test_analyses_see_plain_numbers_and_groups(as_scores):
 
 
 def _numbers(result):
-    tables = [part for part in result.parts if hasattr(part, "fields")]
+    # A paper's table also gives a duration's unit.
+    tables = [table for table in result.tables.values() if table.layout is not Layout.PAPER]
     return [list(map(str, field.values)) for table in tables for field in table.fields]
