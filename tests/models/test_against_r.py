@@ -9,7 +9,7 @@ from regdesk.engine.blocks import read_block
 from regdesk.models.kinds import fit_model
 from regdesk.models.r_code import fit_code
 from regdesk.report.r_text import console_lines
-from regdesk.results.result import RCall, Result, ResultTable
+from regdesk.results.result import Layout, RCall, Result, ResultTable
 from tests.helpers.exact import exact_fit
 from tests.helpers.models import analyse
 from tests.helpers.oracle import floats, r_data_frame, r_json
@@ -45,7 +45,7 @@ def r_numbers(table, report):
 
 
 def with_r_numbers(part, report):
-    if not isinstance(part, ResultTable):
+    if not isinstance(part, ResultTable) or part.layout is Layout.PAPER:
         return part
     theirs = r_numbers(part, report)
     return replace(part, fields=tuple(replace(f, values=theirs.get(f.key, f.values)) for f in part.fields))
