@@ -7,6 +7,7 @@ import numpy as np
 
 from regdesk.analyses.reading.coefficient_lines import Coefficients
 from regdesk.formula.captions import Captions
+from regdesk.formula.draft import power_of
 from regdesk.formula.schema import Coding, Term, Variable
 from regdesk.formula.syntax import variable_names
 from regdesk.models.model import HasTerms, Model
@@ -33,14 +34,14 @@ def term_words(model: Model, lines: Coefficients, captions: Captions, term: str 
     # With no intercept, a mean far from zero would pass for a finding.
     if not (term or (has_predictors(model) and model.model_df and model.schema.intercept)):
         return
-    place = names.index(term) if term else int(model.slopes[-1])
+    place = names.index(term) if term else _usual_place(model)
     row = np.flatnonzero(np.isin(np.arange(len(lines.labels)), _headings(model), invert=True))[place]
     found = {key: float(values[row]) for key, values in lines.numbers.items()}
     if model.is_perfect or model.error_caveat or not math.isfinite(found["p.value"]):
         if term:
             yield Note(f"The test of {term} cannot be relied on, so there is no sentence about it.")
         return
-    own = _term_of(model, place)
+    own = term_of(model, place)
     if (
         not (term or model.spec.firth)
         and own
@@ -117,7 +118,22 @@ def has_predictors(model: Model) -> bool:
     return isinstance(model, HasTerms) or list(model.names) == list(model.schema.names)
 
 
-def _term_of(model: Model, place: int) -> Term | None:
+def _usual_place(model: Model) -> int:
+    """The last slope, passing over powers: one part of a curve says little by itself."""
+
+    def is_power(place: int) -> bool:
+        term = term_of(model, place)
+        return bool(
+            term
+            and len(term.variables) == 1
+            and power_of(model.schema.variables[term.variables[0]].node)[1] > 1
+        )
+
+    slopes: list[int] = model.slopes.tolist()
+    return next((place for place in reversed(slopes) if not is_power(place)), slopes[-1])
+
+
+def term_of(model: Model, place: int) -> Term | None:
     """None for an intercept, a threshold or a curve's parameter."""
     schema = model.schema
     if not has_predictors(model):
@@ -136,7 +152,7 @@ def _baseline(variable: Variable) -> str:
 def _condition(model: Model, place: int, captions: Captions) -> str:
     """A coefficient within an interaction or a curve is not the whole of its variable's association."""
     schema = model.schema
-    own = _term_of(model, place)
+    own = term_of(model, place)
     if own is None:
         return ""
     wider = [term for term in schema.terms if set(own.variables) < set(term.variables)]

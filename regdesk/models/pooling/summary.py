@@ -15,6 +15,7 @@ from regdesk.models.r_blocks import intervals_code, level_argument
 from regdesk.models.r_code import model_name
 from regdesk.models.ratios import ratio_parts
 from regdesk.results import heads
+from regdesk.results.advice import advice
 from regdesk.results.facts import Topic
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.plots import Link
@@ -34,6 +35,7 @@ from regdesk.results.result import (
 from regdesk.results.wording import apa_r_squared, apa_test, bounded, level_text, percent, sentence
 from regdesk.support.phrases import counted, listed
 
+_FEWEST_BEYOND, _MOST_BEYOND = 8, 0.02
 _MUCH_MISSING = 0.5
 _MOST_ERROR_IN_ERRORS = 0.05
 """The share by which another seed may typically move a standard error."""
@@ -139,6 +141,7 @@ def notes(model: PooledModel) -> Iterator[str | Note]:
             "Only the outcome has gaps, so imputation adds nothing to the complete rows, unless it is given "
             "helpers that predict the outcome."
         )
+    yield from _extrapolation_notes(model)
     worst = int(model.missing_information.argmax())
     if (share := model.missing_information[worst]) > _MUCH_MISSING:
         yield (
@@ -147,6 +150,30 @@ def notes(model: PooledModel) -> Iterator[str | Note]:
         )
     if _imputations_needed(model) > model.imputations.count:
         yield f"With {spec.imputations:,} imputations, another seed could change the p-values noticeably."
+
+
+def _extrapolation_notes(model: PooledModel) -> Iterator[Note]:
+    """Where the outcome is never seen, as wages are not in old age, its imputed values only repeat the
+    model.
+    """
+    fillings = model.imputations.fillings
+    for outcome in (name for name in model.outcome_columns if name in fillings):
+        gaps = fillings[outcome].rows
+        seen = np.setdiff1d(model.rows, gaps)
+        for column in (model.table[name] for name in model.schema.predictor_columns if name in model.table):
+            known = column.data[seen][~column.missing()[seen]]
+            if column.is_text or not len(known):
+                continue
+            for side, end, beyond in (("above", known.max(), np.greater), ("below", known.min(), np.less)):
+                count = int(beyond(column.data[gaps], end).sum())
+                if count >= _FEWEST_BEYOND and count > _MOST_BEYOND * model.n:
+                    yield Note(
+                        f"{outcome} is never observed where {column.name} is {side} {column.spell(end)}. Its "
+                        f"{count:,} values "
+                        "imputed there only extend the model, and can inflate R² and distort means."
+                        + advice(" Filter those rows out."),
+                        warns=True,
+                    )
 
 
 def fit_words(model: PooledModel) -> Iterator[Words]:

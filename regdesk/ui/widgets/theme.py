@@ -71,7 +71,7 @@ def _apply() -> None:
     outlined = _palette(theme.colours)
     if theme.colours is DARK:
         outlined.setColor(QPalette.ColorRole.Window, QColor(DARK.faint))
-    for kind in ("QCheckBox", "QRadioButton", "QListWidget"):
+    for kind in ("QCheckBox", "QRadioButton", "QListWidget", "QTreeWidget"):
         QApplication.setPalette(outlined, kind)  # type: ignore[arg-type]
     theme.changed.emit()
 

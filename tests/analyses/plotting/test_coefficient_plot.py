@@ -44,3 +44,13 @@ def test_the_script_draws_it_for_every_kind(tmp_path):
         assert not compute_block(document, block, context_for(document)).error
     ((errors, printed),) = run_scripts([document], tmp_path)
     assert faults(document, errors, printed) == []
+
+
+def test_a_slope_for_a_small_unit_is_drawn_for_a_larger_one():
+    random = np.random.default_rng(1)
+    dollars, is_b = random.uniform(0, 9000, 80), np.arange(80) % 2
+    y = 0.0005 * dollars + 2 * is_b + random.normal(size=80) / 100
+    table = table_of(y=y, dollars=dollars, g=["ab"[each] for each in is_b])
+    (plot,) = analyse("coefficient-plot", table, "y ~ dollars + g").figures
+    assert plot.y.categories == ("dollars, per 1,000", "gb")
+    assert plot.layers[-1].estimates == pytest.approx([0.5, 2], abs=0.01)

@@ -143,7 +143,7 @@ def test_an_equation_is_in_y_and_x_whatever_the_variables_are_called(name):
     table = table.with_column(replace(table[name], given_unit="mg"))
     for model, equation in (
         (f"y ~ `{name}`", "y = 1 + 2x"),
-        (ModelSpec(f"rate ~ `{name}`", curve="michaelis-menten"), "y = 8 * x/(2 + x)"),
+        (ModelSpec(f"rate ~ `{name}`", curve="michaelis-menten"), "y = 8 × x/(2 + x)"),
     ):
         assert readable(analyse("fitted-curve", table, model)).figures[0].caption[0] == equation
 

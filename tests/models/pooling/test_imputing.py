@@ -199,3 +199,10 @@ def test_editing_an_unused_variable_does_not_impute_again():
     for name, is_kept in (("w", True), ("z", False)):
         after = Context(table.with_column(Column.numeric(name, table["w"].data * 2)), (spec,), before)
         assert (after.fit(spec).imputations is imputations) == is_kept
+
+
+def test_an_outcome_that_is_never_seen_in_a_range_is_said_to_be_extrapolated():
+    age = np.arange(20.0, 90)
+    wage = np.where(age < 66, age + np.random.default_rng(1).normal(size=70), np.nan)
+    result = analyse("summary", table_of(wage=wage, age=age), ModelSpec("wage ~ age", imputations=5))
+    assert any("never observed where age is above 65. Its 24 values" in note for note in result.notes)
