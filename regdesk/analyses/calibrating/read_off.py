@@ -186,16 +186,15 @@ def _unknown_parts(curves: Sequence[StandardCurve], unknowns: Sequence[Unknown])
 
 def _plot(model: HasScatter, amount: Predictor, unknowns: Sequence[Unknown]) -> Plot:
     """What lies far beyond the standards would squeeze them into a corner, and is left to the table."""
-    plot, room = usual_fit_plot(model), (amount.high - amount.low) / 2
+    plot = usual_fit_plot(model)
     read = [[e.mean, e.amount, e.low, e.high] for e in unknowns if amount.low <= e.amount <= amount.high]
     if not read or plot.x.categories:
         return plot
     y, x, low, high = np.array(read).T
-    low[(low < amount.low - room) | (high > amount.high + room)] = np.nan
-    marks = Intervals(y, x, low, np.where(np.isnan(low), np.nan, high), colour=Ink.ALERT)
-    return replace(
-        plot, layers=(*plot.layers, marks), caption=(*plot.caption, "Dots with level bars: samples in range")
-    )
+    marks = Intervals(y, x, np.maximum(low, amount.low), np.minimum(high, amount.high), colour=Ink.ALERT)
+    cut = ", cut at its ends" * bool((low < amount.low).any() or (high > amount.high).any())
+    caption = f"Dots with level bars: samples in range{cut}"
+    return replace(plot, layers=(*plot.layers, marks), caption=(*plot.caption, caption))
 
 
 def _standard_parts(curves: Sequence[StandardCurve]) -> Iterator[Part]:
@@ -258,6 +257,13 @@ def _limit_parts(curves: Sequence[StandardCurve]) -> Iterator[Part]:
     yield ResultTable(
         "limits", "Limits of detection and quantification (ICH Q2: 3.3σ and 10σ)", fields, digits=4
     )
+    if (np.isnan(limits[:, 1]) & ~np.isnan(limits[:, 0])).any():
+        yield Note(
+            "There is no LOQ where the curve never gets 10σ from a blank. The standards then scatter too "
+            "much for "
+            "any amount to be read precisely.",
+            warns=True,
+        )
     sigma = (
         f"the residual SD, {number(model.sigma)}"
         if model.frame.weights is None
@@ -281,7 +287,7 @@ ANALYSIS = Analysis(
         Responses(
             "response",
             "Responses",
-            help="Such as 0.42, 0.57, or pasted cells. A line may begin with its sample's name.",
+            help="Such as 0.42, 0.57, or pasted cells. Name the samples beside or above them.",
             multiline=True,
         ),
         Number(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import re
 from collections.abc import Sequence
@@ -117,18 +118,28 @@ def typed_samples(
     ]
 
 
+def _are_names(cells: Sequence[str]) -> bool:
+    """Words, or the numbers 1, 2, 3 and so on."""
+    are_counted = len(cells) > 1 and list(cells) == [str(number) for number in range(1, len(cells) + 1)]
+    return are_counted or all(cell[:1].isalpha() for cell in cells)
+
+
 def _wells(lines: Sequence[Sequence[str]], replicates: int) -> dict[str, list[str]]:
     """By sample. An empty well keeps its place, so that it cannot move a response into another sample."""
-    filled, found = [line for line in lines if any(line)], dict[str, list[str]]()
-    if all(line[0][:1].isalpha() and len(line) > 1 for line in filled):
+    filled, found, width = [line for line in lines if any(line)], dict[str, list[str]](), max(map(len, lines))
+    if len(filled) > 1 and all(cell[:1].isalpha() for cell in filled[0]):
+        heading, *filled = filled
+        if not _are_names([line[0] for line in filled]):
+            filled = list(itertools.zip_longest(heading, *filled, fillvalue=""))
+    if all(len(line) > 1 for line in filled) and _are_names([line[0] for line in filled]):
         for label, *cells in filled:
             found.setdefault(label, []).extend(cells)
         return found
-    width = max(map(len, lines))
-    if replicates > 1 and len(filled) > 1 and width not in (1, replicates):
+    if replicates > 1 and len(filled) > 1 < width and (width != replicates or len(filled) == replicates):
         raise UserError(
-            f"The lines have {width} responses, and there are {replicates} replicates, so it is unclear "
-            "which belong together. Put each sample's replicates on a line of their own."
+            f"With {len(filled):,} lines of {width} responses, it is unclear which belong together. Begin "
+            "each line, "
+            "or head each column, with its sample's name."
         )
     cells = [cell for line in lines for cell in (*line, *[""] * (width - len(line)))]
     if len(cells) % replicates:

@@ -16,6 +16,7 @@ from regdesk.models.random_effects import Component, HasGroups, RandomTest
 from regdesk.models.random_words import effect_name, share_reading, simpler_models, with_terms_offer
 from regdesk.models.significance import statistic_fields
 from regdesk.results import heads
+from regdesk.results.advice import advice
 from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import Field, Layout, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.results.wording import Piece, apa_test, level_text, number, number_range, sentence
@@ -37,7 +38,7 @@ def compute(table: Table, model: HasGroups) -> Result:
         share_reading(model),
         sentence(*_apa(tests)),
     ]
-    return Result(f"Differences between the groups of {model.name}", parts)
+    return Result(f"Variance components of {model.name}", parts)
 
 
 def _r_label(component: Component) -> str:
@@ -98,13 +99,11 @@ def _test_parts(model: HasGroups, tests: Sequence[RandomTest]) -> Iterator[Part]
         ),
         *statistic_fields([each.test for each in tests], "LRT"),
     )
-    yield ResultTable(
-        "tests", "Likelihood-ratio tests of the differences between groups", fields, Layout.ANOVA
-    )
+    yield ResultTable("tests", "Likelihood-ratio tests of the variances", fields, Layout.ANOVA)
     if any(each.test.at_boundary for each in tests):
         yield Note(
-            "A variance cannot be negative, so each p-value averages those on Df and on one fewer. "
-            "lmerTest's ranova does not, and gives up to twice as much."
+            "A variance cannot be negative, so each p-value averages those on Df and on one fewer."
+            + advice(" lmerTest's ranova does not, and gives up to twice as much.")
         )
 
 
@@ -153,7 +152,7 @@ def _apa(tests: Sequence[RandomTest]) -> Iterator[Piece]:
 
 ANALYSIS = Analysis(
     "variances",
-    "Differences between groups",
+    "Variance components and ICC",
     "How much the groups' levels and slopes differ, with intervals and tests; the ICC; and R².",
     "Analyse/Read the model",
     245,

@@ -160,9 +160,7 @@ def _widening(model: MixedModel, freed: MixedModel, term: Term) -> float:
 
 def differing_slopes(model: MixedModel) -> Check:
     if not (found := held_slopes(model)):
-        explanation = (
-            "No predictor that the model holds to one slope varies enough within the groups to have several."
-        )
+        explanation = "There is no slope left that could differ from group to group."
         return Check(
             _NAME, Verdict.FINE, "none to test", explanation, partial(DIAGNOSTICS["residuals"].plot, model)
         )

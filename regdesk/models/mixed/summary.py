@@ -187,7 +187,7 @@ def _random_table(model: MixedModel) -> ResultTable:
             for place, each in enumerate(correlations, start=1)
         ),
     )
-    return ResultTable("random", "Differences between the groups", fields, Layout.RANDOM_EFFECTS)
+    return ResultTable("random", "Variances of the random effects", fields, Layout.RANDOM_EFFECTS)
 
 
 def _correlation_table(model: MixedModel) -> ResultTable:

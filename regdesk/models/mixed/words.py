@@ -40,7 +40,11 @@ def fit_words(model: MixedModel) -> Iterator[Words]:
         f", ICC = {bounded(model.icc)}.",
     )
     yield replace(fitting, fact=Topic.FITTING.of(model.spec))
-    yield Offer("Test how much the groups differ", Link("variances", {"model": model.spec.id}))
+    factors = (model.schema.variables[index] for index in model.schema.predictors)
+    if any(variable.levels for variable in factors):
+        yield Offer("Compare the categories' means", Link("means", {"model": model.spec.id}))
+    label = f"Test how much one {model.groupings[-1].title} differs from another"
+    yield Offer(label, Link("variances", {"model": model.spec.id}))
     if model.schema.terms:
         yield Offer("Plot each group's line", Link("group-lines", {"model": model.spec.id}))
     yield Offer("Plot the groups in order", Link("caterpillar", {"model": model.spec.id}))

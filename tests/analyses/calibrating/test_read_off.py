@@ -233,6 +233,9 @@ def test_the_script_reads_off_curves_too(tmp_path):
             {"S1": 0.21, "S2": 0.51, "S3": 0.71, "S4": 0.31},
         ),
         ("\n0.21\n0.5\n0.52\n\n\n0.7\n0.72\n", 2, {"S1": 0.21, "S2": 0.51, "S4": 0.71}),
+        ("A\tB\n0.2\t0.5\n0.22\t\n", 1, {"A": 0.21, "B": 0.5}),
+        ("1\t0.2\t0.22\n2\t0.5\t0.52", 3, {"1": 0.21, "2": 0.51}),
+        ("Sample\tRep1\tRep2\nA\t0.2\t0.22", 1, {"A": 0.21}),
         ("0.2\t\n\t0.5\n", 1, {"S1": 0.2, "S4": 0.5}),
         ("tap water\t0,2\t0,22\r\nriver\t0,5\t\r\nriver\t0,52", 1, {"tap water": 0.21, "river": 0.51}),
     ],
@@ -242,9 +245,10 @@ def test_pasted_wells_stay_with_their_samples(text, replicates, expected):
     assert dict(zip(found["sample"], found["response"], strict=True)) == pytest.approx(expected)
 
 
-def test_a_block_that_could_be_read_two_ways_is_refused():
+@pytest.mark.parametrize("line", ["0.2\t0.3\n", "0.2\t0.3\t0.4\t0.5\n"])
+def test_a_block_that_could_be_read_two_ways_is_refused(line):
     with pytest.raises(UserError, match="unclear which belong together"):
-        unknowns(LINE, "y ~ x", "0.2\t0.3\t0.4\t0.5\n0.2\t0.3\t0.4\t0.5", replicates=2)
+        unknowns(LINE, "y ~ x", line * 2, replicates=2)
 
 
 def test_replicates_that_disagree_are_flagged():
