@@ -17,6 +17,8 @@ from regdesk.formula.syntax import Name
 from regdesk.formula.terms import RandomTerm
 from regdesk.support.sharing import cached_property
 
+_FIRST_ROWS = 2000
+
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
@@ -82,7 +84,15 @@ class Grouping:
 
     def varies_within(self, values: Floats) -> bool:
         """In any group. The last axis has an entry for each row."""
-        return bool((values != values.take(self.first_places, axis=-1).take(self.codes, axis=-1)).any())
+
+        def among(rows: slice) -> bool:
+            own, codes = values[..., rows], self.codes[rows]
+            one_each = np.empty((*own.shape[:-1], self.count), own.dtype)
+            one_each[..., codes] = own
+            return bool((own != one_each.take(codes, axis=-1)).any())
+
+        # The first rows nearly always show it.
+        return among(slice(_FIRST_ROWS)) or among(slice(None))
 
 
 def _numbered(values: np.ndarray) -> tuple[Ints, int]:

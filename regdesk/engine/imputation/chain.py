@@ -113,7 +113,7 @@ class Chain:
     def _sweep(self) -> None:
         self._draw_helpers()
         rows = np.flatnonzero(self._informs)
-        design = self._design if len(rows) == self._row_count else self._design[:, rows]
+        design = self._design if len(rows) == self._row_count else self._design.take(rows, axis=1)
         slopes = self._outcome.draw_slopes(self._random, self._to_basis @ design[:-1], design[-1], rows)
         self._slopes[:-1] = slopes @ self._to_basis
         for index, gaps in enumerate(self._gaps):
@@ -156,7 +156,11 @@ class Chain:
         return min(max(fewest, _CHEAP_CANDIDATES // len(gaps)), _MOST_CANDIDATES)
 
     def _draw_predictor(self, index: int, gaps: Ints) -> None:
-        predictor, places, present = self._predictors[index], self._places[index], self._lines[:, gaps]
+        predictor, places, present = (
+            self._predictors[index],
+            self._places[index],
+            self._lines.take(gaps, axis=1),
+        )
         propose = self._categories if predictor.levels else self._numbers
         candidates, log_weights = propose(index, present, np.delete(np.arange(self._outcome_place), places))
 
@@ -165,7 +169,7 @@ class Chain:
                 candidates.ravel() if other == index else np.tile(self._values[other][gaps], len(candidates))
             )
 
-        lines, design = list(predictor.lines), self._design[:, gaps]
+        lines, design = list(predictor.lines), self._design.take(gaps, axis=1)
         moved = predictor.lines_at(values_of)
         rest = self._slopes @ design - self._slopes[lines] @ design[lines]
         eta = (self._slopes[lines] @ moved).reshape(candidates.shape) + rest

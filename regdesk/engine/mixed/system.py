@@ -97,17 +97,20 @@ def triangles(lines: Floats, groups: Ints, count: int, width: int) -> Floats:
     The first `width` of `lines` become Q, and the rest become their residuals. Sums of squares taken from
     these need no subtraction, so they keep their digits however much the groups differ.
     """
-    found = np.zeros((width, len(lines), count))
+    # Fresh arrays would cost as much as the arithmetic. With `clip`, `take` writes straight into this one.
+    found, spare = np.zeros((width, len(lines), count)), np.empty(len(groups))
     for own in range(width):
         line = lines[own]
-        squares = np.bincount(groups, line * line, count)
+        squares = np.bincount(groups, np.square(line, out=spare), count)
         is_real = squares > _ONLY_ROUNDING * np.square(found[:own, own]).sum(axis=0)
         found[own, own] = lengths = np.sqrt(squares * is_real)
-        line *= (is_real / np.where(is_real, lengths, 1)).take(groups)
+        line *= (is_real / np.where(is_real, lengths, 1)).take(groups, out=spare, mode="clip")
         for later in range(own + 1, len(lines)):
             checkpoint()
-            found[own, later] = np.bincount(groups, line * lines[later], count)
-            lines[later] -= found[own, later].take(groups) * line
+            found[own, later] = np.bincount(groups, np.multiply(line, lines[later], out=spare), count)
+            lines[later] -= np.multiply(
+                found[own, later].take(groups, out=spare, mode="clip"), line, out=spare
+            )
     return found
 
 

@@ -142,12 +142,20 @@ class _Imputer:
         terms = [term for term in schema.terms if index in self._sources(nodes[term])]
         part = schema.only(terms, False, schema.formula.offsets)
         sources = sorted({index, *self._sources([*map(Name, part.predictor_columns)])})
+        is_plain = all(nodes[term] == [Name(scale.column.name)] for term in terms) and not scale.is_logged
+
+        def as_it_is(values_of: Callable[[int], Floats]) -> Floats:
+            values = scale.own(values_of(index))
+            return np.array([values, np.zeros(len(values))])
+
+        # Building a design for each draw would take a fifth of the time.
+        is_a_line = is_plain and len(terms) == 1 and not (len(scale.categories) or schema.formula.offsets)
         return Predictor(
             scale.working(values_in(scale.column, self._rows)),
             len(scale.categories),
             [*(column for term in terms for column in term.columns), -1],
-            partial(self._lines_at, part, sources),
-            all(nodes[term] == [Name(scale.column.name)] for term in terms) and not scale.is_logged,
+            as_it_is if is_a_line else partial(self._lines_at, part, sources),
+            is_plain,
         )
 
     def _helper_lines(self) -> list[Floats]:
