@@ -56,7 +56,8 @@ class MixedKind(ModelKind):
         def fill(rows: slice) -> None:
             basis[:, rows] = plain.fit.orthonormal(read_block(plain.design, rows))
 
-        list(in_parallel(fill, row_blocks(plain.n, plain.design.width)))
+        # Each block is copied twice on the way, and all should stay in the cache.
+        list(in_parallel(fill, row_blocks(plain.n, 8 * plain.design.width)))
         return plain, basis
 
 
