@@ -3,7 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QComboBox, QFormLayout
+from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout
 from shiboken6 import isValid
 
 from regdesk.analyses.analysis import find_analysis
@@ -55,8 +55,9 @@ class AnalysisForm(OptionsForm):
 
     def _from_selection(self) -> dict[str, Any]:
         """Whole rows select every variable, which is no choice among them."""
-        window = self.bench.window
-        lists = (each for each in window.findChildren(VariableList) if each.window() is window)
+        # The pane may be floating, and forms have lists of their own.
+        every = self.bench.window.findChildren(VariableList)
+        lists = (each for each in every if not isinstance(each.window(), QDialog))
         names = selected_variables(self.bench.pane(DataGrid), next(lists))
         if not 1 < len(names) < len(self.context.table.names):
             return {}

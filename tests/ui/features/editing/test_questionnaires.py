@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QDockWidget
 
 from regdesk.data.column import Kind
 from regdesk.data.likely_codes import likely_codes
@@ -242,7 +243,11 @@ def test_a_code_is_spelt_like_one_and_stands_apart(answers, codes):
     assert likely_codes(table_of(x=list(answers)).columns) == codes
 
 
-def test_table_one_starts_from_the_selected_variables(user):
+@pytest.mark.parametrize("floating", [False, True])
+def test_table_one_starts_from_the_selected_variables(user, floating):
+    for dock in user.window.findChildren(QDockWidget):
+        if dock.windowTitle() == "Variables":
+            dock.setFloating(floating)
     start_with(user, table_of(**CODED))
     select(user, "a", "c")
     user.choose("Analyse", "Explore the data", "Descriptives by group")
