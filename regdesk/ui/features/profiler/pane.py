@@ -149,7 +149,9 @@ class ProfilerPane(QWidget):
             self._follow()
 
     def _request(self) -> tuple[dict[str, float], list[str], str]:
-        names = [predictor.name for predictor in self.grid.panels]
+        # Laying out the pane for a new model can ask while the old model's panels still stand.
+        known = self._profiler.predictors if self._profiler else {}
+        names = [predictor.name for predictor in self.grid.panels if predictor.name in known]
         return dict(self._chosen), names, self.category.currentData() or ""
 
     def _follow(self) -> None:
