@@ -44,10 +44,9 @@ def plateaus(shape: Shape, points: Floats, x: Floats, at_zero_too: bool) -> Floa
     """For each parameter that sets a level at which the curve flattens out, that level. Otherwise NaN."""
     found = np.full(points.shape, np.nan)
     for multiples in (_FAR, 1 / _FAR)[: 1 + at_zero_too]:
-        with np.errstate(over="ignore"):
-        far = np.abs(x).max() * multiples[None, None]
-    heights, slopes = shape.evaluated(points, far, range(shape.size))
-        with np.errstate(invalid="ignore"):
+        with np.errstate(invalid="ignore", over="ignore"):
+            far = np.abs(x).max() * multiples[None, None]
+            heights, slopes = shape.evaluated(points, far, range(shape.size))
             is_flat = np.abs(np.diff(heights)) <= 1e-3 * np.abs(points[:, shape.linear]).sum(1, keepdims=True)
             found = np.where(
                 is_flat & shape.linear & (np.abs(slopes[..., 1] - 1) < 1e-3), heights[:, 1:], found
