@@ -28,6 +28,7 @@ from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, suggestion
 
 MOST_SAMPLES = 5000
+_REPLICATE = re.compile(r"(rep|replicate|read|reading|run)\W*\d+$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -130,6 +131,10 @@ def _wells(lines: Sequence[Sequence[str]], replicates: int) -> dict[str, list[st
     if len(filled) > 1 and all(cell[:1].isalpha() for cell in filled[0]):
         heading, *filled = filled
         if not _are_names([line[0] for line in filled]):
+            if len(heading) == 1 or any(map(_REPLICATE.match, heading)):
+                raise UserError(
+                    f"“{heading[0]}” may be a title and not a sample's name. Leave that line out."
+                )
             filled = list(itertools.zip_longest(heading, *filled, fillvalue=""))
     if all(len(line) > 1 for line in filled) and _are_names([line[0] for line in filled]):
         for label, *cells in filled:

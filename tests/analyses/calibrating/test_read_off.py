@@ -261,3 +261,9 @@ def test_limits_wait_for_weights_where_the_scatter_grows():
     (offer,) = (part for part in result.parts if isinstance(part, Offer))
     assert "limits" not in result.tables
     assert analyse("read-off", table, offer.step.spec).tables["limits"]["loq"][0] < 1
+
+
+@pytest.mark.parametrize("text", ["Absorbance\n0.2\n0.5", "Rep1\tRep 2\n0.2\t0.22\n0.5\t0.52"])
+def test_a_title_does_not_make_its_column_one_sample(text):
+    with pytest.raises(UserError, match="may be a title"):
+        unknowns(LINE, "y ~ x", text)
