@@ -2,7 +2,7 @@
 
 import os
 
-__version__ = "1.2.0"
+__version__ = "1.3.0"
 
 # The engine spreads row blocks over the cores itself. BLAS threads would compete with that
 # and would make the last digits depend on the number of cores.
