@@ -11,7 +11,7 @@ from regdesk.engine import influence
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.distributions import normal_quantile
 from regdesk.engine.quantiles import quantiles_of_sorted
-from regdesk.models.model import HasDiagnostics
+from regdesk.models.interfaces import HasDiagnostics
 from regdesk.models.projection import ProjectionModel
 from regdesk.results.charts import histogram, smooth
 from regdesk.results.plots import Axis, Ink, Layer, Line, Plot, Points, Rule

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from typing import Self
 
 from regdesk.engine.arrays import Floats
-from regdesk.models.model import HasResiduals
+from regdesk.models.interfaces import HasResiduals
 
 
 class HasEvents(HasResiduals):

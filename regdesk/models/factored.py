@@ -16,7 +16,7 @@ from regdesk.formula.restrictions import Restrictions
 from regdesk.formula.schema import Term
 from regdesk.models.covariance import Covariance
 from regdesk.models.estimates import Estimates
-from regdesk.models.model import HasTerms, added_test
+from regdesk.models.interfaces import HasTerms, added_test
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.errors import UserError
 from regdesk.support.sharing import cached_property

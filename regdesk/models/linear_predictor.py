@@ -1,6 +1,7 @@
 """The interface that means, slopes and contrasts need."""
 
-from regdesk.models.model import HasTerms, Model
+from regdesk.models.interfaces import HasTerms
+from regdesk.models.model import Model
 
 
 class HasLinearPredictor(Model):

@@ -14,7 +14,7 @@ from regdesk.formula.schema import Term
 from regdesk.models.covariance import Covariance
 from regdesk.models.estimates import Estimates
 from regdesk.models.factored import FactoredModel
-from regdesk.models.model import HasResiduals, HasSubmodels
+from regdesk.models.interfaces import HasResiduals, HasSubmodels
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.progress import checkpoint
 from regdesk.support.sharing import cached_property

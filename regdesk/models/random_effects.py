@@ -13,7 +13,7 @@ from regdesk.engine.mixed.system import times
 from regdesk.formula.design import Design
 from regdesk.formula.grouping import Grouping
 from regdesk.formula.terms import RandomTerm
-from regdesk.models.model import HasResiduals, HasSubmodels
+from regdesk.models.interfaces import HasResiduals, HasSubmodels
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.sharing import cached_property
 

@@ -9,7 +9,7 @@ import numpy as np
 from regdesk.engine.arrays import Floats
 from regdesk.engine.distributions import f_p_value
 from regdesk.formula.syntax import Node
-from regdesk.models.model import HasResiduals
+from regdesk.models.interfaces import HasResiduals
 from regdesk.models.residuals import DiagnosticResiduals
 from regdesk.results.checks import ALARM_LEVEL
 from regdesk.support.sharing import cached_property

@@ -4,7 +4,7 @@ from regdesk.analyses.analysis import Analysis, Place
 from regdesk.analyses.options import Choice, ModelChoice
 from regdesk.data.table import Table
 from regdesk.models.diagnostics import DIAGNOSTICS
-from regdesk.models.model import HasDiagnostics
+from regdesk.models.interfaces import HasDiagnostics
 from regdesk.models.r_blocks import given_groups_code
 from regdesk.results.advice import advice
 from regdesk.results.result import Note, Part, RCall, Result

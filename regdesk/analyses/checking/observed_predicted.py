@@ -5,8 +5,8 @@ import numpy as np
 from regdesk.analyses.analysis import Analysis, Place
 from regdesk.analyses.options import ModelChoice
 from regdesk.data.table import Table
+from regdesk.models.interfaces import HasDiagnostics, HasResiduals
 from regdesk.models.linear.model import LinearModel
-from regdesk.models.model import HasDiagnostics, HasResiduals
 from regdesk.models.r_blocks import given_groups_code
 from regdesk.models.r_code import model_name
 from regdesk.models.random_effects import HasGroups

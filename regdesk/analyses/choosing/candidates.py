@@ -11,8 +11,8 @@ from regdesk.analyses.choosing.term_subsets import nesting, term_space
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.stepwise import Growing, Shrinking, Walk
 from regdesk.engine.subsets import every_subset, every_subset_work, hierarchical
+from regdesk.models.interfaces import HasSubmodels
 from regdesk.models.linear.model import LinearModel
-from regdesk.models.model import HasSubmodels
 from regdesk.models.r_code import model_name
 from regdesk.models.random_effects import HasGroups
 from regdesk.models.refits import formula_with, update_code, usable_rows

@@ -12,7 +12,7 @@ from regdesk.analyses.options import Choice, ModelChoice
 from regdesk.data.table import Table
 from regdesk.engine.stepwise import stepwise
 from regdesk.engine.subsets import hierarchical
-from regdesk.models.model import HasSubmodels
+from regdesk.models.interfaces import HasSubmodels
 from regdesk.models.random_effects import HasGroups
 from regdesk.models.redundancy import redundancies
 from regdesk.results.result import (

@@ -22,8 +22,8 @@ from regdesk.analyses.comparing.steps_table import models_table, steps_table
 from regdesk.analyses.options import ModelChoices
 from regdesk.analyses.randomness import FixedSeed
 from regdesk.data.table import Table
+from regdesk.models.interfaces import HasSubmodels
 from regdesk.models.linear.model import LinearModel
-from regdesk.models.model import HasSubmodels
 from regdesk.models.notes import error_notes
 from regdesk.results.advice import advice
 from regdesk.results.error_labels import with_error_captions

@@ -12,7 +12,7 @@ from regdesk.analyses.comparing.group_steps import GroupStep
 from regdesk.analyses.comparing.nesting import ModelStep, is_nested, offset_labels
 from regdesk.engine.arrays import Floats, Mask, ratio
 from regdesk.formula.deparse import deparse
-from regdesk.models.model import HasSubmodels
+from regdesk.models.interfaces import HasSubmodels
 from regdesk.models.r_code import model_name
 from regdesk.models.random_effects import HasGroups
 from regdesk.models.refits import as_refitted, formula_with, refit_code, subset_call, usable_rows

@@ -10,7 +10,8 @@ from regdesk.analyses.comparing.comparison import Comparison
 from regdesk.analyses.comparing.nesting import only_adds_columns
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import deparse, r_name
-from regdesk.models.model import HasSubmodels, Model
+from regdesk.models.interfaces import HasSubmodels
+from regdesk.models.model import Model
 from regdesk.models.r_code import formula_tree, model_name, vcov_code
 from regdesk.models.refits import as_refitted
 from regdesk.results import heads

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from regdesk.analyses.comparing.nesting import ModelStep, added_terms, only_adds_columns, random_parts
 from regdesk.formula.restrictions import zero_restrictions
-from regdesk.models.model import HasSubmodels
+from regdesk.models.interfaces import HasSubmodels
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.sharing import cached_property
 

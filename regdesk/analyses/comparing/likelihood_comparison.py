@@ -11,7 +11,7 @@ from regdesk.analyses.comparing.comparison_words import change_words, criteria_w
 from regdesk.analyses.comparing.nesting import ModelStep
 from regdesk.analyses.comparing.side_by_side import measure_fields, pseudo_measures, pseudo_name
 from regdesk.formula.deparse import r_name
-from regdesk.models.model import HasSubmodels
+from regdesk.models.interfaces import HasSubmodels
 from regdesk.models.r_code import model_name
 from regdesk.models.significance import method_arguments, method_name, statistic_fields
 from regdesk.results import heads

@@ -14,8 +14,9 @@ from regdesk.engine.basis import Basis
 from regdesk.engine.least_squares import least_squares
 from regdesk.engine.spans import coordinates_in, spans
 from regdesk.formula.schema import Term
+from regdesk.models.interfaces import HasSubmodels
 from regdesk.models.linear.model import LinearModel
-from regdesk.models.model import HasSubmodels, Model
+from regdesk.models.model import Model
 from regdesk.models.random_effects import HasGroups, RandomPart
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.sharing import cached_property

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
-from regdesk.models.model import HasSubmodels
+from regdesk.models.interfaces import HasSubmodels
 from regdesk.results.advice import advice
 from regdesk.results.result import Note
 from regdesk.support.phrases import listed, with_article

@@ -16,8 +16,9 @@ from regdesk.formula.schema import Coding, Term
 from regdesk.formula.spec import CLASSICAL
 from regdesk.formula.syntax import variable_names
 from regdesk.models.cache import Context
+from regdesk.models.interfaces import HasSubmodels
 from regdesk.models.linear.model import LinearModel
-from regdesk.models.model import HasSubmodels, Model
+from regdesk.models.model import Model
 from regdesk.models.notes import error_notes
 from regdesk.models.parts import spans_constant
 from regdesk.models.pooling.model import PooledModel

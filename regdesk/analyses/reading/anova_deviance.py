@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from regdesk.analyses.reading.term_tests import NUMERALS, TermTests
-from regdesk.models.model import HasSubmodels
+from regdesk.models.interfaces import HasSubmodels
 from regdesk.models.projection import ProjectionModel
 from regdesk.models.r_code import model_name
 from regdesk.models.significance import method_arguments, method_name, satterthwaite_fields, statistic_fields

@@ -9,8 +9,8 @@ from regdesk.analyses.reading.term_tests import NUMERALS, TermLine, TermTests
 from regdesk.engine.arrays import ratio
 from regdesk.formula.restrictions import zero_restrictions
 from regdesk.formula.schema import INTERCEPT
+from regdesk.models.interfaces import HasLikelihood
 from regdesk.models.linear.model import LinearModel
-from regdesk.models.model import HasLikelihood
 from regdesk.models.r_blocks import LEAST_RSS_FOR_CAR
 from regdesk.models.r_code import df_argument, model_name, vcov_code
 from regdesk.results import heads

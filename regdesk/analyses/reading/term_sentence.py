@@ -10,7 +10,8 @@ from regdesk.formula.captions import Captions
 from regdesk.formula.draft import power_of
 from regdesk.formula.schema import Coding, Term, Variable
 from regdesk.formula.syntax import variable_names
-from regdesk.models.model import HasTerms, Model
+from regdesk.models.interfaces import HasTerms
+from regdesk.models.model import Model
 from regdesk.results.digits import decimals_for, fixed
 from regdesk.results.result import Note, Part
 from regdesk.results.wording import (

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from regdesk.formula.schema import Term
-from regdesk.models.model import HasSubmodels
+from regdesk.models.interfaces import HasSubmodels
 from regdesk.models.r_code import fit_code
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.result import RCall

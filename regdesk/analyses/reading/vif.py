@@ -9,7 +9,7 @@ from regdesk.analyses.options import ModelChoice
 from regdesk.analyses.reading.condition_indices import condition_parts
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
-from regdesk.models.model import HasTerms
+from regdesk.models.interfaces import HasTerms
 from regdesk.models.projection import ProjectionModel
 from regdesk.models.r_code import model_name
 from regdesk.models.requirements import require_no_aliases

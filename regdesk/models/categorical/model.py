@@ -35,8 +35,9 @@ from regdesk.models.categorical.separation import separation
 from regdesk.models.covariance import Covariance
 from regdesk.models.estimates import Estimates
 from regdesk.models.factored import linear_predictor, solved
+from regdesk.models.interfaces import HasDiagnostics, HasProfiles, HasSubmodels
 from regdesk.models.linear.model import LinearModel
-from regdesk.models.model import HasDiagnostics, HasProfiles, HasSubmodels, ModelKind
+from regdesk.models.model import ModelKind
 from regdesk.models.outcome_scale import Measure, OutcomeScale
 from regdesk.models.residuals import DiagnosticResiduals, as_cases, case_places, quantile_residuals
 from regdesk.results.hypothesis_test import HypothesisTest

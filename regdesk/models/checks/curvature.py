@@ -16,8 +16,9 @@ from regdesk.formula.spec import ModelSpec
 from regdesk.formula.syntax import Name, variable_names
 from regdesk.models.checks import steps
 from regdesk.models.diagnostics import DIAGNOSTICS
+from regdesk.models.interfaces import HasDiagnostics, HasSubmodels
 from regdesk.models.kinds import fit_model
-from regdesk.models.model import HasDiagnostics, HasSubmodels, Model
+from regdesk.models.model import Model
 from regdesk.models.parts import sampled, spans_constant
 from regdesk.models.projection import ProjectionModel
 from regdesk.models.r_code import fit_code, model_name

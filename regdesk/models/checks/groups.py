@@ -25,7 +25,7 @@ from regdesk.formula.spec import LINEAR
 from regdesk.formula.syntax import Name, call, joined, variable_names
 from regdesk.models.checks.mixed_offer import MixedOffers, mixed_offers
 from regdesk.models.diagnostics import DIAGNOSTICS
-from regdesk.models.model import HasDiagnostics
+from regdesk.models.interfaces import HasDiagnostics
 from regdesk.models.projection import ProjectionModel
 from regdesk.results.checks import Check, Verdict, gravity, qualified, weigh
 from regdesk.results.plots import Axis, Ink, Intervals, Plot, Points, Rule

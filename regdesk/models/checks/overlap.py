@@ -10,7 +10,8 @@ from regdesk.engine.arrays import Floats
 from regdesk.formula.schema import Term
 from regdesk.formula.syntax import variable_names
 from regdesk.models.checks import steps
-from regdesk.models.model import HasTerms, Model
+from regdesk.models.interfaces import HasTerms
+from regdesk.models.model import Model
 from regdesk.models.redundancy import redundancies
 from regdesk.results.advice import advice
 from regdesk.results.checks import Check, Verdict

@@ -10,7 +10,7 @@ from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.distributions import t_p_value
 from regdesk.models.checks import steps
 from regdesk.models.diagnostics import DIAGNOSTICS
-from regdesk.models.model import HasDiagnostics
+from regdesk.models.interfaces import HasDiagnostics
 from regdesk.models.notes import named_rows
 from regdesk.models.projection import ProjectionModel
 from regdesk.results.advice import advice

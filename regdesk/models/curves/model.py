@@ -35,7 +35,8 @@ from regdesk.models.curves.constraints import Constraints
 from regdesk.models.curves.equation import Equation, equation_of, number_node
 from regdesk.models.curves.fitting import best_fit
 from regdesk.models.estimates import Estimates
-from regdesk.models.model import HasProfiles, ModelKind
+from regdesk.models.interfaces import HasProfiles
+from regdesk.models.model import ModelKind
 from regdesk.models.scatter import HasScatter
 from regdesk.results.wording import plain_name
 from regdesk.support.errors import UserError

@@ -17,8 +17,8 @@ from regdesk.models.checks.rows import Outliers, influential_rows, rows_of_many_
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.glm.model import GlmKind, GlmModel
 from regdesk.models.glm.spread import estimated_dispersion, fixed_dispersion, zeros
+from regdesk.models.interfaces import HasSubmodels
 from regdesk.models.kinds import kinds
-from regdesk.models.model import HasSubmodels
 from regdesk.models.r_code import model_name
 from regdesk.models.requirements import require_residuals
 from regdesk.results import heads

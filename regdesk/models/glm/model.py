@@ -38,7 +38,8 @@ from regdesk.models.estimates import Estimates
 from regdesk.models.factored import solved
 from regdesk.models.glm.outcomes import BinomialFrame, Event, as_kind
 from regdesk.models.glm.separation import separation
-from regdesk.models.model import HasProfiles, ModelKind
+from regdesk.models.interfaces import HasProfiles
+from regdesk.models.model import ModelKind
 from regdesk.models.outcome_scale import Measure, OutcomeScale
 from regdesk.models.projection import ProjectionModel
 from regdesk.models.residuals import DiagnosticResiduals, as_cases, case_places, quantile_residuals

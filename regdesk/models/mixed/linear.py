@@ -21,9 +21,10 @@ from regdesk.formula.spec import ModelSpec
 from regdesk.formula.terms import RandomTerm
 from regdesk.models.covariance import Covariance
 from regdesk.models.estimates import Estimates
+from regdesk.models.interfaces import HasTerms
 from regdesk.models.mixed.columns import RandomSide
 from regdesk.models.mixed.model import MixedKind, MixedModel
-from regdesk.models.model import HasTerms, ModelKind
+from regdesk.models.model import ModelKind
 from regdesk.models.random_effects import Component
 from regdesk.models.residuals import DiagnosticResiduals
 from regdesk.results.hypothesis_test import HypothesisTest

@@ -15,8 +15,9 @@ from regdesk.engine.influence import studentised
 from regdesk.formula.design import design_block, design_for
 from regdesk.formula.schema import INTERCEPT
 from regdesk.models.group_predictions import GroupPredictions
+from regdesk.models.interfaces import HasResiduals
 from regdesk.models.linear.model import LinearModel
-from regdesk.models.model import HasResiduals, Model
+from regdesk.models.model import Model
 from regdesk.models.projection import ProjectionModel
 from regdesk.models.random_effects import HasGroups
 from regdesk.models.random_words import effect_name

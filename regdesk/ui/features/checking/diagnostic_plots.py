@@ -10,7 +10,8 @@ from regdesk.formula.parser import parse
 from regdesk.formula.spec import ModelSpec
 from regdesk.formula.syntax import Call, Chain, variable_names, walk
 from regdesk.models.diagnostics import DIAGNOSTICS
-from regdesk.models.model import HasDiagnostics, Model
+from regdesk.models.interfaces import HasDiagnostics
+from regdesk.models.model import Model
 from regdesk.models.requirements import offering
 from regdesk.models.terms import terms_of
 from regdesk.results.plots import Link, Plot
