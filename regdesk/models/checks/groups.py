@@ -2,140 +2,36 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 
-from regdesk.data.column import Column, Kind
-from regdesk.data.edits.kinds import as_labels
+from regdesk.data.column import Column
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.grouping import (
     Likeness,
     cells_p_value,
-    follows,
     lie_in_runs,
     likeness,
     likeness_apart_from,
     may_matter,
 )
-from regdesk.formula.deparse import deparse
-from regdesk.formula.parser import parse
 from regdesk.formula.spec import LINEAR
-from regdesk.formula.syntax import Name, call, joined, variable_names
-from regdesk.models.checks.mixed_offer import MixedOffers, mixed_offers
+from regdesk.formula.syntax import variable_names
+from regdesk.models.checks.group_candidates import could_be_units, grouping_candidates
+from regdesk.models.checks.group_finding import FEWEST_TO_CLUSTER, Grouping
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.interfaces import HasDiagnostics
 from regdesk.models.projection import ProjectionModel
 from regdesk.results.checks import Check, Verdict, gravity, qualified, weigh
-from regdesk.results.plots import Axis, Ink, Intervals, Plot, Points, Rule
-from regdesk.results.result import AddModel, ChangeModel, Note, Offer
-from regdesk.results.wording import number, plain_name
+from regdesk.results.result import Note, Offer
 from regdesk.support.progress import checkpoint
-from regdesk.support.sharing import cached_property
 
 _ALARM_LEVEL, _HINT_BY_DESIGN = 0.005, 0.1
 _GROWTH_THAT_MATTERS, _SHRINKAGE_THAT_MATTERS = 1.2, 0.75
 _PAIRS_ALLOWANCE, _LIKENESS_THAT_MATTERS, _MOST_OCCASIONS = 0.05, 0.15, 30
-_FEWEST_GROUPS, _FEWEST_WHEN_NESTED, _FEWEST_TO_CLUSTER = 5, 4, 10
 _MOST_VALUES_UNSCREENED, _MOST_CANDIDATES_UNSCREENED = 200_000, 50
-_MOST_NAMED_ON_AXIS, _MOST_AS_PREDICTOR = 30, 200
-
-
-@dataclass(frozen=True, eq=False)
-class Grouping:
-    """A variable that groups the rows, and what allowing for its groups would do."""
-
-    model: ProjectionModel
-    column: Column
-    groups: Ints
-    likeness: Likeness
-    verdict: Verdict
-    coefficient: str
-    factor: float
-    """What the standard error of `coefficient`, the one most affected, would be multiplied by. NaN where
-    the groups are plain to see, and this model gives no fair measure of it."""
-    effects_differ: bool
-    """Between the groups. Giving each group its own level would not allow for that."""
-
-    @property
-    def count(self) -> int:
-        return _count(self.column, self.model.rows, self.groups)
-
-    @property
-    def size(self) -> str:
-        if math.isnan(self.factor):
-            return f"rows come in groups of {self.column.name}"
-        return f"groups of {self.column.name}: standard error × {number(self.factor, 2)}"
-
-    @property
-    def finding(self) -> str:
-        name = self.column.name
-        likeness = (
-            f"The effects differ from one {name} to another"
-            if name in self.model.schema.predictor_columns
-            else f"Rows with the same {name} resemble each other"
-        )
-        text = f"{likeness} ({self.count:,} groups), and the model takes all rows as independent."
-        if math.isnan(self.factor):
-            return text
-        return (
-            f"{text} Allowing for that, the standard error of {plain_name(self.coefficient)} would be about "
-            f"{number(self.factor, 2)} times as large."
-        )
-
-    @property
-    def consequence(self) -> str:
-        effect = (
-            "The p-values and intervals cannot be trusted: some p-values are too small, and those of effects "
-            "within groups can be too large."
-            if self.factor > 1 or self.effects_differ or math.isnan(self.factor)
-            else "Tests miss differences that are there."
-        )
-        if self._mixed.question:
-            return f"{effect} A mixed model puts that right. {self._mixed.question}"
-        return f"{effect} {self.offers[0].label} to put that right."
-
-    @cached_property
-    def _mixed(self) -> MixedOffers:
-        return mixed_offers(self.model, self.column.name, self.effects_differ)
-
-    @cached_property
-    def offers(self) -> list[Offer]:
-        return [*self._mixed.offers, *self._without_mixing()]
-
-    def _without_mixing(self) -> list[Offer]:
-        spec, name = self.model.spec, self.column.name
-        cluster = Offer(f"Cluster the errors by {name}", ChangeModel(replace(spec, cluster=name)))
-        if self.likeness.holds_a_predictor or self.effects_differ or self.count > _MOST_AS_PREDICTOR:
-            return [cluster]
-        outcome, predictors = self.model.schema.formula.tree.operands
-        term = Name(name) if self.column.used_as is Kind.CATEGORICAL else call("factor", Name(name))
-        formula = deparse(joined("~", [outcome, joined("+", [predictors, term])]))
-        add = Offer(f"Add {name} as a predictor", AddModel(replace(spec, formula=formula)))
-        if self.count < _FEWEST_TO_CLUSTER:
-            return [add]
-        # Among many small groups some have one outcome only, and their own levels would be infinite.
-        return [cluster, add] if spec.kind == LINEAR else [cluster]
-
-    def plot(self, model: HasDiagnostics) -> Plot:
-        """Groups in order of their mean residual."""
-        shown = model.diagnostic_residuals
-        groups, residuals = self.groups[shown.places], shown.values
-        count = int(self.groups.max()) + 1
-        means = np.bincount(groups, residuals, count) / np.maximum(np.bincount(groups, minlength=count), 1)
-        order = np.argsort(means)
-        places = np.argsort(order).astype(np.float64)
-        axis = Axis(f"{self.column.name}, in order of mean residual")
-        if len(means) <= _MOST_NAMED_ON_AXIS:
-            rows = model.rows[np.unique(self.groups, return_index=True)[1]]
-            axis = Axis(self.column.name, tuple(self.column.text(int(row)) for row in rows[order]))
-        layers = (
-            Rule(),
-            Points(places[groups], residuals, model.rows[shown.places]),
-            Intervals(places, means, means, means, upright=True, colour=Ink.FIT),
-        )
-        return Plot(f"Residuals by {self.column.name} ({model.name})", axis, Axis(shown.name), layers)
 
 
 def _strongest_of(fits: Sequence[ProjectionModel]) -> Grouping | None:
@@ -216,10 +112,10 @@ def _judged(
         alike = replace(alike, holds_a_predictor=False)
     if alike is None:
         return None
-    if not (alike.holds_a_predictor or _could_be_units(model, column, groups, codes)):
+    if not (alike.holds_a_predictor or could_be_units(model, column, groups, codes)):
         # Labels can follow the outcome by chance. Many series of the same occasions are units all the same.
         is_series = (
-            groups.max() + 1 >= _FEWEST_TO_CLUSTER and lie_in_runs(groups) and [*_occasions(model, groups)]
+            groups.max() + 1 >= FEWEST_TO_CLUSTER and lie_in_runs(groups) and [*_occasions(model, groups)]
         )
         return _in_runs(model, column, groups, alike, tried) if is_series else None
     is_normal = model.spec.kind == LINEAR
@@ -260,7 +156,7 @@ def _judged(
         return None
     differ = by_effects is not Verdict.FINE
     # With few groups the clustered errors are themselves too uncertain to quote.
-    factors = clustered if differ or groups.max() + 1 >= _FEWEST_TO_CLUSTER else levels
+    factors = clustered if differ or groups.max() + 1 >= FEWEST_TO_CLUSTER else levels
     worst = int((levels if grows else factors).argmax())
     if grows and factors[worst] < _GROWTH_THAT_MATTERS:
         factors = levels
@@ -313,100 +209,3 @@ def _cells(model: ProjectionModel, groups: Ints) -> Iterator[Ints]:
             cells = np.unique(groups * len(levels) + model.design.variable(index), return_inverse=True)[1]
             if groups.max() < cells.max() < 0.9 * model.n:
                 yield cells
-
-
-def _count(column: Column, rows: Ints, groups: Ints) -> int:
-    """Without the rows that have a gap."""
-    return int(groups.max()) + 1 - (int(column.missing()[rows].sum()) if column.missing_count else 0)
-
-
-def _could_be_units(model: ProjectionModel, column: Column, groups: Ints, codes: Floats | None) -> bool:
-    """Not a missing predictor, as a few categories or a measurement are, nor bands of the outcome."""
-    known = _count(column, model.rows, groups)
-    if known < _FEWEST_GROUPS:
-        return False
-    for values in (model.frame.observed, model.fit.residuals):
-        means = np.bincount(groups, values) / np.bincount(groups)
-        if codes is not None and follows(codes[:known], means[:known]):
-            return False
-    count = int(groups.max()) + 1
-    lowest, highest = np.full(count, math.inf), np.full(count, -math.inf)
-    np.minimum.at(lowest, groups, model.frame.observed)
-    np.maximum.at(highest, groups, model.frame.observed)
-    order = np.argsort(lowest)
-    return bool((highest[order[:-1]] > lowest[order[1:]]).any())
-
-
-def grouping_candidates(model: ProjectionModel) -> Iterator[tuple[Column, Ints, Floats | None]]:
-    """Each variable whose values repeat, with every row's group and, if it is numeric, each group's value."""
-    table = model.table
-    inside = {name for node in model.schema.formula.variables for name in variable_names(node)}
-    inside.update(model.spec.columns)
-    inside.update(name for text in model.spec.other_steps_use for name in variable_names(parse(text)))
-    for name in (waiting := list(inside)):
-        if name in table and table[name].expression:
-            sources = set(variable_names(parse(table[name].expression))) - inside
-            inside |= sources
-            waiting += sources
-    # Giving each animal its own level leaves the effects of the other predictors to differ between them.
-    units = {
-        names[0]
-        for index in model.schema.predictors
-        if len(model.schema.variables[index].levels) >= _FEWEST_GROUPS
-        and len(names := variable_names(model.schema.variables[index].node)) == 1
-        and sum(index in term.variables for term in model.schema.terms) == 1
-        and table[names[0]].kind is not Kind.ORDINAL
-    }
-    rows = model.rows if table.frequencies is None else np.unique(model.rows)
-    for column in map(as_labels, table.columns_where(_may_hold_groups, tuple(rows[:50].tolist()))):
-        if column.name in units:
-            coded = _coded(column, model.rows)
-            if coded and not _within_clusters(model, coded[0]):
-                yield column, *coded
-        if column.name in inside or column.counts_cases:
-            continue
-        if coded := _coded(column, model.rows):
-            repeats = coded[0].max() < 0.9 * len(rows)
-            if (
-                repeats
-                and _count(column, model.rows, coded[0]) >= _FEWEST_WHEN_NESTED
-                and not _within_clusters(model, coded[0])
-            ):
-                yield column, *coded
-
-
-def _may_hold_groups(column: Column, rows: tuple[int, ...]) -> bool:
-    return column.is_text or _are_whole(column.data.take(rows))
-
-
-def _are_whole(values: Floats) -> bool:
-    return not (np.abs(values - np.round(values)) > 0).any()
-
-
-def _coded(column: Column, rows: Ints) -> tuple[Ints, Floats | None] | None:
-    """A row with a gap is a group of its own."""
-    checkpoint()
-    values, gaps = column.data[rows], column.missing()[rows] if column.missing_count else None
-    known = values if gaps is None else values[~gaps]
-    if 2 * len(known) < len(rows) or not (column.is_text or _are_whole(known)):
-        return None
-    if (low := known.min()) + 4 * len(known) > known.max():
-        offsets = (known - low).astype(np.intp)
-        present = np.bincount(offsets) > 0
-        codes, groups = np.flatnonzero(present) + float(low), (np.cumsum(present) - 1)[offsets]
-    else:
-        codes, groups = np.unique(known, return_inverse=True)
-    if gaps is not None:
-        known_groups, groups = groups, len(codes) - 1 + np.cumsum(gaps)
-        groups[~gaps] = known_groups
-        codes = np.append(codes, np.full(len(rows) - len(known), np.median(codes)))
-    ordered = (column.kind is Kind.ORDINAL or not column.is_text) and codes.min() < codes.max()
-    return groups, codes.astype(np.float64) if ordered else None
-
-
-def _within_clusters(model: ProjectionModel, groups: Ints) -> bool:
-    if model.clusters is None:
-        return False
-    of_group = np.zeros(int(groups.max()) + 1, dtype=np.intp)
-    of_group[groups] = model.clusters
-    return bool((of_group[groups] == model.clusters).all())

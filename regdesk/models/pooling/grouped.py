@@ -8,7 +8,8 @@ import numpy as np
 
 from regdesk.data.column import Column
 from regdesk.engine.arrays import Ints
-from regdesk.models.checks.groups import grouping_candidates, strongest_grouping
+from regdesk.models.checks.group_candidates import grouping_candidates
+from regdesk.models.checks.groups import strongest_grouping
 from regdesk.models.checks.mixed_offer import mixed_offers
 from regdesk.models.model import Model
 from regdesk.models.pooling.limits import TAKES_ROWS_AS_INDEPENDENT
