@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, auto
 from functools import cache
 from pathlib import Path
@@ -24,6 +24,7 @@ from regdesk.results.plots import Link
 from regdesk.results.result import Offer, Part, Result
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import suggestion
+from regdesk.support.records import dataclass
 
 Values = Mapping[str, Any]
 

@@ -6,7 +6,7 @@ A value is stored as plain JSON. From the declaration follow the form's field, t
 
 import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from regdesk.models.kinds import kind_of
 from regdesk.models.model import Model
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed, suggestion
+from regdesk.support.records import dataclass
 
 ANY_KIND = tuple(Kind)
 NUMBERS = (Kind.NUMERIC, Kind.DATE)

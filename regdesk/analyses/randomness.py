@@ -1,6 +1,5 @@
 """The options, note and R code of analyses that draw random numbers."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from regdesk.analyses.options import Number, Seed
@@ -9,6 +8,7 @@ from regdesk.models.kinds import known_kind
 from regdesk.models.linear.model import LinearModel
 from regdesk.results.advice import advice
 from regdesk.results.result import Note, RCall
+from regdesk.support.records import dataclass
 
 _MANY_ROWS = 20_000
 _ENOUGH = 500

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 from operator import attrgetter
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from regdesk.data.units import split_unit
 from regdesk.engine.arrays import Ints, Mask
 from regdesk.engine.blocks import for_each
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 EPOCH = datetime(1970, 1, 1)

@@ -1,9 +1,8 @@
 """How numbers, dates and gaps are spelled, and the question to ask where the text cannot tell."""
 
-from dataclasses import dataclass
-
 from regdesk.data.column import Clock, Unit
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True)

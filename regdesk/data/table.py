@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import field, fields, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +14,7 @@ from regdesk.data.reads import Reads, RecordedField, ask
 from regdesk.engine.arrays import Ints, Mask
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import row_numbers, suggestion
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 MOST_CASES = 50_000_000

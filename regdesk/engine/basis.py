@@ -1,12 +1,11 @@
 """The weighted rows of a fitted design, in the coordinates where their columns are orthonormal."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from regdesk.engine.arrays import Floats
 from regdesk.engine.blocks import RowSource, read_block, row_blocks
 from regdesk.engine.least_squares import Fit
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
-from dataclasses import dataclass
 from functools import partial
 from typing import Protocol, TypeVar
 
@@ -13,6 +12,7 @@ import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.support.progress import POLL_SECONDS, Job, checkpoint, is_pooled
+from regdesk.support.records import dataclass
 
 T = TypeVar("T")
 S = TypeVar("S")

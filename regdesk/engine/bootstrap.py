@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from regdesk.engine.blocks import in_parallel, total
 from regdesk.engine.distributions import normal_quantile
 from regdesk.engine.quantiles import quantiles, quantiles_of_sorted
 from regdesk.engine.resampling import Tally, Units, random_stream, resampled_sums
+from regdesk.support.records import dataclass
 
 _WIDEST_BY_PAIRS = 48
 # In orthonormal coordinates a resample's X'X is near the identity, so these need no scale.

@@ -1,7 +1,6 @@
 """Tests of whether independent groups differ, in their means or in their counts."""
 
 import math
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.distributions import chi_squared_p_value, f_p_value, t_p_value
 from regdesk.engine.special import special
+from regdesk.support.records import dataclass
 
 Method = Literal["welch.t", "welch.f", "chi.squared", "fisher"]
 

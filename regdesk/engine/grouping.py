@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from regdesk.engine.basis import Basis
 from regdesk.engine.blocks import sums_by_group
 from regdesk.engine.correlation import correlation
 from regdesk.engine.distributions import chi_squared_p_value, f_p_value, t_p_value
+from regdesk.support.records import dataclass
 
 _FEWEST_DF = 0.9
 

@@ -7,7 +7,7 @@ Plain doubles and one step of refinement serve where a condition estimate shows 
 import math
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -25,6 +25,7 @@ from regdesk.engine.blocks import (
 from regdesk.engine.cholesky import back_substitute, factorise, invert_triangle
 from regdesk.engine.twofold import Twofold, cross_products, exact_product, exact_sum
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _MOST_AMPLIFICATION = 1000.0

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from regdesk.engine.arrays import Floats
 from regdesk.engine.basis import Basis
 from regdesk.engine.blocks import Columns, RowSource, in_parallel, inner_products, read_block, total
 from regdesk.engine.least_squares import Fit, least_squares
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True, eq=False)

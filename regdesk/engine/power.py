@@ -1,13 +1,13 @@
 """The power of the F test that some of a linear model's predictors add nothing."""
 
 import bisect
-from dataclasses import dataclass
 
 import numpy as np
 
 from regdesk.engine.distributions import f_critical
 from regdesk.engine.r_squared import r_squared_cdf
 from regdesk.engine.special import special
+from regdesk.support.records import dataclass
 
 MOST_CASES = 10_000_000
 

@@ -4,7 +4,6 @@ Every piece of work has its own random stream, so a seed gives the same result o
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, pairwise
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.blocks import in_parallel, total
+from regdesk.support.records import dataclass
 
 _BLOCK_ROWS = 1024
 _MOST_COUNTS = 300_000

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints, sums_by
 from regdesk.engine.distributions import normal_quantile
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,13 +1,13 @@
 """Made-up data whose truth is known, for teaching."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from regdesk.engine.arrays import Floats
 from regdesk.engine.blocks import in_parallel
 from regdesk.engine.resampling import random_stream
+from regdesk.support.records import dataclass
 
 X1_RANGE = 5.0
 X2_SHARE = 0.7

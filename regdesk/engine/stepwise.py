@@ -1,7 +1,6 @@
 """Adding or dropping a model's terms one at a time."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -10,6 +9,7 @@ from regdesk.engine.added_columns import NEGLIGIBLE, unreached
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.submodels import TermSpace
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 Score = Callable[[Floats, Ints], Floats]
 """From misfit (the RSS, or -2 log-likelihood) and rank; lower is better."""

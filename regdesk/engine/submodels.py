@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.blocks import Columns
 from regdesk.engine.least_squares import Fit, least_squares
+from regdesk.support.records import dataclass
 
 
 def lower_terms(fit: Fit, widths: Sequence[int]) -> Mask:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from regdesk.engine.arrays import Floats
 from regdesk.engine.blocks import inner_products
+from regdesk.support.records import dataclass
 
 _SPLITTER = 2.0**27 + 1
 

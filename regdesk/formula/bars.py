@@ -1,11 +1,11 @@
 """lme4's notation for rows that come in groups: `(1 + x | g)`, `(x || g)` and `(1 | a/b)`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from regdesk.formula.deparse import deparse
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Call, Chain, FormulaError, Group, Name, Node, Unary, joined
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True)

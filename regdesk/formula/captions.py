@@ -3,11 +3,12 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from regdesk.data.column import Column, number_text
 from regdesk.formula.schema import Coding, Schema, Term, Variable
 from regdesk.formula.syntax import Call, Chain, Constant, Group, Name, Node, Unary
+from regdesk.support.records import dataclass
 
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")

@@ -1,7 +1,7 @@
 """The design matrix, produced a block of rows at a time from the table's own columns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cache
 from typing import Any
 
@@ -19,6 +19,7 @@ from regdesk.formula.schema import Schema, Term
 from regdesk.formula.values import Matrix, Value, factor_of, gaps_of, numbers_of, recoded
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from regdesk.formula.bar_edits import with_grouping, with_slopes_changed, without_cells
 from regdesk.formula.bars import Bar, bars_in
@@ -12,6 +12,7 @@ from regdesk.formula.deparse import deparse
 from regdesk.formula.syntax import Call, Chain, Constant, Name, Node, call
 from regdesk.formula.terms import Formula
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 
 Term = tuple[Node, ...]
 """The expressions that it multiplies."""

@@ -1,7 +1,7 @@
 """An expression's value over the rows of a table."""
 
 import inspect
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from regdesk.formula.syntax import Call, Chain, Constant, FormulaError, Group, N
 from regdesk.formula.values import FALSE, TRUE, Factor, Numbers, Truths, Value, text_constant
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import suggestion
+from regdesk.support.records import dataclass
 
 _R_NAMES: dict[str, Value] = {"pi": Numbers(np.array(np.pi)), "T": TRUE, "F": FALSE}
 

@@ -1,7 +1,7 @@
 """A formula meets the data: which rows can be used, and what the design is on them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from regdesk.formula.terms import Formula, expand
 from regdesk.formula.values import Factor, Items, Matrix, Numbers, Truths, Value, factor_of, gaps_of
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed, row_numbers
+from regdesk.support.records import dataclass
 
 
 class CaseConflict(UserError):

@@ -1,7 +1,6 @@
 """The fixed table of functions that an expression may call. Parameters carry R's names."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import reduce
 from typing import Any, TypeVar, cast
 
@@ -27,6 +26,7 @@ from regdesk.formula.values import (
 )
 from regdesk.support.errors import UserError
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 STATISTICS = ("mean", "median", "sd", "min", "max", "sum")
 """These pass over gaps here, and in R only when asked."""

@@ -1,7 +1,6 @@
 """What the data say of a model's groups before any fit: which slopes can differ, and which labels recur."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -27,6 +26,7 @@ from regdesk.formula.grouping import Grouping
 from regdesk.formula.schema import Variable
 from regdesk.formula.syntax import Call, Name, Node, variable_names
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 _MOST_UNASKED_COLUMNS, _MOST_UNASKED_CROSSED = 6, 1000
 _YES_NO_ROWS_PER_COLUMN, _MOST_CELLS_PER_ROW = 5, 0.9

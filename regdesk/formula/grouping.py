@@ -1,7 +1,7 @@
 """The groups that a model's rows come in, and the columns whose coefficients differ between them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from regdesk.formula.frame import refuse_case_conflicts
 from regdesk.formula.schema import code_terms
 from regdesk.formula.syntax import Name
 from regdesk.formula.terms import RandomTerm
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _FIRST_ROWS = 2000

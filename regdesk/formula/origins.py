@@ -9,7 +9,6 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
@@ -18,6 +17,7 @@ from regdesk.engine.arrays import Floats
 from regdesk.engine.least_squares import Recoding
 from regdesk.formula.schema import Schema, Term, Variable
 from regdesk.formula.syntax import Call, Chain, Constant, Group, Node, variable_names
+from regdesk.support.records import dataclass
 
 _MOST_AMPLIFICATION = 1e4
 """Of rounding, by the distance from zero. Below it a column is left as it is, and keeps 12 digits."""

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 
@@ -15,6 +15,7 @@ from regdesk.formula.parser import parse_list
 from regdesk.formula.syntax import Chain, Constant, FormulaError, Group, Node, Span, Unary
 from regdesk.support.phrases import suggestion
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 _WORD_OR_SIGN = re.compile(r"[\w.]+|\S")
 _INSIDE_WORD = re.compile(r"(?<=[\w.])[\w.]")

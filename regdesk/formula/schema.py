@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import StrEnum
 from typing import Any
 
@@ -13,6 +13,7 @@ from regdesk.engine.arrays import Floats
 from regdesk.formula.syntax import Node, variable_names
 from regdesk.formula.terms import MOST_TERMS, Formula
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 INTERCEPT = "(Intercept)"

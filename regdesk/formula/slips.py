@@ -5,7 +5,6 @@ Among the predictors, + - * / ^ and : arrange terms, where someone new to formul
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from regdesk.data.table import Table
 from regdesk.formula.bars import Bar
@@ -17,6 +16,7 @@ from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Call, Chain, Constant, Group, Name, Node, Unary, call, joined, walk
 from regdesk.formula.values import Numbers
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 
 _MOST_EXPLAINED = 3
 _LONGEST_OFFER = 50

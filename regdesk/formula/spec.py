@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from regdesk.formula.deparse import rename_variable
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Chain, Node, variable_names
+from regdesk.support.records import dataclass
 
 LINEAR = "gaussian"
 TYPED = "typed"

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True)

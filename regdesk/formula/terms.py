@@ -1,7 +1,6 @@
 """A formula expanded into its terms, in R's order. Knows no data beyond the names that `.` stands for."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 
 from regdesk.formula.bars import Bar, bars_in, grouping_names
 from regdesk.formula.deparse import deparse
@@ -19,6 +18,7 @@ from regdesk.formula.syntax import (
     variable_names,
     walk,
 )
+from regdesk.support.records import dataclass
 
 MOST_TERMS = 5000
 _MOST_WORK = 1_000_000

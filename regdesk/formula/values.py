@@ -1,13 +1,12 @@
 """What an expression can evaluate to. Arrays have one entry a row, or no dimensions for a constant."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from regdesk.data.column import NO_LEVEL, relabelled
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.formula.deparse import r_value
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True, eq=False)

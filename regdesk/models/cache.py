@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from regdesk.data.reads import Reads, depend_on
 from regdesk.data.table import Table
@@ -12,6 +12,7 @@ from regdesk.formula.spec import ModelSpec
 from regdesk.models.kinds import fit_model
 from regdesk.models.model import Model
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import SharedWork
 
 SPARE_FITS = 2

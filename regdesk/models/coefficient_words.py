@@ -4,7 +4,7 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from regdesk.models.standards import looks_like_standards
 from regdesk.results.result import Reading
 from regdesk.results.wording import change, change_interval, level_text, number, number_range
 from regdesk.support.phrases import listed
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _MOST_READINGS = 10

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -12,6 +11,7 @@ from regdesk.engine.blocks import row_blocks
 from regdesk.engine.cholesky import invert_triangle
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _ONLY_ROUNDING = 1e-13

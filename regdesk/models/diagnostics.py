@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -16,6 +15,7 @@ from regdesk.models.projection import ProjectionModel
 from regdesk.results.charts import histogram, smooth
 from regdesk.results.plots import Axis, Ink, Layer, Line, Plot, Points, Rule
 from regdesk.support.phrases import with_article
+from regdesk.support.records import dataclass
 
 _MOST_NAMED = 4
 _STANDARDISED = "Standardised residual"

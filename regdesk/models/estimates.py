@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.distributions import t_critical
 from regdesk.engine.glm.links import LOGIT
 from regdesk.models.covariance import Covariance
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 Curve = Callable[[Floats], Floats]

@@ -1,7 +1,7 @@
 """What follows from a triangular factor of a model's information."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -19,6 +19,7 @@ from regdesk.models.estimates import Estimates
 from regdesk.models.interfaces import HasTerms, added_test
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 T = TypeVar("T")

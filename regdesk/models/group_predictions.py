@@ -1,7 +1,6 @@
 """A mixed model's predictions for groups that it has seen, for a typical group, and for a new one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from regdesk.formula.grouping import Grouping
 from regdesk.formula.schema import Schema
 from regdesk.models.predictors import unbounded_predictor, values_in
 from regdesk.models.random_effects import HasGroups
+from regdesk.support.records import dataclass
 
 UNKNOWN = -1
 Memberships = Mapping[Grouping, Ints]

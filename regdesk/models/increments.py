@@ -1,7 +1,6 @@
 """A realistic change in a predictor, for putting its coefficient into words."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from regdesk.formula.syntax import Call, Chain, Constant, Name
 from regdesk.models.logged_outcome import BASES, Logarithm, logarithm_of
 from regdesk.models.model import Model
 from regdesk.models.parts import sampled
+from regdesk.support.records import dataclass
 
 _LOG_TOLERANCE = 1e-4
 _COLUMNS_SEARCHED = 100

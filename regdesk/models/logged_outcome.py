@@ -1,7 +1,6 @@
 """An outcome or predictor that is a logarithm, and the way back to its own units."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import deparse, r_value
 from regdesk.formula.syntax import Call, Chain, Constant, Name, Node
 from regdesk.models.model import Model
+from regdesk.support.records import dataclass
 
 BASES = {"log": math.e, "log1p": math.e, "log2": 2.0, "log10": 10.0}
 

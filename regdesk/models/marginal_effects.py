@@ -5,7 +5,6 @@ Every other predictor keeps each row's own value. Errors are by the delta method
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -21,6 +20,7 @@ from regdesk.models.logged_outcome import BASES
 from regdesk.models.model import Model
 from regdesk.models.predictors import Predictor, predictors_of, table_at, values_in
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _MONOTONE = {*BASES, "scale", "sqrt", "exp"}

@@ -9,7 +9,6 @@ from __future__ import annotations
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
 from typing import Any, Self, cast
@@ -40,6 +39,7 @@ from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.result import Note, Part, Words
 from regdesk.support.errors import UserError
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _MOST_QUICK_PROFILE_WORK = 300_000

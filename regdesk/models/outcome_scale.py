@@ -1,11 +1,11 @@
 """The scale on which people think of an outcome: a mean, a count or a chance."""
 
 import math
-from dataclasses import dataclass
 from enum import Enum
 
 from regdesk.engine.glm.links import Link
 from regdesk.results.wording import change, change_interval, number, number_range
+from regdesk.support.records import dataclass
 
 
 class Measure(Enum):

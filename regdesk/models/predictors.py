@@ -1,7 +1,7 @@
 """The columns that a model predicts from: what values each takes, and where it is held when none is given."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from regdesk.results.wording import number
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed, suggestion
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 _NONE: Floats = np.zeros(0)
 

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from regdesk.models.factored import FactoredModel
 from regdesk.models.interfaces import HasResiduals, HasSubmodels
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _SWAMPED = 0.9

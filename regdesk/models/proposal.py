@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from regdesk.models.model import Model, ModelKind, Suitability
 from regdesk.results.result import ChangeModel, Note, Offer
 from regdesk.results.wording import plain_name
 from regdesk.support.phrases import with_article
+from regdesk.support.records import dataclass
 
 _TRUTHS = {0.0: "FALSE", 1.0: "TRUE"}
 _SAMPLE_ROWS = 5000

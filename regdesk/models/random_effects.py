@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -15,6 +14,7 @@ from regdesk.formula.grouping import Grouping
 from regdesk.formula.terms import RandomTerm
 from regdesk.models.interfaces import HasResiduals, HasSubmodels
 from regdesk.results.hypothesis_test import HypothesisTest
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _PERFECT = 1e-9

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from regdesk.models.refits import formula_with
 from regdesk.results.result import AddModel, Offer
 from regdesk.results.wording import plain_name
 from regdesk.support.phrases import listed
+from regdesk.support.records import dataclass
 
 _MOST_TERMS, _MOST_CELLS_NAMED = 5, 3
 _FEWEST_CLUSTERS = 4

@@ -1,11 +1,12 @@
 """Residuals that are normal if the model is right, whatever the outcome's distribution."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.distributions import normal_quantile
+from regdesk.support.records import dataclass
 
 # Not a seed that anybody's simulated data would share.
 _SEED = 0x5EED_D0_5317

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 from regdesk.analyses.analysis import known_analysis
@@ -25,6 +25,7 @@ from regdesk.results.figure_names import FigureName
 from regdesk.results.figure_style import STANDARD, FigureLook, FigureStyle
 from regdesk.results.styling import for_another_outcome
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 
 FIRST_RESULTS = ("summary", "confint")
 _BESIDE_SUMMARY = Presentation({"table:ratios": Look(hidden=True)})

@@ -1,7 +1,6 @@
 """Writing a document's report to a file, for the window and the command line alike."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from regdesk.models.cache import Context
@@ -21,6 +20,7 @@ from regdesk.results.result import Result
 from regdesk.support.atomic import write_bytes
 from regdesk.support.errors import UserError
 from regdesk.support.progress import portion
+from regdesk.support.records import dataclass
 
 REPORT_FORMATS = {
     "docx": "Word document",

@@ -1,7 +1,7 @@
 """Where a document keeps the style of each figure."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from regdesk.project.document import Block, Document
@@ -17,6 +17,7 @@ from regdesk.results.styling import (
     with_name_changed,
     with_variable_renamed,
 )
+from regdesk.support.records import dataclass
 
 _FOR = "_for"
 

@@ -1,9 +1,9 @@
 """Undo and redo over whole documents, which share whatever a step left unchanged."""
 
 import sys
-from dataclasses import dataclass
 
 from regdesk.project.document import Document
+from regdesk.support.records import dataclass
 
 MOST_STEPS = 500
 MOST_BYTES = 1 << 30

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 from regdesk import __version__
 from regdesk.formula.captions import Captions
@@ -18,6 +17,7 @@ from regdesk.results.result import Result, Role
 from regdesk.results.wording import level_text
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
+from regdesk.support.records import dataclass
 
 _USUAL_LEVEL = 0.95
 

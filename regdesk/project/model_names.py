@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from regdesk.data.table import Table
 from regdesk.formula.spec import ModelSpec
@@ -11,6 +11,7 @@ from regdesk.project.hierarchy import earlier_steps
 from regdesk.report.items import Item, Picture, Title, Words
 from regdesk.report.publication import PublicationTable
 from regdesk.results.heads import Runs
+from regdesk.support.records import dataclass
 
 _NAME = r"(?<![\w.])M\d+(?:\.\d+a*)?(?!\w|\.\w)"
 _MENTION = re.compile(rf"(?P<step>Step \d+)(?:: | \()(?P<own>{_NAME})\)?|(?:\b[Mm]odel )?(?P<name>{_NAME})")

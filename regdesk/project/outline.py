@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import pairwise
 
 from regdesk.analyses.analysis import Place, catalogue
@@ -20,6 +20,7 @@ from regdesk.results.result import Layout, Note, Part, Result, ResultTable, Sent
 from regdesk.results.sameness import is_same, is_same_kind_of_plot
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
+from regdesk.support.records import dataclass
 
 _SUMMARY, _COMPARISON, _CORRELATIONS = "summary", "compare", "correlations"
 _REGRESSION, _MODELS, _TERM = "table:regression", "table:models", "sentence:term"

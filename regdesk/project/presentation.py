@@ -1,11 +1,12 @@
 """The user's titles, digits and hidden parts, laid over a result each time that it is worked out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from regdesk.results.digits import Digits
 from regdesk.results.heads import Head
 from regdesk.results.result import Field, Result, ResultTable, Role
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True)

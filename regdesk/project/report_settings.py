@@ -1,9 +1,9 @@
 """The choices of the export form, which a project remembers."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from regdesk.report.pages import PaperSize
+from regdesk.support.records import dataclass
 
 WHOLE = ""
 """Among a block's ticks, the key of the block itself."""

@@ -1,7 +1,7 @@
 """Computing a document's blocks, and knowing when a computed one is still current."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 
 from regdesk.analyses.analysis import catalogue, find_analysis
 from regdesk.analyses.options import ModelChoices
@@ -20,6 +20,7 @@ from regdesk.results.result import Note, Refusal, Result
 from regdesk.results.styling import styled
 from regdesk.support.errors import UserError, explain_fault
 from regdesk.support.progress import Cancelled
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 Each is the whole result of a document that asks for the smaller count. So stopping there is an ordinary edit.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from regdesk.analyses.analysis import catalogue
 from regdesk.analyses.randomness import Resamples
@@ -11,6 +11,7 @@ from regdesk.models.cache import Context
 from regdesk.models.pooling.limits import EARLY_IMPUTATIONS
 from regdesk.project.document import Block, Document
 from regdesk.project.results import Computed, compute_block, request_of
+from regdesk.support.records import dataclass
 
 _EARLY_RESAMPLES = (20, 100, 500, 2000, 10_000, 50_000, 200_000)
 _LEAST_SAVING = 4

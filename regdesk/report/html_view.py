@@ -3,7 +3,6 @@
 import base64
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from html import escape
 from itertools import groupby
 
@@ -22,6 +21,7 @@ from regdesk.report.publication import Label, PublicationColumn, PublicationTabl
 from regdesk.results.heads import Runs
 from regdesk.results.plots import Figure
 from regdesk.results.result import Result, Role
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import StrEnum
 from itertools import pairwise
 
@@ -24,6 +24,7 @@ from regdesk.results.result import (
     Verbatim,
 )
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 MOST_CALL_LINES = 3
 _PROMPT = ">"

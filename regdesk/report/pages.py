@@ -1,10 +1,10 @@
 """What every format of a report has in common: the paper, the type and the front matter."""
 
 import re
-from dataclasses import dataclass
 from enum import StrEnum
 
 from regdesk.results.heads import Runs
+from regdesk.support.records import dataclass
 
 TYPEFACES = ("Times New Roman", "Liberation Serif", "Times")
 TITLE_POINTS, HEADING_POINTS, BODY_POINTS, SMALL_POINTS = 17, {1: 13, 2: 11}, 11, 10

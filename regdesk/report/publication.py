@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from regdesk.report.apa_numbers import apa_cells
 from regdesk.report.cells import first_rows, is_textual
@@ -11,6 +11,7 @@ from regdesk.results.digits import typeset, untypeset
 from regdesk.results.heads import Head, Runs
 from regdesk.results.result import MOST_ROWS_SHOWN, Field, ResultTable, Role
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 _PAGE_CHARACTERS = 100
 _CELL_MARGIN = 3

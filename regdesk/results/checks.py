@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 
 from regdesk.results import heads
 from regdesk.results.advice import part_advice
 from regdesk.results.plots import Plot
 from regdesk.results.result import Field, Note, Offer, Part, RCall, ResultTable, Role, Verbatim
+from regdesk.support.records import dataclass
 
 # Strict, because a check-up makes eight tests and should seldom alarm a correct model.
 ALARM_LEVEL = 0.01

@@ -2,10 +2,10 @@
 
 import math
 import re
-from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Context, Decimal
 
 from regdesk.formula.captions import SUPERSCRIPTS
+from regdesk.support.records import dataclass
 
 MOST_DECIMALS = 7
 """A number that needs more gets an exponent."""

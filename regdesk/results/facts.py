@@ -1,9 +1,9 @@
 """What a note is about, so that a report can say each fact once, however it is worded."""
 
-from dataclasses import dataclass
 from enum import Enum, auto
 
 from regdesk.formula.spec import ModelSpec
+from regdesk.support.records import dataclass
 
 
 class Topic(Enum):

@@ -1,10 +1,10 @@
 """Knowing a figure again after its result has been worked out afresh, perhaps with more figures or fewer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from regdesk.results.plots import Figure, plots_of
 from regdesk.results.styling import axes_key
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True)

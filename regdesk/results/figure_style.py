@@ -1,8 +1,10 @@
 """How the user wants a figure drawn. Saved projects hold these records, so their fields never change."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
+
+from regdesk.support.records import dataclass
 
 Symbol = Literal[
     "circle", "triangle", "open square", "diamond", "open circle", "square", "open triangle", "cross",

@@ -1,6 +1,6 @@
 """The heads of columns, as R prints them and as a journal sets them."""
 
-from dataclasses import dataclass
+from regdesk.support.records import dataclass
 
 Runs = tuple[tuple[str, bool], ...]
 """Pieces of text, each with whether it is italic."""

@@ -1,9 +1,9 @@
 """A test: a distribution, a statistic and its degrees of freedom."""
 
 import math
-from dataclasses import dataclass
 
 from regdesk.engine.distributions import chi_squared_p_value, f_p_value
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,7 @@
 """What the user writes between results. Being analyses, headings and notes save and undo like any block."""
 
-from dataclasses import dataclass
-
 from regdesk.results.result import Note, Result
+from regdesk.support.records import dataclass
 
 OWN_TEXTS = ("heading", "note")
 """The names of their analyses."""

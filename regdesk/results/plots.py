@@ -4,12 +4,13 @@ Colours are roles, and the view picks the ink. Points with a NaN coordinate are 
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum
 from typing import Any
 
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.results.figure_style import STANDARD, AxisStyle, Extras, FigureLook, RichText, SeriesStyle
+from regdesk.support.records import dataclass
 
 
 class Ink(Enum):

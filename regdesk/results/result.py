@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import Enum, auto
 from typing import Any, Self
 
@@ -17,6 +17,7 @@ from regdesk.results.heads import Head, Runs
 from regdesk.results.plots import Figure, Link, Plot, PlotGrid
 from regdesk.results.terms import Terms
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 
 MOST_ROWS_SHOWN = 5001
 """Enough for the coefficients of the largest model. JSON always has every row."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache
 
 from regdesk.formula.captions import Captions
@@ -12,6 +12,7 @@ from regdesk.formula.parser import parse
 from regdesk.formula.syntax import FormulaError, variable_names
 from regdesk.results.digits import typeset
 from regdesk.support.bundled import RESOURCES
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _TOKEN = re.compile(r"\w+(?:\.\w+)*|.", re.DOTALL)

@@ -1,8 +1,9 @@
 """The files that ship with the program."""
 
 import sys
-from dataclasses import dataclass
 from pathlib import Path
+
+from regdesk.support.records import dataclass
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds these folders inside the package; a checkout has them beside it.

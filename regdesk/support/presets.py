@@ -5,12 +5,13 @@ import getpass
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from regdesk.support.bundled import PROGRAM
 from regdesk.support.phrases import listed
+from regdesk.support.records import dataclass
 
 TEXT_SIZES = range(8, 33)
 

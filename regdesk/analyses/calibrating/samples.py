@@ -6,7 +6,6 @@ import itertools
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -26,6 +25,7 @@ from regdesk.models.model import Model
 from regdesk.models.predictors import Predictor, values_in
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, suggestion
+from regdesk.support.records import dataclass
 
 MOST_SAMPLES = 5000
 _REPLICATE = re.compile(r"(rep|replicate|read|reading|run)\W*\d+$", re.IGNORECASE)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from regdesk.models.predictors import Predictors, estimates_at, values_in
 from regdesk.models.scatter import HasScatter
 from regdesk.support.errors import UserError
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 LIMITS = {"LOD": 3.3, "LOQ": 10.0}

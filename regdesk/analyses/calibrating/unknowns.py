@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
@@ -15,6 +14,7 @@ from regdesk.engine.distributions import f_p_value
 from regdesk.results.advice import advice
 from regdesk.results.wording import number, number_range
 from regdesk.support.phrases import capitalised, listed
+from regdesk.support.records import dataclass
 
 _DISCORDANT_LEVEL = 0.001
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from regdesk.results.r_layout import r_vector, wrapped_call
 from regdesk.results.result import Field, Note
 from regdesk.support.errors import UserError
 from regdesk.support.progress import portion
+from regdesk.support.records import dataclass
 
 _MOST_REFITTED_ROWS = 300
 """For leaving out one at a time. `refitted_errors` in the R functions has the same limit."""

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -25,6 +24,7 @@ from regdesk.results.result import Field, Note, Part, RCall, Reading, Result, Re
 from regdesk.results.wording import apa_r_squared, bounded, percent, sentence
 from regdesk.support.phrases import listed
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 _MOST_EXACT_TERMS = 15
 _MOST_COEFFICIENTS = 1000

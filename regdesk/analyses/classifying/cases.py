@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from regdesk.models.events import HasEvents
 from regdesk.results.result import Note
 from regdesk.support.errors import UserError
 from regdesk.support.progress import portion
+from regdesk.support.records import dataclass
 
 MENU = "Analyse/Yes or no outcomes"
 _DECIMALS = 9

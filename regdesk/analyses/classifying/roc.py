@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -39,6 +39,7 @@ from regdesk.results.result import (
 )
 from regdesk.results.wording import bounded, level_text, percent, sentence
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 
 _MOST_REFITTED_UNASKED = 200_000
 _MOST_CORNERS = 2000

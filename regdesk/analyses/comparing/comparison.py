@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -19,6 +19,7 @@ from regdesk.models.refits import as_refitted, formula_with, refit_code, subset_
 from regdesk.results.result import Note
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 

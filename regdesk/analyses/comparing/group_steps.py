@@ -1,12 +1,12 @@
 """From one model to a larger one, where that has groups."""
 
 import math
-from dataclasses import dataclass
 
 from regdesk.analyses.comparing.nesting import ModelStep, added_terms, only_adds_columns, random_parts
 from regdesk.formula.restrictions import zero_restrictions
 from regdesk.models.interfaces import HasSubmodels
 from regdesk.results.hypothesis_test import HypothesisTest
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _ONLY_ROUNDING = 1e-8

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from regdesk.models.model import Model
 from regdesk.results.r_layout import r_positions, r_vector
 from regdesk.support.errors import UserError
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True)

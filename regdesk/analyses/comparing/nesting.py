@@ -5,7 +5,7 @@ The models have the same outcome, weights and rows.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import Model
 from regdesk.models.random_effects import HasGroups, RandomPart
 from regdesk.results.hypothesis_test import HypothesisTest
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import Field, Layout, Note, Part, RCall, ResultTable, Role
 from regdesk.results.wording import Piece, apa_r_squared, level_text
 from regdesk.support.phrases import listed
+from regdesk.support.records import dataclass
 
 _KEYS = ("estimate", "std.error", "statistic", "p.value", "conf.low", "conf.high")
 _PSEUDO = ("McFadden", "Nagelkerke", "Deviance")

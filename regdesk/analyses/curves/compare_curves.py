@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,7 @@ from regdesk.results.result import (
 from regdesk.results.wording import apa_test, number, sentence
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
+from regdesk.support.records import dataclass
 
 _USUAL, _NONE = "usual", "none"
 _CLOSE = 2.0

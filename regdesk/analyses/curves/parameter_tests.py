@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -41,6 +41,7 @@ from regdesk.results.result import (
 from regdesk.results.wording import apa_test, level_text, number, sentence
 from regdesk.support.phrases import listed
 from regdesk.support.progress import portion
+from regdesk.support.records import dataclass
 
 _ALL = "(whole curve)"
 

@@ -1,7 +1,7 @@
 """The correlation of every pair of variables, with tests and a heat map."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -37,6 +37,7 @@ from regdesk.results.result import (
 )
 from regdesk.results.wording import Italic, apa_p, bounded, sentence, short_of_one
 from regdesk.support.phrases import counted, listed
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _MOST_VARIABLES = 500

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from regdesk.engine.quantiles import quantiles
 from regdesk.engine.shape import skewness_and_kurtosis
 from regdesk.results.plots import Axis, Boxes, Plot, Points
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 FIGURES = ("n", "mean", "sd", "min", "q1", "median", "q3", "max", "skewness", "kurtosis")
 

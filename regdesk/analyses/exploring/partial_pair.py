@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from regdesk.analyses.analysis import Analysis
@@ -25,6 +24,7 @@ from regdesk.models.r_code import fit_code
 from regdesk.results.result import RCall, Result
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True)

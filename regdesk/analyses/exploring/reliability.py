@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -33,6 +32,7 @@ from regdesk.results.result import Field, Note, Offer, Part, RCall, Reading, Res
 from regdesk.results.wording import bounded, sentence
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
+from regdesk.support.records import dataclass
 
 _MOST_ITEMS = 200
 _LEVEL = 0.95

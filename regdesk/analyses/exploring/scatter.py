@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -36,6 +35,7 @@ from regdesk.results.result import Field, Layout, Note, Part, RCall, Reading, Re
 from regdesk.results.wording import number, short_of_one
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
+from regdesk.support.records import dataclass
 
 _LEVEL = 0.95
 _ALL = "All rows"

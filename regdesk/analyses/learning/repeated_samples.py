@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from regdesk.results.charts import histogram
 from regdesk.results.plots import Axis, Bars, Ink, Plot, PlotGrid, Rule
 from regdesk.results.result import Field, Layout, Note, Part, RCall, ResultTable, Role
 from regdesk.support.phrases import counted
+from regdesk.support.records import dataclass
 
 _TERMS = ("(Intercept)", "x1", "x2")
 # Axes keep at least this reach, so that a larger sample visibly narrows the histograms.

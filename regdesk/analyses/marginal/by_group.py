@@ -1,7 +1,7 @@
 """One model fitted separately to each level of a group."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,7 @@ from regdesk.results.wording import Piece, apa_test, number, sentence
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
 from regdesk.support.progress import portion
+from regdesk.support.records import dataclass
 
 _MOST_GROUPS = 200
 _MOST_IN_WORDS = 6

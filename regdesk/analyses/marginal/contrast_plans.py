@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from regdesk.results.r_layout import breakable_vector
 from regdesk.results.wording import number
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed, suggestion
+from regdesk.support.records import dataclass
 
 _TRENDS = ("linear", "quadratic", "cubic", "quartic")
 _NUMBERED = re.compile(r"(\D*?)((?:(?<!\w)-)?\d+(?:\.\d+)?(?:e[-+]\d+)?)(\D*)")

@@ -1,7 +1,6 @@
 """Planned contrasts among marginal means, as emmeans' `contrast` gives them, with Cohen's d."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -36,6 +35,7 @@ from regdesk.results.result import Field, Note, Part, RCall, Reading, Result, Re
 from regdesk.results.wording import Italic, Piece, level_text, sentence
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _MOST_LEVELS, _MOST_CONTRASTS = 100, 5000

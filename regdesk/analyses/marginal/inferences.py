@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from regdesk.engine.arrays import Floats, Ints, Mask, ratio
 from regdesk.engine.studentised_range import tukey_critical, tukey_p_values
 from regdesk.results import heads
 from regdesk.results.result import Field, Role
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 

@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -23,6 +22,7 @@ from regdesk.results.r_layout import breakable_vector, wrapped_call
 from regdesk.results.result import Field, Note, Part, RCall, Reading, ResultTable, Role, Verbatim
 from regdesk.results.wording import level_text, percent
 from regdesk.support.phrases import listed
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _POINTS = 129

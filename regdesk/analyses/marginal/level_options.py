@@ -6,13 +6,13 @@ Each stores None, or a record that also has the `variable`, where it is known, s
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 from regdesk.analyses.options import Option
 from regdesk.models.cache import Context
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 
 Weights = Sequence[Mapping[str, float]]
 _WEIGHT = r"\s*(.+?)\s*=\s*([-+]?(?:\d+/[1-9]\d*|\d*\.?\d+))\s*(?:,|$)"

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,6 +27,7 @@ from regdesk.results.r_layout import r_runs
 from regdesk.results.result import Field, Note, Part, RCall, ResultTable, Role
 from regdesk.support.phrases import listed
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 MOST_PAIRS = 200_000

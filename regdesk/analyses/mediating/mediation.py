@@ -1,7 +1,6 @@
 """Direct, indirect and total effects through parallel mediators, with percentile bootstrap intervals."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -52,6 +51,7 @@ from regdesk.results.result import (
 from regdesk.results.wording import Piece, change, change_interval, level_text, number, plain_name, sentence
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
+from regdesk.support.records import dataclass
 
 _MOST_DRAWN = 3
 _NO_CAUSE = (

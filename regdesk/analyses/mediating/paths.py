@@ -1,7 +1,7 @@
 """The regressions behind a mediation analysis, all on the rows of the model that has every variable."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from regdesk.models.model import Model
 from regdesk.results.wording import plain_name
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _MOST_MEDIATORS = 10

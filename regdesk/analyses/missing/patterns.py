@@ -1,7 +1,6 @@
 """Which variables are missing together, as tables and a picture."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from regdesk.results.wording import percent
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _MOST_PATTERNS, _MOST_DRAWN = 15, 30

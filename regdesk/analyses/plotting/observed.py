@@ -1,7 +1,6 @@
 """The data on a fit plot: rows, means of replicates, or shares among similar rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from regdesk.models.predictors import estimates_at, values_in
 from regdesk.results.plots import Colour, Ink, Intervals, Layer, Points
 from regdesk.results.wording import level_text
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _MOST_SHARES, _FEWEST_IN_SHARE = 10, 8

@@ -1,7 +1,6 @@
 """The lines of a mixed model's groups, each over the stretch where that group has rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from regdesk.formula.grouping import Grouping
 from regdesk.models.group_predictions import own_means
 from regdesk.models.predictors import table_at
 from regdesk.models.random_effects import HasGroups
+from regdesk.support.records import dataclass
 
 _POINTS = 25
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from regdesk.models.predictors import Predictor, estimates_at, values_in
 from regdesk.models.scatter import HasScatter
 from regdesk.results.charts import are_spaced_by_ratios, places_along
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 POINTS = 121

@@ -1,7 +1,7 @@
 """The weight that a new case would have, on which its prediction interval depends."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from regdesk.models.logged_outcome import logged_outcome
 from regdesk.models.model import Model
 from regdesk.models.predictors import Predictor, predictors_of, unbounded_predictor
 from regdesk.models.random_effects import HasGroups
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 

@@ -3,7 +3,6 @@
 import re
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +19,7 @@ from regdesk.models.cache import Context
 from regdesk.models.predictors import Predictor
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed, suggestion
+from regdesk.support.records import dataclass
 
 MOST_ROWS = 200_000
 _PLAIN_SPELLING = "Write numbers as 2664.5, dates as 2024-03-31, and durations as 1:30:00."

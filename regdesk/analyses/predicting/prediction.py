@@ -1,7 +1,6 @@
 """Predictions for new values, with their intervals and with how far the data support them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from regdesk.models.model import Model
 from regdesk.models.predictors import Predictors, table_at
 from regdesk.models.projection import ProjectionModel
 from regdesk.models.random_effects import HasGroups
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,6 @@ After `Profiler.of`, the cost does not depend on the number of rows.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from regdesk.models.marginal_effects import exposure_name
 from regdesk.models.model import Model
 from regdesk.models.predictors import Predictor, predictors_of, values_in
 from regdesk.models.random_effects import HasGroups
+from regdesk.support.records import dataclass
 
 _INNER_POINTS = 49
 _OUTER_POINTS = 4

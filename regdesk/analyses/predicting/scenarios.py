@@ -1,7 +1,7 @@
 """The rows to predict for: what was typed, loaded or found in the data, with the rest held."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from regdesk.models.predictors import (
 from regdesk.models.random_effects import HasGroups
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
+from regdesk.support.records import dataclass
 
 _MOST_VALUES = 50_000_000
 

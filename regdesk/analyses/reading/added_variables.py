@@ -1,7 +1,7 @@
 """Added-variable plots, and the partial correlations that they show."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import Field, Layout, Part, Reading, ResultTable, Role
 from regdesk.results.wording import Italic, apa_p, bounded, number, percent, sentence, short_of_one
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 
 
 def chosen_column(model: LinearModel, name: str) -> int:

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from regdesk.analyses.analysis import Analysis
@@ -41,6 +41,7 @@ from regdesk.results.result import (
 from regdesk.results.wording import Piece, apa_test, bounded, percent, sentence
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
+from regdesk.support.records import dataclass
 
 _GIVEN = {
     "1": "Each term is tested after the terms above it, so their order matters.",

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import Model
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
+from regdesk.support.records import dataclass
 
 _NEARLY_CENTRED = 0.1
 """In standard deviations. Rows that are left out move the mean of a centred variable a little."""

@@ -1,7 +1,7 @@
 """The lines and columns of a paper's table of coefficients."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from regdesk.results.result import INDENT, Field, Role
 from regdesk.results.wording import (
     level_text,
 )
+from regdesk.support.records import dataclass
 
 _BETA = "β is in standard deviations of the outcome and of numeric predictors."
 _NO_BETA = " It is left out where it would depend on the zero of an uncentred variable."

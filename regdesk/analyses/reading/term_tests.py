@@ -1,7 +1,7 @@
 """The test of each term of a model, of type I, II or III."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from regdesk.formula.schema import Term
 from regdesk.models.interfaces import HasSubmodels
@@ -9,6 +9,7 @@ from regdesk.models.r_code import fit_code
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.result import RCall
 from regdesk.support.progress import portion
+from regdesk.support.records import dataclass
 
 NUMERALS = {"1": "I", "2": "II", "3": "III"}
 

@@ -1,7 +1,6 @@
 """The bootstrap of several coefficients at once: joint tests, and the scatter of two."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from regdesk.results.r_layout import r_vector
 from regdesk.results.result import Field, Note, Part, Reading, ResultTable, Role
 from regdesk.results.wording import Italic, apa_p, level_text, sentence
 from regdesk.support.phrases import listed
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,6 @@
 """A model refitted to resamples of its rows or clusters, and the R code that does the same."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -22,6 +21,7 @@ from regdesk.results.result import Note
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _MOST_COEFFICIENTS = 1000

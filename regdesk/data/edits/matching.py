@@ -1,7 +1,6 @@
 """Which row of a changed file is which row of the table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 from regdesk.data.column import Column, Kind
 from regdesk.engine.arrays import Ints
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 NO_ROW = -1
 _ODD = np.uint64(0x9E3779B97F4A7C15)

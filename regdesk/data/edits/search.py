@@ -1,7 +1,7 @@
 """Finding cells by what they hold. Numbers and dates match whole, so that 5 is never found inside 150."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from regdesk.data.edits.kinds import convention_in
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints, Mask
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 

@@ -3,7 +3,7 @@
 import importlib
 import io
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from regdesk.data.column import Column, with_gaps
@@ -24,6 +24,7 @@ from regdesk.data.table import Table
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
 from regdesk.support.progress import Cancelled, checkpoint
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True)

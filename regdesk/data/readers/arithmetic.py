@@ -1,7 +1,7 @@
 """Whether a row's numbers are the sums, means or other statistics of a run of rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -14,6 +14,7 @@ from regdesk.data.readers.summary_words import Statistic
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.quantiles import quantiles
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 Cells: TypeAlias = "Floats | pa.DictionaryArray"

@@ -1,7 +1,7 @@
 """Blocks of lines into columns, on all cores: by Arrow where a block is tidy, and else row by row."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +22,7 @@ from regdesk.data.readers.text_source import LineBlock, TextSource
 from regdesk.engine.arrays import Floats
 from regdesk.engine.blocks import in_parallel
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 _LABELS = pa.dictionary(pa.int32(), pa.string())
 _NEIGHBOURS = 5

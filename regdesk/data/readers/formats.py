@@ -3,11 +3,11 @@
 import lzma
 import zipfile
 import zlib
-from dataclasses import dataclass
 from pathlib import Path
 
 from regdesk.data.readers.limits import check_unpacked, unpacked_size
 from regdesk.data.readers.reading import UnreadableData
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from regdesk.data.readers.options import Area
 from regdesk.data.readers.reading import FileReading
 from regdesk.data.readers.rows import Row, filled, first_text, text_of
+from regdesk.support.records import dataclass
 
 TOP_ROWS, TOP_COLUMNS = 100, 200
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from regdesk.data.cells.sorts import Sort
 from regdesk.data.readers.grid import Grid
@@ -24,6 +24,7 @@ from regdesk.data.readers.rows import (
     text_of,
 )
 from regdesk.support.phrases import counted, listed
+from regdesk.support.records import dataclass
 
 
 @dataclass

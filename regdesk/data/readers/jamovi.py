@@ -6,7 +6,7 @@ import operator
 import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,7 @@ from regdesk.data.readers.stored import (
 from regdesk.engine.arrays import Floats
 from regdesk.support.phrases import listed
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 _NO_INTEGER = -(2**31)
 _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {

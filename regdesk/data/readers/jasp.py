@@ -6,7 +6,7 @@ import re
 import sqlite3
 import zipfile
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ from regdesk.data.readers.stored import (
 )
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import pairwise, takewhile
 
@@ -20,6 +19,7 @@ from regdesk.data.readers.rows import (
     span,
     text_of,
 )
+from regdesk.support.records import dataclass
 
 _LOOK_AHEAD = 200
 _MOST_HEADER_ROWS = 12

@@ -1,11 +1,12 @@
 """How a file is to be read: a plain record of JSON values, saved with the project."""
 
 import re
-from dataclasses import dataclass, fields
+from dataclasses import fields
 
 from regdesk.data.column import Clock, Unit
 from regdesk.data.convention import Convention
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 
 SPACES = " "
 """As a separator: any run of spaces and tabs."""

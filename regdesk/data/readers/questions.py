@@ -1,12 +1,13 @@
 """What to ask where a table's layout can be read in more than one way."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from regdesk.data.convention import Ambiguity
 from regdesk.data.readers.options import ImportOptions
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 
 _MOST_PRINTED = 10
 _SPELLED_ZERO = {"header": "none", "table": "all"}

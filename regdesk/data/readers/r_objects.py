@@ -6,7 +6,7 @@ A workspace may hold objects of any type beside its data, and there is no way pa
 import re
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import IntEnum
 from typing import Any
 
@@ -19,6 +19,7 @@ from regdesk.data.readers.reading import UnreadableData
 from regdesk.data.readers.text_source import decoded
 from regdesk.engine.arrays import Floats
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 
 class Type(IntEnum):

@@ -1,6 +1,6 @@
 """What a reader is given, and where it leaves what it found beside the columns."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 from regdesk.data.column import Kind
@@ -8,6 +8,7 @@ from regdesk.data.readers.options import ImportOptions
 from regdesk.data.readers.questions import Answer, Question
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
+from regdesk.support.records import dataclass
 
 
 @dataclass

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 
 from regdesk.data.cells.sorts import Sort, sort_of
+from regdesk.support.records import dataclass
 
 Row = Sequence[object]
 """Text, or in a sheet also numbers, dates and truths. An empty cell is ""."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ from regdesk.data.readers.stored import (
     with_value_labels,
 )
 from regdesk.support.progress import checkpoint, portion
+from regdesk.support.records import dataclass
 
 _BYTES_A_CELL = 48
 _MOST_PACKING = 1000

@@ -1,7 +1,6 @@
 """Several tables in one file or sheet, and the choice between them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from regdesk.data.cells.sorts import Sort
 from regdesk.data.readers.grid import Grid
@@ -22,6 +21,7 @@ from regdesk.data.readers.rows import (
 )
 from regdesk.data.readers.summary_words import statistic_named
 from regdesk.support.phrases import counted
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _TOP_ROWS = 30

@@ -3,7 +3,6 @@
 import io
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from regdesk.data.readers.limits import check_memory, check_size
 from regdesk.data.readers.reading import FileReading, WrongChoice
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 if TYPE_CHECKING:
     from bs4 import UnicodeDammit

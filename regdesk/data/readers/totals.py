@@ -3,7 +3,7 @@
 The arithmetic must agree, and a label, or the lack of one, must say the same. Either alone is a question.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import islice, product
 
 import numpy as np
@@ -26,6 +26,7 @@ from regdesk.data.readers.rows import Profile, Row, columns_with, filled, quoted
 from regdesk.data.readers.summary_words import PLAIN, STEMS, Statistic, statistic_named
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.support.phrases import row_numbers
+from regdesk.support.records import dataclass
 
 _MOST_SUMMARIES, _MOST_UNKNOWN, _MOST_GROUPS, _TOP_ROWS = 8, 3, 2000, 100_000
 _LABEL_COLUMNS, _MOST_LABELS, _SHOWN_COLUMNS = 6, 100_000, 200

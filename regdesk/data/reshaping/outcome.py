@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from regdesk.data.column import Column
 from regdesk.data.readers.limits import MOST_COLUMNS, MOST_ROWS, check_memory
 from regdesk.data.readers.reading import UnreadableData
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 
 MOST_CELLS = 250_000_000
 

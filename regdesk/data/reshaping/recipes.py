@@ -1,7 +1,8 @@
 """What a reshaping step is asked to do: plain records, saved with the project."""
 
-from dataclasses import dataclass
 from typing import ClassVar, Literal
+
+from regdesk.support.records import dataclass
 
 Statistic = Literal["mean", "median", "sd", "sum", "min", "max", "n"]
 STATISTICS: dict[Statistic, str] = {

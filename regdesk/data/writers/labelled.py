@@ -5,7 +5,7 @@ import re
 import shutil
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -17,6 +17,7 @@ from regdesk.support.errors import UserError
 from regdesk.support.folders import scratch_folder
 from regdesk.support.phrases import listed
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True)

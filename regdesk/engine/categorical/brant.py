@@ -1,7 +1,7 @@
 """Brant's (1990) test of proportional odds: do the logistic fits of each cut share their slopes?"""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.blocks import in_parallel, inner_products, total
 from regdesk.engine.categorical.newton import Maximum, NotConverged, inverse_root, maximise
 from regdesk.engine.categorical.separation import Separated
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True, eq=False)

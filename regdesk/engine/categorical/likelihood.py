@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.blocks import RowSource, in_parallel, read_block, row_blocks
 from regdesk.engine.least_squares import Fit, least_squares
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _MOST_HELD_VALUES = 2_000_000

@@ -1,7 +1,6 @@
 """Maximum likelihood by Newton's method with the exact Hessian. Both log-likelihoods are concave."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from regdesk.engine.categorical.likelihood import Likelihood, Point
 from regdesk.engine.categorical.separation import refuse_separation
 from regdesk.engine.cholesky import invert_triangle
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _STEPS_IN_ROUND = 14

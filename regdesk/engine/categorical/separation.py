@@ -1,7 +1,5 @@
 """Separation, as for a logistic model: each row gives several margins, and none may be negative."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints, Mask
@@ -9,6 +7,7 @@ from regdesk.engine.blocks import read_block
 from regdesk.engine.categorical.likelihood import Likelihood
 from regdesk.engine.glm import separation
 from regdesk.engine.glm.coordinates import coordinates_of
+from regdesk.support.records import dataclass
 
 
 class Separated(separation.Separated):

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from regdesk.engine.arrays import Floats, Mask
 from regdesk.engine.curves.problem import Problem, Shape
 from regdesk.engine.curves.solution import Solutions
 from regdesk.engine.distributions import f_p_value
+from regdesk.support.records import dataclass
 
 LEVEL = 0.95
 _WIDEST = 3.0

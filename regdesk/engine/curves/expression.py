@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from regdesk.engine.arrays import Floats
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,14 @@ an array of points runs over the parameters, and that of the data over the rows.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.curves.expression import Expression, evaluate, linear_parameters
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _MOST_VALUES_AT_ONCE = 400_000

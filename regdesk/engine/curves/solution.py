@@ -1,13 +1,12 @@
 """The last digits of a minimum, by Gauss–Newton, and what the data leave undetermined there."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.curves.descent import descend, pressed
 from regdesk.engine.curves.problem import Problem, sum_of_squares
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 _RIDGE = 1e-13
 """Keeps the triangle invertible where parameters are redundant."""

@@ -1,6 +1,6 @@
 """The design in coordinates where cross-products keep their digits: centred, and turned if collinear."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from regdesk.engine.arrays import Floats, Ints
 from regdesk.engine.blocks import RowSource, read_block, row_blocks
 from regdesk.engine.cholesky import invert_triangle
 from regdesk.engine.least_squares import Fit, least_squares
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _MOST_INFLATION = 1000.0

@@ -6,7 +6,6 @@ its namesake is: only its dispersion differs.
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ import numpy as np
 from regdesk.engine.arrays import Floats
 from regdesk.engine.glm.links import LOG, LOGIT, ChanceLink, Link
 from regdesk.engine.special import special
+from regdesk.support.records import dataclass
 
 Sizes = Floats | float
 

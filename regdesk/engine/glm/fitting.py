@@ -1,7 +1,7 @@
 """A generalised linear model, fitted until rounding is all that is left."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -16,6 +16,7 @@ from regdesk.engine.glm.links import LOGIT
 from regdesk.engine.glm.newton import MOST_STEPS, NotConverged, Step, newton_steps
 from regdesk.engine.glm.separation import refuse_separation
 from regdesk.engine.least_squares import Fit
+from regdesk.support.records import dataclass
 
 _CONVERGED = 2e-13
 _ROUNDING_FLOOR = 1e-10

@@ -1,6 +1,6 @@
 """The passes over the rows that give the deviance and its derivatives at a point."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from regdesk.engine.cholesky import invert_triangle
 from regdesk.engine.glm.coordinates import Coordinates
 from regdesk.engine.glm.families import Family, RowTerms
 from regdesk.engine.glm.links import LOGIT
+from regdesk.support.records import dataclass
 
 _CHEAP_FIRTH_WORK, _MOST_FIRTH_WORK = 2e7, 2e10
 """Rows × columns³, the cost of the penalty's exact curvature. An approximate one takes more steps."""

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from regdesk.engine.arrays import Floats
 from regdesk.engine.distributions import normal_quantile
 from regdesk.engine.special import special
+from regdesk.support.records import dataclass
 
 _LARGEST_EXPONENT = 700.0
 

@@ -8,7 +8,6 @@ candidates and its present value, which leaves that distribution unchanged howev
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -23,6 +22,7 @@ from regdesk.engine.imputation.draws import (
 )
 from regdesk.engine.imputation.outcome import Outcome
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 _FEWEST_SWEEPS_BETWEEN, _MOST_SWEEPS_BETWEEN, _WARMING_ROUNDS = 5, 12, 6
 _FEWEST_CANDIDATES, _MOST_CANDIDATES, _CHEAP_CANDIDATES = 6, 40, 2000

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -23,6 +22,7 @@ from regdesk.engine.mixed.system import (
     triangles,
     whitened,
 )
+from regdesk.support.records import dataclass
 
 _DENSE_ENOUGH = 0.05
 

@@ -1,7 +1,6 @@
 """Logistic and Poisson mixed models, by maximum likelihood."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -11,6 +10,7 @@ from regdesk.engine.mixed.laplace import Laplace, Rows
 from regdesk.engine.mixed.quadrature import Quadrature
 from regdesk.engine.mixed.search import Slope, Unsettled, curvature, minimum, root_of_inverse
 from regdesk.engine.mixed.structure import Structure, packed, rescaled
+from regdesk.support.records import dataclass
 
 _NODES = (5, 15, 25, 50, 100)
 _SAME = 1e-6

@@ -1,7 +1,6 @@
 """The deviance of a logistic or Poisson mixed model by Laplace's approximation, with its exact gradient."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from regdesk.engine.mixed.search import Slope, Unsettled, slope_changes
 from regdesk.engine.mixed.structure import Structure, packed
 from regdesk.engine.mixed.system import Solved, System
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 _SETTLED = 1e-11
 _MOST_STEPS = 200

@@ -2,7 +2,6 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from regdesk.engine.mixed.search import Slope, curvature, minimum, root_of_inver
 from regdesk.engine.mixed.structure import Structure, packed, rescaled
 from regdesk.engine.mixed.system import Solved, as_rows, times
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _ONLY_ROUNDING = 1e-14

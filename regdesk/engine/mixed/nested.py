@@ -1,7 +1,6 @@
 """Groupings that each lie within the next, eliminated from the innermost outwards."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -22,6 +21,7 @@ from regdesk.engine.mixed.system import (
     triangles,
     whitened,
 )
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True, eq=False)

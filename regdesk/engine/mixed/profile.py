@@ -5,7 +5,6 @@ On the right axes, holding any one of them is a linear constraint on the paramet
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
@@ -14,6 +13,7 @@ from regdesk.engine.arrays import Floats
 from regdesk.engine.mixed.search import Slope, curvature, minimum, root_of_inverse
 from regdesk.engine.mixed.structure import Structure
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 
 _SETTLED = 1e-6
 _MOST_STEPS = 40

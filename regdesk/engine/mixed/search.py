@@ -1,7 +1,6 @@
 """The minimum of a deviance, from its exact gradient, to ten digits."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -10,6 +9,7 @@ from regdesk.engine.arrays import Floats
 from regdesk.engine.blocks import in_parallel
 from regdesk.support.errors import UserError
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 _SETTLED = 3e-10
 _NEARLY_SETTLED = 1e-6

@@ -5,13 +5,13 @@ effects: those of the design, then the outcome.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints, sums_by
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 _ONLY_ROUNDING = 1e-26
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -30,6 +30,7 @@ from regdesk.results.result import AddModel, Offer, RCall
 from regdesk.results.wording import number, plain_name
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _ODDS = "Proportional odds"

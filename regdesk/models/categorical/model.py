@@ -4,7 +4,7 @@ import itertools
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -44,6 +44,7 @@ from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.wording import plain_name
 from regdesk.support.errors import UserError
 from regdesk.support.progress import portion
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _MOST_COEFFICIENTS = 1000

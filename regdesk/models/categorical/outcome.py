@@ -1,7 +1,5 @@
 """The outcome's categories: which kind of model suits them, and which of them a fit has."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from regdesk.data.column import NO_LEVEL, Column, Kind
@@ -16,6 +14,7 @@ from regdesk.formula.values import Factor, Matrix, Numbers, factor_of
 from regdesk.models.model import Suitability
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed, suggestion
+from regdesk.support.records import dataclass
 
 FEWEST_CATEGORIES = 3
 MOST_ORDINAL_CATEGORIES, MOST_MULTINOMIAL_CATEGORIES = 101, 30

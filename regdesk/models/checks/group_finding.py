@@ -1,7 +1,7 @@
 """Groups that a model ignores: what to say of them, what to offer, and their plot."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from regdesk.results.checks import Verdict
 from regdesk.results.plots import Axis, Ink, Intervals, Plot, Points, Rule
 from regdesk.results.result import AddModel, ChangeModel, Offer
 from regdesk.results.wording import number, plain_name
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 FEWEST_TO_CLUSTER = 10

@@ -1,6 +1,5 @@
 """Does the fit miss the means of replicates by more than the replicates differ among themselves?"""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -17,6 +16,7 @@ from regdesk.results.r_layout import breakable_vector, wrapped_call
 from regdesk.results.result import RCall
 from regdesk.results.wording import percent
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 _SHARE_THAT_MATTERS = 0.05
 

@@ -1,7 +1,7 @@
 """The mixed model to offer where rows turn out to come in groups."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from regdesk.models.model import Model
 from regdesk.models.random_effects import HasGroups
 from regdesk.models.reused_labels import asked_first, crossed_answer, nested_answer, reuse_question
 from regdesk.results.result import ChangeModel, Offer
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True)

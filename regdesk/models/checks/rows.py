@@ -1,7 +1,6 @@
 """Does the fit hang on a few rows?"""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -19,6 +18,7 @@ from regdesk.results.plots import Link, Plot
 from regdesk.results.result import Offer, SelectRows
 from regdesk.results.wording import number, percent
 from regdesk.support.phrases import listed
+from regdesk.support.records import dataclass
 
 _NAME = "Influential rows"
 _ERROR_SHARE_THAT_MATTERS = 0.1

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
@@ -15,6 +14,7 @@ from regdesk.formula.spec import ParameterSetting
 from regdesk.models.curves.equation import Equation
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed, suggestion
+from regdesk.support.records import dataclass
 
 _LARGEST = 1e50
 """Products and squares of larger values overflow."""

@@ -1,7 +1,7 @@
 """Quantities that follow from a curve's parameters, such as a half-life or an EC90."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Name, Node, substitute, variable_names
 from regdesk.models.curves.equation import compiled, number_node
 from regdesk.models.curves.model import CurveModel
+from regdesk.support.records import dataclass
 
 _DOUBLINGS = 12
 

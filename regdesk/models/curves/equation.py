@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -38,6 +38,7 @@ from regdesk.formula.values import Factor, Matrix, Truths
 from regdesk.models.curves.gallery import GALLERY, Curve
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed, suggestion
+from regdesk.support.records import dataclass
 
 _MOST_PARAMETERS = 20
 _MOST_NODES = 300

@@ -1,13 +1,14 @@
 """The ready-made curves, with their parameters as each field names them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Mask
 from regdesk.engine.curves import grids
 from regdesk.engine.curves.grids import crossed
+from regdesk.support.records import dataclass
 
 Values = dict[str, Floats]
 

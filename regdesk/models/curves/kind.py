@@ -1,7 +1,5 @@
 """Curves, as a kind of model."""
 
-from dataclasses import dataclass
-
 from regdesk.data.table import Table
 from regdesk.formula.frame import numeric_outcome
 from regdesk.formula.spec import LINEAR, ModelSpec
@@ -12,6 +10,7 @@ from regdesk.models.curves.model import CurveModel
 from regdesk.models.curves.r_calls import nls_call
 from regdesk.models.curves.summary import fit_notes, fit_words, headline, parameter_words, summary_parts
 from regdesk.models.model import ModelKind, Suitability
+from regdesk.support.records import dataclass
 
 _R_FUNCTIONS = {
     "confint": "curve_limits",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -41,6 +41,7 @@ from regdesk.models.scatter import HasScatter
 from regdesk.results.wording import plain_name
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed, suggestion
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 MOST_GROUPS = 20

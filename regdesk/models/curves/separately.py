@@ -1,7 +1,7 @@
 """One curve fitted to each of many groups, all at once."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,6 +12,7 @@ from regdesk.engine.curves.problem import Problem, Shape
 from regdesk.engine.curves.profile import critical_values, quick_profile_ends
 from regdesk.models.curves.fitting import separate_fits
 from regdesk.models.curves.model import CurveModel
+from regdesk.support.records import dataclass
 
 _PRECISION, _ROUGH_PRECISION = 1e-4, 0.03
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -48,6 +48,7 @@ from regdesk.results.result import Offer, Refusal
 from regdesk.results.wording import plain_name
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed, with_article
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 CHANCE_MODELS = {"logit": "logistic", "probit": "probit", "cloglog": "complementary log-log"}

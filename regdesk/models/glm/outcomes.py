@@ -1,6 +1,6 @@
 """What each family takes as an outcome, and what it says of one that it cannot take."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from regdesk.results.result import ChangeModel, Offer, Refusal, SelectRows
 from regdesk.results.wording import plain_name
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
+from regdesk.support.records import dataclass
 
 _MOST_EVENTS_OFFERED = 5
 

@@ -1,7 +1,6 @@
 """Do the residuals bend, with the fitted values or with any one predictor?"""
 
 import math
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -17,6 +16,7 @@ from regdesk.results import heads
 from regdesk.results.checks import HINT_LEVEL, Check, Tested, Verdict, gravity, qualified, tested, weigh
 from regdesk.results.result import Offer, RCall
 from regdesk.results.wording import percent, plain_name
+from regdesk.support.records import dataclass
 
 _NAME = "Linearity"
 _SHARE_THAT_MATTERS = 0.02

@@ -1,7 +1,6 @@
 """Tests of a model's assumptions. A weighted model is tested as the ordinary one that it amounts to."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from regdesk.results.advice import advice
 from regdesk.results.checks import Tested, shapiro_wilk_test, tested, untested
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.result import Field, RCall, ResultTable, Role, Verbatim
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 FEWEST_DF = 2

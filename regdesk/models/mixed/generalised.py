@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -28,6 +28,7 @@ from regdesk.models.outcome_scale import OutcomeScale
 from regdesk.models.residuals import DiagnosticResiduals
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 

@@ -1,6 +1,5 @@
 """Are there enough groups, and are their effects normal, with none far from the rest?"""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -19,6 +18,7 @@ from regdesk.results.plots import Axis, Ink, Link, Plot, Points, Rule
 from regdesk.results.result import Offer, SelectRows
 from regdesk.results.wording import bounded, number, percent
 from regdesk.support.phrases import listed
+from regdesk.support.records import dataclass
 
 _FEWEST_GROUPS, _FEWEST_FOR_SHAPE = 5, 8
 _W_THAT_MATTERS = 0.9

@@ -6,7 +6,7 @@ import itertools
 import math
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self, cast
 
 import numpy as np
@@ -31,6 +31,7 @@ from regdesk.models.random_effects import Component, HasGroups, RandomPart, Rand
 from regdesk.models.residuals import DiagnosticResiduals
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.progress import portion
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 _MANY_GROUPS = 200

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -24,6 +24,7 @@ from regdesk.results.result import Offer
 from regdesk.results.wording import apa_p, number, plain_name
 from regdesk.support.errors import UserError
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 _NAME = "Slopes that differ"
 _MOST_COLUMNS = 5

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from regdesk.engine.arrays import Floats, ratio
 from regdesk.engine.imputation.pooling import barnard_rubin_df, d1_df, whitened
 from regdesk.models.covariance import Covariance
 from regdesk.results.hypothesis_test import HypothesisTest
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,6 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from regdesk.models.projection import ProjectionModel
 from regdesk.results.checks import Verdict
 from regdesk.results.result import Offer
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 
 _FEWEST_GROUPS = 5
 _COINCIDENCE = 1e-6

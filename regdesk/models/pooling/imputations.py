@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.models.pooling.variables import with_values
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True, eq=False)

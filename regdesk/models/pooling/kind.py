@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from functools import cache
 
 from regdesk.data.table import Table
@@ -18,6 +18,7 @@ from regdesk.results.checks import Check
 from regdesk.results.result import AddModel, ChangeModel, Offer, Refusal
 from regdesk.support.errors import UserError
 from regdesk.support.progress import portion
+from regdesk.support.records import dataclass
 
 _SHARE_IMPUTING = 0.75
 

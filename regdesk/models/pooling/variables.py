@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from regdesk.formula.schema import Schema
 from regdesk.formula.syntax import Name, variable_names, walk
 from regdesk.models.logged_outcome import logarithm_of
 from regdesk.models.predictors import values_in
+from regdesk.support.records import dataclass
 
 _FEW_VALUES = 12
 _SKEWED = 1.0

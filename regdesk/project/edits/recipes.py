@@ -5,7 +5,7 @@ Only the expression is saved. It follows renamed variables and levels, and so th
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from regdesk.data.column import Column, number_text
 from regdesk.data.ordinal import is_score
@@ -16,6 +16,7 @@ from regdesk.formula.syntax import Call, Chain, Constant, Node, Unary, variable_
 from regdesk.project.derived import with_computed_columns
 from regdesk.project.edits import expressions
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 
 ONE_CLICK = (
     ("Logarithm, base 10", "log10({})", "log10_{}"),

@@ -1,7 +1,7 @@
 """Putting new data under what was built on the old: settings, computed variables, filters and exclusions."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from regdesk.project.edits.conforming import conformed, declared_missing, surpri
 from regdesk.project.edits.mentions import effects_of_deleting, levels_named, with_dots_spelt_out
 from regdesk.project.edits.rows import with_rows_excluded, with_table
 from regdesk.support.phrases import counted, listed
+from regdesk.support.records import dataclass
 
 _MOST_NAMED = 8
 

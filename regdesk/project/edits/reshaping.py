@@ -6,7 +6,7 @@ visits. The step keeps all of those, and `reloading` works them out again.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 import numpy as np
 
@@ -28,6 +28,7 @@ from regdesk.project.edits.rows import with_table
 from regdesk.project.step_words import file_label, left_behind
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A model's fitted values, residuals and the like, as columns of the data."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ from regdesk.models.requirements import offering
 from regdesk.project.document import Document
 from regdesk.project.edits.mentions import with_dots_spelt_out
 from regdesk.project.edits.rows import with_table
+from regdesk.support.records import dataclass
 
 _PREDICTION = "Prediction intervals"
 

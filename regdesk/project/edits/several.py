@@ -1,7 +1,7 @@
 """Settings for several variables at once, which the editor shows as if they were one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
@@ -15,6 +15,7 @@ from regdesk.data.ordinal import scores_of
 from regdesk.project.document import Document
 from regdesk.project.edits.variables import Level, Settings, drafted, with_settings
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 MOST_LEVELS = 1000
 

@@ -1,7 +1,7 @@
 """Adding, renaming, changing and deleting variables."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -28,6 +28,7 @@ from regdesk.project.edits.recipes import Scale, recognised, with_scores_followe
 from regdesk.project.edits.rows import with_table
 from regdesk.support.errors import UserError
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 
 def checked_name(text: str, table: Table, own: str = "") -> str:

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from regdesk.project.document import Document
@@ -12,6 +11,7 @@ from regdesk.project.storage.contents import View
 from regdesk.support.atomic import CannotWrite
 from regdesk.support.errors import explain_fault
 from regdesk.support.progress import Cancelled, Job
+from regdesk.support.records import dataclass
 
 _REST_SECONDS = 0.5
 _BEAT_SECONDS = 3.0

@@ -9,7 +9,7 @@ import itertools
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from regdesk.data.column import Column
@@ -22,6 +22,7 @@ from regdesk.support.atomic import writing
 from regdesk.support.errors import UserError
 from regdesk.support.folders import make_private
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 
 _STATE = "state.zip"
 _ORIGIN = "origin.json"

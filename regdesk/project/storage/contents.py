@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from regdesk.project.document import Document
 from regdesk.project.storage.archive import Packer, json_bytes
 from regdesk.project.storage.records import fields_of
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 
 MANIFEST = "project.json"
 FIRST_EARLIER_PART = 1_000_001

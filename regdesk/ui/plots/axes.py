@@ -1,7 +1,7 @@
 """A plot's axes: how much room their text needs, where it goes, and painting them."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 from PySide6.QtCore import QLineF, QMarginsF, QPointF, QRectF, Qt
@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from regdesk.results.figure_style import FigureLook
 from regdesk.results.plots import Axis, Heat, Plot
+from regdesk.support.records import dataclass
 from regdesk.ui.plots.lettering import RIGHT, UNITS_PER_POINT, Face, Label, Lettering, as_written
 from regdesk.ui.plots.ticks import Ticks, ticks_for
 from regdesk.ui.plots.viewport import Viewport

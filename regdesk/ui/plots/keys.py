@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import accumulate
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF
@@ -13,6 +13,7 @@ from regdesk.results.figure_style import RichText, rich
 from regdesk.results.plots import Bars, Boxes, Equation, Intervals, Line, Plot, Points
 from regdesk.results.styling import kinds_in
 from regdesk.support.phrases import counted
+from regdesk.support.records import dataclass
 from regdesk.ui.plots.inks import Inks
 from regdesk.ui.plots.lettering import LEFT, Face, Label
 from regdesk.ui.plots.viewport import Viewport, unseen_points

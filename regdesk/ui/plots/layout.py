@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import get_args
 
 import numpy as np
@@ -12,6 +12,7 @@ from PySide6.QtGui import QImage, QPainter
 from regdesk.results.figure_style import Corner, FigureLook, Place
 from regdesk.results.plots import PANEL_LETTERS, Figure, Plot, PlotGrid, Points, plots_of
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 from regdesk.ui.plots.axes import NO_RULER, Axes, fit_axes, x_ruler, y_ruler
 from regdesk.ui.plots.common_ranges import with_common_ranges
 from regdesk.ui.plots.diagram import texts_collide, with_room_for_texts

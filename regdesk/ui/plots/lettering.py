@@ -1,7 +1,7 @@
 """Text that is measured, wrapped and placed before it is painted, so that none need be cut off."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import (
@@ -15,6 +15,7 @@ from PySide6.QtGui import (
 )
 
 from regdesk.results.figure_style import FigureLook, RichText, plain, rich
+from regdesk.support.records import dataclass
 from regdesk.ui.widgets.rich_field import shape_of
 
 UNITS_PER_POINT = 96 / 72

@@ -1,7 +1,7 @@
 """Which part of a figure lies under the pointer, so that a double-click can offer to change it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QMarginsF, QPointF, QRectF
@@ -20,6 +20,7 @@ from regdesk.results.plots import (
     Rule,
     plots_of,
 )
+from regdesk.support.records import dataclass
 from regdesk.ui.plots.layout import FigureLayout, PlotLayout
 from regdesk.ui.plots.painting import page_runs, rule_path
 from regdesk.ui.plots.picking import nearest_point

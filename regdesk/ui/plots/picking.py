@@ -1,7 +1,5 @@
 """Finding what lies under the pointer or inside a dragged box, with numpy rather than an object per point."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
@@ -10,6 +8,7 @@ from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
 from regdesk.results.plots import Axis, Bars, Heat, Link, Plot, Points
 from regdesk.results.wording import number
+from regdesk.support.records import dataclass
 from regdesk.ui.plots.painting import bar_edges
 from regdesk.ui.plots.viewport import Viewport
 

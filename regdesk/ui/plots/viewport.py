@@ -1,7 +1,7 @@
 """The part of a plot that is in view, and where it lies on the page."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum, auto
 from typing import TypeVar
 
@@ -24,6 +24,7 @@ from regdesk.results.plots import (
     Rule,
     Texts,
 )
+from regdesk.support.records import dataclass
 
 V = TypeVar("V", float, Floats)
 Range = tuple[float, float]

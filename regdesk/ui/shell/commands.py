@@ -3,12 +3,12 @@
 import bisect
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QToolBar, QWidget
 
+from regdesk.support.records import dataclass
 from regdesk.ui.shell.main_window import MainWindow
 from regdesk.ui.widgets.basics import literal
 from regdesk.ui.widgets.theme import icon

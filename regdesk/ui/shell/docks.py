@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from enum import Enum, auto
 
 from PySide6.QtCore import QByteArray, QSize, Qt
@@ -15,6 +14,8 @@ from PySide6.QtWidgets import (
     QTabWidget,
     QWidget,
 )
+
+from regdesk.support.records import dataclass
 
 _Area = Qt.DockWidgetArea
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical

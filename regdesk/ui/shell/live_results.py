@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -16,6 +16,7 @@ from regdesk.project.results import Computed, Request, compute_block, failure_of
 from regdesk.project.running import RunningEstimate, Stage, estimate_at, stages_of
 from regdesk.support.errors import UserError
 from regdesk.support.progress import POLL_SECONDS, checkpoint
+from regdesk.support.records import dataclass
 from regdesk.ui.shell.tasks import Tasks
 
 SLOW_SECONDS = 0.25

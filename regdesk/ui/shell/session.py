@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -15,6 +14,7 @@ from regdesk.project.document import Document
 from regdesk.project.history import History
 from regdesk.project.results import context_for
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 from regdesk.ui.shell.live_results import LiveResults
 from regdesk.ui.shell.tasks import Tasks
 

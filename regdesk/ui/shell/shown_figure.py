@@ -1,6 +1,6 @@
 """A figure that the user is looking at, for the commands that change, copy or save it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from regdesk.project.document import Document
 from regdesk.project.figure_styles import Home, InBlock
@@ -8,6 +8,7 @@ from regdesk.results.plots import Figure, Plot, PlotGrid
 from regdesk.results.readable import readable
 from regdesk.results.result import Result
 from regdesk.results.styling import styled
+from regdesk.support.records import dataclass
 from regdesk.ui.plots.parts import Picked
 
 

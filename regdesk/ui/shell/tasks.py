@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from typing import Any, TypeVar
 
@@ -12,6 +12,7 @@ from shiboken6 import isValid
 
 from regdesk.support.errors import UserError, explain_fault
 from regdesk.support.progress import Cancelled, Job
+from regdesk.support.records import dataclass
 from regdesk.support.sharing import run_into
 from regdesk.ui.shell.threads import give_way
 

@@ -1,6 +1,5 @@
 """Colours, fonts and icons, light and dark. Group colours are Okabe and Ito's, for colour-blind readers."""
 
-from dataclasses import dataclass
 from functools import cache
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -8,6 +7,7 @@ from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
 from regdesk.support.bundled import RESOURCES
+from regdesk.support.records import dataclass
 from regdesk.ui.widgets.settings import setting, settings
 
 

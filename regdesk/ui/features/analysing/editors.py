@@ -1,7 +1,6 @@
 """The field of a form for each kind of option. Register a new kind with `@editor_for.register`."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import singledispatch
 from typing import Any
 
@@ -13,6 +12,7 @@ from regdesk.formula.frame import describe_rows
 from regdesk.formula.spec import ModelSpec
 from regdesk.models.model import Model
 from regdesk.models.terms import terms_of
+from regdesk.support.records import dataclass
 from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import combo_box, fill_combo_box, label, literal
 from regdesk.ui.widgets.dialogs import Form

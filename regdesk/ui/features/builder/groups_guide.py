@@ -1,6 +1,6 @@
 """Reads the groups off the data in the builder: ticks the usual slopes, and asks about reused labels."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Signal
@@ -15,6 +15,7 @@ from regdesk.formula.syntax import Node
 from regdesk.models.kinds import kind_of
 from regdesk.models.random_words import relations_text
 from regdesk.models.reused_labels import asked_first, crossed_answer, nested_answer, reuse_question
+from regdesk.support.records import dataclass
 from regdesk.ui.features.builder.groups_box import NO_LAYOUT
 from regdesk.ui.features.builder.terms_panel import TermsPanel
 from regdesk.ui.widgets.basics import STRETCH, button, column, label, literal, remove_widgets, row

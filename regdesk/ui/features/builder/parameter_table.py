@@ -1,13 +1,13 @@
 """A line for each parameter of a curve, to fix it, bound it, start it or share it between groups."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QScrollArea
 
 from regdesk.formula.spec import ParameterSetting
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 from regdesk.ui.widgets.basics import holding, label, named
 
 _COLUMNS = {"fixed": "Fixed at", "low": "At least", "high": "At most", "start": "Start at"}

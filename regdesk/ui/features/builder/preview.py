@@ -1,7 +1,7 @@
 """What the model would give, or why it cannot be fitted."""
 
 import html
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from PySide6.QtCore import QMimeData, QSizeF, QUrl
 from PySide6.QtGui import QFont, QFontMetricsF, QResizeEvent, QTextDocument
@@ -28,6 +28,7 @@ from regdesk.results.result import Layout, ResultTable, Role
 from regdesk.results.wording import bounded
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import capitalised, counted
+from regdesk.support.records import dataclass
 from regdesk.ui.plots.figure import figure_image
 from regdesk.ui.widgets.theme import monospace_family, theme
 

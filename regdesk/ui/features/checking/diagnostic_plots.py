@@ -1,7 +1,6 @@
 """The plot docks that follow the selected model."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from regdesk.analyses.plotting.fit_plot import ANALYSIS as FIT_PLOT
 from regdesk.analyses.plotting.fit_plot import usual_fit_plot
@@ -16,6 +15,7 @@ from regdesk.models.requirements import offering
 from regdesk.models.terms import terms_of
 from regdesk.results.plots import Link, Plot
 from regdesk.results.readable import readable_plot
+from regdesk.support.records import dataclass
 from regdesk.ui.shell.commands import Command
 from regdesk.ui.shell.docks import Place
 from regdesk.ui.shell.following import ModelFollower

@@ -1,7 +1,6 @@
 """The form that makes one score of a questionnaire's items, and shows how reliable it is."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -22,6 +21,7 @@ from regdesk.project.edits.recipes import Scale
 from regdesk.project.edits.variables import reliability_blocks, with_missing_answers, with_scale
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
+from regdesk.support.records import dataclass
 from regdesk.ui.features.editing.edit_form import (
     EditForm,
     choice,

@@ -3,7 +3,6 @@
 import re
 import tomllib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from regdesk.models.curves.gallery import GALLERY
 from regdesk.models.kinds import kinds
 from regdesk.support.bundled import RESOURCES
 from regdesk.support.phrases import capitalised
+from regdesk.support.records import dataclass
 from regdesk.ui.features.analysing.analysis_form import open_form
 from regdesk.ui.features.builder.guided import GuidedBuilder
 from regdesk.ui.features.finding.matching import Index, Wording, keywords

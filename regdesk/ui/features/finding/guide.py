@@ -1,7 +1,5 @@
 """“Which model do I need?”: a few plain questions that end in the builder."""
 
-from dataclasses import dataclass
-
 from PySide6.QtWidgets import QButtonGroup, QComboBox, QRadioButton, QWidget
 
 from regdesk.data.column import Kind
@@ -13,6 +11,7 @@ from regdesk.models.proposal import Proposal
 from regdesk.models.random_effects import HasGroups
 from regdesk.support.bundled import EXAMPLES, Example
 from regdesk.support.phrases import with_article
+from regdesk.support.records import dataclass
 from regdesk.ui.features.builder.guided import GuidedBuilder
 from regdesk.ui.features.finding.entries import vocabulary
 from regdesk.ui.features.importing.install import open_data

@@ -5,9 +5,10 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
+
+from regdesk.support.records import dataclass
 
 _FILLERS = {
     "a", "an", "and", "are", "as", "between", "by", "can", "do", "does", "for", "from", "get", "how", "i",

@@ -1,6 +1,6 @@
 """One try at reading, whatever came of it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from regdesk.data.convention import Ambiguity
@@ -9,6 +9,7 @@ from regdesk.data.readers.options import ImportOptions
 from regdesk.data.readers.questions import Question
 from regdesk.data.readers.reading import FileReading
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """What the pane shows of a block. It needs no Qt, so it is worked out off the GUI thread."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from regdesk.analyses.analysis import find_analysis
 from regdesk.data.table import Table
@@ -18,6 +18,7 @@ from regdesk.results.figure_style import FigureLook
 from regdesk.results.own_text import OWN_TEXTS
 from regdesk.results.result import Layout, Offer, Part, RCall, Reading, Result, ResultTable, Sentence
 from regdesk.support.phrases import counted
+from regdesk.support.records import dataclass
 from regdesk.ui.shell.live_results import WasCancelled
 
 WORDS = -1

@@ -1,7 +1,7 @@
 """Dragging an upright line that stands for one of a result's options."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt
@@ -12,6 +12,7 @@ from regdesk.analyses.analysis import find_analysis
 from regdesk.analyses.options import Number
 from regdesk.project.document import Document
 from regdesk.results.plots import Plot, Rule
+from regdesk.support.records import dataclass
 from regdesk.ui.plots.viewport import Viewport
 from regdesk.ui.shell.session import Session
 from regdesk.ui.widgets.theme import theme

@@ -1,7 +1,7 @@
 """A report on pages, for PDF and the printer. It is set a line at a time, so any thread can do it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
@@ -37,6 +37,7 @@ from regdesk.results.plots import Figure
 from regdesk.results.result import INDENT
 from regdesk.support.errors import UserError
 from regdesk.support.progress import checkpoint
+from regdesk.support.records import dataclass
 from regdesk.ui.features.output.drawing import (
     UNITS_PER_INCH,
     bytes_of,

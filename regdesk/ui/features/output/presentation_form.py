@@ -1,7 +1,6 @@
 """The form in which a result's tables, columns, figures and sentences are hidden, retitled and rounded."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem
@@ -14,6 +13,7 @@ from regdesk.results.digits import Digits
 from regdesk.results.plots import Plot, PlotGrid
 from regdesk.results.result import Layout, Reading, Result, ResultTable, Role, Sentence
 from regdesk.support.phrases import counted
+from regdesk.support.records import dataclass
 from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import STRETCH, column, combo_box, label, named, row, tooltip
 from regdesk.ui.widgets.dialogs import Form

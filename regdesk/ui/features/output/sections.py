@@ -5,7 +5,7 @@ They are not Qt's frames, since a selection that leaves a frame takes in the who
 
 import bisect
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from difflib import SequenceMatcher
 
 from PySide6.QtCore import QRectF, QUrl
@@ -13,6 +13,7 @@ from PySide6.QtGui import QImage, QTextBlockFormat, QTextCharFormat, QTextCursor
 
 from regdesk.project.running import Stage
 from regdesk.results.result import Part
+from regdesk.support.records import dataclass
 from regdesk.ui.features.output.content import Content, ContentRequest
 from regdesk.ui.features.output.typesetter import BLANK_IMAGE, Appearance, FigureSlot, Typesetter
 

@@ -1,7 +1,5 @@
 """Writing a block into the pane's document. Text goes in as text, so nothing needs escaping."""
 
-from dataclasses import dataclass
-
 from PySide6.QtCore import QSizeF, Qt
 from PySide6.QtGui import (
     QColor,
@@ -21,6 +19,7 @@ from regdesk.report.items import Console, Picture, Title, Voice, Words
 from regdesk.report.publication import PublicationTable
 from regdesk.results.heads import Runs
 from regdesk.results.plots import Figure
+from regdesk.support.records import dataclass
 from regdesk.ui.features.output.content import Action, Content, Piece
 from regdesk.ui.plots.figure import size_within
 from regdesk.ui.widgets.theme import Colours, monospace

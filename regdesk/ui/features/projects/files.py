@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -12,6 +11,7 @@ from regdesk.project.document import Document
 from regdesk.project.file import SUFFIX, ChangedElsewhere, open_project, save_project
 from regdesk.project.storage.contents import Project, UnreadableProject, View
 from regdesk.support.errors import UserError
+from regdesk.support.records import dataclass
 from regdesk.ui.features.grid.view import DataGrid
 from regdesk.ui.features.output.pane import OutputPane
 from regdesk.ui.features.projects.results_page import results_page

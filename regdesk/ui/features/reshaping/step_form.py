@@ -1,6 +1,5 @@
 """What the reshaping forms share: choices at the left, and their result at the right."""
 
-from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtCore import QTimer
@@ -13,6 +12,7 @@ from regdesk.project.edits.reshaping import consequences, run_step, with_step
 from regdesk.project.step_words import step_sentence, step_title
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted
+from regdesk.support.records import dataclass
 from regdesk.ui.features.importing.models import AsRead
 from regdesk.ui.features.importing.preview import preview_view
 from regdesk.ui.shell.workbench import Workbench
