@@ -1,7 +1,7 @@
 # The rows of data in a least-squares fit, with their outcomes, residuals and weights.
 fitted_cases <- function(model) {
   w <- if (is.null(weights(model))) rep(1, length(resid(model))) else weights(model)
-  data <- eval(model$call$data, environment(formula(model)))
+  data <- data_of(model)
   if (length(model$call$subset)) data <- data[eval(model$call$subset, data), , drop = FALSE]
   if (length(model$na.action)) data <- data[-model$na.action, , drop = FALSE]
   list(data = data[w > 0, , drop = FALSE], y = c(fitted(model) + resid(model))[w > 0],

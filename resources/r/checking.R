@@ -78,9 +78,9 @@ glm_dfbetas <- function(model) {
 # The F test of a fit against the means of replicates: rows that agree in all the predictors.
 lack_of_fit <- function(model, predictors) {
   cases <- fitted_cases(model)
-  set <- do.call(paste, lapply(unname(cases$data[predictors]), function(x) match(x, x)))
+  set <- group_numbers(cases$data[predictors])
   means <- with(cases, ave(w * residual, set, FUN = sum) / ave(w, set, FUN = sum))
-  df2 <- length(set) - length(unique(set))
+  df2 <- length(set) - max(set)
   df1 <- df.residual(model) - df2
   F <- with(cases, sum(w * means^2) / df1 / (sum(w * (residual - means)^2) / df2))
   data.frame(F, df1, df2, p = pf(F, df1, df2, lower.tail = FALSE))

@@ -146,7 +146,7 @@ deal_folds <- function(n, folds, seed) {
 # of it. For categories it is the root of the Brier score.
 refitted_errors <- function(model, folds, seed) {
   rows <- rows_used(model)
-  data <- eval(model$call$data, environment(terms(model)))
+  data <- data_of(model)
   categories <- inherits(model, "category_model")
   weights <- if (inherits(model, "glm")) model$prior.weights else model.weights(model.frame(model))
   used <- if (is.null(weights)) TRUE else weights > 0

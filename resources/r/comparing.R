@@ -94,16 +94,15 @@ added_by <- function(model, tested, ignored = NULL, vcov = NULL) {
 # do not take or may not refit fully. With a vcov they are Wald tests, and with
 # a finite df, F tests.
 term_tests <- function(model, type, vcov = NULL, df = Inf) {
-  members <- attr(terms(model), "factors") > 0
-  each <- seq_len(ncol(members))
-  holds <- crossprod(members) == colSums(members) & !diag(ncol(members))
-  found <- sapply(each, function(j) added_by(model, j, switch(type, each[each > j], which(holds[j, ]), NULL), vcov))
+  inside <- margins_of(model)
+  each <- seq_len(ncol(inside))
+  found <- sapply(each, function(j) added_by(model, j, switch(type, each[each > j], which(inside[j, ]), NULL), vcov))
   k <- found[2, ]
   chisq <- ifelse(k > 0, found[1, ], NA)
   table <- if (is.finite(df)) data.frame(F = chisq / k, Df = k, Res.Df = df) else data.frame(Chisq = chisq, Df = k)
   table[[sprintf("Pr(>%s)", names(table)[1])]] <- pf(chisq / k, k, df, lower.tail = FALSE)
   if (is.null(vcov) && df == Inf) names(table)[1] <- "LR Chisq"
-  rownames(table) <- colnames(members)
+  rownames(table) <- colnames(inside)
   structure(table[k > 0 | type > 1, ], class = c("anova", "data.frame"), heading = c(
     sprintf("Analysis of Deviance Table (Type %s tests)\n", strrep("I", type)),
     paste("Response:", deparse1(terms(model)[[2]]))))

@@ -10,7 +10,7 @@ curve_for <- function(model, data) {
 
 # The rows that an nls fit used, with their outcomes and the roots of their weights.
 curve_rows <- function(model) {
-  data <- eval(model$call$data, environment(formula(model)))
+  data <- data_of(model)
   of <- function(code, otherwise) if (is.null(code)) rep(otherwise, nrow(data)) else eval(code, data)
   y <- of(formula(model)[[2]])
   w <- of(model$call$weights, 1)

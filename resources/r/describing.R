@@ -89,6 +89,9 @@ group_tests <- function(data, group) {
 table_one <- function(data, group = NULL, tests = FALSE, decimals = 2) {
   # The factor rounds a half up, though 21.025 is stored as 21.02499...
   fixed <- function(x, decimals) ifelse(is.na(x), "NA", sprintf("%.*f", decimals, x * (1 + 4e-15)))
+  # One just below .05 does not read as .050.
+  p_text <- function(p) if (p < 0.001) "< .001" else if (p > 0.999) "> .999" else
+    substring(fixed(p, Find(function(k) p >= 0.05 || as.numeric(fixed(p, k)) < 0.05, 3:8, nomatch = 9)), 2)
   lines <- function(x, name) {
     parts <- split_with_all(x, group)
     all <- na.omit(parts[[length(parts)]])
@@ -111,7 +114,7 @@ table_one <- function(data, group = NULL, tests = FALSE, decimals = 2) {
     if (!tests) return(cells)
     cells <- cbind(cells, "", "")
     if (!is.null(test <- group_test(x, group))) cells[1, ncol(cells) - 1:0] <- c(
-      if (test$p < 0.001) "< .001" else if (test$p > 0.999) "> .999" else substring(fixed(test$p, 3), 2),
+      p_text(test$p),
       paste(switch(test$method, welch.t = "d", welch.f = "eta2", "V"), "=", fixed(test$effect, 2)))
     cells
   }

@@ -53,11 +53,11 @@ random_term_tests <- function(model, smaller) {
   test <- function(left) {
     call <- getCall(model)
     call$formula <- lme4::nobars(formula(model))
-    call$subset <- match(rownames(model.frame(model)), rownames(eval(call$data)))
+    call$subset <- match(rownames(model.frame(model)), rownames(data_of(model)))
     call[intersect(names(call), c("start", "nAGQ", if (left == "") c("REML", "control")))] <- NULL
     if (left == "") call[[1]] <- if (is_linear) quote(lm) else quote(glm)
     else call$formula[[3]] <- call("+", call$formula[[3]], str2lang(left))
-    fit <- eval(call)
+    fit <- eval(call, environment(formula(model)))
     less <- if (left == "" && is_linear) logLik(fit, REML = lme4::isREML(model)) else logLik(fit)
     gain <- max(2 * (whole_log_likelihood(model) - less), 0)
     df <- attr(logLik(model), "df") - attr(less, "df")
@@ -84,6 +84,8 @@ natural_deviance <- function(model) {
     rest <- values[-seq_along(owner)]
     theta <- unlist(Map(factor_of, split(values[seq_along(owner)], owner), widths))
     if (!lme4::isLMM(model)) return(deviance(c(theta, rest)))
+    # After one undefined value, lme4's function would give no other.
+    if (!all(is.finite(theta / rest))) return(Inf)
     profiled <- deviance(theta / rest)
     df <- nobs(model) - lme4::isREML(model) * length(lme4::fixef(model))
     share <- with(environment(deviance), resp$wrss() + pp$sqrL(1)) / df / rest^2
@@ -136,14 +138,14 @@ variance_intervals <- function(model, level = 0.95, profile = TRUE) {
 # lmerTest's test a factor only there, if the two interact.
 type_2_tests <- function(model) {
   X <- lme4::getME(model, "X")
-  parts <- attr(terms(model), "factors") > 0
+  inside <- margins_of(model)
   test <- function(term) {
-    place <- ifelse(attr(X, "assign") == term, 1, 2 * attr(X, "assign") %in% which(colSums(parts[, term] & !parts) == 0))
+    place <- ifelse(attr(X, "assign") == term, 1, 2 * attr(X, "assign") %in% which(inside[term, ]))
     R <- qr.R(qr(X[, order(place)], tol = 0))
     L <- (R / diag(R))[sort(place) == 1, order(order(place)), drop = FALSE]
     lmerTest::contestMD(model, if (any(place == 2)) L else diag(ncol(X))[place == 1, , drop = FALSE])
   }
-  found <- do.call(rbind, lapply(setNames(seq_len(ncol(parts)), colnames(parts)), test))
+  found <- do.call(rbind, lapply(setNames(seq_len(ncol(inside)), colnames(inside)), test))
   structure(found, class = c("anova", "data.frame"),
     heading = "Type II Analysis of Variance Table with Satterthwaite's method")
 }
@@ -208,10 +210,8 @@ tidy_fixed <- function(model, level = 0.95) {
 
 # A mixed model's formula with other fixed terms, given as text.
 with_fixed <- function(model, labels) {
-  whole <- terms(model)
-  offsets <- sapply(as.list(attr(whole, "variables"))[1 + attr(whole, "offset")], deparse1)
   bars <- sprintf("(%s)", sapply(lme4::findbars(formula(model)), deparse1))
-  reformulate(c(labels, unlist(offsets), bars), whole[[2]], env = environment(formula(model)))
+  reformulate(c(labels, offset_labels(model), bars), formula(model)[[2]], env = environment(formula(model)))
 }
 
 # The deviance and rank of a mixed model that has only some of its columns.
@@ -219,7 +219,7 @@ mixed_deviance_with <- function(model, columns) {
   call <- getCall(model)
   X <- lme4::getME(model, "X")[, columns, drop = FALSE]
   call$subset <- rows_used(model)
-  call$data <- eval(call$data, environment(formula(model)))
+  call$data <- data_of(model)
   if (ncol(X)) call$data$.X <- (qr.Q(qr(X)) * sqrt(nrow(X)))[match(seq_len(nrow(call$data)), call$subset), ]
   call$formula <- with_fixed(model, c("0", if (ncol(X)) ".X"))
   call$contrasts <- NULL
@@ -263,7 +263,7 @@ added_term_tests <- function(models, places) {
 group_errors <- function(models, groups, folds, seed) {
   t(sapply(models, function(model) {
     rows <- rows_used(model)
-    data <- eval(getCall(model)$data, environment(terms(model)))
+    data <- data_of(model)
     typical <- function(fit) if (inherits(fit, "merMod")) typical_group(fit) else fit
     whole <- typical(model)
     w <- if (inherits(whole, "glm")) whole$prior.weights else if (is.null(whole$weights)) 1 + 0 * rows else whole$weights
@@ -282,7 +282,6 @@ group_errors <- function(models, groups, folds, seed) {
 # The bootstrap of a mixed model. Its largest groups are drawn whole, and each
 # copy counts as a group of its own; or else outcomes are simulated from it.
 bootstrap_groups <- function(model, times, simulated = FALSE) {
-  data <- eval(getCall(model)$data, environment(formula(model)))
   factors <- lme4::getME(model, "flist")
   units <- split(rows_used(model), factors[[which.min(sapply(factors, nlevels))]])
   estimates <- lme4::fixef(model)
@@ -315,11 +314,8 @@ bootstrap_groups <- function(model, times, simulated = FALSE) {
     lme4::mkMerMod(environment(deviance), best, parts$reTrms, parts$fr, getCall(model))
   })
   draw <- function() if (simulated) on(list(rows_used(model)), outcome()) else on(sample(units, replace = TRUE))
-  draws <- rbind(suppressWarnings(replicate(times, draw())))
-  dealt <- sample(length(units)) %% 200
-  without <- rbind(suppressWarnings(sapply(unique(dealt), function(out) on(units[dealt != out]))))
-  list(estimates = c(estimates, sigma = 0), draws = na.omit(cbind(t(draws), sigma = 0)),
-       pull = cbind(t(rowMeans(without) - without), sigma = 0))
+  draws <- suppressWarnings(replicate(times, draw()))
+  suppressWarnings(with_pulls(estimates, draws, units, on))
 }
 
 # Predictions of typical_group(model), plus the effects of any groups in `newdata`
@@ -327,9 +323,9 @@ bootstrap_groups <- function(model, times, simulated = FALSE) {
 # other groups as new. For chances and counts it is for a new group's mean.
 predict_groups <- function(typical, newdata, interval, level = 0.95, weights = 1) {
   model <- typical$mixed
-  frame <- model.frame(delete.response(terms(typical)), newdata, na.action = na.pass, xlev = typical$xlevels)
-  X <- model.matrix(terms(frame), frame, typical$contrasts)[, !is.na(coef(typical)), drop = FALSE]
-  data <- eval(getCall(model)$data, environment(formula(model)))[rows_used(model), , drop = FALSE]
+  design <- design_for(typical, newdata)
+  X <- design$X[, !is.na(coef(typical)), drop = FALSE]
+  data <- data_of(model)[rows_used(model), , drop = FALSE]
   bars <- lme4::findbars(formula(model))
   key <- function(rows, names) do.call(paste, unname(rows[names]))
   given <- function(names) if (all(names %in% names(newdata))) match(key(newdata, names), key(data, names)) else rep(NA_integer_, nrow(X))
@@ -360,15 +356,14 @@ predict_groups <- function(typical, newdata, interval, level = 0.95, weights = 1
   left <- X - crossprod(own, lme4::getME(model, "RZX"))
   variance <- rowSums(left %*% vcov(typical) * left) + sigma(model)^2 * colSums(own^2)
   if (interval == "prediction") variance <- variance + new + lme4::isLMM(model) * sigma(model)^2 / weights
-  fit <- c(X %*% lme4::fixef(model) + crossprod(Zt, as.vector(lme4::getME(model, "b"))))
-  if (!is.null(model.offset(frame))) fit <- fit + model.offset(frame)
+  fit <- c(X %*% lme4::fixef(model) + crossprod(Zt, as.vector(lme4::getME(model, "b")))) + design$offset
   ends <- fit + (sqrt(variance) * qt((1 + level) / 2, df_of(model, X))) %o% c(fit = 0, lwr = -1, upr = 1)
   replace(ends, TRUE, family(model)$linkinv(ends))
 }
 
 # A panel for each group of a mixed model, with its rows and its fitted values.
 plot_groups <- function(model, across, groups) {
-  data <- eval(getCall(model)$data, environment(formula(model)))[rows_used(model), , drop = FALSE]
+  data <- data_of(model)[rows_used(model), , drop = FALSE]
   points <- data.frame(x = data[[across]], y = lme4::getME(model, "y"), fit = fitted(model),
                        group = interaction(data[groups], drop = TRUE))
   lattice::xyplot(y + fit ~ x | group, points[order(points$x), ], type = c("p", "l"), distribute.type = TRUE, xlab = across)

@@ -49,9 +49,9 @@ vcov.imputed_fits <- function(object, ...) object$total
 family.imputed_fits <- function(object, ...) family(object$analyses[[1]])
 confint.imputed_fits <- function(object, parm = TRUE, level = 0.95, ...) {
   tests <- pooled_coefficients(object)
-  tails <- c(1 - level, 1 + level) / 2
+  tails <- interval_tails(level)
   ends <- tests[, 1] + tests[, 2] * cbind(qt(tails[1], tests[, "df"]), qt(tails[2], tests[, "df"]))
-  dimnames(ends) <- list(rownames(tests), paste(format(100 * tails, trim = TRUE, digits = 3), "%"))
+  dimnames(ends) <- list(rownames(tests), names(tails))
   ends[parm, , drop = FALSE]
 }
 tidy.imputed_fits <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
@@ -61,12 +61,12 @@ tidy.imputed_fits <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
   table[c("term", "estimate", "std.error", "df", "statistic", "p.value", if (conf.int) c("conf.low", "conf.high"))]
 }
 predict.imputed_fits <- function(object, newdata, interval, level = 0.95, weights = 1, ...) {
-  frame <- model.frame(delete.response(terms(object)), newdata, na.action = na.pass, xlev = object$xlevels)
-  X <- model.matrix(terms(frame), frame, object$contrasts)
+  design <- design_for(object, newdata)
+  X <- design$X
   variance <- rowSums(X %*% object$total * X)
   df <- barnard_rubin(object, rowSums(X %*% object$within * X), variance)
   if (interval == "prediction") variance <- variance + mean(sapply(object$analyses, sigma)^2) / weights
-  fit <- c(X %*% coef(object)) + if (is.null(model.offset(frame))) 0 else model.offset(frame)
+  fit <- c(X %*% coef(object)) + design$offset
   fit + (sqrt(variance) * qt((1 + level) / 2, df)) %o% c(fit = 0, lwr = -1, upr = 1)
 }
 
@@ -139,10 +139,9 @@ pooled_terms_test <- function(model, tested, ignored = NULL, label = tested) {
 # D1 for each term: after those before it (type 1), after the others but its own
 # interactions (type 2), or after all the others (type 3).
 pooled_term_tests <- function(model, type) {
-  uses <- attr(terms(model), "factors") > 0
-  do.call(rbind, lapply(seq_len(ncol(uses)), function(j) {
-    contains <- colSums(uses[uses[, j], , drop = FALSE]) == sum(uses[, j]) & colSums(uses) > sum(uses[, j])
-    pooled_terms_test(model, colnames(uses)[j], colnames(uses)[switch(type, -seq_len(j), contains, 0)])
+  labels <- labels(terms(model))
+  do.call(rbind, lapply(seq_along(labels), function(j) {
+    pooled_terms_test(model, labels[j], labels[switch(type, -seq_len(j), margins_of(model)[j, ], 0)])
   }))
 }
 
@@ -167,11 +166,9 @@ pooled_means <- function(model, shown, at, slope = NULL, step = 0, response = FA
   link <- if (response && step) family(model) else gaussian()
   moved <- function(by) {
     rows <- replace(grid, slope, lapply(grid[slope], `+`, by))
-    frame <- model.frame(delete.response(terms(model)), rows, xlev = model$xlevels)
-    X <- model.matrix(terms(frame), frame, model$contrasts)
-    has_offset <- !is.null(model.offset(frame)) && (response || !step)
-    eta <- c(X %*% coef(model)) + if (has_offset) model.offset(frame) else 0
-    rowsum(cbind(link$linkinv(eta), X * link$mu.eta(eta)), cell) * max(cell) / nrow(grid)
+    design <- design_for(model, rows)
+    eta <- c(design$X %*% coef(model)) + if (response || !step) design$offset else 0
+    rowsum(cbind(link$linkinv(eta), design$X * link$mu.eta(eta)), cell) * max(cell) / nrow(grid)
   }
   found <- if (step) (moved(step) - moved(-step)) / (2 * step) else moved(0)
   spread <- function(V) found[, -1, drop = FALSE] %*% V %*% t(found[, -1, drop = FALSE])

@@ -32,12 +32,18 @@ trend_weights <- function(scores) {
   setNames(data.frame(poly(scores, degree)[, , drop = FALSE]), c("linear", "quadratic", "cubic", "quartic")[1:degree])
 }
 
+# A model's design matrix and offset for new rows.
+design_for <- function(model, newdata) {
+  frame <- model.frame(delete.response(terms(model)), newdata, na.action = na.pass, xlev = model$xlevels)
+  list(X = model.matrix(terms(frame), frame, model$contrasts),
+       offset = if (is.null(model.offset(frame))) 0 else model.offset(frame))
+}
+
 # predict() with an interval from a robust vcov. Without one it is predict()'s own
 # interval, which R refuses where columns are nearly collinear.
 predict_with <- function(model, newdata, interval, vcov = NULL, level = 0.95, weights = 1,
                          df = df.residual(model)) {
-  frame <- model.frame(delete.response(terms(model)), newdata, na.action = na.pass, xlev = model$xlevels)
-  X <- model.matrix(terms(frame), frame, model$contrasts)[, !is.na(coef(model)), drop = FALSE]
+  X <- design_for(model, newdata)$X[, !is.na(coef(model)), drop = FALSE]
   variance <- if (!is.null(vcov)) rowSums(X %*% vcov * X) else
     sigma(model)^2 * colSums(backsolve(model$qr$qr, t(X), model$rank, transpose = TRUE)^2)
   if (interval == "prediction") variance <- variance + sigma(model)^2 / weights
@@ -54,10 +60,8 @@ reciprocal_interval <- function(ends) {
 # the coefficients. A model of categories gives a column for each.
 responses_for <- function(model, data) {
   if (length(model$lev)) return(function(b) predict(model, data, b))
-  frame <- model.frame(delete.response(terms(model)), data, na.action = na.pass, xlev = model$xlevels)
-  X <- model.matrix(terms(frame), frame, model$contrasts)
-  offset <- if (is.null(model.offset(frame))) 0 else model.offset(frame)
-  function(b) cbind(family(model)$linkinv(c(X %*% replace(b, is.na(b), 0)) + offset))
+  design <- design_for(model, data)
+  function(b) cbind(family(model)$linkinv(c(design$X %*% replace(b, is.na(b), 0)) + design$offset))
 }
 
 # The delta method for f(coefficients). The covariance of the estimates is

@@ -24,10 +24,9 @@ vcov_jackknife <- function(model, cluster) {
   w <- sqrt(model$weights)
   X <- (w * model.matrix(model))[w > 0, !is.na(coef(model)), drop = FALSE]
   e <- (w * model$residuals)[w > 0]
-  data <- eval(model$call$data, environment(terms(model)))
   both <- qr(X, tol = 0)
   Q <- qr.Q(both)
-  moves <- rbind(sapply(split(seq_along(e), paste(data[rownames(X), cluster])), function(rows) {
+  moves <- rbind(sapply(split(seq_along(e), paste(data_of(model)[rownames(X), cluster])), function(rows) {
     own <- eigen(crossprod(Q[rows, , drop = FALSE]), symmetric = TRUE)
     pull <- crossprod(Q[rows, , drop = FALSE] %*% own$vectors, e[rows])
     backsolve(qr.R(both), own$vectors %*% (pull / (1 - pmin(own$values, 0.9))))
@@ -35,12 +34,21 @@ vcov_jackknife <- function(model, cluster) {
   structure(tcrossprod(moves) * (1 - 1 / ncol(moves)), dimnames = list(colnames(X), colnames(X)))
 }
 
+# The data frame that a model was fitted to.
+data_of <- function(model) eval(getCall(model)$data, environment(formula(model)))
+
 # Where in its data frame are the rows that a model used.
 rows_used <- function(model) {
   if (inherits(model, "nls")) return(curve_rows(model)$rows)
-  rows <- match(rownames(model.frame(model)), rownames(eval(getCall(model)$data, environment(terms(model)))))
+  rows <- match(rownames(model.frame(model)), rownames(data_of(model)))
   weights <- model.weights(model.frame(model))
   if (is.null(weights)) rows else rows[weights > 0]
+}
+
+# The offsets of a model's formula, as text.
+offset_labels <- function(model) {
+  whole <- terms(model)
+  vapply(as.list(attr(whole, "variables"))[1 + attr(whole, "offset")], deparse1, "")
 }
 
 # A model fitted again to some rows of its data, which may repeat, and perhaps
@@ -52,8 +60,7 @@ refit_rows <- function(model, rows, labels = NULL) {
     call$formula <- with_fixed(model, c(attr(terms(model), "intercept"), labels))
   } else if (!is.null(labels)) {
     whole <- terms(model)
-    offsets <- sapply(as.list(attr(whole, "variables"))[1 + attr(whole, "offset")], deparse1)
-    call$formula <- reformulate(c(attr(whole, "intercept"), labels, unlist(offsets)), whole[[2]])
+    call$formula <- reformulate(c(attr(whole, "intercept"), labels, offset_labels(model)), whole[[2]])
     call$start <- NULL
   }
   eval(call, environment(formula(model)))
@@ -67,19 +74,24 @@ all_coefficients <- function(model) {
   c(b[!is.na(b)], model$zeta)
 }
 
-# The bootstrap of any model, by fitting it to each resample of its rows or
-# clusters. The jackknife gives each unit's pull, which BCa intervals need.
+# Resampled estimates, laid out as bootstrap_refits() has them. The jackknife, by
+# refit(units), gives each unit's pull, which BCa intervals need.
+with_pulls <- function(estimates, draws, units, refit) {
+  groups <- sample(length(units)) %% 200
+  without <- rbind(sapply(unique(groups), function(out) refit(units[groups != out])))
+  list(estimates = c(estimates, sigma = 0), draws = na.omit(cbind(t(rbind(draws)), sigma = 0)),
+       pull = cbind(t(rowMeans(without) - without), sigma = 0))
+}
+
+# The bootstrap of any model, by fitting it to each resample of its rows or clusters.
 bootstrap_updates <- function(model, times, clusters = NULL, data = NULL) {
   rows <- rows_used(model)
   units <- split(rows, if (is.null(clusters)) seq_along(rows) else paste(data[rows, clusters]))
   estimates <- all_coefficients(model)
   refit <- function(units) tryCatch(all_coefficients(refit_rows(model, unlist(units)))[names(estimates)],
                                     error = function(e) estimates * NA)
-  draws <- rbind(replicate(times, refit(sample(units, replace = TRUE))))
-  groups <- sample(length(units)) %% 200
-  without <- rbind(sapply(unique(groups), function(out) refit(units[groups != out])))
-  list(estimates = c(estimates, sigma = 0), draws = na.omit(cbind(t(draws), sigma = 0)),
-       pull = cbind(t(rowMeans(without) - without), sigma = 0))
+  draws <- replicate(times, refit(sample(units, replace = TRUE)))
+  with_pulls(estimates, draws, units, refit)
 }
 
 # Standard errors, and percentile or BCa intervals, from bootstrap_refits().

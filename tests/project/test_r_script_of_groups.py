@@ -82,3 +82,10 @@ def test_bootstraps_run_in_r_beside_the_models_own_numbers(tmp_path):
         project(5, "gaussian", ["y ~ x + (1 | g) + (1 | item)"], bootstrap=options),
     ]
     assert all(("bootstrap", "coefficients") in tables for tables in assert_reproduced(documents, tmp_path))
+
+
+def test_the_data_may_have_the_name_of_a_variable_in_our_functions(tmp_path):
+    # With these data, the search for an interval's end also tries a residual SD of zero.
+    document = project(3, "gaussian", ["y ~ x + (1 | g)"], variances={})
+    named = [replace(document, table=replace(document.table, name=name)) for name in ("test", "model")]
+    assert all(assert_reproduced(named, tmp_path))

@@ -140,6 +140,15 @@ def test_r_prints_the_same_table_one(group, ordinal):
     assert_r_prints_its_tables(table, result)
 
 
+def test_r_too_keeps_a_p_value_just_below_five_per_cent_from_reading_as_it():
+    # The variance is 10, so Welch's t is half the shift, on 8 df, whose critical value is 2.306.
+    first = np.array([0, 1, 2, 4, 8])
+    table = table_of(y=np.r_[first, first + 2 * 2.309], g=list("aaaaabbbbb"))
+    result = analyse("describe-groups", table, variables=["y"], group="g", tests=True)
+    assert result.tables["table"]["p"][1] == ".0498"
+    assert_r_prints_its_tables(table, result)
+
+
 def test_figures_and_tests_by_group_agree_with_r():
     table = survey()
     by_sex, by_site = (
