@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from regdesk.support.records import dataclass
+from regdesk.ui.widgets.theme import icon
 
 _Area = Qt.DockWidgetArea
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
@@ -23,6 +24,7 @@ _GAP = 8
 _LEFT_WIDTH = 178
 _OUTPUT_WIDTH = 630
 _FLOATING_PLOT = QSize(680, 500)
+_FLOAT_BUTTON, _CLOSE_BUTTON = "qt_dockwidget_floatbutton", "qt_dockwidget_closebutton"
 
 
 class Place(Enum):
@@ -38,6 +40,13 @@ class _Entry:
     place: Place
     order: int
     shown_at_first: bool
+
+
+def _draw_buttons(dock: QDockWidget) -> None:
+    """Qt's own pictures are lost in the dark. It puts them back whenever the dock floats or lands."""
+    for name, picture in ((_FLOAT_BUTTON, "pane-float"), (_CLOSE_BUTTON, "pane-close")):
+        if button := dock.findChild(QAbstractButton, name):
+            button.setIcon(icon(picture))
 
 
 class Docks(QMainWindow):
@@ -59,8 +68,10 @@ class Docks(QMainWindow):
         dock.setObjectName(name)
         dock.setWidget(widget)
         self._entries.append(_Entry(dock, place, order, shown))
-        if float_button := dock.findChild(QAbstractButton, "qt_dockwidget_floatbutton"):
+        if float_button := dock.findChild(QAbstractButton, _FLOAT_BUTTON):
             float_button.clicked.connect(lambda: self._lift(dock, place))
+        _draw_buttons(dock)
+        dock.topLevelChanged.connect(lambda: _draw_buttons(dock))
         self._entries.sort(key=lambda entry: entry.order)
         return dock
 

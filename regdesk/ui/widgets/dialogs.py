@@ -13,14 +13,17 @@ from PySide6.QtWidgets import (
     QLayout,
     QMessageBox,
     QPushButton,
+    QToolButton,
     QWidget,
 )
 from shiboken6 import isValid
 
 from regdesk.ui.widgets.basics import ErrorLabel, column, literal
 from regdesk.ui.widgets.settings import last_folder
+from regdesk.ui.widgets.theme import icon
 
 _Buttons = QDialogButtonBox.StandardButton
+_ARROWS = {"backButton": "left", "forwardButton": "right", "toParentButton": "parent-folder"}
 
 # Qt's own file chooser would keep a list of visited folders, whatever the presets say.
 QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, os.devnull)
@@ -63,13 +66,21 @@ def tell(parent: QWidget, title: str, text: str, warning: bool = True) -> QMessa
     return box
 
 
+def _open_chooser(dialog: QFileDialog) -> None:
+    _open(dialog)
+    # Where the system has no chooser, Qt's has black arrows, which are lost in the dark.
+    for name, picture in _ARROWS.items():
+        if arrow := dialog.findChild(QToolButton, name):
+            arrow.setIcon(icon(picture))
+
+
 def choose_file(
     parent: QWidget, title: str, filters: Sequence[str], chosen: Callable[[Path], object]
 ) -> QFileDialog:
     dialog = QFileDialog(parent, title, str(last_folder()), ";;".join(filters))
     dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
     dialog.accepted.connect(lambda: chosen(Path(dialog.selectedFiles()[0])))
-    _open(dialog)
+    _open_chooser(dialog)
     return dialog
 
 
@@ -97,7 +108,7 @@ def choose_destination(
             chosen(path)
 
     dialog.accepted.connect(finish)
-    _open(dialog)
+    _open_chooser(dialog)
     return dialog
 
 

@@ -27,7 +27,7 @@ def shape_of(span: Span) -> QTextCharFormat:
     return shape
 
 
-class _Line(QTextEdit):
+class RichLine(QTextEdit):
     def __init__(self) -> None:
         super().__init__(acceptRichText=False, tabChangesFocus=True)
         self.setFixedHeight(2 * self.fontMetrics().height() + 14)
@@ -45,7 +45,7 @@ class RichField(QWidget):
 
     def __init__(self, name: str, text: RichText) -> None:
         super().__init__()
-        self.line = named(_Line(), name)
+        self.line = named(RichLine(), name)
         cursor = self.line.textCursor()
         for span in text:
             cursor.insertText(span.text, shape_of(span))

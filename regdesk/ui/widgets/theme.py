@@ -31,7 +31,7 @@ class Colours:
 
 _OKABE_ITO = ("#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#a89c10")
 LIGHT = Colours(
-    window="#f1f3f6", paper="#ffffff", stripe="#f7f9fb", text="#1c232b", faint="#66717e", line="#d5dae1",
+    window="#f1f3f6", paper="#ffffff", stripe="#f7f9fb", text="#1c232b", faint="#626d7a", line="#d5dae1",
     accent="#1766b5", fit="#d55e00", alert="#b3261e", selected="#f2a900", selected_row="#ffeab3",
     note="#fff6df", reading="#edf4fc", groups=("#0072b2", *_OKABE_ITO, "#444444"),
 )  # fmt: skip
@@ -39,6 +39,12 @@ DARK = Colours(
     window="#262b32", paper="#1a1e23", stripe="#1f242a", text="#e4e8ed", faint="#98a3b0", line="#3c444e",
     accent="#6cb2f5", fit="#ff8f4a", alert="#ff8a80", selected="#ffd23f", selected_row="#54461a",
     note="#383120", reading="#202d3c", groups=("#4d94e8", *_OKABE_ITO, "#cccccc"),
+)  # fmt: skip
+
+PALE_WINDOW = "#b4becb"
+_OUTLINED = (
+    "QCheckBox", "QRadioButton", "QPushButton", "QToolButton", "QLineEdit", "QComboBox", "QAbstractSpinBox",
+    "QListView", "QTreeView", "QTableWidget", "QPlainTextEdit", "RichLine", "QSlider",
 )  # fmt: skip
 
 
@@ -67,13 +73,22 @@ def _apply() -> None:
     system_is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
     theme.colours = {"light": LIGHT, "dark": DARK}.get(setting("theme"), DARK if system_is_dark else LIGHT)
     QApplication.setPalette(_palette(theme.colours))
-    # Fusion outlines a tick box in a shade of the window's colour, which is lost in the dark.
-    outlined = _palette(theme.colours)
     if theme.colours is DARK:
-        outlined.setColor(QPalette.ColorRole.Window, QColor(DARK.faint))
-    for kind in ("QCheckBox", "QRadioButton", "QListWidget", "QTreeWidget"):
-        QApplication.setPalette(outlined, kind)  # type: ignore[arg-type]
+        _outline_controls()
     theme.changed.emit()
+
+
+def _outline_controls() -> None:
+    """Fusion draws edges in a darker shade of the window's colour, so controls are told of a paler window."""
+    outlined = _palette(DARK)
+    outlined.setColor(QPalette.ColorRole.Window, QColor(PALE_WINDOW))
+    # The lines between a menu's entries are always black, and need a paler ground.
+    menu = QPalette(outlined)
+    menu.setColor(QPalette.ColorRole.Base, QColor(DARK.line).darker(115))
+    # A header would take its view's palette, and fill its spare room with the pale colour.
+    palettes = dict.fromkeys(_OUTLINED, outlined) | {"QMenu": menu, "QHeaderView": _palette(DARK)}
+    for kind, palette in palettes.items():
+        QApplication.setPalette(palette, kind)  # type: ignore[arg-type]
 
 
 def _palette(colours: Colours) -> QPalette:
