@@ -14,7 +14,7 @@ from regdesk.report.json_view import result_json
 from regdesk.report.r_text import result_text
 from regdesk.results.audience import audience
 from regdesk.results.readable import readable
-from regdesk.results.result import Reading, Result, Sentence
+from regdesk.results.result import Note, Reading, Result, Sentence
 
 
 def add_output_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +50,7 @@ def print_computed(document: Document, results: dict[str, Result], arguments: ar
     slips = (find_slip(spec.formula, document.table) for spec in document.models if spec.curve != TYPED)
     notes = [
         *(slip.text for slip in slips if slip),
-        *(note for result in results.values() for note in result.notes),
+        *(part.for_console() for each in results.values() for part in each.parts if isinstance(part, Note)),
     ]
     for note in dict.fromkeys(notes):
         print(f"Note: {note}", file=sys.stderr)

@@ -126,7 +126,7 @@ def _saved_document(path: Path) -> Document:
 def _imported_document(arguments: argparse.Namespace) -> Document:
     options = ImportOptions(**{field.name: getattr(arguments, field.name) for field in fields(ImportOptions)})
     imported = read_table(arguments.file, options)
-    for notice in imported.notices:
+    for notice in imported.for_console():
         print(f"Note: {notice}", file=sys.stderr)
     if imported.several_tables:
         print("Note: --sheet chooses another table.", file=sys.stderr)

@@ -189,6 +189,6 @@ def kind_advice(model: Model) -> Iterator[Note | Offer]:
     else:
         return
     title = with_article(kind.title_with(None))
-    text = f"{plain_name(model.outcome_label)} {reason}. It may suit {title} model better"
-    yield Note(f"{text} (--family {kind.name}).", warns=True, published=f"{text}.")
+    text = f"{plain_name(model.outcome_label)} {reason}. It may suit {title} model better."
+    yield Note(text, warns=True, flags=f"--family {kind.name}")
     yield Offer(f"Use {title} model", ChangeModel(replace(model.spec, kind=kind.name)))

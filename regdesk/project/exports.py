@@ -18,7 +18,7 @@ from regdesk.report.plain_text import items_text
 from regdesk.results.own_text import Heading, own_text
 from regdesk.results.result import Result
 from regdesk.support.atomic import write_bytes
-from regdesk.support.errors import UserError
+from regdesk.support.errors import ChoiceNeeded, UserError
 from regdesk.support.progress import portion
 from regdesk.support.records import dataclass
 
@@ -64,8 +64,8 @@ def compose_report(
     settings = document.report
     entries = [entry for entry in outline_of(document, results, context, style) if entry.is_ticked]
     if not entries:
-        raise UserError(
-            "Nothing is ticked for the report. Tick a result, or choose Everything (--everything)."
+        raise ChoiceNeeded(
+            "Nothing is ticked for the report. Tick a result, or choose Everything.", "--everything"
         )
     if settings.title:
         yield Title(settings.title, 0)

@@ -16,7 +16,7 @@ from regdesk.results.facts import Fact
 from regdesk.results.heads import Head, Runs
 from regdesk.results.plots import Figure, Link, Plot, PlotGrid
 from regdesk.results.terms import Terms
-from regdesk.support.errors import UserError
+from regdesk.support.errors import UserError, with_flags
 from regdesk.support.records import dataclass
 
 MOST_ROWS_SHOWN = 5001
@@ -181,6 +181,8 @@ class Note:
     """It bears on whether the result can be trusted, so a report sets it apart."""
     published: str | None = None
     """For a report's reader, where `text` tells the user what to do. Empty if that is all it does."""
+    flags: str = ""
+    """Those that do what it advises. Only the command line shows them."""
 
     def __post_init__(self) -> None:
         part_advice(self, "text")
@@ -188,6 +190,9 @@ class Note:
     @property
     def for_readers(self) -> str:
         return self.text if self.published is None else self.published
+
+    def for_console(self) -> str:
+        return with_flags(self.text, self.flags)
 
 
 @dataclass(frozen=True)

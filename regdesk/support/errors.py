@@ -11,6 +11,21 @@ class UserError(Exception):
         return str(self)
 
 
+class ChoiceNeeded(UserError):
+    """`flags` make the choice on the command line."""
+
+    def __init__(self, message: str, flags: str) -> None:
+        super().__init__(message)
+        self.flags = flags
+
+    def for_console(self) -> str:
+        return with_flags(str(self), self.flags)
+
+
+def with_flags(text: str, flags: str) -> str:
+    return f"{text} See {flags}." if flags else text
+
+
 def explain_fault(error: BaseException) -> UserError:
     """Any error as something to tell the user. An unexpected one is logged."""
     if isinstance(error, UserError):

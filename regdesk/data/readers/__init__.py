@@ -3,10 +3,12 @@
 import importlib
 import io
 import zlib
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import field, replace
 from pathlib import Path
 
 from regdesk.data.column import Column, with_gaps
+from regdesk.data.convention import Ambiguity
 from regdesk.data.readers.formats import (
     EXCEL,
     ODS,
@@ -21,7 +23,7 @@ from regdesk.data.readers.options import ImportOptions
 from regdesk.data.readers.packed import unpacked
 from regdesk.data.readers.reading import FileReading, UnreadableData
 from regdesk.data.table import Table
-from regdesk.support.errors import UserError
+from regdesk.support.errors import UserError, with_flags
 from regdesk.support.phrases import listed
 from regdesk.support.progress import Cancelled, checkpoint
 from regdesk.support.records import dataclass
@@ -40,6 +42,11 @@ class Imported:
     """NA was read as missing where it could be a label."""
     stamp: str = ""
     """The file's `stamp_of`, where the caller has taken it."""
+    flags: Mapping[str, str] = field(default_factory=dict)
+    """As in `FileReading`."""
+
+    def for_console(self) -> list[str]:
+        return [with_flags(each, self.flags.get(each, "")) for each in self.notices]
 
 
 def stamp_of(path: Path) -> str:
@@ -96,6 +103,11 @@ def read_source(source: Path | str, reading: FileReading) -> Imported:
     except UnreadableData as error:
         error.args = (f"{subject} {error}",)
         raise
+    except Ambiguity as doubt:
+        # The countries that write decimal commas, and so semicolons, put the day before the month.
+        if "dmy" in doubt.answers and (reading.options.separator == ";" or reading.options.decimal == ","):
+            doubt.answers = {"dmy": doubt.answers["dmy"], **doubt.answers}
+        raise
     except MemoryError as error:
         raise UserError(
             f"{subject} does not fit in free memory. Close other programs and try again."
@@ -104,7 +116,14 @@ def read_source(source: Path | str, reading: FileReading) -> Imported:
     kept = replace(chosen, sheet=reading.options.sheet)
     for question in reading.questions:
         kept = question.answers[0].given(kept)
-    return Imported(table, kept, tuple(reading.notices), reading.several_tables, bool(reading.na_counts))
+    return Imported(
+        table,
+        kept,
+        tuple(reading.notices),
+        reading.several_tables,
+        bool(reading.na_counts),
+        flags=reading.flags,
+    )
 
 
 def _note_sparse_columns(table: Table, reading: FileReading) -> None:

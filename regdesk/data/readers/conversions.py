@@ -11,6 +11,10 @@ from regdesk.data.readers.reading import FileReading
 from regdesk.support.phrases import counted, listed
 
 _NUMBERS, _TEXT = (Kind.NUMERIC,), (Kind.CATEGORICAL, Kind.IDENTIFIER)
+_CLOCK_TEXT = (
+    "Kept {} as text, since a time such as 12:30 could be h:mm or mm:ss. To use it as a number, "
+    "change its type to duration."
+)
 
 
 def note_conversions(
@@ -36,8 +40,7 @@ def note_conversions(
         ("Read a score such as 7 / 10 as 7 in {}.", _NUMBERS, " / "),
         ("Moved times that name their offset to UTC in {}.", (Kind.DATE,), r"(?m):\d\d[^-+\n]*[-+]0?[1-9]"),
         (
-            "Kept {} as text, since a time such as 12:30 could be h:mm or mm:ss. To use it as a number, "
-            "change its type to duration (--column-type).",
+            _CLOCK_TEXT,
             _TEXT,
             r"\A(?=[^:]*:)(?:(?:\d+(?::[0-5]\d){1,2}|NA)(?:\n|\Z))+\Z",
         ),
@@ -52,7 +55,7 @@ def note_conversions(
         search = re.compile(pattern).search
         pairs = zip(columns, texts, strict=True)
         if names := [column.name for column, text in pairs if column.kind in kinds and search(text)]:
-            reading.notices.append(notice.format(listed(names)))
+            reading.note(notice.format(listed(names)), "--column-type" * (notice is _CLOCK_TEXT))
     _note_gaps(columns, samples, reading)
     for column in columns:
         if (
@@ -74,13 +77,15 @@ def _note_gaps(columns: Sequence[Column], samples: Sequence[Sequence[str]], read
     if marks := sorted(f"“{word}”" for word in words if is_missing(word)):
         reading.notices.append(f"Read {listed(marks)} as missing.")
     if counts := [f"{counted(count, 'cell')} of {name}" for name, count in reading.na_counts.items()]:
-        reading.notices.append(
+        reading.note(
             f"Read NA as missing in {listed(counts)}. If it is a label, such as North America, make it "
-            "a level (--not-missing NA)."
+            "a level.",
+            "--not-missing NA",
         )
     coded = [column.name for column in categories if "NA" in column.levels]
     if coded and "NA" not in reading.options.not_missing:
-        reading.notices.append(
+        reading.note(
             f"Kept NA as a label in {listed(coded)}, beside similar codes. "
-            "If it means “missing”, add it under “Also missing” (--missing)."
+            "If it means “missing”, add it under “Also missing”.",
+            "--missing",
         )

@@ -42,9 +42,10 @@ def finished(columns: list[Column], reading: FileReading) -> list[Column]:
     _note_orders(done, reading)
     _note_strays(done, reading)
     if coded := [column.name for column in done if _looks_coded(column)]:
-        reading.notices.append(
+        reading.note(
             f"The only negative value in {listed(coded)} is a code such as -99. It was read as a number: "
-            "if it means “missing”, add it under “Also missing” (--missing)."
+            "if it means “missing”, add it under “Also missing”.",
+            "--missing",
         )
     return done
 
@@ -97,8 +98,8 @@ def _with_missing_marks(column: Column, reading: FileReading) -> Column:
 def _note_durations(columns: list[Column], reading: FileReading) -> None:
     if titles := [column.title for column in columns if column.kind is Kind.DURATION]:
         reading.choices += ("duration_unit", "clock") if reading.options.clock else ("duration_unit",)
-        reading.notices.append(
-            f"Read {listed(titles)} as time elapsed. Variable settings (--duration-unit) change the unit."
+        reading.note(
+            f"Read {listed(titles)} as time elapsed. Variable settings change the unit.", "--duration-unit"
         )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from regdesk.data.column import Kind
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.readers.questions import Answer, Question
-from regdesk.support.errors import UserError
+from regdesk.support.errors import ChoiceNeeded, UserError
 from regdesk.support.phrases import listed
 from regdesk.support.records import dataclass
 
@@ -16,6 +16,8 @@ class FileReading:
     options: ImportOptions
     """The user's choices, filled in with the reader's own as it makes them."""
     notices: list[str] = field(default_factory=list)
+    flags: dict[str, str] = field(default_factory=dict)
+    """By notice, the flags that change what it reports. Only the command line shows them."""
     choices: tuple[str, ...] = ()
     """The options that apply to this kind of file, beside missing marks and types."""
     sheets: tuple[str, ...] = ()
@@ -32,6 +34,10 @@ class FileReading:
         """Reading goes on with the first answer, so that the preview can show it."""
         self.questions.append(Question(text, *answers))
         self.found(**answers[0].choices)
+
+    def note(self, notice: str, flags: str) -> None:
+        self.notices.append(notice)
+        self.flags[notice] = flags
 
     def found(self, **choices: Any) -> None:
         self.options = replace(self.options, **choices)
@@ -66,12 +72,5 @@ class UnreadableData(UserError):
     """A data file that cannot be read. `read_source` puts the file's name before the message."""
 
 
-class WrongChoice(UnreadableData):
+class WrongChoice(UnreadableData, ChoiceNeeded):
     """A failure to read that other import options may mend; `flags` names them."""
-
-    def __init__(self, message: str, flags: str) -> None:
-        super().__init__(message)
-        self.flags = flags
-
-    def for_console(self) -> str:
-        return f"{self} See {self.flags}."

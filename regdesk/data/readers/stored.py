@@ -172,13 +172,15 @@ def _as_frequencies(column: Column, reading: FileReading) -> Column:
     """Counts are applied, as the file's own program applies them. Other weights are left to a model."""
     counts = np.zeros(1) if column.is_text else np.nan_to_num(column.data)
     if counts.min(initial=0) >= 0 and 0 < counts.sum() <= MOST_CASES and not (counts % 1).any():
-        reading.notices.append(
+        reading.note(
             f"The file weights its rows by {column.name}, so each stands for that many cases. "
-            "Data ▸ Frequencies (--frequencies none) changes that."
+            "Data ▸ Frequencies changes that.",
+            "--frequencies none",
         )
         return replace(column, counts_cases=True)
-    reading.notices.append(
+    reading.note(
         f"The file weights its rows by {column.name}, which are not counts of cases. Give it as a model's "
-        "weights, with robust errors (--weights, --se HC3)."
+        "weights, with robust errors.",
+        "--weights and --se HC3",
     )
     return column

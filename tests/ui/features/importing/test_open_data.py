@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QLineEdit, QMessageBox, QRadioButton
 
 from regdesk.data.column import Kind
+from regdesk.data.readers import read_table
 from regdesk.project.edits.rows import with_rows_excluded
 from regdesk.ui.features.importing.preview import ImportPreview
 from tests.helpers.paths import CASES, READING_FAULTS
@@ -51,7 +52,7 @@ def test_several_doubts_are_shown_together_with_the_likelier_answers(user, tmp_p
     user.press("OK")
     user.choose("File", "Reload the data file")
     table = user.session.table
-    assert (user.dialog(), table["d"].text(0), table["t"].text(1)) == (None, "2024-01-12", "0:30:00")
+    assert (user.dialog(), table["d"].text(0), table["t"].text(1)) == (None, "2024-12-01", "0:30:00")
 
 
 def test_cells_pasted_into_a_new_sheet_are_read_as_a_file_is(user):
@@ -177,3 +178,23 @@ def test_row_labels_cover_no_cell_after_an_edit_and_old_news_goes(user):
     user.wait()
     assert user.grid.viewport().x() > user.grid.verticalHeader().geometry().right()
     assert not user.window.banner.isVisible()
+
+
+@pytest.mark.parametrize(
+    ("separator", "mark", "first"),
+    [(";", ",", "day"), (";", ".", "day"), ("\t", ",", "day"), (",", ".", "month")],
+)
+def test_the_likelier_order_of_dates_follows_the_file_s_country(user, tmp_path, separator, mark, first):
+    # They are in order only with the month first.
+    rows = [("visit", "weight"), *((f"0{at}/0{9 - at}/2024", f"6{at}{mark}5") for at in range(1, 6))]
+    (path := tmp_path / "visits.csv").write_text("\n".join(map(separator.join, rows)))
+    user.open(path)
+    (chosen,) = (each for each in user.dialog().findChildren(QRadioButton) if each.isChecked())
+    assert f"({first} first)" in chosen.text()
+
+
+def test_only_the_command_line_is_told_of_flags(user, tmp_path):
+    (path := tmp_path / "areas.csv").write_text("area,size\nnorth,1\nNA,2\nsouth,3\nnorth,4\n")
+    user.open(path)
+    assert user.window.banner.message.text().endswith("make it a level.")
+    assert read_table(path).for_console()[0].endswith("make it a level. See --not-missing NA.")
