@@ -58,7 +58,12 @@ class CurveGallery(QListWidget):
             item.setToolTip(
                 tooltip(f"y = {curve.equation}" if curve else "Names that are no variable are fitted.")
             )
-        self.currentRowChanged.connect(lambda row: self.chosen.emit(self._names[row]))
+        # Not the current row, which Qt sets as soon as the keyboard arrives.
+        self.itemSelectionChanged.connect(self._announce)
+
+    def _announce(self) -> None:
+        for index in self.selectedIndexes():
+            self.chosen.emit(self._names[index.row()])
 
     def show_curve(self, name: str) -> None:
         self.blockSignals(True)

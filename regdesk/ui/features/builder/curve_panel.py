@@ -19,7 +19,8 @@ from regdesk.support.errors import UserError
 from regdesk.ui.features.builder.curve_gallery import CurveGallery
 from regdesk.ui.features.builder.parameter_table import ParameterTable
 
-FIRST_CURVE = "logistic4"
+UNCHOSEN = "unchosen"
+"""No one curve suits most data, so the user picks the first."""
 
 
 class CurvePanel(QTabWidget):
@@ -31,12 +32,11 @@ class CurvePanel(QTabWidget):
     def __init__(self, saved: ModelSpec, table: Table) -> None:
         super().__init__()
         self._table, self._saved, self._latest = table, saved, saved
-        self.curve = saved.curve or FIRST_CURVE
         self.gallery, self.parameters = CurveGallery(), ParameterTable(saved.parameters)
         self.addTab(self.gallery, "Curve")
         self.addTab(self.parameters, "Fix, bound or share parameters")
         self.setFixedHeight(self.gallery.height() + self.tabBar().sizeHint().height() + 4)
-        self.gallery.show_curve(self.curve)
+        self.show_curve(saved.curve or UNCHOSEN)
         self.gallery.chosen.connect(self._choose)
         self.parameters.edited.connect(self.edited)
         self.hide()
@@ -60,9 +60,11 @@ class CurvePanel(QTabWidget):
     def show_curve(self, name: str) -> None:
         self.curve = name
         self.gallery.show_curve(name)
+        self.setTabEnabled(self.indexOf(self.parameters), name != UNCHOSEN)
 
     def _choose(self, name: str) -> None:
-        old, self.curve = self.curve, name
+        old = self.curve
+        self.show_curve(name)
         if old == TYPED:
             self.equation_left.emit()
             return

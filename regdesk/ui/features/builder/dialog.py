@@ -25,13 +25,15 @@ from regdesk.project.hierarchy import earlier_steps, with_steps
 from regdesk.results.result import AddModel, ChangeModel, Refusal
 from regdesk.support.errors import UserError
 from regdesk.ui.features.builder.advice import Advice, Remedies
-from regdesk.ui.features.builder.curve_panel import FIRST_CURVE, CurvePanel
+from regdesk.ui.features.builder.curve_panel import UNCHOSEN, CurvePanel
 from regdesk.ui.features.builder.groups_guide import GroupsGuide, Survey, survey
 from regdesk.ui.features.builder.kind_panel import KindPanel
 from regdesk.ui.features.builder.options_panel import OptionsPanel
 from regdesk.ui.features.builder.preview import Preview, Trial, try_model
 from regdesk.ui.features.builder.terms_panel import TermsPanel
+from regdesk.ui.features.editing.editor import DataEditor
 from regdesk.ui.features.editing.frequencies_form import with_frequencies
+from regdesk.ui.features.editing.variable_form import OrderForm
 from regdesk.ui.shell.steps import show_model_results, show_new_model
 from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import column, label, named, row
@@ -43,6 +45,17 @@ _FIRST_STEP = (
     "Double-click the variable that you want to explain, then each of its predictors. "
     "The results appear here as you go."
 )
+
+
+def _next_step(spec: ModelSpec, table: Table) -> str:
+    """Empty once there is enough to try a fit."""
+    if not spec.formula:
+        return _FIRST_STEP
+    if spec.formula.startswith("~"):
+        return "Now choose the outcome: the variable that you want to explain."
+    if spec.curve == UNCHOSEN and not looks_like_equation(spec.formula, table):
+        return "Click the picture of the curve that you expect. It is then drawn here, over your data."
+    return ""
 
 
 def _with_survey_weights(spec: ModelSpec, table: Table) -> ModelSpec:
@@ -105,6 +118,7 @@ class ModelBuilder(Form):
         self.guide.answered.connect(self._try)
         self.kinds.trials_chosen.connect(self._set_trials)
         self.kinds.exposure_chosen.connect(self._set_exposure)
+        self.kinds.reorder.clicked.connect(self._order_outcome)
         self.curves.edited.connect(self._try)
         self.curves.rewritten.connect(self._edit_equation)
         self.curves.equation_left.connect(self._write_formula)
@@ -148,7 +162,7 @@ class ModelBuilder(Form):
     def _change_kind(self) -> None:
         """An equation means nothing to another kind, which takes just its variables."""
         if self.curves.isVisible() and self.curves.curve == TYPED and not self.kinds.is_curve:
-            self.curves.show_curve(FIRST_CURVE)
+            self.curves.show_curve(UNCHOSEN)
             self._write_formula()
         else:
             self._try()
@@ -195,6 +209,16 @@ class ModelBuilder(Form):
         draft = draft.without([term for term in draft.terms if exposure_in(term[0])])
         # It goes in the first block, so that every step of a hierarchical regression has it.
         self.terms.edit(draft.with_terms([(exposure_term(name),)], 0) if name else draft)
+
+    def _order_outcome(self) -> None:
+        def follow() -> None:
+            self.terms.show_table(self._session.table)
+            self._try()
+
+        if variable := self.kinds.ordered_variable:
+            form = OrderForm(self, DataEditor.of(self._bench), variable.name)
+            form.accepted.connect(follow)
+            form.open()
 
     def _take_remedy(self, spec: ModelSpec) -> None:
         self.kinds.start_from(spec)
@@ -296,14 +320,10 @@ class ModelBuilder(Form):
             self.advice.show_slip,
             owner=self,
         )
-        if not spec.formula or spec.formula.startswith("~"):
+        if step := _next_step(spec, table):
             self._session.tasks.drop(self)
             self._settle(fits=False)
-            self.preview.show_advice(
-                "Now choose the outcome: the variable that you want to explain."
-                if spec.formula
-                else _FIRST_STEP
-            )
+            self.preview.show_advice(step)
             return
         self.ok.setEnabled(True)
         self.preview.setEnabled(False)
@@ -369,6 +389,9 @@ class ModelBuilder(Form):
             return
         if self.guide.awaits_answer:
             self.error.say("First say what one label stands for: the tests depend on it.")
+            return
+        if self.kinds.awaits_order:
+            self._order_outcome()
             return
         spec, original, steps = self._spec(), self._original, self.terms.draft.steps()
         frequencies = self.options.frequencies.currentData()

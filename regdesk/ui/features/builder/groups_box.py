@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QCheckBox, QListWidgetItem
 
 from regdesk.data.table import Table
 from regdesk.formula.bar_edits import names_of, slopes_of, with_cells, without_grouping, without_slope
-from regdesk.formula.draft import CATEGORIES, Draft, Term, is_wrapped, term_text, toggled
+from regdesk.formula.draft import CATEGORIES, Draft, Term, is_wrapped, toggled
 from regdesk.formula.group_layout import GroupLayout
 from regdesk.formula.syntax import Name, Node
 from regdesk.support.phrases import counted
-from regdesk.ui.features.builder.variable_box import VariableBox
+from regdesk.ui.features.builder.variable_box import VariableBox, term_words
 from regdesk.ui.widgets.basics import holding, literal, row, tooltip
 from regdesk.ui.widgets.theme import icon
 
@@ -83,7 +83,7 @@ class GroupsBox(VariableBox):
             or (isinstance(node, Name) and node.name in table and table[node.name].is_text)
             for node in slope
         )
-        return f"Own {'effect' if has_categories else 'slope'} of {term_text(slope)}"
+        return f"Own {'effect' if has_categories else 'slope'} of {term_words(slope)}"
 
     def _slopes(self, groups: Node) -> list[Term]:
         """A typed slope is shown whatever the data say, so that it can be taken off."""
@@ -107,7 +107,7 @@ class GroupsBox(VariableBox):
             self._lines.append(((groups,), 0))
             for slope, text in slopes.items():
                 tick = self.ticks[groups, slope] = QCheckBox(literal(text))
-                tick.setToolTip(tooltip(_TICK_TIP.format(term_text(slope), name)))
+                tick.setToolTip(tooltip(_TICK_TIP.format(term_words(slope), name)))
                 tick.setFocusPolicy(Qt.FocusPolicy.NoFocus)
                 tick.clicked.connect(partial(self._toggle, groups, slope))
                 line = row(tick)

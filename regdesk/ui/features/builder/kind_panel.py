@@ -3,15 +3,15 @@
 from dataclasses import replace
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QPushButton, QWidget
 
-from regdesk.data.column import Kind
+from regdesk.data.column import Column, Kind, level_order
 from regdesk.data.table import Table
 from regdesk.formula.counts import counts_in, exposure_in, out_of, successes_of, trials_of
 from regdesk.formula.deparse import deparse
 from regdesk.formula.draft import Draft
 from regdesk.formula.spec import LINEAR, ModelSpec
-from regdesk.formula.syntax import Node
+from regdesk.formula.syntax import Name, Node
 from regdesk.models.kinds import kind_of, kinds
 from regdesk.models.model import ModelKind
 from regdesk.models.proposal import Proposal
@@ -65,6 +65,8 @@ class KindPanel(QWidget):
         )
         self.meaning = label()
         self.level = _box("Event", "Choose another to turn the question round.")
+        self.reorder = QPushButton("Change the order…", autoDefault=False)
+        self.reorder.setShortcut("F4")
         self.trials = _box(
             "Out of", "Where the outcome counts successes: the variable that counts the trials."
         )
@@ -90,7 +92,7 @@ class KindPanel(QWidget):
         first = row(label("Kind of model", bold=True), self.kind)
         first.setStretch(1, 1)
         self._settings = holding(row(*self._fields.values(), self.firth, STRETCH, spacing=12))
-        self._meaning_line = row(self.meaning, self.level, STRETCH)
+        self._meaning_line = row(self.meaning, self.level, self.reorder, STRETCH)
         self.setLayout(column(first, self._meaning_line, self._offer_line, self._settings, spacing=4))
         self.kind.activated.connect(lambda: self._choose_kind(self.kind.currentData()))
         self.level.activated.connect(self._choose_settings)
@@ -136,6 +138,22 @@ class KindPanel(QWidget):
         """With groups, that is a mixed kind."""
         kind = self._current()
         return kind and kind_of(ModelSpec(self._draft.text(), kind=kind.name))
+
+    @property
+    def ordered_variable(self) -> Column | None:
+        """The outcome, where the model rests on the order of its levels."""
+        kind = self._current()
+        if kind and "{order}" in kind.explains and self._proposal and isinstance(self._outcome, Name):
+            return self._proposal.outcome if self._proposal.outcome.is_text else None
+        return None
+
+    @property
+    def awaits_order(self) -> bool:
+        """Nobody has said what it is, and the alphabet would give high < low < medium."""
+        variable = self.ordered_variable
+        if variable is None or variable.kind is Kind.ORDINAL or variable.expression:
+            return False
+        return variable.levels == level_order(variable.levels)
 
     def _events(self, kind: ModelKind) -> dict[str, str]:
         if self._proposal is None or self._outcome is None:
@@ -197,6 +215,7 @@ class KindPanel(QWidget):
             )
         fill_combo_box(self.level, events.items(), spec.event)
         self.level.setVisible(bool(events))
+        self.reorder.setVisible(self.ordered_variable is not None)
         # A sentence that ends in the box of events stays beside it. Any other may be long.
         self.meaning.setWordWrap(not events)
         self._meaning_line.setStretch(0, 0 if events else 1000)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout,
 
 from regdesk.data.table import Table
 from regdesk.formula.bar_edits import Bars, groupings_in, slopes_of
+from regdesk.formula.captions import Captions
 from regdesk.formula.schema import Coding, Variable
 from regdesk.formula.spec import CLASSICAL, ModelSpec
 from regdesk.models.model import ModelKind
@@ -39,7 +40,7 @@ class OptionsPanel(QWidget):
         super().__init__()
         self._references = dict(spec.references)
         self._is_curve = self._has_groups = False
-        self._factors: list[tuple[str, tuple[str, ...]]] = []
+        self._factors: list[tuple[str, str, tuple[str, ...]]] = []
         self.pickers: dict[str, QComboBox] = {}
         self.intercept = QCheckBox("Include an in&tercept")
         self.intercept.setChecked(True)
@@ -115,18 +116,20 @@ class OptionsPanel(QWidget):
             self.cluster.setCurrentIndex(self.cluster.findData(spec.cluster))
 
     def show_factors(self, variables: tuple[Variable, ...]) -> None:
-        factors = [(variable.label, variable.levels) for variable in variables if variable.levels]
+        factors = [
+            (each.label, str(Captions().of(each.node)), each.levels) for each in variables if each.levels
+        ]
         if factors == self._factors:
             return
         self._factors, self.pickers = factors, {}
         form = QFormLayout()
         form.setContentsMargins(0, 0, 0, 0)
-        for name, levels in factors:
+        for name, caption, levels in factors:
             box = combo_box(zip(levels, levels, strict=True), self._references.get(name))
             box.currentTextChanged.connect(partial(self._choose_reference, name))
             box.setToolTip(tooltip("Each other level is compared with this one."))
-            self.pickers[name] = named(box, f"Reference level of {name}")
-            form.addRow(label(f"Reference for {name[:24]}"), box)
+            self.pickers[name] = named(box, f"Reference level of {caption}")
+            form.addRow(label(f"Reference for {caption[:24]}"), box)
         self._reference_area.setWidget(holding(form))
         line = self.errors.sizeHint().height() + max(form.verticalSpacing(), 6)
         self._reference_area.setFixedHeight(min(len(factors), _REFERENCES_IN_VIEW) * line)

@@ -24,7 +24,7 @@ from regdesk.project.running import Stage
 from regdesk.report.cells import first_rows
 from regdesk.report.r_coefficients import coefficient_lines
 from regdesk.results.plots import Plot
-from regdesk.results.result import Layout, ResultTable, Role
+from regdesk.results.result import Layout, Note, ResultTable, Role
 from regdesk.results.wording import bounded
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import capitalised, counted
@@ -43,7 +43,7 @@ class Trial:
     headline: str
     layouts: list[list[str]]
     """The coefficients' lines, then for a narrow pane with fewer columns, and last with each name above."""
-    notes: list[str]
+    notes: list[Note]
     variables: tuple[Variable, ...]
     plot: Plot | None = None
     stage: Stage | None = None
@@ -87,7 +87,7 @@ def try_model(context: Context, spec: ModelSpec) -> Trial:
     if isinstance(model, LinearModel) and model.schema.intercept and model.adjusted_r_squared <= 1:
         fit += f", adjusted {bounded(model.adjusted_r_squared, 3)}"
     headline = "   ·   ".join([capitalised(model.kind.title_with(spec.link)), fit, used])
-    notes = [note.text for note in (*model_notes(model), *exclusion_notes(table), *frequency_notes(table))]
+    notes = [*model_notes(model), *exclusion_notes(table), *frequency_notes(table)]
     if spec.curve:
         return Trial(headline, layouts, notes, (), replace(usual_fit_plot(model), title="", caption=()))
     return Trial(
@@ -99,6 +99,11 @@ def _fixed(text: str) -> str:
     """A line that is too long breaks at a space: cut off at the edge, 7.3e-07 would read as 7.3e-0."""
     font = f"font-family: '{monospace_family()}'; font-size: {_FIXED_SIZE}px"
     return f'<p style="white-space: pre-wrap; {font}">{text}</p>'
+
+
+def _paragraph(note: Note) -> str:
+    style = f"background-color: {theme.colours.note}" if note.warns else f"color: {theme.colours.faint}"
+    return f'<p style="{style}">{html.escape(note.text)}</p>'
 
 
 class Preview(QTextBrowser):
@@ -122,9 +127,7 @@ class Preview(QTextBrowser):
         self.setHtml(f'<p style="color: {theme.colours.faint}">{html.escape(text)}</p>')
 
     def show_trial(self, trial: Trial) -> None:
-        notes = "".join(
-            f'<p style="color: {theme.colours.faint}">{html.escape(note)}</p>' for note in trial.notes
-        )
+        notes = "".join(map(_paragraph, trial.notes))
         lines = next((each for each in trial.layouts if self._fits(each)), trial.layouts[-1])
         table = _fixed(html.escape("\n".join(lines)))
         if trial.stage:

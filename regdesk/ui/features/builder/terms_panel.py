@@ -211,6 +211,7 @@ class TermsPanel(QWidget):
         """Only least squares needs them: the other kinds already let the scatter follow the mean."""
         for each in self._inverse_weights:
             each.setVisible(offered)
+        self._other_weights.setText("Other…" if offered else "Type weights…")
 
     def _weight_buttons(self) -> QHBoxLayout:
         buttons = row(spacing=3)
@@ -224,7 +225,8 @@ class TermsPanel(QWidget):
                 )
                 self._inverse_weights.append(inverse)
                 buttons.addWidget(inverse)
-        buttons.addWidget(button("Other…", self._type_weights, "Type an expression for the weights."))
+        self._other_weights = button("Other…", self._type_weights, "Type an expression for the weights.")
+        buttons.addWidget(self._other_weights)
         for place in range(buttons.count()):
             if (item := buttons.itemAt(place)) and (widget := item.widget()):
                 widget.setMinimumWidth(40)

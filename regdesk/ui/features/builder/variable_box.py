@@ -5,7 +5,8 @@ from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QListWidgetItem
 
 from regdesk.data.table import Table
-from regdesk.formula.draft import Term, term_text
+from regdesk.formula.captions import Captions
+from regdesk.formula.draft import CATEGORIES, Term, is_wrapped
 from regdesk.formula.syntax import Name
 from regdesk.ui.widgets.basics import HintedList, tooltip
 from regdesk.ui.widgets.theme import icon
@@ -88,11 +89,20 @@ def _heading(place: int) -> QListWidgetItem:
     return item
 
 
+def term_words(term: Term) -> str:
+    """Variables go by their names, as in the list beside the boxes."""
+    captions = [
+        Captions().of(node).remarked("as categories") if is_wrapped(node, CATEGORIES) else Captions().of(node)
+        for node in term
+    ]
+    return " × ".join(each.factor if len(term) > 1 else str(each) for each in captions)
+
+
 def _item(term: Term, table: Table) -> QListWidgetItem:
     match term:
         case (Name(name),) if name in table:
             item = QListWidgetItem(icon(table[name].kind.value), name)
         case _:
-            item = QListWidgetItem(icon("model"), term_text(term))
+            item = QListWidgetItem(icon("model"), term_words(term))
     item.setToolTip(tooltip(f"{item.text()}\nDouble-click to remove."))
     return item

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication
 
 from regdesk.data.convention import Ambiguity, Convention
@@ -36,13 +37,20 @@ def undefined_values_notice(table: Table, before: Table) -> str:
     return " ".join(notices[:3])
 
 
-class DataEditor:
+class DataEditor(QObject):
     def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench.window)
         self.bench, self.session, self.grid = bench, bench.session, bench.pane(DataGrid)
         self.variables = VariableList()
         self.convention = Convention()
         """What the user has said about text that reads two ways."""
         self.session.opened.connect(lambda: setattr(self, "convention", Convention()))
+
+    @staticmethod
+    def of(bench: Workbench) -> "DataEditor":
+        editor = bench.window.findChild(DataEditor)
+        assert editor is not None
+        return editor
 
     def selected_names(self) -> list[str]:
         return selected_variables(self.grid, self.variables)

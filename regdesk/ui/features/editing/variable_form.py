@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QCheckBox, QHeaderView, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import QCheckBox, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from regdesk.data.cells.answers import has_unknown_order
 from regdesk.data.column import SECONDS_IN, Column, Kind, Unit
@@ -239,6 +239,23 @@ class VariableForm(EditForm):
             return with_settings(document, names[0], settings, self.editor.convention)
 
         self.apply(f"Change {listed(names, 2)}", change)
+
+
+class OrderForm(VariableForm):
+    """Over another form: only the levels of a variable, which becomes ordinal."""
+
+    def __init__(self, parent: QWidget, editor: DataEditor, name: str) -> None:
+        super().__init__(editor, [name])
+        self.setParent(parent, self.windowFlags())
+        self.setWindowTitle(f"The order of {name}")
+        self._fields.insertRow(0, label("Put the lowest level at the top, and the highest last.", bold=True))
+        if self.kind.isEnabled():
+            self.kind.setCurrentIndex(list(_KINDS).index(Kind.ORDINAL))
+
+    def _show(self, found: Pooled) -> None:
+        super()._show(found)
+        for field in (self.name, self.label, self.kind, self.use):
+            self._fields.setRowVisible(field, False)
 
 
 def _remark(draft: Column, before: Column) -> str:

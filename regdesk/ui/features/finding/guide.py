@@ -12,6 +12,7 @@ from regdesk.models.random_effects import HasGroups
 from regdesk.support.bundled import EXAMPLES, Example
 from regdesk.support.phrases import with_article
 from regdesk.support.records import dataclass
+from regdesk.ui.features.builder.curve_panel import UNCHOSEN
 from regdesk.ui.features.builder.guided import GuidedBuilder
 from regdesk.ui.features.finding.entries import vocabulary
 from regdesk.ui.features.importing.install import open_data
@@ -82,7 +83,7 @@ class Answers:
             f"{r_name(outcome)} ~ {' + '.join(terms) or 1}",
             kind=self.kind,
             cluster=groups if self.is_grouped and not self.is_mixed else None,
-            curve="logistic4" * (self.shape == "curve"),
+            curve=UNCHOSEN * (self.shape == "curve"),
         )
 
     def example(self) -> tuple[Example, ModelSpec]:

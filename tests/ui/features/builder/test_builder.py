@@ -93,11 +93,11 @@ def test_one_click_terms_write_the_formula(user, builder):
 def test_a_typed_formula_moves_the_controls(user, builder):
     user.type(builder.formula, "sqrt(yield) ~ dose * group - 1")
     predictors = builder.terms.predictors
-    assert builder.terms.outcome.item(0).text() == "sqrt(yield)"
+    assert builder.terms.outcome.item(0).text() == "√yield"
     assert [predictors.item(row).text() for row in range(predictors.count())] == [
         "dose",
         "group",
-        "dose:group",
+        "dose × group",
     ]
     assert not builder.options.intercept.isChecked()
 
@@ -225,7 +225,7 @@ def test_one_click_weights_reach_the_model_the_list_and_the_prediction(user):
     pick(user, "area", "conc")
     for text, weights in (("1/y", "1/area"), ("1/x²", "1/conc^2")):
         user.press(text)
-        assert user.dialog().terms.weight.item(0).text() == weights
+        assert user.dialog().terms.weights == weights
     user.press("OK")
     assert "weights = 1/conc^2" in user.output and "1.069" in user.output
     assert "weights 1/conc^2" in user.window.findChild(ModelList).item(0).toolTip()
@@ -271,3 +271,13 @@ def test_the_builder_may_be_closed_while_its_model_waits_for_another_edit(user):
     release.set()
     user.wait()
     assert user.session.model.formula == "yield ~ dose"
+
+
+def test_the_boxes_have_a_reader_s_words(user, tmp_path):
+    (path := tmp_path / "spaced.csv").write_text("y,body mass,g\n1,2,1\n2,3,2\n4,7,1\n")
+    user.open(path)
+    user.choose("Model", "New model")
+    user.type(user.dialog().formula, "log(y) ~ `body mass` * factor(g) + I(`body mass`^2)")
+    terms = user.dialog().terms
+    texts = [box.item(at).text() for box in (terms.outcome, terms.predictors) for at in range(box.count())]
+    assert texts == ["ln y", "body mass", "g (as categories)", "body mass²", "body mass × g (as categories)"]

@@ -80,3 +80,16 @@ def test_a_gallery_curve_can_be_edited_as_an_equation_and_left_again(qtbot, user
     choose(user, builder.kinds.kind, "Linear")
     assert builder.formula.text() == "rate ~ conc" and not builder.curves.isVisible()
     assert accepted(qtbot, user, builder).names == ("(Intercept)", "conc")
+
+
+def test_no_curve_is_fitted_until_one_is_chosen(qtbot, user, builder):
+    pick(user, "rate", "conc")
+    choose(user, builder.kinds.kind, "Curve")
+    builder.curves.gallery.setFocus(Qt.FocusReason.TabFocusReason)
+    user.wait()
+    assert "Click the picture" in builder.preview.toPlainText() and not builder.ok.isEnabled()
+    type_in(qtbot, user, builder.formula, "rate ~ V*conc/(K + conc)")
+    assert builder.remedies.isVisible()
+    type_in(qtbot, user, builder.formula, "rate ~ conc")
+    click_curve(qtbot, user, builder, "Exponential growth")
+    assert accepted(qtbot, user, builder).spec.curve == "exponential-growth"

@@ -10,6 +10,7 @@ from regdesk.data.column import Kind
 from regdesk.ui.features.checking.install import CheckUpPanel
 from tests.helpers.oracle import run_r
 from tests.ui.features.builder.test_builder import pick
+from tests.ui.features.builder.test_curves import click_curve
 
 ARROW = "Use the selected variable as groups of rows"
 
@@ -72,8 +73,8 @@ def test_slopes_follow_their_predictor(user, chicks):
     user.press("Centre")
     centred = "scale(Time, scale = FALSE)"
     assert chicks.formula.text() == f"weight ~ {centred} + Diet + (1 + {centred} | Chick)"
-    user.press(f"Own slope of {centred}")
-    user.click_item(chicks.terms.predictors, centred)
+    user.press("Own slope of Time (centred)")
+    user.click_item(chicks.terms.predictors, "Time (centred)")
     user.press("Centre")
     assert chicks.formula.text() == "weight ~ Time + Diet + (1 | Chick)"
     user.press("Own slope of Time")
@@ -184,11 +185,12 @@ def test_a_kind_without_groups_offers_clusters(user, mice):
     assert (user.session.model.formula, user.session.model.cluster) == ("treatment ~ y", "visit")
 
 
-def test_a_curve_declines_groups(user, chicks):
+def test_a_curve_declines_groups(qtbot, user, chicks):
     typed(user, "weight ~ Time + (1 | Chick)")
     chicks.kinds.kind.setFocus()
     QTest.keyClick(chicks.kinds.kind, Qt.Key.Key_End)
     user.wait()
+    click_curve(qtbot, user, chicks, "Logistic growth")
     assert "not in a curve" in chicks.preview.toPlainText()
     user.press("Leave out the groups")
     assert chicks.formula.text() == "weight ~ Time"

@@ -172,3 +172,36 @@ def test_gamma_is_offered_for_skewed_residuals_and_not_for_a_dilution_series(
     assert user.dialog().kinds.offer.isVisible() == is_offered
     user.press("OK")
     assert ("gamma" in user.output) == is_offered
+
+
+def ordinal_builder(user, tmp_path, low, middle, high):
+    path = tmp_path / "grades.csv"
+    grades = [low, low, middle, low, high, middle, middle, high, low, high, middle, high]
+    path.write_text("grade,dose\n" + "\n".join(f"{grade},{dose}" for dose, grade in enumerate(grades)))
+    user.open(path)
+    user.choose("Model", "New model")
+    pick(user, "grade", "dose")
+    choose(user, user.dialog().kinds.kind, "Ordinal")
+    return user.dialog()
+
+
+def test_an_alphabetical_order_is_not_fitted_unasked_and_known_grades_sort_themselves(user, tmp_path):
+    builder = ordinal_builder(user, tmp_path, "low", "medium", "high")
+    user.press("OK")
+    assert not user.session.document.models and user.dialog().windowTitle() == "The order of grade"
+    user.press("OK")
+    assert "low < medium < high" in builder.kinds.meaning.text()
+    user.press("OK")
+    assert user.session.context.model(user.session.model_id).coefficients[0] > 0
+
+
+def test_the_order_of_an_ordinal_outcome_is_changed_from_the_builder(user, tmp_path):
+    builder = ordinal_builder(user, tmp_path, "L", "M", "H")
+    user.press("Change the order…")
+    user.click_item(user.dialog().levels, "H")
+    user.press("Move down")
+    user.press("Move down")
+    user.press("OK")
+    assert "L < M < H" in builder.kinds.meaning.text()
+    choose(user, builder.kinds.kind, "Multinomial")
+    assert not builder.kinds.reorder.isVisible()

@@ -3,6 +3,7 @@ import pytest
 from regdesk.models.kinds import kind_of
 from tests.helpers import mouse
 from tests.ui.features.builder.test_builder import pick
+from tests.ui.features.builder.test_curves import click_curve
 
 
 def answer(user, question, name):
@@ -62,7 +63,7 @@ def test_it_uses_the_user_s_variables_and_rules_out_what_cannot_be(user):
 
 
 @pytest.mark.parametrize(("shape", "curve"), [("curve", "logistic4"), ("standard-curve", "")])
-def test_a_curve_of_the_user_s_own(user, shape, curve):
+def test_a_curve_of_the_user_s_own(qtbot, user, shape, curve):
     user.press("DNase")
     user.choose("Model", "Which model")
     guide = user.dialog()
@@ -70,6 +71,8 @@ def test_a_curve_of_the_user_s_own(user, shape, curve):
     answer(user, guide.shape, shape)
     user.press("Build it")
     pick(user, "conc")
+    if curve:
+        click_curve(qtbot, user, user.dialog(), "Four-parameter logistic")
     user.press("OK")
     assert (user.session.model.formula, user.session.model.curve) == ("density ~ conc", curve)
 
