@@ -64,7 +64,7 @@ def test_every_form_and_pane(user):
     user.build(REFERENCE)
     user.grid.go_to(0, 3)
     entries = [entry for menu in user.window.menus.values() for entry in menu_entries(menu)]
-    forms = [entry for entry in entries if entry.text().endswith("…")]
+    forms = [entry for entry in entries if entry.text().endswith(("…", "?"))]
     assert len(forms) > 40
     for entry in forms:
         entry.trigger()

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QAbstractScrollArea,
     QBoxLayout,
     QComboBox,
+    QFormLayout,
     QHBoxLayout,
     QLabel,
     QLayout,
@@ -138,6 +139,19 @@ def holding(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
     return widget
+
+
+def align_labels(holder: QWidget) -> None:
+    """So that the fields of its several form layouts begin at one edge."""
+    items = (
+        form.itemAt(place, QFormLayout.ItemRole.LabelRole)
+        for form in holder.findChildren(QFormLayout)
+        for place in range(form.rowCount())
+    )
+    labels = [widget for item in items if item and (widget := item.widget())]
+    widest = max(each.sizeHint().width() for each in labels)
+    for each in labels:
+        each.setMinimumWidth(widest)
 
 
 def remove_widgets(layout: QLayout) -> None:

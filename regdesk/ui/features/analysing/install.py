@@ -22,7 +22,7 @@ def install(bench: Workbench) -> None:
         if analysis.menu:
             command = Command(
                 f"analysis-{analysis.name}",
-                f"{literal(analysis.title)}…",
+                literal(analysis.title) + "…" * (not analysis.title.endswith("?")),
                 analysis.menu,
                 analysis.order,
                 partial(open_form, bench, analysis.name),

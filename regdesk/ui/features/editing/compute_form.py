@@ -22,7 +22,7 @@ from regdesk.ui.features.editing.editor import DataEditor
 from regdesk.ui.features.editing.recipes import RecipeFields, Writer, recipe_fields
 from regdesk.ui.features.editing.scale_form import ScaleForm
 from regdesk.ui.features.grid.model import shown_text
-from regdesk.ui.widgets.basics import STRETCH, button, column, holding, label, row
+from regdesk.ui.widgets.basics import STRETCH, align_labels, button, column, holding, label, row
 from regdesk.ui.widgets.tick_list import TickList
 
 _OWN = "My own expression"
@@ -79,6 +79,7 @@ class ComputeForm(EditForm):
         if own:
             body.addLayout(row(self.freezing_button(own), STRETCH))
         self.set_body(body)
+        align_labels(self)
         self.several.setChecked(bool(selected))
         source = names_in(expression)[0] if made else editor.grid.current_name
         offer_variables(self.variable, self.table.columns, source)

@@ -1,5 +1,6 @@
 """The form that saves a model's fitted values, residuals and the like as variables."""
 
+from regdesk.models.kinds import known_kind
 from regdesk.project.document import Document
 from regdesk.project.edits.saved_values import QUANTITIES, with_saved_values
 from regdesk.project.results import context_for
@@ -17,11 +18,22 @@ class SaveValuesForm(EditForm):
         self._models = models = editor.session.document.models
         self.model = choice("Model", [f"{spec.name}:  {spec.formula[:200]}" for spec in models])
         self.model.setCurrentIndex(models.index(editor.session.model))
-        labels = [(key, quantity.label) for key, quantity in QUANTITIES.items()]
-        self.quantities = TickList("Values to save", labels, ["fitted", "residual"])
+        self.quantities = TickList("Values to save")
+        self._offer(["fitted", "residual"])
+        self.model.currentIndexChanged.connect(lambda: self._offer(self.quantities.ticked()))
         self.set_body(
             column(label(_ABOUT, wrap=True), fields(("&Model", self.model)), self.quantities, spacing=8)
         )
+
+    def _offer(self, ticked: list[str]) -> None:
+        """Only what the chosen kind of model has."""
+        kind = known_kind(self._models[self.model.currentIndex()])
+        labels = [
+            (key, quantity.label)
+            for key, quantity in QUANTITIES.items()
+            if kind is None or issubclass(kind.model, quantity.needs)
+        ]
+        self.quantities.set_choices(labels, ticked)
 
     def submit(self) -> None:
         spec, quantities = self._models[self.model.currentIndex()], self.quantities.ticked()

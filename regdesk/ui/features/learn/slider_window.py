@@ -107,10 +107,11 @@ class SliderWindow(Form):
         for place, side in enumerate(sides):
             side.setSpacing(6)
             grid.setStretch(place, 1)
-        words = row(column(self.numbers, self.notes, None), self.reading, spacing=24)
+        words = row(self.numbers, self.reading, spacing=24)
         words.setStretch(1, 1)
-        self.reading.setAlignment(Qt.AlignmentFlag.AlignTop)
-        body = column(self.subject, grid, self.view, words, spacing=10)
+        for each in (self.numbers, self.reading):
+            each.setAlignment(Qt.AlignmentFlag.AlignTop)
+        body = column(self.subject, grid, self.view, words, self.notes, spacing=10)
         body.setStretchFactor(self.view, 1)
         self.set_body(body)
         extras = [button("&Reset", lambda: self._reset(Number), "Go back to the first settings")]

@@ -147,7 +147,7 @@ class ProfileChart(QWidget):
             # A full-sized plot's spacing would often leave a single tick here.
             metrics = QFontMetricsF(plot_font())
             ticks = ticks_for(number_axis(predictor), view.x, 1.3 * width, metrics, upright=False)
-            return ticks[:: 1 + (sum(metrics.horizontalAdvance(text) + 4 for _, text in ticks) > width)]
+            return ticks[:: 1 + (sum(metrics.horizontalAdvance(text) + 8 for _, text in ticks) > width)]
         if width < _FEWEST_PIXELS_FOR_A_NAME * len(predictor.levels):
             return []
         return [(place, predictor.text(level)) for place, level in enumerate(predictor.levels.tolist())]

@@ -47,6 +47,7 @@ class StepForm(Form):
         self.view = preview_view(self.rows, "The result")
         self.summary = label(bold=True)
         self.notes = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "What to know first")
+        self.notes.setPlaceholderText("What to know about the result appears here.")
         self.notes.setFixedHeight(7 * self.fontMetrics().lineSpacing() + 12)
         self.session.changed.connect(self.refresh)
         self.finished.connect(self._stop)

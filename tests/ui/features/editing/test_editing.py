@@ -400,3 +400,16 @@ def test_the_space_bar_selects_and_never_blanks_a_cell(user):
         user.wait()
         assert user.session.table is table
     assert (list(user.session.selected_rows), grid.selected_names()) == ([1], list(table.names))
+
+
+def test_only_values_that_the_model_has_are_offered_for_saving(user):
+    user.press("ChickWeight")
+    user.build("weight ~ Time + (1 | Chick)")
+    user.build("weight ~ Time")
+    user.choose("Data", "Save values")
+    form = user.dialog()
+    user.press("All")
+    assert "leverage" in form.quantities.ticked() and "group_effects" not in form.quantities.ticked()
+    form.model.setCurrentIndex(0)
+    user.press("All")
+    assert "leverage" not in form.quantities.ticked() and "group_effects" in form.quantities.ticked()
