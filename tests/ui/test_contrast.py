@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PySide6.QtGui import QColor, QPalette
+from PySide6.QtGui import QColor, QImage, QPalette
 from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
@@ -14,12 +14,11 @@ from PySide6.QtWidgets import (
     QPlainTextEdit,
     QRadioButton,
     QSpinBox,
-    QWidget,
 )
 
 from regdesk.ui.widgets.basics import column, holding
 from regdesk.ui.widgets.rich_field import RichLine
-from regdesk.ui.widgets.theme import DARK, LIGHT, PALE_WINDOW, choose_theme
+from regdesk.ui.widgets.theme import DARK, LIGHT, choose_theme
 
 FOR_TEXT, FOR_SHAPES = 4.5, 3
 
@@ -82,8 +81,7 @@ def test_the_buttons_of_panes_and_the_file_chooser(dark, name):
     ground = (DARK if name == "dark" else LIGHT).window
     dark.press("swiss")
     dock = dark.bench.docks["variables"]
-    for floating in (True, False):
-        dock.setFloating(floating)
+    dark.choose("View", "Reset the layout")
     dark.choose("File", "Open…")
     buttons = [dock.findChild(QAbstractButton, f"qt_dockwidget_{each}button") for each in ("float", "close")]
     buttons.append(dark.dialog().findChild(QAbstractButton, "toParentButton"))
@@ -94,9 +92,11 @@ def test_the_buttons_of_panes_and_the_file_chooser(dark, name):
 def test_the_pale_colour_of_edges_fills_nothing_and_leaves_with_the_dark(dark):
     dark.press("swiss")
     dark.build("Fertility ~ Education")
-    dark.choose("File", "Open…")
-    for widget in dark.window.findChildren(QWidget):
-        if widget.autoFillBackground():
-            assert widget.palette().color(widget.backgroundRole()) != QColor(PALE_WINDOW), widget.parent()
+    dark.choose("Data", "Compute")
+    (box := dark.dialog().way).showPopup()
+    for screen in (dark.window, dark.dialog(), box.view().window()):
+        image = screen.grab().toImage().convertToFormat(QImage.Format.Format_Grayscale8)
+        assert np.mean(np.asarray(image.constBits()) > 128) < 0.2, screen
+    box.hidePopup()
     choose_theme("light")
     assert QApplication.palette(QLineEdit()).color(QPalette.ColorRole.Window) == QColor(LIGHT.window)

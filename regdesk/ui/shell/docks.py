@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from enum import Enum, auto
 
 from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractScrollArea,
@@ -42,11 +43,16 @@ class _Entry:
     shown_at_first: bool
 
 
-def _draw_buttons(dock: QDockWidget) -> None:
-    """Qt's own pictures are lost in the dark. It puts them back whenever the dock floats or lands."""
-    for name, picture in ((_FLOAT_BUTTON, "pane-float"), (_CLOSE_BUTTON, "pane-close")):
-        if button := dock.findChild(QAbstractButton, name):
-            button.setIcon(icon(picture))
+class _Dock(QDockWidget):
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Qt's own buttons are lost in the dark, and it puts them back, with no signal, at each new
+        layout.
+        """
+        for name, picture in ((_FLOAT_BUTTON, icon("pane-float")), (_CLOSE_BUTTON, icon("pane-close"))):
+            button = self.findChild(QAbstractButton, name, Qt.FindChildOption.FindDirectChildrenOnly)
+            if button and button.icon().cacheKey() != picture.cacheKey():
+                button.setIcon(picture)
+        super().paintEvent(event)
 
 
 class Docks(QMainWindow):
@@ -64,14 +70,12 @@ class Docks(QMainWindow):
         self, name: str, title: str, widget: QWidget, place: Place, order: int, shown: bool = True
     ) -> QDockWidget:
         """`name` identifies it in saved layouts. Docks of the right side, and of the plots, share tabs."""
-        dock = QDockWidget(title, self)
+        dock = _Dock(title, self)
         dock.setObjectName(name)
         dock.setWidget(widget)
         self._entries.append(_Entry(dock, place, order, shown))
         if float_button := dock.findChild(QAbstractButton, _FLOAT_BUTTON):
             float_button.clicked.connect(lambda: self._lift(dock, place))
-        _draw_buttons(dock)
-        dock.topLevelChanged.connect(lambda: _draw_buttons(dock))
         self._entries.sort(key=lambda entry: entry.order)
         return dock
 

@@ -3,7 +3,7 @@
 from functools import cache
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPalette
+from PySide6.QtGui import QBrush, QColor, QFont, QFontDatabase, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
 from regdesk.support.bundled import RESOURCES
@@ -41,7 +41,7 @@ DARK = Colours(
     note="#383120", reading="#202d3c", groups=("#4d94e8", *_OKABE_ITO, "#cccccc"),
 )  # fmt: skip
 
-PALE_WINDOW = "#b4becb"
+_PALE_WINDOW = "#b4becb"
 _OUTLINED = (
     "QCheckBox", "QRadioButton", "QPushButton", "QToolButton", "QLineEdit", "QComboBox", "QAbstractSpinBox",
     "QListView", "QTreeView", "QTableWidget", "QPlainTextEdit", "RichLine", "QSlider",
@@ -81,13 +81,12 @@ def _apply() -> None:
 def _outline_controls() -> None:
     """Fusion draws edges in a darker shade of the window's colour, so controls are told of a paler window."""
     outlined = _palette(DARK)
-    outlined.setColor(QPalette.ColorRole.Window, QColor(PALE_WINDOW))
+    # This brush has a colour but fills nothing, such as a drop-down list or a header's spare room.
+    outlined.setBrush(QPalette.ColorRole.Window, QBrush(QColor(_PALE_WINDOW), Qt.BrushStyle.NoBrush))
     # The lines between a menu's entries are always black, and need a paler ground.
     menu = QPalette(outlined)
     menu.setColor(QPalette.ColorRole.Base, QColor(DARK.line).darker(115))
-    # A header would take its view's palette, and fill its spare room with the pale colour.
-    palettes = dict.fromkeys(_OUTLINED, outlined) | {"QMenu": menu, "QHeaderView": _palette(DARK)}
-    for kind, palette in palettes.items():
+    for kind, palette in (dict.fromkeys(_OUTLINED, outlined) | {"QMenu": menu}).items():
         QApplication.setPalette(palette, kind)  # type: ignore[arg-type]
 
 
