@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox
 
 from regdesk.data.column import Column
 from regdesk.data.edits.shape import free_name
+from regdesk.data.likely_codes import codes_text
 from regdesk.data.table import Table
 from regdesk.formula.deparse import r_name
 from regdesk.formula.frame import describe_rows
@@ -17,6 +18,7 @@ from regdesk.project.edits.recipes import Recipe, Scale, recognised
 from regdesk.project.edits.variables import tried_expression, with_computed, with_each_computed
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted
+from regdesk.ui.features.editing.code_question import CodeQuestion, doubtful_codes, require_no_doubt
 from regdesk.ui.features.editing.edit_form import EditForm, choice, fields, line, offer_variables
 from regdesk.ui.features.editing.editor import DataEditor
 from regdesk.ui.features.editing.recipes import RecipeFields, Writer, recipe_fields
@@ -62,7 +64,7 @@ class ComputeForm(EditForm):
         self._write: Writer | None = None
         selected = [] if own else editor.several_names()
         self._ticked, self._listed = set(selected), selected
-        self.recipes = recipe_fields(self.table, selected)
+        self.recipes = recipe_fields(lambda: self.table, selected)
         self.way = choice("What to compute", [*(recipe.title for recipe in self.recipes), _OWN])
         self.variable, self.several = choice("Variable"), QCheckBox("&Several")
         self.variables = TickList("Variables", [(name, name) for name in selected], selected)
@@ -71,11 +73,12 @@ class ComputeForm(EditForm):
         self.name = line("Name", own)
         self.outline = label(wrap=True, faint=True)
         self.outline.setMinimumHeight(3 * self.fontMetrics().height())
+        self.question = CodeQuestion(self)
         self._source = holding(row(self.variable, self.variables, self.several, self.insert))
         self._source.setFocusProxy(self.variable)
         self._top = fields(("&Compute", self.way), ("&Variable", self._source))
         result = fields(("&Expression", self.expression), ("&Name", self.name))
-        body = column(self._top, *self.recipes, result, self.outline, spacing=8)
+        body = column(self._top, *self.recipes, result, self.outline, row(self.question, STRETCH), spacing=8)
         if own:
             body.addLayout(row(self.freezing_button(own), STRETCH))
         self.set_body(body)
@@ -95,8 +98,8 @@ class ComputeForm(EditForm):
         self.variables.changed.connect(self._start_recipe)
         self.expression.textEdited.connect(self._follow_typing)
         self.name.textEdited.connect(lambda: setattr(self, "_name_is_chosen", True))
-        for recipe in self.recipes:
-            recipe.changed.connect(self._rewrite)
+        for signal in (self.question.declared, self.question.kept, *(each.changed for each in self.recipes)):
+            signal.connect(self._rewrite)
 
     def _restore(self, recipe: RecipeFields, made: Recipe, expression: str) -> None:
         """Where the data no longer suit the form, the expression is shown."""
@@ -175,16 +178,22 @@ class ComputeForm(EditForm):
             self._show_error(error)
             return
         self._write = recipe.writer() if recipe else lambda _: typed
-        self.preview(
-            partial(_outline, self.table, self._write, first, self._own), self._show, self._show_error
-        )
+        outline = partial(_outline, self.table, self._write, first, self._own)
+        codes = partial(doubtful_codes, [self.table[name] for name in self._items], self.question.accepted)
+        self.preview(lambda: (*outline(), codes()), self._show, self._show_error)
 
-    def _show(self, found: tuple[str, str]) -> None:
+    @property
+    def _items(self) -> list[str]:
+        return self._recipe.items() if self._recipe else []
+
+    def _show(self, found: tuple[str, str, list[float]]) -> None:
+        expression, outline, codes = found
         if self._recipe:
-            self.expression.setText(found[0])
+            self.expression.setText(expression)
             self.expression.setCursorPosition(0)
         each = "Each variable gets a new one like this, with its own name for the *.\n"
-        self.outline.setText(each * self._is_for_several + found[1])
+        self.outline.setText(codes_text(codes) if codes else each * self._is_for_several + outline)
+        self.question.ask(self._items, codes)
 
     def _show_error(self, error: UserError) -> None:
         """In the preview only, since the expression is usually just unfinished. OK reports it as an error."""
@@ -192,6 +201,7 @@ class ComputeForm(EditForm):
         if self._recipe:
             self.expression.clear()
         self.outline.setText(str(error))
+        self.question.hide()
 
     def _follow_typing(self) -> None:
         if self._recipe:
@@ -211,8 +221,10 @@ class ComputeForm(EditForm):
             return
         variables, several = self._variables(), self._is_for_several
         ends_from = self._recipe.ends_from if self._recipe else ()
+        items, accepted = self._items, self.question.accepted
 
         def change(document: Document) -> Document:
+            require_no_doubt([document.table[item] for item in items], accepted)
             if several:
                 return with_each_computed(
                     document, name, {each.name: write(each) for each in variables}, ends_from

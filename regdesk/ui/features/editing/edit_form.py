@@ -48,13 +48,13 @@ class EditForm(Form):
             if done:
                 done()
 
-        self.editor.apply(name, change, finish, self._refuse)
+        self.editor.apply(name, change, finish, self.refuse)
 
     def freezing_button(self, name: str) -> QPushButton:
         freeze = partial(self.apply, f"Stop computing {name}", partial(with_plain_values, name=name))
         return button("&Keep the values, and stop computing", freeze)
 
-    def _refuse(self, error: UserError) -> None:
+    def refuse(self, error: UserError) -> None:
         if isValid(self):
             self.error.say(str(error))
         else:

@@ -36,6 +36,10 @@ class RecipeFields(QWidget):
     def start_from(self, variables: Sequence[Column]) -> None:
         """Fill in the fields."""
 
+    def items(self) -> list[str]:
+        """The variables that it combines, among which a missing code would pass unseen."""
+        return []
+
     def makes(self, recipe: Recipe) -> bool:
         return isinstance(recipe, Transformed) and recipe.template == self._template
 
@@ -87,15 +91,20 @@ class _Reverse(RecipeFields):
 class _Across(RecipeFields):
     has_variable = False
 
-    def __init__(self, title: str, name: str, function: str, table: Table, ticked: list[str]) -> None:
+    def __init__(
+        self, title: str, name: str, function: str, table: Callable[[], Table], ticked: list[str]
+    ) -> None:
         super().__init__(title, name)
         self._function, self._table = function, table
-        self._choices = [(each.name, each.name) for each in table.columns if is_score(each)]
+        self._choices = [(each.name, each.name) for each in table().columns if is_score(each)]
         self.variables = TickList("Variables to combine", self._choices, ticked)
         self.skip_gaps = QCheckBox("Where some are missing, &use the rest")
         self.setLayout(column(self.variables, self.skip_gaps))
         self.variables.changed.connect(self.changed)
         self.skip_gaps.toggled.connect(self.changed)
+
+    def items(self) -> list[str]:
+        return self.variables.ticked()
 
     def makes(self, recipe: Recipe) -> bool:
         return isinstance(recipe, Combined) and recipe.function == self._function
@@ -106,8 +115,9 @@ class _Across(RecipeFields):
         self.skip_gaps.setChecked(recipe.skip_gaps)
 
     def writer(self) -> Writer:
-        recipe = Combined(tuple(self.variables.ticked()), self._function, self.skip_gaps.isChecked())
-        return lambda _: recipe.expression(self._table)
+        recipe = Combined(tuple(self.items()), self._function, self.skip_gaps.isChecked())
+        table = self._table()
+        return lambda _: recipe.expression(table)
 
 
 class _Bins(RecipeFields):
@@ -180,7 +190,7 @@ class _Recode(RecipeFields):
         return partial(expressions.recoded, becomes=self._becomes())
 
 
-def recipe_fields(table: Table, ticked: list[str]) -> list[RecipeFields]:
+def recipe_fields(table: Callable[[], Table], ticked: list[str]) -> list[RecipeFields]:
     return [
         *(RecipeFields(title, name, template) for title, template, name in ONE_CLICK),
         _Reverse(),

@@ -6,22 +6,22 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QHeaderView, QSpinBox, QWidget
-from shiboken6 import isValid
 
 from regdesk.analyses.exploring.reliability import Reliability, figure_text, range_warning, reliability_of
 from regdesk.data.column import Column, number_text
 from regdesk.data.edits.shape import free_name
-from regdesk.data.likely_codes import codes_text, likely_codes
+from regdesk.data.likely_codes import codes_text
 from regdesk.data.ordinal import is_score
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
 from regdesk.project.document import Document
 from regdesk.project.edits.expressions import score_range, typed_ends
 from regdesk.project.edits.recipes import Scale
-from regdesk.project.edits.variables import reliability_blocks, with_missing_answers, with_scale
+from regdesk.project.edits.variables import reliability_blocks, with_scale
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
 from regdesk.support.records import dataclass
+from regdesk.ui.features.editing.code_question import CodeQuestion, doubtful_codes, require_no_doubt
 from regdesk.ui.features.editing.edit_form import (
     EditForm,
     choice,
@@ -50,15 +50,11 @@ class _Outline:
     """A scale can be scored even where it has no reliability."""
 
 
-def _doubtful_codes(items: Sequence[Column], accepted: Collection[float]) -> list[float]:
-    return [code for code in likely_codes(items) if code not in accepted]
-
-
 def _outline(
     table: Table, items: Sequence[Column], turned: Sequence[str], accepted: Collection[float]
 ) -> _Outline:
     counts = np.sum([~item.missing() for item in items], axis=0)[table.cases(table.counted())]
-    outline = partial(_Outline, score_range(items), _doubtful_codes(items, accepted), counts)
+    outline = partial(_Outline, score_range(items), doubtful_codes(items, accepted), counts)
     try:
         return outline(reliability_of(table, items, turned))
     except UserError as error:
@@ -73,7 +69,6 @@ class ScaleForm(EditForm):
         self._backwards: list[str] = []
         self._ends_are_chosen = bool(scale and scale.ends and not self.table[own].ends_from)
         self._outline: _Outline | None = None
-        self._accepted: list[float] = []
         self._chosen_fewest = scale.fewest if scale and scale.fewest < len(scale.items) else 0
         offered = [c for c in self.table.columns if is_score(c) and c.name != own]
         choices = [(c.name, " – ".join(filter(None, [c.name, c.label[:200]]))) for c in offered]
@@ -88,10 +83,7 @@ class ScaleForm(EditForm):
         self.advice.setMinimumHeight(2 * self.fontMetrics().height())
         self.advice.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.turn = button("&Turn them round", self._turn)
-        self.declare = button(
-            "Count as &missing", self._declare, "Declare these as missing codes of the items"
-        )
-        self.keep = button("They are ans&wers", self._keep)
+        self.question = CodeQuestion(self)
         self.scored = label(faint=True)
         self.name = line("Name", own or free_name("scale", self.table.names))
         self.score = choice("Score", ["Mean of the items", "Sum, with a gap counted as the person's mean"])
@@ -113,7 +105,7 @@ class ScaleForm(EditForm):
         body = column(
             row(column(self.variables, STRETCH), self.items),
             self.figures,
-            row(self.advice, self.turn, self.declare, self.keep),
+            row(self.advice, self.turn, self.question),
             self._fields,
             self.report,
         )
@@ -127,6 +119,8 @@ class ScaleForm(EditForm):
         )
         self.setMinimumWidth(680)
         self.variables.changed.connect(self._list_items)
+        self.question.declared.connect(self._measure)
+        self.question.kept.connect(self._keep)
         self.items.itemChanged.connect(self._follow_ticks)
         self.fewest.valueChanged.connect(lambda count: setattr(self, "_chosen_fewest", count))
         self.fewest.valueChanged.connect(self._count_scored)
@@ -173,24 +167,11 @@ class ScaleForm(EditForm):
         self._turned ^= set(self._backwards)
         self._list_items()
 
-    def _declare(self) -> None:
-        assert self._outline
-        change = partial(with_missing_answers, names=self.variables.ticked(), codes=self._outline.codes)
-
-        def measure_again() -> None:
-            if isValid(self):
-                self.table = self.editor.session.table
-                self._measure()
-
-        self.editor.apply("Declare missing codes", change, measure_again, self._refuse)
-
     def _keep(self) -> None:
         assert self._outline
-        self._accepted += self._outline.codes
         if not self._ends_are_chosen:
-            self._show_ends(
-                min(*self._outline.ends, *self._accepted), max(*self._outline.ends, *self._accepted)
-            )
+            answers = (*self._outline.ends, *self.question.accepted)
+            self._show_ends(min(answers), max(answers))
             self._ends_are_chosen = True
         self._measure()
 
@@ -215,14 +196,14 @@ class ScaleForm(EditForm):
             self.editor.session.tasks.drop(self)
             self._show_nothing("Tick two or more items on the left.")
         else:
-            work = partial(_outline, self.table, items, self._reversed_names(), tuple(self._accepted))
+            work = partial(_outline, self.table, items, self._reversed_names(), self.question.accepted)
             self.preview(work, self._show, lambda error: self._show_nothing(str(error)))
 
     def _show_nothing(self, reason: str) -> None:
         self.figures.setText(" ")
         self.advice.setText(reason)
-        for each in (self.turn, self.declare, self.keep):
-            each.hide()
+        self.turn.hide()
+        self.question.hide()
         self._count_scored()
         self._show_items([("", "")] * self.items.rowCount())
 
@@ -242,8 +223,7 @@ class ScaleForm(EditForm):
             self.advice.setText(
                 "The other answers run from {} to {}.".format(*map(number_text, outline.ends))
             )
-            self.declare.show()
-            self.keep.show()
+            self.question.ask(self.variables.ticked(), outline.codes)
             return
         if isinstance(found, UserError):
             self._show_nothing(str(found))
@@ -270,17 +250,14 @@ class ScaleForm(EditForm):
         name, own, grid, bench = self.name.text(), self._own, self.editor.grid, self.editor.bench
         items, turned = tuple(self.variables.ticked()), tuple(self._reversed_names())
         typed = (self.lowest.text(), self.highest.text()) if self._ends_are_chosen else None
-        accepted = tuple(self._accepted)
+        accepted = self.question.accepted
         fewest = self.fewest.value()
         is_sum = bool(self.score.currentIndex())
         reported = self.report.isChecked()
 
         def change(document: Document) -> Document:
             columns, ends = [document.table[item] for item in items], None
-            if columns and (codes := _doubtful_codes(columns, accepted)):
-                raise UserError(
-                    f"First say whether to count {listed(list(map(number_text, codes)))} as missing."
-                )
+            require_no_doubt(columns, accepted)
             if turned:
                 ends = typed_ends(columns, *typed) if typed else score_range(columns)
             return with_scale(

@@ -193,6 +193,31 @@ def test_codes_among_the_answers_stop_a_scale_until_one_click_declares_them(user
     assert user.session.table["scale"].data[[0, 4, 5]] == pytest.approx([4 / 3, 3.5, 2])
 
 
+@pytest.mark.parametrize(
+    ("way", "answer", "last"),
+    [
+        ("Mean of several variables", "Count as missing", [2, 3.5, 3]),
+        ("Sum of several variables", "Count as missing", [4, 7, 6]),
+        ("Sum of several variables", "They are answers", [-5, -2, 105]),
+    ],
+)
+def test_codes_stop_a_mean_or_a_sum_too(user, way, answer, last):
+    start_with(user, table_of(a=[1, 2, 4, 3, 3, 99], b=[5, 3, 2, -9, -9, 4], c=[2, 1, 5, 1, 4, 2]))
+    user.choose("Edit", "Select all")
+    user.choose("Data", "Compute a variable")
+    form = user.dialog()
+    assert not form.question.isVisible()
+    form.way.setCurrentText(way)
+    user.press("Where some are missing, use the rest")
+    assert "-9 and 99 look like codes" in form.outline.text()
+    user.press("OK")
+    assert "-9 and 99" in form.error.text() and len(user.session.table.names) == 3
+    user.press(answer)
+    assert not form.question.isVisible() and form.outline.text().startswith("First rows")
+    user.press("OK")
+    assert user.session.table.columns[3].data[3:].tolist() == last
+
+
 def test_what_looks_like_a_code_can_be_kept_as_an_answer(user):
     start_with(user, table_of(a=[1, 2, 9, 3], b=[2, 1, 3, 4]))
     user.choose("Data", "Build a scale")
