@@ -1,10 +1,12 @@
 """The equation of each line of a fit plot, and the model's R²."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.polynomial import Polynomial
 
+from regdesk.analyses.plotting.signs import with_signs_merged
 from regdesk.analyses.plotting.slices import Slices
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import deparse
@@ -36,7 +38,9 @@ def equations(slices: Slices) -> list[str]:
     if scale.link:
         outcome = f"{scale.link.name}({outcome})"
     own = model.written_curves if isinstance(model, HasScatter) else ()
-    sides = [_in_x(slices, each) for each in own] or [_polynomial(slices, n) for n in range(slices.count)]
+    sides = [_in_x(slices, with_signs_merged(each)) for each in own] or [
+        _polynomial(slices, n) for n in range(slices.count)
+    ]
     if not all(sides) or len(sides) != slices.count:
         return []
     return [Equation(Terms().prose(f"{outcome} = {side}")) for side in sides]
@@ -46,7 +50,7 @@ def _in_x(slices: Slices, node: Node) -> str:
     """Unless another of the model's variables is called x."""
     if not any(each.name == "x" for each in slices.model.variables):
         node = substitute(node, lambda name: Name("x") if name.name == slices.across else name)
-    return plain_name(deparse(node)).replace(" * ", " × ")
+    return re.sub(r"(?<![^ (])-", "−", plain_name(deparse(node))).replace(" * ", " × ")
 
 
 def _polynomial(slices: Slices, line: int) -> str:

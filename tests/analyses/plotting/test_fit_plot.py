@@ -1,12 +1,21 @@
 """The fit plot, for every kind of model."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.special import stdtrit
 
+from regdesk.analyses.plotting.signs import with_signs_merged
+from regdesk.formula.deparse import deparse
+from regdesk.formula.evaluate import Scope
+from regdesk.formula.parser import parse
 from regdesk.formula.spec import ModelSpec
+from regdesk.formula.syntax import Name, substitute, variable_names
+from regdesk.formula.values import numbers_of
+from regdesk.models.curves.equation import number_node
+from regdesk.models.curves.gallery import GALLERY
 from regdesk.project.document import Document
 from regdesk.project.results import compute_block, context_for
 from regdesk.results.plots import Band, Intervals, Line, Points
@@ -177,3 +186,26 @@ def test_a_legend_says_how_a_moderators_values_were_chosen(analysis, z, names):
     table = table_of(x=Z[:9], z=z, y=NOISE[:9])
     (plot,) = analyse(analysis, table, "y ~ x * z", predictor="x", by="z").figures
     assert plot.legend == tuple(f"z = {name}" for name in names)
+
+
+def test_a_curves_negative_values_have_no_brackets():
+    table = table_of(x=X, y=-3 + 5 * np.exp(-0.2 * X) + NOISE / 1e6)
+    for model, equation in (
+        (ModelSpec("y ~ x", curve="exponential-decay"), "y = −3 + (2 + 3) × exp(−0.2 × x)"),
+        (ModelSpec("y ~ b * exp(x * k) + a", curve="typed"), "y = 5 × exp(−x × 0.2) − 3"),
+    ):
+        assert plotted(model, table).caption[0] == equation
+
+
+@pytest.mark.parametrize("curve", GALLERY)
+def test_merging_signs_keeps_the_value_of_every_curve(curve):
+    random, right = np.random.default_rng(4), parse(GALLERY[curve].equation)
+    scope = Scope(table_of(x=X + 0.5))
+    for _ in range(8):
+        values = {name: number_node(random.choice([-3, -2, 2, 5])) for name in variable_names(right)}
+        values |= {"x": Name("x"), "pi": Name("pi")}
+        written = substitute(right, lambda name, values=values: values[name.name])
+        merged = deparse(with_signs_merged(written))
+        before, after = (numbers_of(scope.evaluate(parse(text))) for text in (deparse(written), merged))
+        np.testing.assert_allclose(after, before, rtol=1e-12)
+        assert not re.search(r"(?<![\^\w])\(-\d+\)(?!\^)", merged)
