@@ -107,6 +107,7 @@ class ExportForm(Form):
     def _follow_format(self) -> None:
         suffix = self.format.currentData()
         self._hint.setText(_HINTS[suffix])
+        self.preview.set_format(suffix)
         for each in (self._contents, self.preview):
             each.setEnabled(suffix != "R")
         self.paper.setEnabled(suffix != "txt")

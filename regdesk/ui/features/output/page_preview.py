@@ -30,6 +30,13 @@ class PagePreview(QWidget):
         self._area.setMinimumHeight(_HEIGHT)
         self.count = label("Laying out the pages…", wrap=True, faint=True)
         self.setLayout(column(self._area, self.count))
+        self._suffix, self._page_count = "pdf", 0
+
+    def set_format(self, suffix: str) -> None:
+        """The pages stay those of a PDF, and the line below says what that means for this format."""
+        self._suffix = suffix
+        if self._page_count:
+            self.count.setText(_count_text(self._page_count, suffix))
 
     def show_report(self, paper: PaperSize, items: Callable[[], Iterable[Item]]) -> None:
         """`items` is called off the GUI thread."""
@@ -38,12 +45,12 @@ class PagePreview(QWidget):
             self,
             "",
             lambda: page_images(paper, items(), width, _MOST_PAGES),
-            lambda found: self._show(found[0], _count_text(found[1])),
-            lambda error: self._show([], str(error)),
+            lambda found: self._show(*found),
+            lambda error: self._show([], 0, str(error)),
             owner=self,
         )
 
-    def _show(self, images: Iterable[QImage], text: str) -> None:
+    def _show(self, images: Iterable[QImage], count: int, problem: str = "") -> None:
         holder = self._area.widget()
         assert holder is not None
         remove_widgets(self._pages)
@@ -56,9 +63,11 @@ class PagePreview(QWidget):
             height += page.sizeHint().height() + _GAP
         # Or it would shrink while it is empty, and lose the place to which it is scrolled.
         holder.setMinimumHeight(height)
-        self.count.setText(text)
+        self._page_count = count
+        self.count.setText(problem or _count_text(count, self._suffix))
 
 
-def _count_text(count: int) -> str:
+def _count_text(count: int, suffix: str) -> str:
     shown = f", of which the first {_MOST_PAGES} are shown" * (count > _MOST_PAGES)
-    return f"{counted(count, 'page')} as a PDF{shown}. Word may break them elsewhere."
+    text = f"{counted(count, 'page')}{' as a PDF' * (suffix != 'pdf')}{shown}."
+    return text + " Word may break them elsewhere." * (suffix == "docx")

@@ -253,6 +253,9 @@ def test_the_forms_choices_are_previewed_remembered_and_followed_by_the_command_
     form = user.dialog()
     user.wait()
     assert form.preview.count.text().startswith("2 pages")
+    for suffix, text in (("pdf", "2 pages."), ("docx", "2 pages as a PDF. Word may break them elsewhere.")):
+        form.format.setCurrentIndex(form.format.findData(suffix))
+        assert form.preview.count.text() == text
     assert outline_line(form, "Summary of M1.1").checkState(0) == Qt.CheckState.Unchecked
     user.press("Everything")
     user.wait()
