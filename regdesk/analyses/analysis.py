@@ -21,7 +21,7 @@ from regdesk.models.requirements import not_for, not_pooled
 from regdesk.models.terms import terms_of
 from regdesk.results.audience import has_readers
 from regdesk.results.plots import Link
-from regdesk.results.result import Offer, Part, Result
+from regdesk.results.result import AddModel, Offer, Part, Refusal, Result
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import suggestion
 from regdesk.support.records import dataclass
@@ -78,6 +78,15 @@ class Analysis:
     def refusals(self, context: Context, values: Values) -> list[str]:
         return [reason for spec in self._specs(context, values) if (reason := self.refusal(spec))]
 
+    def _without_imputation(self, context: Context, values: Values) -> list[Offer]:
+        """For a model that is refused only because it is imputed."""
+        plain = (replace(spec, imputations=0) for spec in self._specs(context, values) if self.refusal(spec))
+        return [
+            Offer(f"Fit {spec.name} again to its complete rows", AddModel(spec))
+            for spec in plain
+            if not self.refusal(spec)
+        ]
+
     @property
     def needs_model(self) -> bool:
         return any(isinstance(option, ModelChoice | ModelChoices) for option in self.options)
@@ -93,7 +102,7 @@ class Analysis:
         lacking = [option for option in self.options if option.key not in values]
         chosen = {**{each.key: each.initial(context, values.get("model")) for each in lacking}, **values}
         if reasons := self.refusals(context, chosen):
-            raise UserError(reasons[0])
+            raise Refusal(reasons[0], self._without_imputation(context, chosen))
         arguments = {option.key: option.resolve(value, context) for option, value in self.given(chosen)}
         is_pooled = any(spec.imputations for spec in self._specs(context, chosen))
         result = (self.pooled if is_pooled and self.pooled else self.compute)(context.table, **arguments)

@@ -18,8 +18,7 @@ def fit_words(model: Model) -> Iterator[Words]:
     )
     yield Reading(
         f"{'' if model.error_caveat else verdict} The {name} pseudo-R² is {short_of_one(share, 3)}. It is no "
-        "share of variation, "
-        "so do not set it beside a linear model's R².".strip()
+        "share of variation, so do not set it beside a linear model's R².".strip()
     )
     if not model.error_caveat:
         kind = "Wald " if model.is_robust else f"{'penalised ' * model.spec.firth}likelihood-ratio "

@@ -53,6 +53,7 @@ def methods_of(document: Document, reported: Sequence[tuple[Block, Result]], con
     )
     analysis = [
         *model_sentences(models, captions),
+        *dict.fromkeys(result.method for _, result in analyses if result.method),
         *[_criterion(models)] * bool(models or has_tests),
         f"The analyses were run in regdesk {__version__}.",
     ]

@@ -11,6 +11,8 @@ from regdesk.project.hierarchy import earlier_steps
 from regdesk.report.items import Item, Picture, Title, Words
 from regdesk.report.publication import PublicationTable
 from regdesk.results.heads import Runs
+from regdesk.results.plots import Equation, Figure, Plot, Rule
+from regdesk.results.styling import panels_listed
 from regdesk.support.records import dataclass
 
 _NAME = r"(?<![\w.])M\d+(?:\.\d+a*)?(?!\w|\.\w)"
@@ -73,8 +75,7 @@ class ModelNames:
             case Words():
                 return replace(item, runs=self._runs(item.runs))
             case Picture(figure):
-                figure = replace(figure, title=self.title(figure.title))
-                return replace(item, figure=figure, note=self._runs(item.note))
+                return replace(item, figure=self._figure(figure), note=self._runs(item.note))
             case PublicationTable():
                 columns = tuple(
                     replace(
@@ -88,6 +89,32 @@ class ModelNames:
                     item, title=self.title(item.title), columns=columns, note=self._runs(item.note)
                 )
         return item
+
+    def _figure(self, figure: Figure) -> Figure:
+        if isinstance(figure, Plot):
+            return self._plot(figure)
+        plots = tuple(map(self._plot, figure.plots))
+        is_listed = figure.lettered and figure.styling.title is None
+        return replace(
+            figure, title=panels_listed(plots) if is_listed else self.title(figure.title), plots=plots
+        )
+
+    def _plot(self, plot: Plot) -> Plot:
+        def lines(texts: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(text if isinstance(text, Equation) else self.prose(text) for text in texts)
+
+        layers = (
+            replace(each, label=self.prose(each.label)) if isinstance(each, Rule) else each
+            for each in plot.layers
+        )
+        return replace(
+            plot,
+            title=self.title(plot.title),
+            layers=tuple(layers),
+            legend=lines(plot.legend),
+            caption=lines(plot.caption),
+            message=self.prose(plot.message),
+        )
 
     def _runs(self, runs: Runs) -> Runs:
         return tuple((self.prose(text), italic) for text, italic in runs)

@@ -289,10 +289,8 @@ def _attributed(part: Part, names: Sequence[str], model_count: int) -> Part:
     match part:
         case Note() if part.for_readers:
             return replace(part, published=f"{listed(names)}: {part.for_readers}")
-        case Sentence(((opening, italic), *rest)):
-            return replace(
-                part, runs=((f"For {listed(names)}, {opening[:1].lower()}{opening[1:]}", italic), *rest)
-            )
+        case Sentence((_, *rest)):
+            return replace(part, runs=((f"In {listed(names)}, ", False), *rest))
         case ResultTable():
             return replace(part, title=f"{part.title}, {listed(names)}")
     return part

@@ -89,4 +89,5 @@ def _field(old: Field, look: Look, digits: Digits | None) -> Field:
         Head(old.printed, ((look.title, False),)) if look.title and old.heading is not None else old.heading
     )
     digits = look.digits or (None if old.role is Role.P_VALUE else digits)
-    return replace(old, heading=heading, digits=digits, hidden=bool(look.hidden))
+    published = old.rounded(digits) if digits and old.rounded else old.published
+    return replace(old, heading=heading, published=published, digits=digits, hidden=bool(look.hidden))

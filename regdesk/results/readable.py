@@ -32,6 +32,7 @@ def readable(result: Result) -> Result:
         result,
         title=result.terms.prose(result.title),
         parts=parts,
+        method=result.terms.prose(result.method),
         terms=Terms(variables=result.terms.variables),
     )
 

@@ -1,7 +1,7 @@
 """What an analysis returns: plain data with unrounded numbers, in the order it is to be read."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import field, replace
 from enum import Enum, auto
 from typing import Any, Self
@@ -99,10 +99,12 @@ class Field:
     """The user's choices, for a publication table."""
     unit_free: bool = False
     """Though its role does not say so, as a VIF."""
+    rounded: Callable[[Digits], Sequence[str]] | None = field(default=None, compare=False)
+    """For text that holds numbers with units: `published`, with the user's digits."""
 
     @property
     def has_units(self) -> bool:
-        return self.role in (Role.NUMBER, Role.ESTIMATE) and not self.unit_free
+        return (self.role in (Role.NUMBER, Role.ESTIMATE) and not self.unit_free) or bool(self.rounded)
 
     @property
     def printed(self) -> str:
@@ -275,6 +277,8 @@ class Result:
     """By key, the user's choice."""
     details: frozenset[str] = frozenset()
     """The keys of the tables and figures that a report has only if the user ticks them."""
+    method: str = ""
+    """What a report's methods must say of it, beyond describing its models."""
 
     @property
     def keys(self) -> list[str]:

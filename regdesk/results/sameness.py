@@ -29,7 +29,8 @@ def _equal(one: object, other: object) -> bool:
     if type(one) is not type(other):
         return False
     if is_dataclass(one):
-        return all(_equal(getattr(one, each.name), getattr(other, each.name)) for each in fields(one))
+        names = (each.name for each in fields(one) if each.compare)
+        return all(_equal(getattr(one, name), getattr(other, name)) for name in names)
     if isinstance(one, np.ndarray) and isinstance(other, np.ndarray):
         return np.array_equal(one, other, equal_nan=one.dtype.kind == other.dtype.kind == "f")
     if isinstance(one, tuple | list) and isinstance(other, tuple | list):

@@ -24,8 +24,8 @@ _BEFORE_NAME = re.compile(
     r"|without|than|Predicted|Observed)) $"
 )
 _AFTER_NAME = re.compile(
-    r"$|[.,:;)]| \(| (is|was|tends|and|with|by|at|in|has|where|from|to|takes|significantly|did|constant|goes)"
-    r"\b"
+    r"$|[.,:;)]| \(| (is|was|tends|and|with|by|at|in|on|has|where|from|to|takes|significantly|did|constant"
+    r"|goes)\b"
 )
 _BRACKET = re.compile(rf'{_QUOTED_NAME}|"[^"]*"|[()]')
 

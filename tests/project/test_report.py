@@ -28,9 +28,10 @@ from regdesk.project.results import compute_block, context_for
 from regdesk.report.html_view import Drawing
 from regdesk.report.items import Console, Picture, Style, Title, Voice, Words
 from regdesk.report.pages import Cover, PaperSize
-from regdesk.report.publication import PublicationTable
+from regdesk.report.publication import PublicationTable, plain
 from regdesk.report.word import word_document
 from regdesk.results.digits import Digits
+from regdesk.results.plots import Rule, plots_of
 from regdesk.support.errors import UserError
 from tests.helpers.every_kind import KINDS, outcomes, specs_of
 from tests.helpers.models import table_of
@@ -355,3 +356,77 @@ def test_a_yes_or_no_outcome_is_in_a_readers_words():
     text = text_of(Document(work).with_new_model(spec, ("summary", "classification", "roc")))
     assert "the chance that “In work” is yes" in text and "No-information rate" in text
     assert "Observed yes" not in text and re.search(r"Fitted rows \.\d+ \.\d+ \[\.\d+, \.\d+]", text)
+
+
+def test_the_sentences_of_the_steps_read_as_a_paper_has_them():
+    text = text_of(moderation())
+    assert "The regression of Wellbeing on Age and Gender was not significant, R² = .003" in text
+    assert "Adding Age" not in text and "Adding Stress (centred) and Support (centred) significantly" in text
+    assert "In Step 3, the coefficient of Stress (centred) × Support (centred)," in text
+
+
+def test_no_figure_shows_a_reader_the_name_of_a_model():
+    document = survey().with_new_model(ModelSpec("wellbeing ~ age + support"))
+    for analysis in ("f-distribution", "diagnostics", "fitted-curve", "coefficient-plot", "check-up"):
+        document = document.with_new_block(analysis, {"model": 1})
+    results = current_results(document, context_for(document))
+    document = with_panels(document, [(document.blocks[at].id, results[at], 0) for at in (-3, -2)], 2)
+    document = with_tick(document, document.blocks[-6].id, WHOLE, True)
+    figures = [item.figure for item in items_of(document) if isinstance(item, Picture)]
+    texts = [figure.title for figure in figures]
+    for plot in (plot for figure in figures for plot in plots_of(figure)):
+        labels = (layer.label for layer in plot.layers if isinstance(layer, Rule))
+        texts += [plot.title, plot.x.label, plot.y.label, *plot.legend, *plot.caption, *labels]
+    assert any(figure.title.startswith("(A) ") for figure in figures)
+    assert any(plot.x.label == "F" for figure in figures for plot in plots_of(figure))
+    assert not [text for text in texts if "M1" in text]
+
+
+def test_the_methods_say_how_samples_were_read_off():
+    dose = np.repeat([0.0, 1, 2, 4, 8], 2)
+    table = table_of(dose=dose, signal=0.2 * dose + np.tile([0.09, 0.11], 5))
+    table = table.with_column(replace(table["dose"], label="Protein"))
+    document = Document(table).with_new_model(ModelSpec("signal ~ dose"))
+    options = {"model": 1, "response": "0.5, 0.52, 0.9, 0.88", "replicates": 2, "dilution": "10"}
+    methods = text_of(document.with_new_block("read-off", options)).split("Results")[0]
+    assert "Values of Protein for 2 samples were read off the model" in methods
+    assert "Replicates were averaged" in methods and "dilution factors" in methods
+    assert "read off" not in text_of(document.with_new_block("read-off", {"model": 1})).split("Results")[0]
+
+
+def table_one(group, **settings):
+    # By group, the ages have means of 22 and 42 and an SD of 2; the weights are alike.
+    table = table_of(age=[20, 22, 24, 40, 42, 44], weight=[60, 70, 80, 61, 70, 80], smoker=group)
+    table = table.with_column(replace(table["smoker"], label="Smokes"))
+    options = {"variables": ["age", "weight"], "group": "smoker", "tests": True}
+    document = Document(table, **settings).with_new_block("describe-groups", options)
+    return document, next(item for item in items_of(document) if isinstance(item, PublicationTable))
+
+
+@pytest.mark.parametrize(
+    ("levels", "heading"),
+    [((0, 1), "Smokes = 0"), (("no", "yes"), "Smokes = no"), (("daily", "never"), "daily")],
+)
+def test_table_one_names_the_variable_of_a_bare_code_and_has_its_sentence(levels, heading):
+    document, table = table_one([levels[0]] * 3 + [levels[1]] * 3)
+    assert plain(table.columns[1].heading) == heading
+    assert (
+        f"Of the 6 rows, Smokes was {levels[0]} in 3 (50.0%) and {levels[1]} in 3 (50.0%). The groups "
+        "differed "
+        "significantly in age (p < .001). The difference between the groups was not significant for weight."
+    ) in text_of(document)
+
+
+@pytest.mark.parametrize(
+    ("digits", "cell"), [(None, "22.00 (2.00)"), (Digits(0), "22 (2)"), (Digits(3, True), "22.0 (2.00)")]
+)
+def test_table_one_follows_the_projects_digits(digits, cell):
+    assert table_one([0, 0, 0, 1, 1, 1], digits=digits)[1].columns[1].cells[:2] == ["3", cell]
+
+
+def test_a_result_refused_for_imputation_offers_the_complete_rows():
+    document = survey().with_new_model(ModelSpec("wellbeing ~ support", imputations=5), ())
+    for analysis, imputations in (("check-up", [0]), ("roc", [])):
+        refused = document.with_new_block(analysis, {"model": 1})
+        _, *offers = compute_block(refused, refused.blocks[-1], context_for(refused)).result.parts
+        assert [offer.step.spec.imputations for offer in offers] == imputations

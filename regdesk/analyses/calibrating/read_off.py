@@ -38,7 +38,7 @@ from regdesk.results.r_layout import breakable_vector, wrapped_call
 from regdesk.results.result import Field, Note, Part, RCall, Reading, Result, ResultTable, Role
 from regdesk.results.wording import level_text, number, plain_name
 from regdesk.support.errors import UserError
-from regdesk.support.phrases import listed
+from regdesk.support.phrases import counted, listed
 
 _MOST_STANDARDS = 500
 _USUAL_RECOVERY = 80, 120
@@ -92,7 +92,27 @@ def compute(
     ]
     if found := lack_of_fit(model):
         parts += [*found.shown.parts, (Note if found.check().is_concern else Reading)(found.explanation)]
-    return Result(f"{amount.name} read off {model.name}", [*parts, *error_notes(model)])
+    return Result(
+        f"{amount.name} read off {model.name}",
+        [*parts, *error_notes(model)],
+        method=_method(curves[0], unknowns),
+    )
+
+
+def _method(curve: StandardCurve, unknowns: Sequence[Unknown]) -> str:
+    if not unknowns:
+        return ""
+    model, samples = curve.model, [each.sample for each in unknowns]
+    text = (
+        f"Values of {curve.name} for {counted(len(samples), 'sample')} were read off {model.name} as a "
+        "standard "
+        f"curve. Their {level_text(model.spec.level)} intervals invert its prediction intervals."
+    )
+    if any(len(each.responses) > 1 for each in samples):
+        text += " Replicates were averaged before they were read off."
+    if any(each.dilution != 1 for each in samples):
+        text += " Readings were multiplied by their dilution factors."
+    return text
 
 
 def _curves_code(curve: StandardCurve) -> str:
@@ -260,8 +280,7 @@ def _limit_parts(curves: Sequence[StandardCurve]) -> Iterator[Part]:
     if (np.isnan(limits[:, 1]) & ~np.isnan(limits[:, 0])).any():
         yield Note(
             "There is no LOQ where the curve never gets 10σ from a blank. The standards then scatter too "
-            "much for "
-            "any amount to be read precisely.",
+            "much for any amount to be read precisely.",
             warns=True,
         )
     sigma = (

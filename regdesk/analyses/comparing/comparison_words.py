@@ -49,9 +49,19 @@ def step_words(comparison: Comparison) -> Iterator[Part]:
         yield sentence(*pieces[1:])
 
 
+def _first_terms(step: ModelStep) -> str:
+    """The predictors, where the step is from none at all. Otherwise empty."""
+    small, large = step.small, step.large
+    is_plain = not (step.is_at_boundary or step.changes_groups) and only_adds_columns(small, large)
+    is_first = is_plain and not small.schema.terms and small.schema.intercept == large.schema.intercept
+    return listed([term.label for term in large.schema.terms]) if is_first else ""
+
+
 def change_words(step: ModelStep) -> str:
     """The subject of a sentence."""
     small, large = step.small, step.large
+    if terms := _first_terms(step):
+        return f"Predicting from {terms}"
     if step.is_at_boundary or step.changes_groups or not only_adds_columns(small, large):
         return f"Going from {small.name} to {large.name}"
     intercept = ["the intercept"] if large.schema.intercept > small.schema.intercept else []
@@ -74,6 +84,9 @@ def verdict(step: ModelStep) -> str:
 def step_claim(step: ModelStep) -> str:
     """Opens a sentence for a paper."""
     significant = step.test.p_value < 1 - step.large.spec.level
+    if terms := _first_terms(step):
+        verdict = "significant" if significant else "not significant"
+        return f"The regression of {step.large.outcome_label} on {terms} was {verdict}, "
     verb = "significantly improved" if significant else "did not significantly improve"
     what = "the fit to" if step.is_at_boundary or step.changes_groups else "the prediction of"
     return f"{change_words(step)} {verb} {what} {step.large.outcome_label}, "

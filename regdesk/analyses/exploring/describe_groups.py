@@ -28,7 +28,7 @@ from regdesk.analyses.exploring.group_summaries import (
     box_plot,
     counts_of,
 )
-from regdesk.analyses.exploring.table_one import EFFECTS, table_one
+from regdesk.analyses.exploring.table_one import EFFECTS, table_one, table_sentence
 from regdesk.analyses.options import Choice, Flag, Number, VariableChoice, VariableChoices
 from regdesk.data.column import Column, Kind, present_levels
 from regdesk.data.table import Table
@@ -109,6 +109,7 @@ def compute(
         table_one(title, summaries, groups, is_tested, decimals),
         *left_out_notes(table, groups.rows[-1], [group] if group else []),
         *score_notes(scored),
+        table_sentence(summaries, groups, is_tested, table.unit),
     ]
     if is_tested:
         if tested := [each for each in summaries if each.test]:
@@ -128,7 +129,7 @@ def compute(
             ),
         ]
     if amounts and plots:
-        boxes = [box_plot(each, groups, group.name if group else "") for each in amounts[:MOST_PLOTS]]
+        boxes = [box_plot(each, groups) for each in amounts[:MOST_PLOTS]]
         parts += plot_grid("Box plots", boxes, len(amounts))
     return Result(title, parts)
 
@@ -141,7 +142,7 @@ def _groups(table: Table, group: Column | None) -> Groups:
         return Groups(["All"], [rows])
     factor = groups_of(group, rows)
     members = [rows[factor.codes == code] for code in range(len(factor.levels))]
-    return Groups([*factor.levels, "All"], [*members, rows])
+    return Groups([*factor.levels, "All"], [*members, rows], group.name)
 
 
 def _shapes_table(amounts: Sequence[Amounts], groups: Groups) -> ResultTable:
@@ -153,7 +154,12 @@ def _shapes_table(amounts: Sequence[Amounts], groups: Groups) -> ResultTable:
     names = [each.column.name for each in amounts for _ in groups.names]
     fields = (
         Field("name", heads.word("variable"), names, Role.TEXT),
-        Field("group", heads.word("group"), list(groups.names) * len(amounts), Role.TEXT),
+        Field(
+            "group",
+            heads.Head("group", ((groups.variable or "Group", False),)),
+            list(groups.names) * len(amounts),
+            Role.TEXT,
+        ),
         *map(field, FIGURES),
     )
     return ResultTable("amounts", "Quartiles and shape", fields, Layout.MIXED_UNITS, digits=4)
@@ -213,8 +219,7 @@ def _test_words(summaries: Sequence[Summary]) -> Iterator[Part]:
         yield Reading(
             f"Of {counted(len(tests), 'test')}, {len(clear) or 'none'} reached p < 0.05"
             f"{f' ({listed(clear)})' * bool(clear)}; with no true differences, one in twenty would. The "
-            "tests "
-            "take each row as a different individual, and hold no other variable constant."
+            "tests take each row as a different individual, and hold no other variable constant."
         )
 
 

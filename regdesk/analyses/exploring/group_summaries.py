@@ -25,6 +25,8 @@ class Groups:
 
     names: Sequence[str]
     rows: Sequence[Ints]
+    variable: str = ""
+    """The name of the one that makes the groups, if there are any."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +95,7 @@ def counts_of(column: Column, groups: Groups) -> Counts:
     return Counts(column, missing, independence_test(counts[present, :-1]), levels, counts[present])
 
 
-def box_plot(amounts: Amounts, groups: Groups, group_name: str) -> Plot:
+def box_plot(amounts: Amounts, groups: Groups) -> Plot:
     """Whiskers reach the farthest values within 1.5 interquartile ranges of the box."""
     names, column = groups.names[:-1] or groups.names, amounts.column
     places = np.flatnonzero(amounts.figures["n"][: len(names)])
@@ -104,7 +106,7 @@ def box_plot(amounts: Amounts, groups: Groups, group_name: str) -> Plot:
         inside = (values >= bottom - reach) & (values <= top + reach)
         whiskers.append([values[inside].min(initial=bottom), values[inside].max(initial=top)])
         beyond.append(answered[place][~inside])
-    x, y = Axis(group_name, tuple(names)), Axis(column.title)
+    x, y = Axis(groups.variable, tuple(names)), Axis(column.title)
     if not len(places):
         return Plot("", x, y, (), message="No values.")
     rows, (low, high), across = np.concatenate(beyond), np.array(whiskers).T, places.astype(np.float64)

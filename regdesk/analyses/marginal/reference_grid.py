@@ -118,22 +118,23 @@ class ReferenceGrid:
         ]
 
     @cached_property
-    def _term_names(self) -> list[list[str]]:
+    def term_names(self) -> list[list[str]]:
+        """The predictors in each of the model's terms."""
         return [self._names_in(term.variables) for term in self.model.schema.terms]
 
     @cached_property
     def interacting(self) -> list[str]:
-        return [*dict.fromkeys(name for names in self._term_names if len(names) > 1 for name in names)]
+        return [*dict.fromkeys(name for names in self.term_names if len(names) > 1 for name in names)]
 
     def partners(self, name: str, of_every_term: bool = False) -> list[str]:
         """What it interacts with in its highest interaction, or else in any."""
-        terms = [names for names in self._term_names if name in names]
+        terms = [names for names in self.term_names if name in names]
         chosen = terms if of_every_term else [max(terms, key=len, default=[])]
         return [*dict.fromkeys(other for names in chosen for other in names if other != name)]
 
     def group_partners(self, name: str) -> list[str]:
         """The groups that it interacts with, in the interaction that has the most."""
-        terms = [names for names in self._term_names if name in names]
+        terms = [names for names in self.term_names if name in names]
         groups = ([other for other in names if other != name and other in self.groups] for names in terms)
         return max(groups, key=len, default=[])
 
@@ -245,7 +246,7 @@ class ReferenceGrid:
             return frozenset(name for name in names if len(self.values[name]) > 1)
 
         parts: dict[frozenset[str], tuple[list[Term], list[int]]] = {}
-        for term, names in zip(self.model.schema.terms, self._term_names, strict=True):
+        for term, names in zip(self.model.schema.terms, self.term_names, strict=True):
             parts.setdefault(varying(names), ([], []))[0].append(term)
         for offset in self.model.schema.formula.offsets:
             parts.setdefault(varying(self._names_in([offset])), ([], []))[1].append(offset)

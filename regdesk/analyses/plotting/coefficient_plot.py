@@ -7,7 +7,6 @@ import numpy as np
 from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.options import ModelChoice
 from regdesk.analyses.reading.intervals import ratio_reading, ratios_and_notes
-from regdesk.analyses.reading.term_sentence import term_of
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.models.model import Model
@@ -15,6 +14,7 @@ from regdesk.models.notes import error_notes
 from regdesk.models.r_blocks import intervals_code
 from regdesk.models.r_code import model_name
 from regdesk.models.ratios import curved_notes
+from regdesk.models.term_coefficients import term_of
 from regdesk.results.charts import forest_plot
 from regdesk.results.error_labels import with_error_labels
 from regdesk.results.result import Note, Part, RCall, Reading, Result
@@ -56,9 +56,7 @@ def compute(table: Table, model: Model) -> Result:
 
 
 def _steps(model: Model, values: Floats) -> list[int]:
-    """A slope for a small unit would sit on the line of no effect, however clear. It is drawn for a
-    larger.
-    """
+    """A slope for a small unit would sit on the line of no effect, so it is drawn for a larger unit."""
     reaches = np.where(np.isfinite(values), np.abs(values), 0).max(axis=0)
     steps = []
     for slope, reach in zip(model.slopes.tolist(), reaches.tolist(), strict=True):

@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 
 from regdesk.analyses.reading.coefficient_lines import Coefficients, coefficients_of
-from regdesk.analyses.reading.term_sentence import has_predictors, term_words
+from regdesk.analyses.reading.term_sentence import term_words
 from regdesk.formula.captions import Captions
 from regdesk.models.model import Model
 from regdesk.models.parts import scale_text
 from regdesk.models.significance import method_name
+from regdesk.models.term_coefficients import has_predictors
 from regdesk.results import heads
 from regdesk.results.audience import has_readers
 from regdesk.results.digits import fixed

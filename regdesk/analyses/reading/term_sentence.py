@@ -1,4 +1,7 @@
-"""The sentence in which a paper reports one coefficient, or one whole term."""
+"""The sentence in which a paper reports one coefficient, or one whole term.
+
+Its first run only says which model is meant, so that a report of several can put a model's name there.
+"""
 
 import math
 from collections.abc import Iterator
@@ -12,6 +15,7 @@ from regdesk.formula.schema import Coding, Term, Variable
 from regdesk.formula.syntax import variable_names
 from regdesk.models.interfaces import HasTerms
 from regdesk.models.model import Model
+from regdesk.models.term_coefficients import has_predictors, term_of
 from regdesk.results.digits import decimals_for, fixed
 from regdesk.results.result import Note, Part
 from regdesk.results.wording import (
@@ -57,7 +61,8 @@ def term_words(model: Model, lines: Coefficients, captions: Captions, term: str 
     outcome = f"the {scale.quantity()}" if scale.is_chance and not scale.categories else model.outcome_caption
     subject = f"{model.ratio_name.lower()} for" if is_ratio else "coefficient of"
     yield sentence(
-        f"In the model of {outcome}, the {subject} {caption}{_condition(model, place, captions)} was ",
+        f"In the model of {outcome}, ",
+        f"the {subject} {caption}{_condition(model, place, captions)} was ",
         *_figures(found, _verdict(found, is_ratio, model.spec.level), level_text(lines.level), is_ratio),
         apa_t(found["statistic"], found["df"], found["p.value"]),
         ".",
@@ -71,9 +76,10 @@ def _whole_term_words(model: HasTerms, term: Term, captions: Captions) -> Iterat
     if math.isfinite(test.p_value):
         held = ", adjusted for the other predictors," * (len(model.schema.terms) > 1)
         yield sentence(
-            f"In the model of {model.outcome_caption}, {captions.of_term(model.schema, term)} as a "
-            f"whole{held} was {'not ' * (test.p_value >= 1 - model.spec.level)}significant, "
-            f"{'Wald ' * bool(model.link_scale)}",
+            f"In the model of {model.outcome_caption}, ",
+            f"{captions.of_term(model.schema, term)} as a whole{held} was ",
+            f"{'not ' * (test.p_value >= 1 - model.spec.level)}significant, ",
+            "Wald " * bool(model.link_scale),
             apa_test(test),
             ".",
             name="term",
@@ -114,11 +120,6 @@ def _figures(found: dict[str, float], verdict: str, level: str, is_ratio: bool) 
         yield f"β = {fixed(found['beta'])}, "
 
 
-def has_predictors(model: Model) -> bool:
-    """Its coefficients are those of a design, and not the parameters of a curve."""
-    return isinstance(model, HasTerms) or list(model.names) == list(model.schema.names)
-
-
 def _usual_place(model: Model) -> int:
     """The last slope, passing over powers: one part of a curve says little by itself."""
 
@@ -132,16 +133,6 @@ def _usual_place(model: Model) -> int:
 
     slopes: list[int] = model.slopes.tolist()
     return next((place for place in reversed(slopes) if not is_power(place)), slopes[-1])
-
-
-def term_of(model: Model, place: int) -> Term | None:
-    """None for an intercept, a threshold or a curve's parameter."""
-    schema = model.schema
-    if not has_predictors(model):
-        return None
-    if isinstance(model, HasTerms):
-        return next((term for term in schema.terms if place in model.coefficients_of(term)), None)
-    return next((term for term in schema.terms if place in term.columns), None)
 
 
 def _baseline(variable: Variable) -> str:

@@ -65,7 +65,9 @@ def _still_imputed(offer: Offer, spec: ModelSpec) -> Offer:
 
 
 def _no_checks(model: PooledModel) -> Sequence[Callable[[], Check]]:
-    raise UserError(f"{model.name} is pooled over imputations, so it has no residuals of its own to check.")
+    raise UserError(
+        "An imputed model has no residuals of its own. Check the same model on its complete rows."
+    )
 
 
 @cache

@@ -153,9 +153,7 @@ def notes(model: PooledModel) -> Iterator[str | Note]:
 
 
 def _extrapolation_notes(model: PooledModel) -> Iterator[Note]:
-    """Where the outcome is never seen, as wages are not in old age, its imputed values only repeat the
-    model.
-    """
+    """Where the outcome is never seen, as wages in old age, its imputed values only repeat the model."""
     fillings = model.imputations.fillings
     for outcome in (name for name in model.outcome_columns if name in fillings):
         gaps = fillings[outcome].rows
@@ -169,9 +167,8 @@ def _extrapolation_notes(model: PooledModel) -> Iterator[Note]:
                 if count >= _FEWEST_BEYOND and count > _MOST_BEYOND * model.n:
                     yield Note(
                         f"{outcome} is never observed where {column.name} is {side} {column.spell(end)}. Its "
-                        f"{count:,} values "
-                        "imputed there only extend the model, and can inflate R² and distort means."
-                        + advice(" Filter those rows out."),
+                        f"{count:,} values imputed there only extend the model, and can inflate R² and "
+                        "distort means." + advice(" Filter those rows out."),
                         warns=True,
                     )
 

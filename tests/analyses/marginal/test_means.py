@@ -169,3 +169,25 @@ def test_the_slope_of_a_curve_over_a_day_of_unix_time(formula):
         for origin, unit in ((0, 1), (1.7e9, 43_200))
     )
     assert far == pytest.approx(near, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("formula", "without", "options"),
+    [
+        ("y ~ x * h + g + z", "x + h + g + z", {}),
+        ("y ~ z * g + x", "z + g + x", {}),
+        ("y ~ z * h * b + x", "(z + h + b)^2 + x", {"predictor": "z"}),
+        ("y ~ w * h * b + x", "w * b + h * b + x", {"predictor": "w", "by": "h"}),
+    ],
+)
+def test_simple_slopes_warn_where_their_interaction_is_not_significant(formula, without, options):
+    code = f"exact(unlist(anova(lm(y ~ {without}, d), lm({formula}, d))[2, c(3, 1, 5, 6)]))"
+    df1, df2, f, p = floats(r_json(f"d <- {r_data_frame(TABLE)}", code))
+    (warning,) = [
+        note for note in analyse("slopes", TABLE, formula, **options).notes if "interaction" in note
+    ]
+    assert f"not significant, F({df1:.0f}, {df2:.0f}) = {f:.2f}, p = {f'{p:.3f}'[1:]}." in warning
+
+
+def test_simple_slopes_of_a_significant_interaction_have_no_such_warning():
+    assert not any("not significant" in note for note in analyse("slopes", TABLE, "y ~ x * g + z").notes)

@@ -16,7 +16,7 @@ from regdesk.project.document import Document
 from regdesk.project.edits.saved_values import with_saved_values
 from regdesk.project.results import context_for
 from regdesk.results.checks import Verdict
-from regdesk.results.plots import Ink, Line, Points, plots_of
+from regdesk.results.plots import Ink, Line, Link, Points, plots_of
 from regdesk.results.result import Note, Offer, SelectRows
 from regdesk.support.errors import UserError
 from tests.helpers.models import analyse, table_of
@@ -294,3 +294,20 @@ def test_the_check_up_leads_a_split_plot_to_its_classical_model():
     mended = check.offers[0].step.spec
     assert analyse("anova", table, mended).tables["anova"]["df.denominator"] == [10, 45, 45]
     assert check_up(fit_model(table, mended))[0].verdict is Verdict.FINE
+
+
+def test_the_summary_offers_the_means_only_where_there_are_categories():
+    table = mice(diet=[("lean", "rich")[each % 2] for each in GROUP])
+
+    def offered(predictor):
+        parts = analyse("summary", table, f"y ~ {predictor} + (1 | mouse)").parts
+        return [
+            each.step
+            for each in parts
+            if isinstance(each, Offer) and each.step == Link("means", {"model": 1})
+        ]
+
+    assert not offered("x")
+    (step,) = offered("diet")
+    means = analyse(step.analysis, table, "y ~ diet + (1 | mouse)", **step.options).tables["means"]
+    assert means["estimate"] == pytest.approx([Y[each == GROUP % 2].mean() for each in (0, 1)])

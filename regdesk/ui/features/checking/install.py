@@ -1,6 +1,7 @@
 """The check-up panel: the verdicts on the selected model, and the details of the one picked."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -19,7 +20,7 @@ from regdesk.models.model import Model
 from regdesk.models.terms import terms_of
 from regdesk.results.checks import Check, Tested, Verdict
 from regdesk.results.readable import readable_plot
-from regdesk.results.result import Note
+from regdesk.results.result import AddModel, Note
 from regdesk.results.terms import Terms
 from regdesk.results.wording import apa_p
 from regdesk.ui.shell.commands import Command
@@ -28,7 +29,17 @@ from regdesk.ui.shell.following import ModelFollower
 from regdesk.ui.shell.plot_view import PlotView
 from regdesk.ui.shell.steps import add_result, take_step
 from regdesk.ui.shell.workbench import Workbench
-from regdesk.ui.widgets.basics import button, column, holding, label, literal, named, remove_widgets, row
+from regdesk.ui.widgets.basics import (
+    STRETCH,
+    button,
+    column,
+    holding,
+    label,
+    literal,
+    named,
+    remove_widgets,
+    row,
+)
 from regdesk.ui.widgets.theme import theme
 
 _DOCK = "check-up"
@@ -72,7 +83,11 @@ class CheckUpPanel(QStackedWidget):
         )
         layout.addWidget(self.view, 1)
         self._report = holding(layout)
-        self.addWidget(self.message)
+        self.complete_rows = button("Check the model of the complete rows", self._check_complete_rows)
+        self._waiting = holding(
+            column(STRETCH, self.message, row(STRETCH, self.complete_rows, STRETCH), STRETCH)
+        )
+        self.addWidget(self._waiting)
         self.addWidget(self._report)
         theme.changed.connect(self._colour_verdicts)
 
@@ -87,7 +102,19 @@ class CheckUpPanel(QStackedWidget):
 
     def _say(self, message: str) -> None:
         self.message.setText(message)
-        self.setCurrentWidget(self.message)
+        self.complete_rows.setVisible(bool(self._session.model and self._session.model.imputations))
+        self.setCurrentWidget(self._waiting)
+
+    def _check_complete_rows(self) -> None:
+        """The panel follows the selection. Imputation was usually offered by that very model."""
+        assert self._session.model
+        plain = replace(self._session.model, imputations=0)
+        for spec in self._session.document.models:
+            named = replace(plain, name=spec.name, id=spec.id)
+            if spec == replace(named, imputation_seed=spec.imputation_seed, helpers=spec.helpers):
+                self._session.choose_model(spec.id)
+                return
+        take_step(self._bench, AddModel(plain))
 
     def _show_checks(self, found: tuple[int, str, list[Check], Terms]) -> None:
         """While the model is the same, the selected check stays selected."""

@@ -54,7 +54,22 @@ def test_the_check_up_selects_an_outlier_follows_undo_and_goes_into_the_output(u
     user.choose("Analyse", "Check the model", "Model check-up")
     for _ in range(2):
         user.choose("Edit", "Undo")
-    assert panel.currentWidget() is panel.message and "New model" in panel.message.text()
+    assert panel.message.isVisible() and "New model" in panel.message.text()
+
+
+@pytest.mark.parametrize("has_twin", [False, True])
+def test_the_check_up_of_an_imputed_model_leads_to_that_of_the_complete_rows(user, has_twin):
+    user.open(CASES / "gaps-above-outlier.csv")
+    for imputations in (0, 5)[not has_twin :]:
+        take_step(user.bench, AddModel(ModelSpec(REFERENCE, imputations=imputations)))
+        user.wait()
+    user.choose("Analyse", "Check the model", "Model check-up")
+    panel = user.window.findChild(CheckUpPanel)
+    assert "no residuals" in panel.message.text()
+    user.press("Check the model of the complete rows", panel)
+    settle(user)
+    assert len(user.session.document.models) == 2 and not user.session.model.imputations
+    assert panel.verdicts.isVisible() and panel.summary.text().startswith("M1 " if has_twin else "M2 ")
 
 
 @pytest.mark.parametrize(
