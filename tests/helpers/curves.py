@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from regdesk.formula.spec import TYPED, ModelSpec, ParameterSetting
+from regdesk.formula.spec import TYPED, ModelSpec
 from regdesk.models.kinds import fit_model
 from tests.helpers.models import table_of
 from tests.helpers.paths import shared
@@ -16,10 +16,6 @@ def curve_spec(formula, curve=TYPED, *settings, **others):
 
 def fit_curve(table, formula, curve=TYPED, *settings, **others):
     return fit_model(table, curve_spec(formula, curve, *settings, **others))
-
-
-def starting_at(values):
-    return [ParameterSetting(name, start=value) for name, value in values.items()]
 
 
 _RISE, _CHWIRUT = "b1*(1-exp(-b2*x))", "exp(-b1*x)/(b2+b3*x)"

@@ -143,8 +143,7 @@ def _wells(lines: Sequence[Sequence[str]], replicates: int) -> dict[str, list[st
     if replicates > 1 and len(filled) > 1 < width and (width != replicates or len(filled) == replicates):
         raise UserError(
             f"With {len(filled):,} lines of {width} responses, it is unclear which belong together. Begin "
-            "each line, "
-            "or head each column, with its sample's name."
+            "each line, or head each column, with its sample's name."
         )
     cells = [cell for line in lines for cell in (*line, *[""] * (width - len(line)))]
     if len(cells) % replicates:

@@ -13,11 +13,39 @@ from regdesk.models.outcome_scale import chance_text
 from regdesk.project.document import Document
 from regdesk.results.plots import Plot, PlotGrid
 from regdesk.support.errors import UserError
-from tests.helpers.every_outcome import every_outcome
 from tests.helpers.models import analyse, table_of
 from tests.helpers.oracle import floats, r_data_frame, r_json
+from tests.helpers.outcomes import drawn_outcome
 from tests.helpers.reading import reading_of
 from tests.helpers.scripts import faults, run_scripts
+
+
+def every_outcome(n=240):
+    random = np.random.default_rng(3)
+    x, z, days = random.uniform(1, 9, n), random.normal(size=n), random.integers(5, 60, n)
+    g, h = random.choice(["a", "b", "c"], n, p=[0.45, 0.3, 0.25]), random.choice(["no", "yes"], n)
+    eta = 0.25 * (x - 5) * (1 + (h == "yes")) - 0.4 * z + 0.6 * (g == "b") - 0.3
+    trials = random.integers(1, 9, n)
+    dead = random.binomial(trials, 1 / (1 + np.exp(-eta)))
+    z[4] = np.nan
+    table = table_of(
+        **{"x": x, "z": z, "twin": 2 * x + 1, "g": g.tolist(), "h": h.tolist(), "days": days},
+        dead=dead,
+        alive=trials - dead,
+        gap=np.where(g == "c", "no", h).tolist(),
+        k=random.choice([1, 2, 5], n),
+        w=random.integers(1, 4, n),
+        site=[f"s{k}" for k in random.integers(0, 15, n)],
+    )
+    drawn = (
+        drawn_outcome("binomial", "vote", eta, random),
+        drawn_outcome("negative-binomial", "visits", eta + 2 * np.log(days / 30), random),
+        drawn_outcome("gamma", "cost", eta / 2, random),
+        drawn_outcome("ordinal", "grade", eta, random),
+        drawn_outcome("multinomial", "travel", eta, random),
+    )
+    return replace(table, columns=(*table.columns, *drawn))
+
 
 TABLE = every_outcome()
 NAMES = ("predict", "means", "slopes", "interaction-plot", "marginal-effects")
@@ -33,7 +61,7 @@ SPECS = [
     ModelSpec("log(cost + 1) ~ g + z * h + x + twin", kind="gamma"),
     ModelSpec("cost ~ g + x * h + I(x^2)", weights="w", se="HC1"),
     ModelSpec("grade ~ g + x * h + z", kind="ordinal", weights="w", level=0.9),
-    ModelSpec("party ~ g + z * h + log(x)", kind="multinomial", event="red", cluster="site"),
+    ModelSpec("travel ~ g + z * h + log(x)", kind="multinomial", event="car", cluster="site"),
 ]
 
 
@@ -56,7 +84,8 @@ def test_the_numbers_are_those_of_emmeans_on_r_s_own_fits():
     logistic = SPECS[0]
     counts = ModelSpec("visits ~ g + x + offset(log(days))", kind="poisson")
     ordinal, nominal = (
-        ModelSpec(f"{y} ~ g + x * h + z", kind=k) for y, k in (("grade", "ordinal"), ("party", "multinomial"))
+        ModelSpec(f"{y} ~ g + x * h + z", kind=k)
+        for y, k in (("grade", "ordinal"), ("travel", "multinomial"))
     )
     by_g = {"factor": "g"}
     checks = [
@@ -72,20 +101,20 @@ def test_the_numbers_are_those_of_emmeans_on_r_s_own_fits():
         ),
         (counts, "means", {}, "pairs", 'pairs(emmeans(count, "g", type = "response"))'),
         (ordinal, "means", by_g, "pairs", 'pairs(emmeans(ord, ~ g | grade, mode = "prob"))'),
-        (nominal, "means", by_g, "pairs", "pairs(emmeans(nom, ~ g | party, df = Inf))"),
+        (nominal, "means", by_g, "pairs", "pairs(emmeans(nom, ~ g | travel, df = Inf))"),
         (
             nominal,
             "means",
             by_g,
             "means",
-            'update(regrid(emmeans(nom, ~ g | party, df = Inf), "logit"), type = "r")',
+            'update(regrid(emmeans(nom, ~ g | travel, df = Inf), "logit"), type = "r")',
         ),
     ]
     setup = f"""library(emmeans); d <- {r_data_frame(TABLE)}
         logit <- glm(vote ~ g + x * h + z, binomial, d, epsilon = 1e-14)
         count <- glm(visits ~ g + x + offset(log(days)), poisson, d, epsilon = 1e-14)
         ord <- MASS::polr(grade ~ g + x * h + z, d, Hess = TRUE, control = list(reltol = 1e-14))
-        nom <- nnet::multinom(party ~ g + x * h + z, d, reltol = 1e-14, trace = FALSE)
+        nom <- nnet::multinom(travel ~ g + x * h + z, d, reltol = 1e-14, trace = FALSE)
         ends <- function(grid) {{ s <- data.frame(confint(grid))
           exact(as.matrix(s[ncol(s) - c(4, 3, 1, 0)])) }}"""
     expected = r_json(setup, f"list({', '.join(f'ends({check[-1]})' for check in checks)})")
@@ -107,8 +136,7 @@ def test_two_groups_give_their_shares_and_the_textbook_error(link):
     assert [found["estimate"][0], found["std.error"][0]] == pytest.approx([0.13, error], rel=1e-9)
     assert (
         "The chance that y is yes goes from 31.0% where g is a to 44.0% where it is b: 13.0 percentage "
-        "points "
-        "higher (95% CI 1.62 to 24.4 higher)."
+        "points higher (95% CI 1.62 to 24.4 higher)."
     ) in reading_of(analyse("summary", two_by_two(), spec))
 
 
@@ -157,9 +185,9 @@ def test_plots_name_what_they_show():
     assert figure(SPECS[0]).y.label == "Chance that vote is yes"
     assert figure(SPECS[4], at={"days": [7]}).y.label == "Mean count of visits for days of 7"
     assert [plot.title for plot in figure(SPECS[11]).plots] == [
-        f"party is {k}" for k in ("red", "blue", "green")
+        f"travel is {k}" for k in ("car", "bus", "on foot")
     ]
-    assert figure(SPECS[10], predictor="z").legend == ("g0", "g1", "g2", "g3")
+    assert figure(SPECS[10], predictor="z").legend == ("1", "2", "3")
 
 
 @pytest.mark.parametrize("name", NAMES)
