@@ -14,13 +14,25 @@ def term_field(model: Model) -> Field:
 
 
 def estimate_fields(model: Model) -> tuple[Field, ...]:
-    letter = "t" if math.isfinite(model.test_df) else "z"
+    letter = "t" if math.isfinite(model.test_df) or model.covariance.has_own_df else "z"
+    df = model.coefficient_df if model.covariance.has_own_df else None
+    return wald_fields(model.coefficients, model.std_errors, letter, model.statistics, model.p_values, df)
+
+
+def wald_fields(
+    estimates: Floats,
+    errors: Floats,
+    letter: str,
+    statistics: Floats,
+    p_values: Floats,
+    df: Floats | None = None,
+) -> tuple[Field, ...]:
     return (
-        Field("estimate", heads.COEFFICIENT, model.coefficients, Role.ESTIMATE),
-        Field("std.error", heads.STD_ERROR, model.std_errors, Role.ESTIMATE),
-        *[Field("df", heads.DF, model.coefficient_df, Role.COUNT)] * model.covariance.has_own_df,
-        Field("statistic", heads.head(f"{letter} value", f"*{letter}*"), model.statistics, Role.STATISTIC),
-        Field("p.value", heads.head(f"Pr(>|{letter}|)", "*p*"), model.p_values, Role.P_VALUE),
+        Field("estimate", heads.COEFFICIENT, estimates, Role.ESTIMATE),
+        Field("std.error", heads.STD_ERROR, errors, Role.ESTIMATE),
+        *([] if df is None else [Field("df", heads.DF, df, Role.COUNT)]),
+        Field("statistic", heads.head(f"{letter} value", f"*{letter}*"), statistics, Role.STATISTIC),
+        Field("p.value", heads.head(f"Pr(>|{letter}|)", "*p*"), p_values, Role.P_VALUE),
     )
 
 

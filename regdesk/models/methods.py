@@ -8,6 +8,7 @@ from regdesk.formula.captions import Captions
 from regdesk.formula.parser import parse
 from regdesk.formula.schema import INTERCEPT, Coding, Term
 from regdesk.formula.syntax import Name, variable_names
+from regdesk.models.few_groups import has_few_groups
 from regdesk.models.model import Model
 from regdesk.models.random_effects import HasGroups
 from regdesk.results.facts import Fact, Topic
@@ -129,7 +130,12 @@ def _details(model: Model, captions: Captions) -> Iterator[str]:
     spec, schema = model.spec, model.schema
     if isinstance(model, HasGroups):
         yield _random_effects(model, captions)
-    if model.covariance.has_own_df and not spec.imputations:
+    if has_few_groups(model):
+        yield (
+            "comparisons that rested on few groups had t and F tests on between-within degrees of freedom, "
+            "with variances multiplied by the number of groups over those degrees of freedom"
+        )
+    elif model.covariance.has_own_df and not spec.imputations:
         yield "degrees of freedom were by Satterthwaite's method"
     if not (schema.intercept or model.form(captions)):
         yield "there was no intercept"

@@ -16,6 +16,7 @@ from regdesk.formula.shared_rows import gaps_of_other_steps
 from regdesk.formula.slips import find_slip
 from regdesk.formula.spec import TYPED
 from regdesk.formula.syntax import Call, Name, variable_names
+from regdesk.models.few_groups import has_few_groups
 from regdesk.models.model import Model
 from regdesk.models.parts import spans_constant
 from regdesk.models.random_effects import HasGroups
@@ -91,6 +92,13 @@ def _error_notes(model: Model) -> Iterator[tuple[Topic, Note]]:
             f"Averaged over all groups, {averaged}."
         )
         yield Topic.WITHIN_GROUPS, Note(text)
+    if has_few_groups(model):
+        text = (
+            "The z tests of R's summary assume many groups. Whatever rests on few has a larger standard "
+            "error "
+            "and a t or F test in every other table, interval and sentence."
+        )
+        yield Topic.ERRORS, Note(text, published="Tests and intervals allow for the small number of groups.")
     if spec.firth:
         text = (
             "Firth's penalty keeps every estimate finite. Where a group or predictor all but settles the "

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from regdesk.data.column import Column
 from regdesk.data.table import Table
 from regdesk.formula.deparse import r_name, r_value
+from regdesk.models.few_groups import has_few_groups
 from regdesk.models.model import Model
 from regdesk.models.projection import ProjectionModel
 from regdesk.models.r_code import data_name, df_argument, model_name, vcov_code
@@ -36,6 +37,8 @@ def tests_code(model: Model) -> str:
     name = model_name(model)
     if model.is_robust:
         return f"lmtest::coeftest({name}, {vcov_code(model)}{df_argument(model)})"
+    if has_few_groups(model):
+        return f"few_group_tests({name})"
     return (
         f"coef(summary({name}))"
         if isinstance(model, ProjectionModel | HasGroups)

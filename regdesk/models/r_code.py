@@ -23,6 +23,7 @@ from regdesk.formula.syntax import (
     variable_names,
     walk,
 )
+from regdesk.models.few_groups import has_few_groups
 from regdesk.models.model import Model
 from regdesk.models.projection import ProjectionModel
 from regdesk.models.random_effects import HasGroups
@@ -144,7 +145,7 @@ def vcov_code(model: Model) -> str:
     """The model's covariance matrix."""
     fitted, cluster = model_name(model), model.spec.cluster
     if not model.is_robust:
-        return f"vcov({fitted})"
+        return f"few_groups({fitted})$vcov" if has_few_groups(model) else f"vcov({fitted})"
     data = data_name(model.table)
     if model.spec.weights and len(model.frame.weightless_rows):
         # sandwich counts rows of weight zero in one half of its formula and not in the other.

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from regdesk.models.few_groups import has_few_groups, slopes_rest_on_few_groups
 from regdesk.models.model import Model
 from regdesk.models.r_blocks import robust_arguments
 from regdesk.results import heads
@@ -21,6 +22,8 @@ def method_name(model: Model) -> str:
         return "Wald"
     if model.spec.firth:
         return "penalised likelihood-ratio"
+    if has_few_groups(model):
+        return "small-sample" if slopes_rest_on_few_groups(model) else "likelihood-ratio"
     if model.covariance.has_own_df:
         return "F"
     return "likelihood-ratio" if model.test_df == math.inf else "deviance F"
@@ -53,12 +56,21 @@ def statistic_fields(
     )
 
 
-def satterthwaite_fields(tests: Sequence[HypothesisTest]) -> tuple[Field, ...]:
-    """F tests that each have their own df for the error, as lmerTest prints them."""
+def own_df_text(model: Model) -> str:
+    """Completes 'F test, …'."""
+    return "allowing for few groups" if has_few_groups(model) else "with Satterthwaite's df"
+
+
+def own_df_fields(tests: Sequence[HypothesisTest]) -> tuple[Field, ...]:
+    """F tests that each have their own df for the error, as lmerTest prints them.
+
+    Among them, χ² is shown as an F with infinite df.
+    """
     statistic, df, p_value = statistic_fields(tests)
+    values = [test.statistic if test.is_f else test.statistic / (test.df1 or math.nan) for test in tests]
     return (
         replace(df, heading=heads.head("NumDF", "*df*₁")),
         Field("df.denominator", heads.head("DenDF", "*df*₂"), [test.df2 for test in tests], Role.COUNT),
-        replace(statistic, heading=heads.F_VALUE),
+        replace(statistic, heading=heads.F_VALUE, values=values),
         p_value,
     )

@@ -20,11 +20,13 @@ glmer_fully <- function() {
     check.scaleX = "ignore", check.rankX = "silent.drop.cols")
 }
 
+# The tests of a mixed model's fixed effects, each with its own df.
+fixed_tests <- function(model) if (lme4::isLMM(model)) coef(summary(model)) else few_group_tests(model)
+
 # Intervals for the fixed effects of a mixed model, on each one's own df.
 fixed_intervals <- function(model, level = 0.95) {
-  tests <- coef(summary(model))
-  df <- if (lme4::isLMM(model)) tests[, "df"] else Inf
-  ends <- tests[, 1] + outer(tests[, 2] * qt((1 + level) / 2, df), c(-1, 1))
+  tests <- fixed_tests(model)
+  ends <- tests[, 1] + outer(tests[, 2] * qt((1 + level) / 2, tests[, "df"]), c(-1, 1))
   every <- names(lme4::fixef(model, add.dropped = TRUE))
   matrix(ends[match(every, rownames(tests)), ], ncol = 2, dimnames = list(every, names(interval_tails(level))))
 }
@@ -168,27 +170,28 @@ typical_group <- function(model, given = FALSE) {
   plain$mixed <- model
   structure(plain, class = c("typical_group", class(plain)))
 }
-vcov.typical_group <- function(object, ...) as.matrix(vcov(object$mixed))
+vcov.typical_group <- function(object, ...) {
+  if (lme4::isLMM(object$mixed)) as.matrix(vcov(object$mixed)) else few_groups(object$mixed)$vcov
+}
 emm_basis.typical_group <- function(object, ...) {
-  mixed <- object$mixed
-  class(object) <- class(object)[-1]
-  basis <- emmeans::emm_basis(object, ...)
-  basis$V <- as.matrix(vcov(mixed))
-  if (lme4::isLMM(mixed)) {
-    basis$dfargs <- list(model = mixed)
-    basis$dffun <- function(k, dfargs) lmerTest::contest1D(dfargs$model, k)$df
-  }
+  basis <- emmeans::emm_basis(structure(object, class = class(object)[-1]), ...)
+  basis$V <- vcov(object)
+  basis$dfargs <- list(df = df_finder(object$mixed))
+  basis$dffun <- function(k, dfargs) dfargs$df(k)
   basis
 }
 
 # A mixed model as an lm or glm in which the groups' effects are known.
 given_groups <- function(model) typical_group(model, given = TRUE)
 
-# The df of combinations of a mixed model's coefficients, one in each row of L.
-df_of <- function(model, L) {
-  if (!lme4::isLMM(model)) return(Inf)
-  apply(L, 1, function(l) if (anyNA(l) || all(l == 0)) Inf else lmerTest::contest1D(model, l)$df)
+# A function that gives the df of one combination of a mixed model's coefficients.
+df_finder <- function(model) {
+  if (!lme4::isLMM(model)) return(few_groups(model)$df)
+  function(l) if (anyNA(l) || all(l == 0)) Inf else lmerTest::contest1D(model, l)$df
 }
+
+# The df of several, one in each row of L.
+df_of <- function(model, L) apply(L, 1, df_finder(model))
 
 # summary() of a glmer fit, with the likelihood's constants, which it leaves out
 # under quadrature. Without them its AIC could not be set beside any other.
@@ -201,7 +204,8 @@ summary_in_full <- function(model) {
 
 # The fixed effects of a mixed model, with broom's columns.
 tidy_fixed <- function(model, level = 0.95) {
-  tests <- coef(summary(model))
+  tests <- fixed_tests(model)
+  if (all(is.infinite(tests[, "df"]))) tests <- tests[, -3, drop = FALSE]
   limits <- fixed_intervals(model, level)
   tests <- tests[match(rownames(limits), rownames(tests)), , drop = FALSE]
   dimnames(tests) <- list(NULL, c("estimate", "std.error", if (ncol(tests) == 5) "df", "statistic", "p.value"))
@@ -253,7 +257,8 @@ added_term_tests <- function(models, places) {
     large <- models[[place]]
     added <- which(!labels(terms(large)) %in% labels(terms(models[[place - 1]])))
     term <- attr(lme4::getME(large, "X"), "assign")
-    lmerTest::contestMD(large, diag(length(term))[term %in% added, , drop = FALSE], eps = 0)[3:6]
+    L <- diag(length(term))[term %in% added, , drop = FALSE]
+    if (lme4::isLMM(large)) lmerTest::contestMD(large, L, eps = 0)[3:6] else few_group_f(large, L)
   })
   structure(do.call(rbind, lapply(tests, as.data.frame)), class = c("anova", "data.frame"))
 }

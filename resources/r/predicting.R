@@ -75,7 +75,8 @@ delta_method <- function(model, f, vcov = NULL) {
   chord <- function(step) f(b + step) - f(b - step)
   # Two chords together cancel most of the error of either.
   root <- matrix(apply(steps, 2, function(step) (8 * chord(step) - chord(2 * step)) / 0.12), ncol = nrow(vcov))
-  list(estimate = c(f(b)), SE = sqrt(rowSums(root^2)), root = root)
+  gradient <- if (!is.null(model$mixed)) root %*% solve(100 * steps[!is.na(b), , drop = FALSE], tol = 0)
+  list(estimate = c(f(b)), SE = sqrt(rowSums(root^2)), root = root, gradient = gradient)
 }
 
 # Each category's chance for each new row. Intervals are made in the log odds.
@@ -101,6 +102,11 @@ response_means <- function(model, shown, at, slope = NULL, step = 0, vcov = NULL
     rowsum(if (step) (above(b) - below(b)) / (2 * step) else above(b), cell) * max(cell) / nrow(grid))
   levels <- c(at[shown], if (length(model$lev)) list(category = model$lev))
   means <- emmeans::emmobj(found$estimate, tcrossprod(found$root), levels, df = df)
+  if (!is.null(model$mixed)) {
+    means@dfargs <- list(df = df_finder(model$mixed), gradient = found$gradient)
+    means@dffun <- function(k, dfargs) dfargs$df(c(k %*% dfargs$gradient))
+    means@misc$df <- NULL
+  }
   update(emmeans::emmeans(means, shown[1], by = if (length(levels) > 1) names(levels)[-1]),
          estName = if (step) paste0(slope, ".trend") else "prob")
 }
@@ -119,10 +125,7 @@ marginal_effects <- function(model, data, slopes = NULL, changes = NULL, vcov = 
     before <- responses_for(model, replace(data, term, list(from)))
     after <- responses_for(model, replace(data, term, list(to)))
     found <- delta_method(model, function(b) colSums(w * (after(b) - before(b)) / per), vcov)
-    if (!is.null(model$mixed) && lme4::isLMM(model$mixed)) {
-      gap <- function(b) sum(w * (after(b) - before(b)) / per)
-      df <- df_of(model$mixed, rbind(apply(diag(length(coef(model))), 1, gap) - gap(0 * coef(model)))[, !is.na(coef(model)), drop = FALSE])
-    }
+    if (!is.null(model$mixed)) df <- df_of(model$mixed, found$gradient)
     margin <- qt((1 + level) / 2, df) * found$SE
     with(found, data.frame(
       term, change, category = if (length(model$lev)) model$lev else "",

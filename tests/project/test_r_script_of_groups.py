@@ -75,6 +75,18 @@ def test_known_groups_variances_and_comparisons_are_reproduced(tmp_path):
     assert all(assert_reproduced(documents, tmp_path))
 
 
+def test_tests_that_allow_for_few_groups_are_reproduced(tmp_path):
+    shown = {name: {} for name in ("summary", "tidy", "vcov", "anova", "joint-test", "marginal-effects")}
+    slopes = ["y ~ 1 + (x | g)", "y ~ x + (x | g)"]
+    documents = [
+        project(2, "poisson", slopes, compare={"folds": 2}, **shown),
+        project(2, "binomial", ["y ~ x * top + (1 | g)"], means={}, slopes={}, **shown),
+        project(3, "poisson", ["y ~ x + top + (1 | g) + (1 | item)"], summary={}, anova={"type": "1"}),
+        project(2, "binomial", ["y ~ x + (1 | g) + (1 | top)"], summary={}),
+    ]
+    assert all(("summary", "few.groups") in tables for tables in assert_reproduced(documents, tmp_path))
+
+
 def test_bootstraps_run_in_r_beside_the_models_own_numbers(tmp_path):
     options = {"reps": 100, "seed": 1, "interval": "bca"}
     documents = [

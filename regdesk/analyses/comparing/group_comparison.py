@@ -9,7 +9,7 @@ from regdesk.analyses.comparing.comparison import Comparison
 from regdesk.analyses.comparing.comparison_tables import models_heading, models_list_code
 from regdesk.analyses.comparing.comparison_words import change_words, criteria_words, step_claim, verdict
 from regdesk.analyses.comparing.group_steps import GroupStep
-from regdesk.models.significance import satterthwaite_fields, statistic_fields
+from regdesk.models.significance import own_df_fields, own_df_text, statistic_fields
 from regdesk.results import heads
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.result import Field, Layout, Note, Part, RCall, Reading, ResultTable, Role
@@ -73,10 +73,12 @@ def _f_parts(comparison: Comparison, steps: Sequence[GroupStep]) -> Iterator[Par
     places = [comparison.models.index(step.large) + 1 for step in steps]
     fields = (
         Field("model", "", [step.large.name for step in steps], Role.LABEL),
-        *satterthwaite_fields([step.test for step in steps]),
+        *own_df_fields([step.test for step in steps]),
     )
     yield RCall(f"added_term_tests(models, c({', '.join(map(str, places))}))")
-    yield ResultTable("anova", "F tests of the added terms, with Satterthwaite's df", fields, Layout.ANOVA)
+    yield ResultTable(
+        "anova", f"F tests of the added terms, {own_df_text(steps[0].large)}", fields, Layout.ANOVA
+    )
     yield Note(
         "For added predictors, F is the better test: with few groups the likelihood ratio's p-value is too "
         "small."
@@ -94,7 +96,7 @@ def _remark(step: GroupStep) -> str:
         )
     if step.added_variances:
         return f"{large} adds several variances at once, so its p-value errs on the large side."
-    if not (step.changes_groups or step.has_f) and step.large.covariance.has_own_df:
+    if not (step.changes_groups or step.only_adds_terms) and step.large.covariance.has_own_df:
         return (
             f"{large} has no F test, as its formula does not just add terms to that of {small}. With few "
             "groups its p-value is too small."

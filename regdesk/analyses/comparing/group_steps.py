@@ -43,21 +43,25 @@ class GroupStep(ModelStep):
         )
 
     @property
-    def has_f(self) -> bool:
+    def only_adds_terms(self) -> bool:
         small, large = self.small, self.large
         return (
-            large.covariance.has_own_df
-            and self.df > 0
+            self.df > 0
             and not self.changes_groups
             and only_adds_columns(small, large)
             and small.schema.intercept == large.schema.intercept
         )
 
+    @property
+    def has_f(self) -> bool:
+        return self.test.is_f
+
     @cached_property
     def test(self) -> HypothesisTest:
-        """Satterthwaite's F where there is one, since with few groups a likelihood ratio is too hopeful."""
-        if not self.has_f:
-            return self.ratio_test
+        """F where there is one, since with few groups a likelihood ratio is too hopeful."""
         large = self.large
+        if not (large.covariance.has_own_df and self.only_adds_terms):
+            return self.ratio_test
         added = {column for term in added_terms(self.small, large) for column in term.columns}
-        return large.wald_test(zero_restrictions(large.names, sorted(added & {*large.estimable.tolist()})))
+        wald = large.wald_test(zero_restrictions(large.names, sorted(added & {*large.estimable.tolist()})))
+        return wald if wald.is_f else self.ratio_test

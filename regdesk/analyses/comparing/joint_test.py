@@ -11,6 +11,7 @@ from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import r_value
 from regdesk.formula.restrictions import Restrictions
+from regdesk.models.few_groups import has_few_groups
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import Model
 from regdesk.models.notes import error_notes
@@ -19,7 +20,7 @@ from regdesk.models.pooling.summary import d1_table
 from regdesk.models.r_blocks import LEAST_RSS_FOR_CAR
 from regdesk.models.r_code import df_argument, model_name, vcov_code
 from regdesk.models.refits import without_weightless_rows
-from regdesk.models.significance import satterthwaite_fields, statistic_fields
+from regdesk.models.significance import own_df_fields, own_df_text, statistic_fields
 from regdesk.results import heads
 from regdesk.results.error_labels import with_error_labels
 from regdesk.results.hypothesis_test import HypothesisTest
@@ -61,7 +62,7 @@ def compute(table: Table, model: Model, test: str) -> Result:
         Field("std.error", None, errors),
     )
     parts = [
-        RCall(_code(model, restrictions, errors)),
+        RCall(_code(model, restrictions, errors, wald)),
         _heading(model, restrictions),
         _table(model, wald),
         ResultTable("restrictions", "Restrictions", each, Layout.HIDDEN),
@@ -96,12 +97,12 @@ def _table(model: Model, test: HypothesisTest) -> ResultTable:
     if isinstance(model, LinearModel):
         rss = [model.deviance + test.gain, model.deviance]
         return nested_table(residual_df, rss, [test.gain], [test], model.is_robust, names)
-    if model.covariance.has_own_df:
+    if model.covariance.has_own_df and test.is_f:
         own = (
             Field("model", "", [1], Role.LABEL, [model.name]),
-            *satterthwaite_fields([test]),
+            *own_df_fields([test]),
         )
-        return ResultTable("anova", "F test, with Satterthwaite's df", own, Layout.ANOVA)
+        return ResultTable("anova", f"F test, {own_df_text(model)}", own, Layout.ANOVA)
     statistic, df, p_value = statistic_fields([None, test])
     denominators = [Field("df.residual", heads.RESIDUAL_DF, residual_df, Role.COUNT)] * test.is_f
     fields = (Field("model", "", [1, 2], Role.LABEL, names), *denominators, df, statistic, p_value)
@@ -116,16 +117,18 @@ def _method_notes(model: Model) -> Iterator[Note]:
         )
         yield Note(
             "This is a Wald test, of coefficients on the scale of "
-            f"{model.link_scale}.{better * (not model.is_robust)}"
+            f"{model.link_scale}.{better * (not (model.is_robust or has_few_groups(model)))}"
         )
 
 
-def _code(model: Model, restrictions: Restrictions, errors: Floats) -> str:
+def _code(model: Model, restrictions: Restrictions, errors: Floats, test: HypothesisTest) -> str:
     fit, refit = without_weightless_rows(model)
     name, matrix = model_name(fit), matrix_code(model, restrictions)
     values = r_vector(map(r_value, restrictions.values.tolist()))
-    if model.covariance.has_own_df:
+    if model.covariance.has_own_df and test.is_f:
         arguments = [f"{name}, {matrix}", *[f"rhs = {values}"] * bool(restrictions.values.any())]
+        if has_few_groups(model):
+            return "\n".join([*refit, "few_group_f(" + ",\n  ".join(arguments) + ")"])
         # By default lmerTest would drop a restriction whose variance is small beside another's.
         arguments += ["eps = 0"] * bool(model.least_own_share < 0.01 or errors.max() > 100 * errors.min())
         return "\n".join([*refit, "lmerTest::contestMD(" + ",\n  ".join(arguments) + ")[3:6]"])
@@ -138,7 +141,7 @@ def _code(model: Model, restrictions: Restrictions, errors: Floats) -> str:
     arguments = [f"{name}, {matrix}"]
     if restrictions.values.any():
         arguments.append(f"rhs = {values}")
-    if model.is_robust:
+    if model.is_robust or has_few_groups(model):
         arguments.append(f"vcov. = {vcov_code(fit)}{df_argument(model, 'error.df') * is_linear}")
     if not is_linear and math.isfinite(model.test_df):
         arguments.append(f"error.df = {r_value(model.test_df)}" + ', test = "F"' * suits_car)

@@ -65,7 +65,7 @@ class Inferences:
         return p_values
 
     def fields(self, heading: heads.Head, tests: bool) -> list[Field]:
-        is_t = not np.isinf(self.df).any()
+        is_t = bool(np.isfinite(self.df).any()) or not np.isinf(self.df).any()
         statistic = heads.head("t.ratio", "*t*") if is_t else heads.head("z.ratio", "*z*")
         ends = ("lower.CL", "upper.CL") if is_t else ("asymp.LCL", "asymp.UCL")
         lower, upper = heads.interval_heads(self.level, *ends)

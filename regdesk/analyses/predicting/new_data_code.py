@@ -11,6 +11,7 @@ from regdesk.data.column import number_text
 from regdesk.engine.arrays import Floats
 from regdesk.formula.deparse import deparse, r_name, r_value
 from regdesk.formula.syntax import Call, Chain, Constant, Group, Node, Unary, call
+from regdesk.models.few_groups import has_few_groups
 from regdesk.models.model import Model
 from regdesk.models.predictors import Predictor, Predictors
 from regdesk.models.r_code import data_name, model_name, vcov_code
@@ -58,7 +59,7 @@ def predicting_model(
             for position, argument in enumerate(node.arguments):
                 if (learnt := with_constants(argument, model)) != argument:
                     lines.append(f"{place}[[{position + 2}]] <- quote({deparse(learnt)})")
-    if isinstance(model, HasGroups) and (lines or not as_it_is):
+    if isinstance(model, HasGroups) and (lines or not as_it_is or has_few_groups(model)):
         return [f"{name} <- typical_group({fitted})", *lines], name
     return ([f"{name} <- {fitted}", *lines], name) if lines else ([], fitted)
 

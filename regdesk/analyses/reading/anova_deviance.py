@@ -7,10 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from regdesk.analyses.reading.term_tests import NUMERALS, TermTests
+from regdesk.models.few_groups import has_few_groups, slopes_rest_on_few_groups
 from regdesk.models.interfaces import HasSubmodels
 from regdesk.models.projection import ProjectionModel
 from regdesk.models.r_code import model_name
-from regdesk.models.significance import method_arguments, method_name, satterthwaite_fields, statistic_fields
+from regdesk.models.significance import method_arguments, method_name, own_df_fields, statistic_fields
 from regdesk.results import heads
 from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import Field, Layout, Note, Part, ResultTable, Role, Verbatim
@@ -28,6 +29,9 @@ def deviance_parts(tests: TermTests, name: str) -> list[Part]:
         and not (model.is_robust or model.spec.firth)
     ):
         code, heading, fields = _by_anova(tests, model) if tests.type == "1" else _by_car(tests, model)
+    elif has_few_groups(model):
+        has_f = any(line.test.is_f for line in tests.lines)
+        code, heading, fields = _for_few_groups(tests) if has_f else _by_term_tests(tests)
     elif model.covariance.has_own_df:
         code, heading, fields = _by_lmer_test(tests)
     else:
@@ -56,6 +60,14 @@ def _by_term_tests(tests: TermTests) -> _Printed:
     return code, _heading(tests), [_labels(tests), statistic, df, *[denominators] * is_f, p_value]
 
 
+def _for_few_groups(tests: TermTests) -> _Printed:
+    return (
+        f"few_group_terms({model_name(tests.in_r)}, type = {tests.type})",
+        f"Type {NUMERALS[tests.type]} tests, allowing for few groups",
+        [_labels(tests), *own_df_fields([line.test for line in tests.lines])],
+    )
+
+
 def _by_lmer_test(tests: TermTests) -> _Printed:
     found = [line.test for line in tests.lines]
     fields = [
@@ -64,7 +76,7 @@ def _by_lmer_test(tests: TermTests) -> _Printed:
         Field(
             "meansq", heads.head("Mean Sq", "*MS*"), [test.gain / (test.df1 or math.nan) for test in found]
         ),
-        *satterthwaite_fields(found),
+        *own_df_fields(found),
     ]
     heading = f"Type {NUMERALS[tests.type]} Analysis of Variance Table with Satterthwaite's method"
     name, schema = model_name(tests.in_r), tests.model.schema
@@ -123,6 +135,13 @@ def method_notes(model: HasSubmodels) -> Iterator[Note]:
         yield Note("These are Wald tests, since a likelihood-ratio test cannot use robust errors.")
     elif model.spec.firth:
         yield Note("Each test holds a term at zero in the penalised likelihood of the model that has it.")
+    elif has_few_groups(model):
+        if slopes_rest_on_few_groups(model):
+            yield Note(
+                "A term that rests on few groups has Wald's F, on the df that they leave. One with infinite "
+                "df "
+                "has a likelihood-ratio test."
+            )
     elif model.covariance.has_own_df:
         yield Note("Each term has its own df for the error, from the level of the groups at which it varies.")
     elif math.isfinite(model.test_df):

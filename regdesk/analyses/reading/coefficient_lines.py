@@ -117,7 +117,7 @@ class Coefficients:
         if statistics:
             letter = "t" if len(self.df) else "z"
             yield Field("statistic", heads.head(letter, f"*{letter}*"), numbers["statistic"], Role.STATISTIC)
-        if statistics and len(self.df) > 1:
+        if statistics and len(self.df) and not self.share_df:
             yield Field("df", heads.DF, numbers["df"], Role.STATISTIC)
         yield Field("p.value", heads.P, numbers["p.value"], Role.P_VALUE)
 
@@ -125,6 +125,11 @@ class Coefficients:
     def df(self) -> Floats:
         """The distinct ones. Empty for z."""
         return np.unique(self.numbers["df"][np.isfinite(self.numbers["df"])])
+
+    @property
+    def share_df(self) -> bool:
+        """Every line has a t test, and on the same df."""
+        return len(self.df) == 1 and not np.isinf(self.numbers["df"]).any()
 
 
 def coefficients_of(model: Model, captions: Captions) -> Coefficients:

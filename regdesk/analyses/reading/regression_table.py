@@ -47,6 +47,7 @@ def with_regression_table(
         note=runs_of(*_fit(model, fit, lines), *([f" {scale_text(model)}"] if model.link_scale else [])),
         replaces=(
             "coefficients",
+            "few.groups",
             "ratios",
             "residuals",
             "pseudo.r.squared",
@@ -86,7 +87,7 @@ def _fit(model: Model, fit: ResultTable | None, lines: Coefficients) -> Iterator
     if test and not model.error_caveat and math.isfinite(test.statistic):
         yield "; " + f"{method_name(model)} " * (not test.is_f)
         yield apa_test(test)
-    if len(lines.df) == 1 and not (test and test.df2 == lines.df[0]):
+    if lines.share_df and not (test and test.df2 == lines.df[0]):
         yield "; each ", Italic("t"), f" has {df_text(lines.df[0])} ", Italic("df")
     yield "."
 

@@ -16,7 +16,7 @@ from regdesk.models.checks.spread import spread_trend
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.mixed.dispersion import dispersion, glaring_dispersion
 from regdesk.models.mixed.generalised import GeneralisedMixedModel
-from regdesk.models.mixed.group_checks import bold_z_text, enough_groups, normal_groups, unusual_groups
+from regdesk.models.mixed.group_checks import enough_groups, normal_groups, unusual_groups
 from regdesk.models.mixed.model import MixedModel
 from regdesk.models.mixed.slopes import differing_slopes, glaring_slope
 from regdesk.models.r_code import model_name
@@ -48,10 +48,7 @@ def checks(model: MixedModel) -> list[Callable[[], Check]]:
 
 
 def misfit(model: MixedModel) -> str:
-    texts = [
-        bold_z_text(model),
-        glaring_dispersion(model) if isinstance(model, GeneralisedMixedModel) else "",
-    ]
+    texts = [glaring_dispersion(model) if isinstance(model, GeneralisedMixedModel) else ""]
     if slope := glaring_slope(model):
         texts.insert(
             0,

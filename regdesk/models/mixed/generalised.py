@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Self
 
@@ -11,15 +11,20 @@ import numpy as np
 
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
+from regdesk.engine.blocks import read_block
+from regdesk.engine.mixed.between import scarce_strata
 from regdesk.engine.mixed.generalised import GeneralisedProblem, information_triangle
 from regdesk.engine.mixed.laplace import Laplace, Mode, Rows
 from regdesk.engine.mixed.profile import Profiles
 from regdesk.engine.mixed.search import Slope
+from regdesk.engine.mixed.system import Effects
 from regdesk.formula.frame import Frame
+from regdesk.formula.schema import Term
 from regdesk.formula.spec import ModelSpec
 from regdesk.formula.terms import RandomTerm
 from regdesk.models.covariance import Covariance
 from regdesk.models.estimates import Estimates
+from regdesk.models.few_groups import FewGroupsCovariance, has_few_groups
 from regdesk.models.glm.model import GlmModel
 from regdesk.models.mixed.columns import RandomSide
 from regdesk.models.mixed.model import MixedKind, MixedModel
@@ -83,7 +88,21 @@ class GeneralisedMixedModel(MixedModel):
 
     @cached_property
     def covariance(self) -> Covariance:
-        return Covariance(1.0, math.inf, None, lambda: np.zeros((self.rank, 0)))
+        tiers = list(self._scarce_tiers())
+        strata = (
+            scarce_strata(tiers, self.fit.orthonormal(read_block(self.design)), self.working_weights)
+            if tiers
+            else []
+        )
+        return FewGroupsCovariance.of(self.rank, strata)
+
+    def _scarce_tiers(self) -> Iterator[tuple[Effects, int]]:
+        ordered = sorted(self.scarce_groupings, key=lambda each: each.count)
+        for place, grouping in enumerate(ordered):
+            holding = [each.count for each in ordered[:place] if grouping.lies_within(each)]
+            # Of crossed groupings, the first has the intercept.
+            units = grouping.count - max(holding, default=min(place, 1))
+            yield Effects(grouping.codes, grouping.count, self.own_columns(grouping)), units
 
     @cached_property
     def _mode(self) -> Mode:
@@ -184,9 +203,15 @@ class GeneralisedMixedModel(MixedModel):
         """With all its constants, which lme4 leaves out under quadrature."""
         return self.plain.log_likelihood + (self.plain.deviance - self.best.value) / 2
 
+    def term_test(self, terms: Sequence[Term], ignored: Sequence[Term] = ()) -> HypothesisTest:
+        """Wald's F where the terms rest on few groups, since a likelihood ratio assumes many."""
+        if has_few_groups(self) and (wald := self.wald_term_test(terms, ignored)).is_f:
+            return wald
+        return super().term_test(terms, ignored)
+
     @cached_property
     def overall_test(self) -> HypothesisTest:
-        """By likelihood ratio, as its terms are tested."""
+        """As its terms are tested."""
         return (
             self.term_test(self.schema.terms)
             if self.model_df and self.schema.intercept

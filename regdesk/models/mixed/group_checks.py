@@ -10,20 +10,18 @@ from regdesk.engine.shape import SHAPIRO_WILK_SIZES, shapiro_wilk
 from regdesk.models.diagnostics import normal_scores
 from regdesk.models.group_plots import caterpillar
 from regdesk.models.mixed.model import MixedModel
-from regdesk.models.random_effects import RandomPart, widened_level
+from regdesk.models.random_effects import RandomPart
 from regdesk.models.random_words import effect_name
 from regdesk.results.advice import advice
 from regdesk.results.checks import Check, Verdict, qualified, weigh
 from regdesk.results.plots import Axis, Ink, Link, Plot, Points, Rule
 from regdesk.results.result import Offer, SelectRows
 from regdesk.results.wording import bounded, number, percent
-from regdesk.support.phrases import listed
 from regdesk.support.records import dataclass
 
 _FEWEST_GROUPS, _FEWEST_FOR_SHAPE = 5, 8
 _W_THAT_MATTERS = 0.9
 _SHARE_THAT_MATTERS = 0.1
-_FEWEST_DF_FOR_Z = 30
 _LEAST_INFORMED = 1e-6
 
 
@@ -167,39 +165,15 @@ def normal_groups(model: MixedModel) -> Check:
     )
 
 
-def bold_z_text(model: MixedModel) -> str:
-    """Where z tests compare few groups. Satterthwaite's df already allow for that."""
-    if model.covariance.has_own_df:
-        return ""
-    groups, df = model.groups_behind[:, model.slopes]
-    if not (few := df < _FEWEST_DF_FOR_Z).any():
-        return ""
-    names, worst = listed([model.names[each] for each in model.slopes[few]], most=4), int(df.argmin())
-    safe = 1 - float(widened_level(0.95, groups, df)[worst])
-    meaning = (
-        f"take p below {safe:.1g}, and not 0.05, as evidence"
-        if safe >= 0.001
-        else "draw no conclusion from them"
-    )
-    return (
-        f"What is said of {names} rests on as few as {groups[worst]:,.0f} groups, and z and likelihood-ratio "
-        "tests assume many. The p-values are too small and the intervals too narrow"
-        + advice(f": {meaning}")
-        + "."
-    )
-
-
 def enough_groups(model: MixedModel) -> Check:
     name, grouping = "Enough groups", model.coarsest
     place = next(at for at, part in enumerate(model.parts) if part.grouping is grouping)
     size, plot = f"{grouping.count:,} of {grouping.title}", partial(caterpillar, model, place, 0)
-    texts = [bold_z_text(model)]
     if grouping.count < _FEWEST_GROUPS:
-        texts.append(
+        text = (
             f"With {grouping.count} groups of {grouping.title}, how much they differ is hardly known, and "
             "often comes out as zero."
             + advice(" If only these very groups matter, make the variable a predictor instead.")
         )
-    if any(texts):
-        return Check(name, Verdict.UNSURE, size, " ".join(filter(None, texts)), plot)
+        return Check(name, Verdict.UNSURE, size, text, plot)
     return Check(name, Verdict.FINE, size, "There are enough groups for the tests of the coefficients.", plot)

@@ -124,10 +124,15 @@ class MixedModel(FactoredModel, HasGroups):
         pairs = zip(self.parts, self.side.structure.terms, strict=True)
         return np.vstack([term.columns for part, term in pairs if part.grouping is grouping])
 
+    @property
+    def scarce_groupings(self) -> list[Grouping]:
+        """Those whose number of groups could matter to a test."""
+        return [each for each in self.groupings if each.count < _MANY_GROUPS]
+
     @cached_property
     def groups_behind(self) -> Floats:
         found = np.full((2, len(self.names)), np.inf)
-        for grouping in (each for each in self.groupings if each.count < _MANY_GROUPS):
+        for grouping in self.scarce_groupings:
             own, design = self.own_columns(grouping), read_block(self.design)[self.estimable]
             lines = np.vstack([own, design])
             triangles(lines, grouping.codes, grouping.count, len(own))

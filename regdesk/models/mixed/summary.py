@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from regdesk.engine.arrays import Floats
+from regdesk.engine.distributions import t_p_value
 from regdesk.engine.quantiles import quantiles
 from regdesk.formula.deparse import deparse
 from regdesk.formula.syntax import Call, Constant, Node, call
-from regdesk.models.coefficients import estimate_fields, term_field
+from regdesk.models.coefficients import estimate_fields, term_field, wald_fields
+from regdesk.models.few_groups import has_few_groups
 from regdesk.models.glm.summary import event_parts, glm_call
 from regdesk.models.mixed.generalised import GeneralisedMixedModel
 from regdesk.models.mixed.linear import LinearMixedModel
@@ -23,6 +27,7 @@ from regdesk.support.phrases import capitalised
 
 _CONSOLE_WIDTH = 80
 _MOST_CORRELATED = 12
+_SAME_ERROR = 1e-6
 _WORST_CONDITION_FOR_R = 30
 _HEADINGS = {
     "REML": "Linear mixed model fit by REML. t-tests use Satterthwaite's method [\nlmerModLmerTest]",
@@ -99,15 +104,39 @@ def summary_parts(model: MixedModel) -> Iterator[Part]:
     )
     if model.rank:
         title = f"{capitalised(model.kind.title)} model of {model.outcome_caption}"
-        yield ResultTable(
-            "coefficients", title, (term_field(model), *estimate_fields(model)), Layout.COEFFICIENTS
-        )
+        fields = _glmer_fields(model) if has_few_groups(model) else estimate_fields(model)
+        yield ResultTable("coefficients", title, (term_field(model), *fields), Layout.COEFFICIENTS)
     if 1 < model.rank <= _MOST_CORRELATED:
         yield Verbatim("\nCorrelation of Fixed Effects:")
         yield _correlation_table(model)
     yield Verbatim("")
+    if has_few_groups(model):
+        yield from _few_group_parts(model)
     yield from ratio_parts(model, model.confidence_intervals(), intervals_code(model), profiled=False)
     yield from simpler_models(model)
+
+
+def _glmer_errors(model: MixedModel) -> Floats:
+    errors = np.full(len(model.names), np.nan)
+    errors[model.estimable] = np.linalg.norm(model.root_covariance, axis=1)
+    return errors
+
+
+def _glmer_fields(model: MixedModel) -> tuple[Field, ...]:
+    errors = _glmer_errors(model)
+    z_values = model.coefficients / errors
+    return wald_fields(model.coefficients, errors, "z", z_values, t_p_value(z_values, np.inf))
+
+
+def _few_group_parts(model: MixedModel) -> Iterator[Part]:
+    changed = np.flatnonzero(model.std_errors > (1 + _SAME_ERROR) * _glmer_errors(model))
+    fields = tuple(
+        replace(field, values=[field.values[place] for place in changed.tolist()])
+        for field in (term_field(model), *estimate_fields(model))
+    )
+    yield RCall(f"printCoefmat(few_group_tests({model_name(model)}, changed = TRUE))")
+    yield Verbatim("Allowing for few groups (use these in place of the z tests above):")
+    yield ResultTable("few.groups", "Tests that allow for few groups", fields, Layout.COEFFICIENTS)
 
 
 def _heading(model: MixedModel) -> str:

@@ -2,8 +2,6 @@
 full.
 """
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy import linalg, stats
@@ -209,17 +207,6 @@ def test_overdispersed_counts_are_offered_a_level_for_each_row():
     mended = check.offers[0].step.spec.formula
     assert (check.verdict, mended) == (Verdict.ALARM, "y ~ x + (1 | mouse) + (1 | mouse:x)")
     assert checks_of(table, mended, "poisson")["Dispersion"].verdict is Verdict.HANDLED
-
-
-def test_z_tests_between_few_groups_come_with_a_safer_threshold():
-    table, spec = (
-        mice(np.random.default_rng(3).poisson(np.exp(1 + LEVELS))),
-        ModelSpec("y ~ x + (1 | mouse)", kind="poisson"),
-    )
-    assert "rests on" not in notes(analyse("tidy", table, spec))
-    safe = 2 * stats.norm.sf(stats.t.ppf(0.975, 10) * np.sqrt(12 / 10))
-    said = notes(analyse("tidy", table, replace(spec, formula="y ~ x + treated + (1 | mouse)")))
-    assert "said of treated rests on as few as 12 groups" in said and f"below {safe:.1g}," in said
 
 
 def test_the_plots_draw_each_groups_fitted_line_and_link_its_rows():
