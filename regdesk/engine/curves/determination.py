@@ -6,12 +6,15 @@ from collections.abc import Callable
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Mask
-from regdesk.engine.curves.problem import Problem, Shape
+from regdesk.engine.curves.problem import Problem
+from regdesk.engine.curves.profile import critical_values, quick_profile_ends
 from regdesk.engine.curves.solution import Solutions
 from regdesk.engine.distributions import f_p_value
 from regdesk.support.records import dataclass
 
 LEVEL = 0.95
+_EXTRAPOLATED_LEVEL = 0.999
+"""Among the fits whose 95% interval happens to bound an unseen plateau, about half miss it."""
 _WIDEST = 3.0
 """For a height, in ranges of the outcome."""
 _WIDEST_BESIDE_ITSELF = 2.0
@@ -19,8 +22,7 @@ _WIDEST_FOLD, _LOOSE_FOLD = 5, 100
 _DOUBTFUL = 0.4
 """A Wald margin below this share of its yardstick needs no profile to show that the interval is narrow."""
 _RESPONSE_P = 0.01
-_RUNAWAY = 1e6
-_FAR = np.array([1e20, 1e40])
+_ROUGHLY = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,8 @@ class Determination:
 
     undetermined: Mask
     """Not to be reported."""
+    unreached: Mask
+    """Those of them that are, or rest on, a plateau that may be only noise."""
     loose: Mask
     """The estimate stands, but its interval lacks one end or spans more than a hundredfold."""
     ends: Floats
@@ -38,26 +42,6 @@ class Determination:
     def awkward(self) -> Mask:
         """The fits whose profiles may have more than one branch."""
         return np.asarray((self.undetermined | self.loose).any(axis=1))
-
-
-def plateaus(shape: Shape, points: Floats, x: Floats, at_zero_too: bool) -> Floats:
-    """For each parameter that sets a level at which the curve flattens out, that level. Otherwise NaN."""
-    found = np.full(points.shape, np.nan)
-    for multiples in (_FAR, 1 / _FAR)[: 1 + at_zero_too]:
-        with np.errstate(invalid="ignore", over="ignore"):
-            far = np.abs(x).max() * multiples[None, None]
-            heights, slopes = shape.evaluated(points, far, range(shape.size))
-            is_flat = np.abs(np.diff(heights)) <= 1e-3 * np.abs(points[:, shape.linear]).sum(1, keepdims=True)
-            found = np.where(
-                is_flat & shape.linear & (np.abs(slopes[..., 1] - 1) < 1e-3), heights[:, 1:], found
-            )
-    return found
-
-
-def runaways(problem: Problem, levels: Floats) -> Mask:
-    """Plateaus so far off that only rounding stopped the search."""
-    outcome = problem.outcome
-    return np.asarray(np.abs(levels) > _RUNAWAY * np.abs(outcome).max(axis=1, keepdims=True))
 
 
 def shows_no_response(problem: Problem, fits: Solutions) -> Mask:
@@ -75,12 +59,13 @@ def determination(
     margins: Floats,
     ends_of: Callable[[Mask], Floats],
     is_plateau: Mask,
-    related: Mask,
+    unseen: Mask,
+    members: Mask,
     are_heights: bool,
 ) -> Determination:
-    """`margins` are Wald's, `ends_of` profiles the marked parameters, and `related` marks the pairs of
-    parameters that belong to one curve. Unless the linear parameters `are_heights`, one may be a mere
-    multiplier, and is then judged along with the plateaus.
+    """`margins` are Wald's, `ends_of` profiles the marked parameters, `unseen` marks the plateaus
+    that no data lie on, and `members` each curve's parameters. Unless the linear parameters `are_heights`,
+    one may be a mere multiplier, and is then judged along with the plateaus.
     """
     shape = problem.shape
     slopes = shape.evaluated(fits.points, problem.variables, np.flatnonzero(shape.linear).tolist())[1]
@@ -96,8 +81,21 @@ def determination(
     wide_itself |= ~shape.positive & (sizes_at_ends.max(axis=1) > _WIDEST_FOLD * sizes_at_ends.min(axis=1))
     wide = shape.linear & (widths > _WIDEST * yardsticks)
     heights = (wide & (is_plateau | are_heights | np.isinf(widths))) | (shape.linear & fits.lost)
-    resting = (wide | ~shape.linear) & wide_itself & (heights @ related)
+    resting = (wide | ~shape.linear) & wide_itself & (heights @ members.T @ members)
     # With no nonlinear parameter it is a linear model, whose standard errors tell the whole story.
     undetermined = fits.lost | np.isinf(ends).all(axis=1) | ((heights | resting) & ~shape.linear.all())
+    open_ended = unseen & heights | _spans_too_far(problem, fits, unseen & ~heights & np.isfinite(margins))
+    # A parameter that curves share can be known from any one of them.
+    unreached = open_ended | (~shape.linear & ~(~(open_ended @ members.T) @ members))
+    undetermined |= unreached
     loose = np.isinf(widths) | (shape.positive & (widths > math.log(_LOOSE_FOLD)))
-    return Determination(undetermined, loose & ~undetermined, ends)
+    return Determination(undetermined, unreached, loose & ~undetermined, ends)
+
+
+def _spans_too_far(problem: Problem, fits: Solutions, wanted: Mask) -> Mask:
+    """Of the `wanted` plateaus, by the stricter interval."""
+    if not wanted.any():
+        return wanted
+    critical = critical_values(fits, _EXTRAPOLATED_LEVEL)
+    ends = quick_profile_ends(problem, fits, critical, wanted, _ROUGHLY)
+    return np.asarray(ends[:, 1] - ends[:, 0] > _WIDEST * np.ptp(problem.outcome, axis=1, keepdims=True))

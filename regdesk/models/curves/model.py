@@ -17,35 +17,33 @@ from regdesk.engine.curves.determination import (
     LEVEL,
     Determination,
     determination,
-    plateaus,
-    runaways,
     shows_no_response,
 )
 from regdesk.engine.curves.expression import NOT_SMOOTH, Operation, parts
+from regdesk.engine.curves.plateaus import plateaus, runaways, unseen_plateaus
 from regdesk.engine.curves.problem import Problem, Shape
 from regdesk.engine.curves.profile import critical_values, profile_ends, quick_profile_ends
 from regdesk.engine.curves.solution import Solutions, polished
 from regdesk.formula.captions import Captions
 from regdesk.formula.deparse import r_value
-from regdesk.formula.frame import Frame, describe_rows
+from regdesk.formula.frame import Frame
 from regdesk.formula.spec import ModelSpec
 from regdesk.formula.syntax import Name, Node, variable_names
 from regdesk.models.covariance import Covariance
 from regdesk.models.curves.constraints import Constraints
 from regdesk.models.curves.equation import Equation, equation_of, number_node
 from regdesk.models.curves.fitting import best_fit
+from regdesk.models.curves.posing import checked_groups, problem_of, with_indicators
 from regdesk.models.estimates import Estimates
 from regdesk.models.interfaces import HasProfiles
 from regdesk.models.model import ModelKind
 from regdesk.models.scatter import HasScatter
 from regdesk.results.wording import plain_name
 from regdesk.support.errors import UserError
-from regdesk.support.phrases import counted, listed, suggestion
+from regdesk.support.phrases import listed, suggestion
 from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
-MOST_GROUPS = 20
-_MOST_JACOBIAN_VALUES = 40_000_000
 _FAR = 5
 """So many times its own range from zero."""
 _MOST_VALUES_ALWAYS_PROFILED = 2000
@@ -62,8 +60,8 @@ class CurveModel(HasScatter, HasProfiles):
     @classmethod
     def of(cls, kind: ModelKind, spec: ModelSpec, table: Table, frame: Frame) -> Self:
         constraints = Constraints.of(equation_of(spec, table), spec.parameters)
-        groups = _checked_groups(constraints, spec, frame)
-        problem = _problem(constraints.shape(1 if groups is None else int(groups.max()) + 1), frame)
+        groups = checked_groups(constraints, spec, frame)
+        problem = problem_of(constraints.shape(1 if groups is None else int(groups.max()) + 1), frame)
         model = cls(kind, spec, table, frame, constraints, problem, best_fit(constraints, problem, groups))
         _refuse_far_origin(model)
         return model
@@ -174,8 +172,11 @@ class CurveModel(HasScatter, HasProfiles):
         """For lines of one curve's free parameters: the level that each sets far along x, or NaN."""
         if self.equation.input_count > 1:
             return np.full(points.shape, np.nan)
-        at_zero_too = bool(self.equation.curve and self.equation.curve.logarithmic)
-        return plateaus(self.constraints.shape(), points, self.problem.variables[0], at_zero_too)
+        return plateaus(self.constraints.shape(), points, self.problem.variables[0], self.is_of_log_dose)
+
+    @property
+    def is_of_log_dose(self) -> bool:
+        return bool(self.equation.curve and self.equation.curve.logarithmic)
 
     @cached_property
     def free_layout(self) -> Ints:
@@ -210,6 +211,22 @@ class CurveModel(HasScatter, HasProfiles):
         return shares
 
     @cached_property
+    def one_curve_problem(self) -> Problem:
+        """All its rows, with no groups."""
+        variables = self.problem.variables[: self.equation.input_count]
+        return replace(self.problem, shape=self.constraints.shape(), variables=variables)
+
+    def _unseen_plateaus(self) -> Mask:
+        """One that groups share need be seen in only one of them."""
+        unseen = np.isfinite(self.plateaus)
+        if not unseen.any():
+            return unseen
+        for rows, own in zip(self.group_rows, self.free_layout, strict=True):
+            problem, points = self.one_curve_problem.rows(np.flatnonzero(rows)), self.solution.points[:, own]
+            unseen[own] &= unseen_plateaus(problem, points, self.plateaus[None, own], self.is_of_log_dose)[0]
+        return unseen
+
+    @cached_property
     def lost(self) -> Mask:
         away = runaways(self.problem, self.plateaus[None])[0] & ~self.solution.exact[0]
         beside = away @ (self.members.T @ self.members) & self.shape.positive
@@ -230,7 +247,8 @@ class CurveModel(HasScatter, HasProfiles):
             critical[:, None] * self.solution.errors,
             ends_of,
             np.isfinite(self.plateaus)[None],
-            self.members.T @ self.members,
+            self._unseen_plateaus()[None],
+            self.members,
             are_heights=self.equation.curve is not None,
         )
 
@@ -372,7 +390,7 @@ class CurveModel(HasScatter, HasProfiles):
         if self.levels:
             contrasts = self.schema.variables[-1].contrasts
             nearness = contrasts.T @ dummies - np.square(contrasts).sum(axis=0)[:, None] / 2
-            inputs = _with_indicators(inputs, nearness.argmax(axis=0), len(self.levels))
+            inputs = with_indicators(inputs, nearness.argmax(axis=0), len(self.levels))
         heights, gradients = self.shape.evaluated(self.solution.points[0], inputs, range(self.shape.size))
         known = np.isfinite(heights)
         if self.equation.curve and self.equation.curve.of_doses:
@@ -418,60 +436,3 @@ def _refuse_far_origin(model: CurveModel) -> None:
             f"{label} is so far from zero that the curve cannot be followed back to there. Count it from its "
             f"first value: write I({label} {start}) in its place."
         )
-
-
-def _with_indicators(inputs: Floats, groups: Ints, count: int) -> Floats:
-    return np.vstack([inputs, groups == np.arange(count)[:, None]])
-
-
-def _problem(shape: Shape, frame: Frame) -> Problem:
-    design, last = frame.design, frame.design.schema.variables[-1]
-    inputs = np.array([design.variable(index) for index in design.schema.predictors], np.float64)
-    if last.levels:
-        inputs = _with_indicators(inputs[:-1], inputs[-1].astype(np.intp), len(last.levels))
-    roots = None if frame.weights is None else np.sqrt(frame.weights)[None]
-    return Problem(shape, inputs[:, None], frame.observed[None], roots)
-
-
-def _checked_groups(constraints: Constraints, spec: ModelSpec, frame: Frame) -> Ints | None:
-    """Each row's group, once it is clear that the curve can be fitted to these rows."""
-    equation, design = constraints.equation, frame.design
-    variables = design.schema.variables
-    if spec.cluster or spec.se != ModelSpec.se:
-        raise UserError("A curve has no robust or clustered errors. Give it weights, or use the bootstrap.")
-    if texts := [each.label for each in variables[1 : 1 + equation.input_count] if each.levels]:
-        raise UserError(
-            f"{texts[0]} holds categories. For a curve for each, end the equation with | {texts[0]}."
-        )
-    x, label = design.variable(1), variables[1].label
-    if equation.curve and equation.curve.of_doses and (x < 0).any():
-        raise UserError(
-            f"“{equation.title}” needs doses or concentrations, and {label} is below zero in "
-            f"{describe_rows(design.rows[x < 0])}. If it holds their base-10 logarithms, use I(10^{label})."
-        )
-    levels = variables[-1].levels
-    if constraints.shared.any() and not levels:
-        raise UserError("Parameters can be shared only between groups. Add a categorical predictor.")
-    size = len(constraints.owners(len(levels) or 1))
-    if len(levels) > MOST_GROUPS:
-        raise UserError(
-            f"One model takes up to {MOST_GROUPS} curves, and {variables[-1].label} has {len(levels):,} "
-            "groups. Leave it out, and then choose “Fit the curve to each group” (--show each-curve)."
-        )
-    if size * design.row_count > _MOST_JACOBIAN_VALUES:
-        raise UserError(
-            f"With {size} parameters, a curve takes up to {_MOST_JACOBIAN_VALUES // size:,} rows."
-        )
-    if design.row_count < size:
-        raise UserError(
-            f"The curve has {size} parameters and only {counted(design.row_count, 'row')}. Fix some "
-            "parameters, or choose a simpler curve."
-        )
-    if equation.curve and not np.ptp(x):
-        raise UserError(f"{label} is the same in every row used, so there is no curve to follow.")
-    if not levels:
-        return None
-    groups = design.variable(len(variables) - 1).astype(np.intp)
-    if not (counts := np.bincount(groups, minlength=len(levels))).all():
-        raise UserError(f"Every row of the group “{levels[counts.argmin()]}” has a weight of zero.")
-    return groups

@@ -10,7 +10,8 @@ from regdesk.data.column import Column, Kind
 from regdesk.formula.deparse import r_name
 from regdesk.formula.spec import TYPED
 from regdesk.models.checks.steps import analysis_offer
-from regdesk.models.curves.model import MOST_GROUPS, CurveModel
+from regdesk.models.curves.model import CurveModel
+from regdesk.models.curves.posing import MOST_GROUPS
 from regdesk.results.plots import Link
 from regdesk.results.result import ChangeModel, Offer
 

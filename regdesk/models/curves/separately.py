@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints, Mask
-from regdesk.engine.curves.determination import LEVEL, determination, runaways, shows_no_response
+from regdesk.engine.curves.determination import LEVEL, determination, shows_no_response
+from regdesk.engine.curves.plateaus import runaways, unseen_plateaus
 from regdesk.engine.curves.problem import Problem, Shape
 from regdesk.engine.curves.profile import critical_values, quick_profile_ends
 from regdesk.models.curves.fitting import separate_fits
@@ -50,10 +51,8 @@ class SeparateFits:
 
 def fit_separately(model: CurveModel, groups: Ints, count: int, key: int) -> SeparateFits:
     """`groups` numbers each of the model's rows from 0, and is negative for a row in no group."""
-    shape = model.constraints.shape()
-    whole = replace(
-        model.problem, shape=shape, variables=model.problem.variables[: model.equation.input_count]
-    )
+    whole = model.one_curve_problem
+    shape = whole.shape
     typical = model.solution.points[0, model.free_layout[0]]
     points, errors = np.full((2, count, shape.size), np.nan)
     squares, totals = np.full((2, count), np.nan)
@@ -77,7 +76,8 @@ def fit_separately(model: CurveModel, groups: Ints, count: int, key: int) -> Sep
             np.where(active, critical, np.nan)[:, None] * found.errors,
             partial(quick_profile_ends, problem, found, critical, precision=_ROUGH_PRECISION),
             np.isfinite(levels),
-            np.ones((shape.size, shape.size), dtype=bool),
+            unseen_plateaus(problem, found.points, levels, model.is_of_log_dose),
+            np.ones((1, shape.size), dtype=bool),
             are_heights=model.equation.curve is not None,
         )
         vague[chosen], loose[chosen] = judged.undetermined | ~active[:, None], judged.loose

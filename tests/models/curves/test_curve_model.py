@@ -11,7 +11,8 @@ from regdesk.data.readers import read_table
 from regdesk.engine.curves.expression import OPERATIONS, Operation, Parameter, evaluate
 from regdesk.formula.spec import ParameterSetting as Setting
 from regdesk.models.curves.gallery import GALLERY
-from regdesk.results.result import Offer
+from regdesk.models.curves.separately import fit_separately
+from regdesk.results.result import Offer, Reading
 from regdesk.support.bundled import RESOURCES
 from regdesk.support.errors import UserError
 from tests.helpers.curves import curve_spec, fit_curve, simulated
@@ -237,6 +238,37 @@ def test_a_far_plateau_is_named_with_what_rests_on_it(formula, curve, names):
     # 1 - exp(-60/200) is 26%.
     assert "go only 25.9% of the way" in notes(60, 0.001)
     assert not notes(600, 0.45)
+
+
+def shown_and_covering(low, high, replicates, count=200):
+    """Of fits to eight doses whose true EC50 is 1."""
+    x, random = np.logspace(low, high, 8).repeat(replicates), np.random.default_rng(1)
+    y = 100 * x / (x + 1) + random.normal(0, 5, (count, len(x)))
+    model = fit_curve(table_of(x=np.tile(x, count), y=y.ravel()), "y ~ x", "logistic4")
+    fits = fit_separately(model, np.arange(count).repeat(len(x)), count, key=2)
+    return ~fits.undetermined[:, 2], (fits.key_ends[:, 0] < 1) & (fits.key_ends[:, 1] > 1)
+
+
+def test_doses_that_stop_halfway_seldom_give_an_ec50_and_a_whole_curve_does():
+    assert shown_and_covering(-2, 0, 1)[0].mean() <= 0.01
+    shown, covers = shown_and_covering(-1.67, 1.67, 2)
+    assert shown.mean() >= 0.98 and covers[shown].mean() >= 0.9
+
+
+def test_one_low_point_makes_no_plateau():
+    x = np.logspace(-2, 0, 8)
+    table = table_of(x=x, y=100 * x / (x + 1) + [3, -1, -1, -4, -1, 5, 7, -7])
+    model, spec = fit_curve(table, "y ~ x", "logistic4"), curve_spec("y ~ x", "logistic4")
+    assert model.confidence_intervals()[1][2] < 0.5
+    assert model.undetermined.tolist() == [False, True, True, True]
+    words = " ".join(part.text for part in analyse("summary", table, spec).parts if isinstance(part, Reading))
+    assert "between the plateaus, is not determined." in words
+
+
+def test_precise_data_determine_a_plateau_beyond_them():
+    table = read_table(RESOURCES / "examples" / "DNase.csv").table
+    for formula in ("density ~ conc", "density ~ conc + Run"):
+        assert not fit_curve(table, formula, "logistic4").determination.unreached.any()
 
 
 def logistic_squares(x, y, dose, multiple):

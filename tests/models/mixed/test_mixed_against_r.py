@@ -49,9 +49,8 @@ def compare(model, report, precision):
     theirs = floats(report["table"]).reshape(-1, model.rank)
     assert (model.coefficients - theirs[0]) / theirs[1] == pytest.approx(0, abs=precision)
     # glmer takes its Hessian from differences of a deviance that is not exact.
-    assert model.std_errors == pytest.approx(theirs[1], rel=0.01 if model.link_scale else 10 * precision), (
-        model.spec
-    )
+    errors = np.linalg.norm(model.root_covariance, axis=1) if model.link_scale else model.std_errors
+    assert errors == pytest.approx(theirs[1], rel=0.01 if model.link_scale else 10 * precision), model.spec
     covariances = np.concatenate([part.covariance.ravel() for part in model.parts])
     assert covariances == pytest.approx(floats(report["covariances"]), rel=10 * precision, abs=10 * precision)
     assert model.fitted == pytest.approx(floats(report["fitted"]), rel=10 * precision, abs=precision)
