@@ -20,7 +20,7 @@ from regdesk.models.model import Model
 from regdesk.models.terms import terms_of
 from regdesk.results.checks import Check, Tested, Verdict
 from regdesk.results.readable import readable_plot
-from regdesk.results.result import AddModel, Note
+from regdesk.results.result import Note
 from regdesk.results.terms import Terms
 from regdesk.results.wording import apa_p
 from regdesk.ui.shell.commands import Command
@@ -114,7 +114,13 @@ class CheckUpPanel(QStackedWidget):
             if spec == replace(named, imputation_seed=spec.imputation_seed, helpers=spec.helpers):
                 self._session.choose_model(spec.id)
                 return
-        take_step(self._bench, AddModel(plain))
+        session = self._session
+        # Unlike an offer's step, this leaves the panel in front of the output.
+        session.edit(
+            "New model",
+            lambda document: document.with_new_model(replace(plain, name=document.next_model_name())),
+            lambda: session.choose_model(session.document.models[-1].id),
+        )
 
     def _show_checks(self, found: tuple[int, str, list[Check], Terms]) -> None:
         """While the model is the same, the selected check stays selected."""

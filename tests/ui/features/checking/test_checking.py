@@ -69,7 +69,8 @@ def test_the_check_up_of_an_imputed_model_leads_to_that_of_the_complete_rows(use
     user.press("Check the model of the complete rows", panel)
     settle(user)
     assert len(user.session.document.models) == 2 and not user.session.model.imputations
-    assert panel.verdicts.isVisible() and panel.summary.text().startswith("M1 " if has_twin else "M2 ")
+    assert not panel.verdicts.visibleRegion().isEmpty()
+    assert panel.summary.text().startswith("M1 " if has_twin else "M2 ")
 
 
 @pytest.mark.parametrize(
