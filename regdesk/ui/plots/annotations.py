@@ -1,7 +1,5 @@
 """The names of a few points, each placed where it hides least."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from PySide6.QtCore import QMarginsF, QPointF, QRectF
 from PySide6.QtGui import QPainter
@@ -17,16 +15,14 @@ _ALONG = np.linspace(0, 1, 12)[:, None]
 _SIDES = (((0.8, 0), (0, 0.5)), ((-0.8, 0), (1, 0.5)), ((0, -0.6), (0.5, 1)), ((0, 0.6), (0.5, 0)))
 
 
-def paint_names(painter: QPainter, plot: Plot, view: Viewport, face: Face, written: Sequence[QRectF]) -> None:
-    """`written` is where other text stands."""
+def paint_names(painter: QPainter, plot: Plot, view: Viewport, face: Face) -> None:
     named = [layer for layer in plot.layers if isinstance(layer, Points) and layer.names]
     if not (named and plot.styling.extras.point_names):
         return
     marks, taken = list(map(_marks, plot.layers)), list[QRectF]()
 
-    def covered(label: Label) -> tuple[bool, int]:
-        points = sum(len(view.points_in(x, y, label.box + _CLEARANCE)) for x, y in marks)
-        return any(map(label.box.intersects, written)), points
+    def covered(label: Label) -> int:
+        return sum(len(view.points_in(x, y, label.box + _CLEARANCE)) for x, y in marks)
 
     for layer in named:
         for index, name in layer.names.items():
