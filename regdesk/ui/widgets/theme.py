@@ -41,7 +41,7 @@ DARK = Colours(
     note="#383120", reading="#202d3c", groups=("#4d94e8", *_OKABE_ITO, "#cccccc"),
 )  # fmt: skip
 
-_PALE_WINDOW = "#b4becb"
+_PALE_WINDOW, _DIM_WINDOW = "#b4becb", "#4a535f"
 _OUTLINED = (
     "QCheckBox", "QRadioButton", "QPushButton", "QToolButton", "QLineEdit", "QComboBox", "QAbstractSpinBox",
     "QListView", "QTreeView", "QTableWidget", "QPlainTextEdit", "RichLine", "QSlider",
@@ -80,14 +80,19 @@ def _apply() -> None:
 
 def _outline_controls() -> None:
     """Fusion draws edges in a darker shade of the window's colour, so controls are told of a paler window."""
-    outlined = _palette(DARK)
-    # This brush has a colour but fills nothing, such as a drop-down list or a header's spare room.
-    outlined.setBrush(QPalette.ColorRole.Window, QBrush(QColor(_PALE_WINDOW), Qt.BrushStyle.NoBrush))
+    outlined, ruled = _edged(_PALE_WINDOW), _edged(_DIM_WINDOW)
     # The lines between a menu's entries are always black, and need a paler ground.
     menu = QPalette(outlined)
     menu.setColor(QPalette.ColorRole.Base, QColor(DARK.line).darker(115))
-    for kind, palette in (dict.fromkeys(_OUTLINED, outlined) | {"QMenu": menu}).items():
+    for kind, palette in (dict.fromkeys(_OUTLINED, outlined) | {"QMenu": menu, "QTableView": ruled}).items():
         QApplication.setPalette(palette, kind)  # type: ignore[arg-type]
+
+
+def _edged(window: str) -> QPalette:
+    palette = _palette(DARK)
+    # This brush has a colour but fills nothing, such as a drop-down list or a header's spare room.
+    palette.setBrush(QPalette.ColorRole.Window, QBrush(QColor(window), Qt.BrushStyle.NoBrush))
+    return palette
 
 
 def _palette(colours: Colours) -> QPalette:

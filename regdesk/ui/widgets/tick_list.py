@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractItemModel, QEvent, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtGui import QMouseEvent, QShowEvent
 from PySide6.QtWidgets import QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from regdesk.ui.widgets.basics import STRETCH, HintedList, button, column, row, search_box
@@ -62,6 +62,11 @@ class TickList(QWidget):
             self.list.addItem(item)
         self._search.setVisible(len(choices) >= _SEARCH_FROM)
         self.list.setFixedHeight(min(max(len(choices), 3), 9) * max(self.list.sizeHintForRow(0), 18) + 6)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """With every tick out of sight, nothing would seem to be chosen."""
+        if first := next((item for item in self._items() if item.checkState() == _TICKED), None):
+            self.list.scrollToItem(first)
 
     def ticked(self) -> list[Any]:
         return [

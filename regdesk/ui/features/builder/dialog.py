@@ -41,6 +41,8 @@ from regdesk.ui.widgets.dialogs import Form
 from regdesk.ui.widgets.settings import settings
 from regdesk.ui.widgets.theme import monospace
 
+_HEIGHT_FOR_CURVES = 680
+"""A warning shows below the picture, and the form still clears the taskbar of a small screen."""
 _FIRST_STEP = (
     "Double-click the variable that you want to explain, then each of its predictors. "
     "The results appear here as you go."
@@ -256,8 +258,14 @@ class ModelBuilder(Form):
 
     def _fit(self) -> None:
         self.kinds.show_draft(self.terms.draft)
-        self.curves.setVisible(self.kinds.is_curve)
+        # What goes must go first: with both at once the form grows, and it never shrinks back.
+        if not self.kinds.is_curve:
+            self.curves.hide()
         self.options.show_for_curve(self.kinds.is_curve)
+        self.options.updateGeometry()
+        if self.kinds.is_curve and self.curves.isHidden():
+            self.resize(self.width(), max(self.height(), _HEIGHT_FOR_CURVES))
+        self.curves.setVisible(self.kinds.is_curve)
         self._survey_groups()
 
     def _survey_groups(self) -> None:

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QListWidgetItem, QStyledItemDelegate, QStyleOption
 from regdesk.formula.bars import has_groups
 from regdesk.formula.spec import LINEAR, ModelSpec
 from regdesk.models.cache import Context
+from regdesk.models.curves.gallery import GALLERY
 from regdesk.models.kinds import known_kind
 from regdesk.results.error_labels import error_label
 from regdesk.results.result import AddModel
@@ -85,7 +86,8 @@ def _settings_text(spec: ModelSpec) -> str:
         filter(
             None,
             [
-                spec.curve and f"{spec.curve} curve",
+                spec.curve
+                and (GALLERY[spec.curve].title if spec.curve in GALLERY else f"{spec.curve} curve"),
                 *_kind_texts(spec),
                 spec.weights and f"weights {plain_name(spec.weights)}",
                 errors,

@@ -55,6 +55,8 @@ class AsRead(_FirstRows):
         column = self.table.columns[section]
         if role == DECORATION:
             return icon(column.kind.value)
+        if role == ALIGNMENT and not column.is_text:
+            return ALIGN_NUMBER
         return (
             column.name if role == DISPLAY else tooltip(describe_column(column)) if role == TOOLTIP else None
         )

@@ -88,8 +88,10 @@ class StepForm(Form):
     def _show(self, preview: _Preview) -> None:
         self._preview = preview
         self.rows.show_table(preview.after.table)
-        # The new variables stand last.
-        self.view.scrollTo(self.rows.index(0, self.rows.columnCount() - 1))
+        # The new variables stand last. The scroll bars must first take their room.
+        QTimer.singleShot(
+            0, self, lambda: self.view.scrollTo(self.rows.index(0, self.rows.columnCount() - 1))
+        )
         self.summary.setText(f"From {_size(preview.before.table)} to {_size(preview.after.table)}")
         notes = [*preview.notes, *(f"In reading the file: {note}" for note in self.reading_notes)]
         self._say(notes or ["Nothing is left out."])

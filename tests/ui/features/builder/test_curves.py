@@ -93,3 +93,10 @@ def test_no_curve_is_fitted_until_one_is_chosen(qtbot, user, builder):
     type_in(qtbot, user, builder.formula, "rate ~ conc")
     click_curve(qtbot, user, builder, "Exponential growth")
     assert accepted(qtbot, user, builder).spec.curve == "exponential-growth"
+
+
+def test_the_builder_leaves_room_for_a_taskbar_when_it_turns_to_curves_and_back(user, builder):
+    pick(user, "rate", "conc", "state")
+    for kind in ("Curve", "Linear"):
+        choose(user, builder.kinds.kind, kind)
+        assert builder.height() <= 690, kind
