@@ -39,7 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             _run_command(words[0], words[1:])
             print(end="", flush=True)
             return 0
-        return _open_window(words)
+        return _run_without_command(words) if words else _open_window(None)
     except UserError as error:
         print(f"regdesk: {error.for_console()}", file=sys.stderr)
         return BAD_INPUT
@@ -69,7 +69,19 @@ def _run_command(name: str, words: list[str]) -> None:
     command.run(parser.parse_args(words))
 
 
-def _open_window(words: list[str]) -> int:
+def _open_window(file: Path | None) -> int:
+    from regdesk.ui.system_libraries import check_system, load_qt
+
+    check_system(on_screen=True)
+    # Loading makes no garbage to look for. The window then collects on a timer.
+    gc.disable()
+    load_qt()
+    from regdesk.ui.launch import launch
+
+    return launch(file)
+
+
+def _run_without_command(words: list[str]) -> int:
     commands = "".join(f"\n  regdesk {name:<9} {purpose}" for name, purpose in _COMMANDS.items())
     parser = argparse.ArgumentParser(
         prog="regdesk",
@@ -83,11 +95,4 @@ def _open_window(words: list[str]) -> int:
     arguments = parser.parse_args(words)
     if arguments.self_test:
         return int(importlib.import_module("regdesk.cli.self_test").run())
-    from regdesk.ui.system_libraries import check_system
-
-    check_system(on_screen=True)
-    # Loading makes no garbage to look for. The window then collects on a timer.
-    gc.disable()
-    from regdesk.ui.launch import launch
-
-    return launch(arguments.file)
+    return _open_window(arguments.file)

@@ -1,7 +1,5 @@
 """The one kind of error that users are shown."""
 
-import logging
-
 
 class UserError(Exception):
     """Something the user can put right. The message names the place, the cause and the next step."""
@@ -32,5 +30,7 @@ def explain_fault(error: BaseException) -> UserError:
         return error
     if isinstance(error, MemoryError):
         return UserError("There is not enough free memory for this. Close other programs, or use less data.")
+    import logging  # Late, for a quick launch.
+
     logging.getLogger(__name__).error("Unexpected fault", exc_info=error)
     return UserError("That did not work, because of a fault in regdesk. Your work is safe.")

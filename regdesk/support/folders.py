@@ -3,7 +3,7 @@
 There, `tempfile` takes a denied folder for a name that is in use, and tries two billion others.
 """
 
-import secrets
+import os
 import shutil
 import sys
 import tempfile
@@ -28,7 +28,7 @@ def make_private(folder: Path, exist_ok: bool = True) -> None:
 def scratch_folder(prefix: str = "regdesk-") -> Iterator[Path]:
     """It goes afterwards, with all that it holds."""
     try:
-        folder = Path(tempfile.gettempdir(), prefix + secrets.token_hex(8))
+        folder = Path(tempfile.gettempdir(), prefix + os.urandom(8).hex())
         make_private(folder, exist_ok=False)
     except OSError as error:
         raise NoScratchFolder(

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 
-from regdesk.support.sharing import cached_property
 from regdesk.ui.shell.main_window import MainWindow
 
 if TYPE_CHECKING:  # It is slow to import.
@@ -38,16 +37,19 @@ class ProgramWindow(MainWindow):
         super().__init__()
         self.setAcceptDrops(True)
         self._may_close = False
+        self._workbench: Workbench | None = None
         self.start_screen.file_chosen.connect(lambda path: self.workbench.open_path(path))
         self.start_screen.command_chosen.connect(lambda name: self.workbench.commands[name].trigger())
 
-    @cached_property
+    @property
     def workbench(self) -> Workbench:
         """Built on first use."""
-        load_libraries()
-        from regdesk.ui.assembly import assemble
+        if self._workbench is None:
+            load_libraries()
+            from regdesk.ui.assembly import assemble
 
-        return assemble(self)
+            self._workbench = assemble(self)
+        return self._workbench
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _dropped_file(event.mimeData()):
@@ -59,7 +61,7 @@ class ProgramWindow(MainWindow):
             self.workbench.open_path(path)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if "workbench" in vars(self):
+        if self._workbench:
             if not self._may_close:
                 self.workbench.before_leaving(self._close_for_good)
             if not self._may_close:

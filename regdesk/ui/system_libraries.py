@@ -1,6 +1,8 @@
-"""On Linux, Qt aborts when a system library is missing. This finds out first, and imports no Qt."""
+"""On Linux, Qt aborts when a system library is missing. This finds out before Qt is loaded."""
 
+import builtins
 import ctypes
+import importlib
 import os
 import sys
 from contextlib import suppress
@@ -76,6 +78,12 @@ def check_system(on_screen: bool) -> None:
             "There is no display to open the window on. See “regdesk --help” for commands that need none."
         )
     _check_libraries(on_screen=False)
+
+
+def load_qt() -> None:
+    """Without PySide's hook, which reads the source of every later module for features that we do not use."""
+    importlib.import_module("PySide6.QtCore")
+    builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
 
 
 def has_display() -> bool:

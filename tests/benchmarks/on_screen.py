@@ -38,7 +38,11 @@ application = QApplication([]); window = Empty(); window.resize(1366, 740)
 window.show(); application.exec()"""
 )
 _REGDESK = (
-    _WHEN_PAINTED
+    """import gc
+from regdesk.ui.system_libraries import load_qt
+gc.disable(); load_qt()  # As `main` does before it loads the start screen.
+"""
+    + _WHEN_PAINTED
     + """from regdesk.ui.shell.start_screen import StartScreen
 StartScreen.paintEvent = painted
 from regdesk.cli.main import main

@@ -1,7 +1,6 @@
 """Unexpected faults go to a log file, and the user gets a plain message and keeps working."""
 
 import contextlib
-import logging
 import sys
 from functools import cache
 from types import TracebackType
@@ -18,12 +17,12 @@ LOG_FILE = platformdirs.user_log_path("regdesk", appauthor=False) / "regdesk.log
 @cache
 def open_log() -> None:
     """It is slow to load, so it waits for the start screen or the first fault."""
-    from logging.handlers import RotatingFileHandler
+    import logging.handlers
 
     # An unwritable home folder must not stop the program.
     with contextlib.suppress(OSError):
         make_private(LOG_FILE.parent)
-        handler = RotatingFileHandler(LOG_FILE, "a", 1 << 20, 1, encoding="utf-8")
+        handler = logging.handlers.RotatingFileHandler(LOG_FILE, "a", 1 << 20, 1, encoding="utf-8")
         handler.setFormatter(logging.Formatter("%(asctime)s %(name)s %(message)s"))
         logging.getLogger("regdesk").addHandler(handler)
 
