@@ -3,6 +3,7 @@
 import io
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from itertools import islice
 from pathlib import Path
@@ -36,12 +37,13 @@ class Source:
 
     @cached_property
     def _book(self) -> CalamineWorkbook:
-        """Given a path, calamine goes by its ending, which may lie. But only then does it see a password."""
+        """Given a path, calamine is quicker and sees a password, but goes by the ending, which may lie."""
         try:
-            with self._path.open("rb") as file:
-                return CalamineWorkbook.from_filelike(file)
-        except CalamineError:
             return CalamineWorkbook.from_path(self._path)
+        except CalamineError:
+            with suppress(CalamineError), self._path.open("rb") as file:
+                return CalamineWorkbook.from_filelike(file)
+            raise
 
     def sheets(self) -> Iterator[Frame]:
         """Whether each sheet of cells is visible, by its name."""

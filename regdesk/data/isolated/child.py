@@ -1,6 +1,7 @@
 """The child process: it answers requests until its parent closes the pipe or ends."""
 
 import faulthandler
+import gc
 import importlib
 import os
 import sys
@@ -83,6 +84,8 @@ def serve() -> None:
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # Rows come by the million, and looking among them for cycles takes a sixth of the time.
+    gc.set_threshold(200_000)
     try:
         _Child().serve()
     finally:

@@ -240,18 +240,23 @@ def agreement(numbers: Numbers, row: int, cases: slice) -> Floats:
 def _statistics(run: Floats, value: float) -> Floats:
     """The sum, the mean, and then whatever else people write under a column."""
     count, mean, sd = len(run), run.mean(), run.std(ddof=1)
-    # These are slow, so of a long run they are exact only where a sample puts them near the value.
-    centres = _median_and_geometric_mean(run[:: count // _MANY_VALUES + 1])
-    if count >= _MANY_VALUES and (np.abs(centres - value) < sd / 10).any():
-        centres = _median_and_geometric_mean(run)
+    centres = []
+    for centre_of in (_median, _geometric_mean):
+        # These are slow, so of a long run they are exact only where a sample puts them near the value.
+        centre = centre_of(run[:: count // _MANY_VALUES + 1])
+        centres.append(centre_of(run) if count >= _MANY_VALUES and abs(centre - value) < sd / 10 else centre)
     se = sd / np.sqrt(count)
     spreads = [sd, sd * np.sqrt(1 - 1 / count), sd**2, se, 1.96 * se, sd / mean, 100 * sd / mean, np.ptp(run)]
     return np.array([mean * count, mean, *centres, *spreads, _t_quantile(count - 1) * se])
 
 
-def _median_and_geometric_mean(run: Floats) -> Floats:
+def _median(run: Floats) -> float:
+    return float(quantiles(run, [0.5])[0])
+
+
+def _geometric_mean(run: Floats) -> float:
     logs = np.log(run[run > 0])
-    return np.array([quantiles(run, [0.5])[0], np.exp(logs.sum() / np.float64(len(logs)))])
+    return float(np.exp(logs.sum() / np.float64(len(logs))))
 
 
 def _t_quantile(df: int) -> float:

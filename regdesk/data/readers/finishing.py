@@ -1,6 +1,7 @@
 """What holds for columns from any kind of file: the user's types and missing marks, and no infinity."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def finished(columns: list[Column], reading: FileReading) -> list[Column]:
     _note_durations(done, reading)
     _note_orders(done, reading)
     _note_strays(done, reading)
-    if coded := [column.name for column in done if _looks_coded(column)]:
+    if coded := list(compress(names, for_each(_looks_coded, done, len(done[0])))):
         reading.note(
             f"The only negative value in {listed(coded)} is a code such as -99. It was read as a number: "
             "if it means “missing”, add it under “Also missing”.",

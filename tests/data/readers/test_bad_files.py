@@ -32,7 +32,7 @@ MISBEHAVING = """
 import os, pathlib, time
 
 class CalamineWorkbook:
-    def from_filelike(file):
+    def from_path(path):
         pathlib.Path(__file__).with_name("pid").write_text(str(os.getpid()))
         {}
 
