@@ -1,5 +1,6 @@
 """Row blocks: a matrix is visited a cache-sized piece at a time, on all cores, and never held whole."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,7 +20,7 @@ S = TypeVar("S")
 
 _WORKERS = min(os.cpu_count() or 1, 8)
 _POOL = ThreadPoolExecutor(_WORKERS, thread_name_prefix="blocks")
-_BLOCK_VALUES = 400_000
+_BLOCK_VALUES = 800_000
 _FEWEST_ROWS = 1024
 _FEWEST_ROWS_SHARED = 200_000
 
@@ -65,7 +66,10 @@ def read_block(source: RowSource, rows: slice | None = None, spare: int = 0) -> 
 
 
 def row_blocks(row_count: int, width: int) -> list[slice]:
-    step = max(_FEWEST_ROWS, _BLOCK_VALUES // max(width, 1))
+    """Of equal size, and an even number of them where there is much to share, so that no core waits."""
+    longest = max(_FEWEST_ROWS, _BLOCK_VALUES // max(width, 1))
+    pairs = math.ceil(row_count / 2 / longest)
+    step = math.ceil(row_count / 2 / pairs) if 2 * row_count > longest else longest
     return [slice(start, min(start + step, row_count)) for start in range(0, row_count, step)]
 
 

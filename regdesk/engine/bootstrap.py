@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from regdesk.engine.arrays import Floats, Ints, Mask
 from regdesk.engine.basis import Basis
@@ -47,21 +48,27 @@ def resampled_products(basis: Basis, units: Units, reps: int, seed: int) -> Iter
         """The upper triangle for [Q, residual], then the number of rows drawn."""
         residuals = basis.weighted(basis.fit.residuals[tally.rows], tally.rows)
         block = np.vstack([basis.block(tally.rows), residuals])
-        return _by_pairs(block, tally) if size <= _WIDEST_BY_PAIRS else _by_resample(block, tally, upper)
+        return (_by_pairs if size <= _WIDEST_BY_PAIRS else _by_resample)(block, tally, upper)
 
     for sums in resampled_sums(units, cross_products, len(upper[0]) + 1, reps, seed):
         yield sums.take(places, axis=1), sums[:, -1]
 
 
-def _by_pairs(block: Floats, tally: Tally) -> Floats:
-    """One matrix product serves the whole batch, but needs a line for each pair of columns."""
-    size, start = len(block), 0
-    pairs = np.empty((size * (size + 1) // 2 + 1, block.shape[1]))
-    for column in range(size):
-        np.multiply(block[column:], block[column], out=pairs[start : start + size - column])
-        start += size - column
+def _by_pairs(block: Floats, tally: Tally, upper: tuple[Ints, ...]) -> Floats:
+    """One matrix product serves the whole batch, but needs a line for each pair of columns.
+
+    Each column is paired with those up to half way round a ring, which takes one call and so one turn at the
+    GIL.
+    """
+    (size, rows), (first, second) = block.shape, upper
+    shifts = size // 2 + 1
+    ring = sliding_window_view(np.concatenate([block, block[: shifts - 1]]), size, axis=0).transpose(0, 2, 1)
+    pairs = np.empty((shifts * size + 1, rows))
+    np.multiply(ring, block, out=pairs[:-1].reshape(shifts, size, rows))
     pairs[-1] = 1
-    return tally.sums(pairs)
+    gaps = second - first
+    lines = np.where(gaps < shifts, gaps * size + first, (size - gaps) * size + second)
+    return tally.sums(pairs)[:, np.append(lines, -1)]
 
 
 def _by_resample(block: Floats, tally: Tally, upper: tuple[Ints, ...]) -> Floats:

@@ -1,6 +1,7 @@
 """An expression's value over the rows of a table."""
 
 import inspect
+from contextlib import nullcontext
 from dataclasses import field
 from typing import Any
 
@@ -28,7 +29,7 @@ class Scope:
     def evaluate(self, node: Node) -> Value:
         """Undefined results are NaN or infinite; callers decide what to say about them."""
         try:
-            with np.errstate(all="ignore"):
+            with nullcontext() if isinstance(node, Name) else np.errstate(all="ignore"):
                 return self._value(node)
         except FormulaError:
             raise

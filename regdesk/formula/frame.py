@@ -161,9 +161,7 @@ def numeric_outcome(scope: Scope, node: Node) -> Numbers:
 
 def column_value(scope: Scope, node: Node) -> Value:
     value = scope.evaluate(node)
-    constant = isinstance(value, Items) or not np.ndim(
-        value.codes if isinstance(value, Factor) else value.data
-    )
+    constant = isinstance(value, Items) or not (value.codes if isinstance(value, Factor) else value.data).ndim
     if constant or (isinstance(value, Matrix) and value.data.ndim < 2):
         raise FormulaError(f"{deparse(node)} is not a variable: it has no value for each row.", node.span)
     return value

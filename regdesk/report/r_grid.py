@@ -65,11 +65,15 @@ def matrix_lines(
 
 def table_grid(row_names: Sequence[str], columns: Sequence[Sequence[str]]) -> list[str]:
     """`matrix_lines` for names and cells that may hold any text."""
-    return matrix_lines(list(map(escaped, row_names)), [list(map(escaped, column)) for column in columns])
+    return matrix_lines(_all_escaped(row_names), list(map(_all_escaped, columns)))
+
+
+def _all_escaped(texts: Sequence[str]) -> Sequence[str]:
+    return list(map(escaped, texts)) if _UNPRINTABLE.search("".join(texts)) else texts
 
 
 def vector_lines(names: Sequence[str], cells: Sequence[str], gap: int = 1) -> list[str]:
-    names, cells = list(map(escaped, names)), list(map(escaped, cells))
+    names, cells = _all_escaped(names), _all_escaped(cells)
     width = widest([*names, *cells])
     across = max(1, CONSOLE_WIDTH // (width + gap))
     return [

@@ -1,6 +1,7 @@
 """Numbers as R formats them."""
 
 import math
+import operator
 import sys
 from collections.abc import Sequence
 
@@ -26,23 +27,26 @@ def _special(value: float, na: str) -> str:
 
 
 def _common_format(values: Sequence[float], digits: int, scipen: int) -> tuple[int, bool]:
-    most_digits, left, right, long_exponent = 1, 1, 0, False
-    for value in values:
-        mantissa, _, exponent_text = f"{abs(value):.{digits - 1}e}".partition("e")
-        exponent, needed = int(exponent_text), max(len(mantissa.replace(".", "").rstrip("0")), 1)
-        whole_digits = exponent + 1
-        # 9996 to three digits is 1e+04, but fixed notation still writes it with four.
-        if 0 < exponent <= 22 and abs(value) < 10**exponent - 0.5 / 10 ** max(digits - exponent, 0):
-            whole_digits -= 1
-        most_digits = max(most_digits, needed)
-        left = max(left, max(whole_digits, 1) + (value < 0))
-        right = max(right, needed - exponent - 1)
-        long_exponent |= abs(exponent) >= 100
-    negative = any(value < 0 for value in values)
-    scientific_width = negative + most_digits + (most_digits > 1) + 4 + long_exponent
+    if not values:
+        return 0, False
+    pattern, least = f"%.{digits - 1}e", min(values)
+    pieces = [(pattern % abs(value)).partition("e") for value in values]
+    needed = [len(mantissa.replace(".", "").rstrip("0")) or 1 for mantissa, _, _ in pieces]
+    exponents = [int(exponent) for _, _, exponent in pieces]
+    left = max(_width_before_point(value, digits) for value in {least, max(values)})
+    right, most_digits = max(max(map(operator.sub, needed, exponents)) - 1, 0), max(needed)
+    scientific_width = (least < 0) + most_digits + (most_digits > 1) + 4 + (max(map(abs, exponents)) >= 100)
     if left + right + (right > 0) <= scientific_width + scipen:
         return right, False
     return most_digits - 1, True
+
+
+def _width_before_point(value: float, digits: int) -> int:
+    exponent = int(f"{value:.{digits - 1}e}".partition("e")[2])
+    # 9996 to three digits is 1e+04, but fixed notation still writes it with four.
+    if 0 < exponent <= 22 and abs(value) < 10**exponent - 0.5 / 10 ** max(digits - exponent, 0):
+        exponent -= 1
+    return max(exponent + 1, 1) + (value < 0)
 
 
 def rounded(values: Sequence[float], decimals: int) -> list[float]:

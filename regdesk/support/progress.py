@@ -40,6 +40,10 @@ class Job:
 _current: ContextVar[Job | None] = ContextVar("job", default=None)
 
 
+def can_be_cancelled() -> bool:
+    return _current.get() is not None
+
+
 def is_pooled() -> bool:
     job = _current.get()
     return job is not None and job.pooled

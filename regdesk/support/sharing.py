@@ -5,9 +5,10 @@ import threading
 from _thread import LockType
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from contextvars import Context
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from regdesk.support.progress import POLL_SECONDS, Job, checkpoint, is_pooled
+from regdesk.support.progress import POLL_SECONDS, Job, can_be_cancelled, checkpoint, is_pooled
 
 __all__ = ["SharedWork", "cached_property", "run_into"]
 
@@ -15,7 +16,7 @@ T = TypeVar("T")
 
 
 class SharedWork(Generic[T]):
-    """It runs on a thread of its own for as long as anyone waits, so each waiter can be cancelled alone."""
+    """For a job it runs on a thread of its own while anyone waits, so each waiter can be cancelled alone."""
 
     def __init__(self, work: Callable[[], T]) -> None:
         self._work = work
@@ -26,12 +27,14 @@ class SharedWork(Generic[T]):
     def result(self) -> T:
         checkpoint()
         with self._lock:
-            if self._attempt is None:
-                self._attempt = Future(), Job()
-                threading.Thread(target=run_into, args=(*self._attempt, self._work), name="shared").start()
+            is_first, self._attempt = self._attempt is None, self._attempt or (Future(), Job())
             future, job = self._attempt
             self._waiters += 1
         try:
+            if is_first and can_be_cancelled():
+                threading.Thread(target=run_into, args=(future, job, self._work), name="shared").start()
+            elif is_first:
+                Context().run(run_into, future, job, self._work)
             while not wait([future], POLL_SECONDS).done:
                 checkpoint(job.fraction)
             return future.result()

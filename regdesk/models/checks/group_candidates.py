@@ -80,7 +80,7 @@ def grouping_candidates(model: ProjectionModel) -> Iterator[tuple[Column, Ints, 
 
 
 def _may_hold_groups(column: Column, rows: tuple[int, ...]) -> bool:
-    return column.is_text or _are_whole(column.data.take(rows))
+    return column.is_text or not any(column.data.item(row) % 1 > 0 for row in rows)
 
 
 def _are_whole(values: Floats) -> bool:

@@ -57,7 +57,7 @@ class LiveResults(QObject):
         self._latest: dict[int, Computed] = {}
         self._pending: dict[Request, _Pending] = {}
         self._in_view: frozenset[int] = frozenset()
-        self._watch = QTimer(self, interval=50)
+        self._watch = QTimer(self, interval=20)
         self._watch.timeout.connect(self._notice_slow)
 
     def latest(self, block_id: int) -> Computed | None:
