@@ -44,7 +44,10 @@ def _spellings(field: Field, digits: int, gaps: Sequence[str]) -> list[list[str]
     values = numbers_of(field)
     decimal, scientific = (_aligned(values, digits, gaps, exponents) for exponents in (False, True))
     usable = [scientific] if widest(decimal) > _WIDEST_DECIMAL else [decimal, scientific]
-    return [[heading, "<int>" if field.role is Role.COUNT else "<dbl>", *cells] for cells in usable]
+    is_whole = field.role is Role.COUNT and all(
+        math.isnan(each) or float(each).is_integer() for each in values
+    )
+    return [[heading, "<int>" if is_whole else "<dbl>", *cells] for cells in usable]
 
 
 def _aligned(values: Sequence[float], digits: int, gaps: Sequence[str], scientific: bool) -> list[str]:
