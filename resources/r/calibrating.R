@@ -67,7 +67,9 @@ read_off <- function(curves, responses, dilution = 1, curve = 1, through = ident
     c(x, end(tail(out[out < x], 1), own$least), end(head(out[out > x], 1), Inf))
   }
   found <- t(mapply(read, responses, curves[as.integer(curve)])) * dilution
-  data.frame(n = lengths(responses), response = sapply(responses, mean), dilution,
+  response <- sapply(responses, mean)
+  sd <- sapply(responses, sd)
+  data.frame(n = lengths(responses), response, sd, cv = ifelse(response > 0, 100 * sd / response, NA_real_), dilution,
              estimate = found[, 1], lwr = found[, 2], upr = found[, 3])
 }
 

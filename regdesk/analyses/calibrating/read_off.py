@@ -46,6 +46,8 @@ _KEYS = (
     "sample",
     "n",
     "response",
+    "sd",
+    "cv",
     "dilution",
     "estimate",
     "conf.low",
@@ -171,12 +173,16 @@ def _unknown_parts(curves: Sequence[StandardCurve], unknowns: Sequence[Unknown])
     dilutions, counts = np.array([[each.dilution, len(each.responses)] for each in samples]).T
     x, low, high = np.array([[each.amount, each.low, each.high] for each in unknowns]).T * dilutions
     is_diluted, is_averaged = bool((dilutions != 1).any()), bool((counts > 1).any())
+    means, deviations = np.array([[each.responses.mean(), each.deviation] for each in samples]).T
+    variations = 100 * ratio(deviations, np.where(means > 0, means, np.nan))
     flags = [each.doubt.value for each in unknowns]
     fields = (
         Field("sample", heads.word("sample"), [each.label for each in samples], Role.TEXT),
         *_group_fields(curves, [each.curve for each in samples]),
         Field("n", heads.N if is_averaged else None, counts, Role.COUNT),
-        Field("response", heads.word("response"), [float(each.responses.mean()) for each in samples]),
+        Field("response", heads.word("response"), means.tolist()),
+        Field("sd", heads.head("sd", "*SD*") if is_averaged else None, deviations),
+        Field("cv", heads.head("cv", "CV (%)") if is_averaged else None, variations, Role.STATISTIC),
         Field("dilution", heads.word("dilution") if is_diluted else None, dilutions, Role.COUNT),
         Field("estimate", name, x),
         Field("conf.low", heads.end_head("lwr", "CI", "lower"), low),
@@ -197,6 +203,7 @@ def _unknown_parts(curves: Sequence[StandardCurve], unknowns: Sequence[Unknown])
     ]
     if is_averaged:
         words.append(f"Replicates are averaged as {plain_name(model.outcome_label)}, and then read off.")
+        words.append("SD and CV are those of the responses.")
     if is_diluted:
         words.append(
             f"{name} is multiplied by the dilution. Flags and the plot are for the sample as measured."

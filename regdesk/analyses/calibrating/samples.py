@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 import re
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from regdesk.analyses.calibrating.standard_curve import StandardCurve
+from regdesk.analyses.calibrating.wells import wells_by_sample
 from regdesk.analyses.options import Text
 from regdesk.analyses.predicting.given_values import read_values, split_values
 from regdesk.data.column import Column, Kind
@@ -24,11 +24,10 @@ from regdesk.models.cache import Context
 from regdesk.models.model import Model
 from regdesk.models.predictors import Predictor, values_in
 from regdesk.support.errors import UserError
-from regdesk.support.phrases import counted, suggestion
+from regdesk.support.phrases import suggestion
 from regdesk.support.records import dataclass
 
 MOST_SAMPLES = 5000
-_REPLICATE = re.compile(r"(rep|replicate|read|reading|run)\W*\d+$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -83,6 +82,10 @@ class Sample:
     """The position of its group's curve, if that has one."""
     dilution: float
 
+    @property
+    def deviation(self) -> float:
+        return float(self.responses.std(ddof=1)) if len(self.responses) > 1 else math.nan
+
 
 def measured_variable(model: Model) -> str | None:
     """What the outcome is, or is a function of. Of an outcome such as a ratio of two, there is none."""
@@ -106,7 +109,7 @@ def typed_samples(
     """Each is read off every group's curve."""
     if isinstance(dilution, Column):
         raise UserError(f"Typed responses are in no row of {dilution.name}. Give their dilution as a number.")
-    wells = {label: list(filter(None, cells)) for label, cells in _wells(lines, replicates).items()}
+    wells = {label: list(filter(None, cells)) for label, cells in wells_by_sample(lines, replicates).items()}
     _check_count(len(wells) * curves)
     name = measured_variable(model)
     source = model.table[name] if name else Column.numeric(model.outcome_label, [])
@@ -117,42 +120,6 @@ def typed_samples(
         if texts
         for curve in range(curves)
     ]
-
-
-def _are_names(cells: Sequence[str]) -> bool:
-    """Words, or the numbers 1, 2, 3 and so on."""
-    are_counted = len(cells) > 1 and list(cells) == [str(number) for number in range(1, len(cells) + 1)]
-    return are_counted or all(cell[:1].isalpha() for cell in cells)
-
-
-def _wells(lines: Sequence[Sequence[str]], replicates: int) -> dict[str, list[str]]:
-    """By sample. An empty well keeps its place, so that it cannot move a response into another sample."""
-    filled, found, width = [line for line in lines if any(line)], dict[str, list[str]](), max(map(len, lines))
-    if len(filled) > 1 and all(cell[:1].isalpha() for cell in filled[0]):
-        heading, *filled = filled
-        if not _are_names([line[0] for line in filled]):
-            if len(heading) == 1 or any(map(_REPLICATE.match, heading)):
-                raise UserError(
-                    f"“{heading[0]}” may be a title and not a sample's name. Leave that line out."
-                )
-            filled = list(itertools.zip_longest(heading, *filled, fillvalue=""))
-    if all(len(line) > 1 for line in filled) and _are_names([line[0] for line in filled]):
-        for label, *cells in filled:
-            found.setdefault(label, []).extend(cells)
-        return found
-    if replicates > 1 and len(filled) > 1 < width and (width != replicates or len(filled) == replicates):
-        raise UserError(
-            f"With {len(filled):,} lines of {width} responses, it is unclear which belong together. Begin "
-            "each line, or head each column, with its sample's name."
-        )
-    cells = [cell for line in lines for cell in (*line, *[""] * (width - len(line)))]
-    if len(cells) % replicates:
-        raise UserError(
-            f"{counted(len(cells), 'response')} cannot be split into sets of {replicates} replicates."
-        )
-    return {
-        f"S{at // replicates + 1}": cells[at : at + replicates] for at in range(0, len(cells), replicates)
-    }
 
 
 def row_samples(

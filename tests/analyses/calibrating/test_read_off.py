@@ -267,3 +267,41 @@ def test_limits_wait_for_weights_where_the_scatter_grows():
 def test_a_title_does_not_make_its_column_one_sample(text):
     with pytest.raises(UserError, match="may be a title"):
         unknowns(LINE, "y ~ x", text)
+
+
+@pytest.mark.parametrize("heading", ["OD1\tOD2", "first\tsecond", "A\tB", "Abs\tAbs"])
+@pytest.mark.parametrize(("lines", "replicates"), [(3, 1), (3, 2), (2, 1), (2, 2)])
+def test_headings_of_replicates_are_not_averaged_down_their_columns(heading, lines, replicates):
+    text = "\n".join([heading, *["0,2\t0,22", "0,5\t0,52", "0,7\t0,69"][:lines]])
+    with pytest.raises(UserError, match="samples or replicates"):
+        unknowns(LINE, "y ~ x", text, replicates=replicates)
+
+
+def test_like_samples_in_columns_need_their_number_of_replicates():
+    text = "A\tB\n0.20\t0.21\n0.22\t0.23\n0.21\t0.22"
+    with pytest.raises(UserError, match="replicates per sample to 3"):
+        unknowns(LINE, "y ~ x", text)
+    assert unknowns(LINE, "y ~ x", text, replicates=3)["response"] == pytest.approx([0.21, 0.22])
+
+
+def test_replicates_have_an_sd_and_a_cv():
+    found = unknowns(LINE, "y ~ x", "A 0.38 0.40 0.42\nB 0.5\nblank -0.01 -0.03 -0.02")
+    assert found["sd"] == pytest.approx([0.02, np.nan, 0.01], nan_ok=True)
+    assert found["cv"] == pytest.approx([5, np.nan, np.nan], nan_ok=True)
+    assert "sd" not in [field.key for field in unknowns(LINE, "y ~ x", "0.4 0.5").shown]
+
+
+def test_a_curve_that_never_rises_ten_sigma_has_no_loq_and_says_so():
+    table = table_of(x=X, y=X / (1 + X) + np.tile([-0.15, 0, 0.15], 6))
+    result = analyse("read-off", table, ModelSpec("y ~ x", curve="michaelis-menten"))
+    assert np.isfinite(result.tables["limits"]["lod"][0]) and np.isnan(result.tables["limits"]["loq"][0])
+    assert any("no LOQ" in note for note in result.notes)
+    assert not any("no LOQ" in note for note in analyse("read-off", LINE, "y ~ x").notes)
+
+
+@pytest.mark.parametrize(("response", "is_cut"), [("0.5", False), ("1.01", True)])
+def test_bars_stop_at_the_standards_and_samples_beyond_have_none(response, is_cut):
+    result = analyse("read-off", LINE, "y ~ x", response=f"{response} 5")
+    plot, end = result.figures[0], result.tables["unknowns"]["conf.high"][0]
+    assert (end > 20) == is_cut == ("cut at its ends" in plot.caption[-1])
+    assert plot.layers[-1].high == pytest.approx([min(end, 20)])
