@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.arrays import Floats, Ints, sums_by
 from regdesk.engine.basis import Basis
 from regdesk.engine.blocks import sums_by_group
 from regdesk.engine.correlation import correlation
@@ -13,6 +13,7 @@ from regdesk.engine.distributions import chi_squared_p_value, f_p_value, t_p_val
 from regdesk.support.records import dataclass
 
 _FEWEST_DF = 0.9
+_ONLY_ROUNDING = 1e-20
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +120,24 @@ def likeness_apart_from(
 def lie_in_runs(groups: Ints) -> bool:
     """Whether each group's rows follow one another, with few exceptions."""
     return bool(np.count_nonzero(np.diff(groups)) < 1.1 * np.count_nonzero(np.bincount(groups)))
+
+
+def shared_level_p_value(values: Floats, labels: Ints, sets: Ints) -> float:
+    """Of the F test of the labels on the means of their cells, each measured from the mean of its set."""
+    width = int(sets.max()) + 1
+    cells, owners = np.unique(labels * width + sets, return_inverse=True)
+    of_label, of_set = np.divmod(cells, width)
+
+    def means_by(groups: Ints, each: Floats) -> Floats:
+        return np.asarray(sums_by(groups, each) / np.maximum(np.bincount(groups), 1))
+
+    means = means_by(owners, values)
+    means -= means_by(of_set, means)[of_set]
+    levels, df = means_by(of_label, means)[of_label], len(np.unique(of_label)) - 1
+    left, left_df = float(np.square(means - levels).sum()), len(cells) - width - df
+    if min(df, left_df) < 1 or left <= _ONLY_ROUNDING * float(values @ values):
+        return 1.0
+    return float(f_p_value(float(levels @ levels) / df / (left / left_df), df, left_df))
 
 
 def follows(codes: Floats, means: Floats) -> bool:

@@ -6,7 +6,8 @@ import numpy as np
 
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
-from regdesk.engine.grouping import lie_in_runs
+from regdesk.engine.grouping import lie_in_runs, shared_level_p_value
+from regdesk.engine.least_squares import least_squares
 from regdesk.formula.bar_edits import (
     Bars,
     Slope,
@@ -31,6 +32,8 @@ from regdesk.support.records import dataclass
 _MOST_UNASKED_COLUMNS, _MOST_UNASKED_CROSSED = 6, 1000
 _YES_NO_ROWS_PER_COLUMN, _MOST_CELLS_PER_ROW = 5, 0.9
 _MOST_TREATMENTS, _ROWS_SCREENED = 20, 2000
+_SAME_GROUP_P = 0.001
+"""Strict, since a question too many costs a click, and one too few a wrong test."""
 
 
 @dataclass(frozen=True)
@@ -212,9 +215,9 @@ def _are_same(one: Grouping, other: Grouping) -> bool:
 
 
 def reused_labels(
-    table: Table, design: Design, groupings: Mapping[Node, Grouping], crossed: Collection[tuple[str, str]]
+    table: Table, frame: Frame, groupings: Mapping[Node, Grouping], crossed: Collection[tuple[str, str]]
 ) -> list[Reuse]:
-    """Mice 1 to 5 under each treatment may be five mice or fifteen, and the data cannot tell which.
+    """Mice 1 to 5 under each treatment may be five mice or fifteen, and the labels cannot tell which.
 
     `crossed` has the pairs that the user has answered for.
     """
@@ -225,6 +228,7 @@ def reused_labels(
         for groups, each in groupings.items()
         if not (each.outer_count and frozenset([each.columns[0].name, each.columns[-1].name]) in answered)
     }
+    design = frame.design
     treatments, found = list(_treatments(table, design)), []
     # People name the larger unit first, so the last is the likeliest to lie within another.
     for groups, inner in reversed(list(units.items())):
@@ -242,11 +246,22 @@ def reused_labels(
                 and all(part.lies_within(outer) for part in finer)
                 and frozenset([*own, *names]) not in taken
                 and frozenset([own[0], names[0]]) not in answered
+                and not _keep_their_levels(frame, inner, outer)
             ):
                 nested, schema = Grouping.of(table, [*own, *names], design.rows), design.schema
                 constant = (at for at in schema.predictors if not nested.varies_within(design.variable(at)))
                 found.append(Reuse(groups, names, frozenset(schema.variables[at].node for at in constant)))
     return list(dict.fromkeys(found))
+
+
+def _keep_their_levels(frame: Frame, inner: Grouping, outer: Grouping) -> bool:
+    """A label that is high under one value of `outer` is high under the others, as only one group would be.
+
+    The predictors are allowed for first, since different groups with one label may have had the same dose.
+    """
+    design = frame.design
+    residuals = least_squares(design.uncentred(), frame.observed, None, design.schema.intercept).residuals
+    return shared_level_p_value(residuals, inner.codes, outer.codes) < _SAME_GROUP_P
 
 
 def _likeliest(design: Design, inner: Grouping, outers: Sequence[Grouping]) -> list[Grouping]:

@@ -1,4 +1,4 @@
-"""Does one label mean one group? Only the user knows, so the builder and the summary both ask."""
+"""Does one label mean one group? Where only the user knows, the builder and the summary both ask."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -42,7 +42,7 @@ def reuse_advice(model: Model) -> Iterator[Note | Offer]:
         return
     bars = tuple(bars_in(model.schema.formula.tree.operands[1]))
     groupings = groupings_of(model.table, model.design, bars)
-    if not (reuses := asked_first(reused_labels(model.table, model.design, groupings, spec.crossed))):
+    if not (reuses := asked_first(reused_labels(model.table, model.frame, groupings, spec.crossed))):
         return
     nested = [each.nested(bars) for each in reuses]
     name = reuses[0].pair[0]

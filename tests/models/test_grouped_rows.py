@@ -198,6 +198,23 @@ def test_reused_labels_get_an_offer_to_nest_them(formula, nested):
     assert not any(list(reuse_advice(fit_model(table, spec))) for spec in specs[:1] + specs[-1:])
 
 
+def is_asked_about(formula, y, **columns):
+    return bool(list(reuse_advice(fit(table_of(y=y, **columns), formula))))
+
+
+def test_labels_that_keep_their_level_are_not_asked_about():
+    random, who, drug = np.random.default_rng(1), np.arange(96) // 8, np.arange(96) // 4 % 2
+    labels = {"who": [f"p{each}" for each in who], "drug": [f"d{each}" for each in drug]}
+    formula, levels, noise = "y ~ drug + (1 | who)", 2 * random.normal(size=24), random.normal(size=96)
+    assert not is_asked_about(formula, levels[who] + drug + noise, **labels)
+    assert not is_asked_about(
+        formula, levels[who] + noise, **labels | {"drug": random.choice([*"ab"], 96).tolist()}
+    )
+    others = levels[2 * who + drug] + noise
+    assert is_asked_about(formula, others, **labels)
+    assert is_asked_about("y ~ drug + dose + (1 | who)", others + 9 * who, dose=who, **labels)
+
+
 def test_renaming_reaches_the_bars_and_the_answer_about_labels():
     spec = ModelSpec("y ~ x + (x || a/b)", crossed=(("b", "x"),))
     renamed = spec.with_variable_renamed("x", "my x").with_variable_renamed("b", "c")

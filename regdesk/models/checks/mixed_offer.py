@@ -52,7 +52,7 @@ def mixed_offers(model: Model, name: str, effects_differ: bool) -> MixedOffers:
             yield Offer(label, ChangeModel(replace(spec, formula=formula, crossed=(*spec.crossed, *crossed))))
 
     groupings = groupings_of(table, frame.design, draft.bars)
-    if not (reuses := asked_first(reused_labels(table, frame.design, groupings, spec.crossed))):
+    if not (reuses := asked_first(reused_labels(table, frame, groupings, spec.crossed))):
         return MixedOffers([*offer(f"Fit a mixed model with groups of {name}", draft.bars)])
     offers = [*offer(f"{crossed_answer(reuses)}: mixed model", draft.bars, [each.pair for each in reuses])]
     for reuse in reuses:

@@ -41,7 +41,7 @@ def _pairs(draft: Draft) -> set[_Pair]:
 def survey(table: Table, spec: ModelSpec, draft: Draft, settled: frozenset[_Pair]) -> Survey:
     frame = kind_of(spec).frame_for(table, spec)
     layout = GroupLayout.of(table, frame, draft.bars)
-    reuses = reused_labels(table, frame.design, layout.groupings, spec.crossed)
+    reuses = reused_labels(table, frame, layout.groupings, spec.crossed)
     waiting = {pair for pair in _pairs(draft) - settled if any(pair[0] == each.groups for each in reuses)}
     return Survey(
         layout,

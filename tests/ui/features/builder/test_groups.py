@@ -212,7 +212,6 @@ def test_an_identifier_names_groups_even_before_the_outcome_is_chosen(user):
     user.choose("Model", "New model")
     group_by(user, "Run")
     pick(user, "density", "conc")
-    user.press("The same Run throughout")
     user.press("OK")
     assert user.session.model.formula == "density ~ conc + (1 + conc | Run)"
 
