@@ -7,22 +7,21 @@ import numpy as np
 
 from regdesk.engine import influence
 from regdesk.engine.arrays import Floats, Ints
-from regdesk.engine.shape import SHAPIRO_WILK_SIZES, shapiro_wilk
 from regdesk.models.checks import steps
+from regdesk.models.checks.normality import normal_residuals
 from regdesk.models.checks.rows import Outliers, influential_rows
 from regdesk.models.checks.spread import spread_trend
 from regdesk.models.curves.model import CurveModel
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.r_code import model_name
 from regdesk.models.requirements import require_residuals
-from regdesk.results.checks import Check, Verdict, qualified, shapiro_wilk_test, weigh
+from regdesk.results.checks import Check, Verdict, qualified, weigh
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.result import Offer
 from regdesk.results.wording import percent
 
 _FEWEST_DF = 3
 _SHARE_THAT_MATTERS = 0.1
-_W_THAT_MATTERS = 0.95
 _WAVES = 3
 
 
@@ -82,18 +81,7 @@ def _spread(model: CurveModel) -> Check:
 
 
 def _normality(model: CurveModel) -> Check:
-    name, plot = "Normality", partial(DIAGNOSTICS["qq"].plot, model)
-    w, p_value = shapiro_wilk(model.weighted_residuals)
-    made = [shapiro_wilk_test(f'resid({model_name(model)}, "pearson")', w, p_value)]
-    made *= model.n in SHAPIRO_WILK_SIZES
-    verdict = weigh(p_value if made else float(w > _W_THAT_MATTERS), w <= _W_THAT_MATTERS)
-    size = f"W = {w:.3f}"
-    if verdict is Verdict.FINE:
-        return Check(name, verdict, size, "The residuals are compatible with a normal curve.", plot, made)
-    explanation = qualified(
-        verdict, "The residuals do not follow a normal curve.", "Intervals and p-values may be off."
-    )
-    return Check(name, verdict, size, explanation, plot, made, [steps.bootstrap(model)])
+    return normal_residuals(model, model.weighted_residuals, f'resid({model_name(model)}, "pearson")')
 
 
 def _rows(model: CurveModel) -> Check:

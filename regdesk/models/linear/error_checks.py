@@ -11,6 +11,7 @@ from regdesk.engine.grouping import lie_in_runs
 from regdesk.engine.shape import skewness_and_kurtosis
 from regdesk.models.checks import steps
 from regdesk.models.checks.groups import strongest_grouping
+from regdesk.models.checks.normality import normality_verdict
 from regdesk.models.checks.spread import glejser_test
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.linear.model import LinearModel
@@ -33,7 +34,6 @@ from regdesk.results.plots import Axis, Plot, Points, Rule
 from regdesk.results.wording import number, plain_name, short_of_one
 
 _RATIO_THAT_MATTERS = 1.3
-_W_THAT_MATTERS = 0.95
 _CORRELATION_THAT_MATTERS = 0.2
 _ROWS_FOR_AVERAGING = 200
 
@@ -109,7 +109,7 @@ def normality(tests: ResidualTests) -> Check:
     if math.isnan(p_value):
         # Past the test's limit, chance moves W by less than 0.001.
         p_value = 0.0 if w < 0.998 else 1.0
-    verdict, size = weigh(p_value, w <= _W_THAT_MATTERS), f"skewness {skewness:z.2f}, kurtosis {kurtosis:.2f}"
+    verdict, size = normality_verdict(w, p_value), f"skewness {skewness:z.2f}, kurtosis {kurtosis:.2f}"
     if verdict is Verdict.FINE:
         return Check(name, verdict, size, "The residuals are compatible with a normal curve.", plot, made)
     if abs(skewness) > 0.4 and skewness**2 > (kurtosis - 3) / 4:

@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from regdesk.engine.shape import SHAPIRO_WILK_SIZES, shapiro_wilk, skewness_and_kurtosis
 from regdesk.formula.deparse import deparse
 from regdesk.models.checks import steps
 from regdesk.models.checks.curvature import next_powers, power_gains, predictor_plot
+from regdesk.models.checks.normality import normal_residuals
 from regdesk.models.checks.overlap import collinearity
 from regdesk.models.checks.spread import spread_trend
 from regdesk.models.diagnostics import DIAGNOSTICS
@@ -20,9 +20,8 @@ from regdesk.models.mixed.group_checks import enough_groups, normal_groups, unus
 from regdesk.models.mixed.model import MixedModel
 from regdesk.models.mixed.slopes import differing_slopes, glaring_slope
 from regdesk.models.r_code import model_name
-from regdesk.results.advice import advice
 from regdesk.results.charts import smooth
-from regdesk.results.checks import Check, Verdict, qualified, shapiro_wilk_test, weigh
+from regdesk.results.checks import Check, Verdict, qualified, weigh
 from regdesk.results.plots import Axis, Plot, Points
 from regdesk.results.result import AddModel, Offer
 from regdesk.results.wording import percent, plain_name
@@ -30,7 +29,7 @@ from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
 
 _MOST_CURVES_FITTED = 3
-_SHARE_THAT_MATTERS, _W_THAT_MATTERS = 0.01, 0.95
+_SHARE_THAT_MATTERS = 0.01
 
 
 def checks(model: MixedModel) -> list[Callable[[], Check]]:
@@ -127,25 +126,4 @@ def _spread(model: MixedModel) -> Check:
 
 
 def _normality(model: MixedModel) -> Check:
-    name, plot = "Normality", partial(DIAGNOSTICS["qq"].plot, model)
-    (w, p_value), tests = shapiro_wilk(model.scaled_residuals), []
-    if model.n in SHAPIRO_WILK_SIZES:
-        tests.append(shapiro_wilk_test(_residuals_code(model), w, p_value))
-    skewness, kurtosis = skewness_and_kurtosis(model.scaled_residuals)
-    verdict = weigh(p_value if tests else float(w >= 0.998), w <= _W_THAT_MATTERS)
-    size = f"skewness {skewness:z.2f}, kurtosis {kurtosis:.2f}"
-    if verdict is Verdict.FINE:
-        return Check(name, verdict, size, "The residuals are compatible with a normal curve.", plot, tests)
-    finding = f"The residuals are not spread like a normal curve ({size}; normal is 0 and 3)."
-    consequence = "Prediction intervals may mislead, and with few rows the tests too." + advice(
-        " Look in the plot for single rows far out."
-    )
-    return Check(
-        name,
-        verdict,
-        size,
-        qualified(verdict, finding, consequence),
-        plot,
-        tests,
-        steps.log_outcome(model) if skewness > 0.5 else [],
-    )
+    return normal_residuals(model, model.scaled_residuals, _residuals_code(model), steps.log_outcome(model))

@@ -21,6 +21,7 @@ from regdesk.support.records import dataclass
 
 _FEWEST_GROUPS, _FEWEST_FOR_SHAPE = 5, 8
 _W_THAT_MATTERS = 0.9
+"""Lower than for residuals: groups are few, and W for 15 normal values is often under 0.95."""
 _SHARE_THAT_MATTERS = 0.1
 _LEAST_INFORMED = 1e-6
 
