@@ -87,8 +87,8 @@ class ModelKind:
     checks: Callable[[Any], Sequence[Callable[[], Check]]]
     made_for: str = "a number"
     """The outcomes that call for it, to follow its title in a list."""
-    misfit: Callable[[Any], str] | None = None
-    """A warning for every result, where the data plainly contradict the kind. It does not name the model."""
+    caveat: Callable[[Any], str] | None = None
+    """Gives `Model.error_caveat`, where that takes one of the checks. It does not name the model."""
     explains: str = "the average of {outcome}"
     """Completes 'It explains …'. Where the kind has an event, that follows."""
     events: Callable[[Column], Sequence[str]] = lambda _: ()
@@ -307,18 +307,14 @@ class Model(ABC):
         return ()
 
     @cached_property
-    def misfit(self) -> str:
-        return self.kind.misfit(self) if self.kind.misfit else ""
-
-    @property
     def error_caveat(self) -> str:
-        """Where the fit itself shows that its standard errors, tests and intervals cannot be trusted."""
-        return ""
+        """Why its estimates or their tests cannot be trusted. No sentence then calls anything significant."""
+        return self.kind.caveat(self) if self.kind.caveat else ""
 
     @property
     def caveat_advice(self) -> str:
         """What the user can do about `error_caveat`."""
-        return ""
+        return "The check-up offers remedies."
 
     @property
     def has_profile_intervals(self) -> bool:

@@ -77,8 +77,6 @@ def _error_notes(model: Model) -> Iterator[tuple[Topic, Note]]:
     spec, warning = model.spec, partial(Note, warns=True)
     if text := model.error_caveat:
         yield Topic.CAVEAT, warning(f"{text} {model.caveat_advice}".strip(), published=text)
-    if text := model.misfit:
-        yield Topic.MISFIT, warning(f"{text} The check-up offers the remedy.", published=text)
     if spec.imputations:
         text = (
             f"Pooled over {spec.imputations:,} imputations (seed {spec.imputation_seed}). That "

@@ -18,7 +18,6 @@ class Topic(Enum):
     IMPUTED_VALUES = auto()
     FITTING = auto()
     CAVEAT = auto()
-    MISFIT = auto()
     WITHIN_GROUPS = auto()
     FIRTH = auto()
     FEW_CLUSTERS = auto()

@@ -39,7 +39,7 @@ ORDINAL = ModelKind(
     fit_words=fit_words,
     effect_words=effect_readings,
     checks=checks,
-    misfit=unequal_odds_caveat,
+    caveat=unequal_odds_caveat,
 )
 MULTINOMIAL = replace(
     ORDINAL,
@@ -52,6 +52,6 @@ MULTINOMIAL = replace(
     suits=suits_multinomial,
     settings=("event",),
     fit=MultinomialModel.of,
-    misfit=None,
+    caveat=None,
 )
 KINDS = (ORDINAL, MULTINOMIAL)

@@ -46,7 +46,7 @@ def checks(model: MixedModel) -> list[Callable[[], Check]]:
     ]
 
 
-def misfit(model: MixedModel) -> str:
+def caveat(model: MixedModel) -> str:
     texts = [glaring_dispersion(model) if isinstance(model, GeneralisedMixedModel) else ""]
     if slope := glaring_slope(model):
         texts.insert(

@@ -9,7 +9,7 @@ from regdesk.data.table import Table
 from regdesk.formula.bars import has_groups, with_random_terms
 from regdesk.formula.frame import Frame
 from regdesk.formula.spec import CLASSICAL, LINEAR, ModelSpec
-from regdesk.models.mixed.checks import checks, misfit
+from regdesk.models.mixed.checks import caveat, checks
 from regdesk.models.mixed.generalised import GeneralisedMixedModel, fit_generalised_mixed
 from regdesk.models.mixed.linear import LinearMixedModel, fit_linear_mixed
 from regdesk.models.mixed.model import MixedKind
@@ -46,7 +46,7 @@ def _mixed(plain: ModelKind) -> ModelKind:
         "notes": fit_notes,
         "fit_words": fit_words,
         "checks": checks,
-        "misfit": misfit,
+        "caveat": caveat,
     }
     # Without Firth's method among its settings, it does not offer that for separation.
     return MixedKind(**shared | own, plain=replace(plain, settings=settings))

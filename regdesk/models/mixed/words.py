@@ -26,7 +26,7 @@ def fit_notes(model: MixedModel) -> Iterator[str]:
 
 
 def fit_words(model: MixedModel) -> Iterator[Words]:
-    if model.misfit and (slope := glaring_slope(model)):
+    if model.error_caveat and (slope := glaring_slope(model)):
         yield slope.offer
     yield from spread_readings(model)
     yield share_reading(model)

@@ -82,7 +82,6 @@ def _pooled(plain: ModelKind) -> PooledKind:
         notes=summary.notes,
         fit_words=summary.fit_words,
         checks=_no_checks,
-        misfit=lambda model: model.one_fit.misfit,
     )
 
 

@@ -298,3 +298,9 @@ def test_the_summary_offers_the_means_only_where_there_are_categories():
     (step,) = offered("diet")
     means = analyse(step.analysis, table, "y ~ diet + (1 | mouse)", **step.options).tables["means"]
     assert means["estimate"] == pytest.approx([Y[each == GROUP % 2].mean() for each in (0, 1)])
+
+
+def test_no_sentence_calls_a_slope_significant_beside_the_warning_that_it_differs_by_group():
+    assert "sentence:term" in analyse("summary", mice(), "y ~ x + (1 | mouse)").keys
+    result = analyse("summary", mice(Y + 6 * SLOPES * X), "y ~ x + (1 | mouse)")
+    assert "clearly differs from one mouse to another" in notes(result) and "sentence:term" not in result.keys
