@@ -171,6 +171,10 @@ class Column:
     def missing_count(self) -> int:
         return int(np.count_nonzero(self.missing()))
 
+    @cached_property
+    def has_levels_alike_but_for_case(self) -> bool:
+        return self.is_text and len(set(map(str.casefold, self.levels))) < len(self.levels)
+
     def missing(self) -> Mask:
         gaps: Mask = self.data == NO_LEVEL if self.is_text else np.isnan(self.data)
         return gaps

@@ -1,4 +1,4 @@
-"""The array types used throughout, and two operations on them that numpy lacks."""
+"""The array types used throughout, and a few operations on them that numpy lacks."""
 
 from typing import Any
 
@@ -19,3 +19,14 @@ def ratio(top: Floats, bottom: Floats) -> Floats:
 def sums_by(groups: Ints, values: Floats, count: int = 0) -> Floats:
     """R's `rowsum`, for groups numbered from 0."""
     return np.asarray(np.bincount(groups, values, count), dtype=np.float64)
+
+
+def distinct_values(values: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
+    """In order, and each one's place among them. Small whole numbers, as labels usually are, need no sort."""
+    low, high = values.min(), values.max()
+    if high < low + 4.0 * len(values) and np.array_equal(
+        whole := (values - low).astype(np.intp), values - low
+    ):
+        present = np.bincount(whole) > 0
+        return np.flatnonzero(present) + low, (np.cumsum(present) - 1).take(whole)
+    return np.unique(values, return_inverse=True)

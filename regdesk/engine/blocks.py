@@ -11,7 +11,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.arrays import Floats, Ints, distinct_values
 from regdesk.support.progress import POLL_SECONDS, Job, checkpoint, is_pooled
 from regdesk.support.records import dataclass
 
@@ -137,9 +137,12 @@ def sums_by_group(lines: Callable[[slice], Floats], groups: Ints, blocks: Sequen
     """A row for each group, numbered from 0, and a column for each of the lines that a block gives."""
 
     def of_block(rows: slice) -> tuple[Ints, Floats]:
-        order = np.argsort(groups[rows], kind="stable")
-        present, starts = np.unique(groups[rows][order], return_index=True)
-        return present, np.add.reduceat(lines(rows)[:, order], starts, axis=1).T
+        present, codes = distinct_values(groups[rows])
+        if len(starts := np.flatnonzero(np.diff(codes, prepend=-1))) == len(present):
+            # Each group's rows stand together.
+            return present[codes[starts]], np.add.reduceat(lines(rows), starts, axis=1).T
+        sums = np.array([np.bincount(codes, line) for line in lines(rows)], np.float64)
+        return present, sums.reshape(-1, len(present)).T
 
     sums = np.zeros((0, 0))
     for present, part in in_parallel(of_block, blocks):

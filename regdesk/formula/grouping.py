@@ -7,7 +7,7 @@ import numpy as np
 
 from regdesk.data.column import Column
 from regdesk.data.table import Table
-from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.arrays import Floats, Ints, distinct_values
 from regdesk.engine.mixed.system import parents_of
 from regdesk.formula.bar_edits import outer_count
 from regdesk.formula.design import Design
@@ -37,16 +37,16 @@ class Grouping:
     def of(table: Table, names: Sequence[str], rows: Ints, copies: Ints | None = None) -> "Grouping":
         """The rows have a value for each of the variables. `copies` is as a Design has it."""
         columns = [table[name] for name in names]
-        codes, count = _numbered(columns[0].data.take(rows))
+        found, codes = distinct_values(columns[0].data.take(rows))
         for column in columns[1:]:
-            own, size = _numbered(column.data.take(rows))
-            codes, count = _numbered(codes * size + own)
+            values, own = distinct_values(column.data.take(rows))
+            found, codes = distinct_values(codes * len(values) + own)
         if copies is not None:
-            codes, count = _numbered(codes * (int(copies.max()) + 1) + copies)
-        for column in (column for column in columns if column.is_text):
+            found, codes = distinct_values(codes * (int(copies.max()) + 1) + copies)
+        for column in (column for column in columns if column.has_levels_alike_but_for_case):
             present = np.flatnonzero(np.bincount(column.data.take(rows))).tolist()
             refuse_case_conflicts(table, Name(column.name), tuple(column.levels[code] for code in present))
-        return Grouping(columns, rows, codes, count)
+        return Grouping(columns, rows, codes, len(found))
 
     @staticmethod
     def each_of(
@@ -94,16 +94,6 @@ class Grouping:
 
         # The first rows nearly always show it.
         return among(slice(_FIRST_ROWS)) or among(slice(None))
-
-
-def _numbered(values: np.ndarray) -> tuple[Ints, int]:
-    """Small whole numbers, as labels usually are, need no sorting."""
-    low, high = float(values.min()), float(values.max())
-    if high - low < 4 * len(values) and np.array_equal(whole := (values - low).astype(np.intp), values - low):
-        numbers = np.cumsum(np.bincount(whole) > 0) - 1
-        return numbers.take(whole), int(numbers[-1]) + 1
-    distinct, codes = np.unique(values, return_inverse=True)
-    return codes, len(distinct)
 
 
 def random_design(design: Design, term: RandomTerm) -> Design:

@@ -1,6 +1,7 @@
 """R's `summary`, with notes and words."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from regdesk.analyses.analysis import Analysis
 from regdesk.analyses.options import CoefficientChoice, ModelChoice
@@ -28,6 +29,7 @@ from regdesk.results.result import (
 
 def compute(table: Table, model: Model, term: str | None = None) -> Result:
     summary, on_term = with_regression_table(model, list(model.kind.summary(model)), term)
+    on_groups = [*grouping_advice(model)] if isinstance(model, ProjectionModel) else []
     parts = [
         *reuse_advice(model),
         RCall(fit_code(model)),
@@ -35,9 +37,9 @@ def compute(table: Table, model: Model, term: str | None = None) -> Result:
         *(each.offer for each in redundancies(model)),
         *formula_advice(model),
         *kind_advice(model),
-        *(grouping_advice(model) if isinstance(model, ProjectionModel) else ()),
+        *on_groups,
         *model_notes(model),
-        *for_readers(gap_offers, model),
+        *for_readers(partial(gap_offers, is_grouped=bool(on_groups)), model),
         *for_readers(model.kind.fit_words, model),
         *on_term,
         *for_readers(model.kind.effect_words, model),

@@ -7,7 +7,7 @@ import numpy as np
 
 from regdesk.data.column import Column, Kind
 from regdesk.data.edits.kinds import as_labels
-from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.arrays import Floats, Ints, distinct_values
 from regdesk.engine.grouping import (
     follows,
 )
@@ -94,12 +94,7 @@ def _coded(column: Column, rows: Ints) -> tuple[Ints, Floats | None] | None:
     known = values if gaps is None else values[~gaps]
     if 2 * len(known) < len(rows) or not (column.is_text or _are_whole(known)):
         return None
-    if (low := known.min()) + 4 * len(known) > known.max():
-        offsets = (known - low).astype(np.intp)
-        present = np.bincount(offsets) > 0
-        codes, groups = np.flatnonzero(present) + float(low), (np.cumsum(present) - 1)[offsets]
-    else:
-        codes, groups = np.unique(known, return_inverse=True)
+    codes, groups = distinct_values(known)
     if gaps is not None:
         known_groups, groups = groups, len(codes) - 1 + np.cumsum(gaps)
         groups[~gaps] = known_groups

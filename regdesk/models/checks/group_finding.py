@@ -18,14 +18,14 @@ from regdesk.models.checks.mixed_offer import MixedOffers, mixed_offers
 from regdesk.models.interfaces import HasDiagnostics
 from regdesk.models.projection import ProjectionModel
 from regdesk.results.checks import Verdict
-from regdesk.results.plots import Axis, Ink, Intervals, Plot, Points, Rule
+from regdesk.results.plots import Axis, Ink, Intervals, Line, Plot, Points, Rule
 from regdesk.results.result import AddModel, ChangeModel, Offer
 from regdesk.results.wording import number, plain_name
 from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
 FEWEST_TO_CLUSTER = 10
-_MOST_NAMED_ON_AXIS, _MOST_AS_PREDICTOR = 30, 200
+_MOST_NAMED_ON_AXIS, _MOST_MARKED, _MOST_AS_PREDICTOR = 30, 500, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,9 +116,11 @@ class Grouping:
         if len(means) <= _MOST_NAMED_ON_AXIS:
             rows = model.rows[np.unique(self.groups, return_index=True)[1]]
             axis = Axis(self.column.name, tuple(self.column.text(int(row)) for row in rows[order]))
-        layers = (
-            Rule(),
-            Points(places[groups], residuals, model.rows[shown.places]),
-            Intervals(places, means, means, means, upright=True, colour=Ink.FIT),
+        # The means of many groups would run together in any case.
+        marks = (
+            Line(places[order], means[order])
+            if count > _MOST_MARKED
+            else Intervals(places, means, means, means, upright=True, colour=Ink.FIT)
         )
+        layers = (Rule(), Points(places[groups], residuals, model.rows[shown.places]), marks)
         return Plot(f"Residuals by {self.column.name} ({model.name})", axis, Axis(shown.name), layers)

@@ -8,7 +8,7 @@ from functools import cache, partial
 import numpy as np
 
 from regdesk.data.column import Column
-from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.arrays import Floats, Ints, distinct_values
 from regdesk.engine.grouping import (
     Likeness,
     cells_p_value,
@@ -32,6 +32,7 @@ _ALARM_LEVEL, _HINT_BY_DESIGN = 0.005, 0.1
 _GROWTH_THAT_MATTERS, _SHRINKAGE_THAT_MATTERS = 1.2, 0.75
 _PAIRS_ALLOWANCE, _LIKENESS_THAT_MATTERS, _MOST_OCCASIONS = 0.05, 0.15, 30
 _MOST_VALUES_UNSCREENED, _MOST_CANDIDATES_UNSCREENED = 200_000, 50
+_MOST_VALUES_HELD = 4_000_000
 
 
 def _strongest_of(fits: Sequence[ProjectionModel]) -> Grouping | None:
@@ -79,8 +80,10 @@ def strongest_grouping(model: ProjectionModel) -> Grouping | None:
         residuals = model.weighted(model.weighted_residuals)
         pulls = residuals * (model.fitted - model.fitted.mean())
         candidates = [each for each in candidates if may_matter(residuals, pulls, each[1])]
-    whole = cache(lambda: basis.block(basis.blocks[0]))
-    block = basis.block if len(basis.blocks) > 1 else lambda _: whole()
+    held = cache(lambda start, stop: basis.block(slice(start, stop)))
+    block = (
+        basis.block if model.n * model.rank > _MOST_VALUES_HELD else lambda rows: held(rows.start, rows.stop)
+    )
     found = []
     for column, groups, codes in candidates:
         checkpoint()
@@ -186,7 +189,9 @@ def _occasions(model: ProjectionModel, groups: Ints) -> Iterator[Ints]:
     for index in model.schema.predictors:
         variable = model.schema.variables[index]
         if not variable.levels and variable.width == 1:
-            values, codes = np.unique(model.design.variable(index), return_inverse=True)
+            if len(np.unique(model.design.variable(index, slice(1000)))) > _MOST_OCCASIONS:
+                continue
+            values, codes = distinct_values(model.design.variable(index))
             cells = len(np.unique(groups * len(values) + codes)) if len(values) <= _MOST_OCCASIONS else 0
             if cells > len(values) * (groups.max() + 1) / 2 and len(values) > 2:
                 yield codes
@@ -206,6 +211,6 @@ def _cells(model: ProjectionModel, groups: Ints) -> Iterator[Ints]:
     """The groups crossed with each categorical predictor that varies within them."""
     for index in model.schema.predictors:
         if levels := model.schema.variables[index].levels:
-            cells = np.unique(groups * len(levels) + model.design.variable(index), return_inverse=True)[1]
+            cells = distinct_values(groups * len(levels) + model.design.variable(index))[1]
             if groups.max() < cells.max() < 0.9 * model.n:
                 yield cells

@@ -13,10 +13,10 @@ from regdesk.results.plots import Link
 from regdesk.results.result import AddModel, Offer
 
 
-def gap_offers(model: Model) -> Iterator[Offer]:
+def gap_offers(model: Model, is_grouped: bool) -> Iterator[Offer]:
     if len(model.frame.missing_rows) and not model.spec.imputations:
         yield Offer("See what is missing, and what it costs", Link("missing-cost", {"model": model.spec.id}))
-        yield from imputation_offers(model)
+        yield from () if is_grouped else imputation_offers(model)
 
 
 def recoverable_count(model: Model) -> int:
