@@ -67,21 +67,12 @@ class Design:
         if self.schema.intercept:
             out[0] = 1.0
         for term in self.schema.terms:
-            if not self.whole and (numbers := self._plain_numbers(term)) is not None:
-                # Straight into place. In its default mode, `take` would copy them twice.
-                numbers.take(self.rows[rows], out=out[term.columns.start], mode="wrap")
-                continue
             product = self._coded(term, 0, rows)
             for part in range(1, len(term.variables)):
                 product = (np.atleast_2d(self._coded(term, part, rows))[:, None] * product).reshape(
                     -1, out.shape[1]
                 )
             out[term.columns.start : term.columns.stop] = product
-
-    def _plain_numbers(self, term: Term) -> Floats | None:
-        index, *others = term.variables
-        values = self.centred.get(index, self.values[index])
-        return None if others or self.schema.variables[index].levels or values.ndim > 1 else values
 
     def _coded(self, term: Term, part: int, rows: slice) -> Floats:
         index = term.variables[part]
