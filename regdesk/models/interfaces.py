@@ -14,7 +14,7 @@ from regdesk.formula.schema import Term
 from regdesk.models.model import Model
 from regdesk.models.residuals import DiagnosticResiduals
 from regdesk.results.hypothesis_test import HypothesisTest
-from regdesk.support.sharing import cached_property
+from regdesk.support.sharing import cached_property, kept_in
 
 
 class HasTerms(Model):
@@ -122,9 +122,8 @@ class HasProfiles(HasLikelihood):
     def confidence_intervals(self) -> tuple[Floats, Floats]:
         if not self.has_profile_intervals:
             return super().confidence_intervals()
-        if (level := self.spec.level) not in self._profiles:
-            self._profiles[level] = self._profile_ends(level)
-        return self._profiles[level][0], self._profiles[level][1]
+        low, high = kept_in(self._profiles, self.spec.level, lambda: self._profile_ends(self.spec.level))
+        return low, high
 
 
 class HasSubmodels(HasTerms, HasLikelihood):

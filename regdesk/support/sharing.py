@@ -3,16 +3,17 @@
 import functools
 import threading
 from _thread import LockType
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
 from contextvars import Context
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from regdesk.support.progress import POLL_SECONDS, Job, can_be_cancelled, checkpoint, is_pooled
 
-__all__ = ["SharedWork", "cached_property", "run_into"]
+__all__ = ["SharedWork", "cached_property", "kept_in", "run_into"]
 
 T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
 
 
 class SharedWork(Generic[T]):
@@ -52,7 +53,25 @@ def run_into(future: Future[T], job: Job, work: Callable[[], T]) -> None:
         future.set_exception(error)
 
 
-_UNDER_WAY: dict[tuple[int, str], LockType] = {}
+_UNDER_WAY: dict[tuple[int, Hashable], LockType] = {}
+
+
+def kept_in(values: dict[K, T], key: K, work: Callable[[], T]) -> T:
+    """`values[key]`, which one thread works out while the others wait. Each can be cancelled."""
+    place, mine = (id(values), key), threading.Lock()
+    mine.acquire()
+    # The thread that is at work on it may need the pool, so the pool's own threads do not wait.
+    while (first := _UNDER_WAY.setdefault(place, mine)) is not mine and not is_pooled():
+        if first.acquire(timeout=POLL_SECONDS):
+            first.release()
+        else:
+            checkpoint()
+    try:
+        return values[key] if key in values else values.setdefault(key, work())
+    finally:
+        if first is mine:
+            del _UNDER_WAY[place]
+            mine.release()
 
 
 class _CachedProperty(functools.cached_property[Any]):
@@ -61,24 +80,10 @@ class _CachedProperty(functools.cached_property[Any]):
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         if instance is None:
             return self
-        values, name = vars(instance), str(self.attrname)
-        if getattr(type(instance), name) is not self:
+        if getattr(type(instance), name := str(self.attrname)) is not self:
             # Reached through `super()`: the overriding property is under way, and will keep its own value.
             return self.func(instance)
-        key, mine = (id(instance), name), threading.Lock()
-        mine.acquire()
-        # The thread that is at work on it may need the pool, so the pool's own threads do not wait.
-        while (first := _UNDER_WAY.setdefault(key, mine)) is not mine and not is_pooled():
-            if first.acquire(timeout=POLL_SECONDS):
-                first.release()
-            else:
-                checkpoint()
-        try:
-            return values[name] if name in values else values.setdefault(name, self.func(instance))
-        finally:
-            if first is mine:
-                del _UNDER_WAY[key]
-                mine.release()
+        return kept_in(vars(instance), name, functools.partial(self.func, instance))
 
 
 if TYPE_CHECKING:

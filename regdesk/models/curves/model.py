@@ -42,7 +42,7 @@ from regdesk.results.wording import plain_name
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed, suggestion
 from regdesk.support.records import dataclass
-from regdesk.support.sharing import cached_property
+from regdesk.support.sharing import cached_property, kept_in
 
 _FAR = 5
 """So many times its own range from zero."""
@@ -371,10 +371,10 @@ class CurveModel(HasScatter, HasProfiles):
 
     def _profiled(self, level: float) -> Floats:
         """As points."""
-        if level not in self._profiled_points:
-            critical = critical_values(self.solution, level)
-            self._profiled_points[level] = profile_ends(self.problem, self.solution, critical)[0]
-        return self._profiled_points[level]
+        critical = critical_values(self.solution, level)
+        return kept_in(
+            self._profiled_points, level, lambda: profile_ends(self.problem, self.solution, critical)[0]
+        )
 
     @cached_property
     def _profiled_points(self) -> dict[float, Floats]:

@@ -220,10 +220,6 @@ class GlmModel(ProjectionModel, HasProfiles):
         )
 
     @property
-    def caveat_advice(self) -> str:
-        return "The check-up offers remedies."
-
-    @property
     def canonical_link(self) -> str:
         return self.link.name if self.link.name == "logit" or isinstance(self.family, Poisson) else ""
 

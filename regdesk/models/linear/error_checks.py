@@ -106,9 +106,6 @@ def normality(tests: ResidualTests) -> Check:
     plot, made = partial(DIAGNOSTICS["qq"].plot, model), [tests.shapiro_wilk]
     w, p_value = tests.normality
     skewness, kurtosis = skewness_and_kurtosis(model.weighted_residuals)
-    if math.isnan(p_value):
-        # Past the test's limit, chance moves W by less than 0.001.
-        p_value = 0.0 if w < 0.998 else 1.0
     verdict, size = normality_verdict(w, p_value), f"skewness {skewness:z.2f}, kurtosis {kurtosis:.2f}"
     if verdict is Verdict.FINE:
         return Check(name, verdict, size, "The residuals are compatible with a normal curve.", plot, made)

@@ -32,7 +32,7 @@ from regdesk.models.residuals import DiagnosticResiduals
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.support.progress import portion
 from regdesk.support.records import dataclass
-from regdesk.support.sharing import cached_property
+from regdesk.support.sharing import cached_property, kept_in
 
 _MANY_GROUPS = 200
 _WITHIN = 1e-9
@@ -247,9 +247,8 @@ class MixedModel(FactoredModel, HasGroups):
         return {}
 
     def components(self) -> list[Component]:
-        if (level := self.spec.level) not in self._components:
-            self._components[level] = self._profiled(self._profiles(normal_quantile((1 + level) / 2)))
-        return self._components[level]
+        critical = normal_quantile((1 + self.spec.level) / 2)
+        return kept_in(self._components, self.spec.level, lambda: self._profiled(self._profiles(critical)))
 
     def _profiled(self, profiles: Profiles) -> list[Component]:
         found = []
