@@ -40,8 +40,11 @@ class PixelGrid:
         depth *= 255 * (1 - faintest) / max(float(depth.max()), 2.0)
         depth += 255 * faintest
         depth *= covered > 0
-        pixels = (depth.astype(np.uint32) << 24) | np.uint32(colour.rgb() & 0xFFFFFF)
-        return QImage(pixels.data, self.width, self.height, QImage.Format.Format_ARGB32).copy()
+        # Qt stalls every thread while it packs a picture into an SVG or PDF. Few shades pack quickly.
+        shades = depth.astype(np.uint8) >> 3
+        image = QImage(shades.data, self.width, self.height, self.width, QImage.Format.Format_Indexed8).copy()
+        image.setColorTable([shade * 255 // 31 << 24 | colour.rgb() & 0xFFFFFF for shade in range(32)])
+        return image
 
 
 def _steps(values: Floats, start: float, stop: float, count: int) -> np.ndarray:
