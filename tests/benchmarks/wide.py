@@ -1,13 +1,14 @@
 """Every feature, through the window and the command line: python -m tests.benchmarks.wide [PART ...]
 
 A part is a kind of model or the reshaping steps, on some rows and on ten times as many, or a shape of file.
-It ends with the steps that miss a limit. With REGDESK_STALLS=1 it also shows where the threads were during
-each long stall.
+It ends with a table, and the steps that miss a limit. With REGDESK_STALLS=1 it also shows where the threads
+were during each long stall.
 """
 
 import argparse
 import faulthandler
 import multiprocessing
+import statistics
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
@@ -29,6 +30,7 @@ from regdesk.report.items import Style
 from regdesk.results.own_text import OWN_TEXTS
 from regdesk.ui.features.analysing.analysis_form import open_form
 from regdesk.ui.features.builder.dialog import ModelBuilder
+from regdesk.ui.features.figures.saving import SavePlotForm
 from regdesk.ui.features.grid.view import DataGrid
 from regdesk.ui.features.output.exporting import export_to
 from regdesk.ui.shell.steps import add_result
@@ -53,9 +55,9 @@ _OPTIONS = {
 """For the forms that need an answer."""
 
 
-def _file_chooser(bench, command, path):
+def _file_chooser(bench, opening, path):
     """Opens it, which is the desktop's work and is not timed, and returns its OK."""
-    bench.commands[command].trigger()
+    opening()
     dialog = next(each for each in bench.window.findChildren(QFileDialog) if each.isVisible())
     dialog.findChild(QWidget, "fileNameEdit").setText(str(path))
     QTest.qWait(200)
@@ -139,12 +141,27 @@ def _reshaping_steps(bench, step, path):
             dialog.reject()
 
 
+def _figure_steps(bench, step, folder):
+    block = next(each for each in bench.session.document.blocks if each.analysis == "fitted-curve")
+    for suffix in ("png", "tif", "svg", "pdf"):
+        form = SavePlotForm(bench, bench.session.results.latest(block.id).result.figures[0])
+        form.format.setCurrentIndex(form.format.findData(suffix))
+        step(f"export a plot as .{suffix}", _file_chooser(bench, form.submit, folder / f"plot.{suffix}"))
+
+
 def _file_steps(bench, step, folder, whole):
     for suffix in ("docx", "pdf", "html", "txt", "R"):
         step(f"export .{suffix}", partial(export_to, bench, folder / f"report.{suffix}", Style(True, True)))
     for suffix in ("csv", "xlsx", "sav", "dta") * whole:
-        step(f"export .{suffix}", _file_chooser(bench, "export-data", folder / f"data.{suffix}"))
-    step("save", _file_chooser(bench, "save-as", folder / "study.regdesk"), patience=600)
+        step(
+            f"export .{suffix}",
+            _file_chooser(bench, bench.commands["export-data"].trigger, folder / f"data.{suffix}"),
+        )
+    step(
+        "save",
+        _file_chooser(bench, bench.commands["save-as"].trigger, folder / "study.regdesk"),
+        patience=600,
+    )
     step("reopen", lambda: bench.open_path(folder / "study.regdesk"))
 
 
@@ -153,6 +170,7 @@ def _command_line(path, case, folder):
     settings = ["--curve", spec.curve] if spec.curve else ["--family", spec.kind]
     fit = ["fit", path, spec.formula, *settings, *["--impute", spec.imputations] * bool(spec.imputations)]
     commands = {
+        "fit": fit,
         "fit, save": [*fit, "--save", project],
         "export .docx": ["export", project, folder / "a.docx"],
     }
@@ -190,6 +208,8 @@ def measure(part, rows, patience):
             if case.whole:
                 _grid_steps(bench, watch.step)
             _analysis_steps(bench, step, case.whole)
+            if case.whole:
+                _figure_steps(bench, step, Path(folder))
             _file_steps(bench, step, Path(folder), case.whole)
         faulthandler.cancel_dump_traceback_later()
         return watch.timings | _command_line(path, case, Path(folder))
@@ -215,6 +235,23 @@ def _misses(runs):
             yield f"{name} grows {large.work / small.work:.0f}×"
 
 
+_HEADING = "part", "open", "fit", "median step", "steps over 4 s", "`regdesk fit`", "stall, ms", "Cancel"
+
+
+def _line(title, run):
+    in_window = [timing for name, timing in run.items() if not name.startswith("regdesk ")]
+    cancels = [timing.cancel for timing in in_window if timing.cancel is not None]
+    return (
+        title,
+        *(f"{run[name].seconds:.2f}" if name in run else "" for name in ("open", "fit")),
+        f"{statistics.median(timing.seconds for timing in in_window):.2f}",
+        f"{sum(timing.seconds > 4 for timing in in_window)} of {len(in_window)}",
+        f"{run['regdesk fit'].seconds:.2f}" if "regdesk fit" in run else "",
+        f"{1000 * max(timing.stall for timing in in_window):.0f}",
+        f"{max(cancels):.2f}" if cancels else "",
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help="; ".join([*KINDS, *SHAPES]))
@@ -225,11 +262,13 @@ def main():
     asked = parser.parse_args()
     parts = [name for name in (*KINDS, *SHAPES) if any(word in name for word in asked.parts)]
     sizes, patience = ((3000, 30_000), 1) if asked.short else ((20_000, 200_000), 4)
-    misses = []
+    misses, table = [], [_HEADING, ["---"] * len(_HEADING)]
     for part in parts if asked.parts else [*KINDS, *(() if asked.short else SHAPES)]:
         runs = [_apart(part, rows, patience) for rows in ([0] if part in SHAPES else asked.rows or sizes)]
         misses += [f"{part}: {miss}" for miss in _misses(runs)]
-    print("\n".join(["", *misses]) or "No step misses a limit.")
+        table.append(_line(part, runs[-1]))
+    print("", *(f"| {' | '.join(line)} |" for line in table), "", sep="\n")
+    print("\n".join(misses) or "No step misses a limit.")
 
 
 if __name__ == "__main__":
