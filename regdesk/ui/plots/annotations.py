@@ -1,5 +1,7 @@
 """The names of a few points, each placed where it hides least."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from PySide6.QtCore import QMarginsF, QPointF, QRectF
 from PySide6.QtGui import QPainter
@@ -15,11 +17,14 @@ _ALONG = np.linspace(0, 1, 12)[:, None]
 _SIDES = (((0.8, 0), (0, 0.5)), ((-0.8, 0), (1, 0.5)), ((0, -0.6), (0.5, 1)), ((0, 0.6), (0.5, 0)))
 
 
-def paint_names(painter: QPainter, plot: Plot, view: Viewport, face: Face) -> None:
+def paint_names(
+    painter: QPainter, plot: Plot, view: Viewport, face: Face, lettered: Sequence[QRectF]
+) -> None:
+    """They keep clear of the `lettered` boxes, and of each other."""
     named = [layer for layer in plot.layers if isinstance(layer, Points) and layer.names]
     if not (named and plot.styling.extras.point_names):
         return
-    marks, taken = list(map(_marks, plot.layers)), list[QRectF]()
+    marks, taken = list(map(_marks, plot.layers)), list(lettered)
 
     def covered(label: Label) -> int:
         return sum(len(view.points_in(x, y, label.box + _CLEARANCE)) for x, y in marks)

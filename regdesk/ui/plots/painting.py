@@ -53,6 +53,7 @@ class LayerPainter:
         self.painter, self.plot, self.view, self.scale = painter, plot, view, scale
         self.inks = Inks(plot, colours)
         self.colours, self.face = self.inks.colours, face or Face.of(self.inks.look)
+        self._rule_labels: list[QRectF] = []
 
     def paint(self) -> None:
         for layer in self.plot.layers:
@@ -62,7 +63,7 @@ class LayerPainter:
             self.painter.restore()
         self._begin()
         self.painter.setPen(self.colours.text)
-        paint_names(self.painter, self.plot, self.view, self.face)
+        paint_names(self.painter, self.plot, self.view, self.face, self._rule_labels)
         self.painter.setPen(self.colours.faint)
         if self.plot.message:
             area = self.view.rect
@@ -197,6 +198,7 @@ class LayerPainter:
             label = Label(text, QPointF(left, max(end.y() - text.size.height() - 1, area.top())))
             self.painter.fillRect(label.box, tinted(self.colours.paper, 0.7))
             label.paint(self.painter)
+            self._rule_labels.append(label.box)
 
     def _band(self, layer: Band) -> None:
         for across, (lower, upper) in page_runs(self.view, layer.x, layer.low, layer.high):

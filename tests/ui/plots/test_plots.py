@@ -1,3 +1,4 @@
+import itertools
 import threading
 
 import numpy as np
@@ -8,9 +9,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QToolTip
 
 from regdesk.models.diagnostics import DIAGNOSTICS
-from regdesk.results.plots import Axis, Plot, Points
+from regdesk.results.plots import Axis, Plot, Points, Rule
 from regdesk.support.progress import checkpoint
 from regdesk.ui.plots.figure import figure_image
+from regdesk.ui.plots.lettering import Label
 from regdesk.ui.plots.picking import nearest_point
 from regdesk.ui.widgets.theme import DARK, LIGHT, theme
 from tests.helpers.models import REFERENCE, case, fit
@@ -274,3 +276,16 @@ def test_tiles_come_back_at_their_sizes(fitted):
     assert all(dock.isHidden() for dock in docks)
     fitted.choose("Edit", "Redo")
     assert [dock.size() for dock in docks] == sizes
+
+
+def test_a_points_name_keeps_off_the_label_of_a_rule(qtbot, monkeypatch):
+    boxes, paint = [], Label.paint
+    monkeypatch.setattr(
+        Label, "paint", lambda label, painter: (boxes.append(label.box), paint(label, painter))
+    )
+    for height in np.linspace(0.95, 1, 6):
+        boxes.clear()
+        points = Points(np.array([0, 0.49, 1]), np.array([0, height, 1.0]), names={1: "Cadillac Fleetwood"})
+        plot = Plot("", Axis("x"), Axis("y"), (points, Rule(x=0.5, slope=np.inf, label="2p/n")))
+        figure_image(plot, QSizeF(400, 300), 1, LIGHT)
+        assert not any(one.intersects(other) for one, other in itertools.combinations(boxes, 2))
