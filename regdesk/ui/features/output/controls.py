@@ -4,13 +4,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QCheckBox, QToolButton, QWidget
 
 from regdesk.ui.features.output.block_actions import BlockActions
 from regdesk.ui.features.output.context_menu import show_menu
 from regdesk.ui.widgets.basics import STRETCH, icon_button, named, row, tooltip
+
+_PROBE_STEP = 6
+"""Pixels: less than a digit is wide."""
 
 
 def _text_button(text: str, name: str, tip: str, pressed: Callable[[], object]) -> QToolButton:
@@ -108,7 +111,18 @@ class BlockButtons(QWidget):
             self.hide()
             return
         self.move(view.right() - self.width() - 6, view.top() + max(round(rect.top()) + 1, 0))
-        self.show()
+        # Once the block's first line has scrolled away, they would lie over its results.
+        self.setVisible(rect.top() > -self.height() / 4 or not self._covers_anything())
+
+    def _covers_anything(self) -> bool:
+        page = self._pane.page
+        layout = page.document().documentLayout()
+        corner = page.scrolled + (self.pos() - page.viewport().pos())
+        return any(
+            layout.hitTest(corner + QPointF(x, y), Qt.HitTestAccuracy.ExactHit) >= 0
+            for y in range(0, self.height() + 1, _PROBE_STEP)
+            for x in range(self.width(), -1, -_PROBE_STEP)
+        )
 
 
 def handle_key(actions: BlockActions, event: QKeyEvent) -> None:

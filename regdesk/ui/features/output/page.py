@@ -62,7 +62,8 @@ class Page(QTextBrowser):
         self.pointed_id: int | None = None
         self.last_click: QPoint | None = None
         """None where a key was pressed since."""
-        self.verticalScrollBar().valueChanged.connect(self.view_changed)
+        for bar in (self.verticalScrollBar(), self.horizontalScrollBar()):
+            bar.valueChanged.connect(self.view_changed)
 
     @property
     def scrolled(self) -> QPointF:

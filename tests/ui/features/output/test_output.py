@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 from regdesk.formula.spec import ModelSpec
 from regdesk.project.document import Document
 from regdesk.report.r_text import result_text
+from regdesk.ui.features.output.controls import BlockButtons
 from regdesk.ui.shell import live_results
 from tests.helpers.models import REFERENCE, case, table_of
 from tests.helpers.output import click_text, pick, place_of, right_click, show
@@ -231,3 +232,16 @@ def test_pictures_are_drawn_only_in_view_and_freed(user):
     assert asked.args == [1, 1, 0]
     user.press("Remove this block")
     assert (len(page.pictures), user.output) == (0, "")
+
+
+def test_a_blocks_buttons_never_lie_over_its_table(user):
+    random = np.random.default_rng(1)
+    table = table_of(**{f"a_measure_with_a_long_name_{n}": random.normal(size=60) for n in range(28)})
+    page = show(user, Document(table).with_new_model(ModelSpec(f"{table.names[0]} ~ ."), ["tidy", "vcov"]))
+    user.press("APA tables")
+    user.output_pane.choose(user.session.document.blocks[0].id)
+    buttons = page.findChild(BlockButtons)
+    page.scroll_to(0)
+    assert buttons.isVisible()
+    page.scroll_to(200)
+    assert page.scrolled.y() == 200 and not buttons.isVisible()
