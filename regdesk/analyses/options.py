@@ -95,6 +95,10 @@ class ModelChoices(Option):
     def initial(self, context: Context, model_id: int | None) -> Any:
         return [spec.id for spec in context.specs]
 
+    def offered(self, context: Context, model_id: int | None) -> list[int]:
+        """The ids to choose from, beside the model that the analysis is of."""
+        return [spec.id for spec in context.specs]
+
     def resolve(self, value: Any, context: Context) -> Any:
         return [context.model(model_id) for model_id in value]
 

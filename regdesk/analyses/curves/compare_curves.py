@@ -49,7 +49,10 @@ class OtherCurves(ModelChoices):
 
     def initial(self, context: Context, model_id: int | None) -> Any:
         outcomes = [spec.outcome for spec in context.specs if spec.id == model_id]
-        return [s.id for s in context.specs if s.curve and s.id != model_id and s.outcome in outcomes]
+        return [each for each in self.offered(context, model_id) if context.spec(each).outcome in outcomes]
+
+    def offered(self, context: Context, model_id: int | None) -> list[int]:
+        return [spec.id for spec in context.specs if spec.curve and spec.id != model_id]
 
 
 @dataclass(frozen=True, eq=False)

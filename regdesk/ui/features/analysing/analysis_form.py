@@ -47,7 +47,7 @@ class AnalysisForm(OptionsForm):
             if isinstance(editor.widget, QComboBox):
                 editor.widget.currentIndexChanged.connect(self.choice_changed)
         self.choice_changed.connect(self._show_relevant)
-        self._show_relevant()
+        self.choice_changed.emit()
         self.set_body(column(label(analysis.description, wrap=True, faint=True), fields, spacing=12))
         self.setMinimumWidth(500)
         if values.get("model") is not None:

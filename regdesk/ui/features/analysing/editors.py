@@ -26,7 +26,7 @@ class OptionsForm(Form):
     model_ready = Signal(Model)
     """The model chosen in the form has been fitted: for editors that list its terms."""
     choice_changed = Signal()
-    """In any of its drop-down lists."""
+    """In any of its drop-down lists, and once when the form has been built."""
 
     def __init__(self, bench: Workbench, title: str) -> None:
         super().__init__(bench.window, title, title)
@@ -71,6 +71,12 @@ def _model(option: options.ModelChoice, value: Any, form: OptionsForm) -> Editor
 @editor_for.register
 def _models(option: options.ModelChoices, value: Any, form: OptionsForm) -> Editor:
     ticks = TickList(option.label, [(spec.id, _model_text(spec)) for spec in form.context.specs], value)
+
+    def list_models() -> None:
+        offered = option.offered(form.context, form.value_of("model") if "model" in form.editors else None)
+        ticks.set_choices([(each, _model_text(form.context.spec(each))) for each in offered], ticks.ticked())
+
+    form.choice_changed.connect(list_models)
     return Editor(ticks, ticks.ticked)
 
 

@@ -355,7 +355,7 @@ class ModelBuilder(Form):
         self._settle(fits=True)
         self.preview.show_trial(trial)
         self.kinds.show_doubts(trial.in_doubt)
-        self.options.show_factors(trial.variables)
+        self.options.show_variables(trial.variables)
         if self._accept_when_fitted:
             self.submit()
 

@@ -1,5 +1,6 @@
 """The builder's switch for multiple imputation, with its settings folded away in a form."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from PySide6.QtCore import Signal
@@ -20,13 +21,15 @@ _HELPERS = (
 
 
 class ImputationForm(Form):
-    def __init__(self, parent: QWidget, spec: ModelSpec, table: Table) -> None:
+    def __init__(self, parent: QWidget, spec: ModelSpec, table: Table, used: Collection[str]) -> None:
         super().__init__(parent, "Multiple imputation", "Multiple imputation")
         self.count = named(QSpinBox(minimum=FEWEST_IMPUTATIONS, maximum=MOST_IMPUTATIONS), "Imputations")
         self.count.setValue(spec.imputations)
         self.seed = named(QSpinBox(minimum=0, maximum=2**31 - 1), "Seed")
         self.seed.setValue(spec.imputation_seed)
-        names = [each.name for each in table.columns if each.kind is not Kind.IDENTIFIER]
+        names = [
+            each.name for each in table.columns if each.kind is not Kind.IDENTIFIER and each.name not in used
+        ]
         self.helpers = TickList("Helpers", [(name, name) for name in names], spec.helpers)
         numbers = QFormLayout()
         numbers.addRow("Imputations", self.count)
@@ -40,6 +43,8 @@ class ImputationRow(QWidget):
     def __init__(self, spec: ModelSpec, table: Table) -> None:
         super().__init__()
         self._table = table
+        self.used: Collection[str] = ()
+        """The model's own variables, which are no helpers."""
         helpers = tuple(name for name in spec.helpers if name in table)
         self._settings = replace(spec, imputations=spec.imputations or USUAL_IMPUTATIONS, helpers=helpers)
         self.is_relevant = bool(spec.imputations) or any(each.missing_count for each in table.columns)
@@ -55,7 +60,7 @@ class ImputationRow(QWidget):
         self.switch.toggled.connect(self.edited)
 
     def _open_settings(self) -> None:
-        form = ImputationForm(self.window(), self._settings, self._table)
+        form = ImputationForm(self.window(), self._settings, self._table, self.used)
 
         def keep() -> None:
             self._settings = replace(

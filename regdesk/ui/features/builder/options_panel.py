@@ -11,6 +11,7 @@ from regdesk.formula.bar_edits import Bars, groupings_in, slopes_of
 from regdesk.formula.captions import Captions
 from regdesk.formula.schema import Coding, Variable
 from regdesk.formula.spec import CLASSICAL, ModelSpec
+from regdesk.formula.syntax import variable_names
 from regdesk.models.model import ModelKind
 from regdesk.ui.features.builder.imputation_row import ImputationRow
 from regdesk.ui.features.builder.method_row import MethodRow
@@ -80,7 +81,7 @@ class OptionsPanel(QWidget):
     def show_for_curve(self, is_curve: bool) -> None:
         self._is_curve = is_curve
         if is_curve:
-            self.show_factors(())
+            self.show_variables(())
         self.intercept.setVisible(not is_curve)
         self._form.setRowVisible(self.frequencies, not is_curve)
         self._show_relevant()
@@ -115,7 +116,8 @@ class OptionsPanel(QWidget):
         if spec.cluster:
             self.cluster.setCurrentIndex(self.cluster.findData(spec.cluster))
 
-    def show_factors(self, variables: tuple[Variable, ...]) -> None:
+    def show_variables(self, variables: tuple[Variable, ...]) -> None:
+        self.imputation.used = {name for each in variables for name in variable_names(each.node)}
         factors = [
             (each.label, str(Captions().of(each.node)), each.levels) for each in variables if each.levels
         ]

@@ -1,6 +1,7 @@
 import pytest
 
 from regdesk.ui.features.analysing.analysis_form import open_form
+from tests.helpers.curves import curve_spec
 from tests.helpers.models import REFERENCE
 from tests.helpers.paths import CASES
 
@@ -62,3 +63,16 @@ def test_the_defaults_give_a_result(user, menu, title, shown):
     user.choose("Analyse", menu, title)
     user.press("OK")
     assert shown in user.output
+
+
+def test_a_curve_is_offered_only_the_other_curves(user):
+    document = user.session.document
+    for name, curve in (("M2", "power"), ("M3", "exponential-growth")):
+        document = document.with_new_model(curve_spec("yield ~ dose", curve, name=name), ())
+    user.session.open(document)
+    user.wait()
+    editors = open_form(user.bench, "compare-curves").editors
+    box, others = editors["model"].widget, editors["others"].widget.list
+    for own, other in ((1, "M3"), (2, "M2")):
+        box.setCurrentIndex(own)
+        assert others.count() == 1 and others.item(0).text().startswith(other)

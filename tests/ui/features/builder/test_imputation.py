@@ -31,7 +31,8 @@ def test_one_switch_keeps_the_incomplete_rows(user, builder, qtbot):
     for box, text in ((form.count, "25"), (form.seed, "7")):
         box.selectAll()
         qtbot.keyClicks(box, text)
-    mouse.click_item(form.helpers.list, 2)
+    assert form.helpers.list.count() == 1
+    mouse.click_item(form.helpers.list, 0)
     mouse.click(form.ok)
     user.wait()
     assert "with the help of other" in builder.preview.toPlainText()
