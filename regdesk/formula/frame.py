@@ -18,7 +18,7 @@ from regdesk.formula.schema import Coding, Variable, code_terms
 from regdesk.formula.syntax import FormulaError, Name, Node, variable_names
 from regdesk.formula.terms import Formula, expand
 from regdesk.formula.values import Factor, Items, Matrix, Numbers, Truths, Value, factor_of, gaps_of
-from regdesk.support.errors import UserError
+from regdesk.support.errors import ChoiceNeeded, UserError
 from regdesk.support.phrases import listed, row_numbers
 from regdesk.support.records import dataclass
 
@@ -142,10 +142,10 @@ def numeric_outcome(scope: Scope, node: Node) -> Numbers:
     table, value = scope.table, column_value(scope, node)
     if isinstance(value, Factor):
         if isinstance(node, Name) and table[node.name].kind is Kind.ORDINAL:
-            raise FormulaError(
+            raise ChoiceNeeded(
                 f"The outcome {node.name} is ordinal, and in use as groups. To explain its scores, open its "
-                f"settings and use it as numbers (--column-type {node.name}=numeric).",
-                node.span,
+                "settings and use it as numbers.",
+                f"--column-type {node.name}=numeric",
             )
         raise FormulaError(
             f"The outcome {deparse(node)} holds categories, and a linear model explains a number. "

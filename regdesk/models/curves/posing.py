@@ -7,7 +7,7 @@ from regdesk.engine.curves.problem import Problem, Shape
 from regdesk.formula.frame import Frame, describe_rows
 from regdesk.formula.spec import ModelSpec
 from regdesk.models.curves.constraints import Constraints
-from regdesk.support.errors import UserError
+from regdesk.support.errors import ChoiceNeeded, UserError
 from regdesk.support.phrases import counted
 
 MOST_GROUPS = 20
@@ -48,9 +48,10 @@ def checked_groups(constraints: Constraints, spec: ModelSpec, frame: Frame) -> I
         raise UserError("Parameters can be shared only between groups. Add a categorical predictor.")
     size = len(constraints.owners(len(levels) or 1))
     if len(levels) > MOST_GROUPS:
-        raise UserError(
+        raise ChoiceNeeded(
             f"One model takes up to {MOST_GROUPS} curves, and {variables[-1].label} has {len(levels):,} "
-            "groups. Leave it out, and then choose “Fit the curve to each group” (--show each-curve)."
+            "groups. Leave it out, and then choose “Fit the curve to each group”.",
+            "--show each-curve",
         )
     if size * design.row_count > _MOST_JACOBIAN_VALUES:
         raise UserError(
