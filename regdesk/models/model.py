@@ -312,6 +312,11 @@ class Model(ABC):
         return self.kind.caveat(self) if self.kind.caveat else ""
 
     @property
+    def undetermined(self) -> Mask:
+        """The coefficients of which very different values fit about as well."""
+        return np.zeros(len(self.names), dtype=bool)
+
+    @property
     def caveat_advice(self) -> str:
         """What the user can do about `error_caveat`."""
         return "The check-up offers remedies."

@@ -1,6 +1,7 @@
 """The R expressions for a model that several analyses use."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress
 
 from regdesk.data.column import Column
 from regdesk.data.table import Table
@@ -10,7 +11,7 @@ from regdesk.models.model import Model
 from regdesk.models.projection import ProjectionModel
 from regdesk.models.r_code import data_name, df_argument, model_name, vcov_code
 from regdesk.models.random_effects import HasGroups
-from regdesk.results.r_layout import r_vector
+from regdesk.results.r_layout import breakable_vector, r_vector, wrapped_call
 
 LEAST_RSS_FOR_CAR = 1.5e-8
 """Below this, car takes a fit to be exact and stops."""
@@ -55,7 +56,18 @@ def intervals_code(model: Model) -> str:
         return f"fixed_intervals({arguments})"
     # `confint` of a glm only interpolates its profile.
     is_glm = isinstance(model, ProjectionModel) and model.has_profile_intervals
-    return f"{'profile_limits' if is_glm else model.kind.r_function('confint')}({arguments})"
+    function = "profile_limits" if is_glm else model.kind.r_function("confint")
+    return wrapped_call(function, [arguments, *undetermined_argument(model)])
+
+
+def r_names(names: Sequence[str]) -> str:
+    """For `wrapped_call`."""
+    return r_value(names[0]) if len(names) == 1 else breakable_vector(map(r_value, names))
+
+
+def undetermined_argument(model: Model) -> list[str]:
+    names = list(compress(model.names, model.undetermined))
+    return [f"undetermined = {r_names(names)}"] if names else []
 
 
 def robust_arguments(model: Model) -> list[str]:

@@ -115,11 +115,15 @@ curve_interval <- function(problem, b, j, level, farthest = 1e4) with(problem, {
   })
 })
 
+# What the data cannot determine keeps only an interval that is open on one side.
+reportable_ends <- function(ends, undetermined) if (undetermined && all(is.finite(ends) & ends != 0)) c(NA, NA) else ends
+
 # The profile intervals of an nls fit.
-curve_limits <- function(model, level = 0.95) {
+curve_limits <- function(model, level = 0.95, undetermined = NULL) {
   b <- coef(model)
   found <- sapply(seq_along(b), function(j) {
-    if (names(b)[j] %in% model$lost) c(NA, NA) else curve_interval(curve_problem(model), b, j, level)
+    if (names(b)[j] %in% model$lost) return(c(NA, NA))
+    reportable_ends(curve_interval(curve_problem(model), b, j, level), names(b)[j] %in% undetermined)
   })
   `dimnames<-`(t(found), list(names(b), names(interval_tails(level))))
 }
@@ -146,7 +150,8 @@ derived_quantities <- function(model, ..., level = 0.95, undetermined = NULL) {
       problem$upper[j] <- Inf
       at(b) * exp(curve_interval(problem, replace(b, j, 8), j, level, farthest = 1.5) - 8)
     }
-    c(if (any(used %in% undetermined)) NA else at(b), ends)
+    vague <- any(used %in% undetermined)
+    c(if (vague) NA else at(b), reportable_ends(ends, vague))
   })
   print(`colnames<-`(t(found), c("Estimate", names(interval_tails(level)))), digits = 4)
 }
@@ -252,6 +257,7 @@ each_curve <- function(model, by, key, level = 0.95, positive = NULL, curve = fo
     b <- if (length(rows) < length(start)) start * NA else best$b
     problem <- c(bounds, list(residuals = residuals, n = length(rows), root = sqrt(w), y = used$y[rows]))
     ends <- if ("" %in% hidden) c(NA, NA) else curve_interval(problem, b, match(key, names(b)), level)
+    ends <- reportable_ends(ends, key %in% hidden)
     shown <- replace(b, names(b) %in% hidden | "" %in% hidden, NA)
     c(n = length(rows), append(shown, setNames(ends, names(interval_tails(level))), match(key, names(b))),
       R2 = 1 - sum(residuals(b)^2) / sum(w * (used$y[rows] - weighted.mean(used$y[rows], w))^2))

@@ -105,3 +105,10 @@ def simulated(curve, random, noise=0.03, scales=12):
     x_unit, y_unit = 10 ** random.uniform(-scales, scales, 2)
     y = means + noise * np.ptp(means) * random.normal(size=len(x))
     return table_of(x=x * x_unit, y=y * y_unit), means * y_unit
+
+
+def half_a_curve(copies=1):
+    """Doses that stop at the true EC50 of 1. The last point is low, and so fakes a plateau."""
+    x = np.logspace(-2, 0, 8)
+    y = 100 * x / (x + 1) + [3, -1, -1, -4, -1, 5, 7, -7]
+    return table_of(x=np.tile(x, copies), y=np.tile(y, copies), run=[f"r{k // 8}" for k in range(8 * copies)])

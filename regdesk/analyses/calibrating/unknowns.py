@@ -112,6 +112,8 @@ def _reason(doubt: Doubt, curves: Sequence[StandardCurve], members: Sequence[Unk
             return f"no standard has the same {listed(list(curve.group))}."
         case Doubt.UNDEFINED:
             return f"{outcome} has no value for such a response."
+        case Doubt.NEVER if curve.model.undetermined.any():
+            return "the fitted curve does not get there, but the standards do not show where it levels off."
         case Doubt.NEVER:
             bounds = {
                 f"{outcome} goes no lower than about {number(span[0])}"

@@ -18,9 +18,9 @@ from regdesk.formula.values import factor_of
 from regdesk.models.coefficients import interval_fields
 from regdesk.models.curves.derived import parameter_nodes
 from regdesk.models.curves.model import CurveModel
-from regdesk.models.curves.r_calls import named_values, r_names
+from regdesk.models.curves.r_calls import named_values
 from regdesk.models.curves.separately import SeparateFits, fit_separately
-from regdesk.models.r_blocks import level_argument
+from regdesk.models.r_blocks import level_argument, r_names
 from regdesk.models.r_code import model_name
 from regdesk.results import heads
 from regdesk.results.charts import are_spaced_by_ratios

@@ -31,8 +31,6 @@ class Determination:
 
     undetermined: Mask
     """Not to be reported."""
-    unreached: Mask
-    """Those of them that are, or rest on, a plateau that may be only noise."""
     loose: Mask
     """The estimate stands, but its interval lacks one end or spans more than a hundredfold."""
     ends: Floats
@@ -42,6 +40,14 @@ class Determination:
     def awkward(self) -> Mask:
         """The fits whose profiles may have more than one branch."""
         return np.asarray((self.undetermined | self.loose).any(axis=1))
+
+
+def reportable_ends(ends: Floats, undetermined: Mask | bool) -> Floats:
+    """`ends` is a line of lower ends and one of upper. What is undetermined keeps only an interval that is
+    open on one side: a second end would make it look known, and may be there only because the curve
+    happened to bend.
+    """
+    return np.where(undetermined & (np.isfinite(ends) & (ends != 0)).all(axis=0), np.nan, ends)
 
 
 def shows_no_response(problem: Problem, fits: Solutions) -> Mask:
@@ -89,7 +95,7 @@ def determination(
     unreached = open_ended | (~shape.linear & ~(~(open_ended @ members.T) @ members))
     undetermined |= unreached
     loose = np.isinf(widths) | (shape.positive & (widths > math.log(_LOOSE_FOLD)))
-    return Determination(undetermined, unreached, loose & ~undetermined, ends)
+    return Determination(undetermined, loose & ~undetermined, ends)
 
 
 def _spans_too_far(problem: Problem, fits: Solutions, wanted: Mask) -> Mask:

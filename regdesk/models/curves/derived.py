@@ -7,6 +7,7 @@ import numpy as np
 
 from regdesk.engine.arrays import Floats
 from regdesk.engine.curves.descent import descend
+from regdesk.engine.curves.determination import reportable_ends
 from regdesk.engine.curves.expression import (
     Expression,
     Operation,
@@ -52,13 +53,15 @@ def derived(model: CurveModel, name: str, node: Node) -> Derived:
     with np.errstate(all="ignore"):
         value = float(evaluate(expression, list(model.coefficients), ())[0])
         if len(used) == 1:
-            ends = np.array(model.confidence_intervals())
+            ends = model.all_profile_ends(model.spec.level)
             # A rate whose interval takes in zero gives a time with no upper limit.
             ends = np.where(ends * model.values < 0, np.copysign(0, model.values), ends)
             low, high = np.sort(evaluate(expression, list(ends.T), ())[0])
         else:
             low, high = _profiled(model, expression, model.names.index(variable_names(node)[0]), value)
-    return Derived(name, node, np.nan if model.undetermined[used].any() else value, low, high)
+    is_undetermined = bool(model.undetermined[used].any())
+    low, high = reportable_ends(np.array([low, high]), is_undetermined)
+    return Derived(name, node, np.nan if is_undetermined else value, low, high)
 
 
 def _profiled(model: CurveModel, quantity: Expression, pivot: int, value: float) -> Floats:

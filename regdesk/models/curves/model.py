@@ -17,6 +17,7 @@ from regdesk.engine.curves.determination import (
     LEVEL,
     Determination,
     determination,
+    reportable_ends,
     shows_no_response,
 )
 from regdesk.engine.curves.expression import NOT_SMOOTH, Operation, parts
@@ -381,6 +382,10 @@ class CurveModel(HasScatter, HasProfiles):
         return {}
 
     def _profile_ends(self, level: float) -> Floats:
+        return reportable_ends(self.all_profile_ends(level), self.undetermined)
+
+    def all_profile_ends(self, level: float) -> Floats:
+        """Also those that are not to be reported."""
         if self.is_perfect:
             return np.full((2, self.shape.size), np.nan)
         return self.shape.values(self._profiled(level))

@@ -11,9 +11,9 @@ from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Call, Constant, Node, call, joined
 from regdesk.models.curves.derived import Derived, parameter_nodes
 from regdesk.models.curves.model import CurveModel
-from regdesk.models.r_blocks import level_argument
+from regdesk.models.r_blocks import level_argument, undetermined_argument
 from regdesk.models.r_code import fitting_call, model_name
-from regdesk.results.r_layout import breakable_vector, wrapped_call
+from regdesk.results.r_layout import wrapped_call
 
 
 def named_values(function: str, names: Sequence[str], values: Floats) -> Call:
@@ -43,11 +43,6 @@ def bound_arguments(low: Floats, high: Floats) -> dict[str, Node]:
     return {"algorithm": Constant("port"), **ends} if ends else {}
 
 
-def r_names(names: Sequence[str]) -> str:
-    """For `wrapped_call`."""
-    return r_value(names[0]) if len(names) == 1 else breakable_vector(map(r_value, names))
-
-
 def _suits_nls(model: CurveModel) -> bool:
     """It stops at a corner, on exact data, and where its rough derivatives lose their digits."""
     if model.is_perfect or model.lost.any() or model.has_corners or not model.solution.converged[0]:
@@ -71,17 +66,12 @@ def nls_call(model: CurveModel) -> Call:
     return Call("nls" if is_plain else "nls_at", arguments, keywords)
 
 
-def _undetermined_argument(model: CurveModel) -> list[str]:
-    names = np.array(model.names)[model.undetermined].tolist()
-    return [f"undetermined = {r_names(names)}"] if names else []
-
-
 def summary_code(model: CurveModel) -> str:
-    hidden = _undetermined_argument(model)
+    hidden = undetermined_argument(model)
     return wrapped_call("curve_summary" if hidden else "summary", [model_name(model), *hidden])
 
 
 def derived_code(model: CurveModel, quantities: Sequence[Derived]) -> str:
     named = [f"{r_value(each.name)} = {deparse(each.node)}" for each in quantities]
     first = model_name(model) + level_argument(model)
-    return wrapped_call("derived_quantities", [first, *named, *_undetermined_argument(model)])
+    return wrapped_call("derived_quantities", [first, *named, *undetermined_argument(model)])

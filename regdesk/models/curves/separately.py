@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints, Mask
-from regdesk.engine.curves.determination import LEVEL, determination, shows_no_response
+from regdesk.engine.curves.determination import LEVEL, determination, reportable_ends, shows_no_response
 from regdesk.engine.curves.plateaus import runaways, unseen_plateaus
 from regdesk.engine.curves.problem import Problem, Shape
 from regdesk.engine.curves.profile import critical_values, quick_profile_ends
@@ -86,7 +86,7 @@ def fit_separately(model: CurveModel, groups: Ints, count: int, key: int) -> Sep
             problem, found, critical_values(found, model.spec.level), wanted, _PRECISION, judged.awkward
         )
         settled[chosen], totals[chosen] = found.converged | model.has_corners, problem.total_squares
-    key_ends = shape.values(ends)[..., key]
+    key_ends = reportable_ends(shape.values(ends)[..., key].T, vague[:, key]).T
     return SeparateFits(shape, points, errors, key_ends, vague, loose, flat, squares, totals, df, settled)
 
 

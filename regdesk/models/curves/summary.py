@@ -165,9 +165,6 @@ def parameter_words(model: CurveModel) -> Iterator[Words]:
         values = []
         for group, place in enumerate(np.flatnonzero(model.owners == owner).tolist()):
             ends = known_ends(low[place], high[place], model.shape.positive[place])
-            if model.determination.unreached[0, place] and math.isfinite(high[place] - low[place]):
-                # Such an interval has a far end only because the curve happened to bend.
-                ends = ""
             value = "not determined" if model.undetermined[place] else number(model.values[place])
             value += f" ({level_text(model.spec.level)} CI {ends})" * bool(ends)
             where = (

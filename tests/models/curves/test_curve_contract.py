@@ -9,7 +9,7 @@ from regdesk.project.document import Document
 from regdesk.project.results import context_for
 from regdesk.support.errors import UserError
 from tests.analyses.test_contract import assert_every_view_can_show
-from tests.helpers.curves import curve_spec
+from tests.helpers.curves import curve_spec, half_a_curve
 from tests.helpers.models import analyse, table_of
 from tests.helpers.scripts import faults, run_scripts
 
@@ -122,3 +122,15 @@ def test_the_r_script_runs_with_parameters_that_run_off_and_hides_what_we_hide(t
         )
         theirs = next(each.values for each in printed.columns if column in each.names)
         assert np.isnan(theirs).tolist() == np.isnan(printed.table[key]).tolist() and np.isnan(theirs).any()
+
+
+def test_the_r_script_withholds_the_intervals_that_we_do(tmp_path):
+    table, spec = half_a_curve(copies=2), curve_spec("y ~ x", "logistic4")
+    first_run = Document(half_a_curve()).with_new_model(spec, ["summary", "confint"])
+    each_run = (
+        Document(table).with_new_model(spec, ()).with_new_block("each-curve", {"model": 1, "by": "run"})
+    )
+    runs = run_scripts([first_run, each_run], tmp_path)
+    assert [
+        faults(each, *run, precision=1e-3) for each, run in zip([first_run, each_run], runs, strict=True)
+    ] == [[], []]

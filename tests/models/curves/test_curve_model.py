@@ -1,12 +1,14 @@
 """Curves against R and closed forms, and what the data cannot determine."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from regdesk.data.column import Kind
 from regdesk.data.readers import read_table
 from regdesk.engine.curves.expression import OPERATIONS, Operation, Parameter, evaluate
 from regdesk.formula.spec import ParameterSetting as Setting
@@ -15,7 +17,7 @@ from regdesk.models.curves.separately import fit_separately
 from regdesk.results.result import Offer, Reading
 from regdesk.support.bundled import RESOURCES
 from regdesk.support.errors import UserError
-from tests.helpers.curves import curve_spec, fit_curve, simulated
+from tests.helpers.curves import curve_spec, fit_curve, half_a_curve, simulated
 from tests.helpers.models import analyse, fit, table_of
 from tests.helpers.oracle import r_json
 
@@ -233,7 +235,7 @@ def test_a_far_plateau_is_named_with_what_rests_on_it(formula, curve, names):
         return " ".join(analyse("summary", weight_loss(days, noise), curve_spec(formula, curve)).notes)
 
     wide = fit_curve(weight_loss(60, 0.45), formula, curve)
-    assert np.isfinite(wide.confidence_intervals()).all() and np.isnan(wide.p_values[1:]).all()
+    assert np.isfinite(wide.all_profile_ends(0.95)).all() and np.isnan(wide.p_values[1:]).all()
     assert f"cannot determine {names}" in notes(60, 0.45) and "misspelt" not in notes(60, 0.45)
     # 1 - exp(-60/200) is 26%.
     assert "go only 25.9% of the way" in notes(60, 0.001)
@@ -256,19 +258,46 @@ def test_doses_that_stop_halfway_seldom_give_an_ec50_and_a_whole_curve_does():
 
 
 def test_one_low_point_makes_no_plateau():
-    x = np.logspace(-2, 0, 8)
-    table = table_of(x=x, y=100 * x / (x + 1) + [3, -1, -1, -4, -1, 5, 7, -7])
+    table = half_a_curve()
     model, spec = fit_curve(table, "y ~ x", "logistic4"), curve_spec("y ~ x", "logistic4")
-    assert model.confidence_intervals()[1][2] < 0.5
+    assert model.all_profile_ends(0.95)[1, 2] < 0.5
     assert model.undetermined.tolist() == [False, True, True, True]
     words = " ".join(part.text for part in analyse("summary", table, spec).parts if isinstance(part, Reading))
     assert "between the plateaus, is not determined." in words
 
 
+def test_no_table_gives_two_ends_for_what_is_undetermined():
+    spec = curve_spec("y ~ x", "logistic4")
+    for name in ("confint", "tidy", "summary"):
+        tables = analyse(name, half_a_curve(), spec).tables
+        ends = [
+            (table["conf.low"], table["conf.high"])
+            for table in tables.values()
+            if any(field.key == "conf.low" for field in table.fields)
+        ]
+        assert ends and not any(np.isfinite(np.subtract(*pair)[-3:]).any() for pair in ends), name
+    each = analyse("each-curve", half_a_curve(copies=2), spec, by="run").tables["curves"]
+    assert np.isnan([each["estimate.EC50"], each["conf.low"], each["conf.high"]]).all()
+
+
+def test_an_interval_that_is_open_on_one_side_is_kept():
+    x = np.arange(1.0, 9).repeat(2)
+    table = table_of(x=x, y=x - 0.015 * x**2 + np.tile([0.6, -0.6], 8))
+    found = analyse("confint", table, curve_spec("y ~ x", "michaelis-menten")).tables["intervals"]
+    assert np.isfinite(found["conf.low"]).all() and np.isinf(found["conf.high"]).all()
+
+
+def test_reading_off_does_not_quote_an_undetermined_plateau():
+    notes = " ".join(
+        analyse("read-off", half_a_curve(), curve_spec("y ~ x", "logistic4"), response="90").notes
+    )
+    assert "do not show where it levels off" in notes and "no higher than" not in notes
+
+
 def test_precise_data_determine_a_plateau_beyond_them():
     table = read_table(RESOURCES / "examples" / "DNase.csv").table
     for formula in ("density ~ conc", "density ~ conc + Run"):
-        assert not fit_curve(table, formula, "logistic4").determination.unreached.any()
+        assert not fit_curve(table, formula, "logistic4").undetermined.any()
 
 
 def logistic_squares(x, y, dose, multiple):
@@ -345,3 +374,16 @@ def test_e_to_a_power_of_the_data_is_eulers_number():
 def test_a_legend_multiplies_with_the_printer_s_sign():
     figures = repr(analyse("fitted-curve", PUROMYCIN, KINETICS).figures)
     assert "212.7 × x" in figures and " * " not in figures
+
+
+def test_refusals_name_flags_only_on_the_command_line():
+    x = np.tile(np.arange(1.0, 4), 21)
+    table = table_of(x=x, y=np.sqrt(x), g=[f"g{k // 3}" for k in range(63)])
+    ordinal = table.with_column(replace(table["g"], kind=Kind.ORDINAL))
+    for data, formula, flags in (
+        (table, "y ~ x + g", "--show each-curve"),
+        (ordinal, "g ~ x", "--column-type g=numeric"),
+    ):
+        with pytest.raises(UserError) as refusal:
+            fit_curve(data, formula, "power")
+        assert "--" not in str(refusal.value) and flags in refusal.value.for_console()
