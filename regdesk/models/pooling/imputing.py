@@ -32,6 +32,8 @@ from regdesk.support.phrases import counted, listed
 
 MOST_ROWS, MOST_LINES, MOST_CATEGORIES, MOST_VALUES = 200_000, 150, 20, 20_000_000
 _SPARE_ROWS = 3
+_SAFE_MAGNITUDE = 1e50
+"""The square of a product of three such values is still a number."""
 _MOST_STARTS = 20
 
 
@@ -66,6 +68,7 @@ class _Imputer:
         self._memory = learnt_from(self._table, formula.variables)
         self._helpers = [table[name] for name in spec.helpers if name not in names]
         _refuse_helpers(self._helpers, names)
+        _refuse_extremes([*self._table.columns, *self._helpers], table.counted())
         # What the weights are made from is never imputed, nor is an outcome that cannot be drawn.
         self._outcome_names, fixed = names_in([self._outcome], table), names_in(weights, table)
         predictors = names_in(formula.variables[1:], table)
@@ -289,6 +292,16 @@ def _refuse_helpers(helpers: Sequence[Column], names: Sequence[str]) -> None:
             raise UserError(
                 f"The helper {column.name} is computed from {listed(own)}, so it knows nothing more about "
                 "the gaps. Leave it out."
+            )
+
+
+def _refuse_extremes(columns: Sequence[Column], rows: Mask) -> None:
+    for column in (each for each in columns if not each.is_text):
+        largest = np.abs(column.data[rows & ~column.missing()]).max(initial=0)
+        if largest and not 1 / _SAFE_MAGNITUDE < largest < _SAFE_MAGNITUDE:
+            raise UserError(
+                f"The values of {column.name} are too large or too small to impute with. Look for a slip, or "
+                "change its unit."
             )
 
 

@@ -206,3 +206,24 @@ def test_an_outcome_that_is_never_seen_in_a_range_is_said_to_be_extrapolated():
     wage = np.where(age < 66, age + np.random.default_rng(1).normal(size=70), np.nan)
     result = analyse("summary", table_of(wage=wage, age=age), ModelSpec("wage ~ age", imputations=5))
     assert any("never observed where age is above 65. Its 24 values" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("name", ["y", "x", "z", "helper"])
+def test_extreme_values_are_imputed_with_or_refused_by_name(name):
+    def pooled(change):
+        columns = dict(
+            zip(["y", "x", "z", "helper"], np.random.default_rng(1).uniform(1, 2, (4, 40)), strict=True)
+        )
+        columns["x"][:6] = np.nan
+        return fit(
+            table_of(**columns | {name: change(columns[name])}),
+            "y ~ x * z",
+            imputations=5,
+            helpers=("helper",),
+        )
+
+    for change in (lambda values: np.append(values[:-1], 1e300), lambda values: values * 1e-300):
+        with pytest.raises(UserError, match=f"values of {name} are too large or too small"):
+            pooled(change)
+    for unit in (1e-49, 1e49):
+        assert np.isfinite(pooled(lambda values, unit=unit: values * unit).std_errors).all()
