@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -35,7 +36,7 @@ def compute(table: Table, model: HasEvents, groups: int) -> Result:
         Field("n", heads.N, sizes.astype(np.int64), Role.COUNT) if are_whole else Field("n", heads.N, sizes),
         Field("predicted", "Predicted", predicted, Role.BOUNDED),
         Field("observed", "Observed", observed, Role.BOUNDED),
-        *interval_fields(level, low, high),
+        *(replace(end, role=Role.BOUNDED) for end in interval_fields(level, low, high)),
     )
     plot = Plot(
         f"Calibration, with {level_text(level)} intervals ({model.name})",

@@ -15,7 +15,7 @@ from regdesk.analyses.exploring.columns import (
     scores_code,
 )
 from regdesk.analyses.options import VariableChoices
-from regdesk.data.column import Column, number_text
+from regdesk.data.column import Column
 from regdesk.data.likely_codes import codes_text, likely_codes
 from regdesk.data.ordinal import is_score
 from regdesk.data.table import Table
@@ -100,7 +100,7 @@ def range_warning(found: Reliability) -> str:
     spans = np.ptp(found.ranges, axis=1)
     if spans.max() <= 3 * np.sort(spans)[(len(spans) - 1) // 2]:
         return ""
-    low, high = map(number_text, found.ranges[spans.argmax()])
+    low, high = (f"{end:.6g}" for end in found.ranges[spans.argmax()])
     return (
         f"{found.items[spans.argmax()].name} runs from {low} to {high}, far wider than most items, and "
         "outweighs them. It may hold a missing code, or be on another scale."
