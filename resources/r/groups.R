@@ -13,9 +13,19 @@ lmer_fully <- function() {
     check.conv.singular = "ignore", check.scaleX = "ignore", check.rankX = "silent.drop.cols")
 }
 
-# The same for glmer, whose inner iteration also stops early.
+# unbounded() for glmer. Its deviance uses the weights of the last inner step
+# but one, and so has tiny jumps, which can put standard errors out by several
+# percent. Running the inner iteration twice removes them.
+unbounded_smoothly <- function(par, fn, lower, upper, control) {
+  inner <- environment(fn)
+  once <- inner$pwrssUpdate
+  if (length(par) > length(inner$pp$theta)) inner$pwrssUpdate <- function(...) { once(...); once(...) }
+  unbounded(par, fn, lower, upper, control)
+}
+
+# Settings under which glmer converges fully, in its inner iteration too.
 glmer_fully <- function() {
-  lme4::glmerControl(optimizer = unbounded, tolPwrss = 1e-13,
+  lme4::glmerControl(optimizer = unbounded_smoothly, tolPwrss = 1e-13,
     check.conv.singular = "ignore", check.conv.grad = "ignore", check.conv.hess = "ignore",
     check.scaleX = "ignore", check.rankX = "silent.drop.cols")
 }

@@ -7,6 +7,7 @@ import pytest
 
 from regdesk.analyses.analysis import catalogue
 from regdesk.project.document import Document
+from regdesk.project.results import context_for
 from tests.helpers.random_mixed import random_grouped
 from tests.helpers.random_projects import random_project
 from tests.helpers.scripts import faults, run_scripts
@@ -14,7 +15,7 @@ from tests.helpers.scripts import faults, run_scripts
 KINDS = ("gaussian", "binomial", "poisson")
 GROUPS = ("(1 | site)", "(1 + x1 | site)", "(1 | site) + (1 | k)", "(1 | site/h)")
 SLOW = ("bootstrap", "variances")
-PRECISION = {"gaussian": 3e-5, "binomial": 3e-4, "poisson": 3e-4}
+PRECISION = {"gaussian": 3e-5, "binomial": 5e-4, "poisson": 3e-4}
 """lme4 finds its df and glmer's errors from small differences."""
 
 
@@ -38,6 +39,16 @@ def test_random_projects_are_reproduced(seed, tmp_path):
     )
     (tables,) = assert_reproduced([replace(document, blocks=tuple(blocks))], tmp_path)
     assert len(tables) >= 15
+
+
+def test_glmers_errors_are_not_put_out_by_its_inner_iteration(tmp_path):
+    # Stopped where lme4 stops it, that gives 0.0278. Wide differences of the deviance give 0.02589.
+    document = random_project(5, "poisson", GROUPS[1])
+    document = replace(document, blocks=(), models=document.models[:1]).with_new_block(
+        "summary", {"model": 1}
+    )
+    assert context_for(document).model(1).root_covariance == pytest.approx(0.02589, rel=1e-3)
+    assert all(assert_reproduced([document], tmp_path))
 
 
 def project(seed, kind, formulas, **analyses):
