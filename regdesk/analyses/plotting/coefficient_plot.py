@@ -30,7 +30,10 @@ def compute(table: Table, model: Model) -> Result:
         raise UserError(f"{model.name} has no slope to plot. Add a predictor that varies.")
     name, level = ratio or "Coefficient", level_text(model.spec.level)
     plural = name.replace("atio", "atios") if ratio else "Coefficients"
-    values = np.array([model.coefficients, *model.confidence_intervals()])[:, slopes]
+    # A dot with no interval would look exact.
+    values = np.array(
+        [np.where(model.undetermined, np.nan, model.coefficients), *model.confidence_intervals()]
+    )[:, slopes]
     steps = _steps(model, values)
     plot = forest_plot(
         f"{plural} with {level} intervals{f', {model.direction}' * bool(model.direction)} ({model.name})",

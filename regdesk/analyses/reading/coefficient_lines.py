@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from regdesk.results.result import INDENT, Field, Role
 from regdesk.results.wording import (
     level_text,
 )
+from regdesk.support.phrases import listed
 from regdesk.support.records import dataclass
 
 _BETA = "β is in standard deviations of the outcome and of numeric predictors."
@@ -34,6 +36,7 @@ class Coefficients:
     lacks_betas: bool = False
     conditions: tuple[str, ...] = ()
     """Where the coefficients hold that depend on the zero of another variable."""
+    undetermined: tuple[str, ...] = ()
 
     @staticmethod
     def of(model: Model, labels: Sequence[str]) -> "Coefficients":
@@ -44,7 +47,7 @@ class Coefficients:
             else model.wald_intervals()
         )
         numbers = {
-            "estimate": model.coefficients,
+            "estimate": np.where(model.undetermined, np.nan, model.coefficients),
             "std.error": model.std_errors,
             "statistic": model.statistics,
             "df": model.coefficient_df,
@@ -63,7 +66,13 @@ class Coefficients:
             "beta" in numbers and (np.isnan(numbers["beta"]) & np.isfinite(model.coefficients))[1:].any()
         )
         return Coefficients(
-            list(labels), numbers, model.ratio_name, model.spec.level, is_profiled, bool(lacks_betas)
+            list(labels),
+            numbers,
+            model.ratio_name,
+            model.spec.level,
+            is_profiled,
+            bool(lacks_betas),
+            undetermined=tuple(compress(labels, model.undetermined)),
         )
 
     def under(self, headings: Sequence[str]) -> "Coefficients":
@@ -90,7 +99,8 @@ class Coefficients:
             Role.ESTIMATE,
             note=where * bool(self.conditions),
         )
-        yield Field("std.error", heads.SE, numbers["std.error"], Role.ESTIMATE)
+        vague = f"The data cannot determine {listed(self.undetermined)}." if self.undetermined else ""
+        yield Field("std.error", heads.SE, numbers["std.error"], Role.ESTIMATE, note=vague)
         if "conf.low" in numbers:
             yield Field(
                 "interval",

@@ -115,6 +115,10 @@ def check_size(model: Model, reps: int) -> None:
 
 def bootstrapped(model: Model, reps: int, seed: int) -> Bootstrapped:
     require_residuals(model, "resample")
+    if model.undetermined.any():
+        raise UserError(
+            f"{model.error_caveat} Resampling would only make that look better known. {model.caveat_advice}"
+        )
     check_size(model, reps)
     if isinstance(model, HasGroups):
         _require_groups(model)

@@ -14,9 +14,10 @@ from regdesk.engine.curves.expression import OPERATIONS, Operation, Parameter, e
 from regdesk.formula.spec import ParameterSetting as Setting
 from regdesk.models.curves.gallery import GALLERY
 from regdesk.models.curves.separately import fit_separately
-from regdesk.results.result import Offer, Reading
+from regdesk.results.result import Layout, Offer, Reading
 from regdesk.support.bundled import RESOURCES
 from regdesk.support.errors import UserError
+from tests.analyses.test_contract import assert_every_view_can_show
 from tests.helpers.curves import curve_spec, fit_curve, half_a_curve, simulated
 from tests.helpers.models import analyse, fit, table_of
 from tests.helpers.oracle import r_json
@@ -278,6 +279,25 @@ def test_no_table_gives_two_ends_for_what_is_undetermined():
         assert ends and not any(np.isfinite(np.subtract(*pair)[-3:]).any() for pair in ends), name
     each = analyse("each-curve", half_a_curve(copies=2), spec, by="run").tables["curves"]
     assert np.isnan([each["estimate.EC50"], each["conf.low"], each["conf.high"]]).all()
+
+
+def test_what_is_undetermined_has_no_dot_no_published_estimate_and_no_bootstrap():
+    table, spec = half_a_curve(), curve_spec("y ~ x", "logistic4")
+    (plot,) = analyse("coefficient-plot", table, spec).figures
+    parts = analyse("summary", table, spec).parts
+    (paper,) = (each for each in parts if getattr(each, "layout", None) is Layout.PAPER)
+    for estimates in (plot.layers[-1].estimates, paper["estimate"]):
+        assert np.isnan(estimates).tolist() == [False, True, True, True]
+    assert "The data cannot determine Top, EC50 and Hill." in [field.note for field in paper.fields]
+    with pytest.raises(UserError, match="cannot determine Top, EC50 and Hill"):
+        analyse("bootstrap", table, spec, reps=100)
+
+
+def test_a_plot_of_nothing_determined_can_still_be_shown():
+    x = np.arange(1.0, 9).repeat(2)
+    table = table_of(x=x, y=x - 0.015 * x**2 + np.tile([0.6, -0.6], 8))
+    for name in ("summary", "coefficient-plot"):
+        assert_every_view_can_show(analyse(name, table, curve_spec("y ~ x", "michaelis-menten")))
 
 
 def test_an_interval_that_is_open_on_one_side_is_kept():
