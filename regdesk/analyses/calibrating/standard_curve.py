@@ -75,7 +75,7 @@ class StandardCurve:
     def _grid(self) -> Floats:
         """Close among the standards and towards zero, and ever wider beyond them."""
         low, high = self.amounts[0], self.amounts[-1]
-        beyond = (high - low) * np.geomspace(1e-3, 1e6, 91)
+        beyond = (high - low or 1.0) * np.geomspace(1e-3, 1e6, 91)
         parts = [np.linspace(low, high, 201), high + beyond, low - beyond]
         if low >= 0 < high:
             parts += [np.zeros(1), np.geomspace(self.amounts[self.amounts > 0][0] * 1e-12, high / 1.01, 201)]

@@ -23,6 +23,7 @@ class Doubt(StrEnum):
     """The gravest first."""
 
     NO_CURVE = "no standards"
+    ONE_AMOUNT = "one standard"
     UNDEFINED = "undefined"
     NEVER = "never reached"
     TWICE = "reached twice"
@@ -74,6 +75,7 @@ def _off_one_curve(
     rounding = 1e-10 * np.ptp(curve.amounts)
     excess = ratio(squares, (counts - 1) * curve.scatter_at(x) ** 2)
     applies = {
+        Doubt.ONE_AMOUNT: np.full(len(y), len(curve.amounts) == 1),
         Doubt.UNDEFINED: np.isnan(y),
         Doubt.NEVER: times == 0,
         Doubt.TWICE: times > 1,
@@ -110,6 +112,8 @@ def _reason(doubt: Doubt, curves: Sequence[StandardCurve], members: Sequence[Unk
     match doubt:
         case Doubt.NO_CURVE:
             return f"no standard has the same {listed(list(curve.group))}."
+        case Doubt.ONE_AMOUNT:
+            return f"its group's standards all have the same {name}, so there is no range to read in."
         case Doubt.UNDEFINED:
             return f"{outcome} has no value for such a response."
         case Doubt.NEVER if curve.model.undetermined.any():

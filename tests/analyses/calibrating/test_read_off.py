@@ -305,3 +305,12 @@ def test_bars_stop_at_the_standards_and_samples_beyond_have_none(response, is_cu
     plot, end = result.figures[0], result.tables["unknowns"]["conf.high"][0]
     assert (end > 20) == is_cut == ("cut at its ends" in plot.caption[-1])
     assert plot.layers[-1].high == pytest.approx([min(end, 20)])
+
+
+@pytest.mark.parametrize("amount", [0, 5, -5, 1e20])
+def test_a_group_with_standards_of_one_amount_is_flagged_and_the_others_are_read(amount):
+    x = np.append(X * max(abs(amount) / 5, 1), [amount] * 2)
+    table = table_of(x=x, y=np.append(Y, [0.1, 0.11]), plate=["a"] * 18 + ["b"] * 2)
+    found = unknowns(table, "y ~ x + plate", "0.5")
+    assert list(found["flag"]) == ["", "one standard"]
+    assert np.isfinite(found["estimate"]).tolist() == [True, False]
