@@ -25,6 +25,8 @@ class Scope:
     table: Table
     memory: dict[str, Any] = field(default_factory=dict)
     """What `scale`, `poly`, `mean` and the like have learnt. Pass it on to treat new rows alike."""
+    numbers_rows: bool = False
+    """A model's formula may not, as it is also worked out for other rows than the table's."""
 
     def evaluate(self, node: Node) -> Value:
         """Undefined results are NaN or infinite; callers decide what to say about them."""
@@ -66,6 +68,8 @@ class Scope:
         if node.function not in FUNCTIONS:
             advice = " Did you mean “log”?" if node.function == "ln" else suggestion(node.function, FUNCTIONS)
             raise FormulaError(f"There is no function called “{node.function}”.{advice}", node.span)
+        if node.function == "seq_along" and not self.numbers_rows:
+            raise UserError("Number the rows in a computed variable, and use that here.")
         function = FUNCTIONS[node.function]
         given = list(zip(node.keywords, map(self.evaluate, node.arguments), strict=True))
         positional = [value for keyword, value in given if not keyword]

@@ -30,6 +30,7 @@ from regdesk.support.records import dataclass
 
 STATISTICS = ("mean", "median", "sd", "min", "max", "sum")
 """These pass over gaps here, and in R only when asked."""
+ROW_NUMBERS = "seq_along({})"
 T = TypeVar("T")
 
 MOST_DEGREE = 25
@@ -113,6 +114,15 @@ def _is_na(learner: Learner, /, x: Value) -> Value:
     return Truths(gaps_of(x).astype(np.float64))
 
 
+def _seq_along(learner: Learner, /, x: Value) -> Value:
+    table = learner.table
+    if counting := table.frequency_column:
+        raise UserError(f"The rows cannot be numbered while each stands for {counting.name} cases.")
+    if not np.ndim(gaps_of(x)):
+        raise UserError("Put any variable between the brackets.")
+    return Numbers(np.arange(1.0, table.row_count + 1))
+
+
 def _scale(learner: Learner, /, x: Value, center: Value = TRUE, scale: Value = TRUE) -> Value:
     given_centre, given_unit = constant_of(center, "center"), constant_of(scale, "scale")
 
@@ -194,6 +204,7 @@ FUNCTIONS: dict[str, Function] = {
     "as.Date": recoding.as_date,
     "as.factor": lambda _, /, x: factor_of(x),
     "is.na": _is_na,
+    "seq_along": _seq_along,
     "c": lambda _, /, *items: Items(items),
     "mean": _statistic(np.mean),
     "sum": _statistic(np.sum),

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from regdesk.engine.glm.links import LOG, LOGIT
-from regdesk.models.estimates import Estimates
+from regdesk.engine.glm.links import LOG
 from regdesk.models.marginal_effects import Change, Comparison, MarginalEffects, exposure_name
 from regdesk.models.model import Model
 from regdesk.models.parts import spans_constant
 from regdesk.models.predictors import values_in
+from regdesk.models.random_effects import HasGroups
 from regdesk.results.plots import Link
 from regdesk.results.result import Offer, Reading, Words
 from regdesk.results.wording import level_text, number, number_range
@@ -59,6 +59,11 @@ def _lead(effects: MarginalEffects) -> str:
         count = len(effects.places)
         rows = "the rows used" if count == model.n else f"a random {count:,} of the rows"
         text += f" Each figure is a prediction averaged over {rows}, which keep their other values."
+        text += " Group means hold those fixed, and so can differ." * any(
+            each.is_categorical for each in effects.predictors
+        )
+    if isinstance(model, HasGroups) and model.link_scale:
+        text += f" The figures are for a typical {model.coarsest.title}."
     if name := exposure_name(model):
         weights = model.frame.weights
         exposures = values_in(model.predictor_column(name), model.rows[effects.places])
@@ -68,7 +73,7 @@ def _lead(effects: MarginalEffects) -> str:
 
 
 def _sentence(effects: MarginalEffects, change: Change) -> str:
-    model, predictor, difference = effects.model, change.predictor, change.difference
+    model, predictor, difference = effects.model, change.predictor, change.effect.size
     scale, name = model.outcome_scale, predictor.name
     start, end = predictor.text(change.start), predictor.text(change.end)
     if np.isnan(difference.values).any():
@@ -91,30 +96,17 @@ def _sentence(effects: MarginalEffects, change: Change) -> str:
     return " ".join(texts)
 
 
-def _on_link_scale(model: Model, change: Change) -> Estimates:
-    """The change in a mean's log or a chance's log odds, which the coefficients' tests follow."""
-    link = LOGIT if model.outcome_scale.is_chance else LOG
-    with np.errstate(all="ignore"):
-        before, after = (
-            each.transformed(link.predictor, lambda means: 1 / link.slope(link.predictor(means)))
-            for each in (change.before, change.after)
-        )
-        return after.minus(before)
-
-
 def _size(model: Model, change: Change, entry: int) -> str:
     """Firth's method is used where a symmetric interval would be far out, so it gets none."""
     scale, level = model.outcome_scale, model.spec.level
-    text = scale.change_text(change.difference.values[entry])
+    text = scale.change_text(change.effect.size.values[entry])
     if model.spec.firth:
         return text
-    if scale.is_chance:
+    if scale.is_chance or scale.link is not LOG:
         return (
-            f"{text} "
-            f"{scale.change_interval(level, *(end[entry] for end in change.difference.interval(level)))}"
+            f"{text} {scale.change_interval(level, *(end[entry] for end in change.effect.interval(level)))}"
         )
-    # The uncertainty of a count or an amount is lopsided, and that of its logarithm is not.
-    logs = _on_link_scale(model, change)
+    logs = change.effect.linked
     with np.errstate(over="ignore"):
         times, low, high = np.exp([each[entry] for each in (logs.values, *logs.interval(level))])
     return (
@@ -123,13 +115,5 @@ def _size(model: Model, change: Change, entry: int) -> str:
 
 
 def _doubt(model: Model, change: Change) -> list[str]:
-    def spans_zero(found: Estimates) -> bool:
-        low, high = found.interval(model.spec.level)
-        return bool(((low <= 0) & (high >= 0)).all())
-
-    by_ratio = spans_zero(_on_link_scale(model, change))
-    if model.outcome_scale.is_chance and by_ratio != spans_zero(change.difference):
-        return [
-            "This is borderline: the difference and the odds ratio disagree on whether it may be nothing."
-        ]
-    return ["The data are also compatible with no difference."] * by_ratio
+    low, high = change.effect.linked.interval(model.spec.level)
+    return ["The data are also compatible with no difference."] * bool(((low <= 0) & (high >= 0)).all())

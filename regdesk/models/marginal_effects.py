@@ -15,6 +15,7 @@ from regdesk.engine.glm.links import LOG
 from regdesk.formula.design import design_block, whole_design
 from regdesk.formula.schema import Term
 from regdesk.formula.syntax import Call, Chain, Name, Node, variable_names, walk
+from regdesk.models.effect_tests import Effect, linked_change, linked_slope
 from regdesk.models.estimates import Estimates, side_by_side
 from regdesk.models.logged_outcome import BASES
 from regdesk.models.model import Model
@@ -48,11 +49,8 @@ class Change:
     end: float
     before: Estimates
     after: Estimates
+    effect: Effect
     ends_at_turn: bool
-
-    @cached_property
-    def difference(self) -> Estimates:
-        return self.after.minus(self.before)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,18 +99,36 @@ class MarginalEffects:
         values[predictor.name] = np.array([0, -_RELATIVE_STEP * (predictor.high - predictor.low)])
         return predictor.low >= 0 and bool(np.isnan(self._lines_using(predictor.name, values)[1]).any())
 
+    def _is_monotone(self, predictor: Predictor) -> bool:
+        match self._nodes(self.model.schema.predictors, predictor.name):
+            case [Name()]:
+                return True
+            case [Call(function, (Name(), *_))]:
+                return function in _MONOTONE
+        return False
+
+    def has_models_test(self, predictor: Predictor) -> bool:
+        """Its average effect is zero just where a coefficient, or a contrast of them, is."""
+        model, name = self.model, predictor.name
+        if not model.outcome_scale.link or self.partners(name):
+            return False
+        in_offset = self._nodes(model.schema.formula.offsets, name)
+        return not in_offset and (self._is_monotone(predictor) or not self.has_slope(predictor))
+
+    def _on_link(self, predictor: Predictor, start: float, end: float) -> Estimates:
+        """The change in the linear predictor, where it is the same in every row."""
+        values = {name: np.full(2, each.typical) for name, each in self._described.items()}
+        lines, ends = self._lines_using(predictor.name, values | {predictor.name: np.array([start, end])})
+        block = np.zeros((self.model.design.width + 1, 1))
+        block[lines[:-1]] = np.diff(ends[:-1])
+        return self.model.predict(block, response=False)[""]
+
     def comparisons(self, predictor: Predictor) -> list[Comparison]:
         """Levels with the reference; a number's quartiles; or steps along a curve, from turn to turn."""
         if predictor.is_categorical:
             others = predictor.levels[predictor.levels != predictor.typical]
             return [Comparison(predictor, np.append(predictor.typical, others))]
-        match self._nodes(self.model.schema.predictors, predictor.name):
-            case [Name()]:
-                shares = [0.25, 0.75]
-            case [Call(function, (Name(), *_))] if function in _MONOTONE:
-                shares = [0.25, 0.75]
-            case _:
-                shares = [0.1, 0.5, 0.9]
+        shares = [0.25, 0.75] if self._is_monotone(predictor) else [0.1, 0.5, 0.9]
         own = values_in(predictor.source, self._rows)
         values, turns = np.unique(np.nanquantile(own, shares, method="nearest")), np.zeros(0)
         if len(values) < 2:
@@ -136,19 +152,34 @@ class MarginalEffects:
     def changes(self, comparisons: Sequence[Comparison]) -> list[Change]:
         settings = [(each.predictor, value) for each in comparisons for value in each.values.tolist()]
         averages, changes = iter(self._averages(settings)), list[Change]()
+        scale = self.model.outcome_scale
         for each in comparisons:
             start, *ends = each.values.tolist()
             before = next(averages)
-            changes += [
-                Change(each.predictor, start, end, before, next(averages), each.ends_at_turn) for end in ends
-            ]
+            is_models = self.has_models_test(each.predictor)
+            for end in ends:
+                after = next(averages)
+                linked = size = after.minus(before)
+                if is_models:
+                    linked = self._on_link(each.predictor, start, end)
+                elif not scale.is_linear:
+                    linked = linked_change(scale, before, after)
+                effect = Effect(size, linked)
+                changes.append(Change(each.predictor, start, end, before, after, effect, each.ends_at_turn))
         return changes
 
-    def slopes(self, predictors: Sequence[Predictor]) -> list[Estimates]:
-        return self._averages([(predictor, None) for predictor in predictors])
+    def slopes(self, predictors: Sequence[Predictor]) -> list[Effect]:
+        scale, found = self.model.outcome_scale, []
+        mean, *sizes = self._averages([(None, None), *((predictor, None) for predictor in predictors)])
+        for each, size in zip(predictors, sizes, strict=True):
+            if self.has_models_test(each):
+                found.append(Effect(size, self._on_link(each, each.low, each.high)))
+            else:
+                found.append(Effect(size, size if scale.is_linear else linked_slope(scale, mean, size)))
+        return found
 
-    def _averages(self, settings: Sequence[tuple[Predictor, float | None]]) -> list[Estimates]:
-        """The average prediction with a predictor at a value, or for None its derivative."""
+    def _averages(self, settings: Sequence[tuple[Predictor | None, float | None]]) -> list[Estimates]:
+        """The average prediction with a predictor at a value, for no value its derivative, or as it is."""
         if not settings:
             return []
         model, weights = self.model, self.model.frame.weights
@@ -172,10 +203,14 @@ class MarginalEffects:
                 multiples = shares[rows] / (above - below)
                 return total(predictor, above, multiples).minus(total(predictor, below, multiples))
 
-            return [
-                slope(each) if value is None else total(each, np.full(block.shape[1], value), shares[rows])
-                for each, value in settings
-            ]
+            def average(predictor: Predictor | None, value: float | None) -> Estimates:
+                if predictor is None:
+                    return model.total_prediction(block, shares[rows])
+                if value is None:
+                    return slope(predictor)
+                return total(predictor, np.full(block.shape[1], value), shares[rows])
+
+            return [average(*setting) for setting in settings]
 
         by_block = list(in_parallel(of_block, row_blocks(len(self.places), len(model.names))))
         return [_sum(parts) for parts in zip(*by_block, strict=True)]

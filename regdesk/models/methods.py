@@ -132,8 +132,8 @@ def _details(model: Model, captions: Captions) -> Iterator[str]:
         yield _random_effects(model, captions)
     if has_few_groups(model):
         yield (
-            "comparisons that rested on few groups had t and F tests on between-within degrees of freedom, "
-            "with variances multiplied by the number of groups over those degrees of freedom"
+            "since the groups were few, comparisons between them had enlarged standard errors and t or F "
+            "tests (between-within degrees of freedom), so their p-values are larger than those of glmer in R"
         )
     elif model.covariance.has_own_df and not spec.imputations:
         yield "degrees of freedom were by Satterthwaite's method"

@@ -1,6 +1,6 @@
 """Plain notes on whatever is unusual about a fit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from operator import attrgetter
@@ -23,7 +23,7 @@ from regdesk.models.random_effects import HasGroups
 from regdesk.models.redundancy import redundancies
 from regdesk.results.advice import advice
 from regdesk.results.facts import Fact, Topic
-from regdesk.results.result import ChangeModel, Note, Offer
+from regdesk.results.result import ChangeModel, Note, Offer, Part
 from regdesk.results.wording import number, plain_name
 from regdesk.support.phrases import counted, listed, row_numbers
 
@@ -71,6 +71,12 @@ def frequency_notes(table: Table) -> list[Note]:
 def error_notes(model: Model) -> list[Note]:
     """For any result that shows standard errors, intervals or tests of this model."""
     return [replace(note, fact=topic.of(model.spec)) for topic, note in _error_notes(model)]
+
+
+def with_error_notes(parts: Sequence[Part], model: Model) -> list[Part]:
+    """Warnings come first, where they are seen with the tests. The rest follow."""
+    notes = error_notes(model)
+    return [*(note for note in notes if note.warns), *parts, *(note for note in notes if not note.warns)]
 
 
 def _error_notes(model: Model) -> Iterator[tuple[Topic, Note]]:

@@ -50,10 +50,12 @@ def effect_name(part: RandomPart, place: int) -> str:
     return f"{'effect' if any(schema.variables[at].levels for at in term.variables) else 'slope'} of {name}"
 
 
-def with_terms_offer(label: str, model: HasGroups, terms: Sequence[RandomTerm]) -> Offer:
+def with_terms_offer(
+    label: str, model: HasGroups, terms: Sequence[RandomTerm], computed: tuple[str, str] | None = None
+) -> Offer:
     variables = model.schema.formula.variables
     formula = with_random_terms(model.spec.formula, [term.text(variables) for term in terms])
-    return Offer(label, ChangeModel(replace(model.spec, formula=formula)))
+    return Offer(label, ChangeModel(replace(model.spec, formula=formula), computed))
 
 
 def simpler_models(model: HasGroups) -> Iterator[Note | Offer]:

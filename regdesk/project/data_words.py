@@ -12,11 +12,12 @@ from regdesk.data.table import Table
 from regdesk.engine.arrays import Mask
 from regdesk.formula.captions import Captions
 from regdesk.formula.conditions import condition_words
+from regdesk.formula.functions import ROW_NUMBERS
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Name
 from regdesk.project.derived import computing_order, excluded_by_hand, names_in, rows_passing
 from regdesk.project.document import Document
-from regdesk.project.edits.recipes import Binned, Combined, Recoded, Reversed, Scale, recognised
+from regdesk.project.edits.recipes import Binned, Combined, Recoded, Reversed, Scale, Transformed, recognised
 from regdesk.project.step_words import left_behind, step_sentence
 from regdesk.results.digits import typeset
 from regdesk.support.phrases import counted, listed, row_numbers
@@ -115,6 +116,8 @@ def _computation(column: Column, table: Table, captions: Captions) -> str:
                 f"{name} was the {'mean' if function == 'rowMeans' else 'sum'} of {_names(items, captions)}, "
                 f"{gaps}."
             )
+        case Transformed(_, template) if template == ROW_NUMBERS:
+            return f"{name} numbered the rows."
         case Reversed(variable, ends):
             return f"{name} was {_names([variable], captions)}, reverse-scored {_range(ends)}."
         case Binned(variable, points):

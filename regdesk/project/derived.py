@@ -97,7 +97,7 @@ def _recomputed(column: Column, table: Table) -> Column:
 def _value(expression: str, table: Table) -> Value | None:
     """None where the data hold too little for it as yet."""
     try:
-        return Scope(replace(table, excluded=None)).evaluate(parse(expression))
+        return Scope(replace(table, excluded=None), numbers_rows=True).evaluate(parse(expression))
     except FormulaError as error:
         if isinstance(error.__cause__, TooFewValues):
             return None

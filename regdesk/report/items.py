@@ -75,6 +75,7 @@ class Voice(StrEnum):
 class Words:
     runs: Runs
     voice: Voice
+    warns: bool = False
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ def call_item(call: RCall, whole: bool = False) -> Console:
 def item_of(part: Part, style: Style) -> Item | None:
     match part:
         case Note(text):
-            return Words(((text, False),), Voice.NOTE)
+            return Words(((text, False),), Voice.NOTE, part.warns)
         case Reading(text):
             return Words(((text, False),), Voice.READING) if style.words else None
         case Sentence(runs):

@@ -235,6 +235,8 @@ class AddModel:
 @dataclass(frozen=True)
 class ChangeModel:
     spec: ModelSpec
+    computed: tuple[str, str] | None = None
+    """The name and expression of a variable that it needs, which is added in the same step."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -111,26 +111,57 @@ response_means <- function(model, shown, at, slope = NULL, step = 0, vcov = NULL
          estName = if (step) paste0(slope, ".trend") else "prob")
 }
 
+# The interval of an effect `size`, which is zero where `linked` is. It is
+# Fieller's for linked / rate, with lognormal limits for the rate.
+effect_interval <- function(size, linked, critical) {
+  own <- linked$SE / abs(linked$estimate)
+  rate <- sqrt(rowSums((linked$root / linked$estimate - size$root / size$estimate)^2))
+  r <- ifelse(rate > 0, (own^2 + rate^2 - (size$SE / size$estimate)^2) / (2 * own * rate), 0)
+  margin <- critical * own
+  root <- function(reach) {
+    half <- 1 - pmin(pmax(r, -1), 1) * margin * reach
+    half + sqrt(pmax(half^2 - (1 - margin^2) * (1 - reach^2), 0))
+  }
+  below <- -expm1(-critical * rate)
+  near <- size$estimate * (1 - margin^2) / root(ifelse(margin < 1, expm1(critical * rate), below))
+  far <- size$estimate * root(below) / (1 - below^2)
+  clear <- (own < 1000 & size$estimate != 0) %in% TRUE
+  list(lwr = ifelse(clear, pmin(near, far), size$estimate - critical * size$SE),
+       upr = ifelse(clear, pmax(near, far), size$estimate + critical * size$SE))
+}
+
 # Average marginal effects, over the rows that the model used: the derivative
 # in each of `slopes`, and each of `changes` from its first value to the others.
-# `positive` names what must stay above zero, as under a logarithm.
+# `positive` names what must stay above zero, as under a logarithm. Those in
+# `own_test` are tested as the model tests them, and others on the log or the log
+# odds of the average.
 marginal_effects <- function(model, data, slopes = NULL, changes = NULL, vcov = NULL, df = Inf,
-                             positive = NULL, predictions = FALSE, level = 0.95) {
+                             positive = NULL, own_test = NULL, predictions = FALSE, level = 0.95) {
   frame <- model.frame(model)
   w <- if (inherits(model, "glm")) model$prior.weights else model.weights(frame)
   if (is.null(w)) w <- rep(1, nrow(frame))
   data <- data[rownames(frame)[w > 0], , drop = FALSE]
   w <- w[w > 0] / sum(w)
+  is_chance <- length(model$lev) || family(model)$family %in% c("binomial", "quasibinomial")
+  is_linear <- !length(model$lev) && family(model)$link == "identity"
   effect <- function(term, change, from, to, per = 1) {
     before <- responses_for(model, replace(data, term, list(from)))
     after <- responses_for(model, replace(data, term, list(to)))
     found <- delta_method(model, function(b) colSums(w * (after(b) - before(b)) / per), vcov)
-    if (!is.null(model$mixed)) df <- df_of(model$mixed, found$gradient)
-    margin <- qt((1 + level) / 2, df) * found$SE
+    link <- make.link(if (is_chance) "logit" else "log")
+    linked <- if (is_linear) found else delta_method(model, vcov = vcov, if (term %in% own_test) {
+      ends <- if (change == "slope") range(data[[term]]) else c(from, to)
+      design <- design_for(model, replace(data[c(1, 1), , drop = FALSE], term, list(ends)))
+      function(b) sum(diff(design$X) * b, na.rm = TRUE)
+    } else if (change == "slope") function(b) {
+      colSums(w * (after(b) - before(b)) / per) / link$mu.eta(link$linkfun(colSums(w * (after(b) + before(b)) / 2)))
+    } else function(b) link$linkfun(colSums(w * after(b))) - link$linkfun(colSums(w * before(b))))
+    if (!is.null(model$mixed)) df <- df_of(model$mixed, linked$gradient)
     with(found, data.frame(
       term, change, category = if (length(model$lev)) model$lev else "",
       from = colSums(w * before(coef(model))), to = colSums(w * after(coef(model))), estimate, SE,
-      lwr = estimate - margin, upr = estimate + margin, p.value = 2 * pt(-abs(estimate / SE), df)))
+      effect_interval(found, linked, qt((1 + level) / 2, df)),
+      p.value = 2 * pt(-abs(linked$estimate / linked$SE), df)))
   }
   slope <- function(term) {
     x <- data[[term]]

@@ -24,7 +24,7 @@ from regdesk.models.estimates import Estimates
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.linear_predictor import HasLinearPredictor
 from regdesk.models.model import Model
-from regdesk.models.notes import error_notes
+from regdesk.models.notes import with_error_notes
 from regdesk.models.r_code import model_name
 from regdesk.models.requirements import require_residuals
 from regdesk.results import heads
@@ -156,7 +156,7 @@ def compute(
     spreads = levene_parts(model, shown) if isinstance(model, LinearModel) else ()
     return Result(
         f"Planned contrasts in {model.name}",
-        [*with_error_labels(parts, model.spec), *spreads, *error_notes(model)],
+        with_error_notes([*with_error_labels(parts, model.spec), *spreads], model),
     )
 
 

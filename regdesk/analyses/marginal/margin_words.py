@@ -12,6 +12,7 @@ from regdesk.models.logged_outcome import logged_outcome
 from regdesk.models.outcome_scale import OutcomeScale
 from regdesk.models.parts import sampled
 from regdesk.models.predictors import values_in
+from regdesk.models.random_effects import HasGroups
 from regdesk.results.result import Part, Reading
 from regdesk.results.wording import (
     Italic,
@@ -51,6 +52,10 @@ def means_words(margins: Margins) -> Iterator[Part]:
     text = text.removesuffix(".") + "."
     if len(margins.grid.values) > len(margins.shown):
         text += " These are adjusted: the other predictors are the same for every group."
+        if not scale.is_linear:
+            text += " The summary's words average over the rows, and so can differ."
+    if isinstance(model := margins.grid.model, HasGroups) and model.link_scale:
+        text += f" The figures are for a typical {model.coarsest.title}."
     yield Reading(text)
     yield from _pairs_words(margins)
 
@@ -122,6 +127,7 @@ def _pairs_words(margins: Margins) -> Iterator[Part]:
         ratio, low, high = _oriented(pairs, clearest, sign, is_ratio=True)
         text = f"{subject} {number(ratio)} times as large for {above} as for {below}{where}"
         text += f" ({level_text(pairs.level)} CI {number_range(low, high)})."
+        text += f" The table has it the other way round: {number(pairs.values[clearest])}." * (sign < 0)
     else:
         per_unit = " per unit" * bool(margins.slope_of and scale.is_chance)
         text = f"{quantity} is {scale.change_text(size)}{per_unit} for {above} than for {below}{where}"
@@ -150,6 +156,8 @@ def _pairs_words(margins: Margins) -> Iterator[Part]:
         )
     opening = f"The difference in {quantity} between {above} and {below}{where}{',' * bool(where)} was "
     if ratio_name:
+        # A reader would not see that a ratio is the reciprocal of the table's.
+        (above, below), sign = (above, below)[:: int(sign)], 1.0
         opening = (
             f"The {ratio_name} {scale.event or f'of {scale.outcome}'}, for {factor.name} {above} against "
             f"{below}{where}, was "

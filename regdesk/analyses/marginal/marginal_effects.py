@@ -11,12 +11,13 @@ from regdesk.analyses.options import ModelChoice
 from regdesk.analyses.predicting.new_data_code import error_arguments, predicting_model, values_arguments
 from regdesk.data.table import Table
 from regdesk.formula.deparse import r_value
+from regdesk.models.effect_tests import Effect
 from regdesk.models.effect_words import change_readings
 from regdesk.models.estimates import Estimates, side_by_side
 from regdesk.models.linear_predictor import HasLinearPredictor
 from regdesk.models.marginal_effects import Change, Comparison, MarginalEffects, exposure_name
 from regdesk.models.model import Model
-from regdesk.models.notes import error_notes
+from regdesk.models.notes import with_error_notes
 from regdesk.models.predictors import Predictor
 from regdesk.models.r_blocks import level_argument
 from regdesk.models.r_code import data_name
@@ -27,6 +28,7 @@ from regdesk.results.error_labels import with_error_labels
 from regdesk.results.r_layout import breakable_vector, wrapped_call
 from regdesk.results.result import Field, Note, Part, RCall, Result, ResultTable, Role
 from regdesk.support.errors import UserError
+from regdesk.support.phrases import listed
 
 _DIGITS = 3
 
@@ -40,7 +42,7 @@ def compute(table: Table, model: Model) -> Result:
     changes = effects.changes(comparisons)
     jumps = [change for change in changes if change.predictor not in sloped]
     labels = [*((each.name, "slope") for each in sloped), *map(_label, jumps)]
-    found = side_by_side([*effects.slopes(sloped), *(change.difference for change in jumps)])
+    found = [*effects.slopes(sloped), *(change.effect for change in jumps)]
     fields = (*_label_fields(model, labels), *_number_fields(model, found, ("df", "statistic")))
     title = f"Average marginal effects on the {model.outcome_scale.quantity()}"
     parts: list[Part] = [
@@ -48,11 +50,14 @@ def compute(table: Table, model: Model) -> Result:
         ResultTable("marginal.effects", title, fields, digits=_DIGITS),
         RCall(_code(effects, [], comparisons, "predictions = TRUE")),
         _predictions_table(model, changes),
-        *map(Note, _notes(model, found, bool(sloped))),
-        *error_notes(model),
+        *map(Note, _notes(model, side_by_side([each.size for each in found]), bool(sloped))),
+        *_test_notes(effects),
         *change_readings(effects, changes),
     ]
-    return Result(f"Average marginal effects in {model.name}", with_error_labels(parts, model.spec))
+    return Result(
+        f"Average marginal effects in {model.name}",
+        with_error_notes(with_error_labels(parts, model.spec), model),
+    )
 
 
 def _label(change: Change) -> tuple[str, str]:
@@ -69,8 +74,17 @@ def _label_fields(model: Model, labels: Sequence[tuple[str, str]]) -> list[Field
     ]
 
 
-def _number_fields(model: Model, found: Estimates, hidden: Sequence[str]) -> list[Field]:
-    tested = Inferences(found.values, found.errors, found.df, model.spec.level)
+def _number_fields(model: Model, found: Sequence[Effect], hidden: Sequence[str]) -> list[Field]:
+    sizes, level = side_by_side([each.size for each in found]), model.spec.level
+    low, high = np.hstack([each.interval(level) for each in found])
+    tested = Inferences(
+        sizes.values,
+        sizes.errors,
+        np.concatenate([each.linked.df for each in found]),
+        level,
+        linked_ends=(low, high),
+        linked_statistics=np.concatenate([each.statistics for each in found]),
+    )
     fields = tested.fields(heads.word("estimate"), tests=True)
     headings = dict(
         zip(("conf.low", "conf.high"), heads.interval_heads(model.spec.level, "lwr", "upr"), strict=True)
@@ -82,7 +96,7 @@ def _number_fields(model: Model, found: Estimates, hidden: Sequence[str]) -> lis
 
 
 def _predictions_table(model: Model, changes: Sequence[Change]) -> ResultTable:
-    differences = side_by_side([change.difference for change in changes])
+    differences = [change.effect for change in changes]
     fields = (
         *_label_fields(model, [*map(_label, changes)]),
         Field("from", heads.word("from"), np.concatenate([change.before.values for change in changes])),
@@ -103,6 +117,9 @@ def _code(
         arguments.append("slopes = " + breakable_vector(r_value(each.name) for each in sloped))
     if positive := [r_value(each.name) for each in sloped if effects.must_be_positive(each)]:
         arguments.append("positive = " + breakable_vector(positive))
+    named = {each.name: each for each in (*sloped, *(each.predictor for each in comparisons))}
+    if own := [r_value(name) for name, each in named.items() if effects.has_models_test(each)]:
+        arguments.append("own_test = " + breakable_vector(own))
     if comparisons:
         values = [
             values_arguments({each.predictor.name: each.predictor}, {each.predictor.name: each.values})[0]
@@ -112,6 +129,24 @@ def _code(
     arguments += [*error_arguments(model), *more]
     arguments[-1] += level_argument(model)
     return "\n".join([*lines, wrapped_call("marginal_effects", arguments)])
+
+
+def _test_notes(effects: MarginalEffects) -> Iterator[Note]:
+    scale = effects.model.outcome_scale
+    if scale.is_linear:
+        return
+    text = "Intervals are lopsided, and tests are not of estimate / SE."
+    others = [each.name for each in effects.predictors if not effects.has_models_test(each)]
+    if len(others) < len(effects.predictors):
+        text += " Each p-value is that of the model's coefficient" + (
+            ", except as follows." if others else "."
+        )
+    if others:
+        text += (
+            f" For {listed(others)} the test is of the {'log odds' if scale.is_chance else 'logarithm'} of "
+            f"the average {scale.measure.value}, which no one coefficient stands for."
+        ) + advice(" To ask whether a predictor matters at all, go by the analysis of variance.")
+    yield Note(text)
 
 
 def _notes(model: Model, found: Estimates, has_slopes: bool) -> Iterator[str]:

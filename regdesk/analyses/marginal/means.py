@@ -19,7 +19,7 @@ from regdesk.data.column import Column
 from regdesk.data.table import Table
 from regdesk.models.linear_predictor import HasLinearPredictor
 from regdesk.models.model import Model
-from regdesk.models.notes import error_notes
+from regdesk.models.notes import with_error_notes
 from regdesk.results.error_labels import with_error_labels
 from regdesk.results.plots import Link
 from regdesk.results.result import Note, Offer, Part, Result
@@ -60,7 +60,7 @@ def compute(
         )
     return Result(
         f"{'Group means' if name else 'Simple slopes'} in {model.name}",
-        [*with_error_labels(parts, model.spec), *error_notes(model)],
+        with_error_notes(with_error_labels(parts, model.spec), model),
     )
 
 
@@ -100,7 +100,7 @@ def _means_parts(grid: ReferenceGrid, shown: list[str]) -> Iterator[Part]:
 
 def _other_groups(model: Model, names: list[str]) -> Iterator[Part]:
     if names:
-        yield Note(f"Means can also be compared for {listed(names)}.")
+        yield Note(f"Means can also be compared for {listed(names)}.", published="")
     for name in names[:_MOST_OFFERS]:
         yield Offer(f"Compare the means for {name}", Link("means", {"model": model.spec.id, "factor": name}))
 

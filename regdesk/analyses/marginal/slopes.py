@@ -14,7 +14,7 @@ from regdesk.data.column import Column
 from regdesk.data.table import Table
 from regdesk.models.linear_predictor import HasLinearPredictor
 from regdesk.models.model import Model
-from regdesk.models.notes import error_notes
+from regdesk.models.notes import with_error_notes
 from regdesk.results.error_labels import with_error_labels
 from regdesk.results.result import Result
 from regdesk.support.errors import UserError
@@ -40,7 +40,7 @@ def compute(table: Table, model: Model, predictor: Column | None, by: Column | N
         )
     return Result(
         f"Simple slopes of {name} in {model.name}",
-        [*with_error_labels(slope_parts(grid, name, shown), model.spec), *error_notes(model)],
+        with_error_notes(with_error_labels(slope_parts(grid, name, shown), model.spec), model),
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from regdesk.analyses.reading.term_tests import NUMERALS, TermTests
-from regdesk.models.few_groups import has_few_groups, slopes_rest_on_few_groups
+from regdesk.models.few_groups import has_few_groups
 from regdesk.models.interfaces import HasSubmodels
 from regdesk.models.projection import ProjectionModel
 from regdesk.models.r_code import model_name
@@ -21,7 +21,7 @@ _Printed = tuple[str, str, list[Field]]
 
 
 def deviance_parts(tests: TermTests, name: str) -> list[Part]:
-    model = tests.model
+    model, notes = tests.model, []
     # R's own tests refit by `glm.fit`, which has no penalty, and with other links may never converge.
     if (
         isinstance(model, ProjectionModel)
@@ -32,12 +32,20 @@ def deviance_parts(tests: TermTests, name: str) -> list[Part]:
     elif has_few_groups(model):
         has_f = any(line.test.is_f for line in tests.lines)
         code, heading, fields = _for_few_groups(tests) if has_f else _by_term_tests(tests)
+        text = "A term that rests on few groups has Wald's F, on the df that they leave."
+        has_ratios = any(line.test.df1 and not line.test.is_f for line in tests.lines)
+        notes = [Note(text + " One with infinite df has a likelihood-ratio test." * has_ratios)] * has_f
     elif model.covariance.has_own_df:
         code, heading, fields = _by_lmer_test(tests)
     else:
         code, heading, fields = _by_term_tests(tests)
     title = tests.title.replace("tests", f"{method_name(model)} tests", 1)
-    return [tests.call(code), Verbatim(heading), ResultTable(name, title, tuple(fields), Layout.ANOVA)]
+    return [
+        tests.call(code),
+        Verbatim(heading),
+        ResultTable(name, title, tuple(fields), Layout.ANOVA),
+        *notes,
+    ]
 
 
 def _labels(tests: TermTests, first: tuple[str, ...] = (), last: tuple[str, ...] = ()) -> Field:
@@ -136,12 +144,7 @@ def method_notes(model: HasSubmodels) -> Iterator[Note]:
     elif model.spec.firth:
         yield Note("Each test holds a term at zero in the penalised likelihood of the model that has it.")
     elif has_few_groups(model):
-        if slopes_rest_on_few_groups(model):
-            yield Note(
-                "A term that rests on few groups has Wald's F, on the df that they leave. One with infinite "
-                "df "
-                "has a likelihood-ratio test."
-            )
+        return
     elif model.covariance.has_own_df:
         yield Note("Each term has its own df for the error, from the level of the groups at which it varies.")
     elif math.isfinite(model.test_df):

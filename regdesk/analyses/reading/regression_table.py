@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from regdesk.analyses.reading.coefficient_lines import Coefficients, coefficients_of
 from regdesk.analyses.reading.term_sentence import term_words
 from regdesk.formula.captions import Captions
+from regdesk.models.few_groups import has_few_groups
 from regdesk.models.model import Model
 from regdesk.models.parts import scale_text
 from regdesk.models.significance import method_name
@@ -90,6 +91,9 @@ def _fit(model: Model, fit: ResultTable | None, lines: Coefficients) -> Iterator
     if lines.share_df and not (test and test.df2 == lines.df[0]):
         yield "; each ", Italic("t"), f" has {df_text(lines.df[0])} ", Italic("df")
     yield "."
+    if has_few_groups(model):
+        yield " With few groups, standard errors are enlarged and tests use ", Italic("t"), ", so "
+        yield Italic("p"), "-values are larger than glmer's."
 
 
 def _measure(field: Field, value: float) -> str:

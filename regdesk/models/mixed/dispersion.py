@@ -3,10 +3,14 @@
 import math
 from functools import partial
 
-from regdesk.data.column import Kind
+from regdesk.data.column import Column, Kind
+from regdesk.data.edits.shape import free_name
 from regdesk.engine.distributions import chi_squared_p_value
+from regdesk.formula.deparse import r_name
+from regdesk.formula.functions import ROW_NUMBERS
 from regdesk.formula.grouping import Grouping
-from regdesk.formula.syntax import Name, joined
+from regdesk.formula.parser import parse
+from regdesk.formula.syntax import Call, Name, joined
 from regdesk.formula.terms import RandomTerm
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.glm.spread import dispersion_ratio
@@ -43,23 +47,30 @@ def glaring_dispersion(model: GeneralisedMixedModel) -> str:
     )
 
 
-def _row_effect_offers(model: GeneralisedMixedModel) -> list[Offer]:
-    """It takes a variable that names the rows, or one that tells apart the rows of each group."""
+def row_effect_offers(model: GeneralisedMixedModel) -> list[Offer]:
+    """By a variable that names the rows, or one that tells apart the rows of each group, or a new one."""
     table, within = model.table, [column.name for column in model.groupings[0].columns]
-    naming = [[column.name] for column in table.columns_where(lambda column: column.kind is Kind.IDENTIFIER)]
+
+    def offers(names: list[str], computed: tuple[str, str] | None = None) -> list[Offer]:
+        terms = [*model.schema.formula.random, RandomTerm(joined(":", list(map(Name, names))), (), True)]
+        return [with_terms_offer("Give each row its own level", model, terms, computed)]
+
+    numbering = ROW_NUMBERS.format(r_name(within[0]))
+    naming = table.columns_where(lambda column: column.kind is Kind.IDENTIFIER or _numbers_rows(column))
     for names in (
-        *naming,
+        *([column.name] for column in naming),
         *([*within, name] for name in model.schema.predictor_columns if name in table and name not in within),
     ):
         is_known = not any(table[name].missing()[model.rows].any() for name in names)
         if is_known and Grouping.of(table, names, model.rows).count == model.n:
-            term = RandomTerm(joined(":", list(map(Name, names))), (), True)
-            return [
-                with_terms_offer(
-                    "Give each row a level of its own", model, [*model.schema.formula.random, term]
-                )
-            ]
-    return []
+            return offers(names)
+    name = free_name("row_number", table.names)
+    return [] if table.frequency_column else offers([name], (name, numbering))
+
+
+def _numbers_rows(column: Column) -> bool:
+    node = parse(column.expression) if column.expression else None
+    return isinstance(node, Call) and node.function == "seq_along"
 
 
 def dispersion(model: GeneralisedMixedModel) -> Check:
@@ -75,7 +86,7 @@ def dispersion(model: GeneralisedMixedModel) -> Check:
         return Check(
             _NAME, verdict, size, "Within their groups the counts vary no more than the model expects.", plot
         )
-    offers = _row_effect_offers(model)
+    offers = row_effect_offers(model)
     finding = (
         f"Within their groups the counts have {number(ratio, 2)} times the variance that the model expects "
         "(overdispersion)."
@@ -84,9 +95,5 @@ def dispersion(model: GeneralisedMixedModel) -> Check:
         "P-values are too small, most of all for predictors that vary within groups. A level for each row "
         "mends that"
     )
-    consequence += (
-        "."
-        if offers
-        else (advice(": add a variable that numbers the rows, and use it as a further grouping") + ".")
-    )
+    consequence += "." if offers else (advice(": that takes a file with one row for each case") + ".")
     return Check(_NAME, verdict, size, qualified(verdict, finding, consequence), plot, offers=offers)

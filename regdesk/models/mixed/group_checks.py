@@ -169,7 +169,7 @@ def normal_groups(model: MixedModel) -> Check:
 def enough_groups(model: MixedModel) -> Check:
     name, grouping = "Enough groups", model.coarsest
     place = next(at for at, part in enumerate(model.parts) if part.grouping is grouping)
-    size, plot = f"{grouping.count:,} of {grouping.title}", partial(caterpillar, model, place, 0)
+    size, plot = f"{grouping.count:,} groups by {grouping.title}", partial(caterpillar, model, place, 0)
     if grouping.count < _FEWEST_GROUPS:
         text = (
             f"With {grouping.count} groups of {grouping.title}, how much they differ is hardly known, and "

@@ -22,13 +22,17 @@ from regdesk.models.r_code import fitting_call, model_name
 from regdesk.models.random_words import simpler_models
 from regdesk.models.ratios import ratio_parts
 from regdesk.results import heads
-from regdesk.results.result import Field, Layout, Part, RCall, ResultTable, Role, Verbatim
+from regdesk.results.result import Field, Layout, Note, Part, RCall, ResultTable, Role, Verbatim
 from regdesk.support.phrases import capitalised
 
 _CONSOLE_WIDTH = 80
 _MOST_CORRELATED = 12
 _SAME_ERROR = 1e-6
 _WORST_CONDITION_FOR_R = 30
+_FEW_GROUPS = (
+    "With so few groups, R's z tests give p-values that are too small. Use the table under them, "
+    "“Allowing for few groups”."
+)
 _HEADINGS = {
     "REML": "Linear mixed model fit by REML. t-tests use Satterthwaite's method [\nlmerModLmerTest]",
     "ML": "Linear mixed model fit by maximum likelihood . t-tests use Satterthwaite's\n"
@@ -86,7 +90,10 @@ def summary_parts(model: MixedModel) -> Iterator[Part]:
     lacks_constants = (
         isinstance(model, GeneralisedMixedModel) and model.nodes > 1 and not model.plain.is_binary
     )
-    yield RCall(f"{'summary_in_full' if lacks_constants else 'summary'}({model_name(model)})")
+    code = f"{'summary_in_full' if lacks_constants else 'summary'}({model_name(model)})"
+    # The correlations would stand between R's tests and those that replace them.
+    is_corrected = has_few_groups(model)
+    yield RCall(f"print({code}, correlation = FALSE)" if is_corrected else code)
     yield Verbatim("\n".join([_heading(model), *_call_lines(model), ""]))
     yield _fit_table(model)
     yield Verbatim("\nScaled residuals: ")
@@ -98,19 +105,21 @@ def summary_parts(model: MixedModel) -> Iterator[Part]:
     counts = "; ".join(
         dict.fromkeys(f"{deparse(p.columns.term.groups)}, {p.grouping.count}" for p in model.parts)
     )
-    yield Verbatim(
-        f"Number of obs: {model.n}, groups:  "
-        f"{counts}\n\n{'Fixed effects:' if model.rank else 'No fixed effects'}"
-    )
+    yield Verbatim(f"Number of obs: {model.n}, groups:  {counts}")
+    if is_corrected:
+        yield Note(_FEW_GROUPS, about="coefficients", warns=True, published="")
+    yield Verbatim(f"\n{'Fixed effects:' if model.rank else 'No fixed effects'}")
     if model.rank:
         title = f"{capitalised(model.kind.title)} model of {model.outcome_caption}"
-        fields = _glmer_fields(model) if has_few_groups(model) else estimate_fields(model)
+        fields = _glmer_fields(model) if is_corrected else estimate_fields(model)
         yield ResultTable("coefficients", title, (term_field(model), *fields), Layout.COEFFICIENTS)
     if 1 < model.rank <= _MOST_CORRELATED:
-        yield Verbatim("\nCorrelation of Fixed Effects:")
-        yield _correlation_table(model)
+        if is_corrected:
+            yield replace(_correlation_table(model), layout=Layout.HIDDEN)
+        else:
+            yield from (Verbatim("\nCorrelation of Fixed Effects:"), _correlation_table(model))
     yield Verbatim("")
-    if has_few_groups(model):
+    if is_corrected:
         yield from _few_group_parts(model)
     yield from ratio_parts(model, model.confidence_intervals(), intervals_code(model), profiled=False)
     yield from simpler_models(model)

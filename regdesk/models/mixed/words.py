@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from regdesk.models.mixed.dispersion import glaring_dispersion, row_effect_offers
+from regdesk.models.mixed.generalised import GeneralisedMixedModel
 from regdesk.models.mixed.model import MixedModel
 from regdesk.models.mixed.slopes import glaring_slope
 from regdesk.models.random_words import layout_text, share_reading, spread_readings
@@ -28,6 +30,8 @@ def fit_notes(model: MixedModel) -> Iterator[str]:
 def fit_words(model: MixedModel) -> Iterator[Words]:
     if model.error_caveat and (slope := glaring_slope(model)):
         yield slope.offer
+    if isinstance(model, GeneralisedMixedModel) and glaring_dispersion(model):
+        yield from row_effect_offers(model)
     yield from spread_readings(model)
     yield share_reading(model)
     groups = listed([f"{grouping.title} ({grouping.count:,} groups)" for grouping in model.groupings])

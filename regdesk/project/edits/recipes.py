@@ -11,6 +11,7 @@ from regdesk.data.column import Column, number_text
 from regdesk.data.ordinal import is_score
 from regdesk.data.table import Table
 from regdesk.formula.deparse import r_name
+from regdesk.formula.functions import ROW_NUMBERS
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Call, Chain, Constant, Node, Unary, variable_names
 from regdesk.project.derived import with_computed_columns
@@ -143,7 +144,8 @@ def _guess(tree: Node, table: Table) -> Recipe | None:
             return _guess(inner, table)
         case Call("factor", (_, Call("c", olds), Call("c", news))):
             return Recoded(first, dict(zip(map(_text, olds), map(_text, news), strict=True)))
-    candidates = (Transformed(first, template) for _, template, _ in ONE_CLICK)
+    templates = (ROW_NUMBERS, *(template for _, template, _ in ONE_CLICK))
+    candidates = (Transformed(first, template) for template in templates)
     return next((each for each in candidates if parse(each.expression(table)) == tree), None)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from regdesk.analyses.analysis import find_analysis
 from regdesk.project.document import Document
+from regdesk.project.edits.variables import with_computed
 from regdesk.project.figure_styles import with_first_style
 from regdesk.results.figure_style import FigureStyle
 from regdesk.results.plots import FormLink, Link
@@ -53,7 +54,13 @@ def take_step(bench: Workbench, step: Step) -> None:
                 return document.with_new_model(replace(spec, name=document.next_model_name()))
 
             bench.session.edit("New model", add, lambda: show_new_model(bench))
-        case ChangeModel(spec):
-            bench.session.edit(f"Edit {spec.name}", lambda document: document.with_model(spec))
+        case ChangeModel(spec, computed):
+
+            def change(document: Document) -> Document:
+                # In this order, a dot in the formula does not take in the new variable.
+                changed = document.with_model(spec)
+                return with_computed(changed, *computed) if computed else changed
+
+            bench.session.edit(f"Edit {spec.name}", change)
         case SelectRows(rows):
             bench.session.select(rows)

@@ -134,9 +134,12 @@ def test_two_groups_give_their_shares_and_the_textbook_error(link):
     found = analyse("marginal-effects", two_by_two(), spec).tables["marginal.effects"]
     error = np.sqrt(0.31 * 0.69 / 100 + 0.44 * 0.56 / 200)
     assert [found["estimate"][0], found["std.error"][0]] == pytest.approx([0.13, error], rel=1e-9)
+    low, high = 100 * found["conf.low"][0], 100 * found["conf.high"][0]
+    # Newcombe's interval, from Wilson's for each share.
+    assert [low, high] == pytest.approx([1.27, 23.75], abs=0.4)
     assert (
         "The chance that y is yes goes from 31.0% where g is a to 44.0% where it is b: 13.0 percentage "
-        "points higher (95% CI 1.62 to 24.4 higher)."
+        f"points higher (95% CI {low:.2f} to {high:.1f} higher)."
     ) in reading_of(analyse("summary", two_by_two(), spec))
 
 
@@ -231,7 +234,7 @@ def test_intervals_of_marginal_effects_cover_the_truth(kind):
             fit_model(table_of(y=y, x=x, g=g), ModelSpec("y ~ x * g", kind=kind)), np.arange(n)
         )
         number, group = effects.predictors
-        found = [*effects.slopes([number]), effects.changes(effects.comparisons(group))[0].difference]
+        found = [*effects.slopes([number]), effects.changes(effects.comparisons(group))[0].effect]
         low, high = np.array([each.interval(0.95) for each in found])[:, :, -1].T
         covered.append((low < truth) & (truth < high))
     # Three standard errors of the share.

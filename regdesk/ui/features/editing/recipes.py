@@ -10,6 +10,7 @@ from regdesk.data.column import Column, Kind, number_text
 from regdesk.data.ordinal import is_score
 from regdesk.data.table import Table
 from regdesk.formula.deparse import r_name
+from regdesk.formula.functions import ROW_NUMBERS
 from regdesk.project.edits import expressions
 from regdesk.project.edits.recipes import ONE_CLICK, Binned, Combined, Recipe, Recoded, Reversed, Transformed
 from regdesk.ui.features.editing.edit_form import choice, fields, fixed_item, item_at, line, small_table
@@ -49,6 +50,10 @@ class RecipeFields(QWidget):
     def writer(self) -> Writer:
         """Reads the fields now, and gives what writes a variable's expression off the GUI thread."""
         return lambda variable: self._template.format(r_name(variable.name))
+
+
+class _RowNumbers(RecipeFields):
+    has_variable = False
 
 
 class _Reverse(RecipeFields):
@@ -198,4 +203,5 @@ def recipe_fields(table: Callable[[], Table], ticked: list[str]) -> list[RecipeF
         _Across("Sum of several variables", "total_score", "rowSums", table, ticked),
         _Bins(),
         _Recode(),
+        _RowNumbers("Number the rows", "row_number", ROW_NUMBERS),
     ]

@@ -81,8 +81,8 @@ class Typesetter:
                 self._cursor.insertText(text, self._prose(bold=True, larger=6))
             case Console():
                 self._console(piece.item)
-            case Words(runs, voice):
-                self._words(runs, voice)
+            case Words(runs, voice, warns):
+                self._words(runs, voice, warns)
             case PublicationTable():
                 self._new_line(top=10, bottom=3)
                 self._cursor.insertText(piece.item.title, self._prose(italic=True))
@@ -146,12 +146,14 @@ class Typesetter:
         for text, italic in runs:
             cursor.insertText(text, self._prose(italic=italic))
 
-    def _words(self, runs: Runs, voice: Voice) -> None:
+    def _words(self, runs: Runs, voice: Voice, warns: bool) -> None:
         """Consecutive explanations in words share a box."""
         follows = self._box is not None
         if voice is not Voice.REMARK and not follows:
             self._open_box(self._colours.note if voice is Voice.NOTE else self._colours.reading, top=4)
         self._new_line(top=5 * follows, right=_BUTTON_ROOM * (voice is Voice.REMARK))
+        if warns:
+            self._cursor.insertText("Caution. ", self._prose(bold=True))
         self._runs(self._cursor, runs)
 
     def _open_table(self, rows: int, columns: int, shape: QTextTableFormat) -> QTextTable:

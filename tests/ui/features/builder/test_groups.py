@@ -7,7 +7,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from regdesk.data.column import Kind
+from regdesk.formula.spec import ModelSpec
+from regdesk.results.result import AddModel
 from regdesk.ui.features.checking.install import CheckUpPanel
+from regdesk.ui.shell.steps import take_step
 from tests.helpers.oracle import run_r
 from tests.ui.features.builder.test_builder import pick
 from tests.ui.features.builder.test_curves import click_curve
@@ -319,3 +322,22 @@ def test_the_check_up_opens_on_the_groups_and_fits_a_small_screen(user, tmp_path
         least = user.window.minimumSizeHint()
         # A title bar and a task bar take the rest of 768.
         assert least.width() <= 1366 and least.height() <= 700
+
+
+@pytest.mark.parametrize("formula", ["n ~ x + (1 | site)", "n ~ . - site + (1 | site)"])
+def test_one_click_gives_each_row_its_own_level(user, tmp_path, formula):
+    rng, site = np.random.default_rng(1), np.repeat(np.arange(8), 12)
+    counts = rng.poisson(np.exp(2 + rng.normal(size=8)[site] + rng.normal(size=96)))
+    pd.DataFrame({"n": counts, "x": site % 2, "site": site}).to_csv(tmp_path / "sites.csv", index=False)
+    user.open(tmp_path / "sites.csv")
+    take_step(user.bench, AddModel(ModelSpec(formula, kind="poisson")))
+    user.wait()
+    assert "Caution. Within their groups the counts vary" in user.output
+    places = [user.output.index(text) for text in ("Caution. With so few", "Fixed effects:", "z tests above")]
+    assert places == sorted(places) and "Correlation of Fixed" not in user.output
+    user.press("Give each row its own level")
+    assert user.session.table["row_number"].data.tolist() == [*range(1, 97)]
+    assert user.session.model.formula.count("row_number") == 1
+    assert "row_number, 96" in user.output and "Within their groups the counts vary" not in user.output
+    user.choose("Edit", "Undo")
+    assert user.session.model.formula == formula and "row_number" not in user.session.table
