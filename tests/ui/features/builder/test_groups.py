@@ -12,6 +12,7 @@ from regdesk.results.result import AddModel
 from regdesk.ui.features.checking.install import CheckUpPanel
 from regdesk.ui.shell.steps import take_step
 from tests.helpers.oracle import run_r
+from tests.helpers.output import click_text
 from tests.ui.features.builder.test_builder import pick
 from tests.ui.features.builder.test_curves import click_curve
 
@@ -335,9 +336,18 @@ def test_one_click_gives_each_row_its_own_level(user, tmp_path, formula):
     assert "Caution. Within their groups the counts vary" in user.output
     places = [user.output.index(text) for text in ("Caution. With so few", "Fixed effects:", "z tests above")]
     assert places == sorted(places) and "Correlation of Fixed" not in user.output
-    user.press("Give each row its own level")
+    click_text(user, "Give each row its own level")
     assert user.session.table["row_number"].data.tolist() == [*range(1, 97)]
     assert user.session.model.formula.count("row_number") == 1
     assert "row_number, 96" in user.output and "Within their groups the counts vary" not in user.output
     user.choose("Edit", "Undo")
     assert user.session.model.formula == formula and "row_number" not in user.session.table
+
+
+def test_the_rows_can_be_numbered_by_hand(user):
+    user.press("ChickWeight")
+    user.choose("Data", "Compute a variable")
+    QTest.keyClicks(user.dialog().way, "Number")
+    user.wait()
+    user.press("OK")
+    assert user.session.table["row_number"].data.tolist() == [*range(1, 579)]
