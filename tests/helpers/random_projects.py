@@ -154,8 +154,8 @@ def _models(random, levels, kind, groups):
         errors = {"se": "HC1"} if "se" in errors else errors
     if groups:
         ending, errors = f"{ending} + {groups}", {}
-        # What makes the groups is refused as a predictor.
-        right = right.replace("factor(k)", "g") if "| k" in groups else right
+        # A predictor that tells all the groups apart is refused.
+        right = right.replace("factor(k)", "g").replace("band", "g") if "| k" in groups else right
     names = random.choice(MODEL_NAMES, 2, replace=False).tolist()
     return [
         ModelSpec(f"{outcome} ~ {terms}{ending}", name, **settings, **errors)

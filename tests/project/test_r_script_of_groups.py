@@ -82,6 +82,7 @@ def test_known_groups_variances_and_comparisons_are_reproduced(tmp_path):
         project(2, "poisson", slopes[:2], predict=rows, variances={}),
         project(2, "binomial", ["y ~ (1 | g)", "y ~ (1 | g) + (1 | top)"], compare={"folds": 2}),
         weightless(project(2, "gaussian", slopes[1:2], summary={}, tidy={}, predict=rows)),
+        weightless(project(2, "gaussian", ["y ~ x + top + (1 | g)"], means={})),
     ]
     assert all(assert_reproduced(documents, tmp_path))
 

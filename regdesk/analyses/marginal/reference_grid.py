@@ -26,6 +26,7 @@ from regdesk.models.predictors import (
     table_at,
     values_in,
 )
+from regdesk.models.random_effects import HasGroups
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
 from regdesk.support.progress import checkpoint
@@ -51,8 +52,10 @@ class ReferenceGrid:
 
     @staticmethod
     def of(model: Model, typed: Cells) -> ReferenceGrid:
-        # emmeans takes its means over rows of weight zero too.
-        rows = np.concatenate([model.rows, model.frame.weightless_rows])
+        # emmeans takes its means over rows of weight zero too, but lme4 is never given those.
+        rows = (
+            model.rows if isinstance(model, HasGroups) else np.append(model.rows, model.frame.weightless_rows)
+        )
         predictors, values = predictors_of(model, rows), {}
         for name, predictor in predictors.items():
             data, ends = values_in(predictor.source, rows), np.unique([predictor.low, predictor.high])
