@@ -52,7 +52,7 @@ class RichField(QWidget):
         self.line.document().clearUndoRedoStacks()
         self._italic = self._toggle("I", "Italic", "Ctrl+I")
         self._italic.setStyleSheet("font: italic 14px serif")
-        self._italic.clicked.connect(self.line.setFontItalic)
+        self._italic.clicked.connect(lambda: self.line.setFontItalic(self._italic.isChecked()))
         self._scripts = {
             _Alignment.AlignSubScript: self._toggle("x₂", "Subscript", "Ctrl+="),
             _Alignment.AlignSuperScript: self._toggle("x²", "Superscript", "Ctrl++"),
