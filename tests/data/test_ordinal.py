@@ -24,6 +24,10 @@ SCALES = [
     ("Not at all important", "Slightly important", "Moderately important", "Very important"),
     ("Never", "Rarely", "Sometimes", "Often", "Always"),
     ("poor", "fair", "good", "very good", "excellent"),
+    ("Low", "Medium", "High"),
+    ("small", "medium", "large"),
+    ("None", "Mild", "Moderate", "Severe"),
+    ("Poor", "Fair", "Good"),
     ("1 - Not at all", "2 - A bit", "3 - Lots"),
     ("1 = Nie", "2 = Mal", "3 = Stets"),
 ]
@@ -40,14 +44,22 @@ def test_answers_take_their_order_from_their_words(scale, random):
 
 @pytest.mark.parametrize(
     "labels",
-    [("None", "Low", "High"), ("Agree", "Disagree", "Agre"), ("5-HT", "2-AG", "6-OHDA"), ("Good", "Poor")],
+    [
+        ("None", "Low", "High"),
+        ("Agree", "Disagree", "Agre"),
+        ("5-HT", "2-AG", "6-OHDA"),
+        ("Good", "Poor"),
+        ("Low", "High"),
+        ("Low", "Medium", "High", "Placebo"),
+        ("Low", "Medium", "High", "Unknown"),
+    ],
 )
 def test_other_labels_are_given_no_order(labels):
     assert column_of("g", labels * 3).kind is Kind.CATEGORICAL
 
 
 def test_grades_are_ordered_when_asked():
-    assert column_of("g", ["High", "Low", "Medium"], Kind.ORDINAL).levels == ("Low", "Medium", "High")
+    assert column_of("g", ["High", "Low", "None"], Kind.ORDINAL).levels == ("None", "Low", "High")
 
 
 def test_questions_share_a_scale_and_no_answer_is_off_it():

@@ -88,18 +88,32 @@ _WHOLE = (
     "pas du tout d'accord, pas d'accord, ni d'accord ni pas d'accord, d'accord, tout à fait d'accord",
     "jamais, rarement, parfois, souvent, toujours",
 )
-# These also name the arms of experiments, so they give an order only where the user asks for one.
+# Such common words give an order unasked only where a column has the whole of one set, and nothing else.
 _GRADES = (
     "low, medium, high",
+    "low, med, high",
     "low, mid, high",
+    "low, intermediate, high",
     "low, middle, high",
     "low, moderate, high",
     "none, low, medium, high",
     "none, low, moderate, high",
+    "low, medium, high, very high",
+    "low, moderate, high, very high",
     "very low, low, medium, high, very high",
     "very low, low, moderate, high, very high",
     "small, medium, large",
+    "small, medium, large, extra large",
+    "short, medium, long",
+    "slow, medium, fast",
+    "easy, medium, hard",
+    "weak, moderate, strong",
+    "light, moderate, heavy",
+    "none, light, moderate, heavy",
+    "beginner, intermediate, advanced",
     "mild, moderate, severe",
+    "none, mild, moderate, severe",
+    "mild, moderate, severe, very severe",
     "none, mild, moderate, severe, very severe",
 )
 _MIDDLE = re.compile(r"neither(?: .+)?|undecided|neutral")
@@ -169,6 +183,12 @@ def _keyed(with_grades: bool) -> list[tuple[frozenset[str], Scale]]:
 @lru_cache(maxsize=1000)
 def has_known_words(answer: str) -> bool:
     return _vocabulary().issuperset(answer_key(answer).split())
+
+
+def are_whole_grades(labels: Collection[str]) -> bool:
+    """Whether they are just low, medium and high, or another such set, each spelt in one way."""
+    keys = sorted(map(answer_key, labels))
+    return any(keys == sorted(map(answer_key, grades.split(", "))) for grades in _GRADES)
 
 
 def scale_of(answers: Collection[str], with_grades: bool = False) -> Scale | None:

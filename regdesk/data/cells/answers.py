@@ -5,7 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import isnan
 
-from regdesk.data.cells.answer_scales import Scale, answer_key, has_known_words, is_no_answer, scale_of
+from regdesk.data.cells.answer_scales import (
+    Scale,
+    answer_key,
+    are_whole_grades,
+    has_known_words,
+    is_no_answer,
+    scale_of,
+)
 from regdesk.data.column import Column, Kind, level_order, relabelled
 from regdesk.data.letter_case import with_case_merged
 from regdesk.data.ordinal import as_ordinal, number_or_nan
@@ -35,7 +42,7 @@ def as_answers(column: Column, insisted: bool = False) -> Column | None:
     answers = _answers(column)
     if not insisted and len(set(map(answer_key, answers))) < _FEWEST_ANSWERS:
         return None
-    scale = scale_of(answers, with_grades=insisted)
+    scale = scale_of(answers, with_grades=insisted or are_whole_grades(column.levels))
     return _on_scale(column, scale) if scale else None
 
 

@@ -24,8 +24,15 @@ def fit_notes(model: CategoryModel) -> Iterator[str | Note]:
         names = [name for name in variable_names(model.schema.variables[0].node) if name in model.table]
         unordered = any(model.table[name].kind is Kind.CATEGORICAL for name in names)
         order = f"The order of {outcome} is taken to be {' < '.join(spelt)}."
-        remedy = " That is only how its levels are listed: press F4 on it to reorder them." * unordered
-        yield Note(f"{order} A positive coefficient goes with higher categories.{remedy}", published=order)
+        remedy = (
+            " That is only how its levels are listed. If it is wrong, reorder them in Variable settings, or "
+            "in the formula with factor(…, levels = c(…))."
+        )
+        yield Note(
+            f"{order} A positive coefficient goes with higher categories.{remedy * unordered}",
+            published=order,
+            flags="--column-type" * unordered,
+        )
     else:
         yield Note(
             f"Each category of {outcome} is compared with the reference category, “{categories[0]}”.",
