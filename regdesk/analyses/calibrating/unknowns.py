@@ -145,7 +145,7 @@ def _reason(doubt: Doubt, curves: Sequence[StandardCurve], members: Sequence[Unk
             )
         case Doubt.ABOVE:
             return f"{name} is extrapolated beyond the highest standard." + advice(
-                " Dilute and measure again."
+                " Add standards that reach further or, if it is a concentration, dilute the sample."
             )
         case Doubt.BELOW:
             return f"{name} is extrapolated below the lowest standard." + advice(

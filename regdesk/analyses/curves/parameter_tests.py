@@ -17,7 +17,8 @@ from regdesk.models.curves.derived import derived
 from regdesk.models.curves.model import CurveModel
 from regdesk.models.curves.offers import grouping_offers
 from regdesk.models.curves.r_calls import derived_code
-from regdesk.models.curves.summary import derived_table, known_ends
+from regdesk.models.curves.summary import derived_table
+from regdesk.models.curves.words import known_ends
 from regdesk.models.notes import error_notes
 from regdesk.models.r_blocks import r_names
 from regdesk.models.r_code import model_name

@@ -1,6 +1,7 @@
 """R's `summary`, with notes and words."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 from regdesk.analyses.analysis import Analysis
@@ -17,14 +18,16 @@ from regdesk.models.r_code import fit_code
 from regdesk.models.redundancy import redundancies
 from regdesk.models.reused_labels import reuse_advice
 from regdesk.models.standards import calibrated_number, sole_number
-from regdesk.results.audience import for_readers
+from regdesk.models.term_coefficients import has_predictors
+from regdesk.results.audience import for_readers, has_readers
 from regdesk.results.error_labels import with_error_labels
-from regdesk.results.plots import FormLink, Link
+from regdesk.results.plots import FormLink, Link, Plot
 from regdesk.results.result import (
     Offer,
     RCall,
     Result,
 )
+from regdesk.support.errors import UserError
 
 
 def compute(table: Table, model: Model, term: str | None = None) -> Result:
@@ -43,9 +46,19 @@ def compute(table: Table, model: Model, term: str | None = None) -> Result:
         *for_readers(model.kind.fit_words, model),
         *on_term,
         *for_readers(model.kind.effect_words, model),
+        *_curve_plot(model),
         *for_readers(_one_predictor_offers, model),
     ]
     return Result(f"Summary of {model.name}", with_error_labels(parts, model.spec))
+
+
+def _curve_plot(model: Model) -> Iterator[Plot]:
+    """A curve's parameters say little without it."""
+    if has_readers() and not has_predictors(model) and sole_number(model):
+        from regdesk.analyses.plotting.fit_plot import usual_fit_plot
+
+        with suppress(UserError):
+            yield usual_fit_plot(model)
 
 
 def _one_predictor_offers(model: Model) -> Iterator[Offer]:

@@ -8,7 +8,8 @@ from regdesk.models.curves.checks import checks
 from regdesk.models.curves.equation import equation_of
 from regdesk.models.curves.model import CurveModel
 from regdesk.models.curves.r_calls import nls_call
-from regdesk.models.curves.summary import fit_notes, fit_words, headline, parameter_words, summary_parts
+from regdesk.models.curves.summary import fit_notes, fit_words, headline, summary_parts
+from regdesk.models.curves.words import parameter_words
 from regdesk.models.model import ModelKind, Suitability
 from regdesk.support.records import dataclass
 

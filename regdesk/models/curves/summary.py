@@ -1,7 +1,8 @@
-"""R's `summary(nls)`, and what a curve's parameters say."""
+"""R's `summary(nls)`, and the notes on a curve's fit."""
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -12,8 +13,10 @@ from regdesk.models.curves.derived import Derived, derived_quantities
 from regdesk.models.curves.model import CurveModel
 from regdesk.models.curves.offers import curve_offers
 from regdesk.models.curves.r_calls import curve_formula, derived_code, summary_code
+from regdesk.models.curves.words import LEAST_SHARE_COVERED, known_ends, result_words
 from regdesk.models.r_code import rows_deleted_by_r
 from regdesk.results import heads
+from regdesk.results.audience import for_readers
 from regdesk.results.result import (
     Field,
     Layout,
@@ -26,11 +29,8 @@ from regdesk.results.result import (
     Verbatim,
     Words,
 )
-from regdesk.results.wording import bounded, level_text, number, number_range, percent, plain_name
+from regdesk.results.wording import bounded, level_text, number, percent, plain_name
 from regdesk.support.phrases import counted, listed
-
-_MOST_IN_WORDS = 12
-_LEAST_SHARE_COVERED = 0.5
 
 
 def summary_parts(model: CurveModel) -> Iterator[Part]:
@@ -44,6 +44,7 @@ def summary_parts(model: CurveModel) -> Iterator[Part]:
     if quantities := list(derived_quantities(model)):
         yield RCall(derived_code(model, quantities))
         yield derived_table(model, "derived", "Derived quantities", quantities)
+    yield from for_readers(partial(result_words, model), quantities)
 
 
 _ESTIMATE = heads.head("Estimate", "Estimate")
@@ -80,14 +81,6 @@ def headline(model: CurveModel) -> str:
     )
 
 
-def known_ends(low: float, high: float, is_positive: bool) -> str:
-    """'at least 1.67', or nothing where neither end is known."""
-    has_low, has_high = math.isfinite(low) and not (is_positive and low == 0), math.isfinite(high)
-    if has_low and has_high:
-        return number_range(low, high)
-    return f"at least {number(low)}" if has_low else f"at most {number(high)}" if has_high else ""
-
-
 def _doubts(model: CurveModel) -> Iterator[str | Note]:
     if (loose := model.determination.loose[0]).any():
         low, high = model.shape.values(model.determination.ends[0])
@@ -102,7 +95,7 @@ def _doubts(model: CurveModel) -> Iterator[str | Note]:
             "Report that, since a standard error makes it look better known."
         )
     if (
-        far := (model.shares_covered < _LEAST_SHARE_COVERED) & ~model.undetermined
+        far := (model.shares_covered < LEAST_SHARE_COVERED) & ~model.undetermined
     ).any() and not model.is_perfect:
         resting = far @ (model.members.T @ model.members) & ~model.shape.linear
         text = (
@@ -154,27 +147,3 @@ def fit_words(model: CurveModel) -> Iterator[Words]:
             "whether a parameter is zero, so the intervals usually say more."
         )
     yield from curve_offers(model)
-
-
-def parameter_words(model: CurveModel) -> Iterator[Words]:
-    if not model.equation.curve or model.is_perfect or len(model.names) > _MOST_IN_WORDS:
-        return
-    variables = {"x": plain_name(model.schema.variables[1].label), "y": plain_name(model.outcome_label)}
-    (low, high), sentences = model.confidence_intervals(), []
-    for owner, (name, meaning) in enumerate(model.equation.curve.meanings.items()):
-        values = []
-        for group, place in enumerate(np.flatnonzero(model.owners == owner).tolist()):
-            ends = known_ends(low[place], high[place], model.shape.positive[place])
-            value = "not determined" if model.undetermined[place] else number(model.values[place])
-            value += f" ({level_text(model.spec.level)} CI {ends})" * bool(ends)
-            where = (
-                ""
-                if not model.levels
-                else " in every group"
-                if model.constraints.shared[owner]
-                else f" for {model.levels[group]}"
-            )
-            values.append(value + where)
-        if values:
-            sentences.append(f"{name}, {meaning.format(**variables)}, is {listed(values)}.")
-    yield Reading(" ".join(sentences))
