@@ -112,6 +112,19 @@ bootstrap_intervals <- function(refits, level = 0.95, bca = FALSE, sigma = FALSE
   if (sigma) table else head(table, -1)
 }
 
+# Bootstrap intervals for positive quantities that follow from a curve's
+# parameters. Their reciprocals pass smoothly through zero where a rate does.
+bootstrap_derived <- function(refits, ..., level = 0.95, bca = FALSE) {
+  b <- refits$estimates
+  t(sapply(eval(substitute(alist(...))), function(code) {
+    at <- function(rows) 1 / eval(code, setNames(as.data.frame(rows), names(b)))
+    without <- at(t(b - t(refits$pull)))
+    own <- list(estimates = at(t(b)), draws = cbind(at(refits$draws)), pull = cbind(mean(without) - without))
+    ends <- bootstrap_intervals(own, level, bca, sigma = TRUE)[1, c("Estimate", "upr", "lwr")]
+    setNames(1 / pmax(ends, 0), c("Estimate", "lwr", "upr"))
+  }))
+}
+
 # Tests L b = values, by how many resamples lie as far from the estimates as
 # the hypothesis does, in Mahalanobis distance.
 bootstrap_test <- function(refits, L, values) {

@@ -104,7 +104,11 @@ def compute(
         *(_diagram(paths, line) for line in lines),
         *(part for line in lines for part in _words(paths, effects, line, reps)),
     ]
-    return Result(f"Mediation in {model.name}", parts)
+    method = (
+        f"Indirect effects had bootstrap percentile intervals, from {reps:,} resamples of the "
+        f"{units_text(model)}."
+    )
+    return Result(f"Mediation in {model.name}", parts, method=method)
 
 
 def _effects(paths: Paths, draws: Floats) -> Effects:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -26,6 +25,7 @@ from regdesk.analyses.resampling.bootstrap_joint import (
 )
 from regdesk.analyses.resampling.bootstrapped import (
     Bootstrapped,
+    bootstrap_fields,
     bootstrapped,
     lost_notes,
     refits_code,
@@ -45,6 +45,7 @@ from regdesk.models.r_blocks import intervals_code, level_argument, tests_code
 from regdesk.models.r_code import model_name
 from regdesk.models.random_effects import HasGroups
 from regdesk.models.requirements import offering
+from regdesk.models.term_coefficients import has_predictors
 from regdesk.results import heads
 from regdesk.results.charts import histogram
 from regdesk.results.plots import Axis, Ink, Plot, PlotGrid, Rule
@@ -94,6 +95,7 @@ def compute(
         seed_code(seed),
         _resampling_code(model, reps, interval, sigma, tests),
         _coefficients(boot, ends, interval, spread),
+        *_derived(boot, interval),
         _settings(boot, reps, seed, interval),
         *_notes(boot, ends[: model.rank + sigma], reps, seed, interval),
         Reading(_reading(boot, ends)),
@@ -103,11 +105,28 @@ def compute(
         parts += [Verbatim("\nBootstrap joint test:"), *joint_parts(model, tests)]
     if pair:
         parts.append(joint_plot(boot, pair, tests[0]))
-    return Result(f"Bootstrap of {model.name}", parts)
+    kind = "bias-corrected and accelerated (BCa)" if interval == "bca" else "percentile"
+    method = f"Bootstrap {kind} intervals came from {_drawn(model, reps)}."
+    return Result(f"Bootstrap of {model.name}", parts, method=method)
+
+
+def _derived(boot: Bootstrapped, interval: str) -> Iterator[Part]:
+    if not has_predictors(boot.model):
+        from regdesk.analyses.resampling.bootstrap_derived import derived_parts
+
+        yield from derived_parts(boot, bca=interval == "bca")
+
+
+def _drawn(model: Model, reps: int) -> str:
+    if isinstance(model, HasGroups) and model.is_crossed:
+        return f"{reps:,} outcomes simulated from the model"
+    return f"{reps:,} resamples of the {units_text(model)}"
 
 
 def _pair(model: Model, first: str | None, second: str | None) -> list[int]:
-    """Places among the estimable coefficients; the first two slopes unless chosen."""
+    """Places among the estimable coefficients; the first two slopes unless chosen. A curve has no slopes,
+    and nobody supposes its parameters to be zero.
+    """
     kept = model.estimable.tolist()
     chosen = {}
     for axis, name in enumerate((first, second)):
@@ -117,7 +136,7 @@ def _pair(model: Model, first: str | None, second: str | None) -> list[int]:
             chosen[axis] = kept.index(column)
     if len(set(chosen.values())) < len(chosen):
         raise UserError(f"The joint plot needs two different coefficients, and both are {first}.")
-    if len(kept) < 2:
+    if len(kept) < 2 or not (chosen or has_predictors(model)):
         return []
     usual = np.flatnonzero(np.isin(kept, model.slopes)).tolist() if model.model_df > 1 else range(len(kept))
     others = (line for line in usual if line not in chosen.values())
@@ -140,21 +159,13 @@ def _coefficients(boot: Bootstrapped, ends: Floats, interval: str, sigma: list[f
     places = [*model.estimable, *range(len(model.names), len(names))]
     boot_error, boot_low, boot_high = resampled = np.full((3, len(names)), np.nan)
     resampled[:, places] = np.array([boot.std_errors, *ends.T])[:, : len(places)]
-    prefix, name = ("BCa", "BCa") if interval == "bca" else ("Boot", "Bootstrap")
+    own = tuple(interval_fields(model.spec.level, low, high))
+    spread = Field("std.error", heads.head("Boot SE", "Bootstrap *SE*"), boot_error)
     fields = (
         Field("term", "", names, Role.LABEL),
         Field("estimate", heads.COEFFICIENT, estimate),
         Field("model.std.error", heads.SE, error),
-        *(replace(end, key=f"model.{end.key}") for end in interval_fields(model.spec.level, low, high)),
-        Field("std.error", heads.head("Boot SE", "Bootstrap *SE*"), boot_error),
-        *(
-            replace(end, heading=heads.end_head(f"{prefix} {side}", f"{name} CI", side_name))
-            for end, (side, side_name) in zip(
-                interval_fields(model.spec.level, boot_low, boot_high),
-                (("low", "lower"), ("high", "upper")),
-                strict=True,
-            )
-        ),
+        *bootstrap_fields(model, own, boot_low, boot_high, interval == "bca", [spread]),
     )
     title = f"Formula-based and bootstrap standard errors and {level_text(model.spec.level)} intervals"
     return ResultTable("coefficients", title, fields, Layout.MATRIX, digits=3)
@@ -188,10 +199,7 @@ def _resampling_code(model: Model, reps: int, interval: str, sigma: bool, tests:
 
 def _notes(boot: Bootstrapped, ends: Floats, reps: int, seed: int, interval: str) -> Iterator[Note]:
     model, lost = boot.model, boot.refits.lost
-    what = f"{_INTERVALS[interval]} intervals from {reps:,} resamples of the {units_text(model)}"
-    if isinstance(model, HasGroups) and model.is_crossed:
-        what = f"{_INTERVALS[interval]} intervals from {reps:,} outcomes simulated from the model"
-    yield resampling_note(what, seed, reps)
+    yield resampling_note(f"{_INTERVALS[interval]} intervals from {_drawn(model, reps)}", seed, reps)
     if isinstance(model, HasGroups):
         yield Note(
             "Resamples of few groups vary too little, so the intervals are widened as t widens z. The "
@@ -206,7 +214,7 @@ def _notes(boot: Bootstrapped, ends: Floats, reps: int, seed: int, interval: str
         yield Note("A BCa interval is undefined where nearly all resamples lie to one side of the estimate.")
     if model.rank > _MOST_HISTOGRAMS:
         yield Note(
-            f"Histograms are drawn for {_MOST_HISTOGRAMS} coefficients, among them the two of the joint plot."
+            f"Histograms are drawn for {_MOST_HISTOGRAMS} coefficients, among them any in a joint plot."
         )
     yield from error_notes(model)
 

@@ -1,6 +1,7 @@
 """A model refitted to resamples of its rows or clusters, and the R code that does the same."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,13 +12,15 @@ from regdesk.engine.basis import Basis
 from regdesk.engine.bootstrap import Refits, accelerations, bca_interval, percentile_interval, refit_resamples
 from regdesk.engine.resampling import Units
 from regdesk.formula.deparse import r_value
+from regdesk.models.coefficients import interval_fields
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import Model
 from regdesk.models.r_code import data_name, model_name
 from regdesk.models.random_effects import HasGroups, widened_level
 from regdesk.models.requirements import require_residuals
+from regdesk.results import heads
 from regdesk.results.advice import advice
-from regdesk.results.result import Note
+from regdesk.results.result import Field, Note
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted
 from regdesk.support.progress import checkpoint
@@ -146,6 +149,18 @@ def lost_notes(model: Model, lost: int, reps: int) -> Iterator[Note]:
             f"{lost:,} of the resamples could not estimate every coefficient, and are left "
             f"out. {why_rank_is_lost(model) if lost > reps / 100 else ''}".strip()
         )
+
+
+def bootstrap_fields(
+    model: Model, own: Sequence[Field], low: Floats, high: Floats, bca: bool, between: Sequence[Field] = ()
+) -> Iterator[Field]:
+    """The model's `own` interval, and then the bootstrap's."""
+    yield from (replace(end, key=f"model.{end.key}") for end in own)
+    yield from between
+    prefix, name = ("BCa", "BCa") if bca else ("Boot", "Bootstrap")
+    sides = (("low", "lower"), ("high", "upper"))
+    for end, (side, side_name) in zip(interval_fields(model.spec.level, low, high), sides, strict=True):
+        yield replace(end, heading=heads.end_head(f"{prefix} {side}", f"{name} CI", side_name))
 
 
 def units_text(model: Model) -> str:

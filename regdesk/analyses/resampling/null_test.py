@@ -77,7 +77,8 @@ def compute(table: Table, model: LinearModel, method: str, statistic: str, reps:
         ),
         Plot(f"{label} by luck alone ({asked.name})", Axis(label), Axis("Resamples"), layers),
     ]
-    return Result(f"Could {asked.name} fit this well by luck?", parts)
+    method = f"The fit was compared with fits to {reps:,} {noun} of {model.outcome_label}."
+    return Result(f"Could {asked.name} fit this well by luck?", parts, method=method)
 
 
 _ROBUST = (

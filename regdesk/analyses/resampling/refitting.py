@@ -61,14 +61,20 @@ def refitted_resamples(model: Model, reps: int, seed: int) -> Refits:
     return Refits(np.asarray(steps, np.float64), None, reps - len(kept))
 
 
-def jackknife_accelerations(model: Model) -> Floats:
-    """BCa's constants, from leaving out each unit, or where there are many, each of some groups of them."""
+def jackknife_moves(model: Model) -> Floats:
+    """From leaving out each unit, or where there are many, each of some groups of them. NaN if one fails."""
     groups = random_stream(0).permutation(model.unit_count) % _JACKKNIFE_GROUPS
     try:
-        moves = np.array(
+        return np.array(
             [_moves(model, _with_units(model, (groups != out).astype(np.intp))) for out in np.unique(groups)]
         )
     except UserError:
+        return np.full((1, model.rank), np.nan)
+
+
+def jackknife_accelerations(model: Model) -> Floats:
+    """BCa's constants."""
+    if np.isnan(moves := jackknife_moves(model)).all():
         return np.full(model.rank, np.nan)
     influences = (moves.mean(axis=0) - moves) / np.linalg.norm(model.root_covariance, axis=1)
     return acceleration((influences**2).sum(axis=0), (influences**3).sum(axis=0))

@@ -12,6 +12,7 @@ from regdesk.models.kinds import fit_model
 from regdesk.report.json_view import result_json
 from regdesk.report.r_text import result_text
 from regdesk.results.plots import Line, Plot, Points
+from regdesk.results.result import RCall
 from regdesk.support.errors import UserError
 from tests.helpers.checking import AWKWARD, assert_among, numbers_printed, unbalanced
 from tests.helpers.models import HAPPINESS, analyse, case, table_of, textbook
@@ -161,3 +162,37 @@ def test_two_clusters_leave_the_joint_test_undefined():
 def test_what_cannot_apply_says_why(name, spec, options, message):
     with pytest.raises(UserError, match=message):
         analyse(name, unbalanced(30), spec, seed=1, **options)
+
+
+def exponential(curve, rate, noise):
+    x = np.linspace(0, 10, 30)
+    table = table_of(x=x, y=10 * np.exp(rate * x) + np.random.default_rng(5).normal(0, noise, 30))
+    return table, ModelSpec("y ~ x", curve=curve)
+
+
+def test_a_curve_has_no_joint_test_unless_asked():
+    decay = exponential("exponential-decay", -0.4, 0.2)
+    plain = analyse("bootstrap", *decay, reps=100, seed=1)
+    assert "joint" not in plain.tables and len(plain.figures) == 1
+    assert len(analyse("bootstrap", *decay, reps=100, seed=1, first="K").figures) == 2
+    assert len(analyse("bootstrap", *decay, reps=100, seed=1, test="Plateau = 0").tables["joint"]) == 1
+
+
+@pytest.mark.parametrize("interval", ["percentile", "bca"])
+def test_the_interval_of_a_half_life_is_that_of_its_rate_and_of_r(interval):
+    table, spec = exponential("exponential-decay", -0.4, 0.2)
+    result = analyse("bootstrap", table, spec, reps=400, seed=1, interval=interval)
+    rate, (half_life,) = result_json(result)["coefficients"][2], result_json(result)["derived"]
+    ends = [half_life["conf.low"], half_life["conf.high"]]
+    assert ends == pytest.approx([math.log(2) / rate[end] for end in ("conf.high", "conf.low")])
+    code = [part.code for part in result.parts if isinstance(part, RCall)]
+    assert code[-1].startswith("bootstrap_derived")
+    (printed,) = numbers_printed((fit_model(table, spec), result))
+    assert printed[-3:] == pytest.approx([half_life["estimate"], *ends], abs=0.2 * (ends[1] - ends[0]))
+
+
+def test_a_rate_that_may_be_zero_gives_a_time_with_no_upper_limit():
+    result = analyse("bootstrap", *exponential("exponential-growth", 0.002, 1), reps=200, seed=1)
+    rates, times = result.tables["coefficients"], result.tables["derived"]
+    assert rates["conf.low"][1] < 0 < rates["conf.high"][1]
+    assert 0 < times["conf.low"][0] < times["estimate"][0] < times["conf.high"][0] == math.inf
