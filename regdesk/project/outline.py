@@ -1,5 +1,6 @@
 """Which of a project's results go into its report, and where."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import field, replace
@@ -22,7 +23,7 @@ from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
 from regdesk.support.records import dataclass
 
-_SUMMARY, _COMPARISON, _CORRELATIONS = "summary", "compare", "correlations"
+_SUMMARY, _COMPARISON, _CORRELATIONS, _FIT_PLOT = "summary", "compare", "correlations", "fitted-curve"
 _REGRESSION, _MODELS, _TERM = "table:regression", "table:models", "sentence:term"
 
 
@@ -96,9 +97,20 @@ def outline_of(document: Document, results: Sequence[Result], context: Context, 
             _shorten(entry, entries, context)
         for entry in entries:
             entry.exhibits |= _exhibits(entry.result, style)
+            _drop_twin_plots(entry)
         _drop_repeated_parts(entries)
         _hand_on(entries, hosts, context)
+    for entry in entries:
+        entry.exhibits = _told_apart(entry.exhibits)
     return sorted(entries, key=lambda entry: entry.in_appendix)
+
+
+def _told_apart(titles: Mapping[str, str]) -> dict[str, str]:
+    counts, seen, distinct = Counter(titles.values()), Counter[str](), {}
+    for key, title in titles.items():
+        seen[title] += 1
+        distinct[key] = title + f", {seen[title]} of {counts[title]}" * (counts[title] > 1)
+    return distinct
 
 
 def _entry(block: Block, result: Result, style: Style) -> Entry:
@@ -187,6 +199,11 @@ def _shorten(entry: Entry, entries: Sequence[Entry], context: Context) -> None:
         entry.result = about_outcome(entry.result, entry.block.options.get("method", ""), outcomes)
     if entry.shows(_REGRESSION):
         entry.result = replace(entry.result, title=f"Model {context.spec(entry.block.model_ids[0]).name}")
+    if entry.block.analysis == _SUMMARY and any(
+        each.is_ticked and (each.block.analysis, each.block.model_ids) == (_FIT_PLOT, entry.block.model_ids)
+        for each in entries
+    ):
+        entry.set_hidden({"figure:0": True})
     if entry.shows(_MODELS):
         summarised = {each.block.model_ids[0] for each in entries if each.shows(_REGRESSION)}
         if _is_hierarchy(entry, context):
@@ -210,6 +227,21 @@ def _outcome_names(spec: ModelSpec, context: Context) -> list[str]:
     return []
 
 
+def _drop_twin_plots(entry: Entry) -> None:
+    """Several checks may point to one plot, each with its own marks. That of a concern stands for all."""
+    block, result = entry.block, entry.result
+    if not entry.in_appendix or block.figure_styles or block.figure_labels:
+        return
+    parts = dict(zip(result.keys, result.parts, strict=True))
+    kept: list[Part] = []
+    for key in sorted(entry.exhibits, key=lambda key: key in result.details):
+        if any(is_same_kind_of_plot(parts[key], each) for each in kept):
+            entry.set_hidden({key: True})
+            if not entry.shows(key):
+                del entry.exhibits[key]
+        kept.append(parts[key])
+
+
 def _drop_repeated_parts(entries: Sequence[Entry]) -> None:
     """Two analyses may make one table, plot or sentence. A block that the user ticked or restyled is kept."""
     shown: dict[tuple[int, ...], list[Part]] = {}
@@ -226,11 +258,7 @@ def _drop_repeated_parts(entries: Sequence[Entry]) -> None:
         repeats = set()
         for key, part in zip(result.keys, result.parts, strict=True):
             if entry.shows(key) or (isinstance(part, Sentence) and not result.hidden.get(key)):
-                # Several checks may point to one plot, each with its own marks.
-                is_repeat = any(is_same(part, each) for each in earlier) or (
-                    entry.in_appendix and any(is_same_kind_of_plot(part, each) for each in own)
-                )
-                if is_repeat and not is_wanted:
+                if any(is_same(part, each) for each in earlier) and not is_wanted:
                     repeats.add(key)
                 else:
                     own.append(part)

@@ -200,6 +200,8 @@ class Plot:
     """Lines written in a corner that is free of data, such as an equation and its R²."""
     legend_notes: tuple[str, ...] = ()
     """Results to write after the names in the legend. The user can rewrite a name, but not these."""
+    legend_title: str = ""
+    """The variable whose levels the legend lists, where they do not name it."""
     group_keys: tuple[str, ...] = ()
     """What the groups' styles are filed under, where their names change with the data."""
     diagram: bool = False

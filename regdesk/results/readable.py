@@ -103,6 +103,7 @@ def readable_plot(plot: Plot, terms: Terms) -> Plot:
         y=axis(plot.y),
         layers=tuple(_layer(layer, terms) for layer in plot.layers),
         legend=tuple(map(terms.label, plot.legend)),
+        legend_title=terms.term(plot.legend_title),
         message=terms.prose(plot.message),
         caption=lines(plot.caption),
         legend_notes=lines(plot.legend_notes),

@@ -20,7 +20,7 @@ from regdesk.project.edits.recipes import Binned, Recoded
 from regdesk.project.exports import current_results
 from regdesk.project.file import open_project
 from regdesk.project.hierarchy import with_steps
-from regdesk.project.outline import with_scope, with_tick
+from regdesk.project.outline import outline_of, with_scope, with_tick
 from regdesk.project.panels import with_panels
 from regdesk.project.presentation import Look, Presentation
 from regdesk.project.report_settings import WHOLE
@@ -430,3 +430,55 @@ def test_a_result_refused_for_imputation_offers_the_complete_rows():
         refused = document.with_new_block(analysis, {"model": 1})
         _, *offers = compute_block(refused, refused.blocks[-1], context_for(refused)).result.parts
         assert [offer.step.spec.imputations for offer in offers] == imputations
+
+
+def decay(*shown):
+    x = np.arange(0, 250, 10.0)
+    table = table_of(days=x, mass=80 + 100 * np.exp(-x / 200) + np.random.default_rng(1).normal(0, 0.3, 25))
+    return Document(table).with_new_model(ModelSpec("mass ~ days", curve="exponential-decay"), shown)
+
+
+def test_a_curve_is_reported_with_its_half_life_a_caution_and_one_plot():
+    document = decay("summary")
+    text, lowest = text_of(document), document.table["mass"].data.min()
+    half_life = float(
+        re.search(r"In the curve fitted to mass, K was .*? Half-life was (\d+) \(95% CI", text)[1]
+    )
+    assert half_life == pytest.approx(200 * np.log(2), rel=0.05)
+    assert f"Plateau lies below the lowest value measured, {lowest:.0f}, so it is an extrapolation" in text
+    with_own = document.with_new_block("fitted-curve", {"model": 1, "x_axis": "log"})
+    for each, is_logarithmic in ((document, False), (with_own, True)):
+        (picture,) = (item for item in items_of(each) if isinstance(item, Picture))
+        assert picture.figure.x.logarithmic == is_logarithmic
+
+
+def test_the_methods_tell_of_a_bootstrap():
+    text = text_of(decay().with_new_block("bootstrap", {"model": 1, "reps": 100, "seed": 1}))
+    assert "Bootstrap percentile intervals came from 100 resamples of the 25 rows." in text
+    assert "The bootstrap 95% CI was" in text and "= 0 and" not in text
+
+
+@pytest.mark.parametrize("everything", [False, True])
+def test_the_outline_lists_no_title_twice(everything):
+    random, site = np.random.default_rng(2), np.repeat(np.arange(12), 8)
+    counts = random.poisson(np.exp(1 + random.normal(0, 0.5, 12)[site]))
+    table = table_of(y=counts, g=["a", "b"] * 48, site=[f"s{k}" for k in site])
+    document = Document(table).with_new_model(ModelSpec("y ~ g + (1 | site)", kind="poisson"), ("check-up",))
+    context = context_for(document := with_scope(document, everything))
+    (result,) = current_results(document, context)
+    (entry,) = outline_of(document, [result], context, Style(publication=True))
+    titles, drawn = list(entry.exhibits.values()), [each.title for each in result.figures]
+    assert len(set(titles)) == len(titles) and len(set(drawn)) < len(drawn)
+    listed = sum(key.startswith("figure") for key in entry.exhibits)
+    assert listed == len(drawn if everything else set(drawn))
+
+
+def test_categories_have_a_legend_title_and_held_values_are_for_all_rows():
+    random = np.random.default_rng(4)
+    grades = {name: random.choice(["p", "q", "r"], 90).tolist() for name in ("y", "g", "h")}
+    document = Document(table_of(**grades)).with_new_model(ModelSpec("y ~ g + h", kind="ordinal"), ())
+    for name in ("fitted-curve", "predict"):
+        document = document.with_new_block(name, {"model": 1})
+    (picture,) = (item for item in items_of(document) if isinstance(item, Picture))
+    assert picture.figure.legend_title == "y"
+    assert re.search(r"Values held fixed .{0,80}\bAll p", text_of(document))

@@ -1,6 +1,7 @@
 """The interaction plot: the model's means along one predictor, with a line for each value of others."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -69,7 +70,8 @@ def interaction_plot(whole: ReferenceGrid, across: str, lines: Sequence[str]) ->
     if scale.is_linear:
         return plot(title, model.title_of(model.outcome_label), curves, legend)
     quantity = scale.quantity() + exposure_text(grid)
-    return plot(title, quantity[0].upper() + quantity[1:], curves, legend or scale.categories)
+    whole_plot = plot(title, quantity[0].upper() + quantity[1:], curves, legend or scale.categories)
+    return replace(whole_plot, legend_title=scale.outcome) if scale.categories else whole_plot
 
 
 def group_dots(curves: Floats, colours: Sequence[Colour]) -> Iterator[Layer]:

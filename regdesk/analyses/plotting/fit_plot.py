@@ -147,7 +147,8 @@ def _figure(observed: Observed) -> Figure:
         shares = (each for ink, name in enumerate(scale.categories) for each in observed.layers(name, ink))
         lines = fit(np.concatenate(list(slices.curves.values())), range(len(scale.categories)))
         y = capitalised(scale.quantity())
-        return Plot(title, x, Axis(y), (*guides, *shares, *lines), scale.categories, caption=caption)
+        layers = (*guides, *shares, *lines)
+        return Plot(title, x, Axis(y), layers, scale.categories, caption=caption, legend_title=scale.outcome)
     panels = [
         Plot(
             f"{scale.outcome} is {name}",

@@ -109,7 +109,8 @@ def _tables(
     if scenarios.held:
         fields = [predictors[name].field(value, _KEYS) for name, value in scenarios.held.items()]
         yield RCall(f"head({new}[-{columns}], 1)" if given else f"head({new}, 1)")
-        yield ResultTable("held", "Values held fixed", (Field("row", "", ["1"], Role.LABEL), *fields))
+        every = Field("row", "", ["1"], Role.LABEL, published=["All"])
+        yield ResultTable("held", "Values held fixed", (every, *fields))
     if labels != _numbered(len(labels)):
         yield RCall(wrapped_call(f"rownames({new}) <- c", map(r_value, labels)))
     inputs = [predictors[name].field(each, _KEYS) for name, each in given.items()]

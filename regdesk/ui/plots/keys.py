@@ -89,7 +89,7 @@ def legend_of(plot: Plot, face: Face, room: float, in_rows: bool = False) -> Key
     fitting = (count for count in range(len(texts), 1, -1) if sum(widths(count)) - face.size <= room)
     columns = next(fitting, 1) if in_rows else 1
     lefts = [0, *accumulate(widths(columns))]
-    heading = face.set(plot.styling.extras.legend_title, room, LEFT)
+    heading = face.set(plot.styling.extras.legend_title or plot.legend_title, room, LEFT)
     labels, samples, top = [Label(heading, QPointF())] if heading.text else [], [], heading.size.height()
     for start in range(0, len(texts), columns):
         line = texts[start : start + columns]

@@ -215,7 +215,12 @@ def legend_page(draft: Draft) -> Fields:
     plots, page, extras = plots_of(draft.figure), Fields(), draft.style.extras
     keyed = next(plot for plot in (draft.plot, *plots) if plot.legend)
     page.choice("Place", _PLACES, extras.legend, partial(draft.set_extra, "legend"))
-    page.text("Heading", extras.legend_title, "", lambda text: draft.set_extra("legend_title", text or ()))
+    page.text(
+        "Heading",
+        extras.legend_title or None,
+        keyed.legend_title,
+        lambda text: draft.set_extra("legend_title", text or ()),
+    )
     for group, name in enumerate(keyed.legend[:4]):
         key = series_key(keyed, group)
         page.text(f"Name {group + 1}", draft.series(key).name, name, partial(draft.set_series, key, "name"))
