@@ -442,7 +442,7 @@ def test_a_curve_is_reported_with_its_half_life_a_caution_and_one_plot():
     document = decay("summary")
     text, lowest = text_of(document), document.table["mass"].data.min()
     half_life = float(
-        re.search(r"In the curve fitted to mass, K was .*? Half-life was (\d+) \(95% CI", text)[1]
+        re.search(r"In the curve fitted to mass, K was .*? Half- ?life was (\d+) \(95% CI", text)[1]
     )
     assert half_life == pytest.approx(200 * np.log(2), rel=0.05)
     assert f"Plateau lies below the lowest value measured, {lowest:.0f}, so it is an extrapolation" in text

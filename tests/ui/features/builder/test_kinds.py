@@ -186,13 +186,24 @@ def ordinal_builder(user, tmp_path, low, middle, high):
 
 
 def test_an_alphabetical_order_is_not_fitted_unasked_and_known_grades_sort_themselves(user, tmp_path):
-    builder = ordinal_builder(user, tmp_path, "low", "medium", "high")
+    builder = ordinal_builder(user, tmp_path, "low", "high", "very high")
     user.press("OK")
     assert not user.session.document.models and user.dialog().windowTitle() == "The order of grade"
     user.press("OK")
-    assert "low < medium < high" in builder.kinds.meaning.text()
+    assert "low < high < very high" in builder.kinds.meaning.text()
     user.press("OK")
     assert user.session.context.model(user.session.model_id).coefficients[0] > 0
+
+
+def test_a_whole_set_of_grades_is_proposed_as_ordinal_in_its_order(user, tmp_path):
+    path = tmp_path / "grades.csv"
+    path.write_text("grade,dose\n" + "\n".join(f"{['High', 'Low', 'Medium'][k % 3]},{k}" for k in range(12)))
+    user.open(path)
+    user.choose("Model", "New model")
+    pick(user, "grade", "dose")
+    assert "Low < Medium < High" in user.dialog().kinds.meaning.text()
+    user.press("OK")
+    assert user.session.document.models[0].kind == "ordinal"
 
 
 def test_the_order_of_an_ordinal_outcome_is_changed_from_the_builder(user, tmp_path):
