@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from regdesk.analyses.reading.betas import betas, zero_notes
+from regdesk.analyses.coefficients.betas import betas, zero_notes
 from regdesk.engine.arrays import Floats
 from regdesk.formula.captions import Captions
 from regdesk.models.linear.model import LinearModel

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from regdesk.analyses.coefficients.coefficient_lines import Coefficients, coefficients_of
 from regdesk.analyses.comparing.comparison import Comparison
 from regdesk.analyses.comparing.nesting import ModelStep
-from regdesk.analyses.reading.coefficient_lines import Coefficients, coefficients_of
 from regdesk.engine.arrays import Floats
 from regdesk.formula.captions import Captions
 from regdesk.models.linear.model import LinearModel

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.coefficients.intervals import ratio_reading, ratios_and_notes
 from regdesk.analyses.options import ModelChoice
-from regdesk.analyses.reading.intervals import ratio_reading, ratios_and_notes
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats
 from regdesk.models.model import Model

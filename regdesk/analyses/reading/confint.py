@@ -1,8 +1,8 @@
 """R's `confint`."""
 
 from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.coefficients.intervals import ratio_reading, ratios_and_notes
 from regdesk.analyses.options import ModelChoice
-from regdesk.analyses.reading.intervals import ratio_reading, ratios_and_notes
 from regdesk.data.table import Table
 from regdesk.models.coefficients import interval_fields, term_field
 from regdesk.models.model import Model

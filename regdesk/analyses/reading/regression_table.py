@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from regdesk.analyses.reading.coefficient_lines import Coefficients, coefficients_of
+from regdesk.analyses.coefficients.coefficient_lines import Coefficients, coefficients_of
 from regdesk.analyses.reading.term_sentence import term_words
 from regdesk.formula.captions import Captions
 from regdesk.models.few_groups import has_few_groups

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.coefficients.betas import Standardised, has_every_beta, on_z_scores, standardised_design
 from regdesk.analyses.options import CoefficientChoice, ModelChoice, coefficient_index
-from regdesk.analyses.reading.betas import Standardised, has_every_beta, on_z_scores, standardised_design
 from regdesk.analyses.reading.tidy_table import tidy_code, tidy_table
 from regdesk.data.table import Table
 from regdesk.engine.least_squares import Fit

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from regdesk.analyses.reading.coefficient_lines import Coefficients
+from regdesk.analyses.coefficients.coefficient_lines import Coefficients
 from regdesk.formula.captions import Captions
 from regdesk.formula.draft import power_of
 from regdesk.formula.schema import Coding, Term, Variable

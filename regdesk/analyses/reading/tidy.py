@@ -1,8 +1,8 @@
 """broom's `tidy`: each coefficient with its test and interval."""
 
 from regdesk.analyses.analysis import Analysis
+from regdesk.analyses.coefficients.intervals import disagreement_notes, ratios_and_notes
 from regdesk.analyses.options import ModelChoice
-from regdesk.analyses.reading.intervals import disagreement_notes, ratios_and_notes
 from regdesk.analyses.reading.tidy_table import tidy_code, tidy_table
 from regdesk.data.table import Table
 from regdesk.models.model import Model

@@ -1,0 +1,1 @@
+"""What the tables and plots of coefficients share, whichever menu they are in."""
