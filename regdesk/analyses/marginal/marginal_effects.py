@@ -153,6 +153,8 @@ def _notes(model: Model, found: Estimates, has_slopes: bool) -> Iterator[str]:
     scale = model.outcome_scale
     text = f"Each effect is a change in the {scale.quantity()}, averaged over the rows used"
     text += " by their weights or trials." if model.frame.weights is not None else "."
+    if not scale.is_linear and len(model.schema.predictor_columns) > 1:
+        text += " Group means hold the other predictors fixed instead, and so can differ."
     text += " A slope is the change per unit of the predictor, for a small step." * has_slopes
     yield text + (advice(" 0.05 is 5 percentage points.")) * scale.is_chance
     if model.schema.formula.offsets:

@@ -66,3 +66,9 @@ def test_means_say_what_they_are_and_in_the_direction_of_their_table():
     )
     assert result.tables["pairs"]["contrast"] == ["a / b"] and result.tables["pairs"]["estimate"][0] < 1
     assert "for g a against b, was 0." in words and "for a typical site" in words
+
+
+@pytest.mark.parametrize(("terms", "is_told"), [("g", False), ("x + g", True)])
+def test_likelihood_ratios_are_mentioned_only_where_there_is_one(terms, is_told):
+    result = analyse("anova", sites(), ModelSpec(f"count ~ {terms} + (1 | site)", kind="poisson"))
+    assert any("infinite df" in note for note in result.notes) == is_told
