@@ -4,6 +4,7 @@ import numpy as np
 
 from regdesk.data.cells import Convention
 from regdesk.data.column import Kind
+from regdesk.data.readers import read_text
 from regdesk.data.readers.options import ImportOptions
 from regdesk.project.document import Document, Filter, Source
 from regdesk.project.edits import cells, rows, variables
@@ -76,3 +77,12 @@ def test_a_type_chosen_in_the_import_settings_wins():
     options = ImportOptions(types=(("dose", "numeric"),))
     document = reloaded(prepared(), table_of(**FILE), options).document
     assert (document.table["dose"].kind, document.source.options) == (Kind.NUMERIC, options)
+
+
+def test_grades_that_a_project_holds_as_categories_stay_so():
+    text = "g,y\nLow,1\nHigh,2\nMedium,3\nLow,4\n"
+    held = read_text(text, ImportOptions(types=(("g", "categorical"),))).table
+    fresh = read_text(text + "High,5\n", OPTIONS).table
+    assert fresh["g"].kind is Kind.ORDINAL
+    grades = reloaded(Document(held, Source("d.csv", OPTIONS)), fresh, OPTIONS).document.table["g"]
+    assert (grades.kind, grades.levels, len(grades)) == (Kind.CATEGORICAL, ("High", "Low", "Medium"), 5)
