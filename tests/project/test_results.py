@@ -20,6 +20,8 @@ from regdesk.models import cache
 from regdesk.project.document import Document
 from regdesk.project.edits import cells, rows, variables
 from regdesk.project.results import compute_block, context_for, request_of
+from regdesk.results.digits import Digits
+from regdesk.results.result import Field
 from regdesk.support.errors import UserError
 from regdesk.support.sharing import cached_property
 from tests.helpers.models import table_of
@@ -48,6 +50,8 @@ class Follower:
 
 def exactly(value):
     """Every word and number of a result, down to the points of its plots."""
+    if isinstance(value, Field) and value.rounded:
+        return [exactly(replace(value, rounded=None)), value.rounded(Digits(3))]
     if is_dataclass(value):
         return {each.name: exactly(getattr(value, each.name)) for each in fields(value)}
     if isinstance(value, dict):

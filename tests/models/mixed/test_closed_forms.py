@@ -180,4 +180,5 @@ def test_laplaces_errors_are_those_of_its_deviance_written_out_in_full():
         for i in steps
     ]
     assert model.log_likelihood == pytest.approx(-minus_log_likelihood(best), rel=1e-11)
-    assert model.std_errors == pytest.approx(4e-4 * np.sqrt(np.linalg.inv(hessian).diagonal()[:2]), rel=1e-5)
+    errors = analyse("summary", model.table, model.spec).tables["coefficients"]["std.error"]
+    assert errors == pytest.approx(4e-4 * np.sqrt(np.linalg.inv(hessian).diagonal()[:2]), rel=1e-5)

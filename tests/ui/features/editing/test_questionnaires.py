@@ -80,7 +80,7 @@ def test_several_variables_are_ticked_and_recoded(user):
     form.way.setCurrentText("Recode values")
     user.press("Several")
     user.press("All")
-    values = form.recipes[-1].values
+    values = next(each.values for each in form.recipes if each.isVisible())
     for line, new in enumerate(("0", "2", "1")):
         values.item(line, 1).setText(new)
     user.press("OK")
