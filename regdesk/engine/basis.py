@@ -3,7 +3,7 @@
 import numpy as np
 
 from regdesk.engine.arrays import Floats
-from regdesk.engine.blocks import RowSource, read_block, row_blocks
+from regdesk.engine.blocks import RowSource, row_blocks
 from regdesk.engine.least_squares import Fit
 from regdesk.support.records import dataclass
 
@@ -29,4 +29,4 @@ class Basis:
 
     def block(self, rows: slice) -> Floats:
         """One line for each estimable coefficient."""
-        return self.weighted(self.fit.orthonormal(read_block(self.design, rows)), rows)
+        return self.weighted(self.fit.orthonormal_rows(self.design, rows), rows)

@@ -4,7 +4,7 @@ import numpy as np
 
 from regdesk.engine.arrays import Floats
 from regdesk.engine.basis import Basis
-from regdesk.engine.blocks import RowSource, in_parallel, read_block, row_blocks
+from regdesk.engine.blocks import RowSource, in_parallel, row_blocks
 from regdesk.engine.least_squares import Fit
 
 _NEARLY_ONE = 1 - 1e-10
@@ -12,7 +12,7 @@ _NEARLY_ONE = 1 - 1e-10
 
 def leverage(design: RowSource, fit: Fit, weights: Floats | None) -> Floats:
     def of_block(rows: slice) -> Floats:
-        coordinates = fit.orthonormal(read_block(design, rows))
+        coordinates = fit.orthonormal_rows(design, rows)
         squares: Floats = np.einsum("ij,ij->j", coordinates, coordinates)
         return squares
 

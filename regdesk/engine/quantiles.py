@@ -18,6 +18,8 @@ def quantiles(values: Floats, probabilities: Sequence[float]) -> Floats:
     sample = np.sort(values[:: len(values) // _SAMPLE])
 
     def at(probability: float) -> Floats:
+        if probability in (0, 1):
+            return np.array([values.max() if probability else values.min()])
         return _interpolated(len(values), [probability], lambda place: _neighbours(values, sample, place))
 
     return np.ravel(for_each(at, probabilities, len(values)))

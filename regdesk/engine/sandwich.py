@@ -12,7 +12,6 @@ from regdesk.engine.blocks import (
     RowSource,
     in_parallel,
     inner_products,
-    read_block,
     row_blocks,
     sums_by_group,
     total,
@@ -22,7 +21,7 @@ from regdesk.engine.least_squares import Fit
 
 def heteroskedastic(design: RowSource, fit: Fit, scores: Floats) -> Floats:
     def of_block(rows: slice) -> Floats:
-        block = fit.orthonormal(read_block(design, rows)) * scores[rows]
+        block = fit.orthonormal_rows(design, rows) * scores[rows]
         return inner_products(block, block)
 
     return total(in_parallel(of_block, row_blocks(design.row_count, design.width)))
@@ -31,9 +30,7 @@ def heteroskedastic(design: RowSource, fit: Fit, scores: Floats) -> Floats:
 def clustered(design: RowSource, fit: Fit, scores: Floats, clusters: Ints) -> Floats:
     """`clusters` numbers each row's cluster from 0, without gaps. Scaled by G/(G - 1)."""
     blocks = row_blocks(design.row_count, design.width)
-    sums = sums_by_group(
-        lambda rows: fit.orthonormal(read_block(design, rows)) * scores[rows], clusters, blocks
-    )
+    sums = sums_by_group(lambda rows: fit.orthonormal_rows(design, rows) * scores[rows], clusters, blocks)
     count = len(sums)
     return sums.T @ sums * (count / (count - 1))
 

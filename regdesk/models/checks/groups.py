@@ -32,7 +32,7 @@ _ALARM_LEVEL, _HINT_BY_DESIGN = 0.005, 0.1
 _GROWTH_THAT_MATTERS, _SHRINKAGE_THAT_MATTERS = 1.2, 0.75
 _PAIRS_ALLOWANCE, _LIKENESS_THAT_MATTERS, _MOST_OCCASIONS = 0.05, 0.15, 30
 _MOST_VALUES_UNSCREENED, _MOST_CANDIDATES_UNSCREENED = 200_000, 50
-_MOST_VALUES_HELD = 4_000_000
+_MOST_VALUES_BY_CELL, _MOST_VALUES_HELD = 400_000, 4_000_000
 
 
 def _strongest_of(fits: Sequence[ProjectionModel]) -> Grouping | None:
@@ -143,9 +143,8 @@ def _judged(
     if is_normal and (
         codes is None or by_level is not Verdict.FINE or column.name in model.schema.predictor_columns
     ):
-        cells = (
-            [measure(each, None) for each in _cells(model, groups)] if len(model.basis().blocks) == 1 else []
-        )
+        is_small = model.n * model.design.width <= _MOST_VALUES_BY_CELL
+        cells = [measure(each, None) for each in _cells(model, groups)] if is_small else []
         plain = alike if codes is None or not cells else measure(groups, None)
         p_values = [2 * len(cells) * cells_p_value(plain, each) for each in cells if plain and each]
         if p_values and min(p_values) < p_value:

@@ -55,7 +55,7 @@ class MixedKind(ModelKind):
         basis = np.empty((plain.rank, plain.n))
 
         def fill(rows: slice) -> None:
-            basis[:, rows] = plain.fit.orthonormal(read_block(plain.design, rows))
+            basis[:, rows] = plain.fit.orthonormal_rows(plain.design, rows)
 
         # Each block is copied twice on the way, and all should stay in the cache.
         list(in_parallel(fill, row_blocks(plain.n, 8 * plain.design.width)))
