@@ -115,7 +115,10 @@ def running_estimates():
             session.open(Document(table).with_new_model(spec, ["confint"]))
             _until(lambda: not session.tasks.running)
             start = time.perf_counter()
-            session.open(Document(table).with_new_model(replace(spec, imputations=imputations), [analysis]))
+            asked = Document(table).with_new_model(replace(spec, imputations=imputations), [analysis])
+            # As a user asks: the data are open, and the model of the complete rows is fitted.
+            session.edit("Add", lambda _, asked=asked: asked)
+            _until(lambda: not session.is_editing)
             _until(lambda: any(section.stage for section in sections) or not session.tasks.running)
             first = Run(time.perf_counter() - start)
             session.tasks.cancel_all()
