@@ -38,11 +38,12 @@ class CannotWrite(UserError):
 
 @contextmanager
 def writing(
-    path: Path, *, private: bool = False, last_check: Callable[[], object] | None = None
+    path: Path, *, private: bool = False, durable: bool = True, last_check: Callable[[], object] | None = None
 ) -> Iterator[BinaryIO]:
     """What is written replaces `path` when the block ends without an error. An OSError becomes CannotWrite.
 
     A `private` file is for its owner alone. `last_check` runs just before the swap, and may raise to stop it.
+    A `durable` one also survives a power cut, but that waits for the disk.
     """
     target = Path(os.path.realpath(path))
     prefix = f".regdesk-{zlib.crc32(os.fsencode(target.name)):08x}-"
@@ -53,7 +54,8 @@ def writing(
         with open(draft, "x+b", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                os.fsync(file.fileno())
         if old and not private:
             _copy_access(old, draft)
         if last_check:

@@ -63,7 +63,8 @@ KINDS = {
     "crossed": ModelSpec(f"y ~ {_TERMS} + (1 | person) + (1 | rater)"),
     "mixed yes or no": ModelSpec(f"passed ~ {_TERMS} + (1 | person)", kind="binomial"),
     "curve": ModelSpec("response ~ dose", curve="logistic4"),
-    "pooled": ModelSpec(f"y ~ {_TERMS}", imputations=5),
+    # Imputation would refuse y, whose rows come in groups.
+    "pooled": ModelSpec(f"x6 ~ {_TERMS}", imputations=5),
     "reshaping": None,
 }
 

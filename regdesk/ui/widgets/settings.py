@@ -65,7 +65,8 @@ class Settings:
     def _write(self, values: dict[str, str | None]) -> None:
         make_private(self._path.parent)
         kept = {key: value for key, value in values.items() if value is not None}
-        with writing(self._path, private=True) as file:
+        # On the GUI thread, which must not wait for a busy disk.
+        with writing(self._path, private=True, durable=False) as file:
             file.write(json.dumps(kept, indent=1).encode())
 
 

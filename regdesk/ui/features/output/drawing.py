@@ -115,10 +115,10 @@ def report_drawing(figure: Figure) -> Drawing:
     return replace(png_drawing(figure), svg=svg(figure, report_size(figure)))
 
 
-def paint_on_paper(painter: QPainter, figure: Figure, size: QSizeF) -> None:
-    """As vectors, but for a cloud of very many points, which is a picture at the resolution of print."""
+def paint_on_paper(painter: QPainter, figure: Figure, size: QSizeF, dpi: int = PRINT_DPI) -> None:
+    """As vectors, but for a cloud of very many points, which is a picture of that resolution."""
     rect = QRectF(QPointF(), size)
-    paint_figure(painter, _for_paper(figure), rect, PAPER, PRINT_DPI / UNITS_PER_INCH)
+    paint_figure(painter, _for_paper(figure), rect, PAPER, dpi / UNITS_PER_INCH)
 
 
 def svg(figure: Figure, size: QSizeF) -> bytes:

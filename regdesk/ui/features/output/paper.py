@@ -56,6 +56,8 @@ _PADDING = 6
 _WIDEST_TEXT_CELL = 260
 _MOST_KEPT_TOGETHER = 30
 _INK = "black"
+_CLOUD_DPI = 200
+"""Qt stalls every thread while it packs a picture into a PDF, at 300 dpi for a tenth of a second."""
 
 
 @dataclass(frozen=True)
@@ -209,7 +211,7 @@ def _label(label: Label | None, width: float) -> Iterator[_Strip]:
 
 def _figure(figure: Figure, size: QSizeF, shrink: float, painter: QPainter) -> None:
     painter.scale(shrink, shrink)
-    paint_on_paper(painter, figure, size)
+    paint_on_paper(painter, figure, size, _CLOUD_DPI)
 
 
 def _shaded(strip: _Strip, shade: str, width: float, painter: QPainter) -> None:
