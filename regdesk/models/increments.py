@@ -88,7 +88,7 @@ def _antilogs_in_row(table: Table, row: int, value: float) -> list[tuple[Column,
     return [
         (column, base)
         for column in table.columns[:_COLUMNS_SEARCHED]
-        if column.used_as is Kind.NUMERIC and (cell := float(column.data[row])) > 0
+        if column.used_as is Kind.NUMERIC and (cell := column.data.item(row)) > 0
         for base in BASES.values()
         if abs(math.log(cell, base) - value) < _LOG_TOLERANCE
     ]

@@ -66,7 +66,9 @@ def writing(
     finally:
         with suppress(OSError):
             draft.unlink()
-    _tidy(target.parent, prefix)
+    if durable:
+        _flush_folder(target.parent)
+    _clear_drafts(target.parent, prefix)
 
 
 def write_bytes(path: Path, content: bytes) -> None:
@@ -106,14 +108,18 @@ def _swap(draft: Path, target: Path) -> None:
     draft.replace(target)
 
 
-def _tidy(folder: Path, prefix: str) -> None:
-    """Make the rename outlast a power cut, where the system can, and clear what earlier crashes left."""
+def _flush_folder(folder: Path) -> None:
+    """Makes the rename outlast a power cut, where the system can."""
     with suppress(OSError):
         handle = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(handle)
         finally:
             os.close(handle)
+
+
+def _clear_drafts(folder: Path, prefix: str) -> None:
+    """Those that earlier crashes left."""
     with suppress(OSError):
         for draft in folder.glob(f"{prefix}*.tmp"):
             if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:

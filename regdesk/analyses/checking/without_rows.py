@@ -32,7 +32,7 @@ def compute(table: Table, model: Model, rows: Ints) -> Result:
     if not len(rows):
         raise UserError("Select some points in a plot, or some rows in the data, and then ask again.")
     left_out = rows[np.isin(rows, model.rows)]
-    if not 0 < len(left_out) < len(np.unique(model.rows)):
+    if not 0 < len(left_out) < np.count_nonzero(np.bincount(model.rows)):
         which = "every one" if len(left_out) else "none"
         raise UserError(f"These are {which} of the rows that {model.name} uses. Select some of them.")
     within = np.ones(table.row_count, dtype=bool)

@@ -17,6 +17,7 @@ from regdesk.data.texts import cell_texts, in_blocks, joined_lines
 from regdesk.data.writers.plain import without_missing_codes
 from regdesk.engine.arrays import Ints
 from regdesk.support.errors import UserError
+from regdesk.support.progress import checkpoint
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_LETTERS = 1_048_575, 16_384, 32_767
 _DAYS_BEFORE_1970 = 25_569
@@ -89,6 +90,7 @@ def _filled_sheet(empty: str, columns: Sequence[Column]) -> Iterator[bytes]:
         numbers = texts_of([str(row + 2) for row in rows.tolist()])
         pieces = ['<row r="', numbers, '">']
         for place, column in enumerate(columns):
+            checkpoint()
             sorts, texts = _cells(column, rows)
             pieces += [f'<c r="{column_letters(place)}', numbers, pick(openings, sorts)]
             pieces += [texts, pick(closings, sorts)]

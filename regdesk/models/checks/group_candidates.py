@@ -80,7 +80,8 @@ def grouping_candidates(model: ProjectionModel) -> Iterator[tuple[Column, Ints, 
 
 
 def _may_hold_groups(column: Column, rows: tuple[int, ...]) -> bool:
-    return column.is_text or not any(column.data.item(row) % 1 > 0 for row in rows)
+    # The first row settles it for nearly every measurement.
+    return column.is_text or (not column.data.item(rows[0]) % 1 > 0 and _are_whole(column.data.take(rows)))
 
 
 def _are_whole(values: Floats) -> bool:

@@ -11,6 +11,7 @@ from PySide6.QtCore import (
     QAbstractTableModel,
     QItemSelectionModel,
     QPoint,
+    QSize,
     Qt,
 )
 from PySide6.QtGui import QColor, QContextMenuEvent
@@ -109,6 +110,17 @@ class LinkedRowsModel(QAbstractTableModel):
             self.dataChanged.emit(self.index(0, 0), self.index(rows - 1, max(self.columnCount() - 1, 0)))
 
 
+class _Header(QHeaderView):
+    def __init__(self, orientation: Qt.Orientation, view: QTableView) -> None:
+        super().__init__(orientation, view)
+        self.setSectionsClickable(True)
+        self.setHighlightSections(True)
+
+    def sizeHint(self) -> QSize:
+        """Qt's own asks the model about 200 sections after every edit, which stalls a wide table."""
+        return self.sectionSizeFromContents(0) if self.count() else QSize(0, 0)
+
+
 class LinkedRowsView(QTableView):
     def __init__(self, bench: Workbench, rows: LinkedRowsModel, name: str) -> None:
         super().__init__(wordWrap=False)
@@ -117,6 +129,8 @@ class LinkedRowsView(QTableView):
         self.bench, self._model = bench, rows
         self._following = False
         self.setAccessibleName(name)
+        self.setHorizontalHeader(_Header(Qt.Orientation.Horizontal, self))
+        self.setVerticalHeader(_Header(Qt.Orientation.Vertical, self))
         self.setModel(rows)
         self.setHorizontalScrollMode(self.ScrollMode.ScrollPerPixel)
         for header in (self.horizontalHeader(), self.verticalHeader()):

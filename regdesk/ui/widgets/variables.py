@@ -139,9 +139,9 @@ class VariableList(QWidget):
         if wanted:
             found.sort(key=lambda variable: variable.name.casefold() != wanted)
         if not wanted and found and [c.name for c in found] == [c.name for c in self._variables.columns]:
-            # An edit keeps the list's place and selection.
+            # An edit keeps the list's place and selection. `dataChanged` would lay out every line again.
             self._variables.columns = found
-            self._variables.dataChanged.emit(self._variables.index(0), self._variables.index(len(found) - 1))
+            self.list.viewport().update()
             return
         self._variables.beginResetModel()
         self._variables.columns = found
