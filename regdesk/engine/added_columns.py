@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints
-from regdesk.engine.blocks import Columns, RowSource, cancellable, in_parallel, read_block, row_blocks
+from regdesk.engine.blocks import Columns, RowSource, cancellable, in_parallel, row_blocks
 from regdesk.engine.cholesky import invert_triangle
 from regdesk.engine.least_squares import Fit, least_squares
 from regdesk.support.progress import checkpoint
@@ -90,7 +90,7 @@ def unexplained_parts(design: RowSource, fit: Fit, columns: Sequence[int]) -> Fl
     parts = np.empty((len(columns), design.row_count))
 
     def fill(rows: slice) -> None:
-        parts[:, rows] = multiples @ (read_block(design, rows)[fit.kept] - fit.centres[fit.kept, None])
+        parts[:, rows] = multiples @ fit.centred_rows(design, rows)
 
     list(in_parallel(fill, row_blocks(design.row_count, design.width)))
     return parts

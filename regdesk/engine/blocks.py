@@ -11,7 +11,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from regdesk.engine.arrays import Floats, Ints, distinct_values
+from regdesk.engine.arrays import Floats, Ints, distinct_values, sums_by
 from regdesk.support.progress import POLL_SECONDS, Job, checkpoint, is_pooled
 from regdesk.support.records import dataclass
 
@@ -141,7 +141,7 @@ def sums_by_group(lines: Callable[[slice], Floats], groups: Ints, blocks: Sequen
         if len(starts := np.flatnonzero(np.diff(codes, prepend=-1))) == len(present):
             # Each group's rows stand together.
             return present[codes[starts]], np.add.reduceat(lines(rows), starts, axis=1).T
-        sums = np.array([np.bincount(codes, line) for line in lines(rows)], np.float64)
+        sums = np.array([sums_by(codes, line) for line in lines(rows)])
         return present, sums.reshape(-1, len(present)).T
 
     sums = np.zeros((0, 0))

@@ -148,11 +148,15 @@ class Fit:
         """
         return self.inverse_factor.T @ self._centred(block)
 
-    def orthonormal_rows(self, design: RowSource, rows: slice) -> Floats:
-        """As `orthonormal`, with one copy fewer."""
+    def centred_rows(self, design: RowSource, rows: slice) -> Floats:
+        """The kept columns, transposed and measured from their centres."""
         block = read_block(design, rows)
         block -= self.centres[:-1, None]
-        return self.inverse_factor.T @ (block if self.rank == len(block) else block[self.kept])
+        return block if self.rank == len(block) else block[self.kept]
+
+    def orthonormal_rows(self, design: RowSource, rows: slice) -> Floats:
+        """As `orthonormal`, with one copy fewer."""
+        return self.inverse_factor.T @ self.centred_rows(design, rows)
 
     def predict(self, block: Floats) -> Floats:
         return self.effects @ self.orthonormal(block) + float(self.centres[-1])

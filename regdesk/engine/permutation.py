@@ -4,7 +4,7 @@ import numpy as np
 
 from regdesk.engine.arrays import Floats
 from regdesk.engine.basis import Basis
-from regdesk.engine.blocks import in_parallel, read_block, total
+from regdesk.engine.blocks import in_parallel, total
 from regdesk.engine.resampling import random_stream
 from regdesk.support.progress import portion
 
@@ -50,7 +50,7 @@ def _r_squared(basis: Basis, outcomes: Floats) -> Floats:
 
     def of_block(rows: slice) -> Floats:
         # Turning to orthonormal coordinates once, after summing, saves a product for every row.
-        centred = read_block(basis.design, rows)[fit.kept] - fit.centres[fit.kept, None]
+        centred = fit.centred_rows(basis.design, rows)
         return outcomes[:, rows] @ basis.weighted(centred, rows).T
 
     squares = (total(in_parallel(of_block, basis.blocks)) @ fit.inverse_factor) ** 2

@@ -3,7 +3,6 @@
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints, Mask
-from regdesk.engine.blocks import read_block
 from regdesk.engine.categorical.likelihood import Likelihood
 from regdesk.engine.glm import separation
 from regdesk.engine.glm.coordinates import coordinates_of
@@ -39,7 +38,7 @@ class _Margins:
         while done < len(wanted):
             margin, first = divmod(wanted[done], count)
             own = slice(first, min(count, rows.stop - margin * count), wanted.step)
-            columns = read_block(likelihood.design, own)[basis.kept] - basis.centres[basis.kept, None]
+            columns = basis.centred_rows(likelihood.design, own)
             out[:, done : done + columns.shape[1]] = likelihood.margin(margin, columns, likelihood.codes[own])
             done += columns.shape[1]
 
