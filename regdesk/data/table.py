@@ -11,7 +11,7 @@ import numpy as np
 
 from regdesk.data.column import Column, Kind
 from regdesk.data.reads import Reads, RecordedField, ask
-from regdesk.engine.arrays import Ints, Mask
+from regdesk.engine.arrays import Ints, Mask, every_position
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import row_numbers, suggestion
 from regdesk.support.records import dataclass
@@ -38,7 +38,7 @@ class Table:
     @staticmethod
     def of(columns: Iterable[Column], name: str = "data") -> Table:
         held = tuple(columns)
-        return Table(held, np.arange(len(held[0]) if held else 0), name)
+        return Table(held, every_position(len(held[0]) if held else 0), name)
 
     @property
     def row_count(self) -> int:
@@ -135,7 +135,8 @@ class Table:
 
     def cases(self, wanted: Mask) -> Ints:
         """The position of each wanted row that is included, once for each case that it stands for."""
-        rows = np.flatnonzero(wanted if self.excluded is None else wanted & ~self.excluded)
+        wanted = wanted if self.excluded is None else wanted & ~self.excluded
+        rows = every_position(len(wanted)) if wanted.all() else np.flatnonzero(wanted)
         return rows if self.frequencies is None else rows.repeat(self.frequencies[rows])
 
     @cached_property

@@ -1,5 +1,6 @@
 """The array types used throughout, and a few operations on them that numpy lacks."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,14 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.signedinteger[Any]]
 Mask = NDArray[np.bool_]
+
+
+@lru_cache(2)
+def every_position(count: int) -> Ints:
+    """Read-only, so that a table and all its models of complete data share one."""
+    positions = np.arange(count)
+    positions.flags.writeable = False
+    return positions
 
 
 def ratio(top: Floats, bottom: Floats) -> Floats:
@@ -24,9 +33,11 @@ def sums_by(groups: Ints, values: Floats, count: int = 0) -> Floats:
 def distinct_values(values: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
     """In order, and each one's place among them. Small whole numbers, as labels usually are, need no sort."""
     low, high = values.min(), values.max()
-    if high < low + 4.0 * len(values) and np.array_equal(
-        whole := (values - low).astype(np.intp), values - low
-    ):
-        present = np.bincount(whole) > 0
-        return np.flatnonzero(present) + low, (np.cumsum(present) - 1).take(whole)
+    if high < low + 4.0 * len(values):
+        above = values - low if low else values
+        whole = above.astype(np.intp)
+        if values.dtype.kind == "i" or np.array_equal(whole, above):
+            present = np.bincount(whole) > 0
+            places = whole if present.all() else (np.cumsum(present) - 1).take(whole)
+            return np.flatnonzero(present) + low, places
     return np.unique(values, return_inverse=True)

@@ -34,8 +34,8 @@ class RowSource(Protocol):
     @property
     def width(self) -> int: ...
 
-    def fill(self, rows: slice, out: Floats) -> None:
-        """Write the rows into `out`, transposed: one line of `out` for each column."""
+    def fill(self, rows: slice, centres: Floats, out: Floats) -> None:
+        """Write the rows into `out`, a line for each column. Subtracting `centres` here saves a pass."""
 
 
 @dataclass(frozen=True)
@@ -52,16 +52,18 @@ class Columns:
     def width(self) -> int:
         return len(self.columns)
 
-    def fill(self, rows: slice, out: Floats) -> None:
-        for line, column in zip(out, self.columns, strict=True):
-            line[:] = column[rows]
+    def fill(self, rows: slice, centres: Floats, out: Floats) -> None:
+        for line, column, centre in zip(out, self.columns, centres, strict=True):
+            np.subtract(column[rows], centre, out=line)
 
 
-def read_block(source: RowSource, rows: slice | None = None, spare: int = 0) -> Floats:
-    """The rows (all by default), transposed, with `spare` unset lines below for the caller to fill."""
+def read_block(
+    source: RowSource, rows: slice | None = None, centres: Floats | None = None, spare: int = 0
+) -> Floats:
+    """The rows (all by default) less any `centres`, transposed, above `spare` unset lines."""
     rows = rows or slice(0, source.row_count)
     block = np.empty((source.width + spare, len(range(rows.start, rows.stop, rows.step or 1))))
-    source.fill(rows, block[: source.width])
+    source.fill(rows, np.zeros(source.width) if centres is None else centres, block[: source.width])
     return block
 
 

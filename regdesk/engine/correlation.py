@@ -51,8 +51,7 @@ def pearson(columns: Sequence[Floats]) -> tuple[Floats, Floats]:
     source = Columns(columns)
 
     def of_block(rows: slice) -> Floats:
-        block = read_block(source, rows)
-        block -= centres
+        block = read_block(source, rows, centres[:, 0])
         block /= units
         gaps = np.isnan(block)
         if not gaps.any():

@@ -150,8 +150,7 @@ class Fit:
 
     def centred_rows(self, design: RowSource, rows: slice) -> Floats:
         """The kept columns, transposed and measured from their centres."""
-        block = read_block(design, rows)
-        block -= self.centres[:-1, None]
+        block = read_block(design, rows, self.centres[:-1])
         return block if self.rank == len(block) else block[self.kept]
 
     def orthonormal_rows(self, design: RowSource, rows: slice) -> Floats:
@@ -205,8 +204,8 @@ class _Problem:
         return block
 
     def _centred(self, rows: slice) -> Floats:
-        block = self._read(rows)
-        block -= self.centres[:, None]
+        block = read_block(self.design, rows, self.centres[:-1], spare=1)
+        np.subtract(self.outcome[rows], self.centres[-1], out=block[-1])
         return block
 
     def weighted(self, values: Floats, rows: slice = slice(None)) -> Floats:

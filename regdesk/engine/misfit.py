@@ -28,15 +28,16 @@ class _Widened:
     def width(self) -> int:
         return self.ones + self.basis.fit.rank + (self.others.width if self.others else 0)
 
-    def fill(self, rows: slice, out: Floats) -> None:
+    def fill(self, rows: slice, centres: Floats, out: Floats) -> None:
         design, kept, first = self.basis.design, self.basis.fit.kept, int(self.ones)
-        out[:first] = 1.0
+        own = slice(first, first + len(kept))
+        out[:first] = 1.0 - centres[:first, None]
         if len(kept) == design.width:
-            design.fill(rows, out[first : first + len(kept)])
+            design.fill(rows, centres[own], out[own])
         else:
-            out[first : first + len(kept)] = read_block(design, rows)[kept]
+            out[own] = read_block(design, rows)[kept] - centres[own, None]
         if self.others:
-            self.others.fill(rows, out[first + len(kept) :])
+            self.others.fill(rows, centres[own.stop :], out[own.stop :])
 
 
 def variance_fit(basis: Basis, squares: Floats, intercept: bool) -> Fit:

@@ -44,5 +44,6 @@ class UniformNoise:
     seed: int
     repetition: int
 
-    def fill(self, rows: slice, out: Floats) -> None:
+    def fill(self, rows: slice, centres: Floats, out: Floats) -> None:
         random_stream(self.seed, self.repetition, rows.start).random(out=out)
+        out -= centres[:, None]

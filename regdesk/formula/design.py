@@ -63,16 +63,17 @@ class Design:
         schema = self.schema
         return replace(self, schema=schema.only(terms, schema.intercept, schema.formula.offsets))
 
-    def fill(self, rows: slice, out: Floats) -> None:
+    def fill(self, rows: slice, centres: Floats, out: Floats) -> None:
         if self.schema.intercept:
-            out[0] = 1.0
+            out[0] = 1.0 - centres[0]
         for term in self.schema.terms:
             product = self._coded(term, 0, rows)
             for part in range(1, len(term.variables)):
                 product = (np.atleast_2d(self._coded(term, part, rows))[:, None] * product).reshape(
                     -1, out.shape[1]
                 )
-            out[term.columns.start : term.columns.stop] = product
+            own = slice(term.columns.start, term.columns.stop)
+            np.subtract(product, centres[own, None], out=out[own])
 
     def _coded(self, term: Term, part: int, rows: slice) -> Floats:
         index = term.variables[part]

@@ -99,9 +99,11 @@ def _children(node: Node) -> tuple[Node, ...]:
 
 
 def walk(node: Node) -> Iterator[Node]:
-    yield node
-    for child in _children(node):
-        yield from walk(child)
+    waiting = [node]
+    while waiting:
+        yield (node := waiting.pop())
+        if not isinstance(node, Name):
+            waiting += reversed(_children(node))
 
 
 def variable_names(node: Node) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from regdesk.engine.arrays import Floats, Ints, Mask
-from regdesk.engine.blocks import RowSource, in_parallel, read_block, row_blocks
+from regdesk.engine.blocks import RowSource, in_parallel, row_blocks
 from regdesk.engine.least_squares import Fit, least_squares
 from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
@@ -95,7 +95,8 @@ class Likelihood(ABC):
         """The coordinates of one of `blocks`. A small design's are cached, so do not write to them."""
         if rows.start in self._held:
             return self._held[rows.start]
-        lines = self.coordinates(read_block(self.design, rows))
+        lines = self.basis.orthonormal_rows(self.design, rows)
+        lines *= self.scale
         if len(self.codes) * len(lines) <= _MOST_HELD_VALUES:
             self._held[rows.start] = lines
         return lines

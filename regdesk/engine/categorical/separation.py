@@ -32,7 +32,7 @@ class _Margins:
     def width(self) -> int:
         return self.likelihood.size
 
-    def fill(self, rows: slice, out: Floats) -> None:
+    def fill(self, rows: slice, centres: Floats, out: Floats) -> None:
         likelihood, basis = self.likelihood, self.likelihood.basis
         count, wanted, done = len(likelihood.codes), range(rows.start, rows.stop, rows.step or 1), 0
         while done < len(wanted):
@@ -41,6 +41,7 @@ class _Margins:
             columns = basis.centred_rows(likelihood.design, own)
             out[:, done : done + columns.shape[1]] = likelihood.margin(margin, columns, likelihood.codes[own])
             done += columns.shape[1]
+        out -= centres[:, None]
 
 
 def refuse_separation(likelihood: Likelihood) -> None:

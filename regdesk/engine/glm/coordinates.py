@@ -32,10 +32,9 @@ class _Sample:
     def width(self) -> int:
         return self.whole.width
 
-    def fill(self, rows: slice, out: Floats) -> None:
-        self.whole.fill(
-            slice(rows.start * self.step, rows.stop * self.step, (rows.step or 1) * self.step), out
-        )
+    def fill(self, rows: slice, centres: Floats, out: Floats) -> None:
+        spaced = slice(rows.start * self.step, rows.stop * self.step, (rows.step or 1) * self.step)
+        self.whole.fill(spaced, centres, out)
 
 
 def sample_step(design: RowSource) -> int:
@@ -90,8 +89,7 @@ class Coordinates:
         return self.centred(rows) if self.turn is None else self.turn.T @ self.centred(rows)
 
     def centred(self, rows: slice) -> Floats:
-        block = read_block(self.design, rows)
-        block -= self.centres[:, None]
+        block = read_block(self.design, rows, self.centres)
         return block if self.rank == len(block) else block[self.kept]
 
     def typical_rows(self) -> Floats:

@@ -8,6 +8,7 @@ from scipy import linalg, stats
 
 from regdesk.analyses.checking.check_up import check_up
 from regdesk.analyses.predicting.profile import Profiler
+from regdesk.engine.blocks import read_block
 from regdesk.formula.spec import ModelSpec
 from regdesk.models.kinds import fit_model
 from regdesk.project.document import Document
@@ -100,9 +101,7 @@ def test_saved_values_have_the_errors_of_hendersons_equations(seed):
     model = context_for(document).model(1)
 
     def columns(design):
-        block = np.empty((design.width, model.n))
-        design.uncentred().fill(slice(0, model.n), block)
-        return block.T
+        return read_block(design.uncentred()).T
 
     pieces = [
         (
