@@ -2,8 +2,9 @@
 
 import argparse
 
+from regdesk.cli.file_flags import add_file_arguments
 from regdesk.cli.printing import add_output_arguments, print_results
-from regdesk.cli.reading import add_file_arguments, read_document
+from regdesk.cli.reading import read_document
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

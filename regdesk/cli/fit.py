@@ -10,10 +10,11 @@ from typing import Any
 from regdesk.analyses.analysis import Analysis, catalogue, find_analysis
 from regdesk.analyses.options import Choice, Flag, ModelChoice, ModelChoices, Option
 from regdesk.cli.curve_flags import add_curve_arguments, with_curve
+from regdesk.cli.file_flags import add_file_arguments
 from regdesk.cli.names import column_name, with_column_names
 from regdesk.cli.option_flags import check_given_apply, flag
 from regdesk.cli.printing import add_output_arguments, compute_shown, print_computed
-from regdesk.cli.reading import add_file_arguments, read_document
+from regdesk.cli.reading import read_document
 from regdesk.cli.replacing import add_replace_argument, check_free
 from regdesk.data.table import Table
 from regdesk.engine.glm.links import LINKS, ChanceLink

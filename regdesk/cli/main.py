@@ -8,7 +8,7 @@ import importlib
 import io
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from regdesk import __version__
@@ -22,6 +22,7 @@ _COMMANDS = {
     "export": "write a project's report, R script or data",
 }
 BAD_INPUT = 2
+_LARGE_BYTES = 2**21
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -59,6 +60,25 @@ def _is_closed_pipe(error: OSError) -> bool:
 
 
 def _run_command(name: str, words: list[str]) -> None:
+    with ExitStack() as stack:
+        known = argparse.Namespace()
+        if name in ("describe", "fit") and words and _is_large_data(words[0]):
+            from regdesk.cli.head_start import reading_begun
+
+            known.begun = stack.enter_context(reading_begun(words))
+        _load_and_run(name, words, known)
+
+
+def _is_large_data(word: str) -> bool:
+    if word.startswith("-") or word.lower().endswith(".regdesk"):
+        return False
+    try:
+        return Path(word).stat().st_size > _LARGE_BYTES
+    except OSError:
+        return False
+
+
+def _load_and_run(name: str, words: list[str], known: argparse.Namespace) -> None:
     command = importlib.import_module(f"regdesk.cli.{name}")
     parser = argparse.ArgumentParser(prog=f"regdesk {name}", description=command.__doc__, allow_abbrev=False)
     command.add_arguments(parser)
@@ -66,7 +86,7 @@ def _run_command(name: str, words: list[str]) -> None:
         {"-h", "--help"}.intersection(words) or parser.parse_known_args(words)[1]
     ):
         command.add_further_arguments(parser)
-    command.run(parser.parse_args(words))
+    command.run(parser.parse_args(words, known))
 
 
 def _open_window(file: Path | None) -> int:

@@ -173,8 +173,7 @@ def _scores(basis: Basis, scores: Callable[[slice], Floats], groups: Ints) -> tu
 def may_matter(residuals: Floats, pulls: Floats, groups: Ints) -> bool:
     """A quick look at the group sums of the weighted residuals, and of those times the fitted values."""
     for values in (residuals, pulls):
-        squares = np.bincount(groups, values * values)
-        inflation = np.square(np.bincount(groups, values)).sum() / max(squares.sum(), 1e-300)
-        if inflation > max(1.3, 1 + 2 / math.sqrt(len(squares))):
+        sums = np.bincount(groups, values)
+        if sums @ sums > max(1.3, 1 + 2 / math.sqrt(len(sums))) * (values @ values):
             return True
     return False

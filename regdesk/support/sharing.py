@@ -1,6 +1,7 @@
 """Work that several threads may ask for at once, and that is done only once."""
 
 import functools
+import sys
 import threading
 from _thread import LockType
 from collections.abc import Callable, Hashable
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from regdesk.support.progress import POLL_SECONDS, Job, can_be_cancelled, checkpoint, is_pooled
 
-__all__ = ["SharedWork", "cached_property", "kept_in", "run_into"]
+__all__ = ["SharedWork", "cached_property", "kept_in", "run_into", "switch_threads_often"]
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
@@ -44,6 +45,11 @@ class SharedWork(Generic[T]):
                 self._waiters -= 1
                 if not self._waiters and (not future.done() or future.exception()):
                     job.cancelled, self._attempt = True, None
+
+
+def switch_threads_often() -> None:
+    # Windows waits in whole milliseconds, and would spin through anything less.
+    sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.00002)
 
 
 def run_into(future: Future[T], job: Job, work: Callable[[], T]) -> None:

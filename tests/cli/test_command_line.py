@@ -142,3 +142,17 @@ def test_every_export_works_with_no_display_and_qt_loads_only_to_draw(tmp_path):
     assert (tmp_path / "out.PDF").read_bytes().startswith(b"%PDF")
     assert "data:image/png" in (tmp_path / "out.html").read_text(encoding="utf-8")
     assert (tmp_path / "out-data-for-R.csv").exists()
+
+
+def test_a_large_file_is_read_ahead_with_its_flags_and_refusals(regdesk, tmp_path):
+    path, rows = tmp_path / "long.csv", 300_000
+    path.write_text("x,y\n" + "".join(f"{at},{-99 if at % 3 == 0 else 2 * at + 1}\n" for at in range(rows)))
+    status, out, _ = regdesk("fit", path, "--json", "y ~ x", "--missing=-99", "--show", "tidy")
+    assert status == 0
+    assert [line["estimate"] for line in json.loads(out)["tidy"]["coefficients"]] == pytest.approx([1, 2])
+
+    status, _, err = regdesk("fit", path, "y ~ x", "--column-type", "z=numeric")
+    assert status == 2 and "no column “z”" in err
+    for wrong in (["--header", "top"], ["--no-such-flag"]):
+        with pytest.raises(SystemExit, match="2"):
+            regdesk("fit", path, "y ~ x", *wrong)

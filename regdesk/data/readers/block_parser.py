@@ -36,12 +36,17 @@ def _has_leading_zero(data: bytes, separator: int) -> bool:
     codes = np.frombuffer(data, np.uint8)
     for start in range(0, len(codes), _CACHED_BYTES):
         part = codes[start : start + _CACHED_BYTES + 2]
-        found = (part[:-2] == separator) | (part[:-2] <= ord('"'))
+        # A quick sieve, which lets through a few other signs.
+        found = part[:-2] <= ord(",")
+        if separator > ord(","):
+            found |= part[:-2] == separator
         found &= part[1:-1] == ord("0")
-        found &= part[2:] - np.uint8(ord("0")) < 10
+        found &= part[2:] >= ord("0")
         if found.any():
-            # In 2024-01-05 09:30 the zero starts no cell.
             before = start + np.flatnonzero(found)
+            first = codes[before]
+            before = before[((first == separator) | (first <= ord('"'))) & (codes[before + 2] <= ord("9"))]
+            # In 2024-01-05 09:30 the zero starts no cell.
             in_time = (codes[before] == ord(" ")) & (
                 codes[np.minimum(before + 3, len(codes) - 1)] == ord(":")
             )

@@ -6,11 +6,12 @@ import sys
 
 from PySide6.QtCore import QObject, QTimer
 
+from regdesk.support.sharing import switch_threads_often
+
 
 def prepare_for_workers(owner: QObject) -> None:
-    # Painting enters Python thousands of times, and beside a busy worker each entry waits this long.
-    # Windows waits in whole milliseconds, and would spin through anything less.
-    sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.00002)
+    # Painting enters Python thousands of times, and beside a busy worker each entry waits for a switch.
+    switch_threads_often()
     # On a worker, the garbage collector would destroy GUI objects there.
     gc.disable()
     timer = QTimer(owner, interval=500)
