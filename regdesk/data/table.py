@@ -68,7 +68,14 @@ class Table:
         return ask(self, Table._passing, test, *arguments)
 
     def _passing(self, test: Callable[..., bool], *arguments: Hashable) -> tuple[Column, ...]:
-        return tuple(column for column in self.columns if test(column, *arguments))
+        """Kept, since after an edit every result asks again."""
+        if (key := (test, *arguments)) not in self._passed:
+            self._passed[key] = tuple(column for column in self.columns if test(column, *arguments))
+        return self._passed[key]
+
+    @cached_property
+    def _passed(self) -> dict[tuple[Hashable, ...], tuple[Column, ...]]:
+        return {}
 
     @property
     def names(self) -> list[str]:

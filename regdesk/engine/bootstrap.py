@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -15,6 +16,7 @@ from regdesk.engine.resampling import Tally, Units, random_stream, resampled_sum
 from regdesk.support.records import dataclass
 
 _WIDEST_BY_PAIRS = 48
+_STRETCH_ROWS = 2**14
 # In orthonormal coordinates a resample's X'X is near the identity, so these need no scale.
 _RIDGE = 1e-13
 _MOST_MAGNIFICATION = 1e10
@@ -44,10 +46,20 @@ def resampled_products(basis: Basis, units: Units, reps: int, seed: int) -> Iter
     places = np.empty((size, size), dtype=np.intp)
     places[upper] = places.T[upper] = np.arange(len(upper[0]))
 
+    # A tally's few rows are slow to read by themselves.
+    @lru_cache(maxsize=3)
+    def stretch(start: int, stop: int) -> Floats:
+        rows = slice(start, min(stop, basis.row_count))
+        return np.vstack([basis.block(rows), basis.weighted(basis.fit.residuals[rows], rows)])
+
     def cross_products(tally: Tally) -> Floats:
         """The upper triangle for [Q, residual], then the number of rows drawn."""
-        residuals = basis.weighted(basis.fit.residuals[tally.rows], tally.rows)
-        block = np.vstack([basis.block(tally.rows), residuals])
+        first, last = tally.rows.start, tally.rows.stop
+        start = first - first % _STRETCH_ROWS
+        if size > _WIDEST_BY_PAIRS or last > start + _STRETCH_ROWS:
+            block = stretch(first, last)
+        else:
+            block = stretch(start, start + _STRETCH_ROWS)[:, first - start : last - start]
         return (_by_pairs if size <= _WIDEST_BY_PAIRS else _by_resample)(block, tally, upper)
 
     for sums in resampled_sums(units, cross_products, len(upper[0]) + 1, reps, seed):

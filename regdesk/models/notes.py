@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from operator import attrgetter
 
 import numpy as np
 
-from regdesk.data.column import Kind
+from regdesk.data.column import Column, Kind
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Ints
 from regdesk.formula.deparse import deparse
@@ -184,6 +183,10 @@ def _lone_levels(model: Model) -> Iterator[str]:
                 )
 
 
+def _is_declared_weight(column: Column) -> bool:
+    return column.declared_weight
+
+
 def _rows_left_out(model: Model) -> Iterator[str | Note]:
     frame, table = model.frame, model.table
     if len(frame.missing_rows):
@@ -204,7 +207,7 @@ def _rows_left_out(model: Model) -> Iterator[str | Note]:
         if rows := sorted(row for row in stray if table.excluded is None or not table.excluded[row]):
             texts = listed([f"“{stray[row]}”" for row in rows[:8]], total=len(rows))
             yield f"{name} holds text that counts as missing in {row_numbers(rows)}: {texts}."
-    for column in table.columns_where(attrgetter("declared_weight")):
+    for column in table.columns_where(_is_declared_weight):
         if not column.counts_cases and column.name not in model.spec.columns:
             yield f"The data file weights its rows by {column.name}, and this model does not."
     for label, rows_lost in frame.undefined.items():

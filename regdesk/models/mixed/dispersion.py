@@ -56,7 +56,7 @@ def row_effect_offers(model: GeneralisedMixedModel) -> list[Offer]:
         return [with_terms_offer("Give each row its own level", model, terms, computed)]
 
     numbering = ROW_NUMBERS.format(r_name(within[0]))
-    naming = table.columns_where(lambda column: column.kind is Kind.IDENTIFIER or _numbers_rows(column))
+    naming = table.columns_where(_names_rows)
     for names in (
         *([column.name] for column in naming),
         *([*within, name] for name in model.schema.predictor_columns if name in table and name not in within),
@@ -68,9 +68,9 @@ def row_effect_offers(model: GeneralisedMixedModel) -> list[Offer]:
     return [] if table.frequency_column else offers([name], (name, numbering))
 
 
-def _numbers_rows(column: Column) -> bool:
+def _names_rows(column: Column) -> bool:
     node = parse(column.expression) if column.expression else None
-    return isinstance(node, Call) and node.function == "seq_along"
+    return column.kind is Kind.IDENTIFIER or (isinstance(node, Call) and node.function == "seq_along")
 
 
 def dispersion(model: GeneralisedMixedModel) -> Check:

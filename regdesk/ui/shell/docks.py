@@ -227,9 +227,13 @@ class Docks(QMainWindow):
 
     def _arrange(self, text: str) -> None:
         away, (state, *names) = self._put_away is not None, text.split(" ")
-        self._arrange_as_at_first()
-        if state:
-            self.restoreState(QByteArray.fromBase64(state.encode()))
+        saved = QByteArray.fromBase64(state.encode())
+        # Arranging is slow, but panes that a layout does not name must have some place.
+        are_placed = all(self.dockWidgetArea(dock) != _Area.NoDockWidgetArea for dock in self.all())
+        if not (state and are_placed and self.restoreState(saved)):
+            self._arrange_as_at_first()
+            if state:
+                self.restoreState(saved)
         self._put_away = [dock for dock in self.all() if dock.objectName() in names]
         self.put_plots_away(False)
         self.put_plots_away(away)

@@ -63,9 +63,9 @@ class Session(QObject):
     def model(self) -> ModelSpec | None:
         return self.document.model(self.model_id)
 
-    def open(self, document: Document) -> None:
+    def open(self, document: Document, model_id: int | None = None) -> None:
         self._drop_edits()
-        self.history, self.is_open, self.model_id = History(document), True, None
+        self.history, self.is_open, self.model_id = History(document), True, model_id
         self.select(None)
         self.results.forget()
         self._announce()

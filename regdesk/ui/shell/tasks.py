@@ -1,13 +1,14 @@
 """Running Qt-free work off the GUI thread. For each key, only the latest request is answered."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import field
 from functools import partial
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from shiboken6 import isValid
 
 from regdesk.support.errors import UserError, explain_fault
@@ -35,6 +36,7 @@ class Tasks(QObject):
     failed = Signal(UserError)
     """For a task that does not handle its own failure."""
     _finished = Signal(Task, Future)
+    _asked = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -48,7 +50,11 @@ class Tasks(QObject):
         self._turn = threading.Lock()
         # Results queue among themselves, so that many of them never hold up an edit or a preview.
         self._queued = ThreadPoolExecutor(2, "results", give_way)
-        self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self._arrived: deque[tuple[Task, Future[Any]]] = deque()
+        self._next_turn = QTimer(self, singleShot=True)
+        self._next_turn.timeout.connect(self._deliver_next)
+        self._finished.connect(self._arrive, Qt.ConnectionType.QueuedConnection)
+        self._asked.connect(self._start_queued, Qt.ConnectionType.QueuedConnection)
 
     def start(
         self,
@@ -89,8 +95,13 @@ class Tasks(QObject):
         task = self.running[key] = Task(key, title, done, self.failed.emit, cancelled, None)
         with self._turn:
             self._waiting[task] = work
-        self._queued.submit(self._take_turn)
+        # Begun at once, it would slow the window through the rest of the change that asked for it.
+        self._asked.emit()
         self.changed.emit()
+
+    def _start_queued(self) -> None:
+        if self._waiting:
+            self._queued.submit(self._take_turn)
 
     def _take_turn(self) -> None:
         with self._turn:
@@ -123,6 +134,19 @@ class Tasks(QObject):
             self.drop(key)
         for executor in (self._prompt, self._queued):
             executor.shutdown(cancel_futures=True)
+        self._waiting.clear()
+
+    def _arrive(self, task: Task, future: Future[Any]) -> None:
+        self._arrived.append((task, future))
+        if not self._next_turn.isActive():
+            self._next_turn.start()
+
+    def _deliver_next(self) -> None:
+        """One to a turn of the event loop, so that clicks and painting get in between."""
+        arrival = self._arrived.popleft()
+        if self._arrived:
+            self._next_turn.start()
+        self._deliver(*arrival)
 
     def _deliver(self, task: Task, future: Future[Any]) -> None:
         if self.running.get(task.key) is not task:

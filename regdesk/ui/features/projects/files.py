@@ -199,8 +199,6 @@ class ProjectFiles(QObject):
         self._announce()
 
     def _show(self, document: Document, view: View) -> None:
-        self._session.open(document)
+        self._session.open(document, view.model_id)
         if view.layout:
             self._bench.docks.restore_layout(view.layout)
-        if (model := document.model(view.model_id)) is not None:
-            self._session.choose_model(model.id)
