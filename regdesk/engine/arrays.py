@@ -33,10 +33,10 @@ def sums_by(groups: Ints, values: Floats, count: int = 0) -> Floats:
 def distinct_values(values: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
     """In order, and each one's place among them. Small whole numbers, as labels usually are, need no sort."""
     low, high = values.min(), values.max()
-    if high < low + 4.0 * len(values):
-        above = values - low if low else values
-        whole = above.astype(np.intp)
-        if values.dtype.kind == "i" or np.array_equal(whole, above):
+    if -(2**52) < low <= high < min(low + 4.0 * len(values), 2**52):
+        whole = values.astype(np.intp)
+        if values.dtype.kind == "i" or np.array_equal(whole, values):
+            whole -= int(low)
             present = np.bincount(whole) > 0
             places = whole if present.all() else (np.cumsum(present) - 1).take(whole)
             return np.flatnonzero(present) + low, places

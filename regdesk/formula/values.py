@@ -3,7 +3,7 @@
 import numpy as np
 
 from regdesk.data.column import NO_LEVEL, relabelled
-from regdesk.engine.arrays import Floats, Ints, Mask
+from regdesk.engine.arrays import Floats, Ints, Mask, distinct_values
 from regdesk.formula.deparse import r_value
 from regdesk.support.errors import UserError
 from regdesk.support.records import dataclass
@@ -85,11 +85,11 @@ def factor_of(value: Value) -> Factor:
     data = numbers_of(value)
     if isinstance(value, Truths):
         return Factor(np.where(np.isnan(data), NO_LEVEL, data).astype(np.int32), ("FALSE", "TRUE"))
-    distinct = np.unique(data[~np.isnan(data)])
+    known, codes = ~np.isnan(data), np.full(data.shape, NO_LEVEL)
+    distinct, codes[known] = distinct_values(data[known]) if known.any() else (np.empty(0), NO_LEVEL)
     if len(distinct) > 100_000:
         raise UserError(f"With {len(distinct):,} different values, this cannot be treated as categories.")
     names = tuple(r_value(number) for number in distinct.tolist())
-    codes = np.where(np.isnan(data), NO_LEVEL, np.searchsorted(distinct, data))
     # Numbers that print alike are one level, as in R.
     return recoded(Factor(codes, names), tuple(dict.fromkeys(names)))
 

@@ -57,7 +57,7 @@ def slopes_by_cut(fit: Maximum) -> CutSlopes | None:
             return one, one.root[:-1] @ one.root.T
         return None
 
-    found = list(in_parallel(fit_at, range(whole.category_count - 1)))
+    found = [fit_at(cut) for cut in range(whole.category_count - 1)]
     fits = {cut: each[0] for cut, each in enumerate(found) if each}
     inverses = [each[1] for each in found if each]
     if len(fits) < 2 or rank < 2:
