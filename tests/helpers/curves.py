@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from regdesk.formula.spec import TYPED, ModelSpec
+from regdesk.models.curves.separately import fit_separately
 from regdesk.models.kinds import fit_model
 from tests.helpers.models import table_of
 from tests.helpers.paths import shared
@@ -112,3 +113,12 @@ def half_a_curve(copies=1):
     x = np.logspace(-2, 0, 8)
     y = 100 * x / (x + 1) + [3, -1, -1, -4, -1, 5, 7, -7]
     return table_of(x=np.tile(x, copies), y=np.tile(y, copies), run=[f"r{k // 8}" for k in range(8 * copies)])
+
+
+def shown_and_covering(low, high, replicates, count=200):
+    """Of fits to eight doses whose true EC50 is 1."""
+    x, random = np.logspace(low, high, 8).repeat(replicates), np.random.default_rng(1)
+    y = 100 * x / (x + 1) + random.normal(0, 5, (count, len(x)))
+    model = fit_curve(table_of(x=np.tile(x, count), y=y.ravel()), "y ~ x", "logistic4")
+    fits = fit_separately(model, np.arange(count).repeat(len(x)), count, key=2)
+    return ~fits.undetermined[:, 2], (fits.key_ends[:, 0] < 1) & (fits.key_ends[:, 1] > 1)

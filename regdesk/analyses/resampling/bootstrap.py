@@ -84,7 +84,9 @@ def compute(
 ) -> Result:
     linear = offering(LinearModel, model, _SIGMA) if sigma else None
     pair = _pair(model, first, second)
-    hypotheses = [zero_restrictions(model.names, model.estimable[pair].tolist())] if pair else []
+    # A lone slope is tested alone, since an intercept far from zero would make any pair significant.
+    zeroed = model.estimable[pair] if pair or not has_predictors(model) else model.slopes
+    hypotheses = [zero_restrictions(model.names, zeroed.tolist())] if len(zeroed) else []
     hypotheses += [restrictions_on(model, test)] if test.strip() else []
     boot = bootstrapped(model, reps, seed)
     spread = _classical_sigma(linear) if linear else None
@@ -136,7 +138,7 @@ def _pair(model: Model, first: str | None, second: str | None) -> list[int]:
             chosen[axis] = kept.index(column)
     if len(set(chosen.values())) < len(chosen):
         raise UserError(f"The joint plot needs two different coefficients, and both are {first}.")
-    if len(kept) < 2 or not (chosen or has_predictors(model)):
+    if len(kept) < 2 or not (chosen or (has_predictors(model) and model.model_df > 1)):
         return []
     usual = np.flatnonzero(np.isin(kept, model.slopes)).tolist() if model.model_df > 1 else range(len(kept))
     others = (line for line in usual if line not in chosen.values())

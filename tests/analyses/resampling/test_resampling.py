@@ -196,3 +196,12 @@ def test_a_rate_that_may_be_zero_gives_a_time_with_no_upper_limit():
     rates, times = result.tables["coefficients"], result.tables["derived"]
     assert rates["conf.low"][1] < 0 < rates["conf.high"][1]
     assert 0 < times["conf.low"][0] < times["estimate"][0] < times["conf.high"][0] == math.inf
+
+
+def test_a_lone_slope_is_tested_without_the_intercept():
+    x = np.arange(40.0)
+    # Symmetric about the middle, so the slope is exactly zero.
+    table = table_of(x=x, y=100 + np.cos(x - x.mean()))
+    assert analyse("bootstrap", table, "y ~ x", seed=1).tables["joint"]["p.value"] == pytest.approx([1])
+    both = analyse("bootstrap", table, "y ~ x", seed=1, first="(Intercept)")
+    assert both.tables["joint"]["p.value"][0] < 0.001

@@ -13,12 +13,11 @@ from regdesk.data.readers import read_table
 from regdesk.engine.curves.expression import OPERATIONS, Operation, Parameter, evaluate
 from regdesk.formula.spec import ParameterSetting as Setting
 from regdesk.models.curves.gallery import GALLERY
-from regdesk.models.curves.separately import fit_separately
 from regdesk.results.result import Layout, Offer, Reading
 from regdesk.support.bundled import RESOURCES
 from regdesk.support.errors import UserError
 from tests.analyses.test_contract import assert_every_view_can_show
-from tests.helpers.curves import curve_spec, fit_curve, half_a_curve, simulated
+from tests.helpers.curves import curve_spec, fit_curve, half_a_curve, shown_and_covering, simulated
 from tests.helpers.models import analyse, fit, table_of
 from tests.helpers.oracle import r_json
 
@@ -241,15 +240,6 @@ def test_a_far_plateau_is_named_with_what_rests_on_it(formula, curve, names):
     # 1 - exp(-60/200) is 26%.
     assert "go only 25.9% of the way" in notes(60, 0.001)
     assert not notes(600, 0.45)
-
-
-def shown_and_covering(low, high, replicates, count=200):
-    """Of fits to eight doses whose true EC50 is 1."""
-    x, random = np.logspace(low, high, 8).repeat(replicates), np.random.default_rng(1)
-    y = 100 * x / (x + 1) + random.normal(0, 5, (count, len(x)))
-    model = fit_curve(table_of(x=np.tile(x, count), y=y.ravel()), "y ~ x", "logistic4")
-    fits = fit_separately(model, np.arange(count).repeat(len(x)), count, key=2)
-    return ~fits.undetermined[:, 2], (fits.key_ends[:, 0] < 1) & (fits.key_ends[:, 1] > 1)
 
 
 def test_doses_that_stop_halfway_seldom_give_an_ec50_and_a_whole_curve_does():

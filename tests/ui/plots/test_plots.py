@@ -289,3 +289,34 @@ def test_a_points_name_keeps_off_the_label_of_a_rule(qtbot, monkeypatch):
         plot = Plot("", Axis("x"), Axis("y"), (points, Rule(x=0.5, slope=np.inf, label="2p/n")))
         figure_image(plot, QSizeF(400, 300), 1, LIGHT)
         assert not any(one.intersects(other) for one, other in itertools.combinations(boxes, 2))
+
+
+def test_a_saved_layout_comes_back_from_any_other(fitted, qtbot):
+    docks, saved = fitted.bench.docks, {}
+
+    def seen():
+        fitted.wait()
+        qtbot.wait(30)
+        placed = (
+            dock for dock in docks.all() if not dock.isFloating() and not dock.visibleRegion().isEmpty()
+        )
+        floating = [dock.objectName() for dock in docks.all() if dock.isFloating() and dock.isVisible()]
+        return {dock.objectName(): dock.geometry() for dock in placed}, floating
+
+    for change in (
+        docks.tile_plots,
+        fitted.bench.commands["profiler"].trigger,
+        lambda: docks["plot-qq"].setFloating(True),
+        docks["output"].close,
+        lambda: None,
+    ):
+        docks.reset()
+        change()
+        saved[docks.layout_text()] = seen()
+    for first, second in itertools.permutations(saved, 2):
+        docks.restore_layout(first)
+        docks.restore_layout(second)
+        assert seen() == saved[second]
+    docks.tile_plots()
+    docks.restore_layout("damaged")
+    assert seen()[0].keys() == saved[next(reversed(saved))][0].keys()

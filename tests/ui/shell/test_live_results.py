@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from PySide6.QtCore import QTimer
 from PySide6.QtTest import QTest
 
 from regdesk.analyses.analysis import Analysis
@@ -124,3 +125,17 @@ def test_cancel_stops_a_fit_whoever_waits_for_it(user, document, monkeypatch):
     QTest.mouseClick(cancel, LEFT)
     user.qtbot.waitUntil(lambda: not running)
     assert "cancelled" in user.output
+
+
+def test_the_window_gets_a_turn_between_tasks_that_end_together(user):
+    tasks, order = user.session.tasks, []
+
+    def done(number):
+        order.append(number)
+        QTimer.singleShot(0, lambda: order.append("turn"))
+
+    for number in range(4):
+        tasks.start(number, "", partial(int, number), done)
+    time.sleep(0.1)
+    user.qtbot.waitUntil(lambda: len(order) == 8)
+    assert order[1::2] == ["turn"] * 4
