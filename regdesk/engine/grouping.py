@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from regdesk.engine.arrays import Floats, Ints, sums_by
+from regdesk.engine.arrays import Floats, Ints, distinct_values, sums_by
 from regdesk.engine.basis import Basis
 from regdesk.engine.blocks import sums_by_group
 from regdesk.engine.correlation import correlation
@@ -14,6 +14,7 @@ from regdesk.support.records import dataclass
 
 _FEWEST_DF = 0.9
 _ONLY_ROUNDING = 1e-20
+_FEWEST_IN_BAND, _MOST_BANDS = 4, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +109,25 @@ def likeness_apart_from(
     for codes in occasions:
         residuals = residuals - (np.bincount(codes, residuals) / np.bincount(codes))[codes]
         within_df -= int(codes.max())
+    return _one_way(residuals, groups, between_df, within_df)
+
+
+def likeness_of_sides(residuals: Floats, fitted: Floats, groups: Ints) -> tuple[float, float]:
+    """As `likeness_apart_from`, for a curve whose scatter may change along it.
+
+    Each residual is measured against those of like fitted values, so that the noisy end does not decide.
+    """
+    heights = distinct_values(fitted)[1]
+    count = max(min(int(heights.max()) + 1, len(fitted) // _FEWEST_IN_BAND, _MOST_BANDS), 1)
+    bands = heights * count // (int(heights.max()) + 1)
+    sizes = np.bincount(bands)
+    centred = residuals - (np.bincount(bands, residuals) / sizes)[bands]
+    scores = centred / np.sqrt(np.maximum(np.bincount(bands, centred**2) / sizes, 1e-300))[bands]
+    between_df = int(groups.max())
+    return _one_way(scores, groups, between_df, len(fitted) - count - between_df)
+
+
+def _one_way(residuals: Floats, groups: Ints, between_df: float, within_df: float) -> tuple[float, float]:
     sizes = np.bincount(groups)
     between = float(np.square(np.bincount(groups, residuals)) @ (1 / sizes))
     within = float(residuals @ residuals) - between

@@ -20,10 +20,11 @@ from regdesk.models.model import Model
 from regdesk.models.parts import spans_constant
 from regdesk.models.random_effects import HasGroups
 from regdesk.models.redundancy import redundancies
+from regdesk.models.scatter import HasScatter
 from regdesk.results.advice import advice
 from regdesk.results.facts import Fact, Topic
 from regdesk.results.result import ChangeModel, Note, Offer, Part
-from regdesk.results.wording import number, plain_name
+from regdesk.results.wording import number, percent, plain_name
 from regdesk.support.phrases import counted, listed, row_numbers
 
 _FEW_CLUSTERS = 50
@@ -82,6 +83,13 @@ def _error_notes(model: Model) -> Iterator[tuple[Topic, Note]]:
     spec, warning = model.spec, partial(Note, warns=True)
     if text := model.error_caveat:
         yield Topic.CAVEAT, warning(f"{text} {model.caveat_advice}".strip(), published=text)
+    if isinstance(model, HasScatter) and model.pull_of_weights:
+        text = (
+            f"Weights made from the observed {plain_name(model.outcome_label)} favour rows that happen to "
+            f"read low. With this much scatter, they pull the fit about {percent(model.pull_of_weights)} "
+            "below the data."
+        )
+        yield Topic.PULL_OF_WEIGHTS, warning(text + advice(" Weight by the predictor instead."))
     if spec.imputations:
         text = (
             f"Pooled over {spec.imputations:,} imputations (seed {spec.imputation_seed}). That "

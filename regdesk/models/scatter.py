@@ -3,12 +3,16 @@
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from regdesk.data.column import Column
 from regdesk.engine.arrays import Floats
 from regdesk.engine.distributions import f_p_value
-from regdesk.formula.syntax import Node
+from regdesk.formula.evaluate import Scope
+from regdesk.formula.syntax import Name, Node, variable_names
+from regdesk.formula.values import numbers_of
 from regdesk.models.interfaces import HasResiduals
 from regdesk.models.residuals import DiagnosticResiduals
 from regdesk.results.checks import ALARM_LEVEL
@@ -16,6 +20,7 @@ from regdesk.support.sharing import cached_property
 
 _FEWEST_IN_HALF = 3
 _RATIO_THAT_MATTERS = 2
+_PULL_THAT_MATTERS = 0.02
 
 
 class HasScatter(HasResiduals):
@@ -75,6 +80,25 @@ class HasScatter(HasResiduals):
         of_high, of_low = (float(np.square(self.residuals[half]).mean()) for half in (high, ~high))
         times, df = of_high / max(of_low, 1e-300), self.df / 2
         return times > _RATIO_THAT_MATTERS**2 and f_p_value(times, df, df) < ALARM_LEVEL
+
+    @cached_property
+    def pull_of_weights(self) -> float:
+        """How far below the data the fit lies, as a share, where weights such as 1/y² favour low readings.
+
+        0 unless it is enough to matter. Weights made from the fitted values would favour none.
+        """
+        outcome, rule = self.schema.formula.outcome, self.spec.weight_node
+        if not (rule and isinstance(outcome, Name) and outcome.name in variable_names(rule)):
+            return 0.0
+        values = self.table[outcome.name].data.copy()
+        values[self.rows] = self.fitted
+        others = [self.table[name] for name in {*variable_names(rule)} - {outcome.name} if name in self.table]
+        as_fitted = replace(self.table, columns=(Column.numeric(outcome.name, values), *others))
+        with np.errstate(all="ignore"):
+            fair = np.broadcast_to(numbers_of(Scope(as_fitted).evaluate(rule)), len(values))
+            pulls = np.nan_to_num(fair[self.rows] * self.fitted, posinf=0) * (self.fitted > 0)
+            share = float(pulls @ self.residuals / (pulls @ self.frame.observed))
+        return share if share > _PULL_THAT_MATTERS else 0.0
 
     def new_case_errors(self, errors: Floats, weights: Floats) -> Floats:
         """√(SE² + σ²/w)."""

@@ -18,6 +18,7 @@ class Topic(Enum):
     IMPUTED_VALUES = auto()
     FITTING = auto()
     CAVEAT = auto()
+    PULL_OF_WEIGHTS = auto()
     WITHIN_GROUPS = auto()
     FIRTH = auto()
     FEW_CLUSTERS = auto()

@@ -13,7 +13,7 @@ from regdesk.analyses.calibrating.samples import (
     row_samples,
     typed_samples,
 )
-from regdesk.analyses.calibrating.standard_curve import LIMITS, StandardCurve, standard_curves
+from regdesk.analyses.calibrating.standard_curve import LIMITS, USUAL_RECOVERY, StandardCurve, standard_curves
 from regdesk.analyses.calibrating.unknowns import Unknown, doubt_notes, read_unknowns
 from regdesk.analyses.options import ANY_KIND, ModelChoice, Number, VariableChoice
 from regdesk.analyses.plotting.fit_plot import usual_fit_plot
@@ -23,8 +23,9 @@ from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, ratio
 from regdesk.formula.deparse import deparse, r_name, r_value
 from regdesk.formula.syntax import Name
+from regdesk.models.checks.groups import ignored_groups
 from regdesk.models.checks.lack_of_fit import lack_of_fit
-from regdesk.models.checks.steps import relative_weights
+from regdesk.models.checks.weighting import relative_weights
 from regdesk.models.notes import error_notes
 from regdesk.models.predictors import Predictor, predictors_of
 from regdesk.models.r_blocks import level_argument, robust_arguments
@@ -41,7 +42,7 @@ from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
 
 _MOST_STANDARDS = 500
-_USUAL_RECOVERY = 80, 120
+_USUAL_RECOVERY = "{}% to {}%".format(*USUAL_RECOVERY)
 _KEYS = (
     "sample",
     "n",
@@ -94,22 +95,52 @@ def compute(
     ]
     if found := lack_of_fit(model):
         parts += [*found.shown.parts, (Note if found.check().is_concern else Reading)(found.explanation)]
+    parts += [note for note in error_notes(model) if not note.warns]
     return Result(
-        f"{amount.name} read off {model.name}",
-        [*parts, *error_notes(model)],
-        method=_method(curves[0], unknowns),
+        f"{amount.name} read off {model.name}", parts, method=_method(curves[0], unknowns, bool(response))
     )
 
 
-def _method(curve: StandardCurve, unknowns: Sequence[Unknown]) -> str:
+def _cautions(curves: Sequence[StandardCurve]) -> Iterator[Part]:
+    """They stand beside the readings, where they will be seen."""
+    model, name = curves[0].model, curves[0].name
+    yield from (note for note in error_notes(model) if note.warns)
+    if model.has_rising_scatter:
+        yield Note(
+            f"The standards scatter more where {plain_name(model.outcome_label)} is high, and {model.name} "
+            "takes the scatter to be the same everywhere. So the intervals are too wide for low samples and "
+            "too narrow for high ones, and there are no limits of detection or quantification. Weights put "
+            "that right.",
+            warns=True,
+        )
+    if model.has_rising_scatter or model.pull_of_weights:
+        yield from relative_weights(model)
+    yield from ignored_groups(model)
+    if _can_read_back(curves) and (poor := sorted({x for each in curves for x in each.poorly_recovered})):
+        texts = [curves[0].predictors[name].text(each) for each in poor[:8]]
+        yield Note(
+            f"The standards do not read back within {_USUAL_RECOVERY} of their known amounts where {name} is "
+            f"{listed(texts, total=len(poor))}, so readings near there are doubtful.",
+            warns=True,
+        )
+
+
+def _can_read_back(curves: Sequence[StandardCurve]) -> bool:
+    return sum(len(curve.amounts) for curve in curves) <= _MOST_STANDARDS
+
+
+def _method(curve: StandardCurve, unknowns: Sequence[Unknown], are_typed: bool) -> str:
     if not unknowns:
         return ""
     model, samples = curve.model, [each.sample for each in unknowns]
+    # A typed sample is read off every group's curve.
+    count = len({each.label for each in samples}) if are_typed else len(samples)
     text = (
-        f"Values of {curve.name} for {counted(len(samples), 'sample')} were read off {model.name} as a "
-        "standard "
+        f"Values of {curve.name} for {counted(count, 'sample')} were read off {model.name} as a standard "
         f"curve. Their {level_text(model.spec.level)} intervals invert its prediction intervals."
     )
+    if count < len(samples):
+        text += f" Each was read off the curve of every {listed(list(curve.group))}."
     if any(len(each.responses) > 1 for each in samples):
         text += " Replicates were averaged before they were read off."
     if any(each.dilution != 1 for each in samples):
@@ -168,6 +199,7 @@ def _unknown_parts(curves: Sequence[StandardCurve], unknowns: Sequence[Unknown])
                 f" Type responses, or add rows that have {plain_name(model.outcome_label)} and no {name}."
             )
         )
+        yield from _cautions(curves)
         return
     samples = [each.sample for each in unknowns]
     dilutions, counts = np.array([[each.dilution, len(each.responses)] for each in samples]).T
@@ -197,6 +229,7 @@ def _unknown_parts(curves: Sequence[StandardCurve], unknowns: Sequence[Unknown])
         yield Note(
             "The curve turns among the standards. Near the turn, a response says little about the amount."
         )
+    yield from _cautions(curves)
     words = [
         f"Each {level} interval allows for responses that scatter as the standards' do, and for the curve's "
         "own error."
@@ -227,12 +260,12 @@ def _plot(model: HasScatter, amount: Predictor, unknowns: Sequence[Unknown]) -> 
 def _standard_parts(curves: Sequence[StandardCurve]) -> Iterator[Part]:
     model, name = curves[0].model, curves[0].name
     places = [place for place, curve in enumerate(curves) for _ in curve.amounts]
-    if len(places) > _MOST_STANDARDS:
+    if not _can_read_back(curves):
         yield Note(f"The standards are not read back, as {name} has more than {_MOST_STANDARDS} values.")
         return
     nominal = np.concatenate([curve.amounts for curve in curves])
-    found = np.concatenate([curve.amount_for(curve.responses) for curve in curves])
-    recovery = 100 * ratio(found, np.where(nominal == 0, np.nan, nominal))
+    found = np.concatenate([curve.read_back for curve in curves])
+    recovery = np.concatenate([curve.recovery for curve in curves])
     fields = (
         *_group_fields(curves, places),
         Field("nominal", heads.word("nominal"), nominal),
@@ -242,18 +275,11 @@ def _standard_parts(curves: Sequence[StandardCurve]) -> Iterator[Part]:
     )
     yield RCall(f"back_calculate({spare_name('curves', model)})")
     yield ResultTable("standards", f"Back-calculated standards of {name}", fields, digits=4)
-    lowest, highest = _USUAL_RECOVERY
-    poor = np.unique(nominal[(nominal != 0) & ~((recovery >= lowest) & (recovery <= highest))])
-    texts = [curves[0].predictors[name].text(each) for each in poor[:9].tolist()]
     yield Reading(
         "Recovery is what the curve reads from a standard's mean response, as a percentage of its known "
-        "amount. "
-        + (
-            f"It is not within {lowest}% to {highest}% where {name} is {listed(texts[:8], total=len(poor))}, "
-            "so readings near there are doubtful."
-            if len(poor)
-            else f"Every standard is within {lowest}% to {highest}%."
-        )
+        "amount."
+        + f" Every standard is within {_USUAL_RECOVERY}."
+        * (not any(each.poorly_recovered for each in curves))
     )
 
 
@@ -261,14 +287,6 @@ def _limit_parts(curves: Sequence[StandardCurve]) -> Iterator[Part]:
     model, name = curves[0].model, curves[0].name
     limits = np.array([curve.limits for curve in curves])
     if model.has_rising_scatter:
-        yield Note(
-            f"The standards scatter more where {plain_name(model.outcome_label)} is high, and {model.name} "
-            "takes the scatter to be the same everywhere. So the intervals are too wide for low samples and "
-            "too narrow for high ones, and there are no limits of detection or quantification. Weights put "
-            "that right.",
-            warns=True,
-        )
-        yield from relative_weights(model)
         return
     if np.isnan(limits).all():
         yield Note(

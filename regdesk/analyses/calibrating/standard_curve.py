@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from regdesk.engine.arrays import Floats, Ints, Mask, sums_by
+from regdesk.engine.arrays import Floats, Ints, Mask, ratio, sums_by
 from regdesk.engine.distributions import t_critical
 from regdesk.models.estimates import Estimates
 from regdesk.models.predictors import Predictors, estimates_at, values_in
@@ -18,6 +18,7 @@ from regdesk.support.sharing import cached_property
 
 LIMITS = {"LOD": 3.3, "LOQ": 10.0}
 """In standard deviations of a blank, as in the ICH's guideline Q2."""
+USUAL_RECOVERY = 80, 120
 _HALVINGS = 48
 _MOST_CURVES = 48
 
@@ -147,6 +148,20 @@ class StandardCurve:
         """NaN unless it gives that response just once."""
         counts, first, _ = self.crossings(y)
         return np.where(counts == 1, first, np.nan)
+
+    @cached_property
+    def read_back(self) -> Floats:
+        return self.amount_for(self.responses)
+
+    @property
+    def recovery(self) -> Floats:
+        """In per cent, and NaN for a blank."""
+        return 100 * ratio(self.read_back, np.where(self.amounts == 0, np.nan, self.amounts))
+
+    @property
+    def poorly_recovered(self) -> list[float]:
+        is_good = (self.recovery >= USUAL_RECOVERY[0]) & (self.recovery <= USUAL_RECOVERY[1])
+        return [*self.amounts[~is_good & (self.amounts != 0)].tolist()]
 
     def _margins(self, x: Floats, found: Estimates, replicates: Floats) -> Floats:
         errors = np.sqrt(found.errors**2 + self.scatter_at(x) ** 2 / replicates)

@@ -15,6 +15,7 @@ from regdesk.formula.deparse import deparse
 from regdesk.formula.spec import ModelSpec
 from regdesk.formula.syntax import Name, variable_names
 from regdesk.models.checks import steps
+from regdesk.models.checks.cures import with_better_cures
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.interfaces import HasDiagnostics, HasSubmodels
 from regdesk.models.kinds import fit_model
@@ -133,7 +134,15 @@ def curvature(
     )
     label = offer.label + f", in {with_article(curved.kind.title)} model" * (curved.kind is not model.kind)
     offer = Offer(label, AddModel(replace(curved.spec, name=model.name)))
-    return Check(_NAME, verdict, size, explanation + passed_over, plot, [test], [offer])
+    return Check(
+        _NAME,
+        verdict,
+        size,
+        explanation + passed_over,
+        plot,
+        [test],
+        with_better_cures(model, index, [offer]),
+    )
 
 
 def _passed_over(model: Model, powers: dict[int, int]) -> str:

@@ -8,12 +8,10 @@ import numpy as np
 from regdesk.data.column import Column, Kind
 from regdesk.data.edits.kinds import as_labels
 from regdesk.engine.arrays import Floats, Ints, distinct_values
-from regdesk.engine.grouping import (
-    follows,
-)
+from regdesk.engine.grouping import follows
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import variable_names
-from regdesk.models.projection import ProjectionModel
+from regdesk.models.model import Model
 from regdesk.support.progress import checkpoint
 
 _FEWEST_GROUPS, _FEWEST_WHEN_NESTED = 5, 4
@@ -24,12 +22,14 @@ def group_count(column: Column, rows: Ints, groups: Ints) -> int:
     return int(groups.max()) + 1 - (int(column.missing()[rows].sum()) if column.missing_count else 0)
 
 
-def could_be_units(model: ProjectionModel, column: Column, groups: Ints, codes: Floats | None) -> bool:
+def could_be_units(
+    model: Model, residuals: Floats, column: Column, groups: Ints, codes: Floats | None
+) -> bool:
     """Not a missing predictor, as a few categories or a measurement are, nor bands of the outcome."""
     known = group_count(column, model.rows, groups)
     if known < _FEWEST_GROUPS:
         return False
-    for values in (model.frame.observed, model.fit.residuals):
+    for values in (model.frame.observed, residuals):
         means = np.bincount(groups, values) / np.bincount(groups)
         if codes is not None and follows(codes[:known], means[:known]):
             return False
@@ -41,7 +41,9 @@ def could_be_units(model: ProjectionModel, column: Column, groups: Ints, codes: 
     return bool((highest[order[:-1]] > lowest[order[1:]]).any())
 
 
-def grouping_candidates(model: ProjectionModel) -> Iterator[tuple[Column, Ints, Floats | None]]:
+def grouping_candidates(
+    model: Model, fewest: int = _FEWEST_WHEN_NESTED
+) -> Iterator[tuple[Column, Ints, Floats | None]]:
     """Each variable whose values repeat, with every row's group and, if it is numeric, each group's value."""
     table = model.table
     inside = {name for node in model.schema.formula.variables for name in variable_names(node)}
@@ -73,7 +75,7 @@ def grouping_candidates(model: ProjectionModel) -> Iterator[tuple[Column, Ints, 
             repeats = coded[0].max() < 0.9 * len(rows)
             if (
                 repeats
-                and group_count(column, model.rows, coded[0]) >= _FEWEST_WHEN_NESTED
+                and group_count(column, model.rows, coded[0]) >= fewest
                 and not _within_clusters(model, coded[0])
             ):
                 yield column, *coded
@@ -104,7 +106,7 @@ def _coded(column: Column, rows: Ints) -> tuple[Ints, Floats | None] | None:
     return groups, codes.astype(np.float64) if ordered else None
 
 
-def _within_clusters(model: ProjectionModel, groups: Ints) -> bool:
+def _within_clusters(model: Model, groups: Ints) -> bool:
     if model.clusters is None:
         return False
     of_group = np.zeros(int(groups.max()) + 1, dtype=np.intp)

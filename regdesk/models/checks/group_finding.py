@@ -7,9 +7,7 @@ import numpy as np
 
 from regdesk.data.column import Column, Kind
 from regdesk.engine.arrays import Ints
-from regdesk.engine.grouping import (
-    Likeness,
-)
+from regdesk.engine.grouping import Likeness
 from regdesk.formula.deparse import deparse
 from regdesk.formula.spec import LINEAR
 from regdesk.formula.syntax import Name, call, joined
@@ -24,6 +22,7 @@ from regdesk.results.wording import number, plain_name
 from regdesk.support.records import dataclass
 from regdesk.support.sharing import cached_property
 
+ALARM_LEVEL = 0.005
 FEWEST_TO_CLUSTER = 10
 _MOST_NAMED_ON_AXIS, _MOST_MARKED, _MOST_AS_PREDICTOR = 30, 500, 200
 
@@ -105,22 +104,26 @@ class Grouping:
         return [cluster, add] if spec.kind == LINEAR else [cluster]
 
     def plot(self, model: HasDiagnostics) -> Plot:
-        """Groups in order of their mean residual."""
-        shown = model.diagnostic_residuals
-        groups, residuals = self.groups[shown.places], shown.values
-        count = int(self.groups.max()) + 1
-        means = np.bincount(groups, residuals, count) / np.maximum(np.bincount(groups, minlength=count), 1)
-        order = np.argsort(means)
-        places = np.argsort(order).astype(np.float64)
-        axis = Axis(f"{self.column.name}, in order of mean residual")
-        if len(means) <= _MOST_NAMED_ON_AXIS:
-            rows = model.rows[np.unique(self.groups, return_index=True)[1]]
-            axis = Axis(self.column.name, tuple(self.column.text(int(row)) for row in rows[order]))
-        # The means of many groups would run together in any case.
-        marks = (
-            Line(places[order], means[order])
-            if count > _MOST_MARKED
-            else Intervals(places, means, means, means, upright=True, colour=Ink.FIT)
-        )
-        layers = (Rule(), Points(places[groups], residuals, model.rows[shown.places]), marks)
-        return Plot(f"Residuals by {self.column.name} ({model.name})", axis, Axis(shown.name), layers)
+        return residuals_by_group(model, self.column, self.groups)
+
+
+def residuals_by_group(model: HasDiagnostics, column: Column, groups: Ints) -> Plot:
+    """Groups in order of their mean residual."""
+    shown = model.diagnostic_residuals
+    owners, residuals = groups[shown.places], shown.values
+    count = int(groups.max()) + 1
+    means = np.bincount(owners, residuals, count) / np.maximum(np.bincount(owners, minlength=count), 1)
+    order = np.argsort(means)
+    places = np.argsort(order).astype(np.float64)
+    axis = Axis(f"{column.name}, in order of mean residual")
+    if len(means) <= _MOST_NAMED_ON_AXIS:
+        rows = model.rows[np.unique(groups, return_index=True)[1]]
+        axis = Axis(column.name, tuple(column.text(int(row)) for row in rows[order]))
+    # The means of many groups would run together in any case.
+    marks = (
+        Line(places[order], means[order])
+        if count > _MOST_MARKED
+        else Intervals(places, means, means, means, upright=True, colour=Ink.FIT)
+    )
+    layers = (Rule(), Points(places[owners], residuals, model.rows[shown.places]), marks)
+    return Plot(f"Residuals by {column.name} ({model.name})", axis, Axis(shown.name), layers)

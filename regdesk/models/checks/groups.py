@@ -20,15 +20,18 @@ from regdesk.engine.grouping import (
 from regdesk.formula.spec import LINEAR
 from regdesk.formula.syntax import variable_names
 from regdesk.models.checks.group_candidates import could_be_units, grouping_candidates
-from regdesk.models.checks.group_finding import FEWEST_TO_CLUSTER, Grouping
+from regdesk.models.checks.group_finding import ALARM_LEVEL, FEWEST_TO_CLUSTER, Grouping
+from regdesk.models.checks.runs import run_advice
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.interfaces import HasDiagnostics
+from regdesk.models.model import Model
 from regdesk.models.projection import ProjectionModel
+from regdesk.models.scatter import HasScatter
 from regdesk.results.checks import Check, Verdict, gravity, qualified, weigh
 from regdesk.results.result import Note, Offer
 from regdesk.support.progress import checkpoint
 
-_ALARM_LEVEL, _HINT_BY_DESIGN = 0.005, 0.1
+_HINT_BY_DESIGN = 0.1
 _GROWTH_THAT_MATTERS, _SHRINKAGE_THAT_MATTERS = 1.2, 0.75
 _PAIRS_ALLOWANCE, _LIKENESS_THAT_MATTERS, _MOST_OCCASIONS = 0.05, 0.15, 30
 _MOST_VALUES_UNSCREENED, _MOST_CANDIDATES_UNSCREENED = 200_000, 50
@@ -49,6 +52,12 @@ def grouping_advice(*fits: ProjectionModel) -> Iterator[Note | Offer]:
     if found.verdict is Verdict.ALARM or by_design:
         yield Note(f"{found.finding} {found.consequence}", warns=True)
         yield from found.offers
+
+
+def ignored_groups(model: Model) -> list[Note | Offer]:
+    if isinstance(model, ProjectionModel):
+        return [*grouping_advice(model)]
+    return [*run_advice(model)] if isinstance(model, HasScatter) else []
 
 
 def grouped_rows(model: HasDiagnostics, working_fits: Callable[[], Sequence[ProjectionModel]]) -> Check:
@@ -115,7 +124,7 @@ def _judged(
         alike = replace(alike, holds_a_predictor=False)
     if alike is None:
         return None
-    if not (alike.holds_a_predictor or could_be_units(model, column, groups, codes)):
+    if not (alike.holds_a_predictor or could_be_units(model, model.fit.residuals, column, groups, codes)):
         # Labels can follow the outcome by chance. Many series of the same occasions are units all the same.
         is_series = (
             groups.max() + 1 >= FEWEST_TO_CLUSTER and lie_in_runs(groups) and [*_occasions(model, groups)]
@@ -134,7 +143,7 @@ def _judged(
     )
     shrinks = model.clusters is None and bool((alike.level_factors <= _SHRINKAGE_THAT_MATTERS).any())
     grows = levels.max() >= _GROWTH_THAT_MATTERS
-    by_level = weigh(alike.level_p_value * tried, grows or shrinks, _ALARM_LEVEL)
+    by_level = weigh(alike.level_p_value * tried, grows or shrinks, ALARM_LEVEL)
     if alike.holds_a_predictor and grows and alike.level_p_value < _HINT_BY_DESIGN:
         by_level = max(by_level, Verdict.UNSURE, key=gravity)
     top = int(alike.score_p_values.argmin())
@@ -149,7 +158,7 @@ def _judged(
         p_values = [2 * len(cells) * cells_p_value(plain, each) for each in cells if plain and each]
         if p_values and min(p_values) < p_value:
             p_value, size = min(p_values), clustered.max()
-    by_effects = weigh(p_value * tried, size >= _GROWTH_THAT_MATTERS, _ALARM_LEVEL)
+    by_effects = weigh(p_value * tried, size >= _GROWTH_THAT_MATTERS, ALARM_LEVEL)
     verdict = max(by_level, by_effects, key=gravity)
     in_runs = None if verdict is Verdict.ALARM else _in_runs(model, column, groups, alike, tried)
     if in_runs and gravity(in_runs.verdict) > gravity(verdict):
@@ -177,7 +186,7 @@ def _in_runs(
     p_value, share = likeness_apart_from(
         model.weighted_residuals, groups, _occasions(model, groups), alike, model.df
     )
-    verdict = weigh(p_value * tried, share >= _LIKENESS_THAT_MATTERS, _ALARM_LEVEL)
+    verdict = weigh(p_value * tried, share >= _LIKENESS_THAT_MATTERS, ALARM_LEVEL)
     if verdict in (Verdict.FINE, Verdict.SLIGHT):
         return None
     return Grouping(model, column, groups, alike, verdict, "", math.nan, effects_differ=False)

@@ -19,6 +19,7 @@ from regdesk.support.progress import checkpoint
 from regdesk.support.records import dataclass
 
 _SHARE_THAT_MATTERS = 0.05
+_FEWEST_DF = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +46,13 @@ class LackOfFit:
 
     @property
     def verdict(self) -> Verdict:
-        return weigh(self.test.p_value, self.share >= _SHARE_THAT_MATTERS)
+        verdict = weigh(self.test.p_value, self.share >= _SHARE_THAT_MATTERS)
+        return Verdict.UNKNOWN if verdict is Verdict.FINE and self.test.df2 < _FEWEST_DF else verdict
 
     @property
     def explanation(self) -> str:
+        if self.verdict is Verdict.UNKNOWN:
+            return "There are too few replicates to tell whether the fit misses their means."
         if self.verdict is Verdict.FINE:
             return (
                 "The fit passes as near the means of the replicates as their scatter would lead one to "

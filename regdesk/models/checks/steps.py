@@ -58,12 +58,3 @@ def log_outcome(model: Model) -> list[Offer]:
 
 def robust_errors(model: Model) -> Offer:
     return Offer("Use robust errors (HC3)", ChangeModel(replace(model.spec, se="HC3")))
-
-
-def relative_weights(model: Model) -> list[Offer]:
-    """For scatter in proportion to the outcome, where that is a positive variable."""
-    outcome = model.schema.formula.outcome
-    if not isinstance(outcome, Name) or model.spec.weights or model.frame.observed.min() <= 0:
-        return []
-    weights = f"1/{deparse(outcome)}^2"
-    return [Offer(f"Weight by {weights}", ChangeModel(replace(model.spec, weights=weights)))]

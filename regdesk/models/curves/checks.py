@@ -1,4 +1,4 @@
-"""The check-up of a curve: its shape, the spread and shape of its residuals, and single rows."""
+"""The check-up of a curve: its shape, the spread and shape of its residuals, groups, and single rows."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,7 +10,9 @@ from regdesk.engine.arrays import Floats, Ints
 from regdesk.models.checks import steps
 from regdesk.models.checks.normality import normal_residuals
 from regdesk.models.checks.rows import Outliers, influential_rows
+from regdesk.models.checks.runs import pooled_runs
 from regdesk.models.checks.spread import spread_trend
+from regdesk.models.checks.weighting import relative_weights
 from regdesk.models.curves.model import CurveModel
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.r_code import model_name
@@ -22,12 +24,13 @@ from regdesk.results.wording import percent
 
 _FEWEST_DF = 3
 _SHARE_THAT_MATTERS = 0.1
+_SHARE_IN_DOUBT = 0.3
 _WAVES = 3
 
 
 def checks(model: CurveModel) -> list[Callable[[], Check]]:
     require_residuals(model, "check", _FEWEST_DF)
-    return [partial(check, model) for check in (_shape, _spread, _normality, _rows)]
+    return [partial(check, model) for check in (_shape, _spread, _normality, pooled_runs, _rows)]
 
 
 def _ranks(values: Floats) -> Floats:
@@ -54,6 +57,12 @@ def _shape(model: CurveModel) -> Check:
     test = HypothesisTest(share / max(1 - share, 1e-300) * df / added, added, df)
     verdict = weigh(test.p_value, share >= _SHARE_THAT_MATTERS)
     extent = f"pattern is {percent(share)} of the error"
+    if verdict is Verdict.FINE and share >= _SHARE_IN_DOUBT:
+        explanation = (
+            f"A pattern about the curve makes up {percent(share)} of its error, but with so few rows chance "
+            "could do that. Judge by the plot."
+        )
+        return Check(name, Verdict.UNKNOWN, extent, explanation, plot)
     if verdict is Verdict.FINE:
         return Check(name, verdict, extent, "The points show no clear pattern about the curve.", plot)
     finding = (
@@ -73,7 +82,7 @@ def _shape(model: CurveModel) -> Check:
 
 def _spread(model: CurveModel) -> Check:
     def offers(rises: bool) -> list[Offer]:
-        return [*(steps.relative_weights(model) if rises else []), steps.bootstrap(model)]
+        return [*(relative_weights(model) if rises else []), steps.bootstrap(model)]
 
     code = f'cor.test(abs(resid({model_name(model)}, "pearson")), fitted({model_name(model)}))'
     plot, sigma = partial(DIAGNOSTICS["scale-location"].plot, model), model.sigma

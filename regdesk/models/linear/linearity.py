@@ -7,6 +7,7 @@ import numpy as np
 
 from regdesk.formula.deparse import deparse
 from regdesk.models.checks import steps
+from regdesk.models.checks.cures import with_better_cures
 from regdesk.models.checks.curvature import next_powers, power_gains, predictor_plot
 from regdesk.models.diagnostics import DIAGNOSTICS
 from regdesk.models.linear.model import LinearModel
@@ -51,12 +52,14 @@ def linearity(tests: ResidualTests) -> Check:
         explanation = "The residuals show no clear curve, with the fitted values or with any one predictor."
         return Check(_NAME, verdict, _size(share), explanation, plot, made)
     offers: list[Offer] = []
+    bent = None
     place, advice = "the fitted values", " An interaction or a transformation may be missing."
     if bend and bend.p_value < HINT_LEVEL and bend.share > share / 2:
         variable = model.schema.variables[bend.variable]
         place, advice, share = plain_name(variable.label), "", bend.share
         plot = partial(predictor_plot, model, bend.variable)
-        offers.append(steps.add_power(model, variable.node, 2))
+        offers, bent = [steps.add_power(model, variable.node, 2)], bend.variable
+    offers = with_better_cures(model, bent, offers)
     if _bends_upward(tests):
         offers += steps.log_outcome(model)
     finding = (
