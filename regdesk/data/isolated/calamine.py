@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from itertools import islice
+from operator import countOf
 from pathlib import Path
 from typing import Any
 
@@ -72,20 +73,21 @@ class Source:
         while run := list(islice(rows, max(_CELLS_A_FRAME // sheet.width, 20))):
             columns: list[object] = []
             numbers = bytearray()
-            for position, cells in enumerate(map(list, zip(*run, strict=True))):
-                types, places = set(map(type, cells)), None
+            packed = struct.Struct(f"{len(run)}d").pack
+            for position, column in enumerate(zip(*run, strict=True)):
+                if countOf(map(type, column), float) == len(run):
+                    numbers += packed(*column)
+                    columns.append(([], []))
+                    continue
+                cells, types, places = list(column), set(map(type, column)), None
                 if time in types or timedelta in types:
                     timed.add(position)
                 if float in types:
-                    places = (
-                        [at for at, cell in enumerate(cells) if type(cell) is not float]
-                        if types - {float}
-                        else []
-                    )
+                    places = [at for at, cell in enumerate(cells) if type(cell) is not float]
                     others = [cells[at] for at in places]
                     for at in places:
                         cells[at] = 0
-                    numbers += struct.pack(f"{len(cells)}d", *cells)
+                    numbers += packed(*cells)
                     cells = others
                 if types <= {str, float}:
                     columns.append((places, list(map(str.strip, cells))))

@@ -50,7 +50,10 @@ class Body:
         # Where files were joined, the names come again, and any units with them.
         again, repeating = self.header if self.width > 1 else (), False
         for number, row in zip(grid.numbers, grid.rows, strict=True):
-            if is_empty(row):
+            # Its ends spare nearly every row a closer look.
+            if len(row) == self.width and row[0] and row[-1] and row not in again:
+                rows[number], repeating = row, False
+            elif is_empty(row):
                 self.empty += 1
             elif (repeating := row in again[: 1 + repeating * len(again)]) or is_remark(row, self.width):
                 self.skipped.append(number)

@@ -86,18 +86,21 @@ class _Sheet:
         for (height, columns), content in self._child.ask("cells", self.name, most) if self.height else ():
             checkpoint(len(rows) / self._bottom)
             numbers = iter(np.frombuffer(content).reshape(-1, height))
-            lines: _Rows = [[""] * height] * (self._right - len(columns))
-            for places, cells in columns:
-                run = len(lines), slice(len(rows), len(rows) + height)
-                values, is_text = self._values[run], self._is_text[run]
-                if places is None:
-                    lines.append(_plain(cells))
-                    continue
-                values[:], is_text[:] = next(numbers), False
-                lines.append(_among(values.tolist(), places, cells))
+            run, others = slice(len(rows), len(rows) + height), []
+            for at, (places, cells) in enumerate(
+                [(None, [""] * height)] * (self._right - len(columns)) + columns
+            ):
+                values, is_text = self._values[at, run], self._is_text[at, run]
+                others.append((range(height) if places is None else places, _plain(cells)))
+                if places is not None:
+                    values[:], is_text[:] = next(numbers), False
                 if places:
                     values[places], is_text[places] = np.nan, [cell != "" for cell in cells]
-            rows += map(list, zip(*lines, strict=True))
+            block: _Rows = self._values[:, run].T.tolist()
+            for at, (places, cells) in enumerate(others):
+                for place, cell in zip(places, cells, strict=True):
+                    block[place][at] = cell
+            rows += block
         return rows
 
     def plain_numbers(self, row_numbers: Sequence[int]) -> dict[int, Floats]:
@@ -112,13 +115,13 @@ class _Sheet:
     def grid(self) -> Grid:
         rows = self.rows()
         self._fill_merged_labels(rows)
-        kept, blanks = [], 0
-        for position, row in enumerate(rows):
-            blanks = blanks + 1 if is_empty(row) else 0
-            if blanks <= LONGEST_GAP:
-                kept.append(position)
-        if len(kept) == len(rows):
+        empty = [at for at, row in enumerate(rows) if not (row and row[-1]) and is_empty(row)]
+        surplus = {
+            at for first, at in zip(empty, empty[LONGEST_GAP:], strict=False) if at - first == LONGEST_GAP
+        }
+        if not surplus:
             return Grid(rows, self._numbers[: len(rows)])
+        kept = [at for at in range(len(rows)) if at not in surplus]
         return Grid([rows[at] for at in kept], [self._numbers[at] for at in kept])
 
     def _fill_merged_labels(self, rows: _Rows) -> None:
@@ -128,12 +131,6 @@ class _Sheet:
                 for row in rows[top + 1 : bottom + 1]:
                     row[left] = rows[top][left]
                 self._is_text[left, top : bottom + 1] = True
-
-
-def _among(numbers: list[Any], places: list[int], others: list[Any]) -> list[object]:
-    for place, cell in zip(places, _plain(others), strict=True):
-        numbers[place] = cell
-    return numbers
 
 
 def _plain(cells: list[Any]) -> list[object]:
