@@ -197,6 +197,8 @@ class _Problem:
             shares = np.ones(sample.shape[1]) if weights is None else weights[sampled]
             # Measuring from the first row makes a constant column exactly zero.
             self.centres[1:] = (sample[:, 0] + (sample - sample[:, :1]) @ (shares / shares.sum()))[1:]
+        is_whole = sampled.step == 1 and len(self.blocks) == 1
+        self._whole = sample - self.centres[:, None] if is_whole else None
 
     def _read(self, rows: slice) -> Floats:
         block = read_block(self.design, rows, spare=1)
@@ -204,6 +206,9 @@ class _Problem:
         return block
 
     def _centred(self, rows: slice) -> Floats:
+        """Not to be written to."""
+        if self._whole is not None:
+            return self._whole
         block = read_block(self.design, rows, self.centres[:-1], spare=1)
         np.subtract(self.outcome[rows], self.centres[-1], out=block[-1])
         return block

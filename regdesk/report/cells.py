@@ -1,5 +1,6 @@
 """Reading a result table's columns, for any view."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -36,5 +37,5 @@ def gap_texts(table: ResultTable) -> list[str]:
     """What R prints for a gap in each row: NA throughout an aliased one, NaN beside a known estimate."""
     for field in table.fields:
         if field.key == "estimate":
-            return ["NA" if np.isnan(estimate) else "NaN" for estimate in numbers_of(field)]
+            return ["NA" if math.isnan(estimate) else "NaN" for estimate in numbers_of(field)]
     return ["NA"] * len(table)

@@ -31,7 +31,7 @@ def text_width(text: str) -> int:
 
 
 def pad_left(text: str, width: int) -> str:
-    return " " * (width - text_width(text)) + text
+    return text.rjust(width) if text.isascii() else " " * (width - text_width(text)) + text
 
 
 def pad_right(text: str, width: int) -> str:
