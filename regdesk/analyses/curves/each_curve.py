@@ -60,12 +60,14 @@ def compute(table: Table, model: CurveModel, by: Column) -> Result:
         else int(model.constraints.shape().linear.argmin())
     )
     fits = fit_separately(model, groups, len(levels), key)
+    # In a sentence, a bare number would not read as a group.
+    called = [f"{by.name} {level}" if level.isdecimal() else level for level in levels]
     parts: list[Part] = [
         RCall(_code(model, by, fits, levels, names, key)),
         _table(model, fits, levels, names, key, np.bincount(groups[groups >= 0])),
-        *_notes(model, by, fits, levels, names, int((groups < 0).sum())),
-        *_words(model, fits, levels, names[key], key),
-        *_pages(model, fits, groups, levels),
+        *_notes(model, by, fits, called, names, int((groups < 0).sum())),
+        *_words(model, fits, called, names[key], key),
+        *_pages(model, fits, groups, called),
     ]
     return Result(f"{model.name} for each level of {by.name}", parts)
 
