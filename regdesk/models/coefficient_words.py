@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,8 +15,8 @@ from regdesk.formula.deparse import deparse
 from regdesk.formula.design import design_for
 from regdesk.formula.schema import Coding, Term
 from regdesk.formula.syntax import Call, Name, variable_names
-from regdesk.models.increments import increment_of
-from regdesk.models.logged_outcome import Logarithm, logged_outcome
+from regdesk.models.increments import increment_of, zero_is_outside
+from regdesk.models.logged_outcome import Logarithm, logarithm_of, logged_outcome
 from regdesk.models.model import Model
 from regdesk.models.parts import sampled, spans_constant
 from regdesk.models.standards import looks_like_standards
@@ -30,6 +30,8 @@ _MOST_READINGS = 10
 _MOST_BASELINES = 8
 _LARGEST_AS_PERCENT = 11
 """As a ratio: 1,000% higher."""
+_SMALLEST_AS_PERCENT = 0.001
+"""As a ratio. Less would round to 100% lower."""
 
 
 def coefficient_readings(model: Model) -> list[Reading]:
@@ -44,6 +46,15 @@ def coefficient_readings(model: Model) -> list[Reading]:
     if not spans_constant(model):
         lead = f"What follows is what a fit forced through zero predicts{held}. It does not show association."
     return [Reading(text) for text in (texts if looks_like_standards(model) else (lead, *texts))]
+
+
+def unlogged_words(model: Model, term: Term) -> list[str]:
+    """A lone term's coefficients in the variables' own units, where a logarithm hides those."""
+    index, *partners = term.variables
+    is_logged = logged_outcome(model) or logarithm_of(model.schema.variables[index].node)
+    if partners or not (is_logged and model.outcome_scale.is_linear):
+        return []
+    return _Reader(model).plain_effects(term)
 
 
 _Effect = tuple[float, float, float]
@@ -72,6 +83,10 @@ class _Reader:
             elif names[0] not in curves_read:
                 curves_read.add(names[0])
                 yield self._curve(names[0])
+
+    def plain_effects(self, term: Term) -> list[str]:
+        is_plain = self._is_determined(term) and not self._is_entangled(term.variables[0])
+        return list(self._main_effect(term)) if is_plain else []
 
     def _names(self, term: Term) -> list[str]:
         nodes = [self.model.schema.variables[index].node for index in term.variables]
@@ -120,20 +135,25 @@ class _Reader:
         doubt = " The data are also compatible with no difference." if low <= 0 <= high else ""
         return change(estimate, unit), f"{change_interval(self.model.spec.level, low, high, unit)}.{doubt}"
 
-    def _multiple(self, effect: _Effect, logged: Logarithm, than: str) -> str:
-        """'1,132 times as high', where a percentage would be hard to take in."""
+    def _ratios(self, effect: _Effect, logged: Logarithm) -> list[float]:
+        """The estimate and the ends of its interval."""
         logs = np.append(effect[0], self.model.interval(*np.array(effect)[:, None]))
-        times, low, high = np.exp(np.minimum(logs * math.log(logged.base), 700)).tolist()
+        return [math.exp(min(each * math.log(logged.base), 700)) for each in logs]
+
+    def _multiple(self, times: float, low: float, high: float, than: str) -> str:
+        """'1,132 times as high', where a percentage would be hard to take in."""
         interval = f"{level_text(self.model.spec.level)} CI {number_range(low, high)} times"
-        doubt = " The data are also compatible with no difference." * (low <= 1)
+        doubt = " The data are also compatible with no difference." * (low <= 1 <= high)
         return (
             f"{number(times)} times as high{than and ' as'}{than.removeprefix(' than')} ({interval}).{doubt}"
         )
 
     def _difference(self, effect: _Effect, than: str = "") -> str:
         logged = logged_outcome(self.model)
-        if logged and effect[0] * math.log(logged.base) > math.log(_LARGEST_AS_PERCENT):
-            return f"the typical (median) {logged.argument} is {self._multiple(effect, logged, than)}"
+        if logged:
+            times, low, high = self._ratios(effect, logged)
+            if times > _LARGEST_AS_PERCENT or low < _SMALLEST_AS_PERCENT:
+                return f"the typical (median) {logged.argument} is {self._multiple(times, low, high, than)}"
         amount, interval = self._amount(effect, logged)
         if logged:
             return f"the typical (median) {logged.argument} is {amount}{than} {interval}"
@@ -160,19 +180,30 @@ class _Reader:
                 return f"{deparse(inner)} is averaged over its values"
         if variable.width > 1:
             return f"{variable.label} is 0"
-        values = self.model.design.variable(index)
-        outside = "" if values.min() <= 0 <= values.max() else " (outside the data)"
+        outside = " (outside the data)" * zero_is_outside(self.model, index)
         return increment_of(self.model, index).origin + outside
 
-    def _condition(self, members: set[int], whole: bool = True) -> str:
+    def _held(
+        self, members: set[int], texts: Iterable[str], subject: str, whole: bool = True
+    ) -> Iterable[str]:
         """In a model with an interaction, a lower-order term holds only at the others' baselines."""
         containing = [
             t
             for t in self.model.schema.terms
             if (members <= set(t.variables) if whole else members & set(t.variables))
         ]
-        baselines = self._baselines(containing, members)
-        return f" Because of the interaction, this holds only where {baselines}." if baselines else ""
+        if not (baselines := self._baselines(containing, members)):
+            return texts
+        partners = {index for term in containing for index in term.variables} - members
+        if any(zero_is_outside(self.model, index) for index in partners):
+            # A figure for a case that cannot occur would only alarm.
+            return [
+                f"Because of the interaction, what the table gives for {subject} holds only where "
+                f"{baselines}, so it says little by itself. Analyse ▸ Interactions and groups shows it "
+                "within the data."
+            ]
+        lead = f"Because of the interaction, this holds only where {baselines}: "
+        return (lead + text[:1].lower() + text[1:] for text in texts)
 
     def _baselines(self, terms: Sequence[Term], apart_from: set[int]) -> str:
         others = dict.fromkeys(i for term in terms for i in term.variables if i not in apart_from)
@@ -193,10 +224,10 @@ class _Reader:
         (index,) = term.variables
         variable = self.model.schema.variables[index]
         name = self._label(index)
-        condition = self._condition({index})
         if not variable.levels:
             step = increment_of(self.model, index)
-            yield f"Where {step.words}, {self._difference(self._only(term.columns[0], step.size))}{condition}"
+            text = f"Where {step.words}, {self._difference(self._only(term.columns[0], step.size))}"
+            yield from self._held({index}, [text], name)
         elif term.every_level[0]:
             others = self._baselines(self.model.schema.terms, {index})
             beyond = " beyond the offset" * bool(self.model.schema.formula.offsets)
@@ -205,11 +236,11 @@ class _Reader:
                 f"{self._label(0)}{beyond} for that level{others and ', where '}{others}."
             )
         else:
-            for column, (level, other) in zip(term.columns, self._contrasts(index), strict=True):
-                yield (
-                    f"Where {name} is {level}, "
-                    f"{self._difference(self._only(column), f' than for {other}')}{condition}"
-                )
+            texts = (
+                f"Where {name} is {level}, {self._difference(self._only(column), f' than for {other}')}"
+                for column, (level, other) in zip(term.columns, self._contrasts(index), strict=True)
+            )
+            yield from self._held({index}, texts, name)
 
     def _curve(self, name: str) -> str:
         """Its coefficients move together, so the reading is of steps along the curve."""
@@ -253,9 +284,8 @@ class _Reader:
             )
             for i in range(len(differences.values))
         ]
-        return " ".join(
-            [f"{name} does not enter as one straight line, so read it in steps.", *steps]
-        ) + self._condition(members, whole=False)
+        (text,) = self._held(members, [" ".join(steps)], name, whole=False)
+        return f"{name} does not enter as one straight line, so read it in steps. {text}"
 
     def _interaction(self, term: Term) -> Iterator[str]:
         schema = self.model.schema
@@ -269,13 +299,16 @@ class _Reader:
                 "Analyse ▸ Interactions and groups shows how."
             )
             return
+        yield from self._held(set(term.variables), self._differences(term, first, second), term.label)
+
+    def _differences(self, term: Term, first: int, second: int) -> Iterator[str]:
         pairs = itertools.product(*(self._changes(index) for index in reversed(term.variables)))
         for column, pair in zip(term.columns, pairs, strict=True):
             changes = dict(zip(reversed(term.variables), pair, strict=True))
             amount, interval = self._amount(self._only(column, changes[first][0] * changes[second][0]))
             yield (
                 f"Take the difference in {self._label(0)} where {changes[first][1]}. That difference is "
-                f"{amount} where {changes[second][1]} {interval}{self._condition(set(term.variables))}"
+                f"{amount} where {changes[second][1]} {interval}"
             )
 
     def _changes(self, index: int) -> list[tuple[float, str]]:

@@ -83,12 +83,15 @@ def _sentence(effects: MarginalEffects, change: Change) -> str:
     read = dict.fromkeys([int(difference.values.argmax()), int(difference.values.argmin())])
     texts = []
     for order, entry in enumerate(read):
-        places = ("", "") if order else (f" where {name} is {start}", f" where it is {end}")
-        texts.append(
-            f"The {scale.quantity(scale.categories[entry] if scale.categories else '')} goes from "
-            f"{scale.text(change.before.values[entry])}{places[0]} to "
-            f"{scale.text(change.after.values[entry])}{places[1]}: {_size(model, change, entry)}."
+        quantity = scale.quantity(scale.categories[entry] if scale.categories else "")
+        before, after = (scale.text(each.values[entry]) for each in (change.before, change.after))
+        # Words stand between the predictor's values and the outcome's, which would read as a range.
+        figures = (
+            f"goes from {before} to {after}"
+            if order
+            else f"is {before} where {name} is {start}, and {after} where it is {end}"
         )
+        texts.append(f"The {quantity} {figures}: {_size(model, change, entry)}.")
     texts += ["That is about where the fitted curve turns."] * change.ends_at_turn
     texts += [] if model.spec.firth else _doubt(model, change)
     if partners := effects.partners(name):

@@ -48,6 +48,15 @@ def increment_of(model: Model, index: int) -> Increment:
     return _round_increment(variable.label, values, f"{variable.label} is 0")
 
 
+def zero_is_outside(model: Model, index: int) -> bool:
+    """No row reaches this variable's zero, which is where its partners' coefficients hold."""
+    variable = model.schema.variables[index]
+    if variable.levels or variable.width > 1:
+        return False
+    values = model.design.variable(index)
+    return not values.min() <= 0 <= values.max()
+
+
 def _round_increment(name: str, values: Floats, origin: str) -> Increment:
     size = round_step(values)
     return Increment(size, f"{name} is {size:,.10g} higher", origin)

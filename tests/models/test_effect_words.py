@@ -23,14 +23,14 @@ def test_a_curve_is_read_up_to_its_peak_and_down_from_it():
     x = np.arange(0, 101.0)
     table = table_of(x=x, hits=np.round(1000 * expit(1 - ((x - 30) / 30) ** 2)), n=[1000] * 101)
     result = summary(table, "cbind(hits, n - hits) ~ x + I(x^2)")
-    assert "to 73.1% where it is 30:" in words(result)
+    assert "and 73.1% where it is 30:" in words(result)
     assert words(result).count("where the fitted curve turns") == 1
     assert "No single ratio describes x" in " ".join(result.notes)
 
 
 def test_a_mostly_constant_predictor_is_read_by_one_step():
     table = table_of(x=[0] * 40 + [1] * 6 + [5] * 2, y=[0, 1] * 24)
-    assert "where x is 0 to 50.0% where it is 1:" in words(summary(table, "y ~ x"))
+    assert "where x is 0, and 50.0% where it is 1:" in words(summary(table, "y ~ x"))
 
 
 def test_complete_separation_is_still_named_after_firth_and_gets_no_symmetric_interval():

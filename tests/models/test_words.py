@@ -6,7 +6,7 @@ from regdesk.report.r_text import words_of
 from regdesk.results.glossary import explanation_at
 from regdesk.results.result import Reading, Sentence
 from regdesk.results.wording import number
-from tests.helpers.models import HAPPINESS, REFERENCE, analyse, case, textbook
+from tests.helpers.models import HAPPINESS, REFERENCE, analyse, case, table_of, textbook
 from tests.helpers.oracle import floats, r_data_frame, r_json
 from tests.helpers.random_models import random_case
 
@@ -53,6 +53,13 @@ def test_logs_become_multiples_and_percentages():
     assert expected in words(case("clean.csv"), formula)
 
 
+def test_a_fall_that_would_round_to_100_percent_is_a_multiple():
+    logs = np.array([9.0, 10, 11, -1, 0, 1])
+    text = words(table_of(y=np.exp(logs), g=list("aaabbb")), "log(y) ~ g")
+    assert f"is {number(np.exp(-10))} times as high as for a" in text and "% lower" not in text
+    assert "compatible with no difference" not in text
+
+
 @pytest.mark.parametrize("formula", ["yield ~ dose + I(dose^2) + mass", "yield ~ poly(dose, 2) + mass"])
 def test_a_curve_is_read_in_steps(formula):
     doses = np.sort(case("clean.csv")["dose"].data)[[2, 8]]
@@ -65,7 +72,8 @@ def test_main_effects_hold_at_the_baseline_of_an_interaction():
     (extra,) = in_r("yield ~ dose * group", "coef(m)['dose:groupNone']")
     text = words(case("clean.csv"), "yield ~ dose * group")
     assert "this holds only where group is High" in text
-    assert "this holds only where dose is 0" in text
+    assert "for group holds only where dose is 0 (outside the data), so it says little" in text
+    assert "Where group is" not in text
     direction = "higher" if extra > 0 else "lower"
     assert (
         f"dose is 1 higher. That difference is {number(abs(extra))} {direction} where group is None "
@@ -97,10 +105,10 @@ def test_a_shifted_logarithm_multiplies_the_shifted_variable(outcome):
 @pytest.mark.parametrize(
     ("formula", "expected"),
     [
-        ("I(dose - 3) * group", "only where dose is 3."),
-        ("I(dose - mean(dose)) * group", "only where dose is at its mean."),
-        ("dose * group", "only where dose is 0 (outside the data)."),
-        ("poly(dose, 2) * mass", "only where dose is averaged over its values."),
+        ("I(dose - 3) * group", "only where dose is 3: where group"),
+        ("I(dose - mean(dose)) * group", "only where dose is at its mean: where group"),
+        ("dose * group", "only where dose is 0 (outside the data), so"),
+        ("poly(dose, 2) * mass", "only where dose is averaged over its values: where mass"),
         ("0 + group + log(dose)", "for that level, where dose is 1"),
         ("0 + group", "each coefficient of group is the predicted"),
         ("mass + offset(dose)", "variation in yield beyond the offset"),

@@ -71,7 +71,7 @@ def test_a_reader_gets_one_table_of_the_steps_and_everything_is_still_there():
     items = items_of(document)
     assert not any(isinstance(item, Console) for item in items)
     assert {item.voice for item in items if isinstance(item, Words)} == {Voice.REMARK}
-    assert text_of(document).count("the coefficient of Stress (centred) × Support (centred)") == 1
+    assert text_of(document).count("The coefficient of Stress (centred) × Support (centred)") == 1
     whole = with_scope(document, everything=True)
     titles = [item.text for item in items_of(whole) if isinstance(item, Title) and item.level == 2]
     assert titles == [result.title for result in current_results(document, context_for(document))]
@@ -362,7 +362,7 @@ def test_the_sentences_of_the_steps_read_as_a_paper_has_them():
     text = text_of(moderation())
     assert "The regression of Wellbeing on Age and Gender was not significant, R² = .003" in text
     assert "Adding Age" not in text and "Adding Stress (centred) and Support (centred) significantly" in text
-    assert "In Step 3, the coefficient of Stress (centred) × Support (centred)," in text
+    assert "In Step 3, each term was adjusted for the others. The coefficient of Age was" in text
 
 
 def test_no_figure_shows_a_reader_the_name_of_a_model():

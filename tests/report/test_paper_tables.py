@@ -27,7 +27,9 @@ from regdesk.support.bundled import RESOURCES
 from regdesk.support.errors import UserError
 from tests.analyses.test_contract import awkward_fits
 from tests.analyses.test_readable import EVERY_KIND, specs_of, study
-from tests.helpers.models import analyse
+from tests.helpers.every_kind import KINDS, outcomes
+from tests.helpers.every_kind import specs_of as specs_of_kind
+from tests.helpers.models import analyse, table_of
 
 APA = Style(publication=True)
 
@@ -137,7 +139,6 @@ def test_the_sentence_is_about_the_chosen_term(cars):
         "negative, b = −3.88, SE = 0.63, 95% CI [−5.17, −2.58], β = −0.63, t(29) = −6.13, p < .001."
     )
     assert "using HC3" in sentence(analyse("summary", cars, ModelSpec("mpg ~ wt", id=1, se="HC3")))
-    assert "of hp, adjusted" in sentence(analyse("summary", cars, "mpg ~ wt + hp"))
     assert "wt, with am at 0, was" in sentence(analyse("summary", cars, "mpg ~ wt * factor(am)", term="wt"))
     assert "as one part of a curve" in sentence(analyse("summary", cars, "mpg ~ wt + I(wt^2)", term="wt"))
 
@@ -146,6 +147,46 @@ def test_so_is_that_on_standardised_slopes(cars):
     assert "For hp, β = -0.36" in result_text(analyse("standardized", cars, "mpg ~ wt + hp", term="hp"))
     with pytest.raises(UserError, match="not the one slope"):
         analyse("standardized", cars, "mpg ~ wt * hp", term="hp")
+
+
+def test_unless_one_is_chosen_every_term_is_reported(cars):
+    # R: summary, confint and drop1(test = "F").
+    text = sentence(analyse("summary", cars, "mpg ~ wt + factor(cyl) + hp"))
+    assert text.startswith(
+        "In the model of mpg, each term was adjusted for the others. The coefficient of wt"
+    )
+    assert "wt was significantly negative, b = −3.18, SE = 0.72, 95% CI [−4.66, −1.70]" in text
+    assert "Taken as a whole, cyl was not significant, F(2, 27) = 2.88, p = .074." in text
+    assert "hp was not significantly different from zero, b = −0.023, SE = 0.012" in text
+
+
+# These counts vary too much for a Poisson model, whose tests then get no sentence.
+@pytest.mark.parametrize("kind", sorted(KINDS.keys() - {"poisson"}))
+def test_every_kind_reports_every_term(kind):
+    text = sentence(analyse("summary", outcomes(), *specs_of_kind(kind, "x + g + z")))
+    assert all(re.search(rf"(of|for|whole,) {name}\b", text) for name in "xgz"), text
+
+
+def test_a_large_model_leaves_the_rest_to_the_table():
+    columns = np.random.default_rng(1).normal(size=(13, 60))
+    table = table_of(y=columns[0], **{f"x{k}": columns[k] for k in range(1, 13)})
+    text = sentence(analyse("summary", table, "y ~ ."))
+    assert "the rest are in the table" in text and "of x10 was" in text and "x11" not in text
+
+
+def test_logarithms_are_also_reported_in_ordinary_units(cars):
+    slope = np.polyfit(np.log(cars["wt"].data), np.log(cars["mpg"].data), 1)[0]
+    expected = f"Where wt is twice as large, the typical (median) mpg is {100 * (1 - 2**slope):.1f}% lower"
+    assert expected in sentence(analyse("summary", cars, "log(mpg) ~ log(wt)"))
+
+
+def test_a_main_effect_outside_the_data_gets_no_verdict(cars):
+    formula = "mpg ~ wt * factor(am)"
+    text = sentence(analyse("summary", cars, formula))
+    assert "am: 1 (vs 0) is not interpreted by itself: the table gives it with wt at zero (outside" in text
+    assert text.count("b = ") == 2
+    chosen = sentence(analyse("summary", cars, formula, term="factor(am)1"))
+    assert "with wt at zero (outside the data), was significantly positive, b = 14.88" in chosen
 
 
 def test_a_summary_outlives_the_term_of_its_sentence(cars):

@@ -32,7 +32,7 @@ _NOT_IN_A_PAPER = {"nobs", "REMLcrit", "null.deviance", "deviance", "SE.theta"}
 def with_regression_table(
     model: Model, summary: Sequence[Part], term: str | None
 ) -> tuple[list[Part], list[Part]]:
-    """The parts of a summary with the table before that of R's coefficients, and the words on one term."""
+    """The parts of a summary with the table before that of R's coefficients, and the words on its terms."""
     tables = {part.name: part for part in summary if isinstance(part, ResultTable)}
     # A term that was asked for may get a note, which everybody sees.
     if "coefficients" not in tables or not (has_readers() or term):

@@ -74,7 +74,7 @@ ANALYSIS = Analysis(
     "The coefficients with their tests, and how well the model fits.",
     "Analyse/Read the model",
     200,
-    (ModelChoice(), CoefficientChoice("term", "Results sentence about", help="At first, the last term.")),
+    (ModelChoice(), CoefficientChoice("term", "Results sentence about", help="At first, every term.")),
     compute,
     pooled=compute,
 )

@@ -138,7 +138,7 @@ def test_two_groups_give_their_shares_and_the_textbook_error(link):
     # Newcombe's interval, from Wilson's for each share.
     assert [low, high] == pytest.approx([1.27, 23.75], abs=0.4)
     assert (
-        "The chance that y is yes goes from 31.0% where g is a to 44.0% where it is b: 13.0 percentage "
+        "The chance that y is yes is 31.0% where g is a, and 44.0% where it is b: 13.0 percentage "
         f"points higher (95% CI {low:.2f} to {high:.1f} higher)."
     ) in reading_of(analyse("summary", two_by_two(), spec))
 

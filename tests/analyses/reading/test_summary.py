@@ -135,12 +135,12 @@ def test_too_few_clusters_give_na_and_not_rounding_noise():
     ("predictors", "subject"),
     [
         ("x + z + I(z^2)", "z, as one part of a curve,"),
-        ("z + I(z^2) + I(z^3) + x", "x, adjusted"),
+        ("z + I(z^2) + I(z^3) + x", "x was"),
         ("I(z^2)", "z²"),
     ],
 )
-def test_the_sentence_passes_over_powers_unless_there_is_nothing_else(predictors, subject):
+def test_the_sentences_say_which_coefficients_are_parts_of_a_curve(predictors, subject):
     x, z, y = np.random.default_rng(1).normal(size=(3, 30))
     result = analyse("summary", table_of(x=x, z=z, y=y), f"y ~ {predictors}")
     runs = result.parts[result.keys.index("sentence:term")].runs
-    assert f"the coefficient of {subject}" in "".join(text for text, _ in runs)
+    assert f"coefficient of {subject}" in "".join(text for text, _ in runs)
