@@ -26,6 +26,9 @@ class Logarithm:
         """What a step in the logarithm multiplies: 'y + 1' for `log1p(y)`."""
         return f"{self.label} + {self.shift:g}" if self.shift else self.label
 
+    def of(self, values: Floats) -> Floats:
+        return np.log(values + self.shift) / math.log(self.base)
+
     def undone(self, values: Floats) -> Floats:
         with np.errstate(over="ignore"):
             return np.exp(values * math.log(self.base)) - self.shift

@@ -159,24 +159,27 @@ pooled_steps <- function(models) {
 }
 
 # What emmeans() or, with a `slope`, emtrends() gives for the values `at`, pooled,
-# with Barnard and Rubin's df for each mean and each contrast.
-pooled_means <- function(model, shown, at, slope = NULL, step = 0, response = FALSE) {
+# with Barnard and Rubin's df for each mean and each contrast. A slope may be
+# `per` unit of an expression, such as "log(x)".
+pooled_means <- function(model, shown, at, slope = NULL, step = 0, response = FALSE, per = NULL) {
   grid <- expand.grid(at[union(shown, names(at))], stringsAsFactors = FALSE)
   cell <- rep_len(seq_len(prod(lengths(at[shown]))), nrow(grid))
   link <- if (response && step) family(model) else gaussian()
+  rows <- function(by) replace(grid, slope, lapply(grid[slope], `+`, by))
+  unit <- function(by) c(tapply(eval(str2lang(per), rows(by)), cell, mean))
+  run <- if (is.null(per)) 2 * step else unit(step) - unit(-step)
   moved <- function(by) {
-    rows <- replace(grid, slope, lapply(grid[slope], `+`, by))
-    design <- design_for(model, rows)
+    design <- design_for(model, rows(by))
     eta <- c(design$X %*% coef(model)) + if (response || !step) design$offset else 0
     rowsum(cbind(link$linkinv(eta), design$X * link$mu.eta(eta)), cell) * max(cell) / nrow(grid)
   }
-  found <- if (step) (moved(step) - moved(-step)) / (2 * step) else moved(0)
+  found <- if (step) (moved(step) - moved(-step)) / run else moved(0)
   spread <- function(V) found[, -1, drop = FALSE] %*% V %*% t(found[, -1, drop = FALSE])
   df <- function(k, with) with$rule(with$model, c(k %*% with$within %*% k), c(k %*% with$total %*% k))
   given <- list(rule = barnard_rubin, model = model, within = spread(model$within), total = spread(model$total))
   means <- emmeans::emmobj(unname(found[, 1]), given$total, at[shown], dffun = df, dfargs = given)
   means <- emmeans::emmeans(means, shown[1], by = if (length(shown) > 1) shown[-1])
-  if (!response || step) return(update(means, estName = if (step) paste0(slope, ".trend") else "emmean"))
+  if (!response || step) return(update(means, estName = if (step) paste0(c(per, slope)[1], ".trend") else "emmean"))
   update(means, tran = family(model)$link, predict.type = "response",
          inv.lbl = if (grepl("binomial$", family(model)$family)) "prob" else "response")
 }

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from regdesk.analyses.marginal.reference_grid import ReferenceGrid
 from regdesk.analyses.predicting.new_data_code import (
     error_arguments,
@@ -77,9 +79,13 @@ def emmeans_code(
     if shown[1:]:
         arguments.append(f"by = {_names(shown[1:])}")
     if slope_of:
-        arguments.append(f"var = {r_value(slope_of)}")
-        if not grid.is_straight(slope_of):
+        arguments.append(f"var = {r_value(grid.sloped(slope_of))}")
+        if grid.is_tangent(slope_of):
             arguments.append(f"delta.var = {grid.slope_step(slope_of) / 100:.1g}")
+        elif grid.transformed(slope_of) is not None and _cell_count(grid, free) == 1:
+            # emtrends fails on an expression in a grid of one row. The slope is the same at any value.
+            predictor = grid.predictors[slope_of]
+            grid = grid.at(slope_of, np.array([predictor.low, predictor.high]))
     given = [*grid.moved, *(name for name, each in grid.predictors.items() if each.centred)]
     at = values_arguments(grid.predictors, {n: grid.values[n] for n in given if n not in (free, *coerced)})
     if at := at + [f"{r_name(free)} = value"] * bool(free and free not in coerced):
@@ -126,7 +132,13 @@ def _pooled_code(target: str, grid: ReferenceGrid, shown: Sequence[str], slope_o
     if slope_of:
         step = grid.slope_step(slope_of) * (1e-3 if grid.is_straight(slope_of) else 10)
         arguments += [f"slope = {r_value(slope_of)}", f"step = {step:.1g}"]
+        if grid.transformed(slope_of) is not None:
+            arguments.append(f"per = {r_value(grid.sloped(slope_of))}")
     return wrapped_call(f"{target} pooled_means", arguments + ["response = TRUE"] * bool(grid.scale.link))
+
+
+def _cell_count(grid: ReferenceGrid, free: str) -> int:
+    return math.prod(len(values) for name, values in grid.values.items() if name != free)
 
 
 def _has_computed_outcome(model: Model) -> bool:
@@ -163,9 +175,10 @@ def _names(names: Sequence[str]) -> str:
     return r_value(names[0]) if len(names) == 1 else breakable_vector(map(r_value, names))
 
 
-def printing_code(grid: ReferenceGrid, code: str, digits: int, infer: str = "") -> str:
+def printing_code(grid: ReferenceGrid, code: str, digits: int, infer: str = "", slope_of: str = "") -> str:
     """As a plain data frame, which emmeans does not round. `infer` asks for intervals and for tests."""
     level = level_argument(grid.model)
     summary = f"summary({code}{infer and ', infer = ' + infer}{level})"
-    plain = ", check.names = FALSE" * any(r_name(name) != name for name in grid.values)
+    names = [*grid.values, grid.sloped(slope_of)] if slope_of else grid.values
+    plain = ", check.names = FALSE" * any(r_name(name) != name for name in names)
     return wrapped_call("print", [f"data.frame({summary}{plain})", f"digits = {digits}", "row.names = FALSE"])

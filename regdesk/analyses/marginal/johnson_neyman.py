@@ -8,7 +8,7 @@ import numpy as np
 
 from regdesk.analyses.marginal.emmeans_code import emmeans_code
 from regdesk.analyses.marginal.inferences import Inferences
-from regdesk.analyses.marginal.margin_plots import number_axis
+from regdesk.analyses.marginal.margin_plots import grid_axis, spaced
 from regdesk.analyses.marginal.margins import Margins
 from regdesk.analyses.marginal.reference_grid import ReferenceGrid
 from regdesk.analyses.predicting.new_data_code import spare_name
@@ -55,9 +55,21 @@ class JohnsonNeyman:
         return Inferences(-pairs.values, pairs.errors, pairs.df, pairs.level)
 
     @cached_property
+    def _span(self) -> tuple[float, float]:
+        """Of the moderator. A difference is within the data only where both groups have some."""
+        moderator, rows = self.grid.predictors[self.moderator], self.grid.model.rows
+        if self._is_slope:
+            return moderator.low, moderator.high
+        data, groups = (values_in(self.grid.predictors[n].source, rows) for n in (self.moderator, self.focus))
+        own = [data[(groups == group) & ~np.isnan(data)] for group in self.grid.values[self.focus]]
+        return (
+            max(float(each.min(initial=np.inf)) for each in own),
+            min(float(each.max(initial=-np.inf)) for each in own),
+        )
+
+    @cached_property
     def _seen(self) -> Floats:
-        moderator = self.grid.predictors[self.moderator]
-        return np.linspace(moderator.low, moderator.high, _POINTS)
+        return spaced(self.grid, self.moderator, *self._span, _POINTS)
 
     @cached_property
     def bounds(self) -> list[_Bound]:
@@ -95,11 +107,18 @@ class JohnsonNeyman:
         scale = self.grid.model.outcome_scale
         linked = f" in {self.grid.model.link_scale}" * bool(scale.link)
         if self._is_slope:
-            return f"slope of {self.focus}{linked}"
+            return f"slope of {self.grid.slope_name(self.focus, [self.moderator])}{linked}"
         first, second = map(self.grid.predictors[self.focus].level_name, self.grid.values[self.focus])
         return f"difference{linked or f' in {scale.outcome}'} ({second} minus {first})"
 
     def parts(self) -> Iterator[Part]:
+        if not self._is_slope and self._span[0] >= self._span[1]:
+            yield Note(
+                f"The groups of {self.focus} share no range of {self.moderator}, so any difference between "
+                "them at one value of it is an extrapolation. There is no Johnson-Neyman region.",
+                warns=True,
+            )
+            return
         effects = self.effects(self._seen)
         if np.isnan(effects.errors).all():
             return
@@ -107,9 +126,10 @@ class JohnsonNeyman:
             places = np.array([bound.place for bound in self.bounds])
             bounds = self.grid.predictors[self.moderator].field(places)
             inside = ["yes" if place in self._inside else "no" for place in places.tolist()]
+            data = "the data" if self._is_slope else "both groups' data"
             fields = (
                 Field("bound", heads.word("bound"), bounds.values, bounds.role),
-                Field("in.data", heads.head("in.data", "Within the data"), inside, Role.TEXT),
+                Field("in.data", heads.head("in.data", f"Within {data}"), inside, Role.TEXT),
             )
             yield RCall(self._code())
             yield ResultTable("johnson.neyman", f"Johnson-Neyman bounds on {self.moderator}", fields)
@@ -147,7 +167,8 @@ class JohnsonNeyman:
         edges = [self._seen[0], *self._inside, self._seen[-1]]
         low, high = self.effects((np.array(edges[:-1]) + edges[1:]) / 2).ends
         data = values_in(moderator.source, self.grid.model.rows)
-        shares = np.bincount(np.searchsorted(self._inside, data), minlength=len(low)) / len(data)
+        within = data[(data >= edges[0]) & (data <= edges[-1])]
+        shares = np.bincount(np.searchsorted(self._inside, within), minlength=len(low)) / len(data)
         signs = ["positive" if a > 0 else "negative" if b < 0 else "" for a, b in zip(low, high, strict=True)]
         spans = [
             f"from {moderator.text(start)} to {moderator.text(stop)} ({percent(shares[index])} of rows)"
@@ -160,12 +181,14 @@ class JohnsonNeyman:
             f"{f'significantly {sign}' if sign else 'not significant'} {span}"
             for sign, span in zip(signs, spans, strict=True)
         ]
+        span = f"the observed values of {self.moderator}"
+        if self._span != (moderator.low, moderator.high):
+            span = f"the range of {self.moderator} in which both groups have data"
         return Reading(
-            f"Johnson-Neyman: over the values of {self.moderator} in the data, and with "
-            f"{level_text(self.grid.model.spec.level)} confidence at each, the {self._effect_label} is "
-            f"{'; '.join(stretches)}.",
-            published=f"By the Johnson-Neyman method, over the observed values of {self.moderator}, the "
-            f"{self._effect_label} was {'; '.join(verdicts)}.",
+            f"Johnson-Neyman: over {span}, and with {level_text(self.grid.model.spec.level)} confidence at "
+            f"each value, the {self._effect_label} is {'; '.join(stretches)}.",
+            published=f"By the Johnson-Neyman method, over {span}, the {self._effect_label} was "
+            f"{'; '.join(verdicts)}.",
         )
 
     def _plot(self, effects: Inferences) -> Plot:
@@ -178,7 +201,8 @@ class JohnsonNeyman:
         ]
         label = self._effect_label
         title = f"Johnson-Neyman plot ({self.grid.model.name})"
-        return Plot(title, number_axis(moderator), Axis(label[0].upper() + label[1:]), tuple(layers))
+        x = grid_axis(self.grid, self.moderator)
+        return Plot(title, x, Axis(label[0].upper() + label[1:]), tuple(layers))
 
 
 def _sign_changes(values: Floats) -> list[int]:

@@ -9,6 +9,7 @@ from regdesk.analyses.marginal.margins import Margins, exposure_text
 from regdesk.analyses.marginal.reference_grid import ReferenceGrid
 from regdesk.data.column import Kind
 from regdesk.engine.arrays import Floats
+from regdesk.models.logged_outcome import logarithm_of
 from regdesk.models.predictors import Predictor
 from regdesk.results.plots import Axis, Band, Colour, Figure, Ink, Intervals, Layer, Line, Plot, PlotGrid
 from regdesk.results.wording import level_text
@@ -23,11 +24,29 @@ BESIDE = 0.06
 def along(grid: ReferenceGrid, name: str, points: int = CURVE_POINTS) -> ReferenceGrid:
     """With a number running over its range."""
     predictor = grid.predictors[name]
-    return grid if name in grid.groups else grid.at(name, np.linspace(predictor.low, predictor.high, points))
+    if name in grid.groups:
+        return grid
+    return grid.at(name, spaced(grid, name, predictor.low, predictor.high, points))
+
+
+def _is_logged(grid: ReferenceGrid, name: str) -> bool:
+    """On a logarithmic axis its lines are straight, and as steep as its slopes say."""
+    index = grid.transformed(name)
+    logarithm = None if index is None else logarithm_of(grid.model.schema.variables[index].node)
+    return logarithm is not None and not logarithm.shift and grid.predictors[name].low > 0
+
+
+def spaced(grid: ReferenceGrid, name: str, low: float, high: float, points: int) -> Floats:
+    """Evenly along its `grid_axis`."""
+    return np.geomspace(low, high, points) if _is_logged(grid, name) else np.linspace(low, high, points)
 
 
 def number_axis(predictor: Predictor) -> Axis:
     return Axis(predictor.source.title, dates=predictor.source.kind is Kind.DATE)
+
+
+def grid_axis(grid: ReferenceGrid, name: str) -> Axis:
+    return replace(number_axis(grid.predictors[name]), logarithmic=_is_logged(grid, name))
 
 
 def with_few_lines(grid: ReferenceGrid, lines: Sequence[str]) -> ReferenceGrid:
@@ -54,7 +73,7 @@ def interaction_plot(whole: ReferenceGrid, across: str, lines: Sequence[str]) ->
         if across in grid.groups:
             x, layers = Axis(across, tuple(map(predictor.text, values))), group_dots(drawn, colours)
         else:
-            x, layers = number_axis(predictor), banded_lines(values, drawn, colours)
+            x, layers = grid_axis(grid, across), banded_lines(values, drawn, colours)
         return Plot(title, x, Axis(y), tuple(layers), tuple(legend), group_keys=keys)
 
     title = (

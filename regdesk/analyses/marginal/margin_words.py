@@ -7,8 +7,9 @@ import numpy as np
 
 from regdesk.analyses.marginal.inferences import Inferences
 from regdesk.analyses.marginal.margins import Margins, exposure_text
-from regdesk.models.increments import round_step
-from regdesk.models.logged_outcome import logged_outcome
+from regdesk.analyses.marginal.reference_grid import ReferenceGrid
+from regdesk.models.increments import increment_of, round_step
+from regdesk.models.logged_outcome import logarithm_of, logged_outcome
 from regdesk.models.outcome_scale import OutcomeScale
 from regdesk.models.parts import sampled
 from regdesk.models.predictors import values_in
@@ -60,10 +61,21 @@ def means_words(margins: Margins) -> Iterator[Part]:
     yield from _pairs_words(margins)
 
 
+def _step(grid: ReferenceGrid, name: str) -> tuple[float, str]:
+    """A realistic rise in what the slope is per unit of, and its words."""
+    model, predictor = grid.model, grid.predictors[name]
+    if (index := grid.transformed(name)) is not None:
+        step = increment_of(model, index)
+        is_logged = logarithm_of(model.schema.variables[index].node)
+        return step.size, f"{step.size:.3g}" + f" ({step.words})" * bool(is_logged)
+    sample = values_in(predictor.source, model.rows[sampled(model)])
+    size = round_step(np.nan_to_num(sample, nan=predictor.typical))
+    return size, predictor.source.amount(size)
+
+
 def slopes_words(margins: Margins) -> Iterator[Part]:
     grid, tested, name = margins.grid, margins.tested, margins.slope_of
-    sample = values_in(grid.predictors[name].source, grid.model.rows[sampled(grid.model)])
-    step = round_step(np.nan_to_num(sample, nan=grid.predictors[name].typical))
+    step, rise = _step(grid, name)
     known = np.flatnonzero(~np.isnan(tested.values))
     if len(known) > _MOST_READ:
         known = known[[tested.values[known].argmin(), tested.values[known].argmax()]]
@@ -76,11 +88,10 @@ def slopes_words(margins: Margins) -> Iterator[Part]:
         place, amount = margins.place(cell, margins.shown), scale.change_text(step * tested.values[cell])
         if not scale.is_linear:
             outcome = f"the {scale.quantity(margins.category(cell))}{exposure_text(grid)}"
-        rise = grid.predictors[name].source.amount(step)
         finding = (
-            f"{name} higher by {rise} goes with {outcome} {amount}"
-            if grid.is_straight(name)
-            else f"{outcome} runs, at this point of the curve, {amount} per {rise} of {name}"
+            f"{outcome} runs, at this point of the curve, {amount} per {rise} of {margins.slope_name}"
+            if grid.is_tangent(name)
+            else f"{margins.slope_name} higher by {rise} goes with {outcome} {amount}"
         )
         flat = " The data are compatible with no slope there." * bool(
             tested.p_values[cell] > 1 - tested.level
@@ -103,8 +114,9 @@ def slopes_words(margins: Margins) -> Iterator[Part]:
             ]
     if reported:
         found = "; ".join(f"{verdict} {listed(places, len(places))}" for verdict, places in verdicts.items())
-        brief = runs_of(f"The simple slopes of {name} were {found}.") if not scale.categories else ()
-        yield replace(sentence(f"The simple slopes of {name} were: ", *reported[1:], "."), brief=brief)
+        opening = f"The simple slopes of {margins.slope_name} were"
+        brief = runs_of(f"{opening} {found}.") if not scale.categories else ()
+        yield replace(sentence(f"{opening}: ", *reported[1:], "."), brief=brief)
     yield from _pairs_words(margins)
 
 
@@ -120,7 +132,7 @@ def _pairs_words(margins: Margins) -> Iterator[Part]:
     where = f", where {margins.place(higher, within)}" if within else ""
     quantity = f"the {scale.quantity(margins.category(higher))}"
     if margins.slope_of:
-        quantity = f"the slope of {margins.slope_of}" + f" for {quantity}" * (not scale.is_linear)
+        quantity = f"the slope of {margins.slope_name}" + f" for {quantity}" * (not scale.is_linear)
     size = sign * pairs.values[clearest]
     if ratio_name:
         subject = f"the odds {scale.event} are" if scale.is_chance else f"{quantity} is"

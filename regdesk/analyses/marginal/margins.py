@@ -64,6 +64,10 @@ class Margins:
         return self.grid.scale.categories[int(self.cells[_CATEGORY][cell])] if self._outcome else ""
 
     @property
+    def slope_name(self) -> str:
+        return self.grid.slope_name(self.slope_of, self.shown)
+
+    @property
     def ratio_name(self) -> str:
         """Empty where pairs are compared by their differences."""
         is_ratio = self.grid.scale.link in (LOG, LOGIT) and not self.slope_of
@@ -157,8 +161,8 @@ class Margins:
         name = printed = self._name_in_r
         if slopes:
             outcome = grid.model.outcome_label if scale.is_linear else f"the {scale.quantity()}"
-            title = f"Slope of {outcome} on {self.slope_of}"
-            heading = heads.head(f"{self.slope_of}.trend", "Slope")
+            title = f"Slope of {outcome} on {self.slope_name}"
+            heading = heads.head(f"{grid.sloped(self.slope_of)}.trend", "Slope")
         elif scale.is_linear:
             title = f"Estimated marginal means of {scale.outcome}"
             heading = heads.head("emmean", "Adjusted *M*")
@@ -172,7 +176,9 @@ class Margins:
         if scale.categories and not slopes:
             printed = f'emmeans::regrid({name}, "logit", "prob"), type = "response"'
         making = emmeans_code(f"{name} <-", grid, self.shown, self.slope_of)
-        yield RCall(f"{making}\n{printing_code(grid, printed, self.tested.digits, 'TRUE' * slopes)}")
+        yield RCall(
+            f"{making}\n{printing_code(grid, printed, self.tested.digits, 'TRUE' * slopes, self.slope_of)}"
+        )
         fields = self.cell_fields(self.cells) + self.tested.fields(heading, slopes)
         title += f", by {listed(self.shown)}"
         yield ResultTable("slopes" if slopes else "means", title, tuple(fields), digits=self.tested.digits)
@@ -306,7 +312,7 @@ def grid_notes(grid: ReferenceGrid, shown: Sequence[str], slope_of: str = "") ->
             "slopes can differ even with no interaction: the summary and the ANOVA test the interaction "
             "itself."
         )
-    elif slope_of and not grid.is_straight(slope_of):
+    elif slope_of and grid.is_tangent(slope_of):
         relevant.append(slope_of)
         yield f"The outcome may curve with {slope_of}. The slope is that of the curve at the value shown."
     hidden = {name: grid.values[name] for name in relevant if name not in shown}

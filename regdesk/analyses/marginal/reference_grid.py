@@ -14,6 +14,7 @@ from regdesk.formula.design import design_block, whole_design
 from regdesk.formula.schema import Schema, Term
 from regdesk.formula.syntax import Call, Name, variable_names
 from regdesk.models.estimates import Estimates, side_by_side
+from regdesk.models.logged_outcome import logarithm_of
 from regdesk.models.marginal_effects import exposure_name
 from regdesk.models.model import Model
 from regdesk.models.outcome_scale import OutcomeScale
@@ -162,6 +163,35 @@ class ReferenceGrid:
             return False
         return True
 
+    def transformed(self, name: str) -> int | None:
+        """The logarithm or root through which alone a number enters. Its slope is then per unit of that."""
+        schema = self.model.schema
+        using = [index for index in schema.predictors if name in self._names_in([index])]
+        if len(using) != 1 or not self.scale.is_linear:
+            return None
+        node = schema.variables[using[0]].node
+        if logarithm := logarithm_of(node):
+            return using[0] if logarithm.label == name else None
+        match node:
+            case Call("sqrt", (Name(),)):
+                return using[0]
+        return None
+
+    def is_tangent(self, name: str) -> bool:
+        """Whether its slope depends on its own value."""
+        return not self.is_straight(name) and self.transformed(name) is None
+
+    def sloped(self, name: str) -> str:
+        """What its slope is per unit of: 'x' or 'log(x)'."""
+        index = self.transformed(name)
+        return name if index is None else self.model.schema.variables[index].label
+
+    def slope_name(self, name: str, shown: Sequence[str]) -> str:
+        """Completes 'the slope of …'. A tangent says where it is, unless the lines of its table do."""
+        if self.is_tangent(name) and name not in shown and len(self.values[name]) == 1:
+            return f"{name} (at {name} = {self.predictors[name].text(self.values[name][0])})"
+        return self.sloped(name)
+
     def cells(self, shown: Sequence[str]) -> dict[str, Floats]:
         return combinations({name: self.values[name] for name in shown})
 
@@ -216,6 +246,11 @@ class ReferenceGrid:
 
         if self.is_straight(name):
             block = chord(step)
+        elif (index := self.transformed(name)) is not None:
+            ends = np.array([predictor.low, predictor.high])
+            below, above = (self.at(name, np.full_like(values, end))._block(shown) for end in ends)
+            logarithm = logarithm_of(self.model.schema.variables[index].node)
+            block = (above - below) / (np.ptp(logarithm.of(ends) if logarithm else np.sqrt(ends)) or np.nan)
         else:
             # Far from zero, as Unix times are, a narrow step in x² would be mostly rounding.
             # Two chords together cancel most of what a wider one costs.

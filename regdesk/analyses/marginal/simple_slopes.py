@@ -84,7 +84,7 @@ def _unclear_interaction(grid: ReferenceGrid, name: str, moderators: list[str]) 
         method = "Wald " * bool(model.link_scale)
     if test.p_value >= 1 - model.spec.level:
         yield Note(
-            f"The interaction of {name} with {listed(moderators)} was not significant, {method}"
+            f"The interaction of {grid.sloped(name)} with {listed(moderators)} was not significant, {method}"
             f"{''.join(apa_test(test))}. These slopes do not establish it, even if one is "
             "significant and another is not.",
             warns=True,

@@ -39,7 +39,7 @@ def compute(table: Table, model: Model, predictor: Column | None, by: Column | N
             f"or give {name} several values to see the slope of a curve at each."
         )
     return Result(
-        f"Simple slopes of {name} in {model.name}",
+        f"Simple slopes of {grid.sloped(name)} in {model.name}",
         with_error_notes(with_error_labels(slope_parts(grid, name, shown), model.spec), model),
     )
 

@@ -5,8 +5,9 @@ import pytest
 
 from regdesk.engine.distributions import t_critical
 from regdesk.formula.spec import ModelSpec
+from regdesk.report.r_text import words_of
 from regdesk.results.plots import Line
-from regdesk.results.result import Reading
+from regdesk.results.result import Reading, Sentence
 from regdesk.support.errors import UserError
 from tests.helpers.groups import assert_prints_alike, unbalanced
 from tests.helpers.models import analyse, case, fit, table_of
@@ -61,6 +62,11 @@ def test_r_prints_the_same_for_every_kind_of_model():
         ("means", ModelSpec("y ~ h * cut(z, c(-9, 0, 9)) + x"), {}),
         ("interaction-plot", ModelSpec("y ~ 0 + x + z + I(x + z) + g + offset(k)"), {}),
         ("slopes", ModelSpec("y ~ z * h + x", se="HC3"), {}),
+        ("slopes", ModelSpec("log(y) ~ log(x) * h + g", se="HC3"), {}),
+        ("slopes", ModelSpec("y ~ log2(x + 1) * z"), {}),
+        ("slopes", ModelSpec("y ~ sqrt(x) * g + offset(log(x))"), {}),
+        ("slopes", ModelSpec("y ~ log(x) * z"), {"at": {"z": [1]}}),
+        ("slopes", ModelSpec("y ~ z * log10(x)"), {}),
         ("slopes", ModelSpec("y ~ z * poly(x, 2) + g"), {}),
         ("slopes", ModelSpec("y ~ x * h + offset(z)", weights="w0", se="HC1"), {}),
         ("slopes", ModelSpec("y ~ x * z + offset(log(x))"), {}),
@@ -105,6 +111,56 @@ def test_the_johnson_neyman_bounds_solve_the_quadratic():
     assert (
         "compatible with zero from" in [part.text for part in result.parts if isinstance(part, Reading)][-1]
     )
+
+
+def said(result):
+    return " ".join(words_of(part) for part in result.parts if isinstance(part, Reading | Sentence))
+
+
+@pytest.mark.parametrize("term", ["log(x)", "log10(x)", "log1p(x)", "log(x + 2, 3)", "sqrt(x)"])
+def test_a_transformed_predictor_has_the_slope_of_its_transformation(term):
+    b = fit(TABLE, f"y ~ {term} * h").coefficients
+    result = analyse("slopes", TABLE, f"y ~ {term} * h")
+    np.testing.assert_allclose(result.tables["slopes"]["estimate"], [b[1], b[1] + b[3]], rtol=1e-10)
+    assert f"on {term}, by h" in result.tables["slopes"].title and f"slopes of {term} were" in said(result)
+    assert not any("may curve" in note for note in result.notes)
+
+
+def test_the_lines_of_a_logged_predictor_are_as_steep_as_its_slopes():
+    result = analyse("slopes", TABLE, "y ~ log(x) * h")
+    plot = result.figures[0]
+    slopes = [np.polyfit(np.log(each.x), each.y, 1)[0] for each in plot.layers if isinstance(each, Line)]
+    assert plot.x.logarithmic and slopes == pytest.approx(list(result.tables["slopes"]["estimate"]))
+
+
+def test_a_tangent_says_where_it_is():
+    result = analyse("slopes", TABLE, "y ~ x * h + I(x^2)", at={"x": [4]})
+    b = fit(TABLE, "y ~ x * h + I(x^2)").coefficients
+    assert result.tables["slopes"]["estimate"][0] == pytest.approx(b[1] + 8 * b[3])
+    assert "on x (at x = 4)" in result.tables["slopes"].title
+    assert "The simple slopes of x (at x = 4) were" in said(result)
+    assert "The difference in the slope of x (at x = 4) between" in said(result)
+
+
+def two_groups(first, second):
+    x, is_b = np.concatenate([first, second]), np.repeat([0, 1], [len(first), len(second)])
+    y = is_b * (x + 5) + np.random.default_rng(1).normal(0, 0.1, len(x))
+    return analyse("slopes", table_of(y=y, x=x, g=np.where(is_b, "b", "a").tolist()), "y ~ x * g")
+
+
+def test_a_region_of_difference_stops_where_either_groups_data_do():
+    result = two_groups(np.arange(-9.0, 21), np.arange(3.0, 13))
+    assert "in which both groups have data" in said(result)
+    assert "is positive from 3 to 12 (50.0% of rows)." in said(result)
+    # The lines cross at -5, where only one group has rows.
+    assert list(result.tables["johnson.neyman"]["in.data"]) == ["no", "no"]
+    (line,) = (each for each in result.figures[-1].layers if isinstance(each, Line))
+    assert (line.x[0], line.x[-1]) == (3, 12)
+
+
+def test_groups_that_do_not_overlap_have_no_region():
+    result = two_groups(np.arange(10.0), np.arange(20.0, 30))
+    assert "johnson.neyman" not in result.tables and "share no range of x" in " ".join(result.notes)
 
 
 def test_a_region_narrower_than_the_search_grid_is_found():

@@ -207,7 +207,7 @@ def test_a_large_model_s_words_say_that_they_rest_on_a_sample():
     text = reading_of(analyse("summary", table, spec))
     assert "a random 10,000 of the rows" in text
     exact = analyse("marginal-effects", table, spec).tables["average.predictions"]["from"][0]
-    assert float(re.search(r"from ([\d.]+)% where h is no", text)[1]) == pytest.approx(100 * exact, abs=0.5)
+    assert float(re.search(r"is ([\d.]+)% where h is no", text)[1]) == pytest.approx(100 * exact, abs=0.5)
 
 
 @pytest.mark.parametrize("kind", ["binomial", "poisson", "ordinal"])

@@ -16,6 +16,7 @@ from tests.helpers.scripts import exported, faults, run_scripts
 MODELS = {
     "linear": ("y", "x", "x * g + z", {}),
     "learnt": ("log(cost)", "scale(x)", "scale(x) * g + poly(days, 2) + I((z - mean(z))^2)", {"level": 0.9}),
+    "logged": ("y", "log(days)", "log(days) * g + z", {}),
     "weighted": (
         "y",
         "x + offset(z)",
