@@ -37,7 +37,8 @@ from regdesk.results.wording import level_text, plain_name
 from regdesk.support.phrases import capitalised, listed
 
 _MOST_HELD_ON_PLOT = 3
-_MOST_GROUP_LINES = 60
+_MOST_GROUP_LINES = 12
+"""More would hide the fit, which is drawn among them."""
 
 
 def usual_fit_plot(model: Model) -> Plot:

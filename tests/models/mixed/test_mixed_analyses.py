@@ -208,6 +208,14 @@ def test_overdispersed_counts_are_offered_a_level_for_each_row():
     assert checks_of(table, mended, "poisson")["Dispersion"].verdict is Verdict.HANDLED
 
 
+def test_the_fit_plot_draws_few_enough_groups_for_the_fit_to_show():
+    random, mouse, x = np.random.default_rng(1), np.arange(80).repeat(4), np.tile(np.arange(4.0), 80)
+    table = table_of(y=x + random.normal(size=80)[mouse] + random.normal(size=320), x=x, mouse=mouse)
+    (fit,) = analyse("fitted-curve", table, "y ~ x + (1 | mouse)").figures
+    grey = next(layer for layer in fit.layers if isinstance(layer, Line) and layer.colour is Ink.GUIDE)
+    assert np.isnan(grey.y).sum() == 12 and "Grey lines: each mouse (12 of 80)" in fit.caption
+
+
 def test_the_plots_draw_each_groups_fitted_line_and_link_its_rows():
     table, formula = mice(Y + SLOPES * X), "y ~ x + (x | mouse)"
     ends = fit_model(table, ModelSpec(formula)).fitted.reshape(COUNT, SIZE)[:, [0, -1]]
