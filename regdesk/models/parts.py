@@ -27,7 +27,7 @@ def scale_text(model: Model) -> str:
 
 def scale_note(model: Model) -> Note:
     """For beside R's coefficients. A reader's table has it in its own note."""
-    return Note(scale_text(model), about="coefficients")
+    return Note(scale_text(model), about=("coefficients",))
 
 
 def first_cases(model: Model) -> Mask:

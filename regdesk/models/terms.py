@@ -13,6 +13,11 @@ from regdesk.results.wording import plain_name
 _MOST_LEVELS = 5000
 
 
+def baseline_name(model: Model) -> str:
+    """In R, of the model with no predictors that it is compared with."""
+    return f"{model.name}.null"
+
+
 def terms_of(subjects: Iterable[object]) -> Terms:
     """Of the models and variables among these, alone or in lists."""
     flat = [each for subject in subjects for each in (subject if isinstance(subject, list) else [subject])]
@@ -32,6 +37,7 @@ def terms_of(subjects: Iterable[object]) -> Terms:
     found |= {plain_name(name): caption for name, caption in found.items() if "`" in name}
     for column in columns:
         found |= dict.fromkeys((column.name, r_name(column.name), column.title), captions.of_variable(column))
+    found |= {baseline_name(model): "Intercept-only model" for model in models}
     # So that putting a caption into words leaves it as it is.
     found = {caption: caption for caption in found.values()} | found
     levels = {level for column in columns if len(column.levels) <= _MOST_LEVELS for level in column.levels}

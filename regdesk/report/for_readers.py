@@ -13,10 +13,12 @@ from regdesk.results.result import Layout, Note, Part, Reading, ResultTable, Sen
 class ReaderComposer(Composer):
     def _body(self, parts: Sequence[Part], series: str) -> Iterator[Item]:
         exhibits: list[Exhibit] = []
-        notes: dict[int, list[str]] = {}
-        """By how many exhibits come before them."""
-        keys: dict[int, list[str]] = {}
-        """By the exhibit that cannot be read without them."""
+        notes: list[tuple[int, Note]] = []
+        """Each with how many exhibits come before it."""
+        tables: dict[str, int] = {}
+        """By name, their places among the exhibits, from 1."""
+        below: dict[int, list[str]] = {}
+        """By place, what an exhibit cannot be read without."""
         sentences: list[Runs] = []
         cautions: list[str] = []
         has_table = any(isinstance(part, ResultTable) for part in parts)
@@ -30,7 +32,7 @@ class ReaderComposer(Composer):
                 case Reading(published=str(text)):
                     sentences += [((text, False),)] * self.style.words
                 case Note():
-                    notes.setdefault(len(exhibits), []).append(part.for_readers)
+                    notes.append((len(exhibits), part))
                 case Sentence(runs, coda=coda):
                     runs = (*runs[:-1], (".", False)) if coda in self.said else runs
                     sentences += [part.brief if part.brief and has_table else runs] * self.style.words
@@ -38,24 +40,29 @@ class ReaderComposer(Composer):
                     table = replace(part, note=part.brief_note) if part.brief_note and has_words else part
                     exhibit = self._item(_with_intervals(table), series)
                     exhibits += [exhibit] if isinstance(exhibit, Exhibit) else []
+                    tables.setdefault(part.name, len(exhibits))
                 case _ if not isinstance(part, Reading):
                     item = self._item(part, series)
                     if isinstance(item, Exhibit):
                         exhibits.append(item)
                     elif isinstance(item, Words):
-                        keys.setdefault(len(exhibits) + 1, []).append(plain(item.runs))
+                        below.setdefault(len(exhibits) + 1, []).append(
+                            plain(item.runs).removesuffix(".") + "."
+                        )
         if sentences:
             yield Words(tuple(run for runs in sentences for run in ((" ", False), *runs))[1:], Voice.REMARK)
         if any(cautions):
             yield _led("Caution.", cautions)
-        # Notes before or after all the exhibits are about the whole result, so they go with the first.
-        general = [text for place, texts in notes.items() if not 0 < place < len(exhibits) for text in texts]
-        general += keys.get(len(exhibits) + 1, [])
+        for before, note in notes:
+            named = (tables[name] for name in (*note.about, note.under) if name in tables)
+            # Notes before or after all the exhibits are about the whole result, so they go with the first.
+            place = next(named, before if 0 < before < len(exhibits) else 1)
+            below.setdefault(place, []).append(note.for_readers)
+        below.setdefault(1, []).extend(below.pop(len(exhibits) + 1, []) if exhibits else [])
         for place, each in enumerate(exhibits, 1):
-            own = keys.get(place, []) + notes.get(place, []) * (place < len(exhibits))
-            yield _with_notes(each, own + general * (place == 1))
-        if not exhibits and any(general):
-            yield _led("Note.", general)
+            yield _with_notes(each, below.get(place, []))
+        if not exhibits and any(below[1]):
+            yield _led("Note.", below[1])
 
 
 def _main_table_first(parts: Sequence[Part]) -> list[Part]:

@@ -135,6 +135,8 @@ def shown_parts(result: Result, style: Style) -> Iterator[tuple[int, Part]]:
     """With their places. A table that is left out takes along its notes, and any R call of its own."""
     keys, usual = result.keys, result.replaced if style.publication else set()
     gone = {key for key in keys if result.hidden.get(key, key in usual)}
+    if not style.publication:
+        gone |= {key for key, part in zip(keys, result.parts, strict=True) if _is_for_paper(part)}
     starts = [place for place, part in enumerate(result.parts) if isinstance(part, RCall) or not place]
     for start, stop in pairwise([*starts, len(keys)]):
         printed = {keys[place] for place in range(start, stop) if _is_printed(result.parts[place])}
@@ -144,10 +146,18 @@ def shown_parts(result: Result, style: Style) -> Iterator[tuple[int, Part]]:
             if not (
                 keys[place] in gone
                 or (isinstance(part, RCall | Verbatim) and is_silent)
-                or (isinstance(part, Note) and f"table:{part.about}" in gone)
-                or (isinstance(part, ResultTable) and part.layout is Layout.PAPER and not style.publication)
+                or (isinstance(part, Note) and _has_lost_its_tables(part, keys, gone))
             ):
                 yield place, part
+
+
+def _has_lost_its_tables(note: Note, keys: Sequence[str], gone: set[str]) -> bool:
+    tables = {f"table:{name}" for name in note.about}.intersection(keys)
+    return bool(tables) and tables <= gone
+
+
+def _is_for_paper(part: Part) -> bool:
+    return isinstance(part, ResultTable) and part.layout is Layout.PAPER
 
 
 def _is_printed(part: Part) -> bool:

@@ -173,8 +173,10 @@ class Note:
     """Something the user should know, in plain words. Always shown."""
 
     text: str
-    about: str = ""
-    """The name of the one table that it explains, without which it is left out."""
+    about: tuple[str, ...] = ()
+    """The names of the tables that it explains. It goes under the first shown, and is left out with them."""
+    under: str = ""
+    """The table under which a report sets it, where it holds of the rest of the result too."""
     quotes_code: bool = False
     """It is about how a formula is written, so its terms stay as R spells them."""
     fact: Fact | None = field(default=None, compare=False)

@@ -482,3 +482,67 @@ def test_categories_have_a_legend_title_and_held_values_are_for_all_rows():
     (picture,) = (item for item in items_of(document) if isinstance(item, Picture))
     assert picture.figure.legend_title == "y"
     assert re.search(r"Values held fixed .{0,80}\bAll p", text_of(document))
+
+
+def titles_over(document, words):
+    """Of the tables whose notes have them."""
+    tables = (item for item in items_of(document) if isinstance(item, PublicationTable))
+    return [table.title for table in tables if words in plain(table.note)]
+
+
+def compared(*specs, shown=("summary",)):
+    document = Document(outcomes())
+    for number, spec in enumerate(specs, 1):
+        document = document.with_new_model(replace(spec, name=f"M{number}"), shown)
+    return document.with_new_block("compare", {"models": [spec.id for spec in document.models]})
+
+
+@pytest.mark.parametrize(
+    ("analysis", "words", "title"),
+    [
+        ("slopes", "Held at the mean", "Slope of"),
+        ("slopes", "(Tukey) for 3 groups", "Differences between the slopes"),
+        ("contrasts", "Averaged equally", "Estimated marginal means"),
+        ("contrasts", "The control is", "Planned contrasts"),
+        ("contrasts", "is in residual SDs", "Cohen's d"),
+        ("predict", "Held at the mean", "Values held fixed"),
+        ("predict", "Extrapolation in row", "Predicted ln amount"),
+        ("predict", "the mean is larger", "Predicted median amount"),
+        ("assumptions", "follows the order of the rows", "Durbin-Watson"),
+    ],
+)
+def test_a_note_stands_under_the_table_that_it_explains(analysis, words, title):
+    document = Document(outcomes()).with_new_model(ModelSpec("log(amount) ~ x * g + I(x^2) + h + z"), ())
+    options = {"predict": {"at": {"x": ["50"]}}, "contrasts": {"factor": "g"}}.get(analysis, {})
+    (found,) = titles_over(document.with_new_block(analysis, {"model": 1, **options}), words)
+    assert found.startswith(title)
+
+
+def test_the_note_on_held_out_groups_stands_under_their_errors():
+    document = compared(ModelSpec("amount ~ x + (1 | site)"), ModelSpec("amount ~ x + h + (1 | site)"))
+    assert titles_over(document, "are held out") == ["Prediction error"]
+
+
+def test_a_note_on_coefficients_goes_where_they_go():
+    specs = ModelSpec("amount ~ x", kind="gamma"), ModelSpec("amount ~ x")
+    assert titles_over(compared(*specs, shown=()), "different scales") == ["Regressions of amount"]
+    assert titles_over(compared(*specs), "different scales") == []
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("log(amount) ~ x", "all on the log scale of amount. Those of Model 1 compare means, and those of"),
+        ("log10(amount) ~ x", "(Model 1: log means of amount and Model 2: log₁₀ amount), so their sizes"),
+        ("log(amount) ~ x + offset(z)", "different scales"),
+        ("amount ~ x", "(Model 1: log means and Model 2: amount), so their sizes cannot"),
+    ],
+)
+def test_a_comparison_names_the_scale_of_each_models_coefficients(formula, expected):
+    assert expected in text_of(compared(ModelSpec("amount ~ x", kind="gamma"), ModelSpec(formula), shown=()))
+
+
+@pytest.mark.parametrize("settings", [{}, {"kind": "gamma"}, {"imputations": 3}])
+def test_a_reader_never_meets_rs_name_for_the_intercept_only_model(settings):
+    text = text_of(compared(ModelSpec("amount ~ x + z", **settings)))
+    assert "Intercept-only model" in text and ".null" not in text

@@ -28,7 +28,10 @@ def compute(table: Table, model: LinearModel) -> Result:
     }
     parts: list[Part] = [part for test in by_fault.values() for part in test.parts]
     parts.append(
-        Note("Durbin-Watson follows the order of the rows, and means something only if that order does.")
+        Note(
+            "Durbin-Watson follows the order of the rows, and means something only if that order does.",
+            about=("durbin.watson",),
+        )
     )
     if model.frame.weights is not None:
         parts.append(

@@ -99,7 +99,7 @@ class HeldOut:
             return f"prediction_errors({models}, {settings})"
         return f"t(sapply({models}, {self.models[0].kind.r_function('refitted_errors')}, {settings}))"
 
-    def notes(self, about: str = "") -> Iterator[Note]:
+    def notes(self, *about: str) -> Iterator[Note]:
         return (replace(note, about=about) for note in dict.fromkeys(self._notes()))
 
     def _notes(self) -> Iterator[Note]:

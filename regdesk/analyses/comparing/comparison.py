@@ -16,6 +16,7 @@ from regdesk.models.interfaces import HasSubmodels
 from regdesk.models.r_code import model_name
 from regdesk.models.random_effects import HasGroups
 from regdesk.models.refits import as_refitted, formula_with, refit_code, subset_call, usable_rows
+from regdesk.models.terms import baseline_name
 from regdesk.results.result import Note
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
@@ -121,7 +122,8 @@ class Comparison:
             alone = listed([f"{model.name} uses {model.n:,}" for model in refitted])
             yield Note(
                 f"The models are compared on the {counted(self.baseline.n, 'row')} that they have in common. "
-                f"On its own, {alone}, so these figures differ from those of the summary."
+                f"On its own, {alone}, so these figures differ from those of the summary.",
+                under="models",
             )
         for model in self.models:
             if model.is_perfect:
@@ -149,5 +151,5 @@ def _baseline(models: Sequence[HasSubmodels], common: Mask) -> HasSubmodels:
     first = models[0]
     same_offsets = all(offset_labels(model) == offset_labels(first) for model in models)
     formula = formula_with(first, [], intercept=True, offsets=same_offsets)
-    spec = replace(first.spec, formula=formula, name=f"{first.name}.null", chosen_by="")
+    spec = replace(first.spec, formula=formula, name=baseline_name(first), chosen_by="")
     return first.refit(spec, common)

@@ -41,7 +41,7 @@ def step_words(comparison: Comparison) -> Iterator[Part]:
         yield Note(
             f"The first table divides every F by the error of the largest model, {comparison.names[-1]}, "
             "as R does. F.change divides by the error of each step's own model, as SPSS does.",
-            about="anova",
+            about=("anova",),
         )
     yield from (Reading(_step_reading(comparison, step)) for step in tested)
     if tested:

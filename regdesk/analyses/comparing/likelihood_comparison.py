@@ -105,7 +105,7 @@ def step_words(comparison: Comparison) -> Iterator[Part]:
         yield Note(
             f"The table divides every F by the dispersion of the largest model, {comparison.names[-1]}, as R "
             "does. The words below use that of each step's own model.",
-            about="anova",
+            about=("anova",),
         )
     pieces: list[Piece] = []
     for step in steps:
@@ -183,7 +183,7 @@ def criteria_parts(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:
             "A pseudo-R² is no share of variance, and cannot be set beside a linear model's R²."
             + " Each model's is at its own θ, so it can fall as terms are added."
             * bool(models[0].extends_kind),
-            about="criteria",
+            about=("criteria",),
         )
     if not ranked:
         cause = (
@@ -191,11 +191,11 @@ def criteria_parts(comparison: Comparison, errors: HeldOut) -> Iterator[Part]:
             if models[0].spec.firth
             else "A quasi model has no likelihood"
         )
-        yield Note(f"{cause}, so there is no AIC or BIC.", about="criteria")
+        yield Note(f"{cause}, so there is no AIC or BIC.", about=("criteria",))
         return
     if any(model.spec.cluster for model in models):
         yield Note(
             "AIC and BIC take the rows to be independent, so with clusters they favour larger models.",
-            about="criteria",
+            about=("criteria",),
         )
     yield from criteria_words(comparison, errors)

@@ -16,6 +16,7 @@ from regdesk.models.pooling.summary import d1_table
 from regdesk.models.r_blocks import list_code
 from regdesk.models.r_code import fit_code, model_name
 from regdesk.models.refits import formula_with
+from regdesk.models.terms import baseline_name
 from regdesk.results import heads
 from regdesk.results.error_labels import with_error_labels
 from regdesk.results.hypothesis_test import HypothesisTest
@@ -55,7 +56,7 @@ def compare_pooled(table: Table, models: Sequence[Model], folds: int, seed: int)
     if not (smaller or largest.schema.intercept):
         raise UserError(f"{largest.name} has no intercept. Choose another model to compare it with.")
     specs = [replace(model.spec, name=f"{model.name}.shared") for model in smaller]
-    shared = [*map(largest.sharing, specs or [replace(empty, name=f"{largest.name}.null")]), largest]
+    shared = [*map(largest.sharing, specs or [replace(empty, name=baseline_name(largest))]), largest]
     names = [model.name for model in (own if smaller else shared)]
     tests = [large.term_test(added_terms(small, large)) for small, large in pairwise(shared)]
     listing = list_code(zip(names, map(model_name, shared), strict=True))

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from regdesk.analyses.comparing.nesting import offset_labels
 from regdesk.engine.arrays import Floats
+from regdesk.engine.glm.links import LOG
 from regdesk.formula.schema import Coding
+from regdesk.models.logged_outcome import logged_outcome
 from regdesk.models.model import Model
 from regdesk.models.parts import scale_text
 from regdesk.models.r_blocks import list_code, tests_code
@@ -20,7 +24,7 @@ from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.plots import Axis, Intervals, Plot, PlotGrid, Rule
 from regdesk.results.r_layout import wrapped_call
 from regdesk.results.result import Field, Layout, Note, Part, RCall, ResultTable, Role
-from regdesk.results.wording import Piece, apa_r_squared, level_text
+from regdesk.results.wording import Piece, apa_r_squared, level_text, plain_name
 from regdesk.support.phrases import listed
 from regdesk.support.records import dataclass
 
@@ -55,6 +59,8 @@ class FitSummary:
     scale_text: str
     outcome_coding: tuple[str, ...]
     test: HypothesisTest
+    outcome: str
+    logs_of: tuple[str, ...]
     baselines: dict[str, tuple[str, ...]]
     """For each categorical predictor, the levels that its coefficients are measured from."""
 
@@ -87,6 +93,8 @@ class FitSummary:
             name,
             model.kind.r_function("fit_of_each"),
             *whole,
+            model.outcome_label,
+            _logs_of(model),
             baselines,
         )
 
@@ -182,8 +190,10 @@ def side_by_side(fits: Sequence[FitSummary], noun: str) -> list[Part]:
         RCall(_code(fits, with_p)),
         ResultTable("side.by.side", "Coefficients side by side", tuple(wide), Layout.MIXED_UNITS, digits=4),
         ResultTable("coefficients", "Coefficients", long, Layout.HIDDEN),
-        *_baseline_notes(fits),
-        *_scale_notes(fits),
+        *(
+            Note(text, about=("models", "side.by.side"))
+            for text in (*_baseline_notes(fits), *_scale_notes(fits))
+        ),
     ]
 
 
@@ -192,24 +202,45 @@ def _code(fits: Sequence[FitSummary], with_p: bool) -> str:
     return wrapped_call("side_by_side", [tables] if with_p else [tables, "p = FALSE"])
 
 
-def _scale_notes(fits: Sequence[FitSummary]) -> list[Note]:
-    if len({fit.scale for fit in fits}) > 1:
-        each = listed([f"{fit.label}: {fit.scale or 'the outcome itself'}" for fit in fits])
-        return [
-            Note(f"The coefficients are on different scales ({each}), so their sizes cannot be compared.")
-        ]
+def _scale_notes(fits: Sequence[FitSummary]) -> list[str]:
+    if len({(fit.scale, fit.outcome) for fit in fits}) > 1:
+        if fits[0].logs_of and len({fit.logs_of for fit in fits}) == 1 and any(not fit.scale for fit in fits):
+            return [_logarithm_note(fits)]
+        is_named = len({fit.outcome for fit in fits}) > 1
+        scales = (
+            f"{fit.scale}{f' of {fit.outcome}' * is_named}" if fit.scale else fit.outcome for fit in fits
+        )
+        each = listed([f"{fit.label}: {scale}" for fit, scale in zip(fits, scales, strict=True)])
+        return [f"The coefficients are on different scales ({each}), so their sizes cannot be compared."]
     if len({fit.outcome_coding for fit in fits}) > 1:
         each = "; ".join(f"{fit.label}: {', '.join(fit.outcome_coding)}" for fit in fits[:_MOST_PANELS])
         return [
-            Note(
-                f"The fits differ in the outcome's event or categories ({each}), so their coefficients do "
-                "not mean the same thing."
-            )
+            f"The fits differ in the outcome's event or categories ({each}), so their coefficients do "
+            "not mean the same thing."
         ]
-    return [Note(fits[0].scale_text)] if fits[0].scale else []
+    return [fits[0].scale_text] if fits[0].scale else []
 
 
-def _baseline_notes(fits: Sequence[FitSummary]) -> list[Note]:
+def _logarithm_note(fits: Sequence[FitSummary]) -> str:
+    linked, logged = (listed([fit.label for fit in fits if bool(fit.scale) is has]) for has in (True, False))
+    return (
+        f"The coefficients are all on the log scale of {fits[0].logs_of[0]}. Those of {linked} compare "
+        f"means, and those of {logged} compare typical (median) values. So with the same predictors the "
+        "slopes can be set side by side, but not the intercepts."
+    )
+
+
+def _logs_of(model: Model) -> tuple[str, ...]:
+    """The outcome whose natural logarithm the coefficients add up to, and any offsets. Else nothing."""
+    logged, scale = logged_outcome(model), model.outcome_scale
+    if logged and logged.base == math.e:
+        return logged.argument, *sorted(offset_labels(model))
+    if scale.link is LOG and not scale.is_chance:
+        return plain_name(model.outcome_label), *sorted(offset_labels(model))
+    return ()
+
+
+def _baseline_notes(fits: Sequence[FitSummary]) -> list[str]:
     seen: dict[str, set[tuple[str, ...]]] = {}
     for fit in fits:
         for label, baseline in fit.baselines.items():
@@ -218,10 +249,8 @@ def _baseline_notes(fits: Sequence[FitSummary]) -> list[Note]:
     if not differing:
         return []
     return [
-        Note(
-            f"The fits measure {listed(differing)} from different reference levels, so the intercept and the "
-            "coefficients of those categories do not mean the same thing in each."
-        )
+        f"The fits measure {listed(differing)} from different reference levels, so the intercept and the "
+        "coefficients of those categories do not mean the same thing in each."
     ]
 
 

@@ -159,11 +159,11 @@ def _items_table(found: Reliability) -> ResultTable:
 
 def _notes(found: Reliability) -> Iterator[Part]:
     if found.reversed:
-        yield Note("The means are of the answers as given, before any is reversed.")
+        yield Note("The means are of the answers as given, before any is reversed.", under="items")
     if codes := likely_codes(found.items):
         yield Note(f"{codes_text(codes)} Declare missing codes in the variables' settings.", warns=True)
     elif warning := range_warning(found):
-        yield Note(warning)
+        yield Note(warning, under="items")
     if math.isnan(found.omega):
         few = len(found.items) < 3
         yield Note(
@@ -172,7 +172,8 @@ def _notes(found: Reliability) -> Iterator[Part]:
     if found.backwards and not codes:
         names = [item.name for item in found.items]
         yield Note(
-            f"Running against the other items: {listed(found.backwards)}." + advice(" Check the wording.")
+            f"Running against the other items: {listed(found.backwards)}." + advice(" Check the wording."),
+            under="items",
         )
         turned = [name for name in names if (name in found.reversed) != (name in found.backwards)]
         yield Offer(

@@ -1,6 +1,7 @@
 """Planned contrasts among marginal means, as emmeans' `contrast` gives them, with Cohen's d."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -149,7 +150,7 @@ def compute(
         *margins.parts(),
         *_tables(found),
         *margins.notes(),
-        *_notes(found),
+        *(replace(note, under=note.under or "contrasts") for note in _notes(found)),
         *_plot(found),
         *_words(found),
     ]
@@ -234,7 +235,8 @@ def _notes(found: Contrasts) -> Iterator[Note]:
             "larger than from the groups' own SDs."
         )
         yield Note(
-            f"Cohen's d is in residual SDs, and its intervals are not adjusted.{larger * bool(others)}"
+            f"Cohen's d is in residual SDs, and its intervals are not adjusted.{larger * bool(others)}",
+            under="effect.sizes",
         )
 
 

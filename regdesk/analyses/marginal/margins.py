@@ -114,8 +114,16 @@ class Margins:
         return linked[0] if linked and self.ratio_name else self.estimates
 
     @property
+    def _table_name(self) -> str:
+        return "slopes" if self.slope_of else "means"
+
+    @property
+    def _pairs_name(self) -> str:
+        return "slope.pairs" if self.slope_of else "pairs"
+
+    @property
     def _name_in_r(self) -> str:
-        return spare_name("slopes" if self.slope_of else "means", self.grid.model)
+        return spare_name(self._table_name, self.grid.model)
 
     @property
     def compared_code(self) -> str:
@@ -181,7 +189,7 @@ class Margins:
         )
         fields = self.cell_fields(self.cells) + self.tested.fields(heading, slopes)
         title += f", by {listed(self.shown)}"
-        yield ResultTable("slopes" if slopes else "means", title, tuple(fields), digits=self.tested.digits)
+        yield ResultTable(self._table_name, title, tuple(fields), digits=self.tested.digits)
         if self.has_pairs:
             yield from self._pair_parts()
 
@@ -194,7 +202,7 @@ class Margins:
         ]
         scale, ratio_name = self.grid.scale, self.ratio_name
         heading = heads.word("estimate")
-        name, compared = ("slope.pairs", "slopes") if self.slope_of else ("pairs", "means")
+        name, compared = self._pairs_name, self._table_name
         title = f"Differences between the {'chances' if scale.is_chance and not self.slope_of else compared}"
         if ratio_name:
             heading = self.ratio_heading
@@ -254,14 +262,19 @@ class Margins:
         ]
 
     def notes(self) -> Iterator[Note]:
-        return map(Note, (*grid_notes(self.grid, self.shown, self.slope_of), *self._table_notes()))
+        for texts, table in (
+            (grid_notes(self.grid, self.shown, self.slope_of), self._table_name),
+            (self._pair_notes(), self._pairs_name),
+            (self._table_notes(), self._table_name),
+        ):
+            yield from (Note(text, under=table) for text in texts)
 
     @property
     def _lacks_errors(self) -> bool:
         tables = [self.tested, self.pairs] if self.has_pairs else [self.tested]
         return any((np.isnan(each.errors) & ~np.isnan(each.values)).any() for each in tables)
 
-    def _table_notes(self) -> Iterator[str]:
+    def _pair_notes(self) -> Iterator[str]:
         if self.has_pairs and self._is_adjusted:
             groups = "the groups that have a mean" if self._lacks_means else f"{self.family} groups"
             yield (
@@ -270,6 +283,8 @@ class Margins:
             )
         if self.has_pairs and self.ratio_name and self.grid.scale.is_chance:
             yield "An odds ratio compares odds, chance / (1 - chance). It is not the ratio of the chances."
+
+    def _table_notes(self) -> Iterator[str]:
         if self.pair_count > MOST_PAIRS:
             yield (
                 f"The {self.pair_count:,} pairs are not compared, as the limit is {MOST_PAIRS:,}."

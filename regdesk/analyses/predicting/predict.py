@@ -59,17 +59,18 @@ def compute(table: Table, model: Model, at: Cells, new_rows: Cells, no_outcome: 
     by_category = predictions_at(model, scenarios.predictors, values, weights, farthest_leverage(model))
     predictions = next(iter(by_category.values()))
     labels = _row_labels(model, scenarios, new_rows)
+    is_weighted = model.spec.weights and predictions.prediction and model.outcome_scale.is_linear
+    remarks = [
+        *_model_notes(model, scenarios, new_rows),
+        *(_weight_notes(weights, predictions) if is_weighted else ()),
+        *(_group_notes(model, scenarios, labels) if isinstance(model, HasGroups) else ()),
+        *_row_notes(model, scenarios, predictions, labels),
+    ]
     parts: list[Part] = [
         *_tables(model, scenarios, by_category, labels, weights),
-        *map(Note, _held_notes(model, scenarios, new_rows)),
-        *map(
-            Note,
-            _weight_notes(weights, predictions)
-            if model.spec.weights and predictions.prediction and model.outcome_scale.is_linear
-            else (),
-        ),
-        *map(Note, _group_notes(model, scenarios, labels) if isinstance(model, HasGroups) else ()),
-        *map(Note, _row_notes(model, scenarios, predictions, labels)),
+        *_held_notes(scenarios),
+        *(Note(text, under="predictions") for text in remarks),
+        *_median_notes(model),
         *error_notes(model),
         *map(Reading, _readings(model, scenarios, by_category, labels)),
     ]
@@ -218,7 +219,7 @@ def _flags(predictions: Predictions, lines_each: int) -> tuple[list[str], list[F
     return [code], [Field("extrapolation", heads.word("extrapolated"), kinds, Role.TEXT)]
 
 
-def _held_notes(model: Model, scenarios: Scenarios, new_rows: Cells) -> Iterator[str]:
+def _held_notes(scenarios: Scenarios) -> Iterator[Note]:
     held = [scenarios.predictors[name] for name in scenarios.held]
     places = {
         "the mean of the rows used": [
@@ -228,7 +229,11 @@ def _held_notes(model: Model, scenarios: Scenarios, new_rows: Cells) -> Iterator
         "the reference level": [predictor.name for predictor in held if predictor.is_categorical],
     }
     if held:
-        yield " ".join(f"Held at {place}: {listed(names)}." for place, names in places.items() if names)
+        texts = (f"Held at {place}: {listed(names)}." for place, names in places.items() if names)
+        yield Note(" ".join(texts), under="held")
+
+
+def _model_notes(model: Model, scenarios: Scenarios, new_rows: Cells) -> Iterator[str]:
     if strangers := [name for name in new_rows if name not in model.table]:
         yield f"Not variables of the data, and so not used from the new rows: {listed(strangers)}."
     if replaced := [name for name in scenarios.typed if name in new_rows]:
@@ -239,8 +244,12 @@ def _held_notes(model: Model, scenarios: Scenarios, new_rows: Cells) -> Iterator
         yield "The prediction interval still takes the scatter of single rows to be the same everywhere."
     if not model.test_df:
         yield "The model has no residual degrees of freedom, so the intervals are undefined."
+
+
+def _median_notes(model: Model) -> Iterator[Note]:
     if logged := logged_outcome(model):
-        yield f"In its own units, the prediction is the median of {logged.label}; the mean is larger."
+        text = f"In its own units, the prediction is the median of {logged.label}; the mean is larger."
+        yield Note(text, under="original.units")
 
 
 def _memberships(model: HasGroups, scenarios: Scenarios) -> Memberships:

@@ -84,10 +84,14 @@ def _notes(model: HasTerms, widths: Floats) -> Iterator[Note]:
         )
     if not model.schema.intercept:
         yield Note(
-            "With no intercept these VIFs are uncentred, and are large for any predictors far from zero."
+            "With no intercept these VIFs are uncentred, and are large for any predictors far from zero.",
+            under="vif",
         )
     if any(len(term.variables) > 1 for term in model.schema.terms):
-        yield Note("An interaction overlaps with its own variables by construction, which raises their VIFs.")
+        yield Note(
+            "An interaction overlaps with its own variables by construction, which raises their VIFs.",
+            under="vif",
+        )
 
 
 def _reading(model: HasTerms, each: Floats) -> Reading:

@@ -36,7 +36,7 @@ def fit_notes(model: CategoryModel) -> Iterator[str | Note]:
     else:
         yield Note(
             f"Each category of {outcome} is compared with the reference category, “{categories[0]}”.",
-            about="coefficients",
+            about=("coefficients",),
         )
     if empty := model.outcome.empty:
         yield (

@@ -107,7 +107,7 @@ def summary_parts(model: MixedModel) -> Iterator[Part]:
     )
     yield Verbatim(f"Number of obs: {model.n}, groups:  {counts}")
     if is_corrected:
-        yield Note(_FEW_GROUPS, about="coefficients", warns=True, published="")
+        yield Note(_FEW_GROUPS, about=("coefficients",), warns=True, published="")
     yield Verbatim(f"\n{'Fixed effects:' if model.rank else 'No fixed effects'}")
     if model.rank:
         title = f"{capitalised(model.kind.title)} model of {model.outcome_caption}"
