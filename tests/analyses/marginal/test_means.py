@@ -82,7 +82,8 @@ def test_r_prints_the_same_for_every_kind_of_model():
 def test_awkward_names_reach_r_intact():
     columns = {"=1+1": TABLE["y"].data, "a<b & c": TABLE["x"].data, "if": ["<b>low</b>", 'q"', "NA"] * 30}
     table, spec = table_of(**columns), ModelSpec("`=1+1` ~ `a<b & c` * `if`")
-    assert_prints_alike(table, [(analyse("means", table, spec), spec)])
+    logged = ModelSpec("`=1+1` ~ log(`a<b & c`) * `if`")
+    assert_prints_alike(table, [(analyse("means", table, each), each) for each in (spec, logged)])
 
 
 def test_many_factors_need_no_full_grid():
