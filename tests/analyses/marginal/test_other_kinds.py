@@ -58,6 +58,8 @@ SPECS = [
     ModelSpec("visits ~ factor(k) + poly(x, 2) * z + offset(log(days))", kind="negative-binomial"),
     ModelSpec("visits ~ g + h * I(x - mean(x)) + cut(z, c(-9, 0, 9))", kind="quasipoisson", weights="w"),
     ModelSpec("cost ~ g + x * h", kind="gamma", link="inverse"),
+    ModelSpec("cost ~ g + log(x) * z", kind="gamma"),
+    ModelSpec("cost ~ g + log(x) * z + (1 | site)"),
     ModelSpec("log(cost + 1) ~ g + z * h + x + twin", kind="gamma"),
     ModelSpec("cost ~ g + x * h + I(x^2)", weights="w", se="HC1"),
     ModelSpec("grade ~ g + x * h + z", kind="ordinal", weights="w", level=0.9),
@@ -138,7 +140,7 @@ def test_two_groups_give_their_shares_and_the_textbook_error(link):
     # Newcombe's interval, from Wilson's for each share.
     assert [low, high] == pytest.approx([1.27, 23.75], abs=0.4)
     assert (
-        "The chance that y is yes goes from 31.0% where g is a to 44.0% where it is b: 13.0 percentage "
+        "The chance that y is yes is 31.0% where g is a, and 44.0% where it is b: 13.0 percentage "
         f"points higher (95% CI {low:.2f} to {high:.1f} higher)."
     ) in reading_of(analyse("summary", two_by_two(), spec))
 
@@ -207,7 +209,7 @@ def test_a_large_model_s_words_say_that_they_rest_on_a_sample():
     text = reading_of(analyse("summary", table, spec))
     assert "a random 10,000 of the rows" in text
     exact = analyse("marginal-effects", table, spec).tables["average.predictions"]["from"][0]
-    assert float(re.search(r"from ([\d.]+)% where h is no", text)[1]) == pytest.approx(100 * exact, abs=0.5)
+    assert float(re.search(r"is ([\d.]+)% where h is no", text)[1]) == pytest.approx(100 * exact, abs=0.5)
 
 
 @pytest.mark.parametrize("kind", ["binomial", "poisson", "ordinal"])
