@@ -6,10 +6,16 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from regdesk.formula.bar_edits import with_grouping, with_slopes_changed, without_cells
+from regdesk.formula.bar_edits import (
+    groupings_in,
+    names_of,
+    with_grouping,
+    with_slopes_changed,
+    without_cells,
+)
 from regdesk.formula.bars import Bar, bars_in
 from regdesk.formula.deparse import deparse
-from regdesk.formula.syntax import Call, Chain, Constant, Name, Node, call
+from regdesk.formula.syntax import Call, Chain, Constant, Node, call, variable_names
 from regdesk.formula.terms import Formula
 from regdesk.support.errors import UserError
 from regdesk.support.records import dataclass
@@ -143,9 +149,20 @@ class Draft:
         blocks, bars = tuple(map(change, self.blocks)), with_slopes_changed(self.bars, change)
         return replace(self, blocks=blocks, bars=bars)._tidied()
 
+    def uses_of(self, name: str) -> list[Term]:
+        """Each form that a variable takes among the predictors, such as its square or its logarithm."""
+        nodes = dict.fromkeys(node for term in self.terms for node in term)
+        return [(node,) for node in nodes if name in variable_names(node)]
+
+    @property
+    def group_labels(self) -> dict[str, bool]:
+        """The variables that label groups, and whether each does so alone, or only within others."""
+        groupings = [names_of(groups) for groups in groupings_in(self.bars)]
+        return {names[0]: names[:1] in groupings for names in groupings}
+
     def grouped_by(self, name: str) -> Draft:
         """It stops being a predictor, since it cannot be both."""
-        rest = self.without([(Name(name),), (toggled(Name(name), CATEGORIES),)])
+        rest = self.without(self.uses_of(name))
         return replace(rest, bars=with_grouping(rest.bars, name))
 
     def with_new_block(self) -> Draft:

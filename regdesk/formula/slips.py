@@ -7,14 +7,14 @@ from collections import Counter
 from collections.abc import Sequence
 
 from regdesk.data.table import Table
-from regdesk.formula.bars import Bar
+from regdesk.formula.bars import Bar, has_groups
 from regdesk.formula.deparse import deparse
-from regdesk.formula.draft import raised
+from regdesk.formula.draft import Draft, raised
 from regdesk.formula.evaluate import Scope
 from regdesk.formula.frame import expand_for
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import Call, Chain, Constant, Group, Name, Node, Unary, call, joined, walk
-from regdesk.formula.values import Numbers
+from regdesk.formula.values import Factor, Numbers, Truths
 from regdesk.support.errors import UserError
 from regdesk.support.records import dataclass
 
@@ -31,14 +31,16 @@ class Slip:
     explanation: str
     meant: str
     """The whole formula, with every slip mended."""
+    remedy: str = ""
+    """Names the change, where the formula may be meant as it stands."""
 
     @property
     def text(self) -> str:
-        return f"{self.explanation} You probably meant {self.meant}"
+        return self.explanation if self.remedy else f"{self.explanation} You probably meant {self.meant}"
 
     @property
     def offer(self) -> str:
-        return (
+        return self.remedy or (
             f"Change to {self.meant}" if len(self.meant) <= _LONGEST_OFFER else "Change the formula to that"
         )
 
@@ -52,11 +54,27 @@ def find_slip(formula: str, table: Table) -> Slip | None:
         mender = _Mender(tree.operands[0], table)
         predictors = mender.sum(tree.operands[1])
         if not mender.explanations:
-            return None
+            return _labels_as_amounts(formula, table) if has_groups(formula) else None
         expand_for(meant := mender.formula(predictors), table)
     except UserError:
         return None
     return Slip(" ".join(list(mender.explanations)[:_MOST_EXPLAINED]), meant)
+
+
+def _labels_as_amounts(formula: str, table: Table) -> Slip | None:
+    """As categories they would use up the groups, which the fit refuses."""
+    draft, scope = Draft().following(expand_for(formula, table)), Scope(table)
+    for name in draft.group_labels:
+        uses = draft.uses_of(name)
+        if any(not isinstance(scope.evaluate(node), Factor | Truths) for (node,) in uses):
+            return Slip(
+                f"{name} names the groups and is also a predictor, so the model fits a trend over its "
+                "numbers. That suits amounts, such as years. If the numbers are only labels, the trend means "
+                "nothing, and can make the other estimates and p-values wrong.",
+                draft.without(uses).text(),
+                f"Remove {name} from the predictors",
+            )
+    return None
 
 
 def _added(summands: Sequence[_Summand]) -> Node:

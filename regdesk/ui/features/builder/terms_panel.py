@@ -18,6 +18,9 @@ from regdesk.ui.features.builder.variable_box import VariableBox
 from regdesk.ui.widgets.basics import STRETCH, button, column, icon_button, label, named, row
 from regdesk.ui.widgets.variables import VariableList
 
+_NOT_THE_OUTCOME = "The outcome cannot also name the groups."
+_WHY_NOT_BOTH = "Each group already has its own level, and using its label again would distort the results."
+
 
 class TermsPanel(QWidget):
     draft_edited = Signal()
@@ -130,8 +133,26 @@ class TermsPanel(QWidget):
         self.weight.show_blocks((self._weight_terms(),), self.table)
 
     def edit(self, draft: Draft) -> None:
+        """Pointing never makes the groups' labels a predictor or the outcome. Typing can."""
+        labels, reason = self._labels(), ""
+        if draft.outcome != self.draft.outcome and draft.outcome in [*map(Name, labels)]:
+            draft, reason = draft.with_outcome(self.draft.outcome), _NOT_THE_OUTCOME
+        for name in labels:
+            if (uses := draft.uses_of(name)) and not self.draft.uses_of(name):
+                draft = replace(draft.without(uses), bars=draft.bars)
+                reason = f"{name} names the groups, so it cannot also be a predictor. {_WHY_NOT_BOTH}"
         self.show_draft(draft)
         self.draft_edited.emit()
+        if reason:
+            self.refused.emit(reason)
+
+    def _labels(self) -> list[str]:
+        """Categories that divide other groups may be a treatment, as in a split plot."""
+        return [
+            name
+            for name, is_alone in self.draft.group_labels.items()
+            if is_alone or (name in self.table and not self.table[name].is_text)
+        ]
 
     def _keep_one_selection(self, source: QWidget, *_: object) -> None:
         """Only one list has a selection, so that it is plain what the buttons will act on."""
@@ -149,8 +170,9 @@ class TermsPanel(QWidget):
     def _add_by_default(self, names: list[str]) -> None:
         """The first variable chosen is the outcome, and the rest are predictors."""
         if self.draft.outcome is None:
-            self.draft, names = self.draft.with_outcome(Name(names[0])), names[1:]
-        self._add_predictors(names)
+            self.edit(self.draft.with_outcome(Name(names[0])).with_terms((Name(each),) for each in names[1:]))
+        else:
+            self._add_predictors(names)
 
     def _set_outcome(self, names: list[str], _: int = -1) -> None:
         self.edit(self.draft.with_outcome(Name(names[0])))
@@ -164,9 +186,18 @@ class TermsPanel(QWidget):
 
     def _group_by(self, names: list[str], _: int = -1) -> None:
         if self.draft.outcome in [Name(name) for name in names]:
-            self.refused.emit("The outcome cannot also name the groups.")
-        else:
-            self.edit(reduce(self.groups.with_name, names, self.draft))
+            self.refused.emit(_NOT_THE_OUTCOME)
+            return
+        predictors = [name for name in names if self.draft.uses_of(name)]
+        self.edit(reduce(self.groups.with_name, names, self.draft))
+        for name in predictors:
+            if not self.draft.uses_of(name):
+                self.refused.emit(f"{name} now names the groups, so it left the predictors. {_WHY_NOT_BOTH}")
+            elif not self.table[name].is_text:
+                self.refused.emit(
+                    f"{name} divides the groups and stays a predictor, as a dose would. If its numbers are "
+                    "only labels, remove it from the predictors and then add it to the groups."
+                )
 
     def _ungroup(self, terms: list[Term]) -> None:
         self.edit(reduce(self.groups.without, (term[0] for term in terms), self.draft))

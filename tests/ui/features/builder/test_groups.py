@@ -351,3 +351,42 @@ def test_the_rows_can_be_numbered_by_hand(user):
     user.wait()
     user.press("OK")
     assert user.session.table["row_number"].data.tolist() == [*range(1, 579)]
+
+
+@pytest.mark.parametrize("way", ["double-click", "Log", "Square", "As categories", "drag"])
+def test_the_groups_cannot_be_pointed_into_the_predictors(user, mice, way):
+    pick(user, "y")
+    group_by(user, "tag")
+    variables = mice.terms.variables.list
+    user.click_item(variables, "tag", double=way == "double-click")
+    if way == "drag":
+        user.drop(mice.terms.predictors.viewport(), variables.model().mimeData(variables.selectedIndexes()))
+    elif way != "double-click":
+        user.press(way)
+    user.wait()
+    assert mice.formula.text() == "y ~ 1 + (1 | tag)"
+    assert "tag names the groups, so it cannot also be a predictor" in mice.error.text()
+
+
+def test_a_predictor_that_becomes_the_groups_leaves_in_every_form(user, mice):
+    typed(user, "y ~ treatment + tag + I(tag^2) + treatment:sqrt(tag)")
+    group_by(user, "tag")
+    assert mice.formula.text() == "y ~ treatment + (1 | tag)"
+    assert "left the predictors" in mice.error.text()
+    user.click_item(mice.terms.variables.list, "tag")
+    user.press("Use the selected variable as outcome")
+    assert mice.formula.text() == "y ~ treatment + (1 | tag)" and "outcome cannot" in mice.error.text()
+
+
+def test_typed_groups_that_are_also_a_trend_get_a_caution_and_an_offer(user, mice):
+    both, offer = "y ~ tag + treatment + (1 | tag)", "Remove tag from the predictors"
+    typed(user, both)
+    assert "only labels" in mice.advice.message.text()
+    user.press(offer)
+    assert mice.formula.text() == "y ~ treatment + (1 | tag)" and not mice.advice.isVisible()
+    typed(user, both)
+    user.press("OK")
+    assert "tag names the groups and is also a predictor" in user.output
+    click_text(user, offer)
+    user.wait()
+    assert user.session.model.formula == "y ~ treatment + (1 | tag)"
