@@ -12,17 +12,20 @@ import numpy as np
 from regdesk.analyses.calibrating.standard_curve import StandardCurve
 from regdesk.analyses.calibrating.wells import wells_by_sample
 from regdesk.analyses.options import Text
-from regdesk.analyses.predicting.given_values import read_values, split_values
+from regdesk.analyses.predicting.given_values import read_values
 from regdesk.data.column import Column, Kind
 from regdesk.data.ordinal import number_or_nan
 from regdesk.data.table import Table
+from regdesk.data.typed_lists import settled, split_list
 from regdesk.engine.arrays import Floats, Ints
 from regdesk.formula.evaluate import Scope
+from regdesk.formula.spec import ModelSpec
 from regdesk.formula.syntax import variable_names
 from regdesk.formula.values import numbers_of
 from regdesk.models.cache import Context
 from regdesk.models.model import Model
 from regdesk.models.predictors import Predictor, values_in
+from regdesk.models.proposal import outcome_column
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import suggestion
 from regdesk.support.records import dataclass
@@ -35,18 +38,29 @@ class Responses(Text):
     """Stores the text as typed; receives each line's cells as texts, empty for an empty well."""
 
     def parse(self, texts: Sequence[str], context: Context) -> Any:
-        return "\n".join("\t".join(line) for text in texts for line in self.resolve(text, context))
+        # The flag's own syntax is V,V.
+        clear = (settled_responses(text, context.specs[-1], context.table, " " in text) for text in texts)
+        return "\n".join("\t".join(line) for text in clear for line in self.resolve(text, context))
 
     def resolve(self, value: Any, context: Context) -> Any:
         """Where anything else parts the values, as in pasted cells, a comma inside one is a decimal mark."""
         text = str(value or "").rstrip("\r\n ")
         if not re.search(r"[\s;]", text.strip()):
-            return [split_values(text.strip())] if text.strip() else []
+            return [split_list(text)] if text.strip() else []
         if separator := next((each for each in "\t;" if each in text), ""):
             return [[cell.strip(" ,") for cell in line.split(separator)] for line in text.splitlines()]
         return [
             [cell for each in line.split() if (cell := each.strip(","))] or [""] for line in text.splitlines()
         ]
+
+
+def settled_responses(text: str, spec: ModelSpec, table: Table, decimal_commas: bool = True) -> str:
+    """Done before the text is stored, so that no change to the data alters its meaning. Cells need none."""
+    if re.search(r"[\t\n]", text.strip()):
+        return text
+    names = [name for name in variable_names(spec.outcome) if name in table]
+    measured = table[names[0]] if len(names) == 1 else outcome_column(table, spec.outcome)
+    return settled(text, measured.data, decimal_commas=decimal_commas)
 
 
 @dataclass(frozen=True)

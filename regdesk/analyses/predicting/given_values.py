@@ -1,6 +1,5 @@
 """Options that give predictors values, typed or as whole rows, and the option that picks a predictor."""
 
-import re
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from regdesk.data.convention import Ambiguity, Convention
 from regdesk.data.readers.options import ImportOptions
 from regdesk.data.readers.questions import Question
 from regdesk.data.table import Table
+from regdesk.data.typed_lists import settled, split_list
 from regdesk.engine.arrays import Floats
 from regdesk.models.cache import Context
 from regdesk.models.predictors import Predictor
@@ -82,8 +82,12 @@ class TypedValues(_CellsByName):
             # A name may itself hold “=”.
             known = [name for name in context.table.names if text.startswith(f"{name}=")]
             name = max(known, key=len) if known else text.partition("=")[0]
-            levels = context.table[name].levels if known else ()
-            if not (name and (values := split_values(text[len(name) + 1 :], levels))):
+            given = text[len(name) + 1 :]
+            # The flag's own syntax is V,V.
+            values = (
+                split_values(given, context.table[name], decimal_commas=False) if known else split_list(given)
+            )
+            if not (name and values):
                 raise UserError(f"Write --{self.key} as NAME=VALUE,VALUE, such as dose=1,2. “{text}” is not.")
             typed.setdefault(name if known else name.strip(), []).extend(values)
         return typed
@@ -116,10 +120,13 @@ class NewRows(_CellsByName):
         return rows
 
 
-def split_values(text: str, levels: Sequence[str] = ()) -> list[str]:
-    """At commas, or at semicolons if there are any, so that 0,5; 1,5 can be typed. A level stays whole."""
-    parts = [text] if text.strip() in levels else re.split(";" if ";" in text else ",", text)
-    return [part.strip() for part in parts if part.strip()]
+def split_values(
+    text: str, column: Column, decimal_commas: bool = True, are_codes: bool = False
+) -> list[str]:
+    """A level stays whole."""
+    if column.is_text:
+        return [text.strip()] if text.strip() in column.levels else split_list(text)
+    return split_list(settled(text, column.data, decimal_commas=decimal_commas, are_codes=are_codes))
 
 
 def joined_values(cells: Sequence[Cell]) -> str:

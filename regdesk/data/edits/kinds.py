@@ -13,6 +13,7 @@ from regdesk.data.cells.durations import past_midnight
 from regdesk.data.column import NO_LEVEL, SECONDS_IN, Column, Kind, Unit, level_order, number_text
 from regdesk.data.convention import DECIMAL_POINT
 from regdesk.data.ordinal import as_ordinal
+from regdesk.data.typed_lists import settled, split_list
 from regdesk.engine.arrays import Floats
 from regdesk.support.errors import UserError
 from regdesk.support.progress import checkpoint
@@ -165,7 +166,7 @@ def with_missing_codes(column: Column, text: str) -> Column:
         return found
 
     codes, ranges = [], []
-    for part in filter(None, map(str.strip, re.split("[,;]", text))):
+    for part in split_list(settled(text, column.values, are_codes=True)):
         if span := _RANGE.fullmatch(part):
             start, stop = span["low"] or span["least"], span["high"] or span["most"]
             low, high = sorted([value(start) if start else -np.inf, value(stop) if stop else np.inf])

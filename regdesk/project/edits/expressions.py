@@ -1,7 +1,6 @@
 """Writing the expressions behind choices made by pointing: computed variables and filters."""
 
 import itertools
-import re
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -13,6 +12,7 @@ from regdesk.data.edits.entry import convention_of
 from regdesk.data.edits.kinds import codes_of_levels, convention_in
 from regdesk.data.likely_codes import distinct_answers, likely_codes
 from regdesk.data.ordinal import as_ordinal, number_or_nan, scored
+from regdesk.data.typed_lists import settled, split_list
 from regdesk.formula.deparse import r_name, r_value
 from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
@@ -97,8 +97,8 @@ def even_cut_points(column: Column, groups: int, equal_counts: bool) -> list[flo
     return [float(f"{point:.12g}") for point in points]
 
 
-def typed_cut_points(text: str) -> list[float]:
-    words = [word for word in re.split("[,;]", text) if word.strip()] or [""]
+def typed_cut_points(text: str, column: Column) -> list[float]:
+    words = split_list(settled(text, column.data)) or [""]
     return [typed_number(word, "each cut point, with commas between them") for word in words]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QComboBox, QPlainTextEdit
 
-from regdesk.analyses.calibrating.samples import Dilution, Responses
+from regdesk.analyses.calibrating.samples import Dilution, Responses, settled_responses
 from regdesk.data.column import Kind
 from regdesk.ui.features.analysing.editors import Editor, OptionsForm, editor_for
 
@@ -14,7 +14,13 @@ from regdesk.ui.features.analysing.editors import Editor, OptionsForm, editor_fo
 def _responses(option: Responses, value: Any, form: OptionsForm) -> Editor:
     page = QPlainTextEdit(value or "", tabChangesFocus=True, placeholderText=option.help)
     QTimer.singleShot(0, page, page.setFocus)
-    return Editor(page, page.toPlainText)
+
+    def text() -> str:
+        return settled_responses(
+            page.toPlainText(), form.context.spec(form.value_of("model")), form.context.table
+        )
+
+    return Editor(page, text)
 
 
 @editor_for.register

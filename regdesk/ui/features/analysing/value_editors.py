@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,8 +22,10 @@ from regdesk.analyses.predicting.given_values import (
     stored_rows,
 )
 from regdesk.data.readers import Imported
+from regdesk.data.typed_lists import split_list
 from regdesk.models.model import Model
 from regdesk.models.predictors import Predictor, predictors_of
+from regdesk.support.errors import UserError
 from regdesk.support.phrases import counted, listed
 from regdesk.ui.features.analysing.editors import Editor, OptionsForm, editor_for, model_part_editor
 from regdesk.ui.features.importing.flow import file_filters, import_data
@@ -75,7 +76,8 @@ class ValueFields(QWidget):
     def __init__(self, option: TypedValues, value: Any, form: OptionsForm) -> None:
         super().__init__()
         self._option, self._form = option, form
-        self._cells: dict[str, list[Cell]] = dict(value or {})
+        self._stored: dict[str, list[Cell]] = dict(value or {})
+        self._texts = {name: joined_values(cells) for name, cells in self._stored.items()}
         self._predictors: dict[str, Predictor] | None = None
         self.fields: dict[str, QLineEdit] = {}
         self.search = search_box("Find a predictor")
@@ -90,7 +92,27 @@ class ValueFields(QWidget):
 
     def values(self) -> dict[str, list[Cell]]:
         """The values typed for the chosen model's predictors."""
-        return {name: self._cells[name] for name in self._predictors or self._cells if self._cells.get(name)}
+        if not self._predictors:
+            return self._stored
+        return {name: cells for name, each in self._predictors.items() if (cells := self._cells(each))}
+
+    def _cells(self, predictor: Predictor) -> list[Cell]:
+        text = self._texts.get(predictor.name, "")
+        try:
+            return list(split_values(text, predictor.source, are_codes=predictor.is_categorical))
+        except UserError as doubt:
+            raise UserError(f"{predictor.name}: {doubt}") from None
+
+    def _take(self, hint: QLabel, predictor: Predictor, text: str) -> None:
+        """Where a comma could be read two ways, the hint says which was taken."""
+        self._texts[predictor.name] = text
+        try:
+            cells = self._cells(predictor)
+        except UserError:
+            hint.setText("One value or several?")
+            return
+        is_joined = len(cells) < len(split_list(text)) and not predictor.source.is_text
+        hint.setText(f"Read as {joined_values(cells)[:24]}" if is_joined else _extent(predictor))
 
     def _describe(self, model: Model) -> None:
         describe = predictors_of if self._option.averaged else predictors_and_weights
@@ -111,7 +133,7 @@ class ValueFields(QWidget):
         wanted, predictors = self.search.text().casefold(), self._predictors or {}
         names = [name for name in predictors if self.search.isHidden() or wanted in name.casefold()]
         if len(names) > _MOST_FIELDS:
-            names.sort(key=lambda name: not self._cells.get(name))
+            names.sort(key=lambda name: not self._texts.get(name))
         self.fields = {name: self._field(predictors[name]) for name in names[:_MOST_FIELDS]}
         grid = QGridLayout()
         grid.setVerticalSpacing(4)
@@ -122,7 +144,7 @@ class ValueFields(QWidget):
             )
             grid.addWidget(field, line, 1)
             hint = label(_extent(predictors[name]), faint=True)
-            field.textEdited.connect(partial(_show_hint, hint, predictors[name]))
+            field.textEdited.connect(partial(self._take, hint, predictors[name]))
             grid.addWidget(hint, line, 2)
         more = len(names) - len(self.fields)
         ending = (
@@ -137,14 +159,9 @@ class ValueFields(QWidget):
 
     def _field(self, predictor: Predictor) -> QLineEdit:
         name = predictor.name
-        field = named(QLineEdit(joined_values(self._cells.get(name, ()))), f"Values of {name}")
+        field = named(QLineEdit(self._texts.get(name, "")), f"Values of {name}")
         field.setPlaceholderText(_when_blank(predictor, self._option.averaged))
         levels = [predictor.text(level) for level in predictor.levels.tolist()]
-
-        def typed(text: str) -> None:
-            self._cells[name] = list(split_values(text, levels))
-
-        field.textEdited.connect(typed)
         if levels:
             action = field.addAction(icon("down"), QLineEdit.ActionPosition.TrailingPosition)
             action.setText(f"Choose levels of {literal(name)}")
@@ -154,11 +171,12 @@ class ValueFields(QWidget):
         return field
 
     def _offer_levels(self, name: str, levels: list[str]) -> None:
-        field, given = self.fields[name], set(self._cells.get(name, ()))
+        field = self.fields[name]
+        given = {field.text().strip()} & set(levels) or set(split_list(field.text()))
 
-        def choose(wanted: set[Cell]) -> None:
-            self._cells[name] = [level for level in levels if level in wanted]
-            field.setText(joined_values(self._cells[name]))
+        def choose(wanted: set[str]) -> None:
+            self._texts[name] = joined_values([level for level in levels if level in wanted])
+            field.setText(self._texts[name])
 
         menu = one_time_menu(field)
         menu.setStyleSheet("QMenu { menu-scrollable: 1 }")
@@ -178,13 +196,6 @@ def _when_blank(predictor: Predictor, averaged: bool) -> str:
     if predictor.is_categorical:
         return "every level" if averaged else f"{typical} (the reference)"
     return "automatic" if averaged else typical + " (the mean)" * math.isfinite(predictor.high)
-
-
-def _show_hint(hint: QLabel, predictor: Predictor, typed: str) -> None:
-    if not len(predictor.levels) and (found := re.fullmatch(r"\s*(-?\d+),(\d+)\s*", typed)):
-        hint.setText(f"Two values. For one, type {found[1]}.{found[2]}")
-    else:
-        hint.setText(_extent(predictor))
 
 
 def _extent(predictor: Predictor) -> str:

@@ -152,7 +152,9 @@ class _Bins(RecipeFields):
         self._fields.setRowVisible(self.points, way == 2)
         self._fields.setRowVisible(self.count, way != 2)
         if way == 2:
-            return lambda variable: expressions.binned(variable.name, expressions.typed_cut_points(points))
+            return lambda variable: expressions.binned(
+                variable.name, expressions.typed_cut_points(points, variable)
+            )
         return lambda variable: expressions.binned(
             variable.name, expressions.even_cut_points(variable, count, way == 0)
         )

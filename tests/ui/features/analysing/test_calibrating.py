@@ -23,3 +23,36 @@ def test_the_summary_leads_to_the_form_and_typed_responses_are_read_off(user, tm
     user.wait()
     found = user.session.results.latest(user.session.document.blocks[-1].id).result.tables["unknowns"]
     assert found["estimate"] == pytest.approx([1, 3.5])
+
+
+@pytest.fixture
+def counts(user, tmp_path):
+    (path := tmp_path / "counts.csv").write_text(
+        "dose,wide,signal\n50,0,110\n900,2.5,1790\n2000,9,4020\n5000,3000,9990\n"
+    )
+    user.open(path)
+
+
+def last_options(user):
+    return user.session.document.blocks[-1].options
+
+
+def test_a_thousands_comma_in_predict_is_settled_by_the_data_or_asked_about(user, counts):
+    user.build("signal ~ dose + wide")
+    user.press("Predict")
+    fields = user.dialog().editors["at"].widget.fields
+    for field in fields.values():
+        user.type(field, "1,500")
+    user.press("OK")
+    assert user.dialog().error.text().startswith("wide: In “1,500”, it is unclear whether a comma")
+    user.type(fields["wide"], "1, 500")
+    user.press("OK")
+    assert last_options(user)["at"] == {"dose": ["1500"], "wide": ["1", "500"]}
+
+
+def test_a_thousands_comma_in_a_response_is_not_two_samples(user, counts):
+    user.build("signal ~ dose")
+    user.choose("Analyse", "Predict", "Read off")
+    QTest.keyClicks(user.dialog().focusWidget(), "1,500")
+    user.press("OK")
+    assert last_options(user)["response"] == "1500"
