@@ -22,9 +22,7 @@ _Reading = tuple[float, ...]
 
 class TwoReadings(UserError):
     def __init__(self, text: str, readings: Sequence[_Reading]) -> None:
-        ways = [
-            f"“{_written(each)}” for {'separate numbers' if each[1:] else 'one number'}" for each in readings
-        ]
+        ways = [f"“{_written(each)}”{' for separate numbers' * (len(each) > 1)}" for each in readings]
         super().__init__(
             f"In “{text}”, it is unclear whether a {'comma' if ',' in text else 'space'} separates numbers "
             f"or is part of one. Type {', or '.join(ways)}."

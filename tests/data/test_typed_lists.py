@@ -56,7 +56,7 @@ def test_what_still_reads_two_ways_is_refused(text, data):
 def test_a_flag_lists_with_commas_unless_they_may_mark_thousands():
     assert settled("2,3", WEIGHT, decimal_commas=False) == "2,3"
     assert settled("50,100", INCOME, decimal_commas=False) == "50, 100"
-    with pytest.raises(UserError, match="“1, 500” for separate numbers, or “1500” for one"):
+    with pytest.raises(UserError, match="“1, 500” for separate numbers, or “1500”"):
         settled("1,500", WIDE, decimal_commas=False)
 
 

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidg
 from regdesk.data.column import SECONDS_IN
 from regdesk.data.readers.options import ONE_COLUMN, SPACES, ImportOptions
 from regdesk.data.readers.reading import FileReading
-from regdesk.ui.widgets.basics import combo_box, fill_combo_box, named, tooltip
+from regdesk.ui.widgets.basics import ErrorLabel, combo_box, fill_combo_box, named, tooltip
 
 _SEPARATORS = {
     ",": "Comma",
@@ -100,6 +100,8 @@ class Choices(QWidget):
         self._add_list("encoding", "&Encoding", _ENCODINGS)
         self._add_text("missing", "Also &missing", "Such as -99; refused")
         self._add_text("not_missing", "Not m&issing", "Such as NA")
+        self.doubt = ErrorLabel()
+        self.form.addRow(self.doubt)
 
     def choose(self, key: str, value: Any) -> None:
         self.choose_all({key: value})
@@ -150,10 +152,15 @@ class Choices(QWidget):
 
     def _add_text(self, key: str, title: str, hint: str) -> None:
         box = QLineEdit(placeholderText=hint)
-        box.textEdited.connect(
-            lambda text: self.choose(key, text.strip() or None if key == "range" else _marks(text))
-        )
+        box.textEdited.connect(lambda text: self._take_text(key, text))
         self._add(key, title, box)
+
+    def _take_text(self, key: str, text: str) -> None:
+        self.choose(key, text.strip() or None if key == "range" else _marks(text))
+        joined = next((mark for mark in self.options.missing if "," in mark), "")
+        self.doubt.say(
+            joined and f"“{joined}” is read as one mark. For several, type {joined.replace(',', '; ')}"
+        )
 
 
 def _marks(text: str) -> tuple[str, ...]:

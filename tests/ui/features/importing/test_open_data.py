@@ -198,3 +198,18 @@ def test_only_the_command_line_is_told_of_flags(user, tmp_path):
     user.open(path)
     assert user.window.banner.message.text().endswith("make it a level.")
     assert read_table(path).for_console()[0].endswith("make it a level. See --not-missing NA.")
+
+
+def test_marks_joined_by_a_comma_are_said_to_be_one(user, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "two.xlsx") as book:
+        for name in ("first", "second"):
+            book.add_worksheet(name).write_column("A1", [name, 1, 98, 99, 3])
+    user.open(tmp_path / "two.xlsx")
+    choices = user.dialog(ImportPreview).choices
+    assert not choices.doubt.isVisible()
+    user.type(choices.fields["missing"], "98,99")
+    settle(user)
+    assert choices.doubt.isVisible() and choices.doubt.text().endswith("For several, type 98; 99")
+    user.type(choices.fields["missing"], "98; 99")
+    settle(user)
+    assert not choices.doubt.isVisible()
