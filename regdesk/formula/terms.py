@@ -1,6 +1,7 @@
 """A formula expanded into its terms, in R's order. Knows no data beyond the names that `.` stands for."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from regdesk.formula.bars import Bar, bars_in, grouping_names
 from regdesk.formula.deparse import deparse
@@ -18,6 +19,7 @@ from regdesk.formula.syntax import (
     variable_names,
     walk,
 )
+from regdesk.formula.tokens import tokenise
 from regdesk.support.records import dataclass
 
 MOST_TERMS = 5000
@@ -61,12 +63,34 @@ class Formula:
         return self.variables[0]
 
 
+def _equals_sign(text: str) -> Span | None:
+    """One that stands where the ~ belongs, even if what follows is half typed."""
+    depth = 0
+    with suppress(FormulaError):
+        for token in (each for each in tokenise(text) if each.kind == "operator"):
+            depth += (token.value == "(") - (token.value == ")")
+            if not depth and token.value in ("=", "~"):
+                return token.span if token.value == "=" else None
+    return None
+
+
+def with_tilde(text: str) -> str:
+    """`y = a * x`, as people write equations, becomes a formula."""
+    sign = _equals_sign(text) if "=" in text else None
+    return f"{text[: sign.start]}~{text[sign.stop :]}" if sign else text
+
+
+def two_sided(text: str, how_to_write: str) -> Chain:
+    if isinstance(tree := parse(text), Chain) and tree.operators == ("~",):
+        return tree
+    if sign := _equals_sign(text):
+        raise FormulaError("Write ~ in place of =, between the outcome and what explains it.", sign)
+    raise FormulaError(how_to_write, Span(text, 0, len(text)))
+
+
 def expand(text: str, dot: Sequence[str] = ()) -> Formula:
     """`dot` lists the columns that `.` may stand for."""
-    tree = parse(text)
-    if not (isinstance(tree, Chain) and tree.operators == ("~",)):
-        message = "Write the formula as outcome ~ predictors, with one ~. For example: y ~ a + b."
-        raise FormulaError(message, Span(text, 0, len(text)))
+    tree = two_sided(text, "Write the formula as outcome ~ predictors, with one ~. For example: y ~ a + b.")
     outcome, predictors = tree.operands
     groups = {name for bar in bars_in(predictors) for name in variable_names(bar.groups)}
     expander = _Expander(outcome, [name for name in dot if name not in groups])

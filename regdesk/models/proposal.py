@@ -77,7 +77,8 @@ class Proposal:
         return [
             other
             for other, how in self.suitability.items()
-            if how is Suitability.PROPOSED
+            # One model of chances is as much made for the outcome as another.
+            if (how is Suitability.PROPOSED and not (kind.trials and other.trials))
             or (how is Suitability.OFFERED and own is Suitability.USUAL and other in in_doubt)
         ]
 

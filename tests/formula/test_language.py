@@ -66,7 +66,7 @@ def test_terms_and_their_labels_are_rs():
         ("yield ~ log(dose, 2, 3)", "log(dose, 2, 3)", "log(x, base)"),
         ("yield ~ I(2)", "I(2)", "not a variable"),
         ("group ~ dose", "group", "holds categories"),
-        ("yield = dose", "yield = dose", "outcome ~ predictors"),
+        ("yield = dose", "=", "~ in place of ="),
         ("yield ~ system('ls')", "system('ls')", "no function"),
     ],
 )

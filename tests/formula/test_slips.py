@@ -5,7 +5,9 @@ from hypothesis import strategies as st
 
 from regdesk.cli.main import main
 from regdesk.formula.slips import find_slip
+from regdesk.formula.terms import expand, with_tilde
 from regdesk.results.result import Offer
+from regdesk.support.errors import UserError
 from tests.helpers.models import analyse, fit, table_of
 from tests.helpers.paths import CASES
 
@@ -108,3 +110,10 @@ def test_the_summary_says_so_and_offers_the_change():
 def test_the_command_line_says_so_once_whatever_is_shown(capsys, shown):
     assert main(["fit", str(CASES / "clean.csv"), "yield ~ dose + dose^2", "--show", shown]) == 0
     assert capsys.readouterr().err.count("You probably meant yield ~ dose + I(dose^2)") == 1
+
+
+def test_an_equals_sign_in_place_of_the_tilde_is_named():
+    with pytest.raises(UserError, match="~ in place of ="):
+        expand("y = a + b")
+    assert with_tilde("scale(y, scale = FALSE) = a +") == "scale(y, scale = FALSE) ~ a +"
+    assert with_tilde("`a=b` ~ I(x == 1)") == "`a=b` ~ I(x == 1)"

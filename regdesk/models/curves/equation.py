@@ -26,14 +26,13 @@ from regdesk.formula.syntax import (
     Group,
     Name,
     Node,
-    Span,
     Unary,
     call,
     substitute,
     variable_names,
     walk,
 )
-from regdesk.formula.terms import Formula
+from regdesk.formula.terms import Formula, two_sided
 from regdesk.formula.values import Factor, Matrix, Truths
 from regdesk.models.curves.gallery import GALLERY, Curve
 from regdesk.support.errors import UserError
@@ -75,10 +74,9 @@ class Equation:
 
 
 def equation_of(spec: ModelSpec, table: Table) -> Equation:
-    tree = parse(spec.formula)
-    if not (isinstance(tree, Chain) and tree.operators == ("~",)):
-        message = "Write a curve as outcome ~ x, or as an equation such as y ~ a * exp(-k * x)."
-        raise FormulaError(message, Span(spec.formula, 0, len(spec.formula)))
+    tree = two_sided(
+        spec.formula, "Write a curve as outcome ~ x, or as an equation such as y ~ a * exp(-k * x)."
+    )
     outcome, (right, groups) = tree.operands[0], split_groups(tree.operands[1])
     if spec.curve == TYPED:
         declared = [each.name for each in spec.parameters]
@@ -169,9 +167,13 @@ def _x_and_groups(tree: Chain, groups: Node | None, table: Table, curve: Curve) 
     return numbers[0], next(iter(factors), None)
 
 
+class NothingToFit(UserError):
+    """The equation has no parameters yet."""
+
+
 def _typed(right: Node, parameters: Sequence[str]) -> tuple[Expression, list[Node]]:
     if not parameters:
-        raise UserError(
+        raise NothingToFit(
             "This equation has nothing to fit, since every name in it is a variable. Give its parameters "
             "names of their own, as in y ~ a * exp(-k * x)."
         )

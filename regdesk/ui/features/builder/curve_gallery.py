@@ -36,6 +36,7 @@ def _picture(curve: Curve | None) -> QIcon:
 
 class CurveGallery(QListWidget):
     chosen = Signal(str)
+    typing_wanted = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -60,10 +61,17 @@ class CurveGallery(QListWidget):
             )
         # Not the current row, which Qt sets as soon as the keyboard arrives.
         self.itemSelectionChanged.connect(self._announce)
+        # A click on it when it is already chosen changes no selection.
+        self.itemClicked.connect(self._lead_to_typing)
 
     def _announce(self) -> None:
         for index in self.selectedIndexes():
             self.chosen.emit(self._names[index.row()])
+            self._lead_to_typing(self.item(index.row()))
+
+    def _lead_to_typing(self, item: QListWidgetItem) -> None:
+        if self._names[self.row(item)] == TYPED:
+            self.typing_wanted.emit()
 
     def show_curve(self, name: str) -> None:
         self.blockSignals(True)

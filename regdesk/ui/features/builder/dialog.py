@@ -9,15 +9,15 @@ from PySide6.QtWidgets import QLineEdit
 
 from regdesk.data.table import Table
 from regdesk.formula.counts import exposure_in, exposure_term, out_of, successes_of
-from regdesk.formula.deparse import r_name
-from regdesk.formula.draft import Draft
+from regdesk.formula.deparse import deparse, r_name
+from regdesk.formula.draft import Draft, term_text
 from regdesk.formula.frame import CaseConflict, expand_for
 from regdesk.formula.shared_rows import sharing_rows
 from regdesk.formula.slips import find_slip
 from regdesk.formula.spec import LINEAR, TYPED, ModelSpec
-from regdesk.formula.terms import MOST_TERMS
+from regdesk.formula.terms import MOST_TERMS, with_tilde
 from regdesk.models.cache import Context
-from regdesk.models.curves.equation import looks_like_equation
+from regdesk.models.curves.equation import NothingToFit, looks_like_equation
 from regdesk.models.proposal import Proposal
 from regdesk.project.document import Document
 from regdesk.project.edits.variables import with_case_settled
@@ -58,6 +58,14 @@ def _next_step(spec: ModelSpec, table: Table) -> str:
     if spec.curve == UNCHOSEN and not looks_like_equation(spec.formula, table):
         return "Click the picture of the curve that you expect. It is then drawn here, over your data."
     return ""
+
+
+def _how_to_type(draft: Draft) -> str:
+    y, x = deparse(draft.outcome) if draft.outcome else "y", next(map(term_text, draft.terms), "x")
+    return (
+        f"Type the whole equation in the Formula box below, such as {y} = a * exp(-k * {x}). Names that are "
+        "no variable, like a and k, are the parameters to fit."
+    )
 
 
 def _with_survey_weights(spec: ModelSpec, table: Table) -> ModelSpec:
@@ -102,7 +110,11 @@ class ModelBuilder(Form):
         )
         results.insertWidget(1, self.curves)
         results.setStretchFactor(self.preview, 1)
+        # As wide from the start as its widest content, so that no button moves while variables are picked.
+        results.addStrut(self.curves.minimumSizeHint().width())
         top = row(self.terms, results, spacing=14)
+        top.setStretch(0, 1)
+        top.setStretch(1, 1)
         self.set_body(
             column(
                 top,
@@ -112,7 +124,7 @@ class ModelBuilder(Form):
                 spacing=10,
             )
         )
-        self.resize(1060, 620)
+        self.resize(1200, 620)
         self.terms.draft_edited.connect(self._write_formula)
         self.terms.weights_edited.connect(self._try)
         self.terms.refused.connect(self.error.say)
@@ -122,7 +134,8 @@ class ModelBuilder(Form):
         self.kinds.exposure_chosen.connect(self._set_exposure)
         self.kinds.reorder.clicked.connect(self._order_outcome)
         self.curves.edited.connect(self._try)
-        self.curves.rewritten.connect(self._edit_equation)
+        self.curves.rewritten.connect(self._take_advice)
+        self.curves.gallery.typing_wanted.connect(self._start_typing)
         self.curves.equation_left.connect(self._write_formula)
         self.options.edited.connect(self._try)
         self.options.intercept.clicked.connect(self._write_formula)
@@ -148,8 +161,12 @@ class ModelBuilder(Form):
         self.terms.show_draft(draft)
         return steps
 
+    @property
+    def _text(self) -> str:
+        return with_tilde(self.formula.text())
+
     def _spec(self) -> ModelSpec:
-        formula = self.formula.text().strip()
+        formula = self._text.strip()
         spec = replace(
             self._start, formula=formula, name=self.name.text().strip(), weights=self.terms.weights
         )
@@ -169,9 +186,11 @@ class ModelBuilder(Form):
         else:
             self._try()
 
-    def _edit_equation(self, formula: str) -> None:
-        self._take_advice(formula)
+    def _start_typing(self) -> None:
+        """An equation is there to be edited, and a list of predictors to be typed over."""
         self.formula.setFocus()
+        if not looks_like_equation(self._text, self._session.table):
+            self.formula.selectAll()
 
     def _become_equation(self, spec: ModelSpec) -> None:
         self.curves.show_curve(TYPED)
@@ -179,7 +198,7 @@ class ModelBuilder(Form):
 
     def _write_formula(self) -> None:
         if self._is_typed:
-            self._take_advice(self.curves.equation_with(self.terms.draft, self.formula.text()))
+            self._take_advice(self.curves.equation_with(self.terms.draft, self._text))
             return
         self.terms.draft = replace(self.terms.draft, intercept=self.options.intercept.isChecked())
         self.formula.setText(self.terms.draft.text())
@@ -188,7 +207,7 @@ class ModelBuilder(Form):
     def _read_formula(self) -> None:
         # Half-typed text leaves the controls as they were; the preview says what is wrong with it.
         with contextlib.suppress(UserError):
-            text = self.formula.text()
+            text = self._text
             draft = self.terms.draft
             read = (
                 self.curves.formula_of if self._is_typed else partial(expand_for, table=self._session.table)
@@ -369,7 +388,9 @@ class ModelBuilder(Form):
                     "Keep them apart": partial(self._settle_case, error.column, merge=False),
                 }
             )
-        elif not self._is_typed and looks_like_equation(text := self.formula.text(), self._session.table):
+        elif isinstance(error, NothingToFit):
+            self.preview.show_advice(_how_to_type(self.terms.draft))
+        elif not self._is_typed and looks_like_equation(text := self._text, self._session.table):
             self.preview.show_advice(
                 "This looks like an equation: press the button above to fit it. If you meant a list of "
                 "predictors, check the spelling of their names."

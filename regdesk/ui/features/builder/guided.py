@@ -26,6 +26,8 @@ class GuidedBuilder(ModelBuilder):
             self.options.show_errors(start)
         if start.curve:
             self.curves.show_curve(start.curve)
+        if start.weights:
+            self.terms.set_weights(start.weights)
         self.kinds.ask_for(start)
         self._proposed_for = None
         self._take_advice(start.formula)

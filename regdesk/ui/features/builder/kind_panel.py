@@ -82,9 +82,11 @@ class KindPanel(QWidget):
                 "separates them."
             )
         )
-        self._hint, self._offered = label(faint=True), list[ModelKind]()
+        self._hint, self._offered = label(faint=True, wrap=True), list[ModelKind]()
         self.offer = button("", lambda: self._choose_kind(self._offered[0].name))
-        self._offer_line = holding(row(self._hint, self.offer, STRETCH))
+        hint_line = row(self._hint, self.offer)
+        hint_line.setStretch(0, 1)
+        self._offer_line = holding(hint_line)
         self._fields = {
             box: holding(row(label(box.accessibleName()), box))
             for box in (self.trials, self.exposure, self.link)

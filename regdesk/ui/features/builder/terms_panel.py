@@ -41,7 +41,7 @@ class TermsPanel(QWidget):
             QLineEdit(weights or "", placeholderText="Such as 1/sd^2"), "Typed weights"
         )
         self.typed_weights.setVisible(False)
-        self.typed_weights.textEdited.connect(self._set_weights)
+        self.typed_weights.textEdited.connect(self.set_weights)
         self.variables.chosen.connect(self._add_by_default)
         self.outcome.dropped.connect(self._set_outcome)
         self.predictors.dropped.connect(self._add_predictors)
@@ -52,7 +52,7 @@ class TermsPanel(QWidget):
         self.weight.dropped.connect(self._weigh_by)
         self.outcome.removed.connect(lambda: self.edit(self.draft.with_outcome(None)))
         self.predictors.removed.connect(lambda terms: self.edit(self.draft.without(terms)))
-        self.weight.removed.connect(lambda: self._set_weights(""))
+        self.weight.removed.connect(lambda: self.set_weights(""))
         self._lists = (self.variables.list, self.outcome, self.predictors, self.groups, self.weight)
         for each in self._lists:
             each.selectionModel().selectionChanged.connect(partial(self._keep_one_selection, each))
@@ -209,9 +209,9 @@ class TermsPanel(QWidget):
             return ()
 
     def _weigh_by(self, names: list[str], _: int = -1) -> None:
-        self._set_weights(r_name(names[0]))
+        self.set_weights(r_name(names[0]))
 
-    def _set_weights(self, text: str) -> None:
+    def set_weights(self, text: str) -> None:
         self.weights = text.strip() or None
         if text != self.typed_weights.text():
             self.typed_weights.setText(text)
@@ -226,7 +226,7 @@ class TermsPanel(QWidget):
         names = {name for node in nodes for name in variable_names(node) if name in self.table}
         numbers = [name for name in names if not self.table[name].is_text]
         if len(numbers) == 1:
-            self._set_weights(f"1/{r_name(numbers[0])}{power}")
+            self.set_weights(f"1/{r_name(numbers[0])}{power}")
         elif of_outcome:
             self.refused.emit("First choose a numeric outcome.")
         else:

@@ -2,9 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QPushButton
 
 from regdesk.project.derived import refreshed
 from regdesk.project.document import Filter
+from regdesk.support.bundled import RESOURCES
 from regdesk.ui.features.builder.install import ModelList
 from tests.helpers import mouse
 from tests.ui.features.builder.test_builder import pick
@@ -216,3 +219,36 @@ def test_the_order_of_an_ordinal_outcome_is_changed_from_the_builder(user, tmp_p
     assert "L < M < H" in builder.kinds.meaning.text()
     choose(user, builder.kinds.kind, "Multinomial")
     assert not builder.kinds.reorder.isVisible()
+
+
+@pytest.mark.parametrize(
+    ("example", "names"),
+    [("warpbreaks", "breaks wool tension"), ("mtcars", "am wt"), ("ChickWeight", "weight Time Diet")],
+)
+def test_no_button_moves_while_variables_and_kinds_are_picked(user, example, names):
+    user.open(RESOURCES / "examples" / f"{example}.csv")
+    user.choose("Model", "New model")
+    builder = user.dialog()
+    (log,) = (each for each in builder.findChildren(QPushButton) if each.text() == "&Log")
+
+    def places():
+        return builder.ok.mapTo(builder, QPoint()).x(), log.mapTo(builder, QPoint())
+
+    before, size = places(), builder.size()
+    for name in names.split():
+        pick(user, name)
+        assert (places(), builder.size()) == (before, size)
+    for kind in [builder.kinds.kind.itemText(at) for at in range(builder.kinds.kind.count())]:
+        choose(user, builder.kinds.kind, kind)
+        assert places() == before, kind
+
+
+def test_quasi_binomial_once_chosen_is_not_second_guessed(user):
+    user.press("mtcars")
+    user.choose("Model", "New model")
+    pick(user, "am", "wt")
+    kinds = user.dialog().kinds
+    choose(user, kinds.kind, "Linear")
+    assert kinds.offer.isVisible()
+    choose(user, kinds.kind, "Quasi-binomial")
+    assert not kinds.offer.isVisible()
