@@ -61,6 +61,15 @@ class Analysis:
     place: Place = Place.RESULTS
     repeats_summary: Callable[[Model], bool] | None = None
     """Whether the model's regression table has all that a reader needs of it."""
+    counterpart: str = ""
+    """The name of an analysis that does the same job for some of the models that this one refuses."""
+
+    def instead_for(self, spec: ModelSpec) -> "Analysis | None":
+        kind = known_kind(spec)
+        if not (self.counterpart and kind) or issubclass(kind.model, self.needs):
+            return None
+        other = find_analysis(self.counterpart)
+        return None if other.refusal(spec) else other
 
     def refusal(self, spec: ModelSpec) -> str:
         """Why it cannot be run on this model. Empty if it can."""
@@ -68,7 +77,8 @@ class Analysis:
             return f"{spec.name} has no imputations. Edit it, and tick multiple imputation."
         kind = known_kind(spec if self.needs is PooledModel else replace(spec, imputations=0))
         if kind and not issubclass(kind.model, self.needs):
-            return not_for(self.title, spec.name, kind)
+            other = self.instead_for(spec)
+            return not_for(self.title, spec.name, kind) + (f" Use “{other.title}” instead." if other else "")
         return not_pooled(self.title, spec.name) if spec.imputations and not self.pooled else ""
 
     def _specs(self, context: Context, values: Values) -> list[ModelSpec]:

@@ -131,4 +131,5 @@ ANALYSIS = Analysis(
     compute,
     pooled=compare_pooled,
     needs=HasSubmodels,
+    counterpart="compare-curves",
 )

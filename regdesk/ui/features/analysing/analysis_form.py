@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout
 from shiboken6 import isValid
 
 from regdesk.analyses.analysis import find_analysis
+from regdesk.analyses.options import ModelChoices
 from regdesk.project.document import Block
 from regdesk.project.figure_styles import with_options
 from regdesk.project.results import Computed
@@ -31,6 +32,8 @@ class AnalysisForm(OptionsForm):
             **analysis.initial_values(self.context, bench.session.model_id),
             **(block.options if block else self._from_selection()),
         }
+        for key in (each.key for each in analysis.options if isinstance(each, ModelChoices) and not block):
+            values[key] = [each for each in values[key] if not analysis.refusal(self.context.spec(each))]
         self.editors = {
             option.key: editor_for(option, values[option.key], self) for option in analysis.options
         }
@@ -107,6 +110,8 @@ class AnalysisForm(OptionsForm):
 
 def open_form(bench: Workbench, name: str, block: Block | None = None) -> AnalysisForm:
     """For a new result, or to change a block's options."""
-    form = AnalysisForm(bench, name, block)
+    spec = None if block else bench.session.model
+    other = find_analysis(name).instead_for(spec) if spec else None
+    form = AnalysisForm(bench, other.name if other else name, block)
     form.open()
     return form

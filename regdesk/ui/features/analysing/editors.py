@@ -69,7 +69,7 @@ def _model(option: options.ModelChoice, value: Any, form: OptionsForm) -> Editor
 
 
 @editor_for.register
-def _models(option: options.ModelChoices, value: Any, form: OptionsForm) -> Editor:
+def models_editor(option: options.ModelChoices, value: Any, form: OptionsForm) -> Editor:
     ticks = TickList(option.label, [(spec.id, _model_text(spec)) for spec in form.context.specs], value)
 
     def list_models() -> None:

@@ -3,8 +3,10 @@
 from functools import partial
 
 from regdesk.analyses.analysis import Analysis, catalogue
+from regdesk.analyses.calibrating.read_off import ANALYSIS as READ_OFF
 from regdesk.formula.spec import ModelSpec
 from regdesk.ui.features.analysing.analysis_form import open_form
+from regdesk.ui.features.analysing.calibrating import open_read_off
 from regdesk.ui.shell.commands import Command
 from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import literal
@@ -25,7 +27,9 @@ def install(bench: Workbench) -> None:
                 literal(analysis.title) + "…" * (not analysis.title.endswith("?")),
                 analysis.menu,
                 analysis.order,
-                partial(open_form, bench, analysis.name),
+                partial(open_read_off, bench)
+                if analysis is READ_OFF
+                else partial(open_form, bench, analysis.name),
                 enabled=bench.has_model if analysis.needs_model else bench.has_data,
                 listed=partial(_suits, bench, analysis),
                 line_above=analysis.name in _AFTER_A_LINE,

@@ -2,6 +2,7 @@
 
 import pytest
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QMessageBox
 
 from regdesk.results.plots import FormLink
 from regdesk.results.result import Offer
@@ -56,3 +57,11 @@ def test_a_thousands_comma_in_a_response_is_not_two_samples(user, counts):
     QTest.keyClicks(user.dialog().focusWidget(), "1,500")
     user.press("OK")
     assert last_options(user)["response"] == "1500"
+
+
+def test_a_model_with_two_amounts_is_refused_before_the_form_opens(user, counts):
+    user.build("signal ~ dose + wide")
+    user.choose("Analyse", "Predict", "Read off")
+    assert "Nothing can be read off M1" in user.dialog(QMessageBox).text()
+    user.press("OK")
+    assert user.dialog() is None

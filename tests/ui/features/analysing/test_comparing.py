@@ -1,6 +1,7 @@
 import pytest
 
 from regdesk.ui.features.analysing.analysis_form import open_form
+from regdesk.ui.widgets.tick_list import TickList
 from tests.helpers.curves import curve_spec
 from tests.helpers.models import REFERENCE
 from tests.helpers.paths import CASES
@@ -72,7 +73,7 @@ def test_a_curve_is_offered_only_the_other_curves(user):
     user.session.open(document)
     user.wait()
     editors = open_form(user.bench, "compare-curves").editors
-    box, others = editors["model"].widget, editors["others"].widget.list
+    box, others = editors["model"].widget, editors["others"].widget.findChild(TickList).list
     for own, other in ((1, "M3"), (2, "M2")):
         box.setCurrentIndex(own)
         assert others.count() == 1 and others.item(0).text().startswith(other)

@@ -100,3 +100,43 @@ def test_the_builder_leaves_room_for_a_taskbar_when_it_turns_to_curves_and_back(
     for kind in ("Curve", "Linear"):
         choose(user, builder.kinds.kind, kind)
         assert builder.height() <= 690, kind
+
+
+def test_type_an_equation_leads_to_the_formula_box_which_takes_an_equals_sign(qtbot, user, builder):
+    typed = "rate = top*conc/(half + conc)"
+    pick(user, "rate", "conc")
+    choose(user, builder.kinds.kind, "Curve")
+    builder.curves.gallery.scrollToBottom()
+    for _ in range(2):
+        builder.curves.gallery.setFocus()
+        click_curve(qtbot, user, builder, "Type an equation")
+        assert builder.focusWidget() is builder.formula
+    assert "Formula box below, such as rate = a * exp(-k * conc)" in builder.preview.toPlainText()
+    qtbot.keyClicks(builder.focusWidget(), typed)
+    user.wait()
+    assert accepted(qtbot, user, builder).spec.formula == typed.replace("=", "~")
+
+
+def test_comparing_a_typed_curve_always_has_a_way_on(qtbot, user, builder):
+    type_in(qtbot, user, builder.formula, "rate ~ a * conc / (k + conc)")
+    user.press("Fit it as an equation, with the unknown names as parameters")
+    user.press("1/x")
+    user.press("OK")
+    user.build("rate ~ conc")
+    curve, line = user.session.document.models
+    user.press("Compare")
+    assert user.dialog().value_of("models") == [line.id]
+    user.press("All")
+    user.press("OK")
+    assert "Use “Which curve fits better?” instead" in user.dialog().error.text()
+    user.press("Cancel")
+    user.session.choose_model(curve.id)
+    user.press("Compare")
+    user.press("Build another curve…")
+    type_in(qtbot, user, user.dialog().formula, "rate = a + b * conc")
+    user.press("OK")
+    user.press("Compare")
+    user.press("OK")
+    assert "“M1: Typed equation” fits best" in str(
+        user.session.results.latest(user.session.document.blocks[-1].id).result.parts
+    )
