@@ -12,7 +12,7 @@ from regdesk.support.bundled import DOCS
 from regdesk.ui.widgets.basics import HintedList, button, column, named, row, search_box
 from regdesk.ui.widgets.theme import theme
 
-_CONTENTS = "README.md"
+_CONTENTS, _FOR_PROGRAMMERS = "README.md", "architecture.md"
 _PLACE = Qt.ItemDataRole.UserRole
 _PICTURE_WIDTH = 690
 
@@ -26,6 +26,11 @@ def sections() -> list[tuple[Path, str, str]]:
         _, *pieces = re.split(r"^#{1,3} (.+)$", page.read_text(encoding="utf-8"), flags=re.MULTILINE)
         found += [(page, heading, text) for heading, text in zip(pieces[::2], pieces[1::2], strict=True)]
     return found
+
+
+@cache
+def searched_sections() -> list[tuple[Path, str, str]]:
+    return [section for section in sections() if section[0].name != _FOR_PROGRAMMERS]
 
 
 def show_manual(parent: QWidget, topic: str = "", within: Path | None = None) -> None:
@@ -64,7 +69,9 @@ class Manual(QDialog):
         """The pages, or the sections that hold every word searched for, the best first."""
         words = self.search.text().casefold().split()
         if words:
-            hits = [s for s in sections() if all(word in f"{s[1]} {s[2]}".casefold() for word in words)]
+            hits = [
+                s for s in searched_sections() if all(word in f"{s[1]} {s[2]}".casefold() for word in words)
+            ]
             hits.sort(key=lambda section: _relevance(words, *section[1:]), reverse=True)
         else:
             hits = list({section[0]: section for section in reversed(sections())}.values())[::-1]

@@ -19,7 +19,7 @@ from regdesk.ui.features.builder.guided import GuidedBuilder
 from regdesk.ui.features.finding.matching import Index, Wording, keywords
 from regdesk.ui.shell.commands import Command
 from regdesk.ui.shell.workbench import Workbench
-from regdesk.ui.widgets.manual import sections, show_manual
+from regdesk.ui.widgets.manual import searched_sections, show_manual
 
 SEARCH = "search"
 _BUILDER = "Model ▸ New model"
@@ -98,7 +98,7 @@ class Finder:
         patterns = [re.compile(rf"\b{word.removesuffix('s')}s?\b") for word in words]
         counts = [
             (count, page, heading)
-            for page, heading, text in sections()
+            for page, heading, text in searched_sections()
             if (
                 count := sum(
                     words[0][:-1] in line and all(pattern.search(line) for pattern in patterns)
@@ -179,11 +179,11 @@ def _absences() -> Iterator[Entry]:
 
 
 def _section(bench: Workbench, page: Path, heading: str) -> Entry:
-    chapter = next(title for each, title, _ in sections() if each == page)
+    chapter = next(title for each, title, _ in searched_sections() if each == page)
     place = "Manual" if chapter == heading else f"Manual ▸ {chapter}"
     run = partial(show_manual, bench.window, heading, page)
     return Entry(f"help-{heading}", heading.replace("`", ""), place, "", run, weight=_HELP_WEIGHT)
 
 
 def _headings(bench: Workbench) -> Iterator[Entry]:
-    return (_section(bench, page, heading) for page, heading, _ in sections())
+    return (_section(bench, page, heading) for page, heading, _ in searched_sections())

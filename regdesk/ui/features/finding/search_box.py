@@ -73,6 +73,9 @@ class SearchBox(QDialog):
         self.doubt.hide()
         self.setLayout(column(self.query, self.doubt, self.found, margin=10))
         self.resize(720, 430)
+        # Qt picks a field only when told that the window is active, and a click on the list would take over.
+        self.query.setFocus()
+        self.found.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.query.installEventFilter(self)
         self.query.textChanged.connect(self._list)
         self.query.returnPressed.connect(self._take)

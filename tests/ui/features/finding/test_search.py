@@ -12,7 +12,7 @@ from regdesk.ui.features.builder.dialog import ModelBuilder
 from regdesk.ui.features.finding.entries import Finder, vocabulary
 from regdesk.ui.features.finding.matching import words_of
 from regdesk.ui.features.finding.search_box import SearchBox
-from regdesk.ui.widgets.manual import Manual, sections
+from regdesk.ui.widgets.manual import Manual, searched_sections
 from tests.ui.features.builder.test_builder import pick
 
 _, *_PIECES = re.split(r"^\[(.+)\]$", (Path(__file__).parent / "queries.txt").read_text(), flags=re.MULTILINE)
@@ -67,7 +67,7 @@ def test_everything_is_found_by_its_own_title_and_says_what_it_needs(user):
     user.press("swiss")
     user.build("Fertility ~ Education")
     finder = Finder(user.bench)
-    assert sum(each.name.startswith("help-") for each in finder.entries) == len(sections())
+    assert sum(each.name.startswith("help-") for each in finder.entries) == len(searched_sections())
     for entry in finder.entries:
         assert not entry.run or entry.name in [each.name for each in finder.find(entry.title)]
         assert not entry.need or entry.need.text.startswith("Needs"), entry.title
@@ -158,3 +158,20 @@ def test_words_for_figures_find_them_once_there_is_a_model(user):
     user.build("Fertility ~ Education")
     assert best("forest plot", "coefficient plot", "odds ratios") == ["analysis-coefficient-plot"] * 3
     assert best("panels", "log axis") == ["combine-plots", "help-Changing a plot"]
+
+
+@pytest.mark.parametrize(("query", "name"), [("elasticity", "build-log-log"), ("in words", "in-words")])
+def test_users_find_their_own_things_and_not_the_programmers_page(user, query, name):
+    box = search(user, query)
+    found = [box.found.item(row).data(Qt.ItemDataRole.UserRole) for row in range(box.found.count())]
+    assert found[0].name == name
+    assert not [each for each in found if "Architecture" in each.place + each.title]
+
+
+def test_typing_reaches_the_query_before_the_box_is_active_and_after_a_click_on_the_list(user):
+    box = SearchBox(user.bench)
+    assert box.focusWidget() is box.query
+    box.open()
+    QTest.mouseClick(box.found.viewport(), Qt.MouseButton.LeftButton)
+    QTest.keyClicks(box.focusWidget(), "anova")
+    assert box.query.text() == "anova"
