@@ -1,6 +1,10 @@
 """The plot docks that follow the selected model."""
 
 from collections.abc import Callable
+from typing import cast
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QBoxLayout
 
 from regdesk.analyses.plotting.fit_plot import ANALYSIS as FIT_PLOT
 from regdesk.analyses.plotting.fit_plot import usual_fit_plot
@@ -16,6 +20,7 @@ from regdesk.models.terms import terms_of
 from regdesk.results.plots import Link, Plot
 from regdesk.results.readable import readable_plot
 from regdesk.support.records import dataclass
+from regdesk.ui.features.checking.complete_rows import complete_rows_button
 from regdesk.ui.shell.commands import Command
 from regdesk.ui.shell.docks import Place
 from regdesk.ui.shell.following import ModelFollower
@@ -96,10 +101,13 @@ def _add_diagnostic(bench: Workbench, key: str, order: int) -> None:
         return diagnostic.plot(offering(HasDiagnostics, model, diagnostic.title))
 
     source = Link("diagnostics", {"plot": key})
-    _add_dock(bench, _Dock(f"plot-{key}", diagnostic.tab, diagnostic.title, plot, source), order + 1)
+    view = _add_dock(bench, _Dock(f"plot-{key}", diagnostic.tab, diagnostic.title, plot, source), order + 1)
+    cast(QBoxLayout, view.layout()).addWidget(
+        complete_rows_button(bench.session), 0, Qt.AlignmentFlag.AlignHCenter
+    )
 
 
-def _add_dock(bench: Workbench, about: _Dock, order: int) -> None:
+def _add_dock(bench: Workbench, about: _Dock, order: int) -> PlotView:
     view = PlotView(bench, about.title)
     view.setProperty("help_topic", about.help_topic)
 
@@ -115,3 +123,4 @@ def _add_dock(bench: Workbench, about: _Dock, order: int) -> None:
     bench.commands.add(
         Command(about.name, about.title, "Plots", order, follower.reveal, enabled=bench.has_data)
     )
+    return view

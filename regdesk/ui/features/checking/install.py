@@ -1,7 +1,6 @@
 """The check-up panel: the verdicts on the selected model, and the details of the one picked."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -23,6 +22,7 @@ from regdesk.results.readable import readable_plot
 from regdesk.results.result import Note
 from regdesk.results.terms import Terms
 from regdesk.results.wording import apa_p
+from regdesk.ui.features.checking.complete_rows import complete_rows_button
 from regdesk.ui.shell.commands import Command
 from regdesk.ui.shell.docks import Place
 from regdesk.ui.shell.following import ModelFollower
@@ -83,7 +83,7 @@ class CheckUpPanel(QStackedWidget):
         )
         layout.addWidget(self.view, 1)
         self._report = holding(layout)
-        self.complete_rows = button("Check the model of the complete rows", self._check_complete_rows)
+        self.complete_rows = complete_rows_button(bench.session)
         self._waiting = holding(
             column(STRETCH, self.message, row(STRETCH, self.complete_rows, STRETCH), STRETCH)
         )
@@ -102,25 +102,7 @@ class CheckUpPanel(QStackedWidget):
 
     def _say(self, message: str) -> None:
         self.message.setText(message)
-        self.complete_rows.setVisible(bool(self._session.model and self._session.model.imputations))
         self.setCurrentWidget(self._waiting)
-
-    def _check_complete_rows(self) -> None:
-        """The panel follows the selection. Imputation was usually offered by that very model."""
-        assert self._session.model
-        plain = replace(self._session.model, imputations=0)
-        for spec in self._session.document.models:
-            named = replace(plain, name=spec.name, id=spec.id)
-            if spec == replace(named, imputation_seed=spec.imputation_seed, helpers=spec.helpers):
-                self._session.choose_model(spec.id)
-                return
-        session = self._session
-        # Unlike an offer's step, this leaves the panel in front of the output.
-        session.edit(
-            "New model",
-            lambda document: document.with_new_model(replace(plain, name=document.next_model_name())),
-            lambda: session.choose_model(session.document.models[-1].id),
-        )
 
     def _show_checks(self, found: tuple[int, str, list[Check], Terms]) -> None:
         """While the model is the same, the selected check stays selected."""

@@ -2,6 +2,7 @@ import re
 
 import numpy as np
 import pytest
+from PySide6.QtWidgets import QPushButton
 
 from regdesk.formula.spec import ModelSpec
 from regdesk.project.results import context_for
@@ -137,3 +138,15 @@ def test_the_check_up_and_the_preview_are_in_a_readers_terms(user):
     *_, name, numbers = preview.toPlainText().splitlines()
     assert name == "hp (centred) × disp (centred)" or numbers.startswith("hp (centred) × disp (centred)")
     assert len(re.findall(r"\d\.\d", numbers)) >= 3
+
+
+def test_a_residual_plot_of_an_imputed_model_leads_to_that_of_the_complete_rows(user):
+    user.open(CASES / "gaps-above-outlier.csv")
+    take_step(user.bench, AddModel(ModelSpec(REFERENCE, imputations=5)))
+    user.wait()
+    user.bench.commands["plot-residuals"].trigger()
+    user.wait()
+    view = user.bench.docks["plot-residuals"].widget()
+    user.press("Check the model of the complete rows", view)
+    assert "M2" in view.plot.title and not user.session.model.imputations
+    assert not view.findChild(QPushButton).isVisible()
