@@ -33,6 +33,16 @@ def calibrated_number(model: Model) -> Predictor | None:
     return None if found is None or found.name in variable_names(model.schema.formula.outcome) else found
 
 
+def obstacle(model: Model) -> str:
+    """Why nothing can be read off it. Empty if something can."""
+    if calibrated_number(model):
+        return ""
+    return (
+        f"Nothing can be read off {model.name}. That takes one numeric predictor, the known amount, and "
+        "otherwise only categories, as in absorbance ~ concentration."
+    )
+
+
 def looks_like_standards(model: Model) -> bool:
     """A close fit to a few amounts that somebody chose: replicated, from a blank, or in round multiples."""
     if not (isinstance(model, HasScatter) and model.centred_r_squared >= _CLOSE_FIT):

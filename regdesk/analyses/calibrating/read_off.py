@@ -30,7 +30,7 @@ from regdesk.models.notes import error_notes
 from regdesk.models.predictors import Predictor, predictors_of
 from regdesk.models.r_blocks import level_argument, robust_arguments
 from regdesk.models.scatter import HasScatter
-from regdesk.models.standards import calibrated_number
+from regdesk.models.standards import calibrated_number, obstacle
 from regdesk.results import heads
 from regdesk.results.advice import advice
 from regdesk.results.error_labels import with_error_labels
@@ -69,10 +69,7 @@ def compute(
     dilution: float | Column,
 ) -> Result:
     if (amount := calibrated_number(model)) is None:
-        raise UserError(
-            "Reading off needs one numeric predictor, the known amount, with nothing else but groups, as in "
-            f"absorbance ~ concentration. {model.name} is not such a model."
-        )
+        raise UserError(obstacle(model))
     curves = standard_curves(model, predictors_of(model), amount.name)
     if response and sample:
         raise UserError(

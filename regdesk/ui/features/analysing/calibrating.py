@@ -9,20 +9,11 @@ from regdesk.analyses.calibrating.read_off import ANALYSIS as READ_OFF
 from regdesk.analyses.calibrating.samples import Dilution, Responses, settled_responses
 from regdesk.data.column import Kind
 from regdesk.models.model import Model
-from regdesk.models.standards import calibrated_number
+from regdesk.models.standards import obstacle
 from regdesk.ui.features.analysing.analysis_form import open_form
 from regdesk.ui.features.analysing.editors import Editor, OptionsForm, editor_for
 from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.dialogs import tell
-
-
-def _obstacle(model: Model) -> str:
-    if calibrated_number(model):
-        return ""
-    return (
-        f"Nothing can be read off {model.name}. That takes one numeric predictor, the known amount, and "
-        "otherwise only categories. Select or build such a model, as in absorbance ~ concentration."
-    )
 
 
 def open_read_off(bench: Workbench) -> None:
@@ -32,7 +23,7 @@ def open_read_off(bench: Workbench) -> None:
         tell(bench.window, READ_OFF.title, str(reason))
 
     def proceed(model: Model) -> None:
-        if reason := _obstacle(model):
+        if reason := obstacle(model):
             refuse(reason)
         else:
             open_form(bench, READ_OFF.name)
@@ -45,7 +36,7 @@ def open_read_off(bench: Workbench) -> None:
 def _responses(option: Responses, value: Any, form: OptionsForm) -> Editor:
     page = QPlainTextEdit(value or "", tabChangesFocus=True, placeholderText=option.help)
     QTimer.singleShot(0, page, page.setFocus)
-    form.model_ready.connect(lambda model: form.error.say(_obstacle(model)))
+    form.model_ready.connect(lambda model: form.error.say(obstacle(model)))
 
     def text() -> str:
         return settled_responses(

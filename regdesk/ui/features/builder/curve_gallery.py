@@ -48,7 +48,7 @@ class CurveGallery(QListWidget):
         self.setIconSize(_PICTURE)
         self.setGridSize(_TILE)
         self.setFixedHeight(_ROWS_IN_VIEW * _TILE.height() + 8)
-        self.setMinimumWidth(6 * _TILE.width() + 22)
+        self.setMinimumWidth(4 * _TILE.width() + 22)
         font = self.font()
         font.setPixelSize(10)
         self.setFont(font)

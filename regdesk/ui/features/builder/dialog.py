@@ -41,6 +41,8 @@ from regdesk.ui.widgets.dialogs import Form
 from regdesk.ui.widgets.settings import settings
 from regdesk.ui.widgets.theme import monospace
 
+WIDTH = 1230
+"""Half of it holds the widest panel, so no button moves while variables are picked."""
 _HEIGHT_FOR_CURVES = 680
 """A warning shows below the picture, and the form still clears the taskbar of a small screen."""
 _FIRST_STEP = (
@@ -110,8 +112,6 @@ class ModelBuilder(Form):
         )
         results.insertWidget(1, self.curves)
         results.setStretchFactor(self.preview, 1)
-        # As wide from the start as its widest content, so that no button moves while variables are picked.
-        results.addStrut(self.curves.minimumSizeHint().width())
         top = row(self.terms, results, spacing=14)
         top.setStretch(0, 1)
         top.setStretch(1, 1)
@@ -124,7 +124,7 @@ class ModelBuilder(Form):
                 spacing=10,
             )
         )
-        self.resize(1200, 620)
+        self.resize(min(WIDTH, self.screen().availableGeometry().width()), 620)
         self.terms.draft_edited.connect(self._write_formula)
         self.terms.weights_edited.connect(self._try)
         self.terms.refused.connect(self.error.say)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QPushButton
 from regdesk.project.derived import refreshed
 from regdesk.project.document import Filter
 from regdesk.support.bundled import RESOURCES
+from regdesk.ui.features.builder.dialog import WIDTH
 from regdesk.ui.features.builder.install import ModelList
 from tests.helpers import mouse
 from tests.ui.features.builder.test_builder import pick
@@ -229,6 +230,8 @@ def test_no_button_moves_while_variables_and_kinds_are_picked(user, example, nam
     user.open(RESOURCES / "examples" / f"{example}.csv")
     user.choose("Model", "New model")
     builder = user.dialog()
+    assert builder.width() <= 1024, "The test screen is narrow, like a scaled one"
+    builder.resize(WIDTH, builder.height())
     (log,) = (each for each in builder.findChildren(QPushButton) if each.text() == "&Log")
 
     def places():
