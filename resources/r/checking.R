@@ -2,7 +2,7 @@
 # and the factor by which they widen its standard error.
 vif_tolerance <- function(vif) {
   if (is.matrix(vif)) vif <- vif[, "GVIF^(1/(2*Df))"]^2
-  mark <- cut(vif, c(0, 5, 10, Inf), c("", "above 5", "above 10"))
+  mark <- cut(vif, c(0, 5, 10, Inf), c("up to 5", "above 5", "above 10"))
   print(data.frame(tolerance = 1 / vif, SE.factor = sqrt(vif), VIF = mark), digits = 3)
 }
 

@@ -20,7 +20,7 @@ from regdesk.support.errors import UserError
 from regdesk.support.phrases import listed
 
 _LIMITS = (5, 10)
-_MARKS = ("", "above 5", "above 10")
+_MARKS = ("up to 5", "above 5", "above 10")
 
 
 def compute(table: Table, model: HasTerms) -> Result:

@@ -127,7 +127,7 @@ def test_vifs_are_marked_above_5_and_10():
     table = table_of(y=u[5], a=u[0], b=2.5 * u[0] + u[1], c=u[2], d=4 * u[2] + u[3], e=u[4])
     tables = analyse("vif", table, "y ~ .").tables
     assert tables["vif"]["vif"] == pytest.approx([7.25, 7.25, 17, 17, 1])
-    assert tables["tolerance"]["mark"] == ["above 5", "above 5", "above 10", "above 10", ""]
+    assert tables["tolerance"]["mark"] == ["above 5", "above 5", "above 10", "above 10", "up to 5"]
 
 
 def test_partial_correlation_of_the_textbook():
