@@ -41,10 +41,11 @@ def settled(text: str, data: Floats, *, decimal_commas: bool = True, are_codes: 
     """
     if ";" in text:
         return text
-    return _RUN.sub(lambda run: _settled(run[0], data[np.isfinite(data)], decimal_commas, are_codes), text)
+    known, is_listed = data[np.isfinite(data)], bool(re.search(r"\d, ", text))
+    return _RUN.sub(lambda run: _settled(run[0], known, decimal_commas, are_codes, is_listed), text)
 
 
-def _settled(run: str, data: Floats, decimal_commas: bool, are_codes: bool) -> str:
+def _settled(run: str, data: Floats, decimal_commas: bool, are_codes: bool, is_listed: bool) -> str:
     if not _PARTS.fullmatch(run):
         return run
     apart = tuple(map(float, re.split("[, ]", run)))
@@ -69,8 +70,12 @@ def _settled(run: str, data: Floats, decimal_commas: bool, are_codes: bool) -> s
     best, *others = sorted(readings, key=lambda each: _remoteness(each, data))
     own = _remoteness(best, data)
     margin = _FAR if best == apart else _VERY_FAR
+    # Where commas part the other numbers, a space is not likely to part these.
+    is_odd = is_listed and " " in run and best == apart
     if others and (
-        any(_remoteness(each, data) < margin * own for each in others) or (best != apart and own > _NEAR)
+        is_odd
+        or any(_remoteness(each, data) < margin * own for each in others)
+        or (best != apart and own > _NEAR)
     ):
         raise TwoReadings(run, readings)
     return _written(best)

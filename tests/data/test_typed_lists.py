@@ -42,6 +42,7 @@ def test_spelling_or_the_data_settle_a_list(text, data, expected):
     [
         ("1,500", WIDE),
         ("1 500", WIDE),
+        ("10, 20, 1 500", np.array([1.0, 400])),
         ("2,000", WIDE),
         ("2,5", WEIGHT),
         ("500,1,000", INCOME),

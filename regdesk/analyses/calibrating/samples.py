@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from regdesk.analyses.calibrating.standard_curve import StandardCurve
-from regdesk.analyses.calibrating.wells import wells_by_sample
+from regdesk.analyses.calibrating.wells import typed_cells, wells_by_sample
 from regdesk.analyses.options import Text
 from regdesk.analyses.predicting.given_values import read_values
 from regdesk.data.column import Column, Kind
@@ -49,9 +49,7 @@ class Responses(Text):
             return [split_list(text)] if text.strip() else []
         if separator := next((each for each in "\t;" if each in text), ""):
             return [[cell.strip(" ,") for cell in line.split(separator)] for line in text.splitlines()]
-        return [
-            [cell for each in line.split() if (cell := each.strip(","))] or [""] for line in text.splitlines()
-        ]
+        return typed_cells(text.splitlines())
 
 
 def settled_responses(text: str, spec: ModelSpec, table: Table, decimal_commas: bool = True) -> str:

@@ -13,8 +13,52 @@ from regdesk.support.phrases import counted
 
 _Lines = Sequence[Sequence[str]]
 _REPLICATE = re.compile(r"(rep|replicate|read|reading|run)\W*\d+$", re.IGNORECASE)
+_NAME_FIRST = re.compile(
+    r"(?P<name>[^\W\d_](?:[^:=]{0,80}?(?=\s?[:=])|[^:=]{0,80}?))(?P<gap>\s?[:=]\s*|,?\s+)(?P<rest>[-+−]?\.?\d[^:=]*)"
+)
+_VESSEL = re.compile(r"sample|tube|well|vial|unknown|patient|subject", re.IGNORECASE)
 _CLEARLY_CLOSER = 9
 """A ratio of variances."""
+
+
+def typed_cells(lines: Sequence[str]) -> list[list[str]]:
+    """Of lines whose cells are parted by spaces, which a name such as Tube 2 may hold as well."""
+    named = [_NAME_FIRST.fullmatch(line.strip()) for line in lines]
+    numbered: dict[str, list[tuple[str, list[str]]]] = {}
+    for each in filter(None, named):
+        first, *others = _split(each["rest"])
+        if each["gap"].isspace() and first.isdecimal() and others:
+            numbered.setdefault(each["name"].casefold(), []).append((first, others))
+    with_numbers = {name for name, own in numbered.items() if _numbers_are_names(name, own)}
+    cells = []
+    for line, found in zip(lines, named, strict=True):
+        if not found:
+            cells.append(_split(line))
+            continue
+        name, rest = found["name"], _split(found["rest"])
+        if name.casefold() in with_numbers and rest[0].isdecimal() and rest[1:]:
+            name += f" {rest.pop(0)}"
+        cells.append([name, *rest])
+    return cells
+
+
+def _split(text: str) -> list[str]:
+    return [cell for each in text.split() if (cell := each.strip(","))] or [""]
+
+
+def _numbers_are_names(name: str, lines: Sequence[tuple[str, list[str]]]) -> bool:
+    """Each line has the whole number that follows the name, and its other cells."""
+    if len(lines) == 1 and not _VESSEL.fullmatch(name):
+        return False
+    numbers = {int(first[:9]) for first, _ in lines}
+    if numbers == set(range(1, len(numbers) + 1)):
+        return True
+    if not any(cell.isdigit() for _, others in lines for cell in others):
+        return True
+    raise UserError(
+        f"It is unclear whether {lines[0][0]} is a response or part of the name before it. "
+        "Put a colon after each sample's name."
+    )
 
 
 def wells_by_sample(lines: _Lines, replicates: int) -> dict[str, list[str]]:

@@ -237,6 +237,12 @@ def test_the_script_reads_off_curves_too(tmp_path):
         ("1\t0.2\t0.22\n2\t0.5\t0.52", 3, {"1": 0.21, "2": 0.51}),
         ("Sample\tRep1\tRep2\nA\t0.2\t0.22", 1, {"A": 0.21}),
         ("0.2\t\n\t0.5\n", 1, {"S1": 0.2, "S4": 0.5}),
+        ("Tube 1, 0.25\nTube 2, 0.31", 1, {"Tube 1": 0.25, "Tube 2": 0.31}),
+        ("Rat 7 0.2 0.22\nRat 12 0.5", 1, {"Rat 7": 0.21, "Rat 12": 0.5}),
+        ("Sample 1 0.25", 1, {"Sample 1": 0.25}),
+        ("Sample 1: 0.25\nday 2 b = 0.3, 0.32", 1, {"Sample 1": 0.25, "day 2 b": 0.31}),
+        ("tap water 0.2 0.22\nA1, 0.5", 1, {"tap water": 0.21, "A1": 0.5}),
+        ("A 1 0.8\nB 0.5 0.52", 1, {"A": 0.9, "B": 0.51}),
         ("tap water\t0,2\t0,22\r\nriver\t0,5\t\r\nriver\t0,52", 1, {"tap water": 0.21, "river": 0.51}),
     ],
 )
@@ -249,6 +255,11 @@ def test_pasted_wells_stay_with_their_samples(text, replicates, expected):
 def test_a_block_that_could_be_read_two_ways_is_refused(line):
     with pytest.raises(UserError, match="unclear which belong together"):
         unknowns(LINE, "y ~ x", line * 2, replicates=2)
+
+
+def test_a_number_that_could_be_a_name_or_a_response_is_refused():
+    with pytest.raises(UserError, match="whether 7 is a response or part of the name"):
+        unknowns(LINE, "y ~ x", "Tube 7, 250\nTube 12, 310")
 
 
 def test_replicates_that_disagree_are_flagged():
