@@ -115,16 +115,19 @@ def variable_names(node: Node) -> list[str]:
 
 def substitute(node: Node, replacement: Callable[[Name], Node]) -> Node:
     """The same tree with each name replaced."""
-    parts = tuple(substitute(child, replacement) for child in _children(node))
+    return rewrite(node, lambda each: replacement(each) if isinstance(each, Name) else each)
+
+
+def rewrite(node: Node, replacement: Callable[[Node], Node]) -> Node:
+    """The tree with each node replaced, from the leaves up."""
+    parts = tuple(rewrite(child, replacement) for child in _children(node))
     match node:
-        case Name():
-            return replacement(node)
         case Group():
-            return replace(node, inner=parts[0])
+            node = replace(node, inner=parts[0])
         case Unary():
-            return replace(node, operand=parts[0])
+            node = replace(node, operand=parts[0])
         case Chain():
-            return replace(node, operands=parts)
+            node = replace(node, operands=parts)
         case Call():
-            return replace(node, arguments=parts)
-    return node
+            node = replace(node, arguments=parts)
+    return replacement(node)

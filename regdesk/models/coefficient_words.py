@@ -15,7 +15,7 @@ from regdesk.formula.deparse import deparse
 from regdesk.formula.design import design_for
 from regdesk.formula.schema import Coding, Term
 from regdesk.formula.syntax import Call, Name, variable_names
-from regdesk.models.increments import increment_of, zero_is_outside
+from regdesk.models.increments import increment_of, outside_remark
 from regdesk.models.logged_outcome import Logarithm, logarithm_of, logged_outcome
 from regdesk.models.model import Model
 from regdesk.models.parts import sampled, spans_constant
@@ -180,8 +180,7 @@ class _Reader:
                 return f"{deparse(inner)} is averaged over its values"
         if variable.width > 1:
             return f"{variable.label} is 0"
-        outside = " (outside the data)" * zero_is_outside(self.model, index)
-        return increment_of(self.model, index).origin + outside
+        return increment_of(self.model, index).origin + outside_remark(self.model, index)
 
     def _held(
         self, members: set[int], texts: Iterable[str], subject: str, whole: bool = True
@@ -195,14 +194,14 @@ class _Reader:
         if not (baselines := self._baselines(containing, members)):
             return texts
         partners = {index for term in containing for index in term.variables} - members
-        if any(zero_is_outside(self.model, index) for index in partners):
+        if any(outside_remark(self.model, index) for index in partners):
             # A figure for a case that cannot occur would only alarm.
             return [
                 f"Because of the interaction, what the table gives for {subject} holds only where "
                 f"{baselines}, so it says little by itself. Analyse ▸ Interactions and groups shows it "
                 "within the data."
             ]
-        lead = f"Because of the interaction, this holds only where {baselines}: "
+        lead = f"Because of the interaction, this may differ elsewhere, and is for when {baselines}: "
         return (lead + text[:1].lower() + text[1:] for text in texts)
 
     def _baselines(self, terms: Sequence[Term], apart_from: set[int]) -> str:

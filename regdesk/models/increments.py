@@ -16,6 +16,8 @@ from regdesk.support.records import dataclass
 
 _LOG_TOLERANCE = 1e-4
 _COLUMNS_SEARCHED = 100
+_NEAR_ZERO = 0.2
+"""As a share of the variable's range."""
 
 
 @dataclass(frozen=True)
@@ -48,13 +50,24 @@ def increment_of(model: Model, index: int) -> Increment:
     return _round_increment(variable.label, values, f"{variable.label} is 0")
 
 
-def zero_is_outside(model: Model, index: int) -> bool:
-    """No row reaches this variable's zero, which is where its partners' coefficients hold."""
-    variable = model.schema.variables[index]
-    if variable.levels or variable.width > 1:
-        return False
+def outside_remark(model: Model, index: int) -> str:
+    """Empty if the data reach this variable's zero, which is where its partners' coefficients hold."""
+    schema = model.schema
+    if schema.variables[index].levels or schema.variables[index].width > 1:
+        return ""
     values = model.design.variable(index)
-    return not values.min() <= 0 <= values.max()
+    if not values.min() <= 0 <= values.max():
+        return " (outside the data)"
+    partners = {each for term in schema.terms if index in term.variables for each in term.variables}
+    near = _NEAR_ZERO * np.ptp(values)
+    for levels in (model.design.variable(each) for each in partners if schema.variables[each].levels):
+        present = np.count_nonzero(np.bincount(levels))
+        if any(
+            np.count_nonzero(np.bincount(levels[side])) < present
+            for side in (values <= near, values >= -near)
+        ):
+            return " (outside the data of some groups)"
+    return ""
 
 
 def _round_increment(name: str, values: Floats, origin: str) -> Increment:

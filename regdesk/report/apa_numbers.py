@@ -20,6 +20,7 @@ _FEWEST_DECIMALS, _MOST_SHARED_DECIMALS = 2, 3
 _LONGEST_TYPED = 5
 _NOISE = 1e-11
 """Beside its standard error or the rest of its column, a smaller value is a zero with rounding error."""
+_NEVER_ZERO = (Role.P_VALUE, Role.RATIO)
 _ENDS = ("conf.low", "conf.high", "pred.low", "pred.high")
 _GAP = "—"
 _QUARTILES = {"Min": "Minimum", "1Q": "Lower quartile", "3Q": "Upper quartile", "Max": "Maximum"}
@@ -41,7 +42,7 @@ def apa_cells(field: Field, table: ResultTable) -> list[str]:
 
     def cells(numbers: list[float]) -> list[str]:
         cleaned = [
-            0.0 if abs(value) < _NOISE * scale < math.inf and field.role is not Role.P_VALUE else value
+            0.0 if abs(value) < _NOISE * scale < math.inf and field.role not in _NEVER_ZERO else value
             for value, scale in zip(numbers, scales, strict=True)
         ]
         return [gap if math.isnan(v) else _cell(v, field, d) for v, d in zip(cleaned, decimals, strict=True)]

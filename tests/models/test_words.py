@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from regdesk.formula.spec import ModelSpec
+from regdesk.report.apa_numbers import apa_cells
 from regdesk.report.r_text import words_of
 from regdesk.results.glossary import explanation_at
-from regdesk.results.result import Reading, Sentence
+from regdesk.results.result import Field, Layout, Note, Reading, ResultTable, Role, Sentence
 from regdesk.results.wording import number
 from tests.helpers.models import HAPPINESS, REFERENCE, analyse, case, table_of, textbook
 from tests.helpers.oracle import floats, r_data_frame, r_json
@@ -71,7 +72,7 @@ def test_a_curve_is_read_in_steps(formula):
 def test_main_effects_hold_at_the_baseline_of_an_interaction():
     (extra,) = in_r("yield ~ dose * group", "coef(m)['dose:groupNone']")
     text = words(case("clean.csv"), "yield ~ dose * group")
-    assert "this holds only where group is High" in text
+    assert "is for when group is High: where dose" in text
     assert "for group holds only where dose is 0 (outside the data), so it says little" in text
     assert "Where group is" not in text
     direction = "higher" if extra > 0 else "lower"
@@ -79,9 +80,45 @@ def test_main_effects_hold_at_the_baseline_of_an_interaction():
         f"dose is 1 higher. That difference is {number(abs(extra))} {direction} where group is None "
         "rather than High"
     ) in text
-    assert "only where dose is at its mean" in words(
+    assert "for when dose is at its mean" in words(
         case("clean.csv"), "yield ~ scale(dose, scale = FALSE) * group"
     )
+
+
+def test_no_figure_is_read_at_a_zero_that_one_group_does_not_reach():
+    years = np.concatenate([np.arange(10.0), np.arange(20.0, 30)])
+    table = table_of(pay=years + np.sin(years), years=years, rank=["junior"] * 10 + ["senior"] * 10)
+    assert "where years is 0 (outside the data of some groups)" in words(table, "pay ~ years * rank")
+
+
+def test_a_table_s_note_gives_every_condition_of_an_interaction():
+    parts = analyse("summary", case("clean.csv"), "yield ~ dose * group").parts
+    (table,) = (part for part in parts if isinstance(part, ResultTable) and part.name == "regression")
+    (note,) = (field.note for field in table.fields if field.key == "estimate")
+    assert "dose holds where group is High; that of group holds where dose is 0" in note
+
+
+def test_a_simple_slope_of_a_logged_outcome_is_read_as_a_multiple():
+    (times,) = in_r("log(yield) ~ dose * group", "exp(coef(m)['dose'])")
+    parts = analyse("slopes", case("clean.csv"), "log(yield) ~ dose * group").parts
+    first = next(words_of(part) for part in parts if isinstance(part, Reading))
+    assert f"makes the median of yield {times:.3f} times as large" in first
+
+
+def test_a_quantity_left_out_is_not_taken_for_groups():
+    rng = np.random.default_rng(3)
+    years = rng.gamma(3, 7, 400).round() + 1
+    service = np.maximum(years - rng.poisson(2, 400), 0)
+    pay = np.sin(years / 8 + 5.3) ** 2 + rng.normal(0, 0.2, 400)
+    parts = analyse("summary", table_of(pay=pay, years=years, service=service), "pay ~ log(years)").parts
+    assert not any("resemble" in part.text for part in parts if isinstance(part, Note))
+
+
+def test_a_huge_ratio_is_not_taken_for_rounding_noise():
+    ratio = Field("ratio", "Odds ratio", [1.6e155], Role.RATIO)
+    ends = Field("ratio.interval", "95% CI", [7.4e57], Role.RATIO, upper=[1e253])
+    table = ResultTable("regression", "", (ratio, ends), Layout.PAPER)
+    assert [apa_cells(each, table) for each in table.fields] == [["1.60e+155"], ["[7.40e+57, 1.00e+253]"]]
 
 
 def test_predictors_tied_up_with_an_aliased_one_get_no_reading():
@@ -105,10 +142,10 @@ def test_a_shifted_logarithm_multiplies_the_shifted_variable(outcome):
 @pytest.mark.parametrize(
     ("formula", "expected"),
     [
-        ("I(dose - 3) * group", "only where dose is 3: where group"),
-        ("I(dose - mean(dose)) * group", "only where dose is at its mean: where group"),
+        ("I(dose - 3) * group", "for when dose is 3: where group"),
+        ("I(dose - mean(dose)) * group", "for when dose is at its mean: where group"),
         ("dose * group", "only where dose is 0 (outside the data), so"),
-        ("poly(dose, 2) * mass", "only where dose is averaged over its values: where mass"),
+        ("poly(dose, 2) * mass", "for when dose is averaged over its values: where mass"),
         ("0 + group + log(dose)", "for that level, where dose is 1"),
         ("0 + group", "each coefficient of group is the predicted"),
         ("mass + offset(dose)", "variation in yield beyond the offset"),

@@ -14,7 +14,7 @@ from regdesk.engine.correlation import weighted_mean_and_sd
 from regdesk.engine.least_squares import least_squares
 from regdesk.formula.captions import Captions
 from regdesk.formula.design import Design
-from regdesk.formula.schema import Schema, Term
+from regdesk.formula.schema import Coding, Schema, Term
 from regdesk.formula.syntax import variable_names
 from regdesk.models.linear.model import LinearModel
 from regdesk.models.model import Model
@@ -93,13 +93,17 @@ def has_every_beta(model: Model) -> bool:
 
 
 def zero_notes(model: Model, captions: Captions) -> Iterator[str]:
-    """Where the main effects hold that have an uncentred partner."""
+    """Where the main effects hold whose partner is uncentred or has a reference level."""
     schema = model.schema
-    uncentred = {index for index, offset in _interacting(model).items() if offset > _NEARLY_CENTRED}
-    for term in schema.terms if uncentred else ():
-        if partners := sorted(uncentred & _partners(schema, term)):
-            zeros = listed([f"{captions.of(schema.variables[index].node)} is 0" for index in partners])
-            yield f"{captions.of_term(schema, term)} holds where {zeros}"
+    zeros = {index: "0" for index, offset in _interacting(model).items() if offset > _NEARLY_CENTRED}
+    for index in {index for term in schema.terms if len(term.variables) > 1 for index in term.variables}:
+        variable = schema.variables[index]
+        if variable.levels and variable.coding is not Coding.SUM:
+            zeros[index] = variable.levels[variable.reference]
+    for term in schema.terms if zeros else ():
+        if partners := sorted(zeros.keys() & _partners(schema, term)):
+            where = listed([f"{captions.of(schema.variables[i].node)} is {zeros[i]}" for i in partners])
+            yield f"{captions.of_term(schema, term)} holds where {where}"
 
 
 def _partners(schema: Schema, term: Term) -> set[int]:

@@ -18,6 +18,7 @@ from regdesk.results import heads
 from regdesk.results.hypothesis_test import HypothesisTest
 from regdesk.results.result import Field, Layout, ResultTable, Role
 from regdesk.results.wording import Italic, Piece, apa_test, runs_of
+from regdesk.support.phrases import listed
 
 _Measures = dict[str, tuple[heads.Head, Sequence[float]]]
 """By key, a column that has a value for each model."""
@@ -100,7 +101,7 @@ def _table(
     blocks = [
         coefficients_of(model, captions).under([each]) for model, each in zip(models, headings, strict=True)
     ]
-    lines = _stacked(blocks)
+    lines = replace(_stacked(blocks), conditions=_conditions(blocks, names))
     fields = list(lines.fields(statistics=False))
     starts = np.cumsum([0, *(len(block.labels) for block in blocks[:-1])])
     for key, (head, values) in measures.items():
@@ -111,6 +112,15 @@ def _table(
     title = "Hierarchical regression" if is_nested else "Regressions" if len(models) > 1 else "Regression"
     title += f" of {next(iter(outcomes))}" * (len(outcomes) == 1)
     return ResultTable("models", title, tuple(fields), Layout.PAPER, note=runs_of(*note), replaces=replaces)
+
+
+def _conditions(blocks: Sequence[Coefficients], names: Sequence[str]) -> tuple[str, ...]:
+    """With the models that each is about, unless that is all of them."""
+    owners: dict[str, list[str]] = {}
+    for block, name in zip(blocks, names, strict=True):
+        for condition in block.conditions:
+            owners.setdefault(condition, []).append(name)
+    return tuple(text + f" ({listed(own)})" * (len(own) < len(names)) for text, own in owners.items())
 
 
 def _stacked(blocks: Sequence[Coefficients]) -> Coefficients:
@@ -135,5 +145,4 @@ def _stacked(blocks: Sequence[Coefficients]) -> Coefficients:
         numbers={key: np.concatenate([column(block, key) for block in blocks]) for key in keys},
         is_profiled=all(block.is_profiled for block in blocks),
         lacks_betas=any(block.lacks_betas for block in blocks),
-        conditions=tuple(dict.fromkeys(each for block in blocks for each in block.conditions)),
     )

@@ -14,11 +14,13 @@ from regdesk.models.outcome_scale import OutcomeScale
 from regdesk.models.parts import sampled
 from regdesk.models.predictors import values_in
 from regdesk.models.random_effects import HasGroups
+from regdesk.results.digits import fixed
 from regdesk.results.result import Part, Reading
 from regdesk.results.wording import (
     Italic,
     Piece,
     apa_t,
+    decimals_short_of_one,
     level_text,
     number,
     number_range,
@@ -93,12 +95,13 @@ def slopes_words(margins: Margins) -> Iterator[Part]:
             if grid.is_tangent(name)
             else f"{margins.slope_name} higher by {rise} goes with {outcome} {amount}"
         )
+        unlogged = "" if grid.is_tangent(name) else _as_multiple(grid, step * tested.values[cell])
         flat = " The data are compatible with no slope there." * bool(
             tested.p_values[cell] > 1 - tested.level
         )
         yield Reading(
             f"Where {place}, {finding} {_interval(scale, tested, cell, step)}, holding the other predictors "
-            f"constant.{flat}"
+            f"constant.{unlogged}{flat}"
         )
         if np.isfinite(tested.p_values[cell]):
             sign = "positive" if tested.values[cell] > 0 else "negative"
@@ -118,6 +121,15 @@ def slopes_words(margins: Margins) -> Iterator[Part]:
         brief = runs_of(f"{opening} {found}.") if not scale.categories else ()
         yield replace(sentence(f"{opening}: ", *reported[1:], "."), brief=brief)
     yield from _pairs_words(margins)
+
+
+def _as_multiple(grid: ReferenceGrid, difference: float) -> str:
+    """What a difference in a logged outcome is in ordinary units."""
+    if not (logged := logged_outcome(grid.model)):
+        return ""
+    times = float(logged.undone(np.asarray(difference))) + logged.shift
+    text = fixed(times, decimals_short_of_one(times, 3)) if 0.9 < times < 1.1 else number(times)
+    return f" That makes the median of {logged.argument} {text} times as large."
 
 
 def _pairs_words(margins: Margins) -> Iterator[Part]:
@@ -144,10 +156,8 @@ def _pairs_words(margins: Margins) -> Iterator[Part]:
         per_unit = " per unit" * bool(margins.slope_of and scale.is_chance)
         text = f"{quantity} is {scale.change_text(size)}{per_unit} for {above} than for {below}{where}"
         text += f" {_interval(scale, pairs, clearest, sign)}."
-    logged = logged_outcome(margins.grid.model)
-    if logged and not margins.slope_of:
-        times = float(logged.undone(size)) + logged.shift
-        text += f" That makes the median of {logged.argument} {number(times)} times as large."
+    if not margins.slope_of:
+        text += _as_multiple(margins.grid, size)
     tested = np.count_nonzero(~np.isnan(pairs.p_values))
     clear = np.count_nonzero(pairs.p_values < 1 - pairs.level)
     if tested == 1:

@@ -162,12 +162,12 @@ def _tables(
             both[1],
             f"row.names = rownames({new})",
         ]
-        yield RCall(logged.undoing_code(wrapped_call("data.frame", arguments)))
+        code_of_medians = logged.undoing_code(wrapped_call("data.frame", arguments))
+        yield RCall(wrapped_call("cbind", [*beside, code_of_medians]) if beside else code_of_medians)
         medians = Field("median", heads.head("median", "*Mdn*"), logged.undone(predictions.values))
         title = f"Predicted median {logged.label}, in its own units, with {level}"
-        yield ResultTable(
-            "original.units", title, (names, medians, *_end_fields(logged.undone(ends))), rows=rows
-        )
+        fields = [names, *inputs, medians, *_end_fields(logged.undone(ends))]
+        yield ResultTable("original.units", title, tuple(fields), rows=rows)
 
 
 def _category_table(

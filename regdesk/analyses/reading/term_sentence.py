@@ -13,7 +13,7 @@ from regdesk.formula.captions import Captions
 from regdesk.formula.schema import Coding, Term
 from regdesk.formula.syntax import variable_names
 from regdesk.models.coefficient_words import unlogged_words
-from regdesk.models.increments import zero_is_outside
+from regdesk.models.increments import outside_remark
 from regdesk.models.interfaces import HasTerms
 from regdesk.models.model import Model
 from regdesk.models.term_coefficients import coefficients_of, has_predictors, term_of
@@ -208,11 +208,11 @@ def _partners(model: Model, own: Term) -> list[int]:
 
 
 def _is_outside(model: Model, term: Term) -> bool:
-    return any(zero_is_outside(model, index) for index in _partners(model, term))
+    return any(outside_remark(model, index) for index in _partners(model, term))
 
 
 def _baseline(model: Model, index: int) -> str:
     variable = model.schema.variables[index]
     if not variable.levels:
-        return "at zero" + " (outside the data)" * zero_is_outside(model, index)
+        return "at zero" + outside_remark(model, index)
     return "averaged over" if variable.coding is Coding.SUM else f"at {variable.levels[variable.reference]}"

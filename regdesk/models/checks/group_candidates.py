@@ -8,13 +8,17 @@ import numpy as np
 from regdesk.data.column import Column, Kind
 from regdesk.data.edits.kinds import as_labels
 from regdesk.engine.arrays import Floats, Ints, distinct_values
-from regdesk.engine.grouping import follows
+from regdesk.engine.correlation import correlation
+from regdesk.engine.grouping import follows, lie_in_runs
 from regdesk.formula.parser import parse
 from regdesk.formula.syntax import variable_names
 from regdesk.models.model import Model
+from regdesk.models.parts import sampled
 from regdesk.support.progress import checkpoint
 
 _FEWEST_GROUPS, _FEWEST_WHEN_NESTED = 5, 4
+_UNEVEN, _NEAR = 0.4, 0.6
+"""A coefficient of variation, and a correlation."""
 
 
 def group_count(column: Column, rows: Ints, groups: Ints) -> int:
@@ -33,12 +37,28 @@ def could_be_units(
         means = np.bincount(groups, values) / np.bincount(groups)
         if codes is not None and follows(codes[:known], means[:known]):
             return False
+    if codes is not None and _is_quantity(model, groups, codes):
+        return False
     count = int(groups.max()) + 1
     lowest, highest = np.full(count, math.inf), np.full(count, -math.inf)
     np.minimum.at(lowest, groups, model.frame.observed)
     np.maximum.at(highest, groups, model.frame.observed)
     order = np.argsort(lowest)
     return bool((highest[order[:-1]] > lowest[order[1:]]).any())
+
+
+def _is_quantity(model: Model, groups: Ints, codes: Floats) -> bool:
+    """Like years of service beside age: scattered, in a histogram's uneven heaps, and near a predictor."""
+    sizes = np.bincount(groups)
+    if lie_in_runs(groups) or sizes.std() < _UNEVEN * sizes.mean():
+        return False
+    rows = sampled(model)
+    return any(
+        abs(correlation(codes[groups[rows]], line)) > _NEAR
+        for index in model.schema.predictors
+        if not model.schema.variables[index].levels
+        for line in np.atleast_2d(model.design.variable(index, rows))
+    )
 
 
 def grouping_candidates(

@@ -28,6 +28,7 @@ from regdesk.formula.syntax import (
     Node,
     Unary,
     call,
+    rewrite,
     substitute,
     variable_names,
     walk,
@@ -81,7 +82,7 @@ def equation_of(spec: ModelSpec, table: Table) -> Equation:
     if spec.curve == TYPED:
         declared = [each.name for each in spec.parameters]
         if "e" not in declared and _has_eulers_number(right, table):
-            right = substitute(right, lambda name: call("exp", Constant(1.0)) if name.name == "e" else name)
+            right = rewrite(right, _as_exponential)
         curve, parameters = None, parameters_of(right, table, declared)
         expression, inputs = _typed(right, parameters)
     elif spec.curve in GALLERY:
@@ -121,9 +122,16 @@ def _has_eulers_number(right: Node, table: Table) -> bool:
     uses = sum(isinstance(node, Name) and node.name == "e" for node in walk(right))
     for node in walk(right):
         match node:
-            case Chain((Name("e"), power, *_), ("^", *_)):
+            case Chain((Name("e"), power), ("^",)):
                 uses -= any(name in table for name in variable_names(power))
     return "e" not in table and not uses
+
+
+def _as_exponential(node: Node) -> Node:
+    match node:
+        case Chain((Name("e"), Group(power) | power), ("^",)):
+            return call("exp", power)
+    return node
 
 
 def looks_like_equation(formula: str, table: Table) -> bool:

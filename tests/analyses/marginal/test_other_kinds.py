@@ -58,12 +58,12 @@ SPECS = [
     ModelSpec("visits ~ factor(k) + poly(x, 2) * z + offset(log(days))", kind="negative-binomial"),
     ModelSpec("visits ~ g + h * I(x - mean(x)) + cut(z, c(-9, 0, 9))", kind="quasipoisson", weights="w"),
     ModelSpec("cost ~ g + x * h", kind="gamma", link="inverse"),
-    ModelSpec("cost ~ g + log(x) * z", kind="gamma"),
-    ModelSpec("cost ~ g + log(x) * z + (1 | site)"),
     ModelSpec("log(cost + 1) ~ g + z * h + x + twin", kind="gamma"),
     ModelSpec("cost ~ g + x * h + I(x^2)", weights="w", se="HC1"),
     ModelSpec("grade ~ g + x * h + z", kind="ordinal", weights="w", level=0.9),
     ModelSpec("travel ~ g + z * h + log(x)", kind="multinomial", event="car", cluster="site"),
+    ModelSpec("cost ~ g + log(x) * z", kind="gamma"),
+    ModelSpec("cost ~ g + log(x) * z + (1 | site)"),
 ]
 
 

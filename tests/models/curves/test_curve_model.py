@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from regdesk.data.column import Kind
 from regdesk.data.readers import read_table
 from regdesk.engine.curves.expression import OPERATIONS, Operation, Parameter, evaluate
+from regdesk.formula.deparse import deparse
 from regdesk.formula.spec import ParameterSetting as Setting
 from regdesk.models.curves.gallery import GALLERY
 from regdesk.results.result import Layout, Offer, Reading
@@ -378,6 +379,7 @@ def test_only_a_column_that_splits_the_fitted_rows_is_offered_as_groups():
 def test_e_to_a_power_of_the_data_is_eulers_number():
     table = weight_loss(600, 0)
     np.testing.assert_allclose(fit_curve(table, "y ~ c + a * e^(-k * x)").coefficients, [80, 104, 1 / 200])
+    assert deparse(fit_curve(table, "y ~ c + a * e^(-k * x)").equation.right) == "c + a * exp(-k * x)"
     assert "e" in fit_curve(PUROMYCIN, "rate ~ v * conc^b/(e^b + conc^b)").names
 
 

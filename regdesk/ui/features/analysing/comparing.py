@@ -13,7 +13,7 @@ from regdesk.ui.shell.workbench import Workbench
 from regdesk.ui.widgets.basics import STRETCH, button, column, holding, label, named, row
 
 _ONLY_CURVES = (
-    "Only curves are listed. To compare a linear model, type it as an equation, such as y = a + b * x."
+    "Only curves are listed. To compare a linear model, build it as a Curve, such as y ~ a + b * x."
 )
 
 
