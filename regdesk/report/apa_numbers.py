@@ -95,7 +95,7 @@ def _is_typed(values: list[float]) -> bool:
 def _told_apart(texts: list[str], values: list[float]) -> list[str]:
     """Whatever the digits, two doses do not read as one."""
     known = {text: value for text, value in zip(texts, values, strict=True) if math.isfinite(value)}
-    if len(known) == len({value for value in values if math.isfinite(value)}) or not _is_typed(values):
+    if len(known) >= len({value for value in values if math.isfinite(value)}) or not _is_typed(values):
         return texts
     decimals = max(map(own_decimals, _sizes(values)))
     return [fixed(v, decimals) if math.isfinite(v) else text for text, v in zip(texts, values, strict=True)]

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pytest
 
 from regdesk.data.convention import Convention
 from regdesk.data.readers import read_text
@@ -16,6 +17,7 @@ from regdesk.project.edits.variables import with_variable_inserted
 from regdesk.report.items import Style, report_items
 from regdesk.report.plain_text import items_text
 from regdesk.results.readable import readable
+from regdesk.support.errors import UserError
 from tests.helpers.fuzzing import expression, fuzz, mutated
 from tests.helpers.models import analyse, table_of
 from tests.helpers.paths import CASES
@@ -37,8 +39,7 @@ NAMES = ["x", "x", "z", "k", "g", "h", "one", "y", "`a \\`b`"]
 
 def show(analysis, spec, **options):
     result = readable(analyse(analysis, TABLE, spec, **options))
-    for publication in (False, True):
-        items_text(report_items([result], Style(publication)))
+    return [items_text(report_items([result], Style(publication))) for publication in (False, True)]
 
 
 def test_formulas_with_groups():
@@ -91,6 +92,30 @@ def test_typed_equations_and_the_settings_of_parameters():
         show("summary", ModelSpec(formula, curve=curve, parameters=parameters))
 
     fuzz(60, make, attempt)
+
+
+@pytest.mark.parametrize(
+    ("formula", "curve", "settings"),
+    [
+        ("y ~ x + h", "logistic3", [ParameterSetting("EC50", low=0.0, high=0.1, shared=True)]),
+        (
+            "y ~ x + h",
+            "logistic4",
+            [
+                ParameterSetting("Bottom", start=1.0),
+                ParameterSetting("Top", low=-1e50),
+                ParameterSetting("EC50", low=1e50),
+            ],
+        ),
+    ],
+)
+def test_curves_at_the_edge_of_their_numbers_are_shown(formula, curve, settings):
+    assert show("summary", ModelSpec(formula, curve=curve, parameters=tuple(settings)))
+
+
+def test_a_curve_that_overflows_is_refused():
+    with pytest.raises(UserError, match="overflow"):
+        show("summary", ModelSpec("y ~ 1e308 * x/(b + cos(x))", curve=TYPED))
 
 
 def test_formulas_in_the_grid_and_in_filters():

@@ -172,7 +172,8 @@ class _Drawer:
         values = np.array(drawn)[random.integers(len(drawn), size=count), np.arange(count)]
         spread = random.choice([0.02, 0.5, 1.2], count)
         signs = np.where((random.random(count) < 0.3) & (spread > 0.1), -1, 1)
-        return np.asarray(values * signs * 10 ** (spread * random.normal(size=count)))
+        with np.errstate(over="ignore"):
+            return np.asarray(values * signs * 10 ** (spread * random.normal(size=count)))
 
 
 def _suggestions(curve: Expression, variables: Floats) -> Iterator[tuple[int, Floats]]:

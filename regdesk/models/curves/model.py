@@ -273,7 +273,9 @@ class CurveModel(HasScatter, HasProfiles):
     @cached_property
     def whole_root(self) -> Floats:
         """`root_covariance`, with lines for the lost coefficients too."""
-        return np.asarray(self.solution.roots[0] * np.where(self.shape.positive, self.values, 1.0)[:, None])
+        scales = np.where(self.shape.positive, self.values, 1.0)
+        with np.errstate(over="ignore"):
+            return np.asarray(self.solution.roots[0] * scales[:, None])
 
     @property
     def root_covariance(self) -> Floats:
