@@ -201,7 +201,7 @@ class _Reader:
                 f"{baselines}, so it says little by itself. Analyse ▸ Interactions and groups shows it "
                 "within the data."
             ]
-        lead = f"Because of the interaction, this may differ elsewhere, and is for when {baselines}: "
+        lead = f"The interaction lets the next figure vary. It is for when {baselines}: "
         return (lead + text[:1].lower() + text[1:] for text in texts)
 
     def _baselines(self, terms: Sequence[Term], apart_from: set[int]) -> str:
