@@ -8,6 +8,7 @@ import numpy as np
 from regdesk.data.column import NO_LEVEL, Column, Kind, date_text, number_text
 from regdesk.data.table import Table
 from regdesk.engine.arrays import Floats, Ints
+from regdesk.engine.correlation import mean_and_sd
 from regdesk.formula.deparse import deparse
 from regdesk.formula.design import design_block, whole_design
 from regdesk.formula.syntax import Call, Chain, Name, variable_names, walk
@@ -155,7 +156,7 @@ def _is_mean(value: float, column: Column, table: Table) -> bool:
         replace(table, excluded=None) if table.excluded_count and table.frequencies is None else table
     )
     samples = (column.data[each.cases(~column.missing())] for each in dict.fromkeys([table, everything]))
-    return any(abs(sample.mean() - value) <= 1e-6 * sample.std() for sample in samples)
+    return any(abs(mean - value) <= 1e-6 * sd for mean, sd in map(mean_and_sd, samples))
 
 
 def find_predictor(predictors: Predictors, name: str, model: Model) -> Predictor:

@@ -105,6 +105,11 @@ def test_a_simple_slope_of_a_logged_outcome_is_read_as_a_multiple():
     assert f"makes the median of yield {times:.3f} times as large" in first
 
 
+def test_a_huge_value_in_a_row_left_out_does_not_disturb_the_words():
+    table = table_of(y=[1, 2.1, 2.9, 4.2, np.nan], x=[1, 2, 3, 4, 1e300])
+    assert "Where x is 1 higher, y is on average 1.04 higher" in words(table, "y ~ x")
+
+
 def test_a_quantity_left_out_is_not_taken_for_groups():
     rng = np.random.default_rng(3)
     years = rng.gamma(3, 7, 400).round() + 1
