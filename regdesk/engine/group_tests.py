@@ -12,6 +12,9 @@ from regdesk.support.records import dataclass
 
 Method = Literal["welch.t", "welch.f", "chi.squared", "fisher"]
 
+_NEGLIGIBLE = 1e-100
+"""A ratio of standard deviations."""
+
 
 @dataclass(frozen=True)
 class GroupTest:
@@ -29,7 +32,9 @@ class GroupTest:
 def welch_test(counts: Floats, means: Floats, deviations: Floats) -> GroupTest | None:
     """None where a group is too small, or varies too little, to have a standard error."""
     k = len(counts)
-    if k < 2 or counts.min() < 2 or not (deviations.max() if k == 2 else deviations.min()) > 0:
+    if k < 2 or counts.min() < 2:
+        return None
+    if not (deviations.max() if k == 2 else deviations.min()) > _NEGLIGIBLE * deviations.max():
         return None
     means, variances = (means - means[0]) / deviations.max(), (deviations / deviations.max()) ** 2
     errors = variances / counts

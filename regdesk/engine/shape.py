@@ -18,6 +18,8 @@ def _powers(values: Floats) -> Floats:
 
 def _standardised(values: Floats) -> Floats:
     centred: Floats = values - values.mean()
+    # The squares of huge values would overflow.
+    centred /= np.abs(centred).max() or 1.0
     return centred / (math.sqrt(centred @ centred / len(values)) or 1.0)
 
 

@@ -19,8 +19,9 @@ _DRAWS, _KEPT, _MOST_ROUNDS, _QUIET_ROUNDS = 1500, 24, 10, 2
 def from_start(problem: Problem, point: Floats) -> tuple[Floats, float]:
     """Plainly and by projection. The plain fit wins a tie, since it keeps the roles that the start gave."""
     plain, projected = (descend(problem, point[None], 1000, project=project) for project in (False, True))
-    rounding = 1e4 * problem.rounding[0] ** 2
-    points, squares = projected if projected[1][0] < plain[1][0] * (1 - _TIE) - rounding else plain
+    with np.errstate(over="ignore"):
+        rounding = 1e4 * problem.rounding[0] ** 2
+    points, squares = projected if projected[1][0] + rounding < plain[1][0] * (1 - _TIE) else plain
     return in_order_of(problem.shape, points[0], point), float(squares[0])
 
 

@@ -61,7 +61,7 @@ def given_zero(estimates: Floats, roots: Floats, kept: list[int], zeroed: list[i
 def pooled_r_squared(shares: Floats, rows: int, level: float) -> tuple[float, float, float]:
     """Harel's: R is pooled as Fisher's z. Gives R² and its interval, which stops at zero."""
     z = np.arctanh(np.sqrt(shares.clip(0, 1 - 1e-15)))
-    variance = 1 / (rows - 3) + (1 + 1 / len(z)) * z.var(ddof=1)
+    variance = (1 / (rows - 3) if rows > 3 else math.inf) + (1 + 1 / len(z)) * z.var(ddof=1)
     margin = normal_quantile((1 + level) / 2) * math.sqrt(variance)
-    estimate, low, high = np.tanh(np.maximum(z.mean() + margin * np.array([0, -1, 1]), 0)) ** 2
+    estimate, low, high = np.tanh(np.maximum(z.mean() + np.array([0, -margin, margin]), 0)) ** 2
     return float(estimate), float(low), float(high)

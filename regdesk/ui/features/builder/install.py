@@ -158,7 +158,8 @@ class ModelList(HintedList):
 
     def start_renaming(self) -> None:
         self._bench.docks.reveal("models")
-        if self.state() != self.State.EditingState:
+        # A new model is listed a moment after it is chosen.
+        if self.currentRow() >= 0 and self.state() != self.State.EditingState:
             self.setFocus()
             self.editItem(self.currentItem())
 
