@@ -168,7 +168,7 @@ def follows(codes: Floats, means: Floats) -> bool:
 
 def _trends(codes: Floats, sizes: Floats, own: Floats) -> Floats:
     """A line, a parabola and the ranks, by group, scaled so that their residuals are orthonormal."""
-    lines = np.array([codes, np.argsort(np.argsort(codes))], dtype=np.float64)
+    lines = np.array([codes / np.abs(codes).max(), np.argsort(np.argsort(codes))], dtype=np.float64)
     lines = (lines - lines.mean(axis=1, keepdims=True)) / lines.std(axis=1, keepdims=True)
     curves = np.vstack([lines, lines[0] ** 2 - 1]).T
     lengths, turns = np.linalg.eigh(curves.T @ (sizes[:, None] * curves - own @ (own.T @ curves)))

@@ -173,7 +173,12 @@ class RandomSide:
 
 def _whitener(block: Floats) -> Floats | None:
     """What makes the lines orthogonal, with mean squares of 1. None where they are dependent."""
-    products = inner_products(block, block) / block.shape[1]
+    with np.errstate(over="ignore", invalid="ignore"):
+        products = inner_products(block, block) / block.shape[1]
+    if not np.isfinite(products).all():
+        raise UserError(
+            "A predictor whose slope differs between groups has values too large to compute with."
+        )
     sizes = np.sqrt(products.diagonal())
     if not sizes.all() or np.linalg.eigvalsh(scaled := products / np.outer(sizes, sizes))[0] < _DEPENDENT:
         return None

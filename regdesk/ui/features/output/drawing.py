@@ -4,10 +4,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF, QSizeF
 from PySide6.QtGui import QGuiApplication, QImage, QImageWriter, QPageSize, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
+from shiboken6 import delete
 
 from regdesk.report.html_view import Drawing
 from regdesk.report.items import capped
@@ -122,17 +125,28 @@ def paint_on_paper(painter: QPainter, figure: Figure, size: QSizeF, dpi: int = P
 
 
 def svg(figure: Figure, size: QSizeF) -> bytes:
-    with in_memory() as buffer:
+    """Qt's writer connects to its device as it ends, under a lock that the GUI thread may hold while it waits
+    for the GIL. So the device is a file of Qt's own, and the painter ends by deletion, which frees the GIL.
+    """
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "figure.svg")
         # The default version of SVG has no clipping, and lines would run over the axes.
         generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
-        generator.setOutputDevice(buffer)
+        generator.setFileName(str(path))
         generator.setResolution(UNITS_PER_INCH)
         generator.setSize(size.toSize())
         generator.setViewBox(QRectF(QPointF(), size))
         generator.setTitle(figure.title)
-        with QPainter(generator) as painter:
+        painter = QPainter(generator)
+        try:
             paint_on_paper(painter, figure, size)
-    return bytes_of(buffer)
+        finally:
+            delete(painter)
+            delete(generator)
+        drawn = path.read_bytes()
+    if not drawn.rstrip().endswith(b"</svg>"):
+        raise UserError("A figure could not be drawn. Check that the disk has room for temporary files.")
+    return drawn
 
 
 def pdf_writer(buffer: QBuffer, title: str) -> QPdfWriter:
