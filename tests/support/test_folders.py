@@ -13,8 +13,10 @@ from regdesk.cli import main as cli
 from regdesk.cli import self_test
 from regdesk.data.writers import FORMATS, write_table
 from regdesk.project.recovery.store import Store, find_abandoned
+from regdesk.results.plots import Axis, Plot
 from regdesk.support import folders
 from regdesk.support.errors import UserError
+from regdesk.ui.features.output.drawing import report_drawing
 from tests.helpers.models import case
 from tests.helpers.stand_ins import Like
 
@@ -62,6 +64,10 @@ def test_exports_do_not_hang_on_a_denied_temporary_folder(denied, tmp_path, suff
     else:
         write_table(case("clean.csv"), path)
         assert path.stat().st_size
+
+
+def test_a_report_s_figures_need_no_temporary_folder(denied, qapp):
+    assert report_drawing(Plot("Empty", Axis("x"), Axis("y"), ())).png.startswith(b"\x89PNG")
 
 
 def test_the_self_test_reports_a_denied_temporary_folder(denied, capsys):

@@ -2,10 +2,8 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF, QSizeF
 from PySide6.QtGui import QGuiApplication, QImage, QImageWriter, QPageSize, QPainter, QPdfWriter
@@ -16,6 +14,7 @@ from regdesk.report.html_view import Drawing
 from regdesk.report.items import capped
 from regdesk.results.plots import Figure, Plot, Rule, plots_of
 from regdesk.support.errors import UserError
+from regdesk.support.folders import NoScratchFolder, scratch_folder
 from regdesk.ui.plots.figure import figure_image, natural_size, paint_figure
 from regdesk.ui.plots.painting import has_cloud
 from regdesk.ui.widgets.theme import LIGHT
@@ -112,10 +111,12 @@ def png_drawing(figure: Figure, dpi: int = PRINT_DPI) -> Drawing:
 
 
 def report_drawing(figure: Figure) -> Drawing:
-    """Qt stalls every thread while it packs a picture into an SVG, so a figure with a cloud goes without."""
-    if any(map(has_cloud, plots_of(figure))):
-        return png_drawing(figure)
-    return replace(png_drawing(figure), svg=svg(figure, report_size(figure)))
+    """With an SVG too, unless that would only wrap the picture of a cloud, or has nowhere to be written."""
+    drawing = png_drawing(figure)
+    if not any(map(has_cloud, plots_of(figure))):
+        with suppress(NoScratchFolder):
+            return replace(drawing, svg=svg(figure, report_size(figure)))
+    return drawing
 
 
 def paint_on_paper(painter: QPainter, figure: Figure, size: QSizeF, dpi: int = PRINT_DPI) -> None:
@@ -128,8 +129,8 @@ def svg(figure: Figure, size: QSizeF) -> bytes:
     """Qt's writer connects to its device as it ends, under a lock that the GUI thread may hold while it waits
     for the GIL. So the device is a file of Qt's own, and the painter ends by deletion, which frees the GIL.
     """
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "figure.svg")
+    with scratch_folder() as folder:
+        path = folder / "figure.svg"
         # The default version of SVG has no clipping, and lines would run over the axes.
         generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
         generator.setFileName(str(path))
@@ -145,7 +146,9 @@ def svg(figure: Figure, size: QSizeF) -> bytes:
             delete(generator)
         drawn = path.read_bytes()
     if not drawn.rstrip().endswith(b"</svg>"):
-        raise UserError("A figure could not be drawn. Check that the disk has room for temporary files.")
+        raise NoScratchFolder(
+            "A figure could not be drawn. Check that the disk has room for temporary files."
+        )
     return drawn
 
 
