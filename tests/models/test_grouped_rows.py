@@ -48,6 +48,14 @@ def test_the_mice_are_found_however_they_are_named_and_ordered(mouse, seed):
     assert verdict == Verdict.ALARM and "same Mouse" in explanation and "GroupDrug" in explanation
 
 
+def test_huge_numbers_name_the_mice_as_well_as_small_ones():
+    def judged(scale):
+        mouse = Column.numeric("Mouse", [scale * number for number in NUMBERS])
+        return independence(MICE.with_column(mouse), "Weight ~ Day")
+
+    assert judged(1e200) == judged(1) and "same Mouse" in judged(1)[1]
+
+
 def test_the_summary_says_so_and_its_offer_puts_it_right():
     summary = analyse("summary", MICE, FORMULA)
     assert "Rows with the same Mouse resemble each other (12 groups)" in summary.notes[0]

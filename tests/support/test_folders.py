@@ -70,6 +70,13 @@ def test_a_report_s_figures_need_no_temporary_folder(denied, qapp):
     assert report_drawing(Plot("Empty", Axis("x"), Axis("y"), ())).png.startswith(b"\x89PNG")
 
 
+def test_a_drawing_that_a_full_disk_cut_short_is_left_out(qapp, monkeypatch):
+    plot, read_whole = Plot("Empty", Axis("x"), Axis("y"), ()), Path.read_bytes
+    assert report_drawing(plot).svg
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read_whole(path)[:-20])
+    assert not report_drawing(plot).svg
+
+
 def test_the_self_test_reports_a_denied_temporary_folder(denied, capsys):
     assert self_test.run() == self_test.FAILED
     assert "FAILED  The folder for temporary files" in capsys.readouterr().out

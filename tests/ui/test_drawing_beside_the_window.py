@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 SCRIPT = """
-import collections, threading
+import collections, concurrent.futures
 from PySide6.QtCore import QSizeF, QStringListModel, QTimer
 from PySide6.QtWidgets import QApplication, QDialog, QListView
 from regdesk.results.plots import Axis, Plot
@@ -15,7 +15,6 @@ app = QApplication(["regdesk", "-platform", "offscreen"])
 prepare_for_workers(app)
 drawing.paint_on_paper = lambda *arguments: None
 plot, models = Plot("", Axis("x"), Axis("y"), ()), collections.deque(maxlen=100)
-worker = threading.Thread(target=lambda: [drawing.svg(plot, QSizeF(9, 9)) for _ in range(5000)])
 
 def open_and_close():
     form = QDialog()
@@ -23,13 +22,15 @@ def open_and_close():
         models.append(QStringListModel(["a"]))
         QListView(form).setModel(models[-1])
     form.deleteLater()
-    if not worker.is_alive():
+    if work.done():
         app.quit()
 
 timer = QTimer(interval=0, timeout=open_and_close)
 timer.start()
-worker.start()
+worker = concurrent.futures.ThreadPoolExecutor(1)
+work = worker.submit(lambda: [drawing.svg(plot, QSizeF(9, 9)) for _ in range(5000)])
 app.exec()
+assert len(work.result()) == 5000
 print("finished")
 """
 

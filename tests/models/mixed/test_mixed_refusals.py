@@ -35,6 +35,7 @@ TABLE = table_of(
         ("y ~ weight + (weight | g)", {}, "never varies within one g", True),
         ("y ~ visit + (visit | g)", {}, "fitted exactly", True),
         ("y ~ x + (x + I(2 * x) | g)", {}, "repeat one another", True),
+        ("y ~ x + (I(1e200 * x) | g)", {}, "too large to compute with", False),
         ("y ~ x + (1 | g) + (1 | twin)", {}, "the same groups", True),
         ("y ~ x + (half || g)", {}, "twice over", True),
         ("y ~ factor(g) + (1 | g)", {}, "both a predictor and the groups", True),
